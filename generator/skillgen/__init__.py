@@ -1,0 +1,1 @@
+"""Turns an OpenAPI document into a package of skills. The public surface is the `skillgen` command."""

@@ -1,0 +1,27 @@
+"""The `skillgen` command. Exit status: 0 yes, 1 the call said no, 2 bad usage or input."""
+
+import io
+import signal
+import sys
+
+import typer
+
+from skillgen.cli import from_openapi, skills
+
+app = typer.Typer(
+    help="Turn an OpenAPI document into typed, tested skills that an agent can call safely.",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+)
+app.command("from-openapi")(from_openapi.from_openapi)
+app.command("list")(skills.list_skills)
+app.command("show")(skills.show)
+app.command("call")(skills.call)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that clean-up runs
+    app()

@@ -1,0 +1,24 @@
+"""Results go to stdout, and everything else to stderr."""
+
+from typing import Any, NoReturn
+
+import typer
+
+
+def note(text: object) -> None:
+    typer.echo(str(text), err=True)
+
+
+def refuse(text: object) -> NoReturn:
+    note(text)
+    raise typer.Exit(2)
+
+
+def print_json(value: Any) -> None:
+    from skillgen_runtime import _json
+
+    typer.echo(_json.dumps(value, indent=2))
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" + ("" if number == 1 else "s")

@@ -1,0 +1,136 @@
+"""`skillgen list`, `show` and `call`. They need the runtime alone, and import it only when they run."""
+
+import json
+import shutil
+import sys
+import textwrap
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from skillgen.cli.output import note, print_json, refuse
+
+if TYPE_CHECKING:
+    from skillgen_runtime import Skills, SkillSpec
+
+PackageFolder = Annotated[Path, typer.Argument(metavar="PKG", help="A generated package's folder.")]
+SkillName = Annotated[str, typer.Argument(metavar="SKILL", help="A name from `skillgen list`.")]
+
+
+@contextmanager
+def _loading() -> Iterator[None]:
+    from skillgen_runtime import LoadError
+
+    try:
+        yield
+    except LoadError as error:
+        refuse(f"error: {error}")
+
+
+def _find(skills: "Skills", name: str) -> "SkillSpec":
+    try:
+        return skills[name]
+    except KeyError as error:
+        refuse(f"error: {error.args[0]}")
+
+
+def list_skills(
+    package: PackageFolder,
+    as_json: Annotated[bool, typer.Option("--json", help="Print a JSON array, with each input schema.")] = False,
+) -> None:
+    """List a package's skills."""
+    from skillgen_runtime._package import Package
+
+    with _loading():
+        found = Package(package)
+        if as_json:
+            typer.echo("[\n" + ",\n".join(json.dumps(entry, ensure_ascii=False) for entry in found.listing()) + "\n]")
+            return
+    width = min(40, max(map(len, found.entries)))
+    room = max(30, shutil.get_terminal_size((140, 24)).columns - width - 18)
+    namespace = None
+    for name, entry in found.entries.items():
+        if entry["namespace"] != namespace:
+            typer.secho(namespace := entry["namespace"], bold=True)
+        headline = entry["description"].partition(". ")[0].partition("。")[0].removesuffix(".")
+        typer.echo(
+            f"  {name:{width}}  {entry['effect']:11}  {headline if len(headline) <= room else headline[: room - 1] + '…'}"
+        )
+
+
+def show(package: PackageFolder, skill: SkillName) -> None:
+    """Show a skill: its description, arguments, errors and examples."""
+    from skillgen_runtime import _json, load
+    from skillgen_runtime.v1 import Endpoint
+
+    with _loading():
+        spec = _find(load(package), skill)
+    typer.secho(f"{spec.name} {spec.version} ({spec.effect})", bold=True)
+    typer.echo(textwrap.fill(spec.description, 100) + "\n")
+    endpoint = spec.handler if isinstance(spec.handler, Endpoint) else None
+    facts = {
+        "Operation": f"{endpoint.method} {endpoint.path}" if endpoint else None,
+        "Namespace": spec.namespace,
+        "Owner": spec.owner,
+        "Triggers": ", ".join(spec.triggers),
+        "Errors": ", ".join(dict.fromkeys(error.code for error in endpoint.errors.values())) if endpoint else None,
+    }
+    for label, fact in facts.items():
+        if fact:
+            typer.echo(f"{label + ':':11}{''.join(filter(str.isprintable, fact))}")
+    properties = spec.input_schema["properties"]
+    typer.secho("\nArguments" + ("" if properties else ": none"), bold=True)
+    for name, schema in properties.items():
+        required = ", required" if name in spec.input_schema.get("required", ()) else ""
+        typer.echo(f"  {name} ({_type(schema)}{required})")
+        typer.echo(textwrap.fill(schema["description"], 100, initial_indent=" " * 6, subsequent_indent=" " * 6))
+    typer.secho("\nExamples", bold=True)
+    for example in spec.examples:
+        envelope = _json.dumps(example.result.model_dump(exclude={"meta", "hint"}))
+        typer.echo(f"  {example.title}: {_json.dumps(example.arguments)}")
+        typer.echo(f"      {envelope if len(envelope) < 400 else envelope[:400] + '…'}")
+
+
+def _type(schema: Any) -> str:
+    if not isinstance(schema, dict):
+        return "any"
+    if "enum" in schema:
+        return " | ".join(json.dumps(value, ensure_ascii=False) for value in schema["enum"])
+    if "items" in schema:
+        return f"array of {_type(schema['items'])}"
+    declared = schema.get("type") or [_type(branch) for branch in schema.get("anyOf", schema.get("oneOf", ()))]
+    name = schema.get("$ref", "").rpartition("/")[2] or (
+        declared if isinstance(declared, str) else " | ".join(declared)
+    )
+    return (name or "any") + (f", {json.dumps(schema['format'])[1:-1]}" if "format" in schema else "")
+
+
+def call(
+    package: PackageFolder,
+    skill: SkillName,
+    args: Annotated[str, typer.Option(help="The arguments, as a JSON object; - reads it from standard input.")] = "{}",
+    base_url: Annotated[str | None, typer.Option(help="The API's address, instead of the document's.")] = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Confirm a destructive call.")] = False,
+    allow_files: Annotated[
+        list[Path] | None, typer.Option(help="A file or folder that arguments may upload by path. Repeatable.")
+    ] = None,
+) -> None:
+    """Call a skill and print its envelope. Credentials come from the variables that the package's README lists."""
+    from skillgen_runtime import _json, load
+
+    try:
+        arguments = _json.loads(sys.stdin.buffer.read() if args == "-" else args)
+    except (ValueError, RecursionError) as error:
+        refuse(f"error: --args is not valid JSON: {error}")
+    if not isinstance(arguments, dict):
+        refuse('error: --args must be a JSON object, like \'{"name": "value"}\'.')
+    with _loading(), load(package, base_url=base_url, allow_files=allow_files or ()) as skills:
+        _find(skills, skill)
+        result = skills.call(skill, arguments, confirmed=yes)
+    print_json(dict(result) | {"meta": dict(result.meta)})
+    if result.error_code == "CONFIRMATION_REQUIRED":
+        note("Nothing was sent. Pass --yes to confirm.")
+    raise typer.Exit(0 if result.status == "success" else 1)

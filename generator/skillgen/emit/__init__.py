@@ -1,0 +1,1 @@
+"""Renders a plan as files, and writes them."""

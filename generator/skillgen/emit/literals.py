@@ -1,0 +1,88 @@
+"""Values as Python source and as Markdown. This is the only way by which a document's text enters a file."""
+
+import dataclasses
+import re
+from decimal import Decimal
+from typing import Any
+
+from pydantic import BaseModel
+
+from skillgen.plan.text import CJK, one_line
+
+_LINE = 68
+_PIECE = re.compile(rf"{CJK.pattern}[，。；：、）]?|[^ {CJK.pattern[1:-1]}]+ *| +")
+
+
+class Code(str):
+    """Source that skillgen wrote itself, and that stands in a literal as it is."""
+
+
+def literal(value: Any) -> str:
+    """An expression for the value. A declaration leaves out its defaults, and ruff lays the text out later."""
+    if isinstance(value, Code):
+        return str(value)
+    if isinstance(value, str):
+        return _string(value)
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key!r}: {literal(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        return "[" + ", ".join(map(literal, value)) + "]"
+    if isinstance(value, BaseModel):
+        fields = {
+            name: field.get_default(call_default_factory=True) for name, field in type(value).model_fields.items()
+        }
+        given = {
+            name: getattr(value, name) for name in fields if name != "meta" and getattr(value, name) != fields[name]
+        }
+        return call(type(value).__name__, **given)
+    if dataclasses.is_dataclass(value):
+        return _declaration(value)
+    if value is None or isinstance(value, int | float | Decimal):
+        return str(value)
+    raise TypeError(f"{type(value).__name__} has no literal")
+
+
+def call(function: str, /, *positional: Any, **named: Any) -> Code:
+    arguments = [*map(literal, positional), *(f"{name}={literal(value)}" for name, value in named.items())]
+    return Code(f"{function}({', '.join(arguments)})")
+
+
+def _declaration(value: Any) -> str:
+    positional, named = [], {}
+    for index, field in enumerate(found for found in dataclasses.fields(value) if found.init):
+        item = getattr(value, field.name)
+        default = field.default if field.default_factory is dataclasses.MISSING else field.default_factory()
+        if item == default or (item == [] and default == ()):
+            continue
+        if not field.kw_only and index == len(positional):
+            positional.append(item)
+        else:
+            named[field.name] = item
+    return call(type(value).__name__, *positional, **named)
+
+
+def _string(text: str) -> str:
+    if len(text) + len(CJK.findall(text)) <= _LINE:
+        return repr(text)
+    lines, width = [""], 0
+    for piece in _PIECE.findall(text):
+        size = len(piece) + len(CJK.findall(piece))
+        if lines[-1] and width + size > _LINE:
+            lines, width = [*lines, ""], 0
+        lines[-1] += piece
+        width += size
+    return repr(text) if len(lines) == 1 else "(" + " ".join(map(repr, lines)) + ")"
+
+
+def docstring(text: str) -> str:
+    return '"""' + one_line(text).replace("\\", "\\\\").replace('"', '\\"') + '"""'
+
+
+def markdown(text: str) -> str:
+    """Text in which no markup, link or mention takes effect."""
+    escaped = re.sub(r"[\\`*_\[\]<>|#~&!$]", r"\\\g<0>", one_line(text))
+    return re.sub(r"(?<=:)(?=//)|(?<=@)(?=\w)|(?<=www)(?=\.)", "&#8203;", escaped)
+
+
+def code_span(text: str) -> str:
+    return "`" + one_line(text).replace("`", "'").replace("|", "\\|") + "`"

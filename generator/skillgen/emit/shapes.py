@@ -1,0 +1,168 @@
+"""Schemas reduced to what a type annotation can say: which classes exist, and the type of each field.
+
+A type here admits all that its schema does. The rest of the schema is the gate's to enforce.
+"""
+
+import keyword
+import re
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from skillgen.plan.schemas import FILE, ClassNames
+from skillgen.plan.words import wordset
+from skillgen_runtime._schema import DEFS, Schema, type_of, types_in
+from skillgen_runtime.v1 import InputModel
+
+_MOST_LITERALS = 40
+_TAKEN_FIELDS = wordset("str int float bool bytes list dict Any Literal Decimal Field Config") | set(dir(InputModel))
+
+Type = list[Schema]  # the members of a union; none means any value
+
+
+@dataclass
+class Shape:
+    """A class. `fields` maps each name on the wire to its type, in which `{"class": NAME}` stands for a class."""
+
+    name: str
+    owner: str
+    base: str = "Model"
+    fields: dict[str, Type] = field(default_factory=dict)
+    required: list[str] = field(default_factory=list)
+    uses: list[str] = field(default_factory=list)
+
+    def field_names(self) -> dict[str, str]:
+        """The API's names, except where Python or Pydantic would trip over one."""
+
+        def usable(name: str) -> bool:
+            plain = name.isidentifier() and not name.startswith("_") and unicodedata.normalize("NFKC", name) == name
+            return plain and not keyword.iskeyword(name) and name not in _TAKEN_FIELDS and name not in self.uses
+
+        names = {wire: wire for wire in self.fields if usable(wire)}
+        taken = set(names)
+        for wire in self.fields:
+            if wire not in names:
+                name = re.sub(r"\W+", "_", wire, flags=re.ASCII).strip("_")
+                name = name if name[:1].isalpha() else f"field_{name}"
+                while not usable(name) or name in taken:
+                    name += "_"
+                names[wire] = name
+                taken.add(name)
+        return names
+
+
+class Shapes:
+    """The classes of one direction. An object written in place gets a class named after that place."""
+
+    def __init__(self, shared: Mapping[str, Schema], parent: "Shapes | None" = None) -> None:
+        self.classes: dict[str, Shape] = {}
+        self._shared, self._parent = shared, parent
+        self._names = ClassNames(shared)
+        self._types: dict[str, Type] = {
+            FILE: [{"type": "string"}, {"type": "string", "format": "binary"}, {"class": FILE}]
+        }
+        self._unfilled: list[tuple[Shape, Schema]] = []
+
+    def add_input(self, schema: Schema) -> None:
+        self._declare(Shape("Input", "Input", "InputModel"), schema)
+        self.finish()
+
+    def add_output(self, name: str) -> str:
+        """The class for a whole reply."""
+        members = [member for member in self._named(name) if member != {"type": "null"}]
+        if len(members) == 1 and "class" in members[0]:
+            return str(members[0]["class"])
+        root = self._names.claim(name, "root") if name in self.classes and self.classes[name].base == "Model" else name
+        self.classes[root] = Shape(root, name, "AnyReply", {"root": self._named(name)}, ["root"], _uses([members]))
+        return root
+
+    def finish(self) -> None:
+        while self._unfilled:
+            shape, schema = self._unfilled.pop()
+            place = () if shape.name == "Input" else (shape.name,)
+            for key, inner in schema["properties"].items():
+                shape.fields[key] = self._type(inner, (*place, key), shape.owner)
+            shape.required = [key for key in shape.fields if key in schema.get("required", ())]
+            shape.uses = _uses(list(shape.fields.values()))
+
+    def _declare(self, shape: Shape, schema: Schema) -> None:
+        self.classes[shape.name] = shape
+        self._unfilled.append((shape, schema))
+
+    def _named(self, name: str) -> Type:
+        if self._parent:
+            return self._parent._named(name)
+        if name not in self._types:
+            self._types[name] = []  # an array or union that contains itself is Any on the inside
+            self._types[name] = self._type(self._shared[name], (name,), name)
+        return self._types[name]
+
+    def _type(self, schema: Any, place: tuple[str, ...], owner: str) -> Type:
+        if not isinstance(schema, dict):
+            return []
+        if "$ref" in schema:
+            return self._named(schema["$ref"].removeprefix(DEFS))
+        values = [schema["const"]] if "const" in schema else schema.get("enum")
+        if values and len(values) <= _MOST_LITERALS and all(isinstance(value, str | int | None) for value in values):
+            return _union([[{"type": "null"} if value is None else {"enum": [value]}] for value in values])
+        branches = schema.get("anyOf") or schema.get("oneOf")
+        if branches and not schema.get("properties"):
+            several = (
+                sum(isinstance(branch, dict) and bool(branch.keys() & {"properties", "items"}) for branch in branches)
+                > 1
+            )
+            found = _union(
+                [self._type(b, (*place, _variant(b, n)) if several else place, owner) for n, b in enumerate(branches)]
+            )
+            if found or "type" not in schema:
+                return found
+        kinds = types_in(schema) or list(dict.fromkeys(map(type_of, values or ())))
+        return _union([self._of_kind(kind, schema, place, owner) for kind in kinds])
+
+    def _of_kind(self, kind: str, schema: Schema, place: tuple[str, ...], owner: str) -> Type:
+        if kind == "number":  # a float alone would round an integer beyond 2^53
+            exact = schema.get("format") == "decimal"
+            return [{"type": "number", "format": "decimal"}] if exact else [{"type": "integer"}, {"type": "number"}]
+        if kind == "array":
+            items = None if "prefixItems" in schema else schema.get("items")
+            return [{"type": "array", "items": self._type(items, (*place, "item"), owner)}]
+        if kind != "object":
+            return [{"type": kind}]
+        if not schema.get("properties"):
+            values = None if "patternProperties" in schema else schema.get("additionalProperties")
+            return [{"type": "object", "additionalProperties": self._type(values, (*place, "value"), owner)}]
+        whole = not self._parent and place == (owner,) and owner not in self.classes
+        name = owner if whole else self._names.claim(*place)
+        self._declare(Shape(name, owner), schema)
+        return [{"class": name}]
+
+
+def _variant(branch: Any, index: int) -> str:
+    """What sets an alternative apart: its tag, or else the first thing that it requires."""
+    properties = branch.get("properties", {}) if isinstance(branch, dict) else {}
+    tags = (
+        [found["const"]] if "const" in found else found.get("enum", ())
+        for found in properties.values()
+        if isinstance(found, dict)
+    )
+    tag = next((str(values[0]) for values in tags if len(values) == 1), None)
+    return tag or (f"with {branch['required'][0]}" if properties and branch.get("required") else f"option {index + 1}")
+
+
+def _union(types: list[Type]) -> Type:
+    if not all(types):
+        return []
+    members = [member for one in types for member in one]
+    values = {repr(value): value for member in members for value in member.get("enum", ())}
+    literals = [value for value in values.values() if {"type": type_of(value)} not in members]
+    others = list({repr(member): member for member in members if "enum" not in member}.values())
+    return ([{"enum": literals}] if literals else []) + sorted(others, key=lambda member: member == {"type": "null"})
+
+
+def _uses(types: list[Type]) -> list[str]:
+    found: list[str] = []
+    for member in (member for one in types for member in one):
+        inner = member.get("items", member.get("additionalProperties"))
+        found += [member["class"]] if "class" in member else _uses([inner]) if inner else []
+    return list(dict.fromkeys(found))

@@ -1,0 +1,1 @@
+"""Decides everything about each skill. It reads no file and writes none."""

@@ -1,0 +1,223 @@
+"""An operation's parameters and body as one flat set of arguments."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, cast
+
+from openapi_pydantic import Example, MediaType, Parameter, RequestBody
+
+from skillgen.plan.bodies import plan_body
+from skillgen.plan.model import Request
+from skillgen.plan.money import mark_money
+from skillgen.plan.phrases import describe_argument
+from skillgen.plan.schemas import View
+from skillgen.plan.text import brief
+from skillgen.plan.words import digest
+from skillgen.spec.normalise import Document, Entry
+from skillgen_runtime._flatten import NOTES
+from skillgen_runtime._http.media import kind_of
+from skillgen_runtime._http.parts import Location
+from skillgen_runtime._outcomes import Language
+from skillgen_runtime._schema import DEFS, Schema, children, map_children, types_in
+from skillgen_runtime.v1 import Arg
+
+_PORTABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}")
+_SYMBOLS = {"<=": "_lte", ">=": "_gte", "!=": "_ne", "<": "_lt", ">": "_gt", "+": "plus_"}
+_RULES = ("anyOf", "oneOf", "allOf", "not", "if", "then", "else", "dependentRequired", "dependentSchemas")
+_FLAT_KEYWORDS = {"type", "properties", "required", "additionalProperties", "unevaluatedProperties", *_RULES, *NOTES}
+
+
+@dataclass(frozen=True)
+class _Slot:
+    arg: Arg
+    schema: Any
+    required: bool
+    description: str | None = None
+    examples: Sequence[Any] = ()
+    deprecated: bool = False
+
+
+def plan_request(
+    entry: Entry, document: Document, view: View, *, signed: set[tuple[str, str]], resource: str, language: Language
+) -> Request:
+    """`signed` holds the location and name of the parameters that a credential fills."""
+    parameters = cast(list[Parameter], entry.operation.parameters)
+    slots = [
+        _parameter(found, document) for found in parameters if (found.param_in.value, found.name.lower()) not in signed
+    ]
+    declared, body, flat, examples = cast(RequestBody | None, entry.operation.requestBody), None, None, []
+    if declared:
+        body, schema, media = plan_body(declared, document, view)
+        flat, examples = view.visible(view.flat(schema)), [*_examples(media), *view.flat(schema).get("examples", ())]
+        if body.file or kind_of(body.content_type) == "text" or not _is_plain_object(flat, view):
+            slots.append(_Slot(Arg("body", None), schema, body.required, declared.description, examples))
+            flat = None
+        else:
+            needed = flat.get("required", ())
+            fields = flat.get("properties", {}) | {
+                name: {} for name in needed if name not in flat.get("properties", {})
+            }
+            slots += [_Slot(Arg("body", key), inner, body.required and key in needed) for key, inner in fields.items()]
+            body = body if fields or body.required else None
+
+    named = dict(zip(_argument_names(slots), slots, strict=True))
+    in_body = {
+        slot.arg.name: name for name, slot in named.items() if slot.arg.location == "body" and slot.arg.name is not None
+    }
+    properties = {name: _property(slot, view) for name, slot in named.items()}
+    for name, found in properties.items():
+        found["description"] = found["description"] or describe_argument(named[name].arg, found, resource, language)
+    required = [name for name, slot in named.items() if slot.required]
+    root: Schema = {"type": "object", "properties": properties} | ({"required": required} if required else {})
+    if flat and body:
+        root |= _body_rules(flat, in_body, view, optional=not body.required)
+    wanted = [in_body[key] for key in flat.get("required", ())] if flat else []
+    documented = [
+        {in_body[key]: value for key, value in example.items() if key in in_body}
+        for example in examples
+        if flat and isinstance(example, dict)
+    ]
+    return Request(
+        schema=root | {"additionalProperties": False},
+        arguments={name: slot.arg for name, slot in named.items()},
+        body=body,
+        wanted=[name for name in named if name in required or name in wanted or named[name].arg == Arg("body", None)],
+        documented=documented,
+    )
+
+
+def _examples(holder: Parameter | MediaType) -> list[Any]:
+    return [example.value for example in (holder.examples or {}).values() if isinstance(example, Example)]
+
+
+def _parameter(parameter: Parameter, document: Document) -> _Slot:
+    location = cast(
+        Location, "querystring" if (parameter.model_extra or {})["x-querystring"] else parameter.param_in.value
+    )
+    schema, examples = document.schema(parameter.param_schema), _examples(parameter)
+    if parameter.content:
+        content_type, media = next(iter(parameter.content.items()))
+        arg = Arg(location, parameter.name, content_type=content_type)
+        schema, examples = document.schema(media.media_type_schema), examples + _examples(media)
+    else:
+        usual = "simple" if location in ("path", "header") else "form"
+        explodes = (parameter.style or usual) in ("form", "cookie")
+        arg = Arg(
+            location,
+            parameter.name,
+            style=None if parameter.style == usual else parameter.style,
+            explode=None if parameter.explode == explodes else parameter.explode,
+            allow_reserved=parameter.allowReserved and location != "header",
+        )
+    return _Slot(arg, schema, parameter.required, parameter.description, examples, parameter.deprecated)
+
+
+def _is_plain_object(flat: Schema, view: View) -> bool:
+    """Whether the body's properties can stand as arguments with nothing lost."""
+    closed = flat.get("additionalProperties", flat.get("unevaluatedProperties")) is False
+    other = {
+        key for key in flat.keys() - _FLAT_KEYWORDS if key in ("minProperties", "maxProperties") or key in _OPENERS
+    }
+    if other - {"minProperties"} or flat.get("minProperties", 0) > 1 or set(types_in(flat)) - {"object", "null"}:
+        return False
+    if not closed and (flat.keys() & {"additionalProperties", "unevaluatedProperties"} or not flat.get("properties")):
+        return False
+    return _names_only(view.of({key: flat[key] for key in _RULES if key in flat}), {*flat.get("properties", ())})
+
+
+_OPENERS = ("discriminator", "patternProperties", "enum", "const")
+
+
+def _names_only(rule: Any, known: set[str]) -> bool:
+    """Whether a rule speaks only of the object's own properties, as "one of these is required" does."""
+    if not isinstance(rule, dict):
+        return True
+    pairs = rule.get("dependentRequired", {})
+    mentioned = {*rule.get("required", ()), *rule.get("properties", ()), *rule.get("dependentSchemas", ()), *pairs}
+    mentioned.update(*pairs.values())
+    inner = children({key: rule[key] for key in _RULES if key in rule})
+    simple = (
+        rule.keys() <= {"type", "required", "properties", *_RULES, *NOTES} and rule.get("type", "object") == "object"
+    )
+    return simple and mentioned <= known and all(_names_only(found, known) for found in inner)
+
+
+def _renamed(rule: Any, names: Mapping[str, str]) -> Any:
+    if not isinstance(rule, dict):
+        return rule
+    found = {key: rule[key] for key in ("required", "properties") if key in rule}
+    found |= map_children({key: rule[key] for key in _RULES if key in rule}, lambda inner: _renamed(inner, names))
+    for key in found.keys() & {"properties", "dependentSchemas", "dependentRequired"}:
+        found[key] = {names[name]: value for name, value in found[key].items()}
+    if "dependentRequired" in found:
+        found["dependentRequired"] = {
+            key: [names[n] for n in needs] for key, needs in found["dependentRequired"].items()
+        }
+    return found | ({"required": [names[name] for name in found["required"]]} if "required" in found else {})
+
+
+def _body_rules(flat: Schema, names: Mapping[str, str], view: View, *, optional: bool) -> Schema:
+    """The rules that tie the body's fields together. Those of an optional body hold once any field is given."""
+    rules: Schema = _renamed(view.of({key: flat[key] for key in _RULES if key in flat}), names)
+    any_given = {"anyOf": [{"required": [name]} for name in names.values()]}
+    needed = [names[key] for key in flat.get("required", ())]
+    if not optional:
+        at_least_one = flat.get("minProperties") and not needed and names
+        return ({"allOf": [rules, any_given]} if rules else any_given) if at_least_one else rules
+    if rules and names:
+        return {"if": any_given, "then": rules | ({"required": needed} if needed else {})}
+    # The first required field stands for the rest, which keeps the rule as short as the list of fields.
+    follows = {name: needed[:1] for name in names.values()} | {name: needed[1:] for name in needed[:1]}
+    follows = {name: others for name, others in follows.items() if others}
+    return {"dependentRequired": follows} if follows else {}
+
+
+def _property(slot: _Slot, view: View) -> Schema:
+    seen = view.of(slot.schema)
+    target = view.schemas.get(seen.get("$ref", "").removeprefix(DEFS), {})
+    if "enum" in target and not seen.keys() - {"$ref", *NOTES}:
+        seen = target | {key: value for key, value in seen.items() if key != "$ref"}
+    about = (
+        brief(slot.description, 300) or seen.get("description") or brief(view.flat(slot.schema).get("description"), 300)
+    )
+    found = {key: seen[key] for key in ("$ref", "type") if key in seen} | {"description": about}
+    found |= {key: value for key, value in seen.items() if key not in ("description", "examples")}
+    found |= {"deprecated": True} if slot.deprecated else {}
+    found["examples"] = [*slot.examples, *seen.get("examples", ())]
+    marked: Schema = mark_money(found, slot.arg.name or "")
+    return marked
+
+
+def _argument_names(slots: Sequence[_Slot]) -> list[str]:
+    """The API's own names, unless a provider would refuse one or two are the same."""
+    wires = [slot.arg.name if slot.arg.name is not None else "body" for slot in slots]
+    names: dict[int, str] = {}
+    rank = {"path": 0, "body": 1, "query": 2}
+    order = sorted(
+        range(len(slots)), key=lambda n: (not _PORTABLE.fullmatch(wires[n]), rank.get(slots[n].arg.location, 3))
+    )
+    exact = Counter(wires)
+    taken: set[str] = set()
+    for index in order:
+        wire, location = wires[index], slots[index].arg.location
+        base = _portable(wire)
+        choices = (base, f"{location}_{base}"[:64], f"{base[:57]}_{digest(location + wire)}")
+        names[index] = next(name for name in choices if name not in taken and (name == wire or name not in exact))
+        taken.add(names[index])
+    return [names[index] for index in range(len(slots))]
+
+
+def _portable(wire: str) -> str:
+    if _PORTABLE.fullmatch(wire):
+        return wire
+    text = re.sub(
+        "|".join(map(re.escape, _SYMBOLS)), lambda found: _SYMBOLS[found[0]], re.sub(r"^-(?=\d)", "minus_", wire)
+    )
+    text = "".join(
+        char for char in unicodedata.normalize("NFKD", text.replace("ß", "ss")) if not unicodedata.combining(char)
+    )
+    text = re.sub(r"[^A-Za-z0-9]+", "_", text).strip("_") or digest(wire)
+    return (text if text[0].isalpha() else f"field_{text}")[:64]

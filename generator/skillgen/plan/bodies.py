@@ -1,0 +1,133 @@
+"""Which media type a request body is sent as, and how its fields are written."""
+
+from typing import Any
+
+from openapi_pydantic import MediaType, RequestBody
+
+from skillgen.plan.schemas import View
+from skillgen.spec.normalise import Document
+from skillgen_runtime._flatten import NOTES
+from skillgen_runtime._http.media import essence, kind_of
+from skillgen_runtime._schema import Schema, types_in
+from skillgen_runtime.v1 import Body, Part, Xml
+
+_PREFERENCE = ("json", "form", "multipart", "lines", "yaml", "xml", "text", "binary")
+_XML_DEPTH = 8
+
+
+def plan_body(declared: RequestBody, document: Document, view: View) -> tuple[Body, Any, MediaType]:
+    """The body's declaration, its schema with files marked, and the media type object that was chosen."""
+    schemas = {name: document.schema(media.media_type_schema) for name, media in declared.content.items()}
+    chosen = _choose(declared, schemas, view)
+    media, schema = declared.content[chosen], schemas[chosen]
+    flat = view.flat(schema)
+    content_type = _concrete(chosen, flat)
+    kind = kind_of(content_type)
+    parts = {name: _part(rule) for name, rule in (media.encoding or {}).items() if kind in ("form", "multipart")}
+
+    if kind == "binary" or (kind != "json" and _is_binary(flat)):
+        return Body(content_type, required=declared.required, file=True), _as_file(flat, view), media
+    if kind == "multipart":
+        files: set[str] = set()
+        schema = _mark_files(schema, parts, files, view)
+        parts |= {name: Part(content_type=parts.get(name, Part()).content_type, file=True) for name in sorted(files)}
+    if kind in ("text", "xml", "form", "multipart") and not flat.keys() - {*NOTES}:
+        schema = flat | {"type": "string" if kind in ("text", "xml") else "object"}
+    root = schema.get("$ref", "").rpartition("/")[2] if isinstance(schema, dict) else ""
+    xml = _layout(schema, view, _XML_DEPTH, root or None) if kind == "xml" and types_in(flat) != ["string"] else None
+    parts = {name: part for name, part in parts.items() if part != Part()}
+    return Body(content_type, required=declared.required, parts=parts, xml=xml), schema, media
+
+
+def _choose(declared: RequestBody, schemas: dict[str, Any], view: View) -> str:
+    def has_files(name: str) -> bool:
+        files: set[str] = set()
+        _mark_files(schemas[name], {}, files, view)
+        return bool(files)
+
+    def rank(name: str) -> tuple[int, int]:
+        flat = view.flat(schemas[name])
+        is_patch_list = essence(name) == "application/json-patch+json" and "array" not in types_in(flat)
+        fit = 0 if essence(name) == "application/json" else 2 if is_patch_list or "*" in name else 1
+        return _PREFERENCE.index(kind_of(_concrete(name, flat))), fit
+
+    names = list(declared.content)
+    best = min(names, key=rank)
+    uploads = [name for name in names if kind_of(name) == "multipart" and has_files(name)]
+    # JSON cannot carry a file, so multipart wins where the author put it first or has files in both.
+    return uploads[0] if uploads and (names[0] == uploads[0] or has_files(best)) else best
+
+
+def _concrete(content_type: str, flat: Schema) -> str:
+    """A range such as */* as the one type to send. A file keeps the range: its own type is sent."""
+    if "*" not in content_type or _is_binary(flat):
+        return content_type
+    if essence(content_type) == "text/*":
+        return "text/plain"
+    structured = essence(content_type) in ("*/*", "application/*") and flat.keys() - {*NOTES}
+    return "application/json" if structured or kind_of(content_type) == "json" else content_type
+
+
+def _part(rule: Any) -> Part:
+    styled = rule.style or rule.explode is not None or rule.allowReserved
+    if not styled:
+        return Part(content_type=None if "*" in (rule.contentType or "*") else rule.contentType)
+    return Part(style=rule.style or "form", explode=rule.explode, allow_reserved=rule.allowReserved)
+
+
+def _is_binary(flat: Schema) -> bool:
+    raw = "contentEncoding" not in flat and kind_of(flat.get("contentMediaType", "text/plain")) == "binary"
+    return (flat.get("format") == "binary" or raw) and not {"array", "object"} & {*types_in(flat)}
+
+
+def _as_file(flat: Schema, view: View) -> Schema:
+    return view.file | {key: flat[key] for key in ("description", "readOnly", "deprecated") if key in flat}
+
+
+def _mark_files(schema: Any, parts: dict[str, Part], found: set[str], view: View, depth: int = 0) -> Any:
+    """The schema with each file property replaced by the file argument's schema."""
+
+    def field(name: str, inner: Any, level: int = 0) -> Any:
+        flat = view.flat(inner)
+        declared = parts.get(name, Part()).content_type
+        untyped_file = not flat.keys() - {*NOTES} and (
+            name in ("file", "files") or (declared and kind_of(declared) == "binary")
+        )
+        if _is_binary(flat) or untyped_file or (flat.get("contentEncoding") == "binary"):
+            found.add(name)
+            return _as_file(flat, view)
+        if level > 2:
+            return inner
+        changed = {key: [field(name, one, level + 1) for one in flat[key]] for key in ("anyOf", "oneOf") if key in flat}
+        changed |= {"items": field(name, flat["items"], level + 1)} if "items" in flat else {}
+        return flat | changed | {"examples": []} if name in found else inner
+
+    flat = view.flat(schema)
+    changed: Schema = {}
+    if "properties" in flat:
+        changed["properties"] = {name: field(name, inner) for name, inner in flat["properties"].items()}
+    for key in ("anyOf", "oneOf"):
+        if key in flat and depth < 2:
+            changed[key] = [_mark_files(branch, parts, found, view, depth + 1) for branch in flat[key]]
+    return flat | changed if found else schema
+
+
+def _layout(schema: Any, view: View, depth: int, default_name: str | None = None, within: tuple[Any, ...] = ()) -> Xml:
+    flat = view.flat(schema)
+    xml = flat.get("xml", {})
+    text = {key: xml[key] if isinstance(xml.get(key), str) else None for key in ("name", "namespace", "prefix")}
+    node = "attribute" if xml.get("attribute") is True else xml.get("nodeType")
+    wrapped = "items" in flat and (xml.get("wrapped") is True or node == "element")
+    deeper = depth > 0 and within.count(schema) < 2
+    inside = {"items": flat["items"]} if "items" in flat else flat.get("properties", {})
+    found = {key: _layout(one, view, depth - 1, None, (*within, schema)) for key, one in inside.items() if deeper}
+    found = {key: layout for key, layout in found.items() if layout != Xml()}
+    return Xml(
+        name=text["name"] or default_name,
+        namespace=text["namespace"],
+        prefix=text["prefix"],
+        node="attribute" if node == "attribute" else "text" if node in ("text", "cdata") else "element",
+        wrapped=wrapped,
+        items=found.get("items") if "items" in flat else None,
+        children={} if "items" in flat else found,
+    )

@@ -1,0 +1,218 @@
+"""What a skill does, when to use it and what it is not for, derived from the document alone."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from skillgen.plan.model import Request, Wording
+from skillgen.plan.overrides import SkillOverride
+from skillgen.plan.phrases import label_of, say, series
+from skillgen.plan.text import CJK, clip, finish, join, one_line, sentences
+from skillgen.plan.words import ARTICLES, PREPOSITIONS, VERBS, as_verb, singular, split, wordset
+from skillgen.spec.normalise import Entry
+from skillgen_runtime._outcomes import Language
+from skillgen_runtime._spec import Effect
+
+MOST_CHARACTERS, MOST_CJK_CHARACTERS = 600, 250
+_HTTP = re.compile(
+    r"(?<![A-Za-z])(GET|POST|PUT|PATCH|DELETE|HEAD|HTTP|JSON)(?![A-Za-z])|://|(?<![\w)])/[\w{]|\b[1-5]\d\d (OK|No|Created|status|response|error)"
+    r"|(?i:\b(status code|(returns?|receive|with|status of) (an? )?[2-5]\d\d\b|(request|response) (body|header)|query (param|string)))"
+)
+_BESIDE_THE_POINT = re.compile(
+    r"\b(endpoints?|api|headers?|parameters?|payload|responses?|oauth|scopes?|access tokens?|permissions? required"
+    r"|rate.limit\w*|media types?|paginat\w+|for more|learn more|more information|documentation|prerequisites?|see"
+    r"|following|below|above|here|guide|must (be|have)|to use this)\b|^\W*(note|required|\w+:\w)|:$|：$",
+    re.IGNORECASE,
+)
+_PREAMBLE = re.compile(
+    r"^(use this \w+ to|this (api )?(endpoint|api|method|operation|call|route) "
+    r"((allows|enables|lets) (you|users?) (to )?|(is|can be) used to |will )?)\s*",
+    re.IGNORECASE,
+)
+_PAGING = re.compile(
+    r"(.*_)?(page|cursor|offset|limit|sort|order|direction|fields|expand|pretty|token|format)(_(by|size|index|number|no))?"
+    r"|max_.*|start(_at)?|after|before|starting_after|ending_before|include.*|exclude.*|count|continue|watch|dry_run"
+)
+_DULL = re.compile(
+    r"(.*_)?(ids?|gid|sid|urls?|uris?|href|self|links?|object|kind|etag|livemode|ok|metadata|api_version)"
+)
+_CHANGE_VERBS = wordset("update edit modify change patch set replace")
+_DOUBLING = wordset(
+    "get set put run stop pin unpin ban unban star unstar tag ship drop skip swap log submit reset rerun"
+)
+_DOUBLING |= wordset("transfer commit")
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What is known of a skill before it is worded. `fields` maps its reply's fields to their descriptions."""
+
+    entry: Entry
+    name: str
+    namespace: str
+    resource: str
+    effect: Effect
+    request: Request
+    fields: Mapping[str, str | None]
+    many: bool
+
+
+def word(subject: Subject, neighbours: Sequence[Subject], override: SkillOverride, language: Language) -> Wording:
+    """The user's text is kept first when space is short; then the headline, the derived rules and the detail."""
+    most = MOST_CHARACTERS if language == "en" else MOST_CJK_CHARACTERS
+    head = headline(subject, language)
+    head = clip(join([say("deprecated", language) if subject.entry.operation.deprecated else "", head]), most // 3)
+    use_when = _own(override.use_when, "use when", language)
+    not_for = _own(override.not_for, "not for", language)
+
+    def fits(*parts: str) -> bool:
+        return len(join(parts)) <= most
+
+    if use_when is None:
+        use_when = _use_when(subject, language)
+        use_when = use_when if fits(head, use_when, not_for or "") and len(use_when) < most / 2.5 else ""
+    if not_for is None:
+        options = (_not_for(neighbours[:count], language) for count in (2, 1))
+        not_for = next((text for text in options if fits(head, use_when, text)), "")
+    summary = head
+    for sentence in _detail(subject.entry, head):
+        if len(join([summary, sentence])) > most / 2 or not fits(summary, sentence, use_when, not_for):
+            break
+        summary = join([summary, sentence])
+    return Wording(
+        summary=summary, use_when=use_when, not_for=not_for, description=clip(join([summary, use_when, not_for]), most)
+    )
+
+
+def headline(subject: Subject, language: Language) -> str:
+    operation = subject.entry.operation
+    found = [*sentences(operation.summary)[:1], *_usable(operation.description)[:1]]
+    spoken = (text for text in map(_direct, found) if not _HTTP.search(text) and (" " in text or not text.isascii()))
+    text = next(spoken, None) or subject.name.replace("_", " ")
+    return finish(text[0].upper() + text[1:])
+
+
+def _direct(sentence: str) -> str:
+    text = _PREAMBLE.sub("", sentence)
+    return text[:1].upper() + text[1:]
+
+
+def _usable(description: str | None) -> list[str]:
+    """The description's opening sentences, less those on transport, access and where to read on."""
+    found = [_direct(sentence) for sentence in sentences(description)[:4]]
+    kept = [text for text in found if not _HTTP.search(text) and not _BESIDE_THE_POINT.search(text)]
+    kept = [text for text in kept if len(split(text)) > 2 or len(CJK.findall(text)) > 4]
+    # A sentence that leans on the one before it makes no sense once that one is gone.
+    leaning = re.compile(r"(It|They|These|Those|Otherwise|However|Instead|If (so|not)|For (example|instance)|Also)\b")
+    return [
+        text for text in kept if not leaning.match(text) or (found.index(text) and found[found.index(text) - 1] in kept)
+    ]
+
+
+def _terms(text: str) -> set[str]:
+    words = {as_verb(found) or singular(found) for found in split(text)} - ARTICLES - PREPOSITIONS
+    return words | set(CJK.findall(text))
+
+
+def _detail(entry: Entry, head: str) -> list[str]:
+    """At most two sentences that say something the headline does not."""
+    known = _terms(head) | wordset("return get list retrieve fetch all about information detail id and or is")
+    usable = [*_usable(entry.operation.summary)[1:], *_usable(entry.operation.description)]
+    return [finish(text) for text in dict.fromkeys(usable) if len(_terms(text) - known) > 2 + 3 * (not text.isascii())][
+        :2
+    ]
+
+
+def _own(text: str | Sequence[str] | None, kind: str, language: Language) -> str | None:
+    """The user's words, led in unless they already say which part they are."""
+    if text is None:
+        return None
+    line = finish(one_line(text if isinstance(text, str) else "; ".join(part.rstrip(".。") for part in text)))
+    if not line or re.match(r"(?i)use |not for|do not|don't|never|不适用|不要|适用|用途|対象外", line):
+        return line
+    return say(kind, language, text=line).replace("Not for ", "Not for: ", 1)
+
+
+def _use_when(subject: Subject, language: Language) -> str:
+    request = subject.request
+    properties = request.schema["properties"]
+
+    def labels(names: Sequence[str]) -> list[str]:
+        spelled = (_label(name, properties[name]["description"], subject, language) for name in names)
+        return list(dict.fromkeys(spelled))
+
+    usable = [name for name, arg in request.arguments.items() if arg.name and "deprecated" not in properties[name]]
+    usable = [name for name in usable if request.arguments[name].location in ("path", "query", "body")]
+    needed = [name for name in usable if name in request.wanted]
+    either = [rule.get("required", []) for rule in request.schema.get("anyOf", request.schema.get("oneOf", ()))]
+    either = either if all(either) and len(either) < 5 else []
+    optional = [name for name in usable if name not in needed and not any(name in names for names in either)]
+    optional = [name for name in optional if not _PAGING.fullmatch("_".join(split(name)))]
+    in_body = [name for name in usable if request.arguments[name].location == "body"]
+
+    if subject.effect == "destructive":
+        kind, fields = "asked", [""]
+    elif subject.effect == "read" and subject.many:
+        kind, fields = "filter", labels(optional)
+    elif subject.effect == "read":
+        telling = [
+            name for name in subject.fields if name not in properties and not _DULL.fullmatch("_".join(split(name)))
+        ]
+        kind, fields = "details", [label_of(name, subject.fields[name], language) for name in telling]
+        fields = fields if len(fields) > 1 else []
+    elif subject.name.partition("_")[0] in _CHANGE_VERBS and in_body:
+        kind, fields = "change", labels([name for name in in_body if not _DULL.fullmatch(name)])
+        needed = [name for name in needed if name not in in_body] if fields else needed
+    else:
+        kind, fields = "set", labels([name for name in optional if name in in_body])
+
+    have = labels(needed)
+    have = have if len(have) <= 5 else []
+    values = {"have": series(have, "and", language), "fields": series(fields[:4], "or", language)}
+    if language != "en" and kind == "details":
+        values["fields"] = series(fields[:4], "and", language)
+    key = (f"{kind} of" if have else kind) if fields else "have" if have else None
+    rule = series([series(names, "and", language) for names in either], "or", language)
+    return join([say(key, language, **values) if key else "", say("one of", language, fields=rule) if rule else ""])
+
+
+def _label(name: str, description: str, subject: Subject, language: Language) -> str:
+    label = label_of(subject.request.arguments[name].name or name, description, language)
+    last = subject.entry.path.rpartition("{")[2].partition("}")[0]
+    vague = label in ("id", "name", "sid", "key", "index", "number", "uuid") and name == last and language == "en"
+    return f"{subject.resource} {label}" if vague and label != subject.resource else label
+
+
+def _not_for(neighbours: Sequence[Subject], language: Language) -> str:
+    cases = [say("instead", language, case=_activity(other, language), name=other.name) for other in neighbours]
+    text = " or ".join(cases) if language == "en" else "；".join(cases)
+    return say("not for", language, text=text + ("." if language == "en" else "。")) if cases else ""
+
+
+def _activity(subject: Subject, language: Language) -> str:
+    """A neighbour's job as a phrase that follows "Not for": "cancelling an order"."""
+    text = headline(subject, language).rstrip(".。!")
+    if language != "en":
+        return clip(text, 30)
+    first, _, rest = text.partition(" ")
+    verb = as_verb(first.lower())
+    joined = re.match(r"(or|and) (\w+) (.*)", rest)
+    if verb and joined and (second := as_verb(joined[2])):
+        rest = f"{joined[1]} {_gerund(second)} {joined[3]}"
+    if (
+        not verb
+        or not rest
+        or len(text) > 70
+        or verb in ("bulk", "force")
+        or (verb not in VERBS and not subject.name.startswith(verb))
+    ):
+        verb, _, rest = subject.name.replace("_", " ").partition(" ")
+    if rest.istitle() or all(found[0].isupper() for found in rest.split() if len(found) > 3) and rest.count(" ") > 0:
+        rest = " ".join(found.lower() if found.istitle() else found for found in rest.split())
+    return f"{_gerund(verb)} {rest}".strip()
+
+
+def _gerund(verb: str) -> str:
+    irregular = {"cancel": "cancelling", "lookup": "looking up", "login": "logging in", "logout": "logging out"}
+    stem = verb + verb[-1] if verb in _DOUBLING else re.sub(r"(?<!e)e$", "", verb)
+    return irregular.get(verb, f"{stem}ing")

@@ -1,0 +1,207 @@
+"""A standard call and an edge for each skill. The document's own examples are used only once checked."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from skillgen.plan.model import Reply, Request
+from skillgen.plan.phrases import say
+from skillgen.spec.diagnostics import Report
+from skillgen_runtime._flatten import flatten
+from skillgen_runtime._gate import Gate
+from skillgen_runtime._http.request import fits_header
+from skillgen_runtime._http.styles import as_text
+from skillgen_runtime._json import dumps
+from skillgen_runtime._outcomes import Language, Refusal, failure, success
+from skillgen_runtime._samples import NoSample, Sampler
+from skillgen_runtime._schema import DEFS, Definitions, Schema, children, map_children
+from skillgen_runtime.v1 import Arg, Example, Failure
+
+_LONGEST_ARGUMENTS, _LONGEST_REPLY = 1000, 6000
+_FILE = {"filename": "notes.txt", "text": "Hello"}
+_DOWNLOAD = {"content_type": "application/octet-stream", "filename": None, "size": 5, "base64": "SGVsbG8="}
+
+
+class Examples:
+    def __init__(
+        self, inputs: Mapping[str, Schema], outputs: Mapping[str, Schema], language: Language, report: Report
+    ) -> None:
+        self._shared, self._outputs = Definitions(inputs), outputs
+        self._in, self._out = Sampler(self._shared), Sampler(Definitions(outputs))
+        self._language, self._report = language, report
+        self._replies: dict[str, Any] = {}
+
+    def keep_valid(self, schema: Any) -> Any:
+        """The schema without the examples that break it, since a model would copy them."""
+        if not isinstance(schema, dict):
+            return schema
+        kept = map_children(schema, self.keep_valid)
+        short = (value for value in kept.pop("examples", ()) if len(dumps(value)) < _LONGEST_ARGUMENTS)
+        return kept | next(({"examples": [value]} for value in short if self._in.fits(schema, value)), {})
+
+    def checked(self, request: Request, place: str) -> Request:
+        schema = self.keep_valid(request.schema)
+        for name, found in request.schema["properties"].items():
+            if "examples" not in schema["properties"][name] and any(
+                not self._in.fits(found, v) for v in found["examples"]
+            ):
+                self._broken(place, f"The example for {name}")
+        return replace(request, schema=schema)
+
+    def plan(
+        self, request: Request, reply: Reply, errors: Mapping[int, Failure], place: str, *, reads: bool
+    ) -> list[Example]:
+        gate = Gate(self._shared.attach(request.schema))
+        arguments = next((found for found in self._calls(request) if _refusal(gate, found) is None), None)
+        if arguments is None:
+            message = "No arguments were found that fit this operation's schema, so it has no standard example."
+            self._report.warn("no-example", place, message, "Add an example, or look for rules that contradict.")
+            return list(self._refusals(request, gate, {}))[:2]
+        result = success(self._data(reply, arguments, place), self._language, reads=reads)
+        standard = Example(
+            title=say("standard", self._language), arguments=arguments, result=result, http_status=reply.status
+        )
+        identifiers = [name for name, arg in request.arguments.items() if arg.location == "path"]
+        if not identifiers:
+            return [standard, next(self._refusals(request, gate, arguments))]
+        missing = failure("NOT_FOUND", self._language)
+        missing.error_code, missing.user_message = errors[404].code, errors[404].user_message or missing.user_message
+        others = (arguments | {identifiers[-1]: value} for value in _unlike(arguments[identifiers[-1]]))
+        absent = next((found for found in others if _refusal(gate, found) is None), arguments)
+        return [
+            standard,
+            Example(title=say("nothing found", self._language), arguments=absent, result=missing, http_status=404),
+        ]
+
+    def _broken(self, place: str, what: str) -> None:
+        self._report.warn(
+            "bad-example", place, f"{what} breaks its schema, so it is not used.", "Mend one or the other."
+        )
+
+    def _calls(self, request: Request) -> Iterator[dict[str, Any]]:
+        """Candidate arguments, the most lifelike first."""
+        properties = request.schema["properties"]
+
+        def values(names: list[str]) -> dict[str, Any]:
+            found = {}
+            for name in names:
+                with suppress(NoSample):
+                    found[name] = self._value(name, request.arguments[name], properties[name])
+            return found
+
+        def ordered(arguments: Mapping[str, Any]) -> dict[str, Any]:
+            return {name: arguments[name] for name in properties if name in arguments}
+
+        usual = values(list(request.wanted))
+        for documented in request.documented:
+            if documented and len(dumps(documented)) < _LONGEST_ARGUMENTS and not (request.body and request.body.parts):
+                yield ordered(usual | documented)
+        place = "body" if any(arg.location == "body" for arg in request.arguments.values()) else "query"
+        there = [name for name, arg in request.arguments.items() if arg.location == place]
+        optional = [name for name in there if name not in usual and "deprecated" not in properties[name]]
+        optional.sort(key=lambda name: ("examples" not in properties[name], "enum" not in properties[name]))
+        if place == "query":  # a made-up filter or cursor teaches nothing, and would find nothing on a live API
+            optional = [n for n in optional if properties[n].keys() & {"examples", "enum"} and not _is_cursor(n)]
+        files = [
+            name
+            for name in there
+            if request.body and (part := request.body.parts.get(request.arguments[name].name or "")) and part.file
+        ]
+        extra = files[:1] or ([] if set(there) & usual.keys() else optional[: 2 if place == "body" else 1])
+        rules = request.schema.get("then", request.schema)
+        for rule in rules.get("anyOf", rules.get("oneOf", ())):
+            yield ordered(usual | values(rule.get("required", []) if isinstance(rule, dict) else []))
+        yield ordered(usual | values(extra))
+        yield usual
+        with suppress(NoSample):
+            yield self._in.sample(request.schema | {"required": list(request.wanted)})
+        yield values(request.schema.get("required", []))
+
+    def _value(self, name: str, arg: Arg, schema: Schema) -> Any:
+        if DEFS + "FileContent" in (schema.get("$ref"), _items_ref(schema)):
+            return _FILE if "$ref" in schema else [_FILE]
+        value = self._in.sample(schema, arg.name or name, extras=2)
+        text = as_text(value)
+        if (arg.location == "path" and text in ("", ".", "..", "{}", "[]")) or (
+            arg.location in ("header", "cookie") and not fits_header(text)
+        ):
+            bare = {key: found for key, found in schema.items() if key not in ("examples", "default")}
+            return {"key": "value"} if value == {} else self._in.sample(bare, arg.name or name, extras=2)
+        return value
+
+    def _data(self, reply: Reply, arguments: Mapping[str, Any], place: str) -> Any:
+        documented = [value for value in reply.documented if len(dumps(value)) < _LONGEST_REPLY]
+        if reply.status >= 300:
+            return None if reply.status == 304 else {"location": "https://example.com/result"}
+        if reply.output in ("Download", "TextReply"):
+            texts = (value for value in documented if isinstance(value, str) and 0 < len(value) < 300)
+            return _DOWNLOAD if reply.output == "Download" else next(texts, "Hello")
+        if reply.output == "AnyReply":
+            return next((value for value in documented if isinstance(value, dict | list)), None)
+        name = next(filter(None, reply.schemas.values()))
+        schema = {"$ref": DEFS + name}
+        for value in documented[:3]:
+            if self._out.fits(schema, value):
+                return value
+        if documented:
+            self._broken(place, "The reply's example")
+        if name not in self._replies:
+            try:
+                self._replies[name] = self._out.sample(schema, extras=5)
+            except NoSample:
+                self._replies[name] = None
+        return self._echo(self._replies[name], schema, arguments)
+
+    def _echo(self, data: Any, schema: Schema, arguments: Mapping[str, Any]) -> Any:
+        """A made-up reply agrees with the call wherever it has a field of the same name."""
+        properties = flatten(schema, self._outputs).get("properties", {})
+        if not isinstance(data, dict):
+            return data
+        same = {
+            key: value for key, value in arguments.items() if key in properties and not isinstance(value, dict | list)
+        }
+        simple = {
+            key: value
+            for key, value in same.items()
+            if next(children(properties[key]), None) is None and "$ref" not in properties[key]
+        }
+        return data | {key: value for key, value in simple.items() if self._out.fits(properties[key], value)}
+
+    def _refusals(self, request: Request, gate: Gate, arguments: dict[str, Any]) -> Iterator[Example]:
+        properties = request.schema["properties"]
+        attempts = [{key: value for key, value in arguments.items() if key != name} for name in arguments]
+        attempts += [arguments | {name: "other"} for name in properties if "enum" in properties[name]]
+        attempts += [arguments | {name: "many"} for name in properties if properties[name].get("type") == "integer"]
+        attempts += [arguments | {f"unknown_{word}": True} for word in ("option", "flag")]
+        for attempt in attempts:
+            if refusal := _refusal(gate, attempt):
+                title = say("missing" if refusal.code == "MISSING_ARGUMENT" else "refused", self._language)
+                yield Example(
+                    title=title, arguments=attempt, result=failure(refusal.code, self._language, refusal.hint)
+                )
+
+
+def _items_ref(schema: Schema) -> Any:
+    return schema["items"].get("$ref") if isinstance(schema.get("items"), dict) else None
+
+
+def _is_cursor(name: str) -> bool:
+    return bool(re.search(r"(?i)cursor|token|marker|offset|after|before", name))
+
+
+def _refusal(gate: Gate, arguments: dict[str, Any]) -> Refusal | None:
+    try:
+        gate.admit(arguments)
+    except Refusal as refusal:
+        return refusal
+    return None
+
+
+def _unlike(value: Any) -> Iterator[Any]:
+    """Identifiers of the same form that are unlikely to exist."""
+    if isinstance(value, str):
+        yield from (found for found in (re.sub(r"[0-9]", "9", value), "does-not-exist") if found != value)
+    elif isinstance(value, int):
+        yield from (999999, 99, value + 1)

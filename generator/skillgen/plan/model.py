@@ -1,0 +1,79 @@
+"""The frozen plan of a package."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from skillgen_runtime._outcomes import Language
+from skillgen_runtime._schema import Schema
+from skillgen_runtime._spec import Effect
+from skillgen_runtime.v1 import Arg, Body, Example, Failure, Scheme, Security, Server
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """`schema` refers to the package's shared input schemas. `wanted` is what a usual call gives."""
+
+    schema: Schema
+    arguments: Mapping[str, Arg]
+    body: Body | None
+    wanted: Sequence[str]
+    documented: Sequence[Mapping[str, object]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reply:
+    """`output` names a shared output schema or, for a reply that is not JSON, one of the runtime's models."""
+
+    schemas: Mapping[str, str | None]
+    output: str
+    accept: str | None
+    status: int
+    documented: Sequence[object]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Wording:
+    summary: str
+    use_when: str
+    not_for: str
+    description: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Skill:
+    name: str
+    namespace: str
+    version: str
+    method: str
+    path: str
+    effect: Effect
+    wording: Wording
+    tags: Sequence[str]
+    triggers: Sequence[str]
+    owner: str | None
+    security: Security
+    hosts: Sequence[str]
+    server: Server | None
+    auth: Sequence[Mapping[str, Sequence[str]]] | None
+    request: Request
+    reply: Reply
+    errors: Mapping[int, Failure]
+    examples: Sequence[Example]
+
+    @property
+    def operation(self) -> str:
+        return f"{self.method} {self.path}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    name: str
+    title: str
+    language: Language
+    env_prefix: str
+    server: Server | None
+    schemes: Mapping[str, Scheme]
+    fallback_scheme: str
+    skills: Sequence[Skill]
+    inputs: Mapping[str, Schema]
+    outputs: Mapping[str, Schema]

@@ -1,0 +1,33 @@
+"""Which numbers are money. They are marked `format: decimal`, and their models hold a Decimal, never a float."""
+
+import re
+from typing import Any
+
+from skillgen.plan.words import singular, split, wordset
+from skillgen_runtime._schema import types_in
+
+_MONEY = wordset(
+    "amount price cost fee fare total subtotal balance tax vat charge payment refund discount credit debit salary wage "
+    "revenue income expense budget spend spent money cash tip fine premium deposit paid due currency dollar euro usd "
+    "eur gbp cent yuan gross net surcharge rebate profit payout rent commission msrp"
+)
+_MONEY_CJK = re.compile("金额|金額|价|価|费|費|款|余额|残高|料金|税|元|円")
+
+
+def mark_money(schema: Any, *names: str) -> Any:
+    """`names` say what the schema is called. A wrong guess costs little: a Decimal holds any number."""
+    if not isinstance(schema, dict):
+        return schema
+    if "number" in types_in(schema):
+        about = " ".join((*names, schema.get("description", "")[:200], schema.get("format", "")))
+        said = _MONEY.intersection(map(singular, split(about))) or _MONEY_CJK.search(about)
+        return schema | {"format": "decimal"} if said or schema.get("multipleOf") == 0.01 else schema
+    names = (*names, schema.get("description", "")[:200])
+    marked = {key: mark_money(schema[key], *names) for key in ("items", "additionalProperties") if key in schema}
+    marked |= {key: [mark_money(one, *names) for one in schema[key]] for key in ("anyOf", "oneOf") if key in schema}
+    if "properties" in schema:
+        vague = ("value", "min", "max", "units")  # money only as part of something that is
+        marked["properties"] = {
+            key: mark_money(inner, key, *(names if key in vague else ())) for key, inner in schema["properties"].items()
+        }
+    return schema | marked

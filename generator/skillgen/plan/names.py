@@ -1,0 +1,169 @@
+"""Skill names, namespaces and resources."""
+
+import keyword
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from skillgen.plan.words import (
+    ARTICLES,
+    NOUN_VERBS,
+    PREPOSITIONS,
+    READ_VERBS,
+    VERBS,
+    as_verb,
+    digest,
+    head_noun,
+    shorten,
+    singular,
+    split,
+    wordset,
+)
+from skillgen.spec.normalise import Entry
+
+PORTABLE = re.compile(r"[a-z][a-z0-9_]{0,63}")
+READ_METHODS = ("GET", "HEAD", "OPTIONS", "TRACE", "QUERY")
+_WINDOWS_DEVICES = {"con", "prn", "aux", "nul", *(f"{port}{n}" for port in ("com", "lpt") for n in range(10))}
+_PACKAGE_MEMBERS = wordset("skills models tests evals custom load")
+_PLUMBING = re.compile(r"apis?|rest|json|v?\d+(\.\d+)*((alpha|beta)\d*)?|api\d+|controller")
+_ID_WORDS = wordset("id ids uuid gid sid key name number no slug code or identifier")
+_VAGUE = wordset("all one many")
+_METHOD_VERBS = {"POST": "create", "PUT": "update", "PATCH": "update", "HEAD": "check", "OPTIONS": "describe"}
+
+
+def is_reserved(name: str) -> bool:
+    """Whether a module or folder of this name would break in Python, in pytest or on Windows."""
+    return keyword.iskeyword(name) or name in _WINDOWS_DEVICES or name == "conftest"
+
+
+def segments(entry: Entry) -> list[str]:
+    """The path's segments, without versions and the like."""
+    found = re.split(r"/|(?<=\}):", re.split(r"[?#]", entry.path)[0].removesuffix(".json"))
+    return [part for part in found if "{" in part or not all(map(_PLUMBING.fullmatch, split(part)))]
+
+
+def namespace_of(entry: Entry) -> str:
+    sources = [*(entry.operation.tags or ())[:1], *(part.split(".")[0] for part in segments(entry) if "{" not in part)]
+    spelled = ([word for word in split(source) if not re.fullmatch(r"api\d+|controller", word)] for source in sources)
+    name = shorten(next(filter(None, spelled), ["general"]), 40)
+    name = name if name[0].isalpha() else f"api_{name}"
+    return f"{name}_api" if is_reserved(name) or name in _PACKAGE_MEMBERS else name
+
+
+def resource_of(entry: Entry, name: str) -> list[str]:
+    """The words for the thing that the operation looks up, and that may not be found."""
+    parts = segments(entry)
+    last = max((index for index, part in enumerate(parts) if "{" in part), default=None)
+    if last is None:
+        return [head_noun(name.split("_")[1:]) or "item"]
+    own = [word for word in split(parts[last].partition("}")[0]) if word not in _ID_WORDS]
+    before = split(next((part for part in reversed(parts[:last]) if "{" not in part), ""))
+    named = before and not (own and "{" in parts[last - 1]) and not {before[0], before[-1]} & (VERBS | PREPOSITIONS)
+    words = (before if named else own) or [head_noun(name.split("_")[1:]) or "item"]
+    return [*words[-4:-1], singular(words[-1])]
+
+
+def assign_names(entries: Sequence[Entry], given: Mapping[str, str]) -> dict[str, str]:
+    """A name for each operation. One given earlier is kept, and a name that two would take goes to neither."""
+    names: dict[str, str] = {}
+    for entry in entries:
+        if PORTABLE.fullmatch(name := given.get(entry.key, "")) and name not in names.values():
+            names[entry.key] = name
+    echoes = [e.method for e in entries if split(e.operation.operationId or "")[:1] == [e.method.lower()]]
+    mechanical = len(echoes) > 0.9 * len(entries) and "POST" in echoes
+    options = {entry.key: _options(entry, mechanical) for entry in entries if entry.key not in names}
+    while options:
+        taken = set(names.values())
+        wanted = Counter(choices[0] for choices in options.values())
+        for key, choices in list(options.items()):
+            if wanted[choices[0]] == 1 and choices[0] not in taken:
+                names[key] = options.pop(key)[0]
+            else:
+                options[key] = choices[1:] or [f"{choices[0][:56]}_{digest(key + choices[0])}"]
+    return names
+
+
+def _options(entry: Entry, mechanical: bool) -> list[str]:
+    from_id = [] if mechanical else _from_id(entry)
+    found = [words for words in (*from_id, _from_summary(entry)) if words]
+    by_path = _from_path(entry)
+    first = (found or [by_path])[0]
+    marks = [word for part in re.split(r"[?#]", entry.path)[1:] for word in split(part) if word != "true"]
+    holder = re.findall(r"\{([^{}]+)\}", entry.path)[-1:]
+    found += [
+        [*first, *marks],
+        [*first, *(word for word in by_path[1:] if singular(word) not in map(singular, first))],
+        [*first, "by", *split(holder[0])] if holder else first,
+        [*first, *re.findall(r"\bv\d\w*", entry.path)[:1]],
+        [*first, entry.method.lower()],
+    ]
+    names = [shorten(words, 64) for words in (first, *found)]
+    return list(dict.fromkeys([*names, f"{shorten(first, 57)}_{digest(entry.key)}"]))
+
+
+def _from_id(entry: Entry) -> list[list[str]]:
+    """The operationId with its verb moved to the front, and then the same with nothing left out."""
+    text = entry.operation.operationId or ""
+    text = text.removesuffix(re.sub(r"\W", "_", entry.path) + f"_{entry.method.lower()}")  # FastAPI's suffix
+    text = re.sub(rf"Using{entry.method}(_\d+)?$|Controller(?=_)", "", text)  # Springfox's and NestJS's
+    words = split(text.replace("re-run", "rerun"))
+    if not words:
+        return []
+    start = len(words) - len(split(re.split(r"[/.]", text)[-1].replace("re-run", "rerun")))
+    verbs = VERBS | (READ_VERBS if entry.method in READ_METHODS else NOUN_VERBS - {"bulk", "force"})
+    sure = [index for index, word in enumerate(words) if word in VERBS]
+    leads = [start] if words[start:] and words[start] in verbs and (start or not sure or sure[0] > 1) else []
+    if leads == [0] and sure and _summary_verb(entry) != words[0]:
+        leads = []
+    places = [*leads, *(index for index in sure if index >= start), *sure]
+    places += [index for index in (len(words) - 1, 1) if words[index:] and words[index] in verbs]
+    if places and words[places[0]] == entry.method.lower() and entry.method in ("POST", "OPTIONS", "HEAD"):
+        if _summary_verb(entry) != "post" and "post" not in split(entry.path):
+            return [[*_from_summary(entry)]]
+    if not places:
+        default = _from_path(entry)[0]
+        return [_from_summary(entry), [default, *words]] if len(words) > 1 else []
+    before, verb, after = words[: places[0]], words[places[0]], words[places[0] + 1 :]
+    stems = set(map(singular, after))
+    new = [word for word in before if singular(word) not in stems]
+    if not after or after[0] in PREPOSITIONS or set(after) <= _VAGUE:
+        noun = new or _from_path(entry)[1:]
+        plural = verb in ("list", "search") or {"all", "many"} & set(after)
+        noun = noun if plural else [*noun[:-1], singular(noun[-1])]
+        return [[verb, *noun, *(word for word in after if word not in _VAGUE)], [verb, *noun, *after]]
+    in_path = set(map(singular, split(entry.path)))
+    context = [singular(word) for word in new if singular(word) in in_path]
+    return [[verb, *context, *after], [verb, *before, *after]]
+
+
+def _summary_verb(entry: Entry) -> str | None:
+    return as_verb(next(iter(split(entry.operation.summary or "")), ""))
+
+
+def _from_summary(entry: Entry) -> list[str]:
+    summary, verb = entry.operation.summary or "", _summary_verb(entry)
+    rest = [word for word in split(summary)[1:] if word not in ARTICLES]
+    if not verb or not summary.replace("’", "").isascii() or not 0 < len(rest) <= 6:
+        return []
+    if entry.method in READ_METHODS and verb not in VERBS | READ_VERBS:
+        return ["get", *rest] if verb == "return" else []
+    return [verb, *rest]
+
+
+def _from_path(entry: Entry) -> list[str]:
+    parts = segments(entry)
+    words: list[str] = []
+    for part, following in zip(parts, [*parts[1:], ""], strict=True) if parts else ():
+        found = [] if "{" in part else split(part)
+        words += [*found[:-1], singular(found[-1])] if found and following else found
+    one = bool(parts) and "{" in parts[-1]
+    tail = split(parts[-1]) if parts and not one else []
+    verbs = VERBS if entry.method in READ_METHODS else VERBS | NOUN_VERBS
+    if verb := next((word for word in (*tail[:1], *tail[-1:]) if word in verbs and len(words) > 1), None):
+        words.remove(verb)
+    elif entry.method == "GET":
+        verb = "list" if tail and singular(tail[-1]) != tail[-1] else "get"
+    else:
+        verb = "update" if one and entry.method == "POST" else _METHOD_VERBS.get(entry.method, split(entry.method)[0])
+        words = [*words[:-1], singular(words[-1])] if words and verb == "create" else words
+    return [verb, *(list(dict.fromkeys(words)) or split(entry.path) or ["root"])]

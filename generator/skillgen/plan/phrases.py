@@ -1,0 +1,83 @@
+"""The sentences that skillgen writes itself, in each language that it writes."""
+
+import re
+from collections.abc import Sequence
+
+from skillgen.plan.text import CJK, sentences
+from skillgen.plan.words import split, wordset
+from skillgen_runtime._outcomes import Language
+from skillgen_runtime._schema import Schema, types_in
+from skillgen_runtime.v1 import Arg
+
+# fmt: off
+_PHRASES = {
+    "details": ("Use when you need details such as {fields}.", "需要了解{fields}等信息时使用。", "{fields}などを知りたいときに使います。"),
+    "details of": ("Use when you have the {have} and need details such as {fields}.",
+                   "已知{have}，需要了解{fields}等信息时使用。", "{have}が分かっていて、{fields}などを知りたいときに使います。"),
+    "filter": ("Use to look them up by {fields}.", "需要按{fields}查找时使用。", "{fields}で絞り込みたいときに使います。"),
+    "filter of": ("Use when you have the {have}; results can be narrowed by {fields}.",
+                  "已知{have}时使用，可按{fields}筛选。", "{have}が分かっているときに使います。{fields}で絞り込めます。"),
+    "change": ("Use when the user wants to change the {fields}.", "用户要修改{fields}时使用。", "{fields}を変更したいときに使います。"),
+    "change of": ("Use when you have the {have} and the user wants to change the {fields}.",
+                  "已知{have}，用户要修改{fields}时使用。", "{have}が分かっていて、{fields}を変更したいときに使います。"),
+    "set": ("Use when the user asks for it; it can set the {fields}.", "用户提出要求时使用，可设置{fields}。",
+            "依頼があったときに使います。{fields}を指定できます。"),
+    "set of": ("Use when you have the {have}; it can also set the {fields}.", "已知{have}时使用，还可设置{fields}。",
+               "{have}が分かっているときに使います。{fields}も指定できます。"),
+    "have": ("Use when you have the {have}.", "已知{have}时使用。", "{have}が分かっているときに使います。"),
+    "asked": ("Use only when the user has clearly asked for it.", "仅在用户明确要求时使用。", "ユーザーが明確に求めた場合にのみ使います。"),
+    "asked of": ("Use only when the user has clearly asked for it and you have the {have}.",
+                 "仅在用户明确要求且已知{have}时使用。", "ユーザーが明確に求め、{have}が分かっている場合にのみ使います。"),
+    "one of": ("Give {fields}.", "须提供{fields}。", "{fields}を指定します。"),
+    "use when": ("Use when: {text}", "适用于：{text}", "用途：{text}"),
+    "not for": ("Not for {text}", "不适用于：{text}", "対象外：{text}"),
+    "instead": ("{case} (use {name})", "{case}（请用 {name}）", "{case}（{name} を使用）"),
+    "deprecated": ("Deprecated.", "已弃用。", "非推奨。"),
+    "not found": ("I could not find that {label}.", "没有找到该{label}。", "該当する{label}が見つかりませんでした。"),
+    "standard": ("A standard call", "常规调用", "通常の呼び出し"),
+    "nothing found": ("Nothing is found", "没有找到", "見つからない場合"),
+    "missing": ("A required argument is missing", "缺少必填参数", "必須の引数がない場合"),
+    "refused": ("An argument is refused", "参数被拒绝", "引数が不正な場合"),
+    "value": ("The {label}.", "{label} 的值。", "{label} の値。"),
+    "value of": ("The {label} of the {resource}.", "{resource} 的 {label}。", "{resource} の {label}。"),
+    "flag": ("Whether {label} applies.", "是否启用 {label}。", "{label} を有効にするかどうか。"),
+    "body": ("The content to send for the {resource}.", "要提交的内容。", "送信する内容。"),
+}
+# fmt: on
+_COLUMN = {"en": 0, "zh": 1, "ja": 2}
+_GENERIC = wordset("id ids name key slug sid uuid gid number title description status state type")
+
+
+def say(key: str, language: Language, **values: str) -> str:
+    return _PHRASES[key][_COLUMN[language]].format(**values)
+
+
+def series(items: Sequence[str], word: str, language: Language) -> str:
+    """ "a, b and c", or the same with "or"."""
+    comma, last = (", ", f" {word} ") if language == "en" else ("、", "、")
+    if language != "en" and word == "or":
+        last = "或" if language == "zh" else "または"
+    return last.join(filter(None, (comma.join(items[:-1]), items[-1]))) if items else ""
+
+
+def label_of(name: str, description: str | None, language: Language) -> str:
+    """What a user would call a field. In Chinese or Japanese, that is the start of its description."""
+    opening = re.split(r"[，。,.:：;；（(、\s]", "".join(sentences(description)[:1]))[0]
+    if language != "en" and CJK.search(opening) and len(opening) <= 12:
+        return opening
+    return (" ".join(split(name)) if language == "en" and name.isascii() else "") or name
+
+
+def not_found(label: str, language: Language) -> str | None:
+    return say("not found", language, label=label) if label else None
+
+
+def describe_argument(arg: Arg, schema: Schema, resource: str, language: Language) -> str:
+    """For an argument that the document leaves undescribed: its name, spelled out."""
+    if arg.name is None:
+        return say("body", language, resource=resource)
+    label = label_of(arg.name, None, language) or "value"
+    if types_in(schema)[:1] == ["boolean"]:
+        return say("flag", language, label=label)
+    belongs = label.lower() in _GENERIC and arg.location in ("path", "body") and label != resource
+    return say("value of" if belongs else "value", language, label=label, resource=resource)

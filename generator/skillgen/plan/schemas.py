@@ -1,0 +1,222 @@
+"""The document's schemas as a request or a reply sees them."""
+
+from collections.abc import Iterable, Mapping
+from itertools import permutations
+from typing import Any
+
+from skillgen.plan.money import mark_money
+from skillgen.plan.text import brief
+from skillgen.plan.words import digest, shorten, split, wordset
+from skillgen_runtime import v1
+from skillgen_runtime._flatten import NOTES, flatten, without_null
+from skillgen_runtime._json import dumps
+from skillgen_runtime._schema import DEFS, Schema, children, map_children, references, types_in
+
+FILE = "FileContent"
+_FILE_SCHEMA: Schema = {
+    "description": "A file: its content as a string, or an object with one of text, base64 and path.",
+    "type": ["string", "object"],
+    "properties": {
+        "text": {"type": "string", "description": "The content, when it is text."},
+        "base64": {"type": "string", "description": "The content, in base64."},
+        "path": {"type": "string", "description": "A local file, in a folder that the host allows."},
+        "filename": {"type": "string"},
+        "content_type": {"type": "string"},
+    },
+    "additionalProperties": False,
+    "if": {"type": "object"},
+    "then": {"oneOf": [{"required": ["text"]}, {"required": ["base64"]}, {"required": ["path"]}]},
+}
+_RESERVED = wordset("input output field any literal decimal rootmodel none true false") | {
+    n.lower() for n in v1.__all__
+}
+_MOST_MERGED = 6  # references expanded inside one another; past it they stay references, so no schema blows up
+_MOST_INLINED_ENUM = 40
+
+
+class ClassNames:
+    """Names that follow from a schema's place, and differ in more than case."""
+
+    def __init__(self, taken: Iterable[str] = ()) -> None:
+        self._taken = {name.lower() for name in taken}
+
+    def claim(self, *places: str) -> str:
+        words = [word for place in places for word in split(place)]
+        name = "".join(word.capitalize() for word in shorten(words, 80).split("_"))
+        name = name if name[:1].isalpha() else f"Model{name}"
+        name += "Model" if name.lower() in _RESERVED and name != "Model" else ""
+        while name.lower() in self._taken or name.lower() in _RESERVED:
+            name += digest("/".join((*places, name))).capitalize()
+        self._taken.add(name.lower())
+        return name
+
+
+class View:
+    """Merges `allOf`, hides what this direction never carries, and collects the shared schemas that are reached."""
+
+    def __init__(self, shared: Mapping[str, Any], *, request: bool) -> None:
+        self.file = {"$ref": f"{DEFS}~file"}
+        self._source = {**shared, "~file": _FILE_SCHEMA}
+        self._request = request
+        self._class_names = ClassNames()
+        self._names = {name: self._class_names.claim(name) for name in sorted(shared)} | {"~file": FILE}
+        self._plain: dict[str, bool] = {}
+        self._reached: set[str] = set()
+        self._pending: list[str] = []
+        self.schemas: dict[str, Schema] = {}
+
+    def of(self, schema: Any) -> Schema:
+        """The schema as this direction sees it. What it refers to is in `schemas` afterwards."""
+        seen = self._view(schema, ())
+        while self._pending:
+            name = self._pending[-1]
+            self.schemas[self._names[name]] = mark_money(self._view(self._source[name], (name,)) or {}, name)
+            self._pending.remove(name)
+        return seen if isinstance(seen, dict) else flatten(seen, {})
+
+    def name(self, schema: Any, *place: str) -> str:
+        """The name of the shared schema that this one is, or becomes."""
+        seen = self.of(schema)
+        if "$ref" in seen and not seen.keys() - {"$ref", *NOTES}:
+            return str(seen["$ref"].removeprefix(DEFS))
+        name = self._class_names.claim(*place)
+        self.schemas[name] = mark_money(seen, *place)
+        return name
+
+    def flat(self, schema: Any) -> Schema:
+        """The top level of a source schema, looking through a nullable wrapper."""
+        return flatten(without_null(flatten(schema, self._source)), self._source)
+
+    def visible(self, flat: Schema) -> Schema:
+        flag = "readOnly" if self._request else "writeOnly"
+        hidden = {name for name, found in flat.get("properties", {}).items() if self.flat(found).get(flag)}
+        if not hidden:
+            return flat
+        return flat | {
+            "properties": {name: found for name, found in flat["properties"].items() if name not in hidden},
+            "required": [name for name in flat.get("required", ()) if name not in hidden],
+        }
+
+    def _view(self, schema: Any, within: tuple[str, ...]) -> Any:
+        if not isinstance(schema, dict):
+            return schema
+        schema = _unwrap(schema)
+        parts = (schema, *schema.get("allOf", ()))
+        merged = [part["$ref"].removeprefix(DEFS) for part in parts if isinstance(part, dict) and "$ref" in part]
+        bare = "$ref" in schema and not schema.keys() - {"$ref", *NOTES}
+        if bare:
+            expand = self._is_plain(merged[0])
+        else:
+            expand = len(within) < _MOST_MERGED and not set(merged) & set(within)
+        if expand:
+            schema = flatten(
+                schema, self._source, within if len(within) == 1 and schema is self._source[within[0]] else ()
+            )
+        schema = self.visible(schema)
+        seen = map_children(schema, lambda inner: self._view(inner, (*within, *merged)))
+        if "$ref" in seen:
+            seen["$ref"] = self._reach(merged[0])
+        elif "type" not in seen and seen.keys() & {"properties", "items"}:
+            seen["type"] = "object" if "properties" in seen else "array"
+        for key in ("oneOf", "anyOf"):
+            if key in schema:
+                self._settle_union(seen, schema, key)
+        return self._tidy(seen)
+
+    def _reach(self, name: str) -> str:
+        if name not in self._reached:
+            self._reached.add(name)
+            self._pending.append(name)
+        return DEFS + self._names[name]
+
+    def _is_plain(self, name: str) -> bool:
+        """Whether a shared schema holds no object, and so reads better written out in place."""
+
+        def plain(schema: Any) -> bool:
+            if not isinstance(schema, dict):
+                return True
+            if "properties" in schema or len(schema.get("enum", schema.get("oneOf", ()))) > _MOST_INLINED_ENUM:
+                return False
+            reference = schema.get("$ref", "").removeprefix(DEFS)
+            nested = reference and references(self._source[reference])
+            return (
+                not nested and (not reference or plain(self._source[reference])) and all(map(plain, children(schema)))
+            )
+
+        if name not in self._plain:
+            self._plain[name] = plain(self._source[name])
+        return self._plain[name]
+
+    def _settle_union(self, seen: Schema, source: Schema, key: str) -> None:
+        branches = seen[key]
+        tag = source.get("discriminator") if self._request else None
+        if tag:
+            branches = [self._tagged(*pair, tag) for pair in zip(branches, source[key], strict=True)]
+        exclusive = key == "oneOf" and self._request and not tag and not self._overlap(source[key])
+        if key == "oneOf" and not exclusive and "anyOf" not in source:
+            del seen[key]
+            key = "anyOf"
+        if key == "anyOf":
+            branches = [inner for branch in branches for inner in _alternatives(branch)]
+        seen[key] = branches
+
+    def _tagged(self, branch: Any, source: Any, tag: Schema) -> Any:
+        """A discriminator's rule, in JSON Schema: this alternative goes with these values of the tag."""
+        name = source.get("$ref", "").removeprefix(DEFS) if isinstance(source, dict) else ""
+        key = tag["propertyName"]
+        own = self.flat(self.flat(source).get("properties", {}).get(key, {}))
+        allowed = own.get("enum", [own["const"]] if "const" in own else None)
+        values = [value for value, target in tag["mapping"].items() if target == name]
+        values = [value for value in values if allowed is None or value in allowed]
+        if not values or allowed == values or types_in(own) not in ([], ["string"]):
+            return branch
+        return branch | {"properties": {**branch.get("properties", {}), key: {"enum": values}}}
+
+    def _overlap(self, branches: list[Any]) -> bool:
+        """Whether one alternative may swallow another, which under `oneOf` could then never be used.
+
+        Authors who write that mean `anyOf`.
+        """
+        flat = [self.visible(self.flat(branch)) for branch in branches]
+        if len(flat) > _MOST_INLINED_ENUM:
+            return True
+        for wide, narrow in permutations(flat, 2):
+            kinds = [set(types_in(one) or ["object"]) for one in (wide, narrow)]
+            if any(one.keys() & {"anyOf", "oneOf"} for one in (wide, narrow)):
+                return True
+            if not kinds[0] & (kinds[1] | ({"number"} if "integer" in kinds[1] else set())):
+                continue
+            if "object" in kinds[0] and set(wide.get("required", ())) <= set(narrow.get("required", ())):
+                return True
+            if "array" in kinds[0] or not wide.keys() - {"type", "format", "minLength", "maxLength", *NOTES}:
+                return True
+        return False
+
+    def _tidy(self, seen: Schema) -> Schema:
+        about = brief(seen.get("description"), 300) if self._request or "number" in types_in(seen) else ""
+        examples = [value for value in seen.get("examples", ()) if len(dumps(value)) < 1000][:1]
+        dropped = ("title", "description", "examples", "discriminator", "xml", "readOnly", "writeOnly")
+        kept = {key: value for key, value in seen.items() if key not in dropped and value != [] or key in ("const",)}
+        if seen.get("writeOnly"):
+            kept["writeOnly"] = True
+        ordered = {key: kept[key] for key in ("$ref", "type") if key in kept} | (
+            {"description": about} if about else {}
+        )
+        return ordered | kept | ({"examples": examples} if examples else {})
+
+
+def _unwrap(schema: Schema) -> Schema:
+    """`allOf` around one schema, with only notes beside it, is that schema."""
+    if "allOf" not in schema or schema.keys() - {"allOf", "type", *NOTES}:
+        return schema
+    parts = [part for part in schema["allOf"] if isinstance(part, dict)]
+    real = [part for part in parts if part.keys() - {*NOTES}]
+    if len(real) != 1 or len(parts) < len(schema["allOf"]) or schema.get("type", "object") != "object":
+        return schema
+    notes = {key: part[key] for part in (*parts, schema) for key in NOTES if key in part}
+    return _unwrap(real[0] | notes) if "$ref" in real[0] or "type" not in schema else schema
+
+
+def _alternatives(branch: Any) -> list[Any]:
+    nested = isinstance(branch, dict) and "anyOf" in branch and not branch.keys() - {"anyOf", *NOTES}
+    return branch["anyOf"] if nested else [branch]

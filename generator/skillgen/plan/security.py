@@ -1,0 +1,67 @@
+"""Where calls go and how they sign in."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+
+from skillgen.plan.text import brief
+from skillgen.plan.words import digest
+from skillgen.spec.diagnostics import Report, pointer
+from skillgen.spec.normalise import Document, Entry
+from skillgen_runtime._settings import env_name
+from skillgen_runtime.v1 import Scheme, Server
+
+_TOKEN = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
+
+
+def plan_schemes(document: Document, prefix: str) -> tuple[dict[str, Scheme], str]:
+    """The schemes that some operation asks for, and a last one for APIs that need more than they declare."""
+    used = {name for entry in document.entries for option in entry.operation.security or () for name in option}
+    schemes = {}
+    for name in sorted(used & document.security_schemes.keys()):
+        declared = document.security_schemes[name]
+        kind, word = declared.security_scheme_in, (declared.scheme or "bearer").lower()
+        flow = declared.flows.clientCredentials if declared.flows else None
+        if declared.type == "apiKey" and declared.name and (kind == "query" or _TOKEN.fullmatch(declared.name)):
+            scheme = Scheme("query" if kind == "query" else "cookie" if kind == "cookie" else "header", declared.name)
+        elif declared.type == "http" and word == "basic":
+            scheme = Scheme("basic")
+        elif declared.type in ("http", "oauth2", "openIdConnect") and word != "digest" and _TOKEN.fullmatch(word):
+            scheme = Scheme("token", word.capitalize(), token_url=flow.tokenUrl if flow else None)
+        else:
+            continue
+        schemes[name] = replace(scheme, note=brief(declared.description, 160))
+    fallback = "Authorization" if "Authorization" not in schemes else "Authorization header"
+    schemes[fallback] = Scheme("header", "Authorization")
+    taken = {env_name(prefix, "BASE_URL"), env_name(prefix, "LIVE_URL"), prefix}
+    for name, scheme in schemes.items():
+        variable = env_name(prefix, name)
+        variable = env_name(variable, digest(name)) if variable in taken else variable
+        taken.add(variable)
+        schemes[name] = replace(scheme, env=variable)
+    return schemes, fallback
+
+
+def plan_auth(entry: Entry, schemes: Mapping[str, Scheme], report: Report) -> list[dict[str, list[str]]] | None:
+    declared = entry.operation.security
+    if not declared:
+        return declared
+    for name in sorted({name for option in declared for name in option} - schemes.keys()):
+        place = pointer(entry.place.partition("#")[0] + "#", "security", name)
+        message = "This security scheme is not defined, or is of a kind that cannot be sent."
+        report.warn("unusable-security", place, message, "Give a whole Authorization header as the credential instead.")
+    return [{name: scopes for name, scopes in option.items() if name in schemes} for option in declared]
+
+
+def plan_server(entry: Entry) -> Server | None:
+    (server,) = entry.operation.servers or ()
+    used = {name: found for name, found in (server.variables or {}).items() if f"{{{name}}}" in server.url}
+    defaults = {name: found.default for name, found in used.items()}
+    choices = {name: list(dict.fromkeys([*found.enum, found.default])) for name, found in used.items() if found.enum}
+    url = f"https:{server.url}" if server.url.startswith("//") else server.url
+    return None if url == "/" else Server(url, defaults, choices)
+
+
+def hosts_of(server: Server | None) -> list[str]:
+    url = re.sub(r"\{([^{}]+)\}", lambda found: server.variables.get(found[1], found[0]), server.url) if server else ""
+    return re.findall(r"^\w+://([^/?#]+)", url)

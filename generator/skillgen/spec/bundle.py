@@ -1,0 +1,244 @@
+"""One self-contained document that holds the chosen operations and only what they refer to.
+
+It keeps the dialect that the author wrote, because the generated tests read it apart from the generator. Every
+reference in it points at a whole component.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import chain, count
+from pathlib import PurePosixPath
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from skillgen.spec.diagnostics import Problem, Report
+from skillgen.spec.refs import Resolver, Spot
+from skillgen.spec.select import METHODS, Located
+from skillgen_runtime._schema import LISTS, MAPS, ONE
+
+# For each kind of object, the members that hold other objects: "*" marks a map or a list of them.
+_CARRIER = {"schema": "schemas", "content": "*mediaTypes", "examples": "*examples", "items": "schemas"}
+_GRAMMAR: dict[str, dict[str, str]] = {
+    "operation": {"parameters": "*parameters", "requestBody": "requestBodies", "responses": "*responses"},
+    "parameters": _CARRIER,
+    "headers": _CARRIER,
+    "requestBodies": {"content": "*mediaTypes"},
+    "responses": {"schema": "schemas", "content": "*mediaTypes", "headers": "*headers", "links": "*links"},
+    "mediaTypes": {"schema": "schemas", "itemSchema": "schemas", "examples": "*examples", "encoding": "*encoding"},
+    "encoding": {"headers": "*headers"},
+    "schemas": dict.fromkeys((*ONE, "additionalItems"), "schemas") | dict.fromkeys((*LISTS, *MAPS), "*schemas"),
+}
+_SWAGGER_HOMES = {"schemas": "definitions", "parameters": "parameters", "responses": "responses"}
+_DISPENSABLE = ("examples", "headers", "links")  # a skill works without these, so a broken one is only dropped
+_LEFT_OUT = {"operation": ("callbacks",), "schemas": ("$defs", "definitions", "$id", "$dynamicRef")}
+_ROOT_KEYS = (
+    "swagger",
+    "openapi",
+    "info",
+    "servers",
+    "host",
+    "basePath",
+    "schemes",
+    "consumes",
+    "produces",
+    "security",
+)
+_PLUMBING = ("components", "schemas", "definitions", "$defs", "properties", "paths", "content", "schema")
+
+Key = tuple[str, Spot]
+
+
+@dataclass
+class _Copy:
+    value: Any = None
+    needs: set[Key] = field(default_factory=set)
+    problem: Problem | None = None
+
+
+def bundle(resolver: Resolver, chosen: Sequence[Located], report: Report) -> dict[str, Any]:
+    return _Bundler(resolver, report).run(chosen)
+
+
+class _Bundler:
+    def __init__(self, resolver: Resolver, report: Report) -> None:
+        self._resolver, self._report = resolver, report
+        self._swagger = "swagger" in resolver.root.value
+        self._names: dict[Key, str] = {}
+        self._taken: defaultdict[str, set[str]] = defaultdict(set)
+        self._pending: list[Key] = []
+        self._components: dict[Key, _Copy] = {}
+        self._needs: set[Key] = set()
+
+    def run(self, chosen: Sequence[Located]) -> dict[str, Any]:
+        copies = [(operation, self._attempt(operation)) for operation in chosen]
+        while self._pending:
+            key = self._pending.pop()
+            self._components[key] = self._attempt(key)
+        self._spread_problems()
+
+        document = self._head()
+        needed: set[Key] = set()
+        for operation, copy in copies:
+            causes = (self._components[key].problem for key in sorted(copy.needs, key=self._names.__getitem__))
+            if problem := copy.problem or next(filter(None, causes), None):
+                self._report.skip(operation.key, problem)
+                continue
+            needed |= copy.needs
+            shared, own = copy.value
+            item = document["paths"].setdefault(operation.path, shared)
+            if operation.method.lower() in METHODS:
+                item[operation.method.lower()] = own
+            else:
+                item.setdefault("additionalOperations", {})[operation.method] = own
+        pending = list(needed)
+        while pending:
+            more = self._components[pending.pop()].needs - needed
+            needed |= more
+            pending += more
+        for key in sorted(needed, key=lambda key: (key[0], self._names[key])):
+            home = document if self._swagger else document.setdefault("components", {})
+            home.setdefault(self._home(key[0]).rpartition("/")[2], {})[self._names[key]] = self._components[key].value
+        return document
+
+    def _head(self) -> dict[str, Any]:
+        root = self._resolver.root
+        document = {key: self._inline(root / key) for key in (*_ROOT_KEYS, "tags") if key in root.value}
+        document["paths"] = {}
+        if schemes := self._section("securityDefinitions" if self._swagger else "components/securitySchemes"):
+            found = {name: self._inline(schemes / name) for name in schemes.value}
+            document |= {"securityDefinitions": found} if self._swagger else {"components": {"securitySchemes": found}}
+        return document
+
+    def _section(self, path: str) -> Spot | None:
+        spot = self._resolver.root
+        for step in path.split("/"):
+            if not isinstance(spot.value.get(step), dict):
+                return None
+            spot = self._resolver.follow(spot / step)
+        return spot if isinstance(spot.value, dict) else None
+
+    def _inline(self, spot: Spot) -> Any:
+        with suppress(Problem):
+            return self._resolver.follow(spot).value
+        return spot.value
+
+    def _attempt(self, work: Located | Key) -> _Copy:
+        self._needs = set()
+        try:
+            if not isinstance(work, Located):
+                self._resolver.follow(work[1])
+                return _Copy(self._copy(work[1], work[0]), self._needs)
+            shared = {key: work.item[key].value for key in ("summary", "description", "servers") if key in work.item}
+            if "parameters" in work.item:
+                shared["parameters"] = self._member(work.item["parameters"], "*parameters")
+            return _Copy((shared, self._copy(work.spot, "operation")), self._needs)
+        except Problem as problem:
+            return _Copy(problem=problem)
+
+    def _spread_problems(self) -> None:
+        users = defaultdict(list)
+        for copy in self._components.values():
+            for key in copy.needs:
+                users[key].append(copy)
+        keys = {id(copy): key for key, copy in self._components.items()}
+        broken = [copy for copy in self._components.values() if copy.problem]
+        for copy in broken:
+            for user in users[keys[id(copy)]]:
+                if not user.problem:
+                    user.problem = copy.problem
+                    broken.append(user)
+
+    def _copy(self, spot: Spot, kind: str) -> Any:
+        if kind in _DISPENSABLE or not self._home(kind):
+            spot = self._resolver.follow(spot)
+        if not isinstance(spot.value, dict):
+            return self._member(spot, f"*{kind}") if isinstance(spot.value, list) else spot.value
+        grammar, copy = _GRAMMAR.get(kind, {}), {}
+        for key, value in spot.value.items():
+            if key in grammar:
+                copy[key] = self._member(spot / key, grammar[key])
+            elif key == "description" and isinstance(value, dict):
+                copy[key] = self._inline(spot / key)
+            elif key not in _LEFT_OUT.get(kind, ()):
+                copy[key] = value
+        if spot.reference is not None:
+            copy["$ref"] = self._refer(kind, self._resolver.target(spot))
+        if kind == "schemas" and isinstance(copy.get("discriminator"), dict):
+            copy["discriminator"] = self._discriminator(spot / "discriminator")
+        return copy
+
+    def _member(self, spot: Spot, kind: str) -> Any:
+        if not kind.startswith("*"):
+            return self._copy(spot, kind)
+        spot, kind = self._resolver.follow(spot), kind[1:]
+        if isinstance(spot.value, list):
+            return [self._copy(spot / index, kind) for index in range(len(spot.value))]
+        if not isinstance(spot.value, dict):
+            return spot.value
+        members = {}
+        for name in spot.value:
+            try:
+                extension = kind == "responses" and name.startswith("x-")
+                members[name] = spot.value[name] if extension else self._copy(spot / name, kind)
+            except Problem as problem:
+                if kind not in _DISPENSABLE:
+                    raise
+                cause = problem.diagnostic
+                self._report.warn(cause.code, cause.place, f"{cause.message} It is left out.", cause.remedy)
+        return members
+
+    def _discriminator(self, spot: Spot) -> Any:
+        """A mapping's targets are references too, though the schemas that they name need not be bundled."""
+        if not isinstance(spot.value.get("mapping"), dict):
+            return spot.value
+        mapping = {}
+        for tag, target in spot.value["mapping"].items():
+            mapping[tag] = target
+            forms = [f"#/{self._home('schemas')}/{target}"] if re.fullmatch(r"[\w.-]+", str(target)) else []
+            for reference in (*forms, str(target)):
+                with suppress(Problem):
+                    found = self._resolver.target(Spot(spot.uri, spot.path, {"$ref": reference}))
+                    mapping[tag] = f"#/{self._home('schemas')}/{self._name('schemas', found)}"
+                    break
+        return spot.value | {"mapping": mapping}
+
+    def _home(self, kind: str) -> str:
+        if self._swagger:
+            return _SWAGGER_HOMES.get(kind, "")
+        return "" if kind in ("operation", "encoding") else f"components/{kind}"
+
+    def _refer(self, kind: str, target: Spot) -> str:
+        name = self._name(kind, target)
+        if (kind, target) not in self._components:
+            self._components[kind, target] = _Copy()
+            self._pending.append((kind, target))
+        self._needs.add((kind, target))
+        return f"#/{self._home(kind)}/{name}"
+
+    def _name(self, kind: str, target: Spot) -> str:
+        """A component keeps its name. Anything else is named after its place, with as much of it as sets it apart."""
+        if kind not in self._taken:
+            self._reserve(kind)
+        if (kind, target) not in self._names:
+            steps = target.path.split("/")[1:]
+            if target.uri != self._resolver.root.uri:
+                steps.insert(0, PurePosixPath(unquote(urlsplit(target.uri).path)).stem)
+            steps = [re.sub(r"~[01]|[^\w.-]", "_", step) for step in steps if step not in _PLUMBING] or ["item"]
+            choices = ["_".join(steps[start:]) for start in reversed(range(len(steps)))]
+            choices = [choice for choice in choices if not choice.isdigit()] or ["item"]
+            numbered = (f"{choices[-1]}_{number}" for number in count(2))
+            self._claim(kind, target, next(c for c in chain(choices, numbered) if c not in self._taken[kind]))
+        return self._names[kind, target]
+
+    def _reserve(self, kind: str) -> None:
+        self._taken[kind] = set()
+        if section := self._section(self._home(kind)):
+            for name in filter(re.compile(r"[^/~%#]+").fullmatch, section.value):
+                self._claim(kind, section / name, name)
+
+    def _claim(self, kind: str, target: Spot, name: str) -> None:
+        self._names[kind, target] = name
+        self._taken[kind].add(name)

@@ -1,0 +1,149 @@
+"""Fetches a document, and the files that its references lead to."""
+
+import os
+from pathlib import Path
+from typing import Any
+from urllib.parse import urldefrag, urljoin, urlsplit
+from urllib.request import url2pathname
+
+import httpx2
+
+from skillgen.spec.diagnostics import Problem
+from skillgen.spec.parse import parse
+
+MOST_BYTES = 256 * 1024 * 1024
+MOST_FILES = 50_000
+_MOST_REDIRECTS = 10
+
+
+def is_url(location: str) -> bool:
+    return location.lower().startswith(("http://", "https://"))
+
+
+def public_url(url: str) -> str:
+    """The URL without the places where credentials ride: the user part and the query."""
+    scheme, _, rest = url.partition("://")
+    host, slash, path = rest.partition("#")[0].partition("?")[0].partition("/")
+    return f"{scheme}://{host.rpartition('@')[2]}{slash}{path}"
+
+
+def read_file(path: Path, name: str, limit: int = MOST_BYTES) -> bytes:
+    try:
+        if path.stat().st_size <= limit:
+            with path.open("rb") as file:
+                content = file.read(path.stat().st_size or limit + 1)  # a pipe has no size
+            if len(content) <= limit:
+                return content
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", error)
+        raise Problem("unreadable", name, f"The file cannot be read: {cause}.", "Check the path.") from None
+    raise _too_big(name)
+
+
+def _too_big(name: str) -> Problem:
+    message = f"The document is larger than the size limit of {MOST_BYTES >> 20} MB."
+    return Problem("too-big", name, message, "Split it into several documents.")
+
+
+class Files:
+    """The files of one document, each read once. `uri` is the root's address and `root` its content."""
+
+    def __init__(self, location: str, *, follow_anywhere: bool = False) -> None:
+        self._follow_anywhere = follow_anywhere
+        self._budget = MOST_BYTES
+        self.name = public_url(location) if is_url(location) else location
+        if is_url(location):
+            content, self.uri = self._fetch(urldefrag(location).url, any_host=True)
+        else:
+            content, self.uri = read_file(Path(location), location), Path(os.path.abspath(location)).as_uri()
+        self.root = parse(content, self.name)
+        self._read: dict[str, Any] = {self.uri: self.root}
+
+    def label(self, uri: str) -> str:
+        """How messages name a file."""
+        if uri == self.uri:
+            return self.name
+        if uri.startswith("file:") and not is_url(self.uri):
+            inner = os.path.relpath(
+                url2pathname(urlsplit(uri).path), Path(url2pathname(urlsplit(self.uri).path)).parent
+            )
+            return os.path.normpath(Path(self.name).parent / inner)
+        return public_url(uri) if is_url(uri) else uri
+
+    def check_allowed(self, reference: str, base: str, place: str) -> None:
+        """A fetched file never reads a local one; an absolute path or another host needs the user's word."""
+        uri = urljoin(base, reference)
+        if is_url(uri):
+            allowed = self._follow_anywhere or _origin(uri) == _origin(self.uri)
+        elif not uri.startswith("file:") or urlsplit(uri).netloc or is_url(base):
+            message = f"The reference {reference} leads to no file that this document may read."
+            raise Problem("ref-refused", place, message, "Use a relative reference.")
+        else:
+            absolute = urlsplit(reference).scheme or reference.startswith(("/", "\\"))
+            allowed = self._follow_anywhere or not absolute
+        if not allowed:
+            shown = public_url(reference) if is_url(reference) else reference
+            message = f"The reference {shown} leads to an absolute path or another host."
+            raise Problem("ref-refused", place, message, "If you trust it, pass --follow-remote-refs.")
+
+    def get(self, uri: str) -> Any:
+        if uri not in self._read:
+            try:
+                self._read[uri] = self._load(uri)
+            except Problem as problem:
+                self._read[uri] = problem
+        if isinstance(self._read[uri], Problem):
+            raise self._read[uri]
+        return self._read[uri]
+
+    def _load(self, uri: str) -> Any:
+        name = self.label(uri)
+        if len(self._read) >= MOST_FILES:
+            raise Problem("too-big", name, f"The document has more than {MOST_FILES:,} files.", "Bundle it first.")
+        if is_url(uri):
+            content = self._fetch(uri, any_host=self._follow_anywhere)[0]
+        else:
+            path = Path(url2pathname(urlsplit(uri).path))
+            if not os.path.isfile(path):
+                raise Problem(
+                    "ref-dangling", name, "A reference leads here, and there is no such file.", "Mend the $ref."
+                )
+            content = read_file(path, name, self._budget)
+        self._budget -= len(content)
+        return parse(content, name)
+
+    def _fetch(self, url: str, *, any_host: bool) -> tuple[bytes, str]:
+        name, start = public_url(url), url
+        try:
+            for _ in range(_MOST_REDIRECTS):
+                with httpx2.stream("GET", url, timeout=30) as response:
+                    if response.has_redirect_location:
+                        url = urljoin(url, response.headers["Location"])
+                        if is_url(url) and (any_host or _origin(url) == _origin(start)):
+                            continue
+                    if not response.is_success:
+                        cause = f"the server answered {response.status_code}"
+                        break
+                    return self._content(response, name), url
+            else:
+                cause = "it redirects too often"
+        except (httpx2.HTTPError, httpx2.InvalidURL, ValueError, OverflowError) as error:
+            cause = type(error).__name__
+        remedy = "Check the address, or download the file and give its path."
+        raise Problem("unreadable", name, f"The document cannot be fetched: {cause}.", remedy)
+
+    def _content(self, response: httpx2.Response, name: str) -> bytes:
+        content = bytearray()
+        declared = response.headers.get("Content-Length", "")
+        if declared.isdecimal() and int(declared) > self._budget:
+            raise _too_big(name)
+        for chunk in response.iter_bytes():
+            content += chunk
+            if len(content) > self._budget:
+                raise _too_big(name)
+        return bytes(content)
+
+
+def _origin(url: str) -> tuple[str, str]:
+    parts = urlsplit(url)
+    return parts.scheme, parts.netloc.rpartition("@")[2].lower()

@@ -1,0 +1,268 @@
+"""A bundled document as openapi-pydantic's 3.1 objects, whatever version it was and however loosely written.
+
+Schemas stay outside those objects, which would round their 64-bit bounds: each is a reference into `Document.inline`.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urljoin
+
+from openapi_pydantic import Operation, Reference, SecurityScheme
+from pydantic import ValidationError
+
+from skillgen.spec import swagger
+from skillgen.spec.diagnostics import Problem, Report, pointer
+from skillgen.spec.dialect import Dialect
+from skillgen.spec.load import public_url
+from skillgen.spec.select import METHODS
+
+Json = dict[str, Any]
+
+_STYLES = {
+    "path": ("simple", "label", "matrix", "spaceDelimited", "pipeDelimited", "tabDelimited"),
+    "header": ("simple", "spaceDelimited", "pipeDelimited", "tabDelimited"),
+    "query": ("form", "spaceDelimited", "pipeDelimited", "tabDelimited", "deepObject"),
+    "cookie": ("form", "cookie"),
+}
+# OpenAPI says to ignore the first three as parameters; the HTTP client owns the rest.
+_RESERVED_HEADERS = ("accept", "content-type", "authorization", "content-length", "transfer-encoding", "host")
+_HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """An operation with all that it inherits: parameters, servers and security."""
+
+    method: str
+    path: str
+    place: str
+    operation: Operation
+
+    @property
+    def key(self) -> str:
+        return f"{self.method} {self.path}"
+
+
+@dataclass(frozen=True)
+class Document:
+    title: str
+    entries: list[Entry]
+    schemas: dict[str, Any]
+    inline: dict[str, Any]
+    security_schemes: dict[str, SecurityScheme]
+
+    def schema(self, reference: object) -> Any:
+        return self.inline[reference.ref] if isinstance(reference, Reference) else {}
+
+
+def normalise(source: Json, name: str, fetched_from: str | None, report: Report) -> Document:
+    return _Normaliser(source, name, fetched_from, report).run()
+
+
+def _text(value: Any) -> str | None:
+    return str(value) if isinstance(value, str | int | float) else None
+
+
+def _flag(value: Any) -> bool:
+    return str(value).lower() == "true"
+
+
+def _mapping(value: Any) -> Json:
+    return value if isinstance(value, dict) else {}
+
+
+class _Normaliser:
+    def __init__(self, source: Json, name: str, fetched_from: str | None, report: Report) -> None:
+        self._source, self._root, self._fetched_from, self._report = source, f"{name}#", fetched_from, report
+        self._swagger = "swagger" in source
+        older = self._swagger or str(source["openapi"]).startswith("3.0")
+        self._dialect = Dialect(siblings_apply=not older, report=report)
+        self._inline: dict[str, Any] = {}
+
+    def run(self) -> Document:
+        entries = []
+        for path, item in self._source["paths"].items():
+            found = {name.upper(): (name,) for name in METHODS if name in item}
+            found |= {name: ("additionalOperations", name) for name in item.get("additionalOperations", {})}
+            for method, steps in found.items():
+                place = pointer(self._root, "paths", path, *steps)
+                raw = item[steps[0]] if len(steps) == 1 else item[steps[0]][method]
+                try:
+                    entries.append(Entry(method, path, place, self._operation(path, item, raw, place)))
+                except Problem as problem:
+                    self._report.skip(f"{method} {path}", problem)
+        components = self._source.get("components", {})
+        home = pointer(self._root, *(["definitions"] if self._swagger else ["components", "schemas"]))
+        shared = self._source.get("definitions") or components.get("schemas", {})
+        schemes = self._source.get("securityDefinitions") or components.get("securitySchemes", {})
+        return Document(
+            title=_text(_mapping(self._source.get("info")).get("title")) or "",
+            entries=entries,
+            schemas={name: self._dialect.convert(schema, pointer(home, name)) for name, schema in shared.items()},
+            inline=self._inline,
+            security_schemes={name: self._scheme(_mapping(scheme)) for name, scheme in schemes.items()},
+        )
+
+    def _resolve(self, node: Any, place: str) -> Json:
+        own = {key: node[key] for key in ("description",) if isinstance(node, dict) and key in node}
+        while isinstance(node, dict) and isinstance(node.get("$ref"), str):
+            steps, node = node["$ref"].split("/")[1:], self._source
+            for step in steps:
+                node = node[step]
+        if node is not None and not isinstance(node, dict):
+            raise Problem("bad-operation", place, "This must be a mapping.", "Check its indentation.")
+        return (node or {}) | own
+
+    def _operation(self, path: str, item: Json, raw: Json, place: str) -> Operation:
+        responses = {
+            str(status).upper().replace("DEFAULT", "default"): found
+            for status, found in _mapping(raw.get("responses")).items()
+        }
+        raw = raw | {
+            "parameters": self._inherit(item, raw, place),
+            "responses": {
+                status: self._resolve(found, pointer(place, "responses", status)) if isinstance(found, dict) else {}
+                for status, found in responses.items()
+                if re.fullmatch(r"[1-5]([0-9]{2}|XX)|default", status)
+            },
+        }
+        if self._swagger:
+            raw = swagger.operation(raw, self._source)
+            raw["servers"] = swagger.servers(self._source, raw.get("schemes"), self._fetched_from)
+        tags = raw.get("tags")
+        security = raw.get("security", self._source.get("security"))
+        fields = {
+            "operationId": _text(raw.get("operationId")),
+            "summary": _text(raw.get("summary", item.get("summary"))),
+            "description": _text(raw.get("description", item.get("description"))),
+            "tags": list(filter(None, map(_text, tags if isinstance(tags, list) else [tags]))),
+            "deprecated": _flag(raw.get("deprecated")),
+            "parameters": list(self._parameters(path, raw["parameters"], place)),
+            "requestBody": self._body(raw.get("requestBody"), pointer(place, "requestBody")),
+            "responses": {s: self._response(r, pointer(place, "responses", s)) for s, r in raw["responses"].items()},
+            "servers": self._servers(raw.get("servers") or item.get("servers") or self._source.get("servers")),
+            "security": [
+                {name: list(map(str, scopes)) if isinstance(scopes, list) else [] for name, scopes in option.items()}
+                for option in map(_mapping, security)
+            ]
+            if isinstance(security, list)
+            else None,
+        }
+        try:
+            return Operation.model_validate(fields)
+        except ValidationError as error:
+            first = error.errors()[0]
+            raise Problem("bad-operation", pointer(place, *first["loc"][:2]), f"{first['msg']}.", "Mend it.") from None
+
+    def _inherit(self, item: Json, raw: Json, place: str) -> list[Json]:
+        found = {}
+        for listed in (item.get("parameters") or [], raw.get("parameters") or []):
+            if not isinstance(listed, list):
+                raise Problem("bad-operation", pointer(place, "parameters"), "This must be a list.", "Mend it.")
+            for parameter in (self._resolve(one, pointer(place, "parameters")) for one in listed):
+                name, location = str(parameter.get("name")), str(parameter.get("in"))
+                found[location, name.lower() if location == "header" else name] = parameter
+        return list(found.values())
+
+    def _parameters(self, path: str, parameters: list[Json], operation_place: str) -> Iterator[Json]:
+        undeclared = dict.fromkeys(re.findall(r"\{([^{}]+)\}", path.partition("#")[0]))
+        for index, parameter in enumerate(parameters):
+            place = pointer(operation_place, "parameters", index)
+            name, location = _text(parameter.get("name")), str(parameter.get("in"))
+            if not name or location not in (*_STYLES, "querystring"):
+                message = f"A parameter needs a name and a known location, and has {name} in {location}."
+                raise Problem("bad-parameter", place, message, "Mend its `name` and `in`.")
+            if location == "header" and not _HEADER_NAME.fullmatch(name):
+                raise Problem("bad-parameter", place, f"{name} cannot be a header's name.", "Rename it.")
+            if location == "path" and name not in undeclared:
+                self._report.warn(
+                    "unused-parameter", place, f"The path has no {{{name}}}; it is left out.", "Remove it."
+                )
+            elif location != "header" or name.lower() not in _RESERVED_HEADERS:
+                if location == "path":
+                    del undeclared[name]
+                yield self._parameter(parameter, name, location, place)
+        for name in undeclared:
+            place = pointer(operation_place, "parameters", name)
+            yield self._parameter({"schema": {"type": "string"}}, name, "path", place)
+
+    def _parameter(self, raw: Json, name: str, location: str, place: str) -> Json:
+        loose = {key: raw[key] for key in ("type", "format", "enum", "items") if key in raw}  # written as in 2.0
+        return {
+            "name": name,
+            "in": "query" if location == "querystring" else location,
+            "x-querystring": location == "querystring",
+            "description": _text(raw.get("description")),
+            "required": location == "path" or _flag(raw.get("required")),
+            "deprecated": _flag(raw.get("deprecated")),
+            "content": self._content(raw, place) or None,
+            **self._style(raw, location),
+            **self._carrier({"schema": loose} | raw, place),
+        }
+
+    def _style(self, raw: Json, location: str) -> Json:
+        return {
+            "style": raw.get("style") if raw.get("style") in _STYLES.get(location, ()) else None,
+            "explode": _flag(raw["explode"]) if "explode" in raw else None,
+            "allowReserved": _flag(raw.get("allowReserved")),
+        }
+
+    def _carrier(self, raw: Json, place: str) -> Json:
+        """The schema and examples of a parameter or a media type."""
+        schema = {"type": "array", "items": raw["itemSchema"]} if "itemSchema" in raw else None
+        self._inline[place] = self._dialect.convert(raw.get("schema", schema), pointer(place, "schema"))
+        named = [_mapping(example) for example in _mapping(raw.get("examples")).values()]
+        values = [raw.get("example"), *(example.get("dataValue", example.get("value")) for example in named)]
+        examples = {str(number): {"value": value} for number, value in enumerate(values) if value is not None}
+        return {"schema": Reference.model_validate({"$ref": place}), "examples": examples}
+
+    def _content(self, raw: Json, owner: str) -> Json:
+        content = {}
+        for content_type, found in _mapping(raw.get("content")).items():
+            place = pointer(owner, "content", content_type)
+            if not (content_type.isascii() and content_type.isprintable()):
+                raise Problem("bad-operation", place, "This is not a media type.", "Rename it.")
+            media = self._resolve(found, place)
+            encoding = {
+                name: self._style(_mapping(part), "query") | {"contentType": self._part_type(_mapping(part))}
+                for name, part in _mapping(media.get("encoding")).items()
+            }
+            content[content_type.strip()] = self._carrier(media, place) | {"encoding": encoding}
+        return content
+
+    def _part_type(self, part: Json) -> str | None:
+        declared = _text(part.get("contentType"))
+        return declared if declared and declared.isascii() and declared.isprintable() else None
+
+    def _body(self, raw: Any, place: str) -> Json | None:
+        body = self._resolve(raw, place)
+        content = self._content(body, place)
+        fields = {"description": _text(body.get("description")), "required": _flag(body.get("required"))}
+        return fields | {"content": content} if content else None
+
+    def _response(self, raw: Json, place: str) -> Json:
+        return {"description": _text(raw.get("description")) or "", "content": self._content(raw, place)}
+
+    def _servers(self, listed: Any) -> list[Json]:
+        server = _mapping(listed[0]) if isinstance(listed, list) and listed else {}
+        url = (_text(server.get("url")) or "/").strip()
+        if self._fetched_from and "://" not in url and not url.startswith("{"):
+            url = urljoin(public_url(self._fetched_from), url.replace("[", "%5B"))
+        variables = {
+            name: {
+                "default": _text(variable.get("default")) or "",
+                "enum": list(map(str, variable["enum"])) if isinstance(variable.get("enum"), list) else None,
+            }
+            for name, found in _mapping(server.get("variables")).items()
+            for variable in [_mapping(found)]
+        }
+        return [{"url": url, "variables": variables}]
+
+    def _scheme(self, raw: Json) -> SecurityScheme:
+        raw = swagger.security_scheme(raw)
+        token_url = _text(_mapping(_mapping(raw.get("flows")).get("clientCredentials")).get("tokenUrl"))
+        fields = {key: _text(raw.get(key)) for key in ("description", "name", "in", "scheme")}
+        flows = {"clientCredentials": {"tokenUrl": token_url}} if token_url else None
+        return SecurityScheme.model_validate(fields | {"type": str(raw.get("type")), "flows": flows})

@@ -1,0 +1,58 @@
+"""From a file or URL to the two forms that later stages use: the bundled source and its normalised reading."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from skillgen.spec.bundle import bundle
+from skillgen.spec.diagnostics import Problem, Report
+from skillgen.spec.load import Files, is_url
+from skillgen.spec.normalise import Document, normalise
+from skillgen.spec.refs import Resolver
+from skillgen.spec.select import choose, operations
+
+
+def read_document(
+    location: str, include: Sequence[str], exclude: Sequence[str], *, follow_anywhere: bool, report: Report
+) -> tuple[dict[str, Any], Document]:
+    files = Files(location, follow_anywhere=follow_anywhere)
+    _check_version(files.root, files.name)
+    resolver = Resolver(files)
+    found = list(operations(resolver, report))
+    if not found and not report.errors:
+        remedy = "Skills come from the operations under `paths`; webhooks and callbacks give none. Is the file whole?"
+        raise Problem("no-operations", f"{files.name}#/paths", "The document has no operation.", remedy)
+    chosen = choose(found, include, exclude, report)
+    if found and not chosen:
+        raise Problem(
+            "no-operations", files.name, "The selection leaves no operation.", "Loosen --include or --exclude."
+        )
+    source = bundle(resolver, chosen, report)
+    _drop_server_logins(source)
+    return source, normalise(source, files.name, files.uri if is_url(files.uri) else None, report)
+
+
+def _check_version(root: Any, name: str) -> None:
+    if not isinstance(root, dict) or not root.keys() & {"openapi", "swagger"}:
+        message = "This is not an OpenAPI document: it has no `openapi` or `swagger` key at the top."
+        if isinstance(root, str) and root.lstrip().startswith("<"):
+            message = "This is a web page or XML, not an OpenAPI document."
+        elif isinstance(root, list) and any(isinstance(part, dict) and "openapi" in part for part in root):
+            message = "The file holds a list or several YAML documents, not one OpenAPI document."
+        raise Problem("not-openapi", name, message, "Give the API's own JSON or YAML description.")
+    key = "openapi" if "openapi" in root else "swagger"
+    if not re.fullmatch(r"3\.[012](\.\S+)?" if key == "openapi" else r"2(\.0)*", str(root[key])):
+        message = f"Version {str(root[key])[:20]} is not supported."
+        raise Problem("unsupported-version", f"{name}#/{key}", message, "Use Swagger 2.0 or OpenAPI 3.0 to 3.2.")
+    if key == "openapi":
+        root.pop("swagger", None)
+
+
+def _drop_server_logins(source: dict[str, Any]) -> None:
+    """A `user:password@` in a server's URL is a credential, and those never reach generated files."""
+    items = source["paths"].values()
+    for holder in (source, *items, *(member for item in items for member in item.values())):
+        servers = holder.get("servers") if isinstance(holder, dict) else None
+        for server in servers if isinstance(servers, list) else ():
+            if isinstance(server, dict) and isinstance(server.get("url"), str):
+                server["url"] = re.sub(r"(?<=://)[^/{}]*@", "", server["url"], count=1)

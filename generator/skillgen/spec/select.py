@@ -1,0 +1,94 @@
+"""The operations of a document, and the user's choice among them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from typing import Any
+
+from skillgen.spec.diagnostics import Problem, Report
+from skillgen.spec.refs import Resolver, Spot
+from skillgen_runtime._gate import nearest
+
+METHODS = ("get", "put", "post", "delete", "options", "head", "patch", "trace", "query")
+_KINDS = {"tag": "tag", "path": "path", "method": "method", "operationid": "id", "operation": "id", "id": "id"}
+
+
+@dataclass(frozen=True)
+class Located:
+    """An operation, with the fields of its path item."""
+
+    method: str
+    path: str
+    spot: Spot
+    item: dict[str, Spot]
+
+    @property
+    def key(self) -> str:
+        return f"{self.method} {self.path}"
+
+    def labels(self, kind: str | None) -> list[str]:
+        tags = self.spot.value.get("tags")
+        by_kind: dict[str, list[Any]] = {
+            "tag": tags if isinstance(tags, list) else [tags],
+            "path": [self.path],
+            "method": [self.method],
+            "id": [self.spot.value.get("operationId")],
+        }
+        found = by_kind[kind] if kind else [self.key, *(label for labels in by_kind.values() for label in labels)]
+        return [str(label) for label in found if label is not None]
+
+
+def operations(resolver: Resolver, report: Report) -> Iterator[Located]:
+    paths = _mapping(resolver, resolver.root / "paths") if resolver.root.value.get("paths") is not None else {}
+    for path, spot in paths.items():
+        if path.startswith("x-") or spot.value is None:
+            continue
+        try:
+            item = _mapping(resolver, spot)
+            extra = _mapping(resolver, item["additionalOperations"]) if "additionalOperations" in item else {}
+        except Problem as problem:
+            report.skip(path, problem)
+            continue
+        for method, at in (extra | {name.upper(): item[name] for name in METHODS if name in item}).items():
+            try:
+                if not re.fullmatch(r"[A-Za-z][A-Za-z_-]*", method):
+                    raise Problem("bad-operation", resolver.place(at), "This is not an HTTP method.", "Rename it.")
+                _mapping(resolver, at)
+                yield Located(method.upper(), path, resolver.follow(at), item)
+            except Problem as problem:
+                report.skip(f"{method} {path}", problem)
+
+
+def _mapping(resolver: Resolver, spot: Spot) -> dict[str, Spot]:
+    """The members of an object, and of the one that it refers to."""
+    end = resolver.follow(spot)
+    if not isinstance(end.value, dict):
+        raise Problem("bad-operation", resolver.place(end), "This must be a mapping.", "Check its indentation.")
+    return {key: at / key for at in (end, spot) for key in at.value if key != "$ref"}
+
+
+def choose(found: Sequence[Located], include: Sequence[str], exclude: Sequence[str], report: Report) -> list[Located]:
+    """A pattern is a glob on a tag, path, method, operationId or `METHOD path`; `tag:` and the like confine it."""
+    hits = {pattern: {op.key for op in found if _matches(op, pattern)} for pattern in (*include, *exclude)}
+    for pattern, keys in hits.items():
+        if found and not keys:
+            close = nearest(pattern.partition(":")[2] or pattern, {label for op in found for label in op.labels(None)})
+            parts = ("no-match", f"--{'include' if pattern in include else 'exclude'} {pattern}")
+            message, remedy = (
+                f"No operation matches.{close}",
+                "Give a tag, path, method or operationId; * is a wildcard.",
+            )
+            if pattern in include:
+                raise Problem(*parts, message, remedy)
+            report.warn(*parts, message, remedy)
+    wanted = {op.key for op in found} if not include else set().union(*(hits[pattern] for pattern in include))
+    wanted = wanted.difference(*(hits[pattern] for pattern in exclude))
+    return sorted((op for op in found if op.key in wanted), key=lambda op: (op.path, op.method))
+
+
+def _matches(operation: Located, pattern: str) -> bool:
+    prefix, colon, rest = pattern.partition(":")
+    kind = _KINDS.get(prefix.lower()) if colon else None
+    glob = (rest if kind else pattern).lower()
+    return any(label.lower() == glob or fnmatchcase(label.lower(), glob) for label in operation.labels(kind))

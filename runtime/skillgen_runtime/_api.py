@@ -1,0 +1,56 @@
+"""What all the skills of one package share: servers, ways to sign in, and schemas."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from skillgen_runtime import _json
+from skillgen_runtime._outcomes import Language
+from skillgen_runtime._schema import Definitions, Schema, references
+
+
+@dataclass(frozen=True)
+class Server:
+    """A base URL. `variables` gives each placeholder's default, and `choices` its allowed values, if limited."""
+
+    url: str
+    variables: Mapping[str, str] = field(default_factory=dict)
+    choices: Mapping[str, Sequence[str]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Scheme:
+    """A way to sign in. `name` is the header, query parameter or cookie, or for `token` the word before it."""
+
+    kind: Literal["header", "query", "cookie", "basic", "token"]
+    name: str = "Bearer"
+    env: str = ""
+    token_url: str | None = None
+    note: str = ""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Api:
+    file: str
+    env_prefix: str
+    language: Language = "en"
+    server: Server | None = None
+    schemes: Mapping[str, Scheme] = field(default_factory=dict)
+    fallback_scheme: str | None = None
+
+    def schema(self, schema: Schema) -> Schema:
+        """A skill's input schema, with the shared definitions that it refers to."""
+        return self._inputs.attach(schema) if references(schema) else schema
+
+    @cached_property
+    def _inputs(self) -> Definitions:
+        return self._read("inputs")
+
+    @cached_property
+    def _outputs(self) -> Definitions:
+        return self._read("outputs")
+
+    def _read(self, direction: str) -> Definitions:
+        return Definitions(_json.loads((Path(self.file).parent / "models" / f"{direction}.json").read_bytes()))

@@ -1,0 +1,166 @@
+"""Checks arguments against the schema that the model was shown, and says how to mend what is wrong."""
+
+import base64
+import difflib
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+from jsonschema_rs import ValidationError, Validator
+from pydantic import BaseModel
+
+from skillgen_runtime import _json
+from skillgen_runtime._outcomes import Refusal
+from skillgen_runtime._schema import Schema, compile_schema
+
+MOST_DEPTH = 100
+_MOST_PROBLEMS = 8
+_FORMAT_EXAMPLES = {
+    "date": "2030-01-31",
+    "date-time": "2030-01-31T09:30:00Z",
+    "email": "name@example.com",
+    "uri": "https://example.com/page",
+}
+_BOUNDS = {
+    "minimum": "be at least {}",
+    "maximum": "be at most {}",
+    "exclusiveMinimum": "be greater than {}",
+    "exclusiveMaximum": "be less than {}",
+    "multipleOf": "be a multiple of {}",
+    "minLength": "have at least {} characters",
+    "maxLength": "have at most {} characters",
+    "minItems": "have at least {} items",
+    "maxItems": "have at most {} items",
+    "minProperties": "have at least {} keys",
+    "maxProperties": "have at most {} keys",
+    "pattern": "match the pattern {}",
+}
+
+
+def plain(value: Any, depth: int = 0) -> Any:
+    """Python values as JSON ones: a model is the fields that were set, and bytes are a file's content."""
+    if depth > MOST_DEPTH:
+        raise ValueError(f"values may nest {MOST_DEPTH} levels deep at most")
+    if isinstance(value, BaseModel):
+        fields, given = type(value).model_fields, value.model_fields_set
+        pairs = {field.alias or name: getattr(value, name) for name, field in fields.items() if name in given}
+        return plain(pairs | (value.model_extra or {}), depth)
+    if isinstance(value, Mapping):
+        return {key: plain(item, depth + 1) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item, depth + 1) for item in value]
+    if isinstance(value, bytes):
+        return {"base64": base64.b64encode(value).decode()}
+    return value
+
+
+def nearest(name: str, names: Iterable[str]) -> str:
+    """A sentence that offers the closest names, or nothing when none is close."""
+    folded = {known.lower(): known for known in names}
+    close = difflib.get_close_matches(name.lower()[:200], folded, n=2, cutoff=0.6)
+    return f" Did you mean {' or '.join(folded[match] for match in close)}?" if close else ""
+
+
+def place(path: Sequence[str | int]) -> str:
+    return "".join(f"[{step}]" if isinstance(step, int) else f".{step[:80]}" for step in path).removeprefix(".")
+
+
+def complaint(error: ValidationError) -> str:
+    """What a value must be. It never repeats the value, which may be a secret."""
+    kind, detail = error.kind.name, error.kind.value
+    if kind == "type":
+        return f"must be of type {' or '.join(error.kind.as_dict()['types'])}"
+    if kind == "enum":
+        close = nearest(error.instance, map(str, detail)) if isinstance(error.instance, str) else ""
+        options = ", ".join(map(_json.dumps, detail[:40])) + (", ..." if len(detail) > 40 else "")
+        return f"must be one of {options}" + (f".{close}" if close else "")
+    if kind == "const":
+        return f"must be {_json.dumps(detail)}"
+    if kind == "format":
+        return f"must be a valid {detail}" + (
+            f", like {_FORMAT_EXAMPLES[detail]}" if detail in _FORMAT_EXAMPLES else ""
+        )
+    if kind in _BOUNDS:
+        return "must " + _BOUNDS[kind].format(detail)
+    if kind == "required":
+        return f"must have {detail}"
+    if kind in ("additionalProperties", "unevaluatedProperties"):
+        return f"must not have {', '.join(name[:80] for name in detail[:5])}"
+    if kind == "uniqueItems":
+        return "must not repeat an item"
+    if kind in ("anyOf", "oneOf"):
+        return _alternatives(error)
+    if kind == "falseSchema":
+        return "must be left out"
+    return f"must meet the schema's {kind} rule"
+
+
+def _branches(error: ValidationError) -> list[list[ValidationError]]:
+    return list(error.kind.as_dict().get("context") or [])
+
+
+def _alternatives(error: ValidationError) -> str:
+    branches = _branches(error)
+    if not all(branches) or not branches:
+        return "must fit exactly one of the alternatives, and fits several: leave out what belongs to the others"
+    depth = len(error.instance_path)
+    # An alternative of another type says little when one of the right type exists.
+    near = [b for b in branches if not any(e.kind.name == "type" and len(e.instance_path) == depth for e in b)]
+    options = [
+        " and ".join(f"{place(e.instance_path[depth:])} {complaint(e)}".strip() for e in branch[:3])
+        for branch in sorted(near or branches, key=len)[:4]
+    ]
+    return ", or ".join(dict.fromkeys(options))
+
+
+def _only_lacks(error: ValidationError) -> bool:
+    if error.kind.name in ("anyOf", "oneOf"):
+        branches = _branches(error)
+        return all(branches) and any(all(map(_only_lacks, branch)) for branch in branches)
+    return error.kind.name == "required"
+
+
+class Gate:
+    def __init__(self, schema: Schema) -> None:
+        self.schema = schema
+
+    @cached_property
+    def _validator(self) -> Validator:
+        return compile_schema(self.schema)
+
+    def admit(self, arguments: Any) -> dict[str, Any]:
+        """The arguments as JSON values, or a Refusal."""
+        try:
+            values = plain(arguments)
+            _json.dumps(values).encode()
+            errors = list(self._validator.iter_errors(values))
+        except (TypeError, ValueError) as error:
+            cause = "text must be valid Unicode" if isinstance(error, UnicodeError) else error
+            raise Refusal("INVALID_ARGUMENTS", f"Arguments must be JSON values: {cause}.") from None
+        if not isinstance(values, dict):
+            raise Refusal("INVALID_ARGUMENTS", "Give the arguments as an object of names and values.")
+        known = self.schema.get("properties", {})
+        problems = [self._unknown(name) for name in values if name not in known][:_MOST_PROBLEMS]
+        if not problems and not errors:
+            return values
+        code = "MISSING_ARGUMENT" if not problems and all(map(_only_lacks, errors)) else "INVALID_ARGUMENTS"
+        problems += filter(None, map(self._problem, errors[:_MOST_PROBLEMS]))
+        raise Refusal(code, " ".join(dict.fromkeys(problems)))
+
+    def _unknown(self, name: str) -> str:
+        known = list(self.schema.get("properties", {}))
+        offer = f" The arguments are: {', '.join(known[:30])}." if known else " This skill takes none."
+        return f"There is no argument {name[:80]!r}.{nearest(name, known) or offer}"
+
+    def _problem(self, error: ValidationError) -> str:
+        path, kind = error.instance_path, error.kind.name
+        if kind == "required":
+            name = error.kind.value
+            about = "" if path else self.schema.get("properties", {}).get(name, {}).get("description", "")
+            return f"{place([*path, name])} is required." + (f" {about[:160]}" if about else "")
+        if not path and kind in ("additionalProperties", "falseSchema"):
+            return ""
+        sentence = f"{place(path) or 'The arguments'} {complaint(error)}"
+        if error.instance is None and len(path) == 1 and path[0] not in self.schema.get("required", ()):
+            sentence += "; leave it out instead of giving null"
+        return sentence if sentence.endswith("?") else f"{sentence}."

@@ -1,0 +1,160 @@
+"""Signing a request, and keeping the credentials out of everything else."""
+
+import base64
+import logging
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+from urllib.parse import quote_plus, urlencode, urljoin
+
+import httpx2
+
+from skillgen_runtime import _json
+from skillgen_runtime._call import Flow
+from skillgen_runtime._http.request import Draft, fits_header
+from skillgen_runtime._http.styles import escape
+from skillgen_runtime._outcomes import Refusal
+from skillgen_runtime._settings import Settings, is_web_address
+
+Requirement = Mapping[str, Sequence[str]]
+MASK = "***"
+_SHORTEST_SECRET = 4
+_EXPIRY_MARGIN = 30
+_secret_parameters: set[str] = set()
+
+
+def _mask_logged_url(record: logging.LogRecord) -> bool:
+    """httpx2 logs each URL, and an API key may be in its query."""
+
+    def masked(url: httpx2.URL) -> httpx2.URL:
+        for name in _secret_parameters & set(url.params):
+            url = url.copy_set_param(name, MASK)
+        return url
+
+    if isinstance(record.args, tuple):
+        record.args = tuple(masked(arg) if isinstance(arg, httpx2.URL) else arg for arg in record.args)
+    return True
+
+
+logging.getLogger("httpx2").addFilter(_mask_logged_url)
+
+
+class Signer:
+    """Signs one call with the first of an operation's alternatives for which the host has credentials."""
+
+    def __init__(self, alternatives: Sequence[Requirement] | None, settings: Settings, base_url: str) -> None:
+        self._settings, self._base_url = settings, base_url
+        self._secrets: set[str] = set()
+        self._token_keys: list[Any] = []
+        fallback = settings.api.fallback_scheme
+        self._options = [option for option in alternatives or () if option]
+        if fallback and (alternatives is None or alternatives):
+            self._options.append({fallback: ()})
+        held = [{name: option[name] for name in option if settings.credential(name)} for option in self._options]
+        whole = (have for have, option in zip(held, self._options, strict=True) if len(have) == len(option))
+        self._chosen = next(whole, None) or next(filter(None, held), {})
+
+    def sign(self, draft: Draft) -> Flow[httpx2.Request]:
+        draft = replace(draft, query=list(draft.query), headers=dict(draft.headers), cookies=list(draft.cookies))
+        for name, scopes in self._chosen.items():
+            scheme, given = self._settings.api.schemes[name], self._settings.credential(name) or ""
+            secret = given if isinstance(given, str) else (yield from self._token(name, given, scopes))
+            self._remember(secret)
+            if not fits_header(secret) or (scheme.kind == "cookie" and ";" in secret):
+                raise Refusal("NOT_CONFIGURED", f"The credential for {name} has a stray space or control character.")
+            if scheme.kind == "query":
+                _secret_parameters.add(scheme.name)
+                draft.query.append(f"{escape(scheme.name)}={escape(secret)}")
+            elif scheme.kind == "cookie":
+                draft.cookies.append(f"{scheme.name}={secret}")
+            elif scheme.kind == "header":
+                draft.headers[scheme.name] = secret
+            elif scheme.kind == "basic":
+                draft.headers["Authorization"] = self._basic(secret if ":" in secret else f"{secret}:")
+            else:
+                bare = (
+                    secret[len(scheme.name) + 1 :] if secret.lower().startswith(f"{scheme.name} ".lower()) else secret
+                )
+                draft.headers["Authorization"] = f"{scheme.name} {bare}"
+        return draft.build()
+
+    def forget_tokens(self) -> bool:
+        """Drop the fetched tokens that this call used, and say whether there were any."""
+        for key in self._token_keys:
+            self._settings.tokens.pop(key, None)
+        return bool(self._token_keys)
+
+    def advice(self) -> str:
+        """Which setting to fill in or mend, after the API refused to let us in."""
+        names = list(self._chosen or dict.fromkeys(name for option in self._options for name in option))
+        schemes = [(name, self._settings.api.schemes[name]) for name in names]
+        listed = " or ".join(
+            f"{scheme.env} (credentials[{name!r}])" + (f" [{scheme.note}]" if scheme.note and self._chosen else "")
+            for name, scheme in schemes
+        )
+        if not names:
+            return "The document says that this operation needs no credential, so none was sent."
+        return f"Check the credential in {listed}." if self._chosen else f"No credential was sent. Set {listed}."
+
+    def redact(self, value: Any) -> Any:
+        """The value without any credential that the API echoed."""
+        if isinstance(value, dict):
+            return {self.redact(key): self.redact(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self.redact(item) for item in value]
+        if isinstance(value, str):
+            for secret in sorted(self._secrets, key=len, reverse=True):
+                value = value.replace(secret, MASK)
+        return value
+
+    def _remember(self, secret: str) -> None:
+        forms = {secret, escape(secret), secret.rpartition(" ")[2], secret.partition(":")[2]}
+        self._secrets |= {form for form in forms if len(form) >= _SHORTEST_SECRET}
+
+    def _basic(self, pair: str) -> str:
+        encoded = base64.b64encode(pair.encode()).decode()
+        self._remember(encoded)
+        return f"Basic {encoded}"
+
+    def _token(self, name: str, client: Mapping[str, str], scopes: Sequence[str]) -> Flow[str]:
+        """OAuth2 client credentials: a cached token, or a new one when it is about to expire."""
+        url = urljoin(self._base_url, client.get("token_url") or self._settings.api.schemes[name].token_url)
+        scope, secret = client.get("scope", " ".join(scopes)), client.get("client_secret", "")
+        self._remember(secret)
+        key = (url, client["client_id"], scope)
+        self._token_keys.append(key)
+        token, expiry = self._settings.tokens.get(key, ("", 0.0))
+        if time.monotonic() < expiry:
+            return token
+        if not is_web_address(url):
+            raise Refusal("NOT_CONFIGURED", f"The token URL of {name} is not a web address. Give token_url.")
+        form = {"grant_type": "client_credentials"} | ({"scope": scope} if scope else {})
+        basic = self._basic(f"{quote_plus(client['client_id'])}:{quote_plus(secret)}")
+        response = yield from self._ask(url, form, {"Authorization": basic})
+        if response.status_code in (400, 401):  # some servers read the client only from the form
+            response = yield from self._ask(url, form | {"client_id": client["client_id"], "client_secret": secret}, {})
+        if response.is_server_error or response.status_code == 429:
+            raise Refusal(
+                "UPSTREAM_UNAVAILABLE", f"The token server answered {response.status_code}; nothing was sent."
+            )
+        try:
+            grant = _json.loads(response.raise_for_status().content)
+            token, lifetime = str(grant["access_token"]), float(grant.get("expires_in") or "inf")
+        except (httpx2.HTTPStatusError, ValueError, KeyError, TypeError):
+            hint = f"The token server gave no token (status {response.status_code}). {self.advice()}"
+            raise Refusal("UNAUTHENTICATED", hint) from None
+        self._settings.tokens[key] = token, time.monotonic() + lifetime - min(_EXPIRY_MARGIN, lifetime / 2)
+        return token
+
+    def _ask(self, url: str, form: Mapping[str, str], headers: Mapping[str, str]) -> Flow[httpx2.Response]:
+        headers = {"Content-Type": "application/x-www-form-urlencoded", "Accept": "application/json", **headers}
+        try:
+            return (
+                yield Draft(
+                    "POST", url, self._settings.timeout, headers=headers, content=urlencode(form).encode()
+                ).build()
+            )
+        except httpx2.RequestError as error:
+            hint = f"The token server did not answer ({type(error).__name__}); nothing was sent."
+            raise Refusal("UPSTREAM_UNAVAILABLE", hint) from None

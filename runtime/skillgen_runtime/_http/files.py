@@ -1,0 +1,48 @@
+"""File arguments: content, or a path that the host allowed."""
+
+import base64
+import mimetypes
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from skillgen_runtime._http.styles import as_text
+from skillgen_runtime._outcomes import Refusal
+
+
+class Upload(NamedTuple):
+    filename: str
+    content: bytes
+    content_type: str
+
+
+def read_upload(name: str, value: Any, declared_type: str | None, allowed: Sequence[Path]) -> Upload:
+    file = value if isinstance(value, dict) else {"text": as_text(value)}
+    filename = file.get("filename") or Path(file.get("path", "")).name or name
+    declared = [option.strip() for option in (declared_type or "").split(",") if option and "*" not in option]
+    guess = mimetypes.guess_type(filename)[0]
+    default = declared[0] if declared and guess not in declared else guess
+    content_type = file.get("content_type") or default or "application/octet-stream"
+    if not (content_type.isascii() and content_type.isprintable()):
+        raise Refusal("INVALID_ARGUMENTS", f"{name}.content_type must be a media type, like image/png.")
+    return Upload(filename, _content(name, file, allowed), content_type)
+
+
+def _content(name: str, file: dict[str, Any], allowed: Sequence[Path]) -> bytes:
+    if "base64" in file:
+        try:
+            return base64.b64decode("".join(file["base64"].split()), validate=True)
+        except ValueError:
+            raise Refusal(
+                "INVALID_ARGUMENTS", f"{name}.base64 is not valid base64. For text, use {name}.text."
+            ) from None
+    if "path" not in file:
+        return as_text(file.get("text")).encode()
+    try:
+        path = Path(file["path"]).resolve()
+        if any(path.is_relative_to(root) for root in allowed) and path.is_file():
+            return path.read_bytes()
+    except (OSError, RuntimeError, ValueError):
+        pass  # one answer for every cause, so that the hint does not reveal which files exist
+    hint = f"{name}.path is not a readable file in a place that the host allows. Give the content as text or base64."
+    raise Refusal("INVALID_ARGUMENTS", hint)

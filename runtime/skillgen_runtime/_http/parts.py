@@ -1,0 +1,69 @@
+"""The pieces from which an endpoint is declared."""
+
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Literal
+
+Location = Literal["path", "query", "querystring", "header", "cookie", "body"]
+
+
+@dataclass(frozen=True)
+class Arg:
+    """Where an argument goes. `name` is its name on the wire, or None for a whole body.
+
+    `style` and `explode` default as in OpenAPI. With `content_type`, the value is written as that media type.
+    """
+
+    location: Location
+    name: str | None
+    _: KW_ONLY
+    style: str | None = None
+    explode: bool | None = None
+    allow_reserved: bool = False
+    content_type: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Part:
+    """How one field of a form or multipart body is written."""
+
+    style: str | None = None
+    explode: bool | None = None
+    allow_reserved: bool = False
+    content_type: str | None = None
+    file: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Xml:
+    """How a value is written as XML. `children` holds the properties that differ from the default."""
+
+    name: str | None = None
+    namespace: str | None = None
+    prefix: str | None = None
+    node: Literal["element", "attribute", "text"] = "element"
+    wrapped: bool = False
+    items: "Xml | None" = None
+    children: Mapping[str, "Xml"] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Body:
+    """The request's body. With `file`, the whole of it is one file's content."""
+
+    content_type: str
+    _: KW_ONLY
+    required: bool = False
+    file: bool = False
+    parts: Mapping[str, Part] = field(default_factory=dict)
+    xml: Xml | None = None
+
+
+@dataclass(frozen=True)
+class Failure:
+    """An error that the API declares. `meaning` is the document's explanation, which goes into the hint."""
+
+    code: str
+    user_message: str | None = None
+    _: KW_ONLY
+    meaning: str = ""

@@ -1,0 +1,125 @@
+"""Checked arguments as an HTTP request."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
+
+import httpx2
+
+from skillgen_runtime._http import styles
+from skillgen_runtime._http.bodies import encode_body, form_text
+from skillgen_runtime._http.media import kind_of
+from skillgen_runtime._http.parts import Arg
+from skillgen_runtime._outcomes import Refusal
+from skillgen_runtime._settings import Settings
+
+if TYPE_CHECKING:
+    from skillgen_runtime._http.endpoint import Endpoint
+
+_PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
+_CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
+
+
+@dataclass
+class Draft:
+    """A request that credentials can still be added to. `query` and `cookies` hold encoded pairs."""
+
+    method: str
+    url: str
+    timeout: float
+    query: list[str] = field(default_factory=list)
+    headers: dict[str, str] = field(default_factory=dict)
+    cookies: list[str] = field(default_factory=list)
+    content: bytes | None = None
+
+    def build(self) -> httpx2.Request:
+        headers = {"User-Agent": "skillgen", "Accept-Encoding": "gzip, deflate", **self.headers}
+        if self.cookies:
+            headers["Cookie"] = "; ".join(self.cookies)
+        try:
+            return httpx2.Request(
+                self.method,
+                self.url + ("?" + "&".join(self.query) if self.query else ""),
+                headers=[
+                    (name.encode(), value.encode())
+                    for name, value in {n.lower(): v for n, v in headers.items()}.items()
+                ],
+                content=self.content,
+                extensions={"timeout": httpx2.Timeout(self.timeout).as_dict()},
+            )
+        except httpx2.InvalidURL:
+            raise Refusal("INVALID_ARGUMENTS", "The arguments are too long for a URL. Shorten them.") from None
+
+
+def fits_header(text: str) -> bool:
+    return not _CONTROL.search(text) and text == text.strip(" \t")
+
+
+def draft_request(endpoint: "Endpoint", arguments: Mapping[str, Any], settings: Settings) -> Draft:
+    given = [(name, endpoint.arguments[name], value) for name, value in arguments.items()]
+    in_path = {arg.name or "": _path_value(name, arg, value) for name, arg, value in given if arg.location == "path"}
+    template, _, fixed = endpoint.path.partition("#")[0].partition("?")
+    path = _fill(template, in_path)
+    if any(a != b and b in ("", ".", "..") for a, b in zip(template.split("/"), path.split("/"), strict=False)):
+        names = ", ".join(name for name, arg, _ in given if arg.location == "path")
+        raise Refusal("INVALID_ARGUMENTS", f"None of {names} may be empty, '.' or '..': that names another resource.")
+
+    draft = Draft(endpoint.method, path, settings.timeout, headers={"Accept": endpoint.accepted})
+    for name, arg, value in given:
+        if value is not None and arg.location not in ("path", "body"):
+            _add_parameter(draft, name, arg, value)
+    sent = {pair.partition("=")[0] for pair in draft.query}
+    fixed_pairs = _fill(fixed, {key: text.replace("=", "%3D").replace("&", "%26") for key, text in in_path.items()})
+    draft.query[:0] = [pair for pair in fixed_pairs.split("&") if pair and pair.partition("=")[0] not in sent]
+
+    fields = {arg.name: value for _, arg, value in given if arg.location == "body"}
+    if endpoint.body and (fields or endpoint.body.required):
+        content = fields.get(None, fields)
+        draft.headers["Content-Type"], draft.content = encode_body(endpoint.body, content, settings.allow_files)
+
+    base, _, base_query = settings.address(endpoint.server or endpoint.api.server).partition("#")[0].partition("?")
+    draft.url = base.rstrip("/") + ("" if path.startswith("/") else "/") + path
+    draft.query[:0] = [base_query] if base_query else []
+    return draft
+
+
+def _fill(template: str, values: Mapping[str, str]) -> str:
+    pieces = _PLACEHOLDER.split(template)
+    return "".join(
+        values.get(piece, "") if index % 2 else quote(piece, safe="/%:@!$&'()*+,;=")
+        for index, piece in enumerate(pieces)
+    )
+
+
+def _path_value(name: str, arg: Arg, value: Any) -> str:
+    encode = (lambda text: quote(text, safe=":@!$&'()*+,;=")) if arg.allow_reserved else styles.escape
+    text = styles.joined(arg, value, encode)
+    if not text:
+        raise Refusal("INVALID_ARGUMENTS", f"{name} must not be empty.")
+    return text
+
+
+def _add_parameter(draft: Draft, name: str, arg: Arg, value: Any) -> None:
+    wire = arg.name or ""
+    if arg.location == "querystring":
+        if isinstance(value, dict) and kind_of(arg.content_type or "") == "form":
+            draft.query += filter(None, [form_text(value, {})])
+        else:
+            draft.query.append(styles.escape(styles.as_media(value, arg.content_type or "")))
+        return
+    if arg.location == "header":
+        draft.headers[wire] = styles.joined(arg, value, str)
+        if not fits_header(draft.headers[wire]):
+            raise Refusal("INVALID_ARGUMENTS", f"{name} must be one line, with no space at either end.")
+        return
+    value = styles.as_media(value, arg.content_type) if arg.content_type else value
+    encode, encode_key = (str, str) if arg.style == "cookie" else (styles.escape_for(arg), styles.escape)
+    found = [f"{key}={text}" for key, text in styles.pairs(wire, arg, value, encode, encode_key)]
+    if arg.location == "query":
+        draft.query += found
+    elif all(fits_header(pair) and ";" not in pair for pair in found):
+        draft.cookies += found
+    else:
+        raise Refusal("INVALID_ARGUMENTS", f"{name} must be one line, with no semicolon and no space at its end.")

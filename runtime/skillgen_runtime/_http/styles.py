@@ -1,0 +1,88 @@
+"""OpenAPI's parameter styles: a value as text in a path, query, header or cookie."""
+
+from collections.abc import Callable, Iterator
+from decimal import Decimal
+from typing import Any
+from urllib.parse import quote
+
+from skillgen_runtime import _json
+from skillgen_runtime._http.media import kind_of
+from skillgen_runtime._http.parts import Arg, Part
+
+Escape = Callable[[str], str]
+_DELIMITERS = {"spaceDelimited": " ", "pipeDelimited": "|", "tabDelimited": "\t"}
+
+
+def as_text(value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, float | Decimal) and 1e-20 < abs(value) + (not value) < 1e21:
+        # JSON Schema counts 2.0 as an integer, and a server's integer parser does not; nor does it read 1e-07.
+        return str(int(value)) if isinstance(value, float) and value.is_integer() else f"{Decimal(str(value)):f}"
+    return "" if value is None else _json.dumps(value)
+
+
+def as_media(value: Any, content_type: str) -> str:
+    return _json.dumps(value) if kind_of(content_type) == "json" else as_text(value)
+
+
+def escape(text: str) -> str:
+    return quote(text, safe="")
+
+
+def escape_for(rule: Arg | Part) -> Escape:
+    # Characters that would end the value or change its meaning are encoded even under allowReserved.
+    return (lambda text: quote(text, safe=":/?@!$'()*,;=")) if rule.allow_reserved else escape
+
+
+def _items(value: Any, explode: bool, encode: Escape) -> list[str]:
+    if isinstance(value, dict):
+        named = [(encode(key), encode(as_text(item))) for key, item in value.items() if item is not None]
+        return [f"{key}={item}" for key, item in named] if explode else [text for pair in named for text in pair]
+    return [encode(as_text(item)) for item in (value if isinstance(value, list) else [value]) if item is not None]
+
+
+def _join(items: list[str], style: str | None, encode: Escape) -> str:
+    return (encode(_DELIMITERS[style]) if style in _DELIMITERS else ",").join(items)
+
+
+def joined(arg: Arg, value: Any, encode: Escape) -> str:
+    """The one text of a path or header parameter."""
+    if arg.content_type:
+        return encode(as_media(value, arg.content_type))
+    items = _items(value, bool(arg.explode), encode)
+    if arg.style == "label":
+        return "." + ("." if arg.explode else ",").join(items)
+    if arg.style != "matrix":
+        return _join(items, arg.style, encode)
+    if arg.explode and isinstance(value, dict):
+        return "".join(f";{item}" for item in items)
+    name = encode(arg.name or "")
+    return "".join(f";{name}={item}" if item else f";{name}" for item in (items if arg.explode else [",".join(items)]))
+
+
+def pairs(name: str, rule: Arg | Part, value: Any, encode: Escape, encode_key: Escape) -> list[tuple[str, str]]:
+    """The name and value pairs of a query parameter, cookie or form field."""
+    style = rule.style or "form"
+    explode = style in ("form", "cookie") if rule.explode is None else rule.explode
+    if style == "deepObject":
+        return [(encode_key(key), encode(as_text(item))) for key, item in _deep(name, value)]
+    if explode and isinstance(value, dict):
+        members = ((key, item if isinstance(item, list) else [item]) for key, item in value.items())
+        return [(encode_key(key), text) for key, items in members for text in _items(items, True, encode)]
+    items = _items(value, explode, encode)
+    if explode or not items:
+        return [(encode_key(name), item) for item in items]
+    return [(encode_key(name), _join(items, style, encode))]
+
+
+def _deep(name: str, value: Any) -> Iterator[tuple[str, Any]]:
+    """OpenAPI defines one level; deeper ones follow the bracket convention of the APIs that use them."""
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from _deep(f"{name}[{key}]", item)
+    elif isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from _deep(f"{name}[{index if isinstance(item, dict | list) else ''}]", item)
+    elif value is not None:
+        yield name, value

@@ -1,0 +1,38 @@
+"""JSON that loses no digit, so that an amount is sent and returned as it was written."""
+
+import re
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+import simplejson
+
+_SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
+
+
+def _number(text: str) -> float | Decimal:
+    number = float(text)
+    if len(text) < 16 and "e" not in text.lower():
+        return number
+    exact = Decimal(text)
+    # Many servers print a binary float with 17 digits; that is still a float.
+    return number if exact in (Decimal(repr(number)), Decimal(f"{number:.17g}")) else exact
+
+
+def loads(text: str | bytes) -> Any:
+    """A fraction becomes a float where that is lossless, and a Decimal otherwise."""
+    if isinstance(text, bytes):
+        text = text.decode("utf-8-sig")
+    value = simplejson.loads(text, parse_float=_number)
+    if _SURROGATE_ESCAPE.search(text):  # half of a pair could be neither checked nor printed
+        return simplejson.loads(dumps(value).encode(errors="replace"), parse_float=_number)
+    return value
+
+
+def dumps(value: Any, indent: int | None = None) -> str:
+    return simplejson.dumps(value, ensure_ascii=False, indent=indent, separators=None if indent else (",", ":"))
+
+
+def read_beside(module_file: str, name: str) -> Any:
+    """Read a JSON file that lies next to a generated module."""
+    return loads(Path(module_file).with_name(name).read_bytes())

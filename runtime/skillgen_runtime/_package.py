@@ -1,0 +1,73 @@
+"""A generated package on disk: its catalog, and its modules, imported one at a time."""
+
+import hashlib
+import sys
+from functools import cached_property
+from importlib import import_module
+from importlib.machinery import ModuleSpec
+from importlib.util import module_from_spec
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from skillgen_runtime import _json
+from skillgen_runtime._api import Api
+from skillgen_runtime._settings import LoadError
+from skillgen_runtime._spec import SkillSpec
+
+CATALOG_FORMAT = 1
+
+
+class Package:
+    def __init__(self, folder: str | PathLike[str]) -> None:
+        self.folder = Path(folder).resolve()
+        file = self.folder / "catalog.json"
+        try:
+            catalog = _json.loads(file.read_bytes())
+            if catalog["format"] > CATALOG_FORMAT:
+                raise LoadError(f"{folder} has format {catalog['format']}, from a newer skillgen. Upgrade to load it.")
+            self.name: str = catalog["name"]
+            self.entries: dict[str, dict[str, Any]] = {entry["name"]: entry for entry in catalog["skills"]}
+            self._stamp = f"{file}:{file.stat().st_ino}:{file.stat().st_mtime_ns}"
+        except OSError as error:
+            inside = sorted(str(Path(folder, found.parent.name)) for found in self.folder.glob("*/catalog.json"))
+            offer = f" Did you mean {' or '.join(inside)}?" if inside else ""
+            raise LoadError(f"{folder} is not a skill package (catalog.json: {error.strerror}).{offer}") from None
+        except (ValueError, KeyError, TypeError) as error:
+            raise LoadError(f"{file} is damaged ({error}). Generate the package again.") from None
+
+    @cached_property
+    def api(self) -> Api:
+        api: Api = self._import("_api", "API")
+        return api
+
+    def spec(self, name: str) -> SkillSpec:
+        spec: SkillSpec = self._import(f"{self.entries[name]['namespace']}.{name}", "SKILL")
+        return spec
+
+    def listing(self) -> list[dict[str, Any]]:
+        keys = ("name", "namespace", "operation", "effect", "description", "input_schema", "arguments")
+        return [
+            {key: entry[key] for key in keys} | {"input_schema": self.api.schema(entry["input_schema"])}
+            for entry in self.entries.values()
+        ]
+
+    def _import(self, module: str, attribute: str) -> Any:
+        try:
+            return getattr(import_module(f"{self._root}.{module}"), attribute)
+        except Exception as error:
+            file = self.folder / f"{module.replace('.', '/')}.py"
+            raise LoadError(f"{file} does not load ({type(error).__name__}: {error}). Generate it again.") from error
+
+    @cached_property
+    def _root(self) -> str:
+        """The name to import under: the user's own if they imported the package, so that classes are the same."""
+        parts = self.folder.parts
+        for name in (".".join(parts[start:]) for start in range(1, len(parts))):
+            if any(Path(path).resolve() == self.folder for path in getattr(sys.modules.get(name), "__path__", ())):
+                return name
+        name = f"_skillgen_{hashlib.sha256(self._stamp.encode(errors='replace')).hexdigest()[:12]}"
+        spec = ModuleSpec(name, None, is_package=True)
+        spec.submodule_search_locations = [str(self.folder)]
+        sys.modules.setdefault(name, module_from_spec(spec))
+        return name

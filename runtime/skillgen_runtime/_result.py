@@ -1,0 +1,44 @@
+"""The envelope that every call returns."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field, PrivateAttr
+
+from skillgen_runtime._models import LazyModel, parse_leniently
+
+Status = Literal["success", "failed", "retryable"]
+ErrorKind = Literal["argument", "not_found", "conflict", "permission", "unavailable", "unknown"]
+
+
+class Meta(BaseModel):
+    """What a program needs to know about a call."""
+
+    error_kind: ErrorKind | None = None
+    trace_id: str | None = None
+    http_status: int | None = None
+    retry_after: float | None = None
+    next_page: dict[str, Any] | None = None
+    truncated: bool = False
+    warnings: list[str] = Field(default_factory=list)
+
+
+class Result(BaseModel):
+    """`failed` means that the same call will not help; `retryable`, that it is safe to repeat later."""
+
+    status: Status
+    data: Any = None
+    error_code: str | None = None
+    user_message: str
+    hint: str | None = None
+    meta: Meta = Field(default_factory=Meta)
+
+    _output: type[BaseModel] | LazyModel | None = PrivateAttr(default=None)
+
+    def parsed(self) -> Any:
+        """`data` as the skill's `Output` model, or None when the call failed or returned nothing.
+
+        A value that departs from the document stays as it came, and a missing field reads as None.
+        """
+        if self.status != "success" or self.data is None or self._output is None:
+            return None
+        return parse_leniently(self._output.load() if isinstance(self._output, LazyModel) else self._output, self.data)

@@ -1,0 +1,95 @@
+"""What the host chose for one package, from `load` or else from the environment."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import httpx2
+
+from skillgen_runtime._api import Api, Server
+from skillgen_runtime._gate import nearest
+from skillgen_runtime._outcomes import Refusal
+
+Credential = str | tuple[str, str] | Mapping[str, str]
+_CLIENT_KEYS = ("client_id", "client_secret", "token_url", "scope")
+
+
+class LoadError(Exception):
+    """A package cannot be loaded, or a setting given for it is wrong."""
+
+
+def env_name(*parts: str) -> str:
+    words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", "_".join(parts))
+    return re.sub(r"[^A-Z0-9]+", "_", words.upper()).strip("_")
+
+
+def is_web_address(url: str) -> bool:
+    try:
+        parsed = httpx2.URL(url)
+    except httpx2.InvalidURL:
+        return False
+    return parsed.scheme in ("http", "https") and bool(parsed.host) and (parsed.port or 0) < 65536
+
+
+@dataclass(kw_only=True)
+class Settings:
+    api: Api
+    base_url: str | None = field(default=None, repr=False)
+    credentials: Mapping[str, Credential] = field(default_factory=dict, repr=False)
+    server_variables: Mapping[str, str] = field(default_factory=dict)
+    allow_files: Sequence[Path] = ()
+    timeout: float = 30
+    environ: Mapping[str, str] = field(default_factory=lambda: os.environ, repr=False)
+    tokens: dict[Any, tuple[str, float]] = field(default_factory=dict, repr=False)
+
+    def __post_init__(self) -> None:
+        if self.base_url is not None and not (isinstance(self.base_url, str) and is_web_address(self.base_url)):
+            raise LoadError("The base URL must start with http:// or https:// and name a host.")
+        for name in self.credentials:
+            if name not in self.api.schemes:
+                known = ", ".join(self.api.schemes)
+                raise LoadError(f"No security scheme has that name.{nearest(name, self.api.schemes)} Known: {known}.")
+            self.credential(name)
+
+    def address(self, server: Server | None) -> str:
+        """The base URL of a call to this server."""
+        variable = env_name(self.api.env_prefix, "BASE_URL")
+        url = self.base_url or self.environ.get(variable) or (self._expand(server) if server else "")
+        if not is_web_address(url):
+            path = f", including the base path {url}" if url.startswith("/") and len(url) > 1 else ""
+            raise Refusal("NOT_CONFIGURED", f"The API's address is not known. Set {variable} or base_url{path}.")
+        return url
+
+    def _expand(self, server: Server) -> str:
+        def value(match: re.Match[str]) -> str:
+            name = match[1]
+            variable = env_name(self.api.env_prefix, "SERVER", name)
+            chosen = self.server_variables.get(name) or self.environ.get(variable) or server.variables.get(name)
+            if chosen is None:
+                raise Refusal("NOT_CONFIGURED", f"The server variable {name} has no value. Set {variable}.")
+            if name in server.choices and chosen not in server.choices[name]:
+                raise Refusal("NOT_CONFIGURED", f"{variable} must be one of {', '.join(server.choices[name])}.")
+            return str(chosen)
+
+        return re.sub(r"\{([^{}]+)\}", value, server.url)
+
+    def credential(self, name: str) -> str | Mapping[str, str] | None:
+        """A ready secret, or the client's details for fetching a token."""
+        scheme = self.api.schemes[name]
+        given: Any = self.credentials.get(name) or self.environ.get(scheme.env)
+        if not given and scheme.token_url:
+            found = {key: self.environ.get(env_name(scheme.env, key)) for key in _CLIENT_KEYS}
+            given = {key: value for key, value in found.items() if value} if found["client_id"] else None
+        if not given or isinstance(given, str):
+            return given.strip("\r\n") if given else None
+        keys = ("username", "password") if scheme.kind == "basic" else _CLIENT_KEYS if scheme.token_url else ()
+        if isinstance(given, tuple | list) and len(given) == 2:
+            given = dict(zip(keys, given, strict=False))
+        if not (isinstance(given, Mapping) and keys and keys[0] in given and set(given) <= set(keys)):
+            pair = f", or a mapping with {keys[0]} and {keys[1]}" if keys else ""
+            raise LoadError(f"The credential for {name} must be a string{pair}.")
+        details = {key: str(value) for key, value in given.items()}
+        return f"{details['username']}:{details.get('password', '')}" if scheme.kind == "basic" else details

@@ -1,0 +1,158 @@
+"""A set of skills, ready to call."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import BaseModel
+
+from skillgen_runtime._call import Call, Flow, run
+from skillgen_runtime._gate import nearest
+from skillgen_runtime._outcomes import Refusal, failure
+from skillgen_runtime._package import Package
+from skillgen_runtime._result import Result
+from skillgen_runtime._settings import LoadError, Settings
+from skillgen_runtime._spec import SkillSpec
+from skillgen_runtime._transport import Transport
+
+Arguments = Mapping[str, Any] | BaseModel | None
+Folder = str | PathLike[str]
+
+
+class Skills:
+    """Made by `load`. Iterating gives the skills' names, and `skills[name]` gives a `SkillSpec`."""
+
+    def __init__(self, packages: Mapping[Package, Settings], transport: Transport) -> None:
+        self._packages = packages
+        self._transport = transport
+
+    def call(
+        self,
+        name: str,
+        arguments: Arguments = None,
+        *,
+        confirmed: bool = False,
+        request_id: str | None = None,
+        user: str | None = None,
+        trace_id: str | None = None,
+    ) -> Result:
+        """Call a skill. A bad name, a bad argument or a failing API gives an envelope, never an exception."""
+        flow = self._flow(name, arguments, confirmed=confirmed, request_id=request_id, user=user, trace_id=trace_id)
+        return self._transport.drive(flow)
+
+    async def acall(
+        self,
+        name: str,
+        arguments: Arguments = None,
+        *,
+        confirmed: bool = False,
+        request_id: str | None = None,
+        user: str | None = None,
+        trace_id: str | None = None,
+    ) -> Result:
+        """`call`, for asyncio."""
+        flow = self._flow(name, arguments, confirmed=confirmed, request_id=request_id, user=user, trace_id=trace_id)
+        return await self._transport.adrive(flow)
+
+    def __getitem__(self, name: str) -> SkillSpec:
+        try:
+            package, bare = self._find(name)
+        except Refusal as refusal:
+            raise KeyError(refusal.hint) from None
+        return package.spec(bare)
+
+    def __iter__(self) -> Iterator[str]:
+        for package in self._packages:
+            for name in package.entries:
+                shared = sum(name in other.entries for other in self._packages) > 1
+                yield f"{package.name}.{name}" if shared else name
+
+    def __contains__(self, name: str) -> bool:
+        return len(self._candidates(name)) == 1
+
+    def __len__(self) -> int:
+        return sum(len(package.entries) for package in self._packages)
+
+    def close(self) -> None:
+        self._transport.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._transport.aclose()
+
+    def _candidates(self, name: str) -> list[tuple[Package, str]]:
+        qualifier, _, bare = name.rpartition(".")
+        return [(found, bare) for found in self._packages if bare in found.entries and qualifier in ("", found.name)]
+
+    def _find(self, name: str) -> tuple[Package, str]:
+        found = self._candidates(name)
+        if not found:
+            raise Refusal("UNKNOWN_SKILL", f"There is no skill {name[:80]!r}.{nearest(name, self)}")
+        if len(found) > 1:
+            choices = " or ".join(f"{package.name}.{bare}" for package, bare in found)
+            raise Refusal("AMBIGUOUS_SKILL", f"Several packages have {name}. Use {choices}.")
+        return found[0]
+
+    def _flow(self, name: str, arguments: Arguments, **context: Any) -> Flow[Result]:
+        try:
+            package, bare = self._find(str(name))
+        except Refusal as refusal:
+            language = next(iter(self._packages)).api.language
+            return failure(refusal.code, language, refusal.hint, trace_id=context["trace_id"])
+        given = {} if arguments is None else arguments
+        return (
+            yield from run(Call(spec=package.spec(bare), settings=self._packages[package], arguments=given, **context))
+        )
+
+
+def load(
+    *packages: Folder,
+    base_url: str | Mapping[str, str] | None = None,
+    credentials: Mapping[str, Any] | None = None,
+    server_variables: Mapping[str, Any] | None = None,
+    allow_files: Folder | Sequence[Folder] = (),
+    timeout: float = 30,
+) -> Skills:
+    """Load generated packages from their folders, or raise LoadError.
+
+    With several packages, `base_url`, `credentials` and `server_variables` are keyed by package name, so that one
+    vendor's key never reaches another. `allow_files` names the files and folders that may be uploaded by path.
+    """
+    loaded = [Package(folder) for folder in packages]
+    names = [package.name for package in loaded]
+    if not names or len(set(names)) < len(names):
+        raise LoadError("Give at least one package, and no two with the same name.")
+    options = {"base_url": base_url, "credentials": credentials, "server_variables": server_variables}
+    keyed = {option: _by_package(option, value, loaded) for option, value in options.items() if value}
+    folders = [allow_files] if isinstance(allow_files, str | PathLike) else allow_files
+    settings = {
+        package: Settings(
+            api=package.api,
+            allow_files=[Path(folder).resolve() for folder in folders],
+            timeout=timeout,
+            **{option: values[package.name] for option, values in keyed.items() if package.name in values},
+        )
+        for package in loaded
+    }
+    return Skills(settings, Transport())
+
+
+def _by_package(option: str, value: Any, packages: Sequence[Package]) -> Mapping[str, Any]:
+    names = [package.name for package in packages]
+    keyed = isinstance(value, Mapping) and set(value) <= set(names)
+    if keyed and (option == "base_url" or all(isinstance(item, Mapping) for item in value.values())):
+        return dict(value)
+    if len(names) > 1:
+        raise LoadError(f"With several packages, {option} must be keyed by package name: {', '.join(names)}.")
+    if option != "base_url" and not isinstance(value, Mapping):
+        raise LoadError(f"{option} must be a mapping of names to values.")
+    return {names[0]: value}

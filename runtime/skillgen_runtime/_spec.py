@@ -1,0 +1,79 @@
+"""What a skill declares about itself."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal, Protocol
+
+from pydantic import BaseModel
+
+from skillgen_runtime._gate import Gate
+from skillgen_runtime._models import InputModel, LazyModel
+from skillgen_runtime._result import Result
+from skillgen_runtime._schema import Schema
+
+if TYPE_CHECKING:
+    from skillgen_runtime._call import Call, Flow
+
+Effect = Literal["read", "write", "destructive"]
+
+
+class Handler(Protocol):
+    """The last step of the call path: does the work."""
+
+    def run(self, call: "Call") -> "Flow[Result]": ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class Security:
+    """What a host should ask of a caller. These are declarations: the call path does not enforce them."""
+
+    permissions: Sequence[str] = ()
+    rate_limit: str | None = None
+    audit: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Example:
+    """A call and its envelope. `http_status` is the API's answer, or None when nothing is sent."""
+
+    title: str
+    arguments: Mapping[str, Any]
+    result: Result
+    http_status: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class SkillSpec:
+    name: str
+    description: str
+    namespace: str
+    version: str
+    effect: Effect
+    input_schema: Schema = field(repr=False)
+    input_model: type[InputModel]
+    output: type[BaseModel] | LazyModel
+    handler: Handler = field(repr=False)
+    examples: Sequence[Example] = field(default=(), repr=False)
+    tags: Sequence[str] = ()
+    triggers: Sequence[str] = ()
+    owner: str | None = None
+    security: Security = Security()
+    hosts: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        self.input_model._gate = self._gate
+
+    @cached_property
+    def _gate(self) -> Gate:
+        return Gate(self.input_schema)
+
+    @property
+    def output_model(self) -> type[BaseModel]:
+        return self.output.load() if isinstance(self.output, LazyModel) else self.output
+
+    def export_output(self, name: str) -> type[BaseModel]:
+        """A skill module's `__getattr__`: gives it an `Output` that loads when asked for."""
+        if name != "Output":
+            raise AttributeError(f"the module of {self.name} has no attribute {name!r}")
+        return self.output_model

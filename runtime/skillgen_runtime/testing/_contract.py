@@ -1,0 +1,137 @@
+"""One skill beside its operation: which arguments the document accepts, and what it would have them send."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+from jsonschema_rs import Validator
+
+from skillgen_runtime._http.endpoint import Endpoint
+from skillgen_runtime._http.media import kind_of
+from skillgen_runtime._schema import compile_schema
+from skillgen_runtime.testing._probes import Probes
+from skillgen_runtime.testing._readings import Readings
+from skillgen_runtime.testing._source import Json, Operation
+from skillgen_runtime.testing._wire import NO_BODY, declared_type
+
+_AWKWARD = "a b&c=d/é+1%"
+
+
+class Contract:
+    """The skill's own declarations are used only to learn what it calls each of the document's parameters."""
+
+    def __init__(self, operation: Operation, endpoint: Endpoint, readings: Readings, probes: Probes) -> None:
+        self._operation, self._readings, self._probes = operation, readings, probes
+        names = {(arg.location, arg.name): name for name, arg in endpoint.arguments.items()}
+        self._positions: dict[str, int] = {}
+        self._schemas: dict[str, Any] = {}
+        for index, parameter in enumerate(operation.parameters):
+            name = names.pop((parameter.location, parameter.name), None)  # type: ignore[arg-type]
+            assert name, f"no argument is sent as the {parameter.location} parameter {parameter.name!r}"
+            self._positions[name], self._schemas[name] = index, parameter.schema
+        self._fields = {name: wire for (location, wire), name in names.items() if location == "body"}
+        assert len(self._fields) == len(names), (
+            f"the document has no parameter for {set(names.values()) - set(self._fields)}"
+        )
+
+        declared = (
+            declared_type(operation, endpoint.body.content_type)
+            if endpoint.body
+            else next(iter(operation.bodies), None)
+        )
+        assert declared or not (endpoint.body or self._fields), "the document offers no body of that content type"
+        self._body = operation.bodies[declared].schema if declared else None
+        self._is_file = bool(endpoint.body and endpoint.body.file)
+        self._is_json = kind_of(endpoint.body.content_type if endpoint.body else "") == "json"
+        if None in self._fields.values():
+            self._schemas |= dict.fromkeys(self._fields, {"type": "string"} if self._is_file else self._body)
+            return
+        properties = readings.properties(self._body)
+        missing = properties.keys() - set(self._fields.values())
+        assert not missing, f"no argument is sent as the body's {sorted(missing)}"
+        self._schemas |= {name: properties.get(wire or "") for name, wire in self._fields.items()}
+
+    def split(self, arguments: Json) -> tuple[dict[int, Any], Any]:
+        """The value of each parameter by its position, and the body."""
+        fields = {wire: arguments[name] for name, wire in self._fields.items() if name in arguments}
+        has_body = fields or (
+            self._operation.body_required and self._operation.bodies and None not in self._fields.values()
+        )
+        values = {index: arguments[name] for name, index in self._positions.items() if name in arguments}
+        return values, fields.get(None, fields) if has_body else NO_BODY
+
+    def verdict(self, arguments: Json) -> bool | None:
+        """Whether the document accepts these arguments, or None where it can be read either way."""
+        values, body = self.split(arguments)
+        call = {str(index): value for index, value in values.items()} | ({} if body is NO_BODY else {"body": body})
+        narrow, wide = self._validators
+        return True if narrow.is_valid(call) else None if wide.is_valid(call) else False
+
+    @cached_property
+    def _validators(self) -> list[Validator]:
+        parameters = dict(enumerate(self._operation.parameters))
+        required = [str(index) for index, parameter in parameters.items() if parameter.required]
+        required += ["body"] if self._operation.body_required and self._operation.bodies else []
+        found = []
+        for wide in (False, True):
+            properties = {
+                str(index): self._readings.read(parameter.schema, wide=wide) for index, parameter in parameters.items()
+            }
+            properties["body"] = (
+                (wide or {"type": "string"}) if self._is_file else self._readings.read(self._body, wide=wide)
+            )
+            if not wide and not self._is_json and not self._is_file:
+                properties["body"] = self._as_text_allows(properties["body"])
+            found.append(
+                compile_schema(self._readings.definitions.attach({"properties": properties, "required": required}))
+            )
+        return found
+
+    def _as_text_allows(self, body: Any) -> Any:
+        """Outside JSON, the media type settles a type that the schema leaves open, so no such value is certain."""
+        vague = {name: False for name, found in self._readings.properties(self._body).items() if self._is_open(found)}
+        return False if self._is_open(self._body) else {"allOf": [body, {"properties": vague}]}
+
+    def _is_open(self, raw: Any) -> bool:
+        narrow = self._readings.read(raw, wide=False)
+        wide = self._readings.read(raw, wide=True)
+        fits = self._probes.sampler.fits
+        return (fits(narrow, 7) and fits(narrow, [])) or (fits(wide, 7) and fits(narrow, None))
+
+    def variations(self, base: Json) -> Iterator[Json]:
+        """The base call with one argument left out, or set to a value on either side of one of its rules."""
+        yield {}
+        yield from ({key: base[key] for key in base if key != name} for name in base)
+        for name, schema in self._narrow.items():
+            yield from (base | {name: value} for value in self._probes.around(schema))
+            yield from (
+                {key: base[key] for key in base if key not in self._fields} | {name: v}
+                for v in self._probes.samples(schema)
+            )
+
+    def full_calls(self, base: Json) -> list[Json]:
+        """A few accepted calls that give every argument between them, with values that are hard to encode."""
+        calls = [dict(base)]
+        for name, schema in self._narrow.items():
+            location = self._operation.parameters[self._positions[name]].location if name in self._positions else "body"
+            values = [value for value in self._probes.samples(schema) if value not in ("", [], None)]
+            if values and isinstance(values[0], list):
+                values.insert(0, values[0] * 2)
+            elif values and isinstance(values[0], dict):
+                values = [*self._probes.samples(schema, extras=3), *values]
+            elif location not in ("header", "cookie"):
+                values.insert(0, _AWKWARD)
+            fitting = (
+                (call, value)
+                for call in (*calls, dict(base))
+                for value in values
+                if value != {} and self.verdict(call | {name: value})
+            )
+            if found := next(fitting, None):
+                found[0][name] = found[1]
+                calls += [] if any(call is found[0] for call in calls) else [found[0]]
+        return calls
+
+    @cached_property
+    def _narrow(self) -> dict[str, Any]:
+        return {name: self._readings.read(schema, wide=False) for name, schema in self._schemas.items()}

@@ -1,0 +1,268 @@
+"""The checks on one generated package."""
+
+import base64
+import json
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import httpx2
+import pytest
+
+from skillgen_runtime import _json
+from skillgen_runtime._http.endpoint import Endpoint
+from skillgen_runtime._http.media import kind_of
+from skillgen_runtime._models import Download, TextReply
+from skillgen_runtime._package import Package
+from skillgen_runtime._result import Result
+from skillgen_runtime._settings import Settings
+from skillgen_runtime._skills import Skills, load
+from skillgen_runtime._spec import Example, SkillSpec
+from skillgen_runtime._transport import Transport
+from skillgen_runtime.testing import _properties, _wire
+from skillgen_runtime.testing._contract import Contract
+from skillgen_runtime.testing._probes import Probes
+from skillgen_runtime.testing._readings import Readings
+from skillgen_runtime.testing._source import Json, Operation, Source, mapping
+
+_STAND_IN = "https://api.invalid/base"
+_REFUSED = ("INVALID_ARGUMENTS", "MISSING_ARGUMENT")
+
+
+class Suite:
+    """Each `check_` method raises AssertionError when the named skill falls short. Only `check_live` uses the network."""
+
+    def __init__(self, folder: Path) -> None:
+        self._package = Package(folder)
+        self._answer: _properties.Answer = httpx2.Response(204)
+        self._sent: list[httpx2.Request] = []
+        self._transport = Transport(transport=httpx2.MockTransport(self._respond), trust_env=False)
+
+    def read_skills(self) -> list[str]:
+        return [name for name, entry in self._package.entries.items() if entry["effect"] == "read"]
+
+    def check_coverage(self, names: list[str]) -> None:
+        assert sorted(names) == sorted(self._package.entries)
+        assert {entry["operation"] for entry in self._package.entries.values()} == self._source.keys
+
+    def check_examples(self, name: str) -> None:
+        """Each example gives its envelope, and the catalog says what the module does."""
+        spec, entry = self._package.spec(name), self._package.entries[name]
+        places = {key: {"in": arg.location, "name": arg.name} for key, arg in self._endpoint(name).arguments.items()}
+        assert (spec.name, spec.description, spec.effect, places) == tuple(
+            entry[key] for key in ("name", "description", "effect", "arguments")
+        )
+        assert len(spec.examples) >= 2
+        for example in spec.examples:
+            result = self._call(name, dict(example.arguments), _reply(spec, example))
+            assert len(self._sent) == (example.http_status is not None), result.hint
+            assert (result.status, result.error_code, result.data) == (
+                example.result.status,
+                example.result.error_code,
+                example.result.data,
+            )
+            if result.status == "success" and result.data is not None and (example.http_status or 0) < 300:
+                self._check_reply(name, example)
+        if spec.examples[0].http_status:
+            unconfirmed = self._call(name, self._standard(name), confirmed=False)
+            assert (
+                (unconfirmed.error_code == "CONFIRMATION_REQUIRED")
+                == (spec.effect == "destructive")
+                == (not self._sent)
+            )
+
+    def _check_reply(self, name: str, example: Example) -> None:
+        """The example's reply fits the document, and whatever null the document allows in it is no departure."""
+        spec, data = self._package.spec(name), example.result.data
+        spec.output_model.model_validate(data)
+        schemas = self._operation(name).reply_schemas(example.http_status or 0)
+        described = [raw for media, raw in schemas.items() if raw and (kind_of(media) == "json" or "*/*" in media)]
+        if len(set(map(json.dumps, described))) != 1 or spec.output in (Download, TextReply):
+            return
+        fits = self._reply_probes.sampler.fits
+        narrow, wide = (self._replies.read(described[0], wide=wide) for wide in (False, True))
+        assert fits(wide, data), "the example's reply breaks the document"
+        nulls = {
+            key: None
+            for key in self._replies.properties(described[0])
+            if isinstance(data, dict) and fits(narrow, data | {key: None})
+        }
+        for reply in (data, data | nulls) if nulls and fits(narrow, data | nulls) else (data,):
+            result = self._call(name, dict(example.arguments), httpx2.Response(example.http_status or 0, json=reply))
+            assert not [warning for warning in result.meta.warnings if "departs" in warning]
+            spec.output_model.model_validate(reply)
+
+    def check_request(self, name: str) -> None:
+        """Method, server, path, parameters, body and credentials are where the document puts them."""
+        operation, contract, standard = self._operation(name), self._contract(name), self._standard(name)
+        assert contract.verdict(standard) is not False, "the document refuses the standard example"
+        for arguments in (standard, *contract.full_calls(standard)):
+            result = self._call(name, arguments)
+            assert len(self._sent) == 1, result.hint
+            _wire.check_request(self._sent[0], operation, operation.base_url() or _STAND_IN, *contract.split(arguments))
+        for option in operation.security:
+            secrets = {
+                key: f"user:secret-{number}"
+                for number, key in enumerate(option)
+                if _can_send(self._source.schemes.get(key))
+            }
+            for key, secret in secrets.items():
+                self._call(name, standard, credentials={key: secret})
+                _wire.check_credential(self._sent[0], self._source.schemes[key], secret)
+
+    def check_arguments(self, name: str) -> None:
+        """The skill accepts what the document accepts, and refuses what it refuses without sending anything."""
+        contract, standard, gate = self._contract(name), self._standard(name), self._package.spec(name)._gate
+        refused = [standard | {"an_unknown_argument": 1}]
+        for arguments in contract.variations(standard):
+            verdict = contract.verdict(arguments)
+            if verdict is not None and gate._validator.is_valid(arguments) != verdict:
+                pytest.fail(
+                    f"The document {'accepts' if verdict else 'refuses'} {_json.dumps(arguments)}, and the skill does not."
+                )
+            refused += [arguments] if verdict is False else []
+        for arguments in (*refused[:3], refused[-1]):
+            result = self._call(name, arguments)
+            assert (result.status, result.error_code in _REFUSED, bool(result.hint), self._sent) == (
+                "failed",
+                True,
+                True,
+                [],
+            )
+
+    def check_errors(self, name: str) -> None:
+        """Each declared error gives the code that the manifest promises, and says rightly whether to try again."""
+        reads, operation = self._package.spec(name).effect == "read", self._package.entries[name]["operation"]
+        promised = self._manifest["skills"][operation]["error_codes"]
+        declared = {key.replace("XX", "00") for key in self._operation(name).responses}
+        for status in sorted(
+            {int(key) for key in (*declared, *promised) if key.isdigit() and 400 <= int(key) < 600} | {503}
+        ):
+            result = self._call(name, self._standard(name), httpx2.Response(status, json={"message": "It went wrong."}))
+            temporary = status == 429 or (reads and (status == 408 or (status >= 500 and status != 501)))
+            assert result.status == ("retryable" if temporary else "failed"), status
+            assert result.error_code and result.error_code == promised.get(str(status), result.error_code), status
+            assert result.user_message and result.meta.http_status == status
+
+    def check_input_model(self, name: str) -> None:
+        spec = self._package.spec(name)
+        spec.input_model.model_rebuild()
+        fields = {field.alias or key: field.is_required() for key, field in spec.input_model.model_fields.items()}
+        assert fields == {key: key in spec.input_schema.get("required", ()) for key in spec.input_schema["properties"]}
+        calls = list(self._contract(name).variations(self._standard(name)))
+        for arguments in filter(spec._gate._validator.is_valid, calls):
+            _properties.check_agreement(spec, arguments)
+        _properties.schema_and_input_agree(spec, calls)
+
+    def check_any_reply(self, name: str) -> None:
+        standard = self._standard(name)
+        _properties.any_reply_gives_an_envelope(
+            self._package.spec(name), lambda answer: self._call(name, standard, answer)
+        )
+
+    def check_live(self, name: str, base_url: str) -> None:
+        """Call a read skill for real with its standard example, and report where the API departs from its document."""
+        assert self._package.spec(name).effect == "read"
+        with load(self._package.folder, base_url=base_url) as skills:
+            result = skills.call(name, self._standard(name))
+        status = result.meta.http_status
+        if result.meta.error_kind == "not_found":
+            pytest.skip(f"The example finds nothing on this server: {result.hint}")
+        if result.status != "success":
+            declared = not status or self._operation(name).responses.keys() & {
+                str(status),
+                f"{status // 100}XX",
+                "DEFAULT",
+            }
+            pytest.fail(
+                f"{result.error_code}: {result.hint}"
+                + ("" if declared else " The document does not declare this status."),
+                pytrace=False,
+            )
+        if result.meta.warnings:
+            pytest.fail("\n".join(result.meta.warnings), pytrace=False)
+
+    def _call(
+        self,
+        name: str,
+        arguments: Json,
+        answer: _properties.Answer | None = None,
+        *,
+        confirmed: bool = True,
+        credentials: Json | None = None,
+    ) -> Result:
+        self._answer, self._sent = answer or httpx2.Response(204), []
+        base_url = None if self._operation(name).base_url() else _STAND_IN
+        settings = Settings(api=self._package.api, base_url=base_url, credentials=credentials or {}, environ={})
+        return Skills({self._package: settings}, self._transport).call(name, arguments, confirmed=confirmed)
+
+    def _respond(self, request: httpx2.Request) -> httpx2.Response:
+        self._sent.append(request)
+        if isinstance(self._answer, Exception):
+            raise self._answer
+        return self._answer
+
+    def _standard(self, name: str) -> Json:
+        example = self._package.spec(name).examples[0]
+        if example.http_status is None:
+            pytest.skip("No arguments are known that fit this operation's schema.")
+        return dict(example.arguments)
+
+    def _endpoint(self, name: str) -> Endpoint:
+        handler = self._package.spec(name).handler
+        assert isinstance(handler, Endpoint)
+        return handler
+
+    def _operation(self, name: str) -> Operation:
+        return self._source.operation(self._package.entries[name]["operation"])
+
+    def _contract(self, name: str) -> Contract:
+        return Contract(self._operation(name), self._endpoint(name), self._requests, self._request_probes)
+
+    @cached_property
+    def _source(self) -> Source:
+        return Source(self._read("source.json"))
+
+    @cached_property
+    def _manifest(self) -> Json:
+        return self._read("manifest.json")
+
+    @cached_property
+    def _requests(self) -> Readings:
+        return Readings(self._source, "readOnly")
+
+    @cached_property
+    def _replies(self) -> Readings:
+        return Readings(self._source, "writeOnly")
+
+    @cached_property
+    def _request_probes(self) -> Probes:
+        return Probes(self._requests.definitions)
+
+    @cached_property
+    def _reply_probes(self) -> Probes:
+        return Probes(self._replies.definitions)
+
+    def _read(self, name: str) -> Json:
+        return mapping(json.loads((self._package.folder / name).read_bytes()))
+
+
+def _reply(spec: SkillSpec, example: Example) -> httpx2.Response:
+    """The API's answer that an example stands for."""
+    status, data = example.http_status or 500, example.result.data
+    if data is None:
+        return httpx2.Response(status)
+    if status >= 300:
+        return httpx2.Response(status, headers={"Location": data["location"]})
+    if spec.output is Download:
+        return httpx2.Response(
+            status, headers={"Content-Type": data["content_type"]}, content=base64.b64decode(data["base64"])
+        )
+    return httpx2.Response(status, text=data) if spec.output is TextReply else httpx2.Response(status, json=data)
+
+
+def _can_send(scheme: Any) -> bool:
+    kind = mapping(scheme).get("type")
+    if kind == "apiKey":
+        return bool(scheme.get("name")) and (scheme.get("in") == "query" or " " not in str(scheme["name"]))
+    return kind in ("http", "basic", "oauth2", "openIdConnect") and str(scheme.get("scheme")).lower() != "digest"

@@ -1,0 +1,1 @@
+"""Jinja templates for generated packages. They loop and substitute; the generator decides."""
