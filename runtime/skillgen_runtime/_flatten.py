@@ -82,7 +82,7 @@ def _merge(first: Schema, second: Schema) -> Schema:
         elif key in ("items", "additionalProperties", "propertyNames"):
             merged[key] = False if held is False or value is False else _both(held, value)
         elif key.startswith(("min", "exclusiveMin", "max", "exclusiveMax")):
-            merged[key] = (max if "min" in key.lower() else min)(held, value)
+            merged[key] = (max if "min" in key.lower() else min)(first[key], value)
         else:
             clashes.append({key: value})
     if clashes:

@@ -53,11 +53,20 @@ class InputModel(Model):
         if cls._gate is None or not isinstance(values, dict):
             return values
         aliases = {name: field.alias for name, field in cls.model_fields.items() if field.alias}
-        return cls._gate.admit({aliases.get(name, name): value for name, value in values.items()})
+        return _whole(cls._gate.admit({aliases.get(name, name): value for name, value in values.items()}))
 
     @classmethod
     def model_json_schema(cls, *args: Any, **options: Any) -> dict[str, Any]:
         return deepcopy(cls._gate.schema) if cls._gate else super().model_json_schema(*args, **options)
+
+
+def _whole(value: Any) -> Any:
+    """JSON Schema counts 1e19 as an integer, and Pydantic takes a float for one only within 64 bits."""
+    if isinstance(value, dict | list):
+        return (
+            {key: _whole(item) for key, item in value.items()} if isinstance(value, dict) else list(map(_whole, value))
+        )
+    return int(value) if isinstance(value, float) and abs(value) >= 2**63 else value
 
 
 class FileContent(Model):

@@ -15,46 +15,103 @@ class Outcome(NamedTuple):
     ja: str
 
 
-# fmt: off
 OUTCOMES = {
-    "INVALID_ARGUMENTS": Outcome("failed", "argument",
-        "Some of the details given are not valid.", "提供的信息有误，请核对后再试。", "入力内容に誤りがあります。"),
-    "MISSING_ARGUMENT": Outcome("failed", "argument",
-        "I need more details to do that.", "还缺少必要的信息。", "必要な情報が不足しています。"),
-    "UNKNOWN_SKILL": Outcome("failed", "argument",
-        "That is not something I can do.", "暂不支持这项操作。", "その操作には対応していません。"),
-    "AMBIGUOUS_SKILL": Outcome("failed", "argument",
-        "I need to know which service you mean.", "请说明要使用哪项服务。", "どのサービスかを指定してください。"),
-    "REQUEST_REJECTED": Outcome("failed", "argument",
-        "The service did not accept that request.", "服务未接受该请求。", "リクエストは受け付けられませんでした。"),
-    "NOT_FOUND": Outcome("failed", "not_found",
-        "I could not find that.", "没有找到相关记录。", "該当するデータが見つかりませんでした。"),
-    "CONFLICT": Outcome("failed", "conflict",
-        "That cannot be done as things stand now.", "当前状态下无法执行该操作。", "現在の状態では実行できません。"),
-    "CONFIRMATION_REQUIRED": Outcome("failed", "permission",
-        "Please confirm before I go ahead.", "执行前需要您确认。", "実行する前に確認が必要です。"),
-    "UNAUTHENTICATED": Outcome("failed", "permission",
-        "I could not sign in to the service.", "无法登录该服务。", "サービスにログインできませんでした。"),
-    "FORBIDDEN": Outcome("failed", "permission",
-        "This account is not allowed to do that.", "当前账号没有执行该操作的权限。", "この操作を行う権限がありません。"),
-    "RATE_LIMITED": Outcome("retryable", "unavailable",
-        "The service is busy. Please try again shortly.", "请求过于频繁，请稍后再试。",
-        "混み合っています。しばらくしてからお試しください。"),
-    "UPSTREAM_UNAVAILABLE": Outcome("retryable", "unavailable",
-        "The service is not available right now. Please try again shortly.", "服务暂时不可用，请稍后再试。",
-        "現在サービスを利用できません。しばらくしてからお試しください。"),
-    "NOT_SUPPORTED": Outcome("failed", "unavailable",
-        "The service does not offer that.", "该服务不支持这项操作。", "サービスはこの操作に対応していません。"),
-    "NOT_CONFIGURED": Outcome("failed", "unavailable",
-        "The connection to this service is not set up correctly.", "该服务的连接尚未正确配置。",
-        "サービスへの接続が正しく設定されていません。"),
-    "OUTCOME_UNKNOWN": Outcome("failed", "unknown",
+    "INVALID_ARGUMENTS": Outcome(
+        "failed",
+        "argument",
+        "Some of the details given are not valid.",
+        "提供的信息有误，请核对后再试。",
+        "入力内容に誤りがあります。",
+    ),
+    "MISSING_ARGUMENT": Outcome(
+        "failed", "argument", "I need more details to do that.", "还缺少必要的信息。", "必要な情報が不足しています。"
+    ),
+    "UNKNOWN_SKILL": Outcome(
+        "failed", "argument", "That is not something I can do.", "暂不支持这项操作。", "その操作には対応していません。"
+    ),
+    "AMBIGUOUS_SKILL": Outcome(
+        "failed",
+        "argument",
+        "I need to know which service you mean.",
+        "请说明要使用哪项服务。",
+        "どのサービスかを指定してください。",
+    ),
+    "REQUEST_REJECTED": Outcome(
+        "failed",
+        "argument",
+        "The service did not accept that request.",
+        "服务未接受该请求。",
+        "リクエストは受け付けられませんでした。",
+    ),
+    "NOT_FOUND": Outcome(
+        "failed", "not_found", "I could not find that.", "没有找到相关记录。", "該当するデータが見つかりませんでした。"
+    ),
+    "CONFLICT": Outcome(
+        "failed",
+        "conflict",
+        "That cannot be done as things stand now.",
+        "当前状态下无法执行该操作。",
+        "現在の状態では実行できません。",
+    ),
+    "CONFIRMATION_REQUIRED": Outcome(
+        "failed",
+        "permission",
+        "Please confirm before I go ahead.",
+        "执行前需要您确认。",
+        "実行する前に確認が必要です。",
+    ),
+    "UNAUTHENTICATED": Outcome(
+        "failed",
+        "permission",
+        "I could not sign in to the service.",
+        "无法登录该服务。",
+        "サービスにログインできませんでした。",
+    ),
+    "FORBIDDEN": Outcome(
+        "failed",
+        "permission",
+        "This account is not allowed to do that.",
+        "当前账号没有执行该操作的权限。",
+        "この操作を行う権限がありません。",
+    ),
+    "RATE_LIMITED": Outcome(
+        "retryable",
+        "unavailable",
+        "The service is busy. Please try again shortly.",
+        "请求过于频繁，请稍后再试。",
+        "混み合っています。しばらくしてからお試しください。",
+    ),
+    "UPSTREAM_UNAVAILABLE": Outcome(
+        "retryable",
+        "unavailable",
+        "The service is not available right now. Please try again shortly.",
+        "服务暂时不可用，请稍后再试。",
+        "現在サービスを利用できません。しばらくしてからお試しください。",
+    ),
+    "NOT_SUPPORTED": Outcome(
+        "failed",
+        "unavailable",
+        "The service does not offer that.",
+        "该服务不支持这项操作。",
+        "サービスはこの操作に対応していません。",
+    ),
+    "NOT_CONFIGURED": Outcome(
+        "failed",
+        "unavailable",
+        "The connection to this service is not set up correctly.",
+        "该服务的连接尚未正确配置。",
+        "サービスへの接続が正しく設定されていません。",
+    ),
+    "OUTCOME_UNKNOWN": Outcome(
+        "failed",
+        "unknown",
         "I cannot tell whether that went through. It needs checking before another try.",
-        "无法确定操作是否已生效，请先核实，不要重复提交。", "処理されたか確認できません。再実行の前に状況をご確認ください。"),
+        "无法确定操作是否已生效，请先核实，不要重复提交。",
+        "処理されたか確認できません。再実行の前に状況をご確認ください。",
+    ),
 }
 READ_DONE = {"en": "Here is what I found.", "zh": "已查到结果。", "ja": "結果を取得しました。"}
 WRITE_DONE = {"en": "That is done.", "zh": "操作已完成。", "ja": "処理が完了しました。"}
-# fmt: on
 
 _BY_STATUS = {
     400: "INVALID_ARGUMENTS",

@@ -68,7 +68,7 @@ class _Tame(Random):
         if not all(isinstance(option, str) for option in options):
             return super().choice(options)
         readable = (sorted(set(options) & set(group)) for group in ("abcdef123456789", string.ascii_letters))
-        return super().choice(next(filter(None, readable), None) or sorted(options)[-1:])
+        return super().choice(next((group for group in readable if group), sorted(options)[-1:]))
 
     def randint(self, least: int, most: int) -> int:
         return min(max(least, min(most, self.length)), _LONGEST)
@@ -92,7 +92,7 @@ def _lookup(table: dict[str, Any], word: str) -> list[Any]:
 
 def _strings(schema: Schema, words: list[str]) -> Iterator[str]:
     least, most = min(schema.get("minLength", 0), _LONGEST), schema.get("maxLength", _LONGEST)
-    formatted = _lookup(_BY_FORMAT, schema.get("format", schema.get("contentEncoding", "")))
+    formatted = _lookup(_BY_FORMAT, schema.get("format") or schema.get("contentEncoding") or "")
     named = [text.format(words=" ".join(words)) for text in _lookup(_BY_LAST_WORD, words[-1])]
     texts = [*formatted, *named, "-".join(["example", *words[-2:]]), "example", "1001"]
     yield from texts
@@ -129,7 +129,7 @@ def _numbers(schema: Schema, words: list[str], *, whole: bool) -> Iterator[int |
     step = Decimal(str(schema.get("multipleOf", 1)))
     values = [Decimal(value) for value in (*_lookup(_NUMBERS, words[-1]), *range(1, 10))]
     values += [bound + shift for bound in bounds for shift in (0, step, -step)]
-    values += [sum(bounds) / len(bounds)] if bounds else []
+    values += [sum(bounds, Decimal()) / len(bounds)] if bounds else []
     for value in values:
         for number in (value, math.ceil(value / step) * step):
             if number == int(number):

@@ -56,9 +56,7 @@ def list_skills(
         if entry["namespace"] != namespace:
             typer.secho(namespace := entry["namespace"], bold=True)
         headline = entry["description"].partition(". ")[0].partition("。")[0].removesuffix(".")
-        typer.echo(
-            f"  {name:{width}}  {entry['effect']:11}  {headline if len(headline) <= room else headline[: room - 1] + '…'}"
-        )
+        typer.echo(f"  {name:{width}}  {entry['effect']:11}  {headline[:room]}{'…' * (len(headline) > room)}")
 
 
 def show(package: PackageFolder, skill: SkillName) -> None:
@@ -101,7 +99,7 @@ def _type(schema: Any) -> str:
         return " | ".join(json.dumps(value, ensure_ascii=False) for value in schema["enum"])
     if "items" in schema:
         return f"array of {_type(schema['items'])}"
-    declared = schema.get("type") or [_type(branch) for branch in schema.get("anyOf", schema.get("oneOf", ()))]
+    declared = schema.get("type") or [_type(branch) for branch in schema.get("anyOf") or schema.get("oneOf") or ()]
     name = schema.get("$ref", "").rpartition("/")[2] or (
         declared if isinstance(declared, str) else " | ".join(declared)
     )

@@ -24,7 +24,7 @@ def render_classes(shapes: Sequence[Shape], advance: Callable[[float], None]) ->
     keys = [json.dumps(_job(shape)) for shape in shapes]
     distinct = list(dict.fromkeys(keys))
     batches = [distinct[start : start + _BATCH] for start in range(0, len(distinct), _BATCH)]
-    bodies = {}
+    bodies: dict[str, list[str]] = {}
     for batch, rendered in zip(batches, _in_parallel(batches), strict=True):
         bodies |= dict(zip(batch, rendered, strict=True))
         advance(1 / len(batches))

@@ -48,7 +48,8 @@ def call(function: str, /, *positional: Any, **named: Any) -> Code:
 
 
 def _declaration(value: Any) -> str:
-    positional, named = [], {}
+    positional: list[Any] = []
+    named = {}
     for index, field in enumerate(found for found in dataclasses.fields(value) if found.init):
         item = getattr(value, field.name)
         default = field.default if field.default_factory is dataclasses.MISSING else field.default_factory()

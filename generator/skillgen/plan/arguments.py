@@ -94,9 +94,7 @@ def _examples(holder: Parameter | MediaType) -> list[Any]:
 
 
 def _parameter(parameter: Parameter, document: Document) -> _Slot:
-    location = cast(
-        Location, "querystring" if (parameter.model_extra or {})["x-querystring"] else parameter.param_in.value
-    )
+    location: Location = "querystring" if (parameter.model_extra or {})["x-querystring"] else parameter.param_in.value
     schema, examples = document.schema(parameter.param_schema), _examples(parameter)
     if parameter.content:
         content_type, media = next(iter(parameter.content.items()))

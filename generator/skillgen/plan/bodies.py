@@ -25,7 +25,11 @@ def plan_body(declared: RequestBody, document: Document, view: View) -> tuple[Bo
     kind = kind_of(content_type)
     parts = {name: _part(rule) for name, rule in (media.encoding or {}).items() if kind in ("form", "multipart")}
 
-    if kind == "binary" or (kind != "json" and _is_binary(flat)):
+    if (
+        kind == "binary"
+        or (kind != "json" and _is_binary(flat))
+        or (kind == "multipart" and types_in(flat) == ["string"])
+    ):
         return Body(content_type, required=declared.required, file=True), _as_file(flat, view), media
     if kind == "multipart":
         files: set[str] = set()
@@ -98,7 +102,9 @@ def _mark_files(schema: Any, parts: dict[str, Part], found: set[str], view: View
             return _as_file(flat, view)
         if level > 2:
             return inner
-        changed = {key: [field(name, one, level + 1) for one in flat[key]] for key in ("anyOf", "oneOf") if key in flat}
+        changed: Schema = {
+            key: [field(name, one, level + 1) for one in flat[key]] for key in ("anyOf", "oneOf") if key in flat
+        }
         changed |= {"items": field(name, flat["items"], level + 1)} if "items" in flat else {}
         return flat | changed | {"examples": []} if name in found else inner
 

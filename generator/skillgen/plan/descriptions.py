@@ -8,20 +8,22 @@ from skillgen.plan.model import Request, Wording
 from skillgen.plan.overrides import SkillOverride
 from skillgen.plan.phrases import label_of, say, series
 from skillgen.plan.text import CJK, clip, finish, join, one_line, sentences
-from skillgen.plan.words import ARTICLES, PREPOSITIONS, VERBS, as_verb, singular, split, wordset
+from skillgen.plan.words import ARTICLES, PREPOSITIONS, as_verb, singular, split, wordset
 from skillgen.spec.normalise import Entry
 from skillgen_runtime._outcomes import Language
 from skillgen_runtime._spec import Effect
 
 MOST_CHARACTERS, MOST_CJK_CHARACTERS = 600, 250
 _HTTP = re.compile(
-    r"(?<![A-Za-z])(GET|POST|PUT|PATCH|DELETE|HEAD|HTTP|JSON)(?![A-Za-z])|://|(?<![\w)])/[\w{]|\b[1-5]\d\d (OK|No|Created|status|response|error)"
-    r"|(?i:\b(status code|(returns?|receive|with|status of) (an? )?[2-5]\d\d\b|(request|response) (body|header)|query (param|string)))"
+    r"(?<![A-Za-z])(GET|POST|PUT|PATCH|DELETE|HEAD|HTTP|JSON)(?![A-Za-z])|://|(?<![\w)])/[\w{]"
+    r"|\b[1-5]\d\d (OK|No|Created|status|response|error)|(?i:\b(status code|(request|response) (body|header)"
+    r"|(returns?|receive|with|status of) (an? )?[2-5]\d\d\b|query (param|string)|comma.separated))"
 )
+_LEANING = re.compile(r"(It|This|They|These|Those|The value|Otherwise|However|Instead|If (so|not)|For example|Also)\b")
 _BESIDE_THE_POINT = re.compile(
     r"\b(endpoints?|api|headers?|parameters?|payload|responses?|oauth|scopes?|access tokens?|permissions? required"
     r"|rate.limit\w*|media types?|paginat\w+|for more|learn more|more information|documentation|prerequisites?|see"
-    r"|following|below|above|here|guide|must (be|have)|to use this)\b|^\W*(note|required|\w+:\w)|:$|：$",
+    r"|following|below|above|here|guide|must (be|have)|to use this|anonymously|empty)\b|^\W*(note|required|\w+:\w)",
     re.IGNORECASE,
 )
 _PREAMBLE = re.compile(
@@ -35,6 +37,7 @@ _PAGING = re.compile(
 )
 _DULL = re.compile(
     r"(.*_)?(ids?|gid|sid|urls?|uris?|href|self|links?|object|kind|etag|livemode|ok|metadata|api_version)"
+    r"|code|msg|success|data|resource_type|.*_at"
 )
 _CHANGE_VERBS = wordset("update edit modify change patch set replace")
 _DOUBLING = wordset(
@@ -60,7 +63,7 @@ class Subject:
 def word(subject: Subject, neighbours: Sequence[Subject], override: SkillOverride, language: Language) -> Wording:
     """The user's text is kept first when space is short; then the headline, the derived rules and the detail."""
     most = MOST_CHARACTERS if language == "en" else MOST_CJK_CHARACTERS
-    head = headline(subject, language)
+    head = headline(subject)
     head = clip(join([say("deprecated", language) if subject.entry.operation.deprecated else "", head]), most // 3)
     use_when = _own(override.use_when, "use when", language)
     not_for = _own(override.not_for, "not for", language)
@@ -72,7 +75,7 @@ def word(subject: Subject, neighbours: Sequence[Subject], override: SkillOverrid
         use_when = _use_when(subject, language)
         use_when = use_when if fits(head, use_when, not_for or "") and len(use_when) < most / 2.5 else ""
     if not_for is None:
-        options = (_not_for(neighbours[:count], language) for count in (2, 1))
+        options = (_not_for(subject, neighbours[:count], language) for count in (2, 1))
         not_for = next((text for text in options if fits(head, use_when, text)), "")
     summary = head
     for sentence in _detail(subject.entry, head):
@@ -84,12 +87,20 @@ def word(subject: Subject, neighbours: Sequence[Subject], override: SkillOverrid
     )
 
 
-def headline(subject: Subject, language: Language) -> str:
+def headline(subject: Subject) -> str:
+    """The summary; else the description's opening, if that says what is done; else the name, spelled out."""
     operation = subject.entry.operation
-    found = [*sentences(operation.summary)[:1], *_usable(operation.description)[:1]]
-    spoken = (text for text in map(_direct, found) if not _HTTP.search(text) and (" " in text or not text.isascii()))
-    text = next(spoken, None) or subject.name.replace("_", " ")
-    return finish(text[0].upper() + text[1:])
+    opening = [text for text in _usable(operation.description)[:1] if CJK.search(text) or _opens_with_verb(text)]
+    found = map(_direct, (*sentences(operation.summary)[:1], *opening))
+    spoken = (text for text in found if not _HTTP.search(text) and (" " in text or not text.isascii()))
+    return finish(next(spoken, None) or subject.name.replace("_", " ").capitalize())
+
+
+def _opens_with_verb(text: str) -> bool:
+    return any(
+        as_verb(word) or re.search("[^su]s$", word) and word != "this"
+        for word in split(text)[: 1 + text.startswith("Partially")]
+    )
 
 
 def _direct(sentence: str) -> str:
@@ -99,14 +110,17 @@ def _direct(sentence: str) -> str:
 
 def _usable(description: str | None) -> list[str]:
     """The description's opening sentences, less those on transport, access and where to read on."""
-    found = [_direct(sentence) for sentence in sentences(description)[:4]]
-    kept = [text for text in found if not _HTTP.search(text) and not _BESIDE_THE_POINT.search(text)]
-    kept = [text for text in kept if len(split(text)) > 2 or len(CJK.findall(text)) > 4]
-    # A sentence that leans on the one before it makes no sense once that one is gone.
-    leaning = re.compile(r"(It|They|These|Those|Otherwise|However|Instead|If (so|not)|For (example|instance)|Also)\b")
-    return [
-        text for text in kept if not leaning.match(text) or (found.index(text) and found[found.index(text) - 1] in kept)
-    ]
+    kept, dropped = [], False
+    for text in map(_direct, sentences(description)[:4]):
+        if text.endswith((":", "：")) or text.startswith("Prerequisite"):  # what follows are the items of a list
+            break
+        whole = len(split(text)) > 2 or len(CJK.findall(text)) > 4
+        # A sentence that leans on the one before it makes no sense once that one is gone.
+        dropped = bool(
+            not whole or _HTTP.search(text) or _BESIDE_THE_POINT.search(text) or (dropped and _LEANING.match(text))
+        )
+        kept += [] if dropped else [text]
+    return kept
 
 
 def _terms(text: str) -> set[str]:
@@ -144,7 +158,8 @@ def _use_when(subject: Subject, language: Language) -> str:
     usable = [name for name, arg in request.arguments.items() if arg.name and "deprecated" not in properties[name]]
     usable = [name for name in usable if request.arguments[name].location in ("path", "query", "body")]
     needed = [name for name in usable if name in request.wanted]
-    either = [rule.get("required", []) for rule in request.schema.get("anyOf", request.schema.get("oneOf", ()))]
+    rules = request.schema.get("anyOf") or request.schema.get("oneOf") or ()
+    either: list[list[str]] = [rule.get("required", []) if isinstance(rule, dict) else [] for rule in rules]
     either = either if all(either) and len(either) < 5 else []
     optional = [name for name in usable if name not in needed and not any(name in names for names in either)]
     optional = [name for name in optional if not _PAGING.fullmatch("_".join(split(name)))]
@@ -158,7 +173,10 @@ def _use_when(subject: Subject, language: Language) -> str:
         telling = [
             name for name in subject.fields if name not in properties and not _DULL.fullmatch("_".join(split(name)))
         ]
-        kind, fields = "details", [label_of(name, subject.fields[name], language) for name in telling]
+        kind, fields = (
+            "details",
+            [label_of(name, subject.fields[name], language).removesuffix(" cents") for name in telling],
+        )
         fields = fields if len(fields) > 1 else []
     elif subject.name.partition("_")[0] in _CHANGE_VERBS and in_body:
         kind, fields = "change", labels([name for name in in_body if not _DULL.fullmatch(name)])
@@ -178,38 +196,41 @@ def _use_when(subject: Subject, language: Language) -> str:
 
 def _label(name: str, description: str, subject: Subject, language: Language) -> str:
     label = label_of(subject.request.arguments[name].name or name, description, language)
+    label = (
+        "keyword"
+        if label in ("q", "query", "search") and language == "en"
+        else re.sub(r" (cents|grams)$", r" in \1", label)
+    )
     last = subject.entry.path.rpartition("{")[2].partition("}")[0]
     vague = label in ("id", "name", "sid", "key", "index", "number", "uuid") and name == last and language == "en"
     return f"{subject.resource} {label}" if vague and label != subject.resource else label
 
 
-def _not_for(neighbours: Sequence[Subject], language: Language) -> str:
-    cases = [say("instead", language, case=_activity(other, language), name=other.name) for other in neighbours]
+def _not_for(subject: Subject, neighbours: Sequence[Subject], language: Language) -> str:
+    headlines = [headline(one) for one in (subject, *neighbours)]
+    cases = [
+        say("instead", language, case=_activity(other, text, language, headlines.count(text) > 1), name=other.name)
+        for other, text in zip(neighbours, headlines[1:], strict=True)
+    ]
     text = " or ".join(cases) if language == "en" else "；".join(cases)
     return say("not for", language, text=text + ("." if language == "en" else "。")) if cases else ""
 
 
-def _activity(subject: Subject, language: Language) -> str:
-    """A neighbour's job as a phrase that follows "Not for": "cancelling an order"."""
-    text = headline(subject, language).rstrip(".。!")
+def _activity(subject: Subject, text: str, language: Language, shared: bool) -> str:
+    """A neighbour's headline as a phrase to follow "Not for". If that is `shared`, only its name tells it apart."""
+    text = text.rstrip(".。!")
     if language != "en":
         return clip(text, 30)
     first, _, rest = text.partition(" ")
     verb = as_verb(first.lower())
-    joined = re.match(r"(or|and) (\w+) (.*)", rest)
-    if verb and joined and (second := as_verb(joined[2])):
-        rest = f"{joined[1]} {_gerund(second)} {joined[3]}"
-    if (
-        not verb
-        or not rest
-        or len(text) > 70
-        or verb in ("bulk", "force")
-        or (verb not in VERBS and not subject.name.startswith(verb))
-    ):
+    if not verb or not rest or shared or len(text) > 80 or verb in ("bulk", "force"):
         verb, _, rest = subject.name.replace("_", " ").partition(" ")
-    if rest.istitle() or all(found[0].isupper() for found in rest.split() if len(found) > 3) and rest.count(" ") > 0:
-        rest = " ".join(found.lower() if found.istitle() else found for found in rest.split())
-    return f"{_gerund(verb)} {rest}".strip()
+    joined = re.match(r"(or|and) (\w+) (.*)", rest)
+    if joined and (second := as_verb(joined[2].lower())):
+        rest = f"{joined[1]} {_gerund(second)} {joined[3]}"
+    if all(found[0].isupper() for found in rest.split() if len(found) > 4):  # A Summary In Title Case
+        rest = re.sub(r"\b[A-Z][a-z]+\b", lambda found: found[0].lower(), rest)
+    return f"{_gerund('get' if verb == 'return' and subject.effect == 'read' else verb)} {rest}".strip()
 
 
 def _gerund(verb: str) -> str:

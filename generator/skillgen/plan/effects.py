@@ -1,6 +1,7 @@
 """What a call does to the world. A guess may raise the risk, never lower it."""
 
 import re
+from itertools import pairwise
 
 from skillgen.plan.names import READ_METHODS, segments
 from skillgen.plan.words import NOUN_VERBS, READ_VERBS, VERBS, as_verb, head_noun, singular, split, wordset
@@ -37,7 +38,7 @@ def effect_of(entry: Entry, name: str) -> Effect:
     if entry.method == "DELETE" or _CJK_DESTRUCTIVE.search(summary) or _GRAVE.search(entry.operation.description or ""):
         return "destructive"
     opening = said or split((entry.operation.description or "").partition(".")[0].removeprefix("<p>")[:200])
-    joined = [word for before, word in zip(opening, opening[1:], strict=False) if before in ("or", "and", "bulk")]
+    joined = [word for before, word in pairwise(opening) if before in ("or", "and", "bulk")]
     verbs = {named[0], *(as_verb(word) or word for word in (*opening[:1], *joined)), *ending[:1], *ending[-1:]}
     verbs |= {word for word in (*named, *split(entry.operation.operationId or "")) if word in VERBS}
     if verbs & _DESTRUCTIVE_VERBS or any(word.startswith(("delete", "remove")) for word in ending):

@@ -97,7 +97,7 @@ class Examples:
         usual = values(list(request.wanted))
         for documented in request.documented:
             if documented and len(dumps(documented)) < _LONGEST_ARGUMENTS and not (request.body and request.body.parts):
-                yield ordered(usual | documented)
+                yield ordered({**usual, **documented})
         place = "body" if any(arg.location == "body" for arg in request.arguments.values()) else "query"
         there = [name for name, arg in request.arguments.items() if arg.location == place]
         optional = [name for name in there if name not in usual and "deprecated" not in properties[name]]

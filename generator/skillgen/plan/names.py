@@ -14,6 +14,7 @@ from skillgen.plan.words import (
     as_verb,
     digest,
     head_noun,
+    plural,
     shorten,
     singular,
     split,
@@ -59,6 +60,7 @@ def resource_of(entry: Entry, name: str) -> list[str]:
     own = [word for word in split(parts[last].partition("}")[0]) if word not in _ID_WORDS]
     before = split(next((part for part in reversed(parts[:last]) if "{" not in part), ""))
     named = before and not (own and "{" in parts[last - 1]) and not {before[0], before[-1]} & (VERBS | PREPOSITIONS)
+    named = named and not (len(own) > len(before) and own != split(parts[last]))  # /autoscale/{autoscale_pool_id}
     words = (before if named else own) or [head_noun(name.split("_")[1:]) or "item"]
     return [*words[-4:-1], singular(words[-1])]
 
@@ -92,6 +94,7 @@ def _options(entry: Entry, mechanical: bool) -> list[str]:
     holder = re.findall(r"\{([^{}]+)\}", entry.path)[-1:]
     found += [
         [*first, *marks],
+        ["list", *first[1:-1], plural(first[-1])] if first[0] == "get" and "{" not in entry.path else first,
         [*first, *(word for word in by_path[1:] if singular(word) not in map(singular, first))],
         [*first, "by", *split(holder[0])] if holder else first,
         [*first, *re.findall(r"\bv\d\w*", entry.path)[:1]],
@@ -103,37 +106,41 @@ def _options(entry: Entry, mechanical: bool) -> list[str]:
 
 def _from_id(entry: Entry) -> list[list[str]]:
     """The operationId with its verb moved to the front, and then the same with nothing left out."""
-    text = entry.operation.operationId or ""
+    text = (entry.operation.operationId or "").replace("re-run", "rerun")
     text = text.removesuffix(re.sub(r"\W", "_", entry.path) + f"_{entry.method.lower()}")  # FastAPI's suffix
     text = re.sub(rf"Using{entry.method}(_\d+)?$|Controller(?=_)", "", text)  # Springfox's and NestJS's
-    words = split(text.replace("re-run", "rerun"))
-    if not words:
+    words = split(text)
+    at = _verb_position(entry, words, len(words) - len(split(re.split(r"[/.]", text)[-1])))
+    if at is None:
+        return [_from_summary(entry), [_from_path(entry)[0], *words]] if len(words) > 1 else []
+    before, verb, after = words[:at], words[at], words[at + 1 :]
+    if verb == "post" and _summary_verb(entry) != "post" and "post" not in split(entry.path):
         return []
-    start = len(words) - len(split(re.split(r"[/.]", text)[-1].replace("re-run", "rerun")))
-    verbs = VERBS | (READ_VERBS if entry.method in READ_METHODS else NOUN_VERBS - {"bulk", "force"})
-    sure = [index for index, word in enumerate(words) if word in VERBS]
-    leads = [start] if words[start:] and words[start] in verbs and (start or not sure or sure[0] > 1) else []
-    if leads == [0] and sure and _summary_verb(entry) != words[0]:
-        leads = []
-    places = [*leads, *(index for index in sure if index >= start), *sure]
-    places += [index for index in (len(words) - 1, 1) if words[index:] and words[index] in verbs]
-    if places and words[places[0]] == entry.method.lower() and entry.method in ("POST", "OPTIONS", "HEAD"):
-        if _summary_verb(entry) != "post" and "post" not in split(entry.path):
-            return [[*_from_summary(entry)]]
-    if not places:
-        default = _from_path(entry)[0]
-        return [_from_summary(entry), [default, *words]] if len(words) > 1 else []
-    before, verb, after = words[: places[0]], words[places[0]], words[places[0] + 1 :]
-    stems = set(map(singular, after))
-    new = [word for word in before if singular(word) not in stems]
+    new = [word for word in before if singular(word) not in map(singular, after)]
     if not after or after[0] in PREPOSITIONS or set(after) <= _VAGUE:
-        noun = new or _from_path(entry)[1:]
-        plural = verb in ("list", "search") or {"all", "many"} & set(after)
-        noun = noun if plural else [*noun[:-1], singular(noun[-1])]
-        return [[verb, *noun, *(word for word in after if word not in _VAGUE)], [verb, *noun, *after]]
+        *rest, noun = new or _from_path(entry)[1:]
+        noun = (
+            plural(noun)
+            if verb == "list" or {"all", "many"} & set(after)
+            else noun
+            if verb == "search"
+            else singular(noun)
+        )
+        return [[verb, *rest, noun, *(word for word in after if word not in _VAGUE)], [verb, *rest, noun, *after]]
     in_path = set(map(singular, split(entry.path)))
-    context = [singular(word) for word in new if singular(word) in in_path]
-    return [[verb, *context, *after], [verb, *before, *after]]
+    return [[verb, *(singular(word) for word in new if singular(word) in in_path), *after], [verb, *before, *after]]
+
+
+def _verb_position(entry: Entry, words: list[str], start: int) -> int | None:
+    """`start` is where the id's own part begins, after any group such as `issues/`."""
+    reads = entry.method in READ_METHODS
+    verbs = VERBS | (READ_VERBS if reads else NOUN_VERBS - {"bulk", "force"})
+    possible = [index for index, word in enumerate(words) if word in verbs]
+    sure = [index for index in possible if words[index] in VERBS]
+    said = [index for index in possible if words[index] == _summary_verb(entry)]
+    leading = [start] if start in possible and (start or words[0] in VERBS or not sure) else []
+    usual = [index for index in (len(words) - 1, 1) if index in possible]
+    return next(iter([*leading, *said, *(index for index in sure if index >= start), *sure, *usual]), None)
 
 
 def _summary_verb(entry: Entry) -> str | None:
@@ -158,9 +165,12 @@ def _from_path(entry: Entry) -> list[str]:
         words += [*found[:-1], singular(found[-1])] if found and following else found
     one = bool(parts) and "{" in parts[-1]
     tail = split(parts[-1]) if parts and not one else []
-    verbs = VERBS if entry.method in READ_METHODS else VERBS | NOUN_VERBS
+    verbs = VERBS | NOUN_VERBS
+    if entry.method in READ_METHODS:
+        verbs = VERBS if len(tail) == 1 else VERBS & READ_VERBS
     if verb := next((word for word in (*tail[:1], *tail[-1:]) if word in verbs and len(words) > 1), None):
         words.remove(verb)
+        words[-1] = plural(words[-1]) if verb in ("list", "search") else words[-1]
     elif entry.method == "GET":
         verb = "list" if tail and singular(tail[-1]) != tail[-1] else "get"
     else:

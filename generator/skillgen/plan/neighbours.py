@@ -17,12 +17,15 @@ _KIN = [
     wordset("delete remove destroy cancel revoke archive disable close void return refund"),
 ]
 
+# Nobody deletes a thing in the belief that they are making one.
+_APART = {frozenset({1, 3}): 1.0, frozenset({2, 3}): 0.5, frozenset({3}): 0.5, frozenset({1}): 0.3}
+
 
 class _Profile:
     def __init__(self, subject: Subject) -> None:
         self.subject = subject
         words = subject.name.split("_")
-        self.kin = {n for n, group in enumerate(_KIN) if words[0] in group or (n == 3 and head_noun(words) in group)}
+        self.kin = {3} if head_noun(words) in _KIN[3] else {n for n, group in enumerate(_KIN) if words[0] in group}
         self.noun = head_noun(words[1:])
         self.words = {singular(word) for word in words[1:]} - PREPOSITIONS - ARTICLES
         self.path = tuple("{}" if "{" in part else part for part in segments(subject.entry))
@@ -45,6 +48,7 @@ class _Profile:
             + 0.2 * (self.owner == other.owner)
             + 0.6 * bool(self.kin & other.kin and self.subject.effect != "read")
             - 0.3 * other.subject.entry.operation.deprecated
+            - _APART.get(frozenset(self.kin ^ other.kin), 0)
         )
 
 

@@ -164,7 +164,8 @@ class _Planner:
         if len(wrapped) == 1 and (len(inner) < 3 or "data" in inner):
             inner = {name: self._outputs.flat(found) for name, found in wrapped[0]["properties"].items()}
         lists = [found for found in inner.values() if "array" in types_in(found)]
-        many = "items" in flat or (len(lists) == 1 and len(inner) < 5 and not entry.path.endswith("}"))
+        paged = len(inner) < 5 or inner.keys() & {"next", "next_page", "has_more", "offset", "limit"}
+        many = "items" in flat or bool(len(lists) == 1 and paged and not entry.path.endswith("}"))
         return {name: found.get("description") for name, found in inner.items()}, many
 
     def _resource_label(self, subject: Subject) -> str:

@@ -9,25 +9,58 @@ from skillgen_runtime._outcomes import Language
 from skillgen_runtime._schema import Schema, types_in
 from skillgen_runtime.v1 import Arg
 
-# fmt: off
 _PHRASES = {
-    "details": ("Use when you need details such as {fields}.", "需要了解{fields}等信息时使用。", "{fields}などを知りたいときに使います。"),
-    "details of": ("Use when you have the {have} and need details such as {fields}.",
-                   "已知{have}，需要了解{fields}等信息时使用。", "{have}が分かっていて、{fields}などを知りたいときに使います。"),
-    "filter": ("Use to look them up by {fields}.", "需要按{fields}查找时使用。", "{fields}で絞り込みたいときに使います。"),
-    "filter of": ("Use when you have the {have}; results can be narrowed by {fields}.",
-                  "已知{have}时使用，可按{fields}筛选。", "{have}が分かっているときに使います。{fields}で絞り込めます。"),
-    "change": ("Use when the user wants to change the {fields}.", "用户要修改{fields}时使用。", "{fields}を変更したいときに使います。"),
-    "change of": ("Use when you have the {have} and the user wants to change the {fields}.",
-                  "已知{have}，用户要修改{fields}时使用。", "{have}が分かっていて、{fields}を変更したいときに使います。"),
-    "set": ("Use when the user asks for it; it can set the {fields}.", "用户提出要求时使用，可设置{fields}。",
-            "依頼があったときに使います。{fields}を指定できます。"),
-    "set of": ("Use when you have the {have}; it can also set the {fields}.", "已知{have}时使用，还可设置{fields}。",
-               "{have}が分かっているときに使います。{fields}も指定できます。"),
+    "details": (
+        "Use when you need details such as {fields}.",
+        "需要了解{fields}等信息时使用。",
+        "{fields}などを知りたいときに使います。",
+    ),
+    "details of": (
+        "Use when you have the {have} and need details such as {fields}.",
+        "已知{have}，需要了解{fields}等信息时使用。",
+        "{have}が分かっていて、{fields}などを知りたいときに使います。",
+    ),
+    "filter": (
+        "Use when you want several, optionally filtered by {fields}.",
+        "需要按{fields}查找时使用。",
+        "{fields}で絞り込みたいときに使います。",
+    ),
+    "filter of": (
+        "Use when you have the {have}; it can filter by {fields}.",
+        "已知{have}时使用，可按{fields}筛选。",
+        "{have}が分かっているときに使います。{fields}で絞り込めます。",
+    ),
+    "change": (
+        "Use when the user wants to change the {fields}.",
+        "用户要修改{fields}时使用。",
+        "{fields}を変更したいときに使います。",
+    ),
+    "change of": (
+        "Use when you have the {have} and the user wants to change the {fields}.",
+        "已知{have}，用户要修改{fields}时使用。",
+        "{have}が分かっていて、{fields}を変更したいときに使います。",
+    ),
+    "set": (
+        "Use when the user has asked for it; it can set the {fields}.",
+        "用户提出要求时使用，可设置{fields}。",
+        "依頼があったときに使います。{fields}を指定できます。",
+    ),
+    "set of": (
+        "Use when you have the {have}; it can also set the {fields}.",
+        "已知{have}时使用，还可设置{fields}。",
+        "{have}が分かっているときに使います。{fields}も指定できます。",
+    ),
     "have": ("Use when you have the {have}.", "已知{have}时使用。", "{have}が分かっているときに使います。"),
-    "asked": ("Use only when the user has clearly asked for it.", "仅在用户明确要求时使用。", "ユーザーが明確に求めた場合にのみ使います。"),
-    "asked of": ("Use only when the user has clearly asked for it and you have the {have}.",
-                 "仅在用户明确要求且已知{have}时使用。", "ユーザーが明確に求め、{have}が分かっている場合にのみ使います。"),
+    "asked": (
+        "Use only when the user has clearly asked for it.",
+        "仅在用户明确要求时使用。",
+        "ユーザーが明確に求めた場合にのみ使います。",
+    ),
+    "asked of": (
+        "Use only when the user has clearly asked for it and you have the {have}.",
+        "仅在用户明确要求且已知{have}时使用。",
+        "ユーザーが明確に求め、{have}が分かっている場合にのみ使います。",
+    ),
     "one of": ("Give {fields}.", "须提供{fields}。", "{fields}を指定します。"),
     "use when": ("Use when: {text}", "适用于：{text}", "用途：{text}"),
     "not for": ("Not for {text}", "不适用于：{text}", "対象外：{text}"),
@@ -43,7 +76,6 @@ _PHRASES = {
     "flag": ("Whether {label} applies.", "是否启用 {label}。", "{label} を有効にするかどうか。"),
     "body": ("The content to send for the {resource}.", "要提交的内容。", "送信する内容。"),
 }
-# fmt: on
 _COLUMN = {"en": 0, "zh": 1, "ja": 2}
 _GENERIC = wordset("id ids name key slug sid uuid gid number title description status state type")
 
@@ -63,7 +95,8 @@ def series(items: Sequence[str], word: str, language: Language) -> str:
 def label_of(name: str, description: str | None, language: Language) -> str:
     """What a user would call a field. In Chinese or Japanese, that is the start of its description."""
     opening = re.split(r"[，。,.:：;；（(、\s]", "".join(sentences(description)[:1]))[0]
-    if language != "en" and CJK.search(opening) and len(opening) <= 12:
+    opening = re.sub(r"^.+的(?=..)", "", opening) if len(opening) > 8 else opening  # 借书时得到的借阅编号
+    if language != "en" and CJK.search(opening) and len(opening) <= 12 and not re.match("是否|只|仅|按", opening):
         return opening
     return (" ".join(split(name)) if language == "en" and name.isascii() else "") or name
 

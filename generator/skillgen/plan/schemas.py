@@ -90,10 +90,12 @@ class View:
     def visible(self, flat: Schema) -> Schema:
         flag = "readOnly" if self._request else "writeOnly"
         hidden = {name for name, found in flat.get("properties", {}).items() if self.flat(found).get(flag)}
+        if flat.get("additionalProperties") is False and "patternProperties" not in flat:
+            hidden |= set(flat.get("required", ())) - set(flat.get("properties", ()))  # no value could have these
         if not hidden:
             return flat
         return flat | {
-            "properties": {name: found for name, found in flat["properties"].items() if name not in hidden},
+            "properties": {name: found for name, found in flat.get("properties", {}).items() if name not in hidden},
             "required": [name for name in flat.get("required", ()) if name not in hidden],
         }
 
@@ -104,11 +106,8 @@ class View:
         parts = (schema, *schema.get("allOf", ()))
         merged = [part["$ref"].removeprefix(DEFS) for part in parts if isinstance(part, dict) and "$ref" in part]
         bare = "$ref" in schema and not schema.keys() - {"$ref", *NOTES}
-        if bare:
-            expand = self._is_plain(merged[0])
-        else:
-            expand = len(within) < _MOST_MERGED and not set(merged) & set(within)
-        if expand:
+        safe = len(within) < _MOST_MERGED and not set(merged) & set(within)
+        if self._is_plain(merged[0]) if bare else safe or not merged:
             schema = flatten(
                 schema, self._source, within if len(within) == 1 and schema is self._source[within[0]] else ()
             )
@@ -135,7 +134,7 @@ class View:
         def plain(schema: Any) -> bool:
             if not isinstance(schema, dict):
                 return True
-            if "properties" in schema or len(schema.get("enum", schema.get("oneOf", ()))) > _MOST_INLINED_ENUM:
+            if "properties" in schema or len(schema.get("enum") or schema.get("oneOf") or ()) > _MOST_INLINED_ENUM:
                 return False
             reference = schema.get("$ref", "").removeprefix(DEFS)
             nested = reference and references(self._source[reference])

@@ -54,7 +54,7 @@ def plan_auth(entry: Entry, schemes: Mapping[str, Scheme], report: Report) -> li
 
 
 def plan_server(entry: Entry) -> Server | None:
-    (server,) = entry.operation.servers or ()
+    (server,) = entry.operation.servers or []
     used = {name: found for name, found in (server.variables or {}).items() if f"{{{name}}}" in server.url}
     defaults = {name: found.default for name, found in used.items()}
     choices = {name: list(dict.fromkeys([*found.enum, found.default])) for name, found in used.items() if found.enum}

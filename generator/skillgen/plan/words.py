@@ -23,6 +23,7 @@ VERBS = (READ_VERBS - wordset("query check view count download track quote")) | 
     "generate regenerate convert render execute apply confirm finalize withdraw deduct pay buy borrow renew adjust "
     "save join leave kick prune evict expire dismiss resend redeliver rerun migrate rotate upsert authorize "
     "deauthorize authenticate connect disconnect initiate calculate move duplicate instantiate redeem reopen unpause "
+    "untag consume decrypt encrypt redact initialize "
     "unmute promote demote resolve evaluate notify transcribe translate recover reactivate resize reorder refresh"
 )
 # Words that are verbs at the start of a summary or as a write's last path segment, and nouns elsewhere.
@@ -45,13 +46,19 @@ def split(text: str) -> list[str]:
     """The lower-case ASCII words of an identifier or a phrase."""
     plain = "".join(char for char in unicodedata.normalize("NFKD", text) if not unicodedata.combining(char))
     plain = re.sub(r"OAuth|GitHub|PayPal|IPv|[A-Z]{2,}s(?![a-z])", lambda found: found[0].capitalize(), plain)
-    return [word.lower() for word in re.findall(r"[A-Z]+[0-9]*(?![a-z])|[A-Z]?[a-z][a-z0-9]*|[0-9]+[a-z0-9]*", plain)]
+    return [word.lower() for word in re.findall(r"[A-Z]{2,}[0-9]*(?![a-z])|[A-Za-z][a-z0-9]*|[0-9]+[a-z0-9]*", plain)]
 
 
 def singular(word: str) -> str:
     if word in _PLURALS or word in _SAME_IN_PLURAL or word.endswith(("ss", "us", "sis")) or len(word) < 3:
         return _PLURALS.get(word, word)
     return re.sub(r"(?<=..)ies$", "y", word) if word.endswith("ies") else re.sub(r"(?<=ss|sh|ch|.x)es$|s$", "", word)
+
+
+def plural(word: str) -> str:
+    if singular(word) != word or word in _SAME_IN_PLURAL:
+        return word
+    return re.sub(r"(?<=[^aeiou])y$", "ie", word) + ("es" if word.endswith(("s", "sh", "ch", "x")) else "s")
 
 
 def as_verb(word: str) -> str | None:
@@ -73,4 +80,6 @@ def digest(text: str) -> str:
 def shorten(words: Iterable[str], most: int) -> str:
     """Words joined by underscores, cut at a word when too long."""
     text = "_".join(words)
-    return text if len(text) <= most else (text[: most + 1].rpartition("_")[0] or text[:most])
+    if len(text) <= most:
+        return text
+    return re.sub(f"(_({'|'.join(PREPOSITIONS)}))+$", "", text[: most + 1].rpartition("_")[0]) or text[:most]

@@ -131,7 +131,9 @@ class _Bundler:
             if not isinstance(work, Located):
                 self._resolver.follow(work[1])
                 return _Copy(self._copy(work[1], work[0]), self._needs)
-            shared = {key: work.item[key].value for key in ("summary", "description", "servers") if key in work.item}
+            shared: dict[str, Any] = {
+                key: work.item[key].value for key in ("summary", "description", "servers") if key in work.item
+            }
             if "parameters" in work.item:
                 shared["parameters"] = self._member(work.item["parameters"], "*parameters")
             return _Copy((shared, self._copy(work.spot, "operation")), self._needs)

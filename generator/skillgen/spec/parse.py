@@ -108,7 +108,7 @@ def _tidy(value: Any, name: str, depth: int) -> Any:
         _tidy(key, name, 0) if isinstance(key, str) else json.dumps(key, default=str): _tidy(item, name, depth + 1)
         for key, item in value.items()
     }
-    sources = found.get("<<") if isinstance(found.get("<<"), list) else [found.get("<<")]
+    sources: Any = found.get("<<") if isinstance(found.get("<<"), list) else [found.get("<<")]
     if "<<" in found and sources and all(isinstance(source, dict) for source in sources):
         del found["<<"]
         for source in sources:

@@ -53,7 +53,7 @@ class Signer:
             self._options.append({fallback: ()})
         held = [{name: option[name] for name in option if settings.credential(name)} for option in self._options]
         whole = (have for have, option in zip(held, self._options, strict=True) if len(have) == len(option))
-        self._chosen = next(whole, None) or next(filter(None, held), {})
+        self._chosen = next(whole, max(held, key=len, default={}))
 
     def sign(self, draft: Draft) -> Flow[httpx2.Request]:
         draft = replace(draft, query=list(draft.query), headers=dict(draft.headers), cookies=list(draft.cookies))

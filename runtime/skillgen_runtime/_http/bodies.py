@@ -20,6 +20,8 @@ _MultipartField = tuple[str, tuple[str | None, bytes, str | None]]
 def encode_body(body: Body, value: Any, allowed: Sequence[Path]) -> tuple[str, bytes]:
     """The content type and the bytes to send."""
     kind = kind_of(body.content_type)
+    if body.file and kind == "multipart":
+        return _multipart(Body(body.content_type, parts={"file": Part(file=True)}), {"file": value}, allowed)
     if body.file:
         upload = read_upload("body", value, body.content_type, allowed)
         return upload.content_type, upload.content

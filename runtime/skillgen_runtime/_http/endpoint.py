@@ -122,10 +122,10 @@ class Endpoint:
 
     def _redirected(self, call: Call, response: httpx2.Response, signer: Signer) -> Result:
         status, location = response.status_code, signer.redact(response.headers.get("Location"))
-        if status in (303, 304) or str(status) in self.replies or "3XX" in self.replies:
-            if status not in (301, 307, 308) or call.reads:
-                data = {"location": location} if location else None
-                return success(data, self.api.language, reads=call.reads, http_status=status)
+        expected = status in (303, 304) or str(status) in self.replies or "3XX" in self.replies
+        if expected and (call.reads or status not in (301, 307, 308)):
+            data = {"location": location} if location else None
+            return success(data, self.api.language, reads=call.reads, http_status=status)
         hint = f"The API redirected to {(location or 'nowhere').partition('?')[0][:200]}, which was not followed."
         if call.reads or status in (301, 307, 308):
             return failure("NOT_CONFIGURED", self.api.language, f"{hint} Check the base URL.", http_status=status)

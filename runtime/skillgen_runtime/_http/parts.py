@@ -49,7 +49,7 @@ class Xml:
 
 @dataclass(frozen=True)
 class Body:
-    """The request's body. With `file`, the whole of it is one file's content."""
+    """The request's body. With `file`, the whole of it is one file, which in multipart is the part `file`."""
 
     content_type: str
     _: KW_ONLY

@@ -16,7 +16,7 @@ _DELIMITERS = {"spaceDelimited": " ", "pipeDelimited": "|", "tabDelimited": "\t"
 def as_text(value: Any) -> str:
     if isinstance(value, str):
         return value
-    if isinstance(value, float | Decimal) and 1e-20 < abs(value) + (not value) < 1e21:
+    if isinstance(value, float | Decimal) and (not value or 1e-20 < abs(float(value)) < 1e21):
         # JSON Schema counts 2.0 as an integer, and a server's integer parser does not; nor does it read 1e-07.
         return str(int(value)) if isinstance(value, float) and value.is_integer() else f"{Decimal(str(value)):f}"
     return "" if value is None else _json.dumps(value)

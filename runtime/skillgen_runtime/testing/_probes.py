@@ -11,7 +11,7 @@ from skillgen_runtime._schema import Definitions, Schema
 
 DEPTH = 4
 _MOST_PER_SCHEMA = 400
-_ANY_TYPE = (None, True, 7, 0.5, "other text", [], {})
+_ANY_TYPE: tuple[Any, ...] = (None, True, 7, 0.5, "other text", [], {})
 _LONGEST = 5000
 
 

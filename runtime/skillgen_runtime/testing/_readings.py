@@ -145,6 +145,8 @@ class Readings(dict[str, Any]):
                     else {"anyOf" if wide else "allOf": declared[name]}
                     for name in member["properties"]
                 }
+            if wide and member.get("additionalProperties") is False and "required" in part:
+                part["required"] = [name for name in part["required"] if name in declared]
             if wide and len(members) > 1:
                 part.pop("additionalProperties", None)
             parts += [part] if part else []

@@ -30,7 +30,7 @@ _REFUSED = ("INVALID_ARGUMENTS", "MISSING_ARGUMENT")
 
 
 class Suite:
-    """Each `check_` method raises AssertionError when the named skill falls short. Only `check_live` uses the network."""
+    """Each `check_` method fails its test when the skill falls short. Only `check_live` uses the network."""
 
     def __init__(self, folder: Path) -> None:
         self._package = Package(folder)
@@ -111,15 +111,13 @@ class Suite:
                 _wire.check_credential(self._sent[0], self._source.schemes[key], secret)
 
     def check_arguments(self, name: str) -> None:
-        """The skill accepts what the document accepts, and refuses what it refuses without sending anything."""
+        """The skill accepts what the document accepts, and refuses the rest without sending anything."""
         contract, standard, gate = self._contract(name), self._standard(name), self._package.spec(name)._gate
         refused = [standard | {"an_unknown_argument": 1}]
         for arguments in contract.variations(standard):
             verdict = contract.verdict(arguments)
             if verdict is not None and gate._validator.is_valid(arguments) != verdict:
-                pytest.fail(
-                    f"The document {'accepts' if verdict else 'refuses'} {_json.dumps(arguments)}, and the skill does not."
-                )
+                pytest.fail(f"Only the document {'accepts' if verdict else 'refuses'} {_json.dumps(arguments)}")
             refused += [arguments] if verdict is False else []
         for arguments in (*refused[:3], refused[-1]):
             result = self._call(name, arguments)

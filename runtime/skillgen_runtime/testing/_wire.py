@@ -167,6 +167,8 @@ def _check_body(request: httpx2.Request, operation: Operation, body: Any) -> Non
     elif essence.endswith("form-urlencoded") and isinstance(body, dict):
         pairs = [pair for name, value in body.items() for pair in _field_pairs(content, name, value)]
         assert _by_name(parse_qsl(sent.decode(), keep_blank_values=True)) == _by_name(pairs), "wrong form"
+    elif essence.startswith("multipart/") and (isinstance(body, str) or _is_upload(body)):
+        _check_parts(request, content, {"file": body})
     elif essence.startswith("multipart/") and isinstance(body, dict | list):
         _check_parts(
             request, content, body if isinstance(body, dict) else {str(n): item for n, item in enumerate(body)}
