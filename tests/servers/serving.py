@@ -1,0 +1,65 @@
+"""Running the third-party servers that `make test-servers` installs."""
+
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import httpx2
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+def tool(path):
+    found = ROOT / ".tools" / path
+    if not found.exists():
+        pytest.fail(f"{found} is missing; `make test-servers` installs it.", pytrace=False)
+    return found
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def run(*command, **options):
+    done = subprocess.run(command, capture_output=True, text=True, timeout=180, check=False, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def skillgen(*arguments):
+    return run(Path(sys.executable).with_name("skillgen"), *arguments)
+
+
+def generate(document, out):
+    """Generate through the CLI, with no operation skipped, and return the package's folder."""
+    skillgen("from-openapi", document, "--out", out, "--name", "served", "--strict")
+    return out / "served"
+
+
+@contextmanager
+def serving(command, *, ready_url, log, **options):
+    """Run a server for the length of the block, which starts once `ready_url` gives any answer."""
+    with log.open("w") as output:
+        server = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, **options)
+    try:
+        deadline = time.monotonic() + 120
+        while not answers(ready_url):
+            assert server.poll() is None and time.monotonic() < deadline, f"It did not start:\n{log.read_text()}"
+            time.sleep(0.2)
+        yield
+    finally:
+        server.kill()
+        server.wait()
+
+
+def answers(url):
+    try:
+        httpx2.get(url, trust_env=False)
+    except httpx2.TransportError:
+        return False
+    return True

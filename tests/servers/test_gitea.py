@@ -1,0 +1,235 @@
+"""Skills generated from a running Gitea's own document, called against that Gitea."""
+
+import base64
+import json
+import os
+import pwd
+import secrets
+import shutil
+import tempfile
+from pathlib import Path
+from types import SimpleNamespace
+
+import httpx2
+import pytest
+from serving import free_port, generate, run, serving, skillgen, tool
+
+from skillgen_runtime import load
+
+pytestmark = pytest.mark.servers
+
+USER = "tester"
+REPO = "/repos/{owner}/{repo}"
+ISSUE = REPO + "/issues/{index}"
+# Everything that would reach beyond loopback is off.
+SETTINGS = """\
+RUN_MODE = prod
+[server]
+HTTP_ADDR = 127.0.0.1
+HTTP_PORT = {port}
+ROOT_URL = http://127.0.0.1:{port}/
+OFFLINE_MODE = true
+DISABLE_SSH = true
+[database]
+DB_TYPE = sqlite3
+[security]
+INSTALL_LOCK = true
+DISABLE_WEBHOOKS = true
+[oauth2]
+JWT_SIGNING_ALGORITHM = HS256
+[repository]
+DISABLE_MIGRATIONS = true
+[picture]
+DISABLE_GRAVATAR = true
+ENABLE_FEDERATED_AVATAR = false
+[openid]
+ENABLE_OPENID_SIGNIN = false
+""" + "".join(f"[{part}]\nENABLED = false\n" for part in ("actions", "cron", "cron.update_checker", "mailer", "mirror"))
+
+
+@pytest.fixture(scope="module")
+def gitea():
+    # Gitea refuses to run as root, and `nobody` may be shut out of the checkout, pytest's folders and TMPDIR.
+    # So it runs from a copy of its binary in /tmp, with the system's git.
+    as_root = os.geteuid() == 0
+    account = pwd.getpwnam("nobody") if as_root else pwd.getpwuid(os.geteuid())
+    with tempfile.TemporaryDirectory(prefix="skillgen-gitea-", dir="/tmp") as folder:
+        home, port, password = Path(folder), free_port(), secrets.token_hex(12)
+        binary = shutil.copy(tool("gitea/bin/gitea"), home)
+        (home / "app.ini").write_text(SETTINGS.format(port=port))
+        environment = {"HOME": folder, "GITEA_WORK_DIR": folder, "USER": account.pw_name, "PATH": os.environ["PATH"]}
+        options = {"cwd": home, "env": environment}
+        if as_root:
+            for path in (home, *home.iterdir()):
+                os.chown(path, account.pw_uid, account.pw_gid)
+            options |= {"user": account.pw_uid, "group": account.pw_gid, "extra_groups": []}
+
+        command = [binary, "--config", home / "app.ini"]
+        run(*command, "migrate", **options)
+        details = ["--password", password, "--email", f"{USER}@example.invalid", "--must-change-password=false"]
+        run(*command, "admin", "user", "create", "--username", USER, *details, **options)
+        details = ["--token-name", "tests", "--scopes", "all", "--raw"]
+        token = run(*command, "admin", "user", "generate-access-token", "--username", USER, *details, **options)
+
+        url = f"http://127.0.0.1:{port}"
+        with serving([*command, "web"], ready_url=f"{url}/api/healthz", log=home / "server.log", **options):
+            yield SimpleNamespace(url=url, api=f"{url}/api/v1", password=password, token=token.split()[-1])
+
+
+@pytest.fixture(scope="module")
+def package(gitea, tmp_path_factory):
+    return generate(f"{gitea.url}/swagger.v1.json", tmp_path_factory.mktemp("gitea"))
+
+
+@pytest.fixture(scope="module")
+def names(package):
+    """Skill names by operation, so that these tests do not depend on how skills are named."""
+    return {entry["operation"]: entry["name"] for entry in json.loads(skillgen("list", package, "--json"))}
+
+
+@pytest.fixture(scope="module")
+def call(gitea, package, names):
+    credentials = {"AuthorizationHeaderToken": f"token {gitea.token}"}
+    with load(package, base_url=gitea.api, credentials=credentials) as skills:
+
+        def call(operation, *, confirmed=False, **arguments):
+            return skills.call(names[operation], arguments, confirmed=confirmed)
+
+        yield call
+
+
+@pytest.fixture
+def repo(call):
+    """A new repository with three issues, as the arguments that name it."""
+    repo = {"owner": USER, "repo": f"demo-{secrets.token_hex(4)}"}
+    created = data(call("POST /user/repos", name=repo["repo"], auto_init=True), 201)
+    assert created["full_name"] == f"{USER}/{repo['repo']}"
+    for number in (1, 2, 3):
+        assert data(call(f"POST {REPO}/issues", **repo, title=f"bug {number}"), 201)["number"] == number
+    return repo
+
+
+def data(result, http_status=200):
+    assert (result.status, result.meta.http_status) == ("success", http_status), result
+    return result.data
+
+
+def refusal(result):
+    assert result.status == "failed", result
+    return result.error_code, result.meta.http_status
+
+
+def test_every_operation_is_a_skill(names):
+    assert len(set(names.values())) == 467
+
+
+def test_read_an_issue_whose_reply_departs_from_the_document(call, repo):
+    result = call(f"GET {ISSUE}", **repo, index=1)
+    assert data(result)["title"] == "bug 1"
+    assert result.data["user"]["username"] == USER  # undeclared
+    assert any("milestone" in warning for warning in result.meta.warnings)  # null, where the schema allows none
+    issue = result.parsed()
+    assert (issue.number, issue.user.login, issue.milestone) == (1, USER, None)
+
+
+def test_page(call, repo):
+    pages = [data(call(f"GET {REPO}/issues", **repo, limit=2, page=page)) for page in (1, 2, 3)]
+    assert [len(page) for page in pages] == [2, 1, 0]
+    assert sorted(issue["number"] for page in pages for issue in page) == [1, 2, 3]
+
+    data(call("POST /user/repos", name=f"{repo['repo']}-other"), 201)
+    assert len(data(call("GET /repos/search", q=repo["repo"]))["data"]) == 2
+    assert len(data(call("GET /repos/search", q=repo["repo"], limit=1))["data"]) == 1
+
+
+def test_update_an_issue(call, repo):
+    assert data(call(f"PATCH {ISSUE}", **repo, index=1, state="closed"), 201)["state"] == "closed"
+    closed = data(call(f"GET {REPO}/issues", **repo, state="closed"))
+    assert [(issue["number"], issue["title"]) for issue in closed] == [(1, "bug 1")]
+
+
+@pytest.mark.parametrize(
+    ("file", "content"),
+    [({"text": "hello\n"}, b"hello\n"), ({"base64": base64.b64encode(bytes(range(256))).decode()}, bytes(range(256)))],
+    ids=["text", "binary"],
+)
+def test_upload_an_attachment(gitea, call, repo, file, content):
+    attachment = data(call(f"POST {ISSUE}/assets", **repo, index=1, name="note.txt", attachment=file), 201)
+    assert (attachment["name"], attachment["size"]) == ("note.txt", len(content))
+    assert httpx2.get(f"{gitea.url}/attachments/{attachment['uuid']}", trust_env=False).content == content
+
+
+def test_write_a_nested_file_and_download_it(call, repo):
+    contents = REPO + "/contents/{filepath}"
+    written = data(call(f"POST {contents}", **repo, filepath="docs/a.txt", content="aGk=", message="add"), 201)
+    assert written["content"]["path"] == "docs/a.txt"
+    assert data(call(f"GET {REPO}/raw/{{filepath}}", **repo, filepath="docs/a.txt")) == "hi"
+
+    folder = call(f"GET {contents}", **repo, filepath="docs")
+    assert [entry["path"] for entry in data(folder)] == ["docs/a.txt"]
+    assert folder.meta.warnings  # an array, where the document promises an object
+
+    assert [commit["sha"] for commit in data(call(f"GET {REPO}/commits", **repo, limit=1))] == [
+        written["commit"]["sha"]
+    ]
+
+
+def test_download_a_binary_file(call, repo):
+    content = base64.b64encode(bytes(range(256))).decode()
+    data(call(f"POST {REPO}/contents/{{filepath}}", **repo, filepath="all.bin", content=content), 201)
+    download = data(call(f"GET {REPO}/raw/{{filepath}}", **repo, filepath="all.bin"))
+    assert (download["filename"], download["base64"]) == ("all.bin", content)
+
+
+def test_a_duplicate_is_a_conflict(call, repo):
+    result = call("POST /user/repos", name=repo["repo"])
+    assert refusal(result) == ("CONFLICT", 409)
+    assert "already exists" in result.hint
+
+
+def test_a_missing_field_is_named(call, repo):
+    assert call(f"POST {REPO}/issues", **repo).meta.error_kind == "argument"
+
+    result = call(f"POST {REPO}/issues", **repo, title="")  # the document allows this; to Gitea it is missing
+    assert refusal(result) == ("INVALID_ARGUMENTS", 422)
+    assert "[Title]: Required" in result.hint
+
+    result = call(f"POST {REPO}/issues", **repo, body="It has no title.")
+    assert refusal(result) == ("MISSING_ARGUMENT", None)
+    assert "title" in result.hint
+
+
+def test_an_unknown_issue_is_not_found(call, repo):
+    assert refusal(call(f"GET {ISSUE}", **repo, index=99)) == ("ISSUE_NOT_FOUND", 404)
+
+
+def test_a_value_outside_the_enum_is_not_sent(call, repo):
+    result = call(f"GET {REPO}/issues", **repo, state="nonsense")  # Gitea itself would answer 200
+    assert refusal(result) == ("INVALID_ARGUMENTS", None)
+    assert all(word in result.hint for word in ("state", "open", "closed", "all"))
+
+
+def test_signing_in(gitea, package, names):
+    def whoami(**credentials):
+        with load(package, base_url=gitea.api, credentials=credentials) as skills:
+            return skills.call(names["GET /user"])
+
+    assert data(whoami(AuthorizationHeaderToken=f"token {gitea.token}"))["login"] == USER
+    assert data(whoami(BasicAuth=(USER, gitea.password)))["login"] == USER
+
+    anonymous = whoami()
+    assert refusal(anonymous) == ("UNAUTHENTICATED", 401)
+    assert "SERVED_AUTHORIZATION_HEADER_TOKEN" in anonymous.hint
+
+    bare = whoami(AuthorizationHeaderToken=gitea.token)
+    assert refusal(bare) == ("UNAUTHENTICATED", 401)
+    assert 'prepended with "token"' in bare.hint
+    assert gitea.token not in bare.model_dump_json()
+
+
+def test_delete_only_when_confirmed(call, repo):
+    for path, arguments in ((ISSUE, repo | {"index": 2}), (REPO, repo)):
+        assert refusal(call(f"DELETE {path}", **arguments)) == ("CONFIRMATION_REQUIRED", None)
+        data(call(f"GET {path}", **arguments))
+        assert data(call(f"DELETE {path}", **arguments, confirmed=True), 204) is None
+        assert call(f"GET {path}", **arguments).meta.error_kind == "not_found"
