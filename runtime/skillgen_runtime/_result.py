@@ -33,12 +33,14 @@ class Result(BaseModel):
     meta: Meta = Field(default_factory=Meta)
 
     _output: type[BaseModel] | LazyModel | None = PrivateAttr(default=None)
+    _parse_from: Any = PrivateAttr(default=None)
 
     def parsed(self) -> Any:
         """`data` as the skill's `Output` model, or None when the call failed or returned nothing.
 
         A value that departs from the document stays as it came, and a missing field reads as None.
         """
-        if self.status != "success" or self.data is None or self._output is None:
+        data = self._parse_from or self.data
+        if self.status != "success" or data is None or self._output is None:
             return None
-        return parse_leniently(self._output.load() if isinstance(self._output, LazyModel) else self._output, self.data)
+        return parse_leniently(self._output.load() if isinstance(self._output, LazyModel) else self._output, data)

@@ -1,5 +1,6 @@
 """A set of skills, ready to call."""
 
+import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
@@ -107,7 +108,7 @@ class Skills:
             package, bare = self._find(str(name))
         except Refusal as refusal:
             language = next(iter(self._packages)).api.language
-            return failure(refusal.code, language, refusal.hint, trace_id=context["trace_id"])
+            return failure(refusal.code, language, refusal.hint, trace_id=context["trace_id"] or uuid.uuid4().hex)
         given = {} if arguments is None else arguments
         return (
             yield from run(Call(spec=package.spec(bare), settings=self._packages[package], arguments=given, **context))

@@ -140,7 +140,9 @@ class Signer:
             )
         try:
             grant = _json.loads(response.raise_for_status().content)
-            token, lifetime = str(grant["access_token"]), float(grant.get("expires_in") or "inf")
+            token, lifetime = grant["access_token"], float(grant.get("expires_in") or "inf")
+            if not (token and isinstance(token, str)):
+                raise ValueError("no token")
         except (httpx2.HTTPStatusError, ValueError, KeyError, TypeError):
             hint = f"The token server gave no token (status {response.status_code}). {self.advice()}"
             raise Refusal("UNAUTHENTICATED", hint) from None

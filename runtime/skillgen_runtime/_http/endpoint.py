@@ -100,7 +100,10 @@ class Endpoint:
             warnings.append("The reply should be JSON and is not.")
         elif name and key and status != 204 and self.method != "HEAD":
             warnings.append("The reply is empty, though the document describes content.")
-        return success(data, self.api.language, reads=call.reads, http_status=status, warnings=warnings)
+        result = success(data, self.api.language, reads=call.reads, http_status=status, warnings=warnings)
+        if call.spec.output is Download and response.content:  # `data` may be the file's text or JSON
+            result._parse_from = replies.as_download(response)
+        return result
 
     def _departures(self, name: str, data: Any) -> list[str]:
         if name not in self._validators:
@@ -109,6 +112,7 @@ class Endpoint:
             errors = list(islice(self._validators[name].iter_errors(data), 200))
         except ValueError:
             return ["The reply is nested too deeply to check."]
+        errors.sort(key=lambda error: error.kind.name == "required")  # many missing fields must not hide the rest
         # The same fault in every item of a list is one warning.
         found = {
             (tuple(step for step in error.instance_path if isinstance(step, str)), text): error.instance_path

@@ -16,6 +16,7 @@ from skillgen_runtime._http.media import kind_of
 _MESSAGE_KEYS = ("message", "detail", "error_description", "error", "errors", "msg", "title", "reason")
 _NOT_FOR_READERS = re.compile(r"<(!doctype|html|body|h1|p|div|title)\b|Traceback \(most|\n\s+at \S", re.IGNORECASE)
 _MOST_MESSAGE = 300
+_MOST_DEPTH = 200  # an envelope that is much deeper cannot be serialised
 
 
 def decode(response: httpx2.Response, *, expects_json: bool, expects_file: bool) -> tuple[Any, bool]:
@@ -26,22 +27,36 @@ def decode(response: httpx2.Response, *, expects_json: bool, expects_file: bool)
         return None, False
     with suppress(ValueError, RecursionError):
         if kind == "json" or (not content_type and expects_json):
-            return _json.loads(response.content), True
+            return _shallow(_json.loads(response.content)), True
         if kind == "lines":
-            return [_json.loads(line) for line in re.split(r"[\x1e\n]", response.text) if line.strip()], False
+            lines = re.split(rb"[\x1e\n]", response.content)
+            return _shallow([_json.loads(line) for line in lines if line.strip()]), False
     if kind not in ("binary", "multipart") or not content_type:
-        with suppress(UnicodeError):
+        with suppress(UnicodeError, LookupError):
             return response.content.decode(response.encoding or "utf-8"), False
         if content_type and not expects_file:
-            return response.text, False
+            return response.content.decode(errors="replace"), False
+    return as_download(response), False
+
+
+def as_download(response: httpx2.Response) -> dict[str, Any]:
     disposition = Message()
     disposition["Content-Disposition"] = response.headers.get("Content-Disposition", "")
     return {
-        "content_type": content_type or "application/octet-stream",
+        "content_type": response.headers.get("Content-Type") or "application/octet-stream",
         "filename": re.split(r"[/\\]", disposition.get_filename() or "")[-1].lstrip(".") or None,
         "size": len(response.content),
         "base64": base64.b64encode(response.content).decode(),
-    }, False
+    }
+
+
+def _shallow(data: Any) -> Any:
+    level = [data]
+    for _ in range(_MOST_DEPTH):
+        holders = (node.values() if isinstance(node, dict) else node for node in level if isinstance(node, dict | list))
+        if not (level := [item for holder in holders for item in holder]):
+            return data
+    raise ValueError("nested too deeply")
 
 
 def explanation(data: Any, depth: int = 0) -> str:
