@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from skillgen.cli.output import note, print_json, refuse
+from skillgen.spec.diagnostics import printable
 
 if TYPE_CHECKING:
     from skillgen_runtime import Skills, SkillSpec
@@ -78,17 +79,17 @@ def show(package: PackageFolder, skill: SkillName) -> None:
     }
     for label, fact in facts.items():
         if fact:
-            typer.echo(f"{label + ':':11}{''.join(filter(str.isprintable, fact))}")
+            typer.echo(f"{label + ':':11}{printable(fact)}")
     properties = spec.input_schema["properties"]
     typer.secho("\nArguments" + ("" if properties else ": none"), bold=True)
     for name, schema in properties.items():
         required = ", required" if name in spec.input_schema.get("required", ()) else ""
-        typer.echo(f"  {name} ({_type(schema)}{required})")
+        typer.echo(f"  {name} ({printable(_type(schema))}{required})")
         typer.echo(textwrap.fill(schema["description"], 100, initial_indent=" " * 6, subsequent_indent=" " * 6))
     typer.secho("\nExamples", bold=True)
     for example in spec.examples:
-        envelope = _json.dumps(example.result.model_dump(exclude={"meta", "hint"}))
-        typer.echo(f"  {example.title}: {_json.dumps(example.arguments)}")
+        envelope = printable(_json.dumps(example.result.model_dump(exclude={"meta", "hint"})))
+        typer.echo(f"  {example.title}: {printable(_json.dumps(example.arguments))}")
         typer.echo(f"      {envelope if len(envelope) < 400 else envelope[:400] + '…'}")
 
 

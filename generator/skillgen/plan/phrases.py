@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from skillgen.plan.text import CJK, sentences
+from skillgen.plan.text import CJK, one_line, sentences
 from skillgen.plan.words import split, wordset
 from skillgen_runtime._outcomes import Language
 from skillgen_runtime._schema import Schema, types_in
@@ -98,7 +98,7 @@ def label_of(name: str, description: str | None, language: Language) -> str:
     opening = re.sub(r"^.+的(?=..)", "", opening) if len(opening) > 8 else opening  # 借书时得到的借阅编号
     if language != "en" and CJK.search(opening) and len(opening) <= 12 and not re.match("是否|只|仅|按", opening):
         return opening
-    return (" ".join(split(name)) if language == "en" and name.isascii() else "") or name
+    return (" ".join(split(name)) if language == "en" and name.isascii() else "") or one_line(name)
 
 
 def not_found(label: str, language: Language) -> str | None:

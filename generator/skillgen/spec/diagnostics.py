@@ -13,8 +13,7 @@ class Diagnostic:
     severity: Literal["error", "warning"] = "error"
 
     def __str__(self) -> str:
-        text = f"{self.severity}[{self.code}] {self.place}: {self.message} {self.remedy}"
-        return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+        return printable(f"{self.severity}[{self.code}] {self.place}: {self.message} {self.remedy}")
 
 
 class Problem(Exception):
@@ -45,6 +44,11 @@ class Report:
     @property
     def warnings(self) -> list[Diagnostic]:
         return [found for found in self._found if found.severity == "warning"]
+
+
+def printable(text: str) -> str:
+    """A document's text with its control characters escaped, so that it cannot steer a terminal."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
 def pointer(base: str, *steps: object) -> str:
