@@ -37,6 +37,7 @@ class Api:
     env_prefix: str
     language: Language = "en"
     server: Server | None = None
+    server_variables: Sequence[str] = ()
     schemes: Mapping[str, Scheme] = field(default_factory=dict)
     fallback_scheme: str | None = None
 

@@ -1,6 +1,9 @@
 """JSON Schema: walking it, attaching shared definitions, and compiling it."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from functools import cache
 from typing import Any
 
 import jsonschema_rs
@@ -90,6 +93,20 @@ class Definitions:
 
 def compile_schema(schema: Any, *, formats: bool = True) -> jsonschema_rs.Validator:
     return jsonschema_rs.Draft202012Validator(schema, validate_formats=formats, formats=_UNCHECKED, offline=True)
+
+
+@cache
+def usable_pattern(pattern: str) -> str | None:
+    """The pattern in a form that compiles, if any does. In ECMA-262 the hyphen of `[\\w-.]` stands for itself."""
+
+    def escape_hyphens(members: re.Match[str]) -> str:
+        return re.sub(r"(?<=\\[dswDSW])-|(?<!\\)-(?=\\[dswDSW])", r"\\-", members[0])
+
+    for form in (pattern, re.sub(r"\\.|\[(\\.|[^\]\\])*\]", escape_hyphens, pattern)):
+        with suppress(ValueError):
+            compile_schema({"pattern": form})
+            return form
+    return None
 
 
 def type_of(value: Any) -> str:

@@ -53,6 +53,9 @@ class Settings:
                 known = ", ".join(self.api.schemes)
                 raise LoadError(f"No security scheme has that name.{nearest(name, self.api.schemes)} Known: {known}.")
             self.credential(name)
+        for name in self.server_variables:
+            if name not in self.api.server_variables:
+                raise LoadError(f"No server has the variable {name}.{nearest(name, self.api.server_variables)}")
 
     def address(self, server: Server | None) -> str:
         """The base URL of a call to this server."""

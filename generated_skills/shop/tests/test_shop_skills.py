@@ -70,7 +70,7 @@ def test_any_reply_gives_an_envelope(skill: str) -> None:
     suite.check_any_reply(skill)
 
 
-if live_url := os.environ.get("SHOP_LIVE_URL"):
+if live_url := os.environ.get("SHOP_LIVE_URL", ""):
 
     @pytest.mark.parametrize("skill", suite.read_skills())
     def test_live(skill: str) -> None:

@@ -26,9 +26,13 @@ class Options(BaseModel):
 
 
 class Given(BaseModel):
+    """`effect_overridden` says that the effect is the user's word, which the generated tests do not doubt."""
+
     name: str
     namespace: str
     version: str
+    effect: str = ""
+    effect_overridden: bool = False
     error_codes: dict[str, str]
 
 
@@ -55,6 +59,8 @@ def make_manifest(plan: Plan, options: Options, hashes: Mapping[str, str]) -> Ma
                 name=skill.name,
                 namespace=skill.namespace,
                 version=skill.version,
+                effect=skill.effect,
+                effect_overridden=skill.effect_overridden,
                 error_codes={str(status): error.code for status, error in skill.errors.items()},
             )
             for skill in plan.skills

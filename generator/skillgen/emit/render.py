@@ -1,6 +1,7 @@
 """A plan as the text of its files."""
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
@@ -126,7 +127,7 @@ def _package_files(plan: Plan, source: Mapping[str, Any]) -> Iterator[tuple[str,
     for skill in plan.skills:
         namespaces[skill.namespace].append(skill)
     yield "__init__.py", fill("__init__.py", plan=plan)
-    yield "_api.py", fill("_api.py", plan=plan)
+    yield "_api.py", fill("_api.py", plan=plan, variables=list(_server_variables(plan)))
     yield (
         "README.md",
         fill(
@@ -160,18 +161,23 @@ def _entry(skill: Skill) -> dict[str, Any]:
     }
 
 
+def _server_variables(plan: Plan) -> dict[str, str]:
+    """Each placeholder in a server's URL, with its default. A document may leave one undeclared."""
+    servers = filter(None, (plan.server, *(skill.server for skill in plan.skills)))
+    return {name: found.variables.get(name, "") for found in servers for name in re.findall(r"\{([^{}]+)\}", found.url)}
+
+
 def _settings(plan: Plan) -> Iterable[tuple[str, str, str]]:
     """Each environment variable, the argument of `load` that outranks it, and its meaning in Markdown."""
     url = plan.server.url if plan.server else ""
     default = f"Default: {code_span(url)}." if "://" in url else "Required: the document names no host."
     base_path = f" End it with {code_span(url)}." if url.startswith("/") else ""
     yield env_name(plan.env_prefix, "BASE_URL"), "base_url", f"The API's address. {default}{base_path}"
-    servers = filter(None, (plan.server, *(skill.server for skill in plan.skills)))
-    for name, value in {name: value for server in servers for name, value in server.variables.items()}.items():
+    for name, value in _server_variables(plan).items():
         yield (
             env_name(plan.env_prefix, "SERVER", name),
             f"server_variables[{name!r}]",
-            f"Default: {code_span(value or ' ')}.",
+            f"Default: {code_span(value)}." if value else "It has no default.",
         )
     for name, scheme in plan.schemes.items():
         option = f"credentials[{name!r}]"

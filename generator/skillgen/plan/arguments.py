@@ -9,7 +9,7 @@ from typing import Any, cast
 
 from openapi_pydantic import Example, MediaType, Parameter, RequestBody
 
-from skillgen.plan.bodies import plan_body
+from skillgen.plan.bodies import plan_body, plan_part
 from skillgen.plan.model import Request
 from skillgen.plan.money import mark_money
 from skillgen.plan.phrases import describe_argument
@@ -98,7 +98,8 @@ def _parameter(parameter: Parameter, document: Document) -> _Slot:
     schema, examples = document.schema(parameter.param_schema), _examples(parameter)
     if parameter.content:
         content_type, media = next(iter(parameter.content.items()))
-        arg = Arg(location, parameter.name, content_type=content_type)
+        parts = {name: plan_part(rule) for name, rule in (media.encoding or {}).items()}
+        arg = Arg(location, parameter.name, content_type=content_type, parts=parts)
         schema, examples = document.schema(media.media_type_schema), examples + _examples(media)
     else:
         usual = "simple" if location in ("path", "header") else "form"
@@ -109,6 +110,7 @@ def _parameter(parameter: Parameter, document: Document) -> _Slot:
             style=None if parameter.style == usual else parameter.style,
             explode=None if parameter.explode == explodes else parameter.explode,
             allow_reserved=parameter.allowReserved and location != "header",
+            inner_delimiter=(parameter.model_extra or {})["x-inner-delimiter"],
         )
     return _Slot(arg, schema, parameter.required, parameter.description, examples, parameter.deprecated)
 
@@ -126,7 +128,7 @@ def _is_plain_object(flat: Schema, view: View) -> bool:
     return _names_only(view.of({key: flat[key] for key in _RULES if key in flat}), {*flat.get("properties", ())})
 
 
-_OPENERS = ("discriminator", "patternProperties", "enum", "const")
+_OPENERS = ("discriminator", "patternProperties", "propertyNames", "enum", "const")
 
 
 def _names_only(rule: Any, known: set[str]) -> bool:

@@ -23,7 +23,7 @@ def plan_body(declared: RequestBody, document: Document, view: View) -> tuple[Bo
     flat = view.flat(schema)
     content_type = _concrete(chosen, flat)
     kind = kind_of(content_type)
-    parts = {name: _part(rule) for name, rule in (media.encoding or {}).items() if kind in ("form", "multipart")}
+    parts = {name: plan_part(rule) for name, rule in (media.encoding or {}).items() if kind in ("form", "multipart")}
 
     if (
         kind == "binary"
@@ -72,11 +72,14 @@ def _concrete(content_type: str, flat: Schema) -> str:
     return "application/json" if structured or kind_of(content_type) == "json" else content_type
 
 
-def _part(rule: Any) -> Part:
+def plan_part(rule: Any) -> Part:
     styled = rule.style or rule.explode is not None or rule.allowReserved
     if not styled:
         return Part(content_type=None if "*" in (rule.contentType or "*") else rule.contentType)
-    return Part(style=rule.style or "form", explode=rule.explode, allow_reserved=rule.allowReserved)
+    inner = rule.model_extra["x-inner-delimiter"]
+    return Part(
+        style=rule.style or "form", explode=rule.explode, allow_reserved=rule.allowReserved, inner_delimiter=inner
+    )
 
 
 def _is_binary(flat: Schema) -> bool:
@@ -135,5 +138,6 @@ def _layout(schema: Any, view: View, depth: int, default_name: str | None = None
         node="attribute" if node == "attribute" else "text" if node in ("text", "cdata") else "element",
         wrapped=wrapped,
         items=found.get("items") if "items" in flat else None,
+        order=list(inside) if len(inside) > 1 else (),
         children={} if "items" in flat else found,
     )

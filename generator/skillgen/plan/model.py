@@ -47,6 +47,7 @@ class Skill:
     method: str
     path: str
     effect: Effect
+    effect_overridden: bool
     wording: Wording
     tags: Sequence[str]
     triggers: Sequence[str]

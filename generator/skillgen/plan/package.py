@@ -140,6 +140,7 @@ class _Planner:
             method=entry.method,
             path=entry.path,
             effect=subject.effect,
+            effect_overridden=override.effect is not None,
             wording=wording,
             tags=[one_line(tag) for tag in entry.operation.tags or ()],
             triggers=override.triggers,

@@ -150,7 +150,9 @@ class View:
         branches = seen[key]
         tag = source.get("discriminator") if self._request else None
         if tag:
-            branches = [self._tagged(*pair, tag) for pair in zip(branches, source[key], strict=True)]
+            names = (found.get("$ref", "").removeprefix(DEFS) for found in source[key] if isinstance(found, dict))
+            implied = {name: name for name in names if name and name not in tag["mapping"].values()}
+            branches = [self._tagged(*pair, tag, implied) for pair in zip(branches, source[key], strict=True)]
         exclusive = key == "oneOf" and self._request and not tag and not self._overlap(source[key])
         if key == "oneOf" and not exclusive and "anyOf" not in source:
             del seen[key]
@@ -159,7 +161,7 @@ class View:
             branches = [inner for branch in branches for inner in _alternatives(branch)]
         seen[key] = branches
 
-    def _tagged(self, branch: Any, source: Any, tag: Schema) -> Any:
+    def _tagged(self, branch: Any, source: Any, tag: Schema, implied: Mapping[str, str]) -> Any:
         """A discriminator's rule, in JSON Schema: this alternative goes with these values of the tag."""
         name = source.get("$ref", "").removeprefix(DEFS) if isinstance(source, dict) else ""
         key = tag["propertyName"]
@@ -167,9 +169,12 @@ class View:
         allowed = own.get("enum", [own["const"]] if "const" in own else None)
         values = [value for value, target in tag["mapping"].items() if target == name]
         values = [value for value in values if allowed is None or value in allowed]
-        if not values or allowed == values or types_in(own) not in ([], ["string"]):
+        # Unmapped, the tag should be the schema's name. Few APIs keep to that, so only the others' tags are refused.
+        others = [value for value, target in {**implied, **tag["mapping"]}.items() if target != name]
+        rule = {"enum": values} if values else {"not": {"enum": others}} if name and others and not allowed else None
+        if not rule or allowed == values or types_in(own) not in ([], ["string"]):
             return branch
-        return branch | {"properties": {**branch.get("properties", {}), key: {"enum": values}}}
+        return branch | {"properties": {**branch.get("properties", {}), key: rule}}
 
     def _overlap(self, branches: list[Any]) -> bool:
         """Whether one alternative may swallow another, which under `oneOf` could then never be used.

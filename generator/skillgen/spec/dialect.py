@@ -6,11 +6,10 @@ as `x-python-type` never reach the model generator.
 
 import json
 from contextlib import suppress
-from functools import cache
 from typing import Any
 
 from skillgen.spec.diagnostics import Report, pointer
-from skillgen_runtime._schema import DEFS, LISTS, MAPS, ONE, Schema, compile_schema, type_of, types_in
+from skillgen_runtime._schema import DEFS, LISTS, MAPS, ONE, Schema, type_of, types_in, usable_pattern
 
 _TYPES = {name: name for name in ("string", "integer", "number", "boolean", "array", "object", "null")} | {
     "file": "string",
@@ -43,15 +42,6 @@ def with_null(schema: Any) -> Any:
 
 def fits_type(value: Any, types: list[str]) -> bool:
     return not types or type_of(value) in types or (type_of(value) == "integer" and "number" in types)
-
-
-@cache
-def _compiles(pattern: str) -> bool:
-    try:
-        compile_schema({"pattern": pattern})
-    except ValueError:
-        return False
-    return True
 
 
 class Dialect:
@@ -105,19 +95,22 @@ class Dialect:
                     schema[key] = int(number) if abs(number) < 2**64 else number
                 elif type_of(number) == "number" and key in _NUMBERS:
                     schema[key] = number
+                elif isinstance(value, str):
+                    message = f"{key} is not a usable number, so it is not checked."
+                    self._report.warn("bad-schema", place, message, "Mend the value.")
         if schema.get("multipleOf", 1) <= 0:
             del schema["multipleOf"]
         for flag, bound in (("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")):
             if source.get(flag) is True and bound in schema:
                 schema[flag] = schema.pop(bound)
-        if isinstance(source.get("pattern"), str) and self._usable(source["pattern"], place):
-            schema["pattern"] = source["pattern"]
+        if isinstance(source.get("pattern"), str) and (pattern := self._usable(source["pattern"], place)):
+            schema["pattern"] = pattern
 
-    def _usable(self, pattern: str, place: str) -> bool:
-        if not _compiles(pattern):
+    def _usable(self, pattern: str, place: str) -> str | None:
+        if usable_pattern(pattern) is None:
             message = f"The pattern {pattern[:80]} is not an ECMA-262 regular expression, so it is not checked."
             self._report.warn("bad-pattern", place, message, "Rewrite it.")
-        return _compiles(pattern)
+        return usable_pattern(pattern)
 
     def _subschemas(self, source: Schema, schema: Schema, place: str) -> None:
         if isinstance(source.get("items"), list):  # the older way to write a tuple
@@ -128,8 +121,12 @@ class Dialect:
             elif key in LISTS and isinstance(value, list) and value:
                 schema[key] = [self.convert(item, pointer(place, key, n)) for n, item in enumerate(value)]
             elif key in MAPS and isinstance(value, dict):
-                names = [name for name in value if key != "patternProperties" or self._usable(name, place)]
-                schema[key] = {name: self.convert(value[name], pointer(place, key, name)) for name in names}
+                forms = {name: self._usable(name, place) if key == "patternProperties" else name for name in value}
+                schema[key] = {
+                    form: self.convert(value[name], pointer(place, key, name))
+                    for name, form in forms.items()
+                    if form is not None
+                }
 
     def _values(self, source: Schema, schema: Schema, place: str) -> None:
         types = types_in(schema)

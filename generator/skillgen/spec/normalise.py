@@ -207,6 +207,7 @@ class _Normaliser:
             "style": raw.get("style") if raw.get("style") in _STYLES.get(location, ()) else None,
             "explode": _flag(raw["explode"]) if "explode" in raw else None,
             "allowReserved": _flag(raw.get("allowReserved")),
+            "x-inner-delimiter": raw.get("x-inner-delimiter") if self._swagger else None,
         }
 
     def _carrier(self, raw: Json, place: str) -> Json:

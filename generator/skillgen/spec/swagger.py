@@ -8,6 +8,7 @@ Json = dict[str, Any]
 
 _NOT_SCHEMA = ("name", "in", "description", "required", "collectionFormat", "allowEmptyValue", "x-example")
 _STYLES = {"ssv": "spaceDelimited", "pipes": "pipeDelimited", "tsv": "tabDelimited"}
+_DELIMITERS = {"ssv": " ", "pipes": "|", "tsv": "\t"}
 _FLOWS = {"application": "clientCredentials", "accessCode": "authorizationCode"}
 
 
@@ -62,7 +63,10 @@ def _style(parameter: Json) -> Json:
         return {}
     collection = str(parameter.get("collectionFormat", "csv"))
     plain = "form" if parameter.get("in") in ("query", "formData") else "simple"
-    return {"style": _STYLES.get(collection, plain), "explode": collection == "multi"}
+    style = {"style": _STYLES.get(collection, plain), "explode": collection == "multi"}
+    if isinstance(items := parameter.get("items"), dict) and items.get("type") == "array":
+        style["x-inner-delimiter"] = _DELIMITERS.get(str(items.get("collectionFormat")), ",")
+    return style
 
 
 def _parameter(parameter: Json) -> Json:

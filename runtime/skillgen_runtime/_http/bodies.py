@@ -31,9 +31,10 @@ def encode_body(body: Body, value: Any, allowed: Sequence[Path]) -> tuple[str, b
         return body.content_type, form_text(value, body.parts).encode()
     if kind == "xml" and isinstance(value, dict | list):
         return body.content_type, to_xml(value, body.xml or Xml())
-    if kind == "lines" and isinstance(value, list):
+    if kind == "lines" and isinstance(value, dict | list):
+        records = value if isinstance(value, list) else [value]
         start = "\x1e" if essence(body.content_type).endswith("json-seq") else ""
-        return body.content_type, "".join(f"{start}{_json.dumps(item)}\n" for item in value).encode()
+        return body.content_type, "".join(f"{start}{_json.dumps(item)}\n" for item in records).encode()
     text = styles.as_media(value, body.content_type)  # JSON is also valid YAML
     unlabelled = kind == "text" and not text.isascii() and "charset" not in body.content_type.lower()
     return body.content_type + ("; charset=utf-8" if unlabelled else ""), text.encode()

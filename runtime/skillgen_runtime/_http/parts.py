@@ -1,6 +1,6 @@
 """The pieces from which an endpoint is declared."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Literal
 
@@ -11,7 +11,8 @@ Location = Literal["path", "query", "querystring", "header", "cookie", "body"]
 class Arg:
     """Where an argument goes. `name` is its name on the wire, or None for a whole body.
 
-    `style` and `explode` default as in OpenAPI. With `content_type`, the value is written as that media type.
+    `style` and `explode` default as in OpenAPI. With `content_type`, the value is written as that media type,
+    and `parts` says how the fields of a form are. `inner_delimiter` joins the inner arrays of an array of arrays.
     """
 
     location: Location
@@ -21,6 +22,8 @@ class Arg:
     explode: bool | None = None
     allow_reserved: bool = False
     content_type: str | None = None
+    parts: Mapping[str, "Part"] = field(default_factory=dict)
+    inner_delimiter: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,11 +35,15 @@ class Part:
     allow_reserved: bool = False
     content_type: str | None = None
     file: bool = False
+    inner_delimiter: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
 class Xml:
-    """How a value is written as XML. `children` holds the properties that differ from the default."""
+    """How a value is written as XML. `children` holds the properties that differ from the default.
+
+    `order` is the document's order of properties, since an XML schema usually insists on it.
+    """
 
     name: str | None = None
     namespace: str | None = None
@@ -44,6 +51,7 @@ class Xml:
     node: Literal["element", "attribute", "text"] = "element"
     wrapped: bool = False
     items: "Xml | None" = None
+    order: Sequence[str] = ()
     children: Mapping[str, "Xml"] = field(default_factory=dict)
 
 

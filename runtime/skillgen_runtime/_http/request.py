@@ -37,7 +37,8 @@ class Draft:
     def build(self) -> httpx2.Request:
         headers = {"User-Agent": "skillgen", "Accept-Encoding": "gzip, deflate", **self.headers}
         if self.cookies:
-            headers["Cookie"] = "; ".join(self.cookies)
+            given = [headers.pop(name) for name in list(headers) if name.lower() == "cookie"]
+            headers["Cookie"] = "; ".join(filter(None, (*given, *self.cookies)))
         try:
             return httpx2.Request(
                 self.method,
@@ -94,7 +95,7 @@ def _fill(template: str, values: Mapping[str, str]) -> str:
 
 
 def _path_value(name: str, arg: Arg, value: Any) -> str:
-    encode = (lambda text: quote(text, safe=":@!$&'()*+,;=")) if arg.allow_reserved else styles.escape
+    encode = styles.keeping(":@!$&'()*+,;=") if arg.allow_reserved else styles.escape
     text = styles.joined(arg, value, encode)
     if not text:
         raise Refusal("INVALID_ARGUMENTS", f"{name} must not be empty.")
@@ -105,7 +106,7 @@ def _add_parameter(draft: Draft, name: str, arg: Arg, value: Any) -> None:
     wire = arg.name or ""
     if arg.location == "querystring":
         if isinstance(value, dict) and kind_of(arg.content_type or "") == "form":
-            draft.query += filter(None, [form_text(value, {})])
+            draft.query += filter(None, [form_text(value, arg.parts)])
         else:
             draft.query.append(styles.escape(styles.as_media(value, arg.content_type or "")))
         return

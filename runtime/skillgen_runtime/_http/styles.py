@@ -1,5 +1,6 @@
 """OpenAPI's parameter styles: a value as text in a path, query, header or cookie."""
 
+import re
 from collections.abc import Callable, Iterator
 from decimal import Decimal
 from typing import Any
@@ -30,9 +31,21 @@ def escape(text: str) -> str:
     return quote(text, safe="")
 
 
+def keeping(reserved: str) -> Escape:
+    """Encodes all but these characters and what is already percent-encoded, as allowReserved asks."""
+    return lambda text: re.sub(r"%25(?=[0-9A-Fa-f]{2})", "%", quote(text, safe=reserved))
+
+
 def escape_for(rule: Arg | Part) -> Escape:
     # Characters that would end the value or change its meaning are encoded even under allowReserved.
-    return (lambda text: quote(text, safe=":/?@!$'()*,;=")) if rule.allow_reserved else escape
+    return keeping(":/?@!$'()*,;=") if rule.allow_reserved else escape
+
+
+def _rows(value: Any, rule: Arg | Part) -> Any:
+    """Swagger 2.0's array of arrays, with each inner one as text."""
+    if not (rule.inner_delimiter and isinstance(value, list)):
+        return value
+    return [rule.inner_delimiter.join(map(as_text, row)) if isinstance(row, list) else row for row in value]
 
 
 def _items(value: Any, explode: bool, encode: Escape) -> list[str]:
@@ -50,7 +63,7 @@ def joined(arg: Arg, value: Any, encode: Escape) -> str:
     """The one text of a path or header parameter."""
     if arg.content_type:
         return encode(as_media(value, arg.content_type))
-    items = _items(value, bool(arg.explode), encode)
+    items = _items(_rows(value, arg), bool(arg.explode), encode)
     if arg.style == "label":
         return "." + ("." if arg.explode else ",").join(items)
     if arg.style != "matrix":
@@ -70,7 +83,7 @@ def pairs(name: str, rule: Arg | Part, value: Any, encode: Escape, encode_key: E
     if explode and isinstance(value, dict):
         members = ((key, item if isinstance(item, list) else [item]) for key, item in value.items())
         return [(encode_key(key), text) for key, items in members for text in _items(items, True, encode)]
-    items = _items(value, explode, encode)
+    items = _items(_rows(value, rule), explode, encode)
     if explode or not items:
         return [(encode_key(name), item) for item in items]
     return [(encode_key(name), _join(items, style, encode))]

@@ -37,8 +37,8 @@ def _add(parent: Element, key: str, value: Any, layout: Xml) -> None:
     elif isinstance(value, list):
         _add(node, layout.name or key, value, Xml(items=layout.items))
     elif isinstance(value, dict):
-        for member, item in value.items():
-            if item is not None:
-                _add(node, member, item, layout.children.get(member, Xml()))
+        for member in dict.fromkeys((*layout.order, *value)):
+            if value.get(member) is not None:
+                _add(node, member, value[member], layout.children.get(member, Xml()))
     else:
         node.text = text

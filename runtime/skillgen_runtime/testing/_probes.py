@@ -38,6 +38,8 @@ class Probes:
             self._found[id(schema), depth] = schema, []
             flat = flatten(schema, self._shared.schemas)
             own = [*self.samples(schema), *_ANY_TYPE, *flat.get("enum", ()), *_edges(flat)]
+            if "pattern" in flat:  # these tell an anchored pattern from a loose one
+                own += [form for text in self.samples(schema) for form in (f"~{text}", f"{text}~")]
             gap = object()  # the parts take turns, so that the limit leaves out no part altogether
             inner = chain.from_iterable(zip_longest(*self._inside(schema, flat, depth), fillvalue=gap))
             self._found[id(schema), depth][1].extend(

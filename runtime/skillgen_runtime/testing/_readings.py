@@ -6,11 +6,10 @@ authors leave unclear: overlapping `oneOf`s, closed objects under `allOf`, enums
 
 from collections import defaultdict
 from contextlib import suppress
-from functools import cache
 from typing import Any
 
 from skillgen_runtime import _json
-from skillgen_runtime._schema import DEFS, Definitions, Schema, compile_schema, map_children, type_of
+from skillgen_runtime._schema import DEFS, Definitions, Schema, map_children, type_of, usable_pattern
 from skillgen_runtime.testing._source import Json, Source, listed, mapping
 
 _TYPES = {"string", "integer", "number", "boolean", "array", "object", "null"}
@@ -19,13 +18,6 @@ _SIZES = tuple(end + what for what in ("Length", "Items", "Properties", "Contain
 _SINGLE = ("items", "additionalProperties", "contains", "propertyNames", "if", "then", "else", "unevaluatedItems")
 _MOST_INHERITED = 8
 _NULL = {"type": "null"}
-
-
-@cache
-def _is_pattern(pattern: str) -> bool:
-    with suppress(ValueError):
-        return bool(compile_schema({"pattern": pattern}))
-    return False
 
 
 def _name(schema: Any) -> str | None:
@@ -195,7 +187,9 @@ class Readings(dict[str, Any]):
         inner |= {key: raw[key] for key in ("anyOf", "oneOf", "prefixItems") if listed(raw.get(key))}
         inner |= {key: raw[key] for key in ("dependentSchemas",) if mapping(raw.get(key))}
         if patterns := mapping(raw.get("patternProperties")):
-            inner["patternProperties"] = {pattern: patterns[pattern] for pattern in patterns if _is_pattern(pattern)}
+            inner["patternProperties"] = {
+                form: patterns[pattern] for pattern in patterns if (form := usable_pattern(pattern)) is not None
+            }
         schema = map_children(inner, lambda found: self.read(found, wide=wide, within=within))
         if raw.get("not") is not None:
             schema["not"] = self.read(raw["not"], wide=not wide, within=within)
@@ -207,10 +201,10 @@ class Readings(dict[str, Any]):
                     for value, to in mapping(tag.get("mapping")).items()
                     if str(to).rpartition("/")[2] == _name(branch)
                 ]
-                if values:
-                    schema[key][index] = {
-                        "allOf": [schema[key][index], {"properties": {tag["propertyName"]: {"enum": values}}}]
-                    }
+                others = {*mapping(tag.get("mapping")), *filter(None, map(_name, inner[key]))} - {_name(branch) or ""}
+                rule = {"enum": values} if values else {"not": {"enum": sorted(others)}}
+                if values or (others and _name(branch)):
+                    schema[key][index] = {"allOf": [schema[key][index], {"properties": {tag["propertyName"]: rule}}]}
         if wide and "oneOf" in schema:
             schema["allOf"] = [{"anyOf": schema.pop("oneOf")}]
         return schema
@@ -232,6 +226,5 @@ def _limits(raw: Json) -> Schema:
             found[f"exclusive{bound.title()}"] = found.pop(bound)
     found |= {"uniqueItems": True} if raw.get("uniqueItems") is True else {}
     found |= {"format": raw["format"]} if isinstance(raw.get("format"), str) else {}
-    return found | (
-        {"pattern": raw["pattern"]} if isinstance(raw.get("pattern"), str) and _is_pattern(raw["pattern"]) else {}
-    )
+    pattern = usable_pattern(raw["pattern"]) if isinstance(raw.get("pattern"), str) else None
+    return found | ({"pattern": pattern} if pattern else {})

@@ -1,7 +1,7 @@
 """The operations of `source.json`, read without the generator."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 Json = dict[str, Any]
@@ -36,6 +36,9 @@ class Parameter:
     explode: bool = True
     delimiter: str = ","
     content_type: str | None = None
+    reserved: bool = False
+    inner_delimiter: str | None = None
+    fields: dict[str, "Parameter"] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -48,7 +51,10 @@ def _parameter(raw: Json, location: str, name: str) -> Parameter:
     required = location == "path" or is_set(raw.get("required"))
     if content := mapping(raw.get("content")):
         content_type, media = next(iter(content.items()))
-        return Parameter(location, name, mapping(media).get("schema"), required, content_type=content_type)
+        media = mapping(media)
+        return Parameter(
+            location, name, media.get("schema"), required, content_type=content_type, fields=_fields(media)
+        )
     usual = "simple" if location in ("path", "header") else "form"
     style = raw["style"] if raw.get("style") in _STYLES.get(location, ()) else usual
     delimiter = (
@@ -56,13 +62,26 @@ def _parameter(raw: Json, location: str, name: str) -> Parameter:
     )
     explode = is_set(raw.get("explode", style in ("form", "cookie") and delimiter == ","))
     schema = raw.get("schema", {key: raw[key] for key in ("type", "format", "enum", "items") if key in raw})
-    return Parameter(location, name, schema, required, style, explode, delimiter)
+    reserved = is_set(raw.get("allowReserved")) and location != "header" and style != "cookie"
+    return Parameter(location, name, schema, required, style, explode, delimiter, reserved=reserved)
+
+
+def _fields(media: Json) -> dict[str, Parameter]:
+    return {
+        name: _parameter(rule, "query", name)
+        if rule.get("style") or "explode" in rule or is_set(rule.get("allowReserved"))
+        else Parameter("query", name, content_type=rule.get("contentType"))
+        for name, found in mapping(media.get("encoding")).items()
+        for rule in [mapping(found)]
+    }
 
 
 def _swagger_parameter(raw: Json, location: str, name: str) -> Parameter:
     schema = raw["schema"] if "schema" in raw and "type" not in raw else raw | {"required": None}
     explode = raw.get("collectionFormat") == "multi" if raw.get("type") == "array" else location == "query"
-    return _parameter(raw | {"schema": schema, "explode": explode}, location, name)
+    items = mapping(raw.get("items"))
+    inner = _DELIMITERS.get(str(items.get("collectionFormat")), ",") if items.get("type") == "array" else None
+    return replace(_parameter(raw | {"schema": schema, "explode": explode}, location, name), inner_delimiter=inner)
 
 
 class Source:
@@ -133,15 +152,8 @@ class Operation:
     def _body(self) -> tuple[bool, dict[str, Content]]:
         body, bodies = self._source.follow(self._raw.get("requestBody")), {}
         for content_type, media in self._content(body).items():
-            fields = {
-                name: _parameter(rule, "query", name)
-                if rule.get("style") or "explode" in rule or is_set(rule.get("allowReserved"))
-                else Parameter("query", name, content_type=rule.get("contentType"))
-                for name, found in mapping(media.get("encoding")).items()
-                for rule in [mapping(found)]
-            }
             stream = {"type": "array", "items": media["itemSchema"]} if "itemSchema" in media else None
-            bodies[content_type] = Content(media.get("schema", stream), fields)
+            bodies[content_type] = Content(media.get("schema", stream), _fields(media))
         return is_set(body.get("required")), bodies
 
     def _swagger_body(self, declared: list[Json]) -> tuple[bool, dict[str, Content]]:

@@ -26,6 +26,7 @@ from skillgen_runtime.testing._readings import Readings
 from skillgen_runtime.testing._source import Json, Operation, Source, mapping
 
 _STAND_IN = "https://api.invalid/base"
+_SAFE_METHODS = ("GET", "HEAD", "OPTIONS", "TRACE", "QUERY")
 _REFUSED = ("INVALID_ARGUMENTS", "MISSING_ARGUMENT")
 
 
@@ -52,6 +53,7 @@ class Suite:
         assert (spec.name, spec.description, spec.effect, places) == tuple(
             entry[key] for key in ("name", "description", "effect", "arguments")
         )
+        self._check_effect(name)
         assert len(spec.examples) >= 2
         for example in spec.examples:
             result = self._call(name, dict(example.arguments), _reply(spec, example))
@@ -70,6 +72,15 @@ class Suite:
                 == (spec.effect == "destructive")
                 == (not self._sent)
             )
+
+    def _check_effect(self, name: str) -> None:
+        """The effect is the one that the manifest promises, and only the user may set it below the method's."""
+        effect, method = self._package.spec(name).effect, self._operation(name).method
+        given = self._manifest["skills"][self._package.entries[name]["operation"]]
+        assert effect == given["effect"], "the effect is not the manifest's"
+        if not given["effect_overridden"]:
+            assert effect != "read" or method in _SAFE_METHODS, f"only an override makes {method} a read"
+            assert effect == "destructive" or method != "DELETE", "only an override lets DELETE go unconfirmed"
 
     def _check_reply(self, name: str, example: Example) -> None:
         """The example's reply fits the document, and whatever null the document allows in it is no departure."""
@@ -114,7 +125,13 @@ class Suite:
         """The skill accepts what the document accepts, and refuses the rest without sending anything."""
         contract, standard, gate = self._contract(name), self._standard(name), self._package.spec(name)._gate
         refused = [standard | {"an_unknown_argument": 1}]
-        for arguments in contract.variations(standard):
+        # Only the skill's own schema can suggest a value that it allows and the document has never heard of.
+        own = (
+            standard | {key: value}
+            for key, schema in gate.schema["properties"].items()
+            for value in self._own_probes.around(schema)
+        )
+        for arguments in (*contract.variations(standard), *own):
             verdict = contract.verdict(arguments)
             if verdict is not None and gate._validator.is_valid(arguments) != verdict:
                 pytest.fail(f"Only the document {'accepts' if verdict else 'refuses'} {_json.dumps(arguments)}")
@@ -236,6 +253,10 @@ class Suite:
     @cached_property
     def _request_probes(self) -> Probes:
         return Probes(self._requests.definitions)
+
+    @cached_property
+    def _own_probes(self) -> Probes:
+        return Probes(self._package.api._inputs)
 
     @cached_property
     def _reply_probes(self) -> Probes:

@@ -38,11 +38,22 @@ def _members(value: Any, *, explode: bool) -> list[str]:
     return [text(item) for item in (value if isinstance(value, list) else [value]) if item is not None]
 
 
+def _decoded(parameter: Parameter, value: Any) -> Any:
+    """The value as the server reads it: inner arrays are joined, and allowReserved lets percent-encoding through."""
+    if parameter.inner_delimiter and isinstance(value, list):
+        return [parameter.inner_delimiter.join(map(text, row)) if isinstance(row, list) else row for row in value]
+    if parameter.reserved and isinstance(value, list):
+        return [_decoded(parameter, item) for item in value]
+    if parameter.reserved and isinstance(value, dict):
+        return {key: _decoded(parameter, item) for key, item in value.items()}
+    return unquote(value) if parameter.reserved and isinstance(value, str) else value
+
+
 def _expanded(parameter: Parameter, value: Any) -> str:
     """RFC 6570, before percent-encoding."""
     if parameter.content_type:
         return _typed(value, parameter.content_type)
-    members = _members(value, explode=parameter.explode)
+    members = _members(_decoded(parameter, value), explode=parameter.explode)
     if parameter.style == "label":
         return "." + ("." if parameter.explode else ",").join(members)
     if parameter.style == "matrix":
@@ -64,6 +75,7 @@ def _pairs(parameter: Parameter, value: Any) -> Pairs:
     name = parameter.name
     if parameter.style is None:
         return [(name, _typed(value, parameter.content_type))]
+    value = _decoded(parameter, value)
     if parameter.style == "deepObject":
         return list(_bracketed(name, value))
     if parameter.explode:
@@ -117,13 +129,14 @@ def check_request(
             sent = dict(reversed([(name.lower(), raw) for name, raw in request.headers.raw])).get(
                 parameter.name.lower().encode()
             )
-            assert sent == _expanded(parameter, value).encode(), f"wrong header {parameter.name}"
+            wanted = _expanded(parameter, value).encode()
+            shared = parameter.name.lower() == "cookie" and (sent or b"").startswith(wanted)  # other cookies follow
+            assert sent == wanted or shared, f"wrong header {parameter.name}"
         elif (
             parameter.location == "querystring" and "form" in (parameter.content_type or "") and isinstance(value, dict)
         ):
-            expected["query"] += [
-                pair for name, item in value.items() for pair in _field_pairs(Content(None), name, item)
-            ]
+            form = Content(None, parameter.fields)
+            expected["query"] += [pair for name, item in value.items() for pair in _field_pairs(form, name, item)]
         elif parameter.location == "querystring":
             expected["query"].append((_typed(value, parameter.content_type), ""))
         elif parameter.location != "path":
@@ -160,8 +173,9 @@ def _check_body(request: httpx2.Request, operation: Operation, body: Any) -> Non
     declared = declared_type(operation, content_type)
     assert declared, f"the document does not offer the content type {content_type!r}"
     essence, content = content_type.partition(";")[0].lower(), operation.bodies[declared]
-    if re.search("ndjson|jsonl|json-seq", essence) and isinstance(body, list):
-        assert [_json.loads(line.strip(b"\x1e")) for line in sent.splitlines()] == body, "wrong body"
+    if re.search("ndjson|jsonl|json-seq", essence) and isinstance(body, dict | list) and not _is_upload(body):
+        records = body if isinstance(body, list) else [body]
+        assert [_json.loads(line.strip(b"\x1e")) for line in sent.splitlines()] == records, "wrong body"
     elif re.search(r"[/+]json$|/x-(amz-)?json", essence):
         assert _json.dumps(_sorted(_json.loads(sent))) == _json.dumps(_sorted(body)), "wrong body"
     elif essence.endswith("form-urlencoded") and isinstance(body, dict):
