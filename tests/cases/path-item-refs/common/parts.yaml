@@ -1,0 +1,2 @@
+Size: {name: size, in: query, schema: {$ref: "#/Small"}}
+Small: {type: integer, maximum: 2}

@@ -1,0 +1,3 @@
+get:
+  parameters: [{$ref: "../common/parts.yaml#/Size"}]
+  responses: {"200": {description: Done}}

@@ -1,0 +1,47 @@
+import os
+import shutil
+
+import pytest
+
+pytest.register_assert_rewrite("loopback", "support")
+
+from loopback import recording  # noqa: E402
+from support import SPECS, generate  # noqa: E402
+
+
+@pytest.fixture(autouse=True)
+def _own_environment(monkeypatch):
+    """A developer's own settings and proxy must not steer a test's calls."""
+    for name in list(os.environ):
+        if name.startswith(("SHOP_", "DEMO_", "LIBRARY_ZH_")):
+            monkeypatch.delenv(name)
+    direct = ",".join(filter(None, ["127.0.0.1", os.environ.get("no_proxy") or os.environ.get("NO_PROXY")]))
+    monkeypatch.setenv("no_proxy", direct)
+
+
+@pytest.fixture
+def server():
+    with recording() as recorder:
+        yield recorder
+
+
+@pytest.fixture
+def other_server():
+    with recording() as recorder:
+        yield recorder
+
+
+@pytest.fixture(scope="session")
+def shop(tmp_path_factory):
+    """The shop's package, freshly generated. Tests that change it take `shop_copy`."""
+    return generate(SPECS / "shop.yaml", tmp_path_factory.mktemp("shop"), name="shop")
+
+
+@pytest.fixture(scope="session")
+def library(tmp_path_factory):
+    return generate(SPECS / "library-zh.yaml", tmp_path_factory.mktemp("library"), name="library_zh")
+
+
+@pytest.fixture
+def shop_copy(shop, tmp_path):
+    return shutil.copytree(shop, tmp_path / "out" / "shop", ignore=shutil.ignore_patterns("__pycache__"))
