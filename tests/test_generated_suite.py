@@ -1,0 +1,37 @@
+"""A package's own tests, run by pytest as a user would: offline, anywhere, and live on request."""
+
+import re
+
+from loopback import Reply
+from shop_server import API_KEY, running_shop
+from support import listing, run_pytest
+
+
+def test_the_suite_passes_after_a_move_from_any_folder_and_uses_no_network(shop_copy, server, tmp_path):
+    moved = tmp_path / "a place" / "another-name"
+    moved.parent.mkdir()
+    shop_copy.rename(moved)
+    settings = {"SHOP_BASE_URL": server.url, "http_proxy": server.url, "no_proxy": ""}
+    result = run_pytest("-v", moved, cwd=tmp_path / "out", **settings)
+    assert result.returncode == 0, result.stdout
+    assert set(re.findall(r"\[(\w+)\] PASSED", result.stdout)) == set(listing(moved))
+    assert "SKIPPED" not in result.stdout and "test_live" not in result.stdout
+    assert server.seen == []
+
+
+def test_live_mode_passes_on_the_example_shop(shop, tmp_path):
+    with running_shop() as url:
+        result = run_pytest("-v", shop, "-k", "test_live[", cwd=tmp_path, SHOP_LIVE_URL=url, SHOP_API_KEY=API_KEY)
+    assert result.returncode == 0, result.stdout
+    reads = {name for name, skill in listing(shop).items() if skill["effect"] == "read"}
+    assert set(re.findall(r"test_live\[(\w+)\] PASSED", result.stdout)) == reads
+
+
+def test_live_mode_says_where_a_server_departs_and_only_reads(shop, server, tmp_path):
+    server.answer(lambda seen: Reply(418) if "coupons" in seen.path else Reply(200, {"total_cents": "lots"}))
+    result = run_pytest(shop, "-k", "test_live[", cwd=tmp_path, SHOP_LIVE_URL=server.url, SHOP_API_KEY="live-secret")
+    assert result.returncode == 1
+    assert "data.total_cents must be of type integer" in result.stdout
+    assert "does not declare this status" in result.stdout
+    assert {seen.method for seen in server.seen} == {"GET"}
+    assert "live-secret" not in result.stdout + result.stderr

@@ -1,0 +1,130 @@
+"""The generated tests can fail: each fault planted in a copy of the shop's package turns them red."""
+
+import json
+
+import pytest
+
+from skillgen_runtime import load
+from support import (
+    INTEGER,
+    STRING,
+    cli,
+    document,
+    edit,
+    failing_tests,
+    generate,
+    obj,
+    operation,
+    parameter,
+    run_pytest,
+    write,
+)
+
+WIRE, ARGUMENTS = "test_request_on_the_wire", "test_accepted_and_refused_arguments"
+EXAMPLES, AGREE, ERRORS = "test_examples", "test_schema_and_input_agree", "test_declared_errors"
+STATUSES = '["paid", "shipped", "delivered", "cancelled"]'
+
+# The fault: its skill, the test that must notice, and the edits as (old, new) in the module or (file, old, new).
+SHOP_FAULTS = {
+    "path": ("query_order", WIRE, [('"/orders/{order_id}"', '"/order/{order_id}"')]),
+    "method": ("cancel_order", WIRE, [('"POST"', '"PUT"')]),
+    "query name": ("list_orders", WIRE, [('Arg("query", "limit")', 'Arg("query", "max")')]),
+    "header name": ("create_refund", WIRE, [('"header", "Idempotency-Key"', '"header", "Idempotency_Key"')]),
+    "body name": ("cancel_order", WIRE, [('Arg("body", "reason")', 'Arg("body", "why")')]),
+    "location": ("list_orders", WIRE, [('Arg("query", "limit")', 'Arg("header", "limit")')]),
+    "path style": ("query_order", WIRE, [('Arg("path", "order_id")', 'Arg("path", "order_id", style="label")')]),
+    "content type": ("create_refund", WIRE, [('"application/json"', '"application/x-www-form-urlencoded"')]),
+    "server": ("query_order", WIRE, [("_api.py", "127.0.0.1:8765", "127.0.0.1:8766")]),
+    "base path": ("query_order", WIRE, [("_api.py", "127.0.0.1:8765", "127.0.0.1:8765/v2")]),
+    "credential's place": ("query_order", WIRE, [("_api.py", '"header", "X-API-Key"', '"query", "X-API-Key"')]),
+    "credential dropped": ("query_order", WIRE, [('auth=[{"apiKey": []}]', "auth=[]")]),
+    "required dropped": ("create_refund", ARGUMENTS, [('["order_id", "amount_cents"]', '["order_id"]')]),
+    "required added": ("cancel_order", ARGUMENTS, [('"required": ["order_id"]', '"required": ["order_id", "reason"]')]),
+    "enum narrowed": ("list_orders", ARGUMENTS, [(STATUSES, STATUSES.replace(', "cancelled"', ""))]),
+    "enum widened": ("list_orders", ARGUMENTS, [(STATUSES, STATUSES.replace("]", ', "lost"]'))]),
+    "enum narrowed in Input": ("list_orders", AGREE, [(f"Literal{STATUSES}", 'Literal["paid"]')]),
+    "bound raised": ("list_orders", ARGUMENTS, [('"maximum": 100', '"maximum": 101')]),
+    "bound lowered": ("list_orders", ARGUMENTS, [('"maximum": 100', '"maximum": 99')]),
+    "pattern dropped": ("query_order", ARGUMENTS, [('"pattern": "^ORD-[0-9]{4,8}$",', "")]),
+    "pattern loosened": ("query_order", ARGUMENTS, [("^ORD-[0-9]{4,8}$", "ORD-[0-9]{4,8}")]),
+    "null lost in a reply model": (
+        "query_order",
+        EXAMPLES,
+        [("models/outputs/order.py", "tracking_number: str | None", "tracking_number: str")],
+    ),
+    "error code": ("query_order", ERRORS, [('"ORDER_NOT_FOUND"', '"PRODUCT_NOT_FOUND"')]),
+    "effect lowered": ("cancel_order", EXAMPLES, [('effect="destructive"', 'effect="write"')]),
+    "write made a read": ("ship_order", EXAMPLES, [('effect="write"', 'effect="read"')]),
+}
+NOTE = {"type": ["string", "null"]}
+NOTES_FAULTS = {
+    "query style": ("save_note", WIRE, [("explode=False", "explode=True")]),
+    "null lost in the schema": ("save_note", ARGUMENTS, [('["string", "null"]', '"string"')]),
+    "null lost in Input": ("save_note", AGREE, [("text: str | None", "text: str")]),
+    "type in Input": ("save_note", AGREE, [("list[int]", "list[str]")]),
+}
+
+
+def notes(folder):
+    tags = parameter("ids", schema={"type": "array", "items": INTEGER}, explode=False)
+    save = operation("saveNote", tags, body=obj("text", text=NOTE), reply=obj(id=STRING))
+    return generate(document({"/notes": {"post": save}}), folder)
+
+
+def plant(package, skill, edits, *, everywhere):
+    """With `everywhere`, the catalog agrees with the faulty module, as it would if the generator were at fault."""
+    (module,) = package.glob(f"*/{skill}.py")
+    for *file, old, new in edits:
+        edit(package / file[0] if file else module, old, new)
+    if everywhere:
+        spec = load(package)[skill]
+        catalog = json.loads((package / "catalog.json").read_bytes())
+        (entry,) = (entry for entry in catalog["skills"] if entry["name"] == skill)
+        entry["effect"] = spec.effect
+        entry["input_schema"] = {key: value for key, value in spec.input_schema.items() if key != "$defs"}
+        entry["arguments"] = {key: {"in": a.location, "name": a.name} for key, a in spec.handler.arguments.items()}
+        write(package / "catalog.json", catalog)
+
+
+@pytest.mark.parametrize("everywhere", [False, True], ids=["module", "module and catalog"])
+@pytest.mark.parametrize("fault", [*SHOP_FAULTS, *NOTES_FAULTS])
+def test_a_planted_fault_is_noticed(fault, everywhere, shop_copy, tmp_path):
+    skill, test, edits = (SHOP_FAULTS | NOTES_FAULTS)[fault]
+    package = shop_copy if fault in SHOP_FAULTS else notes(tmp_path)
+    plant(package, skill, edits, everywhere=everywhere)
+    assert f"{test}[{skill}]" in failing_tests(package, skill)
+
+
+def test_untouched_packages_are_green(shop, library, tmp_path):
+    for package in (shop, library, notes(tmp_path)):
+        assert failing_tests(package) == {}
+
+
+def test_a_wrong_path_in_the_catalog_too_is_noticed(shop_copy):
+    plant(shop_copy, "query_order", SHOP_FAULTS["path"][2], everywhere=False)
+    edit(shop_copy / "catalog.json", '"GET /orders/{order_id}"', '"GET /order/{order_id}"')
+    assert "test_every_operation_has_its_skill[]" in failing_tests(shop_copy, "query_order")
+
+
+@pytest.mark.parametrize(
+    ("skill", "old", "new"), [("revoke_coupon", "destructive", "write"), ("ship_order", "write", "read")]
+)
+def test_an_effect_below_what_the_method_means_is_noticed_wherever_it_is_written(skill, old, new, shop_copy):
+    plant(shop_copy, skill, [(f'effect="{old}"', f'effect="{new}"')], everywhere=True)
+    edit(shop_copy / "manifest.json", f'"effect": "{old}"', f'"effect": "{new}"')
+    assert f"{EXAMPLES}[{skill}]" in failing_tests(shop_copy, skill)
+
+
+def test_an_effect_that_the_user_lowered_is_no_fault(tmp_path):
+    package = notes(tmp_path)
+    write(package / "overrides.yaml", "skills: {save_note: {effect: read}}")
+    assert failing_tests(notes(tmp_path)) == {}
+    assert "(read)" in cli("show", package, "save_note").stdout
+
+
+def test_pytest_fails_and_names_the_faulty_skill(shop_copy, tmp_path):
+    plant(shop_copy, "query_order", SHOP_FAULTS["path"][2], everywhere=True)
+    result = run_pytest(shop_copy, "-k", "query_order or get_product", cwd=tmp_path)
+    failed = [line for line in result.stdout.splitlines() if line.startswith("FAILED")]
+    assert result.returncode == 1
+    assert failed and all("[query_order]" in line for line in failed)
