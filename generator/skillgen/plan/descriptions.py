@@ -58,6 +58,7 @@ class Subject:
     request: Request
     fields: Mapping[str, str | None]
     many: bool
+    output: str
 
 
 def word(subject: Subject, neighbours: Sequence[Subject], override: SkillOverride, language: Language) -> Wording:

@@ -113,12 +113,14 @@ def _from_id(entry: Entry) -> list[list[str]]:
     at = _verb_position(entry, words, len(words) - len(split(re.split(r"[/.]", text)[-1])))
     if at is None:
         return [_from_summary(entry), [_from_path(entry)[0], *words]] if len(words) > 1 else []
+    at += words[at] == "get" and words[at + 1 : at + 2] in (["search"], ["list"], ["find"]) and at + 2 < len(words)
     before, verb, after = words[:at], words[at], words[at + 1 :]
+    before = [] if before == ["get"] else before
     if verb == "post" and _summary_verb(entry) != "post" and "post" not in split(entry.path):
         return []
     new = [word for word in before if singular(word) not in map(singular, after)]
     if not after or after[0] in PREPOSITIONS or set(after) <= _VAGUE:
-        *rest, noun = new or _from_path(entry)[1:]
+        *rest, noun = new or [word for word in _from_path(entry)[1:] if word != verb] or ["items"]
         noun = (
             plural(noun)
             if verb == "list" or {"all", "many"} & set(after)

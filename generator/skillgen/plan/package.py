@@ -116,8 +116,7 @@ class _Planner:
             effect,
             request,
             fields,
-            many or name.startswith(("list_", "search_")),
-        )
+            many or name.startswith(("list_", "search_")), reply.output)
         errors = plan_errors(
             entry, resource, self._resource_label(subject), reads=effect == "read", language=self._language
         )

@@ -244,7 +244,13 @@ class _Normaliser:
         return fields | {"content": content} if content else None
 
     def _response(self, raw: Json, place: str) -> Json:
-        return {"description": _text(raw.get("description")) or "", "content": self._content(raw, place)}
+        links = {
+            name: {key: _text(link.get(key)) for key in ("operationId", "operationRef")}
+            | {"parameters": _mapping(link.get("parameters"))}
+            for name, found in _mapping(raw.get("links")).items()
+            for link in [_mapping(found)]
+        }
+        return {"description": _text(raw.get("description")) or "", "content": self._content(raw, place), "links": links}
 
     def _servers(self, listed: Any) -> list[Json]:
         server = _mapping(listed[0]) if isinstance(listed, list) and listed else {}
