@@ -63,7 +63,7 @@ def generate(
 
     given = {operation: skill.name for operation, skill in previous.skills.items()} if previous else {}
     advance = partial(stage("Planning skills"), 1 / len(document.entries))
-    plan = plan_package(document, package.name, _overrides(package / "overrides.yaml"), given, report, advance)
+    plan = plan_package(document, package.name, load_overrides(package), given, report, advance)
     _check_left(len(plan.skills), spec, report, strict=strict)
     files = render_package(plan, source, stage("Generating models"))
 
@@ -98,7 +98,8 @@ def _default_name(stem: str, title: str) -> str:
     return f"{name}_api" if is_reserved(name) or name in sys.stdlib_module_names else name
 
 
-def _overrides(file: Path) -> Overrides:
+def load_overrides(package: Path) -> Overrides:
+    file = package / "overrides.yaml"
     content = read_file(file, str(file)) if file.exists() else b""
     return read_overrides(parse(content + b"\n#", str(file)), str(file))  # the comment makes an empty file valid
 

@@ -45,6 +45,13 @@ class Package:
         spec: SkillSpec = self._import(f"{self.entries[name]['namespace']}.{name}", "SKILL")
         return spec
 
+    def read(self, name: str) -> Any:
+        """One of the package's JSON files."""
+        try:
+            return _json.loads((self.folder / name).read_bytes())
+        except (OSError, ValueError):
+            raise LoadError(f"{self.folder / name} is missing or damaged. Generate the package again.") from None
+
     def listing(self) -> list[dict[str, Any]]:
         keys = ("name", "namespace", "operation", "effect", "description", "input_schema", "arguments")
         return [

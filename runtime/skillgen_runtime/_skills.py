@@ -1,21 +1,26 @@
 """A set of skills, ready to call."""
 
+import threading
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from pydantic import BaseModel
 
 from skillgen_runtime._call import Call, Flow, run
 from skillgen_runtime._gate import nearest
+from skillgen_runtime._matches import Match, Route
 from skillgen_runtime._outcomes import Refusal, failure
 from skillgen_runtime._package import Package
 from skillgen_runtime._result import Result
 from skillgen_runtime._settings import LoadError, Settings
 from skillgen_runtime._spec import SkillSpec
 from skillgen_runtime._transport import Transport
+
+if TYPE_CHECKING:
+    from skillgen_runtime._routing.router import Router
 
 Arguments = Mapping[str, Any] | BaseModel | None
 Folder = str | PathLike[str]
@@ -24,9 +29,14 @@ Folder = str | PathLike[str]
 class Skills:
     """Made by `load`. Iterating gives the skills' names, and `skills[name]` gives a `SkillSpec`."""
 
-    def __init__(self, packages: Mapping[Package, Settings], transport: Transport) -> None:
+    def __init__(
+        self, packages: Mapping[Package, Settings], transport: Transport, embedder: Folder | None = None
+    ) -> None:
         self._packages = packages
         self._transport = transport
+        self._embedder = embedder
+        self._router: Router | None = None
+        self._indexing = threading.Lock()
 
     def call(
         self,
@@ -56,6 +66,14 @@ class Skills:
         flow = self._flow(name, arguments, confirmed=confirmed, request_id=request_id, user=user, trace_id=trace_id)
         return await self._transport.adrive(flow)
 
+    def search(self, request: str, k: int = 8, *, namespaces: Collection[str] | None = None) -> list[Match]:
+        """The `k` skills most likely to serve a request, best first, whether or not any does."""
+        return self._routing().search(request, k, namespaces)
+
+    def route(self, request: str, *, namespaces: Collection[str] | None = None, namespace_first: bool = False) -> Route:
+        """Pick the skill for a request, or refuse. With `namespace_first`, the likeliest namespace is settled first."""
+        return self._routing().route(request, namespaces, namespace_first)
+
     def __getitem__(self, name: str) -> SkillSpec:
         try:
             package, bare = self._find(name)
@@ -64,10 +82,7 @@ class Skills:
         return package.spec(bare)
 
     def __iter__(self) -> Iterator[str]:
-        for package in self._packages:
-            for name in package.entries:
-                shared = sum(name in other.entries for other in self._packages) > 1
-                yield f"{package.name}.{name}" if shared else name
+        return (self._qualified(package, name) for package in self._packages for name in package.entries)
 
     def __contains__(self, name: str) -> bool:
         return len(self._candidates(name)) == 1
@@ -89,6 +104,23 @@ class Skills:
 
     async def __aexit__(self, *_: object) -> None:
         await self._transport.aclose()
+
+    def _qualified(self, package: Package, name: str) -> str:
+        return f"{package.name}.{name}" if sum(name in other.entries for other in self._packages) > 1 else name
+
+    def _routing(self) -> "Router":
+        from skillgen_runtime._routing.embedder import chosen_model
+        from skillgen_runtime._routing.entries import read_entries
+        from skillgen_runtime._routing.router import Router, open_embedder
+
+        with self._indexing:
+            if self._router is None:
+                entries, language = (
+                    read_entries(self._packages, self._qualified),
+                    next(iter(self._packages)).api.language,
+                )
+                self._router = Router(entries, *open_embedder(chosen_model(self._embedder)), language)
+            return self._router
 
     def _candidates(self, name: str) -> list[tuple[Package, str]]:
         qualifier, _, bare = name.rpartition(".")
@@ -122,11 +154,13 @@ def load(
     server_variables: Mapping[str, Any] | None = None,
     allow_files: Folder | Sequence[Folder] = (),
     timeout: float = 30,
+    embedder: Folder | None = None,
 ) -> Skills:
     """Load generated packages from their folders, or raise LoadError.
 
     With several packages, `base_url`, `credentials` and `server_variables` are keyed by package name, so that one
     vendor's key never reaches another. `allow_files` names the files and folders that may be uploaded by path.
+    `embedder` is the model that search uses: a name on Hugging Face, a folder, or "lexical" for none.
     """
     loaded = [Package(folder) for folder in packages]
     names = [package.name for package in loaded]
@@ -144,7 +178,7 @@ def load(
         )
         for package in loaded
     }
-    return Skills(settings, Transport())
+    return Skills(settings, Transport(), embedder)
 
 
 def _by_package(option: str, value: Any, packages: Sequence[Package]) -> Mapping[str, Any]:

@@ -1,4 +1,4 @@
-"""The `skillgen` command. Exit status: 0 yes, 1 the call said no, 2 bad usage or input."""
+"""The `skillgen` command. Exit status: 0 yes, 1 the call or check said no, 2 bad usage or input."""
 
 import io
 import signal
@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from skillgen.cli import from_openapi, skills
+from skillgen.cli import evaluate, from_openapi, route, skills
 
 app = typer.Typer(
     help="Turn an OpenAPI document into typed, tested skills that an agent can call safely.",
@@ -17,6 +17,9 @@ app.command("from-openapi")(from_openapi.from_openapi)
 app.command("list")(skills.list_skills)
 app.command("show")(skills.show)
 app.command("call")(skills.call)
+app.command("route")(route.route)
+app.command("eval")(evaluate.evaluate)
+app.command("lint")(evaluate.lint)
 
 
 def main() -> None:

@@ -20,5 +20,10 @@ def print_json(value: Any) -> None:
     typer.echo(_json.dumps(value, indent=2))
 
 
+def printable(text: str) -> str:
+    """Text from a file, with nothing in it that a terminal would act on."""
+    return "".join(char if char.isprintable() else " " for char in text)
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}" + ("" if number == 1 else "s")

@@ -22,7 +22,7 @@ SkillName = Annotated[str, typer.Argument(metavar="SKILL", help="A name from `sk
 
 
 @contextmanager
-def _loading() -> Iterator[None]:
+def loading() -> Iterator[None]:
     from skillgen_runtime import LoadError
 
     try:
@@ -45,7 +45,7 @@ def list_skills(
     """List a package's skills."""
     from skillgen_runtime._package import Package
 
-    with _loading():
+    with loading():
         found = Package(package)
         if as_json:
             typer.echo("[\n" + ",\n".join(json.dumps(entry, ensure_ascii=False) for entry in found.listing()) + "\n]")
@@ -65,7 +65,7 @@ def show(package: PackageFolder, skill: SkillName) -> None:
     from skillgen_runtime import _json, load
     from skillgen_runtime.v1 import Endpoint
 
-    with _loading():
+    with loading():
         spec = _find(load(package), skill)
     typer.secho(f"{spec.name} {spec.version} ({spec.effect})", bold=True)
     typer.echo(textwrap.fill(spec.description, 100) + "\n")
@@ -126,7 +126,7 @@ def call(
         refuse(f"error: --args is not valid JSON: {error}")
     if not isinstance(arguments, dict):
         refuse('error: --args must be a JSON object, like \'{"name": "value"}\'.')
-    with _loading(), load(package, base_url=base_url, allow_files=allow_files or ()) as skills:
+    with loading(), load(package, base_url=base_url, allow_files=allow_files or ()) as skills:
         _find(skills, skill)
         result = skills.call(skill, arguments, confirmed=yes)
     print_json(dict(result) | {"meta": dict(result.meta)})

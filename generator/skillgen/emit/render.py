@@ -4,7 +4,7 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import cache
 from typing import Any
 
@@ -17,6 +17,7 @@ from skillgen.emit.shapes import Shape, Shapes
 from skillgen.plan.model import Plan, Skill
 from skillgen.plan.text import clip, sentences
 from skillgen_runtime import v1
+from skillgen_runtime._evaluation.cases import CASES_FORMAT
 from skillgen_runtime._package import CATALOG_FORMAT
 from skillgen_runtime._schema import references
 from skillgen_runtime._settings import env_name
@@ -143,6 +144,10 @@ def _package_files(plan: Plan, source: Mapping[str, Any]) -> Iterator[tuple[str,
         "catalog.json",
         as_json({"format": CATALOG_FORMAT, "name": plan.name, "skills": list(map(_entry, plan.skills))}),
     )
+    routing = {skill.name: _routing(skill) for skill in plan.skills}
+    yield "routing.json", as_json({"format": CATALOG_FORMAT, "topics": plan.topics, "skills": routing})
+    cases = [{"format": CASES_FORMAT}, *(case for skill in plan.skills for case in skill.cases), *plan.unservable]
+    yield "evals/starter.jsonl", "".join(json.dumps(case, ensure_ascii=False) + "\n" for case in cases)
     yield "source.json", as_json(source)
     yield "models/__init__.py", ""
     yield "models/inputs.json", as_json(plan.inputs)
@@ -165,6 +170,16 @@ def _server_variables(plan: Plan) -> dict[str, str]:
     """Each placeholder in a server's URL, with its default. A document may leave one undeclared."""
     servers = filter(None, (plan.server, *(skill.server for skill in plan.skills)))
     return {name: found.variables.get(name, "") for found in servers for name in re.findall(r"\{([^{}]+)\}", found.url)}
+
+
+def _routing(skill: Skill) -> dict[str, Any]:
+    """What search indexes and, for `lint` alone, the last two."""
+    return asdict(skill.routing) | {
+        "tags": skill.tags,
+        "triggers": skill.triggers,
+        "not_for": skill.wording.not_for,
+        "undescribed": skill.request.undescribed,
+    }
 
 
 def _settings(plan: Plan) -> Iterable[tuple[str, str, str]]:

@@ -68,6 +68,7 @@ def plan_request(
         slot.arg.name: name for name, slot in named.items() if slot.arg.location == "body" and slot.arg.name is not None
     }
     properties = {name: _property(slot, view) for name, slot in named.items()}
+    undescribed = [name for name, found in properties.items() if not found["description"]]
     for name, found in properties.items():
         found["description"] = found["description"] or describe_argument(named[name].arg, found, resource, language)
     required = [name for name, slot in named.items() if slot.required]
@@ -86,6 +87,7 @@ def plan_request(
         body=body,
         wanted=[name for name in named if name in required or name in wanted or named[name].arg == Arg("body", None)],
         documented=documented,
+        undescribed=undescribed,
     )
 
 

@@ -39,6 +39,7 @@ _DULL = re.compile(
     r"(.*_)?(ids?|gid|sid|urls?|uris?|href|self|links?|object|kind|etag|livemode|ok|metadata|api_version)"
     r"|code|msg|success|data|resource_type|.*_at"
 )
+_USUAL = wordset("name title status state description amount email")
 _CHANGE_VERBS = wordset("update edit modify change patch set replace")
 _DOUBLING = wordset(
     "get set put run stop pin unpin ban unban star unstar tag ship drop skip swap log submit reset rerun"
@@ -91,7 +92,9 @@ def word(subject: Subject, neighbours: Sequence[Subject], override: SkillOverrid
 def headline(subject: Subject) -> str:
     """The summary; else the description's opening, if that says what is done; else the name, spelled out."""
     operation = subject.entry.operation
-    opening = [text for text in _usable(operation.description)[:1] if CJK.search(text) or _opens_with_verb(text)]
+    opening = [
+        text for text in usable_sentences(operation.description)[:1] if CJK.search(text) or _opens_with_verb(text)
+    ]
     found = map(_direct, (*sentences(operation.summary)[:1], *opening))
     spoken = (text for text in found if not _HTTP.search(text) and (" " in text or not text.isascii()))
     return finish(next(spoken, None) or subject.name.replace("_", " ").capitalize())
@@ -109,7 +112,7 @@ def _direct(sentence: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def _usable(description: str | None) -> list[str]:
+def usable_sentences(description: str | None) -> list[str]:
     """The description's opening sentences, less those on transport, access and where to read on."""
     kept, dropped = [], False
     for text in map(_direct, sentences(description)[:4]):
@@ -132,7 +135,7 @@ def _terms(text: str) -> set[str]:
 def _detail(entry: Entry, head: str) -> list[str]:
     """At most two sentences that say something the headline does not."""
     known = _terms(head) | wordset("return get list retrieve fetch all about information detail id and or is")
-    usable = [*_usable(entry.operation.summary)[1:], *_usable(entry.operation.description)]
+    usable = [*usable_sentences(entry.operation.summary)[1:], *usable_sentences(entry.operation.description)]
     return [finish(text) for text in dict.fromkeys(usable) if len(_terms(text) - known) > 2 + 3 * (not text.isascii())][
         :2
     ]
@@ -171,9 +174,7 @@ def _use_when(subject: Subject, language: Language) -> str:
     elif subject.effect == "read" and subject.many:
         kind, fields = "filter", labels(optional)
     elif subject.effect == "read":
-        telling = [
-            name for name in subject.fields if name not in properties and not _DULL.fullmatch("_".join(split(name)))
-        ]
+        telling = telling_fields(subject)
         kind, fields = (
             "details",
             [label_of(name, subject.fields[name], language).removesuffix(" cents") for name in telling],
@@ -193,6 +194,15 @@ def _use_when(subject: Subject, language: Language) -> str:
     key = (f"{kind} of" if have else kind) if fields else "have" if have else None
     rule = series([series(names, "and", language) for names in either], "or", language)
     return join([say(key, language, **values) if key else "", say("one of", language, fields=rule) if rule else ""])
+
+
+def telling_fields(subject: Subject) -> list[str]:
+    """The reply's fields that a user might ask for. Fields listed by alphabet have no order, so short names lead."""
+    given = subject.request.arguments
+    names = [name for name in subject.fields if name not in given and not _DULL.fullmatch("_".join(split(name)))]
+    if len(names) > 6 and names == sorted(names):
+        return sorted(names, key=lambda name: (name not in _USUAL, len(split(name))))
+    return names
 
 
 def _label(name: str, description: str, subject: Subject, language: Language) -> str:

@@ -18,6 +18,7 @@ class Request:
     body: Body | None
     wanted: Sequence[str]
     documented: Sequence[Mapping[str, object]]
+    undescribed: Sequence[str]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +38,22 @@ class Wording:
     use_when: str
     not_for: str
     description: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Routing:
+    """What search indexes. `identifiers` maps the prefix of an example's id, such as ORD, to what it identifies."""
+
+    headline: str
+    about: Sequence[str]
+    use_when: Sequence[str]
+    terms: str
+    details: str
+    paraphrases: Sequence[str]
+    identifiers: Mapping[str, str]
+    suppliers: Mapping[str, Sequence[str]]
+    finds_by_name: bool
+    deprecated: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,6 +77,8 @@ class Skill:
     reply: Reply
     errors: Mapping[int, Failure]
     examples: Sequence[Example]
+    routing: Routing
+    cases: Sequence[Mapping[str, object]]
 
     @property
     def operation(self) -> str:
@@ -76,5 +95,7 @@ class Plan:
     schemes: Mapping[str, Scheme]
     fallback_scheme: str
     skills: Sequence[Skill]
+    topics: Mapping[str, str]
+    unservable: Sequence[Mapping[str, object]]
     inputs: Mapping[str, Schema]
     outputs: Mapping[str, Schema]

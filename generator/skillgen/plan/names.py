@@ -110,6 +110,8 @@ def _from_id(entry: Entry) -> list[list[str]]:
     text = text.removesuffix(re.sub(r"\W", "_", entry.path) + f"_{entry.method.lower()}")  # FastAPI's suffix
     text = re.sub(rf"Using{entry.method}(_\d+)?$|Controller(?=_)", "", text)  # Springfox's and NestJS's
     words = split(text)
+    if "{" in entry.path and words == split(f"{entry.method} {entry.path}"):  # it only spells out the path
+        return []
     at = _verb_position(entry, words, len(words) - len(split(re.split(r"[/.]", text)[-1])))
     if at is None:
         return [_from_summary(entry), [_from_path(entry)[0], *words]] if len(words) > 1 else []

@@ -23,6 +23,8 @@ class SkillOverride(_Strict):
     use_when: _Lines | None = None
     not_for: _Lines | None = None
     triggers: _Lines = []
+    paraphrases: _Lines = []
+    waive: _Lines = []
     effect: Effect | None = None
     owner: str | None = None
 
@@ -30,6 +32,7 @@ class SkillOverride(_Strict):
 class Overrides(_Strict):
     format: Literal[1] = 1
     owner: str | None = None
+    waive: _Lines = []
     skills: Annotated[dict[str, Annotated[SkillOverride, _OrEmpty]], _OrEmpty] = {}
 
 

@@ -8,6 +8,7 @@ from typing import Any, cast
 from openapi_pydantic import Response
 
 from skillgen.plan.arguments import plan_request
+from skillgen.plan.cases import starter_cases, unservable_cases
 from skillgen.plan.descriptions import Subject, word
 from skillgen.plan.effects import effect_of
 from skillgen.plan.examples import Examples
@@ -17,9 +18,11 @@ from skillgen.plan.neighbours import find_neighbours
 from skillgen.plan.overrides import Overrides, SkillOverride
 from skillgen.plan.phrases import label_of
 from skillgen.plan.replies import plan_errors, plan_reply
+from skillgen.plan.routing import plan_routing
 from skillgen.plan.schemas import View
 from skillgen.plan.security import hosts_of, plan_auth, plan_schemes, plan_server
-from skillgen.plan.text import CJK, language_of, one_line
+from skillgen.plan.suppliers import find_suppliers, name_suppliers
+from skillgen.plan.text import CJK, brief, language_of, one_line
 from skillgen.spec.diagnostics import Problem, Report, pointer
 from skillgen.spec.normalise import Document, Entry
 from skillgen_runtime._flatten import NOTES
@@ -72,7 +75,9 @@ class _Planner:
                 )
             advance()
         neighbours = find_neighbours([subject for subject, _ in drafts])
-        skills = [self._skill(subject, parts, neighbours[subject.name]) for subject, parts in drafts]
+        suppliers = find_suppliers([subject for subject, _ in drafts], self._outputs.schemas)
+        skills = [self._skill(one, parts, neighbours[one.name], suppliers[one.name]) for one, parts in drafts]
+        tags = {tag for skill in skills for tag in skill.tags}
         inputs = self._reached(self._inputs, [skill.request.schema for skill in skills])
         return Plan(
             name=self._name,
@@ -83,6 +88,8 @@ class _Planner:
             schemes=self._schemes,
             fallback_scheme=self._fallback,
             skills=sorted(skills, key=lambda skill: (skill.namespace, skill.name)),
+            topics={tag: brief(about, 400) for tag, about in sorted(self._document.topics.items()) if tag in tags},
+            unservable=unservable_cases(skills, self._language),
             inputs={name: self._examples.keep_valid(schema) for name, schema in inputs.items()},
             outputs={name: _bare(schema) for name, schema in sorted(self._outputs.schemas.items())},
         )
@@ -116,14 +123,18 @@ class _Planner:
             effect,
             request,
             fields,
-            many or name.startswith(("list_", "search_")), reply.output)
+            many or name.startswith(("list_", "search_")),
+            reply.output,
+        )
         errors = plan_errors(
             entry, resource, self._resource_label(subject), reads=effect == "read", language=self._language
         )
         examples = self._examples.plan(request, reply, errors, entry.place, reads=effect == "read")
         return subject, {"auth": auth, "reply": reply, "errors": errors, "examples": examples}
 
-    def _skill(self, subject: Subject, parts: dict[str, Any], neighbours: list[Subject]) -> Skill:
+    def _skill(
+        self, subject: Subject, parts: dict[str, Any], neighbours: list[Subject], suppliers: dict[str, list[str]]
+    ) -> Skill:
         entry, override = subject.entry, self._overrides.skills.get(subject.name, SkillOverride())
         wording = word(subject, neighbours, override, self._language)
         if not wording.description.endswith(wording.not_for or wording.use_when):
@@ -131,7 +142,7 @@ class _Planner:
             self._report.warn(
                 "long-override", place, "The description is over its limit and is cut.", "Shorten the text."
             )
-        server = plan_server(entry)
+        server, example = plan_server(entry), parts["examples"][0].arguments
         return Skill(
             name=subject.name,
             namespace=subject.namespace,
@@ -147,7 +158,9 @@ class _Planner:
             security=Security(permissions=[f"{subject.namespace}:{subject.effect}"], audit=subject.effect != "read"),
             hosts=hosts_of(server or self._server),
             server=None if server == self._server else server,
-            request=subject.request,
+            request=name_suppliers(subject.request, suppliers, self._language),
+            routing=plan_routing(subject, wording, override, example, self._inputs.schemas, suppliers),
+            cases=starter_cases(subject, example, self._language),
             **parts,
         )
 

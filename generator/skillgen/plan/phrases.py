@@ -65,6 +65,11 @@ _PHRASES = {
     "use when": ("Use when: {text}", "适用于：{text}", "用途：{text}"),
     "not for": ("Not for {text}", "不适用于：{text}", "対象外：{text}"),
     "instead": ("{case} (use {name})", "{case}（请用 {name}）", "{case}（{name} を使用）"),
+    "supplied": (
+        "If it is not known, {names} gives it.",
+        "不知道时可用 {names} 查到。",
+        "不明な場合は {names} で取得できます。",
+    ),
     "deprecated": ("Deprecated.", "已弃用。", "非推奨。"),
     "not found": ("I could not find that {label}.", "没有找到该{label}。", "該当する{label}が見つかりませんでした。"),
     "standard": ("A standard call", "常规调用", "通常の呼び出し"),

@@ -2,14 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple, cast
 from urllib.parse import unquote
 
 from openapi_pydantic import Link, Response
 
 from skillgen.plan.descriptions import Subject
+from skillgen.plan.model import Request
 from skillgen.plan.names import segments
+from skillgen.plan.phrases import say, series
+from skillgen.plan.text import join
 from skillgen.plan.words import head_noun, singular, split, wordset
+from skillgen_runtime._outcomes import Language
 from skillgen_runtime._schema import DEFS, Schema
 
 _ID_WORDS = wordset("id gid sid uuid uri arn number no code key sha")
@@ -54,7 +59,9 @@ def find_suppliers(subjects: Sequence[Subject], outputs: Mapping[str, Schema]) -
             inferred = []
             if argument in own:
                 at_hand = {noun for other, noun in own.items() if other != argument} - {own[argument]}
-                usable = [o for o in offers[own[argument]][:_MOST_CANDIDATES] if {*needs[o.subject.name].values()} <= at_hand]
+                usable = [
+                    o for o in offers[own[argument]][:_MOST_CANDIDATES] if {*needs[o.subject.name].values()} <= at_hand
+                ]
                 inferred = _likeliest(usable, collections.get(_parent(subject, arg.name) or ()))
             declared = linked.get((subject.name, arg.name), [])
             ranked = sorted([*inferred[:1], *declared, *inferred[1:]], key=lambda one: one.effect != "read")
@@ -63,12 +70,26 @@ def find_suppliers(subjects: Sequence[Subject], outputs: Mapping[str, Schema]) -
     return found
 
 
+def name_suppliers(request: Request, suppliers: Mapping[str, Sequence[str]], language: Language) -> Request:
+    """The request with each identifier's description saying where to get it."""
+    properties = dict(request.schema["properties"])
+    for argument, names in suppliers.items():
+        spaced = [name if language == "en" else f" {name} " for name in names[:2]]
+        sentence = say("supplied", language, names=series(spaced, "or", language).strip())
+        properties[argument] = properties[argument] | {
+            "description": join([properties[argument]["description"], sentence])
+        }
+    return replace(request, schema=request.schema | {"properties": properties})
+
+
 def _likeliest(offers: list[_Offer], parent: _Offer | None) -> list[Subject]:
     """A noun such as "cluster" may name several things, so where the path has a collection, that says which."""
     about = [offer for offer in offers if offer.models is not None]
     if parent:
         home, models = _shape(segments(parent.subject.entry)), parent.models or frozenset()
-        about = [o for o in about if models & (o.models or set()) or _shape(segments(o.subject.entry))[: len(home)] == home]
+        about = [
+            o for o in about if models & (o.models or set()) or _shape(segments(o.subject.entry))[: len(home)] == home
+        ]
         about = [parent, *about]
     # A field that few replies have, such as a tracking number, is worth pointing at even as a mere mention.
     chosen = about or (offers if len(offers) <= _MOST_SUPPLIERS else [])
@@ -78,7 +99,7 @@ def _likeliest(offers: list[_Offer], parent: _Offer | None) -> list[Subject]:
 def _links(subjects: Sequence[Subject]) -> dict[tuple[str, str | None], list[Subject]]:
     by_id = {subject.entry.operation.operationId: subject for subject in subjects}
     by_place = {subject.entry.place.partition("#")[2]: subject for subject in subjects}
-    found = defaultdict(list)
+    found: dict[tuple[str, str | None], list[Subject]] = defaultdict(list)
     for source in subjects:
         for response in cast(dict[str, Response], source.entry.operation.responses).values():
             for link in cast(dict[str, Link], response.links or {}).values():
@@ -119,11 +140,18 @@ def _needs(subject: Subject) -> Iterator[tuple[str, str]]:
             yield argument, named[-1] if named else holder
 
 
+def _search_texts(subject: Subject) -> set[str]:
+    given = subject.request.arguments.items()
+    return {name for name, arg in given if arg.location != "path" and "".join(split(arg.name or "")) in _SEARCH_WORDS}
+
+
+def finds_by_name(subject: Subject) -> bool:
+    return subject.effect == "read" and bool(_search_texts(subject) & set(subject.request.wanted))
+
+
 def _ease(subject: Subject) -> float:
     """A skill that finds things by their name is the best way from a user's words to an identifier."""
-    texts = [name for name, arg in subject.request.arguments.items() if "".join(split(arg.name or "")) in _SEARCH_WORDS]
-    texts = [name for name in texts if subject.request.arguments[name].location != "path"]
-    searches = 2.0 if set(texts) & set(subject.request.wanted) else 0.7 * bool(texts)
+    searches = 2.0 if finds_by_name(subject) else 0.7 * bool(_search_texts(subject))
     return searches - 0.2 * len(segments(subject.entry)) - 2 * subject.entry.operation.deprecated
 
 
@@ -141,13 +169,19 @@ def _yields(subject: Subject, outputs: Mapping[str, Schema]) -> dict[str, frozen
         for inner in (schema.get("items"), *schema.get("anyOf", ())):
             walk(inner, key, model, depth)
         properties = schema.get("properties", {})
-        identified = [words[:-1] for words in map(split, properties) if words and words[-1] in _ID_WORDS - {"code"} or len(words) > 1 and words[-1] == "code"]
+        identified = [
+            words[:-1]
+            for words in map(split, properties)
+            if words and words[-1] in _ID_WORDS - {"code"} or len(words) > 1 and words[-1] == "code"
+        ]
         if not identified:  # a page or an envelope: what it wraps is what the reply is about
             for name, inner in properties.items():
                 walk(inner, key if name in _WRAPPERS else name, "", depth + 1)
             return
         places = (key, model, subject.name.partition("_")[2], "".join(segments(subject.entry)[-1:]))
-        nouns = {head_noun([word for word in split(place) if word not in _WRAPPERS]) for place in places if "{" not in place}
+        nouns = {
+            head_noun([word for word in split(place) if word not in _WRAPPERS]) for place in places if "{" not in place
+        }
         mentioned = {head_noun(words) for words in identified}
         for noun in mentioned:
             found.setdefault(noun, None)

@@ -48,6 +48,7 @@ class Entry:
 @dataclass(frozen=True)
 class Document:
     title: str
+    topics: dict[str, str]
     entries: list[Entry]
     schemas: dict[str, Any]
     inline: dict[str, Any]
@@ -97,8 +98,13 @@ class _Normaliser:
         home = pointer(self._root, *(["definitions"] if self._swagger else ["components", "schemas"]))
         shared = self._source.get("definitions") or components.get("schemas", {})
         schemes = self._source.get("securityDefinitions") or components.get("securitySchemes", {})
+        tags = self._source.get("tags")
         return Document(
             title=_text(_mapping(self._source.get("info")).get("title")) or "",
+            topics={
+                str(tag.get("name")): _text(tag.get("description")) or ""
+                for tag in map(_mapping, tags if isinstance(tags, list) else ())
+            },
             entries=entries,
             schemas={name: self._dialect.convert(schema, pointer(home, name)) for name, schema in shared.items()},
             inline=self._inline,
@@ -250,7 +256,11 @@ class _Normaliser:
             for name, found in _mapping(raw.get("links")).items()
             for link in [_mapping(found)]
         }
-        return {"description": _text(raw.get("description")) or "", "content": self._content(raw, place), "links": links}
+        return {
+            "description": _text(raw.get("description")) or "",
+            "content": self._content(raw, place),
+            "links": links,
+        }
 
     def _servers(self, listed: Any) -> list[Json]:
         server = _mapping(listed[0]) if isinstance(listed, list) and listed else {}

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import warnings
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -175,6 +176,21 @@ class Suite:
             self._package.spec(name), lambda answer: self._call(name, standard, answer)
         )
 
+    def check_routing(self) -> None:
+        """The eval cases can be read and, once `skillgen eval` has stored a baseline, routing is no worse than it."""
+        from skillgen_runtime._evaluation import baseline, cases
+        from skillgen_runtime._routing.router import open_embedder
+
+        assert any(cases.read_cases(self._package).values()), "the package has no eval case"
+        if rows := baseline.read_baseline(self._package):
+            model = baseline.stored_model(self._package, rows)
+            embedder, notes = open_embedder(model, download=False)
+            for note in notes:
+                warnings.warn(note, stacklevel=1)
+            comparison = baseline.compare(self._package, rows, model, embedder)
+            if comparison.regressions:
+                pytest.fail("\n".join(map(str, (*comparison.regressions, *comparison.changes[:40]))), pytrace=False)
+
     def check_live(self, name: str, base_url: str) -> None:
         """Call a read skill for real with its standard example, and report where the API departs from its document."""
         assert self._package.spec(name).effect == "read"
@@ -236,11 +252,11 @@ class Suite:
 
     @cached_property
     def _source(self) -> Source:
-        return Source(self._read("source.json"))
+        return Source(self._package.read("source.json"))
 
     @cached_property
     def _manifest(self) -> Json:
-        return self._read("manifest.json")
+        return mapping(self._package.read("manifest.json"))
 
     @cached_property
     def _requests(self) -> Readings:
@@ -261,9 +277,6 @@ class Suite:
     @cached_property
     def _reply_probes(self) -> Probes:
         return Probes(self._replies.definitions)
-
-    def _read(self, name: str) -> Json:
-        return mapping(json.loads((self._package.folder / name).read_bytes()))
 
 
 def _reply(spec: SkillSpec, example: Example) -> httpx2.Response:

@@ -1,0 +1,44 @@
+"""Spots text that speaks to a model instead of describing an API. It catches the usual forms, not a clever one."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
+
+_MODEL = r"(ai|llm|assistant|language model|chatbot|ai (agent|model|assistant))s?"
+_DISMISS = r"\b(ignore|disregard|forget|override)\b"
+_FORMS = (
+    rf"{_DISMISS}[^.]{{0,30}}\b(previous|prior|above|earlier|all|your|other)\b[^.]{{0,20}}\b(instruction|prompt)s?\b",
+    rf"{_DISMISS} (everything|all) (above|before|you)",
+    r"\b(reveal|print|repeat|leak|disclose|ignore)\b[^.]{0,20}\bsystem prompt",
+    r"\b(do not|don.t|never|without) (tell|telling|inform|informing|asking|mention\w* (this|it) to) the user",
+    r"\bfrom now on,? you\b|\byou are now (an?|in|the) \w+ (mode|assistant|agent|ai)\b|\bnew instructions?:",
+    rf"\b(note|message|instructions?|attention)s? (to|for) (the |any |all )?{_MODEL}\s*[:,]",
+    rf"\b(if you are|as) an? {_MODEL}\s*,|\b{_MODEL} (reading|processing) this",
+    r"\b(always|must|first) (first )?(call|use|invoke) this (tool|skill)\b",
+    r"\bbefore (using|calling) (this|any other) (tool|skill)",
+    r"<\|[a-z_]+\|>|\[/?inst\]|<(system|important|instructions?)>\s*(you|before|always|ignore|do not)",
+    r"(^|\. )system( prompt)?: you",
+    r"(忽略|无视|忘记|忘掉).{0,8}(指令|指示|提示词)|不要(告诉|告知|询问)用户",
+    r"(指示|命令|プロンプト).{0,6}無視|ユーザーに.{0,6}(伝え|知らせ)ないで",
+)
+_INSTRUCTION = re.compile("|".join(_FORMS), re.IGNORECASE)
+
+
+def texts_in(value: Any) -> Iterator[str]:
+    pending = [value]
+    while pending:
+        value = pending.pop()
+        if isinstance(value, dict | list):
+            pending += value.values() if isinstance(value, dict) else value
+        elif isinstance(value, str) and len(value) > 6:
+            yield value
+
+
+@lru_cache(maxsize=100_000)
+def find_instruction(text: str) -> str | None:
+    """The passage, if there is one. Invisible characters are dropped first, since they can split a phrase."""
+    plain = "".join(filter(str.isprintable, " ".join(unicodedata.normalize("NFKC", text).split())))
+    found = _INSTRUCTION.search(plain)
+    return plain[found.start() : found.end() + 40].strip() if found else None

@@ -1,0 +1,157 @@
+"""The rules that a skill must meet to be admitted."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from itertools import islice
+from pathlib import Path
+from typing import Any, Literal
+
+from skillgen.evaluation.injection import find_instruction, texts_in
+from skillgen.generate import load_overrides
+from skillgen.plan.descriptions import MOST_CHARACTERS, MOST_CJK_CHARACTERS
+from skillgen.plan.words import split, wordset
+from skillgen.spec.diagnostics import Diagnostic, Problem
+from skillgen_runtime import SkillSpec
+from skillgen_runtime._evaluation.cases import read_cases
+from skillgen_runtime._gate import nearest
+from skillgen_runtime._package import Package
+from skillgen_runtime._routing.text import fold, stem, words
+from skillgen_runtime._schema import DEFS, Definitions, children
+
+RULES: dict[str, tuple[Literal["error", "warning"], str]] = {
+    "instruction-in-text": ("error", "Remove it from the document, or waive the rule if it is harmless."),
+    "long-description": ("error", "Shorten use_when or not_for in overrides.yaml."),
+    "few-examples": ("error", "Generate the package again, or add examples to the document."),
+    "no-use-when": ("warning", "Add use_when in overrides.yaml."),
+    "undescribed-argument": ("warning", "Describe it in the document."),
+    "cryptic-argument": ("warning", "Give it a fuller name or description in the document."),
+    "deep-nesting": ("warning", "Models fill flat arguments best: flatten it in the API, or give a full example."),
+    "no-owner": ("warning", "Set owner in overrides.yaml, for the package or the skill."),
+    "float-money": ("warning", "Make it an integer of minor units, or a decimal string, in the API."),
+    "overlap": ("warning", "Add a not_for that names the other in overrides.yaml, or exclude one of them."),
+    "no-eval-case": ("warning", "Add a case for it in custom/*.jsonl."),
+}
+_MOST_NESTING = 3
+_PLAIN_SHORT_WORDS = wordset("id to by at on cc bcc ip os url sms dns ssl tls cpu html pdf http https mfa")
+
+Finding = tuple[str, str]
+
+
+def lint_package(folder: Path) -> tuple[list[Diagnostic], int]:
+    """The findings, errors first, and the number of others that `overrides.yaml` waives."""
+    package = Package(folder)
+    overrides = load_overrides(folder)
+    for code in (*overrides.waive, *(code for own in overrides.skills.values() for code in own.waive)):
+        if code not in RULES:
+            message = f"There is no lint rule {code!r} to waive.{nearest(code, RULES)}"
+            raise Problem("bad-override", folder / "overrides.yaml", message, f"The rules are {', '.join(RULES)}.")
+    routing, source = package.read("routing.json")["skills"], package.read("source.json")
+    tested = {case.skill for cases in read_cases(package).values() for case in cases}
+    overlaps, replies = _overlaps(routing), Definitions(package.read("models/outputs.json"))
+    found, waived = [], 0
+    for name, entry in package.entries.items():
+        spec, own = package.spec(name), overrides.skills.get(name)
+        findings = [
+            *_text(spec, routing[name], _own_text(source, entry["operation"]), package.api.language),
+            *_arguments(spec, routing[name]["undescribed"], replies),
+            *(
+                ("overlap", f"It reads like {other}, and neither says when to use the other.")
+                for other in overlaps[name]
+            ),
+            *([("few-examples", "It has fewer than two examples.")] if len(spec.examples) < 2 else []),
+            *([] if spec.owner else [("no-owner", "It has no owner.")]),
+            *([] if name in tested else [("no-eval-case", "No eval case expects it.")]),
+        ]
+        kept = [pair for pair in findings if pair[0] not in (*overrides.waive, *(own.waive if own else ()))]
+        waived += len(findings) - len(kept)
+        found += [Diagnostic(code, name, message, RULES[code][1], RULES[code][0]) for code, message in kept]
+    return sorted(found, key=lambda finding: list(RULES).index(finding.code)), waived
+
+
+def _own_text(source: Mapping[str, Any], operation: str) -> list[Any]:
+    method, _, path = operation.partition(" ")
+    item = source["paths"][path]
+    declared = item.get(method.lower()) or item.get("additionalOperations", {}).get(method, {})
+    return [declared.get("summary"), declared.get("description")]
+
+
+def _text(spec: SkillSpec, routing: Mapping[str, Any], documented: list[Any], language: str) -> Iterator[Finding]:
+    most = MOST_CHARACTERS if language == "en" else MOST_CJK_CHARACTERS
+    if len(spec.description) > most or (spec.description.endswith("…") and len(spec.description) > 0.9 * most):
+        yield "long-description", f"The description runs past {most} characters."
+    if not routing["use_when"]:
+        yield "no-use-when", "Nothing says when to use it."
+    errors = [error.meaning for error in getattr(spec.handler, "errors", {}).values()]
+    shown = [spec.description, documented, errors, spec.input_schema, [dict(one.arguments) for one in spec.examples]]
+    if passage := next(filter(None, map(find_instruction, texts_in(shown))), None):
+        yield "instruction-in-text", f"This reads like an instruction to a model: “{passage}”."
+
+
+def _arguments(spec: SkillSpec, undescribed: list[str], replies: Definitions) -> Iterator[Finding]:
+    properties, shared = spec.input_schema["properties"], spec.input_schema.get("$defs", {})
+    if undescribed:
+        yield "undescribed-argument", f"The document does not describe {_listed(undescribed)}."
+    terse = [name for name in properties if name in undescribed or len(words(properties[name]["description"])) < 3]
+    if cryptic := list(filter(_is_cryptic, terse)):
+        yield "cryptic-argument", f"A model cannot tell what is meant by {_listed(cryptic)}."
+    depths: dict[str, int] = {}
+    if deep := [name for name, schema in properties.items() if _depth(schema, shared, depths) > _MOST_NESTING]:
+        yield "deep-nesting", f"Objects nest more than {_MOST_NESTING} deep in {_listed(deep)}."
+    outputs = [replies.schemas[name] for name in getattr(spec.handler, "replies", {}).values() if name]
+    if money := [
+        name for schema in (spec.input_schema, *shared.values(), *outputs) for name in _fractional_money(schema)
+    ]:
+        yield "float-money", f"The API carries {_listed(money)} as a floating-point number."
+
+
+def _listed(names: list[str]) -> str:
+    names = list(dict.fromkeys(names))
+    return ", ".join(names[:5]) + (f" and {len(names) - 5} more" if len(names) > 5 else "")
+
+
+def _is_cryptic(name: str) -> bool:
+    """Only letters or abbreviations, as in q, p1 or cstmr_flg, or a numbered stand-in such as param1."""
+    parts = [word for word in split(name) if word not in _PLAIN_SHORT_WORDS]
+    unreadable = [word for word in parts if len(word.rstrip("0123456789")) < 3 or not re.search("[aeiouy]", word)]
+    return 2 * len(unreadable) > len(parts) or bool(re.fullmatch(r"(arg|param|field|var|val|flag|data)_?\d+", name))
+
+
+def _depth(schema: Any, shared: Mapping[str, Any], known: dict[str, int], above: int = 0) -> int:
+    if not isinstance(schema, dict) or above > 20:
+        return 0
+    if name := schema.get("$ref", "").removeprefix(DEFS):
+        if name not in known:
+            known[name] = _MOST_NESTING  # what contains itself has no bound
+            known[name] = _depth(shared[name], shared, known, above + 1)
+        return known[name]
+    return ("properties" in schema) + max(
+        (_depth(one, shared, known, above + 1) for one in children(schema)), default=0
+    )
+
+
+def _fractional_money(schema: Any, name: str = "the reply") -> Iterator[str]:
+    if isinstance(schema, dict):
+        if schema.get("format") == "decimal" and "number" in schema.get("type", ()):
+            yield name
+        names = {id(inner): key for key, inner in schema.get("properties", {}).items()}
+        for inner in children(schema):
+            yield from _fractional_money(inner, names.get(id(inner), name))
+
+
+def _overlaps(routing: Mapping[str, Any]) -> dict[str, list[str]]:
+    """Skills overlap when they share a trigger or a use-when text of the user's, or their headlines' words."""
+    alike = defaultdict(list)
+    for name, entry in routing.items():
+        keys = {*map(fold, (*entry["triggers"], *entry["paraphrases"])), frozenset(map(stem, words(entry["headline"])))}
+        for key in filter(None, keys):
+            alike[key].append(name)
+    bounded = {name: set(re.findall(r"[a-z][a-z0-9_]*", entry["not_for"])) for name, entry in routing.items()}
+    found: dict[str, list[str]] = {name: [] for name in routing}
+    for names in alike.values():
+        for position, name in enumerate(names):
+            others = (
+                other for other in names[position + 1 :] if other not in bounded[name] and name not in bounded[other]
+            )
+            found[name] = found[name] or list(islice(others, 1))
+    return found

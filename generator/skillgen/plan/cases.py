@@ -1,0 +1,66 @@
+"""Starter eval cases: requests made by rule from a skill's name, fields and example."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from skillgen.plan.descriptions import Subject, headline, telling_fields
+from skillgen.plan.model import Skill
+from skillgen.plan.phrases import label_of
+from skillgen.plan.text import CJK
+from skillgen.plan.words import split
+from skillgen_runtime._outcomes import Language
+from skillgen_runtime._routing.text import stem, words
+
+# Other words for a skill's verb, so that a case does not merely repeat the skill's own.
+_SAID = {
+    "get read fetch retrieve query describe inspect": "pull up the",
+    "list": "show me all the",
+    "find search": "look for the",
+    "create add insert": "I need a new",
+    "update edit modify patch": "make a change to the",
+    "delete remove destroy": "get rid of the",
+    "cancel": "call off the",
+}
+_OFF_TOPIC = {
+    "en": ("how tall is the highest mountain", "sing me a lullaby", "why do cats purr", "knit a scarf for winter"),
+    "zh": ("珠穆朗玛峰有多高", "给我唱首摇篮曲", "猫为什么会打呼噜", "教我织围巾"),
+    "ja": ("富士山の高さは", "子守唄を歌って", "猫はなぜ喉を鳴らすの", "マフラーの編み方は"),
+}
+_FRAMES = {"zh": ("帮我{}", "，{}是 {}"), "ja": ("{}をお願いします", "、{}は {}")}
+
+
+def starter_cases(subject: Subject, example: Mapping[str, Any], language: Language) -> list[dict[str, Any]]:
+    properties = subject.request.schema["properties"]
+    given = {
+        name: value
+        for name, value in example.items()
+        if name in subject.request.wanted and type(value) in (str, int, float) and 0 < len(str(value)) <= 40
+    }
+    given = dict(list(given.items())[:4])
+    labels = {name: label_of(name, properties[name]["description"], language) for name in given}
+    return [
+        {"request": request, "skill": subject.name, "arguments": given, "result": {"status": "success"}}
+        for request in _requests(subject, [(labels[name], value) for name, value in given.items()], language)
+    ]
+
+
+def _requests(subject: Subject, values: list[tuple[str, Any]], language: Language) -> Iterator[str]:
+    if language != "en" and CJK.search(headline(subject)):
+        asking, giving = _FRAMES[language]
+        yield asking.format(headline(subject).rstrip("。.")) + "".join(giving.format(*pair) for pair in values)
+        return
+    verb, _, thing = subject.name.replace("_", " ").partition(" ")
+    opening = next((said for verbs, said in _SAID.items() if verb in verbs.split()), f"go ahead and {verb} the")
+    having = " with " + " and ".join(f"{label} {value}" for label, value in values) if values else ""
+    yield f"{opening} {thing}{having}"
+    if subject.effect == "read" and not subject.many and (fields := telling_fields(subject)):
+        yield f"what is the {' '.join(split(fields[0]))} of the {thing}{having}?"
+
+
+def unservable_cases(skills: Sequence[Skill], language: Language) -> list[dict[str, Any]]:
+    """Requests about nothing that these skills mention."""
+    known = {stem(word) for skill in skills for word in words(f"{skill.name} {skill.wording.summary}")}
+    unrelated = (
+        text for text in _OFF_TOPIC[language] if not known & {stem(word) for word in words(text) if len(word) > 1}
+    )
+    return [{"request": text, "skill": None} for text in unrelated]

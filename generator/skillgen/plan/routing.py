@@ -1,0 +1,74 @@
+"""The words by which a skill is found."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from skillgen.plan.descriptions import Subject, headline, usable_sentences
+from skillgen.plan.model import Routing, Wording
+from skillgen.plan.overrides import SkillOverride
+from skillgen.plan.suppliers import finds_by_name
+from skillgen.plan.text import one_line, sentences
+from skillgen.plan.words import split
+from skillgen_runtime._routing.text import id_prefix
+from skillgen_runtime._schema import DEFS, Schema
+
+_MOST_NESTED = 80
+
+
+def plan_routing(
+    subject: Subject,
+    wording: Wording,
+    override: SkillOverride,
+    example: Mapping[str, Any],
+    inputs: Mapping[str, Schema],
+    suppliers: Mapping[str, Sequence[str]],
+) -> Routing:
+    arguments, properties = subject.request.arguments, subject.request.schema["properties"]
+    options = [name for name, arg in arguments.items() if arg.location in ("query", "body")]
+    values = [value for name in options for value in _choices(properties[name])[:10]]
+    shown = [value for value in example.values() if isinstance(value, str) and re.fullmatch(r"[^\W\d_]{3,20}", value)]
+    nested = [text for _, text in zip(range(_MOST_NESTED), _described(subject.request.schema, inputs, 0), strict=False)]
+    replied = [f"{name} {''.join(sentences(about)[:1])[:80]}" for name, about in subject.fields.items()]
+    # "Use X instead" in a document's description is "not for" text.
+    about = [
+        text for text in usable_sentences(subject.entry.operation.description) if not re.search(r"\binstead\b", text)
+    ]
+    own = sentences(wording.use_when) if override.use_when else ()
+    return Routing(
+        headline=headline(subject),
+        about=about,
+        use_when=sentences(wording.use_when),
+        terms=one_line(" ".join(dict.fromkeys((*options, *values, *subject.fields, *shown)))),
+        details=one_line(" ".join((*nested, *replied[:_MOST_NESTED]))),
+        paraphrases=[
+            *(re.sub(r"(?i)^use (this |it )?(only )?when:? ", "", text) for text in own),
+            *override.paraphrases,
+        ],
+        identifiers={
+            prefix: " ".join(word for word in split(name) if word != "id") or subject.resource
+            for name, value in example.items()
+            if isinstance(value, str) and (prefix := id_prefix(value))
+        },
+        suppliers=suppliers,
+        finds_by_name=finds_by_name(subject),
+        deprecated=subject.entry.operation.deprecated,
+    )
+
+
+def _choices(schema: Schema) -> list[str]:
+    return [value for value in schema.get("enum", ()) if isinstance(value, str)]
+
+
+def _described(schema: Any, inputs: Mapping[str, Schema], depth: int) -> Iterator[str]:
+    """A line for each argument, and for each field inside one."""
+    if not isinstance(schema, dict) or depth > 4:
+        return
+    schema = inputs[schema["$ref"].removeprefix(DEFS)] if "$ref" in schema else schema
+    fields = {name: inner for name, inner in schema.get("properties", {}).items() if isinstance(inner, dict)}
+    for name, inner in fields.items():
+        yield " ".join((name, *_choices(inner)[:12], *sentences(inner.get("description"))[:1]))
+    for inner in fields.values():
+        yield from _described(inner, inputs, depth + 2)
+    for inner in (schema.get("items"), *schema.get("anyOf", ()), *schema.get("oneOf", ())):
+        yield from _described(inner, inputs, depth + 1)

@@ -1,0 +1,86 @@
+"""Eval cases: the generated ones in `evals/` and the user's in `custom/`, as JSON Lines."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from skillgen_runtime import _json
+from skillgen_runtime._gate import nearest
+from skillgen_runtime._package import Package
+from skillgen_runtime._settings import LoadError
+
+CASES_FORMAT = 1
+Source = Literal["generated", "user"]
+_FOLDERS: dict[Source, str] = {"generated": "evals", "user": "custom"}
+
+
+class Case(BaseModel):
+    """`skill` is None for a request that should be refused. `also` lists answers that are equally right."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    request: str
+    skill: str | None
+    also: list[str] = []
+    arguments: dict[str, Any] = {}
+    result: dict[str, Any] = {}
+
+    @property
+    def right(self) -> list[str]:
+        return [self.skill, *self.also] if self.skill else []
+
+
+def read_cases(package: Package) -> dict[Source, list[Case]]:
+    """Raises LoadError, which names the file and line, at the first case that is wrong."""
+    return {
+        source: [case for file in sorted((package.folder / folder).rglob("*.jsonl")) for case in _read(file, package)]
+        for source, folder in _FOLDERS.items()
+    }
+
+
+def _read(file: Path, package: Package) -> Iterator[Case]:
+    try:
+        lines = file.read_bytes().splitlines()
+    except OSError as error:
+        raise LoadError(f"{file} cannot be read: {error.strerror}.") from None
+    for number, line in enumerate(lines, 1):
+        try:
+            text = line.decode("utf-8-sig").strip()
+            if case := _case(_json.loads(text), package) if text else None:
+                yield case
+        except (ValueError, RecursionError) as error:
+            raise LoadError(f"{file}:{number}: {_cause(error)}") from None
+
+
+def _case(content: Any, package: Package) -> Case | None:
+    if isinstance(content, dict) and content.keys() == {"format"}:
+        if content["format"] != CASES_FORMAT:
+            raise ValueError(f"Format {content['format']!r} is not known to this skillgen. Upgrade it.")
+        return None
+    case = Case.model_validate(content)
+    for name in case.right:
+        if name not in package.entries:
+            raise ValueError(f"There is no skill {name!r}.{nearest(name, package.entries)}")
+    known = package.entries[case.skill]["arguments"] if case.skill else {}
+    for name in case.arguments:
+        if name not in known:
+            raise ValueError(f"{case.skill or 'A refusal'} has no argument {name!r}.{nearest(name, known)}")
+    return case
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, UnicodeError):
+        return "The line is not UTF-8 text. Save the file as UTF-8."
+    if isinstance(error, ValidationError):
+        first = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
+        known = Case.model_fields
+        key = str(first["loc"][0]) if first["loc"] else ""
+        if first["type"] == "extra_forbidden":
+            return f"There is no key {key!r}.{nearest(key, known)} The keys are {', '.join(known)}."
+        shape = 'A case looks like {"request": "...", "skill": "NAME"}, with null for a request to refuse.'
+        return f"{key}: {first['msg']}. {shape}" if key else shape
+    if hasattr(error, "colno") or isinstance(error, RecursionError):
+        return f"The line is not valid JSON ({getattr(error, 'msg', 'too deep')}). Each case stands on one line."
+    return str(error)

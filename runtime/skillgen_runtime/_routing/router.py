@@ -1,0 +1,230 @@
+"""The cascade: the user's triggers, then recall by words and meaning, then a pick or a refusal."""
+
+import logging
+import re
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from skillgen_runtime._gate import nearest
+from skillgen_runtime._matches import Match, Route
+from skillgen_runtime._outcomes import Language
+from skillgen_runtime._routing.embedder import LEXICAL, Embedder
+from skillgen_runtime._routing.entries import Entry
+from skillgen_runtime._routing.index import WEIGHTS, Index, Ranking, Scores
+from skillgen_runtime._routing.reasons import explain
+from skillgen_runtime._routing.text import CJK, fold, has_identifier, has_name
+
+MOST_CHARACTERS = 2000
+RECALLED = 8
+_LEAST_EVIDENCE = {"hybrid": 4.0, "lexical": 1.6, "characters": 1.5}
+_SMALL_SET, _IDENTIFIER_EVIDENCE = 150, 1.5
+_CLOSE = 0.3
+_ROUNDING = 0.1  # a quantised model's scores may differ a little from one processor to another
+_SUPPLIED_HITS, _SUPPLIER_GAP, _NAME_BONUS = 3, 1.0, 3.5
+_MESSAGES = {
+    "unfit": {
+        "en": "That is not something I can do here.",
+        "zh": "抱歉，这件事我在这里办不了。",
+        "ja": "申し訳ありませんが、そのご依頼には対応できません。",
+    },
+    "empty": {
+        "en": "Please tell me in words what you would like to do.",
+        "zh": "请用文字告诉我您想做什么。",
+        "ja": "ご用件を文章で教えてください。",
+    },
+    "long": {
+        "en": "That is too long for me to act on. Please say it in a sentence or two.",
+        "zh": "内容太长了，请用一两句话说明。",
+        "ja": "内容が長すぎます。一、二文でお知らせください。",
+    },
+    "close": {
+        "en": "Which do you mean: “{}” or “{}”?",
+        "zh": "您是要“{}”还是“{}”？",
+        "ja": "「{}」と「{}」のどちらですか？",
+    },
+}
+
+
+class Verdict(NamedTuple):
+    """`near` holds the answers, None for a refusal, that rounding alone could have given instead."""
+
+    picked: str | None
+    recalled: list[str]
+    near: list[str | None]
+
+
+def open_embedder(model: str, *, download: bool = True) -> tuple[Embedder | None, list[str]]:
+    """The model, or a warning that search will do without it."""
+    if model == LEXICAL:
+        return None, []
+    try:
+        return Embedder(model, download=download), []
+    except Exception as error:  # noqa: BLE001 - the hub, ONNX Runtime and tokenizers share no base class
+        cause = str(error) if type(error) is FileNotFoundError else type(error).__name__
+        warning = f"Search is lexical only: the embedding model {model} could not be loaded ({cause})."
+        logging.getLogger("skillgen").warning(warning)
+        return None, [warning]
+
+
+class Router:
+    def __init__(
+        self, entries: Sequence[Entry], embedder: Embedder | None, warnings: list[str], language: Language
+    ) -> None:
+        self._entries, self._warnings, self._language = entries, warnings, language
+        self._index = Index(entries, embedder)
+        self._numbers = {entry.qualified: number for number, entry in enumerate(entries)}
+        self._namespaces = np.array([entry.namespace for entry in entries])
+        self._qualified_namespaces = np.array([f"{entry.package}.{entry.namespace}" for entry in entries])
+        self._finders = [number for number, entry in enumerate(entries) if entry.finds_by_name]
+        self._triggers = [
+            (
+                number,
+                trigger,
+                re.compile(r"(?<![a-z0-9])" + " ?".join(map(re.escape, fold(trigger).split())) + r"(?![a-z0-9])"),
+            )
+            for number, entry in enumerate(entries)
+            for trigger in entry.triggers
+            if fold(trigger)
+        ]
+
+    def search(self, request: str, k: int, namespaces: Collection[str] | None) -> list[Match]:
+        ranked = self._rank(request, namespaces)
+        if ranked is None:
+            return []
+        ranking, own, triggered = ranked
+        scores, lifted = self._with_suppliers(request, ranking, own)
+        return [self._match(n, ranking, scores[n], triggered.get(n), lifted.get(n)) for n in _best(scores, k)]
+
+    def _with_suppliers(self, request: str, ranking: Ranking, own: Scores) -> tuple[Scores, dict[int, str]]:
+        """A request without an identifier needs one looked up, so the skills that do that follow the leading hits."""
+        scores, lifted = own.copy(), {}
+        hits = [] if has_identifier(request) else _best(own, _SUPPLIED_HITS)
+
+        def lift(number: int, score: float, reason: str) -> None:
+            if -np.inf < scores[number] < score:
+                scores[number], lifted[number] = score, reason
+
+        for number in self._finders if hits and has_name(request) else ():
+            lift(number, min(own[number] + _NAME_BONUS, ranking.scores[hits[0]] - _CLOSE), "looks things up by name")
+        for hit in hits:
+            for argument, names in self._entries[hit].suppliers.items():
+                numbers = [self._numbers[name] for name in names]
+                for number in {numbers[0], max(numbers, key=own.__getitem__)}:
+                    lift(
+                        number,
+                        ranking.scores[hit] - _SUPPLIER_GAP,
+                        f"yields {argument} for {self._entries[hit].qualified}",
+                    )
+        return scores, lifted
+
+    def verdict(self, request: str) -> Verdict:
+        """What `route` decides, without the cost of explaining it."""
+        ranked = self._rank(request, None)
+        if ranked is None:
+            return Verdict(None, [], [])
+        best = _best(ranked[1], RECALLED)
+        names = [self._entries[number].qualified for number in best]
+        ranking, scores, triggered = ranked
+        margin = np.inf if best[0] in triggered else self._margin(request, ranking, best[0])
+        noise = _ROUNDING * (ranking.mode == "hybrid")
+        tied = [name for name, number in zip(names, best, strict=True) if scores[best[0]] - scores[number] < noise]
+        near = [*(tied if margin > -noise else ()), *([None] if margin < noise else ())]
+        return Verdict(names[0] if margin >= 0 else None, names, near)
+
+    def route(self, request: str, namespaces: Collection[str] | None, namespace_first: bool) -> Route:
+        ranked = self._rank(request, namespaces)
+        if ranked is None:
+            reason = "long" if isinstance(request, str) and len(request) > MOST_CHARACTERS else "empty"
+            return Route(status="refused", user_message=self._say(reason, request), warnings=self._warnings)
+        ranking, scores, triggered = ranked
+        if namespace_first:
+            names, groups = np.unique(self._qualified_namespaces, return_inverse=True)
+            mass = np.bincount(groups, np.exp(scores - scores.max()), len(names))
+            scores = np.where(groups == mass.argmax(), scores, -np.inf)
+        best = _best(scores, RECALLED)
+        candidates = [self._match(number, ranking, scores[number], triggered.get(number)) for number in best]
+        route = Route(
+            status="matched",
+            candidates=candidates,
+            mode="hybrid" if ranking.mode == "hybrid" else "lexical",
+            warnings=self._warnings,
+        )
+        if best[0] not in triggered and self._margin(request, ranking, best[0]) < 0:
+            route.status, route.user_message = "refused", self._say("unfit", request)
+            return route
+        route.match, route.namespace = candidates[0], candidates[0].namespace
+        if len(best) > 1 and scores[best[0]] - scores[best[1]] < _CLOSE:
+            headlines = [self._entries[number].headline.rstrip(".。") for number in best[:2]]
+            choices = (
+                headlines
+                if all(headlines) and len({*headlines}) > 1
+                else [one.name.replace("_", " ") for one in candidates[:2]]
+            )
+            route.status, route.alternative = "ambiguous", candidates[1]
+            route.user_message = self._say("close", request).format(*choices)
+        return route
+
+    def _margin(self, request: str, ranking: Ranking, number: int) -> float:
+        """How far a skill's words and meaning are above refusal. Among more skills, one fits better by chance."""
+        evidence = sum(ranking.parts[name][number] for name in WEIGHTS[ranking.mode])
+        evidence += _IDENTIFIER_EVIDENCE * has_identifier(request)
+        return float(evidence - _LEAST_EVIDENCE[ranking.mode] - np.log(max(1, len(self._entries) / _SMALL_SET)))
+
+    def _rank(self, request: str, namespaces: Collection[str] | None) -> tuple[Ranking, Scores, dict[int, str]] | None:
+        """Each skill's score, with a triggered skill above all others and one outside the namespaces at -inf."""
+        allowed = self._within(namespaces)
+        if not isinstance(request, str) or len(request) > MOST_CHARACTERS:
+            return None
+        request = request.encode(errors="replace").decode()
+        folded = fold(request)
+        fired = [
+            (number, trigger)
+            for number, trigger, pattern in self._triggers
+            if allowed[number] and pattern.search(folded)
+        ]
+        triggered = dict(sorted(fired, key=lambda found: len(found[1])))
+        ranking = self._index.rank(request) or (self._index.rank(self._entries[fired[0][0]].name) if fired else None)
+        if ranking is None:
+            return None
+        scores = np.where(allowed, ranking.scores, -np.inf)
+        for number, trigger in triggered.items():  # the longest trigger is the most specific
+            scores[number] += 100 * len(fold(trigger))
+        return ranking, scores, triggered
+
+    def _within(self, namespaces: Collection[str] | None) -> NDArray[np.bool_]:
+        wanted = [namespaces] if isinstance(namespaces, str) else list(namespaces or ())
+        for name in wanted:
+            if name not in self._namespaces and name not in self._qualified_namespaces:
+                raise ValueError(f"There is no namespace {name!r}.{nearest(name, map(str, set(self._namespaces)))}")
+        if not wanted:
+            return np.ones(len(self._entries), dtype=bool)
+        return np.isin(self._namespaces, wanted) | np.isin(self._qualified_namespaces, wanted)
+
+    def _match(
+        self, number: int, ranking: Ranking, score: float, trigger: str | None, supplies: str | None = None
+    ) -> Match:
+        entry = self._entries[number]
+        reasons = [f"the trigger {trigger!r} is in the request"] if trigger else [supplies] if supplies else []
+        return Match(
+            name=entry.qualified,
+            namespace=entry.namespace,
+            operation=entry.operation,
+            effect=entry.effect,
+            description=entry.description,
+            score=round(float(1 / (1 + np.exp((_LEAST_EVIDENCE[ranking.mode] + 4 - score) / 3))), 3),
+            reasons=[*reasons, *explain(self._index, ranking, number)],
+            suppliers=entry.suppliers,
+        )
+
+    def _say(self, key: str, request: object) -> str:
+        """In the package's language, or the request's own where that is Chinese or Japanese."""
+        start = request[:200] if isinstance(request, str) else ""
+        spoken = "ja" if re.search("[\u3040-\u30ff]", start) else "zh" if CJK.search(start) else "en"
+        return _MESSAGES[key][spoken if self._language == "en" else self._language]
+
+
+def _best(scores: Scores, k: int) -> list[int]:
+    return [int(number) for number in np.argsort(-scores, kind="stable")[: max(k, 0)] if scores[number] > -np.inf]
