@@ -1,0 +1,148 @@
+import json
+from random import Random
+
+import pytest
+from support import ROOT, SPECS, cli, edit, generate, run_pytest, write
+
+from skillgen_runtime import load
+from skillgen_runtime._evaluation import variants
+from skillgen_runtime._evaluation.cases import Case
+
+CASES = [
+    {"request": "where is my parcel", "skill": "track_shipment"},
+    {"request": "call off ORD-1002", "skill": "cancel_order", "arguments": {"order_id": "ORD-1002"}},
+    {"request": "is PRD-105 sold out", "skill": "get_product", "result": {"status": "success"}},
+    {"request": "will it rain tomorrow", "skill": None},
+]
+
+
+def add_cases(package, cases=CASES):
+    return write(package / "custom" / "mine.jsonl", "".join(json.dumps(case) + "\n" for case in cases))
+
+
+def regenerate(package, spec=SPECS / "shop.yaml", **skills):
+    write(package / "overrides.yaml", {"skills": skills})
+    generate(spec, package.parent.parent, name="shop")
+
+
+def report(package, *options):
+    return json.loads(cli("eval", package, "--json", *options).stdout)
+
+
+def test_every_skill_has_a_starter_case_whose_arguments_fit(shop):
+    header, *cases = map(json.loads, (shop / "evals/starter.jsonl").read_bytes().splitlines())
+    skills = load(shop)
+    assert header == {"format": 1}
+    assert {case["skill"] for case in cases} == {*skills, None}
+    for case in filter(lambda case: case["skill"], cases):
+        assert case["arguments"].keys() <= skills[case["skill"]].input_schema["properties"].keys()
+        assert all(str(value) in case["request"] for value in case["arguments"].values())
+        assert case["request"] not in skills[case["skill"]].description
+
+
+def test_figures_are_by_source_and_namespace_with_intervals(shop_copy):
+    add_cases(shop_copy)
+    groups = report(shop_copy)["groups"]
+    assert list(groups) == ["generated", "generated variants", "user", "user variants"]
+    overall = groups["user"]["overall"]
+    assert overall["hit_accuracy"] == {"value": 0.667, "low": 0.208, "high": 0.939, "count": 2, "of": 3}
+    assert [overall[key]["value"] for key in ("recall_at_5", "recall_at_8", "refusal_rate", "wrong_acceptances")] == [1, 1, 0, 0]
+    assert overall["argument_accuracy"] == overall["task_completion"] == "not measured"
+    assert groups["user"]["namespaces"]["product"]["hit_accuracy"]["value"] == 0
+    assert groups["user"]["confused"] == [
+        {"expected": "get_product", "picked": "check_stock", "count": 1, "request": "is PRD-105 sold out"}
+    ]
+    assert "1 × get_product went to check_stock" in cli("eval", shop_copy).stdout
+
+
+@pytest.mark.parametrize("key", ["paraphrases", "triggers", "use_when"])
+def test_a_case_is_never_scored_against_its_own_text(shop_copy, key):
+    regenerate(shop_copy, get_refund={key: ["Feed the purple quokka!"]})
+    add_cases(shop_copy, [{"request": "feed the purple quokka", "skill": "get_refund"}])
+    assert load(shop_copy).route("feed the purple quokka").match.name == "get_refund"
+    found = report(shop_copy)
+    assert found["held_out"] > 0
+    assert found["groups"]["user"]["overall"]["hit_accuracy"]["value"] == 0
+
+
+def test_a_worse_description_fails_eval_and_the_generated_suite(shop_copy, tmp_path):
+    add_cases(shop_copy)
+    assert cli("eval", shop_copy, "--save-baseline").exit_code == 0
+    regenerate(shop_copy)
+    assert cli("eval", shop_copy).exit_code == 0
+    assert run_pytest(shop_copy, "-k", "routing", cwd=tmp_path).returncode == 0
+
+    spec = write(tmp_path / "shop.yaml", (SPECS / "shop.yaml").read_bytes())
+    edit(spec, "summary: Track a parcel", "summary: Get a record")
+    edit(spec, "Find out where a parcel is now", "Gives the record")
+    regenerate(shop_copy, spec)
+    failed, suite = cli("eval", shop_copy), run_pytest(shop_copy, "-k", "routing", cwd=tmp_path)
+    assert (failed.exit_code, suite.returncode) == (1, 1)
+    assert '"where is my parcel": was track_shipment, now' in failed.stdout
+    assert '"where is my parcel": was track_shipment, now' in suite.stdout
+
+
+def test_a_neighbour_that_steals_requests_is_caught(shop_copy):
+    add_cases(shop_copy)
+    cli("eval", shop_copy, "--save-baseline")
+    regenerate(shop_copy, create_refund={"triggers": ["call off ORD-1002"]})
+    against = report(shop_copy)["baseline"]
+    assert against["regressions"][0].startswith("misses on user cases rose")
+    change = {"request": "call off ORD-1002", "expected": "cancel_order", "before": "cancel_order", "after": "create_refund", "worse": True}
+    assert change in against["changes"]
+
+
+def test_new_cases_and_removed_skills_are_no_regression(shop_copy):
+    cli("eval", shop_copy, "--save-baseline")
+    add_cases(shop_copy, [{"request": "quokka", "skill": "get_refund"}])
+    generate(SPECS / "shop.yaml", shop_copy.parent.parent, "--exclude", "coupon", name="shop")
+    assert report(shop_copy)["baseline"]["regressions"] == []
+
+
+def test_case_files_as_people_save_them(shop_copy):
+    file = add_cases(shop_copy)
+    clean = report(shop_copy)
+    write(file, b"\xef\xbb\xbf\r\n" + file.read_bytes().replace(b"\n", b" \r\n\t\r\n"))
+    assert report(shop_copy) == clean
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        (b'{"request": "a", "skill"', "not valid JSON"),
+        (b'{"request": "a", "skil": null}', "Did you mean skill"),
+        (b'{"request": "a"}', "skill: Field required"),
+        (b'{"request": "a", "skill": "cancel_ordr"}', "Did you mean cancel_order"),
+        (b'{"request": "a", "skill": "cancel_order", "arguments": {"orderid": 1}}', "Did you mean order_id"),
+        (b'["a"]', "A case looks like"),
+        (b'{"request": "caf\xe9", "skill": null}', "not UTF-8"),
+        (b'{"format": 2}', "Format 2"),
+    ],
+)
+def test_a_broken_case_file_is_named_with_its_line(shop_copy, line, cause):
+    write(shop_copy / "custom/mine.jsonl", b'{"request": "hi", "skill": null}\n\n' + line)
+    result = cli("eval", shop_copy, "--save-baseline")
+    assert result.exit_code == 2
+    assert "mine.jsonl:3: " in result.stderr and cause in result.stderr
+    assert not (shop_copy / "evals/baseline.json").exists()
+
+
+@pytest.mark.parametrize(("content", "cause"), [("<<<<<<< ours", "baseline.json:1 is damaged"), ({"format": 2}, "newer")])
+def test_a_broken_baseline_is_named(shop_copy, content, cause):
+    write(shop_copy / "evals/baseline.json", content)
+    result = cli("eval", shop_copy)
+    assert (result.exit_code, cause in result.stderr) == (2, True)
+
+
+def test_variants_keep_the_expected_arguments_true():
+    case = Case(request="refund 500 cents on ORD-1003", skill="create_refund", arguments={"order_id": "ORD-1003", "amount_cents": 500})
+    made = variants.variants(case, 3)
+    assert made == variants.variants(case, 3)
+    assert len({one.request for one in (case, *made)}) == 4
+    assert all(str(value) in one.request for one in made for value in one.arguments.values())
+    assert variants.other_numbers(case, Random(1)).arguments != case.arguments
+
+
+def test_the_committed_shop_meets_its_baseline():
+    against = report(ROOT / "generated_skills/shop")["baseline"]
+    assert against["compared"] > 100 and against["regressions"] == []

@@ -1,0 +1,164 @@
+"""Search and routing without a model. tests/servers/test_embedder.py has the real one."""
+
+import json
+import sys
+
+import pytest
+from support import INTEGER, SPECS, STRING, cli, document, generate, listing, obj, operation, parameter, ref, run, write
+
+from skillgen_runtime import load
+
+
+def with_overrides(package, **skills):
+    write(package / "overrides.yaml", {"skills": skills})
+    return generate(SPECS / "shop.yaml", package.parent.parent, name="shop")
+
+
+@pytest.mark.parametrize(
+    ("request_text", "expected"),
+    [
+        ("where is my parcel", "track_shipment"),
+        ("call off ORD-1002", "cancel_order"),
+        ("is PRD-105 sold out", "check_stock"),
+        ("please cnacel ORD-1002", "cancel_order"),
+        ("ＣＡＮＣＥＬ　ＯＲＤ－１００２", "cancel_order"),
+    ],
+)
+def test_route_picks_the_skill_and_says_why(shop, request_text, expected):
+    route = load(shop).route(request_text)
+    assert (route.status, route.match.name, route.user_message) == ("matched", expected, None)
+    assert all(match.reasons for match in route.candidates)
+    assert route.match.reasons[0].startswith("words: ")
+
+
+def test_search_gives_k_matches_best_first(shop):
+    matches = load(shop).search("look up an order", k=5)
+    assert len(matches) == 5
+    assert (matches[0].name, matches[0].operation) == ("query_order", "GET /orders/{order_id}")
+    assert [match.score for match in matches] == sorted((match.score for match in matches), reverse=True)
+
+
+def test_chinese_and_japanese_requests(library, tmp_path):
+    skills = load(library)
+    assert skills.route("这本书还没看完，想续借").match.name == "renew_loan"
+    assert skills.route("我要交罚款").match.name == "pay_fine"
+    assert skills.route("明天会下雨吗").user_message == "抱歉，这件事我在这里办不了。"
+    paths = {
+        "/invoices": {"get": operation(summary="請求書一覧の取得"), "post": operation(summary="請求書の作成")},
+        "/partners": {"get": operation(summary="取引先一覧の取得")},
+    }
+    skills = load(generate(document(paths), tmp_path))
+    assert skills.route("今月の請求書を見せて").match.operation == "GET /invoices"
+    assert skills.route("新しい請求書を作成して").match.operation == "POST /invoices"
+
+
+@pytest.mark.parametrize("text", ["", "  \n", "🎉🎉", "?!", "\ud800", "order " * 200_000, None, "will it rain tomorrow"], ids=range(8))
+def test_what_cannot_be_served_is_refused_with_a_sentence(shop, text):
+    route = load(shop).route(text)
+    assert (route.status, route.match) == ("refused", None)
+    assert route.user_message.endswith(".")
+
+
+def test_two_close_skills_are_both_named(tmp_path):
+    paths = {f"/{side}/lamps": {"get": operation(f"list_{side}_lamps", summary=f"List {side} lamps")} for side in ("east", "west")}
+    route = load(generate(document(paths), tmp_path)).route("list the lamps")
+    assert route.status == "ambiguous"
+    assert {route.match.name, route.alternative.name} == {"list_east_lamps", "list_west_lamps"}
+    assert "List east lamps" in route.user_message and "List west lamps" in route.user_message
+
+
+def test_triggers_come_first_and_the_longest_wins(shop_copy):
+    skills = load(with_overrides(shop_copy, list_products={"triggers": ["Parcel", "退货"]}, get_refund={"triggers": ["blue parcel"]}))
+    route = skills.route("where is my parcel")
+    assert (route.match.name, route.match.reasons[0]) == ("list_products", "the trigger 'Parcel' is in the request")
+    assert skills.search("where is my BLUE  parcel?")[0].name == "get_refund"
+    assert skills.route("我想退货了").match.name == "list_products"
+    assert skills.route("track the parcels").match.name == "track_shipment"
+
+
+def test_use_when_and_paraphrases_are_indexed_and_not_for_is_not(shop_copy):
+    text = {"use_when": "Use when a walrus asks.", "paraphrases": ["feed the quokka"], "not_for": "Not for a pangolin."}
+    skills = load(with_overrides(shop_copy, get_refund=text))
+    assert [skills.route(word).match.name for word in ("walrus", "quokka")] == ["get_refund", "get_refund"]
+    assert skills.route("pangolin").match is None
+
+
+def test_namespaces_confine_routing_or_are_settled_first(shop):
+    skills = load(shop)
+    assert {match.namespace for match in skills.search("order", 20, namespaces=["refund", "shipping"])} == {"refund", "shipping"}
+    assert skills.route("where is my parcel", namespaces=["coupon"]).match is None
+    route = skills.route("cancel my order", namespace_first=True)
+    assert (route.namespace, {match.namespace for match in route.candidates}) == ("order", {"order"})
+    with pytest.raises(ValueError, match="Did you mean order"):
+        skills.route("cancel", namespaces=["ordr"])
+
+
+def test_several_packages_share_one_index(shop, library, tmp_path):
+    twin = generate(SPECS / "shop.yaml", tmp_path, "--include", "trackShipment", name="twin")
+    skills = load(shop, library, twin)
+    assert {match.name for match in skills.search("track a parcel", 2)} == {"shop.track_shipment", "twin.track_shipment"}
+    assert skills.route("我要交罚款").match.name == "pay_fine"
+    assert skills.route("track a parcel", namespaces=["twin.shipping"]).match.name == "twin.track_shipment"
+
+
+@pytest.fixture(scope="module")
+def films(tmp_path_factory):
+    def listed(name):
+        return obj(results={"type": "array", "items": ref(name)})
+
+    link = {"next": {"operationId": "getExport", "parameters": {"path.ticket": "$response.body#/ticket"}}}
+    paths = {
+        "/search/film": {"get": operation("searchFilms", parameter("query", required=True), reply=listed("Film"))},
+        "/film/{film_id}/reviews": {"get": operation("listReviews", parameter("film_id", "path"))},
+        "/db/clusters": {"get": operation("listDbClusters", reply=listed("Db"))},
+        "/db/clusters/{id}": {"delete": operation("deleteDbCluster", parameter("id", "path"))},
+        "/k8s/clusters": {"get": operation("listKubeClusters", reply=listed("Kube"))},
+        "/exports": {"post": operation("startExport", responses={"200": {"description": "Done", "links": link}})},
+        "/done/{ticket}": {"get": operation("getExport", parameter("ticket", "path"))},
+    }
+    schemas = {name: obj(id=INTEGER, title=STRING) for name in ("Film", "Db", "Kube")}
+    return generate(document(paths, components={"schemas": schemas}), tmp_path_factory.mktemp("films"))
+
+
+@pytest.mark.parametrize(
+    ("skill", "argument", "supplier"),
+    [("list_reviews", "film_id", "search_films"), ("delete_db_cluster", "id", "list_db_clusters"), ("get_export", "ticket", "start_export")],
+)
+def test_suppliers_come_from_schemas_paths_and_links(films, skill, argument, supplier):
+    about = listing(films)[skill]["input_schema"]["properties"][argument]["description"]
+    assert about.endswith(f"If it is not known, {supplier} gives it.")
+    assert load(films).route(skill.replace("_", " ")).match.suppliers == {argument: [supplier]}
+
+
+def test_a_supplier_follows_its_hit_unless_the_request_has_the_id(films):
+    hit, supplier = load(films).search("reviews of Night Train", k=2)
+    assert (hit.name, supplier.name) == ("list_reviews", "search_films")
+    assert supplier.reasons[0] == "yields film_id for list_reviews"
+    assert not any("yields" in match.reasons[0] for match in load(films).search("reviews of 50123"))
+
+
+def test_without_its_model_search_is_lexical_and_says_so(shop, tmp_path, caplog):
+    route = load(shop, embedder=tmp_path).route("where is my parcel")
+    assert (route.match.name, route.mode) == ("track_shipment", "lexical")
+    assert "lexical only" in route.warnings[0] and "model.onnx" in route.warnings[0]
+    assert route.warnings[0] in caplog.text
+
+
+def test_generating_and_calling_never_load_the_embedder(tmp_path):
+    script = (
+        "import sys; from skillgen.cli import app; from skillgen_runtime import load\n"
+        f"app(['from-openapi', {str(SPECS / 'shop.yaml')!r}], standalone_mode=False)\n"
+        "load('generated_skills/shop').call('query_order', {})\n"
+        "print({'onnxruntime', 'huggingface_hub', 'tokenizers', 'bm25s'} & set(sys.modules))"
+    )
+    assert run(sys.executable, "-c", script, cwd=tmp_path, SKILLGEN_EMBEDDER="").stdout.endswith("set()\n")
+
+
+def test_the_route_command(shop):
+    found = cli("route", shop, "cancel my order")
+    assert found.exit_code == 0
+    assert found.stdout.startswith("cancel_order (destructive, in order)\norder_id can come from list_orders")
+    assert json.loads(cli("route", shop, "cancel my order", "--json").stdout)["match"]["name"] == "cancel_order"
+    refused = cli("route", shop, "will it rain tomorrow")
+    assert (refused.exit_code, "No skill fits" in refused.stdout) == (1, True)
+    assert cli("route", shop, "cancel", "--namespace", "nowhere").exit_code == 2
