@@ -327,7 +327,26 @@ paths:
       responses:
         "200":
           description: The cancelled order. A coupon spent on it stays used.
-          content: {application/json: {schema: {$ref: "#/components/schemas/Order"}}}
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Order"}
+              example:
+                order_id: ORD-1002
+                customer_id: CUS-002
+                status: cancelled
+                items:
+                - {product_id: PRD-102, name: Paper Filters, quantity: 3, unit_price_cents: 600}
+                address: {street: 7 Dock Lane, city: Riverton, postal_code: "82501", delivery_note: Ring twice}
+                shipping_method: standard
+                coupon_code: null
+                subtotal_cents: 1800
+                discount_cents: 0
+                shipping_cents: 600
+                total_cents: 2400
+                refundable_cents: 2400
+                tracking_number: null
+                cancel_reason: Ordered by mistake
+                created_at: "2025-03-01T10:00:00Z"
           links:
             refund:
               operationId: createRefund

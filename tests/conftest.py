@@ -15,6 +15,7 @@ def _own_environment(monkeypatch):
     for name in list(os.environ):
         if name.startswith(("SHOP_", "DEMO_", "LIBRARY_ZH_")):
             monkeypatch.delenv(name)
+    monkeypatch.setenv("SKILLGEN_EMBEDDER", "lexical")  # no test here downloads a model
     direct = ",".join(filter(None, ["127.0.0.1", os.environ.get("no_proxy") or os.environ.get("NO_PROXY")]))
     monkeypatch.setenv("no_proxy", direct)
 

@@ -2,11 +2,11 @@ import json
 from random import Random
 
 import pytest
-from support import ROOT, SPECS, cli, edit, generate, run_pytest, write
 
 from skillgen_runtime import load
 from skillgen_runtime._evaluation import variants
 from skillgen_runtime._evaluation.cases import Case
+from support import ROOT, SPECS, cli, edit, generate, run_pytest, write
 
 CASES = [
     {"request": "where is my parcel", "skill": "track_shipment"},
@@ -46,7 +46,12 @@ def test_figures_are_by_source_and_namespace_with_intervals(shop_copy):
     assert list(groups) == ["generated", "generated variants", "user", "user variants"]
     overall = groups["user"]["overall"]
     assert overall["hit_accuracy"] == {"value": 0.667, "low": 0.208, "high": 0.939, "count": 2, "of": 3}
-    assert [overall[key]["value"] for key in ("recall_at_5", "recall_at_8", "refusal_rate", "wrong_acceptances")] == [1, 1, 0, 0]
+    assert [overall[key]["value"] for key in ("recall_at_5", "recall_at_8", "refusal_rate", "wrong_acceptances")] == [
+        1,
+        1,
+        0,
+        0,
+    ]
     assert overall["argument_accuracy"] == overall["task_completion"] == "not measured"
     assert groups["user"]["namespaces"]["product"]["hit_accuracy"]["value"] == 0
     assert groups["user"]["confused"] == [
@@ -74,7 +79,7 @@ def test_a_worse_description_fails_eval_and_the_generated_suite(shop_copy, tmp_p
 
     spec = write(tmp_path / "shop.yaml", (SPECS / "shop.yaml").read_bytes())
     edit(spec, "summary: Track a parcel", "summary: Get a record")
-    edit(spec, "Find out where a parcel is now", "Gives the record")
+    edit(spec, "See where a package is now and whether it has arrived", "Gives the record")
     regenerate(shop_copy, spec)
     failed, suite = cli("eval", shop_copy), run_pytest(shop_copy, "-k", "routing", cwd=tmp_path)
     assert (failed.exit_code, suite.returncode) == (1, 1)
@@ -88,15 +93,25 @@ def test_a_neighbour_that_steals_requests_is_caught(shop_copy):
     regenerate(shop_copy, create_refund={"triggers": ["call off ORD-1002"]})
     against = report(shop_copy)["baseline"]
     assert against["regressions"][0].startswith("misses on user cases rose")
-    change = {"request": "call off ORD-1002", "expected": "cancel_order", "before": "cancel_order", "after": "create_refund", "worse": True}
+    change = {
+        "request": "call off ORD-1002",
+        "expected": "cancel_order",
+        "before": "cancel_order",
+        "after": "create_refund",
+        "worse": True,
+    }
     assert change in against["changes"]
 
 
-def test_new_cases_and_removed_skills_are_no_regression(shop_copy):
+def test_new_cases_and_those_of_removed_skills_are_not_compared(shop_copy):
     cli("eval", shop_copy, "--save-baseline")
     add_cases(shop_copy, [{"request": "quokka", "skill": "get_refund"}])
-    generate(SPECS / "shop.yaml", shop_copy.parent.parent, "--exclude", "coupon", name="shop")
-    assert report(shop_copy)["baseline"]["regressions"] == []
+    before = report(shop_copy)["baseline"]
+    assert before["regressions"] == before["changes"] == []
+    generate(SPECS / "shop.yaml", shop_copy.parent.parent, "--exclude", "revokeCoupon", name="shop")
+    after = report(shop_copy)["baseline"]
+    assert after["compared"] == before["compared"] - 2  # its starter case, and that case's variant
+    assert "revoke_coupon" not in {change["expected"] for change in after["changes"]}
 
 
 def test_case_files_as_people_save_them(shop_copy):
@@ -127,7 +142,9 @@ def test_a_broken_case_file_is_named_with_its_line(shop_copy, line, cause):
     assert not (shop_copy / "evals/baseline.json").exists()
 
 
-@pytest.mark.parametrize(("content", "cause"), [("<<<<<<< ours", "baseline.json:1 is damaged"), ({"format": 2}, "newer")])
+@pytest.mark.parametrize(
+    ("content", "cause"), [("<<<<<<< ours", "baseline.json:1 is damaged"), ({"format": 2}, "newer")]
+)
 def test_a_broken_baseline_is_named(shop_copy, content, cause):
     write(shop_copy / "evals/baseline.json", content)
     result = cli("eval", shop_copy)
@@ -135,7 +152,11 @@ def test_a_broken_baseline_is_named(shop_copy, content, cause):
 
 
 def test_variants_keep_the_expected_arguments_true():
-    case = Case(request="refund 500 cents on ORD-1003", skill="create_refund", arguments={"order_id": "ORD-1003", "amount_cents": 500})
+    case = Case(
+        request="refund 500 cents on ORD-1003",
+        skill="create_refund",
+        arguments={"order_id": "ORD-1003", "amount_cents": 500},
+    )
     made = variants.variants(case, 3)
     assert made == variants.variants(case, 3)
     assert len({one.request for one in (case, *made)}) == 4

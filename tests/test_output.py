@@ -28,6 +28,7 @@ from support import (
     ref,
     run,
     snapshot,
+    write,
 )
 
 CASES = ROOT / "tests" / "cases"
@@ -82,9 +83,10 @@ def hostile():
 @pytest.mark.parametrize(("spec", "name"), [("shop.yaml", "shop"), ("library-zh.yaml", "library_zh")])
 def test_the_committed_packages_are_not_stale(spec, name, tmp_path, monkeypatch):
     shutil.copytree(SPECS, tmp_path / "specs")
-    (tmp_path / "generated_skills" / name).mkdir(parents=True)
     committed = ROOT / "generated_skills" / name
-    shutil.copy(committed / "overrides.yaml", tmp_path / "generated_skills" / name)
+    for file in ("overrides.yaml", "evals/baseline.json", "custom/requests.jsonl"):
+        if (committed / file).exists():
+            write(tmp_path / "generated_skills" / name / file, (committed / file).read_bytes())
     monkeypatch.chdir(tmp_path)
     assert cli("from-openapi", f"specs/{spec}", "--force").exit_code == 0
     fresh, old = snapshot(tmp_path / "generated_skills" / name), snapshot(committed)

@@ -4,9 +4,9 @@ import json
 import sys
 
 import pytest
-from support import INTEGER, SPECS, STRING, cli, document, generate, listing, obj, operation, parameter, ref, run, write
 
 from skillgen_runtime import load
+from support import INTEGER, SPECS, STRING, cli, document, generate, listing, obj, operation, parameter, ref, run, write
 
 
 def with_overrides(package, **skills):
@@ -17,7 +17,7 @@ def with_overrides(package, **skills):
 @pytest.mark.parametrize(
     ("request_text", "expected"),
     [
-        ("where is my parcel", "track_shipment"),
+        ("has my package arrived", "track_shipment"),
         ("call off ORD-1002", "cancel_order"),
         ("is PRD-105 sold out", "check_stock"),
         ("please cnacel ORD-1002", "cancel_order"),
@@ -52,7 +52,9 @@ def test_chinese_and_japanese_requests(library, tmp_path):
     assert skills.route("新しい請求書を作成して").match.operation == "POST /invoices"
 
 
-@pytest.mark.parametrize("text", ["", "  \n", "🎉🎉", "?!", "\ud800", "order " * 200_000, None, "will it rain tomorrow"], ids=range(8))
+@pytest.mark.parametrize(
+    "text", ["", "  \n", "🎉🎉", "?!", "\ud800", "order " * 200_000, None, "will it rain tomorrow"], ids=range(8)
+)
 def test_what_cannot_be_served_is_refused_with_a_sentence(shop, text):
     route = load(shop).route(text)
     assert (route.status, route.match) == ("refused", None)
@@ -60,7 +62,10 @@ def test_what_cannot_be_served_is_refused_with_a_sentence(shop, text):
 
 
 def test_two_close_skills_are_both_named(tmp_path):
-    paths = {f"/{side}/lamps": {"get": operation(f"list_{side}_lamps", summary=f"List {side} lamps")} for side in ("east", "west")}
+    paths = {
+        f"/{side}/lamps": {"get": operation(f"list_{side}_lamps", summary=f"List {side} lamps")}
+        for side in ("east", "west")
+    }
     route = load(generate(document(paths), tmp_path)).route("list the lamps")
     assert route.status == "ambiguous"
     assert {route.match.name, route.alternative.name} == {"list_east_lamps", "list_west_lamps"}
@@ -68,7 +73,11 @@ def test_two_close_skills_are_both_named(tmp_path):
 
 
 def test_triggers_come_first_and_the_longest_wins(shop_copy):
-    skills = load(with_overrides(shop_copy, list_products={"triggers": ["Parcel", "退货"]}, get_refund={"triggers": ["blue parcel"]}))
+    skills = load(
+        with_overrides(
+            shop_copy, list_products={"triggers": ["Parcel", "退货"]}, get_refund={"triggers": ["blue parcel"]}
+        )
+    )
     route = skills.route("where is my parcel")
     assert (route.match.name, route.match.reasons[0]) == ("list_products", "the trigger 'Parcel' is in the request")
     assert skills.search("where is my BLUE  parcel?")[0].name == "get_refund"
@@ -85,7 +94,10 @@ def test_use_when_and_paraphrases_are_indexed_and_not_for_is_not(shop_copy):
 
 def test_namespaces_confine_routing_or_are_settled_first(shop):
     skills = load(shop)
-    assert {match.namespace for match in skills.search("order", 20, namespaces=["refund", "shipping"])} == {"refund", "shipping"}
+    assert {match.namespace for match in skills.search("order", 20, namespaces=["refund", "shipping"])} == {
+        "refund",
+        "shipping",
+    }
     assert skills.route("where is my parcel", namespaces=["coupon"]).match is None
     route = skills.route("cancel my order", namespace_first=True)
     assert (route.namespace, {match.namespace for match in route.candidates}) == ("order", {"order"})
@@ -96,7 +108,10 @@ def test_namespaces_confine_routing_or_are_settled_first(shop):
 def test_several_packages_share_one_index(shop, library, tmp_path):
     twin = generate(SPECS / "shop.yaml", tmp_path, "--include", "trackShipment", name="twin")
     skills = load(shop, library, twin)
-    assert {match.name for match in skills.search("track a parcel", 2)} == {"shop.track_shipment", "twin.track_shipment"}
+    assert {match.name for match in skills.search("track a parcel", 2)} == {
+        "shop.track_shipment",
+        "twin.track_shipment",
+    }
     assert skills.route("我要交罚款").match.name == "pay_fine"
     assert skills.route("track a parcel", namespaces=["twin.shipping"]).match.name == "twin.track_shipment"
 
@@ -122,7 +137,11 @@ def films(tmp_path_factory):
 
 @pytest.mark.parametrize(
     ("skill", "argument", "supplier"),
-    [("list_reviews", "film_id", "search_films"), ("delete_db_cluster", "id", "list_db_clusters"), ("get_export", "ticket", "start_export")],
+    [
+        ("list_reviews", "film_id", "search_films"),
+        ("delete_db_cluster", "id", "list_db_clusters"),
+        ("get_export", "ticket", "start_export"),
+    ],
 )
 def test_suppliers_come_from_schemas_paths_and_links(films, skill, argument, supplier):
     about = listing(films)[skill]["input_schema"]["properties"][argument]["description"]
@@ -133,7 +152,8 @@ def test_suppliers_come_from_schemas_paths_and_links(films, skill, argument, sup
 def test_a_supplier_follows_its_hit_unless_the_request_has_the_id(films):
     hit, supplier = load(films).search("reviews of Night Train", k=2)
     assert (hit.name, supplier.name) == ("list_reviews", "search_films")
-    assert supplier.reasons[0] == "yields film_id for list_reviews"
+    assert supplier.reasons[0] == "looks things up by name"
+    assert load(films).search("reviews of night train", k=2)[1].reasons[0] == "yields film_id for list_reviews"
     assert not any("yields" in match.reasons[0] for match in load(films).search("reviews of 50123"))
 
 

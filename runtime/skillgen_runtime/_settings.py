@@ -22,7 +22,7 @@ class LoadError(Exception):
 
 
 def env_name(*parts: str) -> str:
-    words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", "_".join(parts))
+    words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})", "_", "_".join(parts))
     return re.sub(r"[^A-Z0-9]+", "_", words.upper()).strip("_")
 
 

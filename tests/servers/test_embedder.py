@@ -7,9 +7,9 @@ from contextlib import closing
 
 import pytest
 from huggingface_hub import hf_hub_download
-from support import ROOT, SKILLGEN, SPECS, cli, generate, run, run_pytest, write
 
 from skillgen_runtime import load
+from support import ROOT, SKILLGEN, SPECS, cli, generate, run, run_pytest, write
 
 pytestmark = pytest.mark.servers
 MODEL = "Xenova/all-MiniLM-L6-v2"
@@ -55,7 +55,15 @@ def test_a_model_from_a_folder(shop, tmp_path):
 
 
 def test_offline_without_the_model_says_so(shop, tmp_path):
-    result = run(*SKILLGEN, "route", shop, "where is my parcel", HF_HOME=str(tmp_path), HF_HUB_CACHE=str(tmp_path), HF_HUB_OFFLINE="1")
+    result = run(
+        *SKILLGEN,
+        "route",
+        shop,
+        "where is my parcel",
+        HF_HOME=str(tmp_path),
+        HF_HUB_CACHE=str(tmp_path),
+        HF_HUB_OFFLINE="1",
+    )
     assert (result.returncode, result.stdout.split()[0]) == (0, "track_shipment")
     assert "Search is lexical only" in result.stderr
 

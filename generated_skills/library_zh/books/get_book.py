@@ -49,7 +49,7 @@ SKILL = SkillSpec(
         "properties": {
             "book_id": {
                 "type": "string",
-                "description": "图书编号，可以从搜索结果中获得。",
+                "description": "图书编号，可以从搜索结果中获得。不知道时可用 search_books 查到。",
                 "pattern": "^B[0-9]{5}$",
                 "examples": ["B10001"],
             }

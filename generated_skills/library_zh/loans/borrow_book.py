@@ -50,7 +50,7 @@ SKILL = SkillSpec(
         "properties": {
             "book_id": {
                 "type": "string",
-                "description": "图书编号。",
+                "description": "图书编号。不知道时可用 search_books 查到。",
                 "pattern": "^B[0-9]{5}$",
                 "examples": ["B10001"],
             },

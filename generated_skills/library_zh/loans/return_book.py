@@ -68,7 +68,11 @@ SKILL = SkillSpec(
                 "没有找到该借阅。",
                 meaning="没有找到对应的记录，请核对编号。",
             ),
-            409: Failure("CONFLICT", meaning="这本书已经还过了。"),
+            409: Failure(
+                "CONFLICT",
+                "该借阅当前的状态不允许这项操作。",
+                meaning="这本书已经还过了。",
+            ),
         },
     ),
     examples=[

@@ -69,7 +69,9 @@ SKILL = SkillSpec(
                 meaning="没有找到对应的记录，请核对编号。",
             ),
             409: Failure(
-                "CONFLICT", meaning="预约的书已经取走，不能取消，请办理还书。"
+                "CONFLICT",
+                "该预约当前的状态不允许这项操作。",
+                meaning="预约的书已经取走，不能取消，请办理还书。",
             ),
         },
     ),

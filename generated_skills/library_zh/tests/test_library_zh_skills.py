@@ -24,6 +24,10 @@ def test_every_operation_has_its_skill() -> None:
     suite.check_coverage(SKILLS)
 
 
+def test_routing_is_no_worse_than_its_baseline() -> None:
+    suite.check_routing()
+
+
 @each_skill
 def test_examples(skill: str) -> None:
     suite.check_examples(skill)

@@ -43,7 +43,7 @@ SKILL = SkillSpec(
     namespace="coupon",
     version="1.0.0",
     tags=["coupon"],
-    owner=None,
+    owner="shop-team",
     security=Security(permissions=["coupon:write"], audit=True),
     hosts=["127.0.0.1:8765"],
     input_model=Input,

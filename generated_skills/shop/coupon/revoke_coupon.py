@@ -37,7 +37,7 @@ SKILL = SkillSpec(
     namespace="coupon",
     version="1.0.0",
     tags=["coupon"],
-    owner=None,
+    owner="shop-team",
     security=Security(permissions=["coupon:destructive"], audit=True),
     hosts=["127.0.0.1:8765"],
     input_model=Input,
@@ -46,7 +46,10 @@ SKILL = SkillSpec(
         "properties": {
             "coupon_code": {
                 "type": "string",
-                "description": "The discount code the customer was given.",
+                "description": (
+                    "The discount code the customer was given. If it is not known, "
+                    "list_orders or find_orders_by_phone gives it."
+                ),
                 "pattern": "^CPN-[0-9]{4,8}$",
                 "examples": ["CPN-5001"],
             }
@@ -71,6 +74,7 @@ SKILL = SkillSpec(
             ),
             409: Failure(
                 "CONFLICT",
+                "That cannot be done to this coupon as it stands now.",
                 meaning="The coupon has already been spent on an order (coupon_used).",
             ),
         },

@@ -40,7 +40,7 @@ SKILL = SkillSpec(
     namespace="customer",
     version="1.0.0",
     tags=["customer"],
-    owner=None,
+    owner="shop-team",
     security=Security(permissions=["customer:read"]),
     hosts=["127.0.0.1:8765"],
     input_model=Input,
@@ -49,7 +49,10 @@ SKILL = SkillSpec(
         "properties": {
             "customer_id": {
                 "type": "string",
-                "description": "The id of the customer's account.",
+                "description": (
+                    "The id of the customer's account. If it is not known, "
+                    "list_customers or query_order gives it."
+                ),
                 "pattern": "^CUS-[0-9]{3}$",
                 "examples": ["CUS-001"],
             }

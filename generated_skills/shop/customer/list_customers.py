@@ -41,7 +41,7 @@ SKILL = SkillSpec(
     namespace="customer",
     version="1.0.0",
     tags=["customer"],
-    owner=None,
+    owner="shop-team",
     security=Security(permissions=["customer:read"]),
     hosts=["127.0.0.1:8765"],
     input_model=Input,

@@ -45,7 +45,7 @@ SKILL = SkillSpec(
     namespace="order",
     version="1.0.0",
     tags=["order"],
-    owner=None,
+    owner="shop-team",
     security=Security(permissions=["order:destructive"], audit=True),
     hosts=["127.0.0.1:8765"],
     input_model=Input,
@@ -54,7 +54,10 @@ SKILL = SkillSpec(
         "properties": {
             "order_id": {
                 "type": "string",
-                "description": "The number of an order that has not shipped yet.",
+                "description": (
+                    "The number of an order that has not shipped yet. If it is not "
+                    "known, list_orders or find_orders_by_phone gives it."
+                ),
                 "pattern": "^ORD-[0-9]{4,8}$",
                 "examples": ["ORD-1002"],
             },
@@ -99,6 +102,7 @@ SKILL = SkillSpec(
             ),
             409: Failure(
                 "CONFLICT",
+                "That cannot be done to this order as it stands now.",
                 meaning=(
                     "The order has already shipped (already_shipped), so request a "
                     "return once it is delivered; or it was cancelled before "
@@ -115,31 +119,32 @@ SKILL = SkillSpec(
                 status="success",
                 data={
                     "order_id": "ORD-1002",
-                    "customer_id": "CUS-001",
-                    "status": "paid",
+                    "customer_id": "CUS-002",
+                    "status": "cancelled",
                     "items": [
                         {
-                            "product_id": "PRD-101",
-                            "name": "example-name",
-                            "quantity": 1,
-                            "unit_price_cents": 1000,
+                            "product_id": "PRD-102",
+                            "name": "Paper Filters",
+                            "quantity": 3,
+                            "unit_price_cents": 600,
                         }
                     ],
                     "address": {
-                        "street": "example-street",
-                        "city": "example-city",
-                        "postal_code": "62701",
+                        "street": "7 Dock Lane",
+                        "city": "Riverton",
+                        "postal_code": "82501",
+                        "delivery_note": "Ring twice",
                     },
                     "shipping_method": "standard",
-                    "coupon_code": "example-coupon-code",
-                    "subtotal_cents": 1000,
-                    "discount_cents": 1000,
-                    "shipping_cents": 1000,
-                    "total_cents": 1000,
-                    "refundable_cents": 1000,
-                    "tracking_number": "1001",
-                    "cancel_reason": "Example cancel reason",
-                    "created_at": "2030-01-31T09:30:00Z",
+                    "coupon_code": None,
+                    "subtotal_cents": 1800,
+                    "discount_cents": 0,
+                    "shipping_cents": 600,
+                    "total_cents": 2400,
+                    "refundable_cents": 2400,
+                    "tracking_number": None,
+                    "cancel_reason": "Ordered by mistake",
+                    "created_at": "2025-03-01T10:00:00Z",
                 },
                 user_message="That is done.",
             ),

@@ -46,7 +46,7 @@ SKILL = SkillSpec(
     namespace="order",
     version="1.0.0",
     tags=["order"],
-    owner=None,
+    owner="shop-team",
     security=Security(permissions=["order:write"], audit=True),
     hosts=["127.0.0.1:8765"],
     input_model=Input,
@@ -55,7 +55,10 @@ SKILL = SkillSpec(
         "properties": {
             "order_id": {
                 "type": "string",
-                "description": "The number of an order that has not shipped yet.",
+                "description": (
+                    "The number of an order that has not shipped yet. If it is not "
+                    "known, list_orders or find_orders_by_phone gives it."
+                ),
                 "pattern": "^ORD-[0-9]{4,8}$",
                 "examples": ["ORD-1002"],
             },
@@ -124,6 +127,7 @@ SKILL = SkillSpec(
             ),
             409: Failure(
                 "CONFLICT",
+                "That cannot be done to this order as it stands now.",
                 meaning=(
                     "The order has already shipped (already_shipped) or was cancelled "
                     "(already_cancelled)."

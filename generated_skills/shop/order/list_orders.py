@@ -44,7 +44,7 @@ SKILL = SkillSpec(
     namespace="order",
     version="1.0.0",
     tags=["order"],
-    owner=None,
+    owner="shop-team",
     security=Security(permissions=["order:read"]),
     hosts=["127.0.0.1:8765"],
     input_model=Input,

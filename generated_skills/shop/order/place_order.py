@@ -48,7 +48,7 @@ SKILL = SkillSpec(
     namespace="order",
     version="1.0.0",
     tags=["order"],
-    owner=None,
+    owner="shop-team",
     security=Security(permissions=["order:destructive"], audit=True),
     hosts=["127.0.0.1:8765"],
     input_model=Input,
@@ -58,7 +58,7 @@ SKILL = SkillSpec(
             "properties": {
                 "customer_id": {
                     "type": "string",
-                    "description": "A customer id.",
+                    "description": "A customer id. If it is not known, list_customers gives it.",
                     "pattern": "^CUS-[0-9]{3}$",
                     "examples": ["CUS-001"],
                 },

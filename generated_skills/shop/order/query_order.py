@@ -34,13 +34,14 @@ SKILL = SkillSpec(
     description=(
         "Look up an order's status and details. Use when you have the order "
         "id and need details such as status, items, address or shipping "
-        "method. Not for listing orders (use list_orders)."
+        "method. Not for where a parcel is (use track_shipment) or a lost "
+        "order number (use find_orders_by_phone)."
     ),
     effect="read",
     namespace="order",
     version="1.0.0",
     tags=["order"],
-    owner=None,
+    owner="shop-team",
     security=Security(permissions=["order:read"]),
     hosts=["127.0.0.1:8765"],
     input_model=Input,
@@ -49,7 +50,10 @@ SKILL = SkillSpec(
         "properties": {
             "order_id": {
                 "type": "string",
-                "description": "The number of the order to look up.",
+                "description": (
+                    "The number of the order to look up. If it is not known, list_orders "
+                    "or find_orders_by_phone gives it."
+                ),
                 "pattern": "^ORD-[0-9]{4,8}$",
                 "examples": ["ORD-1001"],
             }

@@ -37,15 +37,15 @@ SKILL = SkillSpec(
     description=(
         "Add or remove stock. Record a supplier delivery, write off damaged "
         "goods or correct a miscount. Orders and cancellations change stock "
-        "by themselves and need no adjustment. Use only when the user has "
-        "clearly asked for it and you have the product id, delta and reason."
+        "by themselves and need no adjustment. Use when you have the product "
+        "id, delta and reason."
     ),
-    effect="destructive",
+    effect="write",
     namespace="product",
     version="1.0.0",
     tags=["product"],
-    owner=None,
-    security=Security(permissions=["product:destructive"], audit=True),
+    owner="shop-team",
+    security=Security(permissions=["product:write"], audit=True),
     hosts=["127.0.0.1:8765"],
     input_model=Input,
     input_schema={
@@ -53,7 +53,10 @@ SKILL = SkillSpec(
         "properties": {
             "product_id": {
                 "type": "string",
-                "description": "The product's id, as shown in the catalog.",
+                "description": (
+                    "The product's id, as shown in the catalog. If it is not known, "
+                    "list_products gives it."
+                ),
                 "pattern": "^PRD-[0-9]{3}$",
                 "examples": ["PRD-101"],
             },
@@ -107,6 +110,7 @@ SKILL = SkillSpec(
             ),
             409: Failure(
                 "CONFLICT",
+                "That cannot be done to this product as it stands now.",
                 meaning="The change would take stock below zero (insufficient_stock).",
             ),
         },

@@ -40,7 +40,7 @@ SKILL = SkillSpec(
     namespace="product",
     version="1.0.0",
     tags=["product"],
-    owner=None,
+    owner="shop-team",
     security=Security(permissions=["product:read"]),
     hosts=["127.0.0.1:8765"],
     input_model=Input,
@@ -49,7 +49,10 @@ SKILL = SkillSpec(
         "properties": {
             "product_id": {
                 "type": "string",
-                "description": "The product's id, as shown in the catalog.",
+                "description": (
+                    "The product's id, as shown in the catalog. If it is not known, "
+                    "list_products gives it."
+                ),
                 "pattern": "^PRD-[0-9]{3}$",
                 "examples": ["PRD-101"],
             }

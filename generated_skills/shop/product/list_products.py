@@ -42,7 +42,7 @@ SKILL = SkillSpec(
     namespace="product",
     version="1.0.0",
     tags=["product"],
-    owner=None,
+    owner="shop-team",
     security=Security(permissions=["product:read"]),
     hosts=["127.0.0.1:8765"],
     input_model=Input,

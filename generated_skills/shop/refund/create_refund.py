@@ -47,7 +47,7 @@ SKILL = SkillSpec(
     namespace="refund",
     version="1.0.0",
     tags=["refund"],
-    owner=None,
+    owner="shop-team",
     security=Security(permissions=["refund:destructive"], audit=True),
     hosts=["127.0.0.1:8765"],
     input_model=Input,
@@ -56,7 +56,10 @@ SKILL = SkillSpec(
         "properties": {
             "order_id": {
                 "type": "string",
-                "description": "The number of the order the goods were bought in.",
+                "description": (
+                    "The number of the order the goods were bought in. If it is not "
+                    "known, list_orders or find_orders_by_phone gives it."
+                ),
                 "pattern": "^ORD-[0-9]{4,8}$",
                 "examples": ["ORD-1003"],
             },

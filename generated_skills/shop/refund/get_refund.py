@@ -39,7 +39,7 @@ SKILL = SkillSpec(
     namespace="refund",
     version="1.0.0",
     tags=["refund"],
-    owner=None,
+    owner="shop-team",
     security=Security(permissions=["refund:read"]),
     hosts=["127.0.0.1:8765"],
     input_model=Input,
@@ -48,7 +48,10 @@ SKILL = SkillSpec(
         "properties": {
             "refund_id": {
                 "type": "string",
-                "description": "The id given when the refund was created.",
+                "description": (
+                    "The id given when the refund was created. If it is not known, "
+                    "list_refunds gives it."
+                ),
                 "pattern": "^REF-[0-9]{4,8}$",
                 "examples": ["REF-4001"],
             }

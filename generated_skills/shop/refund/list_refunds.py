@@ -39,7 +39,7 @@ SKILL = SkillSpec(
     namespace="refund",
     version="1.0.0",
     tags=["refund"],
-    owner=None,
+    owner="shop-team",
     security=Security(permissions=["refund:read"]),
     hosts=["127.0.0.1:8765"],
     input_model=Input,

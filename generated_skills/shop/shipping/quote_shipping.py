@@ -42,7 +42,7 @@ SKILL = SkillSpec(
     namespace="shipping",
     version="1.0.0",
     tags=["shipping"],
-    owner=None,
+    owner="shop-team",
     security=Security(permissions=["shipping:read"]),
     hosts=["127.0.0.1:8765"],
     input_model=Input,

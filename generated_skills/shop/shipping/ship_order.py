@@ -43,7 +43,7 @@ SKILL = SkillSpec(
     namespace="shipping",
     version="1.0.0",
     tags=["shipping"],
-    owner=None,
+    owner="shop-team",
     security=Security(permissions=["shipping:write"], audit=True),
     hosts=["127.0.0.1:8765"],
     input_model=Input,
@@ -52,7 +52,10 @@ SKILL = SkillSpec(
         "properties": {
             "order_id": {
                 "type": "string",
-                "description": "The number of an order that has not shipped yet.",
+                "description": (
+                    "The number of an order that has not shipped yet. If it is not "
+                    "known, list_orders or find_orders_by_phone gives it."
+                ),
                 "pattern": "^ORD-[0-9]{4,8}$",
                 "examples": ["ORD-1002"],
             },

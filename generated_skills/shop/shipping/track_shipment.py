@@ -39,7 +39,7 @@ SKILL = SkillSpec(
     namespace="shipping",
     version="1.0.0",
     tags=["shipping"],
-    owner=None,
+    owner="shop-team",
     security=Security(permissions=["shipping:read"]),
     hosts=["127.0.0.1:8765"],
     input_model=Input,
@@ -50,7 +50,8 @@ SKILL = SkillSpec(
                 "type": "string",
                 "description": (
                     "The parcel's tracking number, shown on the order once it ships. It "
-                    "is not the order number."
+                    "is not the order number. If it is not known, list_orders or "
+                    "query_order gives it."
                 ),
                 "pattern": "^TRK-[0-9]{4,8}$",
                 "examples": ["TRK-7001"],

@@ -95,7 +95,7 @@ def _summary(package: Path, plan: "Plan", skipped: int) -> str:
     effects = Counter(skill.effect for skill in plan.skills)
     kinds = ", ".join(f"{effects[effect]:,} {effect}" for effect in ("read", "write", "destructive") if effects[effect])
     folder = shlex.quote(str(package))
-    first = min(plan.skills, key=lambda skill: (skill.effect != "read", len(skill.request.wanted)))
+    first = min(plan.skills, key=lambda skill: (skill.effect != "read", len(skill.request.wanted), len(skill.path)))
     command = f"skillgen show {folder} {first.name}"
     if first.effect == "read":
         arguments = {name: value for name, value in first.examples[0].arguments.items() if name in first.request.wanted}

@@ -10,7 +10,9 @@ import multiprocessing
 import os
 import re
 import signal
+import threading
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from typing import Any
 
 from skillgen.emit.shapes import Shape, Type
@@ -59,8 +61,27 @@ def _in_parallel(batches: list[list[str]]) -> Iterator[list[list[str]]]:
     if workers < 2:
         yield from map(_generate, batches)
         return
-    with multiprocessing.get_context("spawn").Pool(workers, signal.signal, (signal.SIGINT, signal.SIG_IGN)) as pool:
-        yield from pool.imap(_generate, batches)
+    pool, done = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker), 0
+    try:
+        for rendered in pool.map(_generate, batches):
+            done += 1
+            yield rendered
+    except BrokenProcessPool:  # a worker was killed, perhaps for want of memory
+        yield from map(_generate, batches[done:])
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _start_worker() -> None:
+    """Ctrl-C is the parent's to handle, and a worker must not outlive it."""
+
+    def follow_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=follow_parent, daemon=True).start()
 
 
 def _generate(batch: list[str]) -> list[list[str]]:

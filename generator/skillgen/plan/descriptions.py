@@ -36,7 +36,7 @@ _PAGING = re.compile(
     r"|max_.*|start(_at)?|after|before|starting_after|ending_before|include.*|exclude.*|count|continue|watch|dry_run"
 )
 _DULL = re.compile(
-    r"(.*_)?(ids?|gid|sid|urls?|uris?|href|self|links?|object|kind|etag|livemode|ok|metadata|api_version)"
+    r"(.*_)?(ids?|gid|sid|sha|urls?|uris?|href|self|links?|object|kind|etag|livemode|ok|metadata|api_version)"
     r"|code|msg|success|data|resource_type|.*_at"
 )
 _USUAL = wordset("name title status state description amount email")
@@ -182,7 +182,7 @@ def _use_when(subject: Subject, language: Language) -> str:
         fields = fields if len(fields) > 1 else []
     elif subject.name.partition("_")[0] in _CHANGE_VERBS and in_body:
         kind, fields = "change", labels([name for name in in_body if not _DULL.fullmatch(name)])
-        needed = [name for name in needed if name not in in_body] if fields else needed
+        needed = [name for name in needed if name not in in_body or not fields or _DULL.fullmatch(name)]
     else:
         kind, fields = "set", labels([name for name in optional if name in in_body])
 

@@ -48,6 +48,7 @@ def namespace_of(entry: Entry) -> str:
     spelled = ([word for word in split(source) if not re.fullmatch(r"api\d+|controller", word)] for source in sources)
     name = shorten(next(filter(None, spelled), ["general"]), 40)
     name = name if name[0].isalpha() else f"api_{name}"
+    name = plural(name) if keyword.iskeyword(name) else name
     return f"{name}_api" if is_reserved(name) or name in _PACKAGE_MEMBERS else name
 
 
@@ -132,7 +133,9 @@ def _from_id(entry: Entry) -> list[list[str]]:
         )
         return [[verb, *rest, noun, *(word for word in after if word not in _VAGUE)], [verb, *rest, noun, *after]]
     in_path = set(map(singular, split(entry.path)))
-    return [[verb, *(singular(word) for word in new if singular(word) in in_path), *after], [verb, *before, *after]]
+    context = [singular(word) for word in new if singular(word) in in_path]
+    every = int(after[0] in ("all", "current"))  # these stand before the whole noun phrase
+    return [[verb, *after[:every], *context, *after[every:]], [verb, *before, *after]]
 
 
 def _verb_position(entry: Entry, words: list[str], start: int) -> int | None:
@@ -142,7 +145,7 @@ def _verb_position(entry: Entry, words: list[str], start: int) -> int | None:
     possible = [index for index, word in enumerate(words) if word in verbs]
     sure = [index for index in possible if words[index] in VERBS]
     said = [index for index in possible if words[index] == _summary_verb(entry)]
-    leading = [start] if start in possible and (start or words[0] in VERBS or not sure) else []
+    leading = [start] if start in possible and (start or words[0] in VERBS or not (sure or said)) else []
     usual = [index for index in (len(words) - 1, 1) if index in possible]
     return next(iter([*leading, *said, *(index for index in sure if index >= start), *sure, *usual]), None)
 

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any, cast
 
 from openapi_pydantic import Response
@@ -143,6 +144,8 @@ class _Planner:
                 "long-override", place, "The description is over its limit and is cut.", "Shorten the text."
             )
         server, example = plan_server(entry), parts["examples"][0].arguments
+        if server and self._server and server.url.startswith("/"):  # the operation's own base path, on the usual host
+            server = replace(self._server, url=re.sub(r"(?<![:/])/.*|$", "", self._server.url, count=1) + server.url)
         return Skill(
             name=subject.name,
             namespace=subject.namespace,

@@ -72,14 +72,19 @@ _PHRASES = {
     ),
     "deprecated": ("Deprecated.", "已弃用。", "非推奨。"),
     "not found": ("I could not find that {label}.", "没有找到该{label}。", "該当する{label}が見つかりませんでした。"),
+    "conflict": (
+        "That cannot be done to this {label} as it stands now.",
+        "该{label}当前的状态不允许这项操作。",
+        "この{label}の現在の状態では実行できません。",
+    ),
     "standard": ("A standard call", "常规调用", "通常の呼び出し"),
     "nothing found": ("Nothing is found", "没有找到", "見つからない場合"),
     "missing": ("A required argument is missing", "缺少必填参数", "必須の引数がない場合"),
     "refused": ("An argument is refused", "参数被拒绝", "引数が不正な場合"),
     "value": ("The {label}.", "{label} 的值。", "{label} の値。"),
     "value of": ("The {label} of the {resource}.", "{resource} 的 {label}。", "{resource} の {label}。"),
-    "flag": ("Whether {label} applies.", "是否启用 {label}。", "{label} を有効にするかどうか。"),
-    "body": ("The content to send for the {resource}.", "要提交的内容。", "送信する内容。"),
+    "flag": ("The {label} setting: on or off.", "是否启用 {label}。", "{label} を有効にするかどうか。"),
+    "body": ("The content to send.", "要提交的内容。", "送信する内容。"),
 }
 _COLUMN = {"en": 0, "zh": 1, "ja": 2}
 _GENERIC = wordset("id ids name key slug sid uuid gid number title description status state type")
@@ -106,16 +111,17 @@ def label_of(name: str, description: str | None, language: Language) -> str:
     return (" ".join(split(name)) if language == "en" and name.isascii() else "") or one_line(name)
 
 
-def not_found(label: str, language: Language) -> str | None:
-    return say("not found", language, label=label) if label else None
+def about(key: str, label: str, language: Language) -> str | None:
+    """A message that names the resource, or None to leave the runtime's general one."""
+    return say(key, language, label=label) if label else None
 
 
 def describe_argument(arg: Arg, schema: Schema, resource: str, language: Language) -> str:
     """For an argument that the document leaves undescribed: its name, spelled out."""
     if arg.name is None:
-        return say("body", language, resource=resource)
+        return say("body", language)
     label = label_of(arg.name, None, language) or "value"
     if types_in(schema)[:1] == ["boolean"]:
         return say("flag", language, label=label)
-    belongs = label.lower() in _GENERIC and arg.location in ("path", "body") and label != resource
+    belongs = label.lower() in _GENERIC and arg.location == "path" and label != resource
     return say("value of" if belongs else "value", language, label=label, resource=resource)

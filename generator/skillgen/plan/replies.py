@@ -6,7 +6,7 @@ from typing import Any, cast
 from openapi_pydantic import Example, MediaType, Response
 
 from skillgen.plan.model import Reply
-from skillgen.plan.phrases import not_found
+from skillgen.plan.phrases import about
 from skillgen.plan.schemas import View
 from skillgen.plan.text import brief
 from skillgen.plan.words import split, wordset
@@ -101,12 +101,16 @@ def plan_errors(
     responses = cast(dict[str, Response], entry.operation.responses)
     statuses = {int(status) for status in responses if status.isdigit() and status >= "400"}
     errors = {}
+    creates = entry.method == "POST" and "201" in responses  # then the conflict may lie with the new thing
     for status in sorted(statuses | ({404} if "{" in entry.path else set())):
         said = brief(responses[str(status)].description, 200) if status in statuses and status not in _PLAIN else ""
         meaning = "" if said.isascii() and set(split(said)) <= _STOCK_WORDS | {str(status), *resource} else said
         code = code_for(status, reads=reads)
         if code == "NOT_FOUND" and (reads or "{" in entry.path):
-            errors[status] = Failure("_".join([*resource, code]).upper(), not_found(label, language), meaning=meaning)
+            errors[status] = Failure(
+                "_".join([*resource, code]).upper(), about("not found", label, language), meaning=meaning
+            )
         else:
-            errors[status] = Failure(code, meaning=meaning)
+            named = code == "CONFLICT" and "{" in entry.path and not creates
+            errors[status] = Failure(code, about("conflict", label, language) if named else None, meaning=meaning)
     return errors

@@ -135,6 +135,15 @@ class Endpoint:
             return failure("NOT_CONFIGURED", self.api.language, f"{hint} Check the base URL.", http_status=status)
         return failure("OUTCOME_UNKNOWN", self.api.language, f"{hint} {_CHECK_FIRST}", http_status=status)
 
+    def _body_advice(self, call: Call) -> str:
+        """Documents often call a body optional that the API insists on."""
+        fields = [name for name, arg in self.arguments.items() if arg.location == "body"]
+        if not fields or not self.body or self.body.required or call.arguments.keys() & fields:
+            return ""
+        needs = call.spec.input_schema.get("dependentRequired", {})
+        wanted = [name for name in fields if any(name in names for names in needs.values())] or fields[:8]
+        return f"No body was sent. The API may need one: give {', '.join(wanted)}."
+
     def _failure(self, call: Call, response: httpx2.Response, signer: Signer) -> Result:
         status = response.status_code
         code = code_for(status, reads=call.reads)
@@ -149,6 +158,7 @@ class Endpoint:
             f"The API answered {status}" + (f": {said}" if said else "."),
             declared.meaning if declared and not said else "",
             signer.advice() if status == 401 else "",
+            self._body_advice(call) if status in (400, 415, 422) else "",
             _CHECK_FIRST if code == "OUTCOME_UNKNOWN" else "",
         ]
         hint = " ".join(s if s.endswith((".", "。", "!", "?")) else f"{s}." for s in sentences if s)

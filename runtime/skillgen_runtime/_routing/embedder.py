@@ -55,7 +55,7 @@ def _folder(model: str, *, download: bool) -> Path:
 class Embedder:
     def __init__(self, model: str, *, download: bool = True) -> None:
         import onnxruntime
-        from tokenizers import Tokenizer
+        from tokenizers import Tokenizer, Truncation
 
         folder = _folder(model, download=download)
         weights = next((folder / name for name in _WEIGHTS if (folder / name).is_file()), None)
@@ -65,9 +65,9 @@ class Embedder:
         options.intra_op_num_threads = 1  # on short texts, more threads only spin
         self._session = onnxruntime.InferenceSession(str(weights), options, providers=["CPUExecutionProvider"])
         self._inputs = [found.name for found in self._session.get_inputs()]
-        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-        self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(_MOST_TOKENS)
+        tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        tokenizer.padding, tokenizer.truncation = None, Truncation(max_length=_MOST_TOKENS)
+        self._tokenizer = tokenizer.compile()
         pooling = json.loads((folder / _POOLING).read_bytes()) if (folder / _POOLING).is_file() else {}
         self._first_token = bool(pooling.get("pooling_mode_cls_token"))
         with weights.open("rb") as file:
@@ -75,7 +75,7 @@ class Embedder:
         self.embed = lru_cache(maxsize=4096)(self._embed)  # for requests, which are never written to disk
         self.size = len(self.embed("a"))
         # An English model has most Chinese characters as unknown, and then its vectors for them mean nothing.
-        self.reads_cjk = not {"[UNK]", "<unk>"} & set(self._tokenizer.encode("查询订单并取消预约").tokens)
+        self.reads_cjk = "订单" in self._tokenizer.decode(self._tokenizer.encode("查询订单").ids).replace(" ", "")
         self.computed: list[str] = []
 
     def knows(self, word: str) -> bool:

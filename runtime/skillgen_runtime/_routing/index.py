@@ -26,6 +26,7 @@ WEIGHTS = {
 _MOST_EMBEDDED_WORDS = 16
 _UNRELATED = 0.35  # the cosine of two words that have nothing to do with each other
 _ABBREVIATED = 0.7
+_LONE_CHARACTER = 0.5  # one Chinese character in common says less than a pair
 
 
 @dataclass(frozen=True)
@@ -122,6 +123,7 @@ class Index:
 
         likeness = np.array([self._likeness(word, n < _MOST_EMBEDDED_WORDS) for n, word in enumerate(asked)])
         weight = np.minimum([self._rarity_of(stem(word)) for word in asked], np.log1p(len(self.entries) / 6))
+        weight *= [_LONE_CHARACTER if len(word) == 1 and by_character else 1 for word in asked]
         unmatched = (1 - likeness.max(axis=0)) * self._rarity
         signals = {name: _scores(index, list(dict.fromkeys(map(stem, asked)))) for name, index in self._bm25.items()}
         signals["covered"] = weight @ self._every.reduce(np.maximum, likeness) / weight.sum()

@@ -19,7 +19,7 @@ from skillgen_runtime._routing.text import CJK, fold, has_identifier, has_name
 
 MOST_CHARACTERS = 2000
 RECALLED = 8
-_LEAST_EVIDENCE = {"hybrid": 4.0, "lexical": 1.6, "characters": 1.5}
+_LEAST_EVIDENCE = {"hybrid": 4.0, "lexical": 1.6, "characters": 1.7}
 _SMALL_SET, _IDENTIFIER_EVIDENCE = 150, 1.5
 _CLOSE = 0.3
 _ROUNDING = 0.1  # a quantised model's scores may differ a little from one processor to another
@@ -63,7 +63,7 @@ def open_embedder(model: str, *, download: bool = True) -> tuple[Embedder | None
     try:
         return Embedder(model, download=download), []
     except Exception as error:  # noqa: BLE001 - the hub, ONNX Runtime and tokenizers share no base class
-        cause = str(error) if type(error) is FileNotFoundError else type(error).__name__
+        cause = " ".join(str(error).split())[:120] or type(error).__name__
         warning = f"Search is lexical only: the embedding model {model} could not be loaded ({cause})."
         logging.getLogger("skillgen").warning(warning)
         return None, [warning]

@@ -36,11 +36,11 @@ SKILL = SkillSpec(
         "such as status, reason or comment."
     ),
     effect="read",
-    namespace="return_api",
+    namespace="returns",
     version="1.0.0",
     tags=["return"],
-    owner=None,
-    security=Security(permissions=["return_api:read"]),
+    owner="shop-team",
+    security=Security(permissions=["returns:read"]),
     hosts=["127.0.0.1:8765"],
     input_model=Input,
     input_schema={

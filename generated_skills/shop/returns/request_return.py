@@ -43,11 +43,11 @@ SKILL = SkillSpec(
         "to a customer (use create_refund)."
     ),
     effect="write",
-    namespace="return_api",
+    namespace="returns",
     version="1.0.0",
     tags=["return"],
-    owner=None,
-    security=Security(permissions=["return_api:write"], audit=True),
+    owner="shop-team",
+    security=Security(permissions=["returns:write"], audit=True),
     hosts=["127.0.0.1:8765"],
     input_model=Input,
     input_schema={
@@ -55,7 +55,10 @@ SKILL = SkillSpec(
         "properties": {
             "order_id": {
                 "type": "string",
-                "description": "The number of the order the goods were bought in.",
+                "description": (
+                    "The number of the order the goods were bought in. If it is not "
+                    "known, list_orders or find_orders_by_phone gives it."
+                ),
                 "pattern": "^ORD-[0-9]{4,8}$",
                 "examples": ["ORD-1003"],
             },
