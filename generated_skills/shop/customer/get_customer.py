@@ -32,9 +32,10 @@ class Input(InputModel):
 SKILL = SkillSpec(
     name="get_customer",
     description=(
-        "Get a customer and their total spend. Use when you have the "
-        "customer id and need details such as name, email, phone or total "
-        "spent. Not for searching customers (use list_customers)."
+        "Get a customer and their total spend. See one customer's contact "
+        "details and how much they have spent with the shop. Use when you "
+        "have the customer id and need details such as name, email, phone or "
+        "total spent. Not for searching customers (use list_customers)."
     ),
     effect="read",
     namespace="customer",

@@ -32,10 +32,11 @@ class Input(InputModel):
 SKILL = SkillSpec(
     name="query_order",
     description=(
-        "Look up an order's status and details. Use when you have the order "
-        "id and need details such as status, items, address or shipping "
-        "method. Not for where a parcel is (use track_shipment) or a lost "
-        "order number (use find_orders_by_phone)."
+        "Look up an order's status and details. See what was ordered, what "
+        "was paid and whether the order has shipped, by its order number. "
+        "Use when you have the order id and need details such as status, "
+        "items, address or shipping method. Not for where a parcel is (use "
+        "track_shipment) or a lost order number (use find_orders_by_phone)."
     ),
     effect="read",
     namespace="order",

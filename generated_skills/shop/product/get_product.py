@@ -32,9 +32,10 @@ class Input(InputModel):
 SKILL = SkillSpec(
     name="get_product",
     description=(
-        "Get a product's details. Use when you have the product id and need "
-        "details such as name, category, price or weight grams. Not for "
-        "searching the product catalog (use list_products)."
+        "Get a product's details. See what one product is, what it costs and "
+        "what it weighs. Use when you have the product id and need details "
+        "such as name, category, price or weight grams. Not for searching "
+        "the product catalog (use list_products)."
     ),
     effect="read",
     namespace="product",

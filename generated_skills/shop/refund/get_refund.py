@@ -32,8 +32,9 @@ class Input(InputModel):
 SKILL = SkillSpec(
     name="get_refund",
     description=(
-        "Get a refund. Use when you have the refund id and need details such "
-        "as amount or reason. Not for listing refunds (use list_refunds)."
+        "Get a refund. See how much one refund was for, and when and why it "
+        "was paid. Use when you have the refund id and need details such as "
+        "amount or reason. Not for listing refunds (use list_refunds)."
     ),
     effect="read",
     namespace="refund",

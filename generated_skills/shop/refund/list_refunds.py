@@ -32,8 +32,9 @@ class Input(InputModel):
 SKILL = SkillSpec(
     name="list_refunds",
     description=(
-        "List refunds. Use when you want several, optionally filtered by "
-        "order id. Not for getting a refund (use get_refund)."
+        "List refunds. See what money has already been paid back, for one "
+        "order or across the shop. Use when you want several, optionally "
+        "filtered by order id. Not for getting a refund (use get_refund)."
     ),
     effect="read",
     namespace="refund",

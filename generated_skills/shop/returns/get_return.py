@@ -32,8 +32,9 @@ class Input(InputModel):
 SKILL = SkillSpec(
     name="get_return",
     description=(
-        "Check on a return. Use when you have the return id and need details "
-        "such as status, reason or comment."
+        "Check on a return. See whether goods that a customer is sending "
+        "back have reached the shop. Use when you have the return id and "
+        "need details such as status, reason or comment."
     ),
     effect="read",
     namespace="returns",

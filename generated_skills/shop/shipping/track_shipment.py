@@ -32,8 +32,9 @@ class Input(InputModel):
 SKILL = SkillSpec(
     name="track_shipment",
     description=(
-        "Track a parcel. Use when you have the tracking number and need "
-        "details such as carrier, status or events."
+        "Track a parcel. See where a package is now and whether it has "
+        "arrived, by its tracking number. Use when you have the tracking "
+        "number and need details such as carrier, status or events."
     ),
     effect="read",
     namespace="shipping",

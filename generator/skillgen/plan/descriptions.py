@@ -22,8 +22,9 @@ _HTTP = re.compile(
 _LEANING = re.compile(r"(It|This|They|These|Those|The value|Otherwise|However|Instead|If (so|not)|For example|Also)\b")
 _BESIDE_THE_POINT = re.compile(
     r"\b(endpoints?|api|headers?|parameters?|payload|responses?|oauth|scopes?|access tokens?|permissions? required"
-    r"|rate.limit\w*|media types?|paginat\w+|for more|learn more|more information|documentation|prerequisites?|see"
-    r"|following|below|above|here|guide|must (be|have)|to use this|anonymously|empty)\b|^\W*(note|required|\w+:\w)",
+    r"|rate.limit\w*|media types?|paginat\w+|for more|learn more|more information|documentation|prerequisites?"
+    r"|following|below|above|here|guide|must (be|have)|to use this|anonymously|empty)\b|^\W*(note|required|\w+:\w)"
+    r"|\W\bsee\b|^see (also|the|[^a-z])",
     re.IGNORECASE,
 )
 _PREAMBLE = re.compile(

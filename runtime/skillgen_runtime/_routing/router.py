@@ -19,7 +19,7 @@ from skillgen_runtime._routing.text import CJK, fold, has_identifier, has_name
 
 MOST_CHARACTERS = 2000
 RECALLED = 8
-_LEAST_EVIDENCE = {"hybrid": 4.0, "lexical": 1.6, "characters": 1.7}
+_LEAST_EVIDENCE = {"hybrid": 4.0, "lexical": 1.6, "characters": 2.0}
 _SMALL_SET, _IDENTIFIER_EVIDENCE = 150, 1.5
 _CLOSE = 0.3
 _ROUNDING = 0.1  # a quantised model's scores may differ a little from one processor to another
