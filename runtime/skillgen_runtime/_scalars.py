@@ -67,13 +67,15 @@ class _Tame(Random):
     def choice(self, options: Any) -> Any:
         if not all(isinstance(option, str) for option in options):
             return super().choice(options)
+        if self.plain and (first := sorted({"a", "1"} & set(options))):  # so that no made-up id passes for a real key
+            return first[-1]
         readable = (sorted(set(options) & set(group)) for group in ("abcdef123456789", string.ascii_letters))
         return super().choice(next((group for group in readable if group), sorted(options)[-1:]))
 
     def randint(self, least: int, most: int) -> int:
         return min(max(least, min(most, self.length)), _LONGEST)
 
-    length = 3
+    length, plain = 3, False
 
 
 def candidates(schema: Schema, kind: str, name: str) -> Iterator[Any]:
@@ -111,7 +113,7 @@ def _matching(pattern: str, least: int) -> Iterator[str]:
     pattern = re.sub(r"\\k<(\w+)>", r"(?P=\1)", re.sub(r"\(\?<(?=\w)", "(?P<", pattern)).replace(r"\z", "$")
     for attempt, length in enumerate((3, 3, 1, 0, 8, least, least // 2 + 1, 3, 3, 2, 5, 12)):
         random = _Tame(attempt)
-        random.length = length
+        random.length, random.plain = length, attempt == 0
         # Nested repeats multiply, so a long run is tried only where the pattern has few of them.
         if max(length, 2) ** min(len(re.findall(r"\)[*+{]", pattern)), 12) > 100_000 and length > 1:
             continue

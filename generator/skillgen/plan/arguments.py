@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, cast
 
 from openapi_pydantic import Example, MediaType, Parameter, RequestBody
@@ -63,19 +63,22 @@ def plan_request(
             slots += [_Slot(Arg("body", key), inner, body.required and key in needed) for key, inner in fields.items()]
             body = body if fields or body.required else None
 
+    if ("token", "bearer") in signed:  # some documents also ask for the bearer token as a parameter; no model holds it
+        slots = [replace(slot, required=False) if _is_login_token(slot, view) else slot for slot in slots]
     named = dict(zip(_argument_names(slots), slots, strict=True))
     in_body = {
         slot.arg.name: name for name, slot in named.items() if slot.arg.location == "body" and slot.arg.name is not None
     }
     properties = {name: _property(slot, view) for name, slot in named.items()}
-    undescribed = [name for name, found in properties.items() if not found["description"]]
-    for name, found in properties.items():
-        found["description"] = found["description"] or describe_argument(named[name].arg, found, resource, language)
+    undescribed = [name for name, found in properties.items() if found["description"].rstrip(".") in ("", name)]
+    for name in undescribed:
+        described = view.visible(view.flat(named[name].schema))
+        properties[name]["description"] = describe_argument(named[name].arg, described, resource, language)
     required = [name for name, slot in named.items() if slot.required]
     root: Schema = {"type": "object", "properties": properties} | ({"required": required} if required else {})
     if flat and body:
         root |= _body_rules(flat, in_body, view, optional=not body.required)
-    wanted = [in_body[key] for key in flat.get("required", ())] if flat else []
+    wanted = [in_body[key] for key in flat.get("required", ())] if flat and body and not body.required else []
     documented = [
         {in_body[key]: value for key, value in example.items() if key in in_body}
         for example in examples
@@ -89,6 +92,11 @@ def plan_request(
         documented=documented,
         undescribed=undescribed,
     )
+
+
+def _is_login_token(slot: _Slot, view: View) -> bool:
+    about = slot.description or view.flat(slot.schema).get("description", "")
+    return slot.arg.location != "path" and slot.arg.name == "token" and bool(re.match(r"(?i)auth\w* token", about))
 
 
 def _examples(holder: Parameter | MediaType) -> list[Any]:

@@ -24,7 +24,7 @@ _BESIDE_THE_POINT = re.compile(
     r"\b(endpoints?|api|headers?|parameters?|payload|responses?|oauth|scopes?|access tokens?|permissions? required"
     r"|rate.limit\w*|media types?|paginat\w+|for more|learn more|more information|documentation|prerequisites?"
     r"|following|below|above|here|guide|must (be|have)|to use this|anonymously|empty)\b|^\W*(note|required|\w+:\w)"
-    r"|\W\bsee\b|^see (also|the|[^a-z])",
+    r"|\W\bsee\b|^see (also|the|[^a-z])|参照|参见|详见",
     re.IGNORECASE,
 )
 _PREAMBLE = re.compile(
@@ -34,7 +34,7 @@ _PREAMBLE = re.compile(
 )
 _PAGING = re.compile(
     r"(.*_)?(page|cursor|offset|limit|sort|order|direction|fields|expand|pretty|token|format)(_(by|size|index|number|no))?"
-    r"|max_.*|start(_at)?|after|before|starting_after|ending_before|include.*|exclude.*|count|continue|watch|dry_run"
+    r"|max_.*|start(_at)?|after|before|starting_after|ending_before|include.*|exclude.*|with_.*|count|continue|watch|dry_run"
 )
 _DULL = re.compile(
     r"(.*_)?(ids?|gid|sid|sha|urls?|uris?|href|self|links?|object|kind|etag|livemode|ok|metadata|api_version)"

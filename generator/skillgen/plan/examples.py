@@ -39,6 +39,10 @@ class Examples:
             return schema
         kept = map_children(schema, self.keep_valid)
         short = (value for value in kept.pop("examples", ()) if len(dumps(value)) < _LONGEST_ARGUMENTS)
+        items = schema.get("items")
+        if isinstance(items, dict) and "enum" in items:  # an example would only list the values again
+            return kept
+        short = (value[1:-1] if isinstance(value, str) and re.fullmatch('"[^"]+"', value) else value for value in short)
         return kept | next(({"examples": [value]} for value in short if self._in.fits(schema, value)), {})
 
     def checked(self, request: Request, place: str) -> Request:

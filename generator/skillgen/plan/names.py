@@ -61,7 +61,7 @@ def resource_of(entry: Entry, name: str) -> list[str]:
     own = [word for word in split(parts[last].partition("}")[0]) if word not in _ID_WORDS]
     before = split(next((part for part in reversed(parts[:last]) if "{" not in part), ""))
     named = before and not (own and "{" in parts[last - 1]) and not {before[0], before[-1]} & (VERBS | PREPOSITIONS)
-    named = named and not (len(own) > len(before) and own != split(parts[last]))  # /autoscale/{autoscale_pool_id}
+    named = named and not (singular(before[-1]) == before[-1] and len(own) > len(before))  # /scale/{scale_pool_id}
     words = (before if named else own) or [head_noun(name.split("_")[1:]) or "item"]
     return [*words[-4:-1], singular(words[-1])]
 
@@ -134,6 +134,12 @@ def _from_id(entry: Entry) -> list[list[str]]:
         return [[verb, *rest, noun, *(word for word in after if word not in _VAGUE)], [verb, *rest, noun, *after]]
     in_path = set(map(singular, split(entry.path)))
     context = [singular(word) for word in new if singular(word) in in_path]
+    if (
+        verb == "list"
+        and not PREPOSITIONS & {*after}
+        and split("".join(segments(entry)[-1:]))[-1:] == [plural(after[-1])]
+    ):
+        after[-1] = plural(after[-1])
     every = int(after[0] in ("all", "current"))  # these stand before the whole noun phrase
     return [[verb, *after[:every], *context, *after[every:]], [verb, *before, *after]]
 

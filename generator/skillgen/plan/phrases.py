@@ -83,8 +83,23 @@ _PHRASES = {
     "refused": ("An argument is refused", "参数被拒绝", "引数が不正な場合"),
     "value": ("The {label}.", "{label} 的值。", "{label} の値。"),
     "value of": ("The {label} of the {resource}.", "{resource} 的 {label}。", "{resource} の {label}。"),
+    "fields": ("An object with fields such as {fields}.", "包含 {fields} 等字段。", "{fields} などを含みます。"),
     "flag": ("The {label} setting: on or off.", "是否启用 {label}。", "{label} を有効にするかどうか。"),
     "body": ("The content to send.", "要提交的内容。", "送信する内容。"),
+}
+_USUAL_MEANINGS = {
+    name: meaning
+    for names, meaning in {
+        "limit|per page|page size|max results": "The most results to return.",
+        "page|page number": "Which page of results to return.",
+        "offset|skip": "How many results to skip.",
+        "cursor|page token": "Where the previous page of results ended.",
+        "before": "Only results that come before this one.",
+        "after": "Only results that come after this one.",
+        "sort|sort by|order by": "What to sort the results by.",
+        "q|query|search|keyword": "What to search for.",
+    }.items()
+    for name in names.split("|")
 }
 _COLUMN = {"en": 0, "zh": 1, "ja": 2}
 _GENERIC = wordset("id ids name key slug sid uuid gid number title description status state type")
@@ -117,11 +132,17 @@ def about(key: str, label: str, language: Language) -> str | None:
 
 
 def describe_argument(arg: Arg, schema: Schema, resource: str, language: Language) -> str:
-    """For an argument that the document leaves undescribed: its name, spelled out."""
+    """For an argument that the document leaves undescribed: its usual meaning, its fields, or its name spelled out."""
+    label = label_of(arg.name or "", None, language) or "value"
+    if language == "en" and arg.location == "query" and label in _USUAL_MEANINGS:
+        return _USUAL_MEANINGS[label]
+    if fields := [name for name in schema.get("properties", ()) if name.isprintable() and len(name) < 40][:5]:
+        return say("fields", language, fields=series(fields, "and", language))
     if arg.name is None:
         return say("body", language)
-    label = label_of(arg.name, None, language) or "value"
     if types_in(schema)[:1] == ["boolean"]:
         return say("flag", language, label=label)
-    belongs = label.lower() in _GENERIC and arg.location == "path" and label != resource
+    if arg.location == "path" and language == "en" and label == resource:
+        return say("value of", language, label="identifier", resource=resource)
+    belongs = label.lower() in _GENERIC and arg.location == "path"
     return say("value of" if belongs else "value", language, label=label, resource=resource)

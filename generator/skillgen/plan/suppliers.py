@@ -63,6 +63,7 @@ def find_suppliers(subjects: Sequence[Subject], outputs: Mapping[str, Schema]) -
                     o for o in offers[own[argument]][:_MOST_CANDIDATES] if {*needs[o.subject.name].values()} <= at_hand
                 ]
                 inferred = _likeliest(usable, collections.get(_parent(subject, arg.name) or ()))
+                inferred = _named_for(inferred, _thing(arg.name or "") or [own[argument]])
             declared = linked.get((subject.name, arg.name), [])
             ranked = sorted([*inferred[:1], *declared, *inferred[1:]], key=lambda one: one.effect != "read")
             if names := list(dict.fromkeys(one.name for one in ranked if one is not subject))[:_MOST_SUPPLIERS]:
@@ -94,6 +95,16 @@ def _likeliest(offers: list[_Offer], parent: _Offer | None) -> list[Subject]:
     # A field that few replies have, such as a tracking number, is worth pointing at even as a mere mention.
     chosen = about or (offers if len(offers) <= _MOST_SUPPLIERS else [])
     return [offer.subject for offer in sorted(chosen, key=lambda offer: (-offer.worth, offer.subject.name))]
+
+
+def _named_for(subjects: list[Subject], thing: list[str]) -> list[Subject]:
+    """Where some are named for the very thing, a skill for other entries or items is no supplier of it."""
+    named = {one.name for one in subjects if {*thing} <= {*map(singular, split(f"{one.name} {one.entry.path}"))}}
+    return [one for one in subjects if not named or one.name in named or finds_by_name(one)]
+
+
+def _thing(argument: str) -> list[str]:
+    return [word for word in map(singular, split(argument)) if word not in _ID_WORDS and word != "or"]
 
 
 def _links(subjects: Sequence[Subject]) -> dict[tuple[str, str | None], list[Subject]]:
@@ -135,7 +146,7 @@ def _needs(subject: Subject) -> Iterator[tuple[str, str]]:
             continue
         before = _parent(subject, arg.name) if arg.location == "path" else segments(subject.entry)
         holder = head_noun(split(before[-1])) if before else ""
-        named = [word for word in words if word not in _ID_WORDS and word != "or"]
+        named = _thing(arg.name or "")
         if words[-1] in _ID_WORDS or (arg.location == "path" and words[-1] == holder):
             yield argument, named[-1] if named else holder
 

@@ -61,7 +61,7 @@ class Index:
             " ".join((title, *e.about, *e.use_when, *e.paraphrases)) for title, e in zip(titles, entries, strict=True)
         ]
         fields = {"wording": wording, "details": [e.details for e in entries], "topic": [e.topic for e in entries]}
-        self._bm25 = {name: _bm25(texts) for name, texts in fields.items()}
+        self._bm25 = {name: _bm25(texts, lone_characters=name != "details") for name, texts in fields.items()}
 
         paths = [re.sub(r"\{.*?\}", "", entry.operation.partition(" ")[2]) for entry in entries]
         every = [_distinct(f"{text} {path} {e.terms}") for text, path, e in zip(wording, paths, entries, strict=True)]
@@ -182,9 +182,11 @@ def _distinct(text: str) -> list[str]:
     return list(dict.fromkeys(words(text))) or ["_"]
 
 
-def _bm25(texts: Sequence[str]) -> bm25s.BM25:
+def _bm25(texts: Sequence[str], *, lone_characters: bool) -> bm25s.BM25:
+    """A long Chinese text has most common characters somewhere, so there only pairs count."""
     index = bm25s.BM25(k1=1.2)
-    index.index([list(map(stem, words(text))) or ["_"] for text in texts], show_progress=False)
+    bags = ([stem(word) for word in words(text) if lone_characters or len(word) > 1] for text in texts)
+    index.index([bag or ["_"] for bag in bags], show_progress=False)
     return index
 
 

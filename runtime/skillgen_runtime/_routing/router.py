@@ -19,7 +19,7 @@ from skillgen_runtime._routing.text import CJK, fold, has_identifier, has_name
 
 MOST_CHARACTERS = 2000
 RECALLED = 8
-_LEAST_EVIDENCE = {"hybrid": 4.0, "lexical": 1.6, "characters": 2.0}
+_LEAST_EVIDENCE = {"hybrid": 4.0, "lexical": 1.6, "characters": 1.5}
 _SMALL_SET, _IDENTIFIER_EVIDENCE = 150, 1.5
 _CLOSE = 0.3
 _ROUNDING = 0.1  # a quantised model's scores may differ a little from one processor to another
@@ -169,6 +169,10 @@ class Router:
 
     def _margin(self, request: str, ranking: Ranking, number: int) -> float:
         """How far a skill's words and meaning are above refusal. Among more skills, one fits better by chance."""
+        if ranking.mode == "characters" and len(self._index.matched_words(ranking, number)) < min(
+            2, len(ranking.words)
+        ):
+            return -np.inf  # one shared character is chance
         evidence = sum(ranking.parts[name][number] for name in WEIGHTS[ranking.mode])
         evidence += _IDENTIFIER_EVIDENCE * has_identifier(request)
         return float(evidence - _LEAST_EVIDENCE[ranking.mode] - np.log(max(1, len(self._entries) / _SMALL_SET)))

@@ -65,7 +65,12 @@ class Contract:
         values, body = self.split(arguments)
         call = {str(index): value for index, value in values.items()} | ({} if body is NO_BODY else {"body": body})
         narrow, wide = self._validators
-        return True if narrow.is_valid(call) else None if wide.is_valid(call) else False
+        if narrow.is_valid(call):
+            return True
+        # A `token` parameter beside a security scheme may be that very credential, which the host supplies.
+        lacks_token = self._operation.security and "token" in self._schemas.keys() - arguments.keys()
+        supplied = lacks_token and self.verdict(arguments | {"token": "a token"}) is not False
+        return None if wide.is_valid(call) or supplied else False
 
     @cached_property
     def _validators(self) -> list[Validator]:
