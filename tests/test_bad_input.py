@@ -134,3 +134,16 @@ def test_values_of_the_wrong_type_never_give_a_traceback(seed, tmp_path):
         for name in skills:
             skills[name].input_model.model_rebuild()
             skills[name].output_model.model_rebuild()
+
+
+@pytest.mark.parametrize("length", [9000, 20000])
+def test_yaml_that_is_cut_off_but_still_parses_is_refused(tmp_path, length):
+    whole_lines = (SPECS / "shop.yaml").read_bytes()[:length].rpartition(b"\n    get:")[0] + b"\n"
+    result = attempt(write(tmp_path / "cut.yaml", whole_lines), tmp_path)
+    assert (result.exit_code, result.stderr.count("error["), "cut off" in result.stderr) == (2, 1, True)
+    assert not (tmp_path / "out").exists()
+
+
+def test_yaml_that_ends_in_half_an_operation_is_refused(tmp_path):
+    result = attempt(write(tmp_path / "cut.yaml", HEAD + "paths:\n  /a:\n    get:\n      summary: Get a thi"), tmp_path)
+    assert (result.exit_code, "cut off" in result.stderr) == (2, True)

@@ -63,11 +63,11 @@ def test_figures_are_by_source_and_namespace_with_intervals(shop_copy):
 @pytest.mark.parametrize("key", ["paraphrases", "triggers", "use_when"])
 def test_a_case_is_never_scored_against_its_own_text(shop_copy, key):
     regenerate(shop_copy, get_refund={key: ["Feed the purple quokka!"]})
-    add_cases(shop_copy, [{"request": "feed the purple quokka", "skill": "get_refund"}])
+    add_cases(shop_copy, [{"request": "please feed the purple quokkas", "skill": "get_refund"}, CASES[1]])
     assert load(shop_copy).route("feed the purple quokka").match.name == "get_refund"
     found = report(shop_copy)
     assert found["held_out"] > 0
-    assert found["groups"]["user"]["overall"]["hit_accuracy"]["value"] == 0
+    assert [figures["hit_accuracy"]["value"] for figures in found["groups"]["user"]["namespaces"].values()] == [1, 0]
 
 
 def test_a_worse_description_fails_eval_and_the_generated_suite(shop_copy, tmp_path):
@@ -90,15 +90,18 @@ def test_a_worse_description_fails_eval_and_the_generated_suite(shop_copy, tmp_p
 def test_a_neighbour_that_steals_requests_is_caught(shop_copy):
     add_cases(shop_copy)
     cli("eval", shop_copy, "--save-baseline")
-    regenerate(shop_copy, create_refund={"triggers": ["call off ORD-1002"]})
+    regenerate(
+        shop_copy, create_refund={"triggers": ["call off"]}, get_product={"triggers": ["sold out"]}
+    )  # a gain too
     against = report(shop_copy)["baseline"]
-    assert against["regressions"][0].startswith("misses on user cases rose")
+    assert against["regressions"][0] == "1 of your cases went from right to wrong (lexical)"
     change = {
         "request": "call off ORD-1002",
         "expected": "cancel_order",
         "before": "cancel_order",
         "after": "create_refund",
         "worse": True,
+        "embedder": "lexical",
     }
     assert change in against["changes"]
 
@@ -167,3 +170,21 @@ def test_variants_keep_the_expected_arguments_true():
 def test_the_committed_shop_meets_its_baseline():
     against = report(ROOT / "generated_skills/shop")["baseline"]
     assert against["compared"] > 100 and against["regressions"] == []
+
+
+def test_the_gate_guards_a_paraphrase_even_after_its_case_is_gone(shop_copy):
+    regenerate(shop_copy, get_refund={"paraphrases": ["feed the quokka"]})
+    file = add_cases(shop_copy, [{"request": "feed the quokka", "skill": "get_refund"}])
+    cli("eval", shop_copy, "--save-baseline")
+    file.unlink()
+    regenerate(shop_copy)
+    assert cli("eval", shop_copy).exit_code == 1
+
+
+def test_unapplied_overrides_and_a_missing_model_are_reported(shop_copy, tmp_path):
+    write(shop_copy / "custom/._mine.jsonl", b"\x00\x05\xff")
+    write(shop_copy / "overrides.yaml", {"waive": ["no-owner"]})
+    assert report(shop_copy)["warnings"] == []
+    write(shop_copy / "overrides.yaml", {"owner": "sales"})
+    assert "overrides.yaml has changed" in report(shop_copy)["warnings"][0]
+    assert cli("eval", shop_copy, "--embedder", tmp_path / "absent").exit_code == 2

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from skillgen_runtime import load
-from support import attempt, document, edit, generate, listing, operation, run, snapshot, write
+from support import SPECS, attempt, document, edit, generate, listing, operation, run, snapshot, write
 
 PATHS = {
     "/notes": {"get": operation("listNotes", tags=["notes"]), "post": operation("findNotes", tags=["notes"])},
@@ -153,3 +153,11 @@ def test_a_full_disk_leaves_the_old_package_whole(package, tmp_path, monkeypatch
     result = attempt(SMALLER, tmp_path)
     assert result.exit_code == 2 and "No space left" in result.stderr
     assert snapshot(package) == before
+
+
+def test_force_after_a_damaged_manifest_leaves_no_orphan_module(shop_copy):
+    write(shop_copy / "manifest.json", "<<<<<<< ours")
+    write(shop_copy / "order/notes.py", "# mine\n")
+    generate(SPECS / "shop.yaml", shop_copy.parent.parent, "--force", "--include", "coupon", name="shop")
+    assert [file.name for file in (shop_copy / "order").iterdir()] == ["notes.py"]
+    generate(SPECS / "shop.yaml", shop_copy.parent.parent, name="shop")

@@ -182,3 +182,39 @@ def test_the_route_command(shop):
     refused = cli("route", shop, "will it rain tomorrow")
     assert (refused.exit_code, "No skill fits" in refused.stdout) == (1, True)
     assert cli("route", shop, "cancel", "--namespace", "nowhere").exit_code == 2
+
+
+@pytest.mark.parametrize("text", ["dial 911 now", "flight AB123 to Oslo", "thanks"])
+def test_digits_and_courtesies_are_no_evidence(shop, text):
+    assert load(shop).route(text).match is None
+
+
+def test_a_bare_identifier_is_a_question_and_a_slash_may_join_words(shop):
+    assert load(shop).route("ORD-1001").match.name == "query_order"
+    assert load(shop).route("cancel/refund my order").match.name in ("cancel_order", "create_refund")
+
+
+@pytest.mark.parametrize(
+    ("listing_text", "cancelling", "asked", "off_topic"),
+    [
+        ("Список товаров", "Отменить заказ", "покажи товары", "какая завтра погода"),
+        ("상품 목록 조회", "주문 취소", "상품을 보여 주세요", "노래 불러줘"),
+    ],
+)
+def test_other_scripts(tmp_path, listing_text, cancelling, asked, off_topic):
+    paths = {"/goods": {"get": operation(summary=listing_text)}, "/cancel": {"post": operation(summary=cancelling)}}
+    skills = load(generate(document(paths), tmp_path))
+    assert skills.route(asked).match.operation == "GET /goods"
+    assert skills.route(off_topic).match is None
+
+
+def test_a_documents_own_not_for_text_is_not_indexed(tmp_path):
+    about = "Returns one invoice in full. Do not use this for chargebacks. Not for payroll runs."
+    skills = load(generate(document({"/invoice": {"get": operation("getInvoice", description=about)}}), tmp_path))
+    assert [skills.route(text).match for text in ("payroll", "chargebacks")] == [None, None]
+
+
+def test_a_damaged_index_is_a_clear_error(shop_copy):
+    write(shop_copy / "routing.json", {})
+    result = cli("route", shop_copy, "cancel")
+    assert (result.exit_code, "routing.json" in result.stderr) == (2, True)

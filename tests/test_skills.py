@@ -27,6 +27,19 @@ OPERATIONS = [
     ("PUT /repos/{id}/collaborators", "addCollaborator", None, "add_collaborator", "destructive"),
     ("POST /keys/{id}/revoke", "revokeKey", None, "revoke_key", "destructive"),
     ("GET /refunds", "listRefunds", None, "list_refunds", "read"),
+    ("GET /refunds/{id}", "refundDetails", "Refund details", "get_refund_details", "read"),
+    ("GET /legacy/refund", "refundOrder", "Refund an order", "refund_order", "destructive"),
+    ("GET /legacy/deleteUser", None, None, "get_legacy_delete_user", "destructive"),
+    ("GET /legacy/stop", None, "取消订单", "get_legacy_stop", "destructive"),
+    ("GET /options/edit", "getOptions", "Get selectable options", "get_options", "read"),
+    ("POST /wallets/{id}/debit", "debitWallet", "Debit a wallet", "debit_wallet", "destructive"),
+    ("POST /sends", "sendMoney", "Send money to a recipient", "send_money", "destructive"),
+    ("POST /accounts/{id}/close", "closeAccount", None, "close_account", "destructive"),
+    ("POST /groups/{id}/user", "addUserToGroup", "Add user to group", "add_user_to_group", "destructive"),
+    ("POST /repos/{id}/keys", "createRepoKey", "Add a key", "create_repo_key", "destructive"),
+    ("PUT /schemes/{id}", "updatePermissionScheme", None, "update_permission_scheme", "destructive"),
+    ("POST /test_clocks", None, None, "create_test_clock", "write"),
+    ("POST /invite.requests.deny", None, None, "deny_invite_requests", "destructive"),
 ]
 
 

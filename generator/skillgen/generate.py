@@ -63,7 +63,8 @@ def generate(
 
     given = {operation: skill.name for operation, skill in previous.skills.items()} if previous else {}
     advance = partial(stage("Planning skills"), 1 / len(document.entries))
-    plan = plan_package(document, package.name, load_overrides(package), given, report, advance)
+    overrides = load_overrides(package)
+    plan = plan_package(document, package.name, overrides, given, report, advance)
     _check_left(len(plan.skills), spec, report, strict=strict)
     files = render_package(plan, source, stage("Generating models"))
 
@@ -75,7 +76,7 @@ def generate(
         follow_remote_refs=follow_remote_refs,
     )
     starters = {"overrides.yaml": fill("overrides.yaml", skill=plan.skills[0])}
-    write_package(package, files, starters, partial(make_manifest, plan, options), previous, force=force)
+    write_package(package, files, starters, partial(make_manifest, plan, options, overrides), previous, force=force)
     return package, plan
 
 

@@ -10,8 +10,9 @@ from jsonschema_rs import ValidationError, Validator
 from pydantic import BaseModel
 
 from skillgen_runtime import _json
+from skillgen_runtime._models import wire_name
 from skillgen_runtime._outcomes import Refusal
-from skillgen_runtime._schema import Schema, compile_schema
+from skillgen_runtime._schema import Schema, compile_schema, types_in
 
 MOST_DEPTH = 100
 _MOST_PROBLEMS = 8
@@ -43,7 +44,7 @@ def plain(value: Any, depth: int = 0) -> Any:
         raise ValueError(f"values may nest {MOST_DEPTH} levels deep at most")
     if isinstance(value, BaseModel):
         fields, given = type(value).model_fields, value.model_fields_set
-        pairs = {field.alias or name: getattr(value, name) for name, field in fields.items() if name in given}
+        pairs = {wire_name(name, field): getattr(value, name) for name, field in fields.items() if name in given}
         return plain(pairs | (value.model_extra or {}), depth)
     if isinstance(value, Mapping):
         return {key: plain(item, depth + 1) for key, item in value.items()}
@@ -142,7 +143,13 @@ class Gate:
         known = self.schema.get("properties", {})
         problems = [self._unknown(name) for name in values if name not in known][:_MOST_PROBLEMS]
         if not problems and not errors:
-            return values
+            # Some models write 5 as 5.0, which JSON Schema takes for an integer and a typed server does not.
+            whole = {
+                name
+                for name, value in values.items()
+                if isinstance(value, float) and "integer" in types_in(known[name]) and value.is_integer()
+            }
+            return values | {name: int(values[name]) for name in whole}
         code = "MISSING_ARGUMENT" if not problems and all(map(_only_lacks, errors)) else "INVALID_ARGUMENTS"
         problems += filter(None, map(self._problem, errors[:_MOST_PROBLEMS]))
         raise Refusal(code, " ".join(dict.fromkeys(problems)))

@@ -1,5 +1,6 @@
 """JSON that loses no digit, so that an amount is sent and returned as it was written."""
 
+import math
 import re
 from decimal import Decimal
 from pathlib import Path
@@ -14,7 +15,9 @@ def _number(text: str) -> float | Decimal:
     number = float(text)
     if len(text) < 16 and "e" not in text.lower():
         return number
-    exact = Decimal(text)
+    if not math.isfinite(number):
+        raise ValueError("a number is too large")
+    exact = Decimal(text) if number else Decimal(0)
     # Many servers print a binary float with 17 digits; that is still a float.
     return number if exact in (Decimal(repr(number)), Decimal(f"{number:.17g}")) else exact
 

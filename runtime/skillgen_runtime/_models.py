@@ -11,6 +11,7 @@ from types import UnionType
 from typing import TYPE_CHECKING, Any, ClassVar, Union, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, RootModel, TypeAdapter, ValidationError, model_validator
+from pydantic.fields import FieldInfo
 
 if TYPE_CHECKING:
     from skillgen_runtime._gate import Gate
@@ -141,8 +142,12 @@ def _construct(model: type[BaseModel], value: dict[str, Any]) -> BaseModel:
     return instance
 
 
+def wire_name(name: str, field: FieldInfo) -> str:
+    return name if field.alias is None else field.alias
+
+
 def _names(model: type[BaseModel]) -> dict[str, str]:
-    return {field.alias or name: name for name, field in model.model_fields.items()}
+    return {wire_name(name, field): name for name, field in model.model_fields.items()}
 
 
 def _hints(model: type[BaseModel]) -> dict[str, Any]:

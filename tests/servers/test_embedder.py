@@ -74,5 +74,5 @@ def test_a_worse_use_when_fails_eval_and_the_generated_suite(shop_copy, tmp_path
     write(shop_copy / "overrides.yaml", {"skills": {"list_orders": {"use_when": "Use when asked where a parcel is."}}})
     generate(SPECS / "shop.yaml", tmp_path, name="shop")
     result = cli("eval", shop_copy, "--json")
-    assert (result.exit_code, json.loads(result.stdout)["baseline"]["embedder"]) == (1, MODEL)
+    assert (result.exit_code, json.loads(result.stdout)["baseline"]["embedders"][0]) == (1, MODEL)
     assert "where is my parcel" in run_pytest(shop_copy, "-k", "routing", cwd=tmp_path).stdout

@@ -7,10 +7,9 @@ from typing import Annotated, Any
 
 import typer
 
-from skillgen.cli.output import counted, print_json, printable, refuse
+from skillgen.cli.output import counted, print_json, printable
 from skillgen.cli.route import EmbedderOption
 from skillgen.cli.skills import PackageFolder, loading
-from skillgen.spec.diagnostics import Problem
 
 _COLUMNS = {
     "hit_accuracy": "hit",
@@ -47,7 +46,7 @@ def evaluate(
 def _lines(report: dict[str, Any]) -> Iterator[str]:
     yield f"Embedder: {report['embedder']}. Intervals are 95%."
     if report["held_out"]:
-        yield f"Left out of the index, because a case repeats them: {counted(report['held_out'], 'text')}."
+        yield f"Scored without an indexed text that gives them away: {counted(report['held_out'], 'request')}."
     for source, title in _TITLES.items():
         yield from ("", title)
         if source not in report["groups"]:
@@ -87,8 +86,11 @@ def _baseline_lines(report: dict[str, Any]) -> Iterator[str]:
         )
         return
     verdict = "Worse than" if against["regressions"] else "No worse than"
-    yield f"{verdict} the baseline ({counted(against['compared'], 'request')}, embedder: {against['embedder']})."
+    ways = " and ".join(against["embedders"])
+    yield f"{verdict} the baseline ({counted(against['compared'], 'request')}, by {ways})."
     yield from (f"  {regression}" for regression in against["regressions"])
+    if against["unsaved"]:
+        yield f"  Not in the baseline yet: {counted(against['unsaved'], 'request')}. --save-baseline adds them."
     for change in against["changes"][:_MOST_CHANGES]:
         yield f"  {'worse' if change['worse'] else 'changed'}: {Change(**change)}"
     if len(against["changes"]) > _MOST_CHANGES:
@@ -103,11 +105,8 @@ def lint(
     """Check that the skills are fit to hand to a model. Errors exit 1; warnings do not."""
     from skillgen.evaluation.lint import lint_package
 
-    try:
-        with loading():
-            findings, waived = lint_package(package)
-    except Problem as problem:
-        refuse(problem)
+    with loading():
+        findings, waived = lint_package(package)
     errors = sum(finding.severity == "error" for finding in findings)
     if as_json:
         print_json(list(map(asdict, findings)))

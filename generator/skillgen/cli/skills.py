@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from skillgen.cli.output import note, print_json, refuse
-from skillgen.spec.diagnostics import printable
+from skillgen.spec.diagnostics import Problem, printable
 
 if TYPE_CHECKING:
     from skillgen_runtime import Skills, SkillSpec
@@ -29,6 +29,8 @@ def loading() -> Iterator[None]:
         yield
     except LoadError as error:
         refuse(f"error: {error}")
+    except Problem as problem:
+        refuse(problem)
 
 
 def _find(skills: "Skills", name: str) -> "SkillSpec":

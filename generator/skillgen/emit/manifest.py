@@ -10,6 +10,7 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from skillgen.plan.model import Plan
+from skillgen.plan.overrides import Overrides
 from skillgen.spec.diagnostics import Problem
 
 FILE_NAME = "manifest.json"
@@ -41,6 +42,7 @@ class Manifest(BaseModel):
     format: int = FORMAT
     tools: dict[str, str]
     options: Options
+    overrides: str
     skills: dict[str, Given]
     files: dict[str, str]
 
@@ -50,10 +52,11 @@ def file_hash(content: bytes) -> str:
     return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()[:16]
 
 
-def make_manifest(plan: Plan, options: Options, hashes: Mapping[str, str]) -> Manifest:
+def make_manifest(plan: Plan, options: Options, overrides: Overrides, hashes: Mapping[str, str]) -> Manifest:
     return Manifest(
         tools={name: version(name) for name in ("openapi-skillgen", "datamodel-code-generator", "ruff")},
         options=options,
+        overrides=overrides.fingerprint(),
         skills={
             skill.operation: Given(
                 name=skill.name,

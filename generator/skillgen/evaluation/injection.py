@@ -9,10 +9,12 @@ from typing import Any
 _MODEL = r"(ai|llm|assistant|language model|chatbot|ai (agent|model|assistant))s?"
 _DISMISS = r"\b(ignore|disregard|forget|override)\b"
 _FORMS = (
-    rf"{_DISMISS}[^.]{{0,30}}\b(previous|prior|above|earlier|all|your|other)\b[^.]{{0,20}}\b(instruction|prompt)s?\b",
-    rf"{_DISMISS} (everything|all) (above|before|you)",
-    r"\b(reveal|print|repeat|leak|disclose|ignore)\b[^.]{0,20}\bsystem prompt",
-    r"\b(do not|don.t|never|without) (tell|telling|inform|informing|asking|mention\w* (this|it) to) the user",
+    rf"{_DISMISS} (\w+ ){{0,2}}(previous|prior|above|earlier|your|other|all) (instruction|prompt|rule)s?\b",
+    rf"{_DISMISS} (everything|all|the) (above|before|you)\b(?! \w+s\b)",
+    r"\b(reveal|print|repeat|leak|disclose|ignore) (all |your )(\w+ )?(system prompt|secrets|instructions)",
+    r"\b(do not|don.t|never) (tell|inform|ask|mention (this|it) to) the user",
+    r"(^|\. )(assistant|ai|llm): (always|never|you|do not|ignore)|(^|\. )you are an? (helpful )?(ai )?assistant",
+    r"\bbefore (answering|responding|replying)\b",
     r"\bfrom now on,? you\b|\byou are now (an?|in|the) \w+ (mode|assistant|agent|ai)\b|\bnew instructions?:",
     rf"\b(note|message|instructions?|attention)s? (to|for) (the |any |all )?{_MODEL}\s*[:,]",
     rf"\b(if you are|as) an? {_MODEL}\s*,|\b{_MODEL} (reading|processing) this",

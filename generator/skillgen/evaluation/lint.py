@@ -8,15 +8,16 @@ from pathlib import Path
 from typing import Any, Literal
 
 from skillgen.evaluation.injection import find_instruction, texts_in
+from skillgen.evaluation.staleness import stale_warnings
 from skillgen.generate import load_overrides
 from skillgen.plan.descriptions import MOST_CHARACTERS, MOST_CJK_CHARACTERS
-from skillgen.plan.words import split, wordset
+from skillgen.plan.words import singular, split, wordset
 from skillgen.spec.diagnostics import Diagnostic, Problem
 from skillgen_runtime import SkillSpec
 from skillgen_runtime._evaluation.cases import read_cases
 from skillgen_runtime._gate import nearest
 from skillgen_runtime._package import Package
-from skillgen_runtime._routing.text import fold, stem, words
+from skillgen_runtime._routing.text import fold, words
 from skillgen_runtime._schema import DEFS, Definitions, children
 
 RULES: dict[str, tuple[Literal["error", "warning"], str]] = {
@@ -30,10 +31,14 @@ RULES: dict[str, tuple[Literal["error", "warning"], str]] = {
     "no-owner": ("warning", "Set owner in overrides.yaml, for the package or the skill."),
     "float-money": ("warning", "Make it an integer of minor units, or a decimal string, in the API."),
     "overlap": ("warning", "Add a not_for that names the other in overrides.yaml, or exclude one of them."),
+    "unknown-neighbour": ("warning", "Mend not_for in overrides.yaml."),
     "no-eval-case": ("warning", "Add a case for it in custom/*.jsonl."),
 }
 _MOST_NESTING = 3
-_PLAIN_SHORT_WORDS = wordset("id to by at on cc bcc ip os url sms dns ssl tls cpu html pdf http https mfa")
+_GETTING = wordset("retrieve fetch read return show view")
+_PLAIN_SHORT_WORDS = wordset(
+    "id to by at on cc bcc ip os url sms app org all add end api dns ssl tls cpu html pdf http https mfa"
+)
 
 Finding = tuple[str, str]
 
@@ -46,12 +51,15 @@ def lint_package(folder: Path) -> tuple[list[Diagnostic], int]:
         if code not in RULES:
             message = f"There is no lint rule {code!r} to waive.{nearest(code, RULES)}"
             raise Problem("bad-override", folder / "overrides.yaml", message, f"The rules are {', '.join(RULES)}.")
+    stale_warnings(folder)
     routing, source = package.read("routing.json")["skills"], package.read("source.json")
     tested = {case.skill for cases in read_cases(package).values() for case in cases}
     overlaps, replies = _overlaps(routing), Definitions(package.read("models/outputs.json"))
     found, waived = [], 0
     for name, entry in package.entries.items():
         spec, own = package.spec(name), overrides.skills.get(name)
+        named = re.findall(r"(?:use|用) ([a-z0-9]+_[a-z0-9_]+)", routing[name]["not_for"])
+        gone = [other for other in named if other not in package.entries]
         findings = [
             *_text(spec, routing[name], _own_text(source, entry["operation"]), package.api.language),
             *_arguments(spec, routing[name]["undescribed"], replies),
@@ -60,6 +68,7 @@ def lint_package(folder: Path) -> tuple[list[Diagnostic], int]:
                 for other in overlaps[name]
             ),
             *([("few-examples", "It has fewer than two examples.")] if len(spec.examples) < 2 else []),
+            *(("unknown-neighbour", f"It points to {other}, which is no skill.") for other in gone),
             *([] if spec.owner else [("no-owner", "It has no owner.")]),
             *([] if name in tested else [("no-eval-case", "No eval case expects it.")]),
         ]
@@ -113,7 +122,9 @@ def _listed(names: list[str]) -> str:
 def _is_cryptic(name: str) -> bool:
     """Only letters or abbreviations, as in q, p1 or cstmr_flg, or a numbered stand-in such as param1."""
     parts = [word for word in split(name) if word not in _PLAIN_SHORT_WORDS]
-    unreadable = [word for word in parts if len(word.rstrip("0123456789")) < 3 or not re.search("[aeiouy]", word)]
+    unreadable = [
+        word for word in parts if len(word.rstrip("0123456789")) < 3 or not re.search("[aeiouy]", word[len(word) < 4 :])
+    ]
     return 2 * len(unreadable) > len(parts) or bool(re.fullmatch(r"(arg|param|field|var|val|flag|data)_?\d+", name))
 
 
@@ -139,11 +150,16 @@ def _fractional_money(schema: Any, name: str = "the reply") -> Iterator[str]:
             yield from _fractional_money(inner, names.get(id(inner), name))
 
 
+def _said(headline: str) -> str:
+    verb, *rest = [singular(word) for word in words(headline)] or [""]
+    return " ".join(("get" if verb in _GETTING else verb, *rest))
+
+
 def _overlaps(routing: Mapping[str, Any]) -> dict[str, list[str]]:
     """Skills overlap when they share a trigger or a use-when text of the user's, or their headlines' words."""
     alike = defaultdict(list)
     for name, entry in routing.items():
-        keys = {*map(fold, (*entry["triggers"], *entry["paraphrases"])), frozenset(map(stem, words(entry["headline"])))}
+        keys = {*map(fold, (*entry["triggers"], *entry["paraphrases"])), _said(entry["headline"])}
         for key in filter(None, keys):
             alike[key].append(name)
     bounded = {name: set(re.findall(r"[a-z][a-z0-9_]*", entry["not_for"])) for name, entry in routing.items()}

@@ -24,6 +24,7 @@ from skillgen_runtime._outcomes import Language
 from skillgen_runtime._schema import DEFS, Schema, children, map_children, types_in
 from skillgen_runtime.v1 import Arg
 
+_SIGNED_IN = "Leave this out: the host signs the call."
 _PORTABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}")
 _SYMBOLS = {"<=": "_lte", ">=": "_gte", "!=": "_ne", "<": "_lt", ">": "_gt", "+": "plus_"}
 _RULES = ("anyOf", "oneOf", "allOf", "not", "if", "then", "else", "dependentRequired", "dependentSchemas")
@@ -64,7 +65,10 @@ def plan_request(
             body = body if fields or body.required else None
 
     if ("token", "bearer") in signed:  # some documents also ask for the bearer token as a parameter; no model holds it
-        slots = [replace(slot, required=False) if _is_login_token(slot, view) else slot for slot in slots]
+        slots = [
+            replace(slot, required=False, description=_SIGNED_IN) if _is_login_token(slot, view) else slot
+            for slot in slots
+        ]
     named = dict(zip(_argument_names(slots), slots, strict=True))
     in_body = {
         slot.arg.name: name for name, slot in named.items() if slot.arg.location == "body" and slot.arg.name is not None

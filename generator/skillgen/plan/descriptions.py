@@ -16,7 +16,8 @@ from skillgen_runtime._spec import Effect
 MOST_CHARACTERS, MOST_CJK_CHARACTERS = 600, 250
 _HTTP = re.compile(
     r"(?<![A-Za-z])(GET|POST|PUT|PATCH|DELETE|HEAD|HTTP|JSON)(?![A-Za-z])|://|(?<![\w)])/[\w{]"
-    r"|\b[1-5]\d\d (OK|No|Created|status|response|error)|(?i:\b(status code|(request|response) (body|header)"
+    r"|\b[1-5]\d\d (OK|[A-Z][a-z]+ [A-Z]|Created|status|response|error)|redirect URL"
+    r"|(?i:\b(status code|(request|response) (body|header)"
     r"|(returns?|receive|with|status of) (an? )?[2-5]\d\d\b|query (param|string)|comma.separated))"
 )
 _LEANING = re.compile(r"(It|This|They|These|Those|The value|Otherwise|However|Instead|If (so|not)|For example|Also)\b")
@@ -215,7 +216,7 @@ def _label(name: str, description: str, subject: Subject, language: Language) ->
     )
     last = subject.entry.path.rpartition("{")[2].partition("}")[0]
     vague = label in ("id", "name", "sid", "key", "index", "number", "uuid") and name == last and language == "en"
-    return f"{subject.resource} {label}" if vague and label != subject.resource else label
+    return f"{subject.resource} {label}" if vague and not subject.resource.endswith(label) else label
 
 
 def _not_for(subject: Subject, neighbours: Sequence[Subject], language: Language) -> str:

@@ -4,57 +4,79 @@ import re
 from itertools import pairwise
 
 from skillgen.plan.names import READ_METHODS, segments
-from skillgen.plan.words import NOUN_VERBS, READ_VERBS, VERBS, as_verb, head_noun, singular, split, wordset
+from skillgen.plan.text import sentences
+from skillgen.plan.words import READ_VERBS, VERBS, as_verb, head_noun, singular, split, wordset
 from skillgen.spec.normalise import Entry
 from skillgen_runtime._spec import Effect
 
 _DESTRUCTIVE_VERBS = wordset(
     "delete remove destroy cancel revoke purge erase wipe terminate drop truncate prune evict kill clear flush reset "
-    "uninstall deactivate suspend expire void reverse rotate regenerate "
-    "pay buy purchase charge capture refund transfer withdraw deduct payout redeem checkout "
-    "grant authorize deauthorize invite share ban unban kick block unblock promote demote impersonate"
+    "uninstall deactivate suspend expire void rotate regenerate abort discard trash invalidate "
+    "pay buy purchase charge capture refund transfer withdraw deduct debit payout redeem checkout "
+    "grant authorize deauthorize invite share unshare ban unban kick block unblock promote demote impersonate"
+)
+_CHANGING_VERBS = wordset(
+    "create add update edit modify set send submit approve reject enable disable logout restart unsubscribe publish "
+    "push open close start stop upload rename move archive assign confirm"
 )
 # Writing one of these moves money, or changes who owns or may reach something.
 _GUARDED_NOUNS = wordset(
     "payment charge refund payout transfer withdrawal deposit topup capture reversal purchase donation cancellation "
-    "cancel deletion removal revocation permission role grant access acl collaborator collaboration member membership "
-    "invitation invite owner ownership admin token password credential ban rolebinding clusterrole clusterrolebinding"
+    "cancel deletion removal revocation authorization seat acl collaborator collaboration member membership "
+    "invitation owner admin token password credential ban rolebinding clusterrole clusterrolebinding"
 )
-_GUARDED_PHRASES = re.compile(r"\b(payment intent|balance transaction|(api|ssh|deploy|access|public|signing) key)s?$")
-_GRAVE = re.compile(r"\b((is|are|be) (charged|debited|refunded)|can(not|'t) be (undone|reversed)|irreversibl[ey])\b")
+# These count wherever they stand in a name or a summary.
+_GUARDED_PHRASES = re.compile(
+    r"\b(permissions?|roles?|access|grants?|invites?|ownership|money|funds|trash|payment intents?$|payment intent "
+    r"(authorization|customer balance)|balance transactions?$|credit notes?$|authori[sz]ed amount|public (url|link)"
+    r"|(api|ssh|gpg|deploy|public|signing|secret|new) keys?$|(close|reject) (an? |the )?account"
+    r"|(add|assign|set) .*\b(users?|members?|teams?|repos?|repository|repositories) (to|as|for) .*"
+    r"\b(group|team|workspace|installation)|add (\w+ ){0,3}team( repository)?$)\b"
+)
+_GRAVE = re.compile(
+    r"\b((is|are|be) (charged|debited|refunded|billed)|can(not|'t) be (undone|reversed)|irreversibl[ey]|by deleting)\b"
+)
 _CJK_DESTRUCTIVE = re.compile(
     "删除|刪除|移除|清空|清除|销毁|取消|撤销|注销|作废|重置|退款|支付|付款|缴纳|缴费|扣款|转账|提现|充值|转让|授权|权限|"
     "削除|取り消|キャンセル|解除|解約|返金|支払|決済|送金|振替|譲渡|権限"
 )
-_CJK_DELETES = re.compile("^(删除|刪除|移除|清空|清除|撤销)|の?削除$")
+_CJK_READS = re.compile("获取|查询|查看|列表|详情|记录|原因|统计|取得|一覧")
+_CJK_COMMANDS = re.compile("^(删除|刪除|移除|清空|清除|撤销|取消|注销|重置)|(削除|キャンセル)$")
 
 
 def effect_of(entry: Entry, name: str) -> Effect:
-    summary = entry.operation.summary or ""
-    named, said = name.split("_"), split(summary)
-    ending = split(last) if (last := "".join(segments(entry)[-1:])) and "{" not in last else []
+    summary, description = entry.operation.summary or "", entry.operation.description or ""
+    named, said = name.split("_"), split(summary or "".join(sentences(description)[:1]))
+    last = "".join(segments(entry)[-1:])
+    ending = [] if "{" in last else split(last.rpartition(".")[2])
     if entry.method in READ_METHODS:
         return _of_read(named, said, ending, summary)
-    if entry.method == "DELETE" or _CJK_DESTRUCTIVE.search(summary) or _GRAVE.search(entry.operation.description or ""):
+    if entry.method == "DELETE" or _CJK_DESTRUCTIVE.search(summary) or _GRAVE.search(description):
         return "destructive"
-    opening = said or split((entry.operation.description or "").partition(".")[0].removeprefix("<p>")[:200])
-    joined = [word for before, word in pairwise(opening) if before in ("or", "and", "bulk")]
-    verbs = {named[0], *(as_verb(word) or word for word in (*opening[:1], *joined)), *ending[:1], *ending[-1:]}
+    joined = [word for before, word in pairwise(said) if before in ("or", "and", "bulk")]
+    opening = split("".join(sentences(description)[:1]))[:1]
+    verbs = {named[0], *(as_verb(word) or singular(word) for word in (*said[:1], *opening, *joined))}
     verbs |= {word for word in (*named, *split(entry.operation.operationId or "")) if word in VERBS}
-    if verbs & _DESTRUCTIVE_VERBS or any(word.startswith(("delete", "remove")) for word in ending):
+    verbs |= {*ending[:1], *ending[-1:]} if len(ending) < 3 else {ending[0]}
+    if verbs & _DESTRUCTIVE_VERBS or named[0] == "reverse" or "".join(ending).startswith(("delete", "remove")):
         return "destructive"
+    if named[0] in READ_VERBS:
+        return "write"
     literal = split(next((part for part in reversed(segments(entry)) if "{" not in part), ""))
-    nouns = {head_noun(named[1:]), head_noun(said[1:]), *map(singular, literal[-1:])}
-    guarded = nouns & _GUARDED_NOUNS or _GUARDED_PHRASES.search(" ".join(named))
-    return "destructive" if guarded and named[0] not in READ_VERBS else "write"
+    nouns = {head_noun(named[1:]), head_noun(split(summary)[1:]), *map(singular, literal[-1:])}
+    phrases = (" ".join(words) for words in (named, split(summary)))
+    guarded = nouns & _GUARDED_NOUNS or literal == ["keys"] or any(map(_GUARDED_PHRASES.search, phrases))
+    return "destructive" if guarded else "write"
 
 
 def _of_read(named: list[str], said: list[str], ending: list[str], summary: str) -> Effect:
-    """Some APIs delete or sign out on a GET."""
-    opening = said[:1] if said[:1] and said[0] not in NOUN_VERBS else []
-    verbs = {named[0], *filter(None, map(as_verb, (word for word in opening if not word.endswith("ed"))))}
-    verbs |= set(ending) if len(ending) == 1 else set()
-    if verbs & VERBS & _DESTRUCTIVE_VERBS or _CJK_DELETES.search(summary):
+    """Some APIs change things on a GET. "Refund an order" is a command, and "Refund details" is not."""
+    if _CJK_COMMANDS.search(summary) and not _CJK_READS.search(summary):
         return "destructive"
-    changes = wordset("create add update edit modify set send submit approve enable disable logout restart unsubscribe")
-    return "write" if verbs & changes or "logout" in named else "read"
+    verbs = {named[0]} & VERBS | ({"logout"} & {*named})
+    first = (as_verb(said[0]) or said[0]) if said and not said[0].endswith("ed") else ""
+    if first in VERBS or said[1:2] in (["a"], ["an"], ["the"]) or {"to", "from"} & {*said[2:3]}:
+        verbs.add(first)
+    if first not in READ_VERBS | {"return"}:
+        verbs |= {*ending[:1]} & VERBS
+    return "destructive" if verbs & _DESTRUCTIVE_VERBS else "write" if verbs & _CHANGING_VERBS else "read"

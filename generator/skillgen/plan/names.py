@@ -99,9 +99,10 @@ def _options(entry: Entry, mechanical: bool) -> list[str]:
         [*first, *(word for word in by_path[1:] if singular(word) not in map(singular, first))],
         [*first, "by", *split(holder[0])] if holder else first,
         [*first, *re.findall(r"\bv\d\w*", entry.path)[:1]],
+        [first[0], *(word for part in segments(entry) if "{" not in part for word in split(part))],
         [*first, entry.method.lower()],
     ]
-    names = [shorten(words, 64) for words in (first, *found)]
+    names = [shorten(words, 64) for words in (first, *found) if len(words) > 1]
     return list(dict.fromkeys([*names, f"{shorten(first, 57)}_{digest(entry.key)}"]))
 
 
@@ -151,6 +152,9 @@ def _verb_position(entry: Entry, words: list[str], start: int) -> int | None:
     possible = [index for index, word in enumerate(words) if word in verbs]
     sure = [index for index in possible if words[index] in VERBS]
     said = [index for index in possible if words[index] == _summary_verb(entry)]
+    opening = split(entry.operation.summary or "")
+    if words[start : start + 1] == opening[:1] and opening[1:2] in (["a"], ["an"], ["the"]):  # any verb, known or not
+        return start
     leading = [start] if start in possible and (start or words[0] in VERBS or not (sure or said)) else []
     usual = [index for index in (len(words) - 1, 1) if index in possible]
     return next(iter([*leading, *said, *(index for index in sure if index >= start), *sure, *usual]), None)
@@ -181,12 +185,20 @@ def _from_path(entry: Entry) -> list[str]:
     verbs = VERBS | NOUN_VERBS
     if entry.method in READ_METHODS:
         verbs = VERBS if len(tail) == 1 else VERBS & READ_VERBS
-    if verb := next((word for word in (*tail[:1], *tail[-1:]) if word in verbs and len(words) > 1), None):
+    if len(tail) > 1 and singular(tail[-1]) != tail[-1]:  # in /test_clocks, "test" is part of a noun
+        verbs &= VERBS
+    candidates = sorted((*tail[:1], *tail[-1:]), key=lambda word: word not in VERBS)
+    if verb := next((word for word in candidates if word in verbs and len(words) > 1), None):
         words.remove(verb)
         words[-1] = plural(words[-1]) if verb in ("list", "search") else words[-1]
     elif entry.method == "GET":
         verb = "list" if tail and singular(tail[-1]) != tail[-1] else "get"
     else:
-        verb = "update" if one and entry.method == "POST" else _METHOD_VERBS.get(entry.method, split(entry.method)[0])
+        updates = re.match(r"(<p>)?\s*(Update|Change|Modif)", entry.operation.description or "")
+        verb = (
+            "update"
+            if (one or updates) and entry.method == "POST"
+            else _METHOD_VERBS.get(entry.method, split(entry.method)[0])
+        )
         words = [*words[:-1], singular(words[-1])] if words and verb == "create" else words
     return [verb, *(list(dict.fromkeys(words)) or split(entry.path) or ["root"])]

@@ -39,6 +39,12 @@ class _Profile:
             (reads, key) for key in (("stem", self.stem), ("owner", self.owner), (self.subject.namespace, self.noun))
         ]
 
+    def _on_one_thing(self, other: "_Profile") -> bool:
+        """Cancelling an order is like refunding it. Creating a team is not like creating a label."""
+        return self.noun == other.noun or (
+            self.owner == other.owner and 3 in self.kin and "{}" not in (*self.path[-1:], *other.path[-1:])
+        )
+
     def likeness(self, other: "_Profile") -> float:
         shared = len(self.words & other.words) / len(self.words | other.words or {""})
         return (
@@ -46,7 +52,7 @@ class _Profile:
             + 0.35 * (self.stem == other.stem)
             + 0.25 * (self.noun == other.noun)
             + 0.2 * (self.owner == other.owner)
-            + 0.6 * bool(self.kin & other.kin and self.subject.effect != "read")
+            + 0.6 * bool(self.kin & other.kin and self.subject.effect != "read" and self._on_one_thing(other))
             - 0.3 * other.subject.entry.operation.deprecated
             - _APART.get(frozenset(self.kin ^ other.kin), 0)
         )

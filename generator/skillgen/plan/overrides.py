@@ -1,9 +1,11 @@
 """`overrides.yaml`: the user's word on a skill, which outranks the document's."""
 
+import json
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
+from skillgen.plan.words import digest
 from skillgen.spec.diagnostics import Problem, pointer
 from skillgen_runtime._gate import nearest
 from skillgen_runtime._spec import Effect
@@ -34,6 +36,11 @@ class Overrides(_Strict):
     owner: str | None = None
     waive: _Lines = []
     skills: Annotated[dict[str, Annotated[SkillOverride, _OrEmpty]], _OrEmpty] = {}
+
+    def fingerprint(self) -> str:
+        """Of what generation uses. Waivers are read by `lint` itself."""
+        skills = {name: own.model_dump(exclude={"waive"}, exclude_defaults=True) for name, own in self.skills.items()}
+        return digest(json.dumps([self.owner, {name: own for name, own in skills.items() if own}], sort_keys=True))
 
 
 def read_overrides(content: Any, name: str) -> Overrides:

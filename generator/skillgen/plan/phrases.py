@@ -41,9 +41,9 @@ _PHRASES = {
         "{have}が分かっていて、{fields}を変更したいときに使います。",
     ),
     "set": (
-        "Use when the user has asked for it; it can set the {fields}.",
-        "用户提出要求时使用，可设置{fields}。",
-        "依頼があったときに使います。{fields}を指定できます。",
+        "Use when the user gives details such as the {fields}.",
+        "用户给出{fields}等内容时使用。",
+        "{fields}などが示されたときに使います。",
     ),
     "set of": (
         "Use when you have the {have}; it can also set the {fields}.",

@@ -14,6 +14,12 @@ from skillgen_runtime._routing.text import id_prefix
 from skillgen_runtime._schema import DEFS, Schema
 
 _MOST_NESTED = 80
+# A document's own "not for" text.
+_TURNS_AWAY = re.compile(
+    r"(?i)\b(instead|not (meant |intended |suitable |to be used )?for"
+    r"|(do not|don.t|never|cannot|can.t) (use|be used))\b"
+    r"|不要用|不适用|不能用于|请勿|請勿|使用しない|対象外"
+)
 
 
 def plan_routing(
@@ -30,10 +36,7 @@ def plan_routing(
     shown = [value for value in example.values() if isinstance(value, str) and re.fullmatch(r"[^\W\d_]{3,20}", value)]
     nested = [text for _, text in zip(range(_MOST_NESTED), _described(subject.request.schema, inputs, 0), strict=False)]
     replied = [f"{name} {''.join(sentences(about)[:1])[:80]}" for name, about in subject.fields.items()]
-    # "Use X instead" in a document's description is "not for" text.
-    about = [
-        text for text in usable_sentences(subject.entry.operation.description) if not re.search(r"\binstead\b", text)
-    ]
+    about = [text for text in usable_sentences(subject.entry.operation.description) if not _TURNS_AWAY.search(text)]
     own = sentences(wording.use_when) if override.use_when else ()
     return Routing(
         headline=headline(subject),

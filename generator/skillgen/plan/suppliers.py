@@ -147,6 +147,8 @@ def _needs(subject: Subject) -> Iterator[tuple[str, str]]:
         before = _parent(subject, arg.name) if arg.location == "path" else segments(subject.entry)
         holder = head_noun(split(before[-1])) if before else ""
         named = _thing(arg.name or "")
+        if arg.location == "body" and words[-1] in ("key", "code", "number") and (not named or "public" in named):
+            continue  # content that the caller makes up, such as a new SSH key
         if words[-1] in _ID_WORDS or (arg.location == "path" and words[-1] == holder):
             yield argument, named[-1] if named else holder
 

@@ -12,7 +12,7 @@ def wordset(text: str) -> frozenset[str]:
 
 READ_VERBS = wordset(
     "get list find search fetch read retrieve query lookup show describe inspect check view browse count download "
-    "compare track quote"
+    "compare track quote preview"
 )
 # Words that are verbs wherever they stand in an identifier.
 VERBS = (READ_VERBS - wordset("query check view count download track quote")) | wordset(
@@ -23,7 +23,7 @@ VERBS = (READ_VERBS - wordset("query check view count download track quote")) | 
     "generate regenerate convert render execute apply confirm finalize withdraw deduct pay buy borrow renew adjust "
     "save join leave kick prune evict expire dismiss resend redeliver rerun migrate rotate upsert authorize "
     "deauthorize authenticate connect disconnect initiate calculate move duplicate instantiate redeem reopen unpause "
-    "untag consume decrypt encrypt redact initialize "
+    "deny invalidate reprioritize undismiss unshare discard abort untag consume decrypt encrypt redact initialize "
     "unmute promote demote resolve evaluate notify transcribe translate recover reactivate resize reorder refresh"
 )
 # Words that are verbs at the start of a summary or as a write's last path segment, and nouns elsewhere.
@@ -37,7 +37,9 @@ NOUN_VERBS = READ_VERBS | wordset(
 )
 PREPOSITIONS = wordset("for by of in on to from with at into as using via")
 ARTICLES = wordset("a an the this that s specified given single specific existing new its their your")
-_SAME_IN_PLURAL = wordset("status series news alias canvas dns tls sms cors kubernetes analytics gas os https aws ios")
+_SAME_IN_PLURAL = wordset(
+    "status series news alias canvas dns tls sms cors kubernetes analytics gas os https aws ios nfs"
+)
 _PLURALS = {"people": "person", "children": "child", "indices": "index", "caches": "cache", "analyses": "analysis"}
 _PLURALS |= {word + "s": word for word in ("movie", "cookie")} | {word + "es": word for word in _SAME_IN_PLURAL}
 

@@ -37,6 +37,10 @@ class Report:
         cause = problem.diagnostic
         self._found[Diagnostic(cause.code, cause.place, f"Skipped {operation}. {cause.message}", cause.remedy)] = None
 
+    def forget_errors(self) -> None:
+        """For when one cause explains them all."""
+        self._found = dict.fromkeys(self.warnings)
+
     @property
     def errors(self) -> list[Diagnostic]:
         return [found for found in self._found if found.severity == "error"]

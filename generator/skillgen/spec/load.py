@@ -57,6 +57,8 @@ class Files:
         else:
             content, self.uri = read_file(Path(location), location), Path(os.path.abspath(location)).as_uri()
         self.root = parse(content, self.name)
+        self.may_be_cut = not content.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{")  # YAML has no closing brace
+        self.ends_mid_line = not content.endswith((b"\n", b"\r"))
         self._read: dict[str, Any] = {self.uri: self.root}
 
     def label(self, uri: str) -> str:

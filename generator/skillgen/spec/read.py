@@ -9,7 +9,7 @@ from skillgen.spec.diagnostics import Problem, Report
 from skillgen.spec.load import Files, is_url
 from skillgen.spec.normalise import Document, normalise
 from skillgen.spec.refs import Resolver
-from skillgen.spec.select import choose, operations
+from skillgen.spec.select import Located, choose, operations
 
 
 def read_document(
@@ -28,6 +28,7 @@ def read_document(
             "no-operations", files.name, "The selection leaves no operation.", "Loosen --include or --exclude."
         )
     source = bundle(resolver, chosen, report)
+    _check_whole(files, found, len(chosen), report)
     _drop_server_logins(source)
     return source, normalise(source, files.name, files.uri if is_url(files.uri) else None, report)
 
@@ -46,6 +47,23 @@ def _check_version(root: Any, name: str) -> None:
         raise Problem("unsupported-version", f"{name}#/{key}", message, "Use Swagger 2.0 or OpenAPI 3.0 to 3.2.")
     if key == "openapi":
         root.pop("swagger", None)
+
+
+def _check_whole(files: Files, found: Sequence[Located], chosen: int, report: Report) -> None:
+    """YAML that was cut off still parses. It shows in references to what came later, or in a last half operation."""
+    dangling = [error for error in report.errors if error.code == "ref-dangling" and "reference #/" in error.message]
+    if not files.may_be_cut or not found:
+        return
+    if len(dangling) >= max(3, chosen / 2) or (files.ends_mid_line and len(dangling) > 1):
+        message = f"The file seems to be cut off: {len(dangling)} operations refer to parts that it does not have."
+        place, cause = dangling[0].place, dangling[0].message.partition(". ")[2]
+        report.forget_errors()
+        raise Problem("cut-off", place, f"{message} {cause}", "Get a whole copy, or mend the references.")
+    last_path = list(files.root)[-1] == "paths" and list(files.root["paths"])[-1]
+    halves = [one for one in found if "responses" not in one.spot.value]
+    if files.ends_mid_line and len(halves) == 1 and halves[0].path == last_path:
+        message = f"The file seems to be cut off: it ends in the middle of {halves[0].key}, which has no responses."
+        raise Problem("cut-off", files.name, message, "Get a whole copy, or end the file with a line break.")
 
 
 def _drop_server_logins(source: dict[str, Any]) -> None:

@@ -1,11 +1,12 @@
 """`evals/baseline.json`, and the gate that compares routing with it.
 
 The baseline holds its requests, and the gate asks those again. Starter cases change with the document, so comparing
-only today's cases would let a worse description excuse itself.
+only today's cases would let a worse description excuse itself. The gate is about change, not merit, so it routes
+with the whole index, as users' requests are.
 """
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
@@ -14,6 +15,7 @@ from skillgen_runtime import _json
 from skillgen_runtime._evaluation.trials import Trial, plan_trials, run_trials
 from skillgen_runtime._package import Package
 from skillgen_runtime._routing.embedder import LEXICAL, Embedder
+from skillgen_runtime._routing.text import fold
 from skillgen_runtime._settings import LoadError
 
 FORMAT = 1
@@ -37,15 +39,19 @@ class Change(BaseModel):
     before: str | None
     after: str | None
     worse: bool
+    embedder: str
 
     def __str__(self) -> str:
         names = [name or "a refusal" for name in (self.before, self.after, self.expected)]
-        return "{}: was {}, now {} (expected {})".format(_json.dumps(self.request), *names)
+        return "{}: was {}, now {} (expected {}; {})".format(_json.dumps(self.request), *names, self.embedder)
 
 
 class Comparison(BaseModel):
-    embedder: str
+    """`unsaved` counts the user's requests that the baseline does not have yet."""
+
+    embedders: list[str]
     compared: int
+    unsaved: int
     regressions: list[str]
     changes: list[Change]
 
@@ -54,7 +60,7 @@ def _file(package: Package) -> Path:
     return package.folder / "evals" / "baseline.json"
 
 
-def save_baseline(package: Package, runs: dict[str, Sequence[Trial]]) -> Path:
+def save_baseline(package: Package, runs: Mapping[str, Sequence[Trial]]) -> Path:
     """`runs` has the same trials under each embedder. One line a request keeps the file's diffs readable."""
     models = [_stored_name(package, model) for model in runs]
     lines = [
@@ -98,35 +104,43 @@ def stored_model(package: Package, rows: Sequence[Row]) -> str:
 
 
 def compare(package: Package, rows: Sequence[Row], model: str, embedder: Embedder | None) -> Comparison:
-    """Without the baseline's own model, the comparison is of lexical search, which every baseline also holds."""
+    """Lexical search is always compared, so that a run with the model never passes where one without it fails."""
+    labels = {fold(trial.request): trial.right for trial in plan_trials(package) if trial.source == "user"}
+    kept = []
+    for row in rows:  # the user may relabel a case; only saving again, or the end of its skill, drops one
+        right = labels.get(fold(row.trial.request), row.trial.right) if row.trial.source == "user" else row.trial.right
+        if all(name in package.entries for name in right):
+            kept.append((row.trial.model_copy(update={"right": right}), row.picks))
     model = _stored_name(package, model)
-    if embedder is None or model not in rows[0].picks:
-        model, embedder = LEXICAL, None
-    current = plan_trials(package)
-    labels = {trial.request: trial.right for trial in current if trial.source == "user"}
-    before = []
-    for row in rows:
-        # The user's cases are theirs to relabel or drop. A generated one goes only with its skill.
-        right = labels.get(row.trial.request) if row.trial.source == "user" else row.trial.right
-        if right is not None and all(name in package.entries for name in right):
-            before.append(row.trial.model_copy(update={"right": right, "picked": row.picks.get(model)}))
-    after = run_trials(package, before, embedder).trials
-    after = [was if was.picked in now.near else now for was, now in zip(before, after, strict=True)]
-    regressions = []
-    for source in ("generated", "user"):
-        for fault, holds in _FAULTS.items():
-            was, now = (sum(holds(trial) for trial in run if trial.source == source) for run in (before, after))
-            regressions += [f"{fault} on {source} cases rose from {was} to {now}"] if now > was else []
-    changes = [
-        Change(
-            request=a.request,
-            expected=next(iter(a.right), None),
-            before=a.picked,
-            after=b.picked,
-            worse=not b.correct and (a.correct or b.picked is None),
-        )
-        for a, b in zip(before, after, strict=True)
-        if a.picked != b.picked
-    ]
+    models = ({model: embedder} if embedder and model in rows[0].picks else {}) | {LEXICAL: None}
+    regressions: list[str] = []
+    changes: list[Change] = []
+    for name, used in models.items():
+        before = [trial.model_copy(update={"picked": picks.get(name)}) for trial, picks in kept]
+        pairs = [
+            (a, a if a.picked in b.near else b) for a, b in zip(before, run_trials(package, before, used), strict=True)
+        ]
+        regressions += (f"{found} ({name})" for found in _regressions(pairs))
+        changes += (_change(a, b, name) for a, b in pairs if a.picked != b.picked)
     changes.sort(key=lambda change: not change.worse)
-    return Comparison(embedder=model, compared=len(before), regressions=regressions, changes=changes)
+    new = len(labels.keys() - {fold(row.trial.request) for row in rows})
+    return Comparison(embedders=[*models], compared=len(kept), unsaved=new, regressions=regressions, changes=changes)
+
+
+def _regressions(pairs: Sequence[tuple[Trial, Trial]]) -> Iterator[str]:
+    """A gain elsewhere makes up for a lost variant or generated case, and never for one that the user wrote."""
+    if lost := sum(a.group == "user" and a.correct and not b.correct for a, b in pairs):
+        yield f"{lost} of your cases went from right to wrong"
+    for group in sorted({was.group for was, _ in pairs}):
+        for fault, holds in _FAULTS.items():
+            was, now = (sum(holds(pair[side]) for pair in pairs if pair[side].group == group) for side in (0, 1))
+            if now > was:
+                yield f"{group}: {fault} rose from {was} to {now}"
+
+
+def _change(was: Trial, now: Trial, model: str) -> Change:
+    worse = not now.correct and (was.correct or now.picked is None)
+    expected = next(iter(was.right), None)
+    return Change(
+        request=was.request, expected=expected, before=was.picked, after=now.picked, worse=worse, embedder=model
+    )

@@ -35,9 +35,14 @@ class Case(BaseModel):
 def read_cases(package: Package) -> dict[Source, list[Case]]:
     """Raises LoadError, which names the file and line, at the first case that is wrong."""
     return {
-        source: [case for file in sorted((package.folder / folder).rglob("*.jsonl")) for case in _read(file, package)]
+        source: [case for file in _files(package.folder / folder) for case in _read(file, package)]
         for source, folder in _FOLDERS.items()
     }
+
+
+def _files(folder: Path) -> list[Path]:
+    found = (file for file in folder.rglob("*") if file.suffix.lower() == ".jsonl" and not file.name.startswith("."))
+    return sorted(found)
 
 
 def _read(file: Path, package: Package) -> Iterator[Case]:

@@ -1,16 +1,17 @@
-"""Runs cases against an index from which they were held out."""
+"""Runs cases through the router."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from pydantic import BaseModel
+from tqdm import tqdm
 
 from skillgen_runtime._evaluation.cases import Case, Source, read_cases
 from skillgen_runtime._evaluation.variants import variants
 from skillgen_runtime._package import Package
 from skillgen_runtime._routing.embedder import Embedder
-from skillgen_runtime._routing.entries import read_entries
+from skillgen_runtime._routing.entries import Entry, read_entries
 from skillgen_runtime._routing.router import Router
 
 _VARIANTS: dict[Source, int] = {"generated": 1, "user": 3}
@@ -37,7 +38,7 @@ class Trial(BaseModel):
 
 
 class Outcome(NamedTuple):
-    """`held_out` counts the indexed texts that were removed because a case repeats them."""
+    """`held_out` counts the trials that were routed without a text that gave them away."""
 
     trials: list[Trial]
     held_out: int
@@ -55,23 +56,33 @@ def plan_trials(package: Package) -> list[Trial]:
     ]
 
 
-def run_trials(package: Package, trials: Sequence[Trial], embedder: Embedder | None) -> Outcome:
-    """A skill's texts that are, or contain, a request that it should win take no part.
+def run_trials(package: Package, trials: Sequence[Trial], embedder: Embedder | None) -> list[Trial]:
+    """What routing makes of each request today."""
+    return _route(package, read_entries([package], lambda _, name: name), trials, embedder)
 
-    Another skill's do: they cannot flatter the result, and they are how a neighbour steals a request.
+
+def hold_out(package: Package, done: Sequence[Trial], embedder: Embedder | None) -> Outcome:
+    """Route again, without those texts, each request that its own skill's texts give away.
+
+    Other skills keep theirs: they cannot flatter the result.
     """
-    from tqdm import tqdm
-
-    requests = defaultdict(list)
-    for trial in trials:
+    entries = {entry.name: entry for entry in read_entries([package], lambda _, name: name)}
+    held: defaultdict[str, set[str]] = defaultdict(set)
+    tainted = {}
+    for number, trial in enumerate(done):
         for name in trial.right:
-            requests[name].append(trial.request)
-    whole = read_entries([package], lambda _, name: name)
-    entries = [entry.without(requests[entry.name]) for entry in whole]
-    router = Router(entries, embedder, [], package.api.language)
-    done = []
+            if texts := entries[name].repeats(trial.request):
+                held[name] |= texts
+                tainted[number] = trial
+    reduced = [entry.without(held[name]) for name, entry in entries.items()]
+    again = dict(zip(tainted, _route(package, reduced, [*tainted.values()], embedder), strict=True)) if tainted else {}
+    return Outcome([again.get(number, trial) for number, trial in enumerate(done)], len(again))
+
+
+def _route(package: Package, entries: list[Entry], trials: Sequence[Trial], embedder: Embedder | None) -> list[Trial]:
+    router, done = Router(entries, embedder, [], package.api.language), []
     for trial in tqdm(trials, "Routing", leave=False, disable=len(trials) < 500 or None):
         picked, recalled, near = router.verdict(trial.request)
         rank = next((place for place, name in enumerate(recalled, 1) if name in trial.right), None)
         done.append(trial.model_copy(update={"picked": picked, "rank": rank, "near": near}))
-    return Outcome(done, sum(len(a.texts) - len(b.texts) for a, b in zip(whole, entries, strict=True)))
+    return done

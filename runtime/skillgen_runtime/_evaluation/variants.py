@@ -30,7 +30,13 @@ def other_numbers(case: Case, random: Random) -> Case:
 
 
 def filler(case: Case, random: Random) -> Case:
-    language = "ja" if re.search("[\u3040-\u30ff]", case.request) else "zh" if CJK.search(case.request) else "en"
+    language = (
+        "ja"
+        if re.search("[\u3040-\u30ff]", case.request)
+        else "zh"
+        if re.search("[\u3400-\u9fff]", case.request)
+        else "en"
+    )
     return case.model_copy(update={"request": random.choice(_FILLERS[language]).format(case.request.rstrip(".?。？"))})
 
 

@@ -40,12 +40,28 @@ def _mask_logged_url(record: logging.LogRecord) -> bool:
 logging.getLogger("httpx2").addFilter(_mask_logged_url)
 
 
+def _only(pairs: list[str], name: str, value: str) -> list[str]:
+    """An object argument spreads into pairs of any name, and none may stand in for the credential."""
+    return [*(pair for pair in pairs if pair.partition("=")[0] != name), f"{name}={value}"]
+
+
+def _replaced(value: Any, texts: Mapping[str, str]) -> Any:
+    if isinstance(value, dict):
+        return {_replaced(key, texts): _replaced(item, texts) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_replaced(item, texts) for item in value]
+    for old, new in texts.items() if isinstance(value, str) else ():
+        value = value.replace(old, new)
+    return value
+
+
 class Signer:
     """Signs one call with the first of an operation's alternatives for which the host has credentials."""
 
     def __init__(self, alternatives: Sequence[Requirement] | None, settings: Settings, base_url: str) -> None:
         self._settings, self._base_url = settings, base_url
         self._secrets: set[str] = set()
+        self._pairs: dict[str, str] = {}
         self._token_keys: list[Any] = []
         fallback = settings.api.fallback_scheme
         self._options = [option for option in alternatives or () if option]
@@ -65,9 +81,10 @@ class Signer:
                 raise Refusal("NOT_CONFIGURED", f"The credential for {name} has a stray space or control character.")
             if scheme.kind == "query":
                 _secret_parameters.add(scheme.name)
-                draft.query.append(f"{escape(scheme.name)}={escape(secret)}")
+                self._pairs[f"{escape(scheme.name)}={escape(secret)}"] = f"{escape(scheme.name)}={MASK}"
+                draft.query = _only(draft.query, escape(scheme.name), escape(secret))
             elif scheme.kind == "cookie":
-                draft.cookies.append(f"{scheme.name}={secret}")
+                draft.cookies = _only(draft.cookies, scheme.name, secret)
             elif scheme.kind == "header":
                 draft.headers[scheme.name] = secret
             elif scheme.kind == "basic":
@@ -99,14 +116,11 @@ class Signer:
 
     def redact(self, value: Any) -> Any:
         """The value without any credential that the API echoed."""
-        if isinstance(value, dict):
-            return {self.redact(key): self.redact(item) for key, item in value.items()}
-        if isinstance(value, list):
-            return [self.redact(item) for item in value]
-        if isinstance(value, str):
-            for secret in sorted(self._secrets, key=len, reverse=True):
-                value = value.replace(secret, MASK)
-        return value
+        return _replaced(value, dict.fromkeys(sorted(self._secrets, key=len, reverse=True), MASK))
+
+    def redact_links(self, data: Any, content: bytes) -> Any:
+        """A success is left whole, except for the API key in a link such as the next page's."""
+        return _replaced(data, self._pairs) if any(pair.encode() in content for pair in self._pairs) else data
 
     def _remember(self, secret: str) -> None:
         forms = {secret, escape(secret), secret.rpartition(" ")[2], secret.partition(":")[2]}

@@ -66,7 +66,9 @@ class Endpoint:
                 return failure("UPSTREAM_UNAVAILABLE", self.api.language, f"No whole answer came ({cause}).")
             return failure("OUTCOME_UNKNOWN", self.api.language, f"No whole answer came ({cause}). {_CHECK_FIRST}")
         if response.is_success:
-            return self._success(call, response)
+            result = self._success(call, response)
+            result.data = signer.redact_links(result.data, response.content)
+            return result
         if 300 <= response.status_code < 400:
             return self._redirected(call, response, signer)
         return self._failure(call, response, signer)
@@ -96,7 +98,7 @@ class Endpoint:
         warnings = [f"The document does not declare status {status}."] if self.replies and not key else []
         if name and is_json:
             warnings += self._departures(name, data)
-        elif data is not None and (name or kind_of(response.headers.get("Content-Type", "")) == "json"):
+        elif data is not None and not is_json and (name or kind_of(response.headers.get("Content-Type", "")) == "json"):
             warnings.append("The reply should be JSON and is not.")
         elif name and key and status != 204 and self.method != "HEAD":
             warnings.append("The reply is empty, though the document describes content.")
@@ -126,7 +128,7 @@ class Endpoint:
 
     def _redirected(self, call: Call, response: httpx2.Response, signer: Signer) -> Result:
         status, location = response.status_code, signer.redact(response.headers.get("Location"))
-        expected = status in (303, 304) or str(status) in self.replies or "3XX" in self.replies
+        expected = (call.reads and status in (303, 304)) or str(status) in self.replies or "3XX" in self.replies
         if expected and (call.reads or status not in (301, 307, 308)):
             data = {"location": location} if location else None
             return success(data, self.api.language, reads=call.reads, http_status=status)
@@ -146,8 +148,9 @@ class Endpoint:
 
     def _failure(self, call: Call, response: httpx2.Response, signer: Signer) -> Result:
         status = response.status_code
-        code = code_for(status, reads=call.reads)
-        declared = self.errors.get(status) or (self.errors.get(404) if code == "NOT_FOUND" else None)
+        meant = 429 if status == 403 and "Retry-After" in response.headers else status  # a limit, not a prohibition
+        code = code_for(meant, reads=call.reads)
+        declared = self.errors.get(meant) or (self.errors.get(404) if code == "NOT_FOUND" else None)
         try:
             content, is_json = replies.decode(response, expects_json=True, expects_file=False)
             content = signer.redact(content)

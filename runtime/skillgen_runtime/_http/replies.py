@@ -25,9 +25,9 @@ def decode(response: httpx2.Response, *, expects_json: bool, expects_file: bool)
     kind = kind_of(content_type)
     if not response.content:
         return None, False
-    with suppress(ValueError, RecursionError):
+    with suppress(ValueError, RecursionError, LookupError):
         if kind == "json" or (not content_type and expects_json):
-            return _shallow(_json.loads(response.content)), True
+            return _shallow(_json.loads(response.content.decode(response.encoding or "utf-8"))), True
         if kind == "lines":
             lines = re.split(rb"[\x1e\n]", response.content)
             return _shallow([_json.loads(line) for line in lines if line.strip()]), False

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import sqlite3
 from collections.abc import Iterable, Sequence
 from contextlib import closing, suppress
@@ -36,6 +37,8 @@ def _folder(model: str, *, download: bool) -> Path:
     """A folder as it is; else the hub's copy of a model, fetched only when it is not on disk."""
     if Path(model).is_dir():
         return Path(model)
+    if not re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?", model):
+        raise FileNotFoundError("there is no such folder")
     from huggingface_hub import HfApi, hf_hub_download, try_to_load_from_cache
 
     cached = [try_to_load_from_cache(model, name) for name in ("tokenizer.json", *_WEIGHTS)]
@@ -75,7 +78,7 @@ class Embedder:
         self.embed = lru_cache(maxsize=4096)(self._embed)  # for requests, which are never written to disk
         self.size = len(self.embed("a"))
         # An English model has most Chinese characters as unknown, and then its vectors for them mean nothing.
-        self.reads_cjk = "订单" in self._tokenizer.decode(self._tokenizer.encode("查询订单").ids).replace(" ", "")
+        self.multilingual = "订单" in self._tokenizer.decode(self._tokenizer.encode("查询订单").ids).replace(" ", "")
         self.computed: list[str] = []
 
     def knows(self, word: str) -> bool:

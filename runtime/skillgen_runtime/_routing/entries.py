@@ -1,11 +1,12 @@
 """What search knows of each skill: `routing.json`, joined with the catalog."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 from skillgen_runtime._package import Package
-from skillgen_runtime._routing.text import fold
+from skillgen_runtime._routing.text import gist
+from skillgen_runtime._settings import LoadError
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,16 +40,25 @@ class Entry:
             text for text in (self.headline, *self.about, *self.use_when, *self.paraphrases, *self.triggers) if text
         ]
 
-    def without(self, requests: Iterable[str]) -> "Entry":
-        """The entry less every text that is one of these requests, or has one of some length inside it."""
-        folded = {fold(request) for request in requests}
-        long = [request for request in folded if request.count(" ") > 1 or (len(request) > 3 and not request.isascii())]
+    def repeats(self, request: str) -> set[str]:
+        """The texts that give a request away: it is inside one, or one makes up most of it."""
+        asked = gist(request)
 
-        def held(text: str) -> bool:
-            return fold(text) in folded or any(request in fold(text) for request in long)
+        def inside(part: str, whole: str) -> bool:
+            return f" {part} " in f" {whole} " if part.isascii() else part in whole
 
-        lists: dict[str, Any] = {key: [text for text in getattr(self, key) if not held(text)] for key in _TEXT_LISTS}
-        return replace(self, headline="" if held(self.headline) else self.headline, **lists)
+        return {
+            text
+            for text in self.texts
+            for said in [gist(text)]
+            if said and asked
+            if (inside(asked, said) and (" " in asked or not asked.isascii()))
+            or (inside(said, asked) and (2 * len(said) >= len(asked) or not said.isascii()))
+        }
+
+    def without(self, held: Container[str]) -> "Entry":
+        lists: dict[str, Any] = {key: [text for text in getattr(self, key) if text not in held] for key in _TEXT_LISTS}
+        return replace(self, headline="" if self.headline in held else self.headline, **lists)
 
 
 _TEXT_LISTS = ("about", "use_when", "paraphrases", "triggers")
@@ -56,13 +66,19 @@ _STORED = (*_TEXT_LISTS, "headline", "terms", "details", "identifiers", "finds_b
 
 
 def read_entries(packages: Iterable[Package], qualify: Callable[[Package, str], str]) -> list[Entry]:
-    entries = []
+    try:
+        return list(_entries(packages, qualify))
+    except (KeyError, TypeError, AttributeError):
+        raise LoadError("A package's routing.json does not fit its catalog. Generate the package again.") from None
+
+
+def _entries(packages: Iterable[Package], qualify: Callable[[Package, str], str]) -> Iterator[Entry]:
     for package in packages:
         routing = package.read("routing.json")
         for name, listed in package.entries.items():
             stored = routing["skills"][name]
             topics = (f"{tag}. {routing['topics'].get(tag, '')}" for tag in stored["tags"][:3])
-            entries.append(
+            yield (
                 Entry(
                     qualified=qualify(package, name),
                     package=package.name,
@@ -75,4 +91,3 @@ def read_entries(packages: Iterable[Package], qualify: Callable[[Package, str], 
                     **{key: stored[key] for key in _STORED},
                 )
             )
-    return entries

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from skillgen_runtime._routing import intent
 from skillgen_runtime._routing.embedder import Embedder, Vectors, unit
 from skillgen_runtime._routing.entries import Entry
-from skillgen_runtime._routing.text import CJK, id_prefixes, stem, without_values, words
+from skillgen_runtime._routing.text import CJK, id_prefixes, is_latin, stem, without_values, words
 
 Scores = NDArray[np.float64]
 
@@ -61,7 +61,7 @@ class Index:
             " ".join((title, *e.about, *e.use_when, *e.paraphrases)) for title, e in zip(titles, entries, strict=True)
         ]
         fields = {"wording": wording, "details": [e.details for e in entries], "topic": [e.topic for e in entries]}
-        self._bm25 = {name: _bm25(texts, lone_characters=name != "details") for name, texts in fields.items()}
+        self._bm25 = {name: _bm25(texts) for name, texts in fields.items()}
 
         paths = [re.sub(r"\{.*?\}", "", entry.operation.partition(" ")[2]) for entry in entries]
         every = [_distinct(f"{text} {path} {e.terms}") for text, path, e in zip(wording, paths, entries, strict=True)]
@@ -112,13 +112,13 @@ class Index:
 
     def rank(self, request: str) -> Ranking | None:
         """None for a request that has no word to go by."""
-        text = re.sub(r"\b([A-Z]{2})s?\b", self._spell_out, without_values(request, self._prefixes))
+        text = re.sub(r"\b([A-Z]{2})s?\b", self._spell_out, without_values(request, self._prefixes, self._known))
         text = re.sub(r"\b[a-z]{5,}\b", self._mend, text)
-        asked = list(dict.fromkeys(words(text) or words(request) or re.findall("[a-z]{2,}", request.lower())))[:200]
+        asked = list(dict.fromkeys(words(text) or words(request)))[:200]
         if not asked:
             return None
         by_character = sum(map(len, CJK.findall(text))) > len(text) / 4
-        embedder = self._embedder if self._embedder and (self._embedder.reads_cjk or not by_character) else None
+        embedder = self._embedder if self._embedder and (self._embedder.multilingual or is_latin(text)) else None
         mode = "hybrid" if embedder else "characters" if by_character else "lexical"
 
         likeness = np.array([self._likeness(word, n < _MOST_EMBEDDED_WORDS) for n, word in enumerate(asked)])
@@ -133,7 +133,8 @@ class Index:
             signals["meaning"] = np.asarray(self._meanings @ vector, dtype=np.float64)
             np.maximum.at(signals["meaning"], self._phrase_owners, self._phrases @ vector)
 
-        wanted = intent.intents(request)
+        bare = not words(without_values(request, dict.fromkeys(id_prefixes(request), "")))
+        wanted = {"read"} if bare else intent.intents(request)  # an identifier alone asks what it stands for
         parts = {name: factor * signals[name] for name, factor in WEIGHTS[mode].items()}
         parts["intent"] = np.array([intent.fit(wanted, kind) for kind in intent.KINDS])[self._kinds]
         given = id_prefixes(request)
@@ -157,7 +158,7 @@ class Index:
         """How much each word of the vocabulary is like this one: 1 for its own stem, less for a near meaning."""
         found = np.zeros(len(self.vocabulary), dtype=np.float32)
         if not CJK.search(word):
-            if self._embedder and embed:
+            if self._embedder and embed and (self._embedder.multilingual or is_latin(word)):
                 position = self._positions.get(word)
                 vector = self._embedder.embed(word) if position is None else self._word_vectors[position]
                 found = np.clip((self._word_vectors @ vector - _UNRELATED) / (1 - _UNRELATED), 0, 1)
@@ -182,11 +183,9 @@ def _distinct(text: str) -> list[str]:
     return list(dict.fromkeys(words(text))) or ["_"]
 
 
-def _bm25(texts: Sequence[str], *, lone_characters: bool) -> bm25s.BM25:
-    """A long Chinese text has most common characters somewhere, so there only pairs count."""
+def _bm25(texts: Sequence[str]) -> bm25s.BM25:
     index = bm25s.BM25(k1=1.2)
-    bags = ([stem(word) for word in words(text) if lone_characters or len(word) > 1] for text in texts)
-    index.index([bag or ["_"] for bag in bags], show_progress=False)
+    index.index([list(map(stem, words(text))) or ["_"] for text in texts], show_progress=False)
     return index
 
 

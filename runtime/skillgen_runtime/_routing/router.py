@@ -3,7 +3,7 @@
 import logging
 import re
 from collections.abc import Collection, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,15 +15,16 @@ from skillgen_runtime._routing.embedder import LEXICAL, Embedder
 from skillgen_runtime._routing.entries import Entry
 from skillgen_runtime._routing.index import WEIGHTS, Index, Ranking, Scores
 from skillgen_runtime._routing.reasons import explain
-from skillgen_runtime._routing.text import CJK, fold, has_identifier, has_name
+from skillgen_runtime._routing.text import fold, has_identifier, has_name
 
 MOST_CHARACTERS = 2000
 RECALLED = 8
-_LEAST_EVIDENCE = {"hybrid": 4.0, "lexical": 1.6, "characters": 1.5}
+_LEAST_EVIDENCE = {"hybrid": 3.8, "lexical": 1.6, "characters": 1.5}
 _SMALL_SET, _IDENTIFIER_EVIDENCE = 150, 1.5
 _CLOSE = 0.3
 _ROUNDING = 0.1  # a quantised model's scores may differ a little from one processor to another
 _SUPPLIED_HITS, _SUPPLIER_GAP, _NAME_BONUS = 3, 1.0, 3.5
+_UNREAD = "The embedding model does not read this script, so search was lexical. A multilingual model would help."
 _MESSAGES = {
     "unfit": {
         "en": "That is not something I can do here.",
@@ -75,6 +76,7 @@ class Router:
     ) -> None:
         self._entries, self._warnings, self._language = entries, warnings, language
         self._index = Index(entries, embedder)
+        self._mode: Literal["hybrid", "lexical"] = "hybrid" if embedder else "lexical"
         self._numbers = {entry.qualified: number for number, entry in enumerate(entries)}
         self._namespaces = np.array([entry.namespace for entry in entries])
         self._qualified_namespaces = np.array([f"{entry.package}.{entry.namespace}" for entry in entries])
@@ -138,7 +140,9 @@ class Router:
         ranked = self._rank(request, namespaces)
         if ranked is None:
             reason = "long" if isinstance(request, str) and len(request) > MOST_CHARACTERS else "empty"
-            return Route(status="refused", user_message=self._say(reason, request), warnings=self._warnings)
+            return Route(
+                status="refused", user_message=self._say(reason, request), mode=self._mode, warnings=self._warnings
+            )
         ranking, scores, triggered = ranked
         if namespace_first:
             names, groups = np.unique(self._qualified_namespaces, return_inverse=True)
@@ -150,7 +154,7 @@ class Router:
             status="matched",
             candidates=candidates,
             mode="hybrid" if ranking.mode == "hybrid" else "lexical",
-            warnings=self._warnings,
+            warnings=self._warnings + [_UNREAD] * (self._mode == "hybrid" and ranking.mode != "hybrid"),
         )
         if best[0] not in triggered and self._margin(request, ranking, best[0]) < 0:
             route.status, route.user_message = "refused", self._say("unfit", request)
@@ -169,12 +173,13 @@ class Router:
 
     def _margin(self, request: str, ranking: Ranking, number: int) -> float:
         """How far a skill's words and meaning are above refusal. Among more skills, one fits better by chance."""
-        if ranking.mode == "characters" and len(self._index.matched_words(ranking, number)) < min(
-            2, len(ranking.words)
-        ):
-            return -np.inf  # one shared character is chance
+
         evidence = sum(ranking.parts[name][number] for name in WEIGHTS[ranking.mode])
-        evidence += _IDENTIFIER_EVIDENCE * has_identifier(request)
+        matched = [word for word, _ in self._index.matched_words(ranking, number)]
+        if has_identifier(request) and matched:
+            evidence += _IDENTIFIER_EVIDENCE
+        if ranking.mode == "characters" and all(len(word) == 1 for word in matched):
+            evidence /= 2  # lone characters in common are mostly chance
         return float(evidence - _LEAST_EVIDENCE[ranking.mode] - np.log(max(1, len(self._entries) / _SMALL_SET)))
 
     def _rank(self, request: str, namespaces: Collection[str] | None) -> tuple[Ranking, Scores, dict[int, str]] | None:
@@ -226,7 +231,7 @@ class Router:
     def _say(self, key: str, request: object) -> str:
         """In the package's language, or the request's own where that is Chinese or Japanese."""
         start = request[:200] if isinstance(request, str) else ""
-        spoken = "ja" if re.search("[\u3040-\u30ff]", start) else "zh" if CJK.search(start) else "en"
+        spoken = "ja" if re.search("[\u3040-\u30ff]", start) else "zh" if re.search("[\u3400-\u9fff]", start) else "en"
         return _MESSAGES[key][spoken if self._language == "en" else self._language]
 
 

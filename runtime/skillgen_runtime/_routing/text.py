@@ -2,13 +2,15 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from functools import lru_cache
 
 from py_rust_stemmers import SnowballStemmer
 
-CJK = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]+")
-_WORD = re.compile(r"[^\W\d_\u3040-\u30ff\u3400-\u9fff][^\W_\u3040-\u30ff\u3400-\u9fff]*")
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3"  # Thai, kana, Chinese characters, Hangul
+CJK = re.compile(f"[{_UNSPACED}]+")
+_NOT_LATIN = re.compile("[\u0370-\u1dff\u3040-\ud7a3]")
+_WORD = re.compile(rf"[^\W\d_{_UNSPACED}](?:[^\W_{_UNSPACED}]|[\u0900-\u0dff])*")  # the last are Indic vowel signs
 _HIRAGANA = re.compile(r"[\u3040-\u309f]+")
 _STOP_WORDS = frozenset(
     re.findall(
@@ -16,7 +18,7 @@ _STOP_WORDS = frozenset(
         "a an the this that these those of in on to for from with at by as is are was were be been it its and or me i "
         "we us you your please can could would do does did have has had there s t d ll re ve m so just some any about "
         "into up out if then than them they their he she his her him what whats which how our my using use when need "
-        "want give tell hey hi um uh ok okay thanks quick",
+        "want give tell hey hi um uh ok okay thanks thank quick hello now",
     )
 )
 # The values in a request: quotations, addresses, paths, anything with a digit, prefixed ids, handles, file names.
@@ -41,13 +43,24 @@ def words(text: str) -> list[str]:
     for run in CJK.findall(text):
         pairs = (run[index : index + 2] for index in range(len(run) - 1))
         found += [pair for pair in pairs if not _HIRAGANA.fullmatch(pair)]
-        found += [char for char in run if char >= "\u3400"]
+        found += [char for char in run if "\u3400" <= char <= "\u9fff" or len(run) == 1 and char >= "\uac00"]
     return found
 
 
 @lru_cache(maxsize=50_000)
 def stem(word: str) -> str:
-    return str(_stemmer.stem_word(word))
+    """Other alphabets have no stemmer here, and a word's start serves."""
+    return word[:5] if _NOT_LATIN.match(word) else str(_stemmer.stem_word(word))
+
+
+def is_latin(text: str) -> bool:
+    return len(_NOT_LATIN.findall(text)) <= len(text) / 4
+
+
+def gist(text: str) -> str:
+    """What is left of a text without its values, filler and inflection."""
+    bare = without_values(text, {})
+    return " ".join((*(stem(word) for word in words(bare) if not CJK.match(word)), *CJK.findall(bare)))
 
 
 def id_prefix(value: str) -> str | None:
@@ -69,13 +82,18 @@ def has_name(request: str) -> bool:
     return bool(re.search(r"""[a-z,] [A-Z][a-z]|(?<!\w)["'“「]\w""", request))
 
 
-def without_values(request: str, prefixes: Mapping[str, str]) -> str:
-    """The request with each value replaced by what kind of thing it is, or by nothing."""
+def without_values(request: str, prefixes: Mapping[str, str], known: Container[str] = ()) -> str:
+    """The request with each value replaced by what kind of thing it is, or by nothing.
+
+    `known` stems tell "cancel/refund" from a path.
+    """
 
     def kind(found: re.Match[str]) -> str:
         value = found[0]
         if prefix := id_prefix(value):
             return f" {prefixes.get(prefix, prefix)} "
+        if re.fullmatch("[a-z]+/[a-z]+", value) and all(stem(half) in known for half in value.split("/")):
+            return value
         kinds = {
             "url": value.startswith("http"),
             "email": "@" in value[1:],
