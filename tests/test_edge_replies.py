@@ -4,7 +4,7 @@ import pytest
 
 from loopback import Reply
 from skillgen_runtime import load
-from support import INTEGER, STRING, document, failing_tests, generate, obj, operation, parameter
+from support import INTEGER, STRING, document, failing_tests, generate, obj, operation, parameter, ref
 
 KEY = {"securitySchemes": {"key": {"type": "apiKey", "in": "query", "name": "api_key"}}}
 PATHS = {
@@ -61,3 +61,12 @@ def test_a_whole_float_is_sent_as_an_integer_and_an_empty_name_survives(skills, 
     skills.call("create_thing", {"count": 5.0, "part": {"": "x"}})
     assert server.seen[0].body == b'{"count":5,"part":{"":"x"}}'
     assert failing_tests(package) == {}
+
+
+def test_a_long_chain_of_schemas_imports_and_parses(tmp_path, server):
+    schemas = {f"Link{number}": obj(next=ref(f"Link{number + 1}")) for number in range(250)} | {"Link250": STRING}
+    paths = {"/chain": {"post": operation("createChain", body=ref("Link0"), reply=ref("Link0"))}}
+    package = generate(document(paths, components={"schemas": schemas}), tmp_path)
+    server.answer(Reply(200, {"next": {"next": {}}}))
+    result = load(package, base_url=server.url).call("create_chain", {"next": {}})
+    assert type(result.parsed().next.next).__name__ == "Link2"

@@ -2,7 +2,9 @@
 
 import base64
 import sys
-from contextlib import suppress
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import cache
@@ -17,6 +19,21 @@ if TYPE_CHECKING:
     from skillgen_runtime._gate import Gate
 
 _BUILD_DEPTH = 30_000
+_counting = threading.Lock()
+_former_limits: list[int] = []
+
+
+@contextmanager
+def deep_recursion() -> Iterator[None]:
+    """Importing and building models follows references by recursion, and some APIs chain hundreds of them."""
+    with _counting:
+        _former_limits.append(sys.getrecursionlimit())
+        sys.setrecursionlimit(max(_former_limits[0], _BUILD_DEPTH))
+    try:
+        yield
+    finally:
+        with _counting:  # the first limit comes back when the last user leaves, whatever the order
+            sys.setrecursionlimit(_former_limits.pop())
 
 
 class _Deferred(BaseModel):
@@ -26,13 +43,8 @@ class _Deferred(BaseModel):
 
     @classmethod
     def model_rebuild(cls, **options: Any) -> bool | None:
-        # Pydantic follows references by recursion, and some APIs chain hundreds of models.
-        limit = sys.getrecursionlimit()
-        sys.setrecursionlimit(max(limit, _BUILD_DEPTH))
-        try:
+        with deep_recursion():
             return super().model_rebuild(**{**options, "_parent_namespace_depth": 0})
-        finally:
-            sys.setrecursionlimit(limit)
 
 
 class Model(_Deferred):
@@ -110,7 +122,8 @@ class LazyModel:
     name: str
 
     def load(self) -> type[BaseModel]:
-        model: type[BaseModel] = getattr(import_module(self.module, self.package), self.name)
+        with deep_recursion():
+            model: type[BaseModel] = getattr(import_module(self.module, self.package), self.name)
         return model
 
 

@@ -12,6 +12,7 @@ from typing import Any
 
 from skillgen_runtime import _json
 from skillgen_runtime._api import Api
+from skillgen_runtime._models import deep_recursion
 from skillgen_runtime._settings import LoadError
 from skillgen_runtime._spec import SkillSpec
 
@@ -61,7 +62,8 @@ class Package:
 
     def _import(self, module: str, attribute: str) -> Any:
         try:
-            return getattr(import_module(f"{self._root}.{module}"), attribute)
+            with deep_recursion():
+                return getattr(import_module(f"{self._root}.{module}"), attribute)
         except Exception as error:
             file = self.folder / f"{module.replace('.', '/')}.py"
             raise LoadError(f"{file} does not load ({type(error).__name__}: {error}). Generate it again.") from error
