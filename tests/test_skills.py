@@ -38,6 +38,9 @@ OPERATIONS = [
     ("POST /groups/{id}/user", "addUserToGroup", "Add user to group", "add_user_to_group", "destructive"),
     ("POST /repos/{id}/keys", "createRepoKey", "Add a key", "create_repo_key", "destructive"),
     ("PUT /schemes/{id}", "updatePermissionScheme", None, "update_permission_scheme", "destructive"),
+    ("GET /sys/tables", None, None, "list_sys_tables", "read"),
+    ("GET /shows/{id}", "get-a-show", None, "get_show", "read"),
+    ("GET /watch/pods", "watchPods", None, "watch_pods", "read"),
     ("POST /test_clocks", None, None, "create_test_clock", "write"),
     ("POST /invite.requests.deny", None, None, "deny_invite_requests", "destructive"),
 ]
@@ -173,3 +176,11 @@ def test_undescribed_arguments_get_more_than_their_name(tmp_path):
         "id": "The id.",
         "data": "An object with fields such as hue and watts.",
     }
+
+
+def test_the_not_found_example_changes_the_identifier_that_is_looked_up(tmp_path):
+    arguments = parameter("name", "path"), parameter("room", "path")
+    paths = {"/rooms/{room}/lamps/{name}": {"get": operation("getLamp", *arguments)}}
+    standard, missing = load(generate(document(paths), tmp_path))["get_lamp"].examples
+    assert missing.arguments == standard.arguments | {"name": "does-not-exist"}
+    assert missing.result.error_code == "LAMP_NOT_FOUND"

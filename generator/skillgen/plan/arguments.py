@@ -88,6 +88,7 @@ def plan_request(
         for example in examples
         if flat and isinstance(example, dict)
     ]
+    last = re.findall(r"\{([^{}]+)\}", entry.path.partition("#")[0])[-1:]
     return Request(
         schema=root | {"additionalProperties": False},
         arguments={name: slot.arg for name, slot in named.items()},
@@ -95,6 +96,9 @@ def plan_request(
         wanted=[name for name in named if name in required or name in wanted or named[name].arg == Arg("body", None)],
         documented=documented,
         undescribed=undescribed,
+        identifier=next(
+            (n for n, slot in named.items() if slot.arg.location == "path" and slot.arg.name in last), None
+        ),
     )
 
 

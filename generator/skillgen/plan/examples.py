@@ -67,12 +67,11 @@ class Examples:
         standard = Example(
             title=say("standard", self._language), arguments=arguments, result=result, http_status=reply.status
         )
-        identifiers = [name for name, arg in request.arguments.items() if arg.location == "path"]
-        if not identifiers:
+        if request.identifier is None:
             return [standard, next(self._refusals(request, gate, arguments))]
         missing = failure("NOT_FOUND", self._language)
         missing.error_code, missing.user_message = errors[404].code, errors[404].user_message or missing.user_message
-        others = (arguments | {identifiers[-1]: value} for value in _unlike(arguments[identifiers[-1]]))
+        others = (arguments | {request.identifier: value} for value in _unlike(arguments[request.identifier]))
         absent = next((found for found in others if _refusal(gate, found) is None), arguments)
         return [
             standard,
@@ -206,6 +205,8 @@ def _refusal(gate: Gate, arguments: dict[str, Any]) -> Refusal | None:
 def _unlike(value: Any) -> Iterator[Any]:
     """Identifiers of the same form that are unlikely to exist."""
     if isinstance(value, str):
-        yield from (found for found in (re.sub(r"[0-9]", "9", value), "does-not-exist") if found != value)
+        yield from (
+            found for found in (re.sub(r"[0-9]", "9", value), "does-not-exist", f"{value[:-1]}9") if found != value
+        )
     elif isinstance(value, int):
         yield from (999999, 99, value + 1)

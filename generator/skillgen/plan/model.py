@@ -19,6 +19,7 @@ class Request:
     wanted: Sequence[str]
     documented: Sequence[Mapping[str, object]]
     undescribed: Sequence[str]
+    identifier: str | None  # the argument that fills the path's last placeholder
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -119,6 +119,7 @@ def _from_id(entry: Entry) -> list[list[str]]:
         return [_from_summary(entry), [_from_path(entry)[0], *words]] if len(words) > 1 else []
     at += words[at] == "get" and words[at + 1 : at + 2] in (["search"], ["list"], ["find"]) and at + 2 < len(words)
     before, verb, after = words[:at], words[at], words[at + 1 :]
+    after = after[1:] if len(after) > 1 and after[0] in ("a", "an", "the") else after
     before = [] if before == ["get"] else before
     if verb == "post" and _summary_verb(entry) != "post" and "post" not in split(entry.path):
         return []

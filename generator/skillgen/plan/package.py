@@ -188,7 +188,7 @@ class _Planner:
         """What the user calls the resource. In Chinese or Japanese, its identifier's description tells: 图书编号."""
         if self._language == "en":
             return subject.resource
-        in_path = [name for name, arg in subject.request.arguments.items() if arg.location == "path"][-1:]
+        in_path = filter(None, [subject.request.identifier])
         labels = [
             label_of(name, subject.request.schema["properties"][name]["description"], self._language)
             for name in in_path

@@ -76,6 +76,6 @@ def brief(text: str | None, most: int) -> str:
         if kept and len(join([*kept, sentence])) > most:
             break
         kept.append(clip(sentence, most))
-    while len(kept) > 1 and kept[-1].endswith((":", "：")):
+    while len(kept) > 1 and (kept[-1].endswith((":", "：")) or kept[-1].startswith("Learn more")):
         kept.pop()
     return join(kept)

@@ -12,10 +12,10 @@ def wordset(text: str) -> frozenset[str]:
 
 READ_VERBS = wordset(
     "get list find search fetch read retrieve query lookup show describe inspect check view browse count download "
-    "compare track quote preview"
+    "compare track quote preview watch"
 )
 # Words that are verbs wherever they stand in an identifier.
-VERBS = (READ_VERBS - wordset("query check view count download track quote")) | wordset(
+VERBS = (READ_VERBS - wordset("query check view count download track quote preview watch")) | wordset(
     "create add insert register update edit modify replace set rename delete remove destroy cancel revoke purge erase "
     "wipe terminate send submit approve reject accept decline verify validate enable disable activate deactivate "
     "suspend unsuspend resume restart restore reset attach detach assign unassign associate disassociate subscribe "
@@ -38,7 +38,7 @@ NOUN_VERBS = READ_VERBS | wordset(
 PREPOSITIONS = wordset("for by of in on to from with at into as using via")
 ARTICLES = wordset("a an the this that s specified given single specific existing new its their your")
 _SAME_IN_PLURAL = wordset(
-    "status series news alias canvas dns tls sms cors kubernetes analytics gas os https aws ios nfs"
+    "status series news alias canvas dns tls sms cors kubernetes analytics gas os https aws ios nfs sys"
 )
 _PLURALS = {"people": "person", "children": "child", "indices": "index", "caches": "cache", "analyses": "analysis"}
 _PLURALS |= {word + "s": word for word in ("movie", "cookie")} | {word + "es": word for word in _SAME_IN_PLURAL}
