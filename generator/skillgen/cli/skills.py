@@ -23,11 +23,11 @@ SkillName = Annotated[str, typer.Argument(metavar="SKILL", help="A name from `sk
 
 @contextmanager
 def loading() -> Iterator[None]:
-    from skillgen_runtime import LoadError
+    from skillgen_runtime import LoadError, ModelError
 
     try:
         yield
-    except LoadError as error:
+    except (LoadError, ModelError) as error:
         refuse(f"error: {error}")
     except Problem as problem:
         refuse(problem)

@@ -1,0 +1,1 @@
+"""Asking a language model. instructor and the providers' SDKs are imported on the first call."""

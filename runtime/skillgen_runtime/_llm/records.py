@@ -1,0 +1,68 @@
+"""What was asked of a model and what came of it, as JSON Lines that can be played back."""
+
+import hashlib
+import json
+import threading
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from skillgen_runtime._llm.providers import Messages, ModelError
+
+FORMAT = 1
+_appending = threading.Lock()
+
+
+class Exchange(BaseModel):
+    """`prompt` is a digest, so a record holds the content only as far as the reply quotes it."""
+
+    prompt: str
+    reply: str
+    tokens: int
+
+
+class Record(BaseModel):
+    """One question with each try at it. `result` is None when no reply was good, and `problem` then says why."""
+
+    format: int = FORMAT
+    id: str
+    time: str
+    model: str
+    task: str
+    exchanges: list[Exchange]
+    result: dict[str, Any] | None
+    problem: str | None
+    seconds: float
+    tokens: int
+
+
+def prompt_digest(task: str, messages: Messages) -> str:
+    return hashlib.sha256(json.dumps([task, list(map(dict, messages))]).encode()).hexdigest()[:24]
+
+
+def append(file: Path, record: Record) -> None:
+    try:
+        with _appending, file.open("ab") as stream:
+            stream.write(record.model_dump_json().encode() + b"\n")
+    except OSError as error:
+        raise ModelError(f"{file} cannot be written: {error.strerror}.") from None
+
+
+def read_replies(file: Path, *, forgiving: bool = False) -> dict[str, Exchange]:
+    """By prompt. `forgiving` passes over a damaged line, which a kill may leave."""
+    try:
+        lines = file.read_bytes().splitlines()
+    except OSError as error:
+        raise ModelError(f"{file} cannot be read: {error.strerror}.") from None
+    replies: dict[str, Exchange] = {}
+    for number, line in enumerate(lines, 1):
+        try:
+            content = json.loads(line) if line.decode("utf-8-sig").strip() else None
+            if isinstance(content, dict) and content.get("format", FORMAT) != FORMAT:
+                raise ModelError(f"{file}:{number}: The format is from a newer skillgen. Upgrade to read it.")
+            replies |= {one.prompt: one for one in Record.model_validate(content).exchanges} if content else {}
+        except (ValueError, ValidationError, RecursionError):
+            if not forgiving:
+                raise ModelError(f"{file}:{number}: This is not a record of a model's reply.") from None
+    return replies
