@@ -18,7 +18,11 @@ _COLUMNS = {
     "refusal_rate": "refused",
     "wrong_acceptances": "wrongly accepted",
 }
-_TITLES = {"generated": "Generated cases (made from the skills' own words, so they flatter)", "user": "Your cases"}
+_TITLES = {
+    "generated": "Generated cases (made from the skills' own words, so they flatter)",
+    "drafted": "Drafted cases (model-written, and kept out of the index)",
+    "user": "Your cases",
+}
 _MOST_CHANGES = 40
 _FINDINGS_SHOWN = 5  # warnings of each rule
 
@@ -48,6 +52,8 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
     if report["held_out"]:
         yield f"Scored without an indexed text that gives them away: {counted(report['held_out'], 'request')}."
     for source, title in _TITLES.items():
+        if source == "drafted" and source not in report["groups"]:
+            continue
         yield from ("", title)
         if source not in report["groups"]:
             yield "  None. Add them as custom/*.jsonl, in the form of evals/starter.jsonl."

@@ -1,10 +1,10 @@
-"""Eval cases: the generated ones in `evals/` and the user's in `custom/`, as JSON Lines."""
+"""Eval cases: the generated and drafted ones in `evals/` and the user's in `custom/`, as JSON Lines."""
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from skillgen_runtime import _json
 from skillgen_runtime._gate import nearest
@@ -12,12 +12,15 @@ from skillgen_runtime._package import Package
 from skillgen_runtime._settings import LoadError
 
 CASES_FORMAT = 1
-Source = Literal["generated", "user"]
-_FOLDERS: dict[Source, str] = {"generated": "evals", "user": "custom"}
+Source = Literal["generated", "drafted", "user"]
+DRAFTED_FILE = "evals/drafted.jsonl"
 
 
 class Case(BaseModel):
-    """`skill` is None for a request that should be refused. `also` lists answers that are equally right."""
+    """`skill` is None for a request that should be refused. `also` lists answers that are equally right.
+
+    With `within`, the generated tests hold the skill to that many of the best candidates.
+    """
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
@@ -26,6 +29,7 @@ class Case(BaseModel):
     also: list[str] = []
     arguments: dict[str, Any] = {}
     result: dict[str, Any] = {}
+    within: Annotated[int, Field(ge=1, le=8)] | None = None
 
     @property
     def right(self) -> list[str]:
@@ -34,10 +38,13 @@ class Case(BaseModel):
 
 def read_cases(package: Package) -> dict[Source, list[Case]]:
     """Raises LoadError, which names the file and line, at the first case that is wrong."""
-    return {
-        source: [case for file in _files(package.folder / folder) for case in _read(file, package)]
-        for source, folder in _FOLDERS.items()
+    ours, drafted = _files(package.folder / "evals"), package.folder / DRAFTED_FILE
+    files: dict[Source, list[Path]] = {
+        "generated": [file for file in ours if file != drafted],
+        "drafted": [file for file in ours if file == drafted],
+        "user": _files(package.folder / "custom"),
     }
+    return {source: [case for file in found for case in _read(file, package)] for source, found in files.items()}
 
 
 def _files(folder: Path) -> list[Path]:

@@ -14,7 +14,7 @@ from skillgen_runtime._routing.embedder import Embedder
 from skillgen_runtime._routing.entries import Entry, read_entries
 from skillgen_runtime._routing.router import Router
 
-_VARIANTS: dict[Source, int] = {"generated": 1, "user": 3}
+_VARIANTS: dict[Source, int] = {"generated": 1, "drafted": 0, "user": 3}
 
 
 class Trial(BaseModel):
