@@ -1,8 +1,8 @@
 """The one call path.
 
 A step is a generator: it yields the requests that it wants sent, is handed each reply (or thrown the transport's
-error), and returns the result. No step does I/O, so each is written once for `call` and `acall`. A new policy is
-one more entry in STEPS.
+error), and returns the result. It yields Work to have a function of the host's run. No step does I/O, so each is
+written once for `call` and `acall`. A new policy is one more entry in STEPS.
 """
 
 import uuid
@@ -16,9 +16,10 @@ from skillgen_runtime._outcomes import Refusal, failure
 from skillgen_runtime._result import Result
 from skillgen_runtime._settings import Settings
 from skillgen_runtime._spec import SkillSpec
+from skillgen_runtime._work import Work
 
 T = TypeVar("T")
-Flow = Generator[httpx2.Request, httpx2.Response, T]
+Flow = Generator[httpx2.Request | Work, httpx2.Response, T]
 
 
 @dataclass(kw_only=True)
@@ -53,7 +54,7 @@ def envelope(call: Call, proceed: Next) -> Flow[Result]:
 
 
 def validate(call: Call, proceed: Next) -> Flow[Result]:
-    call.arguments = call.spec._gate.admit(call.arguments)
+    call.arguments = call.spec._admit(call.arguments)
     return (yield from proceed())
 
 

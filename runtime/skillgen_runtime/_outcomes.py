@@ -102,6 +102,9 @@ OUTCOMES = {
         "该服务的连接尚未正确配置。",
         "サービスへの接続が正しく設定されていません。",
     ),
+    "HANDLER_FAILED": Outcome(
+        "failed", "unknown", "Something went wrong on my side.", "处理时出了问题。", "処理中に問題が発生しました。"
+    ),
     "OUTCOME_UNKNOWN": Outcome(
         "failed",
         "unknown",

@@ -51,7 +51,7 @@ class SkillSpec:
     version: str
     effect: Effect
     input_schema: Schema = field(repr=False)
-    input_model: type[InputModel]
+    input_model: type[BaseModel]
     output: type[BaseModel] | LazyModel
     handler: Handler = field(repr=False)
     examples: Sequence[Example] = field(default=(), repr=False)
@@ -62,7 +62,12 @@ class SkillSpec:
     hosts: Sequence[str] = ()
 
     def __post_init__(self) -> None:
-        self.input_model._gate = self._gate
+        if issubclass(self.input_model, InputModel):
+            self.input_model._gate = self._gate
+
+    def _admit(self, arguments: Any) -> Any:
+        """The arguments in the form that the handler takes, or a Refusal."""
+        return self._gate.admit(arguments)
 
     @cached_property
     def _gate(self) -> Gate:

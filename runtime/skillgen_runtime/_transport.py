@@ -9,6 +9,7 @@ import httpx2
 
 from skillgen_runtime._call import Flow
 from skillgen_runtime._result import Result
+from skillgen_runtime._work import Work
 
 
 class Transport:
@@ -24,6 +25,10 @@ class Transport:
         try:
             request = next(flow)
             while True:
+                if isinstance(request, Work):
+                    request.run()
+                    request = next(flow)
+                    continue
                 try:
                     response = self._sync_client().send(request)
                 except httpx2.RequestError as error:
@@ -38,6 +43,10 @@ class Transport:
         try:
             request = next(flow)
             while True:
+                if isinstance(request, Work):
+                    await request.arun()
+                    request = next(flow)
+                    continue
                 try:
                     response = await (await self._async_client()).send(request)
                 except httpx2.RequestError as error:

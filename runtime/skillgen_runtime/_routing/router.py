@@ -14,6 +14,7 @@ from skillgen_runtime._outcomes import Language
 from skillgen_runtime._routing.embedder import LEXICAL, Embedder
 from skillgen_runtime._routing.entries import Entry
 from skillgen_runtime._routing.index import WEIGHTS, Index, Ranking, Scores
+from skillgen_runtime._routing.messages import say
 from skillgen_runtime._routing.reasons import explain
 from skillgen_runtime._routing.text import fold, has_identifier, has_name
 
@@ -25,28 +26,6 @@ _CLOSE = 0.3
 _ROUNDING = 0.1  # a quantised model's scores may differ a little from one processor to another
 _SUPPLIED_HITS, _SUPPLIER_GAP, _NAME_BONUS = 3, 1.0, 3.5
 _UNREAD = "The embedding model does not read this script, so search was lexical. A multilingual model would help."
-_MESSAGES = {
-    "unfit": {
-        "en": "That is not something I can do here.",
-        "zh": "抱歉，这件事我在这里办不了。",
-        "ja": "申し訳ありませんが、そのご依頼には対応できません。",
-    },
-    "empty": {
-        "en": "Please tell me in words what you would like to do.",
-        "zh": "请用文字告诉我您想做什么。",
-        "ja": "ご用件を文章で教えてください。",
-    },
-    "long": {
-        "en": "That is too long for me to act on. Please say it in a sentence or two.",
-        "zh": "内容太长了，请用一两句话说明。",
-        "ja": "内容が長すぎます。一、二文でお知らせください。",
-    },
-    "close": {
-        "en": "Which do you mean: “{}” or “{}”?",
-        "zh": "您是要“{}”还是“{}”？",
-        "ja": "「{}」と「{}」のどちらですか？",
-    },
-}
 
 
 class Verdict(NamedTuple):
@@ -141,7 +120,10 @@ class Router:
         if ranked is None:
             reason = "long" if isinstance(request, str) and len(request) > MOST_CHARACTERS else "empty"
             return Route(
-                status="refused", user_message=self._say(reason, request), mode=self._mode, warnings=self._warnings
+                status="refused",
+                user_message=say(reason, self._language, request),
+                mode=self._mode,
+                warnings=self._warnings,
             )
         ranking, scores, triggered = ranked
         if namespace_first:
@@ -157,7 +139,7 @@ class Router:
             warnings=self._warnings + [_UNREAD] * (self._mode == "hybrid" and ranking.mode != "hybrid"),
         )
         if best[0] not in triggered and self._margin(request, ranking, best[0]) < 0:
-            route.status, route.user_message = "refused", self._say("unfit", request)
+            route.status, route.user_message = "refused", say("unfit", self._language, request)
             return route
         route.match, route.namespace = candidates[0], candidates[0].namespace
         if len(best) > 1 and scores[best[0]] - scores[best[1]] < _CLOSE:
@@ -168,7 +150,7 @@ class Router:
                 else [one.name.replace("_", " ") for one in candidates[:2]]
             )
             route.status, route.alternative = "ambiguous", candidates[1]
-            route.user_message = self._say("close", request).format(*choices)
+            route.user_message = say("close", self._language, request).format(*choices)
         return route
 
     def _margin(self, request: str, ranking: Ranking, number: int) -> float:
@@ -227,12 +209,6 @@ class Router:
             reasons=[*reasons, *explain(self._index, ranking, number)],
             suppliers=entry.suppliers,
         )
-
-    def _say(self, key: str, request: object) -> str:
-        """In the package's language, or the request's own where that is Chinese or Japanese."""
-        start = request[:200] if isinstance(request, str) else ""
-        spoken = "ja" if re.search("[\u3040-\u30ff]", start) else "zh" if re.search("[\u3400-\u9fff]", start) else "en"
-        return _MESSAGES[key][spoken if self._language == "en" else self._language]
 
 
 def _best(scores: Scores, k: int) -> list[int]:

@@ -1,0 +1,35 @@
+"""What routing says to the user."""
+
+import re
+
+from skillgen_runtime._outcomes import Language
+
+_MESSAGES = {
+    "unfit": {
+        "en": "That is not something I can do here.",
+        "zh": "抱歉，这件事我在这里办不了。",
+        "ja": "申し訳ありませんが、そのご依頼には対応できません。",
+    },
+    "empty": {
+        "en": "Please tell me in words what you would like to do.",
+        "zh": "请用文字告诉我您想做什么。",
+        "ja": "ご用件を文章で教えてください。",
+    },
+    "long": {
+        "en": "That is too long for me to act on. Please say it in a sentence or two.",
+        "zh": "内容太长了，请用一两句话说明。",
+        "ja": "内容が長すぎます。一、二文でお知らせください。",
+    },
+    "close": {
+        "en": "Which do you mean: “{}” or “{}”?",
+        "zh": "您是要“{}”还是“{}”？",
+        "ja": "「{}」と「{}」のどちらですか？",
+    },
+}
+
+
+def say(key: str, language: Language, request: object) -> str:
+    """In the package's language, or the request's own where that is Chinese or Japanese."""
+    start = request[:200] if isinstance(request, str) else ""
+    spoken = "ja" if re.search("[\u3040-\u30ff]", start) else "zh" if re.search("[\u3400-\u9fff]", start) else "en"
+    return _MESSAGES[key][spoken if language == "en" else language]
