@@ -1,5 +1,8 @@
 """Load generated skills and call them."""
 
+from skillgen_runtime._judging.judge import Judge
+from skillgen_runtime._judging.judgment import Judgment, JudgmentError
+from skillgen_runtime._judging.scenario import Scenario
 from skillgen_runtime._llm.model import LanguageModel
 from skillgen_runtime._llm.providers import ModelError
 from skillgen_runtime._matches import Match, Route
@@ -9,6 +12,9 @@ from skillgen_runtime._skills import Skills, load
 from skillgen_runtime._spec import SkillSpec
 
 __all__ = [
+    "Judge",
+    "Judgment",
+    "JudgmentError",
     "LanguageModel",
     "LoadError",
     "Match",
@@ -16,6 +22,7 @@ __all__ = [
     "ModelError",
     "Result",
     "Route",
+    "Scenario",
     "SkillSpec",
     "Skills",
     "load",

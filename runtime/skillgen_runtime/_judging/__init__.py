@@ -1,0 +1,1 @@
+"""Typed judgments: a language model chooses a verdict, and only a checked one is returned."""

@@ -1,0 +1,95 @@
+"""The judge: a model, and the scenarios that it may be asked about."""
+
+from collections.abc import Collection, Iterable, Mapping
+from os import PathLike
+from pathlib import Path
+
+from skillgen_runtime._judging.checks import check_content, not_among
+from skillgen_runtime._judging.judgment import Judgment, JudgmentError, Reason
+from skillgen_runtime._judging.scenario import Scenario, check_meanings, passage
+from skillgen_runtime._llm.model import LanguageModel
+
+
+class Judge:
+    """`scenarios` are your own, or the path of their file, which raises LoadError when it is wrong.
+
+    They stand beside the built-in ones, and replace one of the same name. Threads may share a judge.
+    """
+
+    def __init__(self, model: LanguageModel | str, scenarios: Iterable[Scenario] | str | PathLike[str] = ()) -> None:
+        from skillgen_runtime._judging.builtin import BUILT_IN
+        from skillgen_runtime._judging.files import read_scenarios
+
+        own = read_scenarios(Path(scenarios)) if isinstance(scenarios, str | PathLike) else list(scenarios)
+        if not all(isinstance(scenario, Scenario) for scenario in own):
+            raise ValueError("scenarios must be a list of Scenario objects, or the path of a file.")
+        if len({scenario.name for scenario in own}) < len(own):
+            raise ValueError("Two of the scenarios have the same name.")
+        self._model = LanguageModel(model) if isinstance(model, str) else model
+        self._scenarios = {scenario.name: scenario for scenario in (*BUILT_IN, *own)}
+
+    def judge(
+        self,
+        content: str,
+        scenario: Scenario | str,
+        *,
+        reason_required: bool = True,
+        non_text: bool = False,
+        intents: Mapping[str, str] | None = None,
+    ) -> Judgment:
+        """`non_text` says that the content describes an image, a sound or a file. `intents` replaces the scenario's.
+
+        Raises ValueError for bad input, before any call; JudgmentError when no reply is good; and ModelError when
+        the model cannot be asked.
+        """
+        return self._judge(content, scenario, reason_required=reason_required, non_text=non_text, intents=intents)
+
+    def _scenario(self, scenario: Scenario | str, intents: Mapping[str, str] | None = None) -> Scenario:
+        if not isinstance(scenario, Scenario):
+            if str(scenario) not in self._scenarios:
+                raise ValueError(not_among("scenario", str(scenario), self._scenarios))
+            scenario = self._scenarios[scenario]
+        check_meanings("intent", intents or {})
+        if intents and not scenario.intents:
+            raise ValueError(f"{scenario.name} has no intents to replace. Use intent_classification.")
+        return scenario
+
+    def _judge(
+        self,
+        content: str,
+        scenario: Scenario | str,
+        *,
+        reason_required: bool,
+        non_text: bool = False,
+        intents: Mapping[str, str] | None = None,
+        secrets: Collection[str] = (),
+    ) -> Judgment:
+        """`secrets` are masked in the prompt."""
+        from skillgen_runtime._judging.question import plain_note, question
+
+        check_content(content)
+        scenario = self._scenario(scenario, intents)
+        intents = intents or scenario.intents
+        asked = question(
+            content, scenario, intents, reason_required=reason_required, non_text=non_text, secrets=secrets
+        )
+        answer = self._model._ask(asked)
+        reply, record, reason = answer.value, answer.record, None
+        if reply is None:
+            message = f"{record.model} gave no usable judgment in {len(record.exchanges)} tries (id {record.id})."
+            raise JudgmentError(f"{message} {(record.problem or '')[:500]}", record.id)
+        if reason_required:
+            quotes = dict.fromkeys(filter(None, (passage(quote, content) for quote in reply.reason.quotes)))
+            reason = Reason(summary=reply.reason.summary.strip(), quotes=list(quotes))
+        return Judgment(
+            id=record.id,
+            scenario=scenario.name,
+            verdict=reply.verdict,
+            invalid_type=reply.invalid_type,
+            intent=reply.intent if intents else None,
+            confidence=reply.confidence,
+            reason=reason,
+            note=reply.note.strip() or plain_note(scenario, reply.verdict, reply.invalid_type),
+            seconds=record.seconds,
+            tokens=record.tokens,
+        )
