@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from skillgen.cli import evaluate, from_openapi, route, skills
+from skillgen.cli import evaluate, from_openapi, judge, route, skills
 
 app = typer.Typer(
     help="Turn an OpenAPI document into typed, tested skills that an agent can call safely.",
@@ -18,6 +18,7 @@ app.command("list")(skills.list_skills)
 app.command("show")(skills.show)
 app.command("call")(skills.call)
 app.command("route")(route.route)
+app.command("judge")(judge.judge)
 app.command("eval")(evaluate.evaluate)
 app.command("lint")(evaluate.lint)
 

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from skillgen_runtime._gate import nearest, place
 
 MOST_CHARACTERS = 20_000
+TOO_LONG = f"The content is over the limit of {MOST_CHARACTERS:,} characters. Judge it in parts."
 FORMAT = 1
 
 
@@ -41,7 +42,7 @@ def check_content(content: object) -> None:
     if not isinstance(content, str):
         raise TypeError("The content must be text. For an image or a sound, give a description or a transcript.")
     if len(content) > MOST_CHARACTERS:
-        raise ValueError(f"The content is over the limit of {MOST_CHARACTERS:,} characters. Judge it in parts.")
+        raise ValueError(TOO_LONG)
     if not content.strip():
         raise ValueError("The content is empty.")
 

@@ -3,11 +3,16 @@
 from collections.abc import Collection, Iterable, Mapping
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from skillgen_runtime._judging.checks import check_content, not_among
 from skillgen_runtime._judging.judgment import Judgment, JudgmentError, Reason
 from skillgen_runtime._judging.scenario import Scenario, check_meanings, passage
 from skillgen_runtime._llm.model import LanguageModel
+
+if TYPE_CHECKING:
+    from skillgen_runtime._skills import Skills
+    from skillgen_runtime._spec import SkillSpec
 
 
 class Judge:
@@ -43,6 +48,12 @@ class Judge:
         the model cannot be asked.
         """
         return self._judge(content, scenario, reason_required=reason_required, non_text=non_text, intents=intents)
+
+    def register(self, skills: "Skills") -> "SkillSpec":
+        """Add this judge to a set, as the skill `judge_content`. The set's credentials are masked in its prompts."""
+        from skillgen_runtime._judging.skill import register
+
+        return register(self, skills)
 
     def _scenario(self, scenario: Scenario | str, intents: Mapping[str, str] | None = None) -> Scenario:
         if not isinstance(scenario, Scenario):

@@ -67,14 +67,16 @@ class Scenario:
                 raise ValueError(f"Example {number}: {error}") from None
         return found
 
-    def _faults(self, verdict: Verdict, invalid_type: str | None, intent: str | None) -> list[str]:
-        """The rules that tie a verdict to its label and intent, for replies, examples and labelled cases alike."""
+    def _faults(
+        self, verdict: Verdict, invalid_type: str | None, intent: str | None, *, partial: bool = False
+    ) -> list[str]:
+        """The rules that tie a verdict to its label and intent. With `partial`, either may be left out."""
         faults = []
         for key, given, known, needs in (
             ("invalid_type", invalid_type, self.labels, "invalid"),
             ("intent", intent, self.intents, "valid"),
         ):
-            if given is None and known and verdict == needs:
+            if given is None and known and verdict == needs and not partial:
                 faults.append(f"The verdict {needs} needs an {key}, one of: {', '.join(known)}.")
             elif given is not None and verdict != needs:
                 faults.append(f"{key} must be null unless the verdict is {needs}.")
