@@ -3,10 +3,14 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 GITEA_VERSION := 1.25.5
 PRISM_VERSION := 5.14.2
+LLAMA_VERSION := 9222
+LLM_NAME := SmolLM2-360M-Instruct
 GITEA := .tools/gitea/.installed-$(GITEA_VERSION)
 PRISM := .tools/prism/.installed-$(PRISM_VERSION)
+LLAMA := .tools/llama/.installed-$(LLAMA_VERSION)
+LLM := .tools/models/$(LLM_NAME).gguf
 
-.PHONY: install demo test lint test-servers examples
+.PHONY: install demo test lint test-servers test-llm llm examples
 
 install: $(INSTALLED)
 
@@ -26,6 +30,13 @@ lint: $(INSTALLED)
 test-servers: $(INSTALLED) $(GITEA) $(PRISM)
 	$(BIN)/pytest -m servers -rfEs
 
+test-llm: $(INSTALLED) $(LLAMA) $(LLM)
+	$(BIN)/pytest -m llm -rfEs tests/llm
+
+llm: $(INSTALLED) $(LLAMA) $(LLM)
+	@echo "Use: --llm $(LLM_NAME) --llm-url http://127.0.0.1:18431/v1"
+	.tools/llama/bin/llama-server --model $(LLM) --host 127.0.0.1 --port 18431 --ctx-size 8192 --parallel 1 --no-webui
+
 examples: $(INSTALLED)
 	$(BIN)/skillgen from-openapi specs/shop.yaml
 	$(BIN)/skillgen from-openapi specs/library-zh.yaml
@@ -41,6 +52,15 @@ $(GITEA):
 	rm -rf $(@D)
 	micromamba create --yes --quiet --prefix "$(CURDIR)/$(@D)" --override-channels -c conda-forge gitea=$(GITEA_VERSION)
 	@touch $@
+
+$(LLAMA):
+	@command -v micromamba >/dev/null || { echo "Installing llama.cpp needs micromamba, which is not on PATH." >&2; exit 1; }
+	rm -rf $(@D)
+	micromamba create --yes --quiet --prefix "$(CURDIR)/$(@D)" --override-channels -c conda-forge 'llama.cpp=$(LLAMA_VERSION)=cpu*'
+	@touch $@
+
+$(LLM): tools/convert_model.py | $(INSTALLED)
+	$(BIN)/python tools/convert_model.py HuggingFaceTB/$(LLM_NAME) $@
 
 $(PRISM):
 	@command -v npm >/dev/null || { echo "Installing Prism needs npm (Node.js 20 or newer), which is not on PATH." >&2; exit 1; }
