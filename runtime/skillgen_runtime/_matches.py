@@ -1,6 +1,6 @@
 """What `search` and `route` return."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel
 
@@ -19,13 +19,22 @@ class Match(BaseModel):
 
 
 class Route(BaseModel):
-    """`match` is None when no skill fits. When two are close, it is the likelier and `alternative` is the other."""
+    """`match` is None when no skill fits. When two are close, it is the likelier and `alternative` is the other.
 
-    status: Literal["matched", "ambiguous", "refused"]
+    With a language model, `calls` holds the arguments of each call to make, and `id` names the model's record. While
+    the route is incomplete, `missing` names what they lack and `user_message` asks for it.
+    """
+
+    status: Literal["matched", "ambiguous", "incomplete", "refused"]
     match: Match | None = None
     alternative: Match | None = None
     namespace: str | None = None
     user_message: str | None = None
+    calls: list[dict[str, Any]] = []
+    missing: list[str] = []
+    id: str | None = None
+    confidence: float | None = None
+    confidence_level: Literal["low", "medium", "high"] | None = None
     candidates: list[Match] = []
     mode: Literal["hybrid", "lexical"] = "lexical"
     warnings: list[str] = []

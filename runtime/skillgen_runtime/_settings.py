@@ -79,6 +79,14 @@ class Settings:
 
         return re.sub(r"\{([^{}]+)\}", value, server.url)
 
+    def secrets(self) -> list[str]:
+        """Every credential, longest first: whole, and without a prefix or user name."""
+        found = [token for token, _ in list(self.tokens.values())]
+        for given in filter(None, map(self.credential, self.api.schemes)):
+            found.append(given if isinstance(given, str) else given.get("client_secret", ""))
+        forms = {form for one in found for form in (one, one.rpartition(" ")[2], one.partition(":")[2]) if form}
+        return sorted(forms, key=lambda form: (-len(form), form))
+
     def credential(self, name: str) -> str | Mapping[str, str] | None:
         """A ready secret, or the client's details for fetching a token."""
         scheme = self.api.schemes[name]

@@ -13,6 +13,7 @@ from skillgen_runtime._api import Api
 from skillgen_runtime._call import Call, Flow, run
 from skillgen_runtime._gate import nearest
 from skillgen_runtime._handlers import declare
+from skillgen_runtime._llm.model import LanguageModel
 from skillgen_runtime._matches import Match, Route
 from skillgen_runtime._outcomes import Language, Refusal, failure
 from skillgen_runtime._package import Package
@@ -34,11 +35,15 @@ class Skills:
     """Made by `load`. Iterating gives the skills' names, and `skills[name]` gives a `SkillSpec`."""
 
     def __init__(
-        self, packages: Mapping[Package, Settings], transport: Transport, embedder: Folder | None = None
+        self,
+        packages: Mapping[Package, Settings],
+        transport: Transport,
+        embedder: Folder | None = None,
+        llm: LanguageModel | None = None,
     ) -> None:
         self._packages = packages
         self._transport = transport
-        self._embedder = embedder
+        self._embedder, self._llm = embedder, llm
         self._router: Router | None = None
         self._indexing = threading.Lock()
         self._registered: dict[str, SkillSpec] = {}
@@ -99,10 +104,22 @@ class Skills:
         return self._routing().search(request, k, namespaces) if len(self) else []
 
     def route(self, request: str, *, namespaces: Collection[str] | None = None, namespace_first: bool = False) -> Route:
-        """Pick the skill for a request, or refuse. With `namespace_first`, the likeliest namespace is settled first."""
+        """Pick the skill for a request, or refuse. With `namespace_first`, the likeliest namespace is settled first.
+
+        With a language model, that picks among the candidates and fills in the arguments, or ModelError is raised.
+        """
         if not len(self):
             return Route(status="refused", user_message=say("unfit", self._language, request))
-        return self._routing().route(request, namespaces, namespace_first)
+        router = self._routing()
+        route = router.route(request, namespaces, namespace_first)
+        if self._llm is None or not route.candidates:
+            return route
+        from skillgen_runtime._picking.picker import choose, settle
+
+        skills = {match.name: self[match.name] for match in route.candidates}
+        secrets = [secret for settings in self._packages.values() for secret in settings.secrets()]
+        choice = choose(self._llm, request, skills, secrets, decided=router.triggers(request, route.candidates[0].name))
+        return settle(route, choice, skills, request, self._language)
 
     def __getitem__(self, name: str) -> SkillSpec:
         try:
@@ -187,12 +204,14 @@ def load(
     allow_files: Folder | Sequence[Folder] = (),
     timeout: float = 30,
     embedder: Folder | None = None,
+    llm: str | LanguageModel | None = None,
 ) -> Skills:
     """Load generated packages from their folders, or raise LoadError. With none, the set is empty until `register`.
 
     With several packages, `base_url`, `credentials` and `server_variables` are keyed by package name, so that one
     vendor's key never reaches another. `allow_files` names the files and folders that may be uploaded by path.
     `embedder` is the model that search uses: a name on Hugging Face, a folder, or "lexical" for none.
+    `llm` is the language model that `route` asks, as provider/model or a `LanguageModel`.
     """
     loaded = [Package(folder) for folder in packages]
     names = [package.name for package in loaded]
@@ -210,7 +229,7 @@ def load(
         )
         for package in loaded
     }
-    return Skills(settings, Transport(), embedder)
+    return Skills(settings, Transport(), embedder, LanguageModel(llm) if isinstance(llm, str) else llm)
 
 
 def _by_package(option: str, value: Any, packages: Sequence[Package]) -> Mapping[str, Any]:

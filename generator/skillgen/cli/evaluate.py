@@ -3,11 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from skillgen.cli.output import counted, print_json, printable
+from skillgen.cli.llm import BudgetOption, LlmLogOption, LlmOption, LlmUrlOption, language_model
+from skillgen.cli.output import counted, print_json, printable, refuse
 from skillgen.cli.route import EmbedderOption
 from skillgen.cli.skills import PackageFolder, loading
 
@@ -18,28 +20,72 @@ _COLUMNS = {
     "refusal_rate": "refused",
     "wrong_acceptances": "wrongly accepted",
 }
+_MODEL_COLUMNS = {
+    "model_hit_accuracy": "hit",
+    "argument_accuracy": "arguments",
+    "task_completion": "completed",
+    "model_wrong_acceptances": "wrongly accepted",
+}
 _TITLES = {
     "generated": "Generated cases (made from the skills' own words, so they flatter)",
     "drafted": "Drafted cases (model-written, and kept out of the index)",
     "user": "Your cases",
 }
 _MOST_CHANGES = 40
+_MOST_MISSES = 10
 _FINDINGS_SHOWN = 5  # warnings of each rule
 
 
 def evaluate(
-    package: PackageFolder,
+    package: Annotated[
+        Path,
+        typer.Argument(metavar="PKG", help="A generated package's folder, or a .jsonl file of labelled judgments."),
+    ],
     save_baseline: Annotated[
         bool, typer.Option("--save-baseline", help="Store this run as the one that later runs must match.")
     ] = False,
     embedder: EmbedderOption = None,
+    llm: LlmOption = None,
+    llm_url: LlmUrlOption = None,
+    llm_log: LlmLogOption = None,
+    budget: BudgetOption = None,
+    jobs: Annotated[int, typer.Option(min=1, max=64, help="The most picks under way at once.")] = 4,
+    base_url: Annotated[
+        str | None, typer.Option(help="Send the model's calls to this API, not to the skills' examples. Reads only.")
+    ] = None,
+    allow_writes: Annotated[bool, typer.Option("--allow-writes", help="Send writes to --base-url too.")] = False,
+    allow_destructive: Annotated[
+        bool, typer.Option("--allow-destructive", help="Confirm and send destructive calls to --base-url too.")
+    ] = False,
+    scenarios: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Your own scenarios, for a file of judgments.")
+    ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the report as JSON.")] = False,
 ) -> None:
     """Measure how well requests find their skills. Exits 1 when that is worse than the stored baseline."""
-    from skillgen.evaluation.report import evaluate_package
-
+    judgments = package.suffix.lower() == ".jsonl" and not package.is_dir()
+    if judgments and (save_baseline or embedder or base_url):
+        refuse("error: --save-baseline, --embedder and --base-url are for a package, not for a file of judgments.")
+    if scenarios and not judgments:
+        refuse("error: --scenarios is for a .jsonl file of judgments, not for a package.")
+    if (allow_writes or allow_destructive) and not base_url:
+        refuse("error: --allow-writes and --allow-destructive need --base-url.")
     with loading():
-        report = evaluate_package(package, embedder, save=save_baseline)
+        model = language_model(llm, llm_url, llm_log, budget)
+        if model is None and (judgments or base_url):
+            refuse(f"error: {'A file of judgments' if judgments else '--base-url'} needs a model: --llm openai/NAME.")
+        if model and judgments:
+            from skillgen.cli.judge import evaluate_judgments
+
+            evaluate_judgments(package, model, scenarios, as_json)
+            return
+        from skillgen.evaluation.report import evaluate_package
+        from skillgen_runtime._evaluation.tasks import ModelRun
+
+        allowed = {"read": True, "write": allow_writes, "destructive": allow_destructive}
+        sent = [effect for effect in allowed if allowed[effect]]
+        run = ModelRun(model=model, jobs=jobs, base_url=base_url, sent=sent) if model else None
+        report = evaluate_package(package, embedder, save=save_baseline, llm=run)
     if as_json:
         print_json(report)
     else:
@@ -60,23 +106,37 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
             continue
         group, varied = report["groups"][source], report["groups"].get(f"{source} variants")
         rows = [*group["namespaces"].items(), ("OVERALL", group["overall"])]
-        yield from _table(rows + ([("VARIANTS", varied["overall"])] if varied else []))
+        yield from _table(rows + ([("VARIANTS", varied["overall"])] if varied else []), _COLUMNS)
         for number, pair in enumerate(group["confused"]):
             yield from [] if number else ["  Most confused:"]
             yield f"    {pair['count']} × {pair['expected']} went to {pair['picked']}, as in: {pair['request'][:100]}"
-    yield from ("", "Argument accuracy: not measured. Task completion: not measured. Both need a language model.", "")
-    yield from _baseline_lines(report)
+        if report["llm"]:
+            yield from ("  With the model:", *_table(rows, _MODEL_COLUMNS), *_miss_lines(group))
+    if llm := report["llm"]:
+        used = f"Model: {llm['model']}, {counted(llm['tokens'], 'token')}. Calls were answered by the {llm['against']}."
+    else:
+        used = "Argument accuracy: not measured. Task completion: not measured. Both need a language model: --llm."
+    yield from ("", used, "", *_baseline_lines(report))
 
 
-def _table(rows: list[tuple[str, dict[str, Any]]]) -> Iterator[str]:
+def _miss_lines(group: dict[str, Any]) -> Iterator[str]:
+    for miss in group["model_misses"][:_MOST_MISSES]:
+        yield f"    {miss['request'][:100]} (expected {miss['expected'] or 'a refusal'}): {miss['problem'][:160]}"
+    if len(group["model_misses"]) > _MOST_MISSES:
+        yield f"    and {len(group['model_misses']) - _MOST_MISSES} more; --json has all."
+    if withheld := group["overall"]["withheld"]:
+        yield f"  Not sent without --allow-writes or --allow-destructive, so not counted: {counted(withheld, 'task')}."
+
+
+def _table(rows: list[tuple[str, dict[str, Any]]], columns: dict[str, str]) -> Iterator[str]:
     def cell(rate: dict[str, Any] | None) -> str:
         return f"{rate['value']:.2f} ({rate['low']:.2f}-{rate['high']:.2f})" if rate else "-"
 
     width = max(len(name) for name, _ in (*rows, ("namespace", None)))
-    yield f"  {'namespace':{width}}  cases  " + "  ".join(f"{title:16}" for title in _COLUMNS.values())
+    yield f"  {'namespace':{width}}  cases  " + "  ".join(f"{title:16}" for title in columns.values())
     for name, found in rows:
         yield (
-            f"  {name:{width}}  {found['cases']:5}  " + "  ".join(f"{cell(found[key]):16}" for key in _COLUMNS).rstrip()
+            f"  {name:{width}}  {found['cases']:5}  " + "  ".join(f"{cell(found[key]):16}" for key in columns).rstrip()
         )
 
 

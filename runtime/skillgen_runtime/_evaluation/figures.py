@@ -3,9 +3,12 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from skillgen_runtime._evaluation.trials import Trial
+
+if TYPE_CHECKING:
+    from skillgen_runtime._evaluation.tasks import Task
 
 NOT_MEASURED = "not measured"
 _Z = 1.96
@@ -37,8 +40,32 @@ def figures(trials: Sequence[Trial]) -> dict[str, Any]:
     }
 
 
+def _model_figures(tasks: Sequence["Task"]) -> dict[str, Any]:
+    return {
+        "model_hit_accuracy": rate([task.correct for task in tasks if task.trial.right]),
+        "model_wrong_acceptances": rate([not task.correct for task in tasks if not task.trial.right]),
+        "argument_accuracy": rate([task.arguments for task in tasks if task.arguments is not None]),
+        "task_completion": rate([task.completed for task in tasks if task.completed is not None]),
+        "withheld": sum(task.withheld for task in tasks),
+    }
+
+
+def add_tasks(groups: dict[str, Any], tasks: Sequence["Task"], namespaces: Mapping[str, str]) -> None:
+    """Add a language model's figures to those of `by_group`."""
+    for name in {task.trial.group for task in tasks}:
+        group, own = groups[name], [task for task in tasks if task.trial.group == name]
+        group["overall"] |= _model_figures(own)
+        for space, found in group["namespaces"].items():
+            found |= _model_figures([one for one in own if one.trial.right and namespaces[one.trial.right[0]] == space])
+        group["model_misses"] = [
+            {"request": task.trial.request, "expected": next(iter(task.trial.right), None), "problem": task.problem}
+            for task in own
+            if task.problem
+        ]
+
+
 def by_group(trials: Sequence[Trial], namespaces: Mapping[str, str]) -> dict[str, Any]:
-    """Generated and user-written cases, and the variants of each, are never pooled."""
+    """Generated, drafted and user-written cases, and the variants of each, are never pooled."""
     groups = defaultdict(list)
     for trial in trials:
         groups[trial.group].append(trial)

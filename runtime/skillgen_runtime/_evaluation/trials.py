@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from tqdm import tqdm
 
 from skillgen_runtime._evaluation.cases import Case, Source, read_cases
@@ -27,6 +27,10 @@ class Trial(BaseModel):
     picked: str | None = None
     rank: int | None = None
     near: list[str | None] = []
+    # For a language model's pick, and no part of a baseline:
+    case: Case | None = Field(default=None, exclude=True)
+    recalled: list[str] = Field(default=[], exclude=True)
+    triggered: bool = Field(default=False, exclude=True)
 
     @property
     def group(self) -> str:
@@ -46,7 +50,7 @@ class Outcome(NamedTuple):
 
 def plan_trials(package: Package) -> list[Trial]:
     def trial(source: Source, case: Case, variant: bool) -> Trial:
-        return Trial(source=source, variant=variant, request=case.request, right=case.right)
+        return Trial(source=source, variant=variant, request=case.request, right=case.right, case=case)
 
     return [
         trial(source, one, one is not case)
@@ -84,5 +88,7 @@ def _route(package: Package, entries: list[Entry], trials: Sequence[Trial], embe
     for trial in tqdm(trials, "Routing", leave=False, disable=len(trials) < 500 or None):
         picked, recalled, near = router.verdict(trial.request)
         rank = next((place for place, name in enumerate(recalled, 1) if name in trial.right), None)
-        done.append(trial.model_copy(update={"picked": picked, "rank": rank, "near": near}))
+        triggered = picked is not None and router.triggers(trial.request, picked)
+        found = {"picked": picked, "rank": rank, "near": near, "recalled": recalled, "triggered": triggered}
+        done.append(trial.model_copy(update=found))
     return done

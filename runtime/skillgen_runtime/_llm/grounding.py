@@ -5,24 +5,24 @@ import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from decimal import Decimal
-from itertools import pairwise
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from skillgen_runtime import _json
 from skillgen_runtime._gate import Gate, complaint, nearest, place
+from skillgen_runtime._llm.numbers import numbers_in
 from skillgen_runtime._routing.text import CJK, fold, stem, words
 from skillgen_runtime._schema import DEFS, Schema, types_in
 
 _IDENTIFIER = re.compile(r"(?i:(^|[_-])(u?u?id|[gs]id|sha|key|code|number|no|slug|token|email|phone)s?)$|[a-z]I[dD]s?$")
-_SPELLED = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
-_NUMBERS = {word: number for number, word in enumerate(f"{_SPELLED} seventeen eighteen nineteen".split())}
-_NUMBERS |= {"twenty": 20, "thirty": 30, "forty": 40, "fifty": 50, "sixty": 60, "seventy": 70, "eighty": 80}
-_NUMBERS |= {"ninety": 90, "hundred": 100, "thousand": 1000, "dozen": 12, "couple": 2, "pair": 2}
-_NUMBERS |= {word: n for n, word in enumerate(("first", "second", "third", "fourth", "fifth"), 1)}
-_NUMBERS |= {char: number for number, char in enumerate("零一二三四五六七八九十")} | {"两": 2, "百": 100, "千": 1000}
-_SMALL_UNITS = re.compile(r"(?i)cents?|minor|smallest|amount|price|fee|gram|milli|\bms\b|分|克")
+_CENTS = re.compile(r"(?i)(?<![a-z])(cents?|pence)\b|minor|smallest|单位[为是：]?分(?!钟)")
+_MONEY = re.compile(r"(?i)amount|price|fee|金额")
+_THOUSANDTHS = re.compile(r"(?i)(?<![a-z])(grams?|ms)\b|milli|毫|(?<!千)克")
+_WHOLE_MONEY = re.compile(r"(?i)[$€£] ?([\d,]*\.?\d+)|([\d,]*\.?\d+) ?(?:dollars?|euros?|bucks|元|块)")
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_EDGES = ((0, "(?<![a-z0-9])"), (-1, "(?![a-z0-9])"))
+_REWORDED = 0.8  # the share of a text's words that must be the request's own
 
 
 class Given(BaseModel):
@@ -47,23 +47,22 @@ def read_arguments(
     Required arguments may be absent. `in_path` names arguments that identify something, whatever they are called.
     """
     properties = gate.schema.get("properties", {})
-    values, faults = {}, {}
+    values: dict[str, Any] = {}
+    faults, said = {}, _Request(request, gate.schema)
     for one in given:
-        if one.name not in properties:
-            faults[one.name] = f"There is no argument {one.name[:80]!r}.{nearest(one.name, properties)}"
-        elif one.value.strip() not in ("", "null"):
-            readings = [(value, misfit(one.name, value, gate)) for value in _readings(one.value, properties[one.name])]
+        name = one.name
+        if name not in properties:
+            faults[name] = f"There is no argument {name[:80]!r}.{nearest(name, properties)}"
+        elif one.value.strip() not in ("", "null", "[]", "{}"):
+            readings = [(value, misfit(name, value, gate)) for value in _readings(one.value, properties[name])]
             value, fault = next((pair for pair in readings if not pair[1]), readings[0])
-            identifies = one.name in in_path
-            if not fault and not _Request(request, gate.schema).gives(
-                one.name, value, properties[one.name], identifies
-            ):
-                fault = f"The request does not give that value for {one.name}. Leave out what it does not say."
+            if not fault and not said.gives(name, value, properties[name], name in in_path):
+                fault = f"The request does not give that value for {name}. Leave out what it does not say."
+            if not fault and values.setdefault(name, value) != value:
+                fault = f"{name} is given twice. Make one call for each value."
             if fault:
-                faults[one.name] = fault
-            else:
-                values[one.name] = value
-    return values, faults
+                faults[name] = fault
+    return {name: value for name, value in values.items() if name not in faults}, faults
 
 
 def misfit(name: str, value: Any, gate: Gate) -> str | None:
@@ -75,13 +74,16 @@ def misfit(name: str, value: Any, gate: Gate) -> str | None:
     return f"{place(errors[0].instance_path)} {complaint(errors[0]).removesuffix('.')}." if errors else None
 
 
-def _readings(text: str, schema: Schema) -> list[Any]:
+def _readings(text: str, schema: Any) -> list[Any]:
+    """What the text may stand for, likeliest first."""
+    cased = [text.lower(), text.upper()]
     with suppress(ValueError, RecursionError):
-        parsed = _json.loads(text)
+        parsed = _json.loads(text.lower() if text in ("True", "False") else text)
         parsed = int(parsed) if isinstance(parsed, float) and parsed.is_integer() else parsed
-        as_text = "string" in types_in(schema) and not isinstance(parsed, str | list | dict)
-        return [text, parsed, [text]] if as_text else [parsed, text, [parsed], [text]]
-    return [text, [text]]
+        textual = isinstance(schema, dict) and "string" in types_in(schema)
+        as_text = textual and not isinstance(parsed, str | list | dict)
+        return [text, parsed, [text], *cased] if as_text else [parsed, text, [parsed], [text], *cased]
+    return [text, [text], *cased]
 
 
 class _Request:
@@ -91,7 +93,8 @@ class _Request:
 
     def gives(self, name: str, value: Any, schema: Any, identifies: bool = False) -> bool:
         options = list(self._branches(schema))
-        if value is None or isinstance(value, bool) or any("enum" in one or "const" in one for one in options):
+        choices = [choice for one in options for choice in one.get("enum", [one.get("const")])]
+        if value is None or isinstance(value, bool) or value in choices:
             return True  # a choice among known values may be put in any words
         if isinstance(value, list):
             items = {"anyOf": [one["items"] for one in options if "items" in one]}
@@ -104,18 +107,24 @@ class _Request:
             )
         identifies = identifies or bool(_IDENTIFIER.search(name))
         if not isinstance(value, str):
-            about = " ".join((name, *(str(one.get("description", "")) for one in options)))
-            return self._has_number(value, scaled=not identifies and bool(_SMALL_UNITS.search(about)))
-        if date := re.match(r"(\d{4})-\d\d-(\d\d)(T|$)", value):
-            return all(self._has_number(int(part), scaled=False) for part in date.group(1, 2))
-        if identifies or re.search(r"[\d@]|://", value) and " " not in value:
+            number = Decimal(str(value)).copy_abs()
+            about = " ".join((*words(name), *(str(one.get("description", "")) for one in options)))
+            return number in numbers_in(self._text, codes=True) if identifies else self._has_quantity(number, about)
+        if "[secret]" in value:  # what stands for a credential in a prompt
+            return False
+        if date := re.fullmatch(r"(\d{4})-(\d\d)-(\d\d)(?:T(\d\d):(\d\d)[\d:.Z+-]*)?", value):
+            return self._has_date(date)
+        if re.fullmatch(r"\S+@\S+", value):
+            whole = rf"(?<![\w.+-]){re.escape(value)}(?![\w-]|\.\w)"
+            return bool(re.search(whole, self._text, re.ASCII | re.IGNORECASE))
+        if identifies or re.search(r"\d|://", value) and " " not in value:
             prefixed = re.fullmatch(r"[A-Za-z]+[-_](\d{3,})", value)  # "order 1001" is ORD-1001 if the pattern says so
             return self._has(value) or bool(
                 prefixed and any("pattern" in one for one in options) and self._has(prefixed[1], alone=True)
             )
         own, said = set(map(stem, words(value))), set(map(stem, words(self._text)))
         numbers = all(self._has(digits) for digits in re.findall(r"\d+", value))
-        return self._has(value) or numbers and bool(own) and len(own & said) >= 0.6 * len(own)
+        return self._has(value) or numbers and bool(own) and len(own & said) >= _REWORDED * len(own)
 
     def _branches(self, schema: Any, depth: int = 0) -> Iterator[Schema]:
         if isinstance(schema, dict) and depth < 5:
@@ -131,14 +140,23 @@ class _Request:
         pattern = " ?".join(map(re.escape, fold(value).replace(" ", "")))
         if not pattern or len(value) > 2 * len(self._text):
             return bool(value) and value in self._text
-        return bool(re.search(pattern if CJK.search(value) else rf"(?<![a-z0-9]){pattern}(?![a-z0-9])", self._folded))
+        start, end = ("" if CJK.match(fold(value)[at]) else edge for at, edge in _EDGES)
+        return bool(re.search(start + pattern + end, self._folded))
 
-    def _has_number(self, value: Any, *, scaled: bool) -> bool:
-        """`scaled`: 20 dollars may be given as 2000 cents, and 2 kg as 2000 grams."""
-        plain = re.sub(r"(?<=\d),(?=\d{3}\b)", "", self._text)
-        found = {Decimal(digits) for digits in re.findall(r"[0-9]+(?:\.[0-9]+)?", plain)}
-        spelled = [_NUMBERS.get(word) for word in re.findall(r"[a-z]+|[^\x00-\x7f]", plain.lower())]
-        found |= {Decimal(number) for number in spelled if number is not None}
-        found |= {Decimal(n) for a, b in pairwise(spelled) if a and b for n in (a + b, a * b)}
-        wanted = abs(Decimal(str(value)))
-        return any(wanted == number * factor for number in found for factor in ((1, 100, 1000) if scaled else (1,)))
+    def _has_quantity(self, value: Decimal, about: str) -> bool:
+        """20 dollars may be given as 2000 cents, though not as 20, and 2 kg as 2000 grams."""
+        found = numbers_in(self._text)
+        if _CENTS.search(about):
+            whole = numbers_in(";".join(sign or word for sign, word in _WHOLE_MONEY.findall(self._text)))
+            return value in found - whole or value / 100 in found
+        factor = 1000 if _THOUSANDTHS.search(about) else 100 if _MONEY.search(about) else 1
+        return value in found or value / factor in found
+
+    def _has_date(self, date: re.Match[str]) -> bool:
+        """The model is not told today's date, so the request must state the year too."""
+        year, month, day, hour, minute = (int(part or 0) for part in date.groups())
+        found = numbers_in(re.sub(r"(?<=\d)[T.,](?=\d)", ";", self._text))
+        named = 1 <= month <= 12 and re.search(rf"\b{_MONTHS[month - 1]}", self._folded)
+        whole_day = (hour, minute) in ((0, 0), (23, 59))
+        timed = whole_day or ((hour in found or hour - 12 in found) and (not minute or minute in found))
+        return year in found and day in found and bool(month in found or named) and timed

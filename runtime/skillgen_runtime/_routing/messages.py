@@ -10,6 +10,11 @@ _MESSAGES = {
         "zh": "抱歉，这件事我在这里办不了。",
         "ja": "申し訳ありませんが、そのご依頼には対応できません。",
     },
+    "unsure": {
+        "en": "I am not sure what you would like me to do. Could you put it another way?",
+        "zh": "我不太确定您想做什么，可以换个说法吗？",
+        "ja": "ご用件を判断できませんでした。別の言い方で教えていただけますか？",
+    },
     "empty": {
         "en": "Please tell me in words what you would like to do.",
         "zh": "请用文字告诉我您想做什么。",
@@ -29,7 +34,13 @@ _MESSAGES = {
 
 
 def say(key: str, language: Language, request: object) -> str:
-    """In the package's language, or the request's own where that is Chinese or Japanese."""
+    return _MESSAGES[key][spoken(language, request)]
+
+
+def spoken(language: Language, request: object) -> Language:
+    """The package's language, or the request's own where that is Chinese or Japanese."""
     start = request[:200] if isinstance(request, str) else ""
-    spoken = "ja" if re.search("[\u3040-\u30ff]", start) else "zh" if re.search("[\u3400-\u9fff]", start) else "en"
-    return _MESSAGES[key][spoken if language == "en" else language]
+    own: Language = (
+        "ja" if re.search("[\u3040-\u30ff]", start) else "zh" if re.search("[\u3400-\u9fff]", start) else "en"
+    )
+    return own if language == "en" else language

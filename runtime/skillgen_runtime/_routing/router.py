@@ -153,6 +153,11 @@ class Router:
             route.user_message = say("close", self._language, request).format(*choices)
         return route
 
+    def triggers(self, request: str, name: str) -> bool:
+        """Whether one of this skill's triggers is in the request."""
+        own = (pattern for number, _, pattern in self._triggers if number == self._numbers[name])
+        return any(pattern.search(fold(request)) for pattern in own)
+
     def _margin(self, request: str, ranking: Ranking, number: int) -> float:
         """How far a skill's words and meaning are above refusal. Among more skills, one fits better by chance."""
 
