@@ -102,8 +102,9 @@ def _check_name(kind: str, name: object) -> None:
 
 
 def passage(quote: str, content: str) -> str | None:
-    """The content's own text for a quotation, which may differ from it in spacing and line breaks alone."""
-    found = re.search(r"\s+".join(map(re.escape, quote.split())), content)
+    """The content's own text for a quotation, which may differ from it in letter case and white space alone."""
+    pattern = r"\s+".join(map(re.escape, quote.split()))
+    found = re.search(pattern, content) or re.search(pattern, content, re.IGNORECASE)
     return found[0] or None if found else None
 
 

@@ -1,6 +1,5 @@
 """`judge_content`: a judge as a skill."""
 
-from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field, WithJsonSchema, create_model
@@ -24,8 +23,9 @@ _DESCRIPTION = (
 
 def register(judge: "Judge", skills: "Skills") -> SkillSpec:
     def judge_content(given: Any) -> Judgment | Result:
+        secrets = [secret for settings in skills._packages.values() for secret in settings.secrets()]
         try:
-            return judge._judge(**dict(given), secrets=list(_secrets(skills)))
+            return judge._judge(**dict(given), secrets=secrets)
         except ValueError as error:
             return failure("INVALID_ARGUMENTS", skills._language, str(error))
         except ModelError as error:
@@ -67,15 +67,6 @@ def _failure(error: ModelError, language: Language) -> Result:
     else:
         code, result = "MODEL_UNUSABLE", failure("NOT_CONFIGURED", language, str(error))
     return result.model_copy(update={"error_code": code})
-
-
-def _secrets(skills: "Skills") -> Iterator[str]:
-    for settings in skills._packages.values():
-        for name, scheme in settings.api.schemes.items():
-            found = settings.credential(name) or ""
-            secret = found.get("client_secret", "") if isinstance(found, Mapping) else found
-            yield from (secret, secret.partition(":")[2] if scheme.kind == "basic" else "")
-        yield from (token for token, _ in list(settings.tokens.values()))
 
 
 def _examples(language: Language) -> list[Example]:
