@@ -54,6 +54,11 @@ def test_three_things_are_three_calls_and_a_repeated_one_is_made_once(ask):
     assert "kept once" in route.warnings[0]
 
 
+def test_a_stray_call_does_not_spoil_a_good_one(ask):
+    route = ask("look up order ORD-1001", pick("query_order", {"order_id": "ORD-1001"}, {"status": "paid"}))
+    assert (route.status, route.calls, len(route.warnings)) == ("matched", [{"order_id": "ORD-1001"}], 1)
+
+
 def test_no_skill_and_low_confidence_are_refusals_and_doubt_goes_to_review(ask):
     records = []
     unfit = ask("order me a taxi", pick("no skill"), review=records.append)

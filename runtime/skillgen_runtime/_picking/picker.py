@@ -88,14 +88,17 @@ def _fill(choice: Choice, name: str, spec: SkillSpec, calls: list[Filled], reque
         choice.unsure = True
         choice.warnings.append(f"The model's arguments for {name} were refused. {conflict}")
         return
-    choice.skill = name
-    for reading in readings:
+    choice.skill, known = name, spec.input_schema.get("properties", {}).keys()
+    meant = [reading for reading in readings if reading.values or known & reading.faults.keys()]
+    if 0 < len(meant) < len(readings):
+        choice.warnings.append("The model added a call with none of the skill's arguments, and it is dropped.")
+    for reading in meant or readings:
         choice.missing += reading.needs
         needed = {argument for need in reading.needs for names in need for argument in names}
         for argument, fault in reading.faults.items():
             if argument in needed:
                 continue
-            if spec.effect != "read" and argument in spec.input_schema.get("properties", {}):
+            if spec.effect != "read" and argument in known:
                 choice.missing.append(((argument,),))  # a write without it may do something else than was asked
             else:
                 choice.warnings.append(f"The model's value for {argument[:80]!r} was dropped. {fault}")
