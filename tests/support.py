@@ -119,7 +119,9 @@ def failing_tests(package, *skills):
     for name, test in module.items():
         if name.startswith("test_"):
             per_skill = [(skill,) for skill in skills or module["SKILLS"]]
-            for arguments in per_skill if hasattr(test, "pytestmark") else [()]:
+            marks = [mark.args for mark in getattr(test, "pytestmark", ())]
+            own = [(value,) for key, values in marks if key != "skill" for value in values]
+            for arguments in own or (per_skill if marks else [()]):
                 try:
                     test(*arguments)
                 except (Exception, pytest.fail.Exception, pytest.skip.Exception) as error:  # noqa: BLE001

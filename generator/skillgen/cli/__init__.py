@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from skillgen.cli import evaluate, from_openapi, judge, route, skills
+from skillgen.cli import draft, evaluate, from_openapi, judge, route, skills
 
 app = typer.Typer(
     help="Turn an OpenAPI document into typed, tested skills that an agent can call safely.",
@@ -14,6 +14,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command("from-openapi")(from_openapi.from_openapi)
+app.command("draft")(draft.draft)
 app.command("list")(skills.list_skills)
 app.command("show")(skills.show)
 app.command("call")(skills.call)

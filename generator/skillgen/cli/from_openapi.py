@@ -2,23 +2,21 @@
 
 import json
 import shlex
-import sys
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from skillgen.cli.output import counted, note, refuse
+from skillgen.cli.draft import JobsOption, end_drafting, run_drafting
+from skillgen.cli.llm import BudgetOption, LlmLogOption, LlmOption, LlmUrlOption, language_model
+from skillgen.cli.output import counted, refuse
+from skillgen.cli.progress import progress, show_report
+from skillgen.cli.skills import loading
 from skillgen.spec.diagnostics import Problem, Report
 
 if TYPE_CHECKING:
-    from skillgen.generate import Stage
     from skillgen.plan.model import Plan
-
-_WARNINGS_SHOWN = 3  # of each kind
 
 
 def from_openapi(
@@ -36,59 +34,47 @@ def from_openapi(
     strict: Annotated[bool, typer.Option("--strict", help="Write nothing if an operation must be skipped.")] = False,
     force: Annotated[bool, typer.Option("--force", help="Overwrite files that skillgen did not write.")] = False,
     verbose: Annotated[bool, typer.Option("--verbose", help="Show every warning.")] = False,
+    llm: LlmOption = None,
+    llm_url: LlmUrlOption = None,
+    llm_log: LlmLogOption = None,
+    budget: BudgetOption = None,
+    jobs: JobsOption = 4,
 ) -> None:
     """Generate a package of skills, with its tests, from an OpenAPI document."""
-    from skillgen.generate import generate
+    from skillgen.generate import from_document
 
-    report = Report()
-    try:
-        with _progress() as stage:
-            package, plan = generate(
-                spec,
-                out,
-                name=name,
-                include=include or [],
-                exclude=exclude or [],
-                follow_remote_refs=follow_remote_refs,
-                strict=strict,
-                force=force,
-                report=report,
-                stage=stage,
-            )
-    except Problem as problem:
-        refuse("\n".join(map(str, (*report.errors, problem))))
-    _show_report(report, verbose=verbose)
-    typer.echo(_summary(package, plan, len(report.errors)))
+    report, outcome = Report(), None
+    with loading():
+        model = language_model(llm, llm_url, llm_log, budget)
+        try:
+            with progress() as stage:
+                stage("Reading")
+                generation = from_document(
+                    spec,
+                    out,
+                    name=name,
+                    include=include or [],
+                    exclude=exclude or [],
+                    follow_remote_refs=follow_remote_refs,
+                    strict=strict,
+                    force=force,
+                    report=report,
+                )
+                plan = generation.plan(stage, strict=strict)
+            if model:
+                from skillgen.drafting.run import Drafting
 
-
-@contextmanager
-def _progress() -> Iterator["Stage"]:
-    from rich.console import Console
-    from rich.progress import Progress, SpinnerColumn
-
-    columns = (SpinnerColumn(), *Progress.get_default_columns()[:3])
-    with Progress(*columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as progress:
-
-        def stage(title: str) -> Callable[[float], None]:
-            for finished in progress.task_ids:
-                progress.update(finished, completed=1)
-            task = progress.add_task(title, total=1)
-            return lambda share: progress.advance(task, share)
-
-        yield stage
-
-
-def _show_report(report: Report, *, verbose: bool) -> None:
-    seen: Counter[str] = Counter()
-    for warning in report.warnings:
-        seen[warning.code] += 1
-        if verbose or seen[warning.code] <= _WARNINGS_SHOWN:
-            note(warning)
-    for code, number in seen.items():
-        if number > _WARNINGS_SHOWN and not verbose:
-            note(f"warning[{code}]: {number - _WARNINGS_SHOWN:,} more like this; --verbose shows them.")
-    for error in report.errors:
-        note(error)
+                drafting = Drafting(generation, plan, model)
+                outcome = run_drafting(drafting, model, jobs)
+            with progress() as stage:
+                plan = generation.write(plan, stage, outcome.drafts if outcome else None)
+        except Problem as problem:
+            refuse("\n".join(map(str, (*report.errors, problem))))
+    show_report(report, verbose=verbose)
+    if model and outcome:
+        end_drafting(drafting, outcome, model)
+    typer.echo(_summary(generation.package, plan, len(report.errors)))
+    raise typer.Exit(bool(outcome and outcome.error))
 
 
 def _summary(package: Path, plan: "Plan", skipped: int) -> str:

@@ -1,1 +1,1 @@
-"""A language model drafts wording, and only what passes the checks and costs no routing is kept."""
+"""A language model drafts wording and test requests. What passes the checks and harms no request is kept."""

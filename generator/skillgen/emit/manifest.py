@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
+from skillgen.plan.drafts import Drafts
 from skillgen.plan.model import Plan
 from skillgen.plan.overrides import Overrides
 from skillgen.spec.diagnostics import Problem
@@ -43,6 +44,7 @@ class Manifest(BaseModel):
     tools: dict[str, str]
     options: Options
     overrides: str
+    drafts: str = ""
     skills: dict[str, Given]
     files: dict[str, str]
 
@@ -52,11 +54,14 @@ def file_hash(content: bytes) -> str:
     return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()[:16]
 
 
-def make_manifest(plan: Plan, options: Options, overrides: Overrides, hashes: Mapping[str, str]) -> Manifest:
+def make_manifest(
+    plan: Plan, options: Options, overrides: Overrides, drafts: Drafts, hashes: Mapping[str, str]
+) -> Manifest:
     return Manifest(
         tools={name: version(name) for name in ("openapi-skillgen", "datamodel-code-generator", "ruff")},
         options=options,
         overrides=overrides.fingerprint(),
+        drafts=drafts.fingerprint(),
         skills={
             skill.operation: Given(
                 name=skill.name,

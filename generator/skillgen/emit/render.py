@@ -17,7 +17,7 @@ from skillgen.emit.shapes import Shape, Shapes
 from skillgen.plan.model import Plan, Skill
 from skillgen.plan.text import clip, sentences
 from skillgen_runtime import v1
-from skillgen_runtime._evaluation.cases import CASES_FORMAT
+from skillgen_runtime._evaluation.cases import CASES_FORMAT, DRAFTED_FILE
 from skillgen_runtime._package import CATALOG_FORMAT
 from skillgen_runtime._schema import references
 from skillgen_runtime._settings import env_name
@@ -139,19 +139,36 @@ def _package_files(plan: Plan, source: Mapping[str, Any]) -> Iterator[tuple[str,
             live=env_name(plan.env_prefix, "LIVE_URL"),
         ),
     )
-    yield f"tests/test_{plan.name}_skills.py", fill("tests.py", plan=plan, live=env_name(plan.env_prefix, "LIVE_URL"))
-    yield (
-        "catalog.json",
-        as_json({"format": CATALOG_FORMAT, "name": plan.name, "skills": list(map(_entry, plan.skills))}),
+    drafted = [case for skill in plan.skills for case in skill.drafted_cases]
+    tests = fill(
+        "tests.py",
+        plan=plan,
+        drafted=any(case["skill"] for case in drafted),
+        live=env_name(plan.env_prefix, "LIVE_URL"),
     )
-    routing = {skill.name: _routing(skill) for skill in plan.skills}
-    yield "routing.json", as_json({"format": CATALOG_FORMAT, "topics": plan.topics, "skills": routing})
-    cases = [{"format": CASES_FORMAT}, *(case for skill in plan.skills for case in skill.cases), *plan.unservable]
-    yield "evals/starter.jsonl", "".join(json.dumps(case, ensure_ascii=False) + "\n" for case in cases)
+    yield f"tests/test_{plan.name}_skills.py", tests
+    yield "catalog.json", as_json(catalog_of(plan))
+    yield "routing.json", as_json(routing_of(plan))
+    yield "evals/starter.jsonl", _cases([*(case for skill in plan.skills for case in skill.cases), *plan.unservable])
+    if drafted:
+        yield DRAFTED_FILE, _cases(drafted)
     yield "source.json", as_json(source)
     yield "models/__init__.py", ""
     yield "models/inputs.json", as_json(plan.inputs)
     yield "models/outputs.json", as_json(plan.outputs)
+
+
+def _cases(cases: Iterable[Mapping[str, object]]) -> str:
+    return "".join(json.dumps(case, ensure_ascii=False) + "\n" for case in ({"format": CASES_FORMAT}, *cases))
+
+
+def catalog_of(plan: Plan) -> dict[str, Any]:
+    return {"format": CATALOG_FORMAT, "name": plan.name, "skills": list(map(_entry, plan.skills))}
+
+
+def routing_of(plan: Plan) -> dict[str, Any]:
+    skills = {skill.name: _routing(skill) for skill in plan.skills}
+    return {"format": CATALOG_FORMAT, "topics": plan.topics, "skills": skills}
 
 
 def _entry(skill: Skill) -> dict[str, Any]:

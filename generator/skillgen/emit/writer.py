@@ -39,8 +39,9 @@ def write_package(
     previous: Manifest | None,
     *,
     force: bool,
+    replacing: Mapping[str, str],
 ) -> None:
-    """Write `files`, and those `starters` that do not exist yet. Every file that the user added stays."""
+    """Write `files`, and those `starters` that do not exist yet. The user's files stay, unless in `replacing`."""
     shown, package = package, package.resolve()
     staging = package.with_name(f".{package.name}.new")
     try:
@@ -54,6 +55,7 @@ def write_package(
                 _write(staging, {FILE_NAME: manifest_for(hashes).model_dump_json(indent=2) + "\n"})
                 if package.exists():
                     _carry_over(package, staging, {FILE_NAME, *(previous.files if previous else ())}, force=force)
+                _write(staging, replacing)
                 _write(staging, {name: text for name, text in starters.items() if not os.path.lexists(staging / name)})
                 _swap(staging, package)
             finally:

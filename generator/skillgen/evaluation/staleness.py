@@ -1,16 +1,25 @@
-"""Overrides take effect at generation, so judging a package before that judges the old words."""
+"""Overrides and drafts take effect at generation, so judging a package before that judges the old words."""
 
 import logging
 from pathlib import Path
 
 from skillgen.emit.manifest import read_manifest
-from skillgen.generate import load_overrides
+from skillgen.generate import load_drafts, load_overrides
 
 
 def stale_warnings(folder: Path) -> list[str]:
     manifest = read_manifest(folder)
-    if not manifest or manifest.overrides == load_overrides(folder).fingerprint():
+    if not manifest:
         return []
-    warning = "overrides.yaml has changed since the package was generated. Run from-openapi again to apply it."
-    logging.getLogger("skillgen").warning(warning)
-    return [warning]
+    stored = {
+        "overrides.yaml": manifest.overrides == load_overrides(folder).fingerprint(),
+        "drafts.yaml": manifest.drafts == load_drafts(folder).fingerprint(),
+    }
+    warnings = [
+        f"{name} has changed since the package was generated. Run from-openapi again to apply it."
+        for name, fresh in stored.items()
+        if not fresh
+    ]
+    for warning in warnings:
+        logging.getLogger("skillgen").warning(warning)
+    return warnings

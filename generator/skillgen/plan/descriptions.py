@@ -87,7 +87,11 @@ def word(subject: Subject, neighbours: Sequence[Subject], override: SkillOverrid
             break
         summary = join([summary, sentence])
     return Wording(
-        summary=summary, use_when=use_when, not_for=not_for, description=clip(join([summary, use_when, not_for]), most)
+        summary=summary,
+        use_when=use_when,
+        rule=_rule(subject, language),
+        not_for=not_for,
+        description=clip(join([summary, use_when, not_for]), most),
     )
 
 
@@ -164,9 +168,7 @@ def _use_when(subject: Subject, language: Language) -> str:
     usable = [name for name, arg in request.arguments.items() if arg.name and "deprecated" not in properties[name]]
     usable = [name for name in usable if request.arguments[name].location in ("path", "query", "body")]
     needed = [name for name in usable if name in request.wanted]
-    rules = request.schema.get("anyOf") or request.schema.get("oneOf") or ()
-    either: list[list[str]] = [rule.get("required", []) if isinstance(rule, dict) else [] for rule in rules]
-    either = either if all(either) and len(either) < 5 else []
+    either = _alternatives(request)
     optional = [name for name in usable if name not in needed and not any(name in names for names in either)]
     optional = [name for name in optional if not _PAGING.fullmatch("_".join(split(name)))]
     in_body = [name for name in usable if request.arguments[name].location == "body"]
@@ -194,8 +196,18 @@ def _use_when(subject: Subject, language: Language) -> str:
     if language != "en" and kind == "details":
         values["fields"] = series(fields[:4], "and", language)
     key = (f"{kind} of" if have else kind) if fields else "have" if have else None
-    rule = series([series(names, "and", language) for names in either], "or", language)
-    return join([say(key, language, **values) if key else "", say("one of", language, fields=rule) if rule else ""])
+    return join([say(key, language, **values) if key else "", _rule(subject, language)])
+
+
+def _alternatives(request: Request) -> list[list[str]]:
+    rules = request.schema.get("anyOf") or request.schema.get("oneOf") or ()
+    either: list[list[str]] = [rule.get("required", []) if isinstance(rule, dict) else [] for rule in rules]
+    return either if all(either) and len(either) < 5 else []
+
+
+def _rule(subject: Subject, language: Language) -> str:
+    choices = series([series(names, "and", language) for names in _alternatives(subject.request)], "or", language)
+    return say("one of", language, fields=choices) if choices else ""
 
 
 def telling_fields(subject: Subject) -> list[str]:

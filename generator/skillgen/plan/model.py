@@ -35,8 +35,11 @@ class Reply:
 
 @dataclass(frozen=True, kw_only=True)
 class Wording:
+    """`rule` is the part of the derived `use_when` that says which arguments are alternatives."""
+
     summary: str
     use_when: str
+    rule: str
     not_for: str
     description: str
 
@@ -59,7 +62,10 @@ class Routing:
 
 @dataclass(frozen=True, kw_only=True)
 class Skill:
+    """`basis` is a digest of what the document says of the operation, which drafts and overrides are written for."""
+
     name: str
+    basis: str
     namespace: str
     version: str
     method: str
@@ -80,6 +86,7 @@ class Skill:
     examples: Sequence[Example]
     routing: Routing
     cases: Sequence[Mapping[str, object]]
+    drafted_cases: Sequence[Mapping[str, object]] = ()
 
     @property
     def operation(self) -> str:

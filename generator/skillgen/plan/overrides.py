@@ -1,41 +1,29 @@
 """`overrides.yaml`: the user's word on a skill, which outranks the document's."""
+# ruff: noqa: RUF012 - these are Pydantic models, which copy their defaults
 
 import json
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
-
+from skillgen.plan.stored import Lines, OrEmpty, Strict, read_stored
 from skillgen.plan.words import digest
-from skillgen.spec.diagnostics import Problem, pointer
-from skillgen_runtime._gate import nearest
 from skillgen_runtime._spec import Effect
 
-FORMAT = 1
 
-
-class _Strict(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
-
-
-_OrEmpty = BeforeValidator(lambda value: {} if value is None else value)
-_Lines = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value or [])]
-
-
-class SkillOverride(_Strict):
-    use_when: _Lines | None = None
-    not_for: _Lines | None = None
-    triggers: _Lines = []
-    paraphrases: _Lines = []
-    waive: _Lines = []
+class SkillOverride(Strict):
+    use_when: Lines | None = None
+    not_for: Lines | None = None
+    triggers: Lines = []
+    paraphrases: Lines = []
+    waive: Lines = []
     effect: Effect | None = None
     owner: str | None = None
 
 
-class Overrides(_Strict):
+class Overrides(Strict):
     format: Literal[1] = 1
     owner: str | None = None
-    waive: _Lines = []
-    skills: Annotated[dict[str, Annotated[SkillOverride, _OrEmpty]], _OrEmpty] = {}
+    waive: Lines = []
+    skills: Annotated[dict[str, Annotated[SkillOverride, OrEmpty]], OrEmpty] = {}
 
     def fingerprint(self) -> str:
         """Of what generation uses. Waivers are read by `lint` itself."""
@@ -44,18 +32,4 @@ class Overrides(_Strict):
 
 
 def read_overrides(content: Any, name: str) -> Overrides:
-    if isinstance(content, dict) and isinstance(content.get("format"), int) and content["format"] > FORMAT:
-        raise Problem(
-            "newer-format", name, f"Format {content['format']} is from a newer skillgen.", "Upgrade skillgen."
-        )
-    try:
-        return Overrides.model_validate({} if content is None else content)
-    except ValidationError as error:
-        first = error.errors()[0]
-        place = pointer(f"{name}#", *first["loc"])
-        if first["type"] == "extra_forbidden":
-            known = (Overrides if len(first["loc"]) == 1 else SkillOverride).model_fields
-            message = f"There is no such key.{nearest(str(first['loc'][-1]), known)}"
-            raise Problem("bad-override", place, message, f"The keys here are {', '.join(known)}.") from None
-        message = "This must be a mapping" if first["type"] in ("model_type", "dict_type") else first["msg"]
-        raise Problem("bad-override", place, f"{message}.", "Mend the value.") from None
+    return read_stored(Overrides, content, name, "bad-override")

@@ -1,5 +1,6 @@
 """From a normalised document to the plan of a whole package."""
 
+import json
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping
@@ -24,6 +25,7 @@ from skillgen.plan.schemas import View
 from skillgen.plan.security import hosts_of, plan_auth, plan_schemes, plan_server
 from skillgen.plan.suppliers import find_suppliers, name_suppliers
 from skillgen.plan.text import CJK, brief, language_of, one_line
+from skillgen.plan.words import digest
 from skillgen.spec.diagnostics import Problem, Report, pointer
 from skillgen.spec.normalise import Document, Entry
 from skillgen_runtime._flatten import NOTES
@@ -66,18 +68,18 @@ class _Planner:
             self._report.warn(
                 "unused-override", place, message + nearest(unknown, names.values()), "Rename or remove it."
             )
-        drafts = []
+        outlines = []
         for entry in self._document.entries:
             try:
-                drafts.append(self._draft(entry, names[entry.key]))
+                outlines.append(self._outline(entry, names[entry.key]))
             except RecursionError:
                 self._report.skip(
                     entry.key, Problem("too-deep", entry.place, "Its schemas nest too deeply.", "Flatten them.")
                 )
             advance()
-        neighbours = find_neighbours([subject for subject, _ in drafts])
-        suppliers = find_suppliers([subject for subject, _ in drafts], self._outputs.schemas)
-        skills = [self._skill(one, parts, neighbours[one.name], suppliers[one.name]) for one, parts in drafts]
+        neighbours = find_neighbours([subject for subject, _ in outlines])
+        suppliers = find_suppliers([subject for subject, _ in outlines], self._outputs.schemas)
+        skills = [self._skill(one, parts, neighbours[one.name], suppliers[one.name]) for one, parts in outlines]
         tags = {tag for skill in skills for tag in skill.tags}
         inputs = self._reached(self._inputs, [skill.request.schema for skill in skills])
         return Plan(
@@ -99,7 +101,7 @@ class _Planner:
     def _reached(view: View, roots: list[Any]) -> dict[str, Any]:
         return dict(Definitions(view.schemas).attach({"allOf": roots}).get("$defs", {}))
 
-    def _draft(self, entry: Entry, name: str) -> tuple[Subject, dict[str, Any]]:
+    def _outline(self, entry: Entry, name: str) -> tuple[Subject, dict[str, Any]]:
         """All of a skill that does not depend on its neighbours."""
         effect = self._overrides.skills.get(name, SkillOverride()).effect or effect_of(entry, name)
         auth = plan_auth(entry, self._schemes, self._report)
@@ -148,6 +150,7 @@ class _Planner:
             server = replace(self._server, url=re.sub(r"(?<![:/])/.*|$", "", self._server.url, count=1) + server.url)
         return Skill(
             name=subject.name,
+            basis=_basis(subject),
             namespace=subject.namespace,
             version=FIRST_VERSION,
             method=entry.method,
@@ -195,6 +198,13 @@ class _Planner:
         ]
         found = re.fullmatch(r"(.+?)[的の]?(编号|编码|単号|单号|番号|(?i:id))", "".join(labels))
         return found[1] if found and CJK.search(found[1]) else ""
+
+
+def _basis(subject: Subject) -> str:
+    operation, schema = subject.entry.operation, subject.request.schema
+    arguments = {name: found["description"] for name, found in schema["properties"].items()}
+    said = [one_line(text or "") for text in (operation.summary, operation.description)]
+    return digest(json.dumps([said, arguments, sorted(schema.get("required", ()))], sort_keys=True))
 
 
 def _bare(schema: Any) -> Any:

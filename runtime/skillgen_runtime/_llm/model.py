@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 import time
 import uuid
 from collections.abc import Callable, Collection, Sequence
@@ -16,7 +17,7 @@ from pydantic import BaseModel, ValidationError
 
 from skillgen_runtime._llm import records
 from skillgen_runtime._llm.meter import Meter, estimate_tokens
-from skillgen_runtime._llm.providers import BusyError, Completion, Messages, ModelError, Provider
+from skillgen_runtime._llm.providers import SHORTEST_SECRET, BusyError, Completion, Messages, ModelError, Provider
 from skillgen_runtime._llm.records import Exchange, Record
 
 T = TypeVar("T", bound=BaseModel)
@@ -25,7 +26,8 @@ LOW, HIGH = 0.6, 0.85
 MOST_TRIES = 3
 _REPLAY = "replay/"
 _LONGEST_WAIT = 120
-_SHORTEST_SECRET = 6
+_LONGEST_REPLY = 200_000
+_OBJECT = re.compile(r'\{\s*"')
 
 
 def confidence_level(confidence: float) -> Literal["low", "medium", "high"]:
@@ -87,6 +89,8 @@ class LanguageModel:
         self._replies = records.read_replies(Path(name.removeprefix(_REPLAY))) if replays else {}
         self._logs, self._review = [Path(log)] if log else [], review
         self._meter = Meter(budget)
+        if log:
+            records.check_writable(Path(log))
 
     @property
     def tokens(self) -> int:
@@ -111,9 +115,9 @@ class LanguageModel:
         exchanges: list[Exchange] = []
         last = None
         for _ in range(question.tries):
-            exchange, value = self._exchange(question, messages, secrets)
+            exchange = self._exchange(question, messages, secrets)
             exchanges.append(exchange)
-            value, problems = (value, []) if value else _read(question.shape, exchange.reply)
+            value, problems = _read(question.shape, exchange.reply)
             last, problems = value or last, problems or list(question.rules(value) if value else ())
             if not problems:
                 break
@@ -139,10 +143,10 @@ class LanguageModel:
                 logging.getLogger("skillgen").exception("The review hook failed on %s.", record.id)
         return Answer(good, last, record)
 
-    def _exchange(self, question: Question[T], messages: Messages, secrets: Sequence[str]) -> tuple[Exchange, T | None]:
+    def _exchange(self, question: Question[T], messages: Messages, secrets: Sequence[str]) -> Exchange:
         digest = records.prompt_digest(question.shape.__name__, messages)
         if digest in self._replies:
-            return self._replies[digest], None
+            return self._replies[digest]
         if not self._provider:
             raise ModelError(f"{self.name} has no reply to this prompt. Record it again with a real model.")
         prompt = estimate_tokens(as_data([messages, question.shape.model_json_schema()]))
@@ -151,8 +155,7 @@ class LanguageModel:
             tokens = done.tokens or prompt + estimate_tokens(done.text)
             self._meter.count(tokens)
         text = _without(secrets, done.text.encode(errors="replace").decode())
-        value = done.value if text == done.text and isinstance(done.value, question.shape) else None
-        return Exchange(prompt=digest, reply=text, tokens=tokens), value
+        return Exchange(prompt=digest, reply=text, tokens=tokens)
 
     def _complete(self, provider: Provider, question: Question[T], messages: Messages) -> Completion:
         for tried in count(1):
@@ -160,7 +163,11 @@ class LanguageModel:
             try:
                 return provider.complete(question.shape, messages, question.most_tokens)
             except BusyError as busy:
-                if tried >= busy.tries or (busy.wait or 0) > _LONGEST_WAIT:
+                if (busy.wait or 0) > _LONGEST_WAIT:
+                    raise ModelError(
+                        f"{busy} It asks for a wait of {busy.wait:,.0f} seconds. Try again then."
+                    ) from None
+                if tried >= busy.tries:
                     raise
                 self._meter.pause(busy.wait if busy.wait is not None else 0.25 * 3 ** (tried - 1))
         raise AssertionError
@@ -176,21 +183,36 @@ def asking_again(reply: str, problems: Sequence[str]) -> list[dict[str, str]]:
 
 def _without(secrets: Collection[str], text: str) -> str:
     for secret in secrets:
-        if len(secret) >= _SHORTEST_SECRET:
+        if len(secret) >= SHORTEST_SECRET:
             text = text.replace(secret, "[secret]").replace(as_data(secret)[1:-1], "[secret]")
     return text
 
 
 def _read(shape: type[T], reply: str) -> tuple[T | None, list[str]]:
-    """For a recorded reply, and one whose JSON stands inside chatter or a code fence."""
-    from instructor.utils import extract_json_from_codeblock
-
+    """A live reply is read just as a recorded one is, so that a replay gives the same result."""
+    if len(reply) > _LONGEST_REPLY:
+        return None, ["The answer is too long."]
     try:
-        return shape.model_validate_json(extract_json_from_codeblock(reply)), []
+        return shape.model_validate_json(_last_object(reply) or reply), []
     except ValidationError as error:
         found = error.errors(include_input=False)
         if found[0]["type"] == "json_invalid" or not found[0]["loc"] and found[0]["type"] == "model_type":
             return None, ["The answer is not one whole JSON object. Keep it short."]
         return None, [f"{'.'.join(map(str, one['loc'])) or 'The answer'}: {one['msg']}." for one in found]
-    except ValueError:
-        return None, ["The answer is too long, or is not JSON."]
+
+
+def _last_object(reply: str) -> str | None:
+    """Out of chatter or a code fence. The last, since one before it may be quoted from the prompt.
+
+    instructor's reader would take a part of an object that was cut off, or a [1] in the chatter, for the answer.
+    """
+    decoder, found, end = json.JSONDecoder(), None, 0
+    while start := _OBJECT.search(reply, end):
+        try:
+            end = decoder.raw_decode(reply, start.start())[1]
+            found = reply[start.start() : end]
+        except json.JSONDecodeError as error:
+            found, end = None, max(error.pos, start.end())
+        except (ValueError, RecursionError):
+            return None
+    return found

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from importlib import import_module
 from typing import Any, NamedTuple
 
+import httpx2
 from pydantic import BaseModel
 
 from skillgen_runtime._gate import nearest
@@ -16,6 +17,17 @@ from skillgen_runtime._settings import is_web_address
 Messages = Sequence[Mapping[str, str]]
 
 OWN_KEY = "SKILLGEN_LLM_KEY"
+SHORTEST_SECRET = 6
+_PLAIN_HEADERS = {
+    "accept",
+    "accept-encoding",
+    "anthropic-version",
+    "content-length",
+    "content-type",
+    "host",
+    "user-agent",
+}
+_GEMINI_ROLES = {"user": "user", "assistant": "model"}
 _THINKING = 4000  # a hosted model's hidden reasoning counts against its output limit
 
 
@@ -36,29 +48,33 @@ class RejectedError(ModelError):
 
 
 class Completion(NamedTuple):
-    """`value` is None when instructor could not read `text`. `tokens` is None when the server did not count."""
+    """`tokens` is None when the server did not count."""
 
-    value: BaseModel | None
     text: str
     tokens: int | None
 
 
 class _Kind(NamedTuple):
     module: str
-    package: str
+    packages: str
     keys: tuple[str, ...]
+    key_headers: Mapping[str, str]
 
 
+_BEARER = {"authorization": "Bearer "}
 _KINDS = {
-    "openai": _Kind("openai", "instructor", ("OPENAI_API_KEY",)),
-    "anthropic": _Kind("anthropic", "anthropic", ("ANTHROPIC_API_KEY",)),
-    "gemini": _Kind("google.genai", "google-genai", ("GEMINI_API_KEY", "GOOGLE_API_KEY")),
+    "openai": _Kind("openai", "instructor", ("OPENAI_API_KEY",), _BEARER),
+    "anthropic": _Kind("anthropic", "anthropic", ("ANTHROPIC_API_KEY",), _BEARER | {"x-api-key": ""}),
+    "gemini": _Kind(
+        "google.genai", "google-genai jsonref", ("GEMINI_API_KEY", "GOOGLE_API_KEY"), {"x-goog-api-key": ""}
+    ),
 }
 
 
 class Provider:
     def __init__(self, name: str, url: str | None, key: str | None, timeout: float) -> None:
-        kind, _, model = re.sub("^google/", "gemini/", name).partition("/")
+        # On another server, google/ begins the name of an open model.
+        kind, _, model = (name if url else re.sub("^google/", "gemini/", name)).partition("/")
         if url and kind not in _KINDS:
             kind, model = "openai", name
         if kind not in _KINDS or not model:
@@ -84,49 +100,76 @@ class Provider:
 
     def _connect(self) -> Any:
         instructor = _imported("instructor", "instructor")
-        sdk = _imported(_KINDS[self._kind].module, _KINDS[self._kind].package)
+        sdk = _imported(_KINDS[self._kind].module, _KINDS[self._kind].packages)
+        if self._kind == "gemini":
+            _imported("jsonref", _KINDS["gemini"].packages)  # instructor imports it only in the middle of a call
         if not self.key and not self._url:
             raise ModelError(f"There is no key for {self._kind}. Set {self._variables[0]}.")
         if not (self.key.isascii() and self.key.isprintable()):
             raise ModelError(f"The key has characters that cannot be sent. Check {self._variables[0]}.")
         logging.getLogger("instructor").setLevel(logging.CRITICAL)  # it logs each failure that is handled here
         key = self.key or "none"
+        http: dict[str, Any] = {"event_hooks": {"request": [self._own_headers]}, "follow_redirects": False}
         if self._kind == "gemini":
-            options = {"base_url": self._url, "timeout": int(1000 * self._timeout), "retry_options": {"attempts": 1}}
-            return instructor.from_genai(sdk.Client(api_key=key, http_options=options), instructor.Mode.JSON)
+            options: dict[str, Any] = {
+                "base_url": self._url,
+                "timeout": int(1000 * self._timeout),
+                "retry_options": {"attempts": 1},
+            }
+            options |= {"client_args": http} if self._url else {}
+            client = sdk.Client(vertexai=False, api_key=key, http_options=options)
+            return instructor.from_genai(client, instructor.Mode.JSON)
         common = {"api_key": key, "base_url": self._url, "timeout": self._timeout, "max_retries": 0}
+        own = httpx2.Client(**http) if self._url else None
         if self._kind == "anthropic":
-            return instructor.from_anthropic(sdk.Anthropic(**common), mode=instructor.Mode.JSON_SCHEMA)
-        return instructor.from_openai(sdk.OpenAI(**common), mode=instructor.Mode.JSON_SCHEMA)
+            return instructor.from_anthropic(sdk.Anthropic(**common, http_client=own), mode=instructor.Mode.JSON_SCHEMA)
+        return instructor.from_openai(sdk.OpenAI(**common, http_client=own), mode=instructor.Mode.JSON_SCHEMA)
+
+    def _own_headers(self, request: httpx2.Request) -> None:
+        """The SDKs fill headers from the provider's environment variables, whichever server they are pointed at."""
+        kept = _PLAIN_HEADERS | ({"authorization"} if request.url.userinfo else set())
+        for name in set(request.headers) - kept:
+            del request.headers[name]
+        for name, prefix in _KINDS[self._kind].key_headers.items():
+            request.headers.setdefault(name, prefix + (self.key or "none"))
 
     def complete(self, shape: type[BaseModel], messages: Messages, most_tokens: int) -> Completion:
         client = self.connect()
         most = most_tokens + self.headroom
         # Hosted reasoning models refuse a temperature, and OpenAI's refuse the older name of the limit.
-        options: dict[str, int] = {"max_tokens": most}
+        options: dict[str, Any] = {"max_tokens": most}
         if self._kind == "openai":
             options = options | {"temperature": 0} if self._url else {"max_completion_tokens": most}
+        turns = list(map(dict, messages))
+        if self._kind == "gemini":
+            # instructor knows no assistant here, and refuses a system turn that has {{braces}} in it.
+            options["system"] = "\n\n".join(turn["content"] for turn in turns if turn["role"] == "system") or None
+            turns = [turn | {"role": _GEMINI_ROLES[turn["role"]]} for turn in turns if turn["role"] != "system"]
         try:
             # No `context` is passed: with one, instructor would run the messages as templates.
-            value, raw = client.create_with_completion(
-                model=self._model, response_model=shape, messages=list(map(dict, messages)), max_retries=0, **options
+            _, raw = client.create_with_completion(
+                model=self._model, response_model=shape, messages=turns, max_retries=0, **options
             )
         except Exception as error:  # noqa: BLE001 - instructor and the three SDKs share no base class
-            value, raw = None, getattr(error, "last_completion", None)
+            raw = getattr(error, "last_completion", None)
             if raw is None:
                 raise self._failure(error.__cause__ or error) from None
         try:
-            return Completion(value, *self._read(raw))
+            text, tokens = self._read(raw)
         except (AttributeError, LookupError, TypeError):
             raise self._not_a_model() from None
+        return Completion(text, tokens if isinstance(tokens, int) and tokens > 0 else None)
 
-    def _read(self, raw: Any) -> tuple[str, int | None]:
+    def _read(self, raw: Any) -> tuple[str, object]:
         if self._kind == "gemini":
+            if not raw.candidates and not raw.prompt_feedback:
+                raise self._not_a_model()
             return raw.text or "", raw.usage_metadata and raw.usage_metadata.total_token_count
         if self._kind == "anthropic":
             text = "".join(block.text for block in raw.content if block.type == "text")
             return text, raw.usage and raw.usage.input_tokens + raw.usage.output_tokens
-        return str(raw.choices[0].message.content or ""), raw.usage and raw.usage.total_tokens
+        message = raw.choices[0].message
+        return str(message.content or message.refusal or ""), raw.usage and raw.usage.total_tokens
 
     @property
     def _place(self) -> str:
@@ -134,24 +177,28 @@ class Provider:
         return f"The model server at {host}" if host else f"The {self._kind} API"
 
     def _not_a_model(self) -> ModelError:
-        return ModelError(f"{self._place} did not answer as a {self._kind} chat API does. Check its URL.")
+        return ModelError(f"{self._place} did not answer as the {self._kind} chat API does. Check its URL.")
 
     def _failure(self, error: BaseException) -> ModelError:
         status = getattr(error, "status_code", None) or getattr(error, "code", None)
-        if not isinstance(status, int):
+        if not isinstance(status, int) or status < 300:
             name = type(error).__name__
             if "Timeout" in name:
                 return BusyError(f"{self._place} gave no answer in {self._timeout:g} seconds.", None, 2)
             if re.search("Connect|Read|Write|Protocol|Proxy", name):
                 return BusyError(f"{self._place} cannot be reached. Check that it runs, and its URL.", None, 3)
             return self._not_a_model()
-        text = str(error).replace(self.key, "…") if self.key else str(error)
+        text = str(error).replace(self.key, "…") if len(self.key) >= SHORTEST_SECRET else str(error)
         if status in (401, 403) or "API_KEY_INVALID" in text:  # the reply may quote part of the key, so it is not shown
             return ModelError(f"{self._place} refused the key ({status}). Check {self._variables[0]}.")
         said = "".join(filter(str.isprintable, " ".join(text.split())))[:300]
         message = f"{self._place} answered {status}" + ("." if "<html" in said.lower() else f": {said}")
+        if status < 400:
+            return ModelError(f"{self._place} answered {status}, a redirect, which is not followed. Check its URL.")
         if status == 404:
-            return ModelError(f"{message} Check the model's name and the URL, which often ends in /v1.")
+            ending = "often ends in /v1" if self._kind == "openai" else "has no version at its end"
+            also = f" and the URL, which {ending}" if self._url else ""
+            return ModelError(f"{message} Check the model's name{also}.")
         if status in (408, 429) and "insufficient_quota" not in text or status >= 500:
             headers = getattr(getattr(error, "response", None), "headers", {})
             asked = re.fullmatch(r"(\d+\.?\d*)", headers.get("retry-after", "")) or re.search(
@@ -161,8 +208,8 @@ class Provider:
         return RejectedError(message) if status in (400, 413, 422) else ModelError(message)
 
 
-def _imported(module: str, package: str) -> Any:
+def _imported(module: str, packages: str) -> Any:
     try:
         return import_module(module)
     except ImportError:
-        raise ModelError(f"This model needs a package that is not installed. Run: pip install {package}") from None
+        raise ModelError(f"This model needs a package that is not installed. Run: pip install {packages}") from None

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import threading
 from pathlib import Path
 from typing import Any
@@ -41,12 +42,26 @@ def prompt_digest(task: str, messages: Messages) -> str:
     return hashlib.sha256(json.dumps([task, list(map(dict, messages))]).encode()).hexdigest()[:24]
 
 
+def check_writable(file: Path) -> None:
+    """So that a wrong path is found before a reply is paid for. Creates nothing."""
+    if os.path.isdir(file) or not os.access(file if os.path.exists(file) else file.parent, os.W_OK):
+        raise ModelError(f"{file} cannot be written. Name a file in a folder that exists and that you may write to.")
+
+
 def append(file: Path, record: Record) -> None:
     try:
         with _appending, file.open("ab") as stream:
-            stream.write(record.model_dump_json().encode() + b"\n")
+            stream.write(b"\n" * _ends_in_mid_line(file) + record.model_dump_json().encode() + b"\n")
     except OSError as error:
         raise ModelError(f"{file} cannot be written: {error.strerror}.") from None
+
+
+def _ends_in_mid_line(file: Path) -> bool:
+    if not file.is_file() or not file.stat().st_size:
+        return False
+    with file.open("rb") as stream:
+        stream.seek(-1, os.SEEK_END)
+        return stream.read() != b"\n"
 
 
 def read_replies(file: Path, *, forgiving: bool = False) -> dict[str, Exchange]:

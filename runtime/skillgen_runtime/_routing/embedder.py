@@ -33,6 +33,12 @@ def chosen_model(given: str | os.PathLike[str] | None, usual: str | None = None)
     return str(given or os.environ.get("SKILLGEN_EMBEDDER") or usual or DEFAULT_MODEL)
 
 
+def cache_folder() -> Path:
+    from platformdirs import user_cache_path
+
+    return Path(os.environ.get("SKILLGEN_CACHE") or user_cache_path("skillgen"))
+
+
 def _folder(model: str, *, download: bool) -> Path:
     """A folder as it is; else the hub's copy of a model, fetched only when it is not on disk."""
     if Path(model).is_dir():
@@ -109,9 +115,7 @@ class Embedder:
         return np.frombuffer(b"".join(stored[text] for text in texts), dtype=np.float32).reshape(-1, self.size)
 
     def _cache(self) -> sqlite3.Connection:
-        from platformdirs import user_cache_path
-
-        folder = Path(os.environ.get("SKILLGEN_CACHE") or user_cache_path("skillgen"))
+        folder = cache_folder()
         folder.mkdir(parents=True, exist_ok=True)
         cache = sqlite3.connect(folder / f"vectors-1-{self._identity}.sqlite", timeout=30)
         cache.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB)")

@@ -1,7 +1,8 @@
 """What search knows of each skill: `routing.json`, joined with the catalog."""
 
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from skillgen_runtime._package import Package
@@ -67,27 +68,29 @@ _STORED = (*_TEXT_LISTS, "headline", "terms", "details", "identifiers", "finds_b
 
 def read_entries(packages: Iterable[Package], qualify: Callable[[Package, str], str]) -> list[Entry]:
     try:
-        return list(_entries(packages, qualify))
+        return [
+            entry
+            for package in packages
+            for entry in make_entries(
+                package.name, package.entries.values(), package.read("routing.json"), partial(qualify, package)
+            )
+        ]
     except (KeyError, TypeError, AttributeError):
         raise LoadError("A package's routing.json does not fit its catalog. Generate the package again.") from None
 
 
-def _entries(packages: Iterable[Package], qualify: Callable[[Package, str], str]) -> Iterator[Entry]:
-    for package in packages:
-        routing = package.read("routing.json")
-        for name, listed in package.entries.items():
-            stored = routing["skills"][name]
-            topics = (f"{tag}. {routing['topics'].get(tag, '')}" for tag in stored["tags"][:3])
-            yield (
-                Entry(
-                    qualified=qualify(package, name),
-                    package=package.name,
-                    topic=" ".join((listed["namespace"], *topics)),
-                    arguments=len(listed["arguments"]),
-                    suppliers={
-                        key: [qualify(package, one) for one in names] for key, names in stored["suppliers"].items()
-                    },
-                    **{key: listed[key] for key in ("name", "namespace", "operation", "effect", "description")},
-                    **{key: stored[key] for key in _STORED},
-                )
-            )
+def make_entries(
+    package: str, catalog: Iterable[Mapping[str, Any]], routing: Mapping[str, Any], qualify: Callable[[str], str] = str
+) -> Iterator[Entry]:
+    for listed in catalog:
+        stored = routing["skills"][listed["name"]]
+        topics = (f"{tag}. {routing['topics'].get(tag, '')}" for tag in stored["tags"][:3])
+        yield Entry(
+            qualified=qualify(listed["name"]),
+            package=package,
+            topic=" ".join((listed["namespace"], *topics)),
+            arguments=len(listed["arguments"]),
+            suppliers={key: list(map(qualify, names)) for key, names in stored["suppliers"].items()},
+            **{key: listed[key] for key in ("name", "namespace", "operation", "effect", "description")},
+            **{key: stored[key] for key in _STORED},
+        )

@@ -11,11 +11,17 @@ import httpx2
 import pytest
 
 from skillgen_runtime import _json
+from skillgen_runtime._evaluation import baseline
+from skillgen_runtime._evaluation.cases import Case, read_cases
 from skillgen_runtime._http.endpoint import Endpoint
 from skillgen_runtime._http.media import kind_of
+from skillgen_runtime._llm.grounding import misfit
 from skillgen_runtime._models import Download, TextReply
 from skillgen_runtime._package import Package
 from skillgen_runtime._result import Result
+from skillgen_runtime._routing.entries import read_entries
+from skillgen_runtime._routing.router import Router, open_embedder
+from skillgen_runtime._routing.text import fold
 from skillgen_runtime._settings import Settings
 from skillgen_runtime._skills import Skills, load
 from skillgen_runtime._spec import Example, SkillSpec
@@ -178,10 +184,7 @@ class Suite:
 
     def check_routing(self) -> None:
         """The eval cases can be read and, once `skillgen eval` has stored a baseline, routing is no worse than it."""
-        from skillgen_runtime._evaluation import baseline, cases
-        from skillgen_runtime._routing.router import open_embedder
-
-        assert any(cases.read_cases(self._package).values()), "the package has no eval case"
+        assert any(read_cases(self._package).values()), "the package has no eval case"
         if rows := baseline.read_baseline(self._package):
             model = baseline.stored_model(self._package, rows)
             embedder, notes = open_embedder(model, download=False)
@@ -190,6 +193,22 @@ class Suite:
             comparison = baseline.compare(self._package, rows, model, embedder)
             if comparison.regressions:
                 pytest.fail("\n".join(map(str, (*comparison.regressions, *comparison.changes[:40]))), pytrace=False)
+
+    def drafted_requests(self) -> list[str]:
+        return list(self._drafted)
+
+    def check_drafted(self, request: str) -> None:
+        """A model's test request is not in the index, its arguments are taken, and search still finds its skill."""
+        case = self._drafted[request]
+        name = str(case.skill)
+        assert fold(request) not in map(fold, self._package.read("routing.json")["skills"][name]["paraphrases"])
+        result = self._call(name, case.arguments)
+        if not self._sent:  # a request may leave out a required value, but may give no wrong one
+            gate = self._package.spec(name)._gate
+            assert result.error_code in _REFUSED, result.hint
+            assert not [fault for key, value in case.arguments.items() if (fault := misfit(key, value, gate))]
+        if case.within:
+            assert name in self._lexical.verdict(request).recalled[: case.within]
 
     def check_live(self, name: str, base_url: str) -> None:
         """Call a read skill for real with its standard example, and report where the API departs from its document."""
@@ -249,6 +268,14 @@ class Suite:
 
     def _contract(self, name: str) -> Contract:
         return Contract(self._operation(name), self._endpoint(name), self._requests, self._request_probes)
+
+    @cached_property
+    def _drafted(self) -> dict[str, Case]:
+        return {case.request: case for case in read_cases(self._package)["drafted"] if case.skill}
+
+    @cached_property
+    def _lexical(self) -> Router:
+        return Router(read_entries([self._package], lambda _, name: name), None, [], self._package.api.language)
 
     @cached_property
     def _source(self) -> Source:

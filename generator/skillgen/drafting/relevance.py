@@ -1,0 +1,106 @@
+"""Whether a text is about a skill, by the index that the document alone gives.
+
+A good paraphrase uses words that the document does not, so one text often ranks its own skill low. Several together
+point to it clearly. A text therefore passes when it is plainly about the skill, or when it is not plainly about
+something else and the texts around it agree on the skill.
+"""
+
+import math
+import threading
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from skillgen.plan.words import wordset
+from skillgen_runtime._routing.embedder import Embedder
+from skillgen_runtime._routing.entries import Entry
+from skillgen_runtime._routing.index import WEIGHTS, Index, Scores
+from skillgen_runtime._routing.text import stem, words
+
+
+class _Bars(NamedTuple):
+    """The least evidence: for any text, for a sentence or a group of texts, and for a text that stands alone."""
+
+    faint: float
+    fair: float
+    plain: float
+
+
+# Between what strong drafts score and what filler, gibberish and other operations' drafts do.
+_BARS = {"hybrid": _Bars(1.8, 4.2, 7.5), "lexical": _Bars(0, 1.3, 4.5), "characters": _Bars(0.5, 2.5, 6.0)}
+_TOGETHER_GAP, _SENTENCE_GAP, _TEXT_GAP = 1.4, 4.2, 4.8
+_SMALL_SET = 60
+_FILLER = {
+    stem(word)
+    for word in wordset(
+        "skill tool operation endpoint api function call request perform action task data information info detail "
+        "thing something anything stuff help handle process run execute relevant appropriate useful needed case "
+        "example sample test string text value placeholder get show wants needs asks someone person"
+    )
+}
+
+
+class _Reading(NamedTuple):
+    """`scores` adds to `evidence` whether the skill does what the text's verb asks."""
+
+    evidence: Scores
+    scores: Scores
+    bars: _Bars
+
+
+class Relevance:
+    def __init__(self, entries: Sequence[Entry], embedder: Embedder | None) -> None:
+        self._index, self._names = Index(entries, embedder), [entry.name for entry in entries]
+        self._numbers = {name: number for number, name in enumerate(self._names)}
+        self._slack = 0.6 * math.log(max(1, len(entries) / _SMALL_SET))  # among more skills, one wins by chance
+        self._lock = threading.Lock()
+        self._read = lru_cache(maxsize=512)(self._reading)
+
+    def _reading(self, text: str) -> _Reading | None:
+        with self._lock:
+            ranking = self._index.rank(text)
+        if ranking is None:
+            return None
+        evidence = np.sum([ranking.parts[name] for name in WEIGHTS[ranking.mode] if name != "unasked"], axis=0)
+        return _Reading(evidence, evidence + ranking.parts["intent"], _BARS[ranking.mode])
+
+    def nearest(self, name: str, text: str, most: int) -> list[str]:
+        reading = self._read(text)
+        best: list[int] = np.argsort(-reading.scores, kind="stable")[: most + 1].tolist() if reading else []
+        return [self._names[number] for number in best if self._names[number] != name][:most]
+
+    def score(self, name: str, text: str) -> float:
+        reading = self._read(text)
+        return float(reading.scores[self._numbers[name]]) if reading else -math.inf
+
+    def agree(self, name: str, texts: Sequence[str]) -> bool:
+        readings = [reading for text in texts if says_something(text) and (reading := self._read(text))]
+        if len(readings) < 2:
+            return False
+        own, scores = self._numbers[name], np.mean([reading.evidence for reading in readings], axis=0)
+        enough = np.mean([reading.evidence[own] - reading.bars.fair for reading in readings]) >= 0
+        return bool(enough and scores.max() - scores[own] <= _TOGETHER_GAP + self._slack)
+
+    def doubt(self, name: str, text: str, *, backed: bool, sentence: bool = False) -> str | None:
+        """Why the text is not taken to be about the skill. `backed`: the texts around it agree on the skill."""
+        reading, own = self._read(text), self._numbers[name]
+        if reading is None or not says_something(text):
+            return "says nothing in particular"
+        gap, evidence = reading.scores.max() - reading.scores[own], reading.evidence[own]
+        least = reading.bars.plain if not backed else reading.bars.fair if sentence else reading.bars.faint
+        most_gap = 0 if not backed else (_SENTENCE_GAP if sentence else _TEXT_GAP) + self._slack
+        best = int(reading.scores.argmax())
+        if gap > most_gap and reading.evidence[best] >= reading.bars.plain:
+            return f"fits {self._names[best]} better than {name}"
+        return f"is not clearly about {name}" if evidence < least or gap > most_gap else None
+
+    def touches(self, name: str, text: str) -> bool:
+        """The low bar, for a phrase too short to judge better."""
+        reading = self._read(text)
+        return reading is not None and bool(reading.evidence[self._numbers[name]] >= reading.bars.faint)
+
+
+def says_something(text: str) -> bool:
+    return not set(map(stem, words(text))) <= _FILLER | {"user"}

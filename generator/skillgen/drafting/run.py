@@ -1,0 +1,213 @@
+"""One run of drafting: which skills to ask about, the asking, and what is kept."""
+
+import hashlib
+import os
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from multiprocessing.pool import ThreadPool
+from pathlib import Path
+
+from skillgen.drafting.asking import MOST_TOKENS, Asked, ask
+from skillgen.drafting.checks import Checker
+from skillgen.drafting.earning import Scales, without_text
+from skillgen.drafting.prompts import draft_messages
+from skillgen.drafting.relevance import Relevance
+from skillgen.drafting.replies import SkillDraft
+from skillgen.generate import Generation
+from skillgen.plan.drafts import Draft, Drafts
+from skillgen.plan.model import Plan, Skill
+from skillgen.spec.diagnostics import Problem
+from skillgen_runtime import LanguageModel, ModelError
+from skillgen_runtime._gate import nearest
+from skillgen_runtime._llm.model import Question
+from skillgen_runtime._llm.providers import RejectedError
+from skillgen_runtime._routing.embedder import cache_folder, chosen_model
+from skillgen_runtime._routing.router import open_embedder
+from skillgen_runtime._routing.text import fold
+
+_NEIGHBOURS = 5
+_CHECK_TOKENS = 600  # the model's own check of a draft
+_MOST_PARAPHRASES = 12
+
+
+@dataclass
+class Outcome:
+    """`drafts` is all that the package should now hold. `error` is what ended the run early."""
+
+    drafts: Drafts
+    accepted: dict[str, Draft] = field(default_factory=dict)
+    dropped: dict[str, list[str]] = field(default_factory=dict)
+    unasked: int = 0
+    hits: Mapping[str, tuple[int, int, int]] = field(default_factory=dict)
+    error: ModelError | None = None
+
+
+class Drafting:
+    """`only` names the skills to consider. `refine` takes the confused ones in place of those without a draft."""
+
+    def __init__(
+        self,
+        generation: Generation,
+        plan: Plan,
+        model: LanguageModel,
+        *,
+        only: Collection[str] = (),
+        redo: bool = False,
+        refine: bool = False,
+        embedder: str | None = None,
+    ) -> None:
+        self._generation, self._plan, self._model, self._redo = generation, plan, model, redo
+        self._embedder_name, self._standing = embedder, generation.drafts.skills
+        self._skills = {skill.name: skill for skill in plan.skills}
+        for name in only:
+            if name not in self._skills:
+                message = f"There is no such skill.{nearest(name, self._skills)}"
+                raise Problem("no-match", f"--skill {name}", message, "`skillgen list` shows the names.")
+        self._confused = self._scales.confused(self._standing) if refine else {}
+        pool = [name for name in self._skills if (not only or name in only) and (not refine or name in self._confused)]
+        self.wanted = [name for name in pool if redo or self._is_due(name)]
+
+    def _attempt(self, name: str) -> str:
+        against = f" against {' and '.join(sorted(self._confused[name]))}" if name in self._confused else ""
+        return f"{self._model.name} on {self._skills[name].basis}{against}"
+
+    def _is_due(self, name: str) -> bool:
+        draft = self._standing.get(name, Draft())
+        fresh = bool(draft.content()) and draft.drafted_from in ("", self._skills[name].basis)
+        return (not fresh or name in self._confused) and self._attempt(name) not in draft.tried
+
+    @cached_property
+    def _scales(self) -> Scales:
+        return Scales(self._generation, self._plan, open_embedder(chosen_model(self._embedder_name))[0])
+
+    @cached_property
+    def _relevance(self) -> Relevance:
+        return Relevance(self._scales.entries({}), self._scales.embedder)
+
+    def _messages(self, skill: Skill) -> list[dict[str, str]]:
+        """Neighbours are the confused ones, those that the derived "not for" names, and the nearest in the index."""
+        confused = self._confused.get(skill.name, [])
+        named = [name for name in re.findall(r"[a-z0-9_]+", skill.wording.not_for) if name in self._skills]
+        near = self._relevance.nearest(skill.name, f"{skill.routing.headline} {skill.name}", _NEIGHBOURS)
+        names = [name for name in dict.fromkeys((*confused, *named, *near)) if name != skill.name][:_NEIGHBOURS]
+        now = self._standing.get(skill.name, Draft()).model_dump(include={"use_when", "not_for", "paraphrases"})
+        confusion = {"confused_with": confused, "wording_now": now} if confused else None
+        return draft_messages(skill, [self._skills[name] for name in names], self._plan.language, confusion)
+
+    def estimate(self) -> tuple[int, int]:
+        """Tokens if each draft passes at once, and if each takes all three tries at full length."""
+        questions = (
+            Question(shape=SkillDraft, messages=self._messages(self._skills[name]), most_tokens=MOST_TOKENS)
+            for name in self.wanted
+        )
+        prompts = [question.prompt_tokens for question in questions]
+        likely = sum(prompts) + len(prompts) * (MOST_TOKENS // 2 + _CHECK_TOKENS)
+        return likely, 3 * sum(prompts) + len(prompts) * (7 * MOST_TOKENS + 3 * _CHECK_TOKENS)
+
+    @cached_property
+    def journal(self) -> Path:
+        """Replies are kept here as they come, so that a run that is cut short pays for none of them again."""
+        server = self._model._provider._url if self._model._provider else ""
+        key = f"{self._generation.package.resolve()} {self._model.name} {server}".encode(errors="replace")
+        return cache_folder() / f"drafting-{hashlib.sha256(key).hexdigest()[:16]}.jsonl"
+
+    def run(self, jobs: int, advance: Callable[[], None]) -> Outcome:
+        outcome = Outcome(self._generation.drafts)
+        if not self.wanted:
+            return outcome
+        self._model._prepare()
+        self._open_journal()
+        answered: dict[str, Draft] = {}
+        cut_short = set()
+        for name, draft, error in self._ask_all(jobs):
+            advance()
+            if error:
+                outcome.error = error if isinstance(outcome.error, RejectedError | None) else outcome.error
+                cut_short.add(name)
+            if draft.content() or not error:
+                answered[name] = self._merged(name, draft)
+        outcome.unasked = len(self.wanted) - len(answered)
+        new = self._unshared(answered)
+        if any(draft.content() for draft in new.values()):
+            earned = self._scales.earn(self._standing, new)
+            new, outcome.hits = earned.drafts, earned.hits
+        outcome.accepted = {name: draft for name, draft in sorted(new.items()) if draft.content()}
+        outcome.dropped = {name: draft.dropped for name, draft in sorted(new.items()) if not draft.content()}
+        if outcome.accepted:
+            stored = {
+                name: self._stored(name, draft)
+                for name, draft in new.items()
+                if draft.content() or name not in cut_short
+            }
+            outcome.drafts = Drafts(skills=self._scales.ranked({**self._standing, **stored}))
+        return outcome
+
+    def _open_journal(self) -> None:
+        try:
+            self.journal.parent.mkdir(parents=True, exist_ok=True)
+            with self.journal.open("wb" if self._redo else "ab") as stream:
+                stream.write(b"\n")  # ends a line that a kill left open
+        except OSError as error:
+            message = f"Replies cannot be kept here: {error.strerror}."
+            raise Problem("unwritable", self.journal.parent, message, "Set SKILLGEN_CACHE to another folder.") from None
+        self._model._remember_in(self.journal)
+
+    def _ask_all(self, jobs: int) -> Iterator[Asked]:
+        """After a failure that would meet every skill, the calls under way finish and no other starts."""
+        checker, stopped = Checker(self._plan, self._relevance), list[ModelError]()
+        own = re.compile(rf"{re.escape(self._plan.env_prefix)}_(?!BASE_URL|LIVE_URL|SERVER_|.*_SCOPE$)")
+        secrets = [value for name, value in os.environ.items() if own.match(name)]
+
+        def one(name: str) -> Asked:
+            if stopped:
+                return Asked(name, Draft(), stopped[0])
+            asked = ask(self._model, checker, self._skills[name], self._messages(self._skills[name]), secrets)
+            if asked.error and not isinstance(asked.error, RejectedError):
+                stopped.append(asked.error)
+            return asked
+
+        with ThreadPool(jobs) as pool:  # its threads are daemons, so an interrupt waits for no reply
+            yield from pool.imap_unordered(one, self.wanted)
+
+    def _merged(self, name: str, draft: Draft) -> Draft:
+        """A refining round adds to a draft and leaves its test requests, which are what it is measured by."""
+        old = self._standing.get(name)
+        if name not in self._confused or not old or not old.content() or not draft.content():
+            return draft
+        held = {fold(case.request) for case in old.tests}
+        added = [text for text in draft.paraphrases if fold(text) not in held]
+        return old.but(
+            use_when=draft.use_when or old.use_when,
+            not_for=draft.not_for or old.not_for,
+            paraphrases=list(dict.fromkeys((*old.paraphrases, *added)))[:_MOST_PARAPHRASES],
+            triggers=list(dict.fromkeys((*old.triggers, *draft.triggers)))[:_MOST_PARAPHRASES],
+            dropped=draft.dropped,
+        )
+
+    def _unshared(self, drafts: dict[str, Draft]) -> dict[str, Draft]:
+        """A text given to several skills tells none of them apart. The one that it fits best keeps it."""
+        drafts, owners = dict(sorted(drafts.items())), defaultdict(list)
+        for name, draft in drafts.items():
+            for text in filter(None, (draft.use_when, *draft.paraphrases, *draft.triggers)):
+                owners[fold(text)].append((name, text))
+        for shared in owners.values():
+            keeper, _ = max(shared, key=lambda pair: self._relevance.score(*pair)) if len(shared) > 1 else shared[0]
+            for name, text in shared:
+                if name != keeper:
+                    less = without_text(drafts[name], text, f"“{text[:70]}” was also drafted for {keeper}.")
+                    drafts[name] = less if less.use_when or less.paraphrases else Draft(dropped=less.dropped)
+        return drafts
+
+    def _stored(self, name: str, draft: Draft) -> Draft:
+        """A dropped draft leaves the one before it standing, with a record that saves asking again."""
+        old, basis = self._standing.get(name, Draft()), self._skills[name].basis
+        tried = [
+            *(one for one in old.tried if f" on {basis}" in one and one != self._attempt(name)),
+            self._attempt(name),
+        ]
+        if not draft.content():
+            return old.but(dropped=draft.dropped, tried=tried)
+        return draft.but(model=self._model.name, drafted_from=basis, tried=tried if name in self._confused else [])

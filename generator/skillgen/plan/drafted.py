@@ -1,0 +1,153 @@
+"""Lays drafts over a plan. They reach wording, search and eval cases, and nothing that a call sends."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from skillgen.plan.descriptions import MOST_CHARACTERS, MOST_CJK_CHARACTERS
+from skillgen.plan.drafts import FILE_NAME, Boundary, Draft, Drafts
+from skillgen.plan.model import Plan, Routing, Skill, Wording
+from skillgen.plan.overrides import Overrides, SkillOverride
+from skillgen.plan.phrases import say
+from skillgen.plan.text import clip, finish, join, one_line, sentences
+from skillgen.spec.diagnostics import Report, pointer
+from skillgen_runtime._gate import Gate
+from skillgen_runtime._llm.grounding import misfit
+from skillgen_runtime._outcomes import OUTCOMES, Language
+from skillgen_runtime._schema import Definitions
+
+_LEAD = re.compile(r"(?i)^(use (this |it )?(skill |tool |operation )?(only )?)?(when|if)\b:? *")
+
+
+def apply_drafts(plan: Plan, drafts: Drafts, overrides: Overrides, report: Report) -> Plan:
+    known = {skill.name: skill for skill in plan.skills}
+    inputs, skills = Definitions(plan.inputs), []
+    for name, draft in drafts.skills.items():
+        place = pointer(f"{FILE_NAME}#", "skills", name)
+        if not draft.content():
+            continue
+        if name not in known:
+            report.warn("unused-draft", place, "There is no skill of this name.", "It is kept; remove it if you like.")
+        elif draft.drafted_from not in ("", known[name].basis):
+            message = "The operation has changed since this was drafted. What still fits is used."
+            report.warn("stale-draft", place, message, "Run `skillgen draft` again.")
+        for gone in sorted({one.use for one in draft.not_for} - known.keys()) if name in known else ():
+            report.warn("stale-draft", place, f"It points to {gone}, which is no skill.", "That part is left out.")
+    for skill in plan.skills:
+        draft, own = drafts.skills.get(skill.name, Draft()), overrides.skills.get(skill.name, SkillOverride())
+        if draft.content():
+            boundaries = [one for one in draft.not_for if one.use in known]
+            skill = replace(
+                _with_messages(skill, draft.error_messages),
+                wording=_wording(skill, draft.use_when, boundaries, own, plan.language),
+                routing=drafted_routing(skill, draft, own),
+                drafted_cases=list(_cases(skill, draft, known, inputs)),
+            )
+        skills.append(skill)
+    return replace(plan, skills=skills)
+
+
+def wordable_errors(skill: Skill) -> dict[str, str]:
+    """Codes with their messages. What is said of an outage or an unknown outcome keeps users from repeating a write."""
+    return {
+        error.code: error.user_message or ""
+        for status, error in skill.errors.items()
+        if status < 500 and status not in (401, 408, 429)
+        if error.code not in OUTCOMES or OUTCOMES[error.code].status == "failed"
+    }
+
+
+def drafted_routing(skill: Skill, draft: Draft, own: SkillOverride) -> Routing:
+    """A draft only adds to the index. Its triggers count as words: only the user's own are rules."""
+    found, arguments = skill.routing, skill.request.arguments
+    use_when = [bare_use_when(draft.use_when)] if draft.use_when and own.use_when is None else []
+    spoken = (word for name, said in draft.argument_words.items() if name in arguments for word in said)
+    return replace(
+        found,
+        use_when=[*found.use_when, *map(one_line, draft.triggers)],
+        paraphrases=[*found.paraphrases, *map(one_line, (*use_when, *draft.paraphrases))],
+        terms=one_line(" ".join((found.terms, *spoken))),
+    )
+
+
+def bare_use_when(text: str) -> str:
+    return _LEAD.sub("", one_line(text))
+
+
+def _wording(
+    skill: Skill, drafted: str, boundaries: Sequence[Boundary], own: SkillOverride, language: Language
+) -> Wording:
+    """Whatever the draft says, the caution on a destructive skill and a "one of these" rule stay."""
+    was, most = skill.wording, MOST_CHARACTERS if language == "en" else MOST_CJK_CHARACTERS
+    use_when, not_for = was.use_when, [was.not_for]
+    if drafted and own.use_when is None:
+        caution = say("asked", language) if skill.effect == "destructive" else ""
+        use_when = join([_use_when(drafted, language), caution, was.rule])
+    if own.not_for is None:
+        not_for = [*(_not_for(boundaries[:count], language) for count in (2, 1) if boundaries), was.not_for, ""]
+    parts = sentences(was.summary)
+    options = (
+        (summary, use_when, boundary)
+        for boundary in not_for
+        for summary in (was.summary, *(join(parts[:count]) for count in range(len(parts) - 1, 0, -1)))
+        if skill.routing.headline[:20] in summary
+    )
+    fitting = next((texts for texts in options if len(join(texts)) <= most), None)
+    if fitting is None:
+        return was
+    return replace(was, summary=fitting[0], use_when=fitting[1], not_for=fitting[2], description=join(fitting))
+
+
+def _use_when(text: str, language: Language) -> str:
+    text = finish(one_line(text))
+    if language != "en":
+        return text if re.search("使用|适用|使い|使う|用途", text) else say("use when", language, text=text)
+    if _LEAD.match(text) or re.match(r"(?i)(you|the|an?|someone|users?|customers?) ", text):
+        return f"Use when {_lowered(bare_use_when(text))}"
+    return text if re.match("(?i)use ", text) else say("use when", language, text=text)
+
+
+def _not_for(boundaries: Sequence[Boundary], language: Language) -> str:
+    bare = (re.sub(r"(?i)^not for:? ", "", one_line(one.case)).rstrip(".。") for one in boundaries)
+    cases = [
+        say("instead", language, case=_lowered(clip(case, 100)), name=one.use)
+        for case, one in zip(bare, boundaries, strict=True)
+    ]
+    return say("not for", language, text=" or ".join(cases) + "." if language == "en" else "；".join(cases) + "。")
+
+
+def _lowered(text: str) -> str:
+    return text[0].lower() + text[1:] if re.match(r"[A-Z][a-z]+\b|A ", text) else text
+
+
+def _with_messages(skill: Skill, drafted: Mapping[str, str]) -> Skill:
+    said = {code: finish(one_line(text)) for code, text in drafted.items() if code in wordable_errors(skill)}
+    examples = [
+        replace(one, result=one.result.model_copy(update={"user_message": said[one.result.error_code]}))
+        if one.http_status and one.result.error_code in said
+        else one
+        for one in skill.examples
+    ]
+    errors = {
+        status: replace(error, user_message=said.get(error.code, error.user_message))
+        for status, error in skill.errors.items()
+    }
+    return replace(skill, errors=errors, examples=examples)
+
+
+def _cases(skill: Skill, draft: Draft, known: Mapping[str, Skill], inputs: Definitions) -> Iterator[dict[str, Any]]:
+    """Less the skills and arguments that the API no longer has, and the ranks measured before it changed."""
+    for case in draft.tests:
+        if case.skill is None:
+            yield {"request": case.request, "skill": None}
+        elif target := known.get(case.skill):
+            gate = Gate(inputs.attach(target.request.schema))
+            arguments = {
+                name: value
+                for name, value in case.arguments.items()
+                if name in target.request.arguments and not misfit(name, value, gate)
+            }
+            within = case.within if draft.drafted_from in ("", skill.basis) else None
+            optional = {"arguments": arguments, "within": within}
+            yield {"request": case.request, "skill": case.skill} | {k: v for k, v in optional.items() if v}

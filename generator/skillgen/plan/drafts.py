@@ -1,0 +1,79 @@
+"""`drafts.yaml`: what a language model wrote and the checks accepted. It outranks the document, not the overrides."""
+# ruff: noqa: RUF012 - these are Pydantic models, which copy their defaults
+
+import json
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from skillgen.plan.stored import Lines, OrEmpty, Strict, read_stored
+from skillgen.plan.words import digest
+
+FILE_NAME = "drafts.yaml"
+_HEAD = (
+    "# Drafted by a language model and checked by `skillgen draft`. Review it, edit it if you like, and commit it.\n"
+)
+
+
+class Boundary(Strict):
+    case: str
+    use: str
+
+
+class DraftedCase(Strict):
+    """A request that is kept out of the index. `skill` is None when nothing should serve it."""
+
+    request: str
+    skill: str | None
+    arguments: dict[str, Any] = {}
+    within: Annotated[int, Field(ge=1, le=8)] | None = None
+
+
+class Draft(Strict):
+    """`dropped` says what was not accepted. `tried` lists the attempts that are not worth repeating."""
+
+    model: str = ""
+    drafted_from: str = ""
+    use_when: str = ""
+    not_for: list[Boundary] = []
+    paraphrases: Lines = []
+    triggers: Lines = []
+    argument_words: dict[str, Lines] = {}
+    error_messages: dict[str, str] = {}
+    tests: list[DraftedCase] = []
+    dropped: Lines = []
+    tried: Lines = []
+
+    def content(self) -> dict[str, Any]:
+        return self.model_dump(exclude={"model", "drafted_from", "dropped", "tried"}, exclude_defaults=True)
+
+    def but(self, **changes: Any) -> "Draft":
+        return self.model_copy(update=changes)
+
+
+class Drafts(Strict):
+    format: Literal[1] = 1
+    skills: Annotated[dict[str, Annotated[Draft, OrEmpty]], OrEmpty] = {}
+
+    def fingerprint(self) -> str:
+        used = {name: content for name, draft in self.skills.items() if (content := draft.content())}
+        return digest(json.dumps(used, sort_keys=True)) if used else ""
+
+    def as_yaml(self) -> str:
+        import yaml
+
+        class Dumper(yaml.SafeDumper):
+            pass
+
+        def text(dumper: yaml.SafeDumper, value: str) -> yaml.Node:
+            """PyYAML writes YAML 1.1, which leaves 1e5 and 0o17 bare. Read as 1.2, those would be numbers."""
+            return dumper.represent_scalar("tag:yaml.org,2002:str", value, None if value[:1].isalpha() else '"')
+
+        Dumper.add_representer(str, text)
+        skills = {name: self.skills[name].model_dump(exclude_defaults=True) for name in sorted(self.skills)}
+        content = {"format": self.format, "skills": json.loads(json.dumps(skills))}  # the copy has no aliases
+        return _HEAD + yaml.dump(content, Dumper=Dumper, sort_keys=False, allow_unicode=True, width=1000)
+
+
+def read_drafts(content: Any, name: str) -> Drafts:
+    return read_stored(Drafts, content, name, "bad-draft")

@@ -1,0 +1,55 @@
+"""Reading the files that users edit: strict about keys, with a message that names the place and the nearest key."""
+
+from collections.abc import Iterator, Sequence
+from typing import Annotated, Any, TypeVar, get_args, get_origin
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
+
+from skillgen.spec.diagnostics import Problem, pointer
+from skillgen_runtime._gate import nearest
+
+
+class Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+
+
+T = TypeVar("T", bound=Strict)
+OrEmpty = BeforeValidator(lambda value: {} if value is None else value)
+Lines = Annotated[
+    list[str],
+    BeforeValidator(
+        lambda value: [value] if isinstance(value, str) else value or [], json_schema_input_type=str | list[str] | None
+    ),
+]
+
+
+def read_stored(shape: type[T], content: Any, name: str, code: str) -> T:
+    stated = content.get("format") if isinstance(content, dict) else None
+    if isinstance(stated, int) and stated > shape.model_fields["format"].default:
+        raise Problem("newer-format", name, f"Format {stated} is from a newer skillgen.", "Upgrade skillgen.")
+    try:
+        return shape.model_validate({} if content is None else content)
+    except ValidationError as error:
+        first = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
+        place = pointer(f"{name}#", *first["loc"])
+        if first["type"] == "extra_forbidden":
+            known = _holder(shape, first["loc"][:-1]).model_fields
+            message = f"There is no such key.{nearest(str(first['loc'][-1]), known)}"
+            raise Problem(code, place, message, f"The keys here are {', '.join(known)}.") from None
+        message = "This must be a mapping" if first["type"] in ("model_type", "dict_type") else first["msg"]
+        raise Problem(code, place, f"{message.removeprefix('Value error, ')}.", "Mend the value.") from None
+
+
+def _holder(shape: type[BaseModel], steps: Sequence[object]) -> type[BaseModel]:
+    """The model at a place. A field is followed by as many keys or indexes as it has containers."""
+    if not steps:
+        return shape
+    inner, depth = next(_models(shape.model_fields[str(steps[0])].annotation, 0))
+    return _holder(inner, steps[1 + depth :])
+
+
+def _models(annotation: Any, depth: int) -> Iterator[tuple[type[BaseModel], int]]:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        yield annotation, depth
+    for inner in get_args(annotation):
+        yield from _models(inner, depth + (get_origin(annotation) in (list, dict)))
