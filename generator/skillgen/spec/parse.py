@@ -13,6 +13,7 @@ MOST_DEPTH = 128
 MOST_ALIAS_EVENTS = 1_000_000
 # The YAML parser overflows its stack on very deep block nesting, so that is refused before it runs.
 _DEEP_INDENT = re.compile(r"[\r\n](?:[-?:]?[ \t]){2000}")
+_CONFLICT = re.compile(r"^<{7}(?!\S)", re.MULTILINE)
 _LOOSE_DATA = re.compile(r"/(examples?|x-[^/]*)/")
 
 
@@ -24,6 +25,9 @@ def parse(content: bytes, name: str) -> Any:
         raise Problem("not-utf8", f"{name}:{line}", "The file is not UTF-8 text.", "Save it as UTF-8.") from None
     if not text.strip():
         raise Problem("empty-file", name, "The file is empty.", "Check that it was saved or downloaded whole.")
+    if "<<<<<<<" in text and (marker := _CONFLICT.search(text)):
+        place = f"{name}:{text.count(chr(10), 0, marker.start()) + 1}"
+        raise Problem("merge-conflict", place, "The file holds git's conflict markers.", "Finish the merge.")
     try:
         return _tidy(_read(text, name), name, 0)
     except RecursionError:

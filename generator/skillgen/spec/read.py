@@ -13,9 +13,19 @@ from skillgen.spec.select import Located, choose, operations
 
 
 def read_document(
-    location: str, include: Sequence[str], exclude: Sequence[str], *, follow_anywhere: bool, report: Report
+    location: str,
+    include: Sequence[str],
+    exclude: Sequence[str],
+    *,
+    overlays: Sequence[str] = (),
+    follow_anywhere: bool,
+    report: Report,
 ) -> tuple[dict[str, Any], Document]:
     files = Files(location, follow_anywhere=follow_anywhere)
+    if overlays and isinstance(files.root, dict):
+        from skillgen.spec.overlay import apply_overlays  # its JSONPath library is slow to import
+
+        apply_overlays(files, overlays, report)
     _check_version(files.root, files.name)
     resolver = Resolver(files)
     found = list(operations(resolver, report))
@@ -28,7 +38,7 @@ def read_document(
             "no-operations", files.name, "The selection leaves no operation.", "Loosen --include or --exclude."
         )
     source = bundle(resolver, chosen, report)
-    _check_whole(files, found, len(chosen), report)
+    _check_whole(files, found, len(chosen), report, overlaid=bool(overlays))
     _drop_server_logins(source)
     return source, normalise(source, files.name, files.uri if is_url(files.uri) else None, report)
 
@@ -49,7 +59,7 @@ def _check_version(root: Any, name: str) -> None:
         root.pop("swagger", None)
 
 
-def _check_whole(files: Files, found: Sequence[Located], chosen: int, report: Report) -> None:
+def _check_whole(files: Files, found: Sequence[Located], chosen: int, report: Report, *, overlaid: bool) -> None:
     """YAML that was cut off still parses. It shows in references to what came later, or in a last half operation."""
     dangling = [error for error in report.errors if error.code == "ref-dangling" and "reference #/" in error.message]
     if not files.may_be_cut or not found:
@@ -58,7 +68,8 @@ def _check_whole(files: Files, found: Sequence[Located], chosen: int, report: Re
         message = f"The file seems to be cut off: {len(dangling)} operations refer to parts that it does not have."
         place, cause = dangling[0].place, dangling[0].message.partition(". ")[2]
         report.forget_errors()
-        raise Problem("cut-off", place, f"{message} {cause}", "Get a whole copy, or mend the references.")
+        other = "see whether an overlay removes those parts" if overlaid else "mend the references"
+        raise Problem("cut-off", place, f"{message} {cause}", f"Get a whole copy, or {other}.")
     last_path = list(files.root)[-1] == "paths" and list(files.root["paths"])[-1]
     halves = [one for one in found if "responses" not in one.spot.value]
     if files.ends_mid_line and len(halves) == 1 and halves[0].path == last_path:

@@ -1,0 +1,197 @@
+"""Applies OpenAPI Overlay 1.0 and 1.1 files to a document's files, in memory."""
+
+import re
+from collections.abc import Iterator, Sequence
+from copy import deepcopy
+from dataclasses import dataclass
+from functools import reduce
+from operator import getitem
+from typing import Any
+
+from skillgen.spec.diagnostics import Problem, Report, pointer
+from skillgen.spec.load import Files
+from skillgen.spec.parse import MOST_DEPTH
+from skillgen.spec.query import Query, Steps
+from skillgen.spec.refs import Resolver, Spot
+from skillgen_runtime._gate import nearest
+
+MOST_ADDED = 1_000_000
+_ACTION_KEYS = ("target", "description", "update", "copy", "remove")
+_NO_UPDATE = object()
+
+
+@dataclass(frozen=True)
+class _Action:
+    place: str
+    file: str | None
+    target: Query
+    update: Any
+    copy: Query | None
+    remove: bool
+
+
+def apply_overlays(files: Files, locations: Sequence[str], report: Report) -> None:
+    actions = [action for location in locations for action in _actions(Files(location))]
+    editor = _Editor(files, report)
+    for action in actions:
+        editor.apply(action)
+
+
+def _bad(place: str, message: str, remedy: str) -> Problem:
+    return Problem("bad-overlay", place, message, remedy)
+
+
+def _actions(overlay: Files) -> Iterator[_Action]:
+    root, top = overlay.root, f"{overlay.name}#"
+    if not isinstance(root, dict) or "overlay" not in root:
+        message = "This is not an overlay: it has no `overlay` key at the top."
+        raise _bad(overlay.name, message, "An overlay starts with `overlay: 1.1.0` and lists `actions`.")
+    if not re.fullmatch(r"1|1\.[01](\.\S+)?", str(root["overlay"])):
+        message = f"Overlay version {str(root['overlay'])[:20]} is not supported."
+        raise Problem("unsupported-version", pointer(top, "overlay"), message, "Use Overlay 1.0 or 1.1.")
+    _check_keys(root, ("overlay", "info", "extends", "actions"), top)
+    if not isinstance(root.get("actions"), list):
+        raise _bad(pointer(top, "actions"), "`actions` must be a list.", "Start each action with `- target:`.")
+    for index, raw in enumerate(root["actions"]):
+        yield _action(raw, pointer(top, "actions", index))
+
+
+def _action(raw: Any, place: str) -> _Action:
+    if not isinstance(raw, dict):
+        raise _bad(place, "An action must be a mapping.", "Give it a `target`, and `update`, `copy` or `remove`.")
+    _check_keys(raw, _ACTION_KEYS, place)
+    for key in ("target", "copy", "x-file"):
+        if (key == "target" or key in raw) and not isinstance(raw.get(key), str):
+            wanted = "a file's relative path" if key == "x-file" else "a JSONPath query, such as $.info"
+            raise _bad(pointer(place, key), f"`{key}` is missing or is not text.", f"Give {wanted}.")
+    remove = raw.get("remove", False)
+    if not isinstance(remove, bool):
+        raise _bad(pointer(place, "remove"), "`remove` must be true or false.", "Select what to remove in `target`.")
+    if "update" in raw and "copy" in raw and not remove:
+        raise _bad(place, "An action cannot both `update` and `copy`.", "Make it two actions.")
+    return _Action(
+        place=place,
+        file=raw.get("x-file"),
+        target=Query(raw["target"], pointer(place, "target")),
+        update=raw.get("update", _NO_UPDATE),
+        copy=Query(raw["copy"], pointer(place, "copy")) if "copy" in raw else None,
+        remove=remove,
+    )
+
+
+def _check_keys(mapping: dict[str, Any], known: Sequence[str], place: str) -> None:
+    for key in mapping:
+        if key not in known and not key.startswith("x-"):
+            message = f"The key {key[:80]} is unknown.{nearest(key, known)}"
+            raise _bad(pointer(place, key), message, f"The keys here are {', '.join(known)}; check the indentation.")
+
+
+class _Editor:
+    """Edits in place. That is safe with YAML aliases, because `parse` gives each its own copy."""
+
+    def __init__(self, files: Files, report: Report) -> None:
+        self._files, self._report = files, report
+        self._sizes: dict[str | None, int] = {}
+        self._added = 0
+
+    def apply(self, action: _Action) -> None:
+        root = self._root(action)
+        if action.file not in self._sizes:
+            self._sizes[action.file] = _measure(root)[0]
+        size = self._sizes[action.file] + self._added
+        targets = action.target.find(root, size)
+        if not targets:
+            message = f"The target {action.target.text[:200]} matches nothing.{action.target.explain_miss(root, size)}"
+            self._report.warn("overlay-no-match", action.place, message, "Mend the target, or drop the action.")
+        elif action.remove:
+            _remove(root, targets, action.place)
+        elif action.copy:
+            sources = list(action.copy.find(root, size).values())
+            if len(sources) != 1:
+                message = f"`copy` must select one value, and {action.copy.text[:200]} selects {len(sources)}."
+                raise _bad(pointer(action.place, "copy"), message, "Mend the query.")
+            self._update(root, targets, deepcopy(sources[0]), action)
+        elif action.update is not _NO_UPDATE:
+            self._update(root, targets, action.update, action)
+
+    def _root(self, action: _Action) -> Any:
+        """`x-file` is read as a reference from the main file, so it can reach nothing that a reference cannot."""
+        if action.file is None:
+            return self._files.root
+        try:
+            root = Resolver(self._files).target(Spot(self._files.uri, "", {"$ref": action.file})).value
+        except Problem as problem:
+            cause = f"{problem.diagnostic.place}: {problem.diagnostic.message}"
+        else:
+            if isinstance(root, dict | list):
+                return root
+            cause = "It holds no mapping or list."
+        remedy = "Give its path from the document's main file."
+        raise _bad(pointer(action.place, "x-file"), f"The file cannot be edited. {cause}", remedy)
+
+    def _update(self, root: Any, targets: dict[Steps, Any], value: Any, action: _Action) -> None:
+        size, depth = _measure(value)
+        self._added += size * len(targets)
+        if self._added > MOST_ADDED:
+            message = f"The overlays add more than the limit of {MOST_ADDED:,} values."
+            raise Problem("too-big", action.place, message, "Add a component once, and refer to it.")
+        if depth + max(map(len, targets)) >= MOST_DEPTH:
+            message = f"The result is nested deeper than the limit of {MOST_DEPTH} levels."
+            raise Problem("too-deep", action.place, message, "Add a component, and refer to it.")
+        for steps, old in targets.items():
+            new = [value] if isinstance(old, list) and not isinstance(value, list | None) else value
+            merged = _merge(old, deepcopy(new), steps, action.place)
+            if steps:
+                reduce(getitem, steps[:-1], root)[steps[-1]] = merged
+        for steps, old in targets.items():
+            if isinstance(old, dict) and "$ref" in old and (ignored := self._ignored_beside_reference(steps, value)):
+                message = f"{pointer('#', *steps)} is a reference, so `{ignored[0]}` beside it has no effect."
+                remedy = "Target what it refers to; `x-file` names another file."
+                self._report.warn("overlay-ignored", action.place, message, remedy)
+                break
+
+    def _ignored_beside_reference(self, steps: Steps, value: Any) -> list[str]:
+        """Path items, and schemas since 3.1, keep all their keys; operations none; the rest a description."""
+        in_paths = len(steps) if steps[:1] == ("paths",) else None
+        newer = str(self._files.root.get("openapi")).startswith(("3.1", "3.2"))
+        if in_paths in (1, 2) or (newer and {"schema", "schemas", "properties", "items"} & set(steps)):
+            return []
+        kept = ("$ref", "x-") if in_paths == 3 else ("$ref", "x-", "description")
+        return [key for key in value or () if not key.startswith(kept)]
+
+
+def _remove(root: Any, targets: dict[Steps, Any], place: str) -> None:
+    if () in targets:
+        raise _bad(place, "The whole document cannot be removed.", "Target a part of it.")
+    for steps in sorted(targets, reverse=True):  # inner and later values first, so that no index shifts
+        del reduce(getitem, steps[:-1], root)[steps[-1]]
+
+
+def _merge(old: Any, new: Any, steps: Steps, place: str) -> Any:
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key, value in new.items():
+            old[key] = _merge(old.get(key), value, (*steps, key), place)
+        return old
+    if isinstance(old, list) and isinstance(new, list):
+        old += new
+        return old
+    if old is None or _kind(old) == _kind(new):
+        return new
+    if new is None:  # the specification's own example has an empty `components:`
+        return old
+    message = f"{pointer('#', *steps)} is {_kind(old)}, and {_kind(new)} cannot be merged into it."
+    raise _bad(place, message, "To replace it, remove it in an earlier action and then update its parent.")
+
+
+def _kind(value: Any) -> str:
+    return "a mapping" if isinstance(value, dict) else "a list" if isinstance(value, list) else "a single value"
+
+
+def _measure(value: Any) -> tuple[int, int]:
+    """How many values it holds, and how deep they nest."""
+    size, depth, level = 1, 0, [value]
+    while level := [
+        item for at in level if isinstance(at, dict | list) for item in (at.values() if isinstance(at, dict) else at)
+    ]:
+        size, depth = size + len(level), depth + 1
+    return size, depth
