@@ -3,25 +3,36 @@
 import os
 import re
 import sys
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from skillgen.changes.compare import compare
+from skillgen.changes.contract import contract_files, contracts_of, read_contracts
+from skillgen.changes.model import Change
+from skillgen.changes.versions import next_version
+from skillgen.emit.contents import Contents, check_ours, finish_contents
 from skillgen.emit.manifest import Manifest, Options, make_manifest, read_manifest
 from skillgen.emit.render import fill, render_package
-from skillgen.emit.writer import check_ours, recover, write_package
-from skillgen.plan.drafted import apply_drafts
+from skillgen.emit.writer import recover, write_package
+from skillgen.plan.drafted import apply_drafts, translated
 from skillgen.plan.drafts import FILE_NAME as DRAFTS_FILE
 from skillgen.plan.drafts import Drafts, read_drafts
+from skillgen.plan.edits import apply_edits
+from skillgen.plan.history import History
 from skillgen.plan.model import Plan
 from skillgen.plan.names import is_reserved
+from skillgen.plan.overrides import FILE_NAME as OVERRIDES_FILE
 from skillgen.plan.overrides import Overrides, read_overrides
 from skillgen.plan.package import plan_package
+from skillgen.plan.roster import Roster, enrol
 from skillgen.plan.words import shorten, split, wordset
 from skillgen.spec.diagnostics import Problem, Report
 from skillgen.spec.load import is_url, public_url, read_file
+from skillgen.spec.narrow import without
 from skillgen.spec.normalise import Document, normalise
 from skillgen.spec.parse import parse
 from skillgen.spec.read import read_document
@@ -34,9 +45,28 @@ _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,63}")
 _GENERIC = wordset("openapi swagger spec specs api docs doc documentation index schema json yaml yml rest the")
 
 
+@dataclass(frozen=True)
+class Planned:
+    plan: Plan
+    document: Document
+    source: dict[str, Any]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Built:
+    """`changes` are those since the package on disk."""
+
+    plan: Plan
+    contents: Contents
+    changes: list[Change]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Generation:
-    """A document that has been read, and the package that it is to become. Raises Problem with nothing written."""
+    """A document that has been read, and the package that it is to become. Raises Problem with nothing written.
+
+    The stored overrides and drafts go by ids, and `overrides` and `drafts` by the names that the skills have now.
+    """
 
     package: Path
     name: str
@@ -44,72 +74,78 @@ class Generation:
     document: Document
     options: Options
     previous: Manifest | None
-    overrides: Overrides
-    drafts: Drafts
-    force: bool
+    roster: Roster
+    stored_overrides: Overrides
+    stored_drafts: Drafts
     report: Report
+
+    @property
+    def overrides(self) -> Overrides:
+        return self.roster.overrides
+
+    @cached_property
+    def drafts(self) -> Drafts:
+        names = {one.id: one.name for one in self.roster.skills.values()}
+        return translated(
+            self.stored_drafts, names, lambda key, name: self.overrides.argument(names.get(key, key), name).name or name
+        )
 
     @property
     def has_edits(self) -> bool:
         """Whether the overrides or the drafts have changed since the package was written."""
-        now = (self.overrides.fingerprint(), self.drafts.fingerprint())
+        now = (self.stored_overrides.fingerprint(), self.stored_drafts.fingerprint())
         return self.previous is None or now != (self.previous.overrides, self.previous.drafts)
 
-    def plan(self, stage: Stage, *, strict: bool = False) -> Plan:
-        """From the document and the overrides. `write` lays the drafts over it."""
-        given = {key: skill.name for key, skill in self.previous.skills.items()} if self.previous else {}
+    def plan(self, stage: Stage) -> Plan:
+        """From the document and the overrides. `build` lays the drafts over it."""
         advance = partial(stage("Planning skills"), 1 / len(self.document.entries))
-        plan = plan_package(self.document, self.name, self.overrides, given, self.report, advance)
-        _check_left(len(plan.skills), self.options.spec, self.report, strict=strict)
+        plan = plan_package(self.document, self.name, self.roster, self.report, advance)
+        _check_left(len(plan.skills), self.options.spec, self.report, strict=self.options.strict)
         return plan
+
+    def build(self, plan: Plan, stage: Stage, new_drafts: Drafts | None = None) -> Built:
+        drafts, stored = new_drafts or self.drafts, self.stored_drafts
+        if drafts != self.drafts:
+            firsts = {skill.name: skill.request.first_names for skill in plan.skills}
+            ids = {skill.name: skill.id for skill in plan.skills}
+            stored = translated(drafts, ids, lambda key, name: firsts.get(key, {}).get(name, name))
+        plan = apply_edits(apply_drafts(plan, drafts, self.overrides, self.report), self.overrides, self.report)
+        before = read_contracts(self.package) if self.previous else None
+        changes = compare(before, contracts_of(plan)) if before else []
+        plan = _versioned(plan, changes, self.previous.history if self.previous else History())
+        texts = render_package(plan, self.source, stage("Generating models")) | contract_files(plan)
+        stage("Formatting")
+        contents = finish_contents(
+            texts,
+            partial(make_manifest, plan, self.options, self.stored_overrides, stored),
+            {OVERRIDES_FILE: fill(OVERRIDES_FILE, skill=plan.skills[0]), ".gitattributes": fill("gitattributes")},
+            {DRAFTS_FILE: stored.as_yaml()} if stored != self.stored_drafts else {},
+        )
+        return Built(plan=plan, contents=contents, changes=changes)
 
     def write(self, plan: Plan, stage: Stage, new_drafts: Drafts | None = None) -> Plan:
-        drafts = new_drafts or self.drafts
-        plan = apply_drafts(plan, drafts, self.overrides, self.report)
-        files = render_package(plan, self.source, stage("Generating models"))
-        stage("Writing")
-        write_package(
-            self.package,
-            files,
-            {"overrides.yaml": fill("overrides.yaml", skill=plan.skills[0])},
-            partial(make_manifest, plan, self.options, self.overrides, drafts),
-            self.previous,
-            force=self.force,
-            replacing={DRAFTS_FILE: drafts.as_yaml()} if drafts != self.drafts else {},
-        )
-        return plan
+        built = self.build(plan, stage, new_drafts)
+        write_package(self.package, built.contents, self.previous)
+        return built.plan
 
 
-def from_document(
-    spec: str,
-    out: Path,
-    *,
-    name: str | None,
-    include: Sequence[str],
-    exclude: Sequence[str],
-    follow_remote_refs: bool,
-    strict: bool,
-    force: bool,
-    report: Report,
-) -> Generation:
+def from_document(request: Options, out: Path, *, name: str | None, force: bool, report: Report) -> Generation:
+    """`request` has the locations as the user gave them."""
     if name is not None and (not _NAME.fullmatch(name) or is_reserved(name.lower())):
         raise Problem(
             "bad-name", "--name", f"{name[:80]!r} cannot be imported.", f"Try --name {_default_name(name, '')}."
         )
-    source, document = read_document(spec, include, exclude, follow_anywhere=follow_remote_refs, report=report)
-    _check_left(len(document.entries), spec, report, strict=strict)
+    source, document = read_request(request, report)
+    spec = request.spec
     stem = PurePosixPath(public_url(spec) if is_url(spec) else Path(spec).as_posix()).stem
     package = out / (name or _default_name(stem, document.title))
     if os.path.lexists(package) and not package.is_dir():
         raise Problem("unwritable", package, "This is a file, not a folder.", "Choose another --out or --name.")
     recover(package)
-    options = Options(
-        spec=_recorded(spec, package),
-        include=list(include),
-        exclude=list(exclude),
-        follow_remote_refs=follow_remote_refs,
-    )
-    return _generation(package, source, document, options, read_manifest(package), force=force, report=report)
+    previous = read_manifest(package)
+    if not force:
+        check_ours(package, previous)
+    return open_generation(package, package.name, source, document, request.recorded(package), previous, report)
 
 
 def from_package(package: Path, report: Report) -> Generation:
@@ -121,34 +157,88 @@ def from_package(package: Path, report: Report) -> Generation:
     assert previous, "a folder with files and no manifest is not ours"
     spec = previous.options.spec
     document = normalise(source, str(package / "source.json"), spec if is_url(spec) else None, Report())
-    generation = _generation(package, source, document, previous.options, previous, force=True, report=report)
-    return replace(generation, name=found.name, force=False)  # the folder may have been renamed
+    return open_generation(package, found.name, source, document, previous.options, previous, report)
 
 
-def _generation(
+def read_request(request: Options, report: Report) -> tuple[dict[str, Any], Document]:
+    source, document = read_document(
+        request.spec,
+        request.include,
+        request.exclude,
+        overlays=request.overlays,
+        follow_anywhere=request.follow_remote_refs,
+        report=report,
+    )
+    _check_left(len(document.entries), request.spec, report, strict=request.strict)
+    return source, document
+
+
+def open_generation(
     package: Path,
+    name: str,
     source: dict[str, Any],
     document: Document,
     options: Options,
     previous: Manifest | None,
-    *,
-    force: bool,
     report: Report,
 ) -> Generation:
-    if not force:
-        check_ours(package, previous)
+    overrides, drafts = load_overrides(package), load_drafts(package)
+    roster = enrol(document.entries, previous.history if previous else History(), overrides, report)
+    if not roster.skills:
+        raise Problem("no-operations", package / OVERRIDES_FILE, "Every skill is excluded.", "Exclude less.")
+    if roster.excluded:
+        source = without(source, roster.excluded)
+        document = replace(document, entries=[entry for entry in document.entries if entry.key in roster.skills])
     return Generation(
         package=package,
-        name=package.name,
+        name=name,
         source=source,
         document=document,
         options=options,
         previous=previous,
-        overrides=load_overrides(package),
-        drafts=load_drafts(package),
-        force=force,
+        roster=roster,
+        stored_overrides=overrides,
+        stored_drafts=drafts,
         report=report,
     )
+
+
+def plan_pair(
+    old_spec: str,
+    new_spec: str,
+    *,
+    include: Sequence[str] = (),
+    exclude: Sequence[str] = (),
+    overlays: Sequence[str] = (),
+    follow_remote_refs: bool = False,
+    report: Report,
+) -> tuple[Planned, Planned]:
+    """Two documents as one package would follow from the first and then be updated to the second."""
+
+    def planned(spec: str, history: History) -> Planned:
+        source, document = read_document(
+            spec, include, exclude, overlays=overlays, follow_anywhere=follow_remote_refs, report=report
+        )
+        _check_left(len(document.entries), spec, report, strict=False)
+        roster = enrol(document.entries, history, Overrides(), report)
+        return Planned(plan_package(document, "api", roster, report, lambda: None), document, source)
+
+    old = planned(old_spec, History())
+    return old, planned(new_spec, old.plan.history)
+
+
+def _versioned(plan: Plan, changes: Sequence[Change], history: History) -> Plan:
+    """A skill that returns may have changed in any way while it was gone, so it takes a major step."""
+    by_operation = defaultdict(list)
+    for change in changes:
+        by_operation[change.operation, change.skill].append(change)
+    returned = {given.id for given in history.retired.values() if given.version}
+    for skill in (skill for skill in plan.skills if skill.id in returned):
+        by_operation[skill.operation, skill.name].append(Change(skill.operation, skill.name, "breaking", "back", ""))
+    skills = [
+        replace(one, version=next_version(one.version, by_operation[one.operation, one.name])) for one in plan.skills
+    ]
+    return replace(plan, skills=skills)
 
 
 def _check_left(left: int, spec: str, report: Report, *, strict: bool) -> None:
@@ -171,7 +261,7 @@ def _default_name(stem: str, title: str) -> str:
 
 
 def load_overrides(package: Path) -> Overrides:
-    return read_overrides(*_stored(package / "overrides.yaml"))
+    return read_overrides(*_stored(package / OVERRIDES_FILE))
 
 
 def load_drafts(package: Path) -> Drafts:
@@ -181,12 +271,3 @@ def load_drafts(package: Path) -> Drafts:
 def _stored(file: Path) -> tuple[Any, str]:
     content = read_file(file, str(file)) if file.exists() else b""
     return parse(content + b"\n#", str(file)), str(file)  # the comment makes an empty file valid
-
-
-def _recorded(spec: str, package: Path) -> str:
-    if is_url(spec):
-        return public_url(spec)
-    try:
-        return Path(os.path.relpath(spec, package)).as_posix()
-    except ValueError:  # on another drive
-        return Path(spec).name

@@ -46,6 +46,7 @@ def envelope(call: Call, proceed: Next) -> Flow[Result]:
         result = yield from proceed()
     except Refusal as refusal:
         result = failure(refusal.code, call.settings.api.language, refusal.hint)
+    result.user_message = call.spec.user_messages.get(result.error_code or "success", result.user_message)
     result.meta.trace_id = call.trace_id or uuid.uuid4().hex
     result._output = call.spec.output
     if call.request_id is not None and not call.reads:

@@ -60,6 +60,7 @@ class SkillSpec:
     owner: str | None = None
     security: Security = Security()
     hosts: Sequence[str] = ()
+    user_messages: Mapping[str, str] = field(default_factory=dict, repr=False)  # by error code, or "success"
 
     def __post_init__(self) -> None:
         if issubclass(self.input_model, InputModel):

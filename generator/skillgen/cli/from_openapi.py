@@ -28,11 +28,16 @@ def from_openapi(
         typer.Option(help="Only operations with this tag, path, method or operationId. Repeatable; * is a wildcard."),
     ] = None,
     exclude: Annotated[list[str] | None, typer.Option(help="Leave out what matches, as in --include.")] = None,
+    overlay: Annotated[
+        list[str] | None, typer.Option(help="An OpenAPI Overlay file or URL that mends the document. Repeatable.")
+    ] = None,
     follow_remote_refs: Annotated[
         bool, typer.Option("--follow-remote-refs", help="Follow references to absolute paths and other hosts.")
     ] = False,
     strict: Annotated[bool, typer.Option("--strict", help="Write nothing if an operation must be skipped.")] = False,
-    force: Annotated[bool, typer.Option("--force", help="Overwrite files that skillgen did not write.")] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="Overwrite hand-edited files, or a folder with no manifest.")
+    ] = False,
     verbose: Annotated[bool, typer.Option("--verbose", help="Show every warning.")] = False,
     llm: LlmOption = None,
     llm_url: LlmUrlOption = None,
@@ -41,6 +46,7 @@ def from_openapi(
     jobs: JobsOption = 4,
 ) -> None:
     """Generate a package of skills, with its tests, from an OpenAPI document."""
+    from skillgen.emit.manifest import Options
     from skillgen.generate import from_document
 
     report, outcome = Report(), None
@@ -49,18 +55,16 @@ def from_openapi(
         try:
             with progress() as stage:
                 stage("Reading")
-                generation = from_document(
-                    spec,
-                    out,
-                    name=name,
+                request = Options(
+                    spec=spec,
                     include=include or [],
                     exclude=exclude or [],
+                    overlays=overlay or [],
                     follow_remote_refs=follow_remote_refs,
                     strict=strict,
-                    force=force,
-                    report=report,
                 )
-                plan = generation.plan(stage, strict=strict)
+                generation = from_document(request, out, name=name, force=force, report=report)
+                plan = generation.plan(stage)
             if model:
                 from skillgen.drafting.run import Drafting
 

@@ -2,40 +2,68 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Mapping
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel
 
 from skillgen.plan.drafts import Drafts
+from skillgen.plan.history import Given, History, IfAny
 from skillgen.plan.model import Plan
 from skillgen.plan.overrides import Overrides
 from skillgen.spec.diagnostics import Problem
+from skillgen.spec.load import is_url, public_url
 
 FILE_NAME = "manifest.json"
 FORMAT = 1
+_CHOOSERS = ("api-version", "branch", "format", "group", "inline", "lang", "raw", "ref", "v", "version")
 
 
 class Options(BaseModel):
-    """`spec` is a URL without credentials, or a path relative to the package."""
+    """`spec` and each overlay is a URL without credentials, or a path relative to the package."""
 
     spec: str
+    spec_is_partial: Annotated[bool, IfAny] = False  # the URL had a login or query that is not kept
     include: list[str] = []
     exclude: list[str] = []
+    overlays: list[str] = []
     follow_remote_refs: bool = False
+    strict: bool = False
+
+    def recorded(self, package: Path) -> "Options":
+        """These options, which have the locations as the user gave them, as the package is to keep them."""
+        spec, *overlays = (_recorded(location, package) for location in (self.spec, *self.overlays))
+        partial = is_url(spec) and spec != self.spec.partition("#")[0]
+        return self.model_copy(update={"spec": spec, "spec_is_partial": partial, "overlays": overlays})
+
+    def located(self, package: Path) -> "Options":
+        """The reverse of `recorded`."""
+        spec, *overlays = (
+            one if is_url(one) else os.path.normpath(_beside_user(package.resolve() / one))
+            for one in (self.spec, *self.overlays)
+        )
+        return self.model_copy(update={"spec": spec, "overlays": overlays})
 
 
-class Given(BaseModel):
-    """`effect_overridden` says that the effect is the user's word, which the generated tests do not doubt."""
+def _recorded(location: str, package: Path) -> str:
+    """Of a URL's query, only what is known to choose the document is kept: anything else may be a credential."""
+    if is_url(location):
+        pairs = location.partition("#")[0].partition("?")[2].split("&")
+        kept = "&".join(pair for pair in pairs if pair.partition("=")[0].lower() in _CHOOSERS)
+        return public_url(location) + (f"?{kept}" if kept else "")
+    file = Path(location).parent.resolve() / Path(location).name
+    try:
+        return Path(os.path.relpath(file, package.resolve())).as_posix()
+    except ValueError:  # on another drive
+        return file.name
 
-    name: str
-    namespace: str
-    version: str
-    effect: str = ""
-    effect_overridden: bool = False
-    error_codes: dict[str, str]
+
+def _beside_user(file: Path) -> str:
+    """A path as messages should show it."""
+    return os.path.relpath(file) if Path(os.path.normpath(file)).is_relative_to(Path.cwd()) else str(file)
 
 
 class Manifest(BaseModel):
@@ -46,7 +74,12 @@ class Manifest(BaseModel):
     overrides: str
     drafts: str = ""
     skills: dict[str, Given]
+    retired: Annotated[dict[str, Given], IfAny] = {}
     files: dict[str, str]
+
+    @property
+    def history(self) -> History:
+        return History(skills=self.skills, retired=self.retired)
 
 
 def file_hash(content: bytes) -> str:
@@ -62,17 +95,7 @@ def make_manifest(
         options=options,
         overrides=overrides.fingerprint(),
         drafts=drafts.fingerprint(),
-        skills={
-            skill.operation: Given(
-                name=skill.name,
-                namespace=skill.namespace,
-                version=skill.version,
-                effect=skill.effect,
-                effect_overridden=skill.effect_overridden,
-                error_codes={str(status): error.code for status, error in skill.errors.items()},
-            )
-            for skill in plan.skills
-        },
+        **dict(plan.history),
         files=dict(sorted(hashes.items())),
     )
 

@@ -15,6 +15,7 @@ from skillgen.emit.literals import Code, call, code_span, docstring, literal, ma
 from skillgen.emit.modules import finishing_order, module_of_each
 from skillgen.emit.shapes import Shape, Shapes
 from skillgen.plan.model import Plan, Skill
+from skillgen.plan.overrides import SCHEMA_FILE, Overrides
 from skillgen.plan.text import clip, sentences
 from skillgen_runtime import v1
 from skillgen_runtime._evaluation.cases import CASES_FORMAT, DRAFTED_FILE
@@ -152,6 +153,10 @@ def _package_files(plan: Plan, source: Mapping[str, Any]) -> Iterator[tuple[str,
     yield "evals/starter.jsonl", _cases([*(case for skill in plan.skills for case in skill.cases), *plan.unservable])
     if drafted:
         yield DRAFTED_FILE, _cases(drafted)
+    yield (
+        SCHEMA_FILE,
+        as_json({"$schema": "https://json-schema.org/draft/2020-12/schema"} | Overrides.model_json_schema()),
+    )
     yield "source.json", as_json(source)
     yield "models/__init__.py", ""
     yield "models/inputs.json", as_json(plan.inputs)

@@ -1,69 +1,52 @@
 """The one writer. A package is built beside the old one and then takes its place whole."""
 
 import ctypes
+import filecmp
 import os
 import shutil
-import subprocess
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from skillgen.emit.manifest import FILE_NAME, Manifest, file_hash
+from skillgen.emit.contents import Contents, hash_on_disk, write_files
+from skillgen.emit.manifest import FILE_NAME, Manifest
 from skillgen.spec.diagnostics import Problem
 
 _CACHES = ("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis")
 _AT_FDCWD, _RENAME_EXCHANGE = -100, 2
 
 
-def check_ours(package: Path, previous: Manifest | None) -> None:
-    """Refuse to overwrite anything that skillgen did not write."""
-    if previous is None:
-        if package.is_dir() and any(package.iterdir()):
-            message = f"The folder is not empty, and {FILE_NAME} is missing, damaged or not skillgen's."
-            raise Problem("not-ours", package, message, "Restore it, choose another --out or --name, or pass --force.")
-        return
-    files = ((package / name, known) for name, known in previous.files.items())
-    edited = [file for file, known in files if file.is_file() and file_hash(file.read_bytes()) != known]
-    if edited:
-        more = f", as were {len(edited) - 1} more" if len(edited) > 1 else ""
-        remedy = "Move the change to overrides.yaml or the document, then pass --force to overwrite it."
-        raise Problem("edited", edited[0], f"This generated file was edited by hand{more}.", remedy)
-
-
-def write_package(
-    package: Path,
-    files: Mapping[str, str],
-    starters: Mapping[str, str],
-    manifest_for: Callable[[dict[str, str]], Manifest],
-    previous: Manifest | None,
-    *,
-    force: bool,
-    replacing: Mapping[str, str],
-) -> None:
-    """Write `files`, and those `starters` that do not exist yet. The user's files stay, unless in `replacing`."""
+def write_package(package: Path, contents: Contents, previous: Manifest | None) -> None:
+    """The user's files stay. With no `previous`, the caller has made sure that the folder may be overwritten."""
+    changed = contents.differences(package, previous) or (previous and previous.options != contents.manifest.options)
     shown, package = package, package.resolve()
     staging = package.with_name(f".{package.name}.new")
-    try:
+    with _writing(shown):
         package.parent.mkdir(parents=True, exist_ok=True)
         with _locked(package.parent):
             shutil.rmtree(staging, ignore_errors=True)
             try:
-                _write(staging, files)
-                _format(staging)
-                hashes = {name: file_hash((staging / name).read_bytes()) for name in files}
-                _write(staging, {FILE_NAME: manifest_for(hashes).model_dump_json(indent=2) + "\n"})
-                if package.exists():
-                    _carry_over(package, staging, {FILE_NAME, *(previous.files if previous else ())}, force=force)
-                _write(staging, replacing)
-                _write(staging, {name: text for name, text in starters.items() if not os.path.lexists(staging / name)})
-                _swap(staging, package)
+                if changed:
+                    _assemble(staging, package, contents, previous, _link)
+                    _swap(staging, package)
             finally:
                 shutil.rmtree(staging, ignore_errors=True)
+
+
+def write_copy(target: Path, package: Path, contents: Contents, previous: Manifest | None) -> None:
+    """Make `target` what `package` would become."""
+    with _writing(target):
+        _assemble(target, package, contents, previous, _copy)
+
+
+@contextmanager
+def _writing(package: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
-        raise Problem(
-            "unwritable", shown, f"The package cannot be written: {error.strerror}.", "Check --out."
-        ) from None
+        message = f"The package cannot be written: {error.strerror}."
+        raise Problem("unwritable", package, message, "Check the folder and the one above it.") from None
 
 
 def recover(package: Path) -> None:
@@ -93,43 +76,63 @@ def _locked(folder: Path) -> Iterator[None]:
         os.close(handle)
 
 
-def _write(folder: Path, files: Mapping[str, str]) -> None:
-    for name, text in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(text.encode())
+def _assemble(
+    target: Path, package: Path, contents: Contents, previous: Manifest | None, carry: Callable[[Path, Path], None]
+) -> None:
+    """A generated file that has not changed is carried over too, so that it keeps its time and line endings."""
+    target.mkdir(parents=True)
+    for name, content in contents.files.items():
+        (target / name).parent.mkdir(parents=True, exist_ok=True)
+        if hash_on_disk(package / name) == contents.manifest.files[name]:
+            carry(package / name, target / name)
+        else:
+            (target / name).write_bytes(content)
+    texts = {FILE_NAME: contents.manifest.model_dump_json(indent=2) + "\n", **contents.replacing}
+    write_files(target, {name: text.encode() for name, text in texts.items()})
+    if package.exists():
+        _carry_over(package, target, {*texts, *(previous.files if previous else ())}, carry, known=bool(previous))
+    starters = {name: text.encode() for name, text in contents.starters.items() if not os.path.lexists(target / name)}
+    write_files(target, starters)
 
 
-def _format(folder: Path) -> None:
-    """With ruff's own defaults, so that the output does not depend on the project around it."""
-    common = ["--isolated", "--no-cache", "--no-respect-gitignore", "--quiet", "--target-version=py311"]
-    common += ["--config", "exclude=['*.md']", "--config", "src=[]"]
-    fix = ["check", "--select=F401,I001", "--fix", "--config", "lint.isort.split-on-trailing-comma=false"]
-    for command in (fix, ["format"]):
-        run = subprocess.run(
-            [sys.executable, "-P", "-m", "ruff", *command, *common, "."], cwd=folder, capture_output=True, check=False
-        )
-        if run.returncode:
-            said = (run.stdout + run.stderr).decode(errors="replace")[:500]
-            raise Problem("internal", "ruff", f"The generated code was refused: {said}", "Please report this.")
+def _copy(source: Path, target: Path) -> None:
+    shutil.copy2(source, target, follow_symlinks=False)
 
 
-def _carry_over(package: Path, staging: Path, ours: set[str], *, force: bool) -> None:
-    shutil.copymode(package, staging)
-    for parent, folders, names in os.walk(package):
+def _link(source: Path, target: Path) -> None:
+    """The same file in both folders, so that not even an edit made meanwhile is lost."""
+    try:
+        os.link(source, target, follow_symlinks=False)
+    except (OSError, NotImplementedError):  # not every file system has hard links
+        _copy(source, target)
+
+
+def _carry_over(
+    package: Path, target: Path, ours: set[str], carry: Callable[[Path, Path], None], *, known: bool
+) -> None:
+    """Unless a manifest has made it `known` which files are skillgen's, new files take the place of old ones."""
+    for parent, folders, names in os.walk(package, onerror=_fail):
         here = Path(parent).relative_to(package)
-        if not folders and not names and not (staging / here).exists():
-            (staging / here).mkdir(parents=True)
+        if not folders and not names:
+            (target / here).mkdir(parents=True, exist_ok=True)
         links = [name for name in folders if Path(parent, name).is_symlink()]
         folders[:] = [name for name in folders if name not in _CACHES]
         for path in (here / name for name in (*names, *links)):
-            if path.as_posix() in ours or (len(ours) == 1 and _is_generated(package, path)):
+            if path.as_posix() in ours or (not known and _is_generated(package, path)):
                 continue
-            if not os.path.lexists(staging / path):
-                (staging / path).parent.mkdir(parents=True, exist_ok=True)
-                shutil.copy2(package / path, staging / path, follow_symlinks=False)
-            elif not force:
+            if not os.path.lexists(target / path):
+                (target / path).parent.mkdir(parents=True, exist_ok=True)
+                carry(package / path, target / path)
+            elif known and not ((target / path).is_file() and filecmp.cmp(package / path, target / path, False)):
                 message = "A generated file would take the place of this one, which skillgen did not write."
-                raise Problem("not-ours", package / path, message, "Move it into custom/, or pass --force.")
+                raise Problem("not-ours", package / path, message, "Move it into custom/, or rename the skill.")
+        if (target / here).is_dir():
+            shutil.copymode(parent, target / here)
+
+
+def _fail(error: OSError) -> None:
+    """A folder that cannot be listed would be lost."""
+    raise error
 
 
 def _is_generated(package: Path, path: Path) -> bool:

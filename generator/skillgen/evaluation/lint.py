@@ -7,10 +7,12 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, Literal
 
+from skillgen.emit.manifest import read_manifest
 from skillgen.evaluation.injection import find_instruction, texts_in
 from skillgen.evaluation.staleness import stale_warnings
 from skillgen.generate import load_overrides
 from skillgen.plan.descriptions import MOST_CHARACTERS, MOST_CJK_CHARACTERS
+from skillgen.plan.roster import own_entries
 from skillgen.plan.words import singular, split, wordset
 from skillgen.spec.diagnostics import Diagnostic, Problem
 from skillgen_runtime import SkillSpec
@@ -55,9 +57,12 @@ def lint_package(folder: Path) -> tuple[list[Diagnostic], int]:
     routing, source = package.read("routing.json")["skills"], package.read("source.json")
     tested = {case.skill for cases in read_cases(package).values() for case in cases}
     overlaps, replies = _overlaps(routing), Definitions(package.read("models/outputs.json"))
+    manifest = read_manifest(folder)
+    ids = {given.name: given.id for given in manifest.skills.values()} if manifest else {}
+    entries = own_entries(overrides, set(ids.values()))
     found, waived = [], 0
     for name, entry in package.entries.items():
-        spec, own = package.spec(name), overrides.skills.get(name)
+        spec, own = package.spec(name), entries.get(ids.get(name, name))
         named = re.findall(r"(?:use|用) ([a-z0-9]+_[a-z0-9_]+)", routing[name]["not_for"])
         gone = [other for other in named if other not in package.entries]
         findings = [

@@ -16,7 +16,7 @@ def stale_warnings(folder: Path) -> list[str]:
         "drafts.yaml": manifest.drafts == load_drafts(folder).fingerprint(),
     }
     warnings = [
-        f"{name} has changed since the package was generated. Run from-openapi again to apply it."
+        f"{name} has changed since the package was generated. Run `skillgen update` to apply it."
         for name, fresh in stored.items()
         if not fresh
     ]

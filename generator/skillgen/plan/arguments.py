@@ -10,12 +10,16 @@ from typing import Any, cast
 from openapi_pydantic import Example, MediaType, Parameter, RequestBody
 
 from skillgen.plan.bodies import plan_body, plan_part
+from skillgen.plan.history import place_of
 from skillgen.plan.model import Request
 from skillgen.plan.money import mark_money
+from skillgen.plan.overrides import Overrides
 from skillgen.plan.phrases import describe_argument
+from skillgen.plan.roster import Identity
 from skillgen.plan.schemas import View
-from skillgen.plan.text import brief
+from skillgen.plan.text import brief, one_line
 from skillgen.plan.words import digest
+from skillgen.spec.diagnostics import Problem, pointer
 from skillgen.spec.normalise import Document, Entry
 from skillgen_runtime._flatten import NOTES
 from skillgen_runtime._http.media import kind_of
@@ -42,7 +46,15 @@ class _Slot:
 
 
 def plan_request(
-    entry: Entry, document: Document, view: View, *, signed: set[tuple[str, str]], resource: str, language: Language
+    entry: Entry,
+    document: Document,
+    view: View,
+    *,
+    signed: set[tuple[str, str]],
+    resource: str,
+    language: Language,
+    skill: Identity,
+    overrides: Overrides,
 ) -> Request:
     """`signed` holds the location and name of the parameters that a credential fills."""
     parameters = cast(list[Parameter], entry.operation.parameters)
@@ -69,15 +81,26 @@ def plan_request(
             replace(slot, required=False, description=_SIGNED_IN) if _is_login_token(slot, view) else slot
             for slot in slots
         ]
-    named = dict(zip(_argument_names(slots), slots, strict=True))
+    firsts = _argument_names(slots, skill.arguments)
+    first_names = _overridden(firsts, skill, overrides)
+    named = dict(zip(first_names, slots, strict=True))
     in_body = {
         slot.arg.name: name for name, slot in named.items() if slot.arg.location == "body" and slot.arg.name is not None
     }
     properties = {name: _property(slot, view) for name, slot in named.items()}
-    undescribed = [name for name, found in properties.items() if found["description"].rstrip(".") in ("", name)]
+    undescribed = [
+        name for name, found in properties.items() if found["description"].rstrip(".") in ("", first_names[name])
+    ]
     for name in undescribed:
         described = view.visible(view.flat(named[name].schema))
         properties[name]["description"] = describe_argument(named[name].arg, described, resource, language)
+    said = {
+        first: "" if name in undescribed else properties[name]["description"] for name, first in first_names.items()
+    }
+    for name, first in first_names.items():
+        if own := overrides.argument(skill.name, first, None if name in firsts else name).description:
+            properties[name]["description"] = one_line(own)
+            undescribed = [other for other in undescribed if other != name]
     required = [name for name, slot in named.items() if slot.required]
     root: Schema = {"type": "object", "properties": properties} | ({"required": required} if required else {})
     if flat and body:
@@ -96,6 +119,8 @@ def plan_request(
         wanted=[name for name in named if name in required or name in wanted or named[name].arg == Arg("body", None)],
         documented=documented,
         undescribed=undescribed,
+        first_names=first_names,
+        said=said,
         identifier=next(
             (n for n, slot in named.items() if slot.arg.location == "path" and slot.arg.name in last), None
         ),
@@ -209,17 +234,32 @@ def _property(slot: _Slot, view: View) -> Schema:
     return marked
 
 
-def _argument_names(slots: Sequence[_Slot]) -> list[str]:
-    """The API's own names, unless a provider would refuse one or two are the same."""
+def _overridden(firsts: Sequence[str], skill: Identity, overrides: Overrides) -> dict[str, str]:
+    """Each argument's name, with the one that it has without overrides."""
+    found: dict[str, str] = {}
+    for first in firsts:
+        name = overrides.argument(skill.name, first).name or first
+        if found.setdefault(name, first) != first:
+            message = f"The arguments {found[name]} and {first} of {skill.name} would both be called {name}."
+            place = pointer("overrides.yaml#", "skills", skill.id, "arguments")
+            raise Problem("bad-override", place, message, "Give one of them another name here.")
+    return found
+
+
+def _argument_names(slots: Sequence[_Slot], kept: Mapping[str, str]) -> list[str]:
+    """Those given earlier, and else the API's own names, unless a provider would refuse one or two are the same."""
     wires = [slot.arg.name if slot.arg.name is not None else "body" for slot in slots]
-    names: dict[int, str] = {}
+    earlier = (kept.get(place_of(slot.arg.location, slot.arg.name), "") for slot in slots)
+    names = {
+        index: name for name, index in {name: n for n, name in enumerate(earlier)}.items() if _PORTABLE.fullmatch(name)
+    }
     rank = {"path": 0, "body": 1, "query": 2}
     order = sorted(
         range(len(slots)), key=lambda n: (not _PORTABLE.fullmatch(wires[n]), rank.get(slots[n].arg.location, 3))
     )
     exact = Counter(wires)
-    taken: set[str] = set()
-    for index in order:
+    taken = set(names.values())
+    for index in (index for index in order if index not in names):
         wire, location = wires[index], slots[index].arg.location
         base = _portable(wire)
         choices = (base, f"{location}_{base}"[:64], f"{base[:57]}_{digest(location + wire)}")

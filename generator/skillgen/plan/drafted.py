@@ -1,12 +1,12 @@
 """Lays drafts over a plan. They reach wording, search and eval cases, and nothing that a call sends."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from skillgen.plan.descriptions import MOST_CHARACTERS, MOST_CJK_CHARACTERS
-from skillgen.plan.drafts import FILE_NAME, Boundary, Draft, Drafts
+from skillgen.plan.drafts import FILE_NAME, Boundary, Draft, DraftedCase, Drafts
 from skillgen.plan.model import Plan, Routing, Skill, Wording
 from skillgen.plan.overrides import Overrides, SkillOverride
 from skillgen.plan.phrases import say
@@ -24,7 +24,7 @@ def apply_drafts(plan: Plan, drafts: Drafts, overrides: Overrides, report: Repor
     known = {skill.name: skill for skill in plan.skills}
     inputs, skills = Definitions(plan.inputs), []
     for name, draft in drafts.skills.items():
-        place = pointer(f"{FILE_NAME}#", "skills", name)
+        place = pointer(f"{FILE_NAME}#", "skills", known[name].id if name in known else name)
         if not draft.content():
             continue
         if name not in known:
@@ -46,6 +46,26 @@ def apply_drafts(plan: Plan, drafts: Drafts, overrides: Overrides, report: Repor
             )
         skills.append(skill)
     return replace(plan, skills=skills)
+
+
+def translated(drafts: Drafts, skills: Mapping[str, str], argument: Callable[[str, str], str]) -> Drafts:
+    """With other names for skills and arguments. `argument` is given a skill and an argument as `drafts` has them."""
+
+    def case(one: DraftedCase) -> DraftedCase:
+        if one.skill is None:
+            return one
+        arguments = {argument(one.skill, name): value for name, value in one.arguments.items()}
+        return one.model_copy(update={"skill": skills.get(one.skill, one.skill), "arguments": arguments})
+
+    found = {
+        skills.get(key, key): draft.but(
+            not_for=[Boundary(case=one.case, use=skills.get(one.use, one.use)) for one in draft.not_for],
+            argument_words={argument(key, name): said for name, said in draft.argument_words.items()},
+            tests=list(map(case, draft.tests)),
+        )
+        for key, draft in sorted(drafts.skills.items(), key=lambda pair: pair[0] in skills)
+    }
+    return Drafts(skills=found)
 
 
 def wordable_errors(skill: Skill) -> dict[str, str]:

@@ -1,8 +1,9 @@
 """The frozen plan of a package."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from skillgen.plan.history import Given, History
 from skillgen_runtime._outcomes import Language
 from skillgen_runtime._schema import Schema
 from skillgen_runtime._spec import Effect
@@ -11,7 +12,10 @@ from skillgen_runtime.v1 import Arg, Body, Example, Failure, Scheme, Security, S
 
 @dataclass(frozen=True, kw_only=True)
 class Request:
-    """`schema` refers to the package's shared input schemas. `wanted` is what a usual call gives."""
+    """`schema` refers to the package's shared input schemas. `wanted` is what a usual call gives.
+
+    `first_names` has each argument's name before overrides, and `said` the document's description under that name.
+    """
 
     schema: Schema
     arguments: Mapping[str, Arg]
@@ -19,6 +23,8 @@ class Request:
     wanted: Sequence[str]
     documented: Sequence[Mapping[str, object]]
     undescribed: Sequence[str]
+    first_names: Mapping[str, str]
+    said: Mapping[str, str]
     identifier: str | None  # the argument that fills the path's last placeholder
 
 
@@ -62,10 +68,15 @@ class Routing:
 
 @dataclass(frozen=True, kw_only=True)
 class Skill:
-    """`basis` is a digest of what the document says of the operation, which drafts and overrides are written for."""
+    """`basis` is a digest of what the document says of the operation, which drafts and overrides are written for.
 
+    `id` stays the same whatever the document or an override renames. `given` is what the manifest is to remember.
+    """
+
+    id: str
     name: str
     basis: str
+    given: Given
     namespace: str
     version: str
     method: str
@@ -87,6 +98,7 @@ class Skill:
     routing: Routing
     cases: Sequence[Mapping[str, object]]
     drafted_cases: Sequence[Mapping[str, object]] = ()
+    user_messages: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def operation(self) -> str:
@@ -107,3 +119,9 @@ class Plan:
     unservable: Sequence[Mapping[str, object]]
     inputs: Mapping[str, Schema]
     outputs: Mapping[str, Schema]
+    retired: Mapping[str, Given]
+
+    @property
+    def history(self) -> History:
+        skills = {skill.operation: skill.given.model_copy(update={"version": skill.version}) for skill in self.skills}
+        return History(skills=skills, retired=dict(self.retired))

@@ -37,6 +37,10 @@ def is_reserved(name: str) -> bool:
     return keyword.iskeyword(name) or name in _WINDOWS_DEVICES or name == "conftest"
 
 
+def is_namespace(name: str) -> bool:
+    return not is_reserved(name) and name not in _PACKAGE_MEMBERS
+
+
 def segments(entry: Entry) -> list[str]:
     """The path's segments, without versions and the like."""
     found = re.split(r"/|(?<=\}):", re.split(r"[?#]", entry.path)[0].removesuffix(".json"))
@@ -49,7 +53,7 @@ def namespace_of(entry: Entry) -> str:
     name = shorten(next(filter(None, spelled), ["general"]), 40)
     name = name if name[0].isalpha() else f"api_{name}"
     name = plural(name) if keyword.iskeyword(name) else name
-    return f"{name}_api" if is_reserved(name) or name in _PACKAGE_MEMBERS else name
+    return name if is_namespace(name) else f"{name}_api"
 
 
 def resource_of(entry: Entry, name: str) -> list[str]:
@@ -66,7 +70,7 @@ def resource_of(entry: Entry, name: str) -> list[str]:
     return [*words[-4:-1], singular(words[-1])]
 
 
-def assign_names(entries: Sequence[Entry], given: Mapping[str, str]) -> dict[str, str]:
+def assign_names(entries: Sequence[Entry], given: Mapping[str, str], reserved: set[str]) -> dict[str, str]:
     """A name for each operation. One given earlier is kept, and a name that two would take goes to neither."""
     names: dict[str, str] = {}
     for entry in entries:
@@ -76,7 +80,7 @@ def assign_names(entries: Sequence[Entry], given: Mapping[str, str]) -> dict[str
     mechanical = len(echoes) > 0.9 * len(entries) and "POST" in echoes
     options = {entry.key: _options(entry, mechanical) for entry in entries if entry.key not in names}
     while options:
-        taken = set(names.values())
+        taken = {*names.values(), *reserved}
         wanted = Counter(choices[0] for choices in options.values())
         for key, choices in list(options.items()):
             if wanted[choices[0]] == 1 and choices[0] not in taken:

@@ -1,34 +1,151 @@
-"""`overrides.yaml`: the user's word on a skill, which outranks the document's."""
+"""`overrides.yaml`: the user's word on a skill, which outranks the drafts and the document."""
 # ruff: noqa: RUF012 - these are Pydantic models, which copy their defaults
 
 import json
 from typing import Annotated, Any, Literal
 
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
+
+from skillgen.plan.names import is_namespace, is_reserved
 from skillgen.plan.stored import Lines, OrEmpty, Strict, read_stored
 from skillgen.plan.words import digest
 from skillgen_runtime._spec import Effect
 
+FILE_NAME = "overrides.yaml"
+SCHEMA_FILE = "overrides.schema.json"
+_WORDING = {"use_when", "not_for", "triggers", "paraphrases", "user_messages", "arguments"}
 
-class SkillOverride(Strict):
+
+def _module(name: str) -> str:
+    if is_reserved(name):
+        raise ValueError("No Python module can have this name")
+    return name
+
+
+def _folder(name: str) -> str:
+    if not is_namespace(name):
+        raise ValueError("Python or the package itself already uses this name")
+    return name
+
+
+Name = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,63}$"), AfterValidator(_module)]
+Namespace = Annotated[Name, AfterValidator(_folder)]
+Sentence = Annotated[str, Field(pattern=r"\S")]
+
+
+class _Documented(Strict):
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+
+class ArgumentOverride(_Documented):
+    name: Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]{0,63}$")] | None = None
+    """The name that models and programs use. What is sent to the API does not change."""
+    description: Sentence | None = None
+    """Replaces the document's description."""
+
+
+class ExampleOverride(_Documented):
+    title: Sentence | None = None
+    """What the example shows."""
+    arguments: Annotated[dict[str, Any], OrEmpty] = {}
+    """They must fit the skill's schema."""
+    data: Any = None
+    """The API's reply. Default: that of the generated example."""
+
+
+Arguments = Annotated[dict[str, Annotated[ArgumentOverride, OrEmpty]], OrEmpty]
+Messages = Annotated[dict[str, Sentence], OrEmpty]
+
+
+class SkillOverride(_Documented):
+    name: Name | None = None
+    """The skill's name. This entry keeps its key."""
+    namespace: Namespace | None = None
+    """The skill's namespace, which is also its folder."""
     use_when: Lines | None = None
+    """When to use the skill. It replaces the derived text; an empty string removes that."""
     not_for: Lines | None = None
+    """What the skill is not for, naming the one to use instead. An empty string removes the derived text."""
     triggers: Lines = []
+    """A request with one of these phrases always goes to this skill."""
     paraphrases: Lines = []
-    waive: Lines = []
+    """Other ways in which users ask for it, for search."""
+    examples: Annotated[list[ExampleOverride], BeforeValidator(lambda value: value or [])] = []
+    """Successful calls. They come before the generated ones."""
+    user_messages: Messages = {}
+    """What to tell the user, by error code, or under `success`."""
+    arguments: Arguments = {}
+    """By the name that skillgen gave the argument."""
     effect: Effect | None = None
+    """Only a destructive skill needs confirmation, and only a read is safe to repeat."""
     owner: str | None = None
-
-
-class Overrides(Strict):
-    format: Literal[1] = 1
-    owner: str | None = None
+    """Who answers for the skill."""
+    tags: Lines | None = None
+    """They replace the document's tags."""
+    exclude: bool | None = None
+    """True leaves the skill out. False keeps it in, whatever the package's patterns say."""
     waive: Lines = []
+    """Lint rules that do not apply."""
+    reviewed: str | None = None
+    """Any text, such as a date. Changing it says that this entry still fits an operation whose text has changed."""
+
+    def wording_digest(self) -> str:
+        said = self.model_dump(include=_WORDING, exclude_defaults=True)
+        if not any(one.description for one in self.arguments.values()):
+            said.pop("arguments", None)
+        return digest(json.dumps([said, self.reviewed], sort_keys=True)) if said else ""
+
+
+class Overrides(_Documented):
+    """Your word on a package of skills. Run `skillgen update` to apply it."""
+
+    model_config = ConfigDict(title="skillgen overrides")
+
+    format: Literal[1] = 1
+    """The version of this file's format."""
+    owner: str | None = None
+    """For every skill that names no owner."""
+    namespace: Namespace | None = None
+    """One namespace for every skill that is given no other."""
+    namespaces: Annotated[dict[str, Namespace], OrEmpty] = {}
+    """New names for namespaces."""
+    use_when: Lines = []
+    """Added to every skill's description."""
+    not_for: Lines = []
+    """Added to every skill's description."""
+    user_messages: Messages = {}
+    """What to tell the user, by error code, or under `success`."""
+    arguments: Arguments = {}
+    """For every skill that has an argument of this name."""
+    effect: Effect | None = None
+    """The least effect of a skill that sets none of its own. It never lowers one."""
+    tags: Lines = []
+    """Added to every skill's tags."""
+    exclude: Lines = []
+    """Skills to leave out: globs on a skill's name, or patterns as for --exclude."""
+    waive: Lines = []
+    """Lint rules that apply to no skill."""
     skills: Annotated[dict[str, Annotated[SkillOverride, OrEmpty]], OrEmpty] = {}
+    """By the name that skillgen gave the skill."""
 
     def fingerprint(self) -> str:
         """Of what generation uses. Waivers are read by `lint` itself."""
         skills = {name: own.model_dump(exclude={"waive"}, exclude_defaults=True) for name, own in self.skills.items()}
-        return digest(json.dumps([self.owner, {name: own for name, own in skills.items() if own}], sort_keys=True))
+        shared = self.model_dump(exclude={"format", "owner", "waive", "skills"}, exclude_defaults=True)
+        used = [self.owner, {name: own for name, own in skills.items() if own}, *([shared] if shared else [])]
+        return digest(json.dumps(used, sort_keys=True))
+
+    def of(self, name: str) -> SkillOverride:
+        return self.skills.get(name) or SkillOverride()
+
+    def argument(self, skill: str, first_name: str, name: str | None = None) -> ArgumentOverride:
+        """The skill's own word on an argument, and the package's for what that leaves open."""
+        holders = (self.of(skill).arguments, self.arguments)
+        found = [holder[key] for holder in holders for key in (first_name, name) if key in holder and key]
+        return ArgumentOverride(
+            name=next((one.name for one in found if one.name), None),
+            description=next((one.description for one in found if one.description), None),
+        )
 
 
 def read_overrides(content: Any, name: str) -> Overrides:

@@ -1,11 +1,10 @@
 """From a normalised document to the plan of a whole package."""
 
-import json
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, cast
+from typing import Any, cast, get_args
 
 from openapi_pydantic import Response
 
@@ -14,44 +13,44 @@ from skillgen.plan.cases import starter_cases, unservable_cases
 from skillgen.plan.descriptions import Subject, word
 from skillgen.plan.effects import effect_of
 from skillgen.plan.examples import Examples
+from skillgen.plan.memory import remember, with_kept_codes
 from skillgen.plan.model import Plan, Reply, Skill
-from skillgen.plan.names import assign_names, namespace_of, resource_of
+from skillgen.plan.names import resource_of
 from skillgen.plan.neighbours import find_neighbours
-from skillgen.plan.overrides import Overrides, SkillOverride
 from skillgen.plan.phrases import label_of
 from skillgen.plan.replies import plan_errors, plan_reply
+from skillgen.plan.roster import Identity, Roster
 from skillgen.plan.routing import plan_routing
 from skillgen.plan.schemas import View
 from skillgen.plan.security import hosts_of, plan_auth, plan_schemes, plan_server
 from skillgen.plan.suppliers import find_suppliers, name_suppliers
 from skillgen.plan.text import CJK, brief, language_of, one_line
-from skillgen.plan.words import digest
 from skillgen.spec.diagnostics import Problem, Report, pointer
 from skillgen.spec.normalise import Document, Entry
 from skillgen_runtime._flatten import NOTES
-from skillgen_runtime._gate import nearest
 from skillgen_runtime._schema import Definitions, map_children, types_in
 from skillgen_runtime._settings import env_name
+from skillgen_runtime._spec import Effect
 from skillgen_runtime.v1 import Security
 
-FIRST_VERSION = "1.0.0"
+_EFFECTS = get_args(Effect)
 
 
 def plan_package(
     document: Document,
     name: str,
-    overrides: Overrides,
-    given_names: Mapping[str, str],
+    roster: Roster,
     report: Report,
     advance: Callable[[], None],
 ) -> Plan:
-    """`given_names` maps operations to the names that they had last time. `advance` is called once per operation."""
-    return _Planner(document, name, overrides, report).run(given_names, advance)
+    """`advance` is called once per operation."""
+    return _Planner(document, name, roster, report).run(advance)
 
 
 class _Planner:
-    def __init__(self, document: Document, name: str, overrides: Overrides, report: Report) -> None:
-        self._document, self._name, self._overrides, self._report = document, name, overrides, report
+    def __init__(self, document: Document, name: str, roster: Roster, report: Report) -> None:
+        self._document, self._name, self._roster, self._report = document, name, roster, report
+        self._overrides = roster.overrides
         operations = [entry.operation for entry in document.entries]
         self._language = language_of(found.summary or found.description or "" for found in operations)
         self._schemes, self._fallback = plan_schemes(document, env_name(name))
@@ -61,21 +60,16 @@ class _Planner:
         common = Counter(map(repr, servers.values())).most_common(1)[0][0]
         self._server = next(server for server in servers.values() if repr(server) == common)
 
-    def run(self, given_names: Mapping[str, str], advance: Callable[[], None]) -> Plan:
-        names = assign_names(self._document.entries, given_names)
-        for unknown in sorted(self._overrides.skills.keys() - set(names.values())):
-            place, message = pointer("overrides.yaml#", "skills", unknown), "There is no skill of this name."
-            self._report.warn(
-                "unused-override", place, message + nearest(unknown, names.values()), "Rename or remove it."
-            )
-        outlines = []
+    def run(self, advance: Callable[[], None]) -> Plan:
+        outlines, retired = [], dict(self._roster.retired)
         for entry in self._document.entries:
             try:
-                outlines.append(self._outline(entry, names[entry.key]))
+                outlines.append(self._outline(entry, self._roster.skills[entry.key]))
             except RecursionError:
                 self._report.skip(
                     entry.key, Problem("too-deep", entry.place, "Its schemas nest too deeply.", "Flatten them.")
                 )
+                retired |= {entry.key: past} if (past := self._roster.skills[entry.key].past) else {}
             advance()
         neighbours = find_neighbours([subject for subject, _ in outlines])
         suppliers = find_suppliers([subject for subject, _ in outlines], self._outputs.schemas)
@@ -95,15 +89,17 @@ class _Planner:
             unservable=unservable_cases(skills, self._language),
             inputs={name: self._examples.keep_valid(schema) for name, schema in inputs.items()},
             outputs={name: _bare(schema) for name, schema in sorted(self._outputs.schemas.items())},
+            retired=retired,
         )
 
     @staticmethod
     def _reached(view: View, roots: list[Any]) -> dict[str, Any]:
         return dict(Definitions(view.schemas).attach({"allOf": roots}).get("$defs", {}))
 
-    def _outline(self, entry: Entry, name: str) -> tuple[Subject, dict[str, Any]]:
-        """All of a skill that does not depend on its neighbours."""
-        effect = self._overrides.skills.get(name, SkillOverride()).effect or effect_of(entry, name)
+    def _outline(self, entry: Entry, identity: Identity) -> tuple[Subject, dict[str, Any]]:
+        """All of a skill that does not depend on its neighbours. Guesses go by its id, so a new name changes none."""
+        name, least = identity.id, self._overrides.effect or "read"
+        effect = self._overrides.of(identity.name).effect or max(effect_of(entry, name), least, key=_EFFECTS.index)
         auth = plan_auth(entry, self._schemes, self._report)
         used = [self._schemes[scheme] for option in auth or () for scheme in option]
         resource = resource_of(entry, name)
@@ -114,14 +110,16 @@ class _Planner:
             signed={(scheme.kind, scheme.name.lower()) for scheme in used},
             resource=" ".join(resource),
             language=self._language,
+            skill=identity,
+            overrides=self._overrides,
         )
         request = self._examples.checked(request, entry.place)
         reply = plan_reply(entry, name, self._document, self._outputs)
         fields, many = self._reply_fields(entry, reply)
         subject = Subject(
             entry,
-            name,
-            namespace_of(entry),
+            identity.name,
+            identity.namespace,
             " ".join(resource),
             effect,
             request,
@@ -132,16 +130,20 @@ class _Planner:
         errors = plan_errors(
             entry, resource, self._resource_label(subject), reads=effect == "read", language=self._language
         )
+        errors = with_kept_codes(errors, identity.past)
         examples = self._examples.plan(request, reply, errors, entry.place, reads=effect == "read")
         return subject, {"auth": auth, "reply": reply, "errors": errors, "examples": examples}
 
     def _skill(
         self, subject: Subject, parts: dict[str, Any], neighbours: list[Subject], suppliers: dict[str, list[str]]
     ) -> Skill:
-        entry, override = subject.entry, self._overrides.skills.get(subject.name, SkillOverride())
+        entry, override = subject.entry, self._overrides.of(subject.name)
+        identity = self._roster.skills[entry.key]
+        given = remember(identity, subject, override, parts["errors"])
+        tags = (entry.operation.tags or ()) if override.tags is None else override.tags
         wording = word(subject, neighbours, override, self._language)
         if not wording.description.endswith(wording.not_for or wording.use_when):
-            place = pointer("overrides.yaml#", "skills", subject.name)
+            place = pointer("overrides.yaml#", "skills", identity.id)
             self._report.warn(
                 "long-override", place, "The description is over its limit and is cut.", "Shorten the text."
             )
@@ -149,16 +151,18 @@ class _Planner:
         if server and self._server and server.url.startswith("/"):  # the operation's own base path, on the usual host
             server = replace(self._server, url=re.sub(r"(?<![:/])/.*|$", "", self._server.url, count=1) + server.url)
         return Skill(
+            id=identity.id,
             name=subject.name,
-            basis=_basis(subject),
+            basis=given.basis,
+            given=given,
             namespace=subject.namespace,
-            version=FIRST_VERSION,
+            version=given.version,
             method=entry.method,
             path=entry.path,
             effect=subject.effect,
             effect_overridden=override.effect is not None,
             wording=wording,
-            tags=[one_line(tag) for tag in entry.operation.tags or ()],
+            tags=list(dict.fromkeys(map(one_line, (*tags, *self._overrides.tags)))),
             triggers=override.triggers,
             owner=override.owner or self._overrides.owner,
             security=Security(permissions=[f"{subject.namespace}:{subject.effect}"], audit=subject.effect != "read"),
@@ -198,13 +202,6 @@ class _Planner:
         ]
         found = re.fullmatch(r"(.+?)[的の]?(编号|编码|単号|单号|番号|(?i:id))", "".join(labels))
         return found[1] if found and CJK.search(found[1]) else ""
-
-
-def _basis(subject: Subject) -> str:
-    operation, schema = subject.entry.operation, subject.request.schema
-    arguments = {name: found["description"] for name, found in schema["properties"].items()}
-    said = [one_line(text or "") for text in (operation.summary, operation.description)]
-    return digest(json.dumps([said, arguments, sorted(schema.get("required", ()))], sort_keys=True))
 
 
 def _bare(schema: Any) -> Any:

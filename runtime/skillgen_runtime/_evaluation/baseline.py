@@ -12,6 +12,7 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from skillgen_runtime import _json
+from skillgen_runtime._evaluation.renames import Renames
 from skillgen_runtime._evaluation.trials import Trial, plan_trials, run_trials
 from skillgen_runtime._package import Package
 from skillgen_runtime._routing.embedder import LEXICAL, Embedder
@@ -87,10 +88,16 @@ def read_baseline(package: Package) -> list[Row] | None:
         content = _json.loads(file.read_bytes())
         if content["format"] > FORMAT:
             raise LoadError(f"{file} has format {content['format']}, from a newer skillgen. Upgrade to read it.")
-        return [Row.model_validate(row) for row in content["requests"]]
+        renames = Renames.of(package)
+        return [_renamed(Row.model_validate(row), renames) for row in content["requests"]]
     except (OSError, ValueError, KeyError, TypeError, ValidationError) as error:
         place = f"{file}:{error.lineno}" if hasattr(error, "lineno") else file
         raise LoadError(f"{place} is damaged. Restore it, or store a new one with `eval --save-baseline`.") from None
+
+
+def _renamed(row: Row, renames: Renames) -> Row:
+    trial = row.trial.model_copy(update={"right": list(map(renames.skill, row.trial.right))})
+    return Row(trial=trial, picks={model: name and renames.skill(name) for model, name in row.picks.items()})
 
 
 def _stored_name(package: Package, model: str) -> str:

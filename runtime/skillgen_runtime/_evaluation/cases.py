@@ -1,12 +1,14 @@
 """Eval cases: the generated and drafted ones in `evals/` and the user's in `custom/`, as JSON Lines."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from skillgen_runtime import _json
+from skillgen_runtime._evaluation.renames import Renames
 from skillgen_runtime._gate import nearest
 from skillgen_runtime._package import Package
 from skillgen_runtime._settings import LoadError
@@ -44,7 +46,21 @@ def read_cases(package: Package) -> dict[Source, list[Case]]:
         "drafted": [file for file in ours if file == drafted],
         "user": _files(package.folder / "custom"),
     }
-    return {source: [case for file in found for case in _read(file, package)] for source, found in files.items()}
+    renames = Renames.of(package)
+    return {source: list(_checked(found, package, renames)) for source, found in files.items()}
+
+
+def outdated_cases(folder: Path, manifest: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    """The place of each of the user's cases that `read_cases` leaves out or trims under this manifest, and why."""
+    renames = Renames(manifest)
+    for file in _files(folder / "custom"):
+        with suppress(LoadError):  # `eval` and the generated tests report it
+            for place, case in _read(file):
+                if renames.is_gone(case.skill):
+                    yield place, f"The package no longer has {case.skill}, so the case is left out."
+                for name in case.arguments:
+                    if case.skill and renames.argument(case.skill, name) is None:
+                        yield place, f"{case.skill} no longer has the argument {name}, so that is left out."
 
 
 def _files(folder: Path) -> list[Path]:
@@ -52,7 +68,7 @@ def _files(folder: Path) -> list[Path]:
     return sorted(found)
 
 
-def _read(file: Path, package: Package) -> Iterator[Case]:
+def _read(file: Path) -> Iterator[tuple[str, Case]]:
     try:
         lines = file.read_bytes().splitlines()
     except OSError as error:
@@ -60,26 +76,43 @@ def _read(file: Path, package: Package) -> Iterator[Case]:
     for number, line in enumerate(lines, 1):
         try:
             text = line.decode("utf-8-sig").strip()
-            if case := _case(_json.loads(text), package) if text else None:
-                yield case
+            if case := _case(_json.loads(text)) if text else None:
+                yield f"{file}:{number}", case
         except (ValueError, RecursionError) as error:
             raise LoadError(f"{file}:{number}: {_cause(error)}") from None
 
 
-def _case(content: Any, package: Package) -> Case | None:
+def _case(content: Any) -> Case | None:
     if isinstance(content, dict) and content.keys() == {"format"}:
         if content["format"] != CASES_FORMAT:
             raise ValueError(f"Format {content['format']!r} is not known to this skillgen. Upgrade it.")
         return None
-    case = Case.model_validate(content)
-    for name in case.right:
-        if name not in package.entries:
-            raise ValueError(f"There is no skill {name!r}.{nearest(name, package.entries)}")
-    known = package.entries[case.skill]["arguments"] if case.skill else {}
-    for name in case.arguments:
-        if name not in known:
-            raise ValueError(f"{case.skill or 'A refusal'} has no argument {name!r}.{nearest(name, known)}")
-    return case
+    return Case.model_validate(content)
+
+
+def _checked(files: list[Path], package: Package, renames: Renames) -> Iterator[Case]:
+    for place, written in (found for file in files for found in _read(file)):
+        if renames.is_gone(written.skill):
+            continue
+        case = _renamed(written, renames)
+        for name in case.right:
+            if name not in package.entries:
+                raise LoadError(f"{place}: There is no skill {name!r}.{nearest(name, package.entries)}")
+        known = package.entries[case.skill]["arguments"] if case.skill else {}
+        for name in case.arguments:
+            if name not in known:
+                raise LoadError(f"{place}: {case.skill or 'A refusal'} has no argument {name!r}.{nearest(name, known)}")
+        yield case
+
+
+def _renamed(case: Case, renames: Renames) -> Case:
+    if not case.skill:
+        return case
+    arguments = {
+        new: value for name, value in case.arguments.items() if (new := renames.argument(case.skill, name)) is not None
+    }
+    also = [renames.skill(name) for name in case.also if not renames.is_gone(name)]
+    return case.model_copy(update={"skill": renames.skill(case.skill), "also": also, "arguments": arguments})
 
 
 def _cause(error: Exception) -> str:

@@ -1,0 +1,75 @@
+"""`skillgen update`."""
+
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from skillgen.cli.output import counted, note, printable, refuse
+from skillgen.cli.progress import progress, show_report
+from skillgen.cli.skills import PackageFolder
+from skillgen.spec.diagnostics import Problem, Report
+
+if TYPE_CHECKING:
+    from skillgen.update import Update
+
+_CHANGES_SHOWN, _FILES_SHOWN = 30, 10
+
+
+def update(
+    package: PackageFolder,
+    spec: Annotated[str | None, typer.Option(help="Read this document, and record it as the source.")] = None,
+    overlay: Annotated[
+        list[str] | None, typer.Option(help="Use these overlays in place of the recorded ones; '' for none.")
+    ] = None,
+    check: Annotated[bool, typer.Option("--check", help="Write nothing, and exit 1 if the package is stale.")] = False,
+    force: Annotated[bool, typer.Option("--force", help="Overwrite generated files that were edited.")] = False,
+    verbose: Annotated[bool, typer.Option("--verbose", help="Show every warning and change.")] = False,
+) -> None:
+    """Generate a package again from its recorded document and options, keeping your edits."""
+    from contextlib import ExitStack
+
+    from skillgen.update import prepare_update
+
+    report, overlays = Report(), None if overlay is None else list(filter(None, overlay))
+    try:
+        with ExitStack() as stack:
+            with progress() as stage:
+                prepared = prepare_update(
+                    package, spec=spec, overlays=overlays, force=force, report=report, stage=stage
+                )
+                found = stack.enter_context(prepared)
+            inside = Path.cwd().is_relative_to(package.resolve())
+            if not check:
+                found.install()
+    except Problem as problem:
+        refuse("\n".join(map(str, (*report.errors, problem))))
+    show_report(report, verbose=verbose)
+    typer.echo(_summary(found, check=check, verbose=verbose))
+    if inside and found.files and not check:
+        note('The folder was replaced as a whole. Run `cd "$PWD"` to see the new one.')
+    raise typer.Exit(check and bool(found.files))
+
+
+def _summary(found: "Update", *, check: bool, verbose: bool) -> str:
+    from skillgen.changes.model import SEVERITIES, grouped
+
+    if not found.files:
+        return f"{found.package} is up to date."
+    groups = grouped(found.changes)
+    lines = []
+    for message, changes in groups if verbose else groups[:_CHANGES_SHOWN]:
+        more = f" and {len(changes) - 1:,} more" if changes[1:] else ""
+        lines.append(printable(f"{changes[0].severity:<9} {changes[0].skill}{more}: {message}"))
+    if len(lines) < len(groups):
+        lines.append(f"... and {len(groups) - len(lines):,} more; --verbose shows them.")
+    severities = Counter(changes[0].severity for _, changes in groups)
+    kinds = ", ".join(f"{severities[one]:,} {one}" for one in SEVERITIES if severities[one])
+    files = counted(len(found.files), "file")
+    if len(found.files) <= _FILES_SHOWN and not groups:
+        files += f" ({', '.join(found.files)})"
+    ending = f" Changes: {kinds}." if kinds else ""
+    if check:
+        return "\n".join([*lines, f"{found.package} is stale: {files} would change.{ending} Run `skillgen update`."])
+    return "\n".join([*lines, f"Updated {files} in {found.package}.{ending}"])

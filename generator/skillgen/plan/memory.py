@@ -1,0 +1,62 @@
+"""What a skill keeps from the last generation, and what it leaves for the next."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import replace
+
+from skillgen.plan.descriptions import Subject
+from skillgen.plan.history import Given, place_of, signature_of
+from skillgen.plan.overrides import SkillOverride
+from skillgen.plan.roster import Identity
+from skillgen.plan.text import one_line
+from skillgen.plan.words import digest
+from skillgen_runtime.v1 import Failure
+
+FIRST_VERSION = "1.0.0"
+
+
+def with_kept_codes(errors: dict[int, Failure], past: Given | None) -> dict[int, Failure]:
+    """Only "not found" is named after the resource. The other codes follow from the status and the effect."""
+    codes = (code for code in past.error_codes.values() if code.endswith("NOT_FOUND")) if past else iter(())
+    kept = next(codes, None)
+    return {
+        status: replace(error, code=kept) if kept and error.code.endswith("NOT_FOUND") else error
+        for status, error in errors.items()
+    }
+
+
+def remember(identity: Identity, subject: Subject, override: SkillOverride, errors: Mapping[int, Failure]) -> Given:
+    past, request, basis = identity.past, subject.request, _basis(subject)
+    earlier = {*past.arguments, *past.renamed_arguments.values(), *past.former_arguments} if past else set()
+    return Given(
+        name=identity.name,
+        first_name="" if identity.id == identity.name else identity.id,
+        namespace=identity.namespace,
+        first_namespace="" if identity.first_namespace == identity.namespace else identity.first_namespace,
+        version=(past and past.version) or FIRST_VERSION,
+        effect=subject.effect,
+        effect_overridden=override.effect is not None,
+        error_codes={str(status): error.code for status, error in errors.items()},
+        arguments={request.first_names[n]: place_of(arg.location, arg.name) for n, arg in request.arguments.items()},
+        renamed_arguments={first: name for name, first in request.first_names.items() if name != first},
+        former_arguments=sorted(earlier - {*request.first_names, *request.first_names.values()}),
+        signature=signature_of(subject.entry),
+        basis=basis,
+        written_for=_written_for(override.wording_digest(), past, basis),
+    )
+
+
+def _written_for(wording: str, past: Given | None, basis: str) -> tuple[str, str] | None:
+    """New wording was written beside the package as it stood, so for the text before this generation."""
+    if not wording:
+        return None
+    if past and past.written_for and past.written_for[0] == wording:
+        return past.written_for
+    return wording, (past and past.basis) or basis
+
+
+def _basis(subject: Subject) -> str:
+    operation, request = subject.entry.operation, subject.request
+    said = [one_line(text or "") for text in (operation.summary, operation.description)]
+    required = sorted(request.first_names[name] for name in request.schema.get("required", ()))
+    return digest(json.dumps([said, request.said, required], sort_keys=True))

@@ -1,0 +1,144 @@
+"""A package as it would be now, from its recorded source and options, beside the package as it is."""
+
+import re
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from skillgen.changes.model import Change
+from skillgen.emit.contents import Contents, check_ours
+from skillgen.emit.manifest import FILE_NAME, Manifest, Options, read_manifest
+from skillgen.emit.writer import recover, write_copy, write_package
+from skillgen.generate import Stage, open_generation, read_request
+from skillgen.plan.model import Plan
+from skillgen.spec.diagnostics import Diagnostic, Problem, Report
+from skillgen.spec.load import public_url, read_file
+from skillgen.spec.normalise import Document
+from skillgen.spec.parse import parse
+from skillgen_runtime._evaluation.cases import outdated_cases
+
+_STALE = ("stale-override", "unused-override", "stale-draft", "unused-draft", "stale-case", "overlay-no-match")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Update:
+    """`files` is empty when the package is up to date. `spec` is where the document was read, less any credential."""
+
+    package: Path
+    spec: str
+    plan: Plan
+    changes: list[Change]
+    files: list[str]
+    stale: list[Diagnostic]
+    skipped: list[Diagnostic]
+    previous: Manifest
+    contents: Contents
+    scratch: Path
+
+    @property
+    def versions(self) -> dict[str, tuple[str, str]]:
+        """The old and new version of each skill whose version moves."""
+        before = {given.id: given.version for given in self.previous.skills.values()}
+        pairs = {skill.name: (before.get(skill.id, skill.version), skill.version) for skill in self.plan.skills}
+        return {name: pair for name, pair in pairs.items() if pair[0] != pair[1]}
+
+    @cached_property
+    def built(self) -> Path:
+        """The whole new package, the user's files included, in a temporary folder."""
+        target = self.scratch / self.package.resolve().name
+        write_copy(target, self.package, self.contents, self.previous)
+        return target
+
+    def install(self) -> None:
+        write_package(self.package, self.contents, self.previous)
+
+
+@contextmanager
+def prepare_update(
+    package: Path,
+    *,
+    spec: str | None = None,
+    overlays: Sequence[str] | None = None,
+    force: bool = False,
+    report: Report,
+    stage: Stage,
+) -> Iterator[Update]:
+    """`spec` and `overlays` take the place of the recorded ones. Raises Problem, and writes nothing to the package."""
+    recover(package)
+    previous = read_manifest(package) or _no_manifest(package)
+    if not force:
+        check_ours(package, previous)
+    given: dict[str, Any] = {"spec": spec, "spec_is_partial": False} if spec is not None else {}
+    given |= {"overlays": list(overlays)} if overlays is not None else {}
+    request = previous.options.located(package).model_copy(update=given)
+    stage("Reading")
+    source, document = _read(request, report, recorded=spec is None)
+    options = request.recorded(package)
+    options = options.model_copy(update={"spec_is_partial": options.spec_is_partial or request.spec_is_partial})
+    generation = open_generation(package, _name(package, previous), source, document, options, previous, report)
+    plan = generation.plan(stage)
+    if not force:
+        _check_none_lost(plan, previous, report)
+    built = generation.build(plan, stage)
+    for place, cause in outdated_cases(package, built.contents.manifest.model_dump()):
+        report.warn("stale-case", place, cause, "Mend or remove the case.")
+    with tempfile.TemporaryDirectory(prefix="skillgen-") as scratch:
+        yield Update(
+            package=package,
+            spec=public_url(request.spec) if "://" in request.spec else request.spec,
+            plan=built.plan,
+            changes=built.changes,
+            files=built.contents.differences(package, previous),
+            stale=[warning for warning in report.warnings if warning.code in _STALE],
+            skipped=report.errors,
+            previous=previous,
+            contents=built.contents,
+            scratch=Path(scratch),
+        )
+
+
+def _no_manifest(package: Path) -> Manifest:
+    file = package / FILE_NAME
+    if not file.is_file():
+        inside = " or ".join(sorted(str(found.parent) for found in package.glob(f"*/{FILE_NAME}")))
+        remedy = f"Did you mean {inside}?" if inside else "Give a folder that `skillgen from-openapi` wrote."
+        raise Problem("not-ours", package, f"This is not a skill package: it has no {FILE_NAME}.", remedy)
+    parse(read_file(file, str(file)), str(file))  # names the cause, such as conflict markers
+    raise Problem("not-ours", file, "The manifest is damaged, or not skillgen's.", "Restore it from version control.")
+
+
+def _name(package: Path, previous: Manifest) -> str:
+    """The folder may have been renamed, but the name of the generated test module has not."""
+    found = (re.fullmatch(r"tests/test_([A-Za-z]\w*)_skills\.py", name, re.ASCII) for name in previous.files)
+    return next((match[1] for match in found if match), package.resolve().name)
+
+
+def _read(request: Options, report: Report, *, recorded: bool) -> tuple[dict[str, Any], Document]:
+    partial = "The address had a login or a query, which is not recorded."
+    try:
+        read = read_request(request, report)
+    except Problem as problem:
+        cause = problem.diagnostic
+        if recorded and cause.code == "unreadable" and cause.place in (request.spec, public_url(request.spec)):
+            remedy = (
+                f"{partial} Give it whole with --spec." if request.spec_is_partial else "If it has moved, give --spec."
+            )
+            raise Problem(cause.code, cause.place, cause.message, remedy) from None
+        raise
+    if request.spec_is_partial:
+        report.warn("partial-url", request.spec, partial, "If that chooses the document, give it whole with --spec.")
+    return read
+
+
+def _check_none_lost(plan: Plan, previous: Manifest, report: Report) -> None:
+    """A slip in the new document must not pass for the removal of an operation."""
+    for key in sorted(previous.skills.keys() & plan.retired.keys()):
+        path = key.partition(" ")[2]
+        skipped = (f"Skipped {key}.", f"Skipped {path}.")
+        if any(error.message.startswith(tuple(f"{text} " for text in skipped)) for error in report.errors):
+            message = f"The skill {previous.skills[key].name} would be lost, since its operation can no longer be read."
+            raise Problem("lost-skill", key, message, "Mend the document or add an overlay; --force lets the skill go.")
