@@ -4,27 +4,33 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from skillgen.changes.contract import Contract, Contracts
-from skillgen.changes.endpoints import Finding, address_changes, error_changes, security_changes, wire_changes
-from skillgen.changes.model import Change, ordered
+from skillgen.changes.endpoints import address_changes, error_changes, security_changes, wire_changes
+from skillgen.changes.model import Change, Finding, ordered
+from skillgen.changes.replies import reply_changes
+from skillgen.changes.schemas import Schemas
 from skillgen.changes.words import listed, reworded, shown
 from skillgen.spec.diagnostics import printable
+from skillgen_runtime._schema import Schema
 
 
 def compare(old: Contracts, new: Contracts) -> list[Change]:
     """Most severe first, and then by skill."""
     changes = []
+    inputs, outputs = Schemas(old.inputs, new.inputs, request=True), Schemas(old.outputs, new.outputs, request=False)
     for key in old.skills.keys() - new.skills.keys():
         gone = old.skills[key]
         message = f"The {'deprecated ' * gone.deprecated}operation is gone, and with it the skill {gone.name}."
         changes.append(Change(gone.operation, gone.name, "breaking", "operation-removed", message))
     for key, skill in new.skills.items():
         if key not in old.skills:
-            changes += [Change(skill.operation, skill.name, *found) for found in _added(skill, old)]
+            changes.append(Change(skill.operation, skill.name, *_added(skill)))
             continue
         before = old.skills[key]
         names = _argument_names(before, skill)
         findings = (
             *_own_changes(before, skill, names),
+            *inputs.changes(_renamed(before.schema, names), skill.schema),
+            *reply_changes(before, skill, outputs),
             *address_changes(before, skill),
             *security_changes(before, skill, old.schemes, new.schemes),
             *wire_changes(before, skill, names),
@@ -34,11 +40,19 @@ def compare(old: Contracts, new: Contracts) -> list[Change]:
     return ordered(replace(one, message=printable(one.message), shared=printable(one.shared)) for one in changes)
 
 
-def _added(skill: Contract, old: Contracts) -> Iterator[Finding]:
+def _added(skill: Contract) -> Finding:
+    message = f"New {skill.effect} skill {skill.name}."
     if skill.effect == "destructive":
-        yield "review", "destructive-added", f"New destructive skill {skill.name}.", "", skill.description
-    else:
-        yield "additive", "operation-added", f"New {skill.effect} skill {skill.name}.", "", skill.description
+        return Finding("review", "destructive-added", message, after=skill.description)
+    return Finding("additive", "operation-added", message, after=skill.description)
+
+
+def _renamed(schema: Schema, names: dict[str, str]) -> Schema:
+    """The old arguments under their new names, so that a rename is not also a removal and an addition."""
+    found = {"properties": {names.get(name, name): inner for name, inner in schema["properties"].items()}}
+    return (
+        schema | found | ({"required": [names.get(n, n) for n in schema["required"]]} if "required" in schema else {})
+    )
 
 
 def _argument_names(old: Contract, new: Contract) -> dict[str, str]:
@@ -53,27 +67,29 @@ def _argument_names(old: Contract, new: Contract) -> dict[str, str]:
 
 def _own_changes(old: Contract, new: Contract, names: dict[str, str]) -> Iterator[Finding]:
     if old.name != new.name:
-        yield "breaking", "skill-renamed", f"The skill {old.name} is now called {new.name}."
+        yield Finding("breaking", "skill-renamed", f"The skill {old.name} is now called {new.name}.")
     if old.namespace != new.namespace:
         message = f"The skill moves from the namespace {old.namespace} to {new.namespace}, and so does its module."
-        yield "breaking", "namespace-changed", message
+        yield Finding("breaking", "namespace-changed", message)
     for was, name in sorted(names.items()):
         if was != name:
-            yield "breaking", "argument-renamed", f"Argument {was} is now called {name}."
+            yield Finding("breaking", "argument-renamed", f"Argument {was} is now called {name}.")
     if old.effect != new.effect:
-        yield "review", "effect-changed", f"The effect is now {new.effect}; it was {old.effect}."
+        yield Finding("review", "effect-changed", f"The effect is now {new.effect}; it was {old.effect}.")
     if new.deprecated and not old.deprecated:
-        yield "review", "operation-deprecated", "The operation is deprecated."
+        yield Finding("review", "operation-deprecated", "The operation is deprecated.")
     if old.deprecated and not new.deprecated:
-        yield "additive", "operation-undeprecated", "The operation is no longer deprecated."
+        yield Finding("additive", "operation-undeprecated", "The operation is no longer deprecated.")
     if old.description != new.description:
         message = f"The description changed: {reworded(old.description, new.description)}."
-        yield "review", "description-changed", message, old.description, new.description
+        yield Finding("review", "description-changed", message, old.description, new.description)
     if set(old.triggers) != set(new.triggers):
         now, was = (listed(map(shown, one.triggers)) or "none" for one in (new, old))
-        yield "review", "triggers-changed", f"Its triggers are {now}; they were {was}."
+        yield Finding("review", "triggers-changed", f"Its triggers are {now}; they were {was}.")
     if set(old.tags) != set(new.tags):
         now, was = (listed(map(shown, one.tags)) or "none" for one in (new, old))
-        yield "cosmetic", "tags-changed", f"Its tags are {now}; they were {was}."
+        yield Finding("cosmetic", "tags-changed", f"Its tags are {now}; they were {was}.")
     if old.owner != new.owner:
-        yield "cosmetic", "owner-changed", f"Its owner is {new.owner or 'nobody'}; it was {old.owner or 'nobody'}."
+        yield Finding(
+            "cosmetic", "owner-changed", f"Its owner is {new.owner or 'nobody'}; it was {old.owner or 'nobody'}."
+        )

@@ -7,12 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from skillgen.changes.declarations import declared
-from skillgen.plan.model import Plan, Skill
+from skillgen.plan.history import History
+from skillgen.plan.model import Plan
 from skillgen_runtime._schema import Schema
 from skillgen_runtime.v1 import Arg, Body, Failure, Scheme, Server
-
-FILE_NAME = "ids.json"
-FORMAT = 1
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,7 +33,9 @@ class Contract:
     auth: Sequence[Mapping[str, Sequence[str]]] | None
     accept: str | None
     replies: Mapping[str, str | None]
+    output: str | None  # the runtime's model for a reply that has no schema
     errors: Mapping[int, Failure]
+    user_messages: Mapping[str, str]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,13 +48,9 @@ class Contracts:
     outputs: Mapping[str, Schema]
 
 
-def _id(skill: Skill) -> str:
-    return str(getattr(skill, "id", skill.operation))
-
-
 def contracts_of(plan: Plan) -> Contracts:
     skills = {
-        _id(skill): Contract(
+        skill.id: Contract(
             name=skill.name,
             namespace=skill.namespace,
             operation=skill.operation,
@@ -71,7 +67,9 @@ def contracts_of(plan: Plan) -> Contracts:
             auth=skill.auth,
             accept=skill.reply.accept,
             replies=skill.reply.schemas,
+            output=None if any(skill.reply.schemas.values()) else skill.reply.output,
             errors=skill.errors,
+            user_messages=skill.user_messages,
         )
         for skill in plan.skills
     }
@@ -79,9 +77,8 @@ def contracts_of(plan: Plan) -> Contracts:
 
 
 def contract_files(plan: Plan) -> dict[str, str]:
-    """The skill modules declare everything else."""
-    ids = {skill.name: _id(skill) for skill in plan.skills}
-    return {FILE_NAME: json.dumps({"format": FORMAT, "ids": ids}, ensure_ascii=False, indent=2, sort_keys=True) + "\n"}
+    """None is needed: the catalog, the manifest and the modules declare it all."""
+    return {}
 
 
 def read_contracts(package: Path) -> Contracts | None:
@@ -91,7 +88,8 @@ def read_contracts(package: Path) -> Contracts | None:
         return json.loads((package / name).read_bytes())
 
     try:
-        api, routing, ids = declared(package / "_api.py", "API"), read("routing.json")["skills"], read(FILE_NAME)["ids"]
+        api, routing = declared(package / "_api.py", "API"), read("routing.json")["skills"]
+        ids = {given.name: given.id for given in History.model_validate(read("manifest.json")).skills.values()}
         skills = {
             ids[entry["name"]]: _read_skill(package, entry, api["server"], routing[entry["name"]]["deprecated"])
             for entry in read("catalog.json")["skills"]
@@ -120,5 +118,7 @@ def _read_skill(package: Path, entry: Mapping[str, Any], server: Server | None, 
         auth=endpoint.get("auth"),
         accept=endpoint.get("accept"),
         replies=endpoint.get("replies", {}),
+        output=None if any(endpoint.get("replies", {}).values()) else skill["Output"],
         errors=endpoint.get("errors", {}),
+        user_messages=skill.get("user_messages", {}),
     )

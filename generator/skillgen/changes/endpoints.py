@@ -5,13 +5,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from skillgen.changes.contract import Contract
-from skillgen.changes.model import Severity
+from skillgen.changes.model import Finding
 from skillgen.changes.words import listed, reworded, shown
 from skillgen_runtime._outcomes import code_for
 from skillgen_runtime.v1 import Arg, Body, Part, Scheme, Server, Xml
-
-Finding = tuple[Severity, str, str] | tuple[Severity, str, str, str, str]
-"""A severity, a kind and a message, and for a change of text the text before and after."""
 
 _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 
@@ -19,25 +16,25 @@ _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 def address_changes(old: Contract, new: Contract) -> Iterator[Finding]:
     (was, before), (now, after) = _address(old.server), _address(new.server)
     if was != now:
-        yield "review", "host-changed", f"Calls go to {after}; they went to {before}.", before, after
+        yield Finding("review", "host-changed", f"Calls go to {after}; they went to {before}.", before, after)
     elif _route(old, before) != _route(new, after) and before != after:
-        yield "review", "base-path-changed", f"Calls go to {after}; they went to {before}.", before, after
+        yield Finding("review", "base-path-changed", f"Calls go to {after}; they went to {before}.", before, after)
     if _route(old, "") != _route(new, "") and _route(old, before) != _route(new, after):
-        yield "review", "operation-moved", f"The skill now calls {new.operation}; it called {old.operation}."
+        yield Finding("review", "operation-moved", f"The skill now calls {new.operation}; it called {old.operation}.")
     elif old.operation != new.operation:
-        yield "cosmetic", "path-respelled", f"The path was written {old.operation}. The same request is sent."
+        yield Finding("cosmetic", "path-respelled", f"The path was written {old.operation}. The same request is sent.")
     if not (old.server and new.server):
         return
     for name in sorted(old.server.variables):
         choices, left = old.server.choices.get(name), new.server.choices.get(name)
         if name not in new.server.variables:
-            yield "review", "server-variable-changed", f"The server variable {name} is gone."
+            yield Finding("review", "server-variable-changed", f"The server variable {name} is gone.")
         elif left and (not choices or set(choices) - set(left)):
             allowed = f"{listed(map(shown, left), 'or')}; it was {listed(map(shown, choices or ()), 'or') or 'free'}"
-            yield "breaking", "server-variable-narrowed", f"The server variable {name} must be {allowed}."
+            yield Finding("breaking", "server-variable-narrowed", f"The server variable {name} must be {allowed}.")
         elif choices and set(choices) != set(left or ()):
             added = listed(shown(value) for value in left or () if value not in choices) or "any value"
-            yield "review", "server-variable-changed", f"The server variable {name} now also takes {added}."
+            yield Finding("review", "server-variable-changed", f"The server variable {name} now also takes {added}.")
 
 
 def _address(server: Server | None) -> tuple[str, str]:
@@ -63,7 +60,7 @@ def security_changes(
     if before != after:
         only_more = set(before) < set(after) and old.auth and "no credential" not in set(after) - set(before)
         kind = "security-option-added" if only_more else "security-changed"
-        yield "review", kind, f"It signs in with {'; or '.join(after)}. It used {'; or '.join(before)}."
+        yield Finding("review", kind, f"It signs in with {'; or '.join(after)}. It used {'; or '.join(before)}.")
 
 
 def _ways(contract: Contract, schemes: Mapping[str, Scheme]) -> list[str]:
@@ -84,16 +81,20 @@ def wire_changes(old: Contract, new: Contract, names: Mapping[str, str]) -> Iter
     for was, name in sorted(names.items()):
         before, after = old.arguments[was], new.arguments[name]
         if _home(before) != _home(after):
-            yield "review", "argument-moved", f"Argument {name} is sent as {_home(after)}; it was {_home(before)}."
+            yield Finding(
+                "review", "argument-moved", f"Argument {name} is sent as {_home(after)}; it was {_home(before)}."
+            )
         elif (style := _style(after, new.schema["properties"][name])) != (
             earlier := _style(before, new.schema["properties"][name])
         ):
-            yield "review", "encoding-changed", f"Argument {name} is written with {style}; it had {earlier}."
+            yield Finding("review", "encoding-changed", f"Argument {name} is written with {style}; it had {earlier}.")
     if old.body and new.body:
         yield from _body_changes(old.body, new.body, old, new)
     if (old.accept or "") != (new.accept or "") and _types(old.accept) != _types(new.accept):
         usual = "the usual type"
-        yield "review", "reply-type-changed", f"It asks for {new.accept or usual}; it asked for {old.accept or usual}."
+        yield Finding(
+            "review", "reply-type-changed", f"It asks for {new.accept or usual}; it asked for {old.accept or usual}."
+        )
 
 
 def _types(accept: str | None) -> set[str]:
@@ -128,7 +129,7 @@ def _style(one: Arg | Part, schema: Mapping[str, object]) -> str:
 def _body_changes(before: Body, after: Body, old: Contract, new: Contract) -> Iterator[Finding]:
     if before.content_type.lower() != after.content_type.lower():
         message = f"The body is sent as {after.content_type}; it was {before.content_type}."
-        yield "review", "media-type-changed", message
+        yield Finding("review", "media-type-changed", message)
         return
     fields = [{arg.name: name for name, arg in one.arguments.items() if arg.location == "body"} for one in (old, new)]
     for key in sorted(before.parts.keys() | after.parts.keys()):
@@ -136,12 +137,14 @@ def _body_changes(before: Body, after: Body, old: Contract, new: Contract) -> It
             schema = new.schema["properties"][fields[1][key]] if key in fields[1] else {}
             was, now = (_style(body.parts.get(key, Part()), schema) for body in (before, after))
             if was != now:
-                yield "review", "encoding-changed", f"The body field {key} is written with {now}; it had {was}."
+                yield Finding(
+                    "review", "encoding-changed", f"The body field {key} is written with {now}; it had {was}."
+                )
     if _xml_differs(before.xml or Xml(), after.xml or Xml()):
-        yield "review", "encoding-changed", "The XML body has other element names, attributes or order."
+        yield Finding("review", "encoding-changed", "The XML body has other element names, attributes or order.")
     if before.required != after.required and old.schema.get("required") == new.schema.get("required"):
         now = "required, and is sent even when empty" if after.required else "optional"
-        yield "review" if after.required else "additive", "body-requirement-changed", f"The body is now {now}."
+        yield Finding("review" if after.required else "additive", "body-requirement-changed", f"The body is now {now}.")
 
 
 def _xml_differs(old: Xml, new: Xml) -> bool:
@@ -164,12 +167,14 @@ def error_changes(old: Contract, new: Contract) -> Iterator[Finding]:
             for found, one in ((before, old), (after, new))
         )
         if was != now and before:
-            yield "breaking", "error-code-changed", f"Status {status} now gives the error code {now}; it gave {was}."
+            yield Finding(
+                "breaking", "error-code-changed", f"Status {status} now gives the error code {now}; it gave {was}."
+            )
         elif not before:
             meaning = f": {shown(after.meaning, 220)}" if after and after.meaning else ""
-            yield "additive", "error-added", f"Status {status} is now a declared error, {now}{meaning}."
+            yield Finding("additive", "error-added", f"Status {status} is now a declared error, {now}{meaning}.")
         elif not after:
-            yield "cosmetic", "error-removed", f"Status {status} is no longer declared. It still gives {now}."
+            yield Finding("cosmetic", "error-removed", f"Status {status} is no longer declared. It still gives {now}.")
         else:
             for what, text, fresh in (
                 ("hint", before.meaning, after.meaning),
@@ -177,4 +182,9 @@ def error_changes(old: Contract, new: Contract) -> Iterator[Finding]:
             ):
                 if text != fresh:
                     message = f"The {what} for status {status} changed: {reworded(text, fresh)}."
-                    yield "review" if fresh else "cosmetic", "error-text-changed", message, text, fresh
+                    yield Finding("review" if fresh else "cosmetic", "error-text-changed", message, text, fresh)
+    for code in sorted(old.user_messages.keys() | new.user_messages.keys()):
+        text, fresh = old.user_messages.get(code, ""), new.user_messages.get(code, "")
+        if text != fresh:
+            message = f"The user message for {code} changed: {reworded(text, fresh)}."
+            yield Finding("review", "error-text-changed", message, text, fresh)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from skillgen.changes.model import Change
 
-_WORDING = {"description-changed", "argument-text-changed", "error-text-changed", "triggers-changed"}
+_WORDING = {"description-changed", "input-text-changed", "error-text-changed", "triggers-changed"}
 _NO_STEP = {"operation-added", "destructive-added", "document-changed"}
 
 

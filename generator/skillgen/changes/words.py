@@ -1,13 +1,18 @@
-"""Values and places as they stand in a message: short, on one line, and with nothing that a terminal would act on."""
+"""Values and texts as they stand in a message: short, on one line, and with nothing that a terminal would act on."""
 
 import json
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable
+from difflib import SequenceMatcher
+from os.path import commonprefix
 from typing import Any
 
 from skillgen.plan.text import clip
 from skillgen.spec.diagnostics import printable
 
 _MOST_LISTED = 8
+_AROUND = 3  # words
+_SENTENCE_END = re.compile(r"(?<=[.!?]) +|(?<=[。！？])(?=.)")
 
 
 def shown(value: Any, most: int = 80) -> str:
@@ -21,24 +26,23 @@ def listed(words: Iterable[str], last: str = "and") -> str:
     return f"{', '.join(found[:-1])} {last} {found[-1]}" if len(found) > 1 else "".join(found)
 
 
-def place(steps: Sequence[str]) -> str:
-    """Steps are written as they join: `.name`, `[]`, `.*` or `(type=card)`."""
-    return "".join(steps).removeprefix(".")
+def reworded(before: str, after: str) -> str:
+    """The sentences that changed, and of those only the words around the change."""
+    old, new = (_SENTENCE_END.split(text) if text else [] for text in (before, after))
+    edits = [edit for edit in SequenceMatcher(None, old, new).get_opcodes() if edit[0] != "equal"]
+    said = [_edit(" ".join(old[a:b]).split(), " ".join(new[c:d]).split()) for _, a, b, c, d in edits]
+    return "; ".join(said[:3]) + ("; and more" if said[3:] else "")
 
 
-def reworded(before: str, after: str, most: int = 120) -> str:
-    """The part of a text that changed."""
-    old, new = before.split(), after.split()
-    start = next(
-        (n for n, pair in enumerate(zip(old, new, strict=False)) if pair[0] != pair[1]), min(len(old), len(new))
-    )
-    end = 0
-    while end < min(len(old), len(new)) - start and old[-1 - end] == new[-1 - end]:
-        end += 1
+def _edit(old: list[str], new: list[str]) -> str:
+    if not old or not new:
+        return f"{'adds' if new else 'drops'} {_quoted(' '.join(old + new))}"
+    start = len(commonprefix([old, new]))
+    end = len(commonprefix([old[start:][::-1], new[start:][::-1]]))
+    start, end = max(0, start - _AROUND), max(0, end - _AROUND)
+    was, now = ("…" * bool(start) + " ".join(one[start : len(one) - end]) + "…" * bool(end) for one in (old, new))
+    return f"{_quoted(was)} is now {_quoted(now)}"
 
-    def cut(words: list[str], around: int) -> str:
-        return shown(clip(" ".join(words[max(0, start - around) : len(words) - end + around]), most), most + 20)
 
-    if len(old) == start + end:
-        return f"adds {cut(new, 0)}"
-    return f"drops {cut(old, 0)}" if len(new) == start + end else f"{cut(old, 2)} is now {cut(new, 2)}"
+def _quoted(text: str) -> str:
+    return f'"{printable(clip(text, 160))}"'

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from skillgen.cli import draft, evaluate, from_openapi, judge, route, skills, update
+from skillgen.cli import diff, draft, evaluate, from_openapi, judge, route, skills, update
 
 app = typer.Typer(
     help="Turn an OpenAPI document into typed, tested skills that an agent can call safely.",
@@ -16,6 +16,7 @@ app = typer.Typer(
 app.command("from-openapi")(from_openapi.from_openapi)
 app.command("draft")(draft.draft)
 app.command("update")(update.update)
+app.command("diff")(diff.diff)
 app.command("list")(skills.list_skills)
 app.command("show")(skills.show)
 app.command("call")(skills.call)
