@@ -68,7 +68,11 @@ def test_test_requests_stay_out_of_the_index_and_become_cases_and_tests(shop_cop
     assert json.loads(cli("eval", shop_copy, "--json").stdout)["groups"]["drafted"]["overall"]["cases"] == 4
     assert not failing_tests(shop_copy, "cancel_order")
     edit(shop_copy / "evals/drafted.jsonl", '{"order_id": "ORD-1003"}', '{"order_id": 7}')
-    edit(shop_copy / "evals/drafted.jsonl", "nah, scrap the order I just did", "coupon stock shipping catalog refund")
+    edit(
+        shop_copy / "evals/drafted.jsonl",
+        "nah, scrap the order I just did",
+        "is the coupon valid for that product in stock",
+    )
     assert len(failing_tests(shop_copy, "cancel_order")) == 2
 
 
@@ -181,7 +185,7 @@ def test_the_models_own_check_can_strike_a_draft_out(shop_copy, server):
 
 
 def test_a_text_that_takes_a_neighbours_request_is_taken_out(shop_copy, server):
-    case = {"request": "order status of that purchase before it goes out", "skill": "query_order"}
+    case = {"request": "look at the order for that purchase before it goes out", "skill": "query_order"}
     write(shop_copy / "custom/own.jsonl", case)
     assert cli("eval", shop_copy, "--save-baseline").exit_code == 0
     with load(shop_copy) as skills:

@@ -313,6 +313,7 @@ def test_the_skills_examples_are_what_it_does(server):
         ({}, Reply(401), "failed", "MODEL_UNUSABLE"),
         ({}, Reply(400), "failed", "REQUEST_REJECTED"),
         ({}, Reply(429, headers={"Retry-After": "0"}), "retryable", "MODEL_UNAVAILABLE"),
+        ({}, Reply(429, headers={"Retry-After": "600"}), "retryable", "MODEL_UNAVAILABLE"),
         ({"scenario": "poetry"}, SPAM, "failed", "INVALID_ARGUMENTS"),
         ({"content": "a" * 20_001}, SPAM, "failed", "INVALID_ARGUMENTS"),
         ({"intents": {"track": ""}}, SPAM, "failed", "INVALID_ARGUMENTS"),

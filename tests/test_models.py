@@ -39,7 +39,7 @@ def provider(request):
 @pytest.fixture(autouse=True)
 def hosted(monkeypatch, other_server):
     """Stands in for the providers' own hosts, so that no test can reach a real one."""
-    for name in (*KEYS.values(), "GOOGLE_API_KEY", "SKILLGEN_LLM_KEY"):
+    for name in (*KEYS.values(), "GOOGLE_API_KEY", "SKILLGEN_LLM_KEY", "SKILLGEN_LLM_TIMEOUT"):
         monkeypatch.delenv(name, raising=False)
     for name in HOSTS:
         monkeypatch.setenv(name, other_server.url)
@@ -154,12 +154,13 @@ def test_nested_models_literals_nulls_and_defaults_are_sent_as_providers_accept_
     check_schema(server.only)
 
 
-def test_every_command_sends_schemas_that_providers_accept(provider, server, shop_copy):
+def test_every_command_sends_schemas_that_providers_accept(provider, server, shop_copy, tmp_path, monkeypatch):
+    monkeypatch.setenv("SKILLGEN_CACHE", str(tmp_path / "cache"))
     for command in (
         ["judge", CONTENT],
         ["judge", CONTENT, "--scenario", "intent_classification", "--intent", "track"],
         ["route", shop_copy, "where is order ORD-1001"],
-        ["draft", shop_copy, "--include", "query_order"],
+        ["draft", shop_copy, "--skill", "query_order"],
     ):
         server.answer(speaking("Nothing."))
         cli(*command, "--llm", f"{provider}/m", "--llm-url", server.url)
@@ -288,6 +289,22 @@ def test_a_silent_server_times_out(provider, server):
     assert "no answer in 0.2 seconds" in failure(f"{provider}/m", server.url, timeout=0.2)
 
 
+@pytest.mark.parametrize(("seconds", "message"), [("0.2", "no answer in 0.2"), ("soon", "a number"), ("0", "a number")])
+def test_the_environment_sets_the_timeout(server, monkeypatch, seconds, message):
+    monkeypatch.setenv("SKILLGEN_LLM_TIMEOUT", seconds)
+    server.answer(STALL)
+    said = failure("m", server.url)
+    assert message in said and "SKILLGEN_LLM_TIMEOUT" in said
+
+
+def test_a_server_without_structured_output_gets_the_schema_in_the_prompt(server):
+    good, refusal = speaking(f"```json\n{json.dumps(GOOD)}\n```"), error(400, "This response_format is unavailable")
+    server.answer(lambda seen: refusal if b"response_format" in seen.body else good(seen))
+    judging = Judge(LanguageModel("m", url=server.url))
+    assert [judging.judge(CONTENT, "content_review").verdict for _ in range(2)] == ["valid", "valid"]
+    assert len(server.seen) == 3 and '"maxItems"' in json.loads(server.seen[2].body)["messages"][0]["content"]
+
+
 @pytest.mark.parametrize(
     ("busy", "wait"),
     [(error(429, retry_after="7"), 7), (error(429, "retryDelay: 9s"), 9), (error(503), 0.25), (DROP, 0.25)],
@@ -342,7 +359,7 @@ def test_nothing_of_a_providers_settings_reaches_another_server(provider, server
         monkeypatch.setenv("SKILLGEN_LLM_KEY", own_key)
     server.answer(speaking(GOOD))
     assert judge(f"{provider}/m", server.url).verdict == "valid"
-    assert "private" not in f"{server.only.target} {server.only.headers} {server.only.body}"
+    assert "private-" not in f"{server.only.target} {server.only.headers} {server.only.body}"
     assert (own_key or "none") in str(server.only.headers)
     assert not hosted.seen
 

@@ -14,7 +14,7 @@ from skillgen.plan.model import Plan, Skill
 from skillgen.plan.text import CJK, clip, one_line
 from skillgen_runtime._gate import Gate, nearest
 from skillgen_runtime._llm.grounding import read_arguments
-from skillgen_runtime._routing.text import fold, gist, is_latin, stem, words
+from skillgen_runtime._routing.text import fold, gist, id_prefixes, is_latin, stem, without_values, words
 from skillgen_runtime._schema import Definitions
 
 _MACHINE_TALK = re.compile(r"\b(GET|POST|PUT|PATCH|DELETE|HTTP)\b|://|\{\w*\}|<\w+>|```")
@@ -210,4 +210,5 @@ class _Check:
 
 
 def _stems(text: str) -> set[str]:
-    return set(map(stem, words(gist(text))))
+    """An identifier counts for nothing, so that adding one makes no new paraphrase."""
+    return set(map(stem, words(without_values(text, dict.fromkeys(id_prefixes(text), "")))))

@@ -153,8 +153,8 @@ class Scales:
     def _harms(self, before: Verdicts, after: Verdicts, live: Mapping[str, Draft]) -> dict[str, Probe]:
         """For each draft at fault, one request that it harms.
 
-        A request of the user's, a variant of one, or one in the baseline may never be lost. Generated and drafted ones are noisier, so
-        within each of those groups a draft may lose as many as it gains.
+        A request of the user's, a variant of one, or one in the baseline may never be lost. Generated and drafted ones
+        are noisier, so within each of those groups a draft may lose as many as it gains.
         """
         found: dict[str, Probe] = {}
         gained = (probe for probe, verdict in after.items() if probe.hit(verdict) and not probe.hit(before[probe]))

@@ -69,6 +69,7 @@ class LanguageModel:
     """`name` is provider/model, or replay/FILE to answer from an earlier `log` with no network.
 
     `url` is a server to use instead of the provider's, and needs no `key`. `budget` caps the tokens of all calls.
+    `timeout` is the seconds to wait for one reply: by default SKILLGEN_LLM_TIMEOUT, or 300.
     `review` is handed the record of each judgment or pick that a person should look at. Threads may share one.
     """
 
@@ -78,7 +79,7 @@ class LanguageModel:
         *,
         url: str | None = None,
         key: str | None = None,
-        timeout: float = 300,
+        timeout: float | None = None,
         budget: int | None = None,
         log: str | PathLike[str] | None = None,
         review: Callable[[Record], object] | None = None,
@@ -164,9 +165,8 @@ class LanguageModel:
                 return provider.complete(question.shape, messages, question.most_tokens)
             except BusyError as busy:
                 if (busy.wait or 0) > _LONGEST_WAIT:
-                    raise ModelError(
-                        f"{busy} It asks for a wait of {busy.wait:,.0f} seconds. Try again then."
-                    ) from None
+                    message = f"{busy} It asks for a wait of {busy.wait:,.0f} seconds. Try again then."
+                    raise BusyError(message, busy.wait, busy.tries) from None
                 if tried >= busy.tries:
                     raise
                 self._meter.pause(busy.wait if busy.wait is not None else 0.25 * 3 ** (tried - 1))

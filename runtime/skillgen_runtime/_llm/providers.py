@@ -5,6 +5,7 @@ import os
 import re
 import threading
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from importlib import import_module
 from typing import Any, NamedTuple
 
@@ -17,6 +18,7 @@ from skillgen_runtime._settings import is_web_address
 Messages = Sequence[Mapping[str, str]]
 
 OWN_KEY = "SKILLGEN_LLM_KEY"
+_TIMEOUT = "SKILLGEN_LLM_TIMEOUT"
 SHORTEST_SECRET = 6
 _PLAIN_HEADERS = {
     "accept",
@@ -72,7 +74,7 @@ _KINDS = {
 
 
 class Provider:
-    def __init__(self, name: str, url: str | None, key: str | None, timeout: float) -> None:
+    def __init__(self, name: str, url: str | None, key: str | None, timeout: float | None) -> None:
         # On another server, google/ begins the name of an open model.
         kind, _, model = (name if url else re.sub("^google/", "gemini/", name)).partition("/")
         if url and kind not in _KINDS:
@@ -84,12 +86,13 @@ class Provider:
             )
         if url is not None and not is_web_address(url):
             raise ModelError("The model's URL must start with http:// or https:// and name a host.")
-        self._kind, self._model, self._url, self._timeout = kind, model, url, timeout
+        self._kind, self._model, self._url, self._timeout = kind, model, url, _seconds(timeout)
         # A provider's key is for that provider alone, so it never goes to a URL that the user gives.
         self._variables = (OWN_KEY,) if url else (*_KINDS[kind].keys, OWN_KEY)
         self.key = (key or next(filter(None, map(os.environ.get, self._variables)), "")).strip()
         self.headroom = 0 if url and kind == "openai" else _THINKING
         self._client: Any = None
+        self._schema_in_prompt = False
         self._connecting = threading.Lock()
 
     def connect(self) -> Any:
@@ -123,7 +126,8 @@ class Provider:
         own = httpx2.Client(**http) if self._url else None
         if self._kind == "anthropic":
             return instructor.from_anthropic(sdk.Anthropic(**common, http_client=own), mode=instructor.Mode.JSON_SCHEMA)
-        return instructor.from_openai(sdk.OpenAI(**common, http_client=own), mode=instructor.Mode.JSON_SCHEMA)
+        mode = instructor.Mode.MD_JSON if self._schema_in_prompt else instructor.Mode.JSON_SCHEMA
+        return instructor.from_openai(sdk.OpenAI(**common, http_client=own), mode=mode)
 
     def _own_headers(self, request: httpx2.Request) -> None:
         """The SDKs fill headers from the provider's environment variables, whichever server they are pointed at."""
@@ -134,6 +138,18 @@ class Provider:
             request.headers.setdefault(name, prefix + (self.key or "none"))
 
     def complete(self, shape: type[BaseModel], messages: Messages, most_tokens: int) -> Completion:
+        """A compatible server that has no structured output is given the schema in the prompt from then on."""
+        may_fall_back = self._kind == "openai" and self._url and not self._schema_in_prompt
+        try:
+            return self._complete(shape, messages, most_tokens)
+        except RejectedError as error:
+            if not may_fall_back or not re.search("response_format|json_schema", str(error)):
+                raise
+        with self._connecting:
+            self._schema_in_prompt, self._client = True, None
+        return self._complete(shape, messages, most_tokens)
+
+    def _complete(self, shape: type[BaseModel], messages: Messages, most_tokens: int) -> Completion:
         client = self.connect()
         most = most_tokens + self.headroom
         # Hosted reasoning models refuse a temperature, and OpenAI's refuse the older name of the limit.
@@ -184,15 +200,16 @@ class Provider:
         if not isinstance(status, int) or status < 300:
             name = type(error).__name__
             if "Timeout" in name:
-                return BusyError(f"{self._place} gave no answer in {self._timeout:g} seconds.", None, 2)
+                remedy = f"If it is slow, make fewer calls at a time or raise {_TIMEOUT}."
+                return BusyError(f"{self._place} gave no answer in {self._timeout:g} seconds. {remedy}", None, 2)
             if re.search("Connect|Read|Write|Protocol|Proxy", name):
                 return BusyError(f"{self._place} cannot be reached. Check that it runs, and its URL.", None, 3)
             return self._not_a_model()
         text = str(error).replace(self.key, "…") if len(self.key) >= SHORTEST_SECRET else str(error)
         if status in (401, 403) or "API_KEY_INVALID" in text:  # the reply may quote part of the key, so it is not shown
             return ModelError(f"{self._place} refused the key ({status}). Check {self._variables[0]}.")
-        said = "".join(filter(str.isprintable, " ".join(text.split())))[:300]
-        message = f"{self._place} answered {status}" + ("." if "<html" in said.lower() else f": {said}")
+        said = re.sub(r"^Error code: \d+( - )?", "", "".join(filter(str.isprintable, " ".join(text.split()))))[:300]
+        message = f"{self._place} answered {status}" + (f": {said}" if said and "<html" not in said.lower() else ".")
         if status < 400:
             return ModelError(f"{self._place} answered {status}, a redirect, which is not followed. Check its URL.")
         if status == 404:
@@ -206,6 +223,16 @@ class Provider:
             )
             return BusyError(message, float(asked[1]) if asked else None, 6 if status == 429 else 3)
         return RejectedError(message) if status in (400, 413, 422) else ModelError(message)
+
+
+def _seconds(given: float | None) -> float:
+    with suppress(ValueError):
+        seconds = float(os.environ.get(_TIMEOUT) or 300) if given is None else given
+        if 0 < seconds <= 1e6:
+            return seconds
+    raise ModelError(
+        f"{_TIMEOUT if given is None else 'timeout'} must be a number of seconds, from above 0 to a million."
+    )
 
 
 def _imported(module: str, packages: str) -> Any:

@@ -21,6 +21,8 @@ _STOP_WORDS = frozenset(
         "want give tell hey hi um uh ok okay thanks thank quick hello now",
     )
 )
+# Chinese has no spaces to set its stop words apart, so these are the ones that are seldom part of another word.
+_CHINESE_FILLER = re.compile("[帮给替]我|帮忙|请问|麻烦|谢谢|我[们想要]?|能不能|可不可以|一下|[这那][个本些]|[吗呢吧]")
 # The values in a request: quotations, addresses, paths, anything with a digit, prefixed ids, handles, file names.
 _LITERAL = re.compile(
     r""""[^"]*"|“[^”]*”|「[^」]*」|(?<!\w)'[^']*'(?!\w)|https?://[!-~]+|(?<![\w.+-])[\w.+-]+@[\w.-]+"""
@@ -40,7 +42,7 @@ def words(text: str) -> list[str]:
     """Chinese and Japanese have no spaces, so there each character, and each pair of them, is a word."""
     text = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", unicodedata.normalize("NFKC", text)).lower()
     found = [word for word in _WORD.findall(text) if word not in _STOP_WORDS]
-    for run in CJK.findall(text):
+    for run in CJK.findall(_CHINESE_FILLER.sub(" ", text)):
         pairs = (run[index : index + 2] for index in range(len(run) - 1))
         found += [pair for pair in pairs if not _HIRAGANA.fullmatch(pair)]
         found += [char for char in run if "\u3400" <= char <= "\u9fff" or len(run) == 1 and char >= "\uac00"]
