@@ -150,7 +150,7 @@ def test_an_example_that_breaks_its_schema_is_reported_and_replaced(tmp_path):
 @pytest.mark.parametrize("rule", [{"minimum": "n/a"}, {"pattern": "(unclosed"}, {"type": "text"}])
 def test_a_rule_that_cannot_be_checked_is_reported(rule, tmp_path):
     result = attempt(document({"/a": {"get": operation("getThing", parameter("size", schema=rule))}}), tmp_path)
-    assert result.exit_code == 0 and "warning[bad-" in result.stderr and "parameters/0/schema" in result.stderr
+    assert result.exit_code == 0 and "warning[bad-" in result.stderr and "query:size/schema" in result.stderr
 
 
 def test_a_login_token_parameter_is_not_asked_of_the_model(tmp_path):

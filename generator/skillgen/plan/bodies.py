@@ -44,10 +44,10 @@ def plan_body(declared: RequestBody, document: Document, view: View) -> tuple[Bo
 
 
 def _choose(declared: RequestBody, schemas: dict[str, Any], view: View) -> str:
-    def has_files(name: str) -> bool:
+    def files_in(name: str) -> set[str]:
         files: set[str] = set()
         _mark_files(schemas[name], {}, files, view)
-        return bool(files)
+        return files
 
     def rank(name: str) -> tuple[int, int]:
         flat = view.flat(schemas[name])
@@ -57,9 +57,12 @@ def _choose(declared: RequestBody, schemas: dict[str, Any], view: View) -> str:
 
     names = list(declared.content)
     best = min(names, key=rank)
-    uploads = [name for name in names if kind_of(name) == "multipart" and has_files(name)]
-    # JSON cannot carry a file, so multipart wins where the author put it first or has files in both.
-    return uploads[0] if uploads and (names[0] == uploads[0] or has_files(best)) else best
+    upload = next((name for name in names if kind_of(name) == "multipart" and files_in(name)), None)
+    if upload is None:
+        return best
+    # JSON cannot carry a file, so multipart wins unless its files are only optional extras.
+    fields = {*view.flat(schemas[upload]).get("required", ()), *view.flat(schemas[best]).get("properties", ())}
+    return upload if files_in(best) or files_in(upload) & fields or fields <= files_in(upload) else best
 
 
 def _concrete(content_type: str, flat: Schema) -> str:
@@ -114,7 +117,9 @@ def _mark_files(schema: Any, parts: dict[str, Part], found: set[str], view: View
     flat = view.flat(schema)
     changed: Schema = {}
     if "properties" in flat:
-        changed["properties"] = {name: field(name, inner) for name, inner in flat["properties"].items()}
+        fields = {name: field(name, inner) for name, inner in flat["properties"].items()}
+        # Servers that stream an upload need the other fields before it.
+        changed["properties"] = {name: fields[name] for name in sorted(fields, key=found.__contains__)}
     for key in ("anyOf", "oneOf"):
         if key in flat and depth < 2:
             changed[key] = [_mark_files(branch, parts, found, view, depth + 1) for branch in flat[key]]

@@ -14,6 +14,7 @@ from skillgen_runtime._outcomes import Language
 from skillgen_runtime._spec import Effect
 
 MOST_CHARACTERS, MOST_CJK_CHARACTERS = 600, 250
+_MOST_FIELDS = 4
 _HTTP = re.compile(
     r"(?<![A-Za-z])(GET|POST|PUT|PATCH|DELETE|HEAD|HTTP|JSON)(?![A-Za-z])|://|(?<![\w)])/[\w{]"
     r"|\b[1-5]\d\d (OK|[A-Z][a-z]+ [A-Z]|Created|status|response|error)|redirect URL"
@@ -38,10 +39,13 @@ _PAGING = re.compile(
     r"|max_.*|start(_at)?|after|before|starting_after|ending_before|include.*|exclude.*|with_.*|count|continue|watch|dry_run"
 )
 _DULL = re.compile(
-    r"(.*_)?(ids?|gid|sid|sha|urls?|uris?|href|self|links?|object|kind|etag|livemode|ok|metadata|api_version)"
+    r"(.*_)?(ids?|gid|sid|uuid|sha|urls?|uris?|href|self|links?|object|kind|etag|livemode|ok|metadata|api_version)"
     r"|code|msg|success|data|resource_type|.*_at"
 )
-_USUAL = wordset("name title status state description amount email")
+_USUAL = wordset(
+    "q query search keyword text name title subject status state description amount total price quantity email items"
+)
+_OBSCURE = wordset("html raw can has is allow enable enabled request response subtype")
 _CHANGE_VERBS = wordset("update edit modify change patch set replace")
 _DOUBLING = wordset(
     "get set put run stop pin unpin ban unban star unstar tag ship drop skip swap log submit reset rerun"
@@ -176,7 +180,7 @@ def _use_when(subject: Subject, language: Language) -> str:
     if subject.effect == "destructive":
         kind, fields = "asked", [""]
     elif subject.effect == "read" and subject.many:
-        kind, fields = "filter", labels(optional)
+        kind, fields = "filter", labels(_prominent(optional))
     elif subject.effect == "read":
         telling = telling_fields(subject)
         kind, fields = (
@@ -185,16 +189,16 @@ def _use_when(subject: Subject, language: Language) -> str:
         )
         fields = fields if len(fields) > 1 else []
     elif subject.name.partition("_")[0] in _CHANGE_VERBS and in_body:
-        kind, fields = "change", labels([name for name in in_body if not _DULL.fullmatch(name)])
+        kind, fields = "change", labels(_prominent([name for name in in_body if not _DULL.fullmatch(name)]))
         needed = [name for name in needed if name not in in_body or not fields or _DULL.fullmatch(name)]
     else:
-        kind, fields = "set", labels([name for name in optional if name in in_body])
+        kind, fields = "set", labels(_prominent([name for name in optional if name in in_body]))
 
     have = labels(needed)
     have = have if len(have) <= 5 else []
-    values = {"have": series(have, "and", language), "fields": series(fields[:4], "or", language)}
+    values = {"have": series(have, "and", language), "fields": series(fields[:_MOST_FIELDS], "or", language)}
     if language != "en" and kind == "details":
-        values["fields"] = series(fields[:4], "and", language)
+        values["fields"] = series(fields[:_MOST_FIELDS], "and", language)
     key = (f"{kind} of" if have else kind) if fields else "have" if have else None
     return join([say(key, language, **values) if key else "", _rule(subject, language)])
 
@@ -211,12 +215,15 @@ def _rule(subject: Subject, language: Language) -> str:
 
 
 def telling_fields(subject: Subject) -> list[str]:
-    """The reply's fields that a user might ask for. Fields listed by alphabet have no order, so short names lead."""
+    """The reply's fields that a user might ask for."""
     given = subject.request.arguments
     names = [name for name in subject.fields if name not in given and not _DULL.fullmatch("_".join(split(name)))]
-    if len(names) > 6 and names == sorted(names):
-        return sorted(names, key=lambda name: (name not in _USUAL, len(split(name))))
-    return names
+    return _prominent(names)
+
+
+def _prominent(names: list[str]) -> list[str]:
+    """Everyday and short names first, since a sentence has room for only a few."""
+    return sorted(names, key=lambda name: (name not in _USUAL, bool(_OBSCURE & {*split(name)}), len(split(name))))
 
 
 def _label(name: str, description: str, subject: Subject, language: Language) -> str:

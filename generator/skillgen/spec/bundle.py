@@ -4,6 +4,7 @@ It keeps the dialect that the author wrote, because the generated tests read it 
 reference in it points at a whole component.
 """
 
+import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Sequence
@@ -51,11 +52,25 @@ _PLUMBING = ("components", "schemas", "definitions", "$defs", "properties", "pat
 Key = tuple[str, Spot]
 
 
+@dataclass(frozen=True)
+class _Link:
+    """A reference to write once the names are settled."""
+
+    holder: dict[str, Any]
+    member: str
+    target: Key
+    needed: bool
+
+
 @dataclass
 class _Copy:
     value: Any = None
-    needs: set[Key] = field(default_factory=set)
+    links: list[_Link] = field(default_factory=list)
     problem: Problem | None = None
+
+    @property
+    def needs(self) -> set[Key]:
+        return {link.target for link in self.links if link.needed}
 
 
 def bundle(resolver: Resolver, chosen: Sequence[Located], report: Report) -> dict[str, Any]:
@@ -70,7 +85,7 @@ class _Bundler:
         self._taken: defaultdict[str, set[str]] = defaultdict(set)
         self._pending: list[Key] = []
         self._components: dict[Key, _Copy] = {}
-        self._needs: set[Key] = set()
+        self._links: list[_Link] = []
 
     def run(self, chosen: Sequence[Located]) -> dict[str, Any]:
         copies = [(operation, self._attempt(operation)) for operation in chosen]
@@ -81,12 +96,14 @@ class _Bundler:
 
         document = self._head()
         needed: set[Key] = set()
+        links: list[_Link] = []
         for operation, copy in copies:
-            causes = (self._components[key].problem for key in sorted(copy.needs, key=self._names.__getitem__))
+            causes = (self._components[link.target].problem for link in copy.links if link.needed)
             if problem := copy.problem or next(filter(None, causes), None):
                 self._report.skip(operation.key, problem)
                 continue
             needed |= copy.needs
+            links += copy.links
             shared, own = copy.value
             item = document["paths"].setdefault(operation.path, shared)
             if operation.method.lower() in METHODS:
@@ -98,6 +115,7 @@ class _Bundler:
             more = self._components[pending.pop()].needs - needed
             needed |= more
             pending += more
+        self._write_links([*links, *(link for key in needed for link in self._components[key].links)])
         for key in sorted(needed, key=lambda key: (key[0], self._names[key])):
             home = document if self._swagger else document.setdefault("components", {})
             home.setdefault(self._home(key[0]).rpartition("/")[2], {})[self._names[key]] = self._components[key].value
@@ -126,17 +144,17 @@ class _Bundler:
         return spot.value
 
     def _attempt(self, work: Located | Key) -> _Copy:
-        self._needs = set()
+        self._links = []
         try:
             if not isinstance(work, Located):
                 self._resolver.follow(work[1])
-                return _Copy(self._copy(work[1], work[0]), self._needs)
+                return _Copy(self._copy(work[1], work[0]), self._links)
             shared: dict[str, Any] = {
                 key: work.item[key].value for key in ("summary", "description", "servers") if key in work.item
             }
             if "parameters" in work.item:
                 shared["parameters"] = self._member(work.item["parameters"], "*parameters")
-            return _Copy((shared, self._copy(work.spot, "operation")), self._needs)
+            return _Copy((shared, self._copy(work.spot, "operation")), self._links)
         except Problem as problem:
             return _Copy(problem=problem)
 
@@ -167,7 +185,7 @@ class _Bundler:
             elif key not in _LEFT_OUT.get(kind, ()):
                 copy[key] = value
         if spot.reference is not None:
-            copy["$ref"] = self._refer(kind, self._resolver.target(spot))
+            self._refer(copy, (kind, self._resolver.target(spot)))
         if kind == "schemas" and isinstance(copy.get("discriminator"), dict):
             copy["discriminator"] = self._discriminator(spot / "discriminator")
         return copy
@@ -182,12 +200,14 @@ class _Bundler:
             return spot.value
         members = {}
         for name in spot.value:
+            linked = len(self._links)
             try:
                 extension = kind == "responses" and name.startswith("x-")
                 members[name] = spot.value[name] if extension else self._copy(spot / name, kind)
             except Problem as problem:
                 if kind not in _DISPENSABLE:
                     raise
+                del self._links[linked:]
                 cause = problem.diagnostic
                 self._report.warn(cause.code, cause.place, f"{cause.message} It is left out.", cause.remedy)
         return members
@@ -196,14 +216,14 @@ class _Bundler:
         """A mapping's targets are references too, though the schemas that they name need not be bundled."""
         if not isinstance(spot.value.get("mapping"), dict):
             return spot.value
-        mapping = {}
+        mapping: dict[str, Any] = {}
         for tag, target in spot.value["mapping"].items():
             mapping[tag] = target
             forms = [f"#/{self._home('schemas')}/{target}"] if re.fullmatch(r"[\w.-]+", str(target)) else []
             for reference in (*forms, str(target)):
                 with suppress(Problem):
                     found = self._resolver.target(Spot(spot.uri, spot.path, {"$ref": reference}))
-                    mapping[tag] = f"#/{self._home('schemas')}/{self._name('schemas', found)}"
+                    self._links.append(_Link(mapping, tag, ("schemas", found), needed=False))
                     break
         return spot.value | {"mapping": mapping}
 
@@ -212,31 +232,51 @@ class _Bundler:
             return _SWAGGER_HOMES.get(kind, "")
         return "" if kind in ("operation", "encoding") else f"components/{kind}"
 
-    def _refer(self, kind: str, target: Spot) -> str:
-        name = self._name(kind, target)
-        if (kind, target) not in self._components:
-            self._components[kind, target] = _Copy()
-            self._pending.append((kind, target))
-        self._needs.add((kind, target))
-        return f"#/{self._home(kind)}/{name}"
+    def _refer(self, holder: dict[str, Any], target: Key) -> None:
+        if target not in self._components:
+            self._components[target] = _Copy()
+            self._pending.append(target)
+        self._links.append(_Link(holder, "$ref", target, needed=True))
 
-    def _name(self, kind: str, target: Spot) -> str:
-        """A component keeps its name. Anything else is named after its place, with as much of it as sets it apart."""
-        if kind not in self._taken:
+    def _write_links(self, links: list[_Link]) -> None:
+        """Which of two namesakes gets the short name follows from their places, not from which was met first."""
+        targets = {link.target for link in links}
+        for kind in {kind for kind, _ in targets}:
             self._reserve(kind)
-        if (kind, target) not in self._names:
-            steps = target.path.split("/")[1:]
-            if target.uri != self._resolver.root.uri:
-                steps.insert(0, PurePosixPath(unquote(urlsplit(target.uri).path)).stem)
-            steps = [re.sub(r"~[01]|[^\w.-]", "_", step) for step in steps if step not in _PLUMBING] or ["item"]
-            choices = ["_".join(steps[start:]) for start in reversed(range(len(steps)))]
-            choices = [choice for choice in choices if not choice.isdigit()] or ["item"]
-            numbered = (f"{choices[-1]}_{number}" for number in count(2))
-            self._claim(kind, target, next(c for c in chain(choices, numbered) if c not in self._taken[kind]))
-        return self._names[kind, target]
+        home = posixpath.dirname(urlsplit(self._resolver.root.uri).path) or "/"
+
+        def precedence(key: Key) -> tuple[Any, ...]:
+            steps, address = self._steps(key[1]), urlsplit(key[1].uri)
+            file = posixpath.relpath(address.path or "/", home)
+            return len(steps), steps, file.count("/"), file, address.netloc, address.query, key[1].path
+
+        for kind, target in sorted(targets - self._names.keys(), key=precedence):
+            self._name(kind, target)
+        for link in links:
+            link.holder[link.member] = f"#/{self._home(link.target[0])}/{self._names[link.target]}"
+
+    def _steps(self, target: Spot) -> list[str]:
+        """The telling steps to a place. A parameter goes by its name, since its index is the author's whim."""
+        steps = target.path.split("/")[1:]
+        spot = Spot(target.uri, "", self._resolver.files.get(target.uri))
+        for index, step in enumerate(list(steps)):
+            in_list = isinstance(spot.value, list)
+            spot /= int(step) if in_list else step.replace("~1", "/").replace("~0", "~")
+            if in_list and steps[index - 1] == "parameters" and isinstance(spot.value, dict):
+                steps[index] = str(spot.value.get("name", step))
+        if target.uri != self._resolver.root.uri:
+            steps.insert(0, PurePosixPath(unquote(urlsplit(target.uri).path)).stem)
+        return [re.sub(r"~[01]|[^\w.-]", "_", step) for step in steps if step not in _PLUMBING] or ["item"]
+
+    def _name(self, kind: str, target: Spot) -> None:
+        """A component keeps its name. Anything else is named after its place, with as much of it as sets it apart."""
+        steps = self._steps(target)
+        choices = ["_".join(steps[start:]) for start in reversed(range(len(steps)))]
+        choices = [choice for choice in choices if not choice.isdigit()] or ["item"]
+        numbered = (f"{choices[-1]}_{number}" for number in count(2))
+        self._claim(kind, target, next(c for c in chain(choices, numbered) if c not in self._taken[kind]))
 
     def _reserve(self, kind: str) -> None:
-        self._taken[kind] = set()
         if section := self._section(self._home(kind)):
             for name in filter(re.compile(r"[^/~%#]+").fullmatch, section.value):
                 self._claim(kind, section / name, name)

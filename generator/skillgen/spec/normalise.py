@@ -174,9 +174,9 @@ class _Normaliser:
 
     def _parameters(self, path: str, parameters: list[Json], operation_place: str) -> Iterator[Json]:
         undeclared = dict.fromkeys(re.findall(r"\{([^{}]+)\}", path.partition("#")[0]))
-        for index, parameter in enumerate(parameters):
-            place = pointer(operation_place, "parameters", index)
+        for parameter in parameters:
             name, location = _text(parameter.get("name")), str(parameter.get("in"))
+            place = pointer(operation_place, "parameters", f"{location}:{name}")  # the author's index is gone
             if not name or location not in (*_STYLES, "querystring"):
                 message = f"A parameter needs a name and a known location, and has {name} in {location}."
                 raise Problem("bad-parameter", place, message, "Mend its `name` and `in`.")
@@ -191,7 +191,7 @@ class _Normaliser:
                     del undeclared[name]
                 yield self._parameter(parameter, name, location, place)
         for name in undeclared:
-            place = pointer(operation_place, "parameters", name)
+            place = pointer(operation_place, "parameters", f"path:{name}")
             yield self._parameter({"schema": {"type": "string"}}, name, "path", place)
 
     def _parameter(self, raw: Json, name: str, location: str, place: str) -> Json:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from skillgen.spec.bundle import bundle
+from skillgen.spec.canonical import canonical
 from skillgen.spec.diagnostics import Problem, Report
 from skillgen.spec.load import Files, is_url
 from skillgen.spec.normalise import Document, normalise
@@ -40,6 +41,7 @@ def read_document(
     source = bundle(resolver, chosen, report)
     _check_whole(files, found, len(chosen), report, overlaid=bool(overlays))
     _drop_server_logins(source)
+    source = canonical(source)
     return source, normalise(source, files.name, files.uri if is_url(files.uri) else None, report)
 
 
@@ -52,6 +54,8 @@ def _check_version(root: Any, name: str) -> None:
             message = "The file holds a list or several YAML documents, not one OpenAPI document."
         raise Problem("not-openapi", name, message, "Give the API's own JSON or YAML description.")
     key = "openapi" if "openapi" in root else "swagger"
+    if type(root[key]) in (int, float):  # unquoted, and a converter may have made 3 of 3.0
+        root[key] = str(root[key]) + (".0" if isinstance(root[key], int) else "")
     if not re.fullmatch(r"3\.[012](\.\S+)?" if key == "openapi" else r"2(\.0)*", str(root[key])):
         message = f"Version {str(root[key])[:20]} is not supported."
         raise Problem("unsupported-version", f"{name}#/{key}", message, "Use Swagger 2.0 or OpenAPI 3.0 to 3.2.")
