@@ -1,0 +1,1 @@
+"""An update as a report for its reviewer, and as a pull request."""
