@@ -21,7 +21,7 @@ from typing import Any
 
 from routing import recall
 
-from skillgen.generate import load_drafts
+from skillgen.emit.folder import load_drafts
 from skillgen_runtime import load
 from skillgen_runtime._package import Package
 

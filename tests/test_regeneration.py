@@ -102,7 +102,9 @@ def test_converted_line_endings_and_deleted_files_are_no_edit(package, tmp_path)
     original = snapshot(package)
     edit(package / "pins" / "list_pins.py", "\n", "\r\n")
     (package / "catalog.json").unlink()
-    assert snapshot(generate(SOURCE, tmp_path)) == original
+    assert snapshot(generate(SOURCE, tmp_path)) == original | {
+        "pins/list_pins.py": original["pins/list_pins.py"].replace(b"\n", b"\r\n")
+    }
 
 
 @pytest.mark.parametrize("file", ["README.md", "manifest.json"])
@@ -119,14 +121,14 @@ def test_a_new_skill_does_not_replace_a_users_file(tmp_path):
     assert (attempt(SOURCE, tmp_path).exit_code, mine.read_text()) == (2, "mine")
 
 
-# The signal arrives when the new package's files are written, but not yet formatted or in place.
+# The signal arrives when the new package's files are written, but not yet in place.
 INTERRUPTED = """
 import os, signal, sys
 from skillgen.cli import main
 from skillgen.emit import writer
 signal.signal(signal.SIGINT, signal.default_int_handler)
 number = int(sys.argv.pop(1))
-writer._format = lambda _: os.kill(os.getpid(), number)
+writer._swap = lambda *_: os.kill(os.getpid(), number)
 main()
 """
 
@@ -148,9 +150,9 @@ def test_a_full_disk_leaves_the_old_package_whole(package, tmp_path, monkeypatch
     def full(*_, **__):
         raise OSError(28, "No space left on device")
 
-    before = snapshot(package)
-    monkeypatch.setattr("shutil.copy2", full)
-    result = attempt(SMALLER, tmp_path)
+    before, smaller = snapshot(package), write(tmp_path / "smaller.json", SMALLER)
+    monkeypatch.setattr("pathlib.Path.write_bytes", full)
+    result = attempt(smaller, tmp_path)
     assert result.exit_code == 2 and "No space left" in result.stderr
     assert snapshot(package) == before
 

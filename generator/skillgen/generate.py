@@ -1,35 +1,32 @@
 """The pipeline: read, plan, render, write."""
 
 import os
-import re
-import sys
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
 
 from skillgen.changes.compare import compare
-from skillgen.changes.contract import contract_files, contracts_of, read_contracts
+from skillgen.changes.contract import Contracts, contract_files, contracts_of, read_contracts
 from skillgen.changes.model import Change
 from skillgen.changes.versions import next_version
-from skillgen.emit.contents import Contents, check_ours, finish_contents
+from skillgen.emit.contents import Contents, check_ours, finish_contents, hash_on_disk
+from skillgen.emit.folder import check_name, default_name, load_drafts, load_overrides
 from skillgen.emit.manifest import Manifest, Options, make_manifest, read_manifest
 from skillgen.emit.render import fill, render_package
 from skillgen.emit.writer import recover, write_package
 from skillgen.plan.drafted import apply_drafts, translated
 from skillgen.plan.drafts import FILE_NAME as DRAFTS_FILE
-from skillgen.plan.drafts import Drafts, read_drafts
+from skillgen.plan.drafts import Drafts
 from skillgen.plan.edits import apply_edits
 from skillgen.plan.history import History
 from skillgen.plan.model import Plan
-from skillgen.plan.names import is_reserved
 from skillgen.plan.overrides import FILE_NAME as OVERRIDES_FILE
-from skillgen.plan.overrides import Overrides, read_overrides
+from skillgen.plan.overrides import Overrides
 from skillgen.plan.package import plan_package
 from skillgen.plan.roster import Roster, enrol
-from skillgen.plan.words import shorten, split, wordset
 from skillgen.spec.diagnostics import Problem, Report
 from skillgen.spec.load import is_url, public_url, read_file
 from skillgen.spec.narrow import without
@@ -40,9 +37,6 @@ from skillgen_runtime._package import Package
 
 Stage = Callable[[str], Callable[[float], None]]
 """Announces a stage of the work, and returns a function that is told each share of it as it is done."""
-
-_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,63}")
-_GENERIC = wordset("openapi swagger spec specs api docs doc documentation index schema json yaml yml rest the")
 
 
 @dataclass(frozen=True)
@@ -109,8 +103,7 @@ class Generation:
             firsts = {skill.name: skill.request.first_names for skill in plan.skills}
             ids = {skill.name: skill.id for skill in plan.skills}
             stored = translated(drafts, ids, lambda key, name: firsts.get(key, {}).get(name, name))
-        plan = apply_edits(apply_drafts(plan, drafts, self.overrides, self.report), self.overrides, self.report)
-        before = read_contracts(self.package) if self.previous else None
+        plan, before = self._edited(plan, drafts), self._contracts_before()
         changes = compare(before, contracts_of(plan)) if before else []
         plan = _versioned(plan, changes, self.previous.history if self.previous else History())
         texts = render_package(plan, self.source, stage("Generating models")) | contract_files(plan)
@@ -128,17 +121,26 @@ class Generation:
         write_package(self.package, built.contents, self.previous)
         return built.plan
 
+    def _edited(self, plan: Plan, drafts: Drafts) -> Plan:
+        return apply_edits(apply_drafts(plan, drafts, self.overrides, self.report), self.overrides, self.report)
+
+    def _contracts_before(self) -> Contracts | None:
+        """A package with edited or missing files is planned again from its copy of the document."""
+        if not self.previous:
+            return None
+        damaged = {name for name, known in self.previous.files.items() if hash_on_disk(self.package / name) != known}
+        if not damaged or "source.json" in damaged:
+            return read_contracts(self.package)
+        old = _from_source(self.package, self.name, self.previous, Report())
+        return contracts_of(old._edited(old.plan(lambda _: lambda _: None), old.drafts))
+
 
 def from_document(request: Options, out: Path, *, name: str | None, force: bool, report: Report) -> Generation:
     """`request` has the locations as the user gave them."""
-    if name is not None and (not _NAME.fullmatch(name) or is_reserved(name.lower())):
-        raise Problem(
-            "bad-name", "--name", f"{name[:80]!r} cannot be imported.", f"Try --name {_default_name(name, '')}."
-        )
+    if name is not None:
+        check_name(name)
     source, document = read_request(request, report)
-    spec = request.spec
-    stem = PurePosixPath(public_url(spec) if is_url(spec) else Path(spec).as_posix()).stem
-    package = out / (name or _default_name(stem, document.title))
+    package = out / (name or default_name(request.spec, document.title))
     if os.path.lexists(package) and not package.is_dir():
         raise Problem("unwritable", package, "This is a file, not a folder.", "Choose another --out or --name.")
     recover(package)
@@ -152,12 +154,16 @@ def from_package(package: Path, report: Report) -> Generation:
     """From the package's own copy of the document, so that nothing is fetched and no change of the API slips in."""
     recover(package)
     found, previous = Package(package), read_manifest(package)
-    source = found.read("source.json")
     check_ours(package, previous)
     assert previous, "a folder with files and no manifest is not ours"
-    spec = previous.options.spec
-    document = normalise(source, str(package / "source.json"), spec if is_url(spec) else None, Report())
-    return open_generation(package, found.name, source, document, previous.options, previous, report)
+    return _from_source(package, found.name, previous, report)
+
+
+def _from_source(package: Path, name: str, previous: Manifest, report: Report) -> Generation:
+    file, spec = package / "source.json", previous.options.spec
+    source = parse(read_file(file, str(file)), str(file))
+    document = normalise(source, str(file), spec if is_url(spec) else None, Report())
+    return open_generation(package, name, source, document, previous.options, previous, report)
 
 
 def read_request(request: Options, report: Report) -> tuple[dict[str, Any], Document]:
@@ -247,27 +253,3 @@ def _check_left(left: int, spec: str, report: Report, *, strict: bool) -> None:
         raise Problem("no-operations", place, "Every operation was skipped.", "Mend the errors above.")
     if strict and report.errors:
         raise Problem("strict", place, "Some operations were skipped.", "Mend or --exclude them, or drop --strict.")
-
-
-def _default_name(stem: str, title: str) -> str:
-    """The file's name, or the API's title when the file is just called openapi.yaml."""
-    options = (
-        [word for word in split(text) if word not in _GENERIC and not re.fullmatch(r"v?\d+", word)]
-        for text in (stem, title)
-    )
-    name = shorten(next(filter(None, options), ["api"]), 40)
-    name = name if name[0].isalpha() else f"api_{name}"
-    return f"{name}_api" if is_reserved(name) or name in sys.stdlib_module_names else name
-
-
-def load_overrides(package: Path) -> Overrides:
-    return read_overrides(*_stored(package / OVERRIDES_FILE))
-
-
-def load_drafts(package: Path) -> Drafts:
-    return read_drafts(*_stored(package / DRAFTS_FILE))
-
-
-def _stored(file: Path) -> tuple[Any, str]:
-    content = read_file(file, str(file)) if file.exists() else b""
-    return parse(content + b"\n#", str(file)), str(file)  # the comment makes an empty file valid

@@ -14,6 +14,7 @@ from skillgen.emit.contents import Contents, check_ours
 from skillgen.emit.manifest import FILE_NAME, Manifest, Options, read_manifest
 from skillgen.emit.writer import recover, write_copy, write_package
 from skillgen.generate import Stage, open_generation, read_request
+from skillgen.plan.history import shape_of
 from skillgen.plan.model import Plan
 from skillgen.spec.diagnostics import Diagnostic, Problem, Report
 from skillgen.spec.load import public_url, read_file
@@ -136,9 +137,9 @@ def _read(request: Options, report: Report, *, recorded: bool) -> tuple[dict[str
 
 def _check_none_lost(plan: Plan, previous: Manifest, report: Report) -> None:
     """A slip in the new document must not pass for the removal of an operation."""
+    skipped = [shape_of(error.message) for error in report.errors]
     for key in sorted(previous.skills.keys() & plan.retired.keys()):
-        path = key.partition(" ")[2]
-        skipped = (f"Skipped {key}.", f"Skipped {path}.")
-        if any(error.message.startswith(tuple(f"{text} " for text in skipped)) for error in report.errors):
+        openings = tuple(f"Skipped {shape_of(text)}. " for text in (key, key.partition(" ")[2]))
+        if any(message.startswith(openings) for message in skipped):
             message = f"The skill {previous.skills[key].name} would be lost, since its operation can no longer be read."
             raise Problem("lost-skill", key, message, "Mend the document or add an overlay; --force lets the skill go.")

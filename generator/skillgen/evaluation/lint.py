@@ -7,10 +7,10 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, Literal
 
+from skillgen.emit.folder import load_overrides
 from skillgen.emit.manifest import read_manifest
 from skillgen.evaluation.injection import find_instruction, texts_in
 from skillgen.evaluation.staleness import stale_warnings
-from skillgen.generate import load_overrides
 from skillgen.plan.descriptions import MOST_CHARACTERS, MOST_CJK_CHARACTERS
 from skillgen.plan.roster import own_entries
 from skillgen.plan.words import singular, split, wordset

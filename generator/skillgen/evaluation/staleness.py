@@ -3,8 +3,8 @@
 import logging
 from pathlib import Path
 
+from skillgen.emit.folder import load_drafts, load_overrides
 from skillgen.emit.manifest import read_manifest
-from skillgen.generate import load_drafts, load_overrides
 
 
 def stale_warnings(folder: Path) -> list[str]:

@@ -56,12 +56,20 @@ def signature_of(entry: Entry) -> str:
     return digest(repr((entry.method, *said))) if all(said) else ""
 
 
+def shape_of(key: str) -> str:
+    return _PLACEHOLDER.sub("{}", key)
+
+
+def _unversioned(key: str) -> str:
+    return _VERSION.sub("", shape_of(key))
+
+
 def recognise(entries: Sequence[Entry], history: History) -> dict[str, str]:
     """For each operation that is known, the key that it has in the history. A doubtful match is no match."""
     signs: tuple[Callable[[str, str], Hashable], ...] = (
         lambda key, _: key,
-        lambda key, _: _PLACEHOLDER.sub("{}", key),
-        lambda key, _: _VERSION.sub("", _PLACEHOLDER.sub("{}", key)),
+        lambda key, _: shape_of(key),
+        lambda key, _: _unversioned(key),
         lambda _, signature: signature,
     )
     new = {entry.key: signature_of(entry) for entry in entries}
@@ -91,6 +99,6 @@ def place_of(location: str, wire: str | None) -> str:
 def kept_arguments(given: Given, old_key: str, new_key: str) -> dict[str, str]:
     """The name for each place. A path parameter's own name is never sent, so it is known by its position."""
     old, new = _PLACEHOLDER.findall(old_key), _PLACEHOLDER.findall(new_key)
-    in_step = _VERSION.sub("", _PLACEHOLDER.sub("{}", old_key)) == _VERSION.sub("", _PLACEHOLDER.sub("{}", new_key))
+    in_step = _unversioned(old_key) == _unversioned(new_key)
     moved = {f"path {was}": f"path {now}" for was, now in zip(old, new, strict=True)} if in_step else {}
     return {moved.get(place, place): name for name, place in given.arguments.items()}

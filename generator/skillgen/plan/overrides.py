@@ -4,10 +4,10 @@
 import json
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, ConfigDict, Field
 
 from skillgen.plan.names import is_namespace, is_reserved
-from skillgen.plan.stored import Lines, OrEmpty, Strict, read_stored
+from skillgen.plan.stored import ARGUMENT, NAME, SOME_TEXT, Blank, Lines, OrEmpty, Strict, read_stored
 from skillgen.plan.words import digest
 from skillgen_runtime._spec import Effect
 
@@ -28,9 +28,9 @@ def _folder(name: str) -> str:
     return name
 
 
-Name = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,63}$"), AfterValidator(_module)]
+Name = Annotated[str, Field(pattern=NAME), AfterValidator(_module)]
 Namespace = Annotated[Name, AfterValidator(_folder)]
-Sentence = Annotated[str, Field(pattern=r"\S")]
+Sentence = Annotated[str, Field(pattern=SOME_TEXT)]
 
 
 class _Documented(Strict):
@@ -38,7 +38,7 @@ class _Documented(Strict):
 
 
 class ArgumentOverride(_Documented):
-    name: Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]{0,63}$")] | None = None
+    name: Annotated[str, Field(pattern=ARGUMENT)] | None = None
     """The name that models and programs use. What is sent to the API does not change."""
     description: Sentence | None = None
     """Replaces the document's description."""
@@ -70,7 +70,7 @@ class SkillOverride(_Documented):
     """A request with one of these phrases always goes to this skill."""
     paraphrases: Lines = []
     """Other ways in which users ask for it, for search."""
-    examples: Annotated[list[ExampleOverride], BeforeValidator(lambda value: value or [])] = []
+    examples: Annotated[list[ExampleOverride], Blank(list)] = []
     """Successful calls. They come before the generated ones."""
     user_messages: Messages = {}
     """What to tell the user, by error code, or under `success`."""
@@ -86,7 +86,7 @@ class SkillOverride(_Documented):
     """True leaves the skill out. False keeps it in, whatever the package's patterns say."""
     waive: Lines = []
     """Lint rules that do not apply."""
-    reviewed: str | None = None
+    reviewed: str | float | None = None
     """Any text, such as a date. Changing it says that this entry still fits an operation whose text has changed."""
 
     def wording_digest(self) -> str:

@@ -1,12 +1,20 @@
 """Reading the files that users edit: strict about keys, with a message that names the place and the nearest key."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Annotated, Any, TypeVar, get_args, get_origin
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, GetCoreSchemaHandler, ValidationError
+from pydantic_core import CoreSchema, core_schema
 
 from skillgen.spec.diagnostics import Problem, pointer
 from skillgen_runtime._gate import nearest
+
+NAME, ARGUMENT, SOME_TEXT = r"^[a-z][a-z0-9_]{0,63}$", r"^[A-Za-z_][A-Za-z0-9_]{0,63}$", r"\S"
+_PATTERNS = {
+    NAME: "A name is a lower-case letter and up to 63 more letters, digits or underscores",
+    ARGUMENT: "A name is a letter or underscore and up to 63 more letters, digits or underscores",
+    SOME_TEXT: "This must not be empty",
+}
 
 
 class Strict(BaseModel):
@@ -14,7 +22,24 @@ class Strict(BaseModel):
 
 
 T = TypeVar("T", bound=Strict)
-OrEmpty = BeforeValidator(lambda value: {} if value is None else value)
+
+
+class Blank:
+    """Marks a mapping or list whose key may stand with nothing after it, which YAML reads as null."""
+
+    def __init__(self, empty: Callable[[], object]) -> None:
+        self._empty = empty
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
+        inner = handler(source)
+        return core_schema.no_info_before_validator_function(
+            lambda value: self._empty() if value is None else value,
+            inner,
+            json_schema_input_schema=core_schema.nullable_schema(inner),
+        )
+
+
+OrEmpty = Blank(dict)
 Lines = Annotated[
     list[str],
     BeforeValidator(
@@ -37,6 +62,7 @@ def read_stored(shape: type[T], content: Any, name: str, code: str) -> T:
             message = f"There is no such key.{nearest(str(first['loc'][-1]), known)}"
             raise Problem(code, place, message, f"The keys here are {', '.join(known)}.") from None
         message = "This must be a mapping" if first["type"] in ("model_type", "dict_type") else first["msg"]
+        message = _PATTERNS.get(first.get("ctx", {}).get("pattern", ""), message)
         raise Problem(code, place, f"{message.removeprefix('Value error, ')}.", "Mend the value.") from None
 
 

@@ -7,8 +7,8 @@ from skillgen_runtime.v1 import Model
 
 
 class Book(Model):
-    book_id: str
     title: str
-    category: Literal["文学", "历史", "科普", "少儿"]
-    shelf: str
+    book_id: str
     available_copies: int
+    category: Literal["历史", "少儿", "文学", "科普"]
+    shelf: str

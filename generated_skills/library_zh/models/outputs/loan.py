@@ -8,10 +8,10 @@ from skillgen_runtime.v1 import Model
 
 
 class Loan(Model):
-    loan_id: str
     book_id: str
+    loan_id: str
     status: Literal["borrowed", "overdue", "returned"]
     due_date: str
     renewals: int
-    fine_id: str | None = None
     fine_amount: Decimal | None = None
+    fine_id: str | None = None

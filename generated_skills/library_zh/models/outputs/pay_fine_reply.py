@@ -8,5 +8,5 @@ from skillgen_runtime.v1 import Model
 
 class PayFineReply(Model):
     fine_id: str
-    remaining_amount: Decimal
     paid_at: str
+    remaining_amount: Decimal

@@ -5,7 +5,7 @@ from skillgen_runtime.v1 import Model
 
 
 class Address(Model):
-    street: str
     city: str
     postal_code: str
+    street: str
     delivery_note: str | None = None

@@ -7,7 +7,7 @@ from skillgen_runtime.v1 import Model
 
 
 class Coupon(Model):
-    coupon_code: str
     customer_id: str
-    discount_cents: int
     status: Literal["active", "used", "revoked"]
+    coupon_code: str
+    discount_cents: int

@@ -5,8 +5,8 @@ from skillgen_runtime.v1 import Model
 
 
 class Customer(Model):
-    customer_id: str
     name: str
+    customer_id: str
     email: str
     phone: str
     total_spent_cents: int

@@ -9,25 +9,25 @@ from .address import Address
 
 
 class OrderItemsItem(Model):
-    product_id: str
     name: str
+    product_id: str
     quantity: int
     unit_price_cents: int
 
 
 class Order(Model):
-    order_id: str
     customer_id: str
-    status: Literal["paid", "shipped", "delivered", "cancelled"]
-    items: list[OrderItemsItem]
+    order_id: str
+    status: Literal["delivered", "paid", "shipped", "cancelled"]
     address: Address
-    shipping_method: Literal["standard", "express"]
-    coupon_code: str | None
-    subtotal_cents: int
-    discount_cents: int
-    shipping_cents: int
-    total_cents: int
-    refundable_cents: int
-    tracking_number: str | None
     cancel_reason: str | None
+    coupon_code: str | None
     created_at: str
+    discount_cents: int
+    items: list[OrderItemsItem]
+    refundable_cents: int
+    shipping_cents: int
+    shipping_method: Literal["express", "standard"]
+    subtotal_cents: int
+    total_cents: int
+    tracking_number: str | None

@@ -7,8 +7,8 @@ from skillgen_runtime.v1 import Model
 
 
 class Product(Model):
-    product_id: str
     name: str
+    product_id: str
     category: Literal["coffee", "equipment", "tableware"]
     price_cents: int
     weight_grams: int

@@ -7,6 +7,6 @@ from skillgen_runtime.v1 import Model
 
 
 class QuoteShippingReply(Model):
-    shipping_method: Literal["standard", "express"]
-    shipping_cents: int
     estimated_days: int
+    shipping_cents: int
+    shipping_method: Literal["express", "standard"]

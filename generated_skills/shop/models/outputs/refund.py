@@ -5,8 +5,8 @@ from skillgen_runtime.v1 import Model
 
 
 class Refund(Model):
-    refund_id: str
     order_id: str
+    refund_id: str
     amount_cents: int
-    reason: str | None
     created_at: str
+    reason: str | None

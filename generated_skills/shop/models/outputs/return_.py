@@ -7,9 +7,9 @@ from skillgen_runtime.v1 import Model
 
 
 class Return(Model):
-    return_id: str
     order_id: str
-    status: Literal["requested", "received"]
-    reason: Literal["damaged", "wrong_item", "unwanted"]
+    return_id: str
+    status: Literal["received", "requested"]
     comment: str | None
     created_at: str
+    reason: Literal["damaged", "unwanted", "wrong_item"]

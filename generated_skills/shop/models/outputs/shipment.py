@@ -7,14 +7,14 @@ from skillgen_runtime.v1 import Model
 
 
 class ShipmentEventsItem(Model):
-    occurred_at: str
-    location: str
     description: str
+    location: str
+    occurred_at: str
 
 
 class Shipment(Model):
-    tracking_number: str
     order_id: str
-    carrier: Literal["postal", "courier", "freight"]
-    status: Literal["in_transit", "delivered"]
+    status: Literal["delivered", "in_transit"]
+    carrier: Literal["courier", "freight", "postal"]
     events: list[ShipmentEventsItem]
+    tracking_number: str

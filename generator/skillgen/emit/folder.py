@@ -1,0 +1,51 @@
+"""A package's folder: its name, and the files in it that the user edits."""
+
+import re
+import sys
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from skillgen.plan.drafts import FILE_NAME as DRAFTS_FILE
+from skillgen.plan.drafts import Drafts, read_drafts
+from skillgen.plan.names import is_reserved
+from skillgen.plan.overrides import FILE_NAME as OVERRIDES_FILE
+from skillgen.plan.overrides import Overrides, read_overrides
+from skillgen.plan.words import shorten, split, wordset
+from skillgen.spec.diagnostics import Problem
+from skillgen.spec.load import is_url, public_url, read_file
+from skillgen.spec.parse import parse
+
+_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,63}")
+_GENERIC = wordset("openapi swagger spec specs api docs doc documentation index schema json yaml yml rest the")
+
+
+def check_name(name: str) -> None:
+    if not _NAME.fullmatch(name) or is_reserved(name.lower()):
+        raise Problem(
+            "bad-name", "--name", f"{name[:80]!r} cannot be imported.", f"Try --name {default_name(name, '')}."
+        )
+
+
+def default_name(spec: str, title: str) -> str:
+    """The file's name, or the API's title when the file is just called openapi.yaml."""
+    stem = PurePosixPath(public_url(spec) if is_url(spec) else Path(spec).as_posix()).stem
+    options = (
+        [word for word in split(text) if word not in _GENERIC and not re.fullmatch(r"v?\d+", word)]
+        for text in (stem, title)
+    )
+    name = shorten(next(filter(None, options), ["api"]), 40)
+    name = name if name[0].isalpha() else f"api_{name}"
+    return f"{name}_api" if is_reserved(name) or name in sys.stdlib_module_names else name
+
+
+def load_overrides(package: Path) -> Overrides:
+    return read_overrides(*_stored(package / OVERRIDES_FILE))
+
+
+def load_drafts(package: Path) -> Drafts:
+    return read_drafts(*_stored(package / DRAFTS_FILE))
+
+
+def _stored(file: Path) -> tuple[Any, str]:
+    content = read_file(file, str(file)) if file.exists() else b""
+    return parse(content + b"\n#", str(file)), str(file)  # the comment makes an empty file valid
