@@ -52,7 +52,7 @@ skills:
     name: open_memo
     namespace: memos
     tags: [memo]
-    user_messages: {NOTE_NOT_FOUND: That memo is gone., MISSING_ARGUMENT: Which memo?}
+    user_messages: {NOTE_NOT_FOUND: That memo is gone., MISSING_ARGUMENT: "Which memo?"}
     arguments: {id: {name: memo_id, description: The number on the memo.}}
     examples:
       - {title: The welcome memo, arguments: {memo_id: "1"}, data: {id: "1", stars: 5}}

@@ -22,7 +22,7 @@ from support import (
 
 WIRE, ARGUMENTS = "test_request_on_the_wire", "test_accepted_and_refused_arguments"
 EXAMPLES, AGREE, ERRORS = "test_examples", "test_schema_and_input_agree", "test_declared_errors"
-STATUSES = '["paid", "shipped", "delivered", "cancelled"]'
+STATUSES = '["delivered", "paid", "shipped", "cancelled"]'
 
 # The fault: its skill, the test that must notice, and the edits as (old, new) in the module or (file, old, new).
 SHOP_FAULTS = {

@@ -240,7 +240,7 @@ def test_the_users_cases_outlive_what_they_name(package, paths):
     ]
     write(package / "custom/cases.jsonl", "\n".join(map(json.dumps, cases)))
     assert cli("eval", package, "--save-baseline").exit_code == 0
-    write(package / "overrides.yaml", "skills: {get_note: {name: get_one_note, arguments: {note_id: {name: key}}}}")
+    write(package / "overrides.yaml", "skills: {get_note: {name: get_single_note, arguments: {note_id: {name: key}}}}")
     del paths["/pins"], paths["/notes"]["get"]["parameters"]
     warnings = update(package, paths).stderr
     assert "cases.jsonl:1" in warnings and "cases.jsonl:2" in warnings and "cases.jsonl:3" not in warnings
@@ -344,10 +344,11 @@ def test_a_kill_leaves_the_old_package_or_the_new(package, paths, tmp_path):
     del paths["/pins"]
     update(package, paths)
     new, seen = snapshot(package), []
-    for step in (2, 30, 65, 80):
+    for step in range(2, 200, 17):
         shutil.rmtree(package)
         shutil.copytree(spare, package)
-        assert run(sys.executable, "-c", KILLED, step, "update", package).returncode == -signal.SIGKILL
+        if run(sys.executable, "-c", KILLED, step, "update", package).returncode != -signal.SIGKILL:
+            break
         seen.append([old, new].index(snapshot(package)))
         update(package)
         assert snapshot(package) == new and list(package.parent.iterdir()) == [package]

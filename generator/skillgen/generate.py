@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from skillgen.changes.compare import compare
-from skillgen.changes.contract import Contracts, contract_files, contracts_of, read_contracts
+from skillgen.changes.contract import Contracts, contracts_of, read_contracts
 from skillgen.changes.model import Change
 from skillgen.changes.versions import next_version
 from skillgen.emit.contents import Contents, check_ours, finish_contents, hash_on_disk
@@ -106,7 +106,7 @@ class Generation:
         plan, before = self._edited(plan, drafts), self._contracts_before()
         changes = compare(before, contracts_of(plan)) if before else []
         plan = _versioned(plan, changes, self.previous.history if self.previous else History())
-        texts = render_package(plan, self.source, stage("Generating models")) | contract_files(plan)
+        texts = render_package(plan, self.source, stage("Generating models"))
         stage("Formatting")
         contents = finish_contents(
             texts,
@@ -141,8 +141,9 @@ def from_document(request: Options, out: Path, *, name: str | None, force: bool,
         check_name(name)
     source, document = read_request(request, report)
     package = out / (name or default_name(request.spec, document.title))
-    if os.path.lexists(package) and not package.is_dir():
-        raise Problem("unwritable", package, "This is a file, not a folder.", "Choose another --out or --name.")
+    for folder in (out, package):
+        if os.path.lexists(folder) and not folder.is_dir():
+            raise Problem("unwritable", folder, "This is a file, not a folder.", "Choose another --out or --name.")
     recover(package)
     previous = read_manifest(package)
     if not force:

@@ -1,10 +1,11 @@
 """The skills that a skill is most easily mistaken for."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from skillgen.plan.descriptions import Subject
 from skillgen.plan.names import segments
+from skillgen.plan.roster import Identity
 from skillgen.plan.words import ARTICLES, PREPOSITIONS, head_noun, singular, wordset
 
 _LEAST_LIKENESS = (0.55, 0.8)  # to be named first, and to be named second
@@ -22,9 +23,9 @@ _APART = {frozenset({1, 3}): 1.0, frozenset({2, 3}): 0.5, frozenset({3}): 0.5, f
 
 
 class _Profile:
-    def __init__(self, subject: Subject) -> None:
-        self.subject = subject
-        words = subject.name.split("_")
+    def __init__(self, subject: Subject, identity: Identity) -> None:
+        self.subject, self.namespace = subject, identity.first_namespace
+        words = identity.id.split("_")
         self.kin = {3} if head_noun(words) in _KIN[3] else {n for n, group in enumerate(_KIN) if words[0] in group}
         self.noun = head_noun(words[1:])
         self.words = {singular(word) for word in words[1:]} - PREPOSITIONS - ARTICLES
@@ -35,9 +36,7 @@ class _Profile:
     @property
     def keys(self) -> list[object]:
         reads = self.subject.effect == "read"
-        return [
-            (reads, key) for key in (("stem", self.stem), ("owner", self.owner), (self.subject.namespace, self.noun))
-        ]
+        return [(reads, key) for key in (("stem", self.stem), ("owner", self.owner), (self.namespace, self.noun))]
 
     def _on_one_thing(self, other: "_Profile") -> bool:
         """Cancelling an order is like refunding it. Creating a team is not like creating a label."""
@@ -58,9 +57,9 @@ class _Profile:
         )
 
 
-def find_neighbours(subjects: Sequence[Subject]) -> dict[str, list[Subject]]:
-    """Closest first. A read is only mistaken for a read, and a write for a write."""
-    profiles = [_Profile(subject) for subject in subjects]
+def find_neighbours(subjects: Sequence[Subject], identities: Mapping[str, Identity]) -> dict[str, list[Subject]]:
+    """Closest first, whatever a skill is renamed to. A read is only mistaken for a read, and a write for a write."""
+    profiles = [_Profile(subject, identities[subject.entry.key]) for subject in subjects]
     groups = defaultdict(list)
     for profile in profiles:
         for key in profile.keys:

@@ -71,7 +71,7 @@ class _Planner:
                 )
                 retired |= {entry.key: past} if (past := self._roster.skills[entry.key].past) else {}
             advance()
-        neighbours = find_neighbours([subject for subject, _ in outlines])
+        neighbours = find_neighbours([subject for subject, _ in outlines], self._roster.skills)
         suppliers = find_suppliers([subject for subject, _ in outlines], self._outputs.schemas)
         skills = [self._skill(one, parts, neighbours[one.name], suppliers[one.name]) for one, parts in outlines]
         tags = {tag for skill in skills for tag in skill.tags}
