@@ -53,6 +53,15 @@ def test_chinese_and_japanese_requests(library, tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("text", "name"),
+    [("明天开会", None), ("会不会下雪", None), ("我想借这本", "borrow_book"), ("帮我续一下", "renew_loan")],
+)
+def test_a_lone_character_counts_only_when_it_names_the_skill(library, text, name):
+    match = load(library).route(text).match
+    assert (match and match.name) == name
+
+
+@pytest.mark.parametrize(
     "text", ["", "  \n", "🎉🎉", "?!", "\ud800", "order " * 200_000, None, "will it rain tomorrow"], ids=range(8)
 )
 def test_what_cannot_be_served_is_refused_with_a_sentence(shop, text):

@@ -160,13 +160,14 @@ class Router:
 
     def _margin(self, request: str, ranking: Ranking, number: int) -> float:
         """How far a skill's words and meaning are above refusal. Among more skills, one fits better by chance."""
-
         evidence = sum(ranking.parts[name][number] for name in WEIGHTS[ranking.mode])
         matched = [word for word, _ in self._index.matched_words(ranking, number)]
         if has_identifier(request) and matched:
             evidence += _IDENTIFIER_EVIDENCE
         if ranking.mode == "characters" and all(len(word) == 1 for word in matched):
-            evidence /= 2  # lone characters in common are mostly chance
+            # Lone characters in common are chance, unless they name the skill or are most of the request.
+            names_it = any(word in self._entries[number].headline for word in matched)
+            evidence *= 0.5 if names_it or ranking.signals["covered"][number] > 0.5 else 0
         return float(evidence - _LEAST_EVIDENCE[ranking.mode] - np.log(max(1, len(self._entries) / _SMALL_SET)))
 
     def _rank(self, request: str, namespaces: Collection[str] | None) -> tuple[Ranking, Scores, dict[int, str]] | None:
