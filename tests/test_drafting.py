@@ -185,11 +185,11 @@ def test_the_models_own_check_can_strike_a_draft_out(shop_copy, server):
 
 
 def test_a_text_that_takes_a_neighbours_request_is_taken_out(shop_copy, server):
-    case = {"request": "look at the order for that purchase before it goes out", "skill": "query_order"}
+    case = {"request": "reroute the order for that purchase before it goes out", "skill": "change_delivery_address"}
     write(shop_copy / "custom/own.jsonl", case)
     assert cli("eval", shop_copy, "--save-baseline").exit_code == 0
     with load(shop_copy) as skills:
-        assert skills.route(case["request"]).match.name == "query_order"
+        assert skills.route(case["request"]).match.name == case["skill"]
     draft_cancel(shop_copy, server)
     kept = stored(shop_copy)["cancel_order"]
     assert "cancel that purchase before it goes out" not in kept["paraphrases"] and kept["paraphrases"]

@@ -86,7 +86,7 @@ def test_no_skill_and_low_confidence_are_refusals_and_doubt_goes_to_review(ask):
             "ship order ORD-1002",
             pick("ship_order", {"order_id": "ORD-1002"}),
             ["carrier"],
-            "the carrier (postal, courier or freight)",
+            "the carrier (courier, freight or postal)",
         ),
     ],
 )
