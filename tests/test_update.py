@@ -366,7 +366,7 @@ def test_a_package_of_an_earlier_release_loads_and_updates(archive, tmp_path, se
     for _ in range(2):
         result = load(package, base_url=server.url).call("query_order", {"order_id": "ORD-9999"})
         assert result.error_code == "ORDER_NOT_FOUND"
-        assert failing_tests(package, "query_order", "refund_order") == {}
+        assert failing_tests(package, "query_order", "create_refund") == {}
         update(package)
     assert list(listing(package)) == names and own.items() <= snapshot(package).items()
     assert all(version.startswith("1.") for version in versions(package).values())
