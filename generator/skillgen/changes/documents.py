@@ -4,16 +4,21 @@ import re
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
-from skillgen.changes.model import Change
-from skillgen.changes.words import listed
+from skillgen.changes.model import Change, Finding
+from skillgen.changes.words import listed, shown
 from skillgen.plan.model import Plan, Skill
 from skillgen.spec.diagnostics import Diagnostic, printable
 from skillgen.spec.select import METHODS
 
 _SKIPPED = re.compile(r"Skipped (.+?)\. (.*)", re.DOTALL)
 _MOST_PLACES = 3
+_NOTICES = {
+    "x-sunset": "sunset-changed",
+    "x-stability-level": "stability-changed",
+    "x-extensible-enum": "known-values-changed",
+}
 
 
 def with_unreadable(changes: Sequence[Change], errors: Sequence[Diagnostic], new: Plan) -> list[Change]:
@@ -37,15 +42,34 @@ def with_unreadable(changes: Sequence[Change], errors: Sequence[Diagnostic], new
 def unfelt_changes(
     old: Plan, new: Plan, old_source: Mapping[str, Any], new_source: Mapping[str, Any], felt: Sequence[Change]
 ) -> Iterator[Change]:
-    """One change for each operation that has none among `felt`, and whose text differs all the same."""
+    """Changed notices, and one change for each operation that has no other and whose text differs all the same."""
     before, changed = {skill.id: skill for skill in old.skills}, {change.operation for change in felt}
     texts = _Texts(old_source, new_source)
-    for skill in new.skills:
-        if skill.id in before and skill.operation not in changed:
-            places = texts.differences(_operation(old_source, before[skill.id]), _operation(new_source, skill))
-            if places:
-                message = f"The document changed at {listed(places)}, with no effect on the skill."
-                yield Change(skill.operation, skill.name, "cosmetic", "document-changed", printable(message))
+    for skill in (skill for skill in new.skills if skill.id in before):
+        edits = texts.edits(_operation(old_source, before[skill.id]), _operation(new_source, skill))
+        found = [notice for edit in edits if (notice := _notice(edit))]
+        if edits and not found and skill.operation not in changed:
+            places = listed(edit.place[:120] for edit in edits[:_MOST_PLACES])
+            message = f"The document changed at {places}, with no effect on the skill."
+            found = [Finding("cosmetic", "document-changed", message)]
+        yield from (
+            Change(skill.operation, skill.name, one.severity, one.kind, printable(one.message)) for one in found
+        )
+
+
+class _Edit(NamedTuple):
+    place: str
+    was: Any
+    now: Any
+
+
+def _notice(edit: _Edit) -> Finding | None:
+    """A common extension that tells of the API's future or its habits, though no skill holds it."""
+    *_, holder, key = ("", *edit.place.split("/"))
+    if key not in _NOTICES or holder == "properties":
+        return None
+    was, now = ("not given" if value is None else shown(value) for value in (edit.was, edit.now))
+    return Finding("review", _NOTICES[key], f"In the document, {edit.place[-120:]} is now {now}; it was {was}.")
 
 
 def _operation(source: Mapping[str, Any], skill: Skill) -> dict[str, Any]:
@@ -57,22 +81,22 @@ def _operation(source: Mapping[str, Any], skill: Skill) -> dict[str, Any]:
 class _Texts:
     def __init__(self, old: Mapping[str, Any], new: Mapping[str, Any]) -> None:
         self._sources = old, new
-        self._components: dict[str, tuple[list[str], list[str]]] = {}
+        self._components: dict[str, tuple[list[_Edit], list[str]]] = {}
 
-    def differences(self, old: Any, new: Any) -> list[str]:
-        """The nearest few places that differ, in the operation or in a component that it reaches."""
-        places, references = _differences(old, new, "")
+    def edits(self, old: Any, new: Any) -> list[_Edit]:
+        """What differs in the operation or in a component that it reaches, the nearest first."""
+        edits, references = _differences(old, new, "")
         pending, seen = deque(references), set(references)
-        while pending and len(places) < _MOST_PLACES:
+        while pending:
             reference = pending.popleft()
             if reference not in self._components:
                 was, now = (_at(source, reference) for source in self._sources)
                 self._components[reference] = _differences(was, now, reference.rpartition("/")[2])
             found, further = self._components[reference]
-            places += found
+            edits += found
             pending += (one for one in further if one not in seen)
             seen.update(further)
-        return places[:_MOST_PLACES]
+        return edits
 
 
 def _at(source: Any, reference: str) -> Any:
@@ -81,19 +105,29 @@ def _at(source: Any, reference: str) -> Any:
     return source
 
 
-def _differences(old: Any, new: Any, name: str) -> tuple[list[str], list[str]]:
-    """The places that differ, and the references that both have."""
-    places: list[str] = []
+def _differences(old: Any, new: Any, name: str) -> tuple[list[_Edit], list[str]]:
+    """What differs, and the references that both have."""
+    edits: list[_Edit] = []
     references: dict[str, None] = {}
     pending = deque([(old, new, name)])
     while pending:
         was, now, place = pending.popleft()
+        if isinstance(was, list) and isinstance(now, list) and place.rpartition("/")[2] not in _NOTICES:
+            was, now = _by_name(was), _by_name(now)
         if isinstance(was, dict) and isinstance(now, dict):
             pending += ((was.get(key), now.get(key), f"{place}/{key}") for key in sorted({*was, *now}))
             if isinstance(was.get("$ref"), str) and was["$ref"] == now.get("$ref"):
                 references[was["$ref"]] = None
-        elif isinstance(was, list) and isinstance(now, list) and len(was) == len(now):
-            pending += ((*pair, f"{place}/{index}") for index, pair in enumerate(zip(was, now, strict=True)))
         elif was != now:
-            places.append(place.removeprefix("/")[:120])
-    return places, list(references)
+            edits.append(_Edit(place.removeprefix("/"), was, now))
+    return edits, list(references)
+
+
+def _by_name(items: list[Any]) -> dict[str, Any]:
+    """A parameter or a reference is held against its namesake, wherever that now stands in the list."""
+    found: dict[str, Any] = {}
+    for index, item in enumerate(items):
+        name = item.get("name", item.get("$ref")) if isinstance(item, dict) else None
+        key = name.rpartition("/")[2] if isinstance(name, str) else str(index)
+        found[f"{key} ({index})" if key in found else key] = item
+    return found

@@ -14,6 +14,7 @@ from skillgen_runtime._schema import CHECKED_FORMATS
 _COUNTED = {"string": ("Length", "character"), "array": ("Items", "item"), "object": ("Properties", "field")}
 _ANYTHING = {"", ".*", "^.*", ".*$"}
 _SMALLER = {("int64", "int32"), ("uint64", "uint32"), ("int64", "uint32"), ("uint64", "int32")}
+_WIDEST = {"int64", "double"}  # what a number with no format is taken to be
 
 Bound = tuple[Any, bool]
 """A lower bound, or an upper one negated, and whether it is exclusive. The greater of two is the tighter."""
@@ -102,6 +103,8 @@ def _formats(old: Shape, new: Shape) -> Iterator[Difference]:
     checked = CHECKED_FORMATS if old.type == "string" else frozenset()
     if "decimal" in lost | gained and old.type == "number":  # a guess from names and descriptions
         yield Difference("note-changed", f"is {'now' if 'decimal' in gained else 'no longer'} taken to be money")
+    elif old.type == "number" and bool(lost) != bool(gained) and lost | gained <= _WIDEST:
+        yield Difference("note-changed", text if gained else f"no longer has the format {before}")
     elif gained & checked:
         yield Difference("type-changed" if lost & checked else "narrowed", text)
     elif (before, after) in _SMALLER:

@@ -1,5 +1,6 @@
 """Whether the rules of one shape (`not`, `if`, a `oneOf`'s other alternatives) hold of every value of another."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 
 from skillgen.changes.kinds import Difference
@@ -18,22 +19,33 @@ class Rules:
 
     def added(self, old: Shape, new: Shape, fresh: set[str]) -> Iterator[Difference]:
         """`fresh` names fields that are new here. An object that listed its fields is taken not to have had them."""
+        for combination in self._combinations(old, new, fresh):
+            yield Difference("narrowed", f"can no longer have {combination}")
         for rule in new.rules:
-            if rule.kind == "presence" and old.type == "object":
-                if (case := self._breaks(old, rule, fresh)) is not None:
-                    yield Difference("narrowed", f"can no longer have {_combination(case, rule)}")
-            elif not self._holds(old, rule, fresh):
+            if not (rule.kind == "presence" and old.type == "object") and not self._holds(old, rule, fresh):
                 changed = rule.kind != "rival" and any(one.kind == rule.kind for one in old.rules)
                 yield Difference("rule-changed" if changed else "narrowed", self._said(rule, changed=changed))
 
     def dropped(self, old: Shape, new: Shape) -> Iterator[Difference]:
+        for combination in self._combinations(new, old, set()):
+            yield Difference("widened", f"can now have {combination}")
         for rule in old.rules:
-            if rule.kind == "presence":
-                if old.type == "object" and (case := self._breaks(new, rule, set())) is not None:
-                    yield Difference("widened", f"can now have {_combination(case, rule)}")
-                    return
-            elif rule.kind != "rival" and not self._holds(new, rule, set()):
+            if rule.kind not in ("presence", "rival") and not self._holds(new, rule, set()):
                 yield Difference("widened", f"is no longer held to all of its {_keyword(rule)} rule")
+
+    def _combinations(self, shape: Shape, other: Shape, fresh: set[str]) -> Iterator[str]:
+        """The fields that can go together in one shape and not in the other. All that lack the same are told once."""
+        lacking: defaultdict[str, dict[str, None]] = defaultdict(dict)
+        for rule in other.rules:
+            if rule.kind != "presence" or shape.type != "object" or (case := self._breaks(shape, rule, fresh)) is None:
+                continue
+            names = [name for name in dict.fromkeys(mentioned(rule.schema)) if name in case]
+            there, missing = ([name for name in names if case[name] == wanted] for wanted in (True, False))
+            if len(there) == 1 and missing:
+                lacking[listed(missing, "or")][there[0]] = None
+            else:
+                yield _combination(there, missing)
+        yield from (f"{listed(given, 'or')} without {needed}" for needed, given in lacking.items())
 
     def _breaks(self, shape: Shape, rule: Rule, fresh: set[str]) -> Given | None:
         own = [one.schema for one in shape.rules if one.kind == "presence"]
@@ -106,9 +118,7 @@ def _keyword(rule: Rule) -> str:
     return next((f'"{key}"' for key in known if key in rule.schema), "combined")
 
 
-def _combination(case: Given, rule: Rule) -> str:
-    names = [name for name in dict.fromkeys(mentioned(rule.schema)) if name in case]
-    there, missing = ([name for name in names if case[name] == wanted] for wanted in (True, False))
+def _combination(there: list[str], missing: list[str]) -> str:
     if there:
         return listed(there) + (f" without {listed(missing, 'or')}" if missing else " together" * (len(there) > 1))
     return f"none of {listed(missing, 'or')}" if missing else "some combinations of fields"

@@ -167,7 +167,7 @@ class Shapes:
 
 def _rules(schema: Schema) -> Iterator[Rule]:
     for name, others in schema.get("dependentRequired", {}).items():
-        yield Rule("presence", {"dependentRequired": {name: others}})
+        yield from (Rule("presence", {"dependentRequired": {name: [other]}}) for other in others)
     conditions = [{key: schema[key] for key in _CONDITION if key in schema}] if "if" in schema else []
     conditions += [
         {"if": {"type": "object", "required": [name]}, "then": inner}
