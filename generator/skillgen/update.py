@@ -9,6 +9,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from skillgen.changes.compare import compare
+from skillgen.changes.contract import contracts_of, read_contracts
 from skillgen.changes.model import Change
 from skillgen.emit.contents import Contents, check_ours
 from skillgen.emit.manifest import FILE_NAME, Manifest, Options, read_manifest
@@ -40,13 +42,6 @@ class Update:
     contents: Contents
     scratch: Path
 
-    @property
-    def versions(self) -> dict[str, tuple[str, str]]:
-        """The old and new version of each skill whose version moves."""
-        before = {given.id: given.version for given in self.previous.skills.values()}
-        pairs = {skill.name: (before.get(skill.id, skill.version), skill.version) for skill in self.plan.skills}
-        return {name: pair for name, pair in pairs.items() if pair[0] != pair[1]}
-
     @cached_property
     def built(self) -> Path:
         """The whole new package, the user's files included, in a temporary folder."""
@@ -54,8 +49,35 @@ class Update:
         write_copy(target, self.package, self.contents, self.previous)
         return target
 
+    def since(self, folder: Path | None = None) -> "Comparison":
+        """Against another copy of the package, such as that of a pull request's base. By default, against its own."""
+        manifest = read_manifest(folder) if folder else self.previous
+        if folder is None or (manifest and manifest.files == self.previous.files):
+            return Comparison(self, self.package, self.previous, self.changes)
+        if not manifest or not (contracts := read_contracts(folder)):
+            message = "The package cannot be read as the base branch has it."
+            raise Problem("no-base", self.package, message, "Commit and push the whole package, or pass --base.")
+        return Comparison(self, folder, manifest, compare(contracts, contracts_of(self.plan)))
+
     def install(self) -> None:
         write_package(self.package, self.contents, self.previous)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """What an update changes in the package at `before`, whose manifest is `previous`."""
+
+    update: Update
+    before: Path
+    previous: Manifest
+    changes: list[Change]
+
+    @property
+    def versions(self) -> dict[str, tuple[str, str]]:
+        """The old and new version of each skill whose version moves."""
+        before = {given.id: given.version for given in self.previous.skills.values()}
+        pairs = {one.name: (before.get(one.id, one.version), one.version) for one in self.update.plan.skills}
+        return {name: pair for name, pair in pairs.items() if pair[0] != pair[1]}
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """`skillgen update`."""
 
+import os
 from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -12,6 +13,7 @@ from skillgen.cli.skills import PackageFolder
 from skillgen.spec.diagnostics import Problem, Report
 
 if TYPE_CHECKING:
+    from skillgen.changes.model import Change
     from skillgen.update import Update
 
 _CHANGES_SHOWN, _FILES_SHOWN = 30, 10
@@ -25,9 +27,29 @@ def update(
     ] = None,
     check: Annotated[bool, typer.Option("--check", help="Write nothing, and exit 1 if the package is stale.")] = False,
     force: Annotated[bool, typer.Option("--force", help="Overwrite generated files that were edited.")] = False,
+    pr: Annotated[
+        bool, typer.Option("--pr", help="Open or update a pull request on GitHub or Gitea, and write nothing here.")
+    ] = False,
+    base: Annotated[
+        str | None, typer.Option(metavar="BRANCH", help="The branch that the pull request goes into.")
+    ] = None,
+    remote: Annotated[str | None, typer.Option(metavar="NAME", help="The git remote, if it is not origin.")] = None,
+    forge_url: Annotated[
+        str | None, typer.Option(metavar="URL", help="The forge's API, if the remote's URL does not lead to it.")
+    ] = None,
+    report_file: Annotated[
+        Path | None, typer.Option("--report", metavar="FILE", help="Write the reviewer's report here, as Markdown.")
+    ] = None,
     verbose: Annotated[bool, typer.Option("--verbose", help="Show every warning and change.")] = False,
 ) -> None:
     """Generate a package again from its recorded document and options, keeping your edits."""
+    if pr and check:
+        refuse("error: --check writes nothing, so it cannot go with --pr. For a preview, use --check --report FILE.")
+    if not pr and (base or remote or forge_url):
+        refuse("error: --base, --remote and --forge-url need --pr.")
+    if report_file and (os.path.isdir(report_file) or not os.path.isdir(report_file.parent)):
+        refuse(printable(f"error: --report needs a file in a folder that exists, and {report_file} is not that."))
+
     from contextlib import ExitStack
 
     from skillgen.update import prepare_update
@@ -40,16 +62,47 @@ def update(
                     package, spec=spec, overlays=overlays, force=force, report=report, stage=stage
                 )
                 found = stack.enter_context(prepared)
+                if pr:
+                    from skillgen.review.pull import propose
+
+                    proposal = propose(
+                        found, stage, remote_name=remote or "origin", base=base, forge_url=forge_url, report=report_file
+                    )
+                elif report_file:
+                    from skillgen.review.report import no_change, review
+
+                    (review(found.since(), stage) if found.files else no_change(found)).save(report_file)
             inside = Path.cwd().is_relative_to(package.resolve())
-            if not check:
+            if not (check or pr):
                 found.install()
     except Problem as problem:
         refuse("\n".join(map(str, (*report.errors, problem))))
     show_report(report, verbose=verbose)
+    if pr:
+        tests = f" Tests: {proposal.review.tests}." if proposal.review.tests else ""
+        lines = [
+            *_change_lines(proposal.changes, verbose=verbose),
+            f"{proposal.review.title}.{tests}",
+            proposal.outcome,
+        ]
+        typer.echo("\n".join(map(printable, lines)))
+        return
     typer.echo(_summary(found, check=check, verbose=verbose))
     if inside and found.files and not check:
         note('The folder was replaced as a whole. Run `cd "$PWD"` to see the new one.')
     raise typer.Exit(check and bool(found.files))
+
+
+def _change_lines(found: list["Change"], *, verbose: bool) -> list[str]:
+    from skillgen.changes.model import grouped
+
+    groups, lines = grouped(found), []
+    for message, changes in groups if verbose else groups[:_CHANGES_SHOWN]:
+        more = f" and {len(changes) - 1:,} more" if changes[1:] else ""
+        lines.append(printable(f"{changes[0].severity:<9} {changes[0].skill}{more}: {message}"))
+    if len(lines) < len(groups):
+        lines.append(f"... and {len(groups) - len(lines):,} more; --verbose shows them.")
+    return lines
 
 
 def _summary(found: "Update", *, check: bool, verbose: bool) -> str:
@@ -57,13 +110,7 @@ def _summary(found: "Update", *, check: bool, verbose: bool) -> str:
 
     if not found.files:
         return f"{found.package} is up to date."
-    groups = grouped(found.changes)
-    lines = []
-    for message, changes in groups if verbose else groups[:_CHANGES_SHOWN]:
-        more = f" and {len(changes) - 1:,} more" if changes[1:] else ""
-        lines.append(printable(f"{changes[0].severity:<9} {changes[0].skill}{more}: {message}"))
-    if len(lines) < len(groups):
-        lines.append(f"... and {len(groups) - len(lines):,} more; --verbose shows them.")
+    groups, lines = grouped(found.changes), _change_lines(found.changes, verbose=verbose)
     severities = Counter(changes[0].severity for _, changes in groups)
     kinds = ", ".join(f"{severities[one]:,} {one}" for one in SEVERITIES if severities[one])
     files = counted(len(found.files), "file")

@@ -50,17 +50,21 @@ class Git:
         settings: Settings = (),
         variables: Mapping[str, str] = {},
         fine: Sequence[int] = (0,),
+        cwd: Path | None = None,
     ) -> str:
-        """Settings travel in the environment, since arguments can be read by every user of the machine."""
+        """Settings travel in the environment, since arguments can be read by every user of the machine.
+
+        No hook runs: it would inherit them, and the token with them.
+        """
         environment = self._environment | dict(variables)
-        for key, value in settings:
+        for key, value in [*settings, ("core.hooksPath", os.devnull)]:
             number = int(environment.get("GIT_CONFIG_COUNT") or 0)
             environment |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
             environment["GIT_CONFIG_COUNT"] = str(number + 1)
         try:
             done = subprocess.run(
                 ["git", *arguments],
-                cwd=self.root,
+                cwd=cwd or self.root,
                 env=environment,
                 input=os.fsencode(given),
                 capture_output=True,
@@ -94,26 +98,38 @@ class Git:
         found = self.run("check-ignore", "-z", "--stdin", given=self._listed(names), fine=(0, 1))
         return {name.removeprefix(self.prefix) for name in found.split("\0") if name}
 
+    def changed(self, old: str, new: str) -> set[str]:
+        """The folder's files that differ between two trees."""
+        found = self.run("diff-tree", "-r", "-z", "--name-only", f"{old}:{self.prefix}", f"{new}:{self.prefix}")
+        return set(filter(None, found.split("\0")))
+
     def tree(self, base: str, folder: Path, names: set[str], removed: set[str]) -> str:
         """The base's tree with these files of `folder` in the package's place, converted as `git add` would."""
-        variables = {"GIT_INDEX_FILE": str(self._index)}
-        settings = [(f"core.{key}", "false") for key in ("splitIndex", "sparseCheckout", "fsmonitor", "safecrlf")]
-        settings += [("core.hooksPath", os.devnull)]
-        work = self._index.with_name("work")
+        work = self._index.with_name("new")
         _copy(folder, names, work / self.prefix)
-        variables |= {"GIT_DIR": self.run("rev-parse", "--absolute-git-dir"), "GIT_WORK_TREE": str(work)}
+        self._run_in(work, "read-tree", base)
+        self._run_in(work, "update-index", "--force-remove", "-z", "--stdin", given=self._listed(removed))
+        self._run_in(work, "update-index", "--add", "--replace", "-z", "--stdin", given=self._listed(names))
+        return self._run_in(work, "write-tree", "--missing-ok")
 
-        def run(*arguments: str, given: str = "") -> str:
-            return self.run("-C", str(work), *arguments, given=given, settings=settings, variables=variables)
+    def extract(self, commit: str) -> Path:
+        """A copy of the folder as this commit has it."""
+        work = self._index.with_name("old")
+        work.mkdir()
+        self._run_in(work, "read-tree", commit)
+        self._run_in(work, "checkout-index", "-z", "--stdin", given=self._listed(self.files(commit)))
+        return work / self.prefix
 
-        run("read-tree", base)
-        run("update-index", "--force-remove", "-z", "--stdin", given=self._listed(removed))
-        run("update-index", "--add", "--replace", "-z", "--stdin", given=self._listed(names))
-        return run("write-tree", "--missing-ok")
+    def _run_in(self, work: Path, *arguments: str, given: str = "") -> str:
+        """With the scratch index, and `work` as the working tree."""
+        variables = {"GIT_INDEX_FILE": str(self._index), "GIT_WORK_TREE": str(work)}
+        variables["GIT_DIR"] = self.run("rev-parse", "--absolute-git-dir")
+        settings = [(f"core.{key}", "false") for key in ("splitIndex", "sparseCheckout", "fsmonitor", "safecrlf")]
+        return self.run(*arguments, given=given, settings=settings, variables=variables, cwd=work)
 
     def commit(self, tree: str, parent: str, message: str) -> str:
         """By the user when git knows who that is, and signed when their commits are."""
-        variables = {}
+        variables: dict[str, str] = {}
         for role in ("AUTHOR", "COMMITTER"):
             if not self.maybe("-c", "user.useConfigOnly=true", "var", f"GIT_{role}_IDENT"):
                 variables |= {f"GIT_{role}_{part}": value for part, value in _IDENTITY.items()}
@@ -132,7 +148,7 @@ def _copy(source: Path, names: set[str], target: Path) -> None:
 
 
 class Remote:
-    """Read and written where it is pushed to. `named` is its address before git's URL rewriting, and `reached` after."""
+    """Read and written where it is pushed to. `named` is its address before URL rewriting, and `reached` after."""
 
     def __init__(self, git: Git, name: str) -> None:
         self._git, self.name = git, name
@@ -156,14 +172,11 @@ class Remote:
             ("credential.helper", ""),
         ]
 
-    def refs(self, *patterns: str) -> dict[str, str]:
-        lines = self._git.run("ls-remote", _REMOTE, *patterns, settings=self._settings).splitlines()
-        return {ref: commit for commit, ref in map(str.split, lines)}
-
     def fetch(self, branch: str) -> str | None:
         """The branch's last commit, or None when there is no such branch."""
         ref = f"refs/heads/{branch}"
-        commit = self.refs(ref).get(ref)
+        lines = self._git.run("ls-remote", _REMOTE, ref, settings=self._settings).split("\n")
+        commit = next((line.partition("\t")[0] for line in lines if line.endswith(f"\t{ref}")), None)
         if commit and not self._git.object_at(f"{commit}^{{commit}}"):
             options = ("--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules", "--no-prune")
             self._git.run("fetch", "--quiet", *options, _REMOTE, ref, settings=self._settings)
@@ -172,12 +185,7 @@ class Remote:
     def move(self, branch: str, old: str | None, new: str | None) -> None:
         """Fails when the branch is no longer at `old`. None is no branch."""
         ref = f"refs/heads/{branch}"
-        options = (
-            "--no-verify",
-            "--no-follow-tags",
-            "--recurse-submodules=no",
-            f"--force-with-lease={ref}:{old or ''}",
-        )
+        options = ("--no-follow-tags", "--recurse-submodules=no", f"--force-with-lease={ref}:{old or ''}")
         try:
             self._git.run("push", "--quiet", *options, _REMOTE, f"{new or ''}:{ref}", settings=self._settings)
         except GitError as error:

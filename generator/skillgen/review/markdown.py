@@ -8,6 +8,8 @@ import re
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
+from typing import NamedTuple
 
 from skillgen.spec.diagnostics import printable
 
@@ -48,7 +50,8 @@ def prose(text: str, most: int = 400) -> str:
         parts = _WORD.fullmatch(piece)
         assert parts
         opening, word, closing = parts.groups()
-        if not word or not _PLAIN.fullmatch(word) or (not words and word[0].isdigit()):
+        named = words in (["Argument"], ["Output"])  # what follows is a name, even if it is a word such as "to"
+        if named or not word or not _PLAIN.fullmatch(word) or (not words and word[0].isdigit()):
             quoted = len(word) > 2 and word[0] == word[-1] and word[0] in "`'\""
             piece = opening + _span(word[1:-1] if quoted else word) + closing if word else _span(piece)
         words.append(piece)
@@ -69,31 +72,45 @@ def difference(before: str, after: str) -> str:
     return f"{_ticks(shown, 3)}diff\n{shown}\n{_ticks(shown, 3)}"
 
 
+class Point(NamedTuple):
+    """An item of a list. Neighbours with one subject stand together under it."""
+
+    subject: str
+    text: str
+
+
+def _joined(items: Sequence[str | Point]) -> str:
+    lines = []
+    for subject, run in groupby(items, lambda item: item.subject if isinstance(item, Point) else None):
+        texts = [item.text if isinstance(item, Point) else item for item in run]
+        if subject is None:
+            lines.append("\n\n".join(texts))
+        else:
+            lines.append("\n  - ".join([f"- {subject}", *texts]) if texts[1:] else f"- {subject} {texts[0]}")
+    return "\n".join(lines)
+
+
 @dataclass(frozen=True)
 class Section:
     """`shown` items stand open and the rest are folded. Of two sections, that of the higher `rank` is cut first."""
 
     title: str
-    items: Sequence[str]
+    items: Sequence[str | Point]
     rank: int
     shown: int = 0
-    lead: str = ""
 
     def render(self, kept: int) -> str:
-        def joined(items: Sequence[str]) -> str:
-            return ("\n" if all(item.startswith("- ") for item in items) else "\n\n").join(items)
-
         def folded(summary: str, *parts: str) -> str:
             return "\n\n".join(filter(None, [f"<details><summary>{summary}</summary>", *parts, "</details>"]))
 
         items, cut = self.items[:kept], len(self.items) - kept
         note = f"*{cut:,} more left out to fit the size limit.*" if cut else ""
         if not self.shown:
-            return folded(f"{self.title} ({len(self.items):,})", self.lead, joined(items), note)
+            return folded(f"{self.title} ({len(self.items):,})", _joined(items), note)
         shown = len(items) if len(items) <= self.shown + 2 else self.shown
-        rest = folded(f"{len(items) - shown:,} more", joined(items[shown:])) if items[shown:] else ""
+        rest = folded(f"{len(items) - shown:,} more", _joined(items[shown:])) if items[shown:] else ""
         heading = f"### {self.title} ({len(self.items):,})"
-        return "\n\n".join(filter(None, [heading, self.lead, joined(items[:shown]), rest, note]))
+        return "\n\n".join(filter(None, [heading, _joined(items[:shown]), rest, note]))
 
 
 def fit(parts: Sequence[str | Section]) -> str:
@@ -109,7 +126,7 @@ def fit(parts: Sequence[str | Section]) -> str:
     for most in (_FIRST, None):
         for section in sections:
             for item in section.items[kept[id(section)] : most]:
-                if (size := len(item.encode()) + 2) > room:
+                if (size := len(_joined([item]).encode()) + 5) > room:
                     if most is None:
                         return page()
                     break

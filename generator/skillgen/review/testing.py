@@ -20,6 +20,9 @@ class TestRun:
     passed: int
     failures: dict[str, str]
 
+    def __str__(self) -> str:
+        return f"{self.passed:,} passed, {len(self.failures):,} failed"
+
 
 def run_tests(package: Path) -> TestRun:
     environment = {name: value for name, value in environment_without_tokens().items() if not _WITHHELD.search(name)}
