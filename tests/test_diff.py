@@ -42,6 +42,7 @@ SCHEMA_EDITS = [
     (PAIR, obj(a=STRING), "field-removed", "breaking", "breaking"),
     (obj(a=STRING), PAIR, "field-added", "additive", "additive"),
     (obj(a=STRING), PAIR | {"required": ["b"]}, "required-field-added", "breaking", "additive"),
+    ({"type": "object"}, obj(a=STRING), "map-field-added", "breaking", "additive"),
     (PAIR, PAIR | {"required": ["b"]}, "became-required", "breaking", "additive"),
     (PAIR | {"required": ["b"]}, PAIR, "became-optional", "additive", "breaking"),
     (STRING, INTEGER, "type-changed", "breaking", "breaking"),

@@ -1,6 +1,6 @@
 """Arguments that the gate took before an edit and refuses after it are always reported as a breaking change.
 
-SKILLGEN_DIFF_ROUNDS runs more rounds, each of which edits sixty random operations.
+SKILLGEN_DIFF_ROUNDS runs more rounds, each of which edits 120 random operations.
 """
 
 import copy
@@ -15,7 +15,7 @@ import pytest
 from skillgen.generate import plan_pair
 from skillgen.spec.diagnostics import Report
 from skillgen_runtime._schema import Definitions, children, compile_schema, types_in
-from support import cli, document, operation, parameter, ref, write
+from support import STRING, cli, document, obj, operation, parameter, ref, write
 
 NAMES = ["a", "b", "c", "d"]
 STRINGS = ["", "a", "b", "ab", "abc", "B7", "abcdef", "2030-01-31", "2030-01-31T09:30:00Z", "me@example.com"]
@@ -57,6 +57,9 @@ class Author:
         return found
 
     def keyword(self, kind, depth):
+        return self.pick(self.makers(kind, depth))()
+
+    def makers(self, kind, depth):
         pick, some = self.pick, self.some
 
         def inner(kind=None):
@@ -105,7 +108,36 @@ class Author:
             ],
         }
         anywhere = [lambda: {"nullable": True}, lambda: {"readOnly": True}]
-        return pick(makers.get(kind.replace("integer", "number"), []) * 3 + anywhere)()
+        return makers.get(kind.replace("integer", "number"), []) * 3 + anywhere
+
+    def broad(self):
+        """The parts of a tangled operation, before and after a few edits anywhere."""
+        before = self.parts()
+        after = copy.deepcopy(before)
+        for _ in range(self.pick([1, 1, 2, 3])):
+            self.edit(after)
+        return before, after
+
+    def focused(self):
+        """The same for one keyword of one value, so that no other break hides one that was missed."""
+        kind = self.pick(["string", "string", "number", "integer", "array", "object", "object", "object"])
+        base = {"type": kind} | ({"properties": {name: {} for name in NAMES}} if kind == "object" else {})
+        maker, roll = self.pick(self.makers(kind, 1)), self.random.random()
+        pair = [base | maker(), base | maker()]
+        if roll < 0.1:
+            pair = [base | {"nullable": True}, base]
+        elif roll < 0.2 and kind != "object":
+            values = self.some(STRINGS, 2, 4)
+            pair = [{"enum": values}, {"enum": values[1:]}]
+        elif roll < 0.3:
+            pair = [{"anyOf": pair}, {"oneOf": pair}]
+        elif roll < 0.7:
+            pair[0] = base
+        outer, inner, other = self.shared
+        wrap = self.pick([ref, ref, lambda name: {"allOf": [ref(name)]}, lambda name: obj("a", a=ref(name))])
+        shared = {outer: obj("a", a=wrap(inner)), other: obj(a=STRING)}
+        parts = {"body": obj("a", a=ref(outer)), "required": True, "parameters": []}
+        return [parts | {"shared": shared | {inner: schema}} for schema in pair]
 
     def edit(self, parts):
         nodes, pending = [], [parts["body"], *(one["schema"] for one in parts["parameters"]), *parts["shared"].values()]
@@ -203,12 +235,9 @@ def without(value, names, depth=0):
 
 def play(seed, folder):
     """Counts the outcomes of one round, and fails on a break that went unreported."""
-    authors = {f"Op{n}": Author(f"{seed} {n}", f"Op{n}") for n in range(60)}
-    before = {key: author.parts() for key, author in authors.items()}
-    after = copy.deepcopy(before)
-    for key, author in authors.items():
-        for _ in range(author.pick([1, 1, 2, 3])):
-            author.edit(after[key])
+    authors = {f"Op{n}": Author(f"{seed} {n}", f"Op{n}") for n in range(120)}
+    pairs = {key: author.broad() if n < 60 else author.focused() for n, (key, author) in enumerate(authors.items())}
+    before, after = ({key: pair[side] for key, pair in pairs.items()} for side in (0, 1))
     files = [str(write(folder / f"{name}.json", assemble(each))) for name, each in (("old", before), ("new", after))]
     changes = defaultdict(list)
     for change in json.loads(cli("diff", *files, "--json").stdout):
@@ -238,5 +267,5 @@ def play(seed, folder):
 def test_arguments_that_passed_and_are_now_refused_are_a_breaking_change(seed, tmp_path):
     counts = play(seed, tmp_path)
 
-    assert counts["refused, breaking"] >= 3
+    assert counts["refused, breaking"] >= 20
     assert counts["none refused, not breaking"] >= 15

@@ -8,6 +8,7 @@ KINDS: dict[str, tuple[Severity, Severity]] = {
     "field-removed": ("breaking", "breaking"),
     "field-added": ("additive", "additive"),
     "required-field-added": ("breaking", "additive"),
+    "map-field-added": ("breaking", "additive"),
     "became-required": ("breaking", "additive"),
     "became-optional": ("additive", "breaking"),
     "type-changed": ("breaking", "breaking"),

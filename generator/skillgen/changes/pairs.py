@@ -178,7 +178,7 @@ class Pairs:
             if needed:
                 yield Difference("required-field-added", text, step)
             elif old.is_map and not self._prover.covers(self._shapes.of(before), shapes):
-                yield Difference("narrowed", f"{text}, and limits what could be put under that name", step)
+                yield Difference("map-field-added", f"{text}, in an object that left that name open", step)
             else:
                 yield Difference("field-added", text, step)
         else:
