@@ -3,10 +3,12 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 GITEA_VERSION := 1.25.5
 PRISM_VERSION := 5.14.2
+ACTIONLINT_VERSION := 1.7.12
 LLAMA_VERSION := 9222
 LLM_NAME := SmolLM2-360M-Instruct
 GITEA := .tools/gitea/.installed-$(GITEA_VERSION)
 PRISM := .tools/prism/.installed-$(PRISM_VERSION)
+ACTIONLINT := .tools/actionlint/.installed-$(ACTIONLINT_VERSION)
 LLAMA := .tools/llama/.installed-$(LLAMA_VERSION)
 LLM := .tools/models/$(LLM_NAME).gguf
 
@@ -27,7 +29,7 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-test-servers: $(INSTALLED) $(GITEA) $(PRISM)
+test-servers: $(INSTALLED) $(GITEA) $(PRISM) $(ACTIONLINT)
 	$(BIN)/pytest -m servers -rfEs
 
 test-llm: $(INSTALLED) $(LLAMA) $(LLM)
@@ -51,6 +53,12 @@ $(GITEA):
 	@command -v micromamba >/dev/null || { echo "Installing Gitea needs micromamba, which is not on PATH." >&2; exit 1; }
 	rm -rf $(@D)
 	micromamba create --yes --quiet --prefix "$(CURDIR)/$(@D)" --override-channels -c conda-forge gitea=$(GITEA_VERSION)
+	@touch $@
+
+$(ACTIONLINT):
+	@command -v micromamba >/dev/null || { echo "Installing actionlint needs micromamba, which is not on PATH." >&2; exit 1; }
+	rm -rf $(@D)
+	micromamba create --yes --quiet --prefix "$(CURDIR)/$(@D)" --override-channels -c conda-forge actionlint=$(ACTIONLINT_VERSION)
 	@touch $@
 
 $(LLAMA):

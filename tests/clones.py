@@ -73,7 +73,9 @@ class Clone:
 
     def turn_hostile(self):
         """Puts the text wherever the report quotes a document."""
-        self.reword(f"List notes. {HOSTILE}")
+        write(
+            self.package / "overrides.yaml", {"skills": {"list_pins": {"use_when": HOSTILE}, HOSTILE: {"owner": "me"}}}
+        )
         self.paths["/notes"]["get"]["parameters"] += [
             parameter("mode", schema={"enum": HOSTILE.split()}, required=True),
             parameter("@tester"),

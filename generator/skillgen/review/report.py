@@ -92,7 +92,7 @@ def review(compared: Comparison, stage: Stage, edits: Sequence[str] = ()) -> Rev
     body = fit(
         [
             _lead(compared, tests, edits),
-            "## Needs a decision" if undecided else "**Nothing here needs a decision.**",
+            "## Needs a decision" if undecided else "" if failures else "**Nothing here needs a decision.**",
             *decisions,
             "## What the model will read" if topics["description"] else "",
             Section("Descriptions, before and after", list(map(_rewording, topics["description"])), 2, shown=5),
