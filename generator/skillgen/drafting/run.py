@@ -148,8 +148,7 @@ class Drafting:
     def _open_journal(self) -> None:
         try:
             self.journal.parent.mkdir(parents=True, exist_ok=True)
-            with self.journal.open("wb" if self._redo else "ab") as stream:
-                stream.write(b"\n")  # ends a line that a kill left open
+            self.journal.open("wb" if self._redo else "ab").close()
         except OSError as error:
             message = f"Replies cannot be kept here: {error.strerror}."
             raise Problem("unwritable", self.journal.parent, message, "Set SKILLGEN_CACHE to another folder.") from None

@@ -88,7 +88,8 @@ class LanguageModel:
         self.name = _REPLAY + Path(name).name if replays else name
         self._provider = None if replays else Provider(name, url, key, timeout)
         self._replies = records.read_replies(Path(name.removeprefix(_REPLAY))) if replays else {}
-        self._logs, self._review = [Path(log)] if log else [], review
+        self._log, self._review = Path(log) if log else None, review
+        self._journal: Path | None = None
         self._meter = Meter(budget)
         if log:
             records.check_writable(Path(log))
@@ -105,8 +106,8 @@ class LanguageModel:
 
     def _remember_in(self, journal: Path) -> None:
         """Keep each reply in this file, and ask nothing that it already answers."""
-        self._replies |= records.read_replies(journal, forgiving=True) if journal.exists() else {}
-        self._logs.append(journal)
+        self._replies |= records.read_journal(journal)
+        self._journal = journal
 
     def _ask(self, question: Question[T]) -> Answer[T]:
         """Raises ModelError when the model cannot be asked. A bad reply is an Answer with no value."""
@@ -135,8 +136,8 @@ class LanguageModel:
             seconds=round(time.monotonic() - clock, 3),
             tokens=sum(exchange.tokens for exchange in exchanges),
         )
-        for file in self._logs:
-            records.append(file, record)
+        if self._log:
+            records.append(self._log, record)
         if self._review and good and question.doubtful(good):
             try:
                 self._review(record)
@@ -156,7 +157,10 @@ class LanguageModel:
             tokens = done.tokens or prompt + estimate_tokens(done.text)
             self._meter.count(tokens)
         text = _without(secrets, done.text.encode(errors="replace").decode())
-        return Exchange(prompt=digest, reply=text, tokens=tokens)
+        exchange = Exchange(prompt=digest, reply=text, tokens=tokens)
+        if self._journal:
+            records.append(self._journal, exchange)
+        return exchange
 
     def _complete(self, provider: Provider, question: Question[T], messages: Messages) -> Completion:
         for tried in count(1):

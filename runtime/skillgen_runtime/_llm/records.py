@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import threading
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -48,7 +49,7 @@ def check_writable(file: Path) -> None:
         raise ModelError(f"{file} cannot be written. Name a file in a folder that exists and that you may write to.")
 
 
-def append(file: Path, record: Record) -> None:
+def append(file: Path, record: Record | Exchange) -> None:
     try:
         with _appending, file.open("ab") as stream:
             stream.write(b"\n" * _ends_in_mid_line(file) + record.model_dump_json().encode() + b"\n")
@@ -64,20 +65,32 @@ def _ends_in_mid_line(file: Path) -> bool:
         return stream.read() != b"\n"
 
 
-def read_replies(file: Path, *, forgiving: bool = False) -> dict[str, Exchange]:
-    """By prompt. `forgiving` passes over a damaged line, which a kill may leave."""
+def _lines(file: Path) -> list[bytes]:
     try:
-        lines = file.read_bytes().splitlines()
+        return file.read_bytes().splitlines()
     except OSError as error:
         raise ModelError(f"{file} cannot be read: {error.strerror}.") from None
+
+
+def read_journal(file: Path) -> dict[str, Exchange]:
+    """By prompt. A journal has one exchange to a line, and a kill may have left one damaged."""
     replies: dict[str, Exchange] = {}
-    for number, line in enumerate(lines, 1):
+    for line in _lines(file):
+        with suppress(ValidationError):
+            exchange = Exchange.model_validate_json(line)
+            replies[exchange.prompt] = exchange
+    return replies
+
+
+def read_replies(file: Path) -> dict[str, Exchange]:
+    """By prompt, from a log."""
+    replies: dict[str, Exchange] = {}
+    for number, line in enumerate(_lines(file), 1):
         try:
             content = json.loads(line) if line.decode("utf-8-sig").strip() else None
             if isinstance(content, dict) and content.get("format", FORMAT) != FORMAT:
                 raise ModelError(f"{file}:{number}: The format is from a newer skillgen. Upgrade to read it.")
             replies |= {one.prompt: one for one in Record.model_validate(content).exchanges} if content else {}
         except (ValueError, ValidationError, RecursionError):
-            if not forgiving:
-                raise ModelError(f"{file}:{number}: This is not a record of a model's reply.") from None
+            raise ModelError(f"{file}:{number}: This is not a record of a model's reply.") from None
     return replies
