@@ -61,6 +61,15 @@ def card(prompt):
     return json.JSONDecoder().raw_decode(prompt.messages[3]["content"])[0]
 
 
+def padded_nonsense(prompt):
+    """Each text begins with the skill's name, so that search finds the skill by it."""
+    name = card(prompt)["skill"].replace("_", " ")
+    return NONSENSE | {
+        "use_when": f"{name} {NONSENSE['use_when']}",
+        "paraphrases": [f"{name} {text}" for text in NONSENSE["paraphrases"]],
+    }
+
+
 def model(drafts=GOOD, check=APPROVAL):
     """`drafts` maps skills to their answers, or is a function of the prompt."""
 

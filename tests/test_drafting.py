@@ -8,7 +8,7 @@ import threading
 import pytest
 import yaml_rs
 
-from drafts import GOOD, NONSENSE, card, draft, model
+from drafts import GOOD, NONSENSE, card, draft, model, padded_nonsense
 from loopback import Reply, closed_port
 from scripted import read_prompt
 from skillgen_runtime import load
@@ -136,6 +136,13 @@ def test_nonsense_changes_no_file(shop_copy, server, answer):
     assert draft(shop_copy, server, "--redo").exit_code == 0
 
 
+def test_nonsense_beside_the_skills_name_changes_no_file(shop_copy, server):
+    before = snapshot(shop_copy)
+    server.answer(model(padded_nonsense))
+    result = draft(shop_copy, server)
+    assert result.exit_code == 1 and "only unrelated words" in result.stderr and snapshot(shop_copy) == before
+
+
 @pytest.mark.parametrize(
     ("part", "value", "reason"),
     [
@@ -258,6 +265,16 @@ def test_an_interrupted_run_pays_for_no_reply_twice(shop_copy, server, monkeypat
     server.answer(Reply(500))
     assert draft(shop_copy, server).exit_code == 0
     assert not server.seen and stored(shop_copy).keys() == GOOD.keys()
+
+
+def test_a_skill_cut_short_between_tries_goes_on_from_its_last_reply(shop_copy, server, tmp_path):
+    server.answer(model(lambda prompt: Reply(401) if len(prompt.messages) > 4 else NONSENSE))
+    assert draft(shop_copy, server, skills=["cancel_order"]).exit_code == 2
+    [journal] = (tmp_path / "cache").glob("drafting-*")
+    journal.write_bytes(journal.read_bytes() + b'{"prompt": "cut by a kill \xe4')
+    server.answer(model())
+    assert draft(shop_copy, server, skills=["cancel_order"]).exit_code == 0
+    assert [len(prompt.messages) for prompt in asked(server)] == [6]
 
 
 def test_a_model_that_cannot_be_used_changes_nothing(shop_copy, tmp_path, server):

@@ -48,6 +48,9 @@ class _Check:
         self._faults: list[str] = []
         self._notes: list[str] = []
         self._said = [skill.routing.headline, skill.name.replace("_", " ")]
+        self._padded = self._relevance.padded(
+            skill.name, bare_use_when(reply.use_when), [one_line(text) for text in reply.paraphrases[:8]]
+        )
 
     def run(self) -> Checked:
         reply, name = self._reply, self._skill.name
@@ -99,6 +102,9 @@ class _Check:
                 return f"says the same as “{clip(other, 50)}”"
         return None
 
+    def _padding(self, text: str) -> str | None:
+        return "adds only unrelated words to the skill's name" if text in self._padded else None
+
     def _unknown_names(self, text: str) -> str | None:
         named = re.findall(r"\b[a-z]+(?:_[a-z0-9]+)+\b", text, re.ASCII)
         known = f"{self._skill.routing.terms} {self._skill.routing.details} {self._skill.wording.description}"
@@ -112,12 +118,13 @@ class _Check:
             self._unfit(text, 220, shown=True)
             or self._unknown_names(text)
             or (None if adds else "only repeats the summary")
+            or self._padding(bare)
             or self._relevance.doubt(self._skill.name, bare, backed=backed, sentence=True)
         )
         return text if self._passes("use_when", text, why) else ""
 
     def _request(self, part: str, text: str, name: str | None, *, backed: bool = True) -> bool:
-        why = self._unfit(text, 250) or self._repeat(text)
+        why = self._unfit(text, 250) or self._repeat(text) or self._padding(text)
         if not why and name:
             why = self._relevance.doubt(name, text, backed=backed)
         elif not why and not (says_something(text) and self._relevance.touches(self._skill.name, text)):

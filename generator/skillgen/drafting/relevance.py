@@ -21,17 +21,21 @@ from skillgen_runtime._routing.text import stem, words
 
 
 class _Bars(NamedTuple):
-    """The least evidence: for any text, for a sentence or a group of texts, and for a text that stands alone."""
+    """The least evidence: for any text, for a sentence or a group of texts, for a text that stands alone,
+    and for what a sentence adds to the skill's name.
+    """
 
     faint: float
     fair: float
     plain: float
+    added: float
 
 
 # Between what strong drafts score and what filler, gibberish and other operations' drafts do.
-_BARS = {"hybrid": _Bars(1.8, 4.2, 7.5), "lexical": _Bars(0, 1.3, 4.5), "characters": _Bars(0.5, 2.5, 6.0)}
+_BARS = {"hybrid": _Bars(1.8, 4.2, 7.5, 3), "lexical": _Bars(0, 1.3, 4.5, 0), "characters": _Bars(0.5, 2.5, 6.0, 0)}
 _TOGETHER_GAP, _SENTENCE_GAP, _TEXT_GAP = 1.4, 4.2, 4.8
 _SMALL_SET = 60
+_PADDING = 3  # fewer words than this, or fewer texts, show nothing
 _FILLER = {
     stem(word)
     for word in wordset(
@@ -95,6 +99,25 @@ class Relevance:
         if gap > most_gap and reading.evidence[best] >= reading.bars.plain:
             return f"fits {self._names[best]} better than {name}"
         return f"is not clearly about {name}" if evidence < least or gap > most_gap else None
+
+    def padded(self, name: str, sentence: str, texts: Sequence[str]) -> set[str]:
+        """Those that rank well only by repeating the skill's name or summary, beside words unrelated to it."""
+        own = self._numbers[name]
+        entry = self._index.entries[own]
+        title = set(map(stem, words(f"{entry.headline} {entry.name}")))
+        rests: dict[str, _Reading] = {}
+        telling = []
+        for text in (sentence, *texts):
+            parts = text.replace(entry.headline.rstrip(".。") or name, " ").split()
+            rest = " ".join(part for part in parts if not words(part) or not set(map(stem, words(part))) <= title)
+            if len(words(rest)) < len(words(text)) and (reading := self._read(rest)):
+                rests[text] = reading
+                telling += [text] if len(words(rest)) >= _PADDING else []
+        margins = [rests[text].evidence[own] - rests[text].bars.faint for text in telling]
+        if len(margins) >= _PADDING and sum(margins) <= 0:
+            return {text for text, found in rests.items() if found.evidence[own] < found.bars.fair}
+        alone = sentence in telling and rests[sentence].evidence[own] < rests[sentence].bars.added
+        return {sentence} if alone else set()
 
     def touches(self, name: str, text: str) -> bool:
         """The low bar, for a phrase too short to judge better."""
