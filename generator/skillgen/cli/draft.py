@@ -92,7 +92,7 @@ def run_drafting(drafting: "Drafting", model: "LanguageModel", jobs: int) -> "Ou
 def end_drafting(drafting: "Drafting", outcome: "Outcome", model: "LanguageModel") -> None:
     """Once the package is written."""
     if not drafting.wanted:
-        typer.echo("Nothing to draft, and no model call was made. --redo asks again.")
+        typer.echo("Nothing to draft, and no model call was made. `skillgen draft --redo` asks again.")
         return
     trimmed = sum(bool(draft.dropped) for draft in outcome.accepted.values())
     asked = counted(len(outcome.accepted) + len(outcome.dropped), "draft")
@@ -100,7 +100,7 @@ def end_drafting(drafting: "Drafting", outcome: "Outcome", model: "LanguageModel
     for group, (before, after, total) in outcome.hits.items() if outcome.accepted else ():
         typer.echo(f"  Right picks on {_GROUPS[group]}: {before:,} before, {after:,} after, of {total:,}.")
     if not outcome.accepted:
-        typer.echo("No draft was stored. Try a stronger model; --redo asks this one again.")
+        typer.echo("No draft was stored. Try a stronger model; `skillgen draft --redo` asks this one again.")
     elif outcome.error:
         note(f"error: {outcome.error}")
         note(f"The accepted drafts are in drafts.yaml. Run the command again for the other {outcome.unasked:,}.")
