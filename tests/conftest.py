@@ -1,5 +1,6 @@
 import os
 import shutil
+import uuid
 
 import pytest
 
@@ -10,12 +11,13 @@ from support import SPECS, generate  # noqa: E402
 
 
 @pytest.fixture(autouse=True)
-def _own_environment(monkeypatch):
+def _own_environment(monkeypatch, tmp_path_factory):
     """A developer's own settings and proxy must not steer a test's calls."""
     for name in list(os.environ):
-        if name.startswith(("SHOP_", "DEMO_", "LIBRARY_ZH_")):
+        if name.startswith(("SHOP_", "DEMO_", "LIBRARY_ZH_", "SKILLGEN_STATE", "SKILLGEN_AUDIT")):
             monkeypatch.delenv(name)
     monkeypatch.setenv("SKILLGEN_EMBEDDER", "lexical")  # no test here downloads a model
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.getbasetemp() / "state" / uuid.uuid4().hex))
     direct = ",".join(filter(None, ["127.0.0.1", os.environ.get("no_proxy") or os.environ.get("NO_PROXY")]))
     monkeypatch.setenv("no_proxy", direct)
 

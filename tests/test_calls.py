@@ -34,7 +34,7 @@ def test_the_shop_gives_a_success_a_not_found_and_a_refusal(call):
     assert (found.status, found.error_code, found.data["order_id"]) == ("success", None, "ORD-1001")
     assert (found.meta.trace_id, found.meta.http_status, found.meta.warnings) == ("trace-1", 200, [])
     assert found.parsed().items[0].quantity == found.data["items"][0]["quantity"]
-    assert (missing.status, missing.error_code, missing.meta.error_kind) == ("failed", "ORDER_NOT_FOUND", "not_found")
+    assert (missing.status, missing.error_code, missing.meta.error_kind) == ("failed", "ORDER_NOT_FOUND", "argument")
     assert missing.user_message == "I could not find that order." and missing.parsed() is None
     assert (refused.status, refused.error_code) == ("failed", "CONFLICT")
     assert "shipped" in refused.hint

@@ -1,73 +1,110 @@
-"""The one call path.
+"""A call on its way along the one call path.
 
-A step is a generator: it yields the requests that it wants sent, is handed each reply (or thrown the transport's
-error), and returns the result. It yields Work to have a function of the host's run. No step does I/O, so each is
-written once for `call` and `acall`. A new policy is one more entry in STEPS.
+A step is a generator: it yields what it wants done (a request sent, a function run, a pause), and returns the result.
+No step does I/O, so each is written once for `call` and `acall`. `_steps` lists them.
 """
 
-import uuid
-from collections.abc import Callable, Generator, Sequence
-from dataclasses import dataclass
-from typing import Any, TypeVar
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
 import httpx2
 
+from skillgen_runtime._gate import plain
+from skillgen_runtime._host import Host
 from skillgen_runtime._outcomes import Refusal, failure
+from skillgen_runtime._policy import CallPolicy
 from skillgen_runtime._result import Result
 from skillgen_runtime._settings import Settings
 from skillgen_runtime._spec import SkillSpec
-from skillgen_runtime._work import Work
-
-T = TypeVar("T")
-Flow = Generator[httpx2.Request | Work, httpx2.Response, T]
+from skillgen_runtime._view.view import for_records
+from skillgen_runtime._work import Flow, Send
 
 
 @dataclass(kw_only=True)
 class Call:
+    """`sibling` finds another skill of the same package. The fields after it are the steps' own."""
+
     spec: SkillSpec
+    package: str
     settings: Settings
+    host: Host
+    steps: Sequence["Step"]
     arguments: Any
     confirmed: bool
     request_id: str | None
     user: str | None
-    trace_id: str | None
+    trace_id: str
+    context: Mapping[str, Any] | None
+    sibling: Callable[[str], SkillSpec]
+
+    standing_in: bool = False  # this is another skill's fallback
+    admitted: bool = False  # `arguments` have passed the gate
+    deadline: float = 0
+    key: str | None = None  # the idempotency key
+    write_id: str | None = None
+    sent: int = 0  # how many times the work may have begun
+    echoed: list[str] = field(default_factory=list, repr=False)  # credentials that the reply holds
 
     @property
     def reads(self) -> bool:
         return self.spec.effect == "read"
+
+    @property
+    def policy(self) -> CallPolicy:
+        return self.spec.policy
+
+    @property
+    def timeout(self) -> float:
+        return self.policy.timeout or self.host.timeout
+
+    @property
+    def time_left(self) -> float:
+        return self.deadline - time.monotonic()
+
+    @property
+    def recordable_arguments(self) -> Any:
+        """Arguments that the gate has not passed may be anything, so only their names are kept."""
+        if self.admitted:
+            return for_records(self.arguments_as_json, self.policy, self.settings.secrets())
+        known = self.spec.input_schema.get("properties", {})
+        return {name: None for name in known if isinstance(self.arguments, Mapping) and name in self.arguments}
+
+    @property
+    def arguments_as_json(self) -> Any:
+        given = self.arguments
+        return plain(given) if isinstance(given, dict) else given.model_dump(mode="json", by_alias=True, fallback=str)
+
+    def start_clock(self) -> None:
+        self.deadline = time.monotonic() + self.timeout
+
+    def send(self, request: httpx2.Request) -> Flow[httpx2.Response]:
+        response: httpx2.Response = yield Send(request, self.deadline, self.policy.max_bytes, self.settings.http_client)
+        return response
+
+    def failure(self, code: str, hint: str | None = None, **meta: Any) -> Result:
+        return failure(code, self.settings.api.language, hint, **meta)
+
+    def in_doubt(self, cause: str, **meta: Any) -> Result:
+        """The result of a write that may have happened."""
+        return self.failure("OUTCOME_UNKNOWN", f"{cause} {self.how_to_settle}".strip(), **meta)
+
+    @property
+    def how_to_settle(self) -> str:
+        readers = " or ".join(self.policy.settled_by) or "a read skill"
+        return f"The change may have happened. Do not repeat it; check with {readers} first."
 
 
 Next = Callable[[], Flow[Result]]
 Step = Callable[[Call, Next], Flow[Result]]
 
 
-def envelope(call: Call, proceed: Next) -> Flow[Result]:
+def run(call: Call, start: int = 0) -> Flow[Result]:
+    """A step may raise a Refusal, and the step before it gets that as a result."""
     try:
-        result = yield from proceed()
+        if start == len(call.steps):
+            return (yield from call.spec.handler.run(call))
+        return (yield from call.steps[start](call, lambda: run(call, start + 1)))
     except Refusal as refusal:
-        result = failure(refusal.code, call.settings.api.language, refusal.hint)
-    result.user_message = call.spec.user_messages.get(result.error_code or "success", result.user_message)
-    result.meta.trace_id = call.trace_id or uuid.uuid4().hex
-    result._output = call.spec.output
-    if call.request_id is not None and not call.reads:
-        result.meta.warnings.append("request_id does not stop a repeated write in this version.")
-    return result
-
-
-def validate(call: Call, proceed: Next) -> Flow[Result]:
-    call.arguments = call.spec._admit(call.arguments)
-    return (yield from proceed())
-
-
-def confirm(call: Call, proceed: Next) -> Flow[Result]:
-    if call.spec.effect == "destructive" and call.confirmed is not True:
-        hint = f"{call.spec.name} is destructive and nothing was sent. Ask the user; only the host can confirm a call."
-        raise Refusal("CONFIRMATION_REQUIRED", hint)
-    return (yield from proceed())
-
-
-STEPS: Sequence[Step] = (envelope, validate, confirm)
-
-
-def run(call: Call, steps: Sequence[Step] = STEPS) -> Flow[Result]:
-    return steps[0](call, lambda: run(call, steps[1:])) if steps else call.spec.handler.run(call)
+        return call.failure(refusal.code, refusal.hint)

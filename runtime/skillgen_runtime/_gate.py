@@ -2,7 +2,8 @@
 
 import base64
 import difflib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -10,6 +11,7 @@ from jsonschema_rs import ValidationError, Validator
 from pydantic import BaseModel
 
 from skillgen_runtime import _json
+from skillgen_runtime._fields import place
 from skillgen_runtime._models import wire_name
 from skillgen_runtime._outcomes import Refusal
 from skillgen_runtime._schema import Schema, compile_schema, types_in
@@ -55,15 +57,20 @@ def plain(value: Any, depth: int = 0) -> Any:
     return value
 
 
+def from_text(value: Any, schema: Schema) -> Any:
+    """A value from a URL, a header or the command line, as the type that the schema wants."""
+    types = types_in(schema) or [kind for branch in schema.get("anyOf", ()) for kind in types_in(branch)]
+    if isinstance(value, str) and types and "string" not in types:
+        with suppress(ValueError, RecursionError):
+            return _json.loads(value)
+    return str(value) if type(value) is int and "string" in types and not {"integer", "number"} & {*types} else value
+
+
 def nearest(name: str, names: Iterable[str]) -> str:
     """A sentence that offers the closest names, or nothing when none is close."""
     folded = {known.lower(): known for known in names}
     close = difflib.get_close_matches(name.lower()[:200], folded, n=2, cutoff=0.6)
     return f" Did you mean {' or '.join(folded[match] for match in close)}?" if close else ""
-
-
-def place(path: Sequence[str | int]) -> str:
-    return "".join(f"[{step}]" if isinstance(step, int) else f".{step[:80]}" for step in path).removeprefix(".")
 
 
 def complaint(error: ValidationError) -> str:

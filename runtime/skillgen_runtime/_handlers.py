@@ -9,13 +9,14 @@ from typing import Any, get_args
 from pydantic import BaseModel, PydanticUserError, ValidationError
 
 from skillgen_runtime import _json
-from skillgen_runtime._call import Call, Flow
-from skillgen_runtime._gate import place
+from skillgen_runtime._call import Call
+from skillgen_runtime._fields import place
 from skillgen_runtime._outcomes import Refusal, success
+from skillgen_runtime._policy import CallPolicy
 from skillgen_runtime._result import Result
 from skillgen_runtime._schema import DEFS, Schema, compile_schema
-from skillgen_runtime._spec import Effect, Example, SkillSpec
-from skillgen_runtime._work import Work
+from skillgen_runtime._spec import Effect, Example, Security, SkillSpec
+from skillgen_runtime._work import Flow, Work
 
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_-]{0,63}")  # what every provider takes as a tool's name
 
@@ -26,6 +27,7 @@ class Function:
 
     def run(self, call: Call) -> Flow[Result]:
         work = Work(self.function, call.arguments)
+        call.sent += 1
         yield work
         if work.error is not None:
             raise _broken(call.spec, f"raised {type(work.error).__name__}", work.error, ran=True)
@@ -103,6 +105,8 @@ def declare(
         output=output_model,
         handler=Function(handler),
         examples=tuple(examples),
+        security=Security(permissions=[f"{namespace}:{effect}"], audit=effect != "read"),
+        policy=CallPolicy(retries=0),  # a function does its own retrying
     )
 
 

@@ -32,8 +32,9 @@ def loads(text: str | bytes) -> Any:
     return value
 
 
-def dumps(value: Any, indent: int | None = None) -> str:
-    return simplejson.dumps(value, ensure_ascii=False, indent=indent, separators=None if indent else (",", ":"))
+def dumps(value: Any, indent: int | None = None, *, sort_keys: bool = False, ensure_ascii: bool = False) -> str:
+    separators = None if indent else (",", ":")
+    return simplejson.dumps(value, ensure_ascii=ensure_ascii, indent=indent, separators=separators, sort_keys=sort_keys)
 
 
 def read_beside(module_file: str, name: str) -> Any:

@@ -44,7 +44,21 @@ OUTCOMES = {
         "リクエストは受け付けられませんでした。",
     ),
     "NOT_FOUND": Outcome(
-        "failed", "not_found", "I could not find that.", "没有找到相关记录。", "該当するデータが見つかりませんでした。"
+        "failed", "argument", "I could not find that.", "没有找到相关记录。", "該当するデータが見つかりませんでした。"
+    ),
+    "REQUEST_ID_REUSED": Outcome(
+        "failed",
+        "conflict",
+        "That request was already made with other details.",
+        "该请求已用其他内容提交过。",
+        "このリクエストは別の内容で送信済みです。",
+    ),
+    "REPLY_TOO_LARGE": Outcome(
+        "failed",
+        "argument",
+        "That is too much to fetch at once.",
+        "结果太大，无法一次获取。",
+        "結果が大きすぎて一度に取得できません。",
     ),
     "CONFLICT": Outcome(
         "failed",
@@ -88,6 +102,20 @@ OUTCOMES = {
         "服务暂时不可用，请稍后再试。",
         "現在サービスを利用できません。しばらくしてからお試しください。",
     ),
+    "CIRCUIT_OPEN": Outcome(
+        "retryable",
+        "unavailable",
+        "The service is having trouble. Please try again in a little while.",
+        "服务出现故障，请过一会儿再试。",
+        "サービスに障害が発生しています。時間をおいてお試しください。",
+    ),
+    "STATE_UNAVAILABLE": Outcome(
+        "retryable",
+        "unavailable",
+        "I cannot make changes right now. Please try again shortly.",
+        "暂时无法进行更改，请稍后再试。",
+        "現在変更を行えません。しばらくしてからお試しください。",
+    ),
     "NOT_SUPPORTED": Outcome(
         "failed",
         "unavailable",
@@ -104,6 +132,13 @@ OUTCOMES = {
     ),
     "HANDLER_FAILED": Outcome(
         "failed", "unknown", "Something went wrong on my side.", "处理时出了问题。", "処理中に問題が発生しました。"
+    ),
+    "CHECK_FAILED": Outcome(
+        "failed",
+        "unknown",
+        "The service did not give a usable answer.",
+        "服务没有返回可用的结果。",
+        "サービスから有効な結果が得られませんでした。",
     ),
     "OUTCOME_UNKNOWN": Outcome(
         "failed",

@@ -5,9 +5,10 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field, PrivateAttr
 
 from skillgen_runtime._models import LazyModel, parse_leniently
+from skillgen_runtime._view.view import View
 
 Status = Literal["success", "failed", "retryable"]
-ErrorKind = Literal["argument", "not_found", "conflict", "permission", "unavailable", "unknown"]
+ErrorKind = Literal["argument", "conflict", "permission", "unavailable", "unknown"]
 
 
 class Meta(BaseModel):
@@ -16,9 +17,13 @@ class Meta(BaseModel):
     error_kind: ErrorKind | None = None
     trace_id: str | None = None
     http_status: int | None = None
+    api_code: str | None = None
     retry_after: float | None = None
     next_page: dict[str, Any] | None = None
     truncated: bool = False
+    answered_by: Literal["skill", "fallback", "message"] = "skill"
+    repeated: bool = False
+    write_id: str | None = None
     warnings: list[str] = Field(default_factory=list)
 
 
@@ -34,6 +39,12 @@ class Result(BaseModel):
 
     _output: type[BaseModel] | LazyModel | None = PrivateAttr(default=None)
     _parse_from: Any = PrivateAttr(default=None)
+    _view: View | None = PrivateAttr(default=None)
+    _wrote: bool = PrivateAttr(default=False)
+
+    def for_model(self) -> "Result":
+        """This envelope as a language model may see it: with secrets masked, and cut to size at whole items."""
+        return (self._view or View()).of(self)
 
     def parsed(self) -> Any:
         """`data` as the skill's `Output` model, or None when the call failed or returned nothing.

@@ -13,7 +13,6 @@ from skillgen_runtime._api import Api, Server
 from skillgen_runtime._gate import nearest
 from skillgen_runtime._outcomes import Refusal
 
-Credential = str | tuple[str, str] | Mapping[str, str]
 _CLIENT_KEYS = ("client_id", "client_secret", "token_url", "scope")
 
 
@@ -38,24 +37,37 @@ def is_web_address(url: str) -> bool:
 class Settings:
     api: Api
     base_url: str | None = field(default=None, repr=False)
-    credentials: Mapping[str, Credential] = field(default_factory=dict, repr=False)
+    credentials: Any = field(default_factory=dict, repr=False)  # by scheme; it or any of them may be a function
+    per_user: bool = False  # the functions have been asked, and the environment has no say
+    http_client: httpx2.Client | httpx2.AsyncClient | None = None
     server_variables: Mapping[str, str] = field(default_factory=dict)
     allow_files: Sequence[Path] = ()
-    timeout: float = 30
     environ: Mapping[str, str] = field(default_factory=lambda: os.environ, repr=False)
     tokens: dict[Any, tuple[str, float]] = field(default_factory=dict, repr=False)
 
     def __post_init__(self) -> None:
         if self.base_url is not None and not (isinstance(self.base_url, str) and is_web_address(self.base_url)):
             raise LoadError("The base URL must start with http:// or https:// and name a host.")
-        for name in self.credentials:
+        if not isinstance(self.http_client, httpx2.Client | httpx2.AsyncClient | None):
+            raise LoadError("http_client must be an httpx2.Client or an httpx2.AsyncClient.")
+        for name in () if callable(self.credentials) else self.credentials:
             if name not in self.api.schemes:
                 known = ", ".join(self.api.schemes)
-                raise LoadError(f"No security scheme has that name.{nearest(name, self.api.schemes)} Known: {known}.")
+                raise LoadError(
+                    f"No security scheme has that name.{nearest(str(name), self.api.schemes)} Known: {known}."
+                )
             self.credential(name)
         for name in self.server_variables:
             if name not in self.api.server_variables:
                 raise LoadError(f"No server has the variable {name}.{nearest(name, self.api.server_variables)}")
+
+    @property
+    def destination(self) -> str | None:
+        """Tells one deployment of the API from another."""
+        try:
+            return self.address(self.api.server)
+        except Refusal:
+            return None
 
     def address(self, server: Server | None) -> str:
         """The base URL of a call to this server."""
@@ -90,7 +102,10 @@ class Settings:
     def credential(self, name: str) -> str | Mapping[str, str] | None:
         """A ready secret, or the client's details for fetching a token."""
         scheme = self.api.schemes[name]
-        given: Any = self.credentials.get(name) or self.environ.get(scheme.env)
+        given: Any = self.credentials if callable(self.credentials) else self.credentials.get(name)
+        if callable(given) or (self.per_user and not given):
+            return None
+        given = given or self.environ.get(scheme.env)
         if not given and scheme.token_url:
             found = {key: self.environ.get(env_name(scheme.env, key)) for key in _CLIENT_KEYS}
             given = {key: value for key, value in found.items() if value} if found["client_id"] else None

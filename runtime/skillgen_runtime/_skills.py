@@ -2,26 +2,32 @@
 
 import threading
 import uuid
-from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterator, Mapping, Sequence
+from functools import cached_property
 from os import PathLike
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypedDict, TypeVar, Unpack
 
 from pydantic import BaseModel
 
 from skillgen_runtime._api import Api
-from skillgen_runtime._call import Call, Flow, run
+from skillgen_runtime._call import Call, Step, run
 from skillgen_runtime._gate import nearest
 from skillgen_runtime._handlers import declare
+from skillgen_runtime._host import Handoff, Host
 from skillgen_runtime._llm.model import LanguageModel
 from skillgen_runtime._matches import Match, Route
 from skillgen_runtime._outcomes import Language, Refusal, failure
 from skillgen_runtime._package import Package
 from skillgen_runtime._result import Result
 from skillgen_runtime._routing.messages import say
-from skillgen_runtime._settings import LoadError, Settings
+from skillgen_runtime._settings import Settings
 from skillgen_runtime._spec import Effect, Example, SkillSpec
+from skillgen_runtime._state import ledger
+from skillgen_runtime._state.ledger import UnsettledWrite
+from skillgen_runtime._steps import STEPS
 from skillgen_runtime._transport import Transport
+from skillgen_runtime._walk import Walk
+from skillgen_runtime._work import Flow, blocking
 
 if TYPE_CHECKING:
     from skillgen_runtime._routing.router import Router
@@ -29,6 +35,16 @@ if TYPE_CHECKING:
 Arguments = Mapping[str, Any] | BaseModel | None
 Folder = str | PathLike[str]
 Input = TypeVar("Input", bound=BaseModel)
+
+
+class CallOptions(TypedDict, total=False):
+    """The host's word on a call, which never comes from a model."""
+
+    confirmed: bool
+    request_id: str | None
+    user: str | None
+    trace_id: str | None
+    context: Mapping[str, Any] | None
 
 
 class Skills:
@@ -40,8 +56,11 @@ class Skills:
         transport: Transport,
         embedder: Folder | None = None,
         llm: LanguageModel | None = None,
+        host: Host | None = None,
+        steps: Sequence[Step] = STEPS,
     ) -> None:
-        self._packages = packages
+        self._packages, self._host, self._steps = packages, host or Host(), steps
+        self._found: dict[str, tuple[SkillSpec, Package | None]] = {}
         self._transport = transport
         self._embedder, self._llm = embedder, llm
         self._router: Router | None = None
@@ -69,35 +88,49 @@ class Skills:
             if name in self._registered or self._candidates(name):
                 raise ValueError(f"There is already a skill {name}. Choose another name.")
             self._registered, self._router = self._registered | {name: spec}, None
+            self._found[name] = spec, None
         return spec
 
-    def call(
-        self,
-        name: str,
-        arguments: Arguments = None,
-        *,
-        confirmed: bool = False,
-        request_id: str | None = None,
-        user: str | None = None,
-        trace_id: str | None = None,
-    ) -> Result:
+    def call(self, name: str, arguments: Arguments = None, **options: Unpack[CallOptions]) -> Result:
         """Call a skill. A bad name, a bad argument or a failing API gives an envelope, never an exception."""
-        flow = self._flow(name, arguments, confirmed=confirmed, request_id=request_id, user=user, trace_id=trace_id)
-        return self._transport.drive(flow)
+        return self._transport.drive(self._flow(name, arguments, **options))
 
-    async def acall(
-        self,
-        name: str,
-        arguments: Arguments = None,
-        *,
-        confirmed: bool = False,
-        request_id: str | None = None,
-        user: str | None = None,
-        trace_id: str | None = None,
-    ) -> Result:
+    async def acall(self, name: str, arguments: Arguments = None, **options: Unpack[CallOptions]) -> Result:
         """`call`, for asyncio."""
-        flow = self._flow(name, arguments, confirmed=confirmed, request_id=request_id, user=user, trace_id=trace_id)
-        return await self._transport.adrive(flow)
+        return await self._transport.adrive(self._flow(name, arguments, **options))
+
+    def pages(
+        self, name: str, arguments: Arguments = None, *, max_pages: int = 20, **options: Unpack[CallOptions]
+    ) -> Iterator[Result]:
+        """Call a read skill for one page after another. If the walk stops early, its last result is `truncated`."""
+        walk = Walk(arguments, max_pages)
+        while walk.goes_on:
+            yield walk.after(self.call(name, walk.arguments, **options))
+
+    async def apages(
+        self, name: str, arguments: Arguments = None, *, max_pages: int = 20, **options: Unpack[CallOptions]
+    ) -> AsyncIterator[Result]:
+        """`pages`, for asyncio."""
+        walk = Walk(arguments, max_pages)
+        while walk.goes_on:
+            yield walk.after(await self.acall(name, walk.arguments, **options))
+
+    def unsettled(self) -> list[UnsettledWrite]:
+        """The writes of these skills whose outcome is unknown, oldest first. Raises StateError."""
+        own = {"", *(package.name for package in self._packages)}
+        return [write for write in ledger.unsettled(self._host.state) if write.package in own]
+
+    def resolve(self, write_id: str, *, happened: bool, user: str | None = None) -> UnsettledWrite:
+        """Record what a person found. Raises KeyError if no such write is unsettled, or StateError.
+
+        A repeat of a write that `happened` is then a success, and a repeat of one that did not is sent.
+        """
+        write = ledger.resolve(self._host.state, write_id, self._language, happened=happened)
+        if write is None:
+            raise KeyError(f"No write with the id {write_id[:80]!r} is unsettled.")
+        facts = write.model_dump(include={"package", "skill", "request_id", "arguments"})
+        self._transport.drive(self._host.record("resolved", **facts, user=user, write_id=write_id, happened=happened))
+        return write
 
     def search(self, request: str, k: int = 8, *, namespaces: Collection[str] | None = None) -> list[Match]:
         """The `k` skills most likely to serve a request, best first, whether or not any does."""
@@ -108,6 +141,12 @@ class Skills:
 
         With a language model, that picks among the candidates and fills in the arguments, or ModelError is raised.
         """
+        route = self._route(request, namespaces, namespace_first)
+        if route.status == "refused":
+            self._transport.drive(self._host.hand_off(Handoff(reason="no_skill", request=request)))
+        return route
+
+    def _route(self, request: str, namespaces: Collection[str] | None, namespace_first: bool) -> Route:
         if not len(self):
             return Route(status="refused", user_message=say("unfit", self._language, request))
         router = self._routing()
@@ -139,6 +178,7 @@ class Skills:
 
     def close(self) -> None:
         self._transport.close()
+        self._host.state.close()
 
     def __enter__(self) -> Self:
         return self
@@ -151,10 +191,16 @@ class Skills:
 
     async def __aexit__(self, *_: object) -> None:
         await self._transport.aclose()
+        self._host.state.close()
 
     @property
     def _language(self) -> Language:
         return next((package.api.language for package in self._packages), "en")
+
+    @cached_property
+    def _own_settings(self) -> Settings:
+        """For registered functions, which belong to no package."""
+        return Settings(api=Api(file="", env_prefix="", language=self._language))
 
     def _qualified(self, package: Package, name: str) -> str:
         return f"{package.name}.{name}" if sum(name in other.entries for other in self._packages) > 1 else name
@@ -175,72 +221,50 @@ class Skills:
         qualifier, _, bare = name.rpartition(".")
         return [(found, bare) for found in self._packages if bare in found.entries and qualifier in ("", found.name)]
 
-    def _find(self, name: str) -> tuple[SkillSpec, Settings]:
-        if name in self._registered:
-            return self._registered[name], Settings(api=Api(file="", env_prefix="", language=self._language))
-        found = self._candidates(name)
-        if not found:
-            raise Refusal("UNKNOWN_SKILL", f"There is no skill {name[:80]!r}.{nearest(name, self)}")
-        if len(found) > 1:
-            choices = " or ".join(f"{package.name}.{bare}" for package, bare in found)
-            raise Refusal("AMBIGUOUS_SKILL", f"Several packages have {name}. Use {choices}.")
-        package, bare = found[0]
-        return package.spec(bare), self._packages[package]
+    def _find(self, name: str) -> tuple[SkillSpec, Package | None]:
+        if name not in self._found:
+            found = self._candidates(name)
+            if not found:
+                raise Refusal("UNKNOWN_SKILL", f"There is no skill {name[:80]!r}.{nearest(name, self)}")
+            if len(found) > 1:
+                choices = " or ".join(f"{package.name}.{bare}" for package, bare in found)
+                raise Refusal("AMBIGUOUS_SKILL", f"Several packages have {name}. Use {choices}.")
+            package, bare = found[0]
+            self._found[name] = package.spec(bare), package
+        return self._found[name]
 
-    def _flow(self, name: str, arguments: Arguments, **context: Any) -> Flow[Result]:
+    def _flow(
+        self,
+        name: str,
+        arguments: Arguments,
+        *,
+        confirmed: bool = False,
+        request_id: str | None = None,
+        user: str | None = None,
+        trace_id: str | None = None,
+        context: Mapping[str, Any] | None = None,
+    ) -> Flow[Result]:
+        name, trace_id = str(name), trace_id or uuid.uuid4().hex
+        user, request_id = (None if one in (None, "") else str(one) for one in (user, request_id))
         try:
-            spec, settings = self._find(str(name))
+            spec, package = self._found.get(name) or (yield from blocking(lambda: self._find(name)))
         except Refusal as refusal:
-            return failure(refusal.code, self._language, refusal.hint, trace_id=context["trace_id"] or uuid.uuid4().hex)
-        given = {} if arguments is None else arguments
-        return (yield from run(Call(spec=spec, settings=settings, arguments=given, **context)))
-
-
-def load(
-    *packages: Folder,
-    base_url: str | Mapping[str, str] | None = None,
-    credentials: Mapping[str, Any] | None = None,
-    server_variables: Mapping[str, Any] | None = None,
-    allow_files: Folder | Sequence[Folder] = (),
-    timeout: float = 30,
-    embedder: Folder | None = None,
-    llm: str | LanguageModel | None = None,
-) -> Skills:
-    """Load generated packages from their folders, or raise LoadError. With none, the set is empty until `register`.
-
-    With several packages, `base_url`, `credentials` and `server_variables` are keyed by package name, so that one
-    vendor's key never reaches another. `allow_files` names the files and folders that may be uploaded by path.
-    `embedder` is the model that search uses: a name on Hugging Face, a folder, or "lexical" for none.
-    `llm` is the language model that `route` asks, as provider/model or a `LanguageModel`.
-    """
-    loaded = [Package(folder) for folder in packages]
-    names = [package.name for package in loaded]
-    if len(set(names)) < len(names):
-        raise LoadError("Give no two packages with the same name.")
-    options = {"base_url": base_url, "credentials": credentials, "server_variables": server_variables}
-    keyed = {option: _by_package(option, value, loaded) for option, value in options.items() if value}
-    folders = [allow_files] if isinstance(allow_files, str | PathLike) else allow_files
-    settings = {
-        package: Settings(
-            api=package.api,
-            allow_files=[Path(folder).resolve() for folder in folders],
-            timeout=timeout,
-            **{option: values[package.name] for option, values in keyed.items() if package.name in values},
+            facts = {"skill": name[:80], "user": user, "request_id": request_id, "trace_id": trace_id}
+            yield from self._host.record("refused", **facts, status="failed", error_code=refusal.code)
+            return failure(refusal.code, self._language, refusal.hint, trace_id=trace_id)
+        call = Call(
+            spec=spec,
+            package=package.name if package else "",
+            settings=self._packages[package] if package else self._own_settings,
+            host=self._host,
+            steps=self._steps,
+            arguments={} if arguments is None else arguments,
+            confirmed=confirmed,
+            request_id=request_id,
+            user=user,
+            trace_id=trace_id,
+            context=context,
+            sibling=package.spec if package else self.__getitem__,
         )
-        for package in loaded
-    }
-    return Skills(settings, Transport(), embedder, LanguageModel(llm) if isinstance(llm, str) else llm)
-
-
-def _by_package(option: str, value: Any, packages: Sequence[Package]) -> Mapping[str, Any]:
-    names = [package.name for package in packages]
-    if not names:
-        raise LoadError(f"{option} is for a package, and none is given.")
-    keyed = isinstance(value, Mapping) and set(value) <= set(names)
-    if keyed and (option == "base_url" or all(isinstance(item, Mapping) for item in value.values())):
-        return dict(value)
-    if len(names) > 1:
-        raise LoadError(f"With several packages, {option} must be keyed by package name: {', '.join(names)}.")
-    if option != "base_url" and not isinstance(value, Mapping):
-        raise LoadError(f"{option} must be a mapping of names to values.")
-    return {names[0]: value}
+        call.start_clock()
+        return (yield from run(call))

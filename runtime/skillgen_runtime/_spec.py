@@ -1,5 +1,6 @@
 """What a skill declares about itself."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,11 +10,13 @@ from pydantic import BaseModel
 
 from skillgen_runtime._gate import Gate
 from skillgen_runtime._models import InputModel, LazyModel
+from skillgen_runtime._policy import CallPolicy
 from skillgen_runtime._result import Result
 from skillgen_runtime._schema import Schema
 
 if TYPE_CHECKING:
-    from skillgen_runtime._call import Call, Flow
+    from skillgen_runtime._call import Call
+    from skillgen_runtime._work import Flow
 
 Effect = Literal["read", "write", "destructive"]
 
@@ -26,7 +29,7 @@ class Handler(Protocol):
 
 @dataclass(frozen=True, kw_only=True)
 class Security:
-    """What a host should ask of a caller. These are declarations: the call path does not enforce them."""
+    """The permissions that a caller needs, each user's rate limit, and whether even a read is audited."""
 
     permissions: Sequence[str] = ()
     rate_limit: str | None = None
@@ -61,6 +64,7 @@ class SkillSpec:
     security: Security = Security()
     hosts: Sequence[str] = ()
     user_messages: Mapping[str, str] = field(default_factory=dict, repr=False)  # by error code, or "success"
+    policy: CallPolicy = field(default=CallPolicy(), repr=False)
 
     def __post_init__(self) -> None:
         if issubclass(self.input_model, InputModel):
@@ -73,6 +77,17 @@ class SkillSpec:
     @cached_property
     def _gate(self) -> Gate:
         return Gate(self.input_schema)
+
+    @cached_property
+    def _pin_gates(self) -> dict[str, Gate]:
+        schemas = {name: dict(pin["schema"]) for name, pin in self.policy.pins.items() if "schema" in pin}
+        return {name: Gate({"$defs": one.pop("$defs", {}), "properties": {name: one}}) for name, one in schemas.items()}
+
+    @cached_property
+    def _narrowing(self) -> list[str]:
+        """The optional arguments, with those that set a reply's size or fields first."""
+        names = [name for name in self.input_schema["properties"] if name not in self.input_schema.get("required", ())]
+        return sorted(names, key=lambda name: not re.search("(?i)limit|size|per_?page|max|count|fields|select", name))
 
     @property
     def output_model(self) -> type[BaseModel]:

@@ -1,17 +1,32 @@
-"""A call of the host's own function, which a step yields so that it need not know whether it is awaited."""
+"""What a step yields to have it done, so that it need not know whether it is awaited."""
 
 import asyncio
 import inspect
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Generator
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
+
+import httpx2
+
+
+class Send(NamedTuple):
+    """Is answered with the reply, or thrown an httpx2.RequestError. `deadline` is on the monotonic clock."""
+
+    request: httpx2.Request
+    deadline: float
+    most_bytes: int
+    client: httpx2.Client | httpx2.AsyncClient | None
+
+
+class Pause(NamedTuple):
+    seconds: float
 
 
 @dataclass
 class Work:
-    """Once it has run, `value` is what the function returned, or `error` what it raised."""
+    """A function that may block. Once it has run, `value` is what the function returned, or `error` what it raised."""
 
     function: Callable[[Any], Any]
     argument: Any
@@ -43,3 +58,17 @@ class Work:
             self.value = await pending
         except Exception as error:  # noqa: BLE001
             self.error = error
+
+
+T = TypeVar("T")
+Flow = Generator[Send | Work | Pause, Any, T]
+
+
+def blocking(function: Callable[[], T]) -> Flow[T]:
+    """Our own slow work, kept off the event loop. What it raises is raised here."""
+    work = Work(lambda _: function(), None)
+    yield work
+    if work.error:
+        raise work.error
+    value: T = work.value
+    return value

@@ -179,4 +179,4 @@ def test_delete_only_when_confirmed(call, repo):
         assert refusal(call(f"DELETE {path}", **arguments)) == ("CONFIRMATION_REQUIRED", None)
         data(call(f"GET {path}", **arguments))
         assert data(call(f"DELETE {path}", **arguments, confirmed=True), 204) is None
-        assert call(f"GET {path}", **arguments).meta.error_kind == "not_found"
+        assert call(f"GET {path}", **arguments).error_code.endswith("NOT_FOUND")

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from skillgen.cli import diff, draft, evaluate, from_openapi, judge, route, skills, update
+from skillgen.cli import calling, diff, draft, evaluate, from_openapi, judge, route, skills, update
 
 app = typer.Typer(
     help="Turn an OpenAPI document into typed, tested skills that an agent can call safely.",
@@ -19,7 +19,9 @@ app.command("update")(update.update)
 app.command("diff")(diff.diff)
 app.command("list")(skills.list_skills)
 app.command("show")(skills.show)
-app.command("call")(skills.call)
+app.command("call")(calling.call)
+app.command("unsettled")(calling.unsettled)
+app.command("resolve")(calling.resolve)
 app.command("route")(route.route)
 app.command("judge")(judge.judge)
 app.command("eval")(evaluate.evaluate)

@@ -1,8 +1,7 @@
-"""`skillgen list`, `show` and `call`. They need the runtime alone, and import it only when they run."""
+"""`skillgen list` and `show`. They need the runtime alone, and import it only when they run."""
 
 import json
 import shutil
-import sys
 import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from skillgen.cli.output import note, print_json, refuse
+from skillgen.cli.output import refuse
 from skillgen.spec.diagnostics import Problem, printable
 
 if TYPE_CHECKING:
@@ -33,7 +32,7 @@ def loading() -> Iterator[None]:
         refuse(problem)
 
 
-def _find(skills: "Skills", name: str) -> "SkillSpec":
+def find(skills: "Skills", name: str) -> "SkillSpec":
     try:
         return skills[name]
     except KeyError as error:
@@ -68,7 +67,7 @@ def show(package: PackageFolder, skill: SkillName) -> None:
     from skillgen_runtime.v1 import Endpoint
 
     with loading():
-        spec = _find(load(package), skill)
+        spec = find(load(package), skill)
     typer.secho(f"{spec.name} {spec.version} ({spec.effect})", bold=True)
     typer.echo(textwrap.fill(spec.description, 100) + "\n")
     endpoint = spec.handler if isinstance(spec.handler, Endpoint) else None
@@ -107,31 +106,3 @@ def _type(schema: Any) -> str:
         declared if isinstance(declared, str) else " | ".join(declared)
     )
     return (name or "any") + (f", {json.dumps(schema['format'])[1:-1]}" if "format" in schema else "")
-
-
-def call(
-    package: PackageFolder,
-    skill: SkillName,
-    args: Annotated[str, typer.Option(help="The arguments, as a JSON object; - reads it from standard input.")] = "{}",
-    base_url: Annotated[str | None, typer.Option(help="The API's address, instead of the document's.")] = None,
-    yes: Annotated[bool, typer.Option("--yes", help="Confirm a destructive call.")] = False,
-    allow_files: Annotated[
-        list[Path] | None, typer.Option(help="A file or folder that arguments may upload by path. Repeatable.")
-    ] = None,
-) -> None:
-    """Call a skill and print its envelope. Credentials come from the variables that the package's README lists."""
-    from skillgen_runtime import _json, load
-
-    try:
-        arguments = _json.loads(sys.stdin.buffer.read() if args == "-" else args)
-    except (ValueError, RecursionError) as error:
-        refuse(f"error: --args is not valid JSON: {error}")
-    if not isinstance(arguments, dict):
-        refuse('error: --args must be a JSON object, like \'{"name": "value"}\'.')
-    with loading(), load(package, base_url=base_url, allow_files=allow_files or ()) as skills:
-        _find(skills, skill)
-        result = skills.call(skill, arguments, confirmed=yes)
-    print_json(dict(result) | {"meta": dict(result.meta)})
-    if result.error_code == "CONFIRMATION_REQUIRED":
-        note("Nothing was sent. Pass --yes to confirm.")
-    raise typer.Exit(0 if result.status == "success" else 1)

@@ -102,7 +102,7 @@ def _skill_files(skill: Skill, lazy: tuple[str, str] | None, models: dict[str, A
         Code("API"),  # type: ignore[arg-type]
         skill.method,
         skill.path,
-        arguments=skill.request.arguments,
+        arguments=skill.request.places or skill.request.arguments,
         body=skill.request.body,
         auth=skill.auth,
         server=skill.server,
@@ -118,6 +118,7 @@ def _skill_files(skill: Skill, lazy: tuple[str, str] | None, models: dict[str, A
         input_schema=call("API.schema", schema) if references(schema) else schema,
         lazy=lazy,
         endpoint=endpoint,
+        policy=None if (text := literal(skill.policy)) == "CallPolicy()" else text,
         examples=examples,
         **models,
     )

@@ -18,19 +18,22 @@ from skillgen.plan.phrases import describe_argument
 from skillgen.plan.roster import Identity
 from skillgen.plan.schemas import View
 from skillgen.plan.text import brief, one_line
-from skillgen.plan.words import digest
+from skillgen.plan.words import digest, split
 from skillgen.spec.diagnostics import Problem, pointer
 from skillgen.spec.normalise import Document, Entry
 from skillgen_runtime._flatten import NOTES
+from skillgen_runtime._http.keys import KEY_NAMES, shortened
 from skillgen_runtime._http.media import kind_of
 from skillgen_runtime._http.parts import Location
 from skillgen_runtime._outcomes import Language
-from skillgen_runtime._schema import DEFS, Schema, children, map_children, types_in
+from skillgen_runtime._schema import DEFS, Schema, children, compile_schema, map_children, types_in
 from skillgen_runtime.v1 import Arg
 
 _SIGNED_IN = "Leave this out: the host signs the call."
+_KEYED = "Leave this out: the host sends a key that makes a repeat safe."
 _PORTABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}")
 _SYMBOLS = {"<=": "_lte", ">=": "_gte", "!=": "_ne", "<": "_lt", ">": "_gt", "+": "plus_"}
+_A_KEY, _SHORTEST_KEY = "0123abcd-4567-4def-89ab-0123456789ab", 20
 _RULES = ("anyOf", "oneOf", "allOf", "not", "if", "then", "else", "dependentRequired", "dependentSchemas")
 _FLAT_KEYWORDS = {"type", "properties", "required", "additionalProperties", "unevaluatedProperties", *_RULES, *NOTES}
 
@@ -51,6 +54,7 @@ def plan_request(
     view: View,
     *,
     signed: set[tuple[str, str]],
+    writes: bool,
     resource: str,
     language: Language,
     skill: Identity,
@@ -81,6 +85,10 @@ def plan_request(
             replace(slot, required=False, description=_SIGNED_IN) if _is_login_token(slot, view) else slot
             for slot in slots
         ]
+    keyed = next((slot.arg for slot in slots if writes and _is_idempotency_key(slot, view)), None)
+    slots = [replace(slot, required=False, description=_KEYED) if slot.arg == keyed else slot for slot in slots]
+    if flat and keyed and keyed.location == "body":
+        flat = flat | {"required": [name for name in flat.get("required", ()) if name != keyed.name]}
     firsts = _argument_names(slots, skill.arguments)
     first_names = _overridden(firsts, skill, overrides)
     named = dict(zip(first_names, slots, strict=True))
@@ -121,6 +129,7 @@ def plan_request(
         undescribed=undescribed,
         first_names=first_names,
         said=said,
+        idempotency_key=next((name for name, slot in named.items() if slot.arg == keyed), None),
         identifier=next(
             (n for n, slot in named.items() if slot.arg.location == "path" and slot.arg.name in last), None
         ),
@@ -130,6 +139,20 @@ def plan_request(
 def _is_login_token(slot: _Slot, view: View) -> bool:
     about = slot.description or view.flat(slot.schema).get("description", "")
     return slot.arg.location != "path" and slot.arg.name == "token" and bool(re.match(r"(?i)auth\w* token", about))
+
+
+def _is_idempotency_key(slot: _Slot, view: View) -> bool:
+    """A key that the host can make up: a UUID must fit it, whole or as its hexadecimal digits."""
+    if slot.arg.location in ("path", "querystring") or not slot.arg.name:
+        return False
+    if not (named := KEY_NAMES.fullmatch("".join(split(slot.arg.name)))):
+        return False
+    flat = view.flat(slot.schema)
+    if named["doubtful"] and not re.search("(?i)idempoten", slot.description or flat.get("description", "")):
+        return False
+    rules = {key: flat[key] for key in ("type", "pattern", "format", "minLength", "enum", "const") if key in flat}
+    most = flat.get("maxLength", len(_A_KEY))
+    return most >= _SHORTEST_KEY and compile_schema(rules).is_valid(shortened(_A_KEY, most))
 
 
 def _examples(holder: Parameter | MediaType) -> list[Any]:

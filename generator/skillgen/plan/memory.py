@@ -37,7 +37,10 @@ def remember(identity: Identity, subject: Subject, override: SkillOverride, erro
         effect=subject.effect,
         effect_overridden=override.effect is not None,
         error_codes={str(status): error.code for status, error in errors.items()},
-        arguments={request.first_names[n]: place_of(arg.location, arg.name) for n, arg in request.arguments.items()},
+        arguments={
+            request.first_names[n]: place_of(arg.location, arg.name)
+            for n, arg in (request.places or request.arguments).items()
+        },
         renamed_arguments={first: name for name, first in request.first_names.items() if name != first},
         former_arguments=sorted(earlier - {*request.first_names, *request.first_names.values()}),
         signature=signature_of(subject.entry),

@@ -7,7 +7,7 @@ from skillgen.plan.history import Given, History
 from skillgen_runtime._outcomes import Language
 from skillgen_runtime._schema import Schema
 from skillgen_runtime._spec import Effect
-from skillgen_runtime.v1 import Arg, Body, Example, Failure, Scheme, Security, Server
+from skillgen_runtime.v1 import Arg, Body, CallPolicy, Example, Failure, Scheme, Security, Server
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,6 +26,9 @@ class Request:
     first_names: Mapping[str, str]
     said: Mapping[str, str]
     identifier: str | None  # the argument that fills the path's last placeholder
+    idempotency_key: str | None
+    pins: Mapping[str, Mapping[str, object]] = field(default_factory=dict)
+    places: Mapping[str, Arg] | None = None  # `arguments` with the pinned ones, if there are any
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,6 +91,7 @@ class Skill:
     triggers: Sequence[str]
     owner: str | None
     security: Security
+    policy: CallPolicy
     hosts: Sequence[str]
     server: Server | None
     auth: Sequence[Mapping[str, Sequence[str]]] | None

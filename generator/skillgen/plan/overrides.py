@@ -7,7 +7,8 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, ConfigDict, Field
 
 from skillgen.plan.names import is_namespace, is_reserved
-from skillgen.plan.stored import ARGUMENT, NAME, SOME_TEXT, Blank, Lines, OrEmpty, Strict, read_stored
+from skillgen.plan.policy_keys import Documented, Pin, PolicyKeys, Sentence
+from skillgen.plan.stored import ARGUMENT, NAME, Blank, Lines, OrEmpty, read_stored
 from skillgen.plan.words import digest
 from skillgen_runtime._spec import Effect
 
@@ -30,21 +31,18 @@ def _folder(name: str) -> str:
 
 Name = Annotated[str, Field(pattern=NAME), AfterValidator(_module)]
 Namespace = Annotated[Name, AfterValidator(_folder)]
-Sentence = Annotated[str, Field(pattern=SOME_TEXT)]
 
 
-class _Documented(Strict):
-    model_config = ConfigDict(use_attribute_docstrings=True)
-
-
-class ArgumentOverride(_Documented):
+class ArgumentOverride(Documented):
     name: Annotated[str, Field(pattern=ARGUMENT)] | None = None
     """The name that models and programs use. What is sent to the API does not change."""
     description: Sentence | None = None
     """Replaces the document's description."""
+    pin: Pin | Literal[False] | None = None
+    """The host sets this argument, and a model neither sees nor sets it. False lifts the package's pin."""
 
 
-class ExampleOverride(_Documented):
+class ExampleOverride(Documented):
     title: Sentence | None = None
     """What the example shows."""
     arguments: Annotated[dict[str, Any], OrEmpty] = {}
@@ -57,7 +55,7 @@ Arguments = Annotated[dict[str, Annotated[ArgumentOverride, OrEmpty]], OrEmpty]
 Messages = Annotated[dict[str, Sentence], OrEmpty]
 
 
-class SkillOverride(_Documented):
+class SkillOverride(PolicyKeys):
     name: Name | None = None
     """The skill's name. This entry keeps its key."""
     namespace: Namespace | None = None
@@ -84,6 +82,10 @@ class SkillOverride(_Documented):
     """They replace the document's tags."""
     exclude: bool | None = None
     """True leaves the skill out. False keeps it in, whatever the package's patterns say."""
+    fallback: str | None = None
+    """A lighter skill that answers when this one is unavailable."""
+    settled_by: Lines | None = None
+    """The read skills that show whether this write happened."""
     waive: Lines = []
     """Lint rules that do not apply."""
     reviewed: str | float | None = None
@@ -96,7 +98,7 @@ class SkillOverride(_Documented):
         return digest(json.dumps([said, self.reviewed], sort_keys=True)) if said else ""
 
 
-class Overrides(_Documented):
+class Overrides(PolicyKeys):
     """Your word on a package of skills. Run `skillgen update` to apply it."""
 
     model_config = ConfigDict(title="skillgen overrides")

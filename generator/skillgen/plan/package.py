@@ -18,6 +18,8 @@ from skillgen.plan.model import Plan, Reply, Skill
 from skillgen.plan.names import resource_of
 from skillgen.plan.neighbours import find_neighbours
 from skillgen.plan.phrases import label_of
+from skillgen.plan.pins import with_pins
+from skillgen.plan.policies import Policies
 from skillgen.plan.replies import plan_errors, plan_reply
 from skillgen.plan.roster import Identity, Roster
 from skillgen.plan.routing import plan_routing
@@ -31,7 +33,6 @@ from skillgen_runtime._flatten import NOTES
 from skillgen_runtime._schema import Definitions, map_children, types_in
 from skillgen_runtime._settings import env_name
 from skillgen_runtime._spec import Effect
-from skillgen_runtime.v1 import Security
 
 _EFFECTS = get_args(Effect)
 
@@ -73,6 +74,9 @@ class _Planner:
             advance()
         neighbours = find_neighbours([subject for subject, _ in outlines], self._roster.skills)
         suppliers = find_suppliers([subject for subject, _ in outlines], self._outputs.schemas)
+        policies = Policies([subject for subject, _ in outlines], self._document, self._roster, self._report)
+        for one, parts in outlines:
+            parts |= {"security": policies.security(one), "policy": policies.policy(one)}
         skills = [self._skill(one, parts, neighbours[one.name], suppliers[one.name]) for one, parts in outlines]
         tags = {tag for skill in skills for tag in skill.tags}
         inputs = self._reached(self._inputs, [skill.request.schema for skill in skills])
@@ -108,11 +112,13 @@ class _Planner:
             self._document,
             self._inputs,
             signed={(scheme.kind, scheme.name.lower()) for scheme in used},
+            writes=effect != "read",
             resource=" ".join(resource),
             language=self._language,
             skill=identity,
             overrides=self._overrides,
         )
+        request = with_pins(request, identity, self._overrides, self._inputs.schemas)
         request = self._examples.checked(request, entry.place)
         reply = plan_reply(entry, name, self._document, self._outputs)
         fields, many = self._reply_fields(entry, reply)
@@ -165,7 +171,6 @@ class _Planner:
             tags=list(dict.fromkeys(map(one_line, (*tags, *self._overrides.tags)))),
             triggers=override.triggers,
             owner=override.owner or self._overrides.owner,
-            security=Security(permissions=[f"{subject.namespace}:{subject.effect}"], audit=subject.effect != "read"),
             hosts=hosts_of(server or self._server),
             server=None if server == self._server else server,
             request=name_suppliers(subject.request, suppliers, self._language),

@@ -1,5 +1,6 @@
 """Reading the files that users edit: strict about keys, with a message that names the place and the nearest key."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Annotated, Any, TypeVar, get_args, get_origin
 
@@ -8,13 +9,20 @@ from pydantic_core import CoreSchema, core_schema
 
 from skillgen.spec.diagnostics import Problem, pointer
 from skillgen_runtime._gate import nearest
+from skillgen_runtime._policy import RATE
 
 NAME, ARGUMENT, SOME_TEXT = r"^[a-z][a-z0-9_]{0,63}$", r"^[A-Za-z_][A-Za-z0-9_]{0,63}$", r"\S"
+CODE = r"^[A-Z][A-Z0-9_]{0,63}$"
 _PATTERNS = {
+    CODE: "An error code is in capitals, such as OUT_OF_STOCK",
+    RATE: "A rate is written as 10/minute or 5/30s; the units are second, minute, hour and day",
     NAME: "A name is a lower-case letter and up to 63 more letters, digits or underscores",
     ARGUMENT: "A name is a letter or underscore and up to 63 more letters, digits or underscores",
     SOME_TEXT: "This must not be empty",
 }
+
+
+_BRANCH = re.compile(r"(function-\w+|literal)\[.*\]|constrained-str|bool")  # how Pydantic names a union's members
 
 
 class Strict(BaseModel):
@@ -56,6 +64,7 @@ def read_stored(shape: type[T], content: Any, name: str, code: str) -> T:
         return shape.model_validate({} if content is None else content)
     except ValidationError as error:
         first = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
+        first["loc"] = tuple(step for step in first["loc"] if not _BRANCH.fullmatch(str(step)))
         place = pointer(f"{name}#", *first["loc"])
         if first["type"] == "extra_forbidden":
             known = _holder(shape, first["loc"][:-1]).model_fields

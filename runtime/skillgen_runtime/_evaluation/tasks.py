@@ -19,6 +19,7 @@ from skillgen_runtime._picking.picker import Choice, choose
 from skillgen_runtime._result import Result
 from skillgen_runtime._settings import Settings
 from skillgen_runtime._skills import Skills
+from skillgen_runtime._steps import BARE
 from skillgen_runtime._transport import Transport
 
 _NOWHERE = "http://examples.invalid"
@@ -121,7 +122,7 @@ def _by_example(package: Package, name: str, arguments: dict[str, Any]) -> Resul
     )
     settings = Settings(api=package.api, base_url=_NOWHERE, environ={})
     with Skills(
-        {package: settings}, Transport(transport=httpx2.MockTransport(lambda _: reply), trust_env=False)
+        {package: settings}, Transport(transport=httpx2.MockTransport(lambda _: reply), trust_env=False), steps=BARE
     ) as one:
         return one.call(name, arguments, confirmed=True)
 

@@ -11,15 +11,15 @@ from urllib.parse import quote_plus, urlencode, urljoin
 import httpx2
 
 from skillgen_runtime import _json
-from skillgen_runtime._call import Flow
+from skillgen_runtime._call import Call
 from skillgen_runtime._http.request import Draft, fits_header
 from skillgen_runtime._http.styles import escape
 from skillgen_runtime._outcomes import Refusal
-from skillgen_runtime._settings import Settings, is_web_address
+from skillgen_runtime._settings import is_web_address
+from skillgen_runtime._view.masking import MASK, SHORTEST_SECRET, replaced, without
+from skillgen_runtime._work import Flow
 
 Requirement = Mapping[str, Sequence[str]]
-MASK = "***"
-_SHORTEST_SECRET = 4
 _EXPIRY_MARGIN = 30
 _secret_parameters: set[str] = set()
 
@@ -45,21 +45,12 @@ def _only(pairs: list[str], name: str, value: str) -> list[str]:
     return [*(pair for pair in pairs if pair.partition("=")[0] != name), f"{name}={value}"]
 
 
-def _replaced(value: Any, texts: Mapping[str, str]) -> Any:
-    if isinstance(value, dict):
-        return {_replaced(key, texts): _replaced(item, texts) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_replaced(item, texts) for item in value]
-    for old, new in texts.items() if isinstance(value, str) else ():
-        value = value.replace(old, new)
-    return value
-
-
 class Signer:
     """Signs one call with the first of an operation's alternatives for which the host has credentials."""
 
-    def __init__(self, alternatives: Sequence[Requirement] | None, settings: Settings, base_url: str) -> None:
-        self._settings, self._base_url = settings, base_url
+    def __init__(self, alternatives: Sequence[Requirement] | None, call: Call, base_url: str) -> None:
+        settings = call.settings
+        self._call, self._settings, self._base_url = call, settings, base_url
         self._secrets: set[str] = set()
         self._pairs: dict[str, str] = {}
         self._token_keys: list[Any] = []
@@ -116,15 +107,20 @@ class Signer:
 
     def redact(self, value: Any) -> Any:
         """The value without any credential that the API echoed."""
-        return _replaced(value, dict.fromkeys(sorted(self._secrets, key=len, reverse=True), MASK))
+        return without(value, self._secrets)
 
     def redact_links(self, data: Any, content: bytes) -> Any:
-        """A success is left whole, except for the API key in a link such as the next page's."""
-        return _replaced(data, self._pairs) if any(pair.encode() in content for pair in self._pairs) else data
+        """A success is left whole, but for the API key in a link. The call notes any other credential in it."""
+        forms = {
+            secret: (secret, _json.dumps(secret, ensure_ascii=True)[1:-1].replace("/", "\\/"))
+            for secret in self._secrets
+        }
+        self._call.echoed[:] = (secret for secret in forms if any(form.encode() in content for form in forms[secret]))
+        return replaced(data, self._pairs) if any(pair.encode() in content for pair in self._pairs) else data
 
     def _remember(self, secret: str) -> None:
         forms = {secret, escape(secret), secret.rpartition(" ")[2], secret.partition(":")[2]}
-        self._secrets |= {form for form in forms if len(form) >= _SHORTEST_SECRET}
+        self._secrets |= {form for form in forms if len(form) >= SHORTEST_SECRET}
 
     def _basic(self, pair: str) -> str:
         encoded = base64.b64encode(pair.encode()).decode()
@@ -136,7 +132,7 @@ class Signer:
         url = urljoin(self._base_url, client.get("token_url") or self._settings.api.schemes[name].token_url)
         scope, secret = client.get("scope", " ".join(scopes)), client.get("client_secret", "")
         self._remember(secret)
-        key = (url, client["client_id"], scope)
+        key = (url, client["client_id"], secret, scope)
         self._token_keys.append(key)
         token, expiry = self._settings.tokens.get(key, ("", 0.0))
         if time.monotonic() < expiry:
@@ -167,9 +163,9 @@ class Signer:
         headers = {"Content-Type": "application/x-www-form-urlencoded", "Accept": "application/json", **headers}
         try:
             return (
-                yield Draft(
-                    "POST", url, self._settings.timeout, headers=headers, content=urlencode(form).encode()
-                ).build()
+                yield from self._call.send(
+                    Draft("POST", url, headers=headers, content=urlencode(form).encode()).build()
+                )
             )
         except httpx2.RequestError as error:
             hint = f"The token server did not answer ({type(error).__name__}); nothing was sent."

@@ -9,22 +9,26 @@ import httpx2
 from jsonschema_rs import Validator
 
 from skillgen_runtime._api import Api, Server
-from skillgen_runtime._call import Call, Flow
-from skillgen_runtime._gate import complaint, place
-from skillgen_runtime._http import replies
+from skillgen_runtime._call import Call
+from skillgen_runtime._fields import place
+from skillgen_runtime._gate import complaint
+from skillgen_runtime._http import errors, replies
 from skillgen_runtime._http.auth import Requirement, Signer
-from skillgen_runtime._http.media import kind_of
+from skillgen_runtime._http.exchange import CUT
+from skillgen_runtime._http.media import is_event_stream, kind_of
+from skillgen_runtime._http.paging import next_page
 from skillgen_runtime._http.parts import Arg, Body, Failure
 from skillgen_runtime._http.request import Draft, draft_request
-from skillgen_runtime._models import Download
-from skillgen_runtime._outcomes import code_for, failure, success
+from skillgen_runtime._models import Download, TextReply
+from skillgen_runtime._outcomes import Refusal, code_for, success
 from skillgen_runtime._result import Result
 from skillgen_runtime._schema import DEFS, compile_schema
+from skillgen_runtime._work import Flow, blocking
 
 _NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout, httpx2.ProxyError)
 _MOST_REDIRECTS = 5
 _MOST_WARNINGS = 10
-_CHECK_FIRST = "The change may have happened. Do not repeat it; check with a read skill first."
+_MOST_READ_IN_LOOP = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,8 +56,9 @@ class Endpoint:
         return self.accept or ("application/json" if any(self.replies.values()) else "*/*")
 
     def run(self, call: Call) -> Flow[Result]:
-        draft = draft_request(self, call.arguments, call.settings)
-        signer = Signer(self.auth, call.settings, call.settings.address(self.server or self.api.server))
+        uploads = self.body and (self.body.file or any(part.file for part in self.body.parts.values()))
+        draft = (yield from blocking(lambda: draft_request(self, call))) if uploads else draft_request(self, call)
+        signer = Signer(self.auth, call, call.settings.address(self.server or self.api.server))
         try:
             response = yield from self._send(call, draft, signer)
             if response.status_code == 401 and signer.forget_tokens():  # refused unread, so safe to send again
@@ -61,23 +66,24 @@ class Endpoint:
         except httpx2.RequestError as error:
             cause = f"{type(error).__name__} at {httpx2.URL(draft.url).netloc.decode()}"
             if isinstance(error, _NEVER_SENT):
-                return failure("UPSTREAM_UNAVAILABLE", self.api.language, f"No connection ({cause}); nothing was sent.")
-            if call.reads:
-                return failure("UPSTREAM_UNAVAILABLE", self.api.language, f"No whole answer came ({cause}).")
-            return failure("OUTCOME_UNKNOWN", self.api.language, f"No whole answer came ({cause}). {_CHECK_FIRST}")
-        if response.is_success:
-            result = self._success(call, response)
-            result.data = signer.redact_links(result.data, response.content)
-            return result
-        if 300 <= response.status_code < 400:
-            return self._redirected(call, response, signer)
-        return self._failure(call, response, signer)
+                return call.failure("UPSTREAM_UNAVAILABLE", f"No connection ({cause}); nothing was sent.")
+            lost = f"No whole answer came ({cause})."
+            return call.failure("UPSTREAM_UNAVAILABLE", lost) if call.reads else call.in_doubt(lost)
+        read = self._success if response.is_success else self._redirected if response.is_redirect else self._failure
+        if len(response.content) > _MOST_READ_IN_LOOP:
+            return (yield from blocking(lambda: read(call, response, signer)))
+        return read(call, response, signer)
 
     def _send(self, call: Call, draft: Draft, signer: Signer) -> Flow[httpx2.Response]:
         """Redirects are followed within the API's origin only, and for a write only if they say it was not done."""
-        request = yield from signer.sign(draft)
-        response = yield request
-        for _ in range(_MOST_REDIRECTS):
+        for _ in range(_MOST_REDIRECTS + 1):
+            request = yield from signer.sign(draft)
+            call.sent += 1
+            try:
+                response = yield from call.send(request)
+            except (*_NEVER_SENT, Refusal):
+                call.sent -= 1
+                raise
             following = response.next_request
             if following is None or following.url.origin != request.url.origin:
                 break
@@ -85,27 +91,58 @@ class Endpoint:
                 break
             url, _, query = str(following.url.copy_with(fragment=None)).partition("?")
             kept = [pair for pair in query.split("&") if pair and signer.redact(pair) == pair]
-            response = yield (yield from signer.sign(replace(draft, url=url, query=kept)))
+            draft = replace(draft, url=url, query=kept)
         return response
 
-    def _success(self, call: Call, response: httpx2.Response) -> Result:
-        status = response.status_code
+    def _success(self, call: Call, response: httpx2.Response, signer: Signer) -> Result:
+        status, cut = response.status_code, response.extensions.get(CUT)
+        content_type = response.headers.get("Content-Type", "")
+        if cut == "size" and not is_event_stream(content_type):
+            return self._too_large(call, status)
         key = next((key for key in (str(status), "2XX", "default") if key in self.replies), None)
         name = self.replies[key] if key else next(filter(None, self.replies.values()), None)
         data, is_json = replies.decode(
             response, expects_json=name is not None, expects_file=call.spec.output is Download
         )
         warnings = [f"The document does not declare status {status}."] if self.replies and not key else []
-        if name and is_json:
+        wants_json = name or kind_of(content_type) == "json"
+        if cut:
+            warnings.append(f"The stream was still open, and was cut off at the limit on its {cut}.")
+        elif name and is_json:
             warnings += self._departures(name, data)
-        elif data is not None and not is_json and (name or kind_of(response.headers.get("Content-Type", "")) == "json"):
+        elif isinstance(data, str) and not is_json and self._is_stray_page(data, content_type):
+            data = None
+            warnings.append("The reply should be JSON and is a web page or a stack trace, which is left out.")
+        elif data is not None and not is_json and wants_json and not is_event_stream(content_type):
             warnings.append("The reply should be JSON and is not.")
-        elif name and key and status != 204 and self.method != "HEAD":
+        elif data is None and name and key and status != 204 and self.method != "HEAD":
             warnings.append("The reply is empty, though the document describes content.")
-        result = success(data, self.api.language, reads=call.reads, http_status=status, warnings=warnings)
+        data = signer.redact_links(data, response.content)
+        following, more = next_page(call, self.arguments, response, data)
+        if more and not following:
+            warnings.append("This is not the whole list, and the next page's arguments could not be worked out.")
+        meta = {"next_page": following, "truncated": bool(cut or (more and not following))}
+        result = success(
+            data, self.api.language, reads=call.reads, http_status=status, warnings=signer.redact(warnings), **meta
+        )
         if call.spec.output is Download and response.content:  # `data` may be the file's text or JSON
             result._parse_from = replies.as_download(response)
+        elif call.spec.output is TextReply and is_event_stream(content_type):
+            result._parse_from = response.text
         return result
+
+    def _is_stray_page(self, text: str, content_type: str) -> bool:
+        """A proxy's login page, say. Where the operation gives text or files, a page may be the very thing."""
+        expected = any(self.replies.values()) and "html" not in self.accepted
+        return (expected or kind_of(content_type) == "json") and errors.is_noise(text)
+
+    def _too_large(self, call: Call, status: int) -> Result:
+        cause = f"The reply is over the limit of {call.policy.max_bytes:,} bytes, and was dropped."
+        if not call.reads:  # an error would invite a repeat of what has been done
+            return success(None, self.api.language, reads=False, http_status=status, truncated=True, warnings=[cause])
+        names = ", ".join(call.spec._narrowing[:6])
+        hint = f"{cause} Narrow the call with {names}." if names else cause
+        return call.failure("REPLY_TOO_LARGE", hint, http_status=status, truncated=True)
 
     def _departures(self, name: str, data: Any) -> list[str]:
         if name not in self._validators:
@@ -134,8 +171,8 @@ class Endpoint:
             return success(data, self.api.language, reads=call.reads, http_status=status)
         hint = f"The API redirected to {(location or 'nowhere').partition('?')[0][:200]}, which was not followed."
         if call.reads or status in (301, 307, 308):
-            return failure("NOT_CONFIGURED", self.api.language, f"{hint} Check the base URL.", http_status=status)
-        return failure("OUTCOME_UNKNOWN", self.api.language, f"{hint} {_CHECK_FIRST}", http_status=status)
+            return call.failure("NOT_CONFIGURED", f"{hint} Check the base URL.", http_status=status)
+        return call.in_doubt(hint, http_status=status)
 
     def _body_advice(self, call: Call) -> str:
         """Documents often call a body optional that the API insists on."""
@@ -148,25 +185,26 @@ class Endpoint:
 
     def _failure(self, call: Call, response: httpx2.Response, signer: Signer) -> Result:
         status = response.status_code
-        meant = 429 if status == 403 and "Retry-After" in response.headers else status  # a limit, not a prohibition
-        code = code_for(meant, reads=call.reads)
-        declared = self.errors.get(meant) or (self.errors.get(404) if code == "NOT_FOUND" else None)
         try:
             content, is_json = replies.decode(response, expects_json=True, expects_file=False)
             content = signer.redact(content)
         except RecursionError:
             content, is_json = None, False
-        said = replies.explanation(content)
+        said, own_code = errors.explanation(content), errors.api_code(content, status)
+        meant = errors.meant_status(response, own_code)
+        code = code_for(meant, reads=call.reads)
+        declared = self.errors.get(meant) or (self.errors.get(404) if code == "NOT_FOUND" else None)
+        label = f" ({own_code})" if own_code and own_code not in said else ""
         sentences = [
-            f"The API answered {status}" + (f": {said}" if said else "."),
+            f"The API answered {status}{label}" + (f": {said}" if said else "."),
             declared.meaning if declared and not said else "",
             signer.advice() if status == 401 else "",
             self._body_advice(call) if status in (400, 415, 422) else "",
-            _CHECK_FIRST if code == "OUTCOME_UNKNOWN" else "",
         ]
-        hint = " ".join(s if s.endswith((".", "。", "!", "?")) else f"{s}." for s in sentences if s)
-        result = failure(code, self.api.language, hint, http_status=status, retry_after=replies.retry_after(response))
-        result.data = content if is_json else None
-        if declared:
+        hint = " ".join(map(errors.sentence, filter(None, sentences)))
+        meta = {"http_status": status, "api_code": own_code, "retry_after": errors.retry_after(response)}
+        result = errors.outcome(call, code, hint, **meta)
+        result.data = errors.readable(content) if is_json else None
+        if declared and own_code not in call.policy.api_errors:
             result.error_code, result.user_message = declared.code, declared.user_message or result.user_message
         return result

@@ -23,3 +23,7 @@ def essence(content_type: str) -> str:
 def kind_of(content_type: str) -> Kind:
     name = essence(content_type)
     return next((kind for kind, pattern in _KINDS.items() if re.fullmatch(pattern, name)), "binary")
+
+
+def is_event_stream(content_type: str) -> bool:
+    return essence(content_type) == "text/event-stream"

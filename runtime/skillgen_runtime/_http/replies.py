@@ -1,21 +1,18 @@
-"""Reading a reply: its content, the API's own words on an error, and how long to wait."""
+"""A reply's content, by its media type."""
 
 import base64
 import re
+from collections.abc import Iterator
 from contextlib import suppress
-from datetime import UTC, datetime
 from email.message import Message
-from email.utils import parsedate_to_datetime
 from typing import Any
 
 import httpx2
 
 from skillgen_runtime import _json
-from skillgen_runtime._http.media import kind_of
+from skillgen_runtime._http.exchange import CUT
+from skillgen_runtime._http.media import is_event_stream, kind_of
 
-_MESSAGE_KEYS = ("message", "detail", "error_description", "error", "errors", "msg", "title", "reason")
-_NOT_FOR_READERS = re.compile(r"<(!doctype|html|body|h1|p|div|title)\b|Traceback \(most|\n\s+at \S", re.IGNORECASE)
-_MOST_MESSAGE = 300
 _MOST_DEPTH = 200  # an envelope that is much deeper cannot be serialised
 
 
@@ -23,6 +20,8 @@ def decode(response: httpx2.Response, *, expects_json: bool, expects_file: bool)
     """The content by its media type, and whether it was read as JSON."""
     content_type = response.headers.get("Content-Type", "")
     kind = kind_of(content_type)
+    if is_event_stream(content_type):
+        return list(_events(response)), False
     if not response.content:
         return None, False
     with suppress(ValueError, RecursionError, LookupError):
@@ -30,13 +29,23 @@ def decode(response: httpx2.Response, *, expects_json: bool, expects_file: bool)
             return _shallow(_json.loads(response.content.decode(response.encoding or "utf-8"))), True
         if kind == "lines":
             lines = re.split(rb"[\x1e\n]", response.content)
-            return _shallow([_json.loads(line) for line in lines if line.strip()]), False
+            whole = lines[:-1] if response.extensions.get(CUT) else lines
+            return _shallow([_json.loads(line) for line in whole if line.strip()]), False
     if kind not in ("binary", "multipart") or not content_type:
         with suppress(UnicodeError, LookupError):
             return response.content.decode(response.encoding or "utf-8"), False
         if content_type and not expects_file:
             return response.content.decode(errors="replace"), False
     return as_download(response), False
+
+
+def _events(response: httpx2.Response) -> Iterator[dict[str, Any]]:
+    """Whole events only, as the standard has it. Data that is JSON is decoded."""
+    for event in httpx2.EventSource(response, max_event_size=None):
+        data: Any = event.data
+        with suppress(ValueError, RecursionError):
+            data = _shallow(_json.loads(data))
+        yield {"event": event.event, "id": event.id or None, "data": data}
 
 
 def as_download(response: httpx2.Response) -> dict[str, Any]:
@@ -57,25 +66,3 @@ def _shallow(data: Any) -> Any:
         if not (level := [item for holder in holders for item in holder]):
             return data
     raise ValueError("nested too deeply")
-
-
-def explanation(data: Any, depth: int = 0) -> str:
-    """What the API says about an error, in a line. A web page or a stack trace says nothing."""
-    if isinstance(data, dict) and depth < 4:
-        found = [explanation(data[key], depth + 1) for key in _MESSAGE_KEYS if key in data]
-        data = "; ".join(dict.fromkeys(filter(None, found)))
-    elif isinstance(data, list) and depth < 4:
-        data = "; ".join(filter(None, (explanation(item, depth + 1) for item in data[:3])))
-    if not isinstance(data, str) or _NOT_FOR_READERS.search(data):
-        return ""
-    return " ".join(data[: 4 * _MOST_MESSAGE].split())[:_MOST_MESSAGE]
-
-
-def retry_after(response: httpx2.Response) -> float | None:
-    value = response.headers.get("Retry-After", "").strip()
-    if re.fullmatch(r"[0-9]{1,9}(\.[0-9]+)?", value):
-        return float(value)
-    try:
-        return max(0.0, (parsedate_to_datetime(value) - datetime.now(UTC)).total_seconds())
-    except (TypeError, ValueError, OverflowError):
-        return None

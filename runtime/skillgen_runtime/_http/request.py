@@ -8,12 +8,15 @@ from urllib.parse import quote
 
 import httpx2
 
+from skillgen_runtime._call import Call
+from skillgen_runtime._flatten import flatten
 from skillgen_runtime._http import styles
 from skillgen_runtime._http.bodies import encode_body, form_text
+from skillgen_runtime._http.keys import shortened
 from skillgen_runtime._http.media import kind_of
 from skillgen_runtime._http.parts import Arg
 from skillgen_runtime._outcomes import Refusal
-from skillgen_runtime._settings import Settings
+from skillgen_runtime._schema import Schema
 
 if TYPE_CHECKING:
     from skillgen_runtime._http.endpoint import Endpoint
@@ -28,7 +31,6 @@ class Draft:
 
     method: str
     url: str
-    timeout: float
     query: list[str] = field(default_factory=list)
     headers: dict[str, str] = field(default_factory=dict)
     cookies: list[str] = field(default_factory=list)
@@ -48,7 +50,6 @@ class Draft:
                     for name, value in {n.lower(): v for n, v in headers.items()}.items()
                 ],
                 content=self.content,
-                extensions={"timeout": httpx2.Timeout(self.timeout).as_dict()},
             )
         except httpx2.InvalidURL:
             raise Refusal("INVALID_ARGUMENTS", "The arguments are too long for a URL. Shorten them.") from None
@@ -58,8 +59,12 @@ def fits_header(text: str) -> bool:
     return not _CONTROL.search(text) and text == text.strip(" \t")
 
 
-def draft_request(endpoint: "Endpoint", arguments: Mapping[str, Any], settings: Settings) -> Draft:
-    given = [(name, endpoint.arguments[name], value) for name, value in arguments.items()]
+def draft_request(endpoint: "Endpoint", call: Call) -> Draft:
+    settings = call.settings
+    given = [(name, endpoint.arguments[name], value) for name, value in call.arguments.items()]
+    if call.key and (name := call.policy.idempotency_key) and call.arguments.get(name) is None:
+        key = shortened(call.key, _most_characters(call.spec.input_schema, name) or len(call.key))
+        given.append((name, endpoint.arguments.get(name) or Arg("header", name), key))
     in_path = {arg.name or "": _path_value(name, arg, value) for name, arg, value in given if arg.location == "path"}
     template, _, fixed = endpoint.path.partition("#")[0].partition("?")
     path = _fill(template, in_path)
@@ -67,10 +72,15 @@ def draft_request(endpoint: "Endpoint", arguments: Mapping[str, Any], settings: 
         names = ", ".join(name for name, arg, _ in given if arg.location == "path")
         raise Refusal("INVALID_ARGUMENTS", f"None of {names} may be empty, '.' or '..': that names another resource.")
 
-    draft = Draft(endpoint.method, path, settings.timeout, headers={"Accept": endpoint.accepted})
+    draft = Draft(endpoint.method, path, headers={"Accept": endpoint.accepted})
+    pinned = {styles.escape(endpoint.arguments[name].name or "") for name in call.policy.pins}
     for name, arg, value in given:
         if value is not None and arg.location not in ("path", "body"):
+            marks = len(draft.query), len(draft.cookies)
             _add_parameter(draft, name, arg, value)
+            added = (*draft.query[marks[0] :], *draft.cookies[marks[1] :]) if name not in call.policy.pins else ()
+            if pinned & {pair.partition("=")[0] for pair in added}:  # an object spreads into pairs of any name
+                raise Refusal("INVALID_ARGUMENTS", f"{name} has a key that only the host may set.")
     sent = {pair.partition("=")[0] for pair in draft.query}
     fixed_pairs = _fill(fixed, {key: text.replace("=", "%3D").replace("&", "%26") for key, text in in_path.items()})
     draft.query[:0] = [pair for pair in fixed_pairs.split("&") if pair and pair.partition("=")[0] not in sent]
@@ -84,6 +94,10 @@ def draft_request(endpoint: "Endpoint", arguments: Mapping[str, Any], settings: 
     draft.url = base.rstrip("/") + ("" if path.startswith("/") else "/") + path
     draft.query[:0] = [base_query] if base_query else []
     return draft
+
+
+def _most_characters(schema: Schema, name: str) -> int | None:
+    return flatten(schema["properties"].get(name, {}), schema.get("$defs", {})).get("maxLength")
 
 
 def _fill(template: str, values: Mapping[str, str]) -> str:

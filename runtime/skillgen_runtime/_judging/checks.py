@@ -5,7 +5,8 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from skillgen_runtime._gate import nearest, place
+from skillgen_runtime._fields import place
+from skillgen_runtime._gate import nearest
 
 MOST_CHARACTERS = 20_000
 TOO_LONG = f"The content is over the limit of {MOST_CHARACTERS:,} characters. Judge it in parts."

@@ -10,7 +10,8 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from skillgen_runtime import _json
-from skillgen_runtime._gate import Gate, complaint, nearest, place
+from skillgen_runtime._fields import place
+from skillgen_runtime._gate import Gate, complaint, nearest
 from skillgen_runtime._llm.numbers import numbers_in
 from skillgen_runtime._routing.text import CJK, fold, stem, words
 from skillgen_runtime._schema import DEFS, Schema, types_in

@@ -1,5 +1,6 @@
 """One skill beside its operation: which arguments the document accepts, and what it would have them send."""
 
+import re
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 from jsonschema_rs import Validator
 
 from skillgen_runtime._http.endpoint import Endpoint
+from skillgen_runtime._http.keys import KEY_NAMES
 from skillgen_runtime._http.media import kind_of
 from skillgen_runtime._schema import compile_schema
 from skillgen_runtime.testing._probes import Probes
@@ -20,7 +22,10 @@ _AWKWARD = "a b&c=d/é+1%"
 class Contract:
     """The skill's own declarations are used only to learn what it calls each of the document's parameters."""
 
-    def __init__(self, operation: Operation, endpoint: Endpoint, readings: Readings, probes: Probes) -> None:
+    def __init__(
+        self, operation: Operation, endpoint: Endpoint, pinned: Json, readings: Readings, probes: Probes
+    ) -> None:
+        self._pinned = pinned
         self._operation, self._readings, self._probes = operation, readings, probes
         names = {(arg.location, arg.name): name for name, arg in endpoint.arguments.items()}
         self._positions: dict[str, int] = {}
@@ -53,6 +58,7 @@ class Contract:
 
     def split(self, arguments: Json) -> tuple[dict[int, Any], Any]:
         """The value of each parameter by its position, and the body."""
+        arguments = arguments | self._pinned
         fields = {wire: arguments[name] for name, wire in self._fields.items() if name in arguments}
         has_body = fields or (
             self._operation.body_required and self._operation.bodies and None not in self._fields.values()
@@ -67,10 +73,21 @@ class Contract:
         narrow, wide = self._validators
         if narrow.is_valid(call):
             return True
-        # A `token` parameter beside a security scheme may be that very credential, which the host supplies.
-        lacks_token = self._operation.security and "token" in self._schemas.keys() - arguments.keys()
-        supplied = lacks_token and self.verdict(arguments | {"token": "a token"}) is not False
+        lacking = {name: self._a_value(name) for name in self._supplied if name not in arguments}
+        supplied = lacking and self.verdict(arguments | lacking) is not False
         return None if wide.is_valid(call) or supplied else False
+
+    def _a_value(self, name: str) -> Any:
+        return next(iter(self._probes.samples(self._narrow.get(name, {}))), "a token")
+
+    @cached_property
+    def _supplied(self) -> list[str]:
+        """The host may supply a `token` parameter beside a security scheme, and a required idempotency key."""
+        wires = {name: self._operation.parameters[index].name for name, index in self._positions.items()} | self._fields
+        keys = [
+            name for name, wire in wires.items() if KEY_NAMES.fullmatch(re.sub(r"[^a-z0-9]", "", str(wire).lower()))
+        ]
+        return keys + (["token"] if self._operation.security and "token" in wires else [])
 
     @cached_property
     def _validators(self) -> list[Validator]:
@@ -139,4 +156,8 @@ class Contract:
 
     @cached_property
     def _narrow(self) -> dict[str, Any]:
-        return {name: self._readings.read(schema, wide=False) for name, schema in self._schemas.items()}
+        return {
+            name: self._readings.read(schema, wide=False)
+            for name, schema in self._schemas.items()
+            if name not in self._pinned
+        }

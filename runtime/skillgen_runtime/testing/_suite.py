@@ -13,9 +13,12 @@ import pytest
 from skillgen_runtime import _json
 from skillgen_runtime._evaluation import baseline
 from skillgen_runtime._evaluation.cases import Case, read_cases
+from skillgen_runtime._gate import from_text
+from skillgen_runtime._host import Host
 from skillgen_runtime._http.endpoint import Endpoint
 from skillgen_runtime._http.media import kind_of
 from skillgen_runtime._llm.grounding import misfit
+from skillgen_runtime._loading import load
 from skillgen_runtime._models import Download, TextReply
 from skillgen_runtime._package import Package
 from skillgen_runtime._result import Result
@@ -23,8 +26,9 @@ from skillgen_runtime._routing.entries import read_entries
 from skillgen_runtime._routing.router import Router, open_embedder
 from skillgen_runtime._routing.text import fold
 from skillgen_runtime._settings import Settings
-from skillgen_runtime._skills import Skills, load
+from skillgen_runtime._skills import Skills
 from skillgen_runtime._spec import Example, SkillSpec
+from skillgen_runtime._steps import BARE
 from skillgen_runtime._transport import Transport
 from skillgen_runtime.testing import _properties, _wire
 from skillgen_runtime.testing._contract import Contract
@@ -44,6 +48,7 @@ class Suite:
         self._package = Package(folder)
         self._answer: _properties.Answer = httpx2.Response(204)
         self._sent: list[httpx2.Request] = []
+        self._host = Host()
         self._transport = Transport(transport=httpx2.MockTransport(self._respond), trust_env=False)
 
     def read_skills(self) -> list[str]:
@@ -56,7 +61,11 @@ class Suite:
     def check_examples(self, name: str) -> None:
         """Each example gives its envelope, and the catalog says what the module does."""
         spec, entry = self._package.spec(name), self._package.entries[name]
-        places = {key: {"in": arg.location, "name": arg.name} for key, arg in self._endpoint(name).arguments.items()}
+        places = {
+            key: {"in": arg.location, "name": arg.name}
+            for key, arg in self._endpoint(name).arguments.items()
+            if key not in spec.policy.pins
+        }
         assert (spec.name, spec.description, spec.effect, places) == tuple(
             entry[key] for key in ("name", "description", "effect", "arguments")
         )
@@ -165,6 +174,16 @@ class Suite:
             assert result.status == ("retryable" if temporary else "failed"), status
             assert result.error_code and result.error_code == promised.get(str(status), result.error_code), status
             assert result.user_message and result.meta.http_status == status
+        if not reads:
+            self._check_once(name)
+
+    def _check_once(self, name: str) -> None:
+        """On the whole call path, a repeated write is sent once."""
+        self._answer, self._sent = httpx2.Response(409), []
+        skills = Skills(self._settings(name), self._transport)
+        for _ in range(2):
+            skills.call(name, self._standard(name), confirmed=True, request_id="one", context=self._context(name))
+        assert len(self._sent) == 1, "a repeated write is sent again"
 
     def check_input_model(self, name: str) -> None:
         spec = self._package.spec(name)
@@ -213,10 +232,12 @@ class Suite:
     def check_live(self, name: str, base_url: str) -> None:
         """Call a read skill for real with its standard example, and report where the API departs from its document."""
         assert self._package.spec(name).effect == "read"
+        if self._context(name):
+            pytest.skip("An argument is pinned to the caller's context.")
         with load(self._package.folder, base_url=base_url) as skills:
             result = skills.call(name, self._standard(name))
         status = result.meta.http_status
-        if result.meta.error_kind == "not_found":
+        if (result.error_code or "").endswith("NOT_FOUND"):
             pytest.skip(f"The example finds nothing on this server: {result.hint}")
         if result.status != "success":
             declared = not status or self._operation(name).responses.keys() & {
@@ -242,9 +263,24 @@ class Suite:
         credentials: Json | None = None,
     ) -> Result:
         self._answer, self._sent = answer or httpx2.Response(204), []
+        skills = Skills(self._settings(name, credentials), self._transport, host=self._host, steps=BARE)
+        return skills.call(name, arguments, confirmed=confirmed, context=self._context(name))
+
+    def _settings(self, name: str, credentials: Json | None = None) -> dict[Package, Settings]:
         base_url = None if self._operation(name).base_url() else _STAND_IN
-        settings = Settings(api=self._package.api, base_url=base_url, credentials=credentials or {}, environ={})
-        return Skills({self._package: settings}, self._transport).call(name, arguments, confirmed=confirmed)
+        return {
+            self._package: Settings(api=self._package.api, base_url=base_url, credentials=credentials or {}, environ={})
+        }
+
+    def _context(self, name: str) -> Json:
+        """A made-up value for each of the caller's that the skill is pinned to."""
+        schemas = {
+            pin["context"]: pin["schema"] for pin in self._package.spec(name).policy.pins.values() if "context" in pin
+        }
+        return {
+            key: next(one for one in self._own_probes.samples(schema) if one not in ("", None))
+            for key, schema in schemas.items()
+        }
 
     def _respond(self, request: httpx2.Request) -> httpx2.Response:
         self._sent.append(request)
@@ -267,7 +303,12 @@ class Suite:
         return self._source.operation(self._package.entries[name]["operation"])
 
     def _contract(self, name: str) -> Contract:
-        return Contract(self._operation(name), self._endpoint(name), self._requests, self._request_probes)
+        spec, context = self._package.spec(name), self._context(name)
+        pinned = {
+            key: pin["value"] if "value" in pin else from_text(context[pin["context"]], pin["schema"])
+            for key, pin in spec.policy.pins.items()
+        }
+        return Contract(self._operation(name), self._endpoint(name), pinned, self._requests, self._request_probes)
 
     @cached_property
     def _drafted(self) -> dict[str, Case]:

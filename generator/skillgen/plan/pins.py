@@ -1,0 +1,101 @@
+"""Pinned arguments, which leave a skill's schema and are filled in by the host."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from skillgen.plan.model import Request
+from skillgen.plan.overrides import FILE_NAME, Overrides
+from skillgen.plan.policy_keys import Pin
+from skillgen.plan.roster import Identity
+from skillgen.spec.diagnostics import Problem, pointer
+from skillgen_runtime._flatten import flatten, without_null
+from skillgen_runtime._gate import Gate, from_text, nearest
+from skillgen_runtime._outcomes import Refusal
+from skillgen_runtime._schema import Definitions, Schema
+from skillgen_runtime.v1 import Arg
+
+_BRANCHES = ("anyOf", "oneOf", "allOf", "not", "if", "then", "else")
+
+
+def with_pins(request: Request, skill: Identity, overrides: Overrides, shared: Mapping[str, Schema]) -> Request:
+    """A pin also goes by the name on the wire, so that a second argument of that name is no way around it."""
+    own = _pins(overrides.of(skill.name).arguments)
+    wanted, place = _pins(overrides.arguments) | own, pointer(f"{FILE_NAME}#", "skills", skill.id, "arguments")
+    if not wanted:
+        return request
+    properties, declared, known = request.schema["properties"], {}, set()
+    for name, arg in request.arguments.items():
+        known |= {*(names := [request.first_names[name], name, arg.name or name])}
+        pin = next((holder[key] for holder in (own, wanted) for key in names if key in holder), False)
+        if isinstance(pin, Pin):
+            declared[name] = _declared(name, pin, Definitions(shared), properties[name], place)
+        elif arg == Arg("body", None):
+            inner = flatten(without_null(flatten(properties[name], shared)), shared).get("properties", ())
+            if inside := [key for key in inner if wanted.get(key)]:
+                message = f"{inside[0]} is inside the argument {name}, where it cannot be pinned."
+                raise Problem("bad-override", place, message, "Exclude this skill, or give it `pin: false` for that.")
+    if lost := sorted(key for key in own.keys() - known if own[key]):
+        raise unpinned(lost[0], known, place)
+    if not declared:
+        return request
+
+    def left(values: Mapping[str, Any]) -> dict[str, Any]:
+        return {name: value for name, value in values.items() if name not in declared}
+
+    rules = _given({key: request.schema[key] for key in request.schema if key != "properties"}, declared, place)
+    return replace(
+        request,
+        schema={"type": "object", "properties": left(properties)} | rules,
+        arguments=left(request.arguments),
+        wanted=[name for name in request.wanted if name not in declared],
+        documented=list(map(left, request.documented)),
+        undescribed=[name for name in request.undescribed if name not in declared],
+        identifier=None if request.identifier in declared else request.identifier,
+        pins=declared,
+        places=request.arguments,
+    )
+
+
+def unpinned(name: str, known: set[str], place: str) -> Problem:
+    """This stops generation: if the API has renamed the argument, a model could now set it."""
+    message = f"There is no argument {name} to pin.{nearest(name, known)}"
+    return Problem("bad-override", place, message, "Rename or remove the pin.")
+
+
+def _pins(arguments: Mapping[str, Any]) -> dict[str, Pin | bool]:
+    return {name: one.pin for name, one in arguments.items() if one.pin is not None}
+
+
+def _declared(name: str, pin: Pin, shared: Definitions, schema: Schema, place: str) -> dict[str, Any]:
+    if pin.context:
+        rules = {key: value for key, value in schema.items() if key not in ("description", "examples")}
+        return {"context": pin.context, "schema": shared.attach(rules)}
+    try:
+        return {
+            "value": Gate(shared.attach({"properties": {name: schema}})).admit({name: from_text(pin.value, schema)})[
+                name
+            ]
+        }
+    except Refusal as refusal:
+        raise Problem("bad-override", place, f"The pinned {refusal.hint}", "Mend the value.") from None
+
+
+def _given(rule: Any, pinned: Mapping[str, Any], place: str) -> Any:
+    """The rule as it reads once these arguments are always there."""
+    if isinstance(rule, list):
+        return [_given(branch, pinned, place) for branch in rule]
+    if not isinstance(rule, dict):
+        return rule
+    if tied := sorted(pinned.keys() & {*rule.get("properties", ()), *rule.get("dependentSchemas", ())}):
+        message = f"{tied[0]} cannot be pinned, since its value decides what the other arguments must be."
+        raise Problem("bad-override", place, message, "Narrow it with an overlay instead.")
+    pairs = rule.get("dependentRequired", {})
+    required = [*rule.get("required", ()), *(other for name in pairs if name in pinned for other in pairs[name])]
+    follows = {name: [other for other in pairs[name] if other not in pinned] for name in pairs if name not in pinned}
+    changed = {
+        "required": [name for name in dict.fromkeys(required) if name not in pinned],
+        "dependentRequired": {name: others for name, others in follows.items() if others},
+    }
+    found = rule | {key: _given(rule[key], pinned, place) for key in _BRANCHES if key in rule} | changed
+    return {key: value for key, value in found.items() if value or key not in changed}

@@ -1,0 +1,211 @@
+"""How each skill's calls are guarded: from the document, and then from the overrides."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import fields, replace
+from typing import Any, cast
+
+from openapi_pydantic import RequestBody, Response
+
+from skillgen.plan.descriptions import Subject
+from skillgen.plan.names import segments
+from skillgen.plan.overrides import FILE_NAME, Overrides
+from skillgen.plan.pins import unpinned
+from skillgen.plan.policy_keys import Paging, PolicyKeys
+from skillgen.plan.roster import Roster
+from skillgen.plan.words import singular, split, wordset
+from skillgen.spec.diagnostics import Problem, Report, pointer
+from skillgen.spec.normalise import Document
+from skillgen_runtime._gate import nearest
+from skillgen_runtime._schema import DEFS, children, references
+from skillgen_runtime._view.masking import is_secret_name
+from skillgen_runtime.v1 import CallPolicy, Security
+
+_GOODS = wordset(
+    "pay payment charge refund payout transfer withdraw withdrawal deposit topup capture reversal purchase buy "
+    "checkout donation invoice bill billing order balance credit debit wallet money fund transaction fine "
+    "fee subscription stock inventory restock coupon voucher discount promotion promo gift redeem reward loyalty"
+)
+_AMOUNTS = wordset("amount cent price currency quantity qty")
+_CJK_GOODS = re.compile(
+    "退款|支付|付款|缴|扣款|转账|提现|充值|订单|下单|库存|优惠|券|积分|红包|余额|"
+    "返金|支払|決済|送金|振替|請求|注文|取引|在庫|クーポン|ポイント"
+)
+_PLAIN = {field.name for field in fields(CallPolicy)} & PolicyKeys.model_fields.keys()
+_MOST_SETTLERS = 2
+
+
+class Policies:
+    def __init__(self, subjects: Sequence[Subject], document: Document, roster: Roster, report: Report) -> None:
+        self._document, self._roster, self._report = document, roster, report
+        self._by_name = {roster.skills[one.entry.key].id: one for one in subjects} | {one.name: one for one in subjects}
+        self._reads: defaultdict[tuple[str, ...], list[Subject]] = defaultdict(list)
+        for one in (one for one in subjects if one.effect == "read" and one.entry.method != "HEAD"):
+            self._reads[_shape(one)].append(one)
+        self._hidden = _hidden_by_schema(document.schemas)
+        known = {
+            name
+            for one in subjects
+            for key, arg in (one.request.places or one.request.arguments).items()
+            for name in (key, one.request.first_names[key], arg.name or key)
+        }
+        for name, argument in roster.overrides.arguments.items():
+            if argument.pin and name not in known:
+                raise unpinned(name, known, pointer(f"{FILE_NAME}#", "arguments", name))
+
+    def security(self, subject: Subject) -> Security:
+        said = _said(self._roster.overrides, subject.name)
+        return Security(
+            permissions=said.get("permissions") or [f"{subject.namespace}:{subject.effect}"],
+            rate_limit=said.get("rate_limit") or None,
+            audit=subject.effect != "read" or said.get("audit", False),
+        )
+
+    def policy(self, subject: Subject) -> CallPolicy:
+        said, own = _said(self._roster.overrides, subject.name), self._roster.overrides.of(subject.name)
+        policy = CallPolicy(**{key: said[key] for key in _PLAIN & said.keys()})
+        policy = replace(
+            policy,
+            pins=subject.request.pins,
+            shared_rate_limit=policy.shared_rate_limit or None,
+            mask=sorted({*policy.mask, *self._write_only(subject)} - {*policy.unmask}),
+            paging=self._paging(subject, said.get("paging", True), own=own.paging is not None),
+            fallback=self._fallback(subject, own.fallback) if own.fallback else None,
+        )
+        if subject.effect == "read":
+            return replace(policy, never_resend=False, idempotency_key=None)
+        key = said.get("idempotency_key", subject.request.idempotency_key)
+        named = [self._other(subject, "settled_by", name) for name in own.settled_by or ()]
+        return replace(
+            policy,
+            never_resend=said.get("never_resend", _moves_goods(subject, self._roster.skills[subject.entry.key].id)),
+            idempotency_key=(_argument(subject, key) or key) if key else None,
+            settled_by=[one.name for one in filter(None, named)] or self._settlers(subject),
+        )
+
+    def _settlers(self, subject: Subject) -> list[str]:
+        """The reads of the nearest thing that the write's path lies in, or else of the things that it makes."""
+        shape, found = _shape(subject), list[Subject]()
+        while shape and not found:
+            found, shape = self._reads.get(shape, []) or self._reads.get((*shape, "{}"), []), shape[:-1]
+        return [one.name for one in sorted(found, key=lambda one: (one.entry.operation.deprecated, one.name))][
+            :_MOST_SETTLERS
+        ]
+
+    def _fallback(self, subject: Subject, name: str) -> str | None:
+        if not (other := self._other(subject, "fallback", name)):
+            return None
+        lacking = [key for key in other.request.schema.get("required", ()) if key not in subject.request.arguments]
+        effects = (subject.effect, other.effect)
+        faults = {
+            "A skill cannot be its own fallback.": other is subject,
+            f"A {other.effect} skill cannot stand in for a {subject.effect} skill.": effects[0] != effects[1]
+            and effects != ("destructive", "write"),
+            f"{other.name} needs {', '.join(lacking)}, which {subject.name} is not given.": lacking,
+        }
+        if fault := next((text for text, holds in faults.items() if holds), None):
+            raise Problem("bad-override", self._place(subject, "fallback"), fault, "Name another skill.")
+        return other.name
+
+    def _other(self, subject: Subject, key: str, name: str) -> Subject | None:
+        if name not in self._by_name:
+            message = f"There is no skill {name[:80]}.{nearest(name, self._by_name)}"
+            self._report.warn("unused-override", self._place(subject, key), message, "Rename or remove it.")
+        return self._by_name.get(name)
+
+    def _paging(self, subject: Subject, paging: Paging | bool, *, own: bool) -> Mapping[str, str] | bool:
+        """The package's rule is for the skills that have its argument."""
+        if isinstance(paging, bool):
+            return paging
+        rule = paging.model_dump(exclude_none=True)
+        style = next(key for key in ("cursor", "page", "offset") if rule.get(key))
+        if argument := _argument(subject, rule[style]):
+            return rule | {style: argument}
+        if own:
+            message = f"There is no such argument.{nearest(rule[style], subject.request.arguments)}"
+            self._report.warn("unused-override", self._place(subject, "paging"), message, "Rename or remove it.")
+        return True
+
+    def _write_only(self, subject: Subject) -> set[str]:
+        """A reply may hold what its own schemas or the request's say that it never does."""
+        operation = subject.entry.operation
+        body = cast(RequestBody | None, operation.requestBody)
+        holders: list[Any] = [*cast(dict[str, Response], operation.responses).values(), *filter(None, [body])]
+        schemas = [self._document.schema(m.media_type_schema) for one in holders for m in (one.content or {}).values()]
+        inner = (name for schema in schemas for name in _hidden_in(schema, self._document.schemas))
+        return {*inner, *(name for one in schemas for ref in references(one) for name in self._hidden.get(ref, ()))}
+
+    def _place(self, subject: Subject, key: str) -> str:
+        return pointer(f"{FILE_NAME}#", "skills", self._roster.skills[subject.entry.key].id, key)
+
+
+def _said(overrides: Overrides, name: str) -> dict[str, Any]:
+    """A skill's word replaces the package's, except that mappings and the lists of fields to mask add up."""
+    said: dict[str, Any] = {}
+    for holder in (overrides, overrides.of(name)):
+        for key in holder.model_fields_set & PolicyKeys.model_fields.keys():
+            value = getattr(holder, key)
+            if isinstance(value, dict):
+                said[key] = said.get(key, {}) | value
+            elif value is not None:
+                said[key] = [*said.get(key, ()), *value] if key in ("mask", "unmask") else value
+    return said
+
+
+def _argument(subject: Subject, name: str) -> str | None:
+    request = subject.request
+    return next(
+        (key for key, arg in request.arguments.items() if name in (key, request.first_names[key], arg.name)), None
+    )
+
+
+def _shape(subject: Subject) -> tuple[str, ...]:
+    return tuple("{}" if "{" in part else part for part in segments(subject.entry))
+
+
+def _moves_goods(subject: Subject, first_name: str) -> bool:
+    operation = subject.entry.operation
+    text = " ".join((first_name, subject.entry.path, operation.summary or "", *(operation.tags or ())))
+    places = (subject.request.places or subject.request.arguments).values()
+    arguments = {singular(word) for arg in places for word in split(arg.name or "")}
+    return bool({*map(singular, split(text))} & _GOODS or arguments & _AMOUNTS or _CJK_GOODS.search(text))
+
+
+def _hidden_in(schema: Any, shared: Mapping[str, Any]) -> Iterator[str]:
+    """The write-only fields and passwords that a schema itself has, where the name does not give them away."""
+    pending = [schema]
+    while pending:
+        node = pending.pop()
+        pending += children(node)
+        for name, field in node.get("properties", {}).items() if isinstance(node, dict) else ():
+            parts = [
+                part
+                for part in (field, *(field.get("allOf", ()) if isinstance(field, dict) else ()))
+                if isinstance(part, dict)
+            ]
+            parts += [shared.get(part["$ref"].removeprefix(DEFS), {}) for part in parts if "$ref" in part]
+            flagged = (
+                one
+                for one in parts
+                if isinstance(one, dict) and (one.get("writeOnly") or one.get("format") == "password")
+            )
+            if any(flagged) and not (is_secret_name(name) and field.get("type") == "string"):
+                yield name
+
+
+def _hidden_by_schema(shared: Mapping[str, Any]) -> dict[str, set[str]]:
+    """For each shared schema, those of every schema that it reaches."""
+    hidden = {name: found for name, schema in shared.items() if (found := set(_hidden_in(schema, shared)))}
+    users = defaultdict(list)
+    for name, schema in shared.items() if hidden else ():
+        for used in references(schema):
+            users[used].append(name)
+    pending = list(hidden)
+    while pending:
+        used = pending.pop()
+        for user in users[used]:
+            if not hidden[used] <= hidden.setdefault(user, set()):
+                hidden[user] |= hidden[used]
+                pending.append(user)
+    return hidden

@@ -1,0 +1,93 @@
+"""What the host chose for a whole set of skills."""
+
+import logging
+import os
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, Literal
+
+from skillgen_runtime import _json
+from skillgen_runtime._result import Result
+from skillgen_runtime._settings import LoadError
+from skillgen_runtime._state.state import State
+from skillgen_runtime._work import Flow, Work
+
+AUDIT_FORMAT = 1
+_log, _audit_log = logging.getLogger("skillgen"), logging.getLogger("skillgen.audit")
+
+Permissions = Mapping[str, Iterable[str]] | Callable[[str | None], Any]
+Context = Mapping[str, Any] | Callable[[str | None], Any]
+Audit = str | os.PathLike[str] | Callable[[dict[str, Any]], Any]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Handoff:
+    """Something that needs a person. `no_skill` comes with the `request`, and the other reasons with the call."""
+
+    reason: Literal["conflict", "outcome_unknown", "no_skill"]
+    request: str | None = None
+    skill: str | None = None
+    arguments: Any = None
+    user: str | None = None
+    request_id: str | None = None
+    result: Result | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Host:
+    state: State = field(default_factory=State)
+    permissions: Permissions | None = None
+    read_only: bool = False
+    timeout: float = 30
+    context: Context | None = None
+    audit: Audit | None = None
+    on_handoff: Callable[[Handoff], Any] | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("permissions", "context"):
+            if not (isinstance(given := getattr(self, name), Mapping | None) or callable(given)):
+                raise LoadError(f"{name} must be a mapping, or a function of the user.")
+        if not (isinstance(self.timeout, int | float) and 0 < self.timeout <= 1e6):
+            raise LoadError("timeout must be a number of seconds, from above 0 to a million.")
+        if not (self.on_handoff is None or callable(self.on_handoff)):
+            raise LoadError("on_handoff must be a function.")
+        if self.audit is not None and not callable(self.audit):
+            try:
+                object.__setattr__(self, "audit", Path(self.audit).absolute())
+                self._append(b"")
+            except (OSError, TypeError) as error:
+                cause = getattr(error, "strerror", "it is neither a path nor a function")
+                raise LoadError(f"The audit file {self.audit} cannot be written: {cause}.") from None
+
+    @property
+    def audits(self) -> bool:
+        return self.audit is not None or _audit_log.isEnabledFor(logging.INFO)
+
+    def record(self, event: str, **facts: Any) -> Flow[None]:
+        record = {"format": AUDIT_FORMAT, "time": datetime.now(UTC).isoformat(), "event": event, **facts}
+        line = _json.dumps(record, ensure_ascii=True)
+        _audit_log.info("%s", line)
+        if callable(self.audit):
+            yield from _quietly("audit function", Work(self.audit, record))
+        elif self.audit is not None:
+            yield from _quietly("audit file", Work(self._append, f"{line}\n".encode()))
+
+    def hand_off(self, handoff: Handoff) -> Flow[None]:
+        if self.on_handoff:
+            yield from _quietly("handoff hook", Work(self.on_handoff, handoff))
+
+    def _append(self, line: bytes) -> None:
+        """One write in append mode, so that processes can share the file and a rotated one is opened anew."""
+        assert isinstance(self.audit, Path)
+        self.audit.parent.mkdir(parents=True, exist_ok=True)
+        with open(self.audit, "ab", buffering=0, opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+            file.write(line)
+
+
+def _quietly(what: str, work: Work) -> Flow[None]:
+    """A failure to tell someone of a call must not change its result."""
+    yield work
+    if work.error:
+        _log.error("The %s failed with %s.", what, type(work.error).__name__)

@@ -1,0 +1,136 @@
+"""One request and its reply, within a deadline and a size."""
+
+import asyncio
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextvars import copy_context
+
+import httpx2
+
+from skillgen_runtime._http.media import is_event_stream, kind_of
+from skillgen_runtime._work import Send
+
+CUT = "skillgen.cut"
+"""The extension that says why a reply is not whole: "size" or "time"."""
+
+_LONGEST_CONNECT = 10
+_MOST_EVENT_BYTES = 2_000_000
+_LEAST_SECONDS = 0.001
+
+
+class Exchange:
+    """Gives the reply with its content read, or the error. An httpx2 timeout bounds each read, and not their sum."""
+
+    def __init__(self, send: Send) -> None:
+        self._send, self._request = send, send.request
+        self._response: httpx2.Response | None = None
+        self._chunks: list[bytes] = []
+        self._room, self._cut = send.most_bytes, ""
+
+    def run(self, client: httpx2.Client) -> httpx2.Response | Exception:
+        if (left := self._prepare(client)) < _LEAST_SECONDS:
+            return httpx2.PoolTimeout("no time was left")
+        try:
+            _in_thread(lambda: self._read(client)).result(left)
+        except Exception as error:  # noqa: BLE001 - the host's client may raise anything
+            return self._finish(error)
+        return self._finish(None)
+
+    async def arun(self, client: httpx2.Client | httpx2.AsyncClient) -> httpx2.Response | Exception:
+        if (left := self._prepare(client)) < _LEAST_SECONDS:
+            return httpx2.PoolTimeout("no time was left")
+        try:
+            async with asyncio.timeout(left):
+                if isinstance(client, httpx2.AsyncClient):
+                    await self._aread(client)
+                else:
+                    await asyncio.wrap_future(_in_thread(lambda: self._read(client)))
+        except Exception as error:  # noqa: BLE001
+            return self._finish(error)
+        return self._finish(None)
+
+    def _prepare(self, client: httpx2.Client | httpx2.AsyncClient) -> float:
+        """Connecting gives up well before the deadline, since only then is it known that nothing was sent."""
+        left = self._send.deadline - time.monotonic()
+        connect = min(_LONGEST_CONNECT, left * 0.45)
+        self._request.extensions["timeout"] = {"connect": connect, "pool": connect, "read": left, "write": left}
+        if self._send.client:
+            for name, value in client.headers.items():
+                self._request.headers.setdefault(name, value)
+        return left
+
+    def _read(self, client: httpx2.Client) -> None:
+        response = client.send(self._request, stream=True, follow_redirects=False)
+        try:
+            if self._begin(response):
+                all(map(self._take, response.iter_bytes()))
+        finally:
+            response.close()
+
+    async def _aread(self, client: httpx2.AsyncClient) -> None:
+        response = await client.send(self._request, stream=True, follow_redirects=False)
+        try:
+            if self._begin(response):
+                async for chunk in response.aiter_bytes():
+                    if not self._take(chunk):
+                        break
+        finally:
+            await response.aclose()
+
+    def _begin(self, response: httpx2.Response) -> bool:
+        self._response, length = response, response.headers.get("Content-Length", "")
+        if is_event_stream(response.headers.get("Content-Type", "")):
+            self._room = min(self._room, _MOST_EVENT_BYTES)
+        elif length.isdecimal() and int(length[:20]) > self._room and self._request.method != "HEAD":
+            self._cut = "size"
+        return not self._cut
+
+    def _take(self, chunk: bytes) -> bool:
+        """httpx2 decompresses a megabyte at a time, so a small reply cannot swell past the limit unseen."""
+        self._chunks.append(chunk[: self._room])
+        self._room -= len(chunk)
+        self._cut = "size" if self._room < 0 else "time" if time.monotonic() > self._send.deadline else ""
+        return not self._cut
+
+    def _finish(self, error: Exception | None) -> httpx2.Response | Exception:
+        """A stream keeps what came in time, and an error status holds whatever became of its content."""
+        response = self._response
+        late = isinstance(error, TimeoutError | httpx2.ReadTimeout) or self._cut == "time"
+        if late:
+            error = httpx2.ReadTimeout("the deadline passed")
+        elif error and not isinstance(error, httpx2.RequestError):
+            error = httpx2.TransportError(type(error).__name__)
+        if response is None:
+            assert error
+            return error
+        content_type = response.headers.get("Content-Type", "")
+        streams = is_event_stream(content_type) or (late and kind_of(content_type) == "lines")
+        if error and response.is_success and not (late and streams):
+            return error
+        cut = "time" if error else self._cut
+        whole = httpx2.Response(
+            response.status_code,
+            content=b"" if cut and not streams else b"".join(self._chunks[:]),
+            request=self._request,
+            extensions={CUT: cut},
+        )
+        whole.headers, whole.next_request = response.headers, response.next_request
+        return whole
+
+
+def _in_thread(function: Callable[[], None]) -> Future[None]:
+    """A thread that its caller can leave behind at the deadline, and that does not keep the process alive."""
+    future: Future[None] = Future()
+    future.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            function()
+            future.set_result(None)
+        except Exception as error:  # noqa: BLE001
+            future.set_exception(error)
+
+    threading.Thread(target=copy_context().run, args=(run,), daemon=True).start()
+    return future

@@ -1,0 +1,13 @@
+"""Idempotency keys, by which an API knows a repeated write."""
+
+import re
+
+KEY_NAMES = re.compile(
+    r"\w*idempoten(cy|t|ce)(key|token|id)?|repeatabilityrequestid"
+    r"|(?P<doubtful>\w*(request(id|token|key)|clienttoken|unique(id|key|token)))"
+)
+"""In lower case and without punctuation. A `doubtful` name is a key only if its description says so."""
+
+
+def shortened(key: str, most: int) -> str:
+    return key if most >= len(key) else key.replace("-", "")[:most]

@@ -1,0 +1,92 @@
+"""`load`."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import httpx2
+
+from skillgen_runtime._host import Audit, Context, Handoff, Host, Permissions
+from skillgen_runtime._llm.model import LanguageModel
+from skillgen_runtime._package import Package
+from skillgen_runtime._settings import LoadError, Settings
+from skillgen_runtime._skills import Folder, Skills
+from skillgen_runtime._state.state import State
+from skillgen_runtime._transport import Transport
+
+Client = httpx2.Client | httpx2.AsyncClient
+
+
+def load(
+    *packages: Folder,
+    base_url: str | Mapping[str, str] | None = None,
+    credentials: Mapping[str, Any] | Callable[[str | None], Any] | None = None,
+    server_variables: Mapping[str, Any] | None = None,
+    http_client: Client | Mapping[str, Client] | None = None,
+    allow_files: Folder | Sequence[Folder] = (),
+    timeout: float = 30,
+    state: Folder | None = None,
+    permissions: Permissions | None = None,
+    read_only: bool = False,
+    context: Context | None = None,
+    audit: Audit | None = None,
+    on_handoff: Callable[[Handoff], Any] | None = None,
+    embedder: Folder | None = None,
+    llm: str | LanguageModel | None = None,
+) -> Skills:
+    """Load generated packages from their folders, or raise LoadError. With none, the set is empty until `register`.
+
+    With several packages, the first four options are keyed by package name, so that one vendor's key never reaches
+    another. `allow_files` names the files and folders that may be uploaded by path. `timeout` is each call's deadline.
+    `state` is a SQLite file or a Redis URL; without it, request ids last as long as this set of skills.
+    `permissions`, `context` and `credentials` may be functions of the call's user. `audit` is a file or a function.
+    `embedder` is the model that search uses: a name on Hugging Face, a folder, or "lexical" for none.
+    `llm` is the language model that `route` asks, as provider/model or a `LanguageModel`.
+    """
+    loaded = [Package(folder) for folder in packages]
+    names = [package.name for package in loaded]
+    if len(set(names)) < len(names):
+        raise LoadError("Give no two packages with the same name.")
+    options = {
+        "base_url": base_url,
+        "credentials": credentials,
+        "server_variables": server_variables,
+        "http_client": http_client,
+    }
+    keyed = {option: _by_package(option, value, names) for option, value in options.items() if value}
+    folders = [allow_files] if isinstance(allow_files, str | os.PathLike) else allow_files
+    settings = {
+        package: Settings(
+            api=package.api,
+            allow_files=[Path(folder).resolve() for folder in folders],
+            **{option: values[package.name] for option, values in keyed.items() if package.name in values},
+        )
+        for package in loaded
+    }
+    host = Host(
+        state=State(os.environ.get("SKILLGEN_STATE") or None if state is None else state),
+        permissions=permissions,
+        read_only=read_only,
+        timeout=timeout,
+        context=context,
+        audit=os.environ.get("SKILLGEN_AUDIT") or None if audit is None else audit,
+        on_handoff=on_handoff,
+    )
+    return Skills(settings, Transport(), embedder, LanguageModel(llm) if isinstance(llm, str) else llm, host)
+
+
+def _by_package(option: str, value: Any, names: Sequence[str]) -> Mapping[str, Any]:
+    def fits(one: Any) -> bool:
+        single = option in ("base_url", "http_client")
+        return single or isinstance(one, Mapping) or (option == "credentials" and callable(one))
+
+    if not names:
+        raise LoadError(f"{option} is for a package, and none is given.")
+    if isinstance(value, Mapping) and set(value) <= set(names) and all(map(fits, value.values())):
+        return dict(value)
+    if len(names) > 1:
+        raise LoadError(f"With several packages, {option} must be keyed by package name: {', '.join(names)}.")
+    if not fits(value):
+        raise LoadError(f"{option} must be a mapping of names to values.")
+    return {names[0]: value}

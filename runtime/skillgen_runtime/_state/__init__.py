@@ -1,0 +1,1 @@
+"""What calls remember of one another: request ids, breakers and limits."""

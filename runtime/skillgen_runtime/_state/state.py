@@ -1,0 +1,119 @@
+"""JSON records under keys, each changed atomically. A record with an `until` time is forgotten then."""
+
+import hashlib
+import logging
+import os
+import threading
+import time
+from collections.abc import Callable, Iterable
+from typing import Any, Protocol, TypeVar
+
+from skillgen_runtime import _json
+from skillgen_runtime._settings import LoadError
+from skillgen_runtime._work import Flow, blocking
+
+FORMAT = 1
+Record = dict[str, Any]
+T = TypeVar("T")
+Edit = Callable[[Record | None], tuple[Record | None, T]]
+"""Is given the record as it stands, and returns what it is to become and an answer. It may be run several times."""
+
+_MOST_TRIES = 500
+_REST_SECONDS = 2
+
+
+class StateError(Exception):
+    """The state store cannot be used. The message never holds its password."""
+
+
+class Store(Protocol):
+    """Each method raises StateError."""
+
+    def get(self, key: str) -> str | None: ...
+
+    def swap(self, key: str, old: str | None, new: str | None, until: float | None, *, durable: bool) -> bool: ...
+
+    def scan(self, prefix: str) -> Iterable[tuple[str, str]]: ...
+
+    def close(self) -> None: ...
+
+
+def digest(*parts: Any) -> str:
+    return hashlib.sha256(_json.dumps(parts, sort_keys=True).encode(errors="backslashreplace")).hexdigest()[:32]
+
+
+class State:
+    """Nothing is opened until it is needed, so a store that is down does not stop `load`."""
+
+    def __init__(self, location: str | os.PathLike[str] | None = None) -> None:
+        self._store, self._private = _store_at(location), location is None
+        self._checked, self._down_until = self._private, 0.0
+        self._turns = [threading.Lock() for _ in range(32)]
+
+    def change(self, key: str, edit: Edit[T], *, essential: bool) -> T:
+        """An `essential` change is on disk when this returns. The others are not even tried while the store is down."""
+        if essential:
+            return self._change(key, edit, durable=True)
+        with self._turns[hash(key) % len(self._turns)]:  # so that only processes race for a key, not threads too
+            if time.monotonic() < self._down_until:
+                raise StateError("It failed a moment ago.")
+            return self._change(key, edit, durable=False)
+
+    def changing(self, key: str, edit: Edit[T], *, essential: bool) -> Flow[T]:
+        """`change`, for a step."""
+        if self._private:
+            return self.change(key, edit, essential=essential)
+        return (yield from blocking(lambda: self.change(key, edit, essential=essential)))
+
+    def scan(self, prefix: str) -> Iterable[tuple[str, Record]]:
+        self._check_format()
+        return ((key, _record(text)) for key, text in self._store.scan(prefix))
+
+    def close(self) -> None:
+        if not self._private:  # closing that would forget it, and a closed set of skills can still be called
+            self._store.close()
+
+    def _change(self, key: str, edit: Edit[T], *, durable: bool) -> T:
+        try:
+            self._check_format()
+            for _ in range(_MOST_TRIES):
+                old = self._store.get(key)
+                record, answer = edit(_record(old) if old else None)
+                new = None if record is None else _json.dumps(record, ensure_ascii=True)
+                if new == old or self._store.swap(key, old, new, (record or {}).get("until"), durable=durable):
+                    return answer
+            raise StateError("Too many callers are changing one record.")
+        except StateError as error:
+            if time.monotonic() >= self._down_until:
+                logging.getLogger("skillgen").warning("The state store cannot be used. %s", error)
+            self._down_until = time.monotonic() + _REST_SECONDS
+            raise
+
+    def _check_format(self) -> None:
+        if not self._checked:
+            self._store.swap("format", None, str(FORMAT), None, durable=False)
+            if (found := self._store.get("format")) != str(FORMAT):
+                raise StateError(f"It has format {str(found)[:20]}, from a newer skillgen. Upgrade to use it.")
+            self._checked = True
+
+
+def _record(text: str) -> Record:
+    try:
+        return dict(_json.loads(text))
+    except (ValueError, TypeError):
+        raise StateError("One of its records is damaged.") from None
+
+
+def _store_at(location: str | os.PathLike[str] | None) -> Store:
+    if not isinstance(location, str | os.PathLike | None) or location == "":
+        raise LoadError("state must be a file's path or a redis:// URL.")
+    text = "" if location is None else os.fspath(location)
+    if text.startswith(("redis://", "rediss://", "unix://")):
+        from skillgen_runtime._state.redis import RedisStore
+
+        return RedisStore(text)
+    from skillgen_runtime._state.sqlite import SqliteStore
+
+    if "://" in (path := text.removeprefix("sqlite:///")):
+        raise LoadError("state must be a file's path or a redis:// URL.")
+    return SqliteStore("" if path == ":memory:" else path)

@@ -1,0 +1,32 @@
+"""The steps of the call path, outermost first. A new policy is one more entry."""
+
+from collections.abc import Sequence
+
+from skillgen_runtime._call import Step
+from skillgen_runtime._steps.admitting import authorise, confirm, identify, pin, validate
+from skillgen_runtime._steps.breaker import breaker
+from skillgen_runtime._steps.fallback import fall_back
+from skillgen_runtime._steps.limits import limit
+from skillgen_runtime._steps.once import once
+from skillgen_runtime._steps.reporting import announce, envelope, report
+from skillgen_runtime._steps.retry import retry
+from skillgen_runtime._steps.verifying import verify
+
+STEPS: Sequence[Step] = (
+    report,
+    envelope,
+    authorise,
+    validate,
+    pin,
+    confirm,
+    identify,
+    once,  # before the limit and the fallback: a repeat costs nothing, and a fallback's write counts as this one
+    limit,
+    fall_back,
+    breaker,  # before the retries, which so count once
+    announce,
+    retry,
+    verify,
+)
+BARE: Sequence[Step] = (envelope, validate, pin, confirm)
+"""For checking a skill against a made-up reply, which is to be sent once and taken as it is."""

@@ -1,0 +1,147 @@
+"""A write happens once. It is recorded before it is sent, so that not even a crash can make it happen again."""
+
+import time
+import uuid
+from contextlib import suppress
+from typing import Literal
+
+from skillgen_runtime._call import Call, Next
+from skillgen_runtime._outcomes import Refusal
+from skillgen_runtime._result import Result
+from skillgen_runtime._state import ledger
+from skillgen_runtime._state.state import Record, StateError, digest
+from skillgen_runtime._view.cutting import size
+from skillgen_runtime._view.masking import without
+from skillgen_runtime._work import Flow, Pause
+
+_LEASE_MARGIN = 5
+_KEY_SECONDS = 3600  # APIs forget idempotency keys, most of them after a day
+_MOST_STORED = 1_000_000
+
+Turn = Literal["first", "again", "wait", "done", "unknown", "found unknown", "reused"]
+
+
+def once(call: Call, proceed: Next) -> Flow[Result]:
+    if call.reads or call.standing_in:
+        return (yield from proceed())
+    write = _Write(call)
+    try:
+        turn, record = yield from write.await_turn()
+    except StateError as error:
+        if call.request_id is not None or call.policy.never_resend:
+            raise Refusal("STATE_UNAVAILABLE", f"The state store is down, so nothing was sent. {error}") from None
+        result = yield from proceed()
+        result.meta.warnings.append("The state store is down, so this write is not on record.")
+        return result
+    if turn not in ("first", "again"):
+        return _answer(call, turn, record)
+    try:
+        result = yield from proceed()
+    except BaseException:  # cancelled or interrupted, so nothing more can be yielded
+        lost = call.in_doubt("The call was interrupted.") if call.sent or turn == "again" else None
+        with suppress(StateError):
+            call.host.state.change(write.key, lambda record: (write.ended(record, lost), None), essential=True)
+        raise
+    if turn == "again" and result.status != "success" and result.error_code != "OUTCOME_UNKNOWN":
+        result = call.in_doubt(f"An earlier try got no answer, and this one ended in {result.error_code}.")
+    try:
+        yield from call.host.state.changing(
+            write.key, lambda record: (write.ended(record, result), None), essential=True
+        )
+    except StateError:
+        result.meta.warnings.append("The state store is down, so a repeat of this write gives OUTCOME_UNKNOWN.")
+    return result
+
+
+def _answer(call: Call, turn: Turn, record: Record) -> Result:
+    if turn == "reused":
+        call.write_id = None
+        return call.failure("REQUEST_ID_REUSED", "This request_id was used with other arguments. Nothing was sent.")
+    if turn == "done":
+        result = Result.model_validate(record["result"])
+        result.meta.repeated = True
+        return result
+    if turn == "wait":
+        return call.in_doubt(
+            "The same write is still under way in another call, so this one sent nothing.", repeated=True
+        )
+    hint = f"This call sent nothing, since the same write is unsettled until a person resolves it. {record['hint']}"
+    return call.failure("OUTCOME_UNKNOWN", hint, repeated=turn == "unknown")
+
+
+class _Write:
+    """Without a request id, a write that moves money goes by its arguments, and any other is unlike every other."""
+
+    def __init__(self, call: Call) -> None:
+        self._call, self._token = call, uuid.uuid4().hex
+        self._digest = digest(call.arguments_as_json)
+        unnamed = [call.settings.destination, self._digest] if call.policy.never_resend else [self._token]
+        name = unnamed if call.request_id is None else call.request_id
+        call.write_id = digest(call.package, call.spec.name, call.user, name)
+        call.key = str(uuid.UUID(self._token if name is unnamed else digest(call.write_id, self._digest), version=4))
+        self.key = ledger.PREFIX + call.write_id
+
+    def await_turn(self) -> Flow[tuple[Turn, Record]]:
+        """Time spent waiting for another caller is not taken from this one's own try."""
+        call, pause = self._call, 0.005
+        while True:
+            turn, record = yield from call.host.state.changing(self.key, self._claim, essential=True)
+            if turn != "wait" or call.time_left <= 0:
+                if pause > 0.005:
+                    call.start_clock()
+                return turn, record
+            yield Pause(min(pause, call.time_left))
+            pause = min(pause * 2, 0.25)
+
+    def _claim(self, record: Record | None) -> tuple[Record | None, tuple[Turn, Record]]:
+        call, policy, now = self._call, self._call.policy, time.time()
+        if record is None:
+            record = self._running(now)
+            return record, ("first", record)
+        if record["digest"] != self._digest:
+            return record, ("reused", record)
+        if not ledger.is_unsettled(record):
+            return record, ("done" if record["status"] == "done" else "wait", record)
+        # The earlier try may have been the fallback's, whose key this skill's endpoint does not know.
+        keyed = record["keyed"] and policy.may_resend and not policy.fallback
+        if keyed and call.request_id is not None and now < record["since"] + _KEY_SECONDS:
+            return self._running(record["since"]), ("again", record)
+        return record | {"status": "unknown"}, ("unknown" if record["status"] == "unknown" else "found unknown", record)
+
+    def _running(self, since: float) -> Record:
+        call = self._call
+        seconds = call.timeout + (
+            call.sibling(call.policy.fallback).policy.timeout or call.timeout if call.policy.fallback else 0
+        )
+        return {
+            "status": "running",
+            "digest": self._digest,
+            "token": self._token,
+            "process": ledger.this_process(),
+            "lease": time.time() + seconds + _LEASE_MARGIN,
+            "since": since,
+            "keyed": call.policy.may_resend and not call.policy.fallback,
+            "package": call.package,
+            "skill": call.spec.name,
+            "user": call.user,
+            "request_id": call.request_id,
+            "arguments": call.recordable_arguments,
+            "hint": f"The process that sent it stopped before it knew the outcome. {call.how_to_settle}",
+        }
+
+    def ended(self, record: Record | None, result: Result | None) -> Record | None:
+        """A write that surely did not happen, for a reason that may pass, leaves its request id free."""
+        if not record or record.get("token") != self._token:
+            return record
+        if result is None:
+            return None
+        if result.error_code == "OUTCOME_UNKNOWN":
+            return record | {"status": "unknown", "hint": result.hint or ""}
+        passing = result.status == "retryable" or result.meta.error_kind in ("permission", "unavailable")
+        if passing or not self._call.sent or self._call.request_id is None:
+            return None
+        if size(result.data) > _MOST_STORED:
+            result = result.model_copy(update={"data": None, "meta": result.meta.model_copy(deep=True)})
+            result.meta.truncated = True
+            result.meta.warnings.append("The first call's reply was too large to keep.")
+        return ledger.done(record, result.model_dump(mode="json") | {"data": without(result.data, self._call.echoed)})

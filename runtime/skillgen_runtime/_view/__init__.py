@@ -1,0 +1,1 @@
+"""A result as a model may see it: chosen fields, no secrets, and a bounded size."""

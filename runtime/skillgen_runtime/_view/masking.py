@@ -1,0 +1,99 @@
+"""Secrets, known by their field's name, their form or their value."""
+
+import re
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+MASK = "***"
+SHORTEST_SECRET = 4
+
+_ALWAYS = r"pass(word|wd|phrase|code)|pwd|cvv|cvc|card_number"
+_SECRET_NAME = re.compile(
+    rf"(.*_)?(\w*({_ALWAYS}|secret|token)s?|pass|jwt|otp|credentials?|authorization|cookies?|connection_string"
+    r"|(api|private|secret|access|signing|encryption|master|license|auth|session|stream)_?keys?|recovery_codes?)"
+    r"(_(hash|value|plain|plaintext|pem|key|confirmation|new|old|\d))?|.*(密码|密钥|令牌|パスワード)"
+)
+_NUMERIC_TOO = re.compile(rf".*({_ALWAYS}|otp)")
+_FOR_PAGING = re.compile(r"(.*_)?(next|prev|previous|page|paging|pagination|continuation|sync|cursor|resume)_?\w*token")
+_FORMS = re.compile(
+    r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[^-]*(-----END [A-Z ]{0,20}PRIVATE KEY-----)?"
+    r"|(?<![\w-])eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*"
+    r"|(?<![\w-])(gh[pousr]_|github_pat_|glpat-|xox[abps]-|[sr]k_(live|test)_|whsec_|sk-(ant|proj)-)[\w-]{12,}"
+)
+_LOGIN = re.compile(r"(://[^\s/:@]{0,200}:)[^\s/@]{1,200}(?=@)")
+# A setting in text: NAME=value in a query or an environment, and the same in JSON, YAML or XML that came as text.
+_SETTING = re.compile(r"""(?<![\w.-])([\w.-]{3,60})(=(?!=)["']?|"\s?:\s?"|: +["']?|>)(?=([^\s&"'<]{1,4000}))""")
+_TELLTALE = re.compile(r"(?i)pass|pwd|secret|token|key|://|eyJ|gh[pousr]_|_pat_|glpat|xox|k_live|k_test|whsec|sk-")
+
+
+@lru_cache(maxsize=4096)
+def _snake(name: str) -> str:
+    return re.sub(r"[\W_]+", "_", re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name[-80:])).strip("_").lower()
+
+
+@lru_cache(maxsize=4096)
+def is_secret_name(name: str) -> bool:
+    return bool(_SECRET_NAME.fullmatch(_snake(name))) and not _FOR_PAGING.fullmatch(_snake(name))
+
+
+def without(value: Any, secrets: Iterable[str]) -> Any:
+    """The value with each of these texts masked wherever it stands, in keys too."""
+    known = sorted((one for one in secrets if len(one) >= SHORTEST_SECRET), key=len, reverse=True)
+    return replaced(value, dict.fromkeys(known, MASK)) if known else value
+
+
+def replaced(value: Any, texts: dict[str, str]) -> Any:
+    if isinstance(value, dict):
+        return {replaced(key, texts): replaced(item, texts) for key, item in value.items()}
+    if isinstance(value, list):
+        return [replaced(item, texts) for item in value]
+    for old, new in texts.items() if isinstance(value, str) else ():
+        value = value.replace(old, new)
+    return value
+
+
+@dataclass(frozen=True)
+class Masker:
+    """`names` are fields to mask whatever they hold, and `spared` fields to leave whatever they are called."""
+
+    names: Collection[str] = ()
+    spared: Collection[str] = ()
+
+    def mask(self, value: Any) -> Any:
+        if isinstance(value, str):
+            return self._text(value)
+        if isinstance(value, list):
+            return [self.mask(item) for item in value]
+        if not isinstance(value, dict):
+            return value
+        label = value.get("name") or value.get("key") if "value" in value else None  # a setting, as name and value
+        named = label if isinstance(label, str) and (label in self.names or is_secret_name(label)) else "value"
+        return {key: self._field(named if key == "value" else str(key), item) for key, item in value.items()}
+
+    def _field(self, name: str, value: Any) -> Any:
+        if name in self.spared or value is None or value == "":
+            return value
+        if name in self.names:
+            return MASK
+        if not is_secret_name(name):
+            return self.mask(value)
+        if isinstance(value, list):
+            return [self._field(name, item) for item in value]
+        if isinstance(value, dict):
+            return {key: self._field(name if key in ("value", "key") else key, item) for key, item in value.items()}
+        # A number under such a name is a count, as of tokens, and a boolean says only that there is one.
+        hidden = isinstance(value, str) or (type(value) is int and _NUMERIC_TOO.fullmatch(_snake(name)))
+        return MASK if hidden else value
+
+    def _text(self, text: str) -> str:
+        if not _TELLTALE.search(text):
+            return text
+        text, pieces, done = _LOGIN.sub(rf"\1{MASK}", _FORMS.sub(MASK, text)), [], 0
+        for found in _SETTING.finditer(text):
+            name = found[1]
+            if found.start(3) >= done and name not in self.spared and (name in self.names or is_secret_name(name)):
+                pieces += [text[done : found.start(3)], MASK]
+                done = found.end(3)
+        return "".join(pieces) + text[done:]
