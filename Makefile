@@ -4,11 +4,16 @@ INSTALLED := .venv/.installed
 GITEA_VERSION := 1.25.5
 PRISM_VERSION := 5.14.2
 ACTIONLINT_VERSION := 1.7.12
+JUPYTER_VERSION := 2.21.3
+REDIS_VERSION := 8
 LLAMA_VERSION := 9222
 LLM_NAME := SmolLM2-360M-Instruct
 GITEA := .tools/gitea/.installed-$(GITEA_VERSION)
 PRISM := .tools/prism/.installed-$(PRISM_VERSION)
 ACTIONLINT := .tools/actionlint/.installed-$(ACTIONLINT_VERSION)
+REDIS := .tools/redis/.installed-$(REDIS_VERSION)
+ETCD := .tools/etcd/.installed
+JUPYTER := .tools/jupyter/.installed-$(JUPYTER_VERSION)
 LLAMA := .tools/llama/.installed-$(LLAMA_VERSION)
 LLM := .tools/models/$(LLM_NAME).gguf
 
@@ -29,8 +34,8 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-test-servers: $(INSTALLED) $(GITEA) $(PRISM) $(ACTIONLINT)
-	$(BIN)/pytest -m servers -rfEs
+test-servers: $(INSTALLED) $(GITEA) $(ETCD) $(JUPYTER) $(REDIS) $(PRISM) $(ACTIONLINT)
+	$(BIN)/pytest -n auto --dist loadfile -m servers -rfEs
 
 test-llm: $(INSTALLED) $(LLAMA) $(LLM)
 	$(BIN)/pytest -m llm -rfEs tests/llm
@@ -49,22 +54,36 @@ $(INSTALLED): pyproject.toml constraints.txt
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[dev]'
 	@touch $@
 
+define from_conda_forge
+@command -v micromamba >/dev/null || { echo "Installing $(1) needs micromamba, which is not on PATH." >&2; exit 1; }
+rm -rf $(@D)
+micromamba create --yes --quiet --prefix "$(CURDIR)/$(@D)" --override-channels -c conda-forge '$(1)'
+@touch $@
+endef
+
 $(GITEA):
-	@command -v micromamba >/dev/null || { echo "Installing Gitea needs micromamba, which is not on PATH." >&2; exit 1; }
-	rm -rf $(@D)
-	micromamba create --yes --quiet --prefix "$(CURDIR)/$(@D)" --override-channels -c conda-forge gitea=$(GITEA_VERSION)
-	@touch $@
+	$(call from_conda_forge,gitea=$(GITEA_VERSION))
+
+$(REDIS):
+	$(call from_conda_forge,redis-server=$(REDIS_VERSION))
 
 $(ACTIONLINT):
-	@command -v micromamba >/dev/null || { echo "Installing actionlint needs micromamba, which is not on PATH." >&2; exit 1; }
-	rm -rf $(@D)
-	micromamba create --yes --quiet --prefix "$(CURDIR)/$(@D)" --override-channels -c conda-forge actionlint=$(ACTIONLINT_VERSION)
-	@touch $@
+	$(call from_conda_forge,actionlint=$(ACTIONLINT_VERSION))
 
 $(LLAMA):
-	@command -v micromamba >/dev/null || { echo "Installing llama.cpp needs micromamba, which is not on PATH." >&2; exit 1; }
-	rm -rf $(@D)
-	micromamba create --yes --quiet --prefix "$(CURDIR)/$(@D)" --override-channels -c conda-forge 'llama.cpp=$(LLAMA_VERSION)=cpu*'
+	$(call from_conda_forge,llama.cpp=$(LLAMA_VERSION)=cpu*)
+
+# Debian's package holds etcd's own document too. It is only unpacked, with package lists of its own, so no root is needed.
+$(ETCD): APT = apt-get -qq -o Dir::State::Lists="$(CURDIR)/$(@D)/lists" -o Dir::Cache="$(CURDIR)/$(@D)/lists"
+$(ETCD):
+	@command -v apt-get >/dev/null || { echo "Installing etcd needs Debian's apt-get." >&2; exit 1; }
+	rm -rf $(@D) && mkdir -p $(@D)/lists/partial
+	cd $(@D) && $(APT) update && $(APT) download etcd-server && dpkg -x etcd-server_*.deb . && rm -rf lists *.deb
+	@touch $@
+
+$(JUPYTER):
+	$(PYTHON) -m venv --clear $(@D)
+	$(@D)/bin/pip install --quiet --disable-pip-version-check jupyter-server==$(JUPYTER_VERSION)
 	@touch $@
 
 $(LLM): tools/convert_model.py | $(INSTALLED)

@@ -20,7 +20,6 @@ from statistics import mean
 from typing import Any
 
 from routing import recall
-
 from skillgen.emit.folder import load_drafts
 from skillgen_runtime import load
 from skillgen_runtime._package import Package

@@ -1,12 +1,16 @@
+import asyncio
 import os
 import shutil
+import time
 import uuid
+from contextlib import ExitStack
 
 import pytest
 
-pytest.register_assert_rewrite("loopback", "support")
+pytest.register_assert_rewrite("loopback", "serving", "support")
 
 from loopback import recording  # noqa: E402
+from skillgen_runtime import load  # noqa: E402
 from support import SPECS, generate  # noqa: E402
 
 
@@ -32,6 +36,28 @@ def server():
 def other_server():
     with recording() as recorder:
         yield recorder
+
+
+@pytest.fixture(params=["call", "acall"])
+def opened(request, server):
+    """`load`, aimed at `server`. Its `call` is the real one in one run of the test, and `acall` in the other."""
+
+    def open_skills(package, **options):
+        skills = stack.enter_context(load(package, **{"base_url": server.url} | options))
+        if request.param == "acall":
+            skills.call = lambda *given, **named: asyncio.run(skills.acall(*given, **named))
+        return skills
+
+    with ExitStack() as stack:
+        yield open_skills
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """A function that moves the time of day on by some seconds."""
+    real, ahead = time.time, [0]
+    monkeypatch.setattr(time, "time", lambda: real() + ahead[0])
+    return lambda seconds: ahead.append(ahead.pop() + seconds)
 
 
 @pytest.fixture(scope="session")

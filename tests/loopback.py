@@ -94,6 +94,8 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 class Recorder(ThreadingHTTPServer):
+    request_queue_size = 256
+
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.address = f"127.0.0.1:{self.server_port}"

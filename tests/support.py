@@ -88,6 +88,12 @@ def generate(source, folder, *options, name="demo"):
     return folder / "out" / name
 
 
+def tuned(source, overrides, folder, name="demo"):
+    """A package generated with these overrides."""
+    write(folder / "out" / name / "overrides.yaml", overrides)
+    return generate(source, folder, "--force", name=name)
+
+
 def listing(package, key="name"):
     result = cli("list", package, "--json")
     assert result.exit_code == 0, result.stderr

@@ -63,7 +63,7 @@ def test_a_write_that_may_have_arrived_is_never_retryable(call, server, answer, 
     server.answer(answer)
     result = call(*skill, timeout=0.3 if answer is STALL else 30)
     assert (result.status, result.error_code) == outcome
-    assert len(server.seen) <= 1
+    assert len(server.seen) <= (3 if skill is READ else 1)
 
 
 def test_a_write_that_never_left_is_retryable(call):
@@ -73,9 +73,9 @@ def test_a_write_that_never_left_is_retryable(call):
 
 
 def test_a_rate_limit_says_how_long_to_wait(call, server):
-    server.answer(Reply(429, headers={"Retry-After": "7"}))
+    server.answer(Reply(429, headers={"Retry-After": "70"}))
     result = call(*WRITE)
-    assert (result.status, result.error_code, result.meta.retry_after) == ("retryable", "RATE_LIMITED", 7)
+    assert (result.status, result.error_code, result.meta.retry_after) == ("retryable", "RATE_LIMITED", 70)
 
 
 @pytest.mark.parametrize(

@@ -29,9 +29,9 @@ def test_case(case, server, tmp_path):
     package = tmp_path / "out" / "demo"
     entries = listing(package, "operation")
     assert len(entries) == expected.get("operations", len(entries))
-    with load(package) as skills:
-        for check in expected.get("checks", ()):
-            print(check)  # shown on a failure
+    for check in expected.get("checks", ()):
+        print(check)  # shown on a failure
+        with load(package) as skills:
             _check_call(skills, entries[check["operation"]], check, server)
     assert failing_tests(package) == {}
 
@@ -47,11 +47,12 @@ def _check_call(skills, entry, check, server):
         assert result.error_code in ("INVALID_ARGUMENTS", "MISSING_ARGUMENT")
         return
     assert server.seen, result.hint
-    assert server.only.method == check["operation"].partition(" ")[0]
+    assert len(server.seen) == 1 or result.status == "retryable"
+    assert server.seen[0].method == check["operation"].partition(" ")[0]
     for aspect, wanted in check["request"].items():
         if aspect in ("query", "form"):
             wanted = _by_name(wanted)
-        assert _strict(_observe(server.only, aspect, wanted)) == _strict(wanted), aspect
+        assert _strict(_observe(server.seen[0], aspect, wanted)) == _strict(wanted), aspect
     for key, wanted in check.get("result", {"status": "success"}).items():
         assert _strict(getattr(result, key)) == _strict(wanted), key
 

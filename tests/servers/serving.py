@@ -1,5 +1,6 @@
 """Running the third-party servers that `make test-servers` installs."""
 
+import json
 import socket
 import subprocess
 import sys
@@ -41,6 +42,21 @@ def generate(document, out):
     return out / "served"
 
 
+def names_by_operation(package):
+    """So that a test does not depend on how skills are named."""
+    return {entry["operation"]: entry["name"] for entry in json.loads(skillgen("list", package, "--json"))}
+
+
+def data(result, http_status=200):
+    assert (result.status, result.meta.http_status) == ("success", http_status), result
+    return result.data
+
+
+def refusal(result):
+    assert result.status == "failed", result
+    return result.error_code, result.meta.http_status
+
+
 @contextmanager
 def serving(command, *, ready_url, log, **options):
     """Run a server for the length of the block, which starts once `ready_url` gives any answer."""
@@ -58,8 +74,21 @@ def serving(command, *, ready_url, log, **options):
 
 
 def answers(url):
+    """Whether an HTTP server answers, or any other accepts a connection."""
+    address = httpx2.URL(url)
     try:
-        httpx2.get(url, trust_env=False)
-    except httpx2.TransportError:
+        if address.scheme == "http":
+            httpx2.get(url, trust_env=False)
+        else:
+            socket.create_connection((address.host, address.port)).close()
+    except (httpx2.TransportError, OSError):
         return False
     return True
+
+
+@contextmanager
+def running_redis(folder):
+    port = str(free_port())
+    command = [tool("redis/bin/redis-server"), "--bind", "127.0.0.1", "--port", port, "--save", "", "--dir", folder]
+    with serving(command, ready_url=(url := f"redis://127.0.0.1:{port}"), log=folder / "redis.log"):
+        yield url

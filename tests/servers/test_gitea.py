@@ -1,13 +1,12 @@
 """Skills generated from a running Gitea's own document, called against that Gitea."""
 
 import base64
-import json
 import secrets
 
 import httpx2
 import pytest
 from gitea import USER, running_gitea
-from serving import generate, skillgen
+from serving import data, generate, names_by_operation, refusal
 
 from skillgen_runtime import load
 
@@ -30,19 +29,20 @@ def package(gitea, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def names(package):
-    """Skill names by operation, so that these tests do not depend on how skills are named."""
-    return {entry["operation"]: entry["name"] for entry in json.loads(skillgen("list", package, "--json"))}
+    return names_by_operation(package)
 
 
 @pytest.fixture(scope="module")
-def call(gitea, package, names):
-    credentials = {"AuthorizationHeaderToken": f"token {gitea.token}"}
-    with load(package, base_url=gitea.api, credentials=credentials) as skills:
+def skills(gitea, package):
+    with load(package, base_url=gitea.api, credentials={"AuthorizationHeaderToken": f"token {gitea.token}"}) as loaded:
+        yield loaded
 
-        def call(operation, *, confirmed=False, **arguments):
-            return skills.call(names[operation], arguments, confirmed=confirmed)
 
-        yield call
+@pytest.fixture(scope="module")
+def call(skills, names):
+    return lambda operation, *, confirmed=False, **arguments: skills.call(
+        names[operation], arguments, confirmed=confirmed
+    )
 
 
 @pytest.fixture
@@ -54,16 +54,6 @@ def repo(call):
     for number in (1, 2, 3):
         assert data(call(f"POST {REPO}/issues", **repo, title=f"bug {number}"), 201)["number"] == number
     return repo
-
-
-def data(result, http_status=200):
-    assert (result.status, result.meta.http_status) == ("success", http_status), result
-    return result.data
-
-
-def refusal(result):
-    assert result.status == "failed", result
-    return result.error_code, result.meta.http_status
 
 
 def test_every_operation_is_a_skill(names):
@@ -79,14 +69,24 @@ def test_read_an_issue_whose_reply_departs_from_the_document(call, repo):
     assert (issue.number, issue.user.login, issue.milestone) == (1, USER, None)
 
 
-def test_page(call, repo):
-    pages = [data(call(f"GET {REPO}/issues", **repo, limit=2, page=page)) for page in (1, 2, 3)]
-    assert [len(page) for page in pages] == [2, 1, 0]
-    assert sorted(issue["number"] for page in pages for issue in page) == [1, 2, 3]
+def test_page(skills, names, call, repo):
+    def walk(operation, **arguments):
+        return [data(page) for page in skills.pages(names[operation], arguments)]
+
+    issues = walk(f"GET {REPO}/issues", **repo, limit=2)
+    assert [len(page) for page in issues] == [2, 1]
+    assert sorted(issue["number"] for page in issues for issue in page) == [1, 2, 3]
 
     data(call("POST /user/repos", name=f"{repo['repo']}-other"), 201)
-    assert len(data(call("GET /repos/search", q=repo["repo"]))["data"]) == 2
-    assert len(data(call("GET /repos/search", q=repo["repo"], limit=1))["data"]) == 1
+    assert [len(page["data"]) for page in walk("GET /repos/search", q=repo["repo"], limit=1)] == [1, 1]
+    data(call(f"POST {REPO}/contents/{{filepath}}", **repo, filepath="a.txt", content="aGk="), 201)
+    assert [len(page) for page in walk(f"GET {REPO}/commits", **repo, limit=1)] == [1, 1]
+
+
+def test_a_repeated_request_opens_one_issue(skills, names, call, repo):
+    results = [skills.call(names[f"POST {REPO}/issues"], repo | {"title": "once"}, request_id="a") for _ in range(2)]
+    assert [data(result, 201)["number"] for result in results] == [4, 4]
+    assert len(data(call(f"GET {REPO}/issues", **repo))) == 4
 
 
 def test_update_an_issue(call, repo):

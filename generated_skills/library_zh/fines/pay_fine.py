@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal
 from skillgen_runtime.v1 import (
     Arg,
     Body,
+    CallPolicy,
     Endpoint,
     Example,
     Failure,
@@ -45,6 +46,7 @@ SKILL = SkillSpec(
     tags=["罚款"],
     owner=None,
     security=Security(permissions=["fines:destructive"], audit=True),
+    policy=CallPolicy(never_resend=True),
     hosts=["127.0.0.1:8766"],
     input_model=Input,
     input_schema={

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from skillgen_runtime.v1 import (
     Arg,
     Body,
+    CallPolicy,
     Endpoint,
     Example,
     Failure,
@@ -45,6 +46,7 @@ SKILL = SkillSpec(
     tags=["coupon"],
     owner="shop-team",
     security=Security(permissions=["coupon:write"], audit=True),
+    policy=CallPolicy(never_resend=True, settled_by=["check_coupon"]),
     hosts=["127.0.0.1:8765"],
     input_model=Input,
     input_schema={

@@ -6,6 +6,7 @@ from __future__ import annotations
 from skillgen_runtime.v1 import (
     AnyReply,
     Arg,
+    CallPolicy,
     Endpoint,
     Example,
     Failure,
@@ -39,6 +40,7 @@ SKILL = SkillSpec(
     tags=["coupon"],
     owner="shop-team",
     security=Security(permissions=["coupon:destructive"], audit=True),
+    policy=CallPolicy(never_resend=True, settled_by=["check_coupon"]),
     hosts=["127.0.0.1:8765"],
     input_model=Input,
     input_schema={

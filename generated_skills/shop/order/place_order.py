@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Literal
 from skillgen_runtime.v1 import (
     Arg,
     Body,
+    CallPolicy,
     Endpoint,
     Example,
     Failure,
@@ -50,6 +51,7 @@ SKILL = SkillSpec(
     tags=["order"],
     owner="shop-team",
     security=Security(permissions=["order:destructive"], audit=True),
+    policy=CallPolicy(never_resend=True, settled_by=["list_orders"]),
     hosts=["127.0.0.1:8765"],
     input_model=Input,
     input_schema=API.schema(

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Literal
 from skillgen_runtime.v1 import (
     Arg,
     Body,
+    CallPolicy,
     Endpoint,
     Example,
     Failure,
@@ -46,6 +47,7 @@ SKILL = SkillSpec(
     tags=["product"],
     owner="shop-team",
     security=Security(permissions=["product:write"], audit=True),
+    policy=CallPolicy(never_resend=True, settled_by=["check_stock"]),
     hosts=["127.0.0.1:8765"],
     input_model=Input,
     input_schema={

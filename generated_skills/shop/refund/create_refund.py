@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from skillgen_runtime.v1 import (
     Arg,
     Body,
+    CallPolicy,
     Endpoint,
     Example,
     Failure,
@@ -45,10 +46,13 @@ SKILL = SkillSpec(
     ),
     effect="destructive",
     namespace="refund",
-    version="1.0.0",
+    version="1.0.1",
     tags=["refund"],
     owner="shop-team",
     security=Security(permissions=["refund:destructive"], audit=True),
+    policy=CallPolicy(
+        never_resend=True, idempotency_key="Idempotency_Key", settled_by=["query_order"]
+    ),
     hosts=["127.0.0.1:8765"],
     input_model=Input,
     input_schema={
@@ -65,10 +69,7 @@ SKILL = SkillSpec(
             },
             "Idempotency_Key": {
                 "type": "string",
-                "description": (
-                    "A unique value that makes retrying safe. Sending it again returns "
-                    "the first refund and pays nothing more."
-                ),
+                "description": "Leave this out: the host sends a key that makes a repeat safe.",
                 "pattern": "^[A-Za-z0-9_.:-]{1,128}$",
                 "examples": ["refund-ord-1003-a"],
             },

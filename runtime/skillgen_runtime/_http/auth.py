@@ -62,6 +62,10 @@ class Signer:
         whole = (have for have, option in zip(held, self._options, strict=True) if len(have) == len(option))
         self._chosen = next(whole, max(held, key=len, default={}))
 
+    @property
+    def lacks_credential(self) -> bool:
+        return bool(self._options) and not self._chosen
+
     def sign(self, draft: Draft) -> Flow[httpx2.Request]:
         draft = replace(draft, query=list(draft.query), headers=dict(draft.headers), cookies=list(draft.cookies))
         for name, scopes in self._chosen.items():

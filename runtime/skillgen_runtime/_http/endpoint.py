@@ -198,7 +198,7 @@ class Endpoint:
         sentences = [
             f"The API answered {status}{label}" + (f": {said}" if said else "."),
             declared.meaning if declared and not said else "",
-            signer.advice() if status == 401 else "",
+            signer.advice() if status == 401 or (status == 403 and signer.lacks_credential) else "",
             self._body_advice(call) if status in (400, 415, 422) else "",
         ]
         hint = " ".join(map(errors.sentence, filter(None, sentences)))

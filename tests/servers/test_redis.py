@@ -1,0 +1,57 @@
+"""Sets of skills that share a real Redis behave as one."""
+
+import pytest
+from serving import running_redis
+
+from loopback import DROP, Reply
+from skillgen_runtime import load
+from support import document, operation, tuned
+from writes import measure
+
+pytestmark = pytest.mark.servers
+
+ORDER = {"order_id": "ORD-1001"}
+SHIP = ("ship_order", ORDER | {"carrier": "postal"})
+
+
+@pytest.fixture
+def redis(tmp_path):
+    with running_redis(tmp_path) as url:
+        yield url
+
+
+def test_request_ids_and_unsettled_writes_are_shared(opened, shop, server, redis):
+    server.answer(Reply(200, {"first": True}), DROP)
+    one, other = opened(shop, state=redis), opened(shop, state=redis)
+    assert one.call(*SHIP, request_id="a").data == other.call(*SHIP, request_id="a").data == {"first": True}
+    lost = one.call(*SHIP, request_id="b")
+    assert [write.id for write in other.unsettled()] == [lost.meta.write_id]
+    other.resolve(lost.meta.write_id, happened=True)
+    assert (one.call(*SHIP, request_id="b").status, len(server.seen)) == ("success", 2)
+
+
+def test_breakers_and_limits_are_shared(server, redis, tmp_path):
+    source = document({f"/{name}": {"get": operation(f"get_{name}")} for name in ("news", "status")})
+    package = tuned(source, {"retries": 0, "skills": {"get_news": {"rate_limit": "3/hour"}}}, tmp_path)
+
+    def from_a_new_machine(name):
+        with load(package, base_url=server.url, state=redis) as skills:
+            return skills.call(name).error_code
+
+    assert [from_a_new_machine("get_news") for _ in range(4)] == [None, None, None, "RATE_LIMITED"]
+    server.answer(Reply(500))
+    assert [from_a_new_machine("get_status") for _ in range(4)][2:] == ["UPSTREAM_UNAVAILABLE", "CIRCUIT_OPEN"]
+
+
+def test_when_redis_stops_writes_are_refused_and_reads_go_on(opened, shop, server, tmp_path):
+    with running_redis(tmp_path) as url:
+        skills = opened(shop, state=url)
+        assert skills.call(*SHIP, request_id="a").status == "success"
+    assert (skills.call(*SHIP, request_id="a").error_code, len(server.seen)) == ("STATE_UNAVAILABLE", 1)
+    assert skills.call("query_order", ORDER).status == "success"
+
+
+def test_no_write_is_repeated_through_faults_and_kills(redis):
+    figures = measure(writes=150, kills=3, seed=2, state=redis)
+    assert (figures["duplicates"], figures["false successes"], figures["unaccounted"]) == (0, 0, 0), figures
+    assert min(figures[key] for key in ("faults", "kills", "succeeded", "unsettled")) > 0

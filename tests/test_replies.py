@@ -1,0 +1,197 @@
+"""Replies fit a model: the view, paging, files, streams and the limit on size."""
+
+import asyncio
+import gzip
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from loopback import Reply
+from skillgen_runtime import Result, load
+from support import INTEGER, STRING, cli, document, obj, operation, parameter, tuned
+
+ROWS = [{"id": f"r{number}"} for number in range(5)]
+
+
+def listed(name, *names):
+    counted = ("page", "offset", "limit", "per_page", "leaf")
+    arguments = (parameter(one, schema=INTEGER if one in counted else STRING) for one in ("state", *names))
+    return {f"/{name}": {"get": operation(f"list_{name}", *arguments)}}
+
+
+@pytest.fixture(scope="module")
+def package(tmp_path_factory):
+    account = obj(name=STRING, answer=STRING | {"writeOnly": True})
+    label = parameter("name", "path")
+    paths = {
+        "/account": {"get": operation("getAccount", reply=account)},
+        "/profile": {"get": operation("getProfile")},
+        "/small": {"get": operation("getSmall"), "post": operation("addSmall")},
+        "/repos/{repo}/labels/{name}": {"delete": operation("deleteLabel", parameter("repo", "path"), label)},
+        "/repos/{repo}/transfer": {"post": operation("transferRepo", parameter("repo", "path"))},
+        **listed("links", "page", "per_page"),
+        **listed("cursors", "cursor"),
+        **listed("tokens", "pageToken"),
+        **listed("afters", "starting_after", "limit"),
+        **listed("pages", "page", "limit"),
+        **listed("offsets", "offset", "limit"),
+        **listed("oddities", "mark"),
+    }
+    skills = {
+        "get_profile": {"keep": ["name", "teams.id", "shoe", "token"], "mask": ["shoe"], "unmask": ["token"]},
+        "get_small": {"max_bytes": 1000},
+        "add_small": {"max_bytes": 1000},
+        "list_oddities": {"paging": {"cursor": "mark", "next": "stuff.id", "more": "unfinished"}},
+    }
+    return tuned(document(paths), {"skills": skills}, tmp_path_factory.mktemp("replies"))
+
+
+def test_five_megabytes_are_cut_at_whole_items_for_a_model_and_whole_for_a_program(opened, package, server):
+    rows = [{"id": number, "text": "x" * 500} for number in range(10_000)]
+    server.answer(Reply(200, {"total": 10_000, "rows": rows}))
+    result = opened(package).call("list_pages")
+    shown = result.for_model()
+    assert type(shown) is Result and 14_000 < len(shown.model_dump_json()) <= 16_000 and shown.meta.truncated
+    assert shown.data == {"total": 10_000, "rows": rows[: len(shown.data["rows"])]}
+    assert "of 10,000 items" in shown.hint and "limit" in shown.hint
+    assert (len(result.data["rows"]), result.meta.truncated, shown.for_model()) == (10_000, False, shown)
+
+
+LONG = st.builds(lambda text, times: text * times, st.text(max_size=4), st.sampled_from([1, 300, 9000]))
+MANY = st.sampled_from([1, 3, 90])
+VALUES = st.recursive(
+    st.none() | st.integers() | LONG,
+    lambda inner: (
+        st.builds(lambda item, times: [item] * times, inner, MANY)
+        | st.builds(lambda item, times: {f"k{number}": item for number in range(times)}, inner, MANY)
+        | st.dictionaries(LONG, inner, max_size=3)
+    ),
+    max_leaves=3,
+).filter(lambda value: len(repr(value)) < 2_000_000)
+
+
+@settings(derandomize=True, max_examples=60, deadline=None, database=None)
+@given(VALUES)
+def test_any_data_is_brought_within_the_size(data):
+    shown = Result(status="success", user_message="Done.", data=data).for_model()
+    assert len(shown.model_dump_json()) <= 16_000 and shown.meta.truncated == (shown.data != data)
+
+
+def test_secrets_are_masked_for_a_model(package, server):
+    secret = {"password": "p1", "accessToken": "p2", "answer": "p3", "keys": [{"client_secret": "p4"}]}
+    plain = {"name": "a", "next_page_token": "n", "total_tokens": 3, "has_password": True}
+    server.answer(Reply(200, secret | plain | {"url": "https://me:p5@a.example/?api_key=p6"}))
+    whole, shown = (
+        cli("call", package, "get_account", "--base-url", server.url, *flag) for flag in ([], ["--for-model"])
+    )
+    assert all(f"p{number}" in whole.stdout and f"p{number}" not in shown.stdout for number in range(1, 7))
+    assert plain.items() <= json.loads(shown.stdout)["data"].items()
+
+
+def test_an_override_chooses_the_fields(opened, package, server):
+    server.answer(Reply(200, {"name": "a", "bio": "b", "shoe": 44, "token": "t", "teams": [{"id": 1, "x": 2}]}))
+    shown = opened(package).call("get_profile").for_model()
+    assert shown.data == {"name": "a", "shoe": "***", "token": "t", "teams": [{"id": 1}]}
+
+
+def paged(seen):
+    """Five rows, two at a time, in the style that the path names."""
+    query = dict(seen.query)
+    assert query["state"] == "open"
+    mark = next((query[key] for key in ("cursor", "pageToken", "starting_after", "mark") if key in query), "r-1")
+    start = int(mark[1:]) + 1 + 2 * (int(query.get("page", 1)) - 1) + int(query.get("offset", 0))
+    rows, more = ROWS[start : start + 2], start + 2 < len(ROWS)
+    last = rows[-1]["id"] if more else None
+    link = {"Link": f'</links?page={start // 2 + 2}&per_page=2>; rel="next"' if more else '</links>; rel="first"'}
+    return {
+        "/links": Reply(200, rows, link),
+        "/cursors": Reply(200, {"items": rows, "response_metadata": {"next_cursor": last or ""}}),
+        "/tokens": Reply(200, {"items": rows} | ({"nextPageToken": last} if more else {})),
+        "/afters": Reply(200, {"data": rows, "has_more": more}),
+        "/pages": Reply(200, rows, {"X-Total-Count": "5"}),
+        "/offsets": Reply(200, {"items": rows, "total": 5}),
+        "/oddities": Reply(200, {"stuff": rows, "unfinished": more}),
+    }[seen.path]
+
+
+def rows_of(page):
+    return page.data if isinstance(page.data, list) else next(iter(page.data.values()))
+
+
+@pytest.mark.parametrize("style", ["links", "cursors", "tokens", "afters", "pages", "offsets", "oddities"])
+def test_the_pages_are_walked(package, server, style):
+    async def walk():
+        return [page async for page in skills.apages(f"list_{style}", arguments)]
+
+    server.answer(paged)
+    arguments = {"state": "open"} | ({"limit": 2} if style == "pages" else {})
+    with load(package, base_url=server.url) as skills:
+        for pages in (list(skills.pages(f"list_{style}", arguments)), asyncio.run(walk())):
+            assert [rows_of(page) for page in pages] == [ROWS[:2], ROWS[2:4], ROWS[4:]]
+            assert pages[0].for_model().meta.next_page["state"] == "open"
+            assert (pages[-1].meta.next_page, pages[-1].meta.truncated) == (None, False)
+
+
+def test_a_walk_is_bounded_and_says_so(package, server):
+    server.answer(lambda _: Reply(200, {"items": [len(server.seen)], "next_cursor": f"c{len(server.seen)}"}))
+    with load(package, base_url=server.url) as skills:
+        pages = list(skills.pages("list_cursors"))
+        assert len(pages) == 20 and pages[-1].meta.truncated and pages[-1].meta.next_page == {"cursor": "c20"}
+        server.answer(Reply(200, [1, 2]))  # it takes no notice of the page
+        assert len(list(skills.pages("list_pages"))) == 2
+
+
+def test_a_next_page_that_no_argument_reaches_is_not_passed_off_as_the_whole(opened, package, server):
+    server.answer(Reply(200, [1], {"Link": '</small?after=1>; rel="next"'}))
+    result = opened(package).call("get_small")
+    assert result.meta.truncated and "not the whole list" in result.meta.warnings[0]
+
+
+def test_a_model_is_told_of_a_file_without_its_bytes(opened, package, server):
+    server.answer(Reply(200, bytes(900), {"Content-Type": "image/png"}))
+    assert opened(package).call("get_small").for_model().data == {
+        "content_type": "image/png",
+        "filename": None,
+        "size": 900,
+    }
+
+
+def test_a_stream_gives_whole_events_up_to_the_limit(opened, package, server):
+    server.answer(Reply(200, b'event: tick\ndata: {"n": 1}\n\n' * 500, {"Content-Type": "text/event-stream"}))
+    result = opened(package).call("get_small")
+    assert result.data == [{"event": "tick", "id": None, "data": {"n": 1}}] * (1000 // 28) and result.meta.truncated
+
+
+@pytest.mark.parametrize(("skill", "size"), [("get_small", 2000), ("get_account", 50_000_001)])
+def test_a_reply_past_the_limit_is_an_error_compressed_or_not(opened, package, server, skill, size):
+    skills = opened(package)
+    for reply in (
+        Reply(200, b"0", {"Content-Length": str(size)}),
+        Reply(200, gzip.compress(bytes(size), 1), {"Content-Encoding": "gzip"}),
+    ):
+        server.answer(reply)
+        result = skills.call(skill)
+        assert (result.error_code, result.data, len(server.seen)) == ("REPLY_TOO_LARGE", None, 1)
+
+
+def test_a_write_with_too_large_a_reply_is_still_done(opened, package, server):
+    server.answer(Reply(201, ["x" * 2000]))
+    result = opened(package).call("add_small")
+    assert (result.status, result.data, result.meta.truncated) == ("success", None, True)
+
+
+@pytest.mark.parametrize("name", ["..", ".", "", "../..", "%2e%2e", "a/../.."])
+def test_deleting_a_label_never_deletes_its_repository(opened, package, server, name):
+    opened(package).call("delete_label", {"repo": "r", "name": name}, confirmed=True)
+    for seen in server.seen:
+        *parents, label = seen.path.split("/")
+        assert parents == ["", "repos", "r", "labels"] and label.lower().replace("%2e", ".").strip(".")
+
+
+def test_a_transfer_is_not_called_harmless(opened, package, server):
+    assert (opened(package).call("transfer_repo", {"repo": "r"}).error_code, server.seen) == (
+        "CONFIRMATION_REQUIRED",
+        [],
+    )
