@@ -101,7 +101,7 @@ def test_the_apis_words_go_to_the_model_and_not_to_the_user(call, server, status
         ("list_orders", {"limit": float("nan")}, "INVALID_ARGUMENTS", "JSON"),
         ("list_orders", {"status": "shiped"}, "INVALID_ARGUMENTS", "Did you mean shipped?"),
         ("list_orders", {"limit": 101}, "INVALID_ARGUMENTS", "limit must be at most 100"),
-        ("list_orders", {"limit": None}, "INVALID_ARGUMENTS", "leave it out"),
+        ("query_order", {"order_id": None}, "INVALID_ARGUMENTS", "must be of type string"),
         ("issue_coupon", {"discount_cents": 500}, "MISSING_ARGUMENT", "email"),
         ("place_order", {"items": [{"quantity": 1}]}, "MISSING_ARGUMENT", "items[0].product_id"),
         ("query_ordr", {}, "UNKNOWN_SKILL", "query_order"),

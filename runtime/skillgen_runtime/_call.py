@@ -38,6 +38,7 @@ class Call:
     trace_id: str
     context: Mapping[str, Any] | None
     sibling: Callable[[str], SkillSpec]
+    strict: bool = False
 
     standing_in: bool = False  # this is another skill's fallback
     admitted: bool = False  # `arguments` have passed the gate

@@ -136,6 +136,13 @@ class Gate:
     def _validator(self) -> Validator:
         return compile_schema(self.schema)
 
+    def passes(self, arguments: Any) -> bool:
+        """A quick look. Values that are not JSON are for `admit` to judge."""
+        try:
+            return self._validator.is_valid(arguments)
+        except (TypeError, ValueError):
+            return True
+
     def admit(self, arguments: Any) -> dict[str, Any]:
         """The arguments as JSON values, or a Refusal."""
         try:

@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field, PrivateAttr
 
+from skillgen_runtime import _json
 from skillgen_runtime._models import LazyModel, parse_leniently
 from skillgen_runtime._view.view import View
 
@@ -55,3 +56,8 @@ class Result(BaseModel):
         if self.status != "success" or data is None or self._output is None:
             return None
         return parse_leniently(self._output.load() if isinstance(self._output, LazyModel) else self._output, data)
+
+
+def as_text(result: Result, indent: int | None = None) -> str:
+    """Its JSON, in which a Decimal is still a number."""
+    return _json.dumps(dict(result) | {"meta": dict(result.meta)}, indent)

@@ -1,16 +1,19 @@
 """A set of skills, ready to call."""
 
+import logging
 import threading
 import uuid
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Self, TypedDict, TypeVar, Unpack
 
 from pydantic import BaseModel
 
+from skillgen_runtime import _json
 from skillgen_runtime._api import Api
 from skillgen_runtime._call import Call, Step, run
+from skillgen_runtime._card import Card
 from skillgen_runtime._gate import nearest
 from skillgen_runtime._handlers import declare
 from skillgen_runtime._host import Handoff, Host
@@ -25,6 +28,8 @@ from skillgen_runtime._spec import Effect, Example, SkillSpec
 from skillgen_runtime._state import ledger
 from skillgen_runtime._state.ledger import UnsettledWrite
 from skillgen_runtime._steps import STEPS
+from skillgen_runtime._tools.formats import Format, as_floats, past_limits, read_call
+from skillgen_runtime._tools.toolbox import Confirm, Toolbox
 from skillgen_runtime._transport import Transport
 from skillgen_runtime._walk import Walk
 from skillgen_runtime._work import Flow, blocking
@@ -45,6 +50,7 @@ class CallOptions(TypedDict, total=False):
     user: str | None
     trace_id: str | None
     context: Mapping[str, Any] | None
+    strict: bool
 
 
 class Skills:
@@ -89,6 +95,7 @@ class Skills:
                 raise ValueError(f"There is already a skill {name}. Choose another name.")
             self._registered, self._router = self._registered | {name: spec}, None
             self._found[name] = spec, None
+            vars(self).pop("_toolbox", None)
         return spec
 
     def call(self, name: str, arguments: Arguments = None, **options: Unpack[CallOptions]) -> Result:
@@ -114,6 +121,37 @@ class Skills:
         walk = Walk(arguments, max_pages)
         while walk.goes_on:
             yield walk.after(await self.acall(name, walk.arguments, **options))
+
+    def tools(
+        self,
+        format: Format,
+        request: str | None = None,
+        *,
+        strict: bool = False,
+        namespaces: Collection[str] | None = None,
+    ) -> list[dict[str, Any]]:
+        """All the skills, or those for a `request`, as a provider's tools."""
+        tools = [tool.as_format(format, strict=strict) for tool in Toolbox(self, namespaces).offer(request)]
+        for warning in past_limits(tools, format, strict=strict):
+            logging.getLogger("skillgen").warning(warning)
+        return list(as_floats(_json.dumps(tools)))
+
+    def answer(
+        self, tool_call: Any, *, confirm: Confirm | None = None, **options: Unpack[CallOptions]
+    ) -> dict[str, Any]:
+        """Run a tool call from a provider's reply, and return the answer in that provider's form.
+
+        `confirm` gets a destructive skill's name and arguments, and returns True if the person agrees.
+        """
+        asked = read_call(tool_call)
+        return asked.answer(self._toolbox.call(asked.name, asked.arguments, confirm=confirm, **options))
+
+    async def aanswer(
+        self, tool_call: Any, *, confirm: Confirm | None = None, **options: Unpack[CallOptions]
+    ) -> dict[str, Any]:
+        """`answer`, for asyncio."""
+        asked = read_call(tool_call)
+        return asked.answer(await self._toolbox.acall(asked.name, asked.arguments, confirm=confirm, **options))
 
     def unsettled(self) -> list[UnsettledWrite]:
         """The writes of these skills whose outcome is unknown, oldest first. Raises StateError."""
@@ -202,6 +240,20 @@ class Skills:
         """For registered functions, which belong to no package."""
         return Settings(api=Api(file="", env_prefix="", language=self._language))
 
+    @cached_property
+    def _toolbox(self) -> Toolbox:
+        return Toolbox(self)
+
+    def _cards(self) -> Iterator[Card]:
+        for package in self._packages:
+            for name, entry in package.entries.items():
+                facts = {key: entry[key] for key in ("namespace", "effect", "description")}
+                schema = partial(package.api.schema, entry["input_schema"])
+                yield Card(name=self._qualified(package, name), package=package.name, schema=schema, **facts)
+        for name, spec in self._registered.items():
+            facts = {key: getattr(spec, key) for key in ("namespace", "effect", "description")}
+            yield Card(name=name, package="", schema=spec.input_schema.copy, **facts)
+
     def _qualified(self, package: Package, name: str) -> str:
         return f"{package.name}.{name}" if sum(name in other.entries for other in self._packages) > 1 else name
 
@@ -233,6 +285,12 @@ class Skills:
             self._found[name] = package.spec(bare), package
         return self._found[name]
 
+    def _refused(self, name: str, refusal: Refusal, options: Mapping[str, Any]) -> Flow[Result]:
+        """A call that ends before it has a skill to take down the call path."""
+        facts = {key: options.get(key) for key in ("user", "request_id", "trace_id")}
+        yield from self._host.record("refused", skill=name[:80], **facts, status="failed", error_code=refusal.code)
+        return failure(refusal.code, self._language, refusal.hint, trace_id=facts["trace_id"])
+
     def _flow(
         self,
         name: str,
@@ -243,15 +301,16 @@ class Skills:
         user: str | None = None,
         trace_id: str | None = None,
         context: Mapping[str, Any] | None = None,
+        strict: bool = False,
     ) -> Flow[Result]:
         name, trace_id = str(name), trace_id or uuid.uuid4().hex
         user, request_id = (None if one in (None, "") else str(one) for one in (user, request_id))
         try:
             spec, package = self._found.get(name) or (yield from blocking(lambda: self._find(name)))
         except Refusal as refusal:
-            facts = {"skill": name[:80], "user": user, "request_id": request_id, "trace_id": trace_id}
-            yield from self._host.record("refused", **facts, status="failed", error_code=refusal.code)
-            return failure(refusal.code, self._language, refusal.hint, trace_id=trace_id)
+            return (
+                yield from self._refused(name, refusal, {"user": user, "request_id": request_id, "trace_id": trace_id})
+            )
         call = Call(
             spec=spec,
             package=package.name if package else "",
@@ -264,6 +323,7 @@ class Skills:
             user=user,
             trace_id=trace_id,
             context=context,
+            strict=strict,
             sibling=package.spec if package else self.__getitem__,
         )
         call.start_clock()

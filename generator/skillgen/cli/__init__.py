@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from skillgen.cli import calling, diff, draft, evaluate, from_openapi, judge, route, skills, update
+from skillgen.cli import calling, diff, draft, evaluate, export, from_openapi, judge, route, serve, skills, update
 
 app = typer.Typer(
     help="Turn an OpenAPI document into typed, tested skills that an agent can call safely.",
@@ -22,6 +22,8 @@ app.command("show")(skills.show)
 app.command("call")(calling.call)
 app.command("unsettled")(calling.unsettled)
 app.command("resolve")(calling.resolve)
+app.command("serve")(serve.serve)
+app.command("export")(export.export)
 app.command("route")(route.route)
 app.command("judge")(judge.judge)
 app.command("eval")(evaluate.evaluate)

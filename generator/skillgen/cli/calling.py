@@ -21,6 +21,11 @@ StateOption = Annotated[
     str | None, typer.Option(help="A SQLite file or a Redis URL. Default: SKILLGEN_STATE, or a file of this package's.")
 ]
 UserOption = Annotated[str | None, typer.Option(help="On whose behalf.")]
+ContextOption = Annotated[list[str] | None, typer.Option(help="KEY=VALUE, for a pinned argument. Repeatable.")]
+TimeoutOption = Annotated[float, typer.Option(help="A call's deadline, in seconds.")]
+FilesOption = Annotated[
+    list[Path] | None, typer.Option(help="A file or folder that arguments may upload by path. Repeatable.")
+]
 
 
 def own_files(*packages: Path) -> dict[str, Any]:
@@ -56,15 +61,15 @@ def call(
     for_model: Annotated[bool, typer.Option("--for-model", help="Mask secrets and cut the envelope to size.")] = False,
     request_id: Annotated[str | None, typer.Option(help="Calls with the same id run a write once.")] = None,
     user: UserOption = None,
-    context: Annotated[list[str] | None, typer.Option(help="KEY=VALUE, for a pinned argument. Repeatable.")] = None,
-    timeout: Annotated[float, typer.Option(help="The call's deadline, in seconds.")] = 30,
+    context: ContextOption = None,
+    timeout: TimeoutOption = 30,
     state: StateOption = None,
-    allow_files: Annotated[
-        list[Path] | None, typer.Option(help="A file or folder that arguments may upload by path. Repeatable.")
-    ] = None,
+    allow_files: FilesOption = None,
+    strict: Annotated[bool, typer.Option("--strict", help="The arguments were made under strict mode.")] = False,
 ) -> None:
     """Call a skill and print its envelope. Credentials come from the variables that the package's README lists."""
     from skillgen_runtime import _json
+    from skillgen_runtime._result import as_text
 
     try:
         arguments = _json.loads(sys.stdin.buffer.read() if args == "-" else args)
@@ -75,10 +80,8 @@ def call(
     options = {"base_url": base_url, "allow_files": allow_files or (), "timeout": timeout, "context": pairs(context)}
     with _opened(package, state, **options) as skills:
         find(skills, skill)
-        result = skills.call(skill, arguments, confirmed=yes, request_id=request_id, user=user)
-    shown = result.for_model() if for_model else result
-    envelope = dict(shown) | {"meta": dict(shown.meta)}
-    typer.echo(_json.dumps(envelope)) if for_model else print_json(envelope)
+        result = skills.call(skill, arguments, confirmed=yes, request_id=request_id, user=user, strict=strict)
+    typer.echo(as_text(result.for_model()) if for_model else as_text(result, indent=2))
     if result.error_code == "CONFIRMATION_REQUIRED":
         note("Nothing was sent. Pass --yes to confirm.")
     if result.meta.write_id:

@@ -10,12 +10,14 @@ from skillgen_runtime._steps.limits import limit
 from skillgen_runtime._steps.once import once
 from skillgen_runtime._steps.reporting import announce, envelope, report
 from skillgen_runtime._steps.retry import retry
+from skillgen_runtime._steps.strict import read_strict
 from skillgen_runtime._steps.verifying import verify
 
 STEPS: Sequence[Step] = (
     report,
     envelope,
     authorise,
+    read_strict,
     validate,
     pin,
     confirm,

@@ -1,0 +1,1 @@
+"""Skills in forms that are files."""

@@ -1,0 +1,92 @@
+"""Agent Skills: a folder for each namespace, which an agent with a shell uses through `skillgen call`."""
+
+import hashlib
+import json
+import re
+import shlex
+from collections import defaultdict
+from pathlib import Path
+
+from skillgen.emit.render import fill
+from skillgen.spec.diagnostics import Problem
+from skillgen_runtime import _json
+from skillgen_runtime._tools.formats import Tool
+from skillgen_runtime._tools.toolbox import Toolbox
+
+_MOST_NAME, _MOST_DESCRIPTION, _MOST_IN_PAGE = 64, 1024, 60
+
+
+def folders(toolbox: Toolbox, package: Path) -> dict[str, str]:
+    """The files by path. Commands name the package as it was given."""
+    groups: defaultdict[tuple[str, str], list[Tool]] = defaultdict(list)
+    for tool in toolbox.tools.values():
+        groups[tool.card.package, tool.card.namespace].append(tool)
+    files: dict[str, str] = {}
+    common = {"package": shlex.quote(package.as_posix())}
+    for (owner, namespace), tools in groups.items():
+        name = _folder_name(f"{owner}-{namespace}", files)
+        values = common | {
+            "mark": _mark(owner),
+            "namespace": namespace,
+            "rows": [(one, _headline(one)) for one in tools],
+        }
+        long = len(tools) > _MOST_IN_PAGE
+        about = _description(owner, namespace, tools)
+        files[f"{name}/SKILL.md"] = fill("SKILL.md.jinja", name=name, about=about, long=long, **values)
+        if long:
+            files[f"{name}/references/all-skills.md"] = fill("skill_index.md.jinja", **values)
+        for tool in tools:
+            examples = toolbox.skills[tool.card.name].examples
+            example = next((one.arguments for one in examples if one.result.status == "success"), None)
+            files[f"{name}/references/{tool.name}.md"] = fill(
+                "skill_reference.md.jinja",
+                tool=tool,
+                schema=_json.dumps(tool.plain[1], indent=1),
+                example=None if example is None else shlex.quote(_json.dumps(example)),
+                **values,
+            )
+    return files
+
+
+def write(files: dict[str, str], out: Path, owner: str, *, whole: bool) -> None:
+    """Only files with this package's mark are replaced, or removed when their skill has gone."""
+    names = {"*"} if whole else {path.partition("/")[0] for path in files}
+    patterns = [f"{name}/{inner}" for name in names for inner in ("SKILL.md", "references/*.md")]
+    try:
+        ours = {path for glob in patterns for path in out.glob(glob) if _mark(owner).encode() in path.read_bytes()}
+        for path in (out / name for name in files):
+            if path.exists() and path not in ours:
+                raise Problem("not-ours", str(path), "skillgen did not write this file.", "Choose another --out.")
+        for name, text in files.items():
+            (out / name).parent.mkdir(parents=True, exist_ok=True)
+            (out / name).write_text(text, encoding="utf-8", newline="\n")
+        for path in sorted(ours - {out / name for name in files}, reverse=True):
+            path.unlink()
+            for folder in (folder for folder in path.parents[:2] if folder != out and not any(folder.iterdir())):
+                folder.rmdir()
+    except OSError as error:
+        raise Problem("unwritable", str(error.filename), f"{error.strerror}.", "Choose another --out.") from None
+
+
+def _mark(owner: str) -> str:
+    return f"<!-- Written by `skillgen export` from the package {owner}. The next export replaces it. -->"
+
+
+def _folder_name(words: str, taken: dict[str, str]) -> str:
+    name = re.sub(r"[^a-z0-9]+", "-", words.lower()).strip("-")
+    if name and len(name) <= _MOST_NAME and f"{name}/SKILL.md" not in taken:
+        return name
+    return f"{name[:55].rstrip('-')}-{hashlib.sha256(words.encode()).hexdigest()[:8]}".lstrip("-")
+
+
+def _headline(tool: Tool) -> str:
+    return tool.card.description.partition(". ")[0].partition("。")[0].removesuffix(".")[:120]
+
+
+def _description(owner: str, namespace: str, tools: list[Tool]) -> str:
+    """As a YAML string. Readers split the front matter at three hyphens, wherever they stand."""
+    text = f"Works with {namespace.replace('_', ' ')} in the {owner} API. Use when the user wants one of these"[:300]
+    headlines = [*dict.fromkeys(map(_headline, tools))]
+    while len(listed := f"{text}: {'; '.join(headlines)}.") > _MOST_DESCRIPTION:
+        headlines = headlines[::2]
+    return json.dumps(re.sub(r"-{3,}|[<>]", " ", listed), ensure_ascii=False)

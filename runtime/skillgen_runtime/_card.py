@@ -1,0 +1,18 @@
+"""What is known of a skill without importing it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from skillgen_runtime._schema import Schema
+
+
+@dataclass(frozen=True, kw_only=True)
+class Card:
+    """`name` is the one to call it by, qualified where it must be."""
+
+    name: str
+    package: str
+    namespace: str
+    effect: str
+    description: str
+    schema: Callable[[], Schema]

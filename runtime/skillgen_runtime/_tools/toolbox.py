@@ -1,0 +1,104 @@
+"""The skills on offer to a model, and the one way in which its calls are taken."""
+
+import hashlib
+from collections.abc import Callable, Collection
+from typing import TYPE_CHECKING, Any
+
+from skillgen_runtime import _json
+from skillgen_runtime._gate import nearest
+from skillgen_runtime._matches import Match
+from skillgen_runtime._outcomes import Refusal, failure
+from skillgen_runtime._result import Result
+from skillgen_runtime._tools.formats import Tool
+from skillgen_runtime._work import Flow, Work
+
+if TYPE_CHECKING:
+    from skillgen_runtime._skills import Skills
+
+MOST_ARGUMENTS = 1_000_000
+Confirm = Callable[[str, Any], Any]
+_MOST_NAME, _SEARCHED = 64, 40
+
+
+class Toolbox:
+    """Raises ValueError for an unknown namespace. In read-only mode it holds the reads alone."""
+
+    def __init__(self, skills: "Skills", namespaces: Collection[str] | None = None) -> None:
+        self.skills, self._namespaces = skills, [namespaces] if isinstance(namespaces, str) else namespaces
+        cards = [(card, {card.namespace, f"{card.package}.{card.namespace}"}) for card in skills._cards()]
+        known = {name for _, names in cards for name in names}
+        for name in (name for name in self._namespaces or () if name not in known):
+            raise ValueError(f"There is no namespace {name!r}.{nearest(name, known)}")
+        offered = [
+            Tool(_tool_name(card.name), card)
+            for card, names in cards
+            if not self._namespaces or names & {*self._namespaces}
+            if card.effect == "read" or not skills._host.read_only
+        ]
+        self.tools = {tool.name: tool for tool in offered}
+        self._by_skill = {f"{tool.card.package}.{tool.card.name}": tool for tool in offered}
+        self._by_skill |= {tool.card.name: tool for tool in offered}
+
+    def find(self, name: Any) -> Tool:
+        if found := self.tools.get(str(name)) or self._by_skill.get(str(name)):
+            return found
+        raise Refusal("UNKNOWN_SKILL", f"There is no tool {str(name)[:80]!r}.{nearest(str(name), self.tools)}")
+
+    def search(self, request: str, k: int) -> list[tuple[Tool, Match]]:
+        found = self.skills.search(
+            request, _SEARCHED if self.skills._host.read_only else k, namespaces=self._namespaces
+        )
+        return [(self._by_skill[match.name], match) for match in found if match.name in self._by_skill][:k]
+
+    def offer(self, request: str | None) -> list[Tool]:
+        return list(self.tools.values()) if request is None else [tool for tool, _ in self.search(request, 8)]
+
+    def refusal(self, code: str, hint: str) -> Result:
+        return failure(code, self.skills._language, hint)
+
+    def call(self, name: Any, arguments: Any, **options: Any) -> Result:
+        return self.skills._transport.drive(self._flow(name, arguments, **options))
+
+    async def acall(self, name: Any, arguments: Any, **options: Any) -> Result:
+        return await self.skills._transport.adrive(self._flow(name, arguments, **options))
+
+    def _flow(self, name: Any, arguments: Any, *, confirm: Confirm | None = None, **options: Any) -> Flow[Result]:
+        """A person is asked only about a call that would otherwise go through."""
+        try:
+            skill, arguments = self.find(name).card.name, _read(arguments)
+        except Refusal as refusal:
+            return (yield from self.skills._refused(str(name), refusal, options))
+        result = yield from self.skills._flow(skill, arguments, **options)
+        if confirm and result.error_code == "CONFIRMATION_REQUIRED":
+            yield (asking := Work(lambda _: confirm(skill, arguments), None))
+            if asking.error:
+                raise asking.error
+            if asking.value is not True:
+                return declined(result)
+            options["confirmed"] = True
+            result = yield from self.skills._flow(skill, arguments, **options)
+        return result.for_model()
+
+
+def declined(asked: Result) -> Result:
+    hint = "The person did not confirm this call, so nothing was sent. Do not try it again unless they ask."
+    return asked.model_copy(update={"hint": hint})
+
+
+def _read(arguments: Any) -> Any:
+    """Some providers give the arguments as JSON text."""
+    try:
+        text = arguments if isinstance(arguments, str) else _json.dumps(arguments)
+        if len(text) > MOST_ARGUMENTS:
+            raise Refusal("INVALID_ARGUMENTS", f"The arguments are over the limit of {MOST_ARGUMENTS:,} characters.")
+        return _json.loads(text or "{}") if isinstance(arguments, str) else arguments
+    except Refusal:
+        raise
+    except (ValueError, TypeError, RecursionError):
+        raise Refusal("INVALID_ARGUMENTS", "The arguments are not valid JSON. Give one JSON object.") from None
+
+
+def _tool_name(skill: str) -> str:
+    """Providers take no dot, and 64 characters."""
+    name = skill.replace(".", "__")
+    return name if len(name) <= _MOST_NAME else f"{name[:55]}_{hashlib.sha256(name.encode()).hexdigest()[:8]}"

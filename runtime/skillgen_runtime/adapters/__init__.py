@@ -1,0 +1,1 @@
+"""Skills in agent frameworks. Each module needs its framework, and imports nothing else of the others."""

@@ -1,0 +1,5 @@
+"""Skills as an MCP server, for a program that runs its own. `skillgen serve` is the ready one."""
+
+from skillgen_runtime._mcp.server import server
+
+__all__ = ["server"]

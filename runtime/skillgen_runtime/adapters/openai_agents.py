@@ -1,0 +1,36 @@
+"""Skills as tools of the OpenAI Agents SDK. A destructive call interrupts the run for approval."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from agents import FunctionTool
+from agents.tool_context import ToolContext
+
+from skillgen_runtime._result import as_text
+from skillgen_runtime._skills import Skills
+from skillgen_runtime._tools.formats import Tool
+from skillgen_runtime._tools.toolbox import Toolbox
+
+__all__ = ["tools"]
+
+
+def tools(
+    skills: Skills,
+    request: str | None = None,
+    *,
+    namespaces: Collection[str] | None = None,
+    user: str | None = None,
+    context: Mapping[str, Any] | None = None,
+) -> list[FunctionTool]:
+    """All the skills, or those for a `request`."""
+    toolbox = Toolbox(skills, namespaces)
+
+    def made(tool: Tool) -> FunctionTool:
+        async def call(run: ToolContext[Any], arguments: str) -> str:
+            approved = run.is_tool_approved(tool.name, run.tool_call_id) is True
+            return as_text(await toolbox.acall(tool.name, arguments, confirmed=approved, user=user, context=context))
+
+        needs_approval = tool.card.effect == "destructive"
+        return FunctionTool(tool.name, *tool.plain, call, strict_json_schema=False, needs_approval=needs_approval)
+
+    return list(map(made, toolbox.offer(request)))
