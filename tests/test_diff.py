@@ -78,8 +78,8 @@ SCHEMA_EDITS = [
     (INTEGER, INTEGER | {"format": "int64"}, "note-changed", "cosmetic", "cosmetic"),
     (NUMBER | {"format": "double"}, NUMBER, "note-changed", "cosmetic", "cosmetic"),
     (text(default="a"), text(default="b"), "default-changed", "review", None),
-    (STRING, text(deprecated=True), "deprecated", "review", None),
-    (text(deprecated=True), STRING, "undeprecated", "additive", None),
+    (STRING, text(deprecated=True), "deprecated", "review", "review"),
+    (text(deprecated=True), STRING, "undeprecated", "additive", "additive"),
     (text(description="Its name."), text(description="Always give yours."), "text-changed", "review", None),
 ]
 # Each puts a schema at some depth, and gives the shared schemas that this takes.
@@ -130,7 +130,13 @@ def test_another_way_to_say_the_same_is_cosmetic(tmp_path):
         (INTEGER | {"minimum": 1}, INTEGER | {"exclusiveMinimum": 0}),
     ]
     found = changes(tmp_path, *(carrying(side) for side in zip(*same, strict=True)))
-    assert classes(found) == ["cosmetic document-changed"] * len(same)
+    assert classes(found) == ["cosmetic document-changed"] * (len(same) - 1) + ["cosmetic examples-changed"]
+
+
+def test_a_field_that_turns_write_only_leaves_the_reply_and_is_masked(tmp_path):
+    found = changes(tmp_path, api(reply=PAIR), api(reply=obj(a=STRING, b=text(writeOnly=True))))
+    assert classes(found) == ["breaking output-field-removed", "review policy-changed"]
+    assert found[1]["message"] == 'Its mask is now "b"; it was not set.'
     moved = changes(tmp_path, carrying([many(obj(b=PAIR))]), carrying([PAIR], "references"))
     assert classes(moved) == ["cosmetic document-changed"]
 
@@ -228,7 +234,6 @@ OPERATION_EDITS = [
     (api(), api(summary="Stroke a note"), "review description-changed"),
     (api(reply=obj(a=STRING)), api(), "breaking output-removed"),
     (api(), api(reply=obj(a=STRING)), "additive output-added"),
-    (api(reply=PAIR), api(reply=obj(a=STRING, b=text(writeOnly=True))), "breaking output-field-removed"),
     (answering(as_json(PAIR)), answering(as_json(PAIR), "201"), "review status-changed"),
     (api(), api(responses={"200": DONE, "202": DONE}), "review status-added"),
     (api(responses={"200": DONE, "202": DONE}), api(), "review status-removed"),

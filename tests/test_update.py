@@ -206,6 +206,123 @@ def test_each_skills_version_follows_its_own_contract(package, paths):
     assert versions(package) == {"get_note": "1.0.0", "list_notes": "2.0.0", "list_pins": "1.0.1"}
 
 
+def told(result):
+    return [" ".join(line.split()) for line in result.stdout.splitlines()[:-1]]
+
+
+def test_pins_are_told_once_and_step_the_version(package):
+    def pin(value, *options):
+        entry = {"use_when": "a note is wanted", "arguments": {"note_id": {"pin": value}}}
+        write(package / "overrides.yaml", {"skills": {"get_note": entry}})
+        result = update(package, None, *options)
+        assert "stale" not in result.stderr and "up to date" in update(package).stdout
+        return [line for line in told(result) if "description" not in line], versions(package)["get_note"]
+
+    refused = 'breaking get_note: Argument note_id is now pinned to "7", so a call that gives it is refused.'
+    assert pin({"value": "7"}) == ([refused], "2.0.0")
+    assert pin({"value": "8"}) == (
+        ['review get_note: Argument note_id is pinned to "8"; it was pinned to "7".'],
+        "2.1.0",
+    )
+    assert pin({"context": "note"})[1] == "3.0.0"
+    lines, version = pin(False)
+    assert "is new and required" in lines[0] and "a model can set it" in lines[1] and version == "4.0.0"
+
+
+def test_the_api_narrows_or_drops_a_pinned_argument(package, paths):
+    write(package / "overrides.yaml", "skills: {list_notes: {arguments: {limit: {pin: {context: size}}}}}")
+    update(package)
+    paths["/notes"]["get"]["parameters"][0]["schema"] = INTEGER | {"minimum": -5}
+    (line,) = told(update(package, paths))
+    assert line.startswith("breaking list_notes: Argument limit") and "-5" in line
+    update(package, None, "--check")
+    write(package / "overrides.yaml", "")
+    del paths["/notes"]["get"]["parameters"]
+    assert told(update(package, paths)) == [
+        "review list_notes: The pinned argument limit is gone, and is no longer sent."
+    ]
+
+
+def test_each_policy_is_told_once_and_steps_the_version(package):
+    settings = {
+        "timeout": 2.5,
+        "retries": 0,
+        "breaker": False,
+        "breaker_pause": 5,
+        "fallback": "list_pins",
+        "rate_limit": "5/minute",
+        "shared_rate_limit": "50/minute",
+        "audit": True,
+        "fails_when": {"code": -1},
+        "api_errors": {"17": "NO_NOTES"},
+        "checks": {"total": {"minimum": -0.1}},
+        "paging": False,
+        "keep": ["id"],
+        "mask": ["text"],
+        "unmask": ["key"],
+        "max_characters": 4000,
+        "max_bytes": 9000,
+    }
+    entries = {"list_notes": settings | {"permissions": "staff"}, "list_pins": {"fallback_message": "Try later."}}
+    write(package / "overrides.yaml", {"skills": entries | {"get_note": {"breaker_pause": 30}}})
+    lines = told(update(package))
+    assert sorted(line.split()[3] for line in lines if " is now " in line) == sorted(settings)
+    assert 'review list_notes: A user needs "staff"; it was "notes:read".' in lines
+    assert "review list_notes: Its breaker_pause is now 5; it was 30." in lines
+    assert versions(package) == {"get_note": "1.0.0", "list_notes": "1.1.0", "list_pins": "1.0.1"}
+    assert "up to date" in update(package).stdout
+
+
+def test_what_follows_from_an_effect_is_not_told_again(package):
+    write(package / "overrides.yaml", "skills: {list_pins: {effect: write}}")
+    assert told(update(package)) == ["review list_pins: The effect is now write; it was read."]
+
+
+@pytest.mark.parametrize("text", ["Milk", "Milk " * 200], ids=["in the module", "beside it"])
+def test_examples_alone_give_a_patch_step_which_the_same_process_loads(package, paths, text):
+    assert versions(package)["get_note"] == "1.0.0"
+    catalog = (package / "catalog.json").stat().st_ino
+    paths["/notes/{note_id}"]["get"]["responses"]["200"]["content"]["application/json"]["example"] = {
+        "id": "7",
+        "text": text,
+    }
+    assert told(update(package, paths)) == ["cosmetic get_note: Its examples changed."]
+    assert (package / "catalog.json").stat().st_ino == catalog and versions(package)["get_note"] == "1.0.1"
+    assert "up to date" in update(package).stdout
+
+
+def test_a_deprecated_output_field_is_told(package, paths):
+    paths["/notes/{note_id}"]["get"] = operation(
+        "getNote",
+        parameter("note_id", "path"),
+        reply=obj("id", id=STRING | {"deprecated": False}, text=STRING | {"deprecated": True}),
+        summary="Get a note",
+        tags=["notes"],
+    )
+    assert told(update(package, paths)) == ["review get_note: Output text is deprecated."]
+    assert "up to date" in update(package).stdout and failing_tests(package, "get_note") == {}
+
+
+@pytest.mark.parametrize("file", ["README.md", "notes/list_notes.py"])
+def test_an_edit_that_moves_into_the_overrides_is_told_and_steps_the_version(package, file):
+    write(package / file, "mine")
+    entries = {"list_notes": {"arguments": {"limit": {"pin": {"value": 5}}}}, "list_pins": {"timeout": 5}}
+    write(package / "overrides.yaml", {"skills": entries})
+    assert "limit is now pinned to 5" in update(package, None, "--force").stdout
+    assert versions(package) == {"get_note": "1.0.0", "list_notes": "2.0.0", "list_pins": "1.1.0"}
+
+
+def test_names_like_markup_stay_out_of_descriptions(tmp_path):
+    odd = obj(**dict.fromkeys(["<!--", "|", "a|b", "<b>", "**", "title", "colour"], STRING))
+    item = {"get": operation("getNote", reply=odd), "put": operation("updateNote", body=odd)}
+    skills = listing(
+        generate(document({"/note": item, "/box": {"post": operation("addBox", body=obj(n=odd))}}), tmp_path)
+    )
+    texts = [skills[name]["description"] for name in ("get_note", "update_note")]
+    for text in (*texts, skills["add_box"]["input_schema"]["properties"]["n"]["description"]):
+        assert "title" in text and "colour" in text and not {*text} & {*"<|*"} and " b" not in text
+
+
 def test_one_description_gives_one_small_diff(tmp_path):
     spec = shutil.copy(SPECS / "shop.yaml", tmp_path)
     package = generate(spec, tmp_path)
@@ -355,9 +472,10 @@ def test_a_kill_leaves_the_old_package_or_the_new(package, paths, tmp_path):
     assert set(seen) == {0, 1}
 
 
-@pytest.mark.parametrize("archive", sorted((ROOT / "tests/released").glob("*.tar.gz")), ids=lambda path: path.name)
-def test_a_package_of_an_earlier_release_loads_and_updates(archive, tmp_path, server):
-    with tarfile.open(archive) as files:
+@pytest.mark.parametrize("release", ["first"])
+def test_a_package_of_an_earlier_release_loads_and_updates(release, tmp_path, server):
+    """Each archive is `git archive COMMIT generated_skills/shop specs/shop.yaml`."""
+    with tarfile.open(ROOT / f"tests/released/{release}.tar.gz") as files:
         files.extractall(tmp_path, filter="data")
     package = tmp_path / "generated_skills/shop"
     own = {name: content for name, content in snapshot(package).items() if name.startswith(("custom/", "overrides.y"))}

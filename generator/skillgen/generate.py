@@ -125,14 +125,16 @@ class Generation:
         return apply_edits(apply_drafts(plan, drafts, self.overrides, self.report), self.overrides, self.report)
 
     def _contracts_before(self) -> Contracts | None:
-        """A package with edited or missing files is planned again from its copy of the document."""
-        if not self.previous:
+        """What edited or missing files held is planned again from the package's copy of the document."""
+        if not (previous := self.previous):
             return None
-        damaged = {name for name, known in self.previous.files.items() if hash_on_disk(self.package / name) != known}
-        if not damaged or "source.json" in damaged:
-            return read_contracts(self.package)
-        old = _from_source(self.package, self.name, self.previous, Report())
-        return contracts_of(old._edited(old.plan(lambda _: lambda _: None), old.drafts))
+
+        def planned() -> Contracts:
+            old = _from_source(self.package, self.name, previous, Report())
+            return contracts_of(old._edited(old.plan(lambda _: lambda _: None), old.drafts))
+
+        damaged = {name for name, known in previous.files.items() if hash_on_disk(self.package / name) != known}
+        return read_contracts(self.package, damaged, None if "source.json" in damaged else planned)
 
 
 def from_document(request: Options, out: Path, *, name: str | None, force: bool, report: Report) -> Generation:

@@ -19,6 +19,11 @@ from skillgen_runtime._spec import SkillSpec
 CATALOG_FORMAT = 1
 
 
+def _identity(file: Path) -> tuple[int, int] | None:
+    """Tells a file from the one that it replaced. Any update replaces the manifest, but not always the catalog."""
+    return (file.stat().st_ino, file.stat().st_mtime_ns) if file.exists() else None
+
+
 class Package:
     def __init__(self, folder: str | PathLike[str]) -> None:
         self.folder = Path(folder).resolve()
@@ -29,7 +34,7 @@ class Package:
                 raise LoadError(f"{folder} has format {catalog['format']}, from a newer skillgen. Upgrade to load it.")
             self.name: str = catalog["name"]
             self.entries: dict[str, dict[str, Any]] = {entry["name"]: entry for entry in catalog["skills"]}
-            self._stamp = f"{file}:{file.stat().st_ino}:{file.stat().st_mtime_ns}"
+            self._stamp = f"{self.folder}:{_identity(file)}:{_identity(self.folder / 'manifest.json')}"
         except OSError as error:
             inside = sorted(str(Path(folder, found.parent.name)) for found in self.folder.glob("*/catalog.json"))
             offer = f" Did you mean {' or '.join(inside)}?" if inside else ""

@@ -1,10 +1,11 @@
 """Two versions of a package, skill by skill."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from skillgen.changes.contract import Contract, Contracts
 from skillgen.changes.endpoints import address_changes, error_changes, security_changes, wire_changes
+from skillgen.changes.guards import pin_changes, policy_changes
 from skillgen.changes.model import Change, Finding, ordered
 from skillgen.changes.replies import reply_changes
 from skillgen.changes.schemas import Schemas
@@ -27,15 +28,19 @@ def compare(old: Contracts, new: Contracts) -> list[Change]:
             continue
         before = old.skills[key]
         names = _argument_names(before, skill)
-        findings = (
+        findings = [
             *_own_changes(before, skill, names),
-            *inputs.changes(_renamed(before.schema, names), skill.schema),
+            *inputs.changes(_renamed(before.schema, names, skill.policy.pins), skill.schema),
             *reply_changes(before, skill, outputs),
             *address_changes(before, skill),
             *security_changes(before, skill, old.schemes, new.schemes),
             *wire_changes(before, skill, names),
             *error_changes(before, skill),
-        )
+            *pin_changes(before, skill, names),
+            *policy_changes(before, skill),
+        ]
+        if not findings and before.examples != skill.examples:  # they follow nearly any other change
+            findings = [Finding("cosmetic", "examples-changed", "Its examples changed.")]
         changes += [Change(skill.operation, skill.name, *found) for found in findings]
     return ordered(replace(one, message=printable(one.message), shared=printable(one.shared)) for one in changes)
 
@@ -47,12 +52,12 @@ def _added(skill: Contract) -> Finding:
     return Finding("additive", "operation-added", message, after=skill.description)
 
 
-def _renamed(schema: Schema, names: dict[str, str]) -> Schema:
-    """The old arguments under their new names, so that a rename is not also a removal and an addition."""
-    found = {"properties": {names.get(name, name): inner for name, inner in schema["properties"].items()}}
-    return (
-        schema | found | ({"required": [names.get(n, n) for n in schema["required"]]} if "required" in schema else {})
-    )
+def _renamed(schema: Schema, names: dict[str, str], pinned: Collection[str]) -> Schema:
+    """The old arguments under their new names and without the pinned, so that neither edit is also a removal."""
+    properties = {names.get(name, name): inner for name, inner in schema["properties"].items()}
+    required = [new for name in schema.get("required", ()) if (new := names.get(name, name)) not in pinned]
+    found = {"properties": {name: inner for name, inner in properties.items() if name not in pinned}}
+    return schema | found | ({"required": required} if "required" in schema else {})
 
 
 def _argument_names(old: Contract, new: Contract) -> dict[str, str]:
@@ -72,7 +77,7 @@ def _own_changes(old: Contract, new: Contract, names: dict[str, str]) -> Iterato
         message = f"The skill moves from the namespace {old.namespace} to {new.namespace}, and so does its module."
         yield Finding("breaking", "namespace-changed", message)
     for was, name in sorted(names.items()):
-        if was != name:
+        if was != name and was not in old.policy.pins:
             yield Finding("breaking", "argument-renamed", f"Argument {was} is now called {name}.")
     if old.effect != new.effect:
         yield Finding("review", "effect-changed", f"The effect is now {new.effect}; it was {old.effect}.")

@@ -1,14 +1,17 @@
 """What a generated module declares, read from its text. None of it runs."""
 
 import ast
+import json
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from skillgen_runtime import v1
 
 _PARTS = {
-    part.__name__: part for part in (v1.Arg, v1.Body, v1.Failure, v1.Part, v1.Scheme, v1.Security, v1.Server, v1.Xml)
+    part.__name__: part
+    for part in (v1.Arg, v1.Body, v1.CallPolicy, v1.Failure, v1.Part, v1.Scheme, v1.Security, v1.Server, v1.Xml)
 }
 _ALIAS = re.compile(r"\n(Output) = (\w+)\n")
 
@@ -18,20 +21,28 @@ def declared(module: Path, name: str) -> dict[str, Any]:
     text = module.read_text(encoding="utf-8")
     match ast.parse(text[text.index(f"\n{name} = ") :]).body[0]:
         case ast.Assign(value=ast.Call(keywords=keywords)):
-            return {str(keyword.arg): _value(keyword.value) for keyword in keywords} | dict(_ALIAS.findall(text))
+            return {str(one.arg): _value(one.value, module) for one in keywords} | dict(_ALIAS.findall(text))
     raise ValueError(f"{name} is no declaration")
 
 
-def _value(node: ast.expr | None) -> Any:
+def _value(node: ast.expr | None, module: Path) -> Any:
     """A literal or a part of a declaration. Any other call gives its keyword arguments, and any other code None."""
+
+    def values(nodes: Iterable[ast.expr | None]) -> list[Any]:
+        return [_value(inner, module) for inner in nodes]
+
     match node:
         case ast.Constant(value=value):
             return value
+        case ast.UnaryOp(op=ast.USub(), operand=ast.Constant(value=int() | float() as number)):
+            return -number
         case ast.List(elts=items):
-            return list(map(_value, items))
-        case ast.Dict(keys=keys, values=values):
-            return dict(zip(map(_value, keys), map(_value, values), strict=True))
+            return values(items)
+        case ast.Dict(keys=keys, values=items):
+            return dict(zip(values(keys), values(items), strict=True))
+        case ast.Call(func=ast.Name(id="read_beside")):
+            return json.loads(module.with_suffix(".reply.json").read_bytes())
         case ast.Call(func=ast.Name(id=function), args=positional, keywords=keywords):
-            named = {str(keyword.arg): _value(keyword.value) for keyword in keywords}
-            return _PARTS[function](*map(_value, positional), **named) if function in _PARTS else named
+            named = {str(keyword.arg): _value(keyword.value, module) for keyword in keywords}
+            return _PARTS[function](*values(positional), **named) if function in _PARTS else named
     return None

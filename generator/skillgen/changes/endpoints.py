@@ -79,14 +79,12 @@ def _ways(contract: Contract, schemes: Mapping[str, Scheme]) -> list[str]:
 def wire_changes(old: Contract, new: Contract, names: Mapping[str, str]) -> Iterator[Finding]:
     """`names` maps each old argument that is still there to its new name."""
     for was, name in sorted(names.items()):
-        before, after = old.arguments[was], new.arguments[name]
+        before, after, schema = old.arguments[was], new.arguments[name], new.schema["properties"].get(name, {})
         if _home(before) != _home(after):
             yield Finding(
                 "review", "argument-moved", f"Argument {name} is sent as {_home(after)}; it was {_home(before)}."
             )
-        elif (style := _style(after, new.schema["properties"][name])) != (
-            earlier := _style(before, new.schema["properties"][name])
-        ):
+        elif (style := _style(after, schema)) != (earlier := _style(before, schema)):
             yield Finding("review", "encoding-changed", f"Argument {name} is written with {style}; it had {earlier}.")
     if old.body and new.body:
         yield from _body_changes(old.body, new.body, old, new)
@@ -134,7 +132,7 @@ def _body_changes(before: Body, after: Body, old: Contract, new: Contract) -> It
     fields = [{arg.name: name for name, arg in one.arguments.items() if arg.location == "body"} for one in (old, new)]
     for key in sorted(before.parts.keys() | after.parts.keys()):
         if None in fields[1] or (key in fields[0] and key in fields[1]):
-            schema = new.schema["properties"][fields[1][key]] if key in fields[1] else {}
+            schema = new.schema["properties"].get(fields[1].get(key), {})
             was, now = (_style(body.parts.get(key, Part()), schema) for body in (before, after))
             if was != now:
                 yield Finding(

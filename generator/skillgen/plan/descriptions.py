@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from skillgen.plan.model import Request, Wording
 from skillgen.plan.overrides import SkillOverride
-from skillgen.plan.phrases import label_of, say, series
+from skillgen.plan.phrases import is_sayable, label_of, say, series
 from skillgen.plan.text import CJK, clip, finish, join, one_line, sentences
 from skillgen.plan.words import ARTICLES, PREPOSITIONS, as_verb, singular, split, wordset
 from skillgen.spec.normalise import Entry
@@ -171,6 +171,7 @@ def _use_when(subject: Subject, language: Language) -> str:
 
     usable = [name for name, arg in request.arguments.items() if arg.name and "deprecated" not in properties[name]]
     usable = [name for name in usable if request.arguments[name].location in ("path", "query", "body")]
+    usable = [name for name in usable if is_sayable(request.arguments[name].name or "")]
     needed = [name for name in usable if name in request.wanted]
     either = _alternatives(request)
     optional = [name for name in usable if name not in needed and not any(name in names for names in either)]
@@ -218,7 +219,7 @@ def telling_fields(subject: Subject) -> list[str]:
     """The reply's fields that a user might ask for."""
     given = subject.request.arguments
     names = [name for name in subject.fields if name not in given and not _DULL.fullmatch("_".join(split(name)))]
-    return _prominent(names)
+    return _prominent(list(filter(is_sayable, names)))
 
 
 def _prominent(names: list[str]) -> list[str]:

@@ -61,5 +61,8 @@ def _written_for(wording: str, past: Given | None, basis: str) -> tuple[str, str
 def _basis(subject: Subject) -> str:
     operation, request = subject.entry.operation, subject.request
     said = [one_line(text or "") for text in (operation.summary, operation.description)]
-    required = sorted(request.first_names[name] for name in request.schema.get("required", ()))
+    needed = (
+        request.schema.get("required", ()) if request.required_before_pins is None else request.required_before_pins
+    )
+    required = sorted(request.first_names[name] for name in needed)
     return digest(json.dumps([said, request.said, required], sort_keys=True))

@@ -29,6 +29,7 @@ class Request:
     idempotency_key: str | None
     pins: Mapping[str, Mapping[str, object]] = field(default_factory=dict)
     places: Mapping[str, Arg] | None = None  # `arguments` with the pinned ones, if there are any
+    required_before_pins: Sequence[str] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

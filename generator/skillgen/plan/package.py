@@ -210,7 +210,7 @@ class _Planner:
 
 
 def _bare(schema: Any) -> Any:
-    """Replies are only checked against their schemas, so those keep no notes."""
+    """Replies are only checked against their schemas, so those keep no note but a deprecation, for `update`."""
     if not isinstance(schema, dict):
         return schema
-    return {key: value for key, value in map_children(schema, _bare).items() if key not in NOTES}
+    return {key: value for key, value in map_children(schema, _bare).items() if key not in NOTES or key == "deprecated"}

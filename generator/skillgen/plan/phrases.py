@@ -117,6 +117,11 @@ def series(items: Sequence[str], word: str, language: Language) -> str:
     return last.join(filter(None, (comma.join(items[:-1]), items[-1]))) if items else ""
 
 
+def is_sayable(name: str) -> bool:
+    """Whether a field's name can stand in a sentence: words and their usual joiners, and nothing like markup."""
+    return bool(re.fullmatch(r"[$@]?\w[\w .:/\[\]-]{0,63}", name)) and any(map(str.isalpha, name))
+
+
 def label_of(name: str, description: str | None, language: Language) -> str:
     """What a user would call a field. In Chinese or Japanese, that is the start of its description."""
     opening = re.split(r"[，。,.:：;；（(、\s]", "".join(sentences(description)[:1]))[0]
@@ -136,7 +141,7 @@ def describe_argument(arg: Arg, schema: Schema, resource: str, language: Languag
     label = label_of(arg.name or "", None, language) or "value"
     if language == "en" and arg.location == "query" and label in _USUAL_MEANINGS:
         return _USUAL_MEANINGS[label]
-    if fields := [name for name in schema.get("properties", ()) if name.isprintable() and len(name) < 40][:5]:
+    if fields := [name for name in schema.get("properties", ()) if is_sayable(name) and len(name) < 40][:5]:
         return say("fields", language, fields=series(fields, "and", language))
     if arg.name is None:
         return say("body", language)

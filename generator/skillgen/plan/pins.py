@@ -54,6 +54,7 @@ def with_pins(request: Request, skill: Identity, overrides: Overrides, shared: M
         identifier=None if request.identifier in declared else request.identifier,
         pins=declared,
         places=request.arguments,
+        required_before_pins=request.schema.get("required", ()),
     )
 
 

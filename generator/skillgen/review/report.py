@@ -32,6 +32,9 @@ _TOPICS = {
     "host-changed": "host",
     "security-changed": "access",
     "effect-changed": "access",
+    "permissions-changed": "access",
+    "argument-unpinned": "access",
+    "pin-changed": "access",
     "description-changed": "description",
 }
 
@@ -76,7 +79,7 @@ def review(compared: Comparison, stage: Stage, edits: Sequence[str] = ()) -> Rev
         Section("Breaking changes", [*map(_removal, removed), *_points(broken)], 0, shown=40),
         Section("New destructive skills", list(map(_addition, topics["destructive"])), 0, shown=40),
         Section("Changed hosts", _points(groups["host"]), 0, shown=15),
-        Section("Changed effects and sign-in", _points(groups["access"]), 0, shown=10),
+        Section("Changed effects and access", _points(groups["access"]), 0, shown=10),
         Section("Stale edits", [_diagnostic(one, update) for one in update.stale], 0, shown=15),
         Section("Skipped operations", [_diagnostic(one, update) for one in update.skipped], 3),
     ]

@@ -10,6 +10,7 @@ from xml.etree import ElementTree
 
 from skillgen.review.secrets import environment_without_tokens, masked
 
+MOST_MINUTES = 30
 _WITHHELD = re.compile(r"TOKEN|SECRET|PASSWORD|CREDENTIAL|_KEY$|_LIVE_URL$|^PYTEST_|^GIT_|^SSH_", re.IGNORECASE)
 
 
@@ -32,9 +33,18 @@ def run_tests(package: Path) -> TestRun:
         options = ["-q", "--tb=line", "-p", "no:cacheprovider", "-c", str(settings), f"--junit-xml={results}"]
         options += [f"--rootdir={package}", f"--confcutdir={package}"]
         command = [sys.executable, "-B", "-m", "pytest", *options, str(package / "tests")]
-        done = subprocess.run(
-            command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, capture_output=True, check=False
-        )
+        try:
+            done = subprocess.run(
+                command,
+                cwd=folder,
+                env=environment,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                timeout=MOST_MINUTES * 60,
+                check=False,
+            )
+        except subprocess.TimeoutExpired:
+            return TestRun(0, {"pytest": f"The tests were stopped at the limit of {MOST_MINUTES:g} minutes."})
         cases = list(ElementTree.parse(results).iter("testcase")) if results.exists() else []
     failures = {
         case.get("name", ""): fault.get("message", "")
