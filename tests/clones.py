@@ -3,6 +3,7 @@
 import copy
 import os
 
+from skillgen.review import report, testing
 from support import INTEGER, STRING, cli, document, generate, obj, operation, parameter, run, write
 
 HOSTILE = (
@@ -32,6 +33,15 @@ def isolate(monkeypatch):
             monkeypatch.delenv(name)
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+
+
+def skip_package_tests(monkeypatch):
+    """Starting pytest is most of a report's time, so only the tests that read its result let it run."""
+    monkeypatch.setattr(report, "run_tests", lambda package: testing.TestRun(1, {}))
+
+
+def run_package_tests(monkeypatch):
+    monkeypatch.setattr(report, "run_tests", testing.run_tests)
 
 
 class Clone:

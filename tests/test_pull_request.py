@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from clones import Clone, git, isolate
+from clones import Clone, git, isolate, run_package_tests, skip_package_tests
 from loopback import DROP, Reply, closed_port
 from support import edit, write
 
@@ -67,6 +67,7 @@ def template(tmp_path_factory):
 @pytest.fixture
 def hub(tmp_path, server, template, monkeypatch):
     isolate(monkeypatch)
+    skip_package_tests(monkeypatch)
     git(tmp_path, "clone", "--bare", template, "notes.git")
     server.answer(found := GitHub(tmp_path / "notes.git"))
     for name, value in {"API_URL": server.url, "REPOSITORY": "acme/notes", "TOKEN": TOKEN}.items():
@@ -271,7 +272,8 @@ def test_githubs_token_goes_to_no_other_forge(clone, hub, other_server, monkeypa
     assert TOKEN not in str(other_server.only.headers)
 
 
-def test_the_packages_tests_get_no_token_and_their_failure_is_told(clone, hub):
+def test_the_packages_tests_get_no_token_and_their_failure_is_told(clone, hub, monkeypatch):
+    run_package_tests(monkeypatch)
     test = "import os\ndef test_mine():\n    assert not 'seen: ' + os.environ.get('GITHUB_TOKEN', 'nothing')\n"
     write(clone.package / "tests" / "test_mine.py", test)
     assert "1 failed" in clone.update("--pr").stdout

@@ -11,7 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from clones import HOSTILE, Clone, git, isolate
+from clones import HOSTILE, Clone, git, isolate, run_package_tests, skip_package_tests
+from skillgen.review import testing
 from skillgen.review.markdown import Point, Section, code, difference, fit, prose
 from support import ROOT, operation, parameter, run, write
 
@@ -21,6 +22,7 @@ MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 @pytest.fixture
 def clone(tmp_path, monkeypatch):
     isolate(monkeypatch)
+    skip_package_tests(monkeypatch)
     return Clone(tmp_path / "clone").start()
 
 
@@ -29,7 +31,8 @@ def report(clone, *options, status=0):
     return file.read_text(encoding="utf-8")
 
 
-def test_decisions_come_first_and_then_the_evidence(clone):
+def test_decisions_come_first_and_then_the_evidence(clone, monkeypatch):
+    run_package_tests(monkeypatch)
     write(clone.package / "overrides.yaml", "skills:\n  list_pins: {use_when: the user wants pins}\n")
     cases = ['{"request": "list notes", "skill": "list_notes"}', '{"request": "pins", "skill": "list_pins"}']
     write(clone.package / "custom" / "mine.jsonl", "\n".join(cases))
@@ -73,11 +76,21 @@ def test_a_request_that_a_new_skill_takes_is_named(clone):
     assert "Nothing here needs a decision" in body
 
 
-def test_damaged_cases_are_reported_and_stop_nothing(clone):
+def test_damaged_cases_are_reported_and_stop_nothing(clone, monkeypatch):
+    run_package_tests(monkeypatch)
     write(clone.package / "custom" / "mine.jsonl", "{")
     clone.reword()
     body = report(clone)
     assert "Not measured. `custom/mine.jsonl:1`" in body and "### Failures (1)" in body
+
+
+def test_tests_that_hang_are_stopped_and_the_report_says_so(clone, monkeypatch):
+    run_package_tests(monkeypatch)
+    monkeypatch.setattr(testing, "MOST_MINUTES", 0.01)
+    write(clone.package / "tests" / "test_mine.py", "import time\ntime.sleep(60)\n")
+    clone.reword()
+    body = report(clone)
+    assert "**Its tests fail.**" in body and "stopped at the limit of 0.01 minutes" in body
 
 
 @given(st.lists(st.sampled_from([*HOSTILE.split(), *" \n\t`\"'()#*-<>1."]) | st.text(max_size=4)).map("".join))

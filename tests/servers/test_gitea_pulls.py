@@ -13,7 +13,7 @@ import pytest
 from gitea import USER, running_gitea
 from serving import ROOT, run, tool
 
-from clones import HOSTILE, Clone, isolate
+from clones import HOSTILE, Clone, isolate, skip_package_tests
 from support import write
 
 pytestmark = pytest.mark.servers
@@ -42,6 +42,7 @@ def api(gitea):
 def start(gitea, api, tmp_path, monkeypatch):
     def start(name, *, private):
         isolate(monkeypatch)
+        skip_package_tests(monkeypatch)
         api("POST", "/user/repos", name=name, private=private, default_branch="main")
         clone = Clone(tmp_path / "clone").start()
         clone.git("remote", "add", "origin", url := f"{gitea.url}/{USER}/{name}.git")
