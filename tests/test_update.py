@@ -406,6 +406,10 @@ CONFLICT = "<<<<<<< ours\nowner: a\n=======\nowner: b\n>>>>>>> theirs\n"
         ("../../openapi.json", "<html>Sign in</html>", "openapi.json"),
         ("../../openapi.json", document({}), "no operation"),
         ("overrides.yaml", CONFLICT, "conflict markers"),
+        ("overrides.yaml", CONFLICT.partition("\n")[2], "conflict markers"),
+        ("overrides.yaml", "use_when: Use when: asked\n", "in quotes"),
+        ("overrides.yaml", "owner:\xa0me\ntags: [a]\n", "Line 1 has a no-break space"),
+        ("overrides.yaml", "skills:\n\tget_note: {}\n", "tabs"),
         ("drafts.yaml", CONFLICT, "conflict markers"),
         ("manifest.json", CONFLICT, "conflict markers"),
         ("manifest.json", {"generator": "skillgen", "format": 99}, "format 99"),
@@ -418,6 +422,33 @@ def test_bad_input_leaves_the_package_as_it_was(package, file, content, words, o
     before = snapshot(package.parent)
     assert words in update(package, None, *options, status=2).stderr
     assert snapshot(package.parent) == before
+
+
+def test_overrides_and_overlays_saved_on_windows_give_the_same_package(package, tmp_path):
+    overrides = "skills:\n  get_note:\n    use_when: |\n      a café's note\n      is wanted\n"
+    overlay = (
+        "overlay: 1.0.0\nactions:\n  - target: $..get\n    update:\n      description: |\n        It is\n        new.\n"
+    )
+    write(package / "overrides.yaml", overrides)
+    update(package, None, "--overlay", write(tmp_path / "mend.yaml", overlay))
+    for file, text in ((package / "overrides.yaml", overrides), (tmp_path / "mend.yaml", overlay)):
+        write(file, "\ufeff" + text.replace("\n", "\r\n"))
+    update(package, None, "--check")
+    (tmp_path / "mend.yaml").unlink()
+    assert "--overlay ''" in update(package, status=2).stderr
+
+
+def test_an_exclusion_is_not_told_as_a_change_of_the_api(package):
+    write(package / "overrides.yaml", "exclude: list_pins")
+    assert told(update(package)) == [
+        "breaking list_pins: The skill list_pins is gone, since overrides.yaml excludes it."
+    ]
+
+
+def test_the_report_replaces_no_file_of_the_package(package):
+    before = snapshot(package)
+    assert "outside the package" in update(package, None, "--check", "--report", package / "README.md", status=2).stderr
+    assert snapshot(package) == before
 
 
 def test_a_folder_that_is_no_package_is_named(package):

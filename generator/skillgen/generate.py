@@ -104,7 +104,7 @@ class Generation:
             ids = {skill.name: skill.id for skill in plan.skills}
             stored = translated(drafts, ids, lambda key, name: firsts.get(key, {}).get(name, name))
         plan, before = self._edited(plan, drafts), self._contracts_before()
-        changes = compare(before, contracts_of(plan)) if before else []
+        changes = compare(before, contracts_of(plan), self.roster.excluded) if before else []
         plan = _versioned(plan, changes, self.previous.history if self.previous else History())
         texts = render_package(plan, self.source, stage("Generating models"))
         stage("Formatting")

@@ -34,6 +34,7 @@ class Update:
     package: Path
     spec: str
     plan: Plan
+    excluded: frozenset[str]
     changes: list[Change]
     files: list[str]
     stale: list[Diagnostic]
@@ -57,7 +58,7 @@ class Update:
         if not manifest or not (contracts := read_contracts(folder)):
             message = "The package cannot be read as the base branch has it."
             raise Problem("no-base", self.package, message, "Commit and push the whole package, or pass --base.")
-        return Comparison(self, folder, manifest, compare(contracts, contracts_of(self.plan)))
+        return Comparison(self, folder, manifest, compare(contracts, contracts_of(self.plan), self.excluded))
 
     def install(self) -> None:
         write_package(self.package, self.contents, self.previous)
@@ -114,6 +115,7 @@ def prepare_update(
             package=package,
             spec=public_url(request.spec) if "://" in request.spec else request.spec,
             plan=built.plan,
+            excluded=generation.roster.excluded,
             changes=built.changes,
             files=built.contents.differences(package, previous),
             stale=[warning for warning in report.warnings if warning.code in _STALE],
@@ -150,6 +152,9 @@ def _read(request: Options, report: Report, *, recorded: bool) -> tuple[dict[str
             remedy = (
                 f"{partial} Give it whole with --spec." if request.spec_is_partial else "If it has moved, give --spec."
             )
+            raise Problem(cause.code, cause.place, cause.message, remedy) from None
+        if cause.code == "unreadable" and cause.place in request.overlays:
+            remedy = "Name the overlays with --overlay, or give --overlay '' for none."
             raise Problem(cause.code, cause.place, cause.message, remedy) from None
         raise
     if request.spec_is_partial:

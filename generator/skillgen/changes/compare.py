@@ -14,14 +14,17 @@ from skillgen.spec.diagnostics import printable
 from skillgen_runtime._schema import Schema
 
 
-def compare(old: Contracts, new: Contracts) -> list[Change]:
-    """Most severe first, and then by skill."""
+def compare(old: Contracts, new: Contracts, excluded: Collection[str] = ()) -> list[Change]:
+    """Most severe first, and then by skill. `excluded` has the operations that the overrides leave out."""
     changes = []
     inputs, outputs = Schemas(old.inputs, new.inputs, request=True), Schemas(old.outputs, new.outputs, request=False)
     for key in old.skills.keys() - new.skills.keys():
         gone = old.skills[key]
         message = f"The {'deprecated ' * gone.deprecated}operation is gone, and with it the skill {gone.name}."
-        changes.append(Change(gone.operation, gone.name, "breaking", "operation-removed", message))
+        kind = "operation-removed"
+        if gone.operation in excluded:
+            kind, message = "skill-excluded", f"The skill {gone.name} is gone, since overrides.yaml excludes it."
+        changes.append(Change(gone.operation, gone.name, "breaking", kind, message))
     for key, skill in new.skills.items():
         if key not in old.skills:
             changes.append(Change(skill.operation, skill.name, *_added(skill)))

@@ -49,6 +49,8 @@ def update(
         refuse("error: --base, --remote and --forge-url need --pr.")
     if report_file and (os.path.isdir(report_file) or not os.path.isdir(report_file.parent)):
         refuse(printable(f"error: --report needs a file in a folder that exists, and {report_file} is not that."))
+    if report_file and report_file.resolve().is_relative_to(package.resolve()):
+        refuse("error: --report needs a file outside the package.")
 
     from contextlib import ExitStack
 

@@ -13,7 +13,8 @@ MOST_DEPTH = 128
 MOST_ALIAS_EVENTS = 1_000_000
 # The YAML parser overflows its stack on very deep block nesting, so that is refused before it runs.
 _DEEP_INDENT = re.compile(r"[\r\n](?:[-?:]?[ \t]){2000}")
-_CONFLICT = re.compile(r"^<{7}(?!\S)", re.MULTILINE)
+_CONFLICT = re.compile(r"^(<{7}|>{7})(?!\S)", re.MULTILINE)
+_HARD_SPACE = re.compile(r"^ *(?:- +)?(?:[\w$-]+:|-)?\xa0", re.MULTILINE)
 _LOOSE_DATA = re.compile(r"/(examples?|x-[^/]*)/")
 
 
@@ -25,7 +26,7 @@ def parse(content: bytes, name: str) -> Any:
         raise Problem("not-utf8", f"{name}:{line}", "The file is not UTF-8 text.", "Save it as UTF-8.") from None
     if not text.strip():
         raise Problem("empty-file", name, "The file is empty.", "Check that it was saved or downloaded whole.")
-    if "<<<<<<<" in text and (marker := _CONFLICT.search(text)):
+    if ("<<<<<<<" in text or ">>>>>>>" in text) and (marker := _CONFLICT.search(text)):
         place = f"{name}:{text.count(chr(10), 0, marker.start()) + 1}"
         raise Problem("merge-conflict", place, "The file holds git's conflict markers.", "Finish the merge.")
     try:
@@ -46,7 +47,7 @@ def _read(text: str, name: str) -> Any:
     try:
         return _read_yaml(text, name)
     except yaml_rs.YAMLDecodeError as error:
-        raise _bad_yaml(str(error), name) from None
+        raise _bad_yaml(str(error), text, name) from None
 
 
 def _read_json(text: str, name: str) -> Any:
@@ -134,7 +135,7 @@ def _bad_json(error: ValueError, text: str, name: str) -> Problem:
     return Problem("bad-json", place, f"The file is not valid JSON: {error.msg}.", "Mend the syntax there.")
 
 
-def _bad_yaml(error: str, name: str) -> Problem:
+def _bad_yaml(error: str, text: str, name: str) -> Problem:
     cause = error.strip().rpartition("\n")[2][:200]
     at = re.search(r"line (\d+), column (\d+)", error[:200])
     place = f"{name}:{at[1]}:{at[2]}" if at else name
@@ -143,4 +144,9 @@ def _bad_yaml(error: str, name: str) -> Problem:
     if "alias" in cause.lower() and re.search("limit|exceed", cause.lower()):
         message = f"The YAML aliases expand past the limit of {MOST_ALIAS_EVENTS:,} values."
         return Problem("too-many-aliases", place, message, "Share repeated parts through $ref instead.")
-    return Problem("bad-yaml", place, f"The file is not valid YAML: {cause}.", "Mend it there, or get a whole copy.")
+    remedy = "Mend it there, or get a whole copy."
+    if space := _HARD_SPACE.search(text):
+        remedy = f"Line {text.count(chr(10), 0, space.start()) + 1} has a no-break space; type a plain one."
+    elif cause.startswith("mapping values"):
+        remedy = "Put text that holds a colon in quotes, or mend the indentation."
+    return Problem("bad-yaml", place, f"The file is not valid YAML: {cause}.", remedy)
