@@ -32,14 +32,14 @@ def folders(toolbox: Toolbox, package: Path) -> dict[str, str]:
         }
         long = len(tools) > _MOST_IN_PAGE
         about = _description(owner, namespace, tools)
-        files[f"{name}/SKILL.md"] = fill("SKILL.md.jinja", name=name, about=about, long=long, **values)
+        files[f"{name}/SKILL.md"] = fill("SKILL.md", name=name, about=about, long=long, **values)
         if long:
-            files[f"{name}/references/all-skills.md"] = fill("skill_index.md.jinja", **values)
+            files[f"{name}/references/all-skills.md"] = fill("skill_index.md", **values)
         for tool in tools:
             examples = toolbox.skills[tool.card.name].examples
             example = next((one.arguments for one in examples if one.result.status == "success"), None)
             files[f"{name}/references/{tool.name}.md"] = fill(
-                "skill_reference.md.jinja",
+                "skill_reference.md",
                 tool=tool,
                 schema=_json.dumps(tool.plain[1], indent=1),
                 example=None if example is None else shlex.quote(_json.dumps(example)),
