@@ -1,17 +1,20 @@
 """A write happens once, and one whose outcome is unknown waits for a person."""
 
 import json
+import socket
 import sqlite3
 import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from datetime import date
 
 import pytest
+from pydantic import BaseModel
 
 from loopback import DROP, STALL, Reply, closed_port
-from skillgen_runtime import LoadError, StateError, load
+from skillgen_runtime import LoadError, Result, StateError, load
 from support import STRING, cli, document, obj, operation, parameter, tuned
 
 ORDER = {"order_id": "ORD-1001"}
@@ -197,3 +200,43 @@ def test_state_from_a_newer_release_is_refused_by_name(shop, server, tmp_path):
 def test_a_bad_state_is_refused_at_load(shop, state):
     with pytest.raises(LoadError, match="state"):
         load(shop, state=state)
+
+
+@pytest.mark.parametrize("first", [{}, {"request_id": "a"}])
+def test_an_unsettled_refund_is_not_sent_again_without_its_id_or_under_a_fresh_key(opened, shop, server, first):
+    server.answer(DROP, Reply(201))
+    skills = opened(shop)
+    results = [refund(skills, **first), refund(skills), refund(skills, REFUND | {"Idempotency_Key": "k" * 20})]
+    [write] = skills.unsettled()
+    assert {(one.error_code, one.meta.write_id) for one in results} == {("OUTCOME_UNKNOWN", write.id)} and server.only
+    skills.resolve(write.id, happened=False)
+    assert [refund(skills, **options).status for options in ({}, {"request_id": "b"}, {})] == ["success"] * 3
+    assert len(server.seen) == 4
+
+
+def test_a_login_page_is_not_a_refund(opened, shop, server):
+    server.answer(Reply(200, b"<html><body>Sign in</body></html>", {"Content-Type": "text/html"}))
+    result = refund(opened(shop))
+    assert result.error_code == "OUTCOME_UNKNOWN" and "Sign in" not in result.model_dump_json()
+
+
+def test_an_error_in_an_odd_charset_can_be_kept(opened, shop, server):
+    server.answer(Reply(400, b"\\ud800", {"Content-Type": "text/plain; charset=unicode_escape"}))
+    skills = opened(shop)
+    assert [refund(skills, request_id="a").for_model().meta.repeated for _ in "12"] == [False, True]
+
+
+def test_a_functions_own_result_is_kept_whatever_it_holds():
+    class Nothing(BaseModel):
+        pass
+
+    skills, own = load(), Result(status="success", user_message="Booked.", data={"on": date(2030, 1, 2)})
+    models = {"input_model": Nothing, "output_model": Nothing}
+    skills.register(lambda _: own, name="book", description="Book a room.", effect="write", **models)
+    assert [skills.call("book", request_id="a").data for _ in "12"] == [own.data, {"on": "2030-01-02"}]
+
+
+def test_a_store_that_hangs_does_not_use_up_a_reads_deadline(opened, shop):
+    with socket.create_server(("127.0.0.1", 0)) as mute:
+        skills = opened(shop, state=f"redis://127.0.0.1:{mute.getsockname()[1]}", timeout=1.9)
+        assert skills.call("query_order", ORDER).status == "success"

@@ -110,7 +110,9 @@ class Endpoint:
             warnings.append(f"The stream was still open, and was cut off at the limit on its {cut}.")
         elif name and is_json:
             warnings += self._departures(name, data)
-        elif isinstance(data, str) and not is_json and self._is_stray_page(data, content_type):
+        elif isinstance(data, str) and not is_json and self._is_stray_page(call, data, content_type):
+            if not call.reads:  # what answered may not have been the API
+                return call.in_doubt("A web page or a stack trace came in place of the reply.", http_status=status)
             data = None
             warnings.append("The reply should be JSON and is a web page or a stack trace, which is left out.")
         elif data is not None and not is_json and wants_json and not is_event_stream(content_type):
@@ -131,9 +133,10 @@ class Endpoint:
             result._parse_from = response.text
         return result
 
-    def _is_stray_page(self, text: str, content_type: str) -> bool:
+    def _is_stray_page(self, call: Call, text: str, content_type: str) -> bool:
         """A proxy's login page, say. Where the operation gives text or files, a page may be the very thing."""
         expected = any(self.replies.values()) and "html" not in self.accepted
+        expected = expected or (not call.reads and not self.accept and set(self.replies) == {"204"})
         return (expected or kind_of(content_type) == "json") and errors.is_noise(text)
 
     def _too_large(self, call: Call, status: int) -> Result:

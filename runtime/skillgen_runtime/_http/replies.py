@@ -33,7 +33,8 @@ def decode(response: httpx2.Response, *, expects_json: bool, expects_file: bool)
             return _shallow([_json.loads(line) for line in whole if line.strip()]), False
     if kind not in ("binary", "multipart") or not content_type:
         with suppress(UnicodeError, LookupError):
-            return response.content.decode(response.encoding or "utf-8"), False
+            text = response.content.decode(response.encoding or "utf-8")
+            return text.encode(errors="replace").decode(), False  # half of a surrogate pair cannot be printed
         if content_type and not expects_file:
             return response.content.decode(errors="replace"), False
     return as_download(response), False

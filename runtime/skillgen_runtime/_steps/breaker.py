@@ -21,6 +21,7 @@ def breaker(call: Call, proceed: Next) -> Flow[Result]:
     try:
         wait, probing = yield from state.changing(key, partial(_admit, call), essential=False)
     except StateError:
+        call.start_clock()  # a store that hangs must not use up the API's time
         return (yield from proceed())
     if wait:
         hint = f"{call.spec.name} has been failing, so nothing was sent. Do not try again before retry_after."

@@ -42,5 +42,6 @@ def _take(call: Call, rate: str, name: str) -> Flow[float]:
         return (yield from call.host.state.changing(f"limit:{name}", edit, essential=not call.reads))
     except StateError as error:
         if call.reads:
+            call.start_clock()
             return 0
         raise Refusal("STATE_UNAVAILABLE", f"The state store is down, so nothing was sent. {error}") from None

@@ -3,8 +3,11 @@
 import time
 import uuid
 from contextlib import suppress
-from typing import Literal
+from typing import Any, Literal
 
+from pydantic_core import to_jsonable_python
+
+from skillgen_runtime import _json
 from skillgen_runtime._call import Call, Next
 from skillgen_runtime._outcomes import Refusal
 from skillgen_runtime._result import Result
@@ -30,13 +33,14 @@ def once(call: Call, proceed: Next) -> Flow[Result]:
     except StateError as error:
         if call.request_id is not None or call.policy.never_resend:
             raise Refusal("STATE_UNAVAILABLE", f"The state store is down, so nothing was sent. {error}") from None
+        call.start_clock()
         result = yield from proceed()
         result.meta.warnings.append("The state store is down, so this write is not on record.")
         return result
     if turn not in ("first", "again"):
         return _answer(call, turn, record)
     try:
-        result = yield from proceed()
+        result = yield from write.marked(proceed)
     except BaseException:  # cancelled or interrupted, so nothing more can be yielded
         lost = call.in_doubt("The call was interrupted.") if call.sent or turn == "again" else None
         with suppress(StateError):
@@ -74,9 +78,15 @@ class _Write:
 
     def __init__(self, call: Call) -> None:
         self._call, self._token = call, uuid.uuid4().hex
-        self._digest = digest(call.arguments_as_json)
-        unnamed = [call.settings.destination, self._digest] if call.policy.never_resend else [self._token]
+        arguments = call.arguments_as_json
+        if call.policy.never_resend:  # a fresh idempotency key does not make it another write
+            deed = digest({name: one for name, one in arguments.items() if name != call.policy.idempotency_key})
+        else:
+            deed = self._token
+        self._digest = deed if call.policy.never_resend and call.request_id is None else digest(arguments)
+        unnamed = [call.settings.destination, deed]
         name = unnamed if call.request_id is None else call.request_id
+        self._twins = f"twins:{digest(call.package, call.spec.name, call.user, unnamed)}"
         call.write_id = digest(call.package, call.spec.name, call.user, name)
         call.key = str(uuid.UUID(self._token if name is unnamed else digest(call.write_id, self._digest), version=4))
         self.key = ledger.PREFIX + call.write_id
@@ -85,13 +95,53 @@ class _Write:
         """Time spent waiting for another caller is not taken from this one's own try."""
         call, pause = self._call, 0.005
         while True:
-            turn, record = yield from call.host.state.changing(self.key, self._claim, essential=True)
+            twin = yield from self._open_twin()
+            turn, record = twin or (yield from call.host.state.changing(self.key, self._claim, essential=True))
             if turn != "wait" or call.time_left <= 0:
                 if pause > 0.005:
                     call.start_clock()
                 return turn, record
             yield Pause(min(pause, call.time_left))
             pause = min(pause * 2, 0.25)
+
+    def marked(self, proceed: Next) -> Flow[Result]:
+        """Money that goes by a request id is marked under its arguments too, for a repeat that comes without the id."""
+        call, state = self._call, self._call.host.state
+        if call.request_id is None or not call.policy.never_resend:
+            return (yield from proceed())
+
+        def unmark(twins: Record | None) -> tuple[Record | None, None]:
+            return {token: key for token, key in (twins or {}).items() if token != self._token} or None, None
+
+        try:
+            yield from state.changing(
+                self._twins, lambda twins: ((twins or {}) | {self._token: self.key}, None), essential=True
+            )
+        except StateError as error:
+            return call.failure("STATE_UNAVAILABLE", f"The state store is down, so nothing was sent. {error}")
+        result = yield from proceed()
+        if result.error_code != "OUTCOME_UNKNOWN":
+            with suppress(StateError):
+                yield from state.changing(self._twins, unmark, essential=False)
+        return result
+
+    def _open_twin(self) -> Flow[tuple[Turn, Record] | None]:
+        """The same write under some request id, if that is under way or unsettled."""
+        call = self._call
+        if call.request_id is not None or not call.policy.never_resend:
+            return None
+        call.write_id = self.key.removeprefix(ledger.PREFIX)
+        for key in (yield from self._read(self._twins)).values():
+            record = yield from self._read(key)
+            if record and record["status"] != "done":
+                call.write_id = key.removeprefix(ledger.PREFIX)
+                if not ledger.is_unsettled(record):
+                    return "wait", record
+                return "unknown" if record["status"] == "unknown" else "found unknown", record
+        return None
+
+    def _read(self, key: str) -> Flow[Record]:
+        return (yield from self._call.host.state.changing(key, lambda record: (record, record or {}), essential=True))
 
     def _claim(self, record: Record | None) -> tuple[Record | None, tuple[Turn, Record]]:
         call, policy, now = self._call, self._call.policy, time.time()
@@ -144,4 +194,14 @@ class _Write:
             result = result.model_copy(update={"data": None, "meta": result.meta.model_copy(deep=True)})
             result.meta.truncated = True
             result.meta.warnings.append("The first call's reply was too large to keep.")
-        return ledger.done(record, result.model_dump(mode="json") | {"data": without(result.data, self._call.echoed)})
+        data = without(_as_json(result.data), self._call.echoed)
+        return ledger.done(record, result.model_dump(mode="json", exclude={"data"}) | {"data": data})
+
+
+def _as_json(data: Any) -> Any:
+    """A registered function may put anything in a Result of its own."""
+    try:
+        _json.dumps(data)
+    except (TypeError, ValueError):
+        return to_jsonable_python(data, fallback=str, bytes_mode="base64", inf_nan_mode="null")
+    return data
