@@ -195,3 +195,45 @@ def test_a_transfer_is_not_called_harmless(opened, package, server):
         "CONFIRMATION_REQUIRED",
         [],
     )
+
+
+def for_model(data):
+    return Result(status="success", user_message="Done.", data=data).for_model().data
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        "Authorization: Bearer 4242abc",
+        'password = "4242"',
+        '{"password": "one two 4242"}',
+        "{'api_key': '4242'}",
+        "-----BEGIN RSA PRIVATE KEY-----\nProc-Type: 4,ENCRYPTED\n\n4242\n-----END RSA PRIVATE KEY-----",
+        "-----BEGIN PGP PRIVATE KEY BLOCK-----\n4242\n-----END PGP PRIVATE KEY BLOCK-----",
+        "https://hooks.slack.com/services/T0000/B0000/aaaaaaaa4242",
+        {"card": {"number": "4242 4242 4242 4242"}},
+        {"SecretString": "4242", "UnlockKey": "4242", "securityCode": 4242},
+        {"Name": "DB_PASSWORD", "Value": "4242"},
+    ],
+)
+def test_a_secret_is_masked_whole(data):
+    assert "4242" not in json.dumps(for_model(data))
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        "Invalid token: expired. password: must be longer",
+        "Set max_tokens=100, please.",
+        {"errors": {"password": ["is too short"]}},
+        {"number": "4242424242424241", "key": "PROJ-1"},
+    ],
+)
+def test_what_is_only_said_of_a_secret_stays(data):
+    assert for_model(data) == data
+
+
+def test_a_short_password_is_not_masked_inside_words(package, server):
+    server.answer(Reply(200, {"is_admin": True, "note": "Try admin."}))
+    with load(package, base_url=server.url, credentials={"Authorization": "admin"}) as skills:
+        assert skills.call("get_account").for_model().data == {"is_admin": True, "note": "Try ***."}

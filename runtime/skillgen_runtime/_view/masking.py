@@ -9,23 +9,37 @@ from typing import Any
 MASK = "***"
 SHORTEST_SECRET = 4
 
-_ALWAYS = r"pass(word|wd|phrase|code)|pwd|cvv|cvc|card_number"
+_ALWAYS = r"pass(word|wd|phrase|code)|pwd|cvv2?|cvc|card_number|security_code"
 _SECRET_NAME = re.compile(
     rf"(.*_)?(\w*({_ALWAYS}|secret|token)s?|pass|jwt|otp|credentials?|authorization|cookies?|connection_string"
-    r"|(api|private|secret|access|signing|encryption|master|license|auth|session|stream)_?keys?|recovery_codes?)"
-    r"(_(hash|value|plain|plaintext|pem|key|confirmation|new|old|\d))?|.*(密码|密钥|令牌|パスワード)"
+    r"|(api|private|secret|access|signing|encryption|master|license|auth|session|stream|unlock|ca)_?keys?"
+    r"|(recovery|backup)_codes?)(_(hash|value|string|binary|plain|plaintext|pem|key|key_base|confirmation|new|old|\d))?"
+    r"|.*(密码|密钥|令牌|パスワード)"
 )
 _NUMERIC_TOO = re.compile(rf".*({_ALWAYS}|otp)")
 _FOR_PAGING = re.compile(r"(.*_)?(next|prev|previous|page|paging|pagination|continuation|sync|cursor|resume)_?\w*token")
 _FORMS = re.compile(
-    r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[^-]*(-----END [A-Z ]{0,20}PRIVATE KEY-----)?"
+    r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY( BLOCK)?-----([^-]|-(?!----))*+(-----END [A-Z ]{0,40}-----)?"
     r"|(?<![\w-])eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*"
-    r"|(?<![\w-])(gh[pousr]_|github_pat_|glpat-|xox[abps]-|[sr]k_(live|test)_|whsec_|sk-(ant|proj)-)[\w-]{12,}"
+    r"|(?<![\w-])(gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|xapp-\d-|[sr]k_(live|test)_|whsec_|sk-(ant|proj)-)[\w-]{12,}"
+    r"|(?<=hooks\.slack\.com/services/)[\w/]{20,}|(?<=discord\.com/api/webhooks/)\d+/[\w-]{20,}"
 )
 _LOGIN = re.compile(r"(://[^\s/:@]{0,200}:)[^\s/@]{1,200}(?=@)")
 # A setting in text: NAME=value in a query or an environment, and the same in JSON, YAML or XML that came as text.
-_SETTING = re.compile(r"""(?<![\w.-])([\w.-]{3,60})(=(?!=)["']?|"\s?:\s?"|: +["']?|>)(?=([^\s&"'<]{1,4000}))""")
-_TELLTALE = re.compile(r"(?i)pass|pwd|secret|token|key|://|eyJ|gh[pousr]_|_pat_|glpat|xox|k_live|k_test|whsec|sk-")
+_SETTING = re.compile(
+    r"""(?<![\w.-])([\w.-]{3,60})(=(?!=)["']?| = ["']|["']\s?:\s?["']|: +["']?|>)"""
+    r"""(?=((?<=")[^"\n]{1,4000}|(?<=')[^'\n]{1,4000}|(?:(?i:bearer|basic|token) )?[^\s&"'<]{1,4000}))"""
+)
+# How an API begins to say what is wrong with a secret, as in "password: must be longer".
+_COMPLAINT = re.compile(
+    r"(?i)(must|should|is|has|does|can't|cannot|not|too|(this )?field) |(expired|invalid|missing|required)(?![^\s.,;])"
+)
+_TELLTALE = re.compile(
+    r"(?i)pass|pwd|secret|token|key|authorization|credential|cookie|card|cv[cv]|://|eyJ"
+    r"|gh[pousr]_|_pat_|glpat|xox|xapp|k_live|k_test|whsec|sk-"
+)
+_CARD = re.compile(r"[2-6][0-9]{14,15}")
+_LEAST_INSIDE_A_WORD = 8
 
 
 @lru_cache(maxsize=4096)
@@ -50,8 +64,22 @@ def replaced(value: Any, texts: dict[str, str]) -> Any:
     if isinstance(value, list):
         return [replaced(item, texts) for item in value]
     for old, new in texts.items() if isinstance(value, str) else ():
-        value = value.replace(old, new)
+        if len(old) >= _LEAST_INSIDE_A_WORD:
+            value = value.replace(old, new)
+        elif old in value:  # the password "admin" is not in is_admin
+            value = re.sub(rf"(?<!\w){re.escape(old)}(?!\w)", new, value, flags=re.ASCII)
     return value
+
+
+def _is_complaint(value: Any) -> bool:
+    return isinstance(value, str) and bool(_COMPLAINT.match(value))
+
+
+def _is_card(value: Any) -> bool:
+    """By its length and check digit."""
+    digits = re.sub("[ -]", "", value[:30]) if isinstance(value, str) else ""
+    places = enumerate(reversed(digits))
+    return bool(_CARD.fullmatch(digits)) and not sum(sum(divmod(int(d) * (1 + i % 2), 10)) for i, d in places) % 10
 
 
 @dataclass(frozen=True)
@@ -64,23 +92,25 @@ class Masker:
     def mask(self, value: Any) -> Any:
         if isinstance(value, str):
             return self._text(value)
-        if isinstance(value, list):
+        if isinstance(value, list | tuple):
             return [self.mask(item) for item in value]
         if not isinstance(value, dict):
             return value
-        label = value.get("name") or value.get("key") if "value" in value else None  # a setting, as name and value
+        label = next(
+            filter(None, map(value.get, ("name", "key", "Name", "Key"))), None
+        )  # a setting's, beside its value
         named = label if isinstance(label, str) and (label in self.names or is_secret_name(label)) else "value"
-        return {key: self._field(named if key == "value" else str(key), item) for key, item in value.items()}
+        return {key: self._field(named if key in ("value", "Value") else str(key), item) for key, item in value.items()}
 
     def _field(self, name: str, value: Any) -> Any:
         if name in self.spared or value is None or value == "":
             return value
-        if name in self.names:
+        if name in self.names or (name in ("number", "Number", "pan") and _is_card(value)):
             return MASK
         if not is_secret_name(name):
             return self.mask(value)
         if isinstance(value, list):
-            return [self._field(name, item) for item in value]
+            return [self._text(one) if _is_complaint(one) else self._field(name, one) for one in value]
         if isinstance(value, dict):
             return {key: self._field(name if key in ("value", "key") else key, item) for key, item in value.items()}
         # A number under such a name is a count, as of tokens, and a boolean says only that there is one.
@@ -93,6 +123,10 @@ class Masker:
         text, pieces, done = _LOGIN.sub(rf"\1{MASK}", _FORMS.sub(MASK, text)), [], 0
         for found in _SETTING.finditer(text):
             name = found[1]
+            if found[2] == ": " and _COMPLAINT.match(text, found.end()):
+                continue
+            if name.lower().endswith("tokens") and found[3].rstrip(",.;)").isdecimal() and name not in self.names:
+                continue
             if found.start(3) >= done and name not in self.spared and (name in self.names or is_secret_name(name)):
                 pieces += [text[done : found.start(3)], MASK]
                 done = found.end(3)
