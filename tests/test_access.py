@@ -1,5 +1,6 @@
 """Nobody gets more than they should: permissions, limits, pins, credentials by user, and the audit record."""
 
+import base64
 import json
 import logging
 
@@ -76,6 +77,8 @@ def allowed(skills, user=None):
         (["notes:*", "ops"], {"list_notes", "add_note", "get_status"}),
         (["*:read"], {"list_notes", "list_tags"}),
         (["list_tags"], {"list_tags"}),
+        (["demo.tags:*", "*.ops", "other.*"], {"list_tags", "get_status"}),
+        (["de*"], set()),
     ],
 )
 def test_a_user_calls_what_they_are_granted(opened, package, server, grants, names, as_function):
@@ -217,3 +220,25 @@ def test_a_planted_credential_is_found_nowhere(opened, package, server, tmp_path
     texts = [stored, caplog.text, repr(handed), repr(skills.unsettled()), *map(repr, results)]
     sent = {seen.headers.get("Authorization", secret).split()[-1] for seen in server.seen}
     assert [text[:2000] for text in texts if any(form in text for form in {secret, *sent})] == []
+
+
+@pytest.mark.parametrize("way", ["client", "auth", "login", "query", "user name", "unused scheme"])
+def test_a_credential_is_masked_however_the_host_gave_it(opened, package, server, caplog, way):
+    secret = "PLANTED0secret0VALUE"
+    pair = base64.b64encode(f"me:{secret}".encode()).decode()
+    caplog.set_level(logging.INFO)
+    with httpx2.Client(headers={"X-Api-Key": secret}) as client, httpx2.Client(auth=("me", secret)) as signing:
+        options = {
+            "client": {"http_client": client},
+            "auth": {"http_client": signing},
+            "login": {"base_url": f"http://me:{secret}@{server.address}"},
+            "query": {"base_url": f"{server.url}?api_key={secret}"},
+            "user name": {"credentials": {"basic": (secret, "")}},
+            "unused scheme": {"credentials": {"header": "another", "query": secret}},
+        }
+        said = {"message": f"Who is {pair if way == 'auth' else secret}?"}
+        server.answer(Reply(401, said), Reply(200, said))
+        skills = opened(package, **options[way])
+        results = [skills.call("list_tags"), skills.call("list_tags").for_model()]
+    assert [result.data for result in results] == [{"message": "Who is ***?"}] * 2
+    assert secret not in repr(results) + caplog.text

@@ -3,7 +3,7 @@
 import base64
 import logging
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 from urllib.parse import quote_plus, urlencode, urljoin
@@ -16,21 +16,22 @@ from skillgen_runtime._http.request import Draft, fits_header
 from skillgen_runtime._http.styles import escape
 from skillgen_runtime._outcomes import Refusal
 from skillgen_runtime._settings import is_web_address
-from skillgen_runtime._view.masking import MASK, SHORTEST_SECRET, replaced, without
+from skillgen_runtime._view.masking import MASK, SHORTEST_SECRET, is_secret_name, replaced, without
 from skillgen_runtime._work import Flow
 
 Requirement = Mapping[str, Sequence[str]]
 _EXPIRY_MARGIN = 30
+_FILLERS = ("", "x", "x-oauth-basic", "api_token")  # the password, where an API takes its key as the user's name
 _secret_parameters: set[str] = set()
 
 
 def _mask_logged_url(record: logging.LogRecord) -> bool:
-    """httpx2 logs each URL, and an API key may be in its query."""
+    """httpx2 logs each URL, and a credential may be in its query or before its host."""
 
     def masked(url: httpx2.URL) -> httpx2.URL:
-        for name in _secret_parameters & set(url.params):
-            url = url.copy_set_param(name, MASK)
-        return url
+        for name in set(url.params):
+            url = url.copy_set_param(name, MASK) if name in _secret_parameters or is_secret_name(name) else url
+        return url.copy_with(username=MASK, password="") if url.userinfo else url
 
     if isinstance(record.args, tuple):
         record.args = tuple(masked(arg) if isinstance(arg, httpx2.URL) else arg for arg in record.args)
@@ -91,6 +92,17 @@ class Signer:
                 draft.headers["Authorization"] = f"{scheme.name} {bare}"
         return draft.build()
 
+    def note(self, sent: httpx2.Request, models_own: Collection[str]) -> None:
+        """Credentials also come from the host's client, base URL and pins. `models_own` are names in lower case."""
+        call = self._call
+        pinned = [(name, call.arguments[name]) for name in call.policy.pins]
+        found = [*sent.headers.items(), *sent.url.params.multi_items()]
+        for name, value in (*pinned, *(pair for pair in found if pair[0].lower() not in models_own)):
+            if isinstance(value, str) and is_secret_name(name) and name not in (*call.policy.unmask, "cookie"):
+                self._remember(value)
+        for secret in (sent.url.password, *self._settings.secrets()):
+            self._remember(secret)
+
     def forget_tokens(self) -> bool:
         """Drop the fetched tokens that this call used, and say whether there were any."""
         for key in self._token_keys:
@@ -123,7 +135,10 @@ class Signer:
         return replaced(data, self._pairs) if any(pair.encode() in content for pair in self._pairs) else data
 
     def _remember(self, secret: str) -> None:
-        forms = {secret, escape(secret), secret.rpartition(" ")[2], secret.partition(":")[2]}
+        user, _, password = secret.partition(":")
+        forms = {secret, escape(secret), secret.rpartition(" ")[2], password}
+        if password.lower() in _FILLERS:
+            forms.add(user)
         self._secrets |= {form for form in forms if len(form) >= SHORTEST_SECRET}
 
     def _basic(self, pair: str) -> str:

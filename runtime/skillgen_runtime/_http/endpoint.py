@@ -76,6 +76,7 @@ class Endpoint:
 
     def _send(self, call: Call, draft: Draft, signer: Signer) -> Flow[httpx2.Response]:
         """Redirects are followed within the API's origin only, and for a write only if they say it was not done."""
+        given = {(self.arguments[name].name or "").lower() for name in call.arguments.keys() - call.policy.pins.keys()}
         for _ in range(_MOST_REDIRECTS + 1):
             request = yield from signer.sign(draft)
             call.sent += 1
@@ -84,6 +85,7 @@ class Endpoint:
             except (*_NEVER_SENT, Refusal):
                 call.sent -= 1
                 raise
+            signer.note(request, given)
             following = response.next_request
             if following is None or following.url.origin != request.url.origin:
                 break

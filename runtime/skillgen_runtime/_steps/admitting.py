@@ -37,8 +37,10 @@ def authorise(call: Call, proceed: Next) -> Flow[Result]:
             grants = _patterns((yield from _asked(permissions, call, "permissions")))
 
         def holds(needed: str) -> bool:
-            forms = (needed, f"{call.package}.{needed}")
-            return any(fnmatchcase(form, grant) for grant in grants for form in forms)
+            # The package is matched apart, or `search_*` would grant every skill of a package named search_api.
+            qualified = (grant.partition(".") for grant in grants)
+            own = [rest for package, _, rest in qualified if fnmatchcase(call.package, package)]
+            return any(fnmatchcase(needed, grant) for grant in (*grants, *own) if grant)
 
         lacking = [needed for needed in call.spec.security.permissions or [name] if not holds(needed)]
         if lacking and not holds(name):
