@@ -38,6 +38,10 @@ def package(tmp_path_factory):
         **listed("pages", "page", "limit"),
         **listed("offsets", "offset", "limit"),
         **listed("oddities", "mark"),
+        **listed("markers", "marker", "offset", "limit"),
+        **listed("ends", "before", "after", "limit"),
+        **listed("events", "stream_position"),
+        "/files": {"get": operation("listFiles", parameter("page"), parameter("count"))},
     }
     skills = {
         "get_profile": {"keep": ["name", "teams.id", "shoe", "token"], "mask": ["shoe"], "unmask": ["token"]},
@@ -237,3 +241,32 @@ def test_a_short_password_is_not_masked_inside_words(package, server):
     server.answer(Reply(200, {"is_admin": True, "note": "Try admin."}))
     with load(package, base_url=server.url, credentials={"Authorization": "admin"}) as skills:
         assert skills.call("get_account").for_model().data == {"is_admin": True, "note": "Try ***."}
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "reply", "following"),
+    [
+        ("files", {}, {"files": ROWS, "paging": {"count": 5, "total": 7, "page": 1, "pages": 2}}, {"page": "2"}),
+        ("pages", {"page": 2}, {"messages": {"matches": ROWS, "paging": {"page": 2, "pages": 2}}}, None),
+        ("markers", {"marker": "m"}, {"entries": ROWS, "limit": 5}, None),
+        (
+            "offsets",
+            {},
+            {"path": {"entries": ROWS}, "own": {"entries": ROWS[:2], "offset": 0, "total": 3}},
+            {"offset": 2},
+        ),
+        ("events", {}, {"entries": ROWS, "next_stream_position": 17}, {"stream_position": "17"}),
+        ("ends", {"after": "1"}, {"items": ROWS, "next": "/ends?before=7"}, {"before": "7"}),
+    ],
+    ids=["Slack's files", "Slack's search", "Box's markers", "Box's folder", "Box's events", "Spotify's history"],
+)
+def test_paging_as_real_apis_do_it(opened, package, server, name, arguments, reply, following):
+    server.answer(Reply(200, reply))
+    meta = opened(package).call(f"list_{name}", arguments).meta
+    assert (meta.next_page, meta.truncated) == (following, False)
+
+
+@pytest.mark.parametrize(("limit", "truncated"), [(5, True), (6, False)])
+def test_a_full_list_with_no_sign_of_how_to_go_on_is_not_passed_off_as_whole(opened, package, server, limit, truncated):
+    server.answer(Reply(200, ROWS))
+    assert opened(package).call("list_ends", {"limit": limit}).meta.truncated == truncated

@@ -124,7 +124,7 @@ class Endpoint:
         data = signer.redact_links(data, response.content)
         following, more = next_page(call, self.arguments, response, data)
         if more and not following:
-            warnings.append("This is not the whole list, and the next page's arguments could not be worked out.")
+            warnings.append("This is likely not the whole list, and the next page's arguments could not be worked out.")
         meta = {"next_page": following, "truncated": bool(cut or (more and not following))}
         result = success(
             data, self.api.language, reads=call.reads, http_status=status, warnings=signer.redact(warnings), **meta

@@ -24,12 +24,16 @@ _OFFSET = r"(page)?offset|skip|startat|startindex"
 _CURSOR = r"(page|next|start)?cursor|(next)?(page|next|continuation|pagination)token|(next)?marker|continue|pageinfo"
 _AFTER = r"(starting|page)?after(id)?"
 _NEXT = r".*next(page)?(cursor|token|marker|offset|number|after)?|(.*meta.*)?continue|.*(endcursor|continuationtoken)"
+_POSITION = r"next\w*position"
+_BEFORE = r"(ending)?before(id)?"
+_LINK = r".*next(page)?(ur[il]|link|href)"
 _ECHOED = r".*(cursor|cursorsafter|marker)"  # these may be the next page's, or only repeat the request's
 _MORE = r"(.*has)?more(results|items|pages|available)?|.*hasnext(page)?|(is)?truncated"
 _LAST = r"(is)?last(page)?"
 _TOTAL = r"(meta|data|result|pagination|paging|page)*(x?total(count|items|results|records|elements|entries|size)?)"
 _PAGES = r"(meta|data|result|pagination|paging|page)*(x?totalpages?|pagecount|lastpage|pages)"
 _ITEMS = r"data|items|results|records|values?|entries|list|rows|content|elements"
+_GONE = object()
 _UNREACHABLE: dict[str, Any] = {"": None}  # there is more, and no argument leads to it
 
 
@@ -50,7 +54,7 @@ def next_page(
     if all(name in page.given and page.given[name] == value for name, value in change.items()):
         return None, False
     try:
-        return call.spec._gate.admit(page.given | change), True
+        return call.spec._gate.admit({n: one for n, one in (page.given | change).items() if one is not _GONE}), True
     except Refusal:
         return None, True
 
@@ -81,7 +85,7 @@ class _Page:
             return self._from_url(relations["next"])
         if relations.keys() & {"prev", "previous", "first", "last"} or self._items is None or self._more is False:
             return None
-        pointers = [one for one in self._around if re.fullmatch(f"{_NEXT}|.*next(page)?(ur[il]|link|href)", one[0])]
+        pointers = [one for one in self._around if re.fullmatch(f"{_NEXT}|{_POSITION}|{_LINK}", one[0])]
         pointers = [one for one in pointers if not isinstance(one[2], bool | list)]
         changes = [self._from_pointer(name, value) for _, name, value in pointers if value not in (None, "")]
         paged = self._argument(f"{_CURSOR}|{_AFTER}|{_PAGE}|{_OFFSET}|{SIZE}")
@@ -89,7 +93,16 @@ class _Page:
             return found
         if pointers and not changes and not self._more:
             return None
-        return self._by_cursor() or self._by_counting() or (_UNREACHABLE if paged and (self._more or changes) else None)
+        more = paged and (self._more or changes or self._is_full)
+        return self._by_cursor() or self._by_counting() or (_UNREACHABLE if more else None)
+
+    @property
+    def _is_full(self) -> bool:
+        """A bare list as long as it may be, which goes on from an item in a direction that nothing tells."""
+        sizer = self._argument(SIZE)
+        size = _number(self.given.get(sizer or ""), self._schemas.get(sizer, {}).get("default"))
+        counted = self._argument(f"{_PAGE}|{_OFFSET}")
+        return bool(isinstance(self._data, list) and len(self._data) == size and self._argument(_AFTER) and not counted)
 
     def _as_declared(self) -> dict[str, Any] | None:
         rule = self._declared
@@ -110,7 +123,9 @@ class _Page:
             if not {"array", "object"} & {*types_in(self._schemas[name])}
         }
         moved = {name for name, value in found.items() if str(self.given.get(name)) != str(value)}
-        return found if moved - {self._argument(SIZE)} else _UNREACHABLE
+        ends = {name for name in map(self._argument, (_BEFORE, _AFTER)) if name}
+        turned = dict.fromkeys(ends & self.given.keys() if ends & moved else (), _GONE)  # a link may go the other way
+        return turned | found if moved - {self._argument(SIZE)} else _UNREACHABLE
 
     def _from_pointer(self, name: str, value: Any) -> dict[str, Any]:
         if isinstance(value, str) and value.startswith(("http://", "https://", "/", "?")) and "?" in value:
@@ -129,12 +144,14 @@ class _Page:
         if argument and cursor and cursor != self.given.get(argument):
             return self._set(argument, cursor)
         last = self._value("lastid", str) or (isinstance(self._items[-1], dict) and self._items[-1].get("id"))
-        backwards = self._argument(r"(ending)?before(id)?")
+        backwards = self._argument(_BEFORE)
         if backwards in self.given and self._more and isinstance(self._items[0], dict):
             return self._set(str(backwards), self._items[0].get("id"))
         return self._set(after, last) if (after := self._argument(_AFTER)) and self._more and last else None
 
     def _by_counting(self) -> dict[str, Any] | None:
+        if self._argument(_CURSOR) in self.given:  # a walk by cursor ends where the cursors do
+            return None
         start = self._argument("start|from") if self._argument(SIZE) else None
         page, offset = self._argument(_PAGE), self._argument(_OFFSET) or start
         page, offset = (name if name and self._counts(name) else None for name in (page, offset))
@@ -145,7 +162,7 @@ class _Page:
         schema = self._schemas[name]
         if {"integer", "number"} & {*types_in(schema)}:
             return True
-        shown = (self.given.get(name), schema.get("default"), *schema.get("examples", ()))
+        shown = (self.given.get(name), self._echo(name), schema.get("default"), *schema.get("examples", ()))
         return plain_name(name) not in ("start", "from") and any(str(one).isdecimal() for one in shown)
 
     def _count(self, page: str | None, offset: str | None) -> dict[str, Any] | None:
@@ -154,8 +171,7 @@ class _Page:
             return None
         schema, sizer = self._schemas[argument], self._argument(SIZE)
         first = 0 if offset == argument or 0 in (schema.get("default"), schema.get("minimum")) else 1
-        echoed = self._value(f"(meta|data|pagination|paging)*{plain_name(argument)}", int)
-        here = _number(self.given.get(argument), echoed, schema.get("default"), first) or 0
+        here = _number(self.given.get(argument), self._echo(argument), schema.get("default"), first) or 0
         size = _number(
             self._value("(meta|data|pagination|paging)*(perpage|pagesize|limit|maxresults)", int),
             self.given.get(sizer or ""),
@@ -174,6 +190,9 @@ class _Page:
             more = not size or count >= size
         return self._set(argument, here + (1 if page else count)) if more else None
 
+    def _echo(self, argument: str) -> Any:
+        return self._value(f"(meta|data|pagination|paging)*{plain_name(argument)}", int)
+
     def _set(self, argument: str, value: Any) -> dict[str, Any]:
         return {argument: from_text(value, self._schemas[argument])}
 
@@ -181,7 +200,9 @@ class _Page:
         return next((n for n, arg in self._places.items() if re.fullmatch(pattern, plain_name(arg.name or ""))), None)
 
     def _value(self, pattern: str, kind: type) -> Any:
-        return next((one for path, _, one in self._around if type(one) is kind and re.fullmatch(pattern, path)), None)
+        """A field at the top of the reply, or beside its items."""
+        found = ((path.removeprefix(self._list[0]), one) for path, _, one in self._around if type(one) is kind)
+        return next((one for path, one in found if re.fullmatch(pattern, path)), None)
 
     @cached_property
     def _around(self) -> list[tuple[str, str, Any]]:
@@ -205,10 +226,21 @@ class _Page:
             return next((one for one in values_at(self._data, self._declared["items"]) if isinstance(one, list)), None)
         if isinstance(self._data, list):
             return self._data
-        lists = [(bool(re.fullmatch(_ITEMS, name)), one) for _, name, one in self._around if isinstance(one, list)]
-        if not lists:  # some APIs leave an empty list out, though more may follow
+        if (found := self._list[1]) is None:  # some APIs leave an empty list out, though more may follow
             return [] if self._argument(_CURSOR) else None
-        return max(lists, key=lambda pair: (pair[0], len(pair[1])))[1]
+        return found
+
+    @cached_property
+    def _list(self) -> tuple[str, list[Any] | None]:
+        """The reply's likeliest list, after the path of the object that holds it."""
+        paths = {path for path, _, _ in self._around}
+        lists = [
+            ((bool(re.fullmatch(_ITEMS, name)), f"{holder}offset" in paths, len(one)), holder, one)
+            for path, name, one in self._around
+            if isinstance(one, list)
+            for holder in [path.removesuffix(name)]
+        ]
+        return max(lists, key=lambda found: found[0])[1:] if lists else ("", None)
 
 
 def _number(*values: Any) -> int | None:
