@@ -242,3 +242,13 @@ def test_a_credential_is_masked_however_the_host_gave_it(opened, package, server
         results = [skills.call("list_tags"), skills.call("list_tags").for_model()]
     assert [result.data for result in results] == [{"message": "Who is ***?"}] * 2
     assert secret not in repr(results) + caplog.text
+
+
+def test_a_secret_argument_is_masked_in_records_under_any_name(server, tmp_path):
+    code = parameter("X-Code", "header", STRING | {"format": "password"})
+    source = document({"/doors": {"post": operation("addDoor", code, body=obj(password=STRING))}})
+    overrides = {"skills": {"add_door": {"arguments": {"password": {"name": "phrase"}}}}}
+    records = []
+    with load(tuned(source, overrides, tmp_path), base_url=server.url, audit=records.append) as skills:
+        skills.call("add_door", dict.fromkeys(skills["add_door"].input_schema["properties"], "sesame"), confirmed=True)
+    assert [list(record["arguments"].values()) for record in records] == [["***", "***"]] * 2

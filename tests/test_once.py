@@ -240,3 +240,19 @@ def test_a_store_that_hangs_does_not_use_up_a_reads_deadline(opened, shop):
     with socket.create_server(("127.0.0.1", 0)) as mute:
         skills = opened(shop, state=f"redis://127.0.0.1:{mute.getsockname()[1]}", timeout=1.9)
         assert skills.call("query_order", ORDER).status == "success"
+
+
+def test_what_moves_money_and_what_settles_a_write_are_guessed(tmp_path):
+    amount = obj(amount=STRING)
+    paths = {
+        "/entries": {"post": operation("addEntries", body={"type": "array", "items": amount})},
+        "/moves": {"post": operation("addMove", body=obj(data=obj(type=STRING, attributes=amount)))},
+        "/cards/top-up": {"post": operation("topUpCard")},
+        "/fine_tuning/jobs": {"post": operation("createJob")},
+        "/rooms.create": {"post": operation("createRoom")},
+        "/rooms.list": {"get": operation("listRooms")},
+    }
+    with load(tuned(document(paths), {}, tmp_path)) as skills:
+        policies = {skills[name].handler.path: skills[name].policy for name in skills}
+    assert {path for path in paths if policies[path].never_resend} == {"/entries", "/moves", "/cards/top-up"}
+    assert policies["/rooms.create"].settled_by == ["list_rooms"]

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields, replace
 from typing import Any, cast
 
-from openapi_pydantic import RequestBody, Response
+from openapi_pydantic import Parameter, RequestBody, Response
 
 from skillgen.plan.descriptions import Subject
 from skillgen.plan.names import segments
@@ -17,6 +17,7 @@ from skillgen.plan.roster import Roster
 from skillgen.plan.words import singular, split, wordset
 from skillgen.spec.diagnostics import Problem, Report, pointer
 from skillgen.spec.normalise import Document
+from skillgen_runtime._flatten import flatten
 from skillgen_runtime._gate import nearest
 from skillgen_runtime._schema import DEFS, children, references
 from skillgen_runtime._view.masking import is_secret_name
@@ -25,9 +26,12 @@ from skillgen_runtime.v1 import CallPolicy, Security
 _GOODS = wordset(
     "pay payment charge refund payout transfer withdraw withdrawal deposit topup capture reversal purchase buy "
     "checkout donation invoice bill billing order balance credit debit wallet money fund transaction fine "
-    "fee subscription stock inventory restock coupon voucher discount promotion promo gift redeem reward loyalty"
+    "fee subscription stock inventory restock coupon voucher discount promotion promo gift redeem reward loyalty "
+    "recharge remit remittance disburse disbursement reimburse reimbursement settlement payroll trade sell"
 )
-_AMOUNTS = wordset("amount cent price currency quantity qty")
+_NOT_GOODS = re.compile(r"\bfine (grained|tun\w+)|\bin order to\b")
+_AMOUNTS = wordset("amount cent price currency quantity qty balance money")
+_WRAPPERS = ("data", "attributes")
 _CJK_GOODS = re.compile(
     "退款|支付|付款|缴|扣款|转账|提现|充值|订单|下单|库存|优惠|券|积分|红包|余额|"
     "返金|支払|決済|送金|振替|請求|注文|取引|在庫|クーポン|ポイント"
@@ -42,7 +46,9 @@ class Policies:
         self._by_name = {roster.skills[one.entry.key].id: one for one in subjects} | {one.name: one for one in subjects}
         self._reads: defaultdict[tuple[str, ...], list[Subject]] = defaultdict(list)
         for one in (one for one in subjects if one.effect == "read" and one.entry.method != "HEAD"):
-            self._reads[_shape(one)].append(one)
+            *parents, last = _shape(one) or ("",)
+            family, dot, verb = last.rpartition(".")  # conversations.list reads what conversations.create makes
+            self._reads[(*parents, family) if dot and verb in ("list", "info", "get") else _shape(one)].append(one)
         self._hidden = _hidden_by_schema(document.schemas)
         known = {
             name
@@ -69,7 +75,7 @@ class Policies:
             policy,
             pins=subject.request.pins,
             shared_rate_limit=policy.shared_rate_limit or None,
-            mask=sorted({*policy.mask, *self._write_only(subject)} - {*policy.unmask}),
+            mask=sorted(self._masked(subject, policy) - {*policy.unmask}),
             paging=self._paging(subject, said.get("paging", True), own=own.paging is not None),
             fallback=self._fallback(subject, own.fallback) if own.fallback else None,
         )
@@ -79,16 +85,28 @@ class Policies:
         named = [self._other(subject, "settled_by", name) for name in own.settled_by or ()]
         return replace(
             policy,
-            never_resend=said.get("never_resend", _moves_goods(subject, self._roster.skills[subject.entry.key].id)),
+            never_resend=said.get("never_resend", self._moves_goods(subject)),
             idempotency_key=(_argument(subject, key) or key) if key else None,
             settled_by=[one.name for one in filter(None, named)] or self._settlers(subject),
         )
+
+    def _moves_goods(self, subject: Subject) -> bool:
+        entry, operation = subject.entry, subject.entry.operation
+        about = (self._roster.skills[entry.key].id, entry.path, operation.summary or "", *(operation.tags or ()))
+        text = " ".join(about)
+        words = _NOT_GOODS.sub("", " ".join(split(text))).replace("top up", "topup").split()
+        names = [arg.name or "" for arg in (subject.request.places or subject.request.arguments).values()]
+        for media in (cast(RequestBody, operation.requestBody).content if operation.requestBody else {}).values():
+            names += _main_fields(self._document.schema(media.media_type_schema), self._document.schemas)
+        arguments = {singular(word) for name in names for word in split(name)}
+        return bool({*map(singular, words)} & _GOODS or arguments & _AMOUNTS or _CJK_GOODS.search(text))
 
     def _settlers(self, subject: Subject) -> list[str]:
         """The reads of the nearest thing that the write's path lies in, or else of the things that it makes."""
         shape, found = _shape(subject), list[Subject]()
         while shape and not found:
-            found, shape = self._reads.get(shape, []) or self._reads.get((*shape, "{}"), []), shape[:-1]
+            found = self._reads.get(shape, []) or self._reads.get((*shape, "{}"), [])
+            shape = (*shape[:-1], *filter(None, shape[-1].rpartition(".")[:1]))
         return [one.name for one in sorted(found, key=lambda one: (one.entry.operation.deprecated, one.name))][
             :_MOST_SETTLERS
         ]
@@ -127,6 +145,18 @@ class Policies:
             self._report.warn("unused-override", self._place(subject, "paging"), message, "Rename or remove it.")
         return True
 
+    def _masked(self, subject: Subject, policy: CallPolicy) -> set[str]:
+        """Records hold arguments under their own names, which may not be those on the wire."""
+        names = {*policy.mask, *self._write_only(subject)}
+        for parameter in cast(list[Parameter], subject.entry.operation.parameters or ()):
+            holder = {"properties": {parameter.name: self._document.schema(parameter.param_schema)}}
+            names |= {*_hidden_in(holder, self._document.schemas)}
+        return names | {
+            name
+            for name, arg in (subject.request.places or subject.request.arguments).items()
+            if arg.name in names or (is_secret_name(arg.name or "") and not is_secret_name(name))
+        }
+
     def _write_only(self, subject: Subject) -> set[str]:
         """A reply may hold what its own schemas or the request's say that it never does."""
         operation = subject.entry.operation
@@ -164,12 +194,16 @@ def _shape(subject: Subject) -> tuple[str, ...]:
     return tuple("{}" if "{" in part else part for part in segments(subject.entry))
 
 
-def _moves_goods(subject: Subject, first_name: str) -> bool:
-    operation = subject.entry.operation
-    text = " ".join((first_name, subject.entry.path, operation.summary or "", *(operation.tags or ())))
-    places = (subject.request.places or subject.request.arguments).values()
-    arguments = {singular(word) for arg in places for word in split(arg.name or "")}
-    return bool({*map(singular, split(text))} & _GOODS or arguments & _AMOUNTS or _CJK_GOODS.search(text))
+def _main_fields(schema: Any, shared: Mapping[str, Any], depth: int = 0) -> Iterator[str]:
+    """The fields of a body, also where it is a list, a union or a mere wrapper."""
+    if not isinstance(schema, dict) or depth > 3:
+        return
+    flat = flatten(schema, shared)
+    found = flat.get("properties", {})
+    yield from found
+    wrapped = [field for name, field in found.items() if len(found) == 1 or name in _WRAPPERS]
+    for inner in (flat.get("items"), *flat.get("oneOf", ()), *flat.get("anyOf", ()), *wrapped):
+        yield from _main_fields(inner, shared, depth + 1)
 
 
 def _hidden_in(schema: Any, shared: Mapping[str, Any]) -> Iterator[str]:
