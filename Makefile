@@ -6,6 +6,7 @@ PRISM_VERSION := 5.14.2
 ACTIONLINT_VERSION := 1.7.12
 JUPYTER_VERSION := 2.21.3
 REDIS_VERSION := 8
+MCP_CLIENT_VERSION := 2.6.0
 LLAMA_VERSION := 9222
 LLM_NAME := SmolLM2-360M-Instruct
 GITEA := .tools/gitea/.installed-$(GITEA_VERSION)
@@ -14,6 +15,7 @@ ACTIONLINT := .tools/actionlint/.installed-$(ACTIONLINT_VERSION)
 REDIS := .tools/redis/.installed-$(REDIS_VERSION)
 ETCD := .tools/etcd/.installed
 JUPYTER := .tools/jupyter/.installed-$(JUPYTER_VERSION)
+MCP_CLIENT := .tools/mcp/.installed-$(MCP_CLIENT_VERSION)
 LLAMA := .tools/llama/.installed-$(LLAMA_VERSION)
 LLM := .tools/models/$(LLM_NAME).gguf
 
@@ -34,7 +36,7 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-test-servers: $(INSTALLED) $(GITEA) $(ETCD) $(JUPYTER) $(REDIS) $(PRISM) $(ACTIONLINT)
+test-servers: $(INSTALLED) $(GITEA) $(ETCD) $(JUPYTER) $(REDIS) $(PRISM) $(MCP_CLIENT) $(ACTIONLINT)
 	$(BIN)/pytest -n auto --dist loadfile -m servers -rfEs
 
 test-llm: $(INSTALLED) $(LLAMA) $(LLM)
@@ -89,8 +91,15 @@ $(JUPYTER):
 $(LLM): tools/convert_model.py | $(INSTALLED)
 	$(BIN)/python tools/convert_model.py HuggingFaceTB/$(LLM_NAME) $@
 
+define from_npm
+@command -v npm >/dev/null || { echo "Installing $(1) needs npm (Node.js 20 or newer), which is not on PATH." >&2; exit 1; }
+mkdir -p $(@D)
+npm install --prefix $(@D) --ignore-scripts --no-audit --no-fund --loglevel error $(1)
+@touch $@
+endef
+
 $(PRISM):
-	@command -v npm >/dev/null || { echo "Installing Prism needs npm (Node.js 20 or newer), which is not on PATH." >&2; exit 1; }
-	mkdir -p $(@D)
-	npm install --prefix $(@D) --ignore-scripts --no-audit --no-fund --loglevel error @stoplight/prism-cli@$(PRISM_VERSION)
-	@touch $@
+	$(call from_npm,@stoplight/prism-cli@$(PRISM_VERSION))
+
+$(MCP_CLIENT):
+	$(call from_npm,@modelcontextprotocol/client@$(MCP_CLIENT_VERSION))

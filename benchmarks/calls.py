@@ -4,6 +4,7 @@ import argparse
 import asyncio
 import gc
 import multiprocessing
+import re
 import socket
 import tempfile
 import time
@@ -22,8 +23,8 @@ def serve(listener: socket.socket, delay: float) -> None:
     async def answer(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with suppress(OSError, EOFError):
             while head := await reader.readuntil(b"\r\n\r\n"):
-                if head.startswith(b"POST"):
-                    await reader.readuntil(b"}")
+                if length := re.search(rb"(?i)content-length: (\d+)", head):
+                    await reader.readexactly(int(length[1]))
                 await asyncio.sleep(delay)
                 writer.write(b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\n")
                 writer.write(b"Content-Length: %d\r\n\r\n%b" % (len(BODY), BODY))

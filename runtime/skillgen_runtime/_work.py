@@ -2,13 +2,21 @@
 
 import asyncio
 import inspect
+import os
 from collections.abc import Awaitable, Callable, Generator
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, NamedTuple, TypeVar
 
 import httpx2
+
+
+@cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """asyncio's own is so small that a few slow functions would hold up every other call. None survives a fork."""
+    return ThreadPoolExecutor(256, "skillgen")
 
 
 class Send(NamedTuple):
@@ -43,7 +51,7 @@ class Work:
         if inspect.iscoroutinefunction(self.function):
             self._begin()
         else:
-            await asyncio.to_thread(self._begin)
+            await asyncio.get_running_loop().run_in_executor(_pool(os.getpid()), copy_context().run, self._begin)
         if inspect.isawaitable(self.value):
             await self._finish(self.value)
 

@@ -1,6 +1,7 @@
 """Skills generated from a running Gitea's own document, called against that Gitea."""
 
 import base64
+import json
 import secrets
 
 import httpx2
@@ -8,6 +9,7 @@ import pytest
 from gitea import USER, running_gitea
 from serving import data, generate, names_by_operation, refusal
 
+from mcp_clients import on_stdio, talk
 from skillgen_runtime import load
 
 pytestmark = pytest.mark.servers
@@ -180,3 +182,24 @@ def test_delete_only_when_confirmed(call, repo):
         data(call(f"GET {path}", **arguments))
         assert data(call(f"DELETE {path}", **arguments, confirmed=True), 204) is None
         assert call(f"GET {path}", **arguments).error_code.endswith("NOT_FOUND")
+
+
+def test_over_mcp_a_client_that_only_searches_describes_and_calls_opens_an_issue(gitea, package, call):
+    async def do(client, request, **arguments):
+        """As a model would: the first hit that writes, and that takes exactly what is known."""
+        for hit in json.loads((await client.call_tool("search_skills", {"query": request})).content[0].text):
+            skill = json.loads((await client.call_tool("describe_skill", {"name": hit["name"]})).content[0].text)
+            if (
+                hit["effect"] == "write"
+                and {*hit["needs"]} <= arguments.keys() <= skill["input_schema"]["properties"].keys()
+            ):
+                done = await client.call_tool(skill["call_with"], {"name": hit["name"], "arguments": arguments})
+                return done.structured_content["data"]
+        pytest.fail(f"No hit fits {request!r}.")
+
+    async def script(client):
+        made = await do(client, "create a repository", name="over-mcp")
+        await do(client, "create an issue", owner=made["owner"]["login"], repo=made["name"], title="Hello")
+
+    talk(on_stdio(package, "--base-url", gitea.api, SERVED_AUTHORIZATION_HEADER_TOKEN=f"token {gitea.token}"), script)
+    assert data(call(f"GET {ISSUE}", owner=USER, repo="over-mcp", index=1))["title"] == "Hello"

@@ -4,6 +4,7 @@ import pytest
 from serving import running_redis
 
 from loopback import DROP, Reply
+from mcp_clients import on_http, ticket_for
 from skillgen_runtime import load
 from support import document, operation, tuned
 from writes import measure
@@ -55,3 +56,11 @@ def test_no_write_is_repeated_through_faults_and_kills(redis):
     figures = measure(writes=150, kills=3, seed=2, state=redis)
     assert (figures["duplicates"], figures["false successes"], figures["unaccounted"]) == (0, 0, 0), figures
     assert min(figures[key] for key in ("faults", "kills", "succeeded", "unsettled")) > 0
+
+
+def test_a_confirmation_from_one_replica_serves_once_at_any(shop, server, redis):
+    arguments, call = (shop, "--base-url", server.url, "--state", redis), ("cancel_order", ORDER)
+    with on_http(*arguments) as one, on_http(*arguments, "--stateless") as other:
+        accept = ticket_for(one, *call)
+        assert [accept(url, *call)["error_code"] for url in (other, one)] == [None, "CONFIRMATION_REQUIRED"]
+    assert server.only

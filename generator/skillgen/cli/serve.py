@@ -64,6 +64,8 @@ def serve(
             if http := http or host is not None or port is not None:
                 host, auth = host or "127.0.0.1", _authentication(issuer, jwks_url, resource)
                 app = application(served, host, auth, allow_origin or (), stateless=stateless)
+            elif issuer or jwks_url or resource or allow_origin or stateless:
+                refuse("error: The HTTP options need --http.")
         except ValueError as error:
             refuse(f"error: {error}")
     with skills:

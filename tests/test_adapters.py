@@ -1,0 +1,101 @@
+"""In each real framework, a scripted model looks an order up and then cancels it, which a person must approve."""
+
+import asyncio
+import json
+
+import pytest
+
+from skillgen_runtime import load
+from support import STRING, document, generate, obj, operation
+
+ORDER = {"order_id": "ORD-1001"}
+CALLS = [("query_order", ORDER, "c1"), ("cancel_order", ORDER, "c2")]
+
+
+def pydantic_ai(skills, approve):
+    from pydantic_ai import Agent, DeferredToolRequests, DeferredToolResults, ModelResponse, TextPart, ToolCallPart
+    from pydantic_ai.models.function import FunctionModel
+
+    from skillgen_runtime.adapters.pydantic_ai import toolset
+
+    parts = iter([*(ToolCallPart(*call) for call in CALLS), TextPart("Done.")])
+    model = FunctionModel(lambda *_: ModelResponse([next(parts)]))
+    agent = Agent(model, toolsets=[toolset(skills)], output_type=[str, DeferredToolRequests])
+    paused = asyncio.run(agent.run("Cancel it."))
+    [waiting] = paused.output.approvals
+    decided = DeferredToolResults(approvals={waiting.tool_call_id: approve(waiting.tool_name, waiting.args)})
+    done = asyncio.run(agent.run(message_history=paused.all_messages(), deferred_tool_results=decided))
+    return [
+        part.content for message in done.all_messages() for part in message.parts if part.part_kind == "tool-return"
+    ]
+
+
+def langchain(skills, approve, asynchronous=False):
+    from langchain.agents import create_agent
+    from langchain_core.language_models import GenericFakeChatModel
+    from langchain_core.messages import AIMessage
+    from langgraph.checkpoint.memory import InMemorySaver
+    from langgraph.types import Command
+
+    from skillgen_runtime.adapters.langchain import tools
+
+    class Scripted(GenericFakeChatModel):
+        def bind_tools(self, *_, **__):
+            return self
+
+    def invoke(given):
+        config = {"configurable": {"thread_id": "1"}}
+        return asyncio.run(agent.ainvoke(given, config)) if asynchronous else agent.invoke(given, config)
+
+    turns = [AIMessage("", tool_calls=[dict(zip(("name", "args", "id"), call, strict=True))]) for call in CALLS]
+    agent = create_agent(Scripted(messages=iter([*turns, "Done."])), tools(skills), checkpointer=InMemorySaver())
+    [waiting] = invoke({"messages": ["Cancel it."]})["__interrupt__"][0].value["action_requests"]
+    decision = {"type": "approve" if approve(waiting["name"], waiting["args"]) else "reject"}
+    return [one.content for one in invoke(Command(resume={"decisions": [decision]}))["messages"] if one.type == "tool"]
+
+
+def langchain_async(skills, approve):
+    return langchain(skills, approve, asynchronous=True)
+
+
+def openai_agents(skills, approve):
+    from agents import Agent, RunConfig, Runner
+    from agents.testing import ScriptedModel, assistant_message, function_call
+
+    from skillgen_runtime.adapters.openai_agents import tools
+
+    turns = [[function_call(name, json.dumps(arguments), call_id=number)] for name, arguments, number in CALLS]
+    agent = Agent("shop", model=ScriptedModel([*turns, [assistant_message("Done.")]]), tools=tools(skills))
+    paused = asyncio.run(Runner.run(agent, "Cancel it.", run_config=RunConfig(tracing_disabled=True)))
+    [waiting], state = paused.interruptions, paused.to_state()
+    (state.approve if approve(waiting.name, json.loads(waiting.arguments)) else state.reject)(waiting)
+    done = asyncio.run(Runner.run(agent, state, run_config=RunConfig(tracing_disabled=True)))
+    return [item.output for item in done.new_items if item.type == "tool_call_output_item"]
+
+
+@pytest.mark.parametrize("agrees", [True, False])
+@pytest.mark.parametrize("framework", [pydantic_ai, langchain, langchain_async, openai_agents])
+def test_a_tool_loop_with_an_approval(shop, server, framework, agrees):
+    def approve(*call):
+        assert (call, len(server.seen)) == (("cancel_order", ORDER), 1)
+        return agrees
+
+    with load(shop, base_url=server.url) as skills:
+        looked_up, cancelled = framework(skills, approve)
+    assert json.loads(looked_up)["status"] == "success"
+    assert ('"success"' in cancelled, len(server.seen)) == (agrees, 1 + agrees)
+
+
+def test_a_langchain_tool_takes_any_argument_name_and_outside_a_graph_is_not_confirmed(tmp_path, server):
+    from skillgen_runtime.adapters.langchain import tools
+
+    arguments = dict.fromkeys(("self", "config", "callbacks", "run_manager", "name"), "a")
+    methods = {
+        "post": operation("addJob", body=obj(**dict.fromkeys(arguments, STRING))),
+        "delete": operation("clearJobs"),
+    }
+    found = {
+        one.name: one for one in tools(load(generate(document({"/jobs": methods}), tmp_path), base_url=server.url))
+    }
+    assert "CONFIRMATION_REQUIRED" in found["clear_jobs"].invoke({})
+    assert '"success"' in found["add_job"].invoke(arguments) and json.loads(server.only.body) == arguments
