@@ -11,7 +11,7 @@ pytest.register_assert_rewrite("loopback", "serving", "support")
 
 from loopback import recording  # noqa: E402
 from skillgen_runtime import load  # noqa: E402
-from support import SPECS, generate  # noqa: E402
+from support import ROOT, SPECS, generate  # noqa: E402
 
 
 @pytest.fixture(autouse=True)
@@ -69,6 +69,14 @@ def shop(tmp_path_factory):
 @pytest.fixture(scope="session")
 def library(tmp_path_factory):
     return generate(SPECS / "library-zh.yaml", tmp_path_factory.mktemp("library"), name="library_zh")
+
+
+@pytest.fixture(scope="session")
+def extended_shop(shop, tmp_path_factory):
+    """The shop with the hand-written skill and the workflows of examples/custom."""
+    package = shutil.copytree(shop, tmp_path_factory.mktemp("extended") / "shop")
+    shutil.copytree(ROOT / "examples/custom", package / "custom", dirs_exist_ok=True)
+    return package
 
 
 @pytest.fixture

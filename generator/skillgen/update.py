@@ -23,6 +23,8 @@ from skillgen.spec.load import public_url, read_file
 from skillgen.spec.normalise import Document
 from skillgen.spec.parse import parse
 from skillgen_runtime._evaluation.cases import outdated_cases
+from skillgen_runtime._package import Package
+from skillgen_runtime._settings import LoadError
 
 _STALE = ("stale-override", "unused-override", "stale-draft", "unused-draft", "stale-case", "overlay-no-match")
 
@@ -111,7 +113,7 @@ def prepare_update(
     for place, cause in outdated_cases(package, built.contents.manifest.model_dump()):
         report.warn("stale-case", place, cause, "Mend or remove the case.")
     with tempfile.TemporaryDirectory(prefix="skillgen-") as scratch:
-        yield Update(
+        update = Update(
             package=package,
             spec=public_url(request.spec) if "://" in request.spec else request.spec,
             plan=built.plan,
@@ -124,6 +126,26 @@ def prepare_update(
             contents=built.contents,
             scratch=Path(scratch),
         )
+        for name, cause in _broken_workflows(update):
+            report.warn("broken-workflow", package / "custom", f"{name}: {cause}", "Check it, and mend its steps.")
+        update.stale.extend(warning for warning in report.warnings if warning.code == "broken-workflow")
+        yield update
+
+
+def _broken_workflows(update: Update) -> Iterator[tuple[str, str]]:
+    """Those that no longer fit the package, and those with a step whose skill has a breaking change."""
+    if not update.files or not any(file.suffix in (".py", ".json") for file in update.package.glob("custom/**/*")):
+        return
+    breaking = {change.skill: change.message for change in reversed(update.changes) if change.severity == "breaking"}
+    try:
+        new = Package(update.built)
+        yield from new.broken.items()
+    except LoadError as error:
+        yield "The package no longer loads", str(error).replace(str(new.folder), str(update.package))
+        return
+    for name, spec in new.custom.items():
+        for skill in (skill for skill in getattr(spec.handler, "skills", ()) if skill in breaking):
+            yield name, f"It calls {skill}, which has a breaking change. {breaking[skill]}"
 
 
 def _no_manifest(package: Path) -> Manifest:

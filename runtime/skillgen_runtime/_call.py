@@ -6,8 +6,8 @@ No step does I/O, so each is written once for `call` and `acall`. `_steps` lists
 
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import httpx2
 
@@ -18,13 +18,23 @@ from skillgen_runtime._policy import CallPolicy
 from skillgen_runtime._result import Result
 from skillgen_runtime._settings import Settings
 from skillgen_runtime._spec import SkillSpec
+from skillgen_runtime._transport import Transport
 from skillgen_runtime._view.view import for_records
 from skillgen_runtime._work import Flow, Send
+
+_MOST_DEPTH = 8
+_EFFECTS = ("read", "write", "destructive")
+
+
+class Found(NamedTuple):
+    spec: SkillSpec
+    package: str
+    settings: Settings
 
 
 @dataclass(kw_only=True)
 class Call:
-    """`sibling` finds another skill of the same package. The fields after it are the steps' own."""
+    """`finder` takes a skill's name and the package to look in first. The fields after `depth` are the steps' own."""
 
     spec: SkillSpec
     package: str
@@ -37,8 +47,12 @@ class Call:
     user: str | None
     trace_id: str
     context: Mapping[str, Any] | None
-    sibling: Callable[[str], SkillSpec]
+    finder: Callable[[str, str], Found]
+    transport: Transport
     strict: bool = False
+    time_limit: float | None = None
+    wanted_headers: Sequence[str] = ()
+    depth: int = 0  # how many skills are calling this one
 
     standing_in: bool = False  # this is another skill's fallback
     admitted: bool = False  # `arguments` have passed the gate
@@ -58,7 +72,7 @@ class Call:
 
     @property
     def timeout(self) -> float:
-        return self.policy.timeout or self.host.timeout
+        return self.time_limit or self.policy.timeout or self.host.timeout
 
     @property
     def time_left(self) -> float:
@@ -76,6 +90,42 @@ class Call:
     def arguments_as_json(self) -> Any:
         given = self.arguments
         return plain(given) if isinstance(given, dict) else given.model_dump(mode="json", by_alias=True, fallback=str)
+
+    @property
+    def resumes(self) -> bool:
+        """Whether this is a workflow, whose steps each answer for their own writes."""
+        return getattr(self.spec.handler, "resumes", False)
+
+    def find(self, name: str) -> Found:
+        return self.finder(name, self.package)
+
+    def sibling(self, name: str) -> SkillSpec:
+        return self.find(name).spec
+
+    def child(self, name: str, arguments: Any, key: str, credentials: Any = None, **options: Any) -> Flow[Result]:
+        """Another skill's call on this one's behalf. Its request id follows from this one's and the `key`."""
+        try:
+            spec, package, settings = self.find(str(name))
+        except Refusal as refusal:
+            return self.failure(refusal.code, refusal.hint)
+        if _EFFECTS.index(spec.effect) > _EFFECTS.index(self.spec.effect):
+            return self.failure(
+                "FORBIDDEN", f"{self.spec.name} is a {self.spec.effect}, so it may not call {spec.name}."
+            )
+        if self.depth >= _MOST_DEPTH:
+            return self.failure("STEP_LIMIT", f"Skills may call one another {_MOST_DEPTH} deep at most.")
+        shared = ("host", "steps", "confirmed", "user", "trace_id", "context", "finder", "transport")
+        child = Call(
+            spec=spec,
+            package=package,
+            settings=replace(settings, credentials=credentials, per_user=True) if credentials else settings,
+            arguments=arguments,
+            request_id=self.request_id and f"{self.request_id}/{self.spec.name}/{key}",
+            depth=self.depth + 1,
+            **{name: getattr(self, name) for name in shared} | options,
+        )
+        child.start_clock()
+        return (yield from run(child))
 
     def start_clock(self) -> None:
         self.deadline = time.monotonic() + self.timeout

@@ -44,6 +44,7 @@ class Host:
     context: Context | None = None
     audit: Audit | None = None
     on_handoff: Callable[[Handoff], Any] | None = None
+    settings: Mapping[str, str] = field(default_factory=dict, repr=False)
 
     def __post_init__(self) -> None:
         for name in ("permissions", "context"):

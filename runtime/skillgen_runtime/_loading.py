@@ -1,5 +1,6 @@
 """`load`."""
 
+import logging
 import os
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -32,15 +33,17 @@ def load(
     context: Context | None = None,
     audit: Audit | None = None,
     on_handoff: Callable[[Handoff], Any] | None = None,
+    settings: Mapping[str, str] | None = None,
     embedder: Folder | None = None,
     llm: str | LanguageModel | None = None,
 ) -> Skills:
-    """Load generated packages from their folders, or raise LoadError. With none, the set is empty until `register`.
+    """Load generated packages from their folders, or raise LoadError. With none, the set is empty until `add`.
 
     With several packages, the first four options are keyed by package name, so that one vendor's key never reaches
     another. `allow_files` names the files and folders that may be uploaded by path. `timeout` is each call's deadline.
     `state` is a SQLite file or a Redis URL; without it, request ids last as long as this set of skills.
     `permissions`, `context` and `credentials` may be functions of the call's user. `audit` is a file or a function.
+    `settings` are for hand-written skills, each of which gets those that it declares; the environment gives the rest.
     `embedder` is the model that search uses: a name on Hugging Face, a folder, or "lexical" for none.
     `llm` is the language model that `route` asks, as provider/model or a `LanguageModel`.
     """
@@ -48,6 +51,9 @@ def load(
     names = [package.name for package in loaded]
     if len(set(names)) < len(names):
         raise LoadError("Give no two packages with the same name.")
+    for package in loaded:
+        for name, cause in package.broken.items():
+            logging.getLogger("skillgen").warning("The workflow %s is left out. %s", name, cause)
     options = {
         "base_url": base_url,
         "credentials": credentials,
@@ -56,7 +62,7 @@ def load(
     }
     keyed = {option: _by_package(option, value, names) for option, value in options.items() if value}
     folders = [allow_files] if isinstance(allow_files, str | os.PathLike) else allow_files
-    settings = {
+    chosen = {
         package: Settings(
             api=package.api,
             allow_files=[Path(folder).resolve() for folder in folders],
@@ -72,8 +78,9 @@ def load(
         context=context,
         audit=os.environ.get("SKILLGEN_AUDIT") or None if audit is None else audit,
         on_handoff=on_handoff,
+        settings=settings or {},
     )
-    return Skills(settings, Transport(), embedder, LanguageModel(llm) if isinstance(llm, str) else llm, host)
+    return Skills(chosen, Transport(), embedder, LanguageModel(llm) if isinstance(llm, str) else llm, host)
 
 
 def _by_package(option: str, value: Any, names: Sequence[str]) -> Mapping[str, Any]:

@@ -133,6 +133,23 @@ OUTCOMES = {
     "HANDLER_FAILED": Outcome(
         "failed", "unknown", "Something went wrong on my side.", "处理时出了问题。", "処理中に問題が発生しました。"
     ),
+    "INVENTED_ID": Outcome(
+        "failed",
+        "argument",
+        "I need to know which one you mean.",
+        "请告诉我具体是哪一个。",
+        "どれのことか教えてください。",
+    ),
+    "REPEATED_FAILURE": Outcome(
+        "failed", "argument", "That has already failed.", "该操作刚才已经失败。", "その操作はすでに失敗しています。"
+    ),
+    "STEP_LIMIT": Outcome(
+        "failed",
+        "argument",
+        "That takes more steps than I may make.",
+        "所需步骤超出了限制。",
+        "手順が上限を超えました。",
+    ),
     "CHECK_FAILED": Outcome(
         "failed",
         "unknown",

@@ -8,20 +8,39 @@ from importlib.machinery import ModuleSpec
 from importlib.util import module_from_spec
 from os import PathLike
 from pathlib import Path
+from traceback import extract_tb
+from types import ModuleType
 from typing import Any
 
 from skillgen_runtime import _json
 from skillgen_runtime._api import Api
 from skillgen_runtime._models import deep_recursion
+from skillgen_runtime._schema import Schema
 from skillgen_runtime._settings import LoadError
 from skillgen_runtime._spec import SkillSpec
 
 CATALOG_FORMAT = 1
+PRIVATE_ROOT = "_skillgen_"
+
+
+def root_at(name: str, folder: str) -> None:
+    """Makes a folder importable under a name, without running its `__init__.py`."""
+    spec = ModuleSpec(name, None, is_package=True)
+    spec.submodule_search_locations = [folder]
+    sys.modules.setdefault(name, module_from_spec(spec))
 
 
 def _identity(file: Path) -> tuple[int, int] | None:
     """Tells a file from the one that it replaced. Any update replaces the manifest, but not always the catalog."""
     return (file.stat().st_ino, file.stat().st_mtime_ns) if file.exists() else None
+
+
+def _entry(spec: SkillSpec) -> dict[str, Any]:
+    facts = {key: getattr(spec, key) for key in ("name", "namespace", "effect", "description", "input_schema")}
+    return facts | {
+        "operation": "",
+        "arguments": {key: {"in": "body", "name": key} for key in spec.input_schema["properties"]},
+    }
 
 
 class Package:
@@ -33,7 +52,7 @@ class Package:
             if catalog["format"] > CATALOG_FORMAT:
                 raise LoadError(f"{folder} has format {catalog['format']}, from a newer skillgen. Upgrade to load it.")
             self.name: str = catalog["name"]
-            self.entries: dict[str, dict[str, Any]] = {entry["name"]: entry for entry in catalog["skills"]}
+            self.generated: dict[str, dict[str, Any]] = {entry["name"]: entry for entry in catalog["skills"]}
             self._stamp = f"{self.folder}:{_identity(file)}:{_identity(self.folder / 'manifest.json')}"
         except OSError as error:
             inside = sorted(str(Path(folder, found.parent.name)) for found in self.folder.glob("*/catalog.json"))
@@ -47,9 +66,45 @@ class Package:
         api: Api = self._import("_api", "API")
         return api
 
+    @cached_property
+    def entries(self) -> dict[str, dict[str, Any]]:
+        """The catalog's, and the same of each skill in `custom/`."""
+        return self.generated | {name: _entry(spec) for name, spec in self.custom.items()}
+
+    @property
+    def custom(self) -> dict[str, SkillSpec]:
+        return self._own[0]
+
+    @property
+    def broken(self) -> dict[str, str]:
+        return self._own[1]
+
+    @cached_property
+    def _own(self) -> tuple[dict[str, SkillSpec], dict[str, str]]:
+        if not any(file.suffix in (".py", ".json") for file in self.folder.glob("custom/**/*")):
+            return {}, {}
+        from skillgen_runtime._custom.finding import find_custom
+
+        return find_custom(self)
+
     def spec(self, name: str) -> SkillSpec:
-        spec: SkillSpec = self._import(f"{self.entries[name]['namespace']}.{name}", "SKILL")
+        if name not in self.generated:
+            return self.custom[name]
+        spec: SkillSpec = self._import(f"{self.generated[name]['namespace']}.{name}", "SKILL")
         return spec
+
+    def schema(self, name: str) -> Schema:
+        found: Schema = self.entries[name]["input_schema"]
+        return self.api.schema(found) if name in self.generated else found
+
+    def module(self, name: str) -> ModuleType:
+        """One of the user's own."""
+        file = self.folder / f"{name.replace('.', '/')}.py"
+        try:
+            return import_module(f"{self._root}.{name}")
+        except (Exception, SystemExit) as error:
+            lines = [f":{one.lineno}" for one in extract_tb(error.__traceback__) if one.filename == str(file)]
+            raise LoadError(f"{file}{''.join(lines[-1:])} does not load: {type(error).__name__}: {error}") from error
 
     def read(self, name: str) -> Any:
         """One of the package's JSON files."""
@@ -61,7 +116,7 @@ class Package:
     def listing(self) -> list[dict[str, Any]]:
         keys = ("name", "namespace", "operation", "effect", "description", "input_schema", "arguments")
         return [
-            {key: entry[key] for key in keys} | {"input_schema": self.api.schema(entry["input_schema"])}
+            {key: entry[key] for key in keys} | {"input_schema": self.schema(entry["name"])}
             for entry in self.entries.values()
         ]
 
@@ -80,8 +135,7 @@ class Package:
         for name in (".".join(parts[start:]) for start in range(1, len(parts))):
             if any(Path(path).resolve() == self.folder for path in getattr(sys.modules.get(name), "__path__", ())):
                 return name
-        name = f"_skillgen_{hashlib.sha256(self._stamp.encode(errors='replace')).hexdigest()[:12]}"
-        spec = ModuleSpec(name, None, is_package=True)
-        spec.submodule_search_locations = [str(self.folder)]
-        sys.modules.setdefault(name, module_from_spec(spec))
+        edits = [_identity(file) for file in sorted(self.folder.glob("custom/**/*.py"))]
+        name = PRIVATE_ROOT + hashlib.sha256(f"{self._stamp}{edits}".encode(errors="replace")).hexdigest()[:12]
+        root_at(name, str(self.folder))
         return name

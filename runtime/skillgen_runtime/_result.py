@@ -41,6 +41,7 @@ class Result(BaseModel):
     _output: type[BaseModel] | LazyModel | None = PrivateAttr(default=None)
     _parse_from: Any = PrivateAttr(default=None)
     _view: View | None = PrivateAttr(default=None)
+    _headers: dict[str, str] = PrivateAttr(default={})  # those that a workflow reads
     _wrote: bool = PrivateAttr(default=False)
 
     def for_model(self) -> "Result":

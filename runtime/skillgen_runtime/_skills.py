@@ -4,22 +4,19 @@ import logging
 import threading
 import uuid
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterator, Mapping, Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Self, TypedDict, TypeVar, Unpack
 
 from pydantic import BaseModel
 
 from skillgen_runtime import _json
-from skillgen_runtime._api import Api
 from skillgen_runtime._call import Call, Step, run
-from skillgen_runtime._card import Card
-from skillgen_runtime._gate import nearest
-from skillgen_runtime._handlers import declare
+from skillgen_runtime._directory import Directory
 from skillgen_runtime._host import Handoff, Host
 from skillgen_runtime._llm.model import LanguageModel
 from skillgen_runtime._matches import Match, Route
-from skillgen_runtime._outcomes import Language, Refusal, failure
+from skillgen_runtime._outcomes import Refusal, failure
 from skillgen_runtime._package import Package
 from skillgen_runtime._result import Result
 from skillgen_runtime._routing.messages import say
@@ -36,6 +33,7 @@ from skillgen_runtime._work import Flow, blocking
 
 if TYPE_CHECKING:
     from skillgen_runtime._routing.router import Router
+    from skillgen_runtime._workflows.run import Unbound
 
 Arguments = Mapping[str, Any] | BaseModel | None
 Folder = str | PathLike[str]
@@ -65,13 +63,22 @@ class Skills:
         host: Host | None = None,
         steps: Sequence[Step] = STEPS,
     ) -> None:
-        self._packages, self._host, self._steps = packages, host or Host(), steps
-        self._found: dict[str, tuple[SkillSpec, Package | None]] = {}
+        self._directory, self._host, self._steps = Directory(packages), host or Host(), steps
         self._transport = transport
         self._embedder, self._llm = embedder, llm
         self._router: Router | None = None
         self._indexing = threading.Lock()
-        self._registered: dict[str, SkillSpec] = {}
+
+    def add(self, declared: "SkillSpec | Unbound") -> SkillSpec:
+        """Add a function that `skill` decorated, or a `workflow` of these skills. Raises ValueError."""
+        spec = (
+            declared if isinstance(declared, SkillSpec) else declared.bind(lambda name: self._directory.find(name).spec)
+        )
+        with self._indexing:
+            self._directory.add(spec)
+            self._router = None
+            vars(self).pop("_toolbox", None)
+        return spec
 
     def register(
         self,
@@ -89,14 +96,13 @@ class Skills:
 
         It takes an `input_model`, and returns an `output_model`, or a `Result` to fail with a code of its own.
         """
-        spec = declare(handler, name, description, input_model, output_model, effect, namespace, examples)
-        with self._indexing:
-            if name in self._registered or self._candidates(name):
-                raise ValueError(f"There is already a skill {name}. Choose another name.")
-            self._registered, self._router = self._registered | {name: spec}, None
-            self._found[name] = spec, None
-            vars(self).pop("_toolbox", None)
-        return spec
+        from skillgen_runtime._custom.declaring import Declaration, declare
+        from skillgen_runtime._custom.function import Function
+
+        if not callable(handler):
+            raise ValueError(f"The handler of {name} must be a function.")  # noqa: TRY004 - as for any other fault
+        said = Declaration(name=name, description=description, input_model=input_model, output_model=output_model)
+        return self.add(declare(Function(handler), effect, said | {"namespace": namespace, "examples": examples}))
 
     def call(self, name: str, arguments: Arguments = None, **options: Unpack[CallOptions]) -> Result:
         """Call a skill. A bad name, a bad argument or a failing API gives an envelope, never an exception."""
@@ -155,7 +161,7 @@ class Skills:
 
     def unsettled(self) -> list[UnsettledWrite]:
         """The writes of these skills whose outcome is unknown, oldest first. Raises StateError."""
-        own = {"", *(package.name for package in self._packages)}
+        own = {"", *(package.name for package in self._directory.packages)}
         return [write for write in ledger.unsettled(self._host.state) if write.package in own]
 
     def resolve(self, write_id: str, *, happened: bool, user: str | None = None) -> UnsettledWrite:
@@ -163,7 +169,7 @@ class Skills:
 
         A repeat of a write that `happened` is then a success, and a repeat of one that did not is sent.
         """
-        write = ledger.resolve(self._host.state, write_id, self._language, happened=happened)
+        write = ledger.resolve(self._host.state, write_id, self._directory.language, happened=happened)
         if write is None:
             raise KeyError(f"No write with the id {write_id[:80]!r} is unsettled.")
         facts = write.model_dump(include={"package", "skill", "request_id", "arguments"})
@@ -186,7 +192,7 @@ class Skills:
 
     def _route(self, request: str, namespaces: Collection[str] | None, namespace_first: bool) -> Route:
         if not len(self):
-            return Route(status="refused", user_message=say("unfit", self._language, request))
+            return Route(status="refused", user_message=say("unfit", self._directory.language, request))
         router = self._routing()
         route = router.route(request, namespaces, namespace_first)
         if self._llm is None or not route.candidates:
@@ -194,25 +200,24 @@ class Skills:
         from skillgen_runtime._picking.picker import choose, settle
 
         skills = {match.name: self[match.name] for match in route.candidates}
-        secrets = [secret for settings in self._packages.values() for secret in settings.secrets()]
+        secrets = self._directory.secrets()
         choice = choose(self._llm, request, skills, secrets, decided=router.triggers(request, route.candidates[0].name))
-        return settle(route, choice, skills, request, self._language)
+        return settle(route, choice, skills, request, self._directory.language)
 
     def __getitem__(self, name: str) -> SkillSpec:
         try:
-            return self._find(name)[0]
+            return self._directory.find(name).spec
         except Refusal as refusal:
             raise KeyError(refusal.hint) from None
 
     def __iter__(self) -> Iterator[str]:
-        yield from (self._qualified(package, name) for package in self._packages for name in package.entries)
-        yield from self._registered
+        return iter(self._directory)
 
     def __contains__(self, name: str) -> bool:
-        return name in self._registered or len(self._candidates(name)) == 1
+        return name in self._directory
 
     def __len__(self) -> int:
-        return len(self._registered) + sum(len(package.entries) for package in self._packages)
+        return len(self._directory)
 
     def close(self) -> None:
         self._transport.close()
@@ -231,31 +236,9 @@ class Skills:
         await self._transport.aclose()
         self._host.state.close()
 
-    @property
-    def _language(self) -> Language:
-        return next((package.api.language for package in self._packages), "en")
-
-    @cached_property
-    def _own_settings(self) -> Settings:
-        """For registered functions, which belong to no package."""
-        return Settings(api=Api(file="", env_prefix="", language=self._language))
-
     @cached_property
     def _toolbox(self) -> Toolbox:
         return Toolbox(self)
-
-    def _cards(self) -> Iterator[Card]:
-        for package in self._packages:
-            for name, entry in package.entries.items():
-                facts = {key: entry[key] for key in ("namespace", "effect", "description")}
-                schema = partial(package.api.schema, entry["input_schema"])
-                yield Card(name=self._qualified(package, name), package=package.name, schema=schema, **facts)
-        for name, spec in self._registered.items():
-            facts = {key: getattr(spec, key) for key in ("namespace", "effect", "description")}
-            yield Card(name=name, package="", schema=spec.input_schema.copy, **facts)
-
-    def _qualified(self, package: Package, name: str) -> str:
-        return f"{package.name}.{name}" if sum(name in other.entries for other in self._packages) > 1 else name
 
     def _routing(self) -> "Router":
         from skillgen_runtime._routing.embedder import chosen_model
@@ -265,31 +248,16 @@ class Skills:
 
         with self._indexing:
             if self._router is None:
-                entries = [*read_entries(self._packages, self._qualified), *map(entry_for, self._registered.values())]
-                self._router = Router(entries, *open_embedder(chosen_model(self._embedder)), self._language)
+                entries = read_entries(self._directory.packages, self._directory.qualified)
+                entries += map(entry_for, self._directory.added.values())
+                self._router = Router(entries, *open_embedder(chosen_model(self._embedder)), self._directory.language)
             return self._router
-
-    def _candidates(self, name: str) -> list[tuple[Package, str]]:
-        qualifier, _, bare = name.rpartition(".")
-        return [(found, bare) for found in self._packages if bare in found.entries and qualifier in ("", found.name)]
-
-    def _find(self, name: str) -> tuple[SkillSpec, Package | None]:
-        if name not in self._found:
-            found = self._candidates(name)
-            if not found:
-                raise Refusal("UNKNOWN_SKILL", f"There is no skill {name[:80]!r}.{nearest(name, self)}")
-            if len(found) > 1:
-                choices = " or ".join(f"{package.name}.{bare}" for package, bare in found)
-                raise Refusal("AMBIGUOUS_SKILL", f"Several packages have {name}. Use {choices}.")
-            package, bare = found[0]
-            self._found[name] = package.spec(bare), package
-        return self._found[name]
 
     def _refused(self, name: str, refusal: Refusal, options: Mapping[str, Any]) -> Flow[Result]:
         """A call that ends before it has a skill to take down the call path."""
         facts = {key: options.get(key) for key in ("user", "request_id", "trace_id")}
         yield from self._host.record("refused", skill=name[:80], **facts, status="failed", error_code=refusal.code)
-        return failure(refusal.code, self._language, refusal.hint, trace_id=facts["trace_id"])
+        return failure(refusal.code, self._directory.language, refusal.hint, trace_id=facts["trace_id"])
 
     def _flow(
         self,
@@ -306,15 +274,15 @@ class Skills:
         name, trace_id = str(name), trace_id or uuid.uuid4().hex
         user, request_id = (None if one in (None, "") else str(one) for one in (user, request_id))
         try:
-            spec, package = self._found.get(name) or (yield from blocking(lambda: self._find(name)))
+            found = self._directory.known.get(name) or (yield from blocking(lambda: self._directory.find(name)))
         except Refusal as refusal:
             return (
                 yield from self._refused(name, refusal, {"user": user, "request_id": request_id, "trace_id": trace_id})
             )
         call = Call(
-            spec=spec,
-            package=package.name if package else "",
-            settings=self._packages[package] if package else self._own_settings,
+            spec=found.spec,
+            package=found.package,
+            settings=found.settings,
             host=self._host,
             steps=self._steps,
             arguments={} if arguments is None else arguments,
@@ -324,7 +292,8 @@ class Skills:
             trace_id=trace_id,
             context=context,
             strict=strict,
-            sibling=package.spec if package else self.__getitem__,
+            finder=self._directory.find,
+            transport=self._transport,
         )
         call.start_clock()
         return (yield from run(call))

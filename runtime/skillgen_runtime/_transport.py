@@ -4,14 +4,16 @@ import asyncio
 import threading
 import time
 from collections.abc import AsyncGenerator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from contextvars import copy_context
 from typing import Any, TypeVar
 
 import httpx2
 
 from skillgen_runtime._http.exchange import Exchange
 from skillgen_runtime._outcomes import Refusal
-from skillgen_runtime._work import Flow, Pause, Send, Work
+from skillgen_runtime._work import Flow, Pause, Send, Together, Work
 
 T = TypeVar("T")
 _Opened = tuple[httpx2.AsyncClient, AsyncGenerator[None, None]]
@@ -50,7 +52,9 @@ class Transport:
                 result: T = done.value
                 return result
 
-    def _do(self, wish: Send | Work | Pause) -> httpx2.Response | Exception | None:
+    def _do(self, wish: Send | Work | Pause | Together) -> Any:
+        if isinstance(wish, Together):
+            return self._do_together(wish)
         if isinstance(wish, Send):
             if isinstance(wish.client, httpx2.AsyncClient):
                 return Refusal("NOT_CONFIGURED", "The host's HTTP client is async, so only acall can use it.")
@@ -58,7 +62,29 @@ class Transport:
         wish.run() if isinstance(wish, Work) else time.sleep(max(0, wish.seconds))
         return None
 
-    async def _ado(self, wish: Send | Work | Pause) -> httpx2.Response | Exception | None:
+    def _do_together(self, wish: Together) -> list[Any] | Exception:
+        try:
+            if min(wish.most, len(wish.flows)) <= 1:
+                return list(map(self.drive, wish.flows))
+            with ThreadPoolExecutor(wish.most) as pool:
+                begun = [pool.submit(copy_context().run, self.drive, flow) for flow in wish.flows]
+            return [future.result() for future in begun]
+        except Exception as error:  # noqa: BLE001 - it is the asking flow's to handle
+            return error
+
+    async def _ado_together(self, wish: Together) -> list[Any] | Exception:
+        found: list[Any] = []
+        for start in range(0, len(wish.flows), wish.most):
+            found += await asyncio.gather(
+                *map(self.adrive, wish.flows[start : start + wish.most]), return_exceptions=True
+            )
+            if error := next((one for one in found if isinstance(one, Exception)), None):
+                return error
+        return found
+
+    async def _ado(self, wish: Send | Work | Pause | Together) -> Any:
+        if isinstance(wish, Together):
+            return await self._ado_together(wish)
         if isinstance(wish, Send):
             return await Exchange(wish).arun(wish.client or await self._async_client())
         await (wish.arun() if isinstance(wish, Work) else asyncio.sleep(wish.seconds))

@@ -3,7 +3,7 @@
 import asyncio
 import inspect
 import os
-from collections.abc import Awaitable, Callable, Generator
+from collections.abc import Awaitable, Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from dataclasses import dataclass
@@ -30,6 +30,13 @@ class Send(NamedTuple):
 
 class Pause(NamedTuple):
     seconds: float
+
+
+class Together(NamedTuple):
+    """Is answered with what these flows return, or thrown what the first of them raised once all begun have ended."""
+
+    flows: "Sequence[Flow[Any]]"
+    most: int = 16
 
 
 @dataclass
@@ -60,6 +67,8 @@ class Work:
             self.value = self.function(self.argument)
         except Exception as error:  # noqa: BLE001 - the host's code may raise anything
             self.error = error
+        except SystemExit as error:
+            self.error = RuntimeError(error)
 
     async def _finish(self, pending: Awaitable[Any]) -> None:
         try:
@@ -69,7 +78,7 @@ class Work:
 
 
 T = TypeVar("T")
-Flow = Generator[Send | Work | Pause, Any, T]
+Flow = Generator[Send | Work | Pause | Together, Any, T]
 
 
 def blocking(function: Callable[[], T]) -> Flow[T]:

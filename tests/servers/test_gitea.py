@@ -3,11 +3,12 @@
 import base64
 import json
 import secrets
+import shutil
 
 import httpx2
 import pytest
 from gitea import USER, running_gitea
-from serving import data, generate, names_by_operation, refusal
+from serving import ROOT, data, generate, names_by_operation, refusal, skillgen
 
 from mcp_clients import on_stdio, talk
 from skillgen_runtime import load
@@ -203,3 +204,12 @@ def test_over_mcp_a_client_that_only_searches_describes_and_calls_opens_an_issue
 
     talk(on_stdio(package, "--base-url", gitea.api, SERVED_AUTHORIZATION_HEADER_TOKEN=f"token {gitea.token}"), script)
     assert data(call(f"GET {ISSUE}", owner=USER, repo="over-mcp", index=1))["title"] == "Hello"
+
+
+def test_an_arazzo_workflow_opens_a_project_once(gitea, package, call, tmp_path):
+    extended = shutil.copytree(package, tmp_path / "served")
+    skillgen("from-arazzo", ROOT / "examples/gitea.arazzo.yaml", extended, "--strict")
+    with load(extended, base_url=gitea.api, credentials={"AuthorizationHeaderToken": f"token {gitea.token}"}) as skills:
+        results = [skills.call("open_project", {"name": "fresh", "task": "Begin"}, request_id=key) for key in "aab"]
+    assert [result.data for result in results] == [{"repository": f"{USER}/fresh", "issue": n} for n in (1, 1, 2)]
+    assert len(data(call(f"GET {REPO}/issues", owner=USER, repo="fresh"))) == 2

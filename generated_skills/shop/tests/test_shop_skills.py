@@ -74,6 +74,13 @@ def test_any_reply_gives_an_envelope(skill: str) -> None:
     suite.check_any_reply(skill)
 
 
+if custom := suite.custom_skills():
+
+    @pytest.mark.parametrize("name", custom)
+    def test_custom(name: str) -> None:
+        suite.check_custom(name)
+
+
 if live_url := os.environ.get("SHOP_LIVE_URL", ""):
 
     @pytest.mark.parametrize("skill", suite.read_skills())

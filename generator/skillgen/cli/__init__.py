@@ -6,7 +6,21 @@ import sys
 
 import typer
 
-from skillgen.cli import calling, diff, draft, evaluate, export, from_openapi, judge, route, serve, skills, update
+from skillgen.cli import (
+    calling,
+    chat,
+    diff,
+    draft,
+    evaluate,
+    export,
+    from_arazzo,
+    from_openapi,
+    judge,
+    route,
+    serve,
+    skills,
+    update,
+)
 
 app = typer.Typer(
     help="Turn an OpenAPI document into typed, tested skills that an agent can call safely.",
@@ -14,6 +28,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command("from-openapi")(from_openapi.from_openapi)
+app.command("from-arazzo")(from_arazzo.from_arazzo)
 app.command("draft")(draft.draft)
 app.command("update")(update.update)
 app.command("diff")(diff.diff)
@@ -22,6 +37,7 @@ app.command("show")(skills.show)
 app.command("call")(calling.call)
 app.command("unsettled")(calling.unsettled)
 app.command("resolve")(calling.resolve)
+app.command("chat")(chat.chat)
 app.command("serve")(serve.serve)
 app.command("export")(export.export)
 app.command("route")(route.route)

@@ -48,10 +48,10 @@ def list_skills(
 
     with loading():
         found = Package(package)
+        width = min(40, max(map(len, found.entries)))
         if as_json:
             typer.echo("[\n" + ",\n".join(json.dumps(entry, ensure_ascii=False) for entry in found.listing()) + "\n]")
             return
-    width = min(40, max(map(len, found.entries)))
     room = max(30, shutil.get_terminal_size((140, 24)).columns - width - 18)
     namespace = None
     for name, entry in found.entries.items():
@@ -86,7 +86,7 @@ def show(package: PackageFolder, skill: SkillName) -> None:
     for name, schema in properties.items():
         required = ", required" if name in spec.input_schema.get("required", ()) else ""
         typer.echo(f"  {name} ({printable(_type(schema))}{required})")
-        typer.echo(textwrap.fill(schema["description"], 100, initial_indent=" " * 6, subsequent_indent=" " * 6))
+        typer.echo(textwrap.fill(schema.get("description", ""), 100, initial_indent=" " * 6, subsequent_indent=" " * 6))
     typer.secho("\nExamples", bold=True)
     for example in spec.examples:
         envelope = printable(_json.dumps(example.result.model_dump(exclude={"meta", "hint"})))

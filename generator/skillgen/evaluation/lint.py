@@ -3,6 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from dataclasses import asdict
+from functools import reduce
 from itertools import islice
 from pathlib import Path
 from typing import Any, Literal
@@ -19,13 +21,15 @@ from skillgen_runtime import SkillSpec
 from skillgen_runtime._evaluation.cases import read_cases
 from skillgen_runtime._gate import nearest
 from skillgen_runtime._package import Package
+from skillgen_runtime._routing.registered import entry_for
 from skillgen_runtime._routing.text import fold, words
 from skillgen_runtime._schema import DEFS, Definitions, children
 
 RULES: dict[str, tuple[Literal["error", "warning"], str]] = {
     "instruction-in-text": ("error", "Remove it from the document, or waive the rule if it is harmless."),
+    "broken-workflow": ("error", "Mend its steps. For one from Arazzo, mend that file and run from-arazzo again."),
     "long-description": ("error", "Shorten use_when or not_for in overrides.yaml."),
-    "few-examples": ("error", "Generate the package again, or add examples to the document."),
+    "few-examples": ("error", "Add examples to the document, or to the skill's declaration."),
     "no-use-when": ("warning", "Add use_when in overrides.yaml."),
     "undescribed-argument": ("warning", "Describe it in the document."),
     "cryptic-argument": ("warning", "Give it a fuller name or description in the document."),
@@ -55,12 +59,14 @@ def lint_package(folder: Path) -> tuple[list[Diagnostic], int]:
             raise Problem("bad-override", folder / "overrides.yaml", message, f"The rules are {', '.join(RULES)}.")
     stale_warnings(folder)
     routing, source = package.read("routing.json")["skills"], package.read("source.json")
+    routing |= {name: _as_routed(spec) for name, spec in package.custom.items()}
     tested = {case.skill for cases in read_cases(package).values() for case in cases}
     overlaps, replies = _overlaps(routing), Definitions(package.read("models/outputs.json"))
     manifest = read_manifest(folder)
     ids = {given.name: given.id for given in manifest.skills.values()} if manifest else {}
     entries = own_entries(overrides, set(ids.values()))
-    found, waived = [], 0
+    found = [Diagnostic("broken-workflow", *pair, *RULES["broken-workflow"][::-1]) for pair in package.broken.items()]
+    waived = 0
     for name, entry in package.entries.items():
         spec, own = package.spec(name), entries.get(ids.get(name, name))
         named = re.findall(r"(?:use|用) ([a-z0-9]+_[a-z0-9_]+)", routing[name]["not_for"])
@@ -83,7 +89,19 @@ def lint_package(folder: Path) -> tuple[list[Diagnostic], int]:
     return sorted(found, key=lambda finding: list(RULES).index(finding.code)), waived
 
 
+def _as_routed(spec: SkillSpec) -> dict[str, Any]:
+    """What `routing.json` would hold for a skill in `custom/`."""
+    entry, fields = asdict(entry_for(spec)), spec.input_schema["properties"]
+    wanted = (entry["headline"], *entry["about"], *entry["use_when"])
+    return entry | {
+        "not_for": reduce(lambda text, sentence: text.replace(sentence, ""), wanted, spec.description),
+        "undescribed": [name for name in fields if not fields[name].get("description")],
+    }
+
+
 def _own_text(source: Mapping[str, Any], operation: str) -> list[Any]:
+    if not operation:
+        return []
     method, _, path = operation.partition(" ")
     item = source["paths"][path]
     declared = item.get(method.lower()) or item.get("additionalOperations", {}).get(method, {})
@@ -105,7 +123,7 @@ def _text(spec: SkillSpec, routing: Mapping[str, Any], documented: list[Any], la
 def _arguments(spec: SkillSpec, undescribed: list[str], replies: Definitions) -> Iterator[Finding]:
     properties, shared = spec.input_schema["properties"], spec.input_schema.get("$defs", {})
     if undescribed:
-        yield "undescribed-argument", f"The document does not describe {_listed(undescribed)}."
+        yield "undescribed-argument", f"Nothing describes {_listed(undescribed)}."
     terse = [name for name in properties if name in undescribed or len(words(properties[name]["description"])) < 3]
     if cryptic := list(filter(_is_cryptic, terse)):
         yield "cryptic-argument", f"A model cannot tell what is meant by {_listed(cryptic)}."

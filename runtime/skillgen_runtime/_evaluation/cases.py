@@ -92,7 +92,7 @@ def _case(content: Any) -> Case | None:
 
 def _checked(files: list[Path], package: Package, renames: Renames) -> Iterator[Case]:
     for place, written in (found for file in files for found in _read(file)):
-        if renames.is_gone(written.skill):
+        if renames.is_gone(written.skill) or written.skill in package.broken:
             continue
         case = _renamed(written, renames)
         for name in case.right:

@@ -71,8 +71,12 @@ class Endpoint:
             return call.failure("UPSTREAM_UNAVAILABLE", lost) if call.reads else call.in_doubt(lost)
         read = self._success if response.is_success else self._redirected if response.is_redirect else self._failure
         if len(response.content) > _MOST_READ_IN_LOOP:
-            return (yield from blocking(lambda: read(call, response, signer)))
-        return read(call, response, signer)
+            result = yield from blocking(lambda: read(call, response, signer))
+        else:
+            result = read(call, response, signer)
+        if wanted := [name for name in call.wanted_headers if name in response.headers]:
+            result._headers = signer.redact({name: response.headers[name] for name in wanted})
+        return result
 
     def _send(self, call: Call, draft: Draft, signer: Signer) -> Flow[httpx2.Response]:
         """Redirects are followed within the API's origin only, and for a write only if they say it was not done."""

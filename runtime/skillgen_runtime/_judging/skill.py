@@ -23,13 +23,13 @@ _DESCRIPTION = (
 
 def register(judge: "Judge", skills: "Skills") -> SkillSpec:
     def judge_content(given: Any) -> Judgment | Result:
-        secrets = [secret for settings in skills._packages.values() for secret in settings.secrets()]
+        secrets = skills._directory.secrets()
         try:
             return judge._judge(**dict(given), secrets=secrets)
         except ValueError as error:
-            return failure("INVALID_ARGUMENTS", skills._language, str(error))
+            return failure("INVALID_ARGUMENTS", skills._directory.language, str(error))
         except ModelError as error:
-            return _failure(error, skills._language)
+            return _failure(error, skills._directory.language)
 
     scenario = Annotated[str, WithJsonSchema({"type": "string", "enum": list(judge._scenarios)})]
     fields: dict[str, Any] = {
@@ -49,7 +49,7 @@ def register(judge: "Judge", skills: "Skills") -> SkillSpec:
         input_model=create_model("JudgeContentInput", **fields),
         output_model=Judgment,
         namespace="judging",
-        examples=_examples(skills._language),
+        examples=_examples(skills._directory.language),
     )
 
 

@@ -66,6 +66,10 @@ def read_arguments(
     return {name: value for name, value in values.items() if name not in faults}, faults
 
 
+def is_said(identifier: Any, text: str, schema: Schema) -> bool:
+    return _Request(text, schema).gives("id", identifier, schema)
+
+
 def misfit(name: str, value: Any, gate: Gate) -> str | None:
     """What is wrong with one argument's value, taken alone."""
     try:

@@ -67,14 +67,18 @@ _STORED = (*_TEXT_LISTS, "headline", "terms", "details", "identifiers", "finds_b
 
 
 def read_entries(packages: Iterable[Package], qualify: Callable[[Package, str], str]) -> list[Entry]:
+    from skillgen_runtime._routing.registered import entry_for
+
+    entries: list[Entry] = []
     try:
-        return [
-            entry
-            for package in packages
-            for entry in make_entries(
-                package.name, package.entries.values(), package.read("routing.json"), partial(qualify, package)
+        for package in packages:
+            named = partial(qualify, package)
+            entries += make_entries(package.name, package.generated.values(), package.read("routing.json"), named)
+            entries += (
+                replace(entry_for(one), qualified=named(one.name), package=package.name)
+                for one in package.custom.values()
             )
-        ]
+        return entries
     except (KeyError, TypeError, AttributeError):
         raise LoadError("A package's routing.json does not fit its catalog. Generate the package again.") from None
 

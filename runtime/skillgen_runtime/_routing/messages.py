@@ -25,6 +25,12 @@ _MESSAGES = {
         "zh": "内容太长了，请用一两句话说明。",
         "ja": "内容が長すぎます。一、二文でお知らせください。",
     },
+    "proposal": {"en": "Do you mean {}?", "zh": "您说的是 {} 吗？", "ja": "{} のことですか？"},
+    "dropped": {
+        "en": "All right, I have not done that.",
+        "zh": "好的，没有执行。",
+        "ja": "承知しました。実行していません。",
+    },
     "close": {
         "en": "Which do you mean: “{}” or “{}”?",
         "zh": "您是要“{}”还是“{}”？",

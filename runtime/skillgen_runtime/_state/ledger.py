@@ -3,13 +3,18 @@
 import os
 import socket
 import time
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any
 
 from pydantic import BaseModel
+from pydantic_core import to_jsonable_python
 
+from skillgen_runtime import _json
 from skillgen_runtime._outcomes import Language, success
+from skillgen_runtime._result import Result
 from skillgen_runtime._state.state import Record, State
+from skillgen_runtime._view.masking import without
 
 PREFIX = "write:"
 REMEMBERED_SECONDS = 30 * 24 * 3600
@@ -58,6 +63,16 @@ def done(record: Record, result: dict[str, Any]) -> Record | None:
     if record["request_id"] is None:
         return None
     return {"status": "done", "digest": record["digest"], "result": result, "until": time.time() + REMEMBERED_SECONDS}
+
+
+def stored(result: Result, secrets: Iterable[str]) -> dict[str, Any]:
+    """A hand-written skill may put anything in a Result of its own."""
+    data = result.data
+    try:
+        _json.dumps(data)
+    except (TypeError, ValueError):
+        data = to_jsonable_python(data, fallback=str, bytes_mode="base64", inf_nan_mode="null")
+    return result.model_dump(mode="json", exclude={"data"}) | {"data": without(data, secrets)}
 
 
 def _listed(key: str, record: Record) -> UnsettledWrite:

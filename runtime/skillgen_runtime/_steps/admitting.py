@@ -53,12 +53,17 @@ def validate(call: Call, proceed: Next) -> Flow[Result]:
     return (yield from proceed())
 
 
+def context_of(call: Call) -> Flow[dict[str, Any]]:
+    """The call's context, over the one given to `load`."""
+    shared = call.host.context
+    known = (yield from _asked(shared, call, "context")) if callable(shared) else shared
+    return {"user": call.user, **(known if isinstance(known, Mapping) else {}), **(call.context or {})}
+
+
 def pin(call: Call, proceed: Next) -> Flow[Result]:
-    pins, shared = call.policy.pins, call.host.context
-    context = dict(call.context or {})
+    pins, context = call.policy.pins, call.context or {}
     if any("context" in one and one["context"] not in context for one in pins.values()):
-        known = (yield from _asked(shared, call, "context")) if callable(shared) else shared
-        context = {"user": call.user, **(known if isinstance(known, Mapping) else {}), **context}
+        context = yield from context_of(call)
     for name, one in pins.items():
         call.arguments[name] = _from_context(call, name, context) if "context" in one else one["value"]
     return (yield from proceed())

@@ -3,18 +3,14 @@
 import time
 import uuid
 from contextlib import suppress
-from typing import Any, Literal
+from typing import Literal
 
-from pydantic_core import to_jsonable_python
-
-from skillgen_runtime import _json
 from skillgen_runtime._call import Call, Next
 from skillgen_runtime._outcomes import Refusal
 from skillgen_runtime._result import Result
 from skillgen_runtime._state import ledger
 from skillgen_runtime._state.state import Record, StateError, digest
 from skillgen_runtime._view.cutting import size
-from skillgen_runtime._view.masking import without
 from skillgen_runtime._work import Flow, Pause
 
 _LEASE_MARGIN = 5
@@ -25,7 +21,7 @@ Turn = Literal["first", "again", "wait", "done", "unknown", "found unknown", "re
 
 
 def once(call: Call, proceed: Next) -> Flow[Result]:
-    if call.reads or call.standing_in:
+    if call.reads or call.standing_in or call.resumes:
         return (yield from proceed())
     write = _Write(call)
     try:
@@ -63,7 +59,7 @@ def _answer(call: Call, turn: Turn, record: Record) -> Result:
         return call.failure("REQUEST_ID_REUSED", "This request_id was used with other arguments. Nothing was sent.")
     if turn == "done":
         result = Result.model_validate(record["result"])
-        result.meta.repeated = True
+        result.meta.repeated, result._headers = True, record.get("headers", {})
         return result
     if turn == "wait":
         return call.in_doubt(
@@ -194,14 +190,5 @@ class _Write:
             result = result.model_copy(update={"data": None, "meta": result.meta.model_copy(deep=True)})
             result.meta.truncated = True
             result.meta.warnings.append("The first call's reply was too large to keep.")
-        data = without(_as_json(result.data), self._call.echoed)
-        return ledger.done(record, result.model_dump(mode="json", exclude={"data"}) | {"data": data})
-
-
-def _as_json(data: Any) -> Any:
-    """A registered function may put anything in a Result of its own."""
-    try:
-        _json.dumps(data)
-    except (TypeError, ValueError):
-        return to_jsonable_python(data, fallback=str, bytes_mode="base64", inf_nan_mode="null")
-    return data
+        done = ledger.done(record, ledger.stored(result, self._call.echoed))
+        return done and done | ({"headers": result._headers} if result._headers else {})

@@ -37,7 +37,11 @@ def report(call: Call, proceed: Next) -> Flow[Result]:
         outcome = {"status": result.status, "error_code": result.error_code, "http_status": meta.http_status}
         yield from call.host.record(event, **_facts(call), **outcome)
     unknown = result.error_code == "OUTCOME_UNKNOWN"
-    if call.host.on_handoff and (unknown or meta.error_kind == "conflict") and not (meta.repeated or call.standing_in):
+    if (
+        call.host.on_handoff
+        and (unknown or meta.error_kind == "conflict")
+        and not (meta.repeated or call.standing_in or call.resumes)
+    ):
         handoff = Handoff(
             reason="outcome_unknown" if unknown else "conflict",
             skill=call.spec.name,

@@ -25,7 +25,7 @@ class Toolbox:
 
     def __init__(self, skills: "Skills", namespaces: Collection[str] | None = None) -> None:
         self.skills, self._namespaces = skills, [namespaces] if isinstance(namespaces, str) else namespaces
-        cards = [(card, {card.namespace, f"{card.package}.{card.namespace}"}) for card in skills._cards()]
+        cards = [(card, {card.namespace, f"{card.package}.{card.namespace}"}) for card in skills._directory.cards()]
         known = {name for _, names in cards for name in names}
         for name in (name for name in self._namespaces or () if name not in known):
             raise ValueError(f"There is no namespace {name!r}.{nearest(name, known)}")
@@ -54,7 +54,7 @@ class Toolbox:
         return list(self.tools.values()) if request is None else [tool for tool, _ in self.search(request, 8)]
 
     def refusal(self, code: str, hint: str) -> Result:
-        return failure(code, self.skills._language, hint)
+        return failure(code, self.skills._directory.language, hint)
 
     def call(self, name: Any, arguments: Any, **options: Any) -> Result:
         return self.skills._transport.drive(self._flow(name, arguments, **options))

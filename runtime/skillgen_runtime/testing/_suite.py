@@ -32,6 +32,7 @@ from skillgen_runtime._steps import BARE
 from skillgen_runtime._transport import Transport
 from skillgen_runtime.testing import _properties, _wire
 from skillgen_runtime.testing._contract import Contract
+from skillgen_runtime.testing._custom import check_custom
 from skillgen_runtime.testing._probes import Probes
 from skillgen_runtime.testing._readings import Readings
 from skillgen_runtime.testing._source import Json, Operation, Source, mapping
@@ -52,15 +53,21 @@ class Suite:
         self._transport = Transport(transport=httpx2.MockTransport(self._respond), trust_env=False)
 
     def read_skills(self) -> list[str]:
-        return [name for name, entry in self._package.entries.items() if entry["effect"] == "read"]
+        return [name for name, entry in self._package.generated.items() if entry["effect"] == "read"]
+
+    def custom_skills(self) -> list[str]:
+        return sorted([*self._package.custom, *self._package.broken])
+
+    def check_custom(self, name: str) -> None:
+        check_custom(self._package, name)
 
     def check_coverage(self, names: list[str]) -> None:
-        assert sorted(names) == sorted(self._package.entries)
-        assert {entry["operation"] for entry in self._package.entries.values()} == self._source.keys
+        assert sorted(names) == sorted(self._package.generated)
+        assert {entry["operation"] for entry in self._package.generated.values()} == self._source.keys
 
     def check_examples(self, name: str) -> None:
         """Each example gives its envelope, and the catalog says what the module does."""
-        spec, entry = self._package.spec(name), self._package.entries[name]
+        spec, entry = self._package.spec(name), self._package.generated[name]
         places = {
             key: {"in": arg.location, "name": arg.name}
             for key, arg in self._endpoint(name).arguments.items()
@@ -92,7 +99,7 @@ class Suite:
     def _check_effect(self, name: str) -> None:
         """The effect is the one that the manifest promises, and only the user may set it below the method's."""
         effect, method = self._package.spec(name).effect, self._operation(name).method
-        given = self._manifest["skills"][self._package.entries[name]["operation"]]
+        given = self._manifest["skills"][self._package.generated[name]["operation"]]
         assert effect == given["effect"], "the effect is not the manifest's"
         if not given["effect_overridden"]:
             assert effect != "read" or method in _SAFE_METHODS, f"only an override makes {method} a read"
@@ -163,7 +170,7 @@ class Suite:
 
     def check_errors(self, name: str) -> None:
         """Each declared error gives the code that the manifest promises, and says rightly whether to try again."""
-        reads, operation = self._package.spec(name).effect == "read", self._package.entries[name]["operation"]
+        reads, operation = self._package.spec(name).effect == "read", self._package.generated[name]["operation"]
         promised = self._manifest["skills"][operation]["error_codes"]
         declared = {key.replace("XX", "00") for key in self._operation(name).responses}
         for status in sorted(
@@ -300,7 +307,7 @@ class Suite:
         return handler
 
     def _operation(self, name: str) -> Operation:
-        return self._source.operation(self._package.entries[name]["operation"])
+        return self._source.operation(self._package.generated[name]["operation"])
 
     def _contract(self, name: str) -> Contract:
         spec, context = self._package.spec(name), self._context(name)

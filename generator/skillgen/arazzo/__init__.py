@@ -1,0 +1,1 @@
+"""Arazzo workflows as skills of a package."""

@@ -1,0 +1,36 @@
+"""`skillgen from-arazzo`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from skillgen.cli.output import counted, refuse
+from skillgen.cli.progress import show_report
+from skillgen.cli.skills import PackageFolder, loading
+from skillgen.spec.diagnostics import Report
+
+
+def from_arazzo(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="An Arazzo 1.0 or 1.1 document, in JSON or YAML.")],
+    package: PackageFolder,
+    strict: Annotated[bool, typer.Option("--strict", help="Write nothing if any workflow is refused.")] = False,
+) -> None:
+    """Add an Arazzo document's workflows to a package as skills. Its sources are never fetched."""
+    from skillgen.arazzo.importing import import_workflows
+
+    report = Report()
+    with loading():
+        files = import_workflows(file, package, report)
+    show_report(report, verbose=True)
+    if not files or (strict and report.errors):
+        refuse("error: Nothing was written.")
+    for path, text in files.items():
+        try:
+            path.parent.mkdir(exist_ok=True)
+            (scratch := path.with_suffix(".part")).write_text(text, encoding="utf-8", newline="\n")
+            scratch.replace(path)
+        except OSError as error:
+            refuse(f"error: {path} cannot be written: {error.strerror}.")
+    names = ", ".join(path.name.removesuffix(".workflow.json") for path in files)
+    typer.echo(f"Wrote {counted(len(files), 'workflow')} to {package / 'custom'}: {names}.")

@@ -1,0 +1,1 @@
+"""Hand-written skills: declaring, finding and running them."""

@@ -1,0 +1,102 @@
+"""A function as a skill's handler."""
+
+import logging
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from skillgen_runtime._call import Call
+from skillgen_runtime._custom.context import SkillContext, SkillError
+from skillgen_runtime._outcomes import Language, Refusal, success
+from skillgen_runtime._result import Result
+from skillgen_runtime._spec import SkillSpec
+from skillgen_runtime._steps.admitting import context_of
+from skillgen_runtime._view.masking import without
+from skillgen_runtime._work import Flow, Work
+
+
+@dataclass(frozen=True)
+class Function:
+    """With `megabytes`, it runs in a process of its own."""
+
+    function: Callable[..., Any]
+    takes_context: bool = False
+    settings: Sequence[str] = ()
+    megabytes: int | None = None
+
+    def run(self, call: Call) -> Flow[Result]:
+        context = self._context(call, (yield from context_of(call)) if self.takes_context else {})
+        if self.megabytes:
+            from skillgen_runtime._custom.isolation import run_apart
+
+            work = Work(partial(run_apart, self, call), context)
+        else:
+            work = self.work(call.arguments, context)
+        call.sent += 1
+        yield work
+        secrets = call.echoed[:] = list(context.settings.values())
+        result = outcome(work, call.spec, call.settings.api.language)
+        result.hint, result.user_message = without([result.hint, result.user_message], secrets)
+        return result
+
+    def work(self, given: Any, context: SkillContext) -> Work:
+        if not self.takes_context:
+            return Work(self.function, given)
+        return Work(partial(self.function, given), context)
+
+    def _context(self, call: Call, values: dict[str, Any]) -> SkillContext:
+        known, made = {**call.settings.environ, **call.host.settings}, Counter[str]()
+        if lacking := [name for name in self.settings if not known.get(name)]:
+            raise Refusal("NOT_CONFIGURED", f"{call.spec.name} needs the setting {lacking[0]}. Nothing was done.")
+
+        def flow(name: str, arguments: Any) -> Flow[Result]:
+            made[name] += 1
+            return call.child(name, arguments, f"{name}#{made[name]}")
+
+        return SkillContext(
+            user=call.user,
+            values=values,
+            settings={name: known[name] for name in self.settings},
+            _hosts=call.spec.hosts,
+            _timeout=call.timeout,
+            _call=lambda name, arguments: call.transport.drive(flow(name, arguments)),
+            _acall=lambda name, arguments: call.transport.adrive(flow(name, arguments)),
+        )
+
+
+def outcome(work: Work, spec: SkillSpec, language: Language) -> Result:
+    """Of a function that has run. Raises a Refusal."""
+    if isinstance(work.error, SkillError):
+        return work.error.result()
+    if isinstance(work.error, Refusal):
+        raise work.error if spec.effect == "read" else unsure(work.error.hint)
+    if work.error is not None:
+        raise broken(spec, f"raised {type(work.error).__name__}", work.error, ran=True)
+    if isinstance(work.value, Result):
+        own = work.value.meta.model_copy(deep=True, update={"repeated": False, "answered_by": "skill"})
+        return work.value.model_copy(update={"meta": own})
+    return as_success(work.value, spec, language)
+
+
+def as_success(value: Any, spec: SkillSpec, language: Language) -> Result:
+    try:
+        output = spec.output_model.model_validate(value)
+        data = output.model_dump(mode="json", by_alias=True)
+    except Exception as error:  # noqa: BLE001 - the model's validators and serialisers are the host's code
+        raise broken(spec, f"returned no {spec.output_model.__name__}", error, ran=True) from None
+    result = success(data, language, reads=spec.effect == "read")
+    result._parse_from = output
+    return result
+
+
+def broken(spec: SkillSpec, what: str, error: Exception | None, *, ran: bool) -> Refusal:
+    """An exception's text may hold a secret, so it goes to the debug log and never into the envelope."""
+    hint = f"The handler of {spec.name} {what}."
+    logging.getLogger("skillgen").debug(hint, exc_info=error)
+    return unsure(hint) if ran and spec.effect != "read" else Refusal("HANDLER_FAILED", hint)
+
+
+def unsure(hint: str) -> Refusal:
+    return Refusal("OUTCOME_UNKNOWN", f"{hint} The change may have happened. Do not repeat it unchecked.")
