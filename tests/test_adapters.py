@@ -99,3 +99,54 @@ def test_a_langchain_tool_takes_any_argument_name_and_outside_a_graph_is_not_con
     }
     assert "CONFIRMATION_REQUIRED" in found["clear_jobs"].invoke({})
     assert '"success"' in found["add_job"].invoke(arguments) and json.loads(server.only.body) == arguments
+
+
+@pytest.mark.parametrize("own_graph", [False, True])
+def test_in_langgraph_a_yes_serves_its_own_call_and_nothing_runs_twice(shop, server, own_graph):
+    from langchain.agents import create_agent
+    from langchain_core.language_models import GenericFakeChatModel
+    from langchain_core.messages import AIMessage
+    from langgraph.checkpoint.memory import InMemorySaver
+    from langgraph.graph import START, MessagesState, StateGraph
+    from langgraph.prebuilt import ToolNode
+    from langgraph.types import Command
+
+    from skillgen_runtime.adapters.langchain import tools
+
+    class Scripted(GenericFakeChatModel):
+        def bind_tools(self, *_, **__):
+            return self
+
+    made = [
+        {"name": "ship_order", "args": ORDER | {"carrier": "postal"}, "id": "a"},
+        {"name": "cancel_order", "args": {"order_id": "ORD-1002"}, "id": "b"},
+        {"name": "cancel_order", "args": {"order_id": "ORD-1003"}, "id": "c"},
+    ]
+    offered, config = tools(load(shop, base_url=server.url)), {"configurable": {"thread_id": "1"}}
+    if own_graph:
+        graph = StateGraph(MessagesState).add_node(ToolNode(offered)).add_edge(START, "tools").compile(InMemorySaver())
+        together = graph.invoke({"messages": [AIMessage("", tool_calls=made)]}, config)
+        assert "__interrupt__" not in together and "only tool call" in together["messages"][-1].content
+        paused = graph.invoke({"messages": [AIMessage("", tool_calls=made[2:])]}, config)
+    else:
+        model = Scripted(messages=iter([AIMessage("", tool_calls=made), "Done."]))
+        graph = create_agent(model, offered, checkpointer=InMemorySaver())
+        paused = graph.invoke({"messages": ["Do it."]}, config)
+    answers = {
+        one.id: {"decisions": [{"type": "approve" if "ORD-1003" in str(one.value["action_requests"]) else "reject"}]}
+        for one in paused["__interrupt__"]
+    }
+    graph.invoke(Command(resume=answers), config)
+    assert [seen.path for seen in server.seen] == ["/orders/ORD-1001/shipment", "/orders/ORD-1003/cancel"]
+
+
+def test_a_langgraph_node_without_messages_still_interrupts(shop, server):
+    from langgraph.checkpoint.memory import InMemorySaver
+    from langgraph.graph import START, StateGraph
+
+    from skillgen_runtime.adapters.langchain import tools
+
+    [cancel] = (one for one in tools(load(shop, base_url=server.url)) if one.name == "cancel_order")
+    graph = StateGraph(dict).add_node("cancel", lambda _: {"said": cancel.invoke(ORDER)}).add_edge(START, "cancel")
+    assert graph.compile(InMemorySaver()).invoke({}, {"configurable": {"thread_id": "1"}})["__interrupt__"]
+    assert not server.seen

@@ -3,7 +3,9 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
+from langchain_core.messages import AIMessage
 from langchain_core.tools import BaseTool
+from langgraph.config import get_config
 from langgraph.types import interrupt
 
 from skillgen_runtime._result import Result, as_text
@@ -26,32 +28,46 @@ def tools(
 
     class SkillTool(BaseTool):
         def _run(self, /, **arguments: Any) -> str:
-            result = toolbox.call(self.name, arguments, **options)
-            if approved := _decision(self, arguments, result):
-                result = toolbox.call(self.name, arguments, confirmed=True, **options)
-            return as_text(declined(result) if approved is False else result)
+            result = _unless_approved(self, arguments, toolbox.call(self.name, arguments, **options))
+            return as_text(result or toolbox.call(self.name, arguments, confirmed=True, **options))
 
         async def _arun(self, /, **arguments: Any) -> str:
-            result = await toolbox.acall(self.name, arguments, **options)
-            if approved := _decision(self, arguments, result):
-                result = await toolbox.acall(self.name, arguments, confirmed=True, **options)
-            return as_text(declined(result) if approved is False else result)
+            result = _unless_approved(self, arguments, await toolbox.acall(self.name, arguments, **options))
+            return as_text(result or await toolbox.acall(self.name, arguments, confirmed=True, **options))
 
     offered = toolbox.offer(request)
     return [SkillTool(name=tool.name, description=tool.plain[0], args_schema=tool.plain[1]) for tool in offered]
 
 
-def _decision(tool: BaseTool, arguments: dict[str, Any], result: Result) -> bool | None:
-    """None when there is nothing to ask, or no graph to interrupt."""
+def _unless_approved(tool: BaseTool, arguments: dict[str, Any], result: Result) -> Result | None:
+    """The answer to an unconfirmed call, or None once a person has approved it."""
     if result.error_code != "CONFIRMATION_REQUIRED":
-        return None
+        return result
     action = {"name": tool.name, "args": arguments, "description": tool.description}
     review = {"action_name": tool.name, "allowed_decisions": ["approve", "reject"]}
     try:
+        if _shares_its_node():
+            hint = f"{tool.name} is destructive, so nothing was sent. Call it as the only tool call of a turn."
+            return result.model_copy(update={"hint": hint})
         answer = interrupt({"action_requests": [action], "review_configs": [review]})
-    except (RuntimeError, KeyError):
-        return None
+    except (RuntimeError, KeyError):  # there is no graph to interrupt
+        return result
     match answer:
         case {"decisions": [{"type": "approve"}]}:
-            return True
-    return False
+            return None
+    return declined(result)
+
+
+def _shares_its_node() -> bool:
+    """Whether one node runs all of a turn's several calls, as a plain `ToolNode` does.
+
+    Resuming would run each of them again, and give the person's yes to whichever asked first.
+    """
+    config = get_config()
+    if config["metadata"]["langgraph_path"][0] == "__pregel_push":  # sent one by one, as `create_agent` does
+        return False
+    try:
+        messages = config["configurable"]["__pregel_read"]("messages", False) or ()
+    except KeyError:
+        return False
+    return len(next((one.tool_calls for one in reversed(messages) if isinstance(one, AIMessage)), ())) > 1
