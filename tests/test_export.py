@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import anthropic
+import jsonschema_rs
 import openai
 import pytest
 from google import genai
@@ -100,6 +101,35 @@ def test_arguments_made_under_strict_mode_arrive_as_they_were_meant(awkward, ser
             == 0
         )
         assert json.loads(server.only.body) == GIVEN
+
+
+EITHER = obj(a=NULLABLE, b=STRING) | {"anyOf": [{"required": ["a"]}, {"required": ["b"]}]}
+TEXT_OR_LIST = {"anyOf": [STRING, {"type": "array", "items": STRING}, {"type": "object"}]}
+MEANT = {
+    "either": (EITHER, {"b": "y"}),
+    "inner": (obj(v=EITHER), {"v": {"b": "y"}}),
+    "text": (obj(v=TEXT_OR_LIST, w=TEXT_OR_LIST), {"v": '["a"]', "w": {"a": 1}}),
+    "file": (obj(v={"type": ["string", "object"], "properties": {"text": STRING}}), {"v": '{"text": "a"}'}),
+    "term": (obj(v=ref("Term")), {"v": {"of": ["x", {"of": ["y"]}]}}),
+}
+WRITTEN = {"term": {"v": {"of": ["x", '{"of": ["y"]}']}}}
+
+
+@pytest.fixture(scope="module")
+def meant(tmp_path_factory):
+    paths = {f"/{name}": {"post": operation(f"add_{name}", body=body)} for name, (body, _) in MEANT.items()}
+    schemas = {"Term": {"oneOf": [STRING, obj("of", of={"type": "array", "items": ref("Term")})]}}
+    return generate(document(paths, components={"schemas": schemas}), tmp_path_factory.mktemp("meant"))
+
+
+@pytest.mark.parametrize("target", ["openai", "anthropic"])
+@pytest.mark.parametrize("name", MEANT)
+def test_a_strict_model_can_write_it_and_it_arrives_unchanged(meant, server, name, target):
+    tool, given = exported(meant, target, "--strict")[f"add_{name}"], MEANT[name][1]
+    written = WRITTEN.get(name) or as_a_strict_model_writes(given, schema_of(tool))
+    assert jsonschema_rs.is_valid(schema_of(tool), written) and list(faults(tool, target, True)) == []
+    result = load(meant, base_url=server.url).call(f"add_{name}", written, strict=True)
+    assert result.status == "success" and json.loads(server.only.body) == given
 
 
 def test_outside_strict_mode_a_null_or_a_text_that_the_api_takes_is_sent(awkward, server):

@@ -2,48 +2,58 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 from skillgen_runtime import _json
 from skillgen_runtime._flatten import flatten
 from skillgen_runtime._schema import Definitions, Schema, compile_schema, type_of, types_in
+from skillgen_runtime._tools.formats import OPENAI_STRICT
+from skillgen_runtime._tools.walker import asks_for_text, convert, union_key
 
 _MOST_DEPTH, _MOST_TRIED = 30, 20
+Path = tuple[str | int, ...]
 
 
 def restore(arguments: Any, schema: Schema, *, surely: bool) -> Any:
     """Unless they are `surely` of that kind, a null or a text that the schema allows stays as it is."""
-    return _Reader(schema.get("$defs", {}), surely).read(arguments, schema, 0)
+    return _Reader(schema, surely).read(arguments, schema, ())
 
 
 class _Reader:
-    def __init__(self, shared: Schema, surely: bool) -> None:
-        self._shared, self._surely = shared, surely
+    def __init__(self, root: Schema, surely: bool) -> None:
+        self._root, self._shared, self._surely = root, root.get("$defs", {}), surely
 
-    def read(self, value: Any, schema: Any, depth: int) -> Any:
-        if depth > _MOST_DEPTH or not isinstance(value, Mapping | list | str):
+    @cached_property
+    def _shown(self) -> Schema:
+        return convert(self._root, OPENAI_STRICT)[0]
+
+    def read(self, value: Any, schema: Any, path: Path) -> Any:
+        if len(path) > _MOST_DEPTH or not isinstance(value, Mapping | list | str):
             return value
         if isinstance(value, str):
-            return self._decoded(value, schema) if value.lstrip()[:1] in ("{", "[") else value
+            return self._decoded(value, schema, path) if value.lstrip()[:1] in ("{", "[") else value
+        if not path:  # the root's alternatives were shown as words
+            return self._inside(value, schema, path)
         kind = "array" if isinstance(value, list) else "object"
         forms = [form for form in self._forms(schema) if kind in (types_in(form) or [kind])]
         if isinstance(value, Mapping):
             forms.sort(key=lambda form: len(value.keys() ^ form.get("properties", {}).keys()))
         first = None
         for form in forms[:_MOST_TRIED]:
-            reading = self._inside(value, form, depth + 1)
-            if len(forms) == 1 or not depth or self._fits(reading, form):
+            reading = self._inside(value, form, path)
+            if len(forms) == 1 or self._fits(reading, form):
                 return reading
             first = first or [reading]
         return first[0] if first else value
 
-    def _inside(self, value: Mapping[str, Any] | list[Any], form: Schema, depth: int) -> Any:
+    def _inside(self, value: Mapping[str, Any] | list[Any], form: Schema, path: Path) -> Any:
         if isinstance(value, list):
             places = [*form.get("prefixItems", ()), *[form.get("items", True)] * len(value)]
-            return [self.read(item, schema, depth) for item, schema in zip(value, places, strict=False)]
+            return [self.read(item, places[index], (*path, index)) for index, item in enumerate(value)]
         known, required = form.get("properties", {}), form.get("required", ())
         return {
-            name: self.read(item, known[name], depth) if name in known else item
+            name: self.read(item, known[name], (*path, name)) if name in known else item
             for name, item in value.items()
             if item is not None or name in required or name not in known or self._means_null(known[name])
         }
@@ -51,16 +61,19 @@ class _Reader:
     def _means_null(self, schema: Any) -> bool:
         return not self._surely and self._fits(None, schema)
 
-    def _decoded(self, text: str, schema: Any) -> Any:
+    def _decoded(self, text: str, schema: Any, path: Path) -> Any:
         with suppress(ValueError, RecursionError):
             value, kinds = _json.loads(text), [types_in(form) for form in self._forms(schema)]
             wanted = any(type_of(value) in types or not types for types in kinds)
-            return value if wanted and (self._surely or not self._fits(text, schema)) else text
+            if wanted and not self._fits(text, schema):
+                return value
+            if wanted and self._surely and asks_for_text(self._shown, path, type_of(value)):
+                return value
         return text
 
     def _forms(self, schema: Any, depth: int = 0) -> Iterator[Schema]:
         flat = flatten(schema, self._shared)
-        key = next((key for key in ("anyOf", "oneOf") if key in flat), None)
+        key = union_key(flat)
         if key is None or depth > 3:
             yield flat
             return

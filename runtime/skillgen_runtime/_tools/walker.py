@@ -4,6 +4,7 @@ What the result no longer says is put in words. The call is checked against the 
 """
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, count
@@ -24,6 +25,7 @@ _SILENT |= {"unevaluatedProperties", "unevaluatedItems"}
 _SILENT_FORMATS = {"int32", "int64", "float", "double", "decimal", "boolean", "string", "password"}
 _SHAPE = {"type", "enum", "const", "description", "properties", "required", "additionalProperties", "items"}
 _LOOKS_AROUND = re.compile(r"\(\?<?[=!]|\\[1-9bBpPk]")
+_AS_TEXT = "Give an {} as JSON text."
 _SCALARS = ["string", "number", "boolean"]
 
 
@@ -103,12 +105,12 @@ class _Walk:
     def _as_text(self, types: list[str], notes: list[str]) -> tuple[Schema, list[str]]:
         kept = [*dict.fromkeys("string" if name in ("object", "array") else name for name in types or _SCALARS)]
         nested = " or ".join(name for name in ("object", "array") if name in types or not types)
-        return _union_of_types(kept), [*notes, *[f"Give an {nested} as JSON text."] * bool(nested)]
+        return _union_of_types(kept), [*notes, *[_AS_TEXT.format(nested)] * bool(nested)]
 
     def _branches(self, flat: Schema) -> list[Schema]:
-        """The alternatives, each with what they share. Alternatives that are only rules are left for words."""
-        key = next((key for key in _UNIONS if key in flat), None)
-        if not key or all(isinstance(one, dict) and one.keys() <= {"required", "not"} for one in flat[key]):
+        """The alternatives, each with what they share."""
+        key = union_key(flat)
+        if not key:
             return []
         common = {name: value for name, value in flat.items() if name != key and name not in _SILENT}
         common = {name: value for name, value in common.items() if name not in ("examples", "default", "description")}
@@ -172,6 +174,26 @@ class _Walk:
         if dialect.closed or extra is False:
             return found | {"additionalProperties": False}
         return found | ({"additionalProperties": self.node(extra, level + 1, trail)} if extra not in (True, {}) else {})
+
+
+def union_key(flat: Schema) -> str | None:
+    """Where its alternative forms are. Alternatives that are only rules are left for words."""
+    for key in _UNIONS:
+        if not all(isinstance(one, dict) and one.keys() <= {"required", "not"} for one in flat.get(key, ())):
+            return key
+    return None
+
+
+def asks_for_text(converted: Schema, path: Sequence[str | int], kind: str) -> bool:
+    """Whether an object or an array at this place is to be given as JSON text."""
+    nodes = [converted]
+    for step in path:
+        inner = (one.get("items") if isinstance(step, int) else one.get("properties", {}).get(step) for one in nodes)
+        nodes = [one for one in inner if one]
+        for one in nodes:
+            nodes.extend(one.get("anyOf", ()))
+    sentences = (_AS_TEXT.format(kind), _AS_TEXT.format("object or array"))
+    return any(one.get("description", "").endswith(sentences) for one in nodes)
 
 
 def _named_by(schema: Any) -> list[str]:
