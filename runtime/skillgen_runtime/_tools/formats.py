@@ -20,7 +20,9 @@ _TIMES = frozenset({"date", "date-time", "time"})
 _FORMATS = _TIMES | {"duration", "email", "hostname", "ipv4", "ipv6", "uuid"}
 PLAIN = Dialect(_BOUNDS | _LENGTHS | {"default", "examples", "deprecated"})
 OPENAI_STRICT = Dialect(_BOUNDS, _FORMATS, closed=True, null_for_absent=True, levels=8)
-_ANTHROPIC_STRICT = Dialect(frozenset({"default", "pattern"}), _FORMATS | {"uri"}, closed=True, levels=8)
+_ANTHROPIC_STRICT = Dialect(
+    frozenset({"default", "pattern"}), _FORMATS | {"uri"}, closed=True, mixed_enums=False, levels=8
+)
 _GEMINI = Dialect(_RANGE, _TIMES)
 _MOST_TOOLS = {"openai": 128, "openai-responses": 128, "anthropic": 10_000, "gemini": 512}
 _MANY, _MOST_DESCRIPTION = 50, 1024

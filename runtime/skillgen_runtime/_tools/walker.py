@@ -4,7 +4,7 @@ What the result no longer says is put in words. The call is checked against the 
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, count
@@ -34,12 +34,14 @@ class Dialect:
     """`keywords` and `formats` are what a provider takes besides the shape; no `formats` means any.
 
     `closed` allows no open object, so one goes as JSON text. With `null_for_absent`, every property is required.
+    Without `mixed_enums`, an enum has one type.
     """
 
     keywords: frozenset[str]
     formats: frozenset[str] | None = None
     closed: bool = False
     null_for_absent: bool = False
+    mixed_enums: bool = True
     levels: int = 16
 
 
@@ -137,8 +139,12 @@ class _Walk:
         properties = {name: True for name in flat.get("required", ())} | flat.get("properties", {})
         properties = {name: properties[name] for name in (*flat.get("properties", ()), *properties)}
         extra = flat.get("additionalProperties", True) if "patternProperties" not in flat else True
-        if dialect.closed and (not types or ("object" in types and not properties and extra is not False)):
+        declared = flat.get("properties", {})
+        is_open = extra is not False and (not properties or any(key not in declared for key in self._keys_named(flat)))
+        if dialect.closed and (not types or ("object" in types and level and is_open)):
             values = [f"Its values: {compact(extra)}."] if isinstance(extra, dict) and extra else []
+            values += [f"Keys: {compact([*properties])}."] * bool(declared)
+            values += in_words({"required": flat["required"]}) if flat.get("required") else []
             return self._as_text(types, [*values, *in_words(moved | {k: found[k] for k in found if k != "type"})])
         if "object" in types:
             found |= self._object(properties, flat.get("required", ()), extra, level, trail)
@@ -147,12 +153,27 @@ class _Walk:
             found["items"] = self.node(
                 items[0] if len(items) == 1 else {"anyOf": items} if items else {}, level + 1, trail
             )
+        if "enum" in found and len(types) > 1 and not dialect.mixed_enums:
+            found = _enum_by_type(found)
         return found, in_words(moved)
+
+    def _keys_named(self, flat: Schema) -> Iterator[str]:
+        """The keys that an object's conditions and alternatives may call for. Closing it would shut them out."""
+        rules = [flat.get("then"), flat.get("else"), *flat.get("dependentSchemas", {}).values()]
+        rules += [one for key in (*_UNIONS, "allOf") for one in flat.get(key, ())]
+        yield from chain(*flat.get("dependentRequired", {}).values())
+        for rule in filter(None, rules):
+            shape = flatten(rule, self._shared)
+            yield from (*shape.get("properties", ()), *shape.get("required", ()))
+            if "$ref" not in _json.dumps(rule):  # a reference may lead back here
+                yield from self._keys_named(shape)
 
     def _takes(self, key: str, value: Any) -> bool:
         dialect = self._dialect
         if key == "enum":
             simple = not any(isinstance(one, dict | list) for one in value)
+            # Strict mode refuses a value that needs an escape, such as one with a quote or a line break.
+            simple &= not (dialect.closed and any(isinstance(one, str) and "\\" in _json.dumps(one) for one in value))
             fits = simple and len(value) < self._enum_room and len(_json.dumps(value)) <= _MOST_ENUM_TEXT
             self._enum_room -= fits * (len(value) + 1)  # null may join them
             return fits
@@ -169,6 +190,8 @@ class _Walk:
         needed = [name for name in walked if name in required or dialect.null_for_absent]
         if dialect.null_for_absent:
             walked = {name: one if name in required else _or_null(one) for name, one in walked.items()}
+        elif dialect.closed:  # the call would read that null as "not given"
+            walked = {name: one if name in required else _without_null(one) for name, one in walked.items()}
         found: Schema = {"properties": walked} if walked or not level or dialect.closed else {}
         found |= {"required": needed} if needed or dialect.null_for_absent else {}
         if dialect.closed or extra is False:
@@ -227,3 +250,19 @@ def _or_null(schema: Schema) -> Schema:
         return schema if has_null else schema | {"anyOf": [*schema["anyOf"], {"type": "null"}]}
     found = schema | (_typed([*dict.fromkeys([*types_in(schema), "null"])]) if "type" in schema else {})
     return found | {"enum": [*found["enum"], None]} if None not in found.get("enum", [None]) else found
+
+
+def _without_null(schema: Schema) -> Schema:
+    if "anyOf" in schema:
+        others = [_without_null(one) for one in schema["anyOf"] if types_in(one) != ["null"]] or schema["anyOf"]
+        rest = {key: value for key, value in schema.items() if key != "anyOf"}
+        return others[0] | rest if len(others) == 1 and not others[0].keys() & rest else schema | {"anyOf": others}
+    return schema | _typed([name for name in types_in(schema) if name != "null"])
+
+
+def _enum_by_type(schema: Schema) -> Schema:
+    groups: dict[str, list[Any]] = {}
+    for value in schema["enum"]:
+        groups.setdefault(type_of(value), []).append(value)
+    options = [{"type": name} | ({} if name == "null" else {"enum": values}) for name, values in groups.items()]
+    return options[0] if len(options) == 1 else {"anyOf": options}
