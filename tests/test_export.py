@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import re
+import shlex
 import sys
 from pathlib import Path
 
@@ -254,3 +255,19 @@ def test_a_plain_sdk_gets_the_tools_for_a_request_and_an_answer(shop, server, ot
 def test_a_bad_tool_call_gets_an_answer(shop, server, name, arguments, words):
     call = {"id": "c1", "type": "function", "function": {"name": name, "arguments": arguments}}
     assert words in asyncio.run(load(shop, base_url=server.url).aanswer(call))["content"] and not server.seen
+
+
+def test_confirm_gets_a_mapping_when_gemini_gives_no_arguments(tmp_path, server):
+    asked, package = [], generate(document({"/jobs": {"delete": operation("clearJobs")}}), tmp_path)
+    load(package, base_url=server.url).answer({"name": "clear_jobs"}, confirm=lambda *call: asked.append(call))
+    assert asked == [("clear_jobs", {})] and not server.seen
+
+
+def test_a_long_folder_searches_only_the_skills_that_it_has_references_for(tmp_path):
+    paths = {f"/r{n}": {"get": operation(f"getThing{n}", tags=["things"])} for n in range(61)}
+    paths["/parcels"] = {"get": operation("listParcels", tags=["parcels"])}
+    cli("export", generate(document(paths), tmp_path), "--format", "agent-skills", "--out", tmp_path / "skills")
+    [page] = (path.parents[1] / "SKILL.md" for path in tmp_path.glob("skills/*/references/all-skills.md"))
+    [line] = re.findall(r"skillgen (route .*)'what the user wants'", page.read_text())
+    found = cli(*shlex.split(line), "list parcels", "--json")
+    assert found.exit_code < 2 and "list_parcels" not in found.stdout

@@ -190,6 +190,14 @@ def test_an_unknown_tool_gets_the_nearest_names_and_bad_arguments_an_error(serve
     assert codes(talk(served(), script)) == ["INVALID_ARGUMENTS"] * 3 + [None] and server.only
 
 
+def test_a_skill_called_as_a_tool_in_search_mode_is_not_offered_its_own_name(served):
+    async def script(client):
+        with pytest.raises(MCPError, match=r"'query_order'\. Skills are called through call_read_skill"):
+            await client.call_tool(*QUERY)
+
+    talk(served(mode="search"), script)
+
+
 def test_nothing_but_protocol_goes_to_stdout_and_the_server_outlives_bad_lines(shop, server):
     hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
     messages = [

@@ -99,7 +99,7 @@ class _Handlers:
         name, arguments, toolbox = params.name, params.arguments or {}, self._toolbox
         if name not in self.listed:
             how = f" Skills are called through {READ} or {WRITE}." * self._searches
-            close = nearest(name, self.listed) or nearest(name, toolbox.tools)
+            close = "" if name in toolbox.tools else nearest(name, self.listed) or nearest(name, toolbox.tools)
             raise MCPError(types.INVALID_PARAMS, f"There is no tool {name[:80]!r}.{close}{how}")
         try:
             if self._searches:

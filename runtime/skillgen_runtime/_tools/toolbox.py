@@ -70,7 +70,7 @@ class Toolbox:
             return (yield from self.skills._refused(str(name), refusal, options))
         result = yield from self.skills._flow(skill, arguments, **options)
         if confirm and result.error_code == "CONFIRMATION_REQUIRED":
-            yield (asking := Work(lambda _: confirm(skill, arguments), None))
+            yield (asking := Work(lambda _: confirm(skill, arguments or {}), None))
             if asking.error:
                 raise asking.error
             if asking.value is not True:
