@@ -113,6 +113,8 @@ MEANT = {
     "text": (obj(v=TEXT_OR_LIST, w=TEXT_OR_LIST), {"v": '["a"]', "w": {"a": 1}}),
     "file": (obj(v={"type": ["string", "object"], "properties": {"text": STRING}}), {"v": '{"text": "a"}'}),
     "case": (obj(v=obj(k=STRING) | {"if": obj(k={"const": "a"}), "then": obj("x", x=INTEGER)}), {"v": {"x": 1}}),
+    "map": (obj(v={"type": "object", "required": ["a"], "additionalProperties": INTEGER}), {"v": {"a": 1, "b": 2}}),
+    "shade": (obj("v", v={"anyOf": [ref("Shade"), {"type": "null"}]}), {"v": None}),
     "pick": (
         obj("v", v={"enum": ["a", 1, None]}, w=NULLABLE | {"enum": ["a", None]}, x=NULLABLE, y={"enum": ['6"', "a\n"]}),
         {"v": 1, "w": "a", "y": '6"'},
@@ -125,7 +127,8 @@ WRITTEN = {"term": {"v": {"of": ["x", '{"of": ["y"]}']}}}
 @pytest.fixture(scope="module")
 def meant(tmp_path_factory):
     paths = {f"/{name}": {"post": operation(f"add_{name}", body=body)} for name, (body, _) in MEANT.items()}
-    schemas = {"Term": {"oneOf": [STRING, obj("of", of={"type": "array", "items": ref("Term")})]}}
+    schemas = {"Shade": STRING | {"enum": ["red", "blue"]}}
+    schemas |= {"Term": {"oneOf": [STRING, obj("of", of={"type": "array", "items": ref("Term")})]}}
     return generate(document(paths, components={"schemas": schemas}), tmp_path_factory.mktemp("meant"))
 
 
@@ -143,6 +146,8 @@ def test_a_strict_tool_offers_no_enum_that_is_refused_and_no_null_that_is_droppe
     fields = exported(meant, "anthropic", "--strict")["add_pick"]["input_schema"]["properties"]
     assert sorted(one["type"] for one in fields["v"]["anyOf"]) == ["integer", "null", "string"]
     assert (fields["w"]["type"], fields["w"]["enum"], fields["x"]["type"]) == ("string", ["a"], "string")
+    shade = exported(meant, "anthropic", "--strict")["add_shade"]["input_schema"]["properties"]["v"]
+    assert [one["type"] for one in shade["anyOf"]] == ["string", "null"]
     quoted = exported(meant, "openai-responses", "--strict")["add_pick"]["parameters"]["properties"]["y"]
     assert "enum" not in quoted and "One of" in quoted["description"]
 

@@ -84,6 +84,8 @@ class _Walk:
         else:
             found, notes = self._shape(flat, level, (*trail, *names))
         text = " ".join(dict.fromkeys(filter(None, (about, found.pop("description", ""), *notes))))
+        if "enum" in found and len(types_in(found)) > 1 and not self._dialect.mixed_enums:
+            found = _enum_by_type(found)
         return found | {"description": text} if text else found
 
     def _nests(self, flat: Schema) -> bool:
@@ -140,7 +142,8 @@ class _Walk:
         properties = {name: properties[name] for name in (*flat.get("properties", ()), *properties)}
         extra = flat.get("additionalProperties", True) if "patternProperties" not in flat else True
         declared = flat.get("properties", {})
-        is_open = extra is not False and (not properties or any(key not in declared for key in self._keys_named(flat)))
+        undeclared = (key not in declared for key in self._keys_named(flat))
+        is_open = dialect.closed and extra is not False and (not declared or any(undeclared))
         if dialect.closed and (not types or ("object" in types and level and is_open)):
             values = [f"Its values: {compact(extra)}."] if isinstance(extra, dict) and extra else []
             values += [f"Keys: {compact([*properties])}."] * bool(declared)
@@ -153,8 +156,6 @@ class _Walk:
             found["items"] = self.node(
                 items[0] if len(items) == 1 else {"anyOf": items} if items else {}, level + 1, trail
             )
-        if "enum" in found and len(types) > 1 and not dialect.mixed_enums:
-            found = _enum_by_type(found)
         return found, in_words(moved)
 
     def _keys_named(self, flat: Schema) -> Iterator[str]:
