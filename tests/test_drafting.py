@@ -143,6 +143,39 @@ def test_nonsense_beside_the_skills_name_changes_no_file(shop_copy, server):
     assert result.exit_code == 1 and "only unrelated words" in result.stderr and snapshot(shop_copy) == before
 
 
+def echoed(prompt):
+    return {"use_when": card(prompt)["does"], "paraphrases": [card(prompt)["does"]]}
+
+
+def borrowed(prompt):
+    return {"paraphrases": [f"please {text}" for text in card(prompt)["neighbours"].values() if "…" not in text]}
+
+
+def filler(prompt):
+    name = card(prompt)["skill"].replace("_", " ")
+    return {"use_when": f"Use {name} when needed.", "paraphrases": [f"{name} paraphrase {n}" for n in range(4)]}
+
+
+@pytest.mark.parametrize("answer", [echoed, borrowed, filler, lambda _: CANCEL], ids=["echo", "next", "filler", "same"])
+def test_an_answer_that_takes_no_thought_changes_no_file(shop_copy, server, answer):
+    before = snapshot(shop_copy)
+    server.answer(model(answer))
+    assert "Accepted 0 of 23" in draft(shop_copy, server, skills=()).stdout
+    assert snapshot(shop_copy) == before
+
+
+@pytest.mark.parametrize("together", [True, False])
+def test_no_test_request_is_in_the_index_through_another_skills_draft(shop_copy, server, together):
+    request = GOOD["track_shipment"]["paraphrases"][0]
+    missed = CANCEL | {"near_misses": [{"request": request, "skill": "track_shipment"}]}
+    server.answer(model(GOOD | {"cancel_order": missed}))
+    for skills in [GOOD] if together else [["cancel_order"], ["track_shipment"]]:
+        assert draft(shop_copy, server, skills=skills).exit_code == 0
+    kept = stored(shop_copy)
+    assert (request in kept["track_shipment"]["paraphrases"]) == together
+    assert (request in [case["request"] for case in kept["cancel_order"]["tests"]]) != together
+
+
 @pytest.mark.parametrize(
     ("part", "value", "reason"),
     [
@@ -290,7 +323,7 @@ def test_a_model_that_cannot_be_used_changes_nothing(shop_copy, tmp_path, server
             "refused the key (401)": attempt(SPECS / "shop.yaml", tmp_path, "--llm", "m", "--llm-url", server.url),
         }
     for message, result in results.items():
-        assert result.exit_code == 2 and message in result.stderr
+        assert result.exit_code == 2 and message in result.stderr and "Drafting:" not in result.stderr
     assert snapshot(shop_copy) == before and not (tmp_path / "out/demo").exists()
 
 

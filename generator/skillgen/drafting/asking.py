@@ -1,5 +1,6 @@
 """One skill's exchange with the model: ask, check, and ask again with the reasons."""
 
+from collections.abc import Collection
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -11,16 +12,21 @@ from skillgen.plan.model import Skill
 from skillgen_runtime import Judge, JudgmentError, LanguageModel, ModelError
 from skillgen_runtime._llm.model import LOW, Question
 from skillgen_runtime._llm.providers import RejectedError
+from skillgen_runtime._routing.text import fold
 
 MOST_TOKENS = 1200
 
 
 class Asked(NamedTuple):
-    """With an `error`, the exchange was cut short, and `draft` holds what had passed by then."""
+    """With an `error`, the exchange was cut short, and `draft` holds what had passed by then.
+
+    `offered` is each use-when and paraphrase in the replies, folded, whether or not it passed.
+    """
 
     name: str
     draft: Draft
     error: ModelError | None
+    offered: Collection[str] = ()
 
 
 def ask(
@@ -28,9 +34,11 @@ def ask(
 ) -> Asked:
     best, dropped, judge = Draft(), list[str](), Judge(model)
     vetoes: dict[str, list[str]] = {}
+    offered: set[str] = set()
 
     def rules(reply: SkillDraft) -> list[str]:
         nonlocal best, dropped
+        offered.update(map(fold, (reply.use_when, *reply.paraphrases)))
         draft, faults, notes = checker.check(skill, reply)
         if draft.content():
             content = meaning_content(skill, draft)
@@ -47,8 +55,9 @@ def ask(
         problem = model._ask(question).record.problem
     except ModelError as error:
         outgrew_context = isinstance(error, RejectedError) and bool(dropped)  # each try makes the prompt longer
-        return Asked(skill.name, best.but(dropped=dropped), None if outgrew_context else error)
-    return Asked(skill.name, best.but(dropped=dropped or [problem] * bool(problem and not best.content())), None)
+        return Asked(skill.name, best.but(dropped=dropped), None if outgrew_context else error, offered)
+    dropped = dropped or [problem] * bool(problem and not best.content())
+    return Asked(skill.name, best.but(dropped=dropped), None, offered)
 
 
 def _veto(judge: Judge, content: str, secrets: list[str]) -> list[str]:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from skillgen.drafting.prompts import LANGUAGES
-from skillgen.drafting.relevance import Relevance, says_something
+from skillgen.drafting.prompts import LANGUAGES, does
+from skillgen.drafting.relevance import FILLER, Relevance, says_something
 from skillgen.drafting.replies import SkillDraft
 from skillgen.evaluation.injection import find_instruction
 from skillgen.plan.drafted import bare_use_when, wordable_errors
@@ -37,6 +37,10 @@ class Checker:
     def __init__(self, plan: Plan, relevance: Relevance) -> None:
         self.skills: Mapping[str, Skill] = {skill.name: skill for skill in plan.skills}
         self.language, self.relevance, self.inputs = plan.language, relevance, Definitions(plan.inputs)
+        self.summaries: dict[frozenset[str], set[str]] = {}
+        for skill in plan.skills:
+            for text in (skill.routing.headline, does(skill)):
+                self.summaries.setdefault(frozenset(_stems(text)), set()).add(skill.name)
 
     def check(self, skill: Skill, reply: SkillDraft) -> Checked:
         return _Check(self, skill, reply).run()
@@ -47,7 +51,8 @@ class _Check:
         self._checker, self._relevance, self._skill, self._reply = checker, checker.relevance, skill, reply
         self._faults: list[str] = []
         self._notes: list[str] = []
-        self._said = [skill.routing.headline, skill.name.replace("_", " ")]
+        self._title = (skill.routing.headline, skill.name.replace("_", " "))
+        self._said = [*self._title, does(skill)]
         self._padded = self._relevance.padded(
             skill.name, bare_use_when(reply.use_when), [one_line(text) for text in reply.paraphrases[:8]]
         )
@@ -96,11 +101,15 @@ class _Check:
         return "repeats itself" if len(spelled) > 5 and len({*spelled}) < len(spelled) / 2 else None
 
     def _repeat(self, text: str) -> str | None:
-        own = _stems(text)
+        own = _telling(text)
         for other in self._said:
-            if own and len(own & _stems(other)) >= 0.8 * len(own | _stems(other)):
+            if _same(own, _telling(other)):
                 return f"says the same as “{clip(other, 50)}”"
         return None
+
+    def _borrowed(self, text: str, name: str) -> str | None:
+        owners = self._checker.summaries.get(frozenset(_stems(text)), {name})
+        return None if name in owners else f"is the summary of {min(owners)}"
 
     def _padding(self, text: str) -> str | None:
         return "adds only unrelated words to the skill's name" if text in self._padded else None
@@ -113,11 +122,13 @@ class _Check:
 
     def _use_when(self, *, backed: bool) -> str:
         text, bare = one_line(self._reply.use_when), bare_use_when(self._reply.use_when)
-        adds = _stems(bare) - _stems(" ".join((*self._said, "user wants")))
+        own, named = _telling(bare) - {"user"}, _stems(" ".join(self._title))
+        adds = own - named and not _same(own, _telling(does(self._skill)) - {"user"})
         why = (
             self._unfit(text, 220, shown=True)
             or self._unknown_names(text)
             or (None if adds else "only repeats the summary")
+            or self._borrowed(re.sub("(?i)^the user wants to ", "", bare), self._skill.name)
             or self._padding(bare)
             or self._relevance.doubt(self._skill.name, bare, backed=backed, sentence=True)
         )
@@ -126,7 +137,7 @@ class _Check:
     def _request(self, part: str, text: str, name: str | None, *, backed: bool = True) -> bool:
         why = self._unfit(text, 250) or self._repeat(text) or self._padding(text)
         if not why and name:
-            why = self._relevance.doubt(name, text, backed=backed)
+            why = self._borrowed(text, name) or self._relevance.doubt(name, text, backed=backed)
         elif not why and not (says_something(text) and self._relevance.touches(self._skill.name, text)):
             why = "is no near miss"
         self._said += [] if why else [text]
@@ -219,3 +230,12 @@ class _Check:
 def _stems(text: str) -> set[str]:
     """An identifier counts for nothing, so that adding one makes no new paraphrase."""
     return set(map(stem, words(without_values(text, dict.fromkeys(id_prefixes(text), "")))))
+
+
+def _telling(text: str) -> set[str]:
+    """Its stems, less filler and numbers."""
+    return {word for word in _stems(text) - FILLER if not word.isdigit()}
+
+
+def _same(one: set[str], other: set[str]) -> bool:
+    return bool(one) and len(one & other) >= 0.8 * len(one | other)

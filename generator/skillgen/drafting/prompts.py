@@ -99,7 +99,7 @@ def draft_messages(
     card = {
         "skill": skill.name,
         "operation": skill.operation,
-        "does": _does(skill),
+        "does": does(skill),
         "effect": skill.effect,
         "arguments": _arguments(skill),
         "returns": clip(skill.routing.terms, 200),
@@ -108,7 +108,7 @@ def draft_messages(
             for error in skill.errors.values()
             if error.code in wordable_errors(skill)
         },
-        "neighbours": {one.name: clip(_does(one), 140) for one in neighbours},
+        "neighbours": {one.name: clip(does(one), 140) for one in neighbours},
     }
     closing = "" if language == "en" else f"\nWrite every text in {LANGUAGES[language]}."
     if confusion:
@@ -125,10 +125,10 @@ def draft_messages(
 
 
 def meaning_content(skill: Skill, draft: Draft) -> str:
-    return as_data({"does": _does(skill), "use_when": draft.use_when, "requests": draft.paraphrases})
+    return as_data({"does": does(skill), "use_when": draft.use_when, "requests": draft.paraphrases})
 
 
-def _does(skill: Skill) -> str:
+def does(skill: Skill) -> str:
     return clip(join(dict.fromkeys((skill.routing.headline, *skill.routing.about))), 500)
 
 

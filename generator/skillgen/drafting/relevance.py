@@ -36,12 +36,13 @@ _BARS = {"hybrid": _Bars(1.8, 4.2, 7.5, 3), "lexical": _Bars(0, 1.3, 4.5, 0), "c
 _TOGETHER_GAP, _SENTENCE_GAP, _TEXT_GAP = 1.4, 4.2, 4.8
 _SMALL_SET = 60
 _PADDING = 3  # fewer words than this, or fewer texts, show nothing
-_FILLER = {
+FILLER = {
     stem(word)
     for word in wordset(
         "skill tool operation endpoint api function call request perform action task data information info detail "
         "thing something anything stuff help handle process run execute relevant appropriate useful needed case "
-        "example sample test string text value placeholder get show wants needs asks someone person"
+        "example sample test string text value placeholder get show wants needs asks someone person "
+        "paraphrase"
     )
 }
 
@@ -126,4 +127,4 @@ class Relevance:
 
 
 def says_something(text: str) -> bool:
-    return not set(map(stem, words(text))) <= _FILLER | {"user"}
+    return not set(map(stem, words(text))) <= FILLER | {"user"}

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -31,6 +31,7 @@ from skillgen_runtime._routing.text import fold
 _NEIGHBOURS = 5
 _CHECK_TOKENS = 600  # the model's own check of a draft
 _MOST_PARAPHRASES = 12
+_STOCK = 3
 
 
 @dataclass
@@ -121,16 +122,19 @@ class Drafting:
         self._model._prepare()
         self._open_journal()
         answered: dict[str, Draft] = {}
-        cut_short = set()
-        for name, draft, error in self._ask_all(jobs):
-            advance()
+        cut_short, offers = set(), Counter[str]()
+        for name, draft, error, offered in self._ask_all(jobs):
+            offers.update(offered)
             if error:
                 outcome.error = error if isinstance(outcome.error, RejectedError | None) else outcome.error
                 cut_short.add(name)
             if draft.content() or not error:
-                answered[name] = self._merged(name, draft)
+                answered[name] = draft
+                advance()
         outcome.unasked = len(self.wanted) - len(answered)
-        new = self._unshared(answered)
+        stock = {text for text, skills in offers.items() if skills >= _STOCK and skills > len(answered) / 2}
+        new = {name: self._merged(name, _without_stock(draft, stock)) for name, draft in answered.items()}
+        new = self._held_out(self._unshared(new))
         if any(draft.content() for draft in new.values()):
             earned = self._scales.earn(self._standing, new)
             new, outcome.hits = earned.drafts, earned.hits
@@ -190,15 +194,31 @@ class Drafting:
         """A text given to several skills tells none of them apart. The one that it fits best keeps it."""
         drafts, owners = dict(sorted(drafts.items())), defaultdict(list)
         for name, draft in drafts.items():
-            for text in filter(None, (draft.use_when, *draft.paraphrases, *draft.triggers)):
+            for text in _indexed(draft):
                 owners[fold(text)].append((name, text))
         for shared in owners.values():
             keeper, _ = max(shared, key=lambda pair: self._relevance.score(*pair)) if len(shared) > 1 else shared[0]
             for name, text in shared:
                 if name != keeper:
-                    less = without_text(drafts[name], text, f"“{text[:70]}” was also drafted for {keeper}.")
-                    drafts[name] = less if less.use_when or less.paraphrases else Draft(dropped=less.dropped)
+                    drafts[name] = _less(drafts[name], text, f"was also drafted for {keeper}")
         return drafts
+
+    def _held_out(self, new: dict[str, Draft]) -> dict[str, Draft]:
+        """A request that is in the index tests nothing. Of the two, what is already stored stays, else the index's."""
+        stored = {name: draft for name, draft in self._standing.items() if not new.get(name, Draft()).content()}
+        held = {fold(case.request) for draft in stored.values() for case in draft.tests}
+        for name, draft in new.items():
+            for text in _indexed(draft):
+                if fold(text) in held:
+                    new[name] = _less(new[name], text, "is a test request of another skill's draft")
+        indexed = {fold(text) for draft in (*stored.values(), *new.values()) for text in _indexed(draft)}
+        for name, draft in new.items():
+            leaked = [case for case in draft.tests if fold(case.request) in indexed]
+            new[name] = draft.but(
+                tests=[case for case in draft.tests if case not in leaked],
+                dropped=[*draft.dropped, *(f"tests: “{case.request[:70]}” is in the index." for case in leaked)],
+            )
+        return new
 
     def _stored(self, name: str, draft: Draft) -> Draft:
         """A dropped draft leaves the one before it standing, with a record that saves asking again."""
@@ -210,3 +230,20 @@ class Drafting:
         if not draft.content():
             return old.but(dropped=draft.dropped, tried=tried)
         return draft.but(model=self._model.name, drafted_from=basis, tried=tried if name in self._confused else [])
+
+
+def _indexed(draft: Draft) -> list[str]:
+    return list(filter(None, (draft.use_when, *draft.paraphrases, *draft.triggers)))
+
+
+def _less(draft: Draft, text: str, why: str) -> Draft:
+    less = without_text(draft, text, f"“{text[:70]}” {why}.")
+    return less if less.use_when or less.paraphrases else Draft(dropped=less.dropped)
+
+
+def _without_stock(draft: Draft, stock: Collection[str]) -> Draft:
+    """What a model says of most skills is not about any, though by chance it will fit one."""
+    for text in _indexed(draft):
+        if fold(text) in stock:
+            draft = _less(draft, text, "was drafted for most skills")
+    return draft
