@@ -56,7 +56,7 @@ def ask(
     except ModelError as error:
         outgrew_context = isinstance(error, RejectedError) and bool(dropped)  # each try makes the prompt longer
         return Asked(skill.name, best.but(dropped=dropped), None if outgrew_context else error, offered)
-    dropped = dropped or [problem] * bool(problem and not best.content())
+    dropped = dropped or ([problem] if problem and not best.content() else [])
     return Asked(skill.name, best.but(dropped=dropped), None, offered)
 
 
