@@ -75,6 +75,7 @@ def faults(tool: dict[str, Any], target: str, strict: bool) -> Iterator[str]:
 
 def as_a_strict_model_writes(value: Any, schema: Any) -> Any:
     forms = [_written(value, form) for form in schema.get("anyOf", [schema])]
+    forms.sort(key=lambda form: isinstance(form, str))
     return next((form for form in forms if jsonschema_rs.is_valid(schema, form)), forms[0])
 
 
@@ -84,7 +85,7 @@ def _written(value: Any, form: Any) -> Any:
         given = {
             name: as_a_strict_model_writes(item, known[name]) if name in known else item for name, item in value.items()
         }
-        return dict.fromkeys(form.get("required", ())) | given
+        return dict.fromkeys(form.get("required", ())) | {key: item for key, item in given.items() if item is not None}
     if isinstance(value, list) and "items" in form:
         return [as_a_strict_model_writes(item, form["items"]) for item in value]
     return _json.dumps(value) if isinstance(value, dict | list) and "string" in types_in(form) else value

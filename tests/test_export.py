@@ -75,8 +75,7 @@ def test_every_tool_fits_its_provider_and_keeps_every_argument(request, fixture,
         assert list(faults(tool, target, strict)) == [] and len(json.dumps(tool)) < 40_000
         assert schema_of(tool)["properties"].keys() == skills[name].input_schema["properties"].keys()
         assert tool.get("function", tool)["description"].startswith(skills[name].description)
-        clears_a_field = (name, target, strict) == ("change_delivery_address", "anthropic", True)
-        assert clears_a_field or carries_its_example(skills[name], tool, strict)
+        assert carries_its_example(skills[name], tool, strict)
 
 
 def test_a_rule_that_cannot_be_expressed_is_told_and_still_enforced(awkward, shop, server):

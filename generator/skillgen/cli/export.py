@@ -31,7 +31,7 @@ def export(
 
     with loading():
         try:
-            toolbox = Toolbox(load(package, read_only=read_only), namespaces)
+            toolbox = Toolbox(load(package, read_only=read_only), namespaces or None)
         except ValueError as error:
             refuse(f"error: {error}")
         if not toolbox.tools:

@@ -60,7 +60,7 @@ def serve(
     with loading(), redirect_stdout(sys.stderr):  # a hand-written skill may print as it loads
         skills = load(*packages, base_url=_addresses(base_url), permissions=_grants(permissions), **options)
         try:
-            served = server(skills, mode=mode, namespaces=namespaces, allow=allow or (), user=user)
+            served = server(skills, mode=mode, namespaces=namespaces or None, allow=allow or (), user=user)
             if http := http or host is not None or port is not None:
                 host, auth = host or "127.0.0.1", _authentication(issuer, jwks_url, resource)
                 app = application(served, host, auth, allow_origin or (), stateless=stateless)

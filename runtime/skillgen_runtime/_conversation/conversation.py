@@ -51,7 +51,8 @@ class Conversation:
         self._skills, self._user, self._profile = skills, user, dict(profile or {})
         self._budget, self._max_calls = budget, max_calls
         self._state = _restored(saved) if saved is not None else Saved()
-        self._proposed: dict[str, Any] | None = None
+        self._proposed: dict[str, Any] | None = None  # what the last call would be, with the values that it proposed
+        self._request = ""  # what was last routed
 
     def save(self) -> str:
         """JSON, which holds the user's words and the results as a model saw them."""
@@ -66,12 +67,9 @@ class Conversation:
     def route(self) -> Route:
         """Route the user's last words. After a question they are its answer, unless they ask for something else."""
         state, text = self._state, self._latest
-        pending, route = state.pending, self._skills.route(text)
-        if pending and pending.kind != "proposal" and not self._changes_topic(route, pending):
-            text = f"{pending.request}\n{text}"[-2000:]
-            route = self._skills.route(text)
-        else:
-            pending = None
+        pending = state.pending if state.pending and not self._changes_topic(state.pending) else None
+        text = self._request = f"{pending.request}\n{text}"[-2000:] if pending else text
+        route = self._skills.route(text)
         unsure = say("unsure", self._language, text)
         if route.status == "refused" and all(map(_VAGUE.fullmatch, words(text))):
             route.user_message = unsure
@@ -124,10 +122,11 @@ class Conversation:
     def _language(self) -> Language:
         return spoken(self._skills._directory.language, " ".join(reversed(self._state.said[-3:])))
 
-    def _changes_topic(self, alone: Route, pending: Pending) -> bool:
+    def _changes_topic(self, pending: Pending) -> bool:
         """A bare value would find some skill by itself, so only words can."""
-        has_words = len([word for word in words(re.sub(r"\S*[\d@]\S*", "", self._latest, flags=re.ASCII))]) > 1
-        return pending.kind == "value" and has_words and alone.match is not None and alone.match.name != pending.skill
+        if pending.kind == "vague" or len(words(re.sub(r"\S*[\d@]\S*", "", self._latest, flags=re.ASCII))) < 2:
+            return False
+        return self._skills._routing().verdict(self._latest).picked not in (None, pending.skill)
 
     def _flow(self, name: str, arguments: Arguments, options: CallOptions) -> Flow[Result]:
         state, self._proposed = self._state, None

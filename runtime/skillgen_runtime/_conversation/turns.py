@@ -58,11 +58,10 @@ def take_turn(talk: "Conversation", text: str, confirm: Confirm | None) -> Turn:
     if pending and pending.kind == "proposal" and _YES.fullmatch(text[:200]):
         skill, calls, request = pending.skill, pending.calls, pending.request
     else:
-        state.pending = pending and pending.model_copy(update={"kind": "value"} if pending.kind == "proposal" else {})
         route = talk.route()
         if not route.match or route.status == "ambiguous":
             return Turn(reply=route.user_message or "")
-        skill, calls, request = route.match.name, route.calls, state.pending.request if state.pending else text
+        skill, calls, request = route.match.name, route.calls, talk._request
         gate = talk._skills[skill]._gate
         unread = {*route.missing} - {
             name for one in calls for need in needs(one, gate) or () for names in need for name in names

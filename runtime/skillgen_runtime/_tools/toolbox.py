@@ -32,7 +32,7 @@ class Toolbox:
         offered = [
             Tool(_tool_name(card.name), card)
             for card, names in cards
-            if not self._namespaces or names & {*self._namespaces}
+            if self._namespaces is None or names & {*self._namespaces}
             if card.effect == "read" or not skills._host.read_only
         ]
         self.tools = {tool.name: tool for tool in offered}
