@@ -18,7 +18,7 @@ from support import ROOT, SPECS, generate  # noqa: E402
 def _own_environment(monkeypatch, tmp_path_factory):
     """A developer's own settings and proxy must not steer a test's calls."""
     for name in list(os.environ):
-        if name.startswith(("SHOP_", "DEMO_", "LIBRARY_ZH_", "SKILLGEN_STATE", "SKILLGEN_AUDIT")):
+        if name.startswith(("SHOP_", "DEMO_", "LIBRARY_ZH_", "SKILLGEN_STATE", "SKILLGEN_AUDIT", "SKILLGEN_TRACE")):
             monkeypatch.delenv(name)
     monkeypatch.setenv("SKILLGEN_EMBEDDER", "lexical")  # no test here downloads a model
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.getbasetemp() / "state" / uuid.uuid4().hex))

@@ -152,7 +152,9 @@ def test_a_strict_tool_offers_no_enum_that_is_refused_and_no_null_that_is_droppe
 
 
 def test_outside_strict_mode_a_null_or_a_text_that_the_api_takes_is_sent(awkward, server):
-    load(awkward, base_url=server.url).call("add_card", {"title": "[1]", "motto": None, "rank": None, "anything": "{}"})
+    skills, given = load(awkward, base_url=server.url), {"title": "[1]", "motto": None, "rank": None, "anything": "{}"}
+    assert skills.call("add_card", given).error_code == "INVALID_ARGUMENTS"
+    skills.answer({"type": "tool_use", "id": "t", "name": "add_card", "input": given})
     assert json.loads(server.only.body) == {"title": "[1]", "motto": None, "anything": "{}"}
 
 

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from skillgen_runtime._canary.rollout import Canary
     from skillgen_runtime._conversation.checking import Contradiction
     from skillgen_runtime._conversation.conversation import Conversation
     from skillgen_runtime._conversation.turns import Turn
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from skillgen_runtime._llm.providers import ModelError
     from skillgen_runtime._loading import load
     from skillgen_runtime._matches import Match, Route
+    from skillgen_runtime._observing.file import Trace
     from skillgen_runtime._result import Meta, Result
     from skillgen_runtime._settings import LoadError
     from skillgen_runtime._skills import Skills
@@ -26,6 +28,7 @@ if TYPE_CHECKING:
     from skillgen_runtime._workflows.graph import Step, workflow
 
 __all__ = [
+    "Canary",
     "Contradiction",
     "Conversation",
     "Handoff",
@@ -46,6 +49,7 @@ __all__ = [
     "Skills",
     "StateError",
     "Step",
+    "Trace",
     "Turn",
     "UnsettledWrite",
     "load",
@@ -53,6 +57,7 @@ __all__ = [
     "workflow",
 ]
 _HOMES = {
+    "_canary.rollout": ["Canary"],
     "_conversation.checking": ["Contradiction"],
     "_conversation.conversation": ["Conversation"],
     "_conversation.turns": ["Turn"],
@@ -66,6 +71,7 @@ _HOMES = {
     "_llm.providers": ["ModelError"],
     "_loading": ["load"],
     "_matches": ["Match", "Route"],
+    "_observing.file": ["Trace"],
     "_result": ["Meta", "Result"],
     "_settings": ["LoadError"],
     "_skills": ["Skills"],

@@ -5,14 +5,15 @@ No step does I/O, so each is written once for `call` and `acall`. `_steps` lists
 """
 
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import httpx2
 
 from skillgen_runtime._gate import plain
 from skillgen_runtime._host import Host
+from skillgen_runtime._observing.tracer import Span
 from skillgen_runtime._outcomes import Refusal, failure
 from skillgen_runtime._policy import CallPolicy
 from skillgen_runtime._result import Result
@@ -22,6 +23,9 @@ from skillgen_runtime._transport import Transport
 from skillgen_runtime._view.view import for_records
 from skillgen_runtime._work import Flow, Send
 
+if TYPE_CHECKING:
+    from skillgen_runtime._http.request import Draft
+
 _MOST_DEPTH = 8
 _EFFECTS = ("read", "write", "destructive")
 
@@ -30,6 +34,14 @@ class Found(NamedTuple):
     spec: SkillSpec
     package: str
     settings: Settings
+
+
+class Exchanged(NamedTuple):
+    """For the trace: a call's last request before it was signed, what came of it, and the credentials to keep out."""
+
+    draft: "Draft"
+    response: httpx2.Response | Exception | None
+    secrets: Collection[str]
 
 
 @dataclass(kw_only=True)
@@ -50,8 +62,11 @@ class Call:
     finder: Callable[[str, str], Found]
     transport: Transport
     strict: bool = False
+    by_model: bool = False
     time_limit: float | None = None
     wanted_headers: Sequence[str] = ()
+    step: str | None = None  # its place in the skill that is calling it
+    span: Span | None = None  # that skill's, until this call has its own
     depth: int = 0  # how many skills are calling this one
 
     standing_in: bool = False  # this is another skill's fallback
@@ -61,6 +76,8 @@ class Call:
     write_id: str | None = None
     sent: int = 0  # how many times the work may have begun
     echoed: list[str] = field(default_factory=list, repr=False)  # credentials that the reply holds
+    attempts: list[dict[str, Any]] = field(default_factory=list)
+    exchange: Exchanged | None = field(default=None, repr=False)
 
     @property
     def reads(self) -> bool:
@@ -114,13 +131,14 @@ class Call:
             )
         if self.depth >= _MOST_DEPTH:
             return self.failure("STEP_LIMIT", f"Skills may call one another {_MOST_DEPTH} deep at most.")
-        shared = ("host", "steps", "confirmed", "user", "trace_id", "context", "finder", "transport")
+        shared = ("host", "steps", "confirmed", "user", "trace_id", "context", "finder", "transport", "span")
         child = Call(
             spec=spec,
             package=package,
             settings=replace(settings, credentials=credentials, per_user=True) if credentials else settings,
             arguments=arguments,
             request_id=self.request_id and f"{self.request_id}/{self.spec.name}/{key}",
+            step=key[:100],
             depth=self.depth + 1,
             **{name: getattr(self, name) for name in shared} | options,
         )

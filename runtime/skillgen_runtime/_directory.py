@@ -1,6 +1,6 @@
 """Which skills a set holds, and by what names."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property, partial
 from typing import Any
 
@@ -17,10 +17,10 @@ from skillgen_runtime._spec import SkillSpec
 class Directory:
     """`added` are the skills that belong to no package. `known` holds what `find` has found."""
 
-    def __init__(self, packages: Mapping[Package, Settings]) -> None:
+    def __init__(self, packages: Mapping[Package, Settings], added: Iterable[SkillSpec] = ()) -> None:
         self.packages = packages
-        self.added: dict[str, SkillSpec] = {}
-        self.known: dict[str, Found] = {}
+        self.added = {spec.name: spec for spec in added}
+        self.known = {name: Found(spec, "", self._own_settings) for name, spec in self.added.items()}
 
     def __iter__(self) -> Iterator[str]:
         yield from (self.qualified(package, name) for package in self.packages for name in package.entries)

@@ -5,10 +5,13 @@ import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
 from skillgen_runtime import _json
+from skillgen_runtime._observing.tracer import Tracer
+from skillgen_runtime._observing.usage import Usage
 from skillgen_runtime._result import Result
 from skillgen_runtime._settings import LoadError
 from skillgen_runtime._state.state import State
@@ -45,6 +48,7 @@ class Host:
     audit: Audit | None = None
     on_handoff: Callable[[Handoff], Any] | None = None
     settings: Mapping[str, str] = field(default_factory=dict, repr=False)
+    tracer: Tracer = field(default_factory=Tracer)
 
     def __post_init__(self) -> None:
         for name in ("permissions", "context"):
@@ -61,6 +65,15 @@ class Host:
             except (OSError, TypeError) as error:
                 cause = getattr(error, "strerror", "it is neither a path nor a function")
                 raise LoadError(f"The audit file {self.audit} cannot be written: {cause}.") from None
+
+    @cached_property
+    def usage(self) -> Usage:
+        return Usage(self.state)
+
+    def close(self) -> None:
+        self.usage.save()
+        self.state.close()
+        self.tracer.close()
 
     @property
     def audits(self) -> bool:

@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ import httpx2
 
 from skillgen_runtime._host import Audit, Context, Handoff, Host, Permissions
 from skillgen_runtime._llm.model import LanguageModel
+from skillgen_runtime._observing.tracer import TraceOption, Tracer
 from skillgen_runtime._package import Package
 from skillgen_runtime._settings import LoadError, Settings
 from skillgen_runtime._skills import Folder, Skills
@@ -36,6 +38,8 @@ def load(
     settings: Mapping[str, str] | None = None,
     embedder: Folder | None = None,
     llm: str | LanguageModel | None = None,
+    trace: TraceOption = None,
+    canary: Folder | Sequence[Folder] = (),
 ) -> Skills:
     """Load generated packages from their folders, or raise LoadError. With none, the set is empty until `add`.
 
@@ -46,6 +50,8 @@ def load(
     `settings` are for hand-written skills, each of which gets those that it declares; the environment gives the rest.
     `embedder` is the model that search uses: a name on Hugging Face, a folder, or "lexical" for none.
     `llm` is the language model that `route` asks, as provider/model or a `LanguageModel`.
+    `trace` is a JSON Lines file or a `Trace`. `canary` is a new version of a package, or of several, which gets no
+    traffic until `Skills.canary` gives it a share.
     """
     loaded = [Package(folder) for folder in packages]
     names = [package.name for package in loaded]
@@ -79,8 +85,24 @@ def load(
         audit=os.environ.get("SKILLGEN_AUDIT") or None if audit is None else audit,
         on_handoff=on_handoff,
         settings=settings or {},
+        tracer=Tracer.chosen(trace),
     )
+    for folder in [canary] if isinstance(canary, str | os.PathLike) else canary or ():
+        _add_canary(Package(folder), chosen, host)
     return Skills(chosen, Transport(), embedder, LanguageModel(llm) if isinstance(llm, str) else llm, host)
+
+
+def _add_canary(canary: Package, packages: Mapping[Package, Settings], host: Host) -> None:
+    from skillgen_runtime._canary.rollout import Rollout
+
+    stable = next((package for package in packages if package.name == canary.name), None)
+    if stable is None:
+        known = " or ".join(package.name for package in packages) or "a package that is loaded"
+        raise LoadError(f"The canary is named {canary.name}. Generate it in another folder under the name of {known}.")
+    if packages[stable].rollout:
+        raise LoadError(f"{canary.name} can have one canary at a time.")
+    replace(packages[stable], api=canary.api)  # which checks that the settings fit it too
+    packages[stable].rollout = Rollout(stable, canary, host.state, host.tracer)
 
 
 def _by_package(option: str, value: Any, names: Sequence[str]) -> Mapping[str, Any]:

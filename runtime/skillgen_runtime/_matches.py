@@ -22,7 +22,8 @@ class Route(BaseModel):
     """`match` is None when no skill fits. When two are close, it is the likelier and `alternative` is the other.
 
     With a language model, `calls` holds the arguments of each call to make, and `id` names the model's record. While
-    the route is incomplete, `missing` names what they lack and `user_message` asks for it.
+    the route is incomplete, `missing` names what they lack and `user_message` asks for it. While tracing, pass
+    `trace_id` on to the calls that follow.
     """
 
     status: Literal["matched", "ambiguous", "incomplete", "refused"]
@@ -38,3 +39,5 @@ class Route(BaseModel):
     candidates: list[Match] = []
     mode: Literal["hybrid", "lexical"] = "lexical"
     warnings: list[str] = []
+    tokens: int = 0
+    trace_id: str | None = None

@@ -1,7 +1,9 @@
 """A generated package on disk: its catalog, and its modules, imported one at a time."""
 
+import copy
 import hashlib
 import sys
+from collections.abc import Container
 from functools import cached_property
 from importlib import import_module
 from importlib.machinery import ModuleSpec
@@ -86,6 +88,23 @@ class Package:
         from skillgen_runtime._custom.finding import find_custom
 
         return find_custom(self)
+
+    def only(self, names: Container[str]) -> "Package":
+        part, (custom, broken) = copy.copy(self), self._own
+        part.generated = {name: entry for name, entry in self.generated.items() if name in names}
+        part.entries = {name: entry for name, entry in self.entries.items() if name in names}
+        part._own = {name: spec for name, spec in custom.items() if name in names}, broken
+        return part
+
+    def fingerprint(self) -> str:
+        """Changes with any generated file, through the manifest's hashes, and with any skill in `custom/`."""
+        own = sorted(file for file in self.folder.glob("custom/**/*") if file.suffix in (".py", ".json"))
+        try:
+            texts = [file.read_bytes().replace(b"\r\n", b"\n") for file in own]
+        except OSError as error:
+            raise LoadError(f"{error.filename} cannot be read: {error.strerror}.") from None
+        files = _json.dumps(self.read("manifest.json").get("files"), sort_keys=True)
+        return hashlib.sha256(b"\0".join((files.encode(), *texts))).hexdigest()
 
     def spec(self, name: str) -> SkillSpec:
         if name not in self.generated:

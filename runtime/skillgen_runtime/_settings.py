@@ -5,13 +5,16 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import httpx2
 
 from skillgen_runtime._api import Api, Server
 from skillgen_runtime._gate import nearest
 from skillgen_runtime._outcomes import Refusal
+
+if TYPE_CHECKING:
+    from skillgen_runtime._canary.rollout import Rollout
 
 _CLIENT_KEYS = ("client_id", "client_secret", "token_url", "scope")
 
@@ -44,6 +47,8 @@ class Settings:
     allow_files: Sequence[Path] = ()
     environ: Mapping[str, str] = field(default_factory=lambda: os.environ, repr=False)
     tokens: dict[Any, tuple[str, float]] = field(default_factory=dict, repr=False)
+    rollout: "Rollout | None" = None
+    is_canary: bool = False
 
     def __post_init__(self) -> None:
         if self.base_url is not None and not (isinstance(self.base_url, str) and is_web_address(self.base_url)):

@@ -1,8 +1,7 @@
 """A set of skills, ready to call."""
 
+import copy
 import logging
-import threading
-import uuid
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from os import PathLike
@@ -12,14 +11,19 @@ from pydantic import BaseModel
 
 from skillgen_runtime import _json
 from skillgen_runtime._call import Call, Step, run
+from skillgen_runtime._canary.versions import Mix, Versions
 from skillgen_runtime._directory import Directory
 from skillgen_runtime._host import Handoff, Host
 from skillgen_runtime._llm.model import LanguageModel
+from skillgen_runtime._llm.providers import ModelError
 from skillgen_runtime._matches import Match, Route
+from skillgen_runtime._observing.calls import refusal_facts
+from skillgen_runtime._observing.picks import route_facts, search_facts
+from skillgen_runtime._observing.tracer import Facts, Span, new_trace_id
 from skillgen_runtime._outcomes import Refusal, failure
 from skillgen_runtime._package import Package
 from skillgen_runtime._result import Result
-from skillgen_runtime._routing.messages import say
+from skillgen_runtime._routing.finder import Finder, Models
 from skillgen_runtime._settings import Settings
 from skillgen_runtime._spec import Effect, Example, SkillSpec
 from skillgen_runtime._state import ledger
@@ -32,7 +36,7 @@ from skillgen_runtime._walk import Walk
 from skillgen_runtime._work import Flow, blocking
 
 if TYPE_CHECKING:
-    from skillgen_runtime._routing.router import Router
+    from skillgen_runtime._canary.rollout import Canary
     from skillgen_runtime._workflows.run import Unbound
 
 Arguments = Mapping[str, Any] | BaseModel | None
@@ -63,20 +67,21 @@ class Skills:
         host: Host | None = None,
         steps: Sequence[Step] = STEPS,
     ) -> None:
-        self._directory, self._host, self._steps = Directory(packages), host or Host(), steps
-        self._transport = transport
-        self._embedder, self._llm = embedder, llm
-        self._router: Router | None = None
-        self._indexing = threading.Lock()
+        self._host, self._steps, self._transport = host or Host(), steps, transport
+        self._directory, self._llm = Directory(packages), llm
+        self._finder = Finder(self._directory, Models(embedder, llm))
+        self._versions = Versions(packages, self._host.state)
+        self._stable, self._views = self, dict[Mix, Skills]()  # a view is this set as a canary's users have it
+        self._mix: Mix = frozenset()
 
     def add(self, declared: "SkillSpec | Unbound") -> SkillSpec:
         """Add a function that `skill` decorated, or a `workflow` of these skills. Raises ValueError."""
         spec = (
             declared if isinstance(declared, SkillSpec) else declared.bind(lambda name: self._directory.find(name).spec)
         )
-        with self._indexing:
+        with self._finder.models.lock:
             self._directory.add(spec)
-            self._router = None
+            self._finder, self._views = Finder(self._directory, self._finder.models), {}
             vars(self).pop("_toolbox", None)
         return spec
 
@@ -135,9 +140,12 @@ class Skills:
         *,
         strict: bool = False,
         namespaces: Collection[str] | None = None,
+        user: str | None = None,
+        trace_id: str | None = None,
     ) -> list[dict[str, Any]]:
-        """All the skills, or those for a `request`, as a provider's tools."""
-        tools = [tool.as_format(format, strict=strict) for tool in Toolbox(self, namespaces).offer(request)]
+        """All the skills as a provider's tools, or about ten for a `request`: the forced, the found and the hot."""
+        offered = Toolbox(self._for(user), namespaces).offer(request, user, trace_id)
+        tools = [tool.as_format(format, strict=strict) for tool in offered]
         for warning in past_limits(tools, format, strict=strict):
             logging.getLogger("skillgen").warning(warning)
         return list(as_floats(_json.dumps(tools)))
@@ -150,14 +158,16 @@ class Skills:
         `confirm` gets a destructive skill's name and arguments, and returns True if the person agrees.
         """
         asked = read_call(tool_call)
-        return asked.answer(self._toolbox.call(asked.name, asked.arguments, confirm=confirm, **options))
+        toolbox = self._for(options.get("user"))._toolbox
+        return asked.answer(toolbox.call(asked.name, asked.arguments, confirm=confirm, **options))
 
     async def aanswer(
         self, tool_call: Any, *, confirm: Confirm | None = None, **options: Unpack[CallOptions]
     ) -> dict[str, Any]:
         """`answer`, for asyncio."""
         asked = read_call(tool_call)
-        return asked.answer(await self._toolbox.acall(asked.name, asked.arguments, confirm=confirm, **options))
+        toolbox = (await self._transport.adrive(self._view(options.get("user"))))._toolbox
+        return asked.answer(await toolbox.acall(asked.name, asked.arguments, confirm=confirm, **options))
 
     def unsettled(self) -> list[UnsettledWrite]:
         """The writes of these skills whose outcome is unknown, oldest first. Raises StateError."""
@@ -176,33 +186,73 @@ class Skills:
         self._transport.drive(self._host.record("resolved", **facts, user=user, write_id=write_id, happened=happened))
         return write
 
-    def search(self, request: str, k: int = 8, *, namespaces: Collection[str] | None = None) -> list[Match]:
+    def search(
+        self,
+        request: str,
+        k: int = 8,
+        *,
+        namespaces: Collection[str] | None = None,
+        user: str | None = None,
+        trace_id: str | None = None,
+    ) -> list[Match]:
         """The `k` skills most likely to serve a request, best first, whether or not any does."""
-        return self._routing().search(request, k, namespaces) if len(self) else []
+        view, span = self._for(user), self._host.tracer.begin("search", trace_id or new_trace_id())
+        found = view._finder.search(request, k, namespaces)
+        view._searched(span, request, found, namespaces, user)
+        return found
 
-    def route(self, request: str, *, namespaces: Collection[str] | None = None, namespace_first: bool = False) -> Route:
+    def route(
+        self,
+        request: str,
+        *,
+        namespaces: Collection[str] | None = None,
+        namespace_first: bool = False,
+        user: str | None = None,
+        trace_id: str | None = None,
+    ) -> Route:
         """Pick the skill for a request, or refuse. With `namespace_first`, the likeliest namespace is settled first.
 
         With a language model, that picks among the candidates and fills in the arguments, or ModelError is raised.
         """
-        route = self._route(request, namespaces, namespace_first)
+        view, tracer = self._for(user), self._host.tracer
+        span = tracer.begin("route", trace_id or new_trace_id())
+        asked = {"namespace_first": namespace_first or None, "model": self._llm and self._llm.name}
+        try:
+            route = view._finder.route(request, namespaces, namespace_first)
+        except ModelError:
+            view._searched(span, request, [], namespaces, user, **asked, error_code="MODEL_UNAVAILABLE")
+            raise
+        route.trace_id = span.trace_id if tracer.on else trace_id
+        view._record(span, lambda: route_facts(tracer, view._directory, request, route, namespaces) | asked, user)
         if route.status == "refused":
-            self._transport.drive(self._host.hand_off(Handoff(reason="no_skill", request=request)))
+            self._transport.drive(self._host.hand_off(Handoff(reason="no_skill", request=request, user=user)))
         return route
 
-    def _route(self, request: str, namespaces: Collection[str] | None, namespace_first: bool) -> Route:
-        if not len(self):
-            return Route(status="refused", user_message=say("unfit", self._directory.language, request))
-        router = self._routing()
-        route = router.route(request, namespaces, namespace_first)
-        if self._llm is None or not route.candidates:
-            return route
-        from skillgen_runtime._picking.picker import choose, settle
+    def feedback(self, trace_id: str, *, good: bool, user: str | None = None, expected: str | None = None) -> None:
+        """Record what became of a request. `expected` is the skill that should have served it, or "" for none.
 
-        skills = {match.name: self[match.name] for match in route.candidates}
-        secrets = self._directory.secrets()
-        choice = choose(self._llm, request, skills, secrets, decided=router.triggers(request, route.candidates[0].name))
-        return settle(route, choice, skills, request, self._directory.language)
+        With the `user`, it also counts for or against a canary.
+        """
+        view = self._for(user)
+        facts = {"good": bool(good), "expected": None if expected is None else str(expected)[:200]}
+        self._host.tracer.note("feedback", trace_id, lambda: facts | {"sides": self._versions.sides(view._mix)}, user)
+        if user is not None:
+            self._transport.drive(self._versions.count_feedback(view._mix, good=bool(good)))
+
+    def canary(
+        self,
+        share: float | None = None,
+        *,
+        skills: Collection[str] | None = None,
+        guard: bool | None = None,
+        package: str | None = None,
+    ) -> "Canary":
+        """Give the canary a share of users, from 0 to 1, in every process that shares the state; 0 rolls it back.
+
+        `skills` confines it to those, and an empty list lifts that. What is None stays as it is, so with no argument
+        this only reports. Raises ValueError or StateError.
+        """
+        return self._versions.rollout(package).set(share, skills, guard)
 
     def __getitem__(self, name: str) -> SkillSpec:
         try:
@@ -221,7 +271,8 @@ class Skills:
 
     def close(self) -> None:
         self._transport.close()
-        self._host.state.close()
+        self._versions.save()
+        self._host.close()
 
     def __enter__(self) -> Self:
         return self
@@ -234,30 +285,52 @@ class Skills:
 
     async def __aexit__(self, *_: object) -> None:
         await self._transport.aclose()
-        self._host.state.close()
+        self._versions.save()
+        self._host.close()
 
     @cached_property
     def _toolbox(self) -> Toolbox:
         return Toolbox(self)
 
-    def _routing(self) -> "Router":
-        from skillgen_runtime._routing.embedder import chosen_model
-        from skillgen_runtime._routing.entries import read_entries
-        from skillgen_runtime._routing.registered import entry_for
-        from skillgen_runtime._routing.router import Router, open_embedder
+    def _for(self, user: Any) -> "Skills":
+        return self._transport.drive(self._view(user))
 
-        with self._indexing:
-            if self._router is None:
-                entries = read_entries(self._directory.packages, self._directory.qualified)
-                entries += map(entry_for, self._directory.added.values())
-                self._router = Router(entries, *open_embedder(chosen_model(self._embedder)), self._directory.language)
-            return self._router
+    def _view(self, user: Any, request_id: str | None = None) -> Flow["Skills"]:
+        """This set in the versions that a user gets."""
+        stable = self._stable
+        if not self._versions.rollouts or not (mix := (yield from self._versions.mix(_text(user), request_id))):
+            return stable
+        if mix not in stable._views:
+            view = copy.copy(stable)
+            vars(view).pop("_toolbox", None)
+            view._mix, view._directory = mix, Directory(self._versions.packages(mix), stable._directory.added.values())
+            view._finder = Finder(view._directory, stable._finder.models)
+            stable._views[mix] = view
+        return stable._views[mix]
+
+    def _searched(self, span: Span, request: str, found: Sequence[Match], within: Any, user: Any, **more: Any) -> None:
+        self._record(span, lambda: search_facts(self._host.tracer.scrubber(), request, found, within) | more, user)
+
+    def _record(self, span: Span, facts: Callable[[], Facts], user: Any) -> None:
+        def whole() -> Facts:
+            embedder = self._finder.models.opened[0] if len(self) and span.kind != "call" else None
+            return facts() | {"embedder": embedder, "sides": self._versions.sides(self._mix)}
+
+        self._host.tracer.end(span, whole, self._directory.secrets(), _text(user))
 
     def _refused(self, name: str, refusal: Refusal, options: Mapping[str, Any]) -> Flow[Result]:
         """A call that ends before it has a skill to take down the call path."""
         facts = {key: options.get(key) for key in ("user", "request_id", "trace_id")}
         yield from self._host.record("refused", skill=name[:80], **facts, status="failed", error_code=refusal.code)
-        return failure(refusal.code, self._directory.language, refusal.hint, trace_id=facts["trace_id"])
+        result = failure(refusal.code, self._directory.language, refusal.hint, trace_id=facts["trace_id"])
+        self._unsent(name, result, facts["user"])
+        return result
+
+    def _unsent(self, name: str, result: Result, user: Any) -> None:
+        tracer = self._host.tracer
+        if tracer.on:
+            result.meta.trace_id = result.meta.trace_id or new_trace_id()
+            self._record(tracer.begin("call", result.meta.trace_id), lambda: refusal_facts(tracer, name, result), user)
 
     def _flow(
         self,
@@ -270,14 +343,17 @@ class Skills:
         trace_id: str | None = None,
         context: Mapping[str, Any] | None = None,
         strict: bool = False,
+        by_model: bool = False,
     ) -> Flow[Result]:
-        name, trace_id = str(name), trace_id or uuid.uuid4().hex
-        user, request_id = (None if one in (None, "") else str(one) for one in (user, request_id))
+        name, trace_id = str(name), trace_id or new_trace_id()
+        user, request_id = _text(user), _text(request_id)
+        view = yield from self._view(user, request_id)
+        directory = view._directory
         try:
-            found = self._directory.known.get(name) or (yield from blocking(lambda: self._directory.find(name)))
+            found = directory.known.get(name) or (yield from blocking(lambda: directory.find(name)))
         except Refusal as refusal:
             return (
-                yield from self._refused(name, refusal, {"user": user, "request_id": request_id, "trace_id": trace_id})
+                yield from view._refused(name, refusal, {"user": user, "request_id": request_id, "trace_id": trace_id})
             )
         call = Call(
             spec=found.spec,
@@ -292,8 +368,13 @@ class Skills:
             trace_id=trace_id,
             context=context,
             strict=strict,
-            finder=self._directory.find,
+            by_model=by_model,
+            finder=directory.find,
             transport=self._transport,
         )
         call.start_clock()
         return (yield from run(call))
+
+
+def _text(value: Any) -> str | None:
+    return None if value in (None, "") else str(value)

@@ -39,7 +39,7 @@ SKILL = SkillSpec(
     ),
     effect="read",
     namespace="coupon",
-    version="1.0.1",
+    version="1.0.0",
     tags=["coupon"],
     owner="shop-team",
     security=Security(permissions=["coupon:read"]),

@@ -45,7 +45,7 @@ SKILL = SkillSpec(
     ),
     effect="write",
     namespace="order",
-    version="1.0.1",
+    version="1.0.0",
     tags=["order"],
     owner="shop-team",
     security=Security(permissions=["order:write"], audit=True),

@@ -47,7 +47,7 @@ SKILL = SkillSpec(
     ),
     effect="destructive",
     namespace="order",
-    version="1.0.1",
+    version="1.0.0",
     tags=["order"],
     owner="shop-team",
     security=Security(permissions=["order:destructive"], audit=True),

@@ -40,7 +40,7 @@ SKILL = SkillSpec(
     ),
     effect="read",
     namespace="order",
-    version="1.0.1",
+    version="1.0.0",
     tags=["order"],
     owner="shop-team",
     security=Security(permissions=["order:read"]),

@@ -46,7 +46,7 @@ SKILL = SkillSpec(
     ),
     effect="destructive",
     namespace="refund",
-    version="1.0.1",
+    version="1.0.0",
     tags=["refund"],
     owner="shop-team",
     security=Security(permissions=["refund:destructive"], audit=True),

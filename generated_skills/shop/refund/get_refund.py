@@ -38,7 +38,7 @@ SKILL = SkillSpec(
     ),
     effect="read",
     namespace="refund",
-    version="1.0.1",
+    version="1.0.0",
     tags=["refund"],
     owner="shop-team",
     security=Security(permissions=["refund:read"]),

@@ -38,7 +38,7 @@ SKILL = SkillSpec(
     ),
     effect="read",
     namespace="returns",
-    version="1.0.1",
+    version="1.0.0",
     tags=["return"],
     owner="shop-team",
     security=Security(permissions=["returns:read"]),

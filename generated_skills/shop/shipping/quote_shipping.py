@@ -40,7 +40,7 @@ SKILL = SkillSpec(
     ),
     effect="read",
     namespace="shipping",
-    version="1.0.1",
+    version="1.0.0",
     tags=["shipping"],
     owner="shop-team",
     security=Security(permissions=["shipping:read"]),

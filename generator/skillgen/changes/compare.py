@@ -40,8 +40,8 @@ def compare(old: Contracts, new: Contracts, excluded: Collection[str] = ()) -> l
             *wire_changes(before, skill, names),
             *error_changes(before, skill),
             *pin_changes(before, skill, names),
-            *policy_changes(before, skill),
         ]
+        findings += policy_changes(before, skill, secrecy_told=any("secrecy" in found[1] for found in findings))
         if not findings and before.examples != skill.examples:  # they follow nearly any other change
             findings = [Finding("cosmetic", "examples-changed", "Its examples changed.")]
         changes += [Change(skill.operation, skill.name, *found) for found in findings]

@@ -45,8 +45,8 @@ def _source(pin: Mapping[str, Any]) -> str:
     return f"{shown(pin['context'])} in the caller's context" if "context" in pin else shown(pin["value"])
 
 
-def policy_changes(old: Contract, new: Contract) -> Iterator[Finding]:
-    """What merely follows from another effect or namespace is not told a second time."""
+def policy_changes(old: Contract, new: Contract, *, secrecy_told: bool) -> Iterator[Finding]:
+    """What merely follows from another effect, namespace or secret field is not told a second time."""
     before, after = (sorted(one.security.permissions) for one in (old, new))
     if before != after and [before, after] != [[f"{one.namespace}:{one.effect}"] for one in (old, new)]:
         needs, needed = (listed(map(shown, one)) or "no permission" for one in (after, before))
@@ -58,7 +58,9 @@ def policy_changes(old: Contract, new: Contract) -> Iterator[Finding]:
         )
     follows = _OF_WRITES if (old.effect == "read") != (new.effect == "read") else ()
     was, now = (_settings(one) for one in (old, new))
-    for key in (key for key in now if was[key] != now[key] and key not in (*_TOLD_APART, *follows)):
+    for key in (
+        key for key in now if was[key] != now[key] and key not in (*_TOLD_APART, *follows, *["mask"] * secrecy_told)
+    ):
         message = f"Its {key} is now {_shown(now[key])}; it was {_shown(was[key])}."
         if key == "settled_by":  # only named in a hint, and derived from the neighbours
             yield Finding("cosmetic", "settlers-changed", message)

@@ -23,6 +23,7 @@ StateOption = Annotated[
 UserOption = Annotated[str | None, typer.Option(help="On whose behalf.")]
 ContextOption = Annotated[list[str] | None, typer.Option(help="KEY=VALUE, for a pinned argument. Repeatable.")]
 TimeoutOption = Annotated[float, typer.Option(help="A call's deadline, in seconds.")]
+TraceOption = Annotated[Path | None, typer.Option(help="Append a trace to this file. Default: SKILLGEN_TRACE.")]
 FilesOption = Annotated[
     list[Path] | None, typer.Option(help="A file or folder that arguments may upload by path. Repeatable.")
 ]
@@ -41,7 +42,7 @@ def own_files(*packages: Path) -> dict[str, Any]:
 
 
 @contextmanager
-def _opened(package: Path, state: str | None, **options: Any) -> Iterator["Skills"]:
+def opened(package: Path, state: str | None, **options: Any) -> Iterator["Skills"]:
     from skillgen_runtime import StateError, load
 
     options |= own_files(package) | ({"state": state} if state else {})
@@ -66,6 +67,7 @@ def call(
     state: StateOption = None,
     allow_files: FilesOption = None,
     strict: Annotated[bool, typer.Option("--strict", help="The arguments were made under strict mode.")] = False,
+    trace: TraceOption = None,
 ) -> None:
     """Call a skill and print its envelope. Credentials come from the variables that the package's README lists."""
     from skillgen_runtime import _json
@@ -78,7 +80,7 @@ def call(
     if not isinstance(arguments, dict):
         refuse('error: --args must be a JSON object, like \'{"name": "value"}\'.')
     options = {"base_url": base_url, "allow_files": allow_files or (), "timeout": timeout, "context": pairs(context)}
-    with _opened(package, state, **options) as skills:
+    with opened(package, state, trace=trace, **options) as skills:
         find(skills, skill)
         result = skills.call(skill, arguments, confirmed=yes, request_id=request_id, user=user, strict=strict)
     typer.echo(as_text(result.for_model()) if for_model else as_text(result, indent=2))
@@ -103,7 +105,7 @@ def unsettled(
     """List the writes whose outcome is unknown. Exits 1 if there are any."""
     from skillgen_runtime import _json
 
-    with _opened(package, state) as skills:
+    with opened(package, state) as skills:
         writes = skills.unsettled()
     if as_json:
         print_json([write.model_dump(mode="json") for write in writes])
@@ -128,7 +130,7 @@ def resolve(
     state: StateOption = None,
 ) -> None:
     """Record whether a write of unknown outcome happened."""
-    with _opened(package, state) as skills:
+    with opened(package, state) as skills:
         try:
             write = skills.resolve(write_id, happened=happened, user=user)
         except KeyError as error:

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from skillgen.cli.calling import TraceOption
 from skillgen.cli.llm import LlmLogOption, LlmOption, LlmUrlOption, language_model
 from skillgen.cli.output import note, print_json, printable, refuse
 from skillgen.cli.skills import PackageFolder, loading
@@ -27,12 +28,13 @@ def route(
     llm: LlmOption = None,
     llm_url: LlmUrlOption = None,
     llm_log: LlmLogOption = None,
+    trace: TraceOption = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
 ) -> None:
     """Pick the skill for a request, and say why. With --llm, fill in its arguments too. Exits 1 when no skill fits."""
     from skillgen_runtime import load
 
-    with loading(), load(package, embedder=embedder, llm=language_model(llm, llm_url, llm_log)) as skills:
+    with loading(), load(package, embedder=embedder, llm=language_model(llm, llm_url, llm_log), trace=trace) as skills:
         try:
             found = skills.route(text, namespaces=namespace, namespace_first=namespace_first)
         except ValueError as error:

@@ -9,7 +9,16 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from skillgen.cli.calling import ContextOption, FilesOption, StateOption, TimeoutOption, UserOption, own_files, pairs
+from skillgen.cli.calling import (
+    ContextOption,
+    FilesOption,
+    StateOption,
+    TimeoutOption,
+    TraceOption,
+    UserOption,
+    own_files,
+    pairs,
+)
 from skillgen.cli.export import Namespaces, ReadOnly
 from skillgen.cli.output import note, refuse
 from skillgen.cli.skills import loading
@@ -41,6 +50,10 @@ def serve(
     timeout: TimeoutOption = 30,
     state: StateOption = None,
     allow_files: FilesOption = None,
+    trace: TraceOption = None,
+    canary: Annotated[
+        list[Path] | None, typer.Option(help="A new version of a package; see `skillgen canary`. Repeatable.")
+    ] = None,
     http: Annotated[bool, _http("Serve Streamable HTTP at /mcp, instead of stdio.", "--http")] = False,
     host: Annotated[str | None, _http("Default: 127.0.0.1. Any but loopback needs authentication.")] = None,
     port: Annotated[int | None, _http("Default: 8000. 0 picks a free one.")] = None,
@@ -57,6 +70,7 @@ def serve(
 
     options: dict[str, Any] = own_files(*packages) | ({"state": state} if state else {})
     options |= {"read_only": read_only, "context": pairs(context), "timeout": timeout, "allow_files": allow_files or ()}
+    options |= {"trace": trace, "canary": canary or ()}
     with loading(), redirect_stdout(sys.stderr):  # a hand-written skill may print as it loads
         skills = load(*packages, base_url=_addresses(base_url), permissions=_grants(permissions), **options)
         try:

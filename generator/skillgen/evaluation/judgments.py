@@ -88,9 +88,15 @@ def _case(line: str, judge: Judge) -> Labelled | None:
 
 def try_case(judge: Judge, line: int, case: Labelled) -> Trial:
     """A failure on this case is a result. Any other ModelError would meet every case, and is raised."""
-    options = {"reason_required": case.reason_required, "non_text": case.non_text}
     try:
-        return Trial(line, case, judge.judge(case.content, case.scenario, intents=case.intents, **options))
+        judgment = judge.judge(
+            case.content,
+            case.scenario,
+            intents=case.intents,
+            reason_required=case.reason_required,
+            non_text=case.non_text,
+        )
+        return Trial(line, case, judgment)
     except (JudgmentError, RejectedError) as error:
         return Trial(line, case, None, str(error))
 

@@ -126,7 +126,7 @@ class Conversation:
         """A bare value would find some skill by itself, so only words can."""
         if pending.kind == "vague" or len(words(re.sub(r"\S*[\d@]\S*", "", self._latest, flags=re.ASCII))) < 2:
             return False
-        return self._skills._routing().verdict(self._latest).picked not in (None, pending.skill)
+        return self._skills._finder.router.verdict(self._latest).picked not in (None, pending.skill)
 
     def _flow(self, name: str, arguments: Arguments, options: CallOptions) -> Flow[Result]:
         state, self._proposed = self._state, None

@@ -1,17 +1,16 @@
 """Rates with their intervals, from trials."""
 
-import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from skillgen_runtime._evaluation.trials import Trial
+from skillgen_runtime._intervals import wilson
 
 if TYPE_CHECKING:
     from skillgen_runtime._evaluation.tasks import Task
 
 NOT_MEASURED = "not measured"
-_Z = 1.96
 _MOST_PAIRS = 10
 
 
@@ -20,9 +19,7 @@ def rate(outcomes: Sequence[bool]) -> dict[str, Any] | None:
     if not outcomes:
         return None
     count, total = sum(outcomes), len(outcomes)
-    centre = (count + _Z**2 / 2) / (total + _Z**2)
-    spread = _Z * math.sqrt(count * (total - count) / total + _Z**2 / 4) / (total + _Z**2)
-    bounds = {"value": count / total, "low": max(0.0, centre - spread), "high": min(1.0, centre + spread)}
+    bounds = dict(zip(("value", "low", "high"), (count / total, *wilson(count, total)), strict=True))
     return {key: round(value, 3) for key, value in bounds.items()} | {"count": count, "of": total}
 
 

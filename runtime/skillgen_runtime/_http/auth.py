@@ -52,7 +52,7 @@ class Signer:
     def __init__(self, alternatives: Sequence[Requirement] | None, call: Call, base_url: str) -> None:
         settings = call.settings
         self._call, self._settings, self._base_url = call, settings, base_url
-        self._secrets: set[str] = set()
+        self.secrets: set[str] = set()
         self._pairs: dict[str, str] = {}
         self._token_keys: list[Any] = []
         fallback = settings.api.fallback_scheme
@@ -123,13 +123,13 @@ class Signer:
 
     def redact(self, value: Any) -> Any:
         """The value without any credential that the API echoed."""
-        return without(value, self._secrets)
+        return without(value, self.secrets)
 
     def redact_links(self, data: Any, content: bytes) -> Any:
         """A success is left whole, but for the API key in a link. The call notes any other credential in it."""
         forms = {
             secret: (secret, _json.dumps(secret, ensure_ascii=True)[1:-1].replace("/", "\\/"))
-            for secret in self._secrets
+            for secret in self.secrets
         }
         self._call.echoed[:] = (secret for secret in forms if any(form.encode() in content for form in forms[secret]))
         return replaced(data, self._pairs) if any(pair.encode() in content for pair in self._pairs) else data
@@ -139,7 +139,7 @@ class Signer:
         forms = {secret, escape(secret), secret.rpartition(" ")[2], password}
         if password.lower() in _FILLERS:
             forms.add(user)
-        self._secrets |= {form for form in forms if len(form) >= SHORTEST_SECRET}
+        self.secrets |= {form for form in forms if len(form) >= SHORTEST_SECRET}
 
     def _basic(self, pair: str) -> str:
         encoded = base64.b64encode(pair.encode()).decode()

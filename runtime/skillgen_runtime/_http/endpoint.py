@@ -9,7 +9,7 @@ import httpx2
 from jsonschema_rs import Validator
 
 from skillgen_runtime._api import Api, Server
-from skillgen_runtime._call import Call
+from skillgen_runtime._call import Call, Exchanged
 from skillgen_runtime._fields import place
 from skillgen_runtime._gate import complaint
 from skillgen_runtime._http import errors, replies
@@ -59,16 +59,19 @@ class Endpoint:
         uploads = self.body and (self.body.file or any(part.file for part in self.body.parts.values()))
         draft = (yield from blocking(lambda: draft_request(self, call))) if uploads else draft_request(self, call)
         signer = Signer(self.auth, call, call.settings.address(self.server or self.api.server))
+        call.exchange = Exchanged(draft, None, signer.secrets)
         try:
             response = yield from self._send(call, draft, signer)
             if response.status_code == 401 and signer.forget_tokens():  # refused unread, so safe to send again
                 response = yield from self._send(call, draft, signer)
         except httpx2.RequestError as error:
+            call.exchange = Exchanged(draft, error.with_traceback(None), signer.secrets)
             cause = f"{type(error).__name__} at {httpx2.URL(draft.url).netloc.decode()}"
             if isinstance(error, _NEVER_SENT):
                 return call.failure("UPSTREAM_UNAVAILABLE", f"No connection ({cause}); nothing was sent.")
             lost = f"No whole answer came ({cause})."
             return call.failure("UPSTREAM_UNAVAILABLE", lost) if call.reads else call.in_doubt(lost)
+        call.exchange = Exchanged(draft, response, signer.secrets)
         read = self._success if response.is_success else self._redirected if response.is_redirect else self._failure
         if len(response.content) > _MOST_READ_IN_LOOP:
             result = yield from blocking(lambda: read(call, response, signer))

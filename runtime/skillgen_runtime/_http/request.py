@@ -35,6 +35,8 @@ class Draft:
     headers: dict[str, str] = field(default_factory=dict)
     cookies: list[str] = field(default_factory=list)
     content: bytes | None = None
+    path: str = ""  # the end of `url`, past the base URL
+    base_query: str = ""  # the start of `query`, from the base URL
 
     def build(self) -> httpx2.Request:
         headers = {"User-Agent": "skillgen", "Accept-Encoding": "gzip, deflate", **self.headers}
@@ -92,6 +94,7 @@ def draft_request(endpoint: "Endpoint", call: Call) -> Draft:
 
     base, _, base_query = settings.address(endpoint.server or endpoint.api.server).partition("#")[0].partition("?")
     draft.url = base.rstrip("/") + ("" if path.startswith("/") else "/") + path
+    draft.path, draft.base_query = path, base_query
     draft.query[:0] = [base_query] if base_query else []
     return draft
 

@@ -9,6 +9,9 @@ from skillgen_runtime._judging.checks import check_content, not_among
 from skillgen_runtime._judging.judgment import Judgment, JudgmentError, Reason
 from skillgen_runtime._judging.scenario import Scenario, check_meanings, passage
 from skillgen_runtime._llm.model import LanguageModel
+from skillgen_runtime._llm.providers import ModelError
+from skillgen_runtime._observing.picks import judgment_facts
+from skillgen_runtime._observing.tracer import TraceOption, Tracer, new_trace_id
 
 if TYPE_CHECKING:
     from skillgen_runtime._skills import Skills
@@ -18,10 +21,17 @@ if TYPE_CHECKING:
 class Judge:
     """`scenarios` are your own, or the path of their file, which raises LoadError when it is wrong.
 
-    They stand beside the built-in ones, and replace one of the same name. Threads may share a judge.
+    They stand beside the built-in ones, and replace one of the same name. Threads may share a judge. `trace` is as for
+    `load`; a registered judge goes in its skills' trace instead.
     """
 
-    def __init__(self, model: LanguageModel | str, scenarios: Iterable[Scenario] | str | PathLike[str] = ()) -> None:
+    def __init__(
+        self,
+        model: LanguageModel | str,
+        scenarios: Iterable[Scenario] | str | PathLike[str] = (),
+        *,
+        trace: TraceOption = None,
+    ) -> None:
         from skillgen_runtime._judging.builtin import BUILT_IN
         from skillgen_runtime._judging.files import read_scenarios
 
@@ -31,6 +41,7 @@ class Judge:
         if len({scenario.name for scenario in own}) < len(own):
             raise ValueError("Two of the scenarios have the same name.")
         self._model = LanguageModel(model) if isinstance(model, str) else model
+        self._tracer = Tracer.chosen(trace)
         self._scenarios = {scenario.name: scenario for scenario in (*BUILT_IN, *own)}
 
     def judge(
@@ -41,13 +52,24 @@ class Judge:
         reason_required: bool = True,
         non_text: bool = False,
         intents: Mapping[str, str] | None = None,
+        trace_id: str | None = None,
     ) -> Judgment:
         """`non_text` says that the content describes an image, a sound or a file. `intents` replaces the scenario's.
 
         Raises ValueError for bad input, before any call; JudgmentError when no reply is good; and ModelError when
         the model cannot be asked.
         """
-        return self._judge(content, scenario, reason_required=reason_required, non_text=non_text, intents=intents)
+        check_content(content)
+        tracer, known = self._tracer, {"scenario": self._scenario(scenario, intents).name, "model": self._model.name}
+        span = tracer.begin("judgment", trace_id or new_trace_id())
+        try:
+            found = self._judge(content, scenario, reason_required=reason_required, non_text=non_text, intents=intents)
+        except ModelError as error:
+            code = "NO_JUDGMENT" if isinstance(error, JudgmentError) else "MODEL_UNAVAILABLE"
+            tracer.end(span, lambda: known | {"error_code": code})
+            raise
+        tracer.end(span, lambda: known | judgment_facts(tracer, dict(found)))
+        return found
 
     def register(self, skills: "Skills") -> "SkillSpec":
         """Add this judge to a set, as the skill `judge_content`. The set's credentials are masked in its prompts."""

@@ -1,6 +1,6 @@
 """What a judge returns, or raises instead."""
 
-from typing import Literal
+from typing import ClassVar, Literal
 
 from pydantic import BaseModel, Field, computed_field
 
@@ -17,6 +17,8 @@ class Reason(BaseModel):
 
 class Judgment(BaseModel):
     """A verdict that met the schema and the rules."""
+
+    _is_judgment: ClassVar[bool] = True  # so that a skill which returns one has it traced
 
     id: str = Field(description="Also the id of its record, which holds the raw replies.")
     scenario: str

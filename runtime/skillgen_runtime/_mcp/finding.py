@@ -29,10 +29,10 @@ DESCRIPTIONS = {
 }
 
 
-def search(toolbox: Toolbox, query: str) -> str:
+def search(toolbox: Toolbox, query: str, user: str | None) -> str:
     """The last hits lose their words first, and then their place."""
     hits: list[dict[str, Any]] = []
-    for tool, match in toolbox.search(query, _HITS):
+    for tool, match in toolbox.search(query, _HITS, user):
         required = tool.card.schema().get("required", [])
         hits.append({"name": tool.name, "effect": match.effect, "description": match.description, "needs": required})
     for hit in [*reversed(hits), *reversed(hits)]:

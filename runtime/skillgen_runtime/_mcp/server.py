@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Collection
+from functools import partial
 from typing import Any, Literal
 
 from mcp import MCPError, types
@@ -59,26 +60,44 @@ def server(
     `allow` names the destructive skills that a client which cannot ask its person may call all the same.
     `user` is on whose behalf calls are made, unless the client's token has a subject.
     """
-    handlers = _Handlers(Toolbox(skills, namespaces), mode, allow, user)
+    stable = _Handlers(Toolbox(skills, namespaces), mode, allow)
+    by_view = {skills: stable}
+
+    async def handlers(context: Context) -> tuple[_Handlers, str | None]:
+        """A canary's users are shown its tools."""
+        signed_in = context.request.scope.get("user") if context.request else None
+        who = (signed_in.access_token.subject if isinstance(signed_in, AuthenticatedUser) else None) or user
+        if (view := await skills._transport.adrive(skills._view(who))) not in by_view:
+            known = [name for name in allow if name in view]
+            by_view[view] = _Handlers(Toolbox(view, namespaces), "search" if stable.searches else "list", known)
+        return by_view[view], who
+
+    async def list_tools(context: Context, _: types.PaginatedRequestParams | None) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=list((await handlers(context))[0].listed.values()))
+
+    async def call_tool(context: Context, params: types.CallToolRequestParams) -> Reply:
+        chosen, who = await handlers(context)
+        return await chosen.call_tool(context, params, who)
+
     return Server(
         "skillgen",
         instructions=_INSTRUCTIONS,
         cache_hints={"tools/list": CacheHint(ttl_ms=60_000)},
-        get_tool_input_schema=lambda name: handlers.listed[name].input_schema if name in handlers.listed else None,
-        on_list_tools=handlers.list_tools,
-        on_call_tool=handlers.call_tool,
+        get_tool_input_schema=lambda name: stable.listed[name].input_schema if name in stable.listed else None,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
     )
 
 
 class _Handlers:
-    def __init__(self, toolbox: Toolbox, mode: Mode, allow: Collection[str], user: str | None) -> None:
-        self._toolbox, self._user, tools = toolbox, user, toolbox.tools.values()
+    def __init__(self, toolbox: Toolbox, mode: Mode, allow: Collection[str]) -> None:
+        self._toolbox, tools = toolbox, toolbox.tools.values()
         self._allowed = {toolbox.find(name).name for name in allow}
         if not tools:
             raise ValueError("No skill is left to serve.")
         small = len(tools) <= _MOST_LISTED and sum(len(_json.dumps(tool.plain)) for tool in tools) <= _MOST_LISTED_TEXT
-        self._searches = mode == "search" or (mode == "auto" and not small)
-        listed = self._fixed() if self._searches else [_listed(one.name, *one.plain, one.card.effect) for one in tools]
+        self.searches = mode == "search" or (mode == "auto" and not small)
+        listed = self._fixed() if self.searches else [_listed(one.name, *one.plain, one.card.effect) for one in tools]
         self.listed = {tool.name: tool for tool in listed}
 
     def _fixed(self) -> list[types.Tool]:
@@ -92,29 +111,26 @@ class _Handlers:
             for name, effect in effects.items()
         ]
 
-    async def list_tools(self, _: Context, __: types.PaginatedRequestParams | None) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=list(self.listed.values()))
-
-    async def call_tool(self, context: Context, params: types.CallToolRequestParams) -> Reply:
+    async def call_tool(self, context: Context, params: types.CallToolRequestParams, user: str | None) -> Reply:
         name, arguments, toolbox = params.name, params.arguments or {}, self._toolbox
         if name not in self.listed:
-            how = f" Skills are called through {READ} or {WRITE}." * self._searches
+            how = f" Skills are called through {READ} or {WRITE}." * self.searches
             close = "" if name in toolbox.tools else nearest(name, self.listed) or nearest(name, toolbox.tools)
             raise MCPError(types.INVALID_PARAMS, f"There is no tool {name[:80]!r}.{close}{how}")
         try:
-            if self._searches:
+            if self.searches:
                 given = _with_object(arguments)
                 finding.GATES[name].admit(
                     given | ({"arguments": {}} if isinstance(given.get("arguments"), dict) else {})
                 )
                 if name in (SEARCH, DESCRIBE):
-                    answer = finding.search if name == SEARCH else finding.describe
+                    answer = partial(finding.search, user=user) if name == SEARCH else finding.describe
                     text = await asyncio.to_thread(answer, toolbox, *given.values())
                     return types.CallToolResult(content=[types.TextContent(text=text)])
                 if name == READ:
                     await asyncio.to_thread(finding.check_is_read, toolbox, given["name"])
                 name, arguments = given["name"], given.get("arguments", {})
-            return await self._call(context, params, toolbox.find(name), arguments)
+            return await self._call(context, params, toolbox.find(name), arguments, user)
         except Refusal as refusal:
             return _reply(toolbox.refusal(refusal.code, refusal.hint))
         except StateError as error:
@@ -124,10 +140,10 @@ class _Handlers:
         except LoadError as error:
             return _reply(toolbox.refusal("NOT_CONFIGURED", str(error)))
 
-    async def _call(self, context: Context, params: types.CallToolRequestParams, tool: Tool, arguments: Any) -> Reply:
+    async def _call(
+        self, context: Context, params: types.CallToolRequestParams, tool: Tool, arguments: Any, user: str | None
+    ) -> Reply:
         toolbox, state, can_ask = self._toolbox, self._toolbox.skills._host.state, confirming.can_ask(context)
-        signed_in = context.request.scope.get("user") if context.request else None
-        user = (signed_in.access_token.subject if isinstance(signed_in, AuthenticatedUser) else None) or self._user
         options = {"user": user, "request_id": (context.meta or {}).get(_REQUEST_ID)}
         result = await toolbox.acall(
             tool.name, arguments, confirmed=tool.name in self._allowed and not can_ask, **options

@@ -23,6 +23,7 @@ class Choice:
 
     id: str
     confidence: float | None
+    tokens: int = 0
     skill: str | None = None
     unsure: bool = False
     calls: list[dict[str, Any]] = field(default_factory=list)
@@ -55,7 +56,7 @@ def choose(
         )
     )
     pick = answer.last
-    choice = Choice(id=answer.record.id, confidence=pick.confidence if pick else None)
+    choice = Choice(id=answer.record.id, confidence=pick.confidence if pick else None, tokens=answer.record.tokens)
     if pick is None:
         choice.warnings.append(f"The model gave no readable answer. {answer.record.problem}")
     if pick and stands(pick):
@@ -114,6 +115,7 @@ def settle(route: Route, choice: Choice, skills: Mapping[str, SkillSpec], reques
     settled = Route(
         status="refused",
         id=choice.id,
+        tokens=choice.tokens,
         confidence=choice.confidence,
         confidence_level=None if choice.confidence is None else confidence_level(choice.confidence),
         calls=choice.calls,

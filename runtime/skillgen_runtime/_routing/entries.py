@@ -78,6 +78,13 @@ def read_entries(packages: Iterable[Package], qualify: Callable[[Package, str], 
                 replace(entry_for(one), qualified=named(one.name), package=package.name)
                 for one in package.custom.values()
             )
+        # Beside a canary, a package may hold only some of its skills.
+        names = {entry.qualified for entry in entries}
+        for entry in entries:
+            for argument, suppliers in list(entry.suppliers.items()):
+                suppliers[:] = filter(names.__contains__, suppliers)
+                if not suppliers:
+                    del entry.suppliers[argument]
         return entries
     except (KeyError, TypeError, AttributeError):
         raise LoadError("A package's routing.json does not fit its catalog. Generate the package again.") from None

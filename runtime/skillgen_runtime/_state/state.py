@@ -50,6 +50,11 @@ class State:
         self._checked, self._down_until = self._private, 0.0
         self._turns = [threading.Lock() for _ in range(32)]
 
+    @property
+    def shared(self) -> bool:
+        """Whether other processes can see it."""
+        return not self._private
+
     def change(self, key: str, edit: Edit[T], *, essential: bool) -> T:
         """An `essential` change is on disk when this returns. The others are not even tried while the store is down."""
         if essential:

@@ -7,6 +7,7 @@ from skillgen_runtime._steps.admitting import authorise, confirm, identify, pin,
 from skillgen_runtime._steps.breaker import breaker
 from skillgen_runtime._steps.fallback import fall_back
 from skillgen_runtime._steps.limits import limit
+from skillgen_runtime._steps.observing import attempt, observe
 from skillgen_runtime._steps.once import once
 from skillgen_runtime._steps.reporting import announce, envelope, report
 from skillgen_runtime._steps.retry import retry
@@ -14,6 +15,7 @@ from skillgen_runtime._steps.strict import read_strict
 from skillgen_runtime._steps.verifying import verify
 
 STEPS: Sequence[Step] = (
+    observe,
     report,
     envelope,
     authorise,
@@ -28,6 +30,7 @@ STEPS: Sequence[Step] = (
     breaker,  # before the retries, which so count once
     announce,
     retry,
+    attempt,
     verify,
 )
 BARE: Sequence[Step] = (envelope, validate, pin, confirm)

@@ -17,7 +17,9 @@ _FORGOTTEN_SECONDS = 24 * 3600
 def breaker(call: Call, proceed: Next) -> Flow[Result]:
     if not call.policy.breaker:
         return (yield from proceed())
-    state, key = call.host.state, f"breaker:{digest(call.package, call.spec.name, call.settings.destination)}"
+    settings, state = call.settings, call.host.state
+    version = [settings.rollout.id] if settings.rollout and settings.is_canary else []
+    key = f"breaker:{digest(call.package, call.spec.name, settings.destination, *version)}"
     try:
         wait, probing = yield from state.changing(key, partial(_admit, call), essential=False)
     except StateError:

@@ -9,8 +9,13 @@ from skillgen_runtime._work import Flow
 
 
 def read_strict(call: Call, proceed: Next) -> Flow[Result]:
-    """Unless the host says so, the sign of it is that they do not fit as they stand, and that none is left out."""
+    """Unless the host says so, the sign of it is that they do not fit as they stand, and that none is left out.
+
+    A model also writes null for what it leaves out, but a program's null is meant, and is refused.
+    """
     given, schema = call.arguments, call.spec.input_schema
-    if isinstance(given, Mapping) and (call.strict or not call.spec._gate.passes(given)):
-        call.arguments = restore(given, schema, surely=call.strict or given.keys() == schema["properties"].keys())
+    if isinstance(given, Mapping):
+        surely = call.strict or given.keys() == schema["properties"].keys()
+        if call.strict or ((surely or call.by_model) and not call.spec._gate.passes(given)):
+            call.arguments = restore(given, schema, surely=surely)
     return (yield from proceed())

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from skillgen_runtime import _json
 from skillgen_runtime._gate import nearest
 from skillgen_runtime._matches import Match
+from skillgen_runtime._observing.tracer import new_trace_id
 from skillgen_runtime._outcomes import Refusal, failure
 from skillgen_runtime._result import Result
 from skillgen_runtime._tools.formats import Tool
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 
 MOST_ARGUMENTS = 1_000_000
 Confirm = Callable[[str, Any], Any]
-_MOST_NAME, _SEARCHED = 64, 40
+_MOST_NAME, _SEARCHED, _FOUND, _OFFERED = 64, 40, 5, 10
 
 
 class Toolbox:
@@ -36,22 +37,37 @@ class Toolbox:
             if card.effect == "read" or not skills._host.read_only
         ]
         self.tools = {tool.name: tool for tool in offered}
-        self._by_skill = {f"{tool.card.package}.{tool.card.name}": tool for tool in offered}
-        self._by_skill |= {tool.card.name: tool for tool in offered}
+        self._by_use = {f"{tool.card.package}.{tool.card.name.rpartition('.')[2]}": tool for tool in offered}
+        self._by_skill = self._by_use | {tool.card.name: tool for tool in offered}
 
     def find(self, name: Any) -> Tool:
         if found := self.tools.get(str(name)) or self._by_skill.get(str(name)):
             return found
         raise Refusal("UNKNOWN_SKILL", f"There is no tool {str(name)[:80]!r}.{nearest(str(name), self.tools)}")
 
-    def search(self, request: str, k: int) -> list[tuple[Tool, Match]]:
-        found = self.skills.search(
-            request, _SEARCHED if self.skills._host.read_only else k, namespaces=self._namespaces
-        )
-        return [(self._by_skill[match.name], match) for match in found if match.name in self._by_skill][:k]
+    def search(self, request: str, k: int, user: str | None = None) -> list[tuple[Tool, Match]]:
+        span = self.skills._host.tracer.begin("search", new_trace_id())
+        found = self._found(request)[:k]
+        self.skills._searched(span, request, found, self._namespaces, user)
+        return [(self._by_skill[match.name], match) for match in found]
 
-    def offer(self, request: str | None) -> list[Tool]:
-        return list(self.tools.values()) if request is None else [tool for tool, _ in self.search(request, 8)]
+    def offer(self, request: str | None, user: str | None = None, trace_id: str | None = None) -> list[Tool]:
+        """Those that a trigger forces, the five best of search, and the most used. Search fills what room is left."""
+        if request is None:
+            return list(self.tools.values())
+        skills = self.skills
+        span, found = skills._host.tracer.begin("search", trace_id or new_trace_id()), self._found(request)
+        forced = sum(skills._finder.router.triggers(request, match.name) for match in found)  # they rank first
+        searched = [self._by_skill[match.name] for match in found]
+        hot = [self._by_use[name] for name in skills._host.usage.hot() if name in self._by_use]
+        ranked = {tool.name: tool for tool in (*searched[: forced + _FOUND], *hot, *searched)}
+        offered = list(ranked.values())[: max(_OFFERED, forced + _FOUND)]
+        skills._searched(span, request, found, self._namespaces, user, offered=[tool.card.name for tool in offered])
+        return offered
+
+    def _found(self, request: str) -> list[Match]:
+        found = self.skills._finder.search(request, _SEARCHED, self._namespaces)
+        return [match for match in found if match.name in self._by_skill]
 
     def refusal(self, code: str, hint: str) -> Result:
         return failure(code, self.skills._directory.language, hint)
@@ -64,6 +80,7 @@ class Toolbox:
 
     def _flow(self, name: Any, arguments: Any, *, confirm: Confirm | None = None, **options: Any) -> Flow[Result]:
         """A person is asked only about a call that would otherwise go through."""
+        options |= {"trace_id": options.get("trace_id") or new_trace_id(), "by_model": True}
         try:
             skill, arguments = self.find(name).card.name, _read(arguments)
         except Refusal as refusal:

@@ -34,22 +34,41 @@ _SETTING = re.compile(
 _COMPLAINT = re.compile(
     r"(?i)(must|should|is|has|does|can't|cannot|not|too|(this )?field) |(expired|invalid|missing|required)(?![^\s.,;])"
 )
-_TELLTALE = re.compile(
-    r"(?i)pass|pwd|secret|token|key|authorization|credential|cookie|card|cv[cv]|://|eyJ"
-    r"|gh[pousr]_|_pat_|glpat|xox|xapp|k_live|k_test|whsec|sk-"
+_TELLTALES = (
+    *("pass", "pwd", "secret", "token", "key", "authorization", "credential", "cookie", "card", "cvc", "cvv", "://"),
+    *(
+        "eyj",
+        "ghp_",
+        "gho_",
+        "ghu_",
+        "ghs_",
+        "ghr_",
+        "_pat_",
+        "glpat",
+        "xox",
+        "xapp",
+        "k_live",
+        "k_test",
+        "whsec",
+        "sk-",
+    ),
 )
 _CARD = re.compile(r"[2-6][0-9]{14,15}")
 _LEAST_INSIDE_A_WORD = 8
 
 
 @lru_cache(maxsize=4096)
-def _snake(name: str) -> str:
+def snake(name: str) -> str:
     return re.sub(r"[\W_]+", "_", re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name[-80:])).strip("_").lower()
 
 
 @lru_cache(maxsize=4096)
 def is_secret_name(name: str) -> bool:
-    return bool(_SECRET_NAME.fullmatch(_snake(name))) and not _FOR_PAGING.fullmatch(_snake(name))
+    return bool(_SECRET_NAME.fullmatch(snake(name))) and not _FOR_PAGING.fullmatch(snake(name))
+
+
+def may_hold_secret(text: str) -> bool:
+    return any(map(text.lower().__contains__, _TELLTALES))
 
 
 def without(value: Any, secrets: Iterable[str]) -> Any:
@@ -75,7 +94,7 @@ def _is_complaint(value: Any) -> bool:
     return isinstance(value, str) and bool(_COMPLAINT.match(value))
 
 
-def _is_card(value: Any) -> bool:
+def is_card(value: Any) -> bool:
     """By its length and check digit."""
     digits = re.sub("[ -]", "", value[:30]) if isinstance(value, str) else ""
     places = enumerate(reversed(digits))
@@ -105,7 +124,7 @@ class Masker:
     def _field(self, name: str, value: Any) -> Any:
         if name in self.spared or value is None or value == "":
             return value
-        if name in self.names or (name in ("number", "Number", "pan") and _is_card(value)):
+        if name in self.names or (name in ("number", "Number", "pan") and is_card(value)):
             return MASK
         if not is_secret_name(name):
             return self.mask(value)
@@ -114,11 +133,11 @@ class Masker:
         if isinstance(value, dict):
             return {key: self._field(name if key in ("value", "key") else key, item) for key, item in value.items()}
         # A number under such a name is a count, as of tokens, and a boolean says only that there is one.
-        hidden = isinstance(value, str) or (type(value) is int and _NUMERIC_TOO.fullmatch(_snake(name)))
+        hidden = isinstance(value, str) or (type(value) is int and _NUMERIC_TOO.fullmatch(snake(name)))
         return MASK if hidden else value
 
     def _text(self, text: str) -> str:
-        if not _TELLTALE.search(text):
+        if not may_hold_secret(text):
             return text
         text, pieces, done = _LOGIN.sub(rf"\1{MASK}", _FORMS.sub(MASK, text)), [], 0
         for found in _SETTING.finditer(text):

@@ -24,7 +24,7 @@ def tools(
     context: Mapping[str, Any] | None = None,
 ) -> list[BaseTool]:
     """All the skills, or those for a `request`. To resume after an approval, the agent needs a checkpointer."""
-    toolbox, options = Toolbox(skills, namespaces), {"user": user, "context": context}
+    toolbox, options = Toolbox(skills._for(user), namespaces), {"user": user, "context": context}
 
     class SkillTool(BaseTool):
         def _run(self, /, **arguments: Any) -> str:
@@ -35,7 +35,7 @@ def tools(
             result = _unless_approved(self, arguments, await toolbox.acall(self.name, arguments, **options))
             return as_text(result or await toolbox.acall(self.name, arguments, confirmed=True, **options))
 
-    offered = toolbox.offer(request)
+    offered = toolbox.offer(request, user)
     return [SkillTool(name=tool.name, description=tool.plain[0], args_schema=tool.plain[1]) for tool in offered]
 
 

@@ -23,7 +23,7 @@ def tools(
     context: Mapping[str, Any] | None = None,
 ) -> list[FunctionTool]:
     """All the skills, or those for a `request`."""
-    toolbox = Toolbox(skills, namespaces)
+    toolbox = Toolbox(skills._for(user), namespaces)
 
     def made(tool: Tool) -> FunctionTool:
         async def call(run: ToolContext[Any], arguments: str) -> str:
@@ -33,4 +33,4 @@ def tools(
         needs_approval = tool.card.effect == "destructive"
         return FunctionTool(tool.name, *tool.plain, call, strict_json_schema=False, needs_approval=needs_approval)
 
-    return list(map(made, toolbox.offer(request)))
+    return list(map(made, toolbox.offer(request, user)))

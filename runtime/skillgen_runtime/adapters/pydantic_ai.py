@@ -21,7 +21,7 @@ def toolset(
     context: Mapping[str, Any] | None = None,
 ) -> FunctionToolset[Any]:
     """All the skills, or those for a `request`. Add `DeferredToolRequests` to the agent's output types."""
-    toolbox = Toolbox(skills, namespaces)
+    toolbox = Toolbox(skills._for(user), namespaces)
 
     def made(name: str, description: str, schema: dict[str, Any]) -> Tool[Any]:
         async def call(run: RunContext[Any], /, **arguments: Any) -> str:
@@ -34,4 +34,4 @@ def toolset(
         tool.strict = False
         return tool
 
-    return FunctionToolset([made(tool.name, *tool.plain) for tool in toolbox.offer(request)])
+    return FunctionToolset([made(tool.name, *tool.plain) for tool in toolbox.offer(request, user)])

@@ -1,0 +1,73 @@
+"""Which version of each skill a user gets."""
+
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+
+from skillgen_runtime._canary.guard import FEEDBACK
+from skillgen_runtime._canary.rollout import Rollout
+from skillgen_runtime._package import Package
+from skillgen_runtime._settings import Settings
+from skillgen_runtime._state.ledger import REMEMBERED_SECONDS
+from skillgen_runtime._state.state import Record, State, StateError, digest
+from skillgen_runtime._work import Flow
+
+Mix = frozenset[tuple[str, frozenset[str]]]
+"""Each canary that a user gets, with the skills that they get from it."""
+
+
+class Versions:
+    def __init__(self, packages: Mapping[Package, Settings], state: State) -> None:
+        self._packages, self._state = packages, state
+        self.rollouts: list[Rollout] = [one.rollout for one in packages.values() if one.rollout]
+
+    def mix(self, user: str | None, request_id: str | None = None) -> Flow[Mix]:
+        """A request id stays with the versions that it first met, whatever becomes of the shares."""
+        for rollout in self.rollouts:
+            yield from rollout.refresh()
+        taken = [rollout for rollout in self.rollouts if rollout.takes(user)]
+        mix = frozenset((rollout.id, rollout.skills) for rollout in taken)
+        if request_id is None or user is None:
+            return mix
+
+        def first(record: Record | None) -> tuple[Record, Record]:
+            chosen = {rollout.id: rollout.chosen for rollout in taken}
+            record = record or {"canaries": chosen, "until": time.time() + REMEMBERED_SECONDS}
+            return record, record["canaries"]
+
+        with suppress(StateError):  # a write with a request id is then refused further on
+            met = yield from self._state.changing(f"side:{digest(user, request_id)}", first, essential=False)
+            return frozenset((one.id, frozenset(met[one.id] or one.every)) for one in self.rollouts if one.id in met)
+        return mix
+
+    def rollout(self, package: str | None) -> Rollout:
+        found = [rollout for rollout in self.rollouts if package in (None, rollout.stable.name)]
+        if len(found) != 1:
+            names = ", ".join(rollout.stable.name for rollout in self.rollouts)
+            raise ValueError(f"Name one package that has a canary: {names}." if names else "Give load a canary first.")
+        return found[0]
+
+    def count_feedback(self, mix: Mix, *, good: bool) -> Flow[None]:
+        for rollout in self.rollouts:
+            yield from rollout.count(FEEDBACK, canary=rollout.id in dict(mix), good=good)
+
+    def save(self) -> None:
+        for rollout in self.rollouts:
+            rollout.save()
+
+    def packages(self, mix: Mix) -> dict[Package, Settings]:
+        chosen, found = dict(mix), {}
+        for package, settings in self._packages.items():
+            rollout = settings.rollout
+            if not rollout or rollout.id not in chosen:
+                found[package] = settings
+                continue
+            names = chosen[rollout.id]
+            found[package.only(package.entries.keys() - names)] = settings
+            found[rollout.canary.only(names)] = replace(settings, api=rollout.canary.api, is_canary=True)
+        return found
+
+    def sides(self, mix: Mix) -> dict[str, str] | None:
+        found = (rollout.sides(canary=rollout.id in dict(mix)) or {} for rollout in self.rollouts)
+        return {name: side for sides in found for name, side in sides.items()} or None

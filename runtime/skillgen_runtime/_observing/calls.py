@@ -1,0 +1,168 @@
+"""The record of a call. Its request is the one that the masked arguments make, before any credential is added."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+from urllib.parse import unquote
+
+import httpx2
+from simplejson import RawJSON
+
+from skillgen_runtime._call import Call
+from skillgen_runtime._gate import plain
+from skillgen_runtime._http import replies
+from skillgen_runtime._http.endpoint import Endpoint
+from skillgen_runtime._http.exchange import CUT
+from skillgen_runtime._http.media import kind_of
+from skillgen_runtime._http.request import Draft, draft_request
+from skillgen_runtime._observing.scrubbing import Scrubber, encode
+from skillgen_runtime._observing.tracer import Facts, Tracer, short_digest
+from skillgen_runtime._outcomes import Refusal
+from skillgen_runtime._result import Result
+from skillgen_runtime._view.masking import MASK
+
+_REFUSED = ("INVALID_ARGUMENTS", "MISSING_ARGUMENT")
+_DECIDING_HEADERS = ("Location", "Retry-After", "X-RateLimit-Remaining")
+_MOST_TEXT = 1000
+
+
+def outline(call: Call, result: Result) -> Facts:
+    """What holds none of a user's or an API's text."""
+    spec, meta, rollout = call.spec, result.meta, call.settings.rollout
+    return {
+        "package": call.package,
+        "skill": spec.name,
+        "version": spec.version,
+        "owner": spec.owner,
+        "effect": spec.effect,
+        "sides": rollout and rollout.sides(spec.name, canary=call.settings.is_canary),
+        "step": "fallback" if call.standing_in else call.step,
+        "validation": "passed" if call.admitted else "failed" if result.error_code in _REFUSED else "not reached",
+        "attempts": call.attempts,
+        "status": result.status,
+        "error_code": result.error_code,
+        "error_kind": meta.error_kind,
+        "http_status": meta.http_status,
+        "answered_by": None if meta.answered_by == "skill" else meta.answered_by,
+        "repeated": meta.repeated or None,
+    }
+
+
+def call_facts(call: Call, result: Result) -> Facts:
+    tracer, facts = call.host.tracer, outline(call, result)
+    if not tracer.sink:
+        return facts
+    scrubber, most = tracer.scrubber(call.policy.mask, call.policy.unmask), tracer.options.reply_bytes
+    facts["description"] = short_digest(call.spec.description)
+    facts["request_id"] = call.request_id and scrubber.text(call.request_id[:200])
+    facts["confirmed"] = call.confirmed is True or None
+    _add_request(facts, call, scrubber, most)
+    _add_reply(facts, call, result, scrubber, most)
+    if result.status != "success":
+        facts["user_message"] = scrubber.text(result.user_message[:_MOST_TEXT])
+        facts["hint"] = result.hint and scrubber.text(result.hint[:_MOST_TEXT])
+    if result.meta.warnings:
+        facts["warnings"] = [scrubber.text(text[:_MOST_TEXT]) for text in result.meta.warnings[:10]]
+    return facts
+
+
+def refusal_facts(tracer: Tracer, name: str, result: Result) -> Facts:
+    """Of a call that never took the call path."""
+    scrubber = tracer.scrubber()
+    said = {"skill": name[:80], "hint": result.hint or "", "user_message": result.user_message}
+    outcome = {"status": result.status, "error_code": result.error_code, "error_kind": result.meta.error_kind}
+    return {key: scrubber.text(text[:_MOST_TEXT]) for key, text in said.items()} | outcome
+
+
+def _given(call: Call) -> Any:
+    """A name that the skill does not know may be a secret's, misspelt."""
+    if call.admitted:
+        return call.arguments if type(call.arguments) is dict else call.arguments_as_json
+    known = call.spec.input_schema["properties"]
+    with suppress(ValueError):
+        if isinstance(given := plain(call.arguments), Mapping):
+            return {str(name)[:80]: value if name in known else MASK for name, value in given.items()}
+    return None
+
+
+def _add_request(facts: Facts, call: Call, scrubber: Scrubber, most: int) -> None:
+    if (given := _given(call)) is None:
+        return
+    arguments, text = scrubber.scrub(given) if len(encode(given)) <= most else (None, "")
+    if arguments is None:
+        facts["left_out"] = list(given)[:50]
+        return
+    pins, endpoint = call.policy.pins if call.admitted else {}, call.spec.handler
+    facts["masked"] = masked = (
+        None if arguments == given else [key for key in given if arguments.get(key) != given[key]]
+    )
+    facts["arguments"] = {key: one for key, one in arguments.items() if key not in pins} if pins else RawJSON(text)
+    facts["context"] = {pin["context"]: arguments.get(key) for key, pin in pins.items() if "context" in pin} or None
+    if isinstance(endpoint, Endpoint) and call.exchange:
+        facts["request"] = _request(call, endpoint, arguments, call.exchange.draft, remake=bool(masked or call.key))
+
+
+def _request(call: Call, endpoint: Endpoint, arguments: Any, draft: Draft, *, remake: bool) -> Facts | None:
+    """Of a body that is not JSON or a form, only the fields' names are kept."""
+    media = draft.headers.get("Content-Type", "").partition(";")[0]
+    fields = None
+    if media and kind_of(media) not in ("json", "form"):
+        body = {name: endpoint.arguments[name] for name in arguments if endpoint.arguments[name].location == "body"}
+        fields, remake = [arg.name or name for name, arg in body.items()], True
+        arguments, endpoint = (
+            {key: one for key, one in arguments.items() if key not in body},
+            replace(endpoint, body=None),
+        )
+    if remake:
+        try:
+            draft = draft_request(endpoint, replace(call, arguments=arguments, key=None))
+        except Refusal:
+            return None
+    query = "&".join(draft.query[bool(draft.base_query) :])
+    request: Facts = {"method": draft.method, "target": f"{draft.path}?{query}" if query else draft.path}
+    if len(draft.headers) > 1 or fields:
+        headers = {name: value for name, value in draft.headers.items() if name != "Accept"}
+        request["headers"] = headers | ({"Content-Type": media} if media else {})
+    if draft.cookies:
+        request["cookies"] = [unquote(pair.partition("=")[0]) for pair in draft.cookies]
+    if fields:
+        request["fields"] = fields
+    elif draft.content is not None:
+        request["body"] = draft.content.decode(errors="replace")
+    return request
+
+
+def _add_reply(facts: Facts, call: Call, result: Result, scrubber: Scrubber, most: int) -> None:
+    """`reply` is the API's last answer, and `result` a digest of the data as masked."""
+    response = call.exchange and call.exchange.response
+    own = result.status == "success" and result.meta.answered_by == "skill"
+    if isinstance(response, httpx2.Response):
+        media = response.headers.get("Content-Type", "")
+        facts["reply"] = reply = {"status": response.status_code, "type": media[:200], "bytes": len(response.content)}
+        if not response.is_success:
+            found = ((name, response.headers.get(name)) for name in _DECIDING_HEADERS)
+            reply["headers"] = {name: scrubber.text(value[:_MOST_TEXT]) for name, value in found if value}
+        kind = kind_of(media)
+        if not response.content:
+            reply["text"] = ""
+        elif len(response.content) <= most and not response.extensions.get(CUT):
+            if own and kind == "json" and isinstance(result.data, dict | list) and response.is_success:
+                reply["json"] = RawJSON(text := scrubber.scrub(result.data)[1])
+                facts["result"] = short_digest(text)
+                return
+            content, is_json = replies.decode(response, expects_json=True, expects_file=False)
+            if is_json or isinstance(content, str):
+                reply["json" if is_json else "text"] = scrubber.scrub(content)[0]
+    elif response:
+        facts["reply"] = {"error": type(response).__name__}
+    if result.status != "success" or result.data is None:
+        return
+    if isinstance(response, httpx2.Response) and len(response.content) > most:
+        facts["result"] = short_digest(response.content.decode("latin-1"))
+        return
+    text = encode(result.data)
+    text = scrubber.scrub(result.data)[1] if len(text) <= most else text
+    facts["result"] = short_digest(text)
+    if not call.exchange and len(text) <= most:
+        facts["data"] = RawJSON(text)

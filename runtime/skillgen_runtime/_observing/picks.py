@@ -1,0 +1,61 @@
+"""The records of a search, a route and a judgment."""
+
+from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING, Any
+
+from skillgen_runtime._matches import Match, Route
+from skillgen_runtime._observing.tracer import Facts, Tracer, short_digest
+from skillgen_runtime._view.masking import replaced
+
+if TYPE_CHECKING:
+    from skillgen_runtime._directory import Directory
+    from skillgen_runtime._observing.scrubbing import Scrubber
+
+_MOST_REQUEST, _MOST_CANDIDATES = 2001, 10  # a request cut at that length is still too long to route
+
+
+def wording(candidates: Sequence[Match]) -> str:
+    """Tells whether a language model would be shown the same candidates."""
+    return short_digest("\n".join(sorted(f"{one.name} {one.description}" for one in candidates)))
+
+
+def search_facts(scrubber: "Scrubber", request: Any, found: Sequence[Match], within: Collection[str] | None) -> Facts:
+    said = scrubber.text(asked := str(request)[:_MOST_REQUEST])
+    return {
+        "request": said,
+        "masked": ["request"] if said != asked else None,
+        "namespaces": [within] if isinstance(within, str) else list(within or ()) or None,
+        "candidates": [{"skill": one.name, "score": one.score} for one in found[:_MOST_CANDIDATES]],
+    }
+
+
+def route_facts(tracer: Tracer, directory: "Directory", request: Any, route: Route, within: Any) -> Facts:
+    """The arguments that a model filled in show which words of the request are secret or personal."""
+    policy = directory.find(route.match.name).spec.policy if route.match and route.calls else None
+    scrubber = tracer.scrubber(policy.mask, policy.unmask) if policy else tracer.scrubber()
+    calls = [scrubber.scrub(one)[0] for one in route.calls]
+    hidden = {
+        str(value): str(masked[name])
+        for given, masked in zip(route.calls, calls, strict=True)
+        for name, value in given.items()
+        if name in masked and masked[name] != value
+    }
+    facts = search_facts(scrubber, replaced(request, hidden), route.candidates, within)
+    return facts | {
+        "masked": ["request"] if facts["request"] != str(request)[:_MOST_REQUEST] else None,
+        "status": route.status,
+        "skill": route.match and route.match.name,
+        "alternative": route.alternative and route.alternative.name,
+        "reasons": [scrubber.text(one) for one in route.match.reasons] if route.match and not facts["masked"] else None,
+        "wording": wording(route.candidates),
+        "confidence": route.confidence,
+        "tokens": route.tokens or None,
+        "calls": calls or None,
+        "missing": route.missing or None,
+    }
+
+
+def judgment_facts(tracer: Tracer, judgment: dict[str, Any]) -> Facts:
+    kept = ("scenario", "verdict", "invalid_type", "intent", "confidence", "tokens")
+    said = {"judgment": judgment["id"], "note": tracer.scrubber().text(judgment["note"][:500])}
+    return {key: judgment[key] for key in kept} | said | {"ms": round(judgment["seconds"] * 1000, 2)}

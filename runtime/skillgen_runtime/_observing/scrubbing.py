@@ -1,0 +1,144 @@
+"""What a trace may hold of a value. A personal one keeps its shape, so that it still fits its schema on replay."""
+
+import re
+from collections.abc import Callable, Collection
+from functools import lru_cache
+from typing import Any
+
+import simplejson
+
+from skillgen_runtime._view.masking import Masker, is_card, is_secret_name, may_hold_secret, replaced, snake
+
+_PERSONAL_NAME = re.compile(
+    r"(.*_)?(e_?mail|phone|mobile|tel|telephone|fax|msisdn|address|street|city|zip|zip_?code|post(al)?_?code|ip"
+    r"|(first|last|full|given|family|middle|sur|nick|display|legal|real|customer|contact|recipient|holder|user)_?name"
+    r"|birth_?(day|date)?|dob|ssn|passport|national_id|tax_id|id_(card|number)|iban|(account|routing|licen[cs]e)_number"
+    r"|lat|latitude|lng|lon|longitude)(e?s)?(_?(number|no|line_?\d?|address|\d))?"
+    r"|.*(手机|电话|邮箱|地址|姓名|身份证|生日|收件人|住所|氏名|電話|メール).{0,3}"
+)
+_CONTACT_NAME = re.compile(r"(.*_)?(e_?mail|phone|mobile|birth\w*)(_\w+)?")
+_JUDGED_BY_VALUE = ("value", "Value", "number", "Number", "pan")
+_EMAIL = re.compile(
+    r"(?<![\w.+%-])[\w.+%-]{1,64}(@|%40)(?:[a-z0-9-]{1,63}\.){1,8}[a-z]{2,24}", re.IGNORECASE | re.ASCII
+)
+_NUMBER = re.compile(
+    r"(?<![\w/.-])(\+\d[\d ()-]{6,18}\d|(\(\d{2,4}\) ?|\d{2,4}[-. ])\d{3,4}[-. ]\d{4}|1[3-9]\d{9}|\d{3}-\d\d-\d{4}"
+    r"|\d{17}[\dX])(?![\w-])",
+    re.ASCII,
+)
+_CARD = re.compile(r"(?<![\w-])[2-6]\d{3}(?:[ -]?\d){11,12}(?![\w-])", re.ASCII)
+_NUMBER_HINT = re.compile(rb"0[-. ]0000[-. ]0|0[-. ]000[-. ]0000|\) ?000|\+0[0 (-]{6}|0{11}|000-00-0000|0000[ -]0{6}")
+_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
+_LEAST_ECHOED = 4
+
+encode: Callable[[Any], str] = simplejson.JSONEncoder(
+    separators=(",", ":"),
+    ensure_ascii=False,
+    ignore_nan=True,
+    check_circular=False,
+    namedtuple_as_object=False,
+    skipkeys=True,
+    encoding=None,  # type: ignore[arg-type]
+    default=str,
+).encode
+
+
+@lru_cache(maxsize=2048)
+def _kinds(keys: tuple[Any, ...]) -> tuple[tuple[str, ...], bool]:
+    """The personal keys of an object, and whether any may hold a secret. Beside an email, a name is a person's."""
+    names = {key: snake(key) for key in keys if isinstance(key, str)}
+    person = any(map(_CONTACT_NAME.fullmatch, names.values()))
+    personal = (key for key, name in names.items() if _PERSONAL_NAME.fullmatch(name) or (person and name == "name"))
+    return tuple(personal), any(key in _JUDGED_BY_VALUE or is_secret_name(key) for key in names)
+
+
+def _ones(found: re.Match[str]) -> str:
+    return re.sub(r"\d", "1", found[0])
+
+
+@lru_cache(maxsize=1)
+def _blurring() -> dict[int, str]:
+    return {n: "1" if c.isdigit() else "X" if c.isupper() else "x" for n in range(128) if (c := chr(n)).isalnum()}
+
+
+def _blurred(text: str) -> str:
+    if "@" in text and (found := _EMAIL.fullmatch(text)):
+        return _no_email(found)
+    text = text.translate(_blurring())
+    return text if text.isascii() else re.sub(r"[^\W\x00-\x7f]", "x", text)
+
+
+def _no_email(found: re.Match[str]) -> str:
+    return f"xxxx{found[1]}example.com"
+
+
+class Scrubber:
+    """For one record. A personal value that it has met is also masked where a later text repeats it."""
+
+    def __init__(self, masked: Collection[str] = (), spared: Collection[str] = (), *, personal: bool = False) -> None:
+        self._masked, self._spared, self._keeps_personal = masked, spared, personal
+        self._met: dict[str, str] = {}
+        self._suspect = False
+
+    def scrub(self, value: Any) -> tuple[Any, str]:
+        """The masked value and its JSON. Most values hold nothing that calls for reading each of their texts."""
+        self._suspect = bool(self._masked)
+        value = self._fields(value)
+        text = encode(value)
+        secret = self._suspect or may_hold_secret(text)
+        personal = not self._keeps_personal and (
+            "@" in text
+            or "%40" in text
+            or _NUMBER_HINT.search(text.encode(errors="replace").translate(_ZEROS))
+            or any(old in text for old in self._met)
+        )
+        if secret:
+            value = Masker(self._masked, self._spared).mask(value)
+        if personal:
+            value = self._texts(value)
+        return value, encode(value) if secret or personal else text
+
+    def text(self, text: str) -> str:
+        return str(self.scrub(text)[0])
+
+    def _fields(self, value: Any) -> Any:
+        if isinstance(value, list | tuple):
+            return [self._fields(item) for item in value]
+        if not isinstance(value, dict):
+            return value
+        personal, suspect = _kinds(tuple(value))
+        self._suspect |= suspect
+        copy = dict(value)
+        for key, item in value.items():
+            if key in personal and not self._keeps_personal and key not in self._spared:
+                copy[key] = self._blur(item)
+            elif type(item) is not str and isinstance(item, dict | list | tuple):
+                copy[key] = self._fields(item)
+        return copy
+
+    def _blur(self, value: Any) -> Any:
+        if isinstance(value, str):
+            blurred = _blurred(value)
+            if len(value) >= _LEAST_ECHOED and blurred != value:
+                self._met[value] = blurred
+            return blurred
+        if isinstance(value, dict):
+            return {key: item if key in self._spared else self._blur(item) for key, item in value.items()}
+        if isinstance(value, list | tuple):
+            return [self._blur(item) for item in value]
+        if value is None or isinstance(value, bool):
+            return value
+        return int("1" * len(str(abs(value)))) if isinstance(value, int) and abs(value) > 999 else 1
+
+    def _texts(self, value: Any) -> Any:
+        if isinstance(value, list):
+            return [self._texts(item) for item in value]
+        if isinstance(value, dict):
+            return {
+                _EMAIL.sub(_no_email, str(key)): item if key in self._spared else self._texts(item)
+                for key, item in value.items()
+            }
+        if not isinstance(value, str):
+            return value
+        text = _EMAIL.sub(_no_email, replaced(value, self._met))
+        return _NUMBER.sub(_ones, _CARD.sub(lambda found: _ones(found) if is_card(found[0]) else found[0], text))

@@ -1,0 +1,114 @@
+"""Where records go: to a file as JSON Lines, and to OpenTelemetry once the application has imported its SDK."""
+
+import hashlib
+import logging
+import os
+import sys
+import time
+from collections.abc import Callable, Collection
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Protocol
+
+from skillgen_runtime import _json
+from skillgen_runtime._observing.file import Trace, TraceFile
+from skillgen_runtime._observing.scrubbing import Scrubber, encode
+from skillgen_runtime._view.masking import without
+
+if TYPE_CHECKING:
+    from skillgen_runtime._observing.otel import Telemetry
+
+FORMAT = 1
+Facts = dict[str, Any]
+TraceOption = str | os.PathLike[str] | Trace | None
+
+
+class Sink(Protocol):
+    def write(self, line: bytes) -> None: ...
+
+    def close(self) -> None: ...
+
+
+class Span:
+    """One thing under way. `live` is its OpenTelemetry span."""
+
+    __slots__ = ("_clock", "began", "id", "kind", "live", "parent", "trace_id")
+
+    def __init__(self, kind: str, trace_id: str, parent: "Span | None") -> None:
+        self.kind, self.trace_id, self.parent, self.id = kind, trace_id, parent, os.urandom(6).hex()
+        self.began, self._clock = time.time(), time.perf_counter()
+        self.live: Any = None
+
+    @property
+    def ms(self) -> float:
+        return round((time.perf_counter() - self._clock) * 1000, 2)
+
+
+def short_digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
+
+
+def new_trace_id() -> str:
+    return os.urandom(16).hex()
+
+
+class Tracer:
+    def __init__(self, trace: TraceOption = None, sink: Sink | None = None) -> None:
+        self.options = trace if isinstance(trace, Trace) else Trace("" if trace is None else trace)
+        self.sink = sink or (None if trace is None else TraceFile(self.options))
+
+    @classmethod
+    def chosen(cls, trace: TraceOption) -> "Tracer":
+        return cls(os.environ.get("SKILLGEN_TRACE") or None if trace is None else trace)
+
+    @property
+    def on(self) -> bool:
+        return self.sink is not None or "opentelemetry.sdk" in sys.modules
+
+    def begin(self, kind: str, trace_id: str, name: str = "", parent: Span | None = None) -> Span:
+        span = Span(kind, str(trace_id)[:200], parent)
+        if "opentelemetry.sdk" in sys.modules:
+            self._telemetry.begin(span, name)
+        return span
+
+    def end(self, span: Span, facts: Callable[[], Facts], secrets: Collection[str] = (), user: Any = None) -> None:
+        """Nothing that goes wrong here reaches the caller. A user is recorded as a pseudonym."""
+        if not self.sink and span.live is None:
+            return
+        try:
+            began = datetime.fromtimestamp(span.began, UTC).isoformat()
+            record = {"format": FORMAT, "kind": span.kind, "trace": span.trace_id, "time": began, "ms": span.ms}
+            record |= {"id": span.id, "parent": span.parent and span.parent.id}
+            record |= {"user": None if user is None else short_digest(str(user)), **facts()}
+            record = {key: value for key, value in record.items() if value is not None}
+            if span.live is not None:
+                self._telemetry.end(span, record)
+            if self.sink:
+                self.sink.write(f"{_without(encode(record), secrets)}\n".encode(errors="replace"))
+        except Exception as error:  # noqa: BLE001
+            logging.getLogger("skillgen").error("A %s was not traced: %s.", span.kind, type(error).__name__)
+
+    def note(self, kind: str, trace_id: str, facts: Callable[[], Facts], user: Any = None) -> None:
+        self.end(self.begin(kind, trace_id), facts, user=user)
+
+    def scrubber(self, masked: Collection[str] = (), spared: Collection[str] = ()) -> Scrubber:
+        return Scrubber(masked, spared, personal=self.options.personal)
+
+    def close(self) -> None:
+        if self.sink:
+            self.sink.close()
+
+    @cached_property
+    def _telemetry(self) -> "Telemetry":
+        from skillgen_runtime._observing.otel import Telemetry
+
+        return Telemetry()
+
+
+def _without(line: str, secrets: Collection[str]) -> str:
+    """A credential may be anywhere, so the whole line is searched."""
+    if not any(secret in line or '"' in secret or "\\" in secret for secret in secrets):
+        return line
+    own = ("format", "kind", "time", "package", "skill", "status", "version")  # a weak password may be one of these
+    fields = _json.loads(line).items()
+    return _json.dumps({key: value if key in own else without(value, secrets) for key, value in fields})
