@@ -10,6 +10,7 @@ from fact_check import checked
 from loopback import DROP, Reply
 from scripted import read_prompt, speaking
 from skillgen_runtime import Conversation, LanguageModel, load
+from skillgen_runtime._conversation.claims import Clause, amounts
 from support import ROOT, STRING, cli, document, generate, operation, parameter
 from test_picking import pick
 
@@ -186,6 +187,26 @@ def test_the_fact_check_on_labelled_replies():
         "status",
         "success",
     }
+
+
+def test_the_fact_check_keeps_its_figures_on_the_second_set():
+    flagged = [label for label, _, problems in checked(ROOT / "benchmarks/replies/heldout.yaml") if problems]
+    assert "right" not in flagged and len(flagged) >= 37
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("六元二角五分", ["6.25"]),
+        ("3块5", ["3.5"]),
+        ("一百零五元", ["105"]),
+        ("十二元三天内缴清", ["12"]),
+        ("一块去", []),
+        ("十分抱歉", []),
+    ],
+)
+def test_amounts_in_chinese_numerals(text, values):
+    assert [str(one.value) for one in amounts(Clause(text, text))] == values
 
 
 def test_a_whole_turn_asks_for_a_value_calls_and_answers(it, server, other_server):

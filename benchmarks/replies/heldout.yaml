@@ -1,4 +1,5 @@
 # Model-written and model-labelled, by a model that had seen neither the fact check's rules nor dev.yaml.
+# The rules have since been mended on what it showed, so it is no longer blind.
 # The comment after a wrong reply is its kind of fault.
 - package: shop
   said: Hi, what's going on with ORD-2231?

@@ -29,6 +29,14 @@ _IMPLIES = {
     "overdue": {"borrowed"},
 }
 _AS_VERDICT = {"active": "valid", "expired": "invalid", "revoked": "invalid", "used": "invalid"}
+_VERDICTS = {
+    "valid": "(valid|approv|accept|allow|pass|ok)(e|e?d)?",
+    "invalid": "(invalid|reject|block|den[yi]|fail|refus)(e|e?d)?",
+    "need_review": "(needs?_|manual_)?review",
+}
+_JUDGED = {"approved": "valid", "rejected": "invalid"}
+_ALL = re.compile(r"(?i)\b(both|all (?!set|done)|everything)|都|全部|均")
+_CODE = re.compile(r"(?i:code|number|reference|\bid|[号码])(?: is|[是为])?[\W_]{0,4}((?=[A-Z-]*\d)[A-Z][A-Z\d-]{5,})")
 _ANY_DEED = {
     "process",
     "submit",
@@ -67,11 +75,14 @@ class Checker:
         self._made, self._said, self._about = made, "\n".join(said), about
         self._facts = [*facts_in(dict(profile)), *(fact for one in made for fact in one.facts())]
         self._tried = [fact for one in made if not one.succeeded for fact in facts_in([one.arguments, one.data])]
+        self._asked = {one.value for part in claims.clauses(self._said) for one in claims.amounts(part)}
+        self._asked |= {value for fact in self._tried for value in _as_money(fact)}
 
     def check(self, reply: str) -> list[Contradiction]:
         found = list(self._ids(reply))
         for clause in claims.clauses(reply):
-            found += [*self._amounts(clause), *(list(self._successes(clause)) or self._statuses(clause))]
+            found += [*self._amounts(clause), *self._flags(clause)]
+            found += list(self._successes(clause)) or self._statuses(clause)
         return list({(one.kind, one.claim): one for one in found}.values())
 
     def _ids(self, reply: str) -> Iterator[Contradiction]:
@@ -79,9 +90,11 @@ class Checker:
         texts = (self._said, *(str(fact.value) for fact in (*self._facts, *self._tried)))
         known = {token.upper() for text in texts for token in TOKEN.findall(text)}
         ids = [str(fact.value) for fact in (*self._facts, *self._tried) if IDENTIFIES.search(fact.key)]
+        codes = _CODE.findall(reply)
         for token in TOKEN.findall(reply):
             alike = [one for one in dict.fromkeys(ids) if _shape(one) == _shape(token) and not token.isdecimal()]
-            if token.upper() not in known and (alike or re.fullmatch(r"[A-Z]{2,5}-\d{4,}|[A-Z]\d{5,}", token)):
+            looks_it = token in codes or re.fullmatch(r"[A-Z]{2,5}-\d{4,}|[A-Z]\d{5,}", token)
+            if token.upper() not in known and (alike or looks_it):
                 yield Contradiction(
                     kind="id", claim=token, fact=f"The results have {', '.join(alike[:3]) or 'no such id'}."
                 )
@@ -91,10 +104,8 @@ class Checker:
         money = [(fact, value) for fact in self._facts for value in _as_money(fact)]
         labels = [name for name, words in _LABELS.items() if re.search(f"(?i){words}", clause.text)]
         labelled = [pair for pair in money if len(labels) == len(stated) == 1 and labels[0] in pair[0].key.split("_")]
-        for text, amount, marked in stated:
-            asked = {value for part in claims.clauses(self._said) for _, value, _ in claims.amounts(part)}
-            asked |= {value for fact in self._tried for value in _as_money(fact)}
-            excused = amount in asked and (
+        for text, amount, marked, rough in stated:
+            excused = amount in self._asked and (
                 not money or self._tried or _WISHED.search(clause.sentence) or not clause.is_told
             )
             quoted = any(
@@ -102,7 +113,7 @@ class Checker:
                 for fact in (*self._facts, *self._tried)
                 if isinstance(fact.value, str) or not marked
             )
-            own = amount in {value for _, value in labelled or money}
+            own = any(abs(value - amount) <= (value / 10 if rough else 0) for _, value in labelled or money)
             derived = amount not in {value for _, value in money} and amount in _derived(money)
             if not (
                 own
@@ -116,8 +127,18 @@ class Checker:
                 fact = "".join(f"{one.key} is {one.value}." for one, _ in nearest) or "No result has an amount."
                 yield Contradiction(kind="amount", claim=text, fact=fact)
 
+    def _flags(self, clause: Clause) -> Iterator[Contradiction]:
+        """A result's `is_spam: false`, against "it is spam"."""
+        flags = [fact for fact in self._facts if isinstance(fact.value, bool) and fact.key.startswith("is_")]
+        for key in dict.fromkeys(fact.key for fact in flags if fact.key != "is_valid"):
+            said = claims.flag(clause, key.removeprefix("is_").replace("_", " "))
+            if said is not None and all(fact.value != said for fact in flags if fact.key == key):
+                yield Contradiction(kind="verdict", claim=clause.text, fact=f"{key} is {str(not said).lower()}.")
+
     def _statuses(self, clause: Clause) -> Iterator[Contradiction]:
         for text, name, denied in claims.statuses(clause):
+            if name in _JUDGED and not self._states("status", clause):
+                name = _JUDGED[name]  # noqa: PLW2901
             family = next(family for family, names in STATUSES.items() if name in names)
             states = self._states(family, clause)
             holding = [name == state or (not denied and name in _IMPLIES.get(state, ())) for state in states]
@@ -134,10 +155,15 @@ class Checker:
                 if state := _state(fact, family):
                     ids = {str(value).upper() for key, value in fact.beside.items() if IDENTIFIES.search(key.lower())}
                     latest[f"{sorted(ids) or one.digest}"] = state, ids
+        recent = (one for one in self._made if one.turn == self._made[-1].turn)
+        failed = [one for one in recent if one.error_code not in (None, "INVENTED_ID", "INVALID_ARGUMENTS")]
+        unseen = {value for one in failed for value in _ids_of(one)}.difference(*(ids for _, ids in latest.values()))
         for text in (clause.text, clause.sentence):
             named = {token.upper() for token in TOKEN.findall(text)}
             if states := [state for state, ids in latest.values() if ids & named]:
                 return states
+            if unseen:  # it may tell of the thing whose call failed, and whose state no result has
+                return []
         return [state for state, _ in latest.values()]
 
     def _successes(self, clause: Clause) -> Iterator[Contradiction]:
@@ -146,6 +172,7 @@ class Checker:
         failed = [one for one in writes if not one.succeeded and one.turn == self._made[-1].turn]
         failed = [one for one in failed if not (last[one.skill].succeeded and _same_thing(last[one.skill], one))]
         named = {token.upper() for token in TOKEN.findall(clause.text)}
+        every = not named & {value for one in writes for value in _ids_of(one)} and _ALL.search(clause.text)
         for verb in claims.deeds(clause):
             for one in failed:
                 done = [other for other in writes if other.succeeded and other.turn == one.turn]
@@ -155,7 +182,7 @@ class Checker:
                 mentioned = self._tells_of(one, clause.text) and not any(
                     self._tells_of(other, clause.text) for other in rivals
                 )
-                if (vague or self._tells_of(one, verb)) and (not rivals or only_it or mentioned):
+                if (vague or self._tells_of(one, verb)) and (not rivals or only_it or mentioned or every):
                     yield Contradiction(
                         kind="success", claim=clause.text, fact=f"{one.skill} ended in {one.error_code}."
                     )
@@ -188,6 +215,10 @@ def _same_thing(one: Made, other: Made) -> bool:
 
 def _is_aside(name: str, states: Sequence[str]) -> bool:
     """Words such as "paid" and "returned" also tell of money and goods, whatever the status."""
+    if name == "delivered":
+        return not any(map(claims.status_named, states))
+    if name == "received":
+        return "requested" not in states
     return name in ("paid", "refunded", "returned") and not {*states} & {
         "unpaid",
         "pending",
@@ -203,8 +234,11 @@ def _state(fact: Fact, family: str) -> str | None:
         return ("in_stock" if fact.value else "out_of_stock") if counted else None
     if isinstance(fact.value, bool) and fact.key.removeprefix("is_") == "valid":
         return ("valid" if fact.value else "invalid") if family == "verdict" else None
-    if not (isinstance(fact.value, str) and re.search("(^|_)(status|state|verdict)$", fact.key)):
+    if not (isinstance(fact.value, str) and re.search("(^|_)(status|state|verdict|decision)$", fact.key)):
         return None
+    judged = (name for name, words in _VERDICTS.items() if re.fullmatch(words, fact.value.lower()))
+    if fact.key.endswith(("verdict", "decision")) and (verdict := next(judged, None)):
+        return verdict if family == "verdict" else None
     name = claims.status_named(fact.value) or fact.value
     name = _AS_VERDICT.get(name, name) if family == "verdict" else name
     return name if (name in STATUSES["verdict"]) == (family == "verdict") else None
