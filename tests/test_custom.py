@@ -1,5 +1,6 @@
 """Hand-written skills: the decorator, `custom/`, calling others, settings, hosts and isolation."""
 
+import asyncio
 import json
 import os
 import shutil
@@ -16,6 +17,7 @@ from skillgen_runtime.v1 import Security
 from support import cli, edit, failing_tests, listing, write
 
 OWN = {"count_loyalty_points": "read", "reward_better_customer": "write", "order_if_in_stock": "destructive"}
+PARTLY = "Only part of that was done."
 ORDER = {"order_id": "ORD-1001"}
 
 
@@ -118,7 +120,11 @@ def test_a_write_made_before_a_passing_failure_is_not_made_again(opened, shop, s
     skills = opened(shop)
     skills.add(ship_and_print)
     busy, done = (skills.call("ship_and_print", request_id="a") for _ in range(2))
-    assert (busy.status, busy.error_code, busy.user_message) == ("retryable", "PRINTER_BUSY", "The printer is busy.")
+    assert (busy.status, busy.error_code, busy.user_message) == (
+        "retryable",
+        "PRINTER_BUSY",
+        f"The printer is busy. {PARTLY}",
+    )
     assert done.data == {"text": "printed"} and server.only
 
 
@@ -202,3 +208,62 @@ def test_an_isolated_skill_has_its_own_process_settings_hosts_memory_and_time(
     assert run("grow") == run("die") == "HANDLER_FAILED"
     late = skills.call("slow", {"do": "wait"})
     assert late.error_code == "OUTCOME_UNKNOWN" and "2 seconds" in late.hint
+
+
+def test_a_failure_after_a_write_invites_no_repeat(opened, shop, server):
+    @skill(effect="write")
+    def ship_and_look(_: Text, context: SkillContext) -> Text | Result:
+        """Ship an order and look at it."""
+        context.call("ship_order", ORDER | {"carrier": "postal"})
+        return context.call("query_order", ORDER)
+
+    server.answer(Reply(201), Reply(429, headers={"Retry-After": "99"}))
+    skills = opened(shop)
+    skills.add(ship_and_look)
+    result = skills.call("ship_and_look")
+    assert (result.status, result.user_message) == ("failed", PARTLY) and "change: ship_order" in result.hint
+
+
+@pytest.mark.parametrize("error", [SystemExit(3), asyncio.CancelledError(), SkillError("ODD", KeyError("a"))])
+def test_whatever_an_async_function_raises_is_an_envelope(error):
+    @skill(effect="read")
+    async def raising(_: Text) -> Text:
+        """Raise it."""
+        raise error
+
+    skills = load()
+    skills.add(raising)
+    assert skills.call("raising").status == asyncio.run(skills.acall("raising")).status == "failed"
+
+
+def test_a_limit_of_nothing_does_not_end_isolation():
+    def same(given: Text) -> Text:
+        return given
+
+    same.__qualname__ = "same"
+    with pytest.raises(ValueError, match="above 0"):
+        skill(effect="read", isolated=True, megabytes=0)(same)
+
+
+PRICED = """
+from pydantic import BaseModel, SecretStr, field_validator
+from skillgen_runtime import skill
+
+class Given(BaseModel):
+    word: SecretStr
+    price: int
+    in_cents = field_validator("price")(lambda dollars: dollars * 100)
+
+class Seen(BaseModel):
+    seen: str
+
+@skill(effect="read", isolated=True)
+def priced(given: Given) -> Seen:
+    "Say what was given."
+    return Seen(seen=f"{given.word.get_secret_value()} {given.price}")
+"""
+
+
+def test_an_isolated_skill_gets_the_input_that_it_would_get_here(shop_copy):
+    write(shop_copy / "custom/priced.py", PRICED)
+    assert load(shop_copy).call("priced", {"word": "sesame", "price": 2}).data == {"seen": "sesame 200"}

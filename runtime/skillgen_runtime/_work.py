@@ -75,6 +75,10 @@ class Work:
             self.value = await pending
         except Exception as error:  # noqa: BLE001
             self.error = error
+        except (SystemExit, asyncio.CancelledError) as error:
+            if (task := asyncio.current_task()) and task.cancelling():
+                raise  # the call itself is cancelled, and not something that the function awaited
+            self.error = RuntimeError(error)
 
 
 T = TypeVar("T")

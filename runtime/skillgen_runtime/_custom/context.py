@@ -19,7 +19,8 @@ class SkillError(Exception):
         if not re.fullmatch(r"[A-Z][A-Z0-9_]{0,63}", code):
             raise ValueError(f"The error code {code[:80]!r} must be in capitals, like OUT_OF_STOCK.")
         super().__init__(code)
-        self.code, self.user_message, self.hint, self.retryable = code, user_message, hint, retryable
+        self.code, self.user_message, self.retryable = code, str(user_message), retryable
+        self.hint = None if hint is None else str(hint)
 
     def result(self) -> Result:
         known = OUTCOMES.get(self.code)

@@ -7,11 +7,13 @@ from dataclasses import replace
 from typing import Any, Required, TypedDict, Unpack, get_args, get_type_hints
 
 from pydantic import BaseModel, PydanticUserError, ValidationError
+from pydantic_core import to_jsonable_python
 
 from skillgen_runtime import _json
 from skillgen_runtime._custom.context import SkillError
-from skillgen_runtime._custom.function import Function, broken
+from skillgen_runtime._custom.function import Checked, Function, broken
 from skillgen_runtime._fields import place
+from skillgen_runtime._gate import plain
 from skillgen_runtime._outcomes import Refusal, success
 from skillgen_runtime._policy import CallPolicy
 from skillgen_runtime._schema import DEFS, Schema, compile_schema
@@ -70,6 +72,8 @@ def skill(
             raise ValueError(f"To be isolated, {called} must be defined at the top of its module.")
         if isinstance(settings, str) or isinstance(hosts, str):
             raise ValueError(f"The settings and hosts of {called} must be lists.")  # noqa: TRY004 - as for any other fault
+        if megabytes <= 0 or (timeout is not None and timeout <= 0):
+            raise ValueError(f"The timeout and megabytes of {called} must be above 0.")
         handler = Function(function, len(parameters) == 2, tuple(settings), megabytes if isolated else None)
         said: Declaration = {
             "name": called,
@@ -86,6 +90,14 @@ def skill(
 
 class _TypedSpec(SkillSpec):
     def _admit(self, arguments: Any) -> BaseModel:
+        typed = self._typed(arguments)
+        if not (isinstance(self.handler, Function) and self.handler.megabytes):
+            return typed
+        checked = Checked(typed)
+        checked._given = to_jsonable_python(_revealed(plain(arguments)), fallback=str)
+        return checked
+
+    def _typed(self, arguments: Any) -> BaseModel:
         """The model's own validators may hold rules that its schema does not, so both must pass."""
         if isinstance(arguments, self.input_model):
             return arguments
@@ -100,6 +112,14 @@ class _TypedSpec(SkillSpec):
             raise Refusal("INVALID_ARGUMENTS", " ".join(problems)) from None
         except Exception as error:  # noqa: BLE001
             raise broken(self, f"raised {type(error).__name__} on checking its input", error, ran=False) from None
+
+
+def _revealed(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _revealed(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_revealed, value))
+    return value.get_secret_value() if hasattr(value, "get_secret_value") else value
 
 
 def declare(handler: Handler, effect: Effect, said: Declaration) -> SkillSpec:

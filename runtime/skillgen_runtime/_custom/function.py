@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from pydantic import RootModel
+
 from skillgen_runtime._call import Call
 from skillgen_runtime._custom.context import SkillContext, SkillError
 from skillgen_runtime._outcomes import Language, Refusal, success
@@ -15,6 +17,18 @@ from skillgen_runtime._spec import SkillSpec
 from skillgen_runtime._steps.admitting import context_of
 from skillgen_runtime._view.masking import without
 from skillgen_runtime._work import Flow, Work
+
+_PARTLY = {
+    "en": "Only part of that was done.",
+    "zh": "这项操作只完成了一部分。",
+    "ja": "処理は一部のみ完了しました。",
+}
+
+
+class Checked(RootModel[Any]):
+    """An isolated skill's input. Its process gets what was given, since a model's dump need not read back the same."""
+
+    _given: Any = None
 
 
 @dataclass(frozen=True)
@@ -27,7 +41,8 @@ class Function:
     megabytes: int | None = None
 
     def run(self, call: Call) -> Flow[Result]:
-        context = self._context(call, (yield from context_of(call)) if self.takes_context else {})
+        wrote: list[str] = []
+        context = self._context(call, (yield from context_of(call)) if self.takes_context else {}, wrote)
         if self.megabytes:
             from skillgen_runtime._custom.isolation import run_apart
 
@@ -39,21 +54,29 @@ class Function:
         secrets = call.echoed[:] = list(context.settings.values())
         result = outcome(work, call.spec, call.settings.api.language)
         result.hint, result.user_message = without([result.hint, result.user_message], secrets)
+        if wrote and result.status != "success":
+            changed = f"These calls made their change: {', '.join(dict.fromkeys(wrote))}."
+            result.hint = f"{result.hint or ''} {changed}".strip()
+            partly_done(result, call)
         return result
 
     def work(self, given: Any, context: SkillContext) -> Work:
+        given = given.root if isinstance(given, Checked) else given
         if not self.takes_context:
             return Work(self.function, given)
         return Work(partial(self.function, given), context)
 
-    def _context(self, call: Call, values: dict[str, Any]) -> SkillContext:
+    def _context(self, call: Call, values: dict[str, Any], wrote: list[str]) -> SkillContext:
         known, made = {**call.settings.environ, **call.host.settings}, Counter[str]()
         if lacking := [name for name in self.settings if not known.get(name)]:
             raise Refusal("NOT_CONFIGURED", f"{call.spec.name} needs the setting {lacking[0]}. Nothing was done.")
 
         def flow(name: str, arguments: Any) -> Flow[Result]:
             made[name] += 1
-            return call.child(name, arguments, f"{name}#{made[name]}")
+            result = yield from call.child(name, arguments, f"{name}#{made[name]}")
+            if result.status == "success" and call.find(name).spec.effect != "read":
+                wrote.append(name)
+            return result
 
         return SkillContext(
             user=call.user,
@@ -64,6 +87,17 @@ class Function:
             _call=lambda name, arguments: call.transport.drive(flow(name, arguments)),
             _acall=lambda name, arguments: call.transport.adrive(flow(name, arguments)),
         )
+
+
+def partly_done(result: Result, call: Call) -> None:
+    """A failure after a write. Only a request id keeps another run from making that write again."""
+    if call.request_id is None:
+        result.hint = f"{result.hint} Another run would make it again."
+        if result.status == "retryable":  # its message asks for another try
+            result.status, result.user_message = "failed", ""
+    partly = _PARTLY[call.settings.api.language]
+    if partly not in result.user_message and result.error_code != "OUTCOME_UNKNOWN":
+        result.user_message = f"{result.user_message} {partly}".strip()
 
 
 def outcome(work: Work, spec: SkillSpec, language: Language) -> Result:

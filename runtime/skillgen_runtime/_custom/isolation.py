@@ -28,7 +28,7 @@ def run_apart(handler: Function, call: Call, context: SkillContext) -> Result:
         "file": module.__file__,
         "root": list(getattr(root, "__path__", ())),
         "attribute": handler.function.__name__,
-        "arguments": call.arguments.model_dump(mode="json", by_alias=True, exclude_unset=True),
+        "arguments": call.arguments._given,
         "language": call.settings.api.language,
         "context": {"user": context.user, "values": context.values, "_timeout": call.timeout},
     }
