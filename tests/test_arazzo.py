@@ -111,6 +111,13 @@ def test_inputs_expressions_retries_and_outputs(run, server, package):
     assert cli("lint", package).exit_code == 0 and load(package).route("run a job to its end").match.name == "run_job"
 
 
+def test_a_write_is_not_sent_without_what_an_earlier_step_was_to_find(run, server):
+    server.answer(Reply(200, {}))
+    payload = {"title": "next", "meta": {"after": "$steps.add.outputs.id"}}
+    result = run(flow(ADD, ADD | {"stepId": "next", "requestBody": {"payload": payload}}))
+    assert (result.error_code, sent(server)) == ("CHECK_FAILED", ["POST /jobs"]) and "add gave no id" in result.hint
+
+
 def test_a_value_stays_a_value_in_a_payload(run, server):
     text = '{"title": "Job: {$inputs.title}", "size": {$inputs.job-size}, "meta": {"a": [1]}}'
     body = {"payload": text, "replacements": [{"target": "/meta/a/0", "value": "$inputs.title"}]}

@@ -159,6 +159,7 @@ def test_a_failure_says_which_steps_happened_and_invites_no_repeat(opened, shop,
         ("look", "retryable"),
     ]
     assert (result.status, result.error_code) == ("failed", "RATE_LIMITED") and "made their change: ship" in result.hint
+    assert result.user_message == "Only part of that was done."
 
 
 def test_an_unknown_outcome_holds_the_workflow_until_a_person_settles_it(opened, shop, server):
@@ -187,6 +188,7 @@ def test_a_step_sees_only_what_it_needs_and_its_exception_stays_private(opened, 
         ([Step("a", "list_ordres")], "Did you mean list_orders"),
         ([Step("a", "list_orders", {"limt": 1})], "Did you mean limit"),
         ([Step("a", "ship_order", SHIP, until=bool)], "repeat a write"),
+        ([Step("a", "ship_order", ORDER)], "does not give carrier"),
     ],
 )
 def test_a_bad_definition_is_refused(shop, steps, words):
@@ -206,3 +208,9 @@ def test_update_reports_a_workflow_that_a_change_breaks(extended_shop, shop_copy
         load(shop_copy).call("order_if_in_stock").error_code == "NOT_CONFIGURED"
         and cli("lint", shop_copy).exit_code == 1
     )
+
+
+@pytest.mark.parametrize("slip", [{"when": False}, {"each": []}, {"needs": "first"}])
+def test_a_value_in_place_of_a_function_or_a_list_is_refused(slip):
+    with pytest.raises(ValueError, match="step ship"):
+        Step("ship", "ship_order", SHIP, **slip)

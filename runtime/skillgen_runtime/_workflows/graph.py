@@ -39,6 +39,14 @@ class Step:
     most: int = 10
     pause: float = 1
 
+    def __post_init__(self) -> None:
+        """A `when=False` would otherwise pass for no condition, and the step would run."""
+        functions = (self.when, self.each, self.until)
+        if not all(one is None or callable(one) for one in functions):
+            raise ValueError(f"The when, each and until of the step {self.id} must be functions.")
+        if not isinstance(self.skill, str) or isinstance(self.needs, str):
+            raise ValueError(f"The step {self.id} must have a skill's name, and a list as needs.")  # noqa: TRY004
+
 
 def workflow(*, steps: Sequence[Step], outputs: Callable[[Known], Any], **said: Unpack[Declaration]) -> Unbound:
     """A skill made of skills, for `custom/` or `Skills.add`. Raises ValueError for a cycle or an unknown step.
@@ -54,6 +62,8 @@ class _Graph(Unbound):
         self._steps = {step.id: step for step in steps}
         if not steps or len(self._steps) < len(steps) or self._steps.keys() & {"input", "item"}:
             raise ValueError(f"{self.name} needs steps, each with an id of its own that is not input or item.")
+        if not callable(outputs):
+            raise ValueError(f"The outputs of {self.name} must be a function.")  # noqa: TRY004 - as for any other fault
         for step in steps:
             for name in (name for name in step.needs if name not in self._steps):
                 raise ValueError(f"The step {step.id} needs {name!r}, which is no step.{nearest(name, self._steps)}")
@@ -77,6 +87,9 @@ class _Graph(Unbound):
                 raise ValueError(
                     f"The step {step.id} gives {name}, which {step.skill} does not take.{nearest(name, known)}"
                 )
+            for name in specs[step.skill].input_schema.get("required", ()):
+                if isinstance(step.arguments, Mapping | None) and name not in (step.arguments or ()):
+                    raise ValueError(f"The step {step.id} does not give {name}, which {step.skill} needs.")
             if step.until and specs[step.skill].effect != "read":
                 raise ValueError(f"The step {step.id} cannot have until, since that would repeat a write.")
         return as_workflow(declare(Workflow(list(specs), self._plan), highest(specs.values()), self._said))

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any, get_args
 
 from skillgen_runtime._call import Call, Next
+from skillgen_runtime._custom.function import partly_done
 from skillgen_runtime._outcomes import Refusal, success
 from skillgen_runtime._result import Result
 from skillgen_runtime._spec import Effect, SkillSpec
@@ -121,8 +122,8 @@ class Run:
         hint = " ".join(filter(None, (step and f"The workflow stopped at the step {step}.", cause.hint, happened)))
         meta = cause.meta.model_copy(deep=True, update={"next_page": None, "repeated": False, "answered_by": "skill"})
         result = cause.model_copy(update={"data": {"steps": self._steps}, "hint": hint, "meta": meta})
-        if changed and not self._journal:
-            result.status, result.hint = "failed", f"{hint} Another run would make it again."
+        if changed:
+            partly_done(result, self.call)
         self.call.write_id = cause.meta.write_id
         return result
 

@@ -35,6 +35,10 @@ class Target(Closed):
     body: Any = None
     replacements: dict[str, Any] = {}
 
+    def paths_before(self) -> Iterator[Path]:
+        """What it reads to make its call."""
+        return paths_in([[one.value for one in self.parameters], self.body, list(self.replacements.values())])
+
 
 class Action(Closed):
     type: Literal["end", "goto", "retry"]
@@ -56,10 +60,6 @@ class ScriptStep(Target):
     @property
     def targets(self) -> list[Target]:
         return [self, *(action.call for action in (*self.on_success, *self.on_failure) if action.call)]
-
-    def paths_before(self) -> Iterator[Path]:
-        """What it reads to make its call."""
-        return paths_in([[one.value for one in self.parameters], self.body, list(self.replacements.values())])
 
     def paths_after(self) -> Iterator[Path]:
         actions = (*self.on_success, *self.on_failure)
