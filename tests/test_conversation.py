@@ -9,10 +9,11 @@ import pytest
 from fact_check import checked
 from loopback import DROP, Reply
 from scripted import read_prompt, speaking
-from skillgen_runtime import Conversation, LanguageModel, load
+from skillgen_runtime import Conversation, LanguageModel, Step, load
 from skillgen_runtime._conversation.claims import Clause, amounts
 from support import ROOT, STRING, cli, document, generate, operation, parameter
 from test_picking import pick
+from test_workflows import SHIP, made_of
 
 SCRIPTS = {
     "en": SimpleNamespace(
@@ -246,3 +247,35 @@ def test_chat_asks_before_a_destructive_call(shop, server, other_server):
     ) and server.only
     assert result.stderr.count(f"Run cancel_order with {json.dumps({'order_id': 'ORD-1002'}, separators=',:')}?") == 2
     assert cli("chat", shop).exit_code == 2
+
+
+def test_chat_outlives_a_model_error_and_says_what_to_set(shop, server, other_server):
+    server.answer(Reply(401))
+    other_server.answer(speaking(Reply(400), pick("query_order", {"order_id": "ORD-1002"}), {"reply": "Sorry."}))
+    options = ("--llm", "m", "--llm-url", other_server.url, "--base-url", server.url)
+    result = cli("chat", shop, *options, stdin="look up order ORD-1002\n" * 2)
+    assert (result.exit_code, result.stdout) == (2, "Sorry.\n")
+    assert "answered 400" in result.stderr and "SHOP_API_KEY" in result.stderr
+
+
+def test_what_an_error_says_is_known(opened, shop, server):
+    refusal = {"message": "It has already shipped. See RET-3001, for 4800 cents."}
+    server.answer(Reply(200, {"order_id": "ORD-1001", "status": "paid"}), Reply(409, refusal), Reply())
+    talk = Conversation(opened(shop))
+    talk.hear("Cancel ORD-1001")
+    talk.call("query_order")
+    talk.call("cancel_order", {"order_id": "ORD-1001"}, confirmed=True)
+    assert talk.check("ORD-1001 has shipped. There is a return for $48.") == []
+    assert talk.check("ORD-1001 was delivered.")
+    assert talk.call("get_return", {"return_id": "RET-3001"}).status == "success"
+
+
+def test_the_writes_of_a_failed_workflow_are_known(opened, shop, server):
+    server.answer(Reply(201), Reply(409))
+    skills = opened(shop)
+    coupon = Step("a", "issue_coupon", {"customer_id": "CUS-001", "discount_cents": 5})
+    skills.add(made_of(coupon, Step("b", "ship_order", SHIP)))
+    talk = Conversation(skills)
+    talk.call("job")
+    assert talk.memory() == "job() -> failed with CONFLICT after issue_coupon succeeded"
+    assert talk.check("I have issued the coupon, but could not ship.") == [] and talk.check("All done.")

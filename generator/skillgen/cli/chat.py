@@ -10,6 +10,8 @@ from skillgen.cli.llm import BudgetOption, LlmLogOption, LlmOption, LlmUrlOption
 from skillgen.cli.output import note, printable, refuse
 from skillgen.cli.skills import PackageFolder, loading
 
+_SETUP = ("UNAUTHENTICATED", "FORBIDDEN", "NOT_CONFIGURED", "UPSTREAM_UNAVAILABLE", "OUTCOME_UNKNOWN", "HANDLER_FAILED")
+
 
 def chat(
     package: PackageFolder,
@@ -23,7 +25,7 @@ def chat(
     state: StateOption = None,
 ) -> None:
     """Try a package's skills in a conversation. The calls are real, and a destructive one is asked about first."""
-    from skillgen_runtime import Conversation, _json, load
+    from skillgen_runtime import Conversation, ModelError, _json, load
 
     def confirm(skill: str, arguments: Any) -> bool:
         return _ask(printable(f"Run {skill} with {_json.dumps(arguments)}? [y/N] ")).strip().lower() in ("y", "yes")
@@ -34,15 +36,25 @@ def chat(
         with load(package, base_url=base_url, llm=model, context=pairs(context), **options) as skills:
             talk = Conversation(skills, user=user)
             note(f"{len(skills):,} skills. End with Ctrl-D.")
+            failed = False
             while line := _ask("> "):
                 if not line.strip():
                     continue
-                turn = talk.turn(line.strip(), confirm=confirm)
+                try:
+                    turn = talk.turn(line.strip(), confirm=confirm)
+                except ModelError as error:  # the conversation outlives one bad answer
+                    note(printable(f"error: {error}"))
+                    failed = True
+                    continue
                 for result in turn.results:
-                    note(f"[{turn.skill}: {result.error_code or 'success'}]")
+                    # Only the hint says what to set, and the reply never holds it.
+                    advice = result.hint if result.error_code in _SETUP else ""
+                    note(printable(f"[{turn.skill}: {result.error_code or 'success'}] {advice or ''}".strip()))
                 for one in turn.contradictions:
                     note(printable(f"[The model's reply was not used. It said {one.claim!r}. {one.fact}]"))
                 typer.echo("\n".join(map(printable, turn.reply.splitlines())))
+    if failed:
+        raise typer.Exit(2)
 
 
 def _ask(prompt: str) -> str:

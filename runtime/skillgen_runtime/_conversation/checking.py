@@ -75,7 +75,12 @@ class Checker:
         self._made, self._said, self._about = made, "\n".join(said), about
         self._facts = [*facts_in(dict(profile)), *(fact for one in made for fact in one.facts())]
         self._tried = [fact for one in made if not one.succeeded for fact in facts_in([one.arguments, one.data])]
-        self._asked = {one.value for part in claims.clauses(self._said) for one in claims.amounts(part)}
+        self._now = [one for one in made if one.turn == made[-1].turn]
+        errors = facts_in([one.data for one in self._now if not one.succeeded])
+        told = list(claims.clauses("\n".join(fact.value for fact in errors if isinstance(fact.value, str))))
+        # An error's own words are newer than any result.
+        self._reasons = {(name, denied) for part in told for _, name, denied in claims.statuses(part)}
+        self._asked = {one.value for part in (*claims.clauses(self._said), *told) for one in claims.amounts(part)}
         self._asked |= {value for fact in self._tried for value in _as_money(fact)}
 
     def check(self, reply: str) -> list[Contradiction]:
@@ -137,12 +142,16 @@ class Checker:
 
     def _statuses(self, clause: Clause) -> Iterator[Contradiction]:
         for text, name, denied in claims.statuses(clause):
+            if (name, denied) in self._reasons and not any(one.succeeded and one.effect != "read" for one in self._now):
+                continue
             if name in _JUDGED and not self._states("status", clause):
-                name = _JUDGED[name]  # noqa: PLW2901
+                name = _JUDGED[name]
             family = next(family for family, names in STATUSES.items() if name in names)
             states = self._states(family, clause)
             holding = [name == state or (not denied and name in _IMPLIES.get(state, ())) for state in states]
-            is_deed = any(one.succeeded and one.effect != "read" and self._tells_of(one, text) for one in self._made)
+            is_deed = any(
+                one.succeeded and one.effect != "read" and self._tells_of(one.skill, text) for one in self._made
+            )
             if states and (all(holding) if denied else not (any(holding) or is_deed or _is_aside(name, states))):
                 fact = f"The {family} is {' or '.join(dict.fromkeys(states))}."
                 yield Contradiction(kind="verdict" if family == "verdict" else "status", claim=clause.text, fact=fact)
@@ -155,8 +164,7 @@ class Checker:
                 if state := _state(fact, family):
                     ids = {str(value).upper() for key, value in fact.beside.items() if IDENTIFIES.search(key.lower())}
                     latest[f"{sorted(ids) or one.digest}"] = state, ids
-        recent = (one for one in self._made if one.turn == self._made[-1].turn)
-        failed = [one for one in recent if one.error_code not in (None, "INVENTED_ID", "INVALID_ARGUMENTS")]
+        failed = [one for one in self._now if one.error_code not in (None, "INVENTED_ID", "INVALID_ARGUMENTS")]
         unseen = {value for one in failed for value in _ids_of(one)}.difference(*(ids for _, ids in latest.values()))
         for text in (clause.text, clause.sentence):
             named = {token.upper() for token in TOKEN.findall(text)}
@@ -171,26 +179,27 @@ class Checker:
         last = {one.skill: one for one in writes}
         failed = [one for one in writes if not one.succeeded and one.turn == self._made[-1].turn]
         failed = [one for one in failed if not (last[one.skill].succeeded and _same_thing(last[one.skill], one))]
+        failed = [one for one in failed if not any(self._tells_of(step, clause.text) for step in one.done)]
         named = {token.upper() for token in TOKEN.findall(clause.text)}
         every = not named & {value for one in writes for value in _ids_of(one)} and _ALL.search(clause.text)
         for verb in claims.deeds(clause):
             for one in failed:
                 done = [other for other in writes if other.succeeded and other.turn == one.turn]
                 vague = not verb or stem(verb) in _ANY_DEED
-                rivals = [other for other in done if vague or self._tells_of(other, verb)]
+                rivals = [other for other in done if vague or self._tells_of(other.skill, verb)]
                 only_it = named & _ids_of(one) - {value for other in rivals for value in _ids_of(other)}
-                mentioned = self._tells_of(one, clause.text) and not any(
-                    self._tells_of(other, clause.text) for other in rivals
+                mentioned = self._tells_of(one.skill, clause.text) and not any(
+                    self._tells_of(other.skill, clause.text) for other in rivals
                 )
-                if (vague or self._tells_of(one, verb)) and (not rivals or only_it or mentioned or every):
+                if (vague or self._tells_of(one.skill, verb)) and (not rivals or only_it or mentioned or every):
                     yield Contradiction(
                         kind="success", claim=clause.text, fact=f"{one.skill} ended in {one.error_code}."
                     )
 
-    def _tells_of(self, one: Made, text: str) -> bool:
+    def _tells_of(self, skill: str, text: str) -> bool:
         """Whether a word of the text is one of those that name the skill."""
-        headline = re.split(r"\. |。", self._about(one.skill))[0]
-        own = {stem(word) for word in re.findall("[a-z]{3,}", f"{one.skill} {headline}".lower().replace("_", " "))}
+        headline = re.split(r"\. |。", self._about(skill))[0]
+        own = {stem(word) for word in re.findall("[a-z]{3,}", f"{skill} {headline}".lower().replace("_", " "))}
         pairs = (text[start : start + 2] for start in range(len(text) - 1) if not text[start : start + 2].isascii())
         words = {
             stem(word.replace("paid", "pay").replace("canceled", "cancel"))

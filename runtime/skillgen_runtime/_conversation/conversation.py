@@ -164,9 +164,15 @@ class Conversation:
             next_page=shown.meta.next_page,
             write_id=shown.meta.write_id,
             user_message=shown.user_message,
+            done=self._writes_in(result) if getattr(spec.handler, "resumes", False) else [],
         )
         state.made = [*state.made, made][-_MOST_KEPT:]
         return shown
+
+    def _writes_in(self, result: Result) -> list[str]:
+        steps = result.data.get("steps", ()) if result.error_code and isinstance(result.data, dict) else ()
+        names = dict.fromkeys(step["skill"] for step in steps if step["status"] == "success")
+        return [name for name in names if name in self._skills and self._skills[name].effect != "read"]
 
     def _guard(self, spec: SkillSpec, given: dict[str, Any]) -> tuple[Result | None, list[str]]:
         """Fills in `given` where it may. Returns a refusal, or else notes on what it filled in."""

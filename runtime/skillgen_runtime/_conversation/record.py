@@ -46,6 +46,7 @@ class Made(BaseModel):
     next_page: Any = None
     write_id: str | None = None
     user_message: str = ""
+    done: list[str] = []  # the writes that a failed workflow made
 
     @property
     def succeeded(self) -> bool:

@@ -86,8 +86,10 @@ def take_turn(talk: "Conversation", text: str, confirm: Confirm | None) -> Turn:
 
 def _confirmed(talk: "Conversation", skill: str, arguments: dict[str, Any], confirm: Confirm | None) -> Result:
     result = talk.call(skill, arguments)
-    if result.error_code != "CONFIRMATION_REQUIRED" or not confirm or confirm(skill, arguments) is not True:
+    if result.error_code != "CONFIRMATION_REQUIRED" or not confirm:
         return result
+    if confirm(skill, arguments) is not True:
+        return result.model_copy(update={"user_message": say("dropped", talk._language, "")})
     talk._state.tries -= 1
     return talk.call(skill, arguments, confirmed=True)
 

@@ -50,6 +50,7 @@ class Values:
     def invented(self, spec: SkillSpec, arguments: Mapping[str, Any]) -> list[str]:
         """The arguments that hold an id which nobody has said and no result has shown."""
         facts = [*self._profile, *(fact for one in self._made for fact in one.facts())]
+        facts += facts_in([one.data for one in self._made if not one.succeeded])  # an error may point to a thing
         texts = [str(fact.value) for fact in facts]
         shown, said = {*texts, *(token for text in texts for token in TOKEN.findall(text))}, "\n".join(self._said)
         places, found = getattr(spec.handler, "arguments", {}), []
