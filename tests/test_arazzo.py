@@ -300,3 +300,15 @@ PIECES = [
 @given(st.lists(st.sampled_from(PIECES), max_size=9).map("".join), st.sampled_from(["simple", "regex", "jsonpath"]))
 def test_any_condition_is_true_or_false(condition, kind):
     assert Criterion(condition=condition, type=kind, context="$response.body").holds(SCOPE) in (True, False)
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"requestBody": {"payload": {"title": "$input.title"}}}, "Did you mean $inputs?"),
+        ({"outputs": {"id": "job {$respone.body#/id}"}}, "Did you mean $response?"),
+        ({"parameters": [{"name": "title", "value": "a"}]}, "needs `in`"),
+    ],
+)
+def test_a_slip_is_not_taken_for_a_text(package, change, words):
+    assert words in bring(package, flow(ADD | change)).stderr

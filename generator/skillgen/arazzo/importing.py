@@ -162,10 +162,11 @@ class _Importer:
         for name, schema in script.inputs["properties"].items():
             with suppress(NoSample):
                 arguments[name] = sampler.sample(schema, name)
-        marks = {_json.dumps(value): name for name, value in arguments.items()}
+        samples = dict(arguments)
         for call in reversed(rehearse(self._package, spec, arguments, *self._specs.values())[1]):
             for key, value in call.spec.examples[0].arguments.items() if call.spec.examples else ():
-                name = marks.get(_json.dumps(call.arguments.get(key)))
+                alike = [name for name, sample in samples.items() if sample == call.arguments.get(key)]
+                name = key if key in alike else alike[0] if len(alike) == 1 else ""
                 if name and sampler.fits(script.inputs["properties"][name], value):
                     arguments[name] = value
         result, _ = rehearse(self._package, spec, arguments, *self._specs.values())

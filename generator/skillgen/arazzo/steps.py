@@ -86,6 +86,8 @@ class Steps:
         if step.workflow_id:
             target = self._handing_on(step.workflow_id, list(merged.values()), exactly=True)
         else:
+            for name in (one.name for one in merged.values() if not one.location):
+                raise ValueError(f"The parameter {name[:80]!r} needs `in`, such as path or query.")
             parameters = [Parameter.model_validate(dict(one) | {"value": plain(one.value)}) for one in merged.values()]
             target = Target(operation=self._operations.of(step), parameters=parameters)
         for one in body.replacements:

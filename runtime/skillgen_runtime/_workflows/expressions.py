@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
+from difflib import get_close_matches
 from functools import lru_cache
 from typing import Any
 from urllib.parse import unquote
@@ -64,6 +65,9 @@ def is_selector(value: Any) -> bool:
 def paths_in(value: Any) -> Iterator[Path]:
     """Of every expression in a value. Raises ValueError."""
     if isinstance(value, str):
+        for root in re.findall(r"(?:^|\{)\$([A-Za-z]+)[.#]", value):  # a slip would be sent as a text
+            if (meant := get_close_matches(root, _ROOTS.split("|"), 1, 0.8)) and meant != [root]:
+                raise ValueError(f"${root} is not a runtime expression. Did you mean ${meant[0]}?")
         yield from map(parse, [value] if re.match(START, value) else EMBEDDED.findall(value))
     elif is_selector(value):
         if value["type"] not in ("jsonpath", "jsonpointer"):
