@@ -19,13 +19,18 @@ MCP_CLIENT := .tools/mcp/.installed-$(MCP_CLIENT_VERSION)
 LLAMA := .tools/llama/.installed-$(LLAMA_VERSION)
 LLM := .tools/models/$(LLM_NAME).gguf
 
-.PHONY: install demo test lint test-servers test-llm llm examples
+.PHONY: install demo report test lint test-servers test-llm llm examples
 
 install: $(INSTALLED)
 
 demo: $(INSTALLED)
 	$(BIN)/skillgen from-openapi specs/shop.yaml
 	@$(BIN)/python examples/demo.py
+
+report: $(INSTALLED)
+	$(BIN)/python examples/traffic.py build/traffic
+	$(BIN)/skillgen eval build/traffic/stable/shop --embedder lexical --json > build/traffic/eval.json
+	$(BIN)/skillgen report build/traffic/calls.jsonl --eval build/traffic/eval.json --package build/traffic/stable/shop --out build/report.html
 
 test: $(INSTALLED)
 	$(BIN)/pytest -n auto

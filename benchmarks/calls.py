@@ -3,6 +3,7 @@
 import argparse
 import asyncio
 import gc
+import json
 import multiprocessing
 import re
 import socket
@@ -16,7 +17,7 @@ from skillgen_runtime import Skills, load
 
 SHOP = Path(__file__).parent.parent / "generated_skills/shop"
 ORDER = {"order_id": "ORD-1001"}
-BODY = b'{"order_id": "ORD-1001", "status": "paid"}'
+BODY = json.dumps(load(SHOP)["query_order"].examples[0].result.data).encode()
 
 
 def serve(listener: socket.socket, delay: float) -> None:

@@ -76,6 +76,10 @@ class Skills:
 
     def add(self, declared: "SkillSpec | Unbound") -> SkillSpec:
         """Add a function that `skill` decorated, or a `workflow` of these skills. Raises ValueError."""
+        if not (isinstance(declared, SkillSpec) or hasattr(declared, "bind")):
+            raise ValueError(
+                "add takes a function that `skill` decorated, or a workflow. Use register for a plain one."
+            )
         spec = (
             declared if isinstance(declared, SkillSpec) else declared.bind(lambda name: self._directory.find(name).spec)
         )
@@ -327,10 +331,14 @@ class Skills:
         return result
 
     def _unsent(self, name: str, result: Result, user: Any) -> None:
-        tracer = self._host.tracer
+        tracer, found = self._host.tracer, self._directory.known.get(name)
         if tracer.on:
             result.meta.trace_id = result.meta.trace_id or new_trace_id()
-            self._record(tracer.begin("call", result.meta.trace_id), lambda: refusal_facts(tracer, name, result), user)
+            self._record(
+                tracer.begin("call", result.meta.trace_id),
+                lambda: refusal_facts(tracer, name, found, result),
+                _text(user),
+            )
 
     def _flow(
         self,

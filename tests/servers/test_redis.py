@@ -3,6 +3,7 @@
 import pytest
 from serving import running_redis
 
+from canary import simulate
 from loopback import DROP, Reply
 from mcp_clients import on_http, ticket_for
 from skillgen_runtime import load
@@ -64,3 +65,9 @@ def test_a_confirmation_from_one_replica_serves_once_at_any(shop, server, redis)
         accept = ticket_for(one, *call)
         assert [accept(url, *call)["error_code"] for url in (other, one)] == [None, "CONFIRMATION_REQUIRED"]
     assert server.only
+
+
+def test_the_guard_stops_a_bad_canary_and_spares_a_good_one(redis):
+    bad = simulate(redis, range(3), 0.2, (0.05, 0.3), 400)
+    assert all(rolled_back and calls <= 200 for rolled_back, calls in bad), bad
+    assert sum(rolled_back for rolled_back, _ in simulate(redis, range(4), 0.5, (0.05, 0.05), 200)) <= 1

@@ -8,6 +8,7 @@ import typer
 
 from skillgen.cli import (
     calling,
+    canary,
     chat,
     diff,
     draft,
@@ -19,6 +20,7 @@ from skillgen.cli import (
     route,
     serve,
     skills,
+    traces,
     update,
 )
 
@@ -44,6 +46,9 @@ app.command("route")(route.route)
 app.command("judge")(judge.judge)
 app.command("eval")(evaluate.evaluate)
 app.command("lint")(evaluate.lint)
+app.command("report")(traces.report)
+app.command("replay")(traces.replay)
+app.command("canary")(canary.canary)
 
 
 def main() -> None:

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from skillgen.cli.calling import ContextOption, StateOption, UserOption, own_files, pairs
+from skillgen.cli.calling import ContextOption, StateOption, TraceOption, UserOption, own_files, pairs
 from skillgen.cli.llm import BudgetOption, LlmLogOption, LlmOption, LlmUrlOption, language_model
 from skillgen.cli.output import note, printable, refuse
 from skillgen.cli.skills import PackageFolder, loading
@@ -23,6 +23,7 @@ def chat(
     user: UserOption = None,
     context: ContextOption = None,
     state: StateOption = None,
+    trace: TraceOption = None,
 ) -> None:
     """Try a package's skills in a conversation. The calls are real, and a destructive one is asked about first."""
     from skillgen_runtime import Conversation, ModelError, _json, load
@@ -33,7 +34,7 @@ def chat(
     with loading():
         model = language_model(llm, llm_url, llm_log, budget) or refuse("error: Name a model, as in --llm openai/NAME.")
         options: dict[str, Any] = own_files(package) | ({"state": state} if state else {})
-        with load(package, base_url=base_url, llm=model, context=pairs(context), **options) as skills:
+        with load(package, base_url=base_url, llm=model, context=pairs(context), trace=trace, **options) as skills:
             talk = Conversation(skills, user=user)
             note(f"{len(skills):,} skills. End with Ctrl-D.")
             failed = False

@@ -94,9 +94,13 @@ MEANING = Scenario(
 
 
 def draft_messages(
-    skill: Skill, neighbours: Sequence[Skill], language: Language, confusion: Mapping[str, Any] | None = None
+    skill: Skill,
+    neighbours: Sequence[Skill],
+    language: Language,
+    confusion: Mapping[str, Any] | None = None,
+    said: Sequence[str] = (),
 ) -> list[dict[str, str]]:
-    card = {
+    card: dict[str, Any] = {
         "skill": skill.name,
         "operation": skill.operation,
         "does": does(skill),
@@ -115,6 +119,12 @@ def draft_messages(
         closing += (
             "\nRequests for it and for the skills in confused_with go to the wrong one. Write use_when and not_for "
             "again so that they tell these apart, with new paraphrases and triggers that fit this skill alone."
+        )
+    if said:
+        card["users_said"] = [clip(request, 300) for request in said]
+        closing += (
+            "\nusers_said holds real requests for this skill. Make its test_requests variants of them, in other words "
+            "and with other values, and let the paraphrases cover what they mean. Copy none of them."
         )
     return [
         {"role": "system", "content": _RULES.format(language=LANGUAGES[language])},

@@ -21,17 +21,21 @@ from skillgen.plan.drafts import Draft, Drafts
 from skillgen.plan.model import Plan, Skill
 from skillgen.spec.diagnostics import Problem
 from skillgen_runtime import LanguageModel, ModelError
+from skillgen_runtime._evaluation.cases import read_cases
 from skillgen_runtime._gate import nearest
 from skillgen_runtime._llm.model import Question
 from skillgen_runtime._llm.providers import RejectedError
+from skillgen_runtime._package import Package
 from skillgen_runtime._routing.embedder import cache_folder, chosen_model
 from skillgen_runtime._routing.router import open_embedder
 from skillgen_runtime._routing.text import fold
+from skillgen_runtime._state.state import digest
 
 _NEIGHBOURS = 5
 _CHECK_TOKENS = 600  # the model's own check of a draft
 _MOST_PARAPHRASES = 12
 _STOCK = 3
+_MOST_SAID = 6
 
 
 @dataclass
@@ -68,17 +72,23 @@ class Drafting:
                 message = f"There is no such skill.{nearest(name, self._skills)}"
                 raise Problem("no-match", f"--skill {name}", message, "`skillgen list` shows the names.")
         self._confused = self._scales.confused(self._standing) if refine else {}
+        self._said = defaultdict[str, list[str]](list)
+        for case in read_cases(Package(generation.package))["user"] if generation.previous else ():
+            if case.vary and case.skill:
+                self._said[case.skill] = [*self._said[case.skill], case.request][-_MOST_SAID:]
+        self._added_to = {*self._confused, *self._said}
         pool = [name for name in self._skills if (not only or name in only) and (not refine or name in self._confused)]
         self.wanted = [name for name in pool if redo or self._is_due(name)]
 
     def _attempt(self, name: str) -> str:
         against = f" against {' and '.join(sorted(self._confused[name]))}" if name in self._confused else ""
-        return f"{self._model.name} on {self._skills[name].basis}{against}"
+        varied = f" varying {digest(self._said[name])[:6]}" if name in self._said else ""
+        return f"{self._model.name} on {self._skills[name].basis}{against}{varied}"
 
     def _is_due(self, name: str) -> bool:
         draft = self._standing.get(name, Draft())
         fresh = bool(draft.content()) and draft.drafted_from in ("", self._skills[name].basis)
-        return (not fresh or name in self._confused) and self._attempt(name) not in draft.tried
+        return (not fresh or name in self._added_to) and self._attempt(name) not in draft.tried
 
     @cached_property
     def _scales(self) -> Scales:
@@ -96,7 +106,13 @@ class Drafting:
         names = [name for name in dict.fromkeys((*confused, *named, *near)) if name != skill.name][:_NEIGHBOURS]
         now = self._standing.get(skill.name, Draft()).model_dump(include={"use_when", "not_for", "paraphrases"})
         confusion = {"confused_with": confused, "wording_now": now} if confused else None
-        return draft_messages(skill, [self._skills[name] for name in names], self._plan.language, confusion)
+        return draft_messages(
+            skill,
+            [self._skills[name] for name in names],
+            self._plan.language,
+            confusion,
+            self._said.get(skill.name, ()),
+        )
 
     def estimate(self) -> tuple[int, int]:
         """Tokens if each draft passes at once, and if each takes all three tries at full length."""
@@ -176,9 +192,12 @@ class Drafting:
             yield from pool.imap_unordered(one, self.wanted)
 
     def _merged(self, name: str, draft: Draft) -> Draft:
-        """A refining round adds to a draft and leaves its test requests, which are what it is measured by."""
+        """A refining round adds to a draft and leaves its test requests, which are what it is measured by.
+
+        Variants of real requests are added to them.
+        """
         old = self._standing.get(name)
-        if name not in self._confused or not old or not old.content() or not draft.content():
+        if name not in self._added_to or not old or not old.content() or not draft.content():
             return draft
         held = {fold(case.request) for case in old.tests}
         added = [text for text in draft.paraphrases if fold(text) not in held]
@@ -187,6 +206,10 @@ class Drafting:
             not_for=draft.not_for or old.not_for,
             paraphrases=list(dict.fromkeys((*old.paraphrases, *added)))[:_MOST_PARAPHRASES],
             triggers=list(dict.fromkeys((*old.triggers, *draft.triggers)))[:_MOST_PARAPHRASES],
+            tests=[
+                *old.tests,
+                *(case for case in draft.tests if name in self._said and fold(case.request) not in held),
+            ],
             dropped=draft.dropped,
         )
 
@@ -229,7 +252,7 @@ class Drafting:
         ]
         if not draft.content():
             return old.but(dropped=draft.dropped, tried=tried)
-        return draft.but(model=self._model.name, drafted_from=basis, tried=tried if name in self._confused else [])
+        return draft.but(model=self._model.name, drafted_from=basis, tried=tried if name in self._added_to else [])
 
 
 def _indexed(draft: Draft) -> list[str]:

@@ -34,7 +34,7 @@ RULES: dict[str, tuple[Literal["error", "warning"], str]] = {
     "undescribed-argument": ("warning", "Describe it in the document."),
     "cryptic-argument": ("warning", "Give it a fuller name or description in the document."),
     "deep-nesting": ("warning", "Models fill flat arguments best: flatten it in the API, or give a full example."),
-    "no-owner": ("warning", "Set owner in overrides.yaml, for the package or the skill."),
+    "no-owner": ("warning", "Set owner in overrides.yaml, or where a hand-written skill or workflow is declared."),
     "float-money": ("warning", "Make it an integer of minor units, or a decimal string, in the API."),
     "overlap": ("warning", "Add a not_for that names the other in overrides.yaml, or exclude one of them."),
     "unknown-neighbour": ("warning", "Mend not_for in overrides.yaml."),

@@ -9,7 +9,7 @@ FEEDBACK = "(feedback)"
 Tallies = Mapping[str, Sequence[float]]
 """By skill: the stable version's calls and failures, then the canary's."""
 
-_Z = 3.0  # the test is made after every failure, so 1.96 would stop many a good version
+_Z = 2.9  # the test is made after every failure, so 1.96 would stop many a good version
 _MARGIN = 0.02
 _LEAST_FAILURES, _LEAST_STABLE = 5, 5
 _THE_HOSTS = ("CONFIRMATION_REQUIRED", "FORBIDDEN", "RATE_LIMITED", "STATE_UNAVAILABLE", "REQUEST_ID_REUSED")
@@ -26,18 +26,20 @@ def overall(tallies: Tallies) -> list[float]:
 
 def objection(tallies: Tallies, skill: str) -> str | None:
     """Looks at the skill that has just failed, and at all of them together."""
-    for name, row in ((skill, tallies[skill]), ("", overall(tallies))):
-        if _is_worse(*row):
+    among_many = math.sqrt(_Z**2 + 1 + 2.5 * math.log(len(tallies)))  # of many skills, one looks bad by chance
+    for name, row, z in ((skill, tallies[skill], among_many), ("", overall(tallies), _Z)):
+        if _is_worse(row, z):
             stable, stable_bad, canary, canary_bad = map(round, row)
             what = "answers were marked bad" if name == FEEDBACK else f"calls{f' of {name}' * bool(name)} failed"
             return f"{canary_bad} of the canary's {canary} {what}, against {stable_bad} of {stable}."
     return None
 
 
-def _is_worse(stable: float, stable_bad: float, canary: float, canary_bad: float) -> bool:
+def _is_worse(row: Sequence[float], z: float) -> bool:
     """By the low end of Newcombe's interval for the difference of two shares."""
+    stable, stable_bad, canary, canary_bad = row
     if canary_bad < _LEAST_FAILURES or stable < _LEAST_STABLE:
         return False
     new, old = canary_bad / canary, stable_bad / stable
-    doubt = math.hypot(new - wilson(canary_bad, canary, _Z)[0], wilson(stable_bad, stable, _Z)[1] - old)
+    doubt = math.hypot(new - wilson(canary_bad, canary, z)[0], wilson(stable_bad, stable, z)[1] - old)
     return new - old - doubt > _MARGIN

@@ -12,6 +12,7 @@ from skillgen_runtime._conversation.turns import Turn, take_turn
 from skillgen_runtime._conversation.values import Values, harmless
 from skillgen_runtime._gate import plain
 from skillgen_runtime._matches import Route
+from skillgen_runtime._observing.tracer import new_trace_id
 from skillgen_runtime._outcomes import Language, Refusal, failure
 from skillgen_runtime._picking.missing import Need, needs, question
 from skillgen_runtime._result import Result
@@ -48,11 +49,16 @@ class Conversation:
         max_calls: int = 8,
         saved: str | None = None,
     ) -> None:
-        self._skills, self._user, self._profile = skills, user, dict(profile or {})
+        self._skills, self._user, self._profile = skills._for(user), user, dict(profile or {})
         self._budget, self._max_calls = budget, max_calls
         self._state = _restored(saved) if saved is not None else Saved()
         self._proposed: dict[str, Any] | None = None  # what the last call would be, with the values that it proposed
         self._request = ""  # what was last routed
+
+    @property
+    def trace_id(self) -> str | None:
+        """Of this turn's route and calls, for `Skills.feedback`."""
+        return self._state.trace_id
 
     def save(self) -> str:
         """JSON, which holds the user's words and the results as a model saw them."""
@@ -61,7 +67,8 @@ class Conversation:
     def hear(self, text: str) -> None:
         """Begin a turn with the user's words."""
         state = self._state
-        state.turn, state.tries = state.turn + 1, 0
+        state.turn, state.tries, state.trace_id = state.turn + 1, 0, new_trace_id()
+        self._skills = self._skills._for(self._user)
         state.said = [*state.said, text[:_MOST_SAID].encode(errors="replace").decode()][-_MOST_KEPT:]
 
     def route(self) -> Route:
@@ -69,7 +76,7 @@ class Conversation:
         state, text = self._state, self._latest
         pending = state.pending if state.pending and not self._changes_topic(state.pending) else None
         text = self._request = f"{pending.request}\n{text}"[-2000:] if pending else text
-        route = self._skills.route(text)
+        route = self._skills.route(text, user=self._user, trace_id=state.trace_id)
         unsure = say("unsure", self._language, text)
         if route.status == "refused" and all(map(_VAGUE.fullmatch, words(text))):
             route.user_message = unsure
@@ -130,27 +137,32 @@ class Conversation:
 
     def _flow(self, name: str, arguments: Arguments, options: CallOptions) -> Flow[Result]:
         state, self._proposed = self._state, None
-        options = {"user": self._user, **options}
+        options = {"user": self._user, "trace_id": state.trace_id, **options}
         state.tries += 1
         if state.tries > self._max_calls:
             hint = f"This turn has made its {self._max_calls} calls. Answer the user with what you have."
-            return failure("STEP_LIMIT", self._language, hint)
+            result = failure("STEP_LIMIT", self._language, hint, trace_id=options.get("trace_id"))
+            self._skills._unsent(str(name), result, options.get("user"))
+            return result
         try:
             spec = (yield from blocking(lambda: self._skills._directory.find(str(name)))).spec
             given = plain({} if arguments is None else arguments)
             _json.dumps(given).encode()
         except (TypeError, ValueError):  # the call path says what is wrong
             return (yield from self._skills._flow(name, arguments, **options)).for_model()
-        result, notes = self._guard(spec, given) if isinstance(given, dict) else (None, [])
+        refused, notes = self._guard(spec, given) if isinstance(given, dict) else (None, [])
         this = digest(name, given)
-        if earlier := None if result else (yield from blocking(lambda: self._failed_before(this))):
+        if earlier := None if refused else (yield from blocking(lambda: self._failed_before(this))):
             hint = (
                 f"The same call ended in {earlier.error_code}, so it was not made again. Change it, or tell the user."
             )
             code = "OUTCOME_UNKNOWN" if earlier.write_id else "REPEATED_FAILURE"
-            result = failure(code, self._language, hint, write_id=earlier.write_id)
-            result.user_message = earlier.user_message
-        result = result or (yield from self._skills._flow(name, given, **options))
+            refused = failure(code, self._language, hint, write_id=earlier.write_id)
+            refused.user_message = earlier.user_message
+        if refused:
+            refused.meta.trace_id = options.get("trace_id")
+            self._skills._unsent(name, refused, options.get("user"))
+        result = refused or (yield from self._skills._flow(name, given, by_model=True, **options))
         result.meta.warnings += notes
         shown = result.for_model()
         made = Made(

@@ -71,6 +71,7 @@ class Saved(BaseModel):
     format: int = FORMAT
     turn: int = 0
     tries: int = 0  # in this turn
+    trace_id: str | None = None  # this turn's
     said: list[str] = []
     made: list[Made] = []
     pending: Pending | None = None

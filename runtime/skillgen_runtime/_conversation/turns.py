@@ -109,10 +109,14 @@ def _answer(talk: "Conversation", model: LanguageModel, request: str, skill: str
         rules=lambda said: [f"You said {one.claim!r}. {one.fact}" for one in talk.check(said.reply)],
         secrets=talk._skills._directory.secrets(),
     )
+    tracer = talk._skills._host.tracer
+    span = tracer.begin("answer", talk.trace_id or "")
     try:
         answer = model._ask(question)
     except ModelError:  # the calls have been made, and the user must hear of them
+        tracer.end(span, lambda: {"model": model.name, "error_code": "MODEL_UNAVAILABLE"})
         return Turn(reply=plain, skill=skill, results=list(results))
     found = talk.check(answer.last.reply) if answer.last and not answer.value else []
+    tracer.end(span, lambda: {"model": model.name, "tokens": answer.record.tokens, "contradictions": len(found)})
     reply = answer.value.reply.strip() if answer.value else ""
     return Turn(reply=reply or plain, skill=skill, results=list(results), contradictions=found)

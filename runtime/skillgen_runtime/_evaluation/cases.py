@@ -21,7 +21,8 @@ DRAFTED_FILE = "evals/drafted.jsonl"
 class Case(BaseModel):
     """`skill` is None for a request that should be refused. `also` lists answers that are equally right.
 
-    With `within`, the generated tests hold the skill to that many of the best candidates.
+    With `within`, the generated tests hold the skill to that many of the best candidates. With `vary`,
+    `skillgen draft` shows the request to its model, and asks for variants.
     """
 
     model_config = ConfigDict(extra="forbid", frozen=True)
@@ -32,6 +33,7 @@ class Case(BaseModel):
     arguments: dict[str, Any] = {}
     result: dict[str, Any] = {}
     within: Annotated[int, Field(ge=1, le=8)] | None = None
+    vary: bool = False
 
     @property
     def right(self) -> list[str]:

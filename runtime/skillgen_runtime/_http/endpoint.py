@@ -23,6 +23,7 @@ from skillgen_runtime._models import Download, TextReply
 from skillgen_runtime._outcomes import Refusal, code_for, success
 from skillgen_runtime._result import Result
 from skillgen_runtime._schema import DEFS, compile_schema
+from skillgen_runtime._view.masking import Masker, hidden, without
 from skillgen_runtime._work import Flow, blocking
 
 _NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout, httpx2.ProxyError)
@@ -199,7 +200,8 @@ class Endpoint:
         status = response.status_code
         try:
             content, is_json = replies.decode(response, expects_json=True, expects_file=False)
-            content = signer.redact(content)
+            given = hidden(call.arguments, Masker(call.policy.mask, call.policy.unmask).mask(call.arguments))
+            content = without(content, [*signer.secrets, *given])
         except RecursionError:
             content, is_json = None, False
         said, own_code = errors.explanation(content), errors.api_code(content, status)

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 import httpx2
 from simplejson import RawJSON
 
-from skillgen_runtime._call import Call
+from skillgen_runtime._call import Call, Found
 from skillgen_runtime._gate import plain
 from skillgen_runtime._http import replies
 from skillgen_runtime._http.endpoint import Endpoint
@@ -67,12 +67,22 @@ def call_facts(call: Call, result: Result) -> Facts:
     return facts
 
 
-def refusal_facts(tracer: Tracer, name: str, result: Result) -> Facts:
+def refusal_facts(tracer: Tracer, name: str, found: Found | None, result: Result) -> Facts:
     """Of a call that never took the call path."""
     scrubber = tracer.scrubber()
     said = {"skill": name[:80], "hint": result.hint or "", "user_message": result.user_message}
+    known = (
+        found
+        and {
+            "package": found.package,
+            "skill": found.spec.name,
+            "version": found.spec.version,
+            "owner": found.spec.owner,
+        }
+        or {}
+    )
     outcome = {"status": result.status, "error_code": result.error_code, "error_kind": result.meta.error_kind}
-    return {key: scrubber.text(text[:_MOST_TEXT]) for key, text in said.items()} | outcome
+    return {key: scrubber.text(text[:_MOST_TEXT]) for key, text in said.items()} | outcome | known
 
 
 def _given(call: Call) -> Any:

@@ -4,10 +4,20 @@ import re
 from collections.abc import Callable, Collection
 from functools import lru_cache
 from typing import Any
+from urllib.parse import quote
 
 import simplejson
 
-from skillgen_runtime._view.masking import Masker, is_card, is_secret_name, may_hold_secret, replaced, snake
+from skillgen_runtime._view.masking import (
+    MASK,
+    Masker,
+    hidden,
+    is_card,
+    is_secret_name,
+    may_hold_secret,
+    replaced,
+    snake,
+)
 
 _PERSONAL_NAME = re.compile(
     r"(.*_)?(e_?mail|phone|mobile|tel|telephone|fax|msisdn|address|street|city|zip|zip_?code|post(al)?_?code|ip"
@@ -73,7 +83,7 @@ def _no_email(found: re.Match[str]) -> str:
 
 
 class Scrubber:
-    """For one record. A personal value that it has met is also masked where a later text repeats it."""
+    """For one record. A personal or secret value that it has met is also masked where a later text repeats it."""
 
     def __init__(self, masked: Collection[str] = (), spared: Collection[str] = (), *, personal: bool = False) -> None:
         self._masked, self._spared, self._keeps_personal = masked, spared, personal
@@ -86,17 +96,21 @@ class Scrubber:
         value = self._fields(value)
         text = encode(value)
         secret = self._suspect or may_hold_secret(text)
-        personal = not self._keeps_personal and (
-            "@" in text
-            or "%40" in text
-            or _NUMBER_HINT.search(text.encode(errors="replace").translate(_ZEROS))
-            or any(old in text for old in self._met)
-        )
         if secret:
-            value = Masker(self._masked, self._spared).mask(value)
+            whole, value = value, Masker(self._masked, self._spared).mask(value)
+            self._met |= dict.fromkeys(hidden(whole, value), MASK)
+        if self._met and "%" in text:  # a URL may repeat it
+            self._met |= {
+                quote(old, "", errors="replace"): quote(new, "*") for old, new in self._met.items() if "%" not in old
+            }
+        if said := {old: new for old, new in self._met.items() if old in text or '"' in old or "\\" in old}:
+            value = replaced(value, said)
+        personal = not self._keeps_personal and (
+            "@" in text or "%40" in text or _NUMBER_HINT.search(text.encode(errors="replace").translate(_ZEROS))
+        )
         if personal:
             value = self._texts(value)
-        return value, encode(value) if secret or personal else text
+        return value, encode(value) if secret or said or personal else text
 
     def text(self, text: str) -> str:
         return str(self.scrub(text)[0])
@@ -140,5 +154,5 @@ class Scrubber:
             }
         if not isinstance(value, str):
             return value
-        text = _EMAIL.sub(_no_email, replaced(value, self._met))
+        text = _EMAIL.sub(_no_email, value)
         return _NUMBER.sub(_ones, _CARD.sub(lambda found: _ones(found) if is_card(found[0]) else found[0], text))

@@ -2,8 +2,11 @@
 
 import time
 import uuid
+from collections.abc import Iterator
 from contextlib import suppress
-from typing import Literal
+from typing import Any, Literal
+
+from pydantic import BaseModel
 
 from skillgen_runtime._call import Call, Next
 from skillgen_runtime._outcomes import Refusal
@@ -69,14 +72,24 @@ def _answer(call: Call, turn: Turn, record: Record) -> Result:
     return call.failure("OUTCOME_UNKNOWN", hint, repeated=turn == "unknown")
 
 
+def _secrets(value: Any) -> Iterator[str]:
+    if hasattr(value, "get_secret_value"):
+        yield repr(value.get_secret_value())
+    for item in value.values() if isinstance(value, dict) else value if isinstance(value, list | tuple) else ():
+        yield from _secrets(item)
+
+
 class _Write:
     """Without a request id, a write that moves money goes by its arguments, and any other is unlike every other."""
 
     def __init__(self, call: Call) -> None:
         self._call, self._token = call, uuid.uuid4().hex
         arguments = call.arguments_as_json
+        if isinstance(call.arguments, BaseModel) and (secrets := list(_secrets(call.arguments.model_dump()))):
+            arguments = [arguments, secrets]  # they are all stars in the JSON
         if call.policy.never_resend:  # a fresh idempotency key does not make it another write
-            deed = digest({name: one for name, one in arguments.items() if name != call.policy.idempotency_key})
+            key = call.policy.idempotency_key
+            deed = digest({name: one for name, one in arguments.items() if name != key} if key else arguments)
         else:
             deed = self._token
         self._digest = deed if call.policy.never_resend and call.request_id is None else digest(arguments)

@@ -1,7 +1,7 @@
 """Secrets, known by their field's name, their form or their value."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -90,6 +90,16 @@ def replaced(value: Any, texts: dict[str, str]) -> Any:
     return value
 
 
+def hidden(value: Any, masked: Any) -> Iterator[str]:
+    """The texts that masking took out of a value, whole."""
+    if isinstance(value, dict) and isinstance(masked, dict):
+        yield from (text for key in value.keys() & masked.keys() for text in hidden(value[key], masked[key]))
+    elif isinstance(value, list) and isinstance(masked, list):
+        yield from (text for pair in zip(value, masked, strict=False) for text in hidden(*pair))
+    elif masked == MASK and isinstance(value, str | int) and len(str(value)) >= SHORTEST_SECRET:
+        yield str(value)
+
+
 def _is_complaint(value: Any) -> bool:
     return isinstance(value, str) and bool(_COMPLAINT.match(value))
 
@@ -133,8 +143,8 @@ class Masker:
         if isinstance(value, dict):
             return {key: self._field(name if key in ("value", "key") else key, item) for key, item in value.items()}
         # A number under such a name is a count, as of tokens, and a boolean says only that there is one.
-        hidden = isinstance(value, str) or (type(value) is int and _NUMERIC_TOO.fullmatch(snake(name)))
-        return MASK if hidden else value
+        secret = isinstance(value, str) or (type(value) is int and _NUMERIC_TOO.fullmatch(snake(name)))
+        return MASK if secret else value
 
     def _text(self, text: str) -> str:
         if not may_hold_secret(text):

@@ -1,0 +1,72 @@
+"""What tracing adds to a loopback call, and what a report of a million records costs."""
+
+import argparse
+import json
+import os
+import random
+import resource
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from datetime import UTC, datetime
+from pathlib import Path
+
+from calls import ORDER, SHOP, api
+from skillgen_runtime import Skills, load
+
+
+def cpu(skills: Skills, calls: int) -> float:
+    began = time.process_time()
+    for _ in range(calls):
+        if skills.call("query_order", ORDER, user="u-1").status != "success":
+            raise SystemExit("A call failed.")
+    return (time.process_time() - began) / calls * 1e6
+
+
+def overhead(folder: Path, rounds: int = 40) -> None:
+    """The reply is a whole order, with an address to mask. Rounds alternate, so that drift meets both alike."""
+    with api() as url:
+        sets = [load(SHOP, base_url=url, credentials={"apiKey": "demo-key"}, trace=to) for to in (None, folder / "t")]
+        pairs = [[cpu(skills, 100) for skills in sets] for _ in range(rounds + 1)][1:]
+    plain, traced = map(statistics.median, zip(*pairs, strict=True))
+    print(f"A call: {plain:.0f} µs of CPU, and {traced:.0f} µs traced: {traced / plain - 1:+.1%}")
+
+
+def grow(sample: Path, file: Path, records: int, skills: int) -> None:
+    """Copies of a real trace, each with new ids, times over a week, latencies and one of many skills' names."""
+    lines, random_ = [json.loads(line) for line in sample.read_bytes().splitlines()], random.Random(1)
+    with file.open("w", encoding="utf-8") as out:
+        for number in range(records):
+            copy, record = number // len(lines), dict(lines[number % len(lines)])
+            record["trace"] = f"{copy:04x}{record['trace'][4:]}"
+            record["time"] = datetime.fromtimestamp(1.9e9 + number / records * 7 * 86400, UTC).isoformat()
+            record["ms"] = round(record["ms"] * random_.lognormvariate(0, 0.7), 2)
+            if "skill" in record:
+                record["skill"] += f"_{int(record['trace'][-6:], 16) * (copy + 1) % (skills // 15)}"
+            out.write(json.dumps(record, separators=(",", ":")) + "\n")
+
+
+def report(sample: Path, folder: Path, records: int) -> None:
+    grow(sample, trace := folder / "large.jsonl", records, skills=1200)
+    command = [sys.executable, "-c", "from skillgen.cli import main; main()", "report", trace, "--out", folder / "page"]
+    usage: resource.struct_rusage = os.wait4(subprocess.Popen(list(map(str, command))).pid, 0)[2]
+    cost = f"{usage.ru_utime + usage.ru_stime:.1f} s of CPU, {usage.ru_maxrss / 1000:.0f} MB"
+    sizes = [f"{file.stat().st_size / 1e6:.2f} MB" for file in (trace, folder / "page")]
+    print(f"A report of {records:,} records ({sizes[0]}): {cost}, a page of {sizes[1]}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sample", type=Path, nargs="?", help="a trace to grow, such as that of `make report`")
+    parser.add_argument("--records", type=int, default=1_000_000)
+    given = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        overhead(Path(folder))
+        if given.sample:
+            report(given.sample, Path(folder), given.records)
+
+
+if __name__ == "__main__":
+    main()

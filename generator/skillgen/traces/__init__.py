@@ -1,0 +1,1 @@
+"""Reading traces back: as a report, and as a replay."""

@@ -1,0 +1,64 @@
+"""Recorded requests as eval cases, in the user's `custom/`."""
+
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from skillgen.spec.diagnostics import Problem
+from skillgen.traces.records import Route, Search, TraceFiles
+from skillgen.traces.replay import feedback_in
+from skillgen.traces.verdicts import Names
+from skillgen_runtime import _json
+from skillgen_runtime._evaluation.cases import CASES_FORMAT, read_cases
+from skillgen_runtime._gate import nearest
+from skillgen_runtime._package import Package
+from skillgen_runtime._routing.router import MOST_CHARACTERS
+from skillgen_runtime._routing.text import fold
+
+FILE = "custom/traced.jsonl"
+
+
+def save_cases(trace: TraceFiles, folder: Path, chosen: Collection[str], *, misroutes: bool) -> int:
+    """`chosen` are trace ids, each with `=SKILL` unless its pick or its feedback is right. Returns how many."""
+    package = Package(folder)
+    known = {fold(case.request) for case in read_cases(package)["user"]}
+    lines = []
+    for request, skill in list(_cases(TraceFiles(trace.given), package, chosen, misroutes)):
+        if fold(request) not in known and 0 < len(request.strip()) <= MOST_CHARACTERS:
+            known.add(fold(request))
+            lines.append(_json.dumps({"request": request, "skill": skill} | ({"vary": True} if skill else {})))
+    if lines:
+        file = package.folder / FILE
+        try:
+            file.parent.mkdir(exist_ok=True)
+            with file.open("ab+") as stream:
+                stream.seek(max(0, stream.tell() - 1))
+                head = {b"": f'{{"format":{CASES_FORMAT}}}\n', b"\n": ""}.get(stream.read(), "\n")
+                stream.write((head + "\n".join(lines) + "\n").encode(errors="replace"))
+        except OSError as error:
+            raise Problem("unwritable", file, f"{error.strerror}.", "Make the folder writable.") from None
+    return len(lines)
+
+
+def _cases(
+    trace: TraceFiles, package: Package, chosen: Collection[str], misroutes: bool
+) -> Iterator[tuple[str, str | None]]:
+    names, feedback = Names(package), feedback_in(trace)
+    given = {one.partition("=")[0]: one.partition("=")[2] if "=" in one else None for one in chosen}
+    for skill in (skill for skill in given.values() if skill and skill not in package.entries):
+        raise Problem("no-match", "--save", f"There is no skill {skill!r}.{nearest(skill, package.entries)}", "")
+    unseen = set(given)
+    for record, _ in trace.records():
+        if not isinstance(record, Route | Search):
+            continue
+        picked = record.skill or "" if isinstance(record, Route) else None
+        said = feedback[record.trace].expected if record.trace in feedback else None
+        right = next((one for one in (given.get(record.trace), said, picked) if one is not None), None)
+        wanted = record.trace in given or (misroutes and said is not None and said != picked)
+        if wanted and right is not None and (not right or names.now(right) in package.entries):
+            unseen.discard(record.trace)
+            yield record.request, names.now(right)
+    for name in sorted(unseen):
+        remedy = "Give a routed request's id from the report, as ID or ID=SKILL."
+        raise Problem(
+            "no-match", f"--save {name}", "The trace has no such request for a skill of this package.", remedy
+        )
