@@ -16,10 +16,11 @@ REDIS := .tools/redis/.installed-$(REDIS_VERSION)
 ETCD := .tools/etcd/.installed
 JUPYTER := .tools/jupyter/.installed-$(JUPYTER_VERSION)
 MCP_CLIENT := .tools/mcp/.installed-$(MCP_CLIENT_VERSION)
+PEERS := .tools/peers/.installed
 LLAMA := .tools/llama/.installed-$(LLAMA_VERSION)
 LLM := .tools/models/$(LLM_NAME).gguf
 
-.PHONY: install demo report test lint test-servers test-llm llm examples
+.PHONY: install demo report bench test lint test-servers test-llm llm examples
 
 install: $(INSTALLED)
 
@@ -43,6 +44,10 @@ lint: $(INSTALLED)
 
 test-servers: $(INSTALLED) $(GITEA) $(ETCD) $(JUPYTER) $(REDIS) $(PRISM) $(MCP_CLIENT) $(ACTIONLINT)
 	$(BIN)/pytest -n auto --dist loadfile -m servers -rfEs
+
+bench: $(INSTALLED) $(PEERS)
+	@test -n "$(DOCUMENT)" || { echo "Name an OpenAPI document in JSON: make bench DOCUMENT=github.json" >&2; exit 1; }
+	$(BIN)/python benchmarks/peers.py "$(DOCUMENT)" .tools/peers
 
 test-llm: $(INSTALLED) $(LLAMA) $(LLM)
 	$(BIN)/pytest -m llm -rfEs tests/llm
@@ -91,6 +96,11 @@ $(ETCD):
 $(JUPYTER):
 	$(PYTHON) -m venv --clear $(@D)
 	$(@D)/bin/pip install --quiet --disable-pip-version-check jupyter-server==$(JUPYTER_VERSION)
+	@touch $@
+
+$(PEERS):
+	$(PYTHON) -m venv --clear $(@D)
+	$(@D)/bin/pip install --quiet --disable-pip-version-check openapi-python-client==0.29.1 connectorgen==0.9.0 fastmcp==4.2.10
 	@touch $@
 
 $(LLM): tools/convert_model.py | $(INSTALLED)

@@ -20,15 +20,17 @@ ORDER = {"order_id": "ORD-1001"}
 BODY = json.dumps(load(SHOP)["query_order"].examples[0].result.data).encode()
 
 
-def serve(listener: socket.socket, delay: float) -> None:
+def serve(listener: socket.socket, delay: float, body: bytes) -> None:
     async def answer(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with suppress(OSError, EOFError):
             while head := await reader.readuntil(b"\r\n\r\n"):
                 if length := re.search(rb"(?i)content-length: (\d+)", head):
                     await reader.readexactly(int(length[1]))
                 await asyncio.sleep(delay)
-                writer.write(b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\n")
-                writer.write(b"Content-Length: %d\r\n\r\n%b" % (len(BODY), BODY))
+                writer.write(
+                    b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%b"
+                    % (len(body), body)
+                )
 
     async def main() -> None:
         await (await asyncio.start_server(answer, sock=listener, backlog=512)).serve_forever()
@@ -37,11 +39,11 @@ def serve(listener: socket.socket, delay: float) -> None:
 
 
 @contextmanager
-def api(delay: float = 0) -> Iterator[str]:
-    """A server in a process of its own, which answers anything with an order."""
+def api(delay: float = 0, body: bytes = BODY) -> Iterator[str]:
+    """A server in a process of its own, which answers anything with an order or the `body`."""
     with socket.create_server(("127.0.0.1", 0), backlog=512) as listener:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        server = multiprocessing.Process(target=serve, args=(listener, delay), daemon=True)
+        server = multiprocessing.Process(target=serve, args=(listener, delay, body), daemon=True)
         server.start()
         try:
             yield f"http://127.0.0.1:{listener.getsockname()[1]}"

@@ -2,11 +2,8 @@
 
 import argparse
 import json
-import os
 import random
-import resource
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
@@ -14,6 +11,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from calls import ORDER, SHOP, api
+from measuring import measure
 from skillgen_runtime import Skills, load
 
 
@@ -50,11 +48,11 @@ def grow(sample: Path, file: Path, records: int, skills: int) -> None:
 
 def report(sample: Path, folder: Path, records: int) -> None:
     grow(sample, trace := folder / "large.jsonl", records, skills=1200)
-    command = [sys.executable, "-c", "from skillgen.cli import main; main()", "report", trace, "--out", folder / "page"]
-    usage: resource.struct_rusage = os.wait4(subprocess.Popen(list(map(str, command))).pid, 0)[2]
-    cost = f"{usage.ru_utime + usage.ru_stime:.1f} s of CPU, {usage.ru_maxrss / 1000:.0f} MB"
+    cost = measure(Path(sys.executable).with_name("skillgen"), "report", trace, "--out", "page", folder=folder)
     sizes = [f"{file.stat().st_size / 1e6:.2f} MB" for file in (trace, folder / "page")]
-    print(f"A report of {records:,} records ({sizes[0]}): {cost}, a page of {sizes[1]}")
+    print(
+        f"A report of {records:,} records ({sizes[0]}): {cost.cpu:.1f} s of CPU, {cost.megabytes:.0f} MB, a page of {sizes[1]}"
+    )
 
 
 def main() -> None:

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
-from skillgen.cli import app
+from skillgen.cli import make_app
 
 ROOT = Path(__file__).parent.parent
 SPECS = ROOT / "specs"
@@ -20,7 +20,9 @@ STRING, INTEGER = {"type": "string"}, {"type": "integer"}
 
 def cli(*arguments, stdin=None):
     """The command, in this process. What would be a traceback is raised."""
-    return CliRunner().invoke(app, list(map(str, arguments)), input=stdin, catch_exceptions=False)
+    return CliRunner().invoke(
+        make_app(str(arguments[0]) if arguments else ""), list(map(str, arguments)), input=stdin, catch_exceptions=False
+    )
 
 
 def run(*command, cwd=None, **environment):

@@ -175,7 +175,7 @@ def test_without_its_model_search_is_lexical_and_says_so(shop, tmp_path, caplog)
 
 def test_generating_and_calling_never_load_the_embedder(tmp_path):
     script = (
-        "import sys; from skillgen.cli import app; from skillgen_runtime import load\n"
+        "import sys; from skillgen.cli import make_app; app = make_app(); from skillgen_runtime import load\n"
         f"app(['from-openapi', {str(SPECS / 'shop.yaml')!r}], standalone_mode=False)\n"
         "load('generated_skills/shop').call('query_order', {})\n"
         "print({'onnxruntime', 'huggingface_hub', 'tokenizers', 'bm25s'} & set(sys.modules))"

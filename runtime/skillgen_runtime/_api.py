@@ -47,11 +47,11 @@ class Api:
 
     @cached_property
     def _inputs(self) -> Definitions:
-        return self._read("inputs")
+        return Definitions(_json.loads(self._read("inputs")))
 
     @cached_property
     def _outputs(self) -> Definitions:
-        return self._read("outputs")
+        return Definitions(_json.skim(self._read("outputs")))  # these only give warnings
 
-    def _read(self, direction: str) -> Definitions:
-        return Definitions(_json.loads((Path(self.file).parent / "models" / f"{direction}.json").read_bytes()))
+    def _read(self, direction: str) -> bytes:
+        return (Path(self.file).parent / "models" / f"{direction}.json").read_bytes()

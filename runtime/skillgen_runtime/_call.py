@@ -7,6 +7,7 @@ No step does I/O, so each is written once for `call` and `acall`. `_steps` lists
 import time
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import httpx2
@@ -169,11 +170,26 @@ Next = Callable[[], Flow[Result]]
 Step = Callable[[Call, Next], Flow[Result]]
 
 
+_NEEDED: dict[Step, Callable[[Call], object]] = {}
+
+
+def only_if(needed: Callable[[Call], object]) -> Callable[[Step], Step]:
+    """A step that most calls have no use for is passed over, which costs less than passing through it."""
+
+    def mark(step: Step) -> Step:
+        _NEEDED[step] = needed
+        return step
+
+    return mark
+
+
 def run(call: Call, start: int = 0) -> Flow[Result]:
     """A step may raise a Refusal, and the step before it gets that as a result."""
     try:
-        if start == len(call.steps):
-            return (yield from call.spec.handler.run(call))
-        return (yield from call.steps[start](call, lambda: run(call, start + 1)))
+        for step in call.steps[start:]:
+            start += 1
+            if step not in _NEEDED or _NEEDED[step](call):
+                return (yield from step(call, partial(run, call, start)))
+        return (yield from call.spec.handler.run(call))
     except Refusal as refusal:
         return call.failure(refusal.code, refusal.hint)

@@ -145,6 +145,8 @@ class Gate:
 
     def admit(self, arguments: Any) -> dict[str, Any]:
         """The arguments as JSON values, or a Refusal."""
+        if type(arguments) is dict and self._is_simple_and_right(arguments):
+            return dict(arguments)
         try:
             values = plain(arguments)
             _json.dumps(values).encode()
@@ -167,6 +169,17 @@ class Gate:
         code = "MISSING_ARGUMENT" if not problems and all(map(_only_lacks, errors)) else "INVALID_ARGUMENTS"
         problems += filter(None, map(self._problem, errors[:_MOST_PROBLEMS]))
         raise Refusal(code, " ".join(dict.fromkeys(problems)))
+
+    def _is_simple_and_right(self, arguments: dict[str, Any]) -> bool:
+        """Most arguments need no converting, and no explaining."""
+        known = self.schema.get("properties", ())
+        for name, value in arguments.items():
+            if name not in known or not (value.isascii() if type(value) is str else type(value) in (int, bool)):
+                return False
+        try:
+            return self._validator.is_valid(arguments)
+        except ValueError:
+            return False
 
     def _unknown(self, name: str) -> str:
         known = list(self.schema.get("properties", {}))

@@ -3,10 +3,12 @@
 import math
 import re
 from decimal import Decimal
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import simplejson
+from pydantic_core import from_json
 
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 
@@ -22,19 +24,32 @@ def _number(text: str) -> float | Decimal:
     return number if exact in (Decimal(repr(number)), Decimal(f"{number:.17g}")) else exact
 
 
+_decode = simplejson.JSONDecoder(parse_float=_number).decode
+
+
 def loads(text: str | bytes) -> Any:
     """A fraction becomes a float where that is lossless, and a Decimal otherwise."""
     if isinstance(text, bytes):
         text = text.decode("utf-8-sig")
-    value = simplejson.loads(text, parse_float=_number)
-    if _SURROGATE_ESCAPE.search(text):  # half of a pair could be neither checked nor printed
-        return simplejson.loads(dumps(value).encode(errors="replace"), parse_float=_number)
+    value = _decode(text)
+    if "\\u" in text and _SURROGATE_ESCAPE.search(text):  # half of a pair could be neither checked nor printed
+        return _decode(dumps(value).encode(errors="replace").decode())
     return value
 
 
+def skim(data: bytes) -> Any:
+    """Three times as quick, for a large generated file in which a long fraction may be rounded."""
+    return from_json(data.removeprefix(b"\xef\xbb\xbf"))
+
+
 def dumps(value: Any, indent: int | None = None, *, sort_keys: bool = False, ensure_ascii: bool = False) -> str:
+    return _encoder(indent, sort_keys, ensure_ascii).encode(value)
+
+
+@cache
+def _encoder(indent: int | None, sort_keys: bool, ensure_ascii: bool) -> simplejson.JSONEncoder:
     separators = None if indent else (",", ":")
-    return simplejson.dumps(value, ensure_ascii=ensure_ascii, indent=indent, separators=separators, sort_keys=sort_keys)
+    return simplejson.JSONEncoder(ensure_ascii=ensure_ascii, indent=indent, separators=separators, sort_keys=sort_keys)
 
 
 def read_beside(module_file: str, name: str) -> Any:

@@ -5,18 +5,20 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import httpx2
 
 from skillgen_runtime._host import Audit, Context, Handoff, Host, Permissions
-from skillgen_runtime._llm.model import LanguageModel
 from skillgen_runtime._observing.tracer import TraceOption, Tracer
 from skillgen_runtime._package import Package
 from skillgen_runtime._settings import LoadError, Settings
 from skillgen_runtime._skills import Folder, Skills
 from skillgen_runtime._state.state import State
 from skillgen_runtime._transport import Transport
+
+if TYPE_CHECKING:
+    from skillgen_runtime._llm.model import LanguageModel
 
 Client = httpx2.Client | httpx2.AsyncClient
 
@@ -37,7 +39,7 @@ def load(
     on_handoff: Callable[[Handoff], Any] | None = None,
     settings: Mapping[str, str] | None = None,
     embedder: Folder | None = None,
-    llm: str | LanguageModel | None = None,
+    llm: "str | LanguageModel | None" = None,
     trace: TraceOption = None,
     canary: Folder | Sequence[Folder] = (),
 ) -> Skills:
@@ -89,7 +91,11 @@ def load(
     )
     for folder in [canary] if isinstance(canary, str | os.PathLike) else canary or ():
         _add_canary(Package(folder), chosen, host)
-    return Skills(chosen, Transport(), embedder, LanguageModel(llm) if isinstance(llm, str) else llm, host)
+    if isinstance(llm, str):
+        from skillgen_runtime._llm.model import LanguageModel
+
+        llm = LanguageModel(llm)
+    return Skills(chosen, Transport(), embedder, llm, host)
 
 
 def _add_canary(canary: Package, packages: Mapping[Package, Settings], host: Host) -> None:

@@ -105,7 +105,7 @@ class Download(Model):
         return base64.b64decode(self.base64)
 
 
-class TextReply(RootModel[str]):
+class TextReply(_Deferred, RootModel[str]):
     """A reply that is text."""
 
 

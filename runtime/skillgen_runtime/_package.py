@@ -38,7 +38,7 @@ def _identity(file: Path) -> tuple[int, int] | None:
 
 
 def _entry(spec: SkillSpec) -> dict[str, Any]:
-    facts = {key: getattr(spec, key) for key in ("name", "namespace", "effect", "description", "input_schema")}
+    facts = {key: getattr(spec, key) for key in ("name", "namespace", "effect", "description")}
     return facts | {
         "operation": "",
         "arguments": {key: {"in": "body", "name": key} for key in spec.input_schema["properties"]},
@@ -50,7 +50,8 @@ class Package:
         self.folder = Path(folder).resolve()
         file = self.folder / "catalog.json"
         try:
-            catalog = _json.loads(file.read_bytes())
+            self._catalog = file.read_bytes()
+            catalog = _json.skim(self._catalog)
             if catalog["format"] > CATALOG_FORMAT:
                 raise LoadError(f"{folder} has format {catalog['format']}, from a newer skillgen. Upgrade to load it.")
             self.name: str = catalog["name"]
@@ -113,8 +114,14 @@ class Package:
         return spec
 
     def schema(self, name: str) -> Schema:
-        found: Schema = self.entries[name]["input_schema"]
-        return self.api.schema(found) if name in self.generated else found
+        if name not in self.generated:
+            return self.custom[name].input_schema
+        return self.api.schema(self._schemas[name])
+
+    @cached_property
+    def _schemas(self) -> dict[str, Schema]:
+        """The catalog again, with every digit of its bounds."""
+        return {entry["name"]: entry["input_schema"] for entry in _json.loads(self._catalog)["skills"]}
 
     def module(self, name: str) -> ModuleType:
         """One of the user's own."""
@@ -135,7 +142,7 @@ class Package:
     def listing(self) -> list[dict[str, Any]]:
         keys = ("name", "namespace", "operation", "effect", "description", "input_schema", "arguments")
         return [
-            {key: entry[key] for key in keys} | {"input_schema": self.schema(entry["name"])}
+            {key: self.schema(entry["name"]) if key == "input_schema" else entry[key] for key in keys}
             for entry in self.entries.values()
         ]
 

@@ -41,8 +41,12 @@ class Result(BaseModel):
     _output: type[BaseModel] | LazyModel | None = PrivateAttr(default=None)
     _parse_from: Any = PrivateAttr(default=None)
     _view: View | None = PrivateAttr(default=None)
-    _headers: dict[str, str] = PrivateAttr(default={})  # those that a workflow reads
+    _headers: dict[str, str] | None = PrivateAttr(default=None)  # those that a workflow reads
     _wrote: bool = PrivateAttr(default=False)
+
+    def _describe(self, output: type[BaseModel] | LazyModel, view: View, *, wrote: bool) -> None:
+        assert self.__pydantic_private__ is not None
+        self.__pydantic_private__.update(_output=output, _view=view, _wrote=wrote)
 
     def for_model(self) -> "Result":
         """This envelope as a language model may see it: with secrets masked, and cut to size at whole items."""
@@ -57,6 +61,15 @@ class Result(BaseModel):
         if self.status != "success" or data is None or self._output is None:
             return None
         return parse_leniently(self._output.load() if isinstance(self._output, LazyModel) else self._output, data)
+
+
+def _begin_private(result: Result, _: Any, /) -> None:
+    object.__setattr__(result, "__pydantic_private__", dict(_PRIVATE))
+
+
+# Pydantic's own setting of the defaults is a fiftieth of a whole call.
+_PRIVATE = {name: attribute.default for name, attribute in Result.__private_attributes__.items()}
+Result.model_post_init = _begin_private  # type: ignore[method-assign,assignment]
 
 
 def as_text(result: Result, indent: int | None = None) -> str:

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -23,17 +24,25 @@ class LoadError(Exception):
     """A package cannot be loaded, or a setting given for it is wrong."""
 
 
+@lru_cache(maxsize=256)
 def env_name(*parts: str) -> str:
     words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})", "_", "_".join(parts))
     return re.sub(r"[^A-Z0-9]+", "_", words.upper()).strip("_")
 
 
+@lru_cache(maxsize=256)
 def is_web_address(url: str) -> bool:
     try:
         parsed = httpx2.URL(url)
     except httpx2.InvalidURL:
         return False
     return parsed.scheme in ("http", "https") and bool(parsed.host) and (parsed.port or 0) < 65536
+
+
+@lru_cache(maxsize=64)
+def _forms(*secrets: str) -> tuple[str, ...]:
+    forms = {form for one in secrets for form in (one, one.rpartition(" ")[2], one.partition(":")[2]) if form}
+    return tuple(sorted(forms, key=lambda form: (-len(form), form)))
 
 
 @dataclass(kw_only=True)
@@ -76,8 +85,10 @@ class Settings:
 
     def address(self, server: Server | None) -> str:
         """The base URL of a call to this server."""
+        if self.base_url:
+            return self.base_url
         variable = env_name(self.api.env_prefix, "BASE_URL")
-        url = self.base_url or self.environ.get(variable) or (self._expand(server) if server else "")
+        url = self.environ.get(variable) or (self._expand(server) if server else "")
         if not is_web_address(url):
             path = f", including the base path {url}" if url.startswith("/") and len(url) > 1 else ""
             raise Refusal("NOT_CONFIGURED", f"The API's address is not known. Set {variable} or base_url{path}.")
@@ -96,13 +107,12 @@ class Settings:
 
         return re.sub(r"\{([^{}]+)\}", value, server.url)
 
-    def secrets(self) -> list[str]:
+    def secrets(self) -> Sequence[str]:
         """Every credential, longest first: whole, and without a prefix or user name."""
-        found = [token for token, _ in list(self.tokens.values())]
+        found = [token for token, _ in list(self.tokens.values())] if self.tokens else []
         for given in filter(None, map(self.credential, self.api.schemes)):
             found.append(given if isinstance(given, str) else given.get("client_secret", ""))
-        forms = {form for one in found for form in (one, one.rpartition(" ")[2], one.partition(":")[2]) if form}
-        return sorted(forms, key=lambda form: (-len(form), form))
+        return _forms(*found)
 
     def credential(self, name: str) -> str | Mapping[str, str] | None:
         """A ready secret, or the client's details for fetching a token."""

@@ -1,5 +1,7 @@
 """A set of skills, ready to call."""
 
+from __future__ import annotations
+
 import copy
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterator, Mapping, Sequence
@@ -14,11 +16,7 @@ from skillgen_runtime._call import Call, Step, run
 from skillgen_runtime._canary.versions import Mix, Versions
 from skillgen_runtime._directory import Directory
 from skillgen_runtime._host import Handoff, Host
-from skillgen_runtime._llm.model import LanguageModel
-from skillgen_runtime._llm.providers import ModelError
-from skillgen_runtime._matches import Match, Route
 from skillgen_runtime._observing.calls import refusal_facts
-from skillgen_runtime._observing.picks import route_facts, search_facts
 from skillgen_runtime._observing.tracer import Facts, Span, new_trace_id
 from skillgen_runtime._outcomes import Refusal, failure
 from skillgen_runtime._package import Package
@@ -29,14 +27,16 @@ from skillgen_runtime._spec import Effect, Example, SkillSpec
 from skillgen_runtime._state import ledger
 from skillgen_runtime._state.ledger import UnsettledWrite
 from skillgen_runtime._steps import STEPS
-from skillgen_runtime._tools.formats import Format, as_floats, past_limits, read_call
-from skillgen_runtime._tools.toolbox import Confirm, Toolbox
 from skillgen_runtime._transport import Transport
 from skillgen_runtime._walk import Walk
 from skillgen_runtime._work import Flow, blocking
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # a call imports none of these
     from skillgen_runtime._canary.rollout import Canary
+    from skillgen_runtime._llm.model import LanguageModel
+    from skillgen_runtime._matches import Match, Route
+    from skillgen_runtime._tools.formats import Format
+    from skillgen_runtime._tools.toolbox import Confirm, Toolbox
     from skillgen_runtime._workflows.run import Unbound
 
 Arguments = Mapping[str, Any] | BaseModel | None
@@ -74,7 +74,7 @@ class Skills:
         self._stable, self._views = self, dict[Mix, Skills]()  # a view is this set as a canary's users have it
         self._mix: Mix = frozenset()
 
-    def add(self, declared: "SkillSpec | Unbound") -> SkillSpec:
+    def add(self, declared: SkillSpec | Unbound) -> SkillSpec:
         """Add a function that `skill` decorated, or a `workflow` of these skills. Raises ValueError."""
         if not (isinstance(declared, SkillSpec) or hasattr(declared, "bind")):
             raise ValueError(
@@ -148,6 +148,9 @@ class Skills:
         trace_id: str | None = None,
     ) -> list[dict[str, Any]]:
         """All the skills as a provider's tools, or about ten for a `request`: the forced, the found and the hot."""
+        from skillgen_runtime._tools.formats import as_floats, past_limits
+        from skillgen_runtime._tools.toolbox import Toolbox
+
         offered = Toolbox(self._for(user), namespaces).offer(request, user, trace_id)
         tools = [tool.as_format(format, strict=strict) for tool in offered]
         for warning in past_limits(tools, format, strict=strict):
@@ -161,6 +164,8 @@ class Skills:
 
         `confirm` gets a destructive skill's name and arguments, and returns True if the person agrees.
         """
+        from skillgen_runtime._tools.formats import read_call
+
         asked = read_call(tool_call)
         toolbox = self._for(options.get("user"))._toolbox
         return asked.answer(toolbox.call(asked.name, asked.arguments, confirm=confirm, **options))
@@ -169,6 +174,8 @@ class Skills:
         self, tool_call: Any, *, confirm: Confirm | None = None, **options: Unpack[CallOptions]
     ) -> dict[str, Any]:
         """`answer`, for asyncio."""
+        from skillgen_runtime._tools.formats import read_call
+
         asked = read_call(tool_call)
         toolbox = (await self._transport.adrive(self._view(options.get("user"))))._toolbox
         return asked.answer(await toolbox.acall(asked.name, asked.arguments, confirm=confirm, **options))
@@ -218,6 +225,9 @@ class Skills:
 
         With a language model, that picks among the candidates and fills in the arguments, or ModelError is raised.
         """
+        from skillgen_runtime._llm.providers import ModelError
+        from skillgen_runtime._observing.picks import route_facts
+
         view, tracer = self._for(user), self._host.tracer
         span = tracer.begin("route", trace_id or new_trace_id())
         asked = {"namespace_first": namespace_first or None, "model": self._llm and self._llm.name}
@@ -250,7 +260,7 @@ class Skills:
         skills: Collection[str] | None = None,
         guard: bool | None = None,
         package: str | None = None,
-    ) -> "Canary":
+    ) -> Canary:
         """Give the canary a share of users, from 0 to 1, in every process that shares the state; 0 rolls it back.
 
         `skills` confines it to those, and an empty list lifts that. What is None stays as it is, so with no argument
@@ -294,12 +304,14 @@ class Skills:
 
     @cached_property
     def _toolbox(self) -> Toolbox:
+        from skillgen_runtime._tools.toolbox import Toolbox
+
         return Toolbox(self)
 
-    def _for(self, user: Any) -> "Skills":
+    def _for(self, user: Any) -> Skills:
         return self._transport.drive(self._view(user))
 
-    def _view(self, user: Any, request_id: str | None = None) -> Flow["Skills"]:
+    def _view(self, user: Any, request_id: str | None = None) -> Flow[Skills]:
         """This set in the versions that a user gets."""
         stable = self._stable
         if not self._versions.rollouts or not (mix := (yield from self._versions.mix(_text(user), request_id))):
@@ -313,6 +325,8 @@ class Skills:
         return stable._views[mix]
 
     def _searched(self, span: Span, request: str, found: Sequence[Match], within: Any, user: Any, **more: Any) -> None:
+        from skillgen_runtime._observing.picks import search_facts
+
         self._record(span, lambda: search_facts(self._host.tracer.scrubber(), request, found, within) | more, user)
 
     def _record(self, span: Span, facts: Callable[[], Facts], user: Any) -> None:

@@ -13,6 +13,7 @@ from skillgen_runtime._models import InputModel, LazyModel
 from skillgen_runtime._policy import CallPolicy
 from skillgen_runtime._result import Result
 from skillgen_runtime._schema import Schema
+from skillgen_runtime._view.view import View
 
 if TYPE_CHECKING:
     from skillgen_runtime._call import Call
@@ -88,6 +89,10 @@ class SkillSpec:
         """The optional arguments, with those that set a reply's size or fields first."""
         names = [name for name in self.input_schema["properties"] if name not in self.input_schema.get("required", ())]
         return sorted(names, key=lambda name: not re.search("(?i)limit|size|per_?page|max|count|fields|select", name))
+
+    @cached_property
+    def _view(self) -> View:
+        return View(self.policy, self._narrowing)
 
     @property
     def output_model(self) -> type[BaseModel]:

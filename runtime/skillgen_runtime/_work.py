@@ -1,6 +1,5 @@
 """What a step yields to have it done, so that it need not know whether it is awaited."""
 
-import asyncio
 import inspect
 import os
 from collections.abc import Awaitable, Callable, Generator, Sequence
@@ -51,10 +50,14 @@ class Work:
     def run(self) -> None:
         self._begin()
         if inspect.isawaitable(self.value):
+            import asyncio
+
             with ThreadPoolExecutor(1) as pool:  # this thread may be inside an event loop, as a notebook's is
                 pool.submit(copy_context().run, asyncio.run, self._finish(self.value)).result()
 
     async def arun(self) -> None:
+        import asyncio
+
         if inspect.iscoroutinefunction(self.function):
             self._begin()
         else:
@@ -71,6 +74,8 @@ class Work:
             self.error = RuntimeError(error)
 
     async def _finish(self, pending: Awaitable[Any]) -> None:
+        import asyncio
+
         try:
             self.value = await pending
         except Exception as error:  # noqa: BLE001

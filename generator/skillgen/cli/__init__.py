@@ -1,54 +1,51 @@
 """The `skillgen` command. Exit status: 0 yes, 1 the call or check said no, 2 bad usage or input."""
 
+import gc
 import io
 import signal
 import sys
+from importlib import import_module
 
 import typer
 
-from skillgen.cli import (
-    calling,
-    canary,
-    chat,
-    diff,
-    draft,
-    evaluate,
-    export,
-    from_arazzo,
-    from_openapi,
-    judge,
-    route,
-    serve,
-    skills,
-    traces,
-    update,
-)
+_COMMANDS = {
+    "Make": {
+        "from-openapi": "from_openapi.from_openapi",
+        "from-arazzo": "from_arazzo.from_arazzo",
+        "draft": "draft.draft",
+        "update": "update.update",
+        "diff": "diff.diff",
+    },
+    "Try": {
+        "list": "skills.list_skills",
+        "show": "skills.show",
+        "call": "calling.call",
+        "route": "route.route",
+        "chat": "chat.chat",
+        "judge": "judge.judge",
+        "eval": "evaluate.evaluate",
+        "lint": "evaluate.lint",
+    },
+    "Run": {
+        "serve": "serve.serve",
+        "export": "export.export",
+        "unsettled": "calling.unsettled",
+        "resolve": "calling.resolve",
+        "report": "traces.report",
+        "replay": "traces.replay",
+        "canary": "canary.canary",
+    },
+}
 
-app = typer.Typer(
-    help="Turn an OpenAPI document into typed, tested skills that an agent can call safely.",
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-)
-app.command("from-openapi")(from_openapi.from_openapi)
-app.command("from-arazzo")(from_arazzo.from_arazzo)
-app.command("draft")(draft.draft)
-app.command("update")(update.update)
-app.command("diff")(diff.diff)
-app.command("list")(skills.list_skills)
-app.command("show")(skills.show)
-app.command("call")(calling.call)
-app.command("unsettled")(calling.unsettled)
-app.command("resolve")(calling.resolve)
-app.command("chat")(chat.chat)
-app.command("serve")(serve.serve)
-app.command("export")(export.export)
-app.command("route")(route.route)
-app.command("judge")(judge.judge)
-app.command("eval")(evaluate.evaluate)
-app.command("lint")(evaluate.lint)
-app.command("report")(traces.report)
-app.command("replay")(traces.replay)
-app.command("canary")(canary.canary)
+
+def make_app(wanted: str = "") -> typer.Typer:
+    """If `wanted` is a command, the others are left out: building them all takes as long as a call."""
+    about = "Turn an OpenAPI document into typed, tested skills that an agent can call safely."
+    app = typer.Typer(help=about, no_args_is_help=True, pretty_exceptions_enable=False, callback=lambda: None)
+    known = [(name, panel, *home.split(".")) for panel, homes in _COMMANDS.items() for name, home in homes.items()]
+    for name, panel, module, function in [one for one in known if one[0] == wanted] or known:
+        app.command(name, rich_help_panel=panel)(getattr(import_module(f"{__name__}.{module}"), function))
+    return app
 
 
 def main() -> None:
@@ -56,4 +53,8 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that clean-up runs
-    app()
+    gc.set_threshold(200_000)  # what a command makes mostly lives until it ends
+    try:
+        make_app("".join(sys.argv[1:2]))()
+    finally:
+        gc.freeze()  # nor need it be searched for cycles then

@@ -4,14 +4,17 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from skillgen_runtime._canary.guard import FEEDBACK
-from skillgen_runtime._canary.rollout import Rollout
 from skillgen_runtime._package import Package
 from skillgen_runtime._settings import Settings
 from skillgen_runtime._state.ledger import REMEMBERED_SECONDS
 from skillgen_runtime._state.state import Record, State, StateError, digest
 from skillgen_runtime._work import Flow
+
+if TYPE_CHECKING:
+    from skillgen_runtime._canary.rollout import Rollout
 
 Mix = frozenset[tuple[str, frozenset[str]]]
 """Each canary that a user gets, with the skills that they get from it."""
@@ -41,7 +44,7 @@ class Versions:
             return frozenset((one.id, frozenset(met[one.id] or one.every)) for one in self.rollouts if one.id in met)
         return mix
 
-    def rollout(self, package: str | None) -> Rollout:
+    def rollout(self, package: str | None) -> "Rollout":
         found = [rollout for rollout in self.rollouts if package in (None, rollout.stable.name)]
         if len(found) != 1:
             names = ", ".join(rollout.stable.name for rollout in self.rollouts)

@@ -3,8 +3,8 @@
 import base64
 import logging
 import time
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 from urllib.parse import quote_plus, urlencode, urljoin
 
@@ -12,6 +12,7 @@ import httpx2
 
 from skillgen_runtime import _json
 from skillgen_runtime._call import Call
+from skillgen_runtime._http.parts import Arg
 from skillgen_runtime._http.request import Draft, fits_header
 from skillgen_runtime._http.styles import escape
 from skillgen_runtime._outcomes import Refusal
@@ -46,6 +47,18 @@ def _only(pairs: list[str], name: str, value: str) -> list[str]:
     return [*(pair for pair in pairs if pair.partition("=")[0] != name), f"{name}={value}"]
 
 
+@lru_cache(maxsize=256)
+def _forms(secret: str) -> frozenset[str]:
+    user, _, password = secret.partition(":")
+    forms = {secret, escape(secret), secret.rpartition(" ")[2], password, user * (password.lower() in _FILLERS)}
+    return frozenset(form for form in forms if len(form) >= SHORTEST_SECRET)
+
+
+@lru_cache(maxsize=256)
+def _in_json(secret: str) -> frozenset[bytes]:
+    return frozenset((secret.encode(), _json.dumps(secret, ensure_ascii=True)[1:-1].replace("/", "\\/").encode()))
+
+
 class Signer:
     """Signs one call with the first of an operation's alternatives for which the host has credentials."""
 
@@ -59,16 +72,20 @@ class Signer:
         self._options = [option for option in alternatives or () if option]
         if fallback and (alternatives is None or alternatives):
             self._options.append({fallback: ()})
-        held = [{name: option[name] for name in option if settings.credential(name)} for option in self._options]
-        whole = (have for have, option in zip(held, self._options, strict=True) if len(have) == len(option))
-        self._chosen = next(whole, max(held, key=len, default={}))
+        self._chosen: Requirement = {}
+        for option in self._options:
+            held = {name: scopes for name, scopes in option.items() if settings.credential(name)}
+            if len(held) == len(option) or len(held) > len(self._chosen):
+                self._chosen = held
+            if len(held) == len(option):
+                break
 
     @property
     def lacks_credential(self) -> bool:
         return bool(self._options) and not self._chosen
 
     def sign(self, draft: Draft) -> Flow[httpx2.Request]:
-        draft = replace(draft, query=list(draft.query), headers=dict(draft.headers), cookies=list(draft.cookies))
+        draft = Draft(draft.method, draft.url, draft.query, dict(draft.headers), draft.cookies, draft.content)
         for name, scopes in self._chosen.items():
             scheme, given = self._settings.api.schemes[name], self._settings.credential(name) or ""
             secret = given if isinstance(given, str) else (yield from self._token(name, given, scopes))
@@ -92,16 +109,29 @@ class Signer:
                 draft.headers["Authorization"] = f"{scheme.name} {bare}"
         return draft.build()
 
-    def note(self, sent: httpx2.Request, models_own: Collection[str]) -> None:
-        """Credentials also come from the host's client, base URL and pins. `models_own` are names in lower case."""
-        call = self._call
-        pinned = [(name, call.arguments[name]) for name in call.policy.pins]
-        found = [*sent.headers.items(), *sent.url.params.multi_items()]
-        for name, value in (*pinned, *(pair for pair in found if pair[0].lower() not in models_own)):
+    def note(self, sent: httpx2.Request, draft: Draft, places: Mapping[str, Arg]) -> None:
+        """Credentials also come from the host's client, base URL and pins."""
+        call, settings, pins = self._call, self._settings, self._call.policy.pins
+        for secret in settings.secrets():
+            self._remember(secret)
+        if not (pins or settings.http_client or draft.query or "@" in draft.url):
+            return
+        models_own = {(places[name].name or "").lower() for name in call.arguments if name not in pins}
+        found = [*sent.headers.items()] if pins or settings.http_client or "@" in draft.url else []
+        if (
+            settings.http_client
+            or pins
+            or draft.base_query
+            or any(is_secret_name(pair.partition("=")[0]) for pair in draft.query)
+        ):
+            found += sent.url.params.multi_items()
+        for name, value in (
+            *((n, call.arguments[n]) for n in pins),
+            *(one for one in found if one[0].lower() not in models_own),
+        ):
             if isinstance(value, str) and is_secret_name(name) and name not in (*call.policy.unmask, "cookie"):
                 self._remember(value)
-        for secret in (sent.url.password, *self._settings.secrets()):
-            self._remember(secret)
+        self._remember(sent.url.password)
 
     def forget_tokens(self) -> bool:
         """Drop the fetched tokens that this call used, and say whether there were any."""
@@ -127,19 +157,15 @@ class Signer:
 
     def redact_links(self, data: Any, content: bytes) -> Any:
         """A success is left whole, but for the API key in a link. The call notes any other credential in it."""
-        forms = {
-            secret: (secret, _json.dumps(secret, ensure_ascii=True)[1:-1].replace("/", "\\/"))
-            for secret in self.secrets
-        }
-        self._call.echoed[:] = (secret for secret in forms if any(form.encode() in content for form in forms[secret]))
-        return replaced(data, self._pairs) if any(pair.encode() in content for pair in self._pairs) else data
+        self._call.echoed[:] = [secret for secret in self.secrets if any(map(content.__contains__, _in_json(secret)))]
+        return (
+            replaced(data, self._pairs)
+            if self._pairs and any(pair.encode() in content for pair in self._pairs)
+            else data
+        )
 
     def _remember(self, secret: str) -> None:
-        user, _, password = secret.partition(":")
-        forms = {secret, escape(secret), secret.rpartition(" ")[2], password}
-        if password.lower() in _FILLERS:
-            forms.add(user)
-        self.secrets |= {form for form in forms if len(form) >= SHORTEST_SECRET}
+        self.secrets |= _forms(secret)
 
     def _basic(self, pair: str) -> str:
         encoded = base64.b64encode(pair.encode()).decode()

@@ -12,7 +12,6 @@ from skillgen_runtime._http import styles
 from skillgen_runtime._http.files import read_upload
 from skillgen_runtime._http.media import essence, kind_of
 from skillgen_runtime._http.parts import Body, Part, Xml
-from skillgen_runtime._http.xml import to_xml
 
 _MultipartField = tuple[str, tuple[str | None, bytes, str | None]]
 
@@ -30,7 +29,7 @@ def encode_body(body: Body, value: Any, allowed: Sequence[Path]) -> tuple[str, b
     if kind == "form" and isinstance(value, dict):
         return body.content_type, form_text(value, body.parts).encode()
     if kind == "xml" and isinstance(value, dict | list):
-        return body.content_type, to_xml(value, body.xml or Xml())
+        return body.content_type, _as_xml(value, body.xml or Xml())
     if kind == "lines" and isinstance(value, dict | list):
         records = value if isinstance(value, list) else [value]
         start = "\x1e" if essence(body.content_type).endswith("json-seq") else ""
@@ -57,7 +56,7 @@ def _by_content_type(value: Any, part: Part) -> Iterator[tuple[str, str | None]]
     whole = not isinstance(value, list) or (declared is not None and kind_of(declared) == "json")
     for item in [value] if whole else value:
         if isinstance(item, dict) and declared and kind_of(declared) == "xml":
-            yield to_xml(item, Xml()).decode(), declared
+            yield _as_xml(item, Xml()).decode(), declared
         elif item is not None:
             content_type = declared or ("application/json" if isinstance(item, dict | list) else None)
             yield styles.as_media(item, content_type or "text/plain"), content_type
@@ -81,3 +80,9 @@ def _fields(name: str, value: Any, part: Part, allowed: Sequence[Path]) -> list[
     if part.style:
         return [(key, (None, text.encode(), None)) for key, text in styles.pairs(name, part, value, str, str)]
     return [(name, (None, text.encode(), content_type)) for text, content_type in _by_content_type(value, part)]
+
+
+def _as_xml(value: Any, xml: Xml) -> bytes:
+    from skillgen_runtime._http.xml import to_xml
+
+    return to_xml(value, xml)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
+from functools import cached_property
 from itertools import islice
 from typing import Any
 
@@ -52,7 +53,7 @@ class Endpoint:
     errors: Mapping[int, Failure] = field(default_factory=dict)
     _validators: dict[str, Validator] = field(default_factory=dict, init=False, repr=False)
 
-    @property
+    @cached_property
     def accepted(self) -> str:
         return self.accept or ("application/json" if any(self.replies.values()) else "*/*")
 
@@ -78,13 +79,12 @@ class Endpoint:
             result = yield from blocking(lambda: read(call, response, signer))
         else:
             result = read(call, response, signer)
-        if wanted := [name for name in call.wanted_headers if name in response.headers]:
+        if wanted := call.wanted_headers and [name for name in call.wanted_headers if name in response.headers]:
             result._headers = signer.redact({name: response.headers[name] for name in wanted})
         return result
 
     def _send(self, call: Call, draft: Draft, signer: Signer) -> Flow[httpx2.Response]:
         """Redirects are followed within the API's origin only, and for a write only if they say it was not done."""
-        given = {(self.arguments[name].name or "").lower() for name in call.arguments.keys() - call.policy.pins.keys()}
         for _ in range(_MOST_REDIRECTS + 1):
             request = yield from signer.sign(draft)
             call.sent += 1
@@ -93,7 +93,7 @@ class Endpoint:
             except (*_NEVER_SENT, Refusal):
                 call.sent -= 1
                 raise
-            signer.note(request, given)
+            signer.note(request, draft, self.arguments)
             following = response.next_request
             if following is None or following.url.origin != request.url.origin:
                 break
@@ -109,10 +109,10 @@ class Endpoint:
         content_type = response.headers.get("Content-Type", "")
         if cut == "size" and not is_event_stream(content_type):
             return self._too_large(call, status)
-        key = next((key for key in (str(status), "2XX", "default") if key in self.replies), None)
+        key = next(filter(self.replies.__contains__, (str(status), "2XX", "default")), None)
         name = self.replies[key] if key else next(filter(None, self.replies.values()), None)
         data, is_json = replies.decode(
-            response, expects_json=name is not None, expects_file=call.spec.output is Download
+            response, content_type, expects_json=name is not None, expects_file=call.spec.output is Download
         )
         warnings = [f"The document does not declare status {status}."] if self.replies and not key else []
         wants_json = name or kind_of(content_type) == "json"
@@ -135,7 +135,12 @@ class Endpoint:
             warnings.append("This is likely not the whole list, and the next page's arguments could not be worked out.")
         meta = {"next_page": following, "truncated": bool(cut or (more and not following))}
         result = success(
-            data, self.api.language, reads=call.reads, http_status=status, warnings=signer.redact(warnings), **meta
+            data,
+            self.api.language,
+            reads=call.reads,
+            http_status=status,
+            warnings=warnings and signer.redact(warnings),
+            **meta,
         )
         if call.spec.output is Download and response.content:  # `data` may be the file's text or JSON
             result._parse_from = replies.as_download(response)
@@ -161,6 +166,8 @@ class Endpoint:
         if name not in self._validators:
             self._validators[name] = compile_schema(self.api._outputs.attach({"$ref": DEFS + name}), formats=False)
         try:
+            if self._validators[name].is_valid(data):
+                return []
             errors = list(islice(self._validators[name].iter_errors(data), 200))
         except ValueError:
             return ["The reply is nested too deeply to check."]
@@ -199,7 +206,9 @@ class Endpoint:
     def _failure(self, call: Call, response: httpx2.Response, signer: Signer) -> Result:
         status = response.status_code
         try:
-            content, is_json = replies.decode(response, expects_json=True, expects_file=False)
+            content, is_json = replies.decode(
+                response, response.headers.get("Content-Type", ""), expects_json=True, expects_file=False
+            )
             given = hidden(call.arguments, Masker(call.policy.mask, call.policy.unmask).mask(call.arguments))
             content = without(content, [*signer.secrets, *given])
         except RecursionError:

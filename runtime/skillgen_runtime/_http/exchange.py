@@ -1,15 +1,11 @@
 """One request and its reply, within a deadline and a size."""
 
-import asyncio
-import threading
 import time
-from collections.abc import Callable
-from concurrent.futures import Future
-from contextvars import copy_context
 
 import httpx2
 
 from skillgen_runtime._http.media import is_event_stream, kind_of
+from skillgen_runtime._http.sockets import Until, in_thread
 from skillgen_runtime._work import Send
 
 CUT = "skillgen.cut"
@@ -21,24 +17,27 @@ _LEAST_SECONDS = 0.001
 
 
 class Exchange:
-    """Gives the reply with its content read, or the error. An httpx2 timeout bounds each read, and not their sum."""
+    """Gives the reply with its content read, or the error."""
 
     def __init__(self, send: Send) -> None:
         self._send, self._request = send, send.request
         self._response: httpx2.Response | None = None
+        self._whole: httpx2.Response | None = None
         self._chunks: list[bytes] = []
         self._room, self._cut = send.most_bytes, ""
 
-    def run(self, client: httpx2.Client) -> httpx2.Response | Exception:
+    def run(self, client: httpx2.Client, *, keeps_deadlines: bool) -> httpx2.Response | Exception:
         if (left := self._prepare(client)) < _LEAST_SECONDS:
             return httpx2.PoolTimeout("no time was left")
         try:
-            _in_thread(lambda: self._read(client)).result(left)
+            self._read(client) if keeps_deadlines else in_thread(lambda: self._read(client)).result(left)
         except Exception as error:  # noqa: BLE001 - the host's client may raise anything
             return self._finish(error)
-        return self._finish(None)
+        return self._whole or self._finish(None)
 
     async def arun(self, client: httpx2.Client | httpx2.AsyncClient) -> httpx2.Response | Exception:
+        import asyncio
+
         if (left := self._prepare(client)) < _LEAST_SECONDS:
             return httpx2.PoolTimeout("no time was left")
         try:
@@ -46,16 +45,17 @@ class Exchange:
                 if isinstance(client, httpx2.AsyncClient):
                     await self._aread(client)
                 else:
-                    await asyncio.wrap_future(_in_thread(lambda: self._read(client)))
+                    await asyncio.wrap_future(in_thread(lambda: self._read(client)))
         except Exception as error:  # noqa: BLE001
             return self._finish(error)
-        return self._finish(None)
+        return self._whole or self._finish(None)
 
     def _prepare(self, client: httpx2.Client | httpx2.AsyncClient) -> float:
         """Connecting gives up well before the deadline, since only then is it known that nothing was sent."""
         left = self._send.deadline - time.monotonic()
-        connect = min(_LONGEST_CONNECT, left * 0.45)
-        self._request.extensions["timeout"] = {"connect": connect, "pool": connect, "read": left, "write": left}
+        connect, until = min(_LONGEST_CONNECT, left * 0.45), Until(left)
+        until.deadline = self._send.deadline
+        self._request.extensions["timeout"] = {"connect": connect, "pool": connect, "read": until, "write": until}
         if self._send.client:
             for name, value in client.headers.items():
                 self._request.headers.setdefault(name, value)
@@ -64,7 +64,10 @@ class Exchange:
     def _read(self, client: httpx2.Client) -> None:
         response = client.send(self._request, stream=True, follow_redirects=False)
         try:
-            if self._begin(response):
+            if self._is_plain(response):
+                response.read()
+                self._whole = response
+            elif self._begin(response):
                 all(map(self._take, response.iter_bytes()))
         finally:
             response.close()
@@ -72,12 +75,29 @@ class Exchange:
     async def _aread(self, client: httpx2.AsyncClient) -> None:
         response = await client.send(self._request, stream=True, follow_redirects=False)
         try:
-            if self._begin(response):
+            if self._is_plain(response):
+                await response.aread()
+                self._whole = response
+            elif self._begin(response):
                 async for chunk in response.aiter_bytes():
                     if not self._take(chunk):
                         break
         finally:
             await response.aclose()
+
+    def _is_plain(self, response: httpx2.Response) -> bool:
+        """A success whose size is known and allowed can be read in one go."""
+        if response.status_code >= 300 or self._send.client:
+            return False
+        length = b""
+        for name, value in response.headers.raw:
+            name = name.lower()
+            if name in (b"content-encoding", b"transfer-encoding") or (
+                name == b"content-type" and kind_of(value.decode("latin-1")) != "json"
+            ):
+                return False
+            length = value if name == b"content-length" else length
+        return length.isdigit() and int(length[:20]) <= self._room
 
     def _begin(self, response: httpx2.Response) -> bool:
         self._response, length = response, response.headers.get("Content-Length", "")
@@ -118,19 +138,3 @@ class Exchange:
         )
         whole.headers, whole.next_request = response.headers, response.next_request
         return whole
-
-
-def _in_thread(function: Callable[[], None]) -> Future[None]:
-    """A thread that its caller can leave behind at the deadline, and that does not keep the process alive."""
-    future: Future[None] = Future()
-    future.set_running_or_notify_cancel()
-
-    def run() -> None:
-        try:
-            function()
-            future.set_result(None)
-        except Exception as error:  # noqa: BLE001
-            future.set_exception(error)
-
-    threading.Thread(target=copy_context().run, args=(run,), daemon=True).start()
-    return future

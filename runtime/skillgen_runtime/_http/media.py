@@ -1,6 +1,7 @@
 """Media types, sorted by how their content is written."""
 
 import re
+from functools import lru_cache
 from typing import Literal
 
 Kind = Literal["json", "lines", "form", "multipart", "xml", "yaml", "text", "binary"]
@@ -20,10 +21,12 @@ def essence(content_type: str) -> str:
     return content_type.partition(";")[0].strip().lower()
 
 
+@lru_cache(maxsize=256)
 def kind_of(content_type: str) -> Kind:
     name = essence(content_type)
     return next((kind for kind, pattern in _KINDS.items() if re.fullmatch(pattern, name)), "binary")
 
 
+@lru_cache(maxsize=256)
 def is_event_stream(content_type: str) -> bool:
     return essence(content_type) == "text/event-stream"

@@ -42,12 +42,19 @@ def plain_name(name: str) -> str:
     return re.sub(r"[^a-z0-9]", "", name[:100].lower())
 
 
+@lru_cache(maxsize=16_384)
+def _fits(pattern: str, name: str) -> bool:
+    return bool(re.fullmatch(pattern, name))
+
+
 def next_page(
     call: Call, places: Mapping[str, Arg], response: httpx2.Response, data: Any
 ) -> tuple[dict[str, Any] | None, bool]:
     """The arguments, and whether there is more at all."""
     if call.policy.paging is False or call.spec.effect == "destructive":
         return None, False
+    if len(places) == sum(arg.location == "path" for arg in places.values()) and "Link" not in response.headers:
+        return None, False  # no argument could ask for another page
     page = _Page(call, places, response, data)
     if not (change := page.change()):
         return None, False
@@ -85,7 +92,7 @@ class _Page:
             return self._from_url(relations["next"])
         if relations.keys() & {"prev", "previous", "first", "last"} or self._items is None or self._more is False:
             return None
-        pointers = [one for one in self._around if re.fullmatch(f"{_NEXT}|{_POSITION}|{_LINK}", one[0])]
+        pointers = [one for one in self._around if _fits(f"{_NEXT}|{_POSITION}|{_LINK}", one[0])]
         pointers = [one for one in pointers if not isinstance(one[2], bool | list)]
         changes = [self._from_pointer(name, value) for _, name, value in pointers if value not in (None, "")]
         paged = self._argument(f"{_CURSOR}|{_AFTER}|{_PAGE}|{_OFFSET}|{SIZE}")
@@ -197,19 +204,19 @@ class _Page:
         return {argument: from_text(value, self._schemas[argument])}
 
     def _argument(self, pattern: str) -> str | None:
-        return next((n for n, arg in self._places.items() if re.fullmatch(pattern, plain_name(arg.name or ""))), None)
+        return next((n for n, arg in self._places.items() if _fits(pattern, plain_name(arg.name or ""))), None)
 
     def _value(self, pattern: str, kind: type) -> Any:
         """A field at the top of the reply, or beside its items."""
         found = ((path.removeprefix(self._list[0]), one) for path, _, one in self._around if type(one) is kind)
-        return next((one for path, one in found if re.fullmatch(pattern, path)), None)
+        return next((one for path, one in found if _fits(pattern, path)), None)
 
     @cached_property
     def _around(self) -> list[tuple[str, str, Any]]:
         headers = [
             (name, name, int(value) if value.isdecimal() and len(value) < 19 else value)
             for key, value in self._response.headers.items()
-            if re.fullmatch("x(total|next).*", name := plain_name(key))
+            if _fits("x(total|next).*", name := plain_name(key))
         ]
         return [*_leaves(self._data), *headers]
 
@@ -235,7 +242,7 @@ class _Page:
         """The reply's likeliest list, after the path of the object that holds it."""
         paths = {path for path, _, _ in self._around}
         lists = [
-            ((bool(re.fullmatch(_ITEMS, name)), f"{holder}offset" in paths, len(one)), holder, one)
+            ((_fits(_ITEMS, name), f"{holder}offset" in paths, len(one)), holder, one)
             for path, name, one in self._around
             if isinstance(one, list)
             for holder in [path.removesuffix(name)]

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from email.message import Message
+from functools import lru_cache
 from typing import Any
 
 import httpx2
@@ -16,9 +17,8 @@ from skillgen_runtime._http.media import is_event_stream, kind_of
 _MOST_DEPTH = 200  # an envelope that is much deeper cannot be serialised
 
 
-def decode(response: httpx2.Response, *, expects_json: bool, expects_file: bool) -> tuple[Any, bool]:
+def decode(response: httpx2.Response, content_type: str, *, expects_json: bool, expects_file: bool) -> tuple[Any, bool]:
     """The content by its media type, and whether it was read as JSON."""
-    content_type = response.headers.get("Content-Type", "")
     kind = kind_of(content_type)
     if is_event_stream(content_type):
         return list(_events(response)), False
@@ -26,18 +26,25 @@ def decode(response: httpx2.Response, *, expects_json: bool, expects_file: bool)
         return None, False
     with suppress(ValueError, RecursionError, LookupError):
         if kind == "json" or (not content_type and expects_json):
-            return _shallow(_json.loads(response.content.decode(response.encoding or "utf-8"))), True
+            text = response.content.decode(_encoding(content_type))
+            data = _json.loads(text)
+            return data if text.count("[") + text.count("{") < _MOST_DEPTH else _shallow(data), True
         if kind == "lines":
             lines = re.split(rb"[\x1e\n]", response.content)
             whole = lines[:-1] if response.extensions.get(CUT) else lines
             return _shallow([_json.loads(line) for line in whole if line.strip()]), False
     if kind not in ("binary", "multipart") or not content_type:
         with suppress(UnicodeError, LookupError):
-            text = response.content.decode(response.encoding or "utf-8")
+            text = response.content.decode(_encoding(content_type))
             return text.encode(errors="replace").decode(), False  # half of a surrogate pair cannot be printed
         if content_type and not expects_file:
             return response.content.decode(errors="replace"), False
     return as_download(response), False
+
+
+@lru_cache(maxsize=256)
+def _encoding(content_type: str) -> str:
+    return httpx2.Response(200, headers={b"Content-Type": content_type.encode()}).encoding or "utf-8"
 
 
 def _events(response: httpx2.Response) -> Iterator[dict[str, Any]]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
@@ -70,7 +71,10 @@ def draft_request(endpoint: "Endpoint", call: Call) -> Draft:
     in_path = {arg.name or "": _path_value(name, arg, value) for name, arg, value in given if arg.location == "path"}
     template, _, fixed = endpoint.path.partition("#")[0].partition("?")
     path = _fill(template, in_path)
-    if any(a != b and b in ("", ".", "..") for a, b in zip(template.split("/"), path.split("/"), strict=False)):
+    doubtful = "." in path or "//" in path or path.endswith("/")
+    if doubtful and any(
+        a != b and b in ("", ".", "..") for a, b in zip(template.split("/"), path.split("/"), strict=False)
+    ):
         names = ", ".join(name for name, arg, _ in given if arg.location == "path")
         raise Refusal("INVALID_ARGUMENTS", f"None of {names} may be empty, '.' or '..': that names another resource.")
 
@@ -81,11 +85,14 @@ def draft_request(endpoint: "Endpoint", call: Call) -> Draft:
             marks = len(draft.query), len(draft.cookies)
             _add_parameter(draft, name, arg, value)
             added = (*draft.query[marks[0] :], *draft.cookies[marks[1] :]) if name not in call.policy.pins else ()
-            if pinned & {pair.partition("=")[0] for pair in added}:  # an object spreads into pairs of any name
+            if pinned and pinned & {
+                pair.partition("=")[0] for pair in added
+            }:  # an object spreads into pairs of any name
                 raise Refusal("INVALID_ARGUMENTS", f"{name} has a key that only the host may set.")
-    sent = {pair.partition("=")[0] for pair in draft.query}
-    fixed_pairs = _fill(fixed, {key: text.replace("=", "%3D").replace("&", "%26") for key, text in in_path.items()})
-    draft.query[:0] = [pair for pair in fixed_pairs.split("&") if pair and pair.partition("=")[0] not in sent]
+    if fixed:
+        sent = {pair.partition("=")[0] for pair in draft.query}
+        pairs = _fill(fixed, {key: text.replace("=", "%3D").replace("&", "%26") for key, text in in_path.items()})
+        draft.query[:0] = [pair for pair in pairs.split("&") if pair and pair.partition("=")[0] not in sent]
 
     fields = {arg.name: value for _, arg, value in given if arg.location == "body"}
     if endpoint.body and (fields or endpoint.body.required):
@@ -104,11 +111,16 @@ def _most_characters(schema: Schema, name: str) -> int | None:
 
 
 def _fill(template: str, values: Mapping[str, str]) -> str:
-    pieces = _PLACEHOLDER.split(template)
-    return "".join(
-        values.get(piece, "") if index % 2 else quote(piece, safe="/%:@!$&'()*+,;=")
-        for index, piece in enumerate(pieces)
-    )
+    pieces = list(_pieces(template))
+    pieces[1::2] = [values.get(name, "") for name in pieces[1::2]]
+    return "".join(pieces)
+
+
+@lru_cache(maxsize=4096)
+def _pieces(template: str) -> tuple[str, ...]:
+    """Encoded text and placeholders' names, in turn."""
+    pieces = enumerate(_PLACEHOLDER.split(template))
+    return tuple(piece if index % 2 else quote(piece, safe="/%:@!$&'()*+,;=") for index, piece in pieces)
 
 
 def _path_value(name: str, arg: Arg, value: Any) -> str:

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 from urllib.parse import unquote
 
 import httpx2
-from simplejson import RawJSON
 
 from skillgen_runtime._call import Call, Found
 from skillgen_runtime._gate import plain
@@ -25,6 +25,7 @@ from skillgen_runtime._view.masking import MASK
 _REFUSED = ("INVALID_ARGUMENTS", "MISSING_ARGUMENT")
 _DECIDING_HEADERS = ("Location", "Retry-After", "X-RateLimit-Remaining")
 _MOST_TEXT = 1000
+_described = lru_cache(maxsize=4096)(short_digest)
 
 
 def outline(call: Call, result: Result) -> Facts:
@@ -54,7 +55,7 @@ def call_facts(call: Call, result: Result) -> Facts:
     if not tracer.sink:
         return facts
     scrubber, most = tracer.scrubber(call.policy.mask, call.policy.unmask), tracer.options.reply_bytes
-    facts["description"] = short_digest(call.spec.description)
+    facts["description"] = _described(call.spec.description)
     facts["request_id"] = call.request_id and scrubber.text(call.request_id[:200])
     facts["confirmed"] = call.confirmed is True or None
     _add_request(facts, call, scrubber, most)
@@ -99,16 +100,19 @@ def _given(call: Call) -> Any:
 def _add_request(facts: Facts, call: Call, scrubber: Scrubber, most: int) -> None:
     if (given := _given(call)) is None:
         return
-    arguments, text = scrubber.scrub(given) if len(encode(given)) <= most else (None, "")
-    if arguments is None:
+    if len(encode(given)) > most:
         facts["left_out"] = list(given)[:50]
         return
+    arguments = scrubber.scrub(given)
     pins, endpoint = call.policy.pins if call.admitted else {}, call.spec.handler
     facts["masked"] = masked = (
         None if arguments == given else [key for key in given if arguments.get(key) != given[key]]
     )
-    facts["arguments"] = {key: one for key, one in arguments.items() if key not in pins} if pins else RawJSON(text)
-    facts["context"] = {pin["context"]: arguments.get(key) for key, pin in pins.items() if "context" in pin} or None
+    facts["arguments"] = scrubber.embedded(
+        {key: one for key, one in arguments.items() if key not in pins} if pins else arguments
+    )
+    if pins:
+        facts["context"] = {pin["context"]: arguments.get(key) for key, pin in pins.items() if "context" in pin}
     if isinstance(endpoint, Endpoint) and call.exchange:
         facts["request"] = _request(call, endpoint, arguments, call.exchange.draft, remake=bool(masked or call.key))
 
@@ -158,21 +162,20 @@ def _add_reply(facts: Facts, call: Call, result: Result, scrubber: Scrubber, mos
             reply["text"] = ""
         elif len(response.content) <= most and not response.extensions.get(CUT):
             if own and kind == "json" and isinstance(result.data, dict | list) and response.is_success:
-                reply["json"] = RawJSON(text := scrubber.scrub(result.data)[1])
-                facts["result"] = short_digest(text)
+                content = scrubber.scrub(result.data)
+                reply["json"], facts["result"] = scrubber.embedded(content), short_digest(scrubber.json(content))
                 return
-            content, is_json = replies.decode(response, expects_json=True, expects_file=False)
+            content, is_json = replies.decode(response, media, expects_json=True, expects_file=False)
             if is_json or isinstance(content, str):
-                reply["json" if is_json else "text"] = scrubber.scrub(content)[0]
+                reply["json" if is_json else "text"] = scrubber.embedded(scrubber.scrub(content))
     elif response:
         facts["reply"] = {"error": type(response).__name__}
     if result.status != "success" or result.data is None:
         return
     if isinstance(response, httpx2.Response) and len(response.content) > most:
-        facts["result"] = short_digest(response.content.decode("latin-1"))
+        facts["result"] = short_digest(response.content)
         return
-    text = encode(result.data)
-    text = scrubber.scrub(result.data)[1] if len(text) <= most else text
+    if len(text := encode(result.data)) <= most:
+        text = scrubber.json(content := scrubber.scrub(result.data))
+        facts["data"] = None if call.exchange else scrubber.embedded(content)
     facts["result"] = short_digest(text)
-    if not call.exchange and len(text) <= most:
-        facts["data"] = RawJSON(text)

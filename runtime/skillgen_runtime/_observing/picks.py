@@ -33,7 +33,7 @@ def route_facts(tracer: Tracer, directory: "Directory", request: Any, route: Rou
     """The arguments that a model filled in show which words of the request are secret or personal."""
     policy = directory.find(route.match.name).spec.policy if route.match and route.calls else None
     scrubber = tracer.scrubber(policy.mask, policy.unmask) if policy else tracer.scrubber()
-    calls = [scrubber.scrub(one)[0] for one in route.calls]
+    calls = [scrubber.scrub(one) for one in route.calls]
     hidden = {
         str(value): str(masked[name])
         for given, masked in zip(route.calls, calls, strict=True)

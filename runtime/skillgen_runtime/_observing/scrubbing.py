@@ -3,10 +3,12 @@
 import re
 from collections.abc import Callable, Collection
 from functools import lru_cache
+from string import ascii_lowercase, ascii_uppercase, digits
 from typing import Any
 from urllib.parse import quote
 
 import simplejson
+from pydantic_core import to_json
 
 from skillgen_runtime._view.masking import (
     MASK,
@@ -37,11 +39,12 @@ _NUMBER = re.compile(
     re.ASCII,
 )
 _CARD = re.compile(r"(?<![\w-])[2-6]\d{3}(?:[ -]?\d){11,12}(?![\w-])", re.ASCII)
-_NUMBER_HINT = re.compile(rb"0[-. ]0000[-. ]0|0[-. ]000[-. ]0000|\) ?000|\+0[0 (-]{6}|0{11}|000-00-0000|0000[ -]0{6}")
-_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
+_OUTLINE = bytes.maketrans(b"123456789. )", b"000000000---")
 _LEAST_ECHOED = 4
+_PLAIN = frozenset((int, float, bool, type(None)))
+_BLURRED = bytes.maketrans((digits + ascii_uppercase + ascii_lowercase).encode(), b"1" * 10 + b"X" * 26 + b"x" * 26)
 
-encode: Callable[[Any], str] = simplejson.JSONEncoder(
+_exactly: Callable[[Any], str] = simplejson.JSONEncoder(
     separators=(",", ":"),
     ensure_ascii=False,
     ignore_nan=True,
@@ -53,28 +56,40 @@ encode: Callable[[Any], str] = simplejson.JSONEncoder(
 ).encode
 
 
+def encode(value: Any, *, exact: bool = False) -> bytes:
+    """The quick way would put a Decimal in quotes, and cannot take half of a surrogate pair."""
+    if not exact:
+        try:
+            return to_json(value, inf_nan_mode="null")
+        except ValueError:
+            pass
+    return _exactly(value).encode(errors="replace")
+
+
 @lru_cache(maxsize=2048)
-def _kinds(keys: tuple[Any, ...]) -> tuple[tuple[str, ...], bool]:
-    """The personal keys of an object, and whether any may hold a secret. Beside an email, a name is a person's."""
+def _kinds(keys: tuple[Any, ...]) -> tuple[tuple[str, ...], bool, list[str]]:
+    """An object's personal keys, whether any may hold a secret, and those that are data and not names.
+
+    Beside an email, a name is a person's.
+    """
     names = {key: snake(key) for key in keys if isinstance(key, str)}
     person = any(map(_CONTACT_NAME.fullmatch, names.values()))
     personal = (key for key, name in names.items() if _PERSONAL_NAME.fullmatch(name) or (person and name == "name"))
-    return tuple(personal), any(key in _JUDGED_BY_VALUE or is_secret_name(key) for key in names)
+    return (
+        tuple(personal),
+        any(key in _JUDGED_BY_VALUE or is_secret_name(key) for key in names),
+        [key for key in names if not key.isidentifier()],
+    )
 
 
 def _ones(found: re.Match[str]) -> str:
     return re.sub(r"\d", "1", found[0])
 
 
-@lru_cache(maxsize=1)
-def _blurring() -> dict[int, str]:
-    return {n: "1" if c.isdigit() else "X" if c.isupper() else "x" for n in range(128) if (c := chr(n)).isalnum()}
-
-
 def _blurred(text: str) -> str:
     if "@" in text and (found := _EMAIL.fullmatch(text)):
         return _no_email(found)
-    text = text.translate(_blurring())
+    text = text.encode(errors="replace").translate(_BLURRED).decode()
     return text if text.isascii() else re.sub(r"[^\W\x00-\x7f]", "x", text)
 
 
@@ -88,46 +103,61 @@ class Scrubber:
     def __init__(self, masked: Collection[str] = (), spared: Collection[str] = (), *, personal: bool = False) -> None:
         self._masked, self._spared, self._keeps_personal = masked, spared, personal
         self._met: dict[str, str] = {}
-        self._suspect = False
+        self._suspect = self._exact = False
+        self._seen: list[str] = []
 
-    def scrub(self, value: Any) -> tuple[Any, str]:
-        """The masked value and its JSON. Most values hold nothing that calls for reading each of their texts."""
-        self._suspect = bool(self._masked)
-        value = self._fields(value)
-        text = encode(value)
-        secret = self._suspect or may_hold_secret(text)
-        if secret:
+    def scrub(self, value: Any) -> Any:
+        """Most values hold nothing that calls for reading each of their texts."""
+        self._suspect, self._seen, met = bool(self._masked), [], self._met
+        value = self._fields(value) if type(value) is dict else self._fields([value])[0]
+        text = "\n".join(self._seen)
+        if self._suspect or may_hold_secret(text):
             whole, value = value, Masker(self._masked, self._spared).mask(value)
-            self._met |= dict.fromkeys(hidden(whole, value), MASK)
-        if self._met and "%" in text:  # a URL may repeat it
-            self._met |= {
-                quote(old, "", errors="replace"): quote(new, "*") for old, new in self._met.items() if "%" not in old
-            }
-        if said := {old: new for old, new in self._met.items() if old in text or '"' in old or "\\" in old}:
-            value = replaced(value, said)
-        personal = not self._keeps_personal and (
-            "@" in text or "%40" in text or _NUMBER_HINT.search(text.encode(errors="replace").translate(_ZEROS))
-        )
-        if personal:
-            value = self._texts(value)
-        return value, encode(value) if secret or said or personal else text
+            met |= dict.fromkeys(hidden(whole, value), MASK)
+        if met:
+            if "%" in text:  # a URL may repeat it
+                met |= {quote(old, "", errors="replace"): quote(new, "*") for old, new in met.items() if "%" not in old}
+            if said := {old: new for old, new in met.items() if old in text}:
+                value = replaced(value, said)
+        if not self._keeps_personal:
+            outline = text.encode(errors="replace").translate(_OUTLINE)
+            if "@" in text or "%40" in text or b"00-0000" in outline or b"0" * 11 in outline or b"+0" in outline:
+                value = self._texts(value)
+        return value
 
     def text(self, text: str) -> str:
-        return str(self.scrub(text)[0])
+        return str(self.scrub(text))
+
+    def json(self, scrubbed: Any) -> bytes:
+        return encode(scrubbed, exact=self._exact)
+
+    def embedded(self, scrubbed: Any) -> Any:
+        """For a record, so that it loses no digit."""
+        return simplejson.RawJSON(_exactly(scrubbed)) if self._exact else scrubbed
 
     def _fields(self, value: Any) -> Any:
-        if isinstance(value, list | tuple):
-            return [self._fields(item) for item in value]
-        if not isinstance(value, dict):
-            return value
-        personal, suspect = _kinds(tuple(value))
-        self._suspect |= suspect
-        copy = dict(value)
-        for key, item in value.items():
-            if key in personal and not self._keeps_personal and key not in self._spared:
-                copy[key] = self._blur(item)
-            elif type(item) is not str and isinstance(item, dict | list | tuple):
+        """Masks by name, and gathers the other texts."""
+        seen = self._seen
+        if isinstance(value, dict):
+            personal, suspect, odd = _kinds(tuple(value))
+            self._suspect |= suspect
+            seen += odd
+            copy: Any = dict(value)
+            for key in () if self._keeps_personal else personal:
+                if key not in self._spared:
+                    copy[key] = self._blur(value[key])
+            pairs: Any = value.items()
+        else:
+            copy, pairs = list(value), enumerate(value)
+        for key, item in pairs:
+            if type(item) in _PLAIN or copy[key] is not item:
+                continue
+            if isinstance(item, str):
+                seen.append(item)
+            elif isinstance(item, dict | list | tuple):
                 copy[key] = self._fields(item)
+            else:
+                self._exact = True
         return copy
 
     def _blur(self, value: Any) -> Any:
@@ -148,10 +178,7 @@ class Scrubber:
         if isinstance(value, list):
             return [self._texts(item) for item in value]
         if isinstance(value, dict):
-            return {
-                _EMAIL.sub(_no_email, str(key)): item if key in self._spared else self._texts(item)
-                for key, item in value.items()
-            }
+            return {self._texts(key): item if key in self._spared else self._texts(item) for key, item in value.items()}
         if not isinstance(value, str):
             return value
         text = _EMAIL.sub(_no_email, value)

@@ -36,16 +36,16 @@ class Span:
 
     def __init__(self, kind: str, trace_id: str, parent: "Span | None") -> None:
         self.kind, self.trace_id, self.parent, self.id = kind, trace_id, parent, os.urandom(6).hex()
-        self.began, self._clock = time.time(), time.perf_counter()
+        self.began, self._clock = datetime.now(UTC), time.perf_counter()
         self.live: Any = None
 
     @property
     def ms(self) -> float:
-        return round((time.perf_counter() - self._clock) * 1000, 2)
+        return int((time.perf_counter() - self._clock) * 1e5) / 100
 
 
-def short_digest(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
+def short_digest(data: str | bytes) -> str:
+    return hashlib.sha256(data.encode(errors="replace") if isinstance(data, str) else data).hexdigest()[:16]
 
 
 def new_trace_id() -> str:
@@ -76,15 +76,21 @@ class Tracer:
         if not self.sink and span.live is None:
             return
         try:
-            began = datetime.fromtimestamp(span.began, UTC).isoformat()
-            record = {"format": FORMAT, "kind": span.kind, "trace": span.trace_id, "time": began, "ms": span.ms}
-            record |= {"id": span.id, "parent": span.parent and span.parent.id}
-            record |= {"user": None if user is None else short_digest(str(user)), **facts()}
-            record = {key: value for key, value in record.items() if value is not None}
+            head = {
+                "format": FORMAT,
+                "kind": span.kind,
+                "trace": span.trace_id,
+                "time": span.began,
+                "ms": span.ms,
+                "id": span.id,
+                "parent": span.parent and span.parent.id,
+                "user": None if user is None else short_digest(str(user)),
+            }
+            record = {key: value for part in (head, facts()) for key, value in part.items() if value is not None}
             if span.live is not None:
                 self._telemetry.end(span, record)
             if self.sink:
-                self.sink.write(f"{_without(encode(record), secrets)}\n".encode(errors="replace"))
+                self.sink.write(_without(encode(record), secrets) + b"\n")
         except Exception as error:  # noqa: BLE001
             logging.getLogger("skillgen").error("A %s was not traced: %s.", span.kind, type(error).__name__)
 
@@ -105,10 +111,10 @@ class Tracer:
         return Telemetry()
 
 
-def _without(line: str, secrets: Collection[str]) -> str:
+def _without(line: bytes, secrets: Collection[str]) -> bytes:
     """A credential may be anywhere, so the whole line is searched."""
-    if not any(secret in line or '"' in secret or "\\" in secret for secret in secrets):
+    if not any(secret.encode(errors="replace") in line or '"' in secret or "\\" in secret for secret in secrets):
         return line
     own = ("format", "kind", "time", "package", "skill", "status", "version")  # a weak password may be one of these
     fields = _json.loads(line).items()
-    return _json.dumps({key: value if key in own else without(value, secrets) for key, value in fields})
+    return encode({key: value if key in own else without(value, secrets) for key, value in fields}, exact=True)

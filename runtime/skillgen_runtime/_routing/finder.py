@@ -1,5 +1,7 @@
 """Search and routing over a directory of skills. The index is built, and its libraries imported, on first use."""
 
+from __future__ import annotations
+
 import threading
 from collections.abc import Collection
 from functools import cached_property
@@ -7,10 +9,10 @@ from os import PathLike
 from typing import TYPE_CHECKING
 
 from skillgen_runtime._directory import Directory
-from skillgen_runtime._matches import Match, Route
 
 if TYPE_CHECKING:
     from skillgen_runtime._llm.model import LanguageModel
+    from skillgen_runtime._matches import Match, Route
     from skillgen_runtime._routing.embedder import Embedder
     from skillgen_runtime._routing.router import Router
 
@@ -18,14 +20,12 @@ if TYPE_CHECKING:
 class Models:
     """What the finders of one set of skills share."""
 
-    def __init__(
-        self, embedder: str | PathLike[str] | None, llm: "LanguageModel | None", download: bool = True
-    ) -> None:
+    def __init__(self, embedder: str | PathLike[str] | None, llm: LanguageModel | None, download: bool = True) -> None:
         self._asked, self.llm, self._download = embedder, llm, download
         self.lock = threading.Lock()
 
     @cached_property
-    def opened(self) -> tuple[str, "Embedder | None", list[str]]:
+    def opened(self) -> tuple[str, Embedder | None, list[str]]:
         """The name of the embedder in use, the embedder, and warnings."""
         from skillgen_runtime._routing.embedder import LEXICAL, chosen_model
         from skillgen_runtime._routing.router import open_embedder
@@ -40,7 +40,7 @@ class Finder:
         self._router: Router | None = None
 
     @property
-    def router(self) -> "Router":
+    def router(self) -> Router:
         from skillgen_runtime._routing.entries import read_entries
         from skillgen_runtime._routing.registered import entry_for
         from skillgen_runtime._routing.router import Router
@@ -56,6 +56,7 @@ class Finder:
         return self.router.search(request, k, namespaces) if len(self._directory) else []
 
     def route(self, request: str, namespaces: Collection[str] | None, namespace_first: bool) -> Route:
+        from skillgen_runtime._matches import Route
         from skillgen_runtime._routing.messages import say
 
         directory, llm = self._directory, self.models.llm

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict
 from pydantic_core import to_jsonable_python
 
 from skillgen_runtime import _json
@@ -22,6 +22,8 @@ REMEMBERED_SECONDS = 30 * 24 * 3600
 
 class UnsettledWrite(BaseModel):
     """A write that may or may not have happened. Secrets in `arguments` are masked."""
+
+    model_config = ConfigDict(defer_build=True)
 
     id: str
     package: str

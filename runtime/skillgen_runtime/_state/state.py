@@ -48,6 +48,7 @@ class State:
     def __init__(self, location: str | os.PathLike[str] | None = None) -> None:
         self._store, self._private = _store_at(location), location is None
         self._checked, self._down_until = self._private, 0.0
+        self._at_hand: dict[str, Record | None] = {}
         self._turns = [threading.Lock() for _ in range(32)]
 
     @property
@@ -69,6 +70,15 @@ class State:
         if self._private:
             return self.change(key, edit, essential=essential)
         return (yield from blocking(lambda: self.change(key, edit, essential=essential)))
+
+    def changing_often(self, key: str, edit: Edit[T]) -> Flow[T]:
+        """For one of a few records that every call changes. A private store keeps it as it is, and not as JSON."""
+        if not self._private:
+            return (yield from self.changing(key, edit, essential=False))
+        with self._turns[0]:
+            record = self._at_hand.get(key)
+            self._at_hand[key], answer = edit(record if record and record["until"] > time.time() else None)
+        return answer
 
     def scan(self, prefix: str) -> Iterable[tuple[str, Record]]:
         self._check_format()

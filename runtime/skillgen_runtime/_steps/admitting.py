@@ -5,7 +5,7 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 from typing import Any
 
-from skillgen_runtime._call import Call, Next
+from skillgen_runtime._call import Call, Next, only_if
 from skillgen_runtime._gate import from_text
 from skillgen_runtime._outcomes import Refusal
 from skillgen_runtime._result import Result
@@ -26,6 +26,7 @@ def _patterns(granted: Any) -> list[str]:
     return [granted] if isinstance(granted, str) else list(map(str, granted)) if isinstance(granted, Iterable) else []
 
 
+@only_if(lambda call: call.host.read_only or call.host.permissions is not None)
 def authorise(call: Call, proceed: Next) -> Flow[Result]:
     name, permissions = call.spec.name, call.host.permissions
     if call.host.read_only and not call.reads:
@@ -60,6 +61,7 @@ def context_of(call: Call) -> Flow[dict[str, Any]]:
     return {"user": call.user, **(known if isinstance(known, Mapping) else {}), **(call.context or {})}
 
 
+@only_if(lambda call: call.policy.pins)
 def pin(call: Call, proceed: Next) -> Flow[Result]:
     pins, context = call.policy.pins, call.context or {}
     if any("context" in one and one["context"] not in context for one in pins.values()):
@@ -79,25 +81,26 @@ def _from_context(call: Call, name: str, context: Mapping[str, Any]) -> Any:
         raise Refusal("NOT_CONFIGURED", f"The {key} in the call's context does not fit this API.") from None
 
 
+@only_if(lambda call: call.spec.effect == "destructive")
 def confirm(call: Call, proceed: Next) -> Flow[Result]:
-    if call.spec.effect == "destructive" and call.confirmed is not True:
+    if call.confirmed is not True:
         hint = f"{call.spec.name} is destructive and nothing was sent. Ask the user; only the host can confirm a call."
         raise Refusal("CONFIRMATION_REQUIRED", hint)
     return (yield from proceed())
 
 
+@only_if(lambda call: callable(given := call.settings.credentials) or any(map(callable, given.values())))
 def identify(call: Call, proceed: Next) -> Flow[Result]:
     """A user for whom the host has no credential gets none, and never the one in the environment."""
     given: Any = call.settings.credentials
-    if callable(given) or any(map(callable, given.values())):
-        found = (yield from _asked(given, call, "credentials")) or {} if callable(given) else given
-        if not isinstance(found, Mapping):
-            raise Refusal("NOT_CONFIGURED", "The host's credentials function must return a mapping by scheme.")
-        ready = {}
-        for name, one in found.items():
-            ready[name] = (yield from _asked(one, call, "credentials")) if callable(one) else one
-        try:
-            call.settings = replace(call.settings, credentials=ready, per_user=True)
-        except LoadError as error:
-            raise Refusal("NOT_CONFIGURED", str(error)) from None
+    found = (yield from _asked(given, call, "credentials")) or {} if callable(given) else given
+    if not isinstance(found, Mapping):
+        raise Refusal("NOT_CONFIGURED", "The host's credentials function must return a mapping by scheme.")
+    ready = {}
+    for name, one in found.items():
+        ready[name] = (yield from _asked(one, call, "credentials")) if callable(one) else one
+    try:
+        call.settings = replace(call.settings, credentials=ready, per_user=True)
+    except LoadError as error:
+        raise Refusal("NOT_CONFIGURED", str(error)) from None
     return (yield from proceed())

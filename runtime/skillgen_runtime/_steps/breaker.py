@@ -2,9 +2,9 @@
 
 import time
 from contextlib import suppress
-from functools import partial
+from functools import lru_cache, partial
 
-from skillgen_runtime._call import Call, Next
+from skillgen_runtime._call import Call, Next, only_if
 from skillgen_runtime._result import Result
 from skillgen_runtime._state.state import Record, StateError, digest
 from skillgen_runtime._work import Flow
@@ -14,14 +14,17 @@ _LEAST_CALLS, _WINDOW_SECONDS, _SLOT_SECONDS = 10, 300, 15
 _FORGOTTEN_SECONDS = 24 * 3600
 
 
+@only_if(lambda call: call.policy.breaker)
 def breaker(call: Call, proceed: Next) -> Flow[Result]:
-    if not call.policy.breaker:
-        return (yield from proceed())
     settings, state = call.settings, call.host.state
-    version = [settings.rollout.id] if settings.rollout and settings.is_canary else []
-    key = f"breaker:{digest(call.package, call.spec.name, settings.destination, *version)}"
+    key = _key(
+        call.package,
+        call.spec.name,
+        settings.destination,
+        settings.is_canary and settings.rollout and settings.rollout.id,
+    )
     try:
-        wait, probing = yield from state.changing(key, partial(_admit, call), essential=False)
+        wait, probing = yield from state.changing_often(key, partial(_admit, call))
     except StateError:
         call.start_clock()  # a store that hangs must not use up the API's time
         return (yield from proceed())
@@ -31,10 +34,13 @@ def breaker(call: Call, proceed: Next) -> Flow[Result]:
     result = yield from proceed()
     if (failed := _failed(result)) is not None or probing:
         with suppress(StateError):
-            yield from state.changing(
-                key, lambda record: (_after(call, record, failed, probing), None), essential=False
-            )
+            yield from state.changing_often(key, lambda record: (_after(call, record, failed, probing), None))
     return result
+
+
+@lru_cache(maxsize=4096)
+def _key(package: str, skill: str, destination: str | None, canary: str | None) -> str:
+    return f"breaker:{digest(package, skill, destination, *filter(None, [canary]))}"
 
 
 def _failed(result: Result) -> bool | None:
@@ -68,7 +74,7 @@ def _after(call: Call, record: Record | None, failed: bool | None, probing: bool
     slots, slot = [one for one in record["slots"] if one[0] > now - _WINDOW_SECONDS], int(now - now % _SLOT_SECONDS)
     _, calls, failures = slots.pop() if slots and slots[-1][0] == slot else (slot, 0, 0)
     slots.append([slot, calls + 1, failures + bool(failed)])
-    calls, failures = (sum(one[column] for one in slots) for column in (1, 2))
+    _, calls, failures = map(sum, zip(*slots, strict=True))
     if (len(row) == _IN_A_ROW and now - row[0] <= _ROW_SECONDS) or _LEAST_CALLS <= calls <= 2 * failures:
         return _open(call.policy.breaker_pause)
     return {"row": row, "slots": slots, "until": slot + _WINDOW_SECONDS}

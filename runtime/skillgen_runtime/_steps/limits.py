@@ -3,7 +3,7 @@
 import re
 import time
 
-from skillgen_runtime._call import Call, Next
+from skillgen_runtime._call import Call, Next, only_if
 from skillgen_runtime._outcomes import Refusal
 from skillgen_runtime._policy import RATE
 from skillgen_runtime._result import Result
@@ -14,6 +14,7 @@ _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 _SLOTS = 50
 
 
+@only_if(lambda call: call.spec.security.rate_limit or call.policy.shared_rate_limit)
 def limit(call: Call, proceed: Next) -> Flow[Result]:
     for rate, whose in ((call.spec.security.rate_limit, [call.user]), (call.policy.shared_rate_limit, [])):
         if rate and (wait := (yield from _take(call, rate, digest(call.package, call.spec.name, whose)))):

@@ -1,9 +1,8 @@
 """A call is traced, counted as use, and held for or against its version."""
 
-from skillgen_runtime._call import Call, Next
+from skillgen_runtime._call import Call, Next, only_if
 from skillgen_runtime._canary.guard import says_anything
 from skillgen_runtime._observing.calls import call_facts
-from skillgen_runtime._observing.picks import judgment_facts
 from skillgen_runtime._result import Result
 from skillgen_runtime._work import Flow
 
@@ -36,13 +35,15 @@ def _traced(call: Call, proceed: Next) -> Flow[Result]:
 
 
 def _judged(call: Call, result: Result) -> None:
+    from skillgen_runtime._observing.picks import judgment_facts
+
     tracer = call.host.tracer
     tracer.end(tracer.begin("judgment", call.trace_id, parent=call.span), lambda: judgment_facts(tracer, result.data))
 
 
+@only_if(lambda call: call.span)
 def attempt(call: Call, proceed: Next) -> Flow[Result]:
-    if call.span is None:
-        return (yield from proceed())
+    assert call.span
     began = call.span.ms
     result = yield from proceed()
     facts: dict[str, object] = {"at": began, "ms": round(call.span.ms - began, 2)}

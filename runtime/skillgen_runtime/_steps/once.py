@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from skillgen_runtime._call import Call, Next
+from skillgen_runtime._call import Call, Next, only_if
 from skillgen_runtime._outcomes import Refusal
 from skillgen_runtime._result import Result
 from skillgen_runtime._state import ledger
@@ -23,9 +23,8 @@ _MOST_STORED = 1_000_000
 Turn = Literal["first", "again", "wait", "done", "unknown", "found unknown", "reused"]
 
 
+@only_if(lambda call: not (call.reads or call.standing_in or call.resumes))
 def once(call: Call, proceed: Next) -> Flow[Result]:
-    if call.reads or call.standing_in or call.resumes:
-        return (yield from proceed())
     write = _Write(call)
     try:
         turn, record = yield from write.await_turn()
@@ -62,7 +61,7 @@ def _answer(call: Call, turn: Turn, record: Record) -> Result:
         return call.failure("REQUEST_ID_REUSED", "This request_id was used with other arguments. Nothing was sent.")
     if turn == "done":
         result = Result.model_validate(record["result"])
-        result.meta.repeated, result._headers = True, record.get("headers", {})
+        result.meta.repeated, result._headers = True, record.get("headers")
         return result
     if turn == "wait":
         return call.in_doubt(

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from skillgen_runtime._call import Call, Next
+from skillgen_runtime._call import Call, Next, only_if
 from skillgen_runtime._host import Handoff
 from skillgen_runtime._result import Result
 from skillgen_runtime._view.view import View
@@ -14,21 +14,24 @@ def envelope(call: Call, proceed: Next) -> Flow[Result]:
     level = result.meta.answered_by
     spec = call.sibling(call.policy.fallback) if level == "fallback" and call.policy.fallback else call.spec
     fixed = call.policy.fallback_message if level == "message" else None
-    result.user_message = fixed or spec.user_messages.get(result.error_code or "success", result.user_message)
+    if message := fixed or spec.user_messages.get(result.error_code or "success"):
+        result.user_message = message
     result.meta.trace_id = call.trace_id
-    result.meta.write_id = call.write_id if result.error_code == "OUTCOME_UNKNOWN" else None
-    result._output, result._wrote = spec.output, not call.reads
-    result._view = View(spec.policy, spec._narrowing, tuple(call.echoed))
+    if call.write_id or result.meta.write_id:
+        result.meta.write_id = call.write_id if result.error_code == "OUTCOME_UNKNOWN" else None
+    view = View(spec.policy, spec._narrowing, tuple(call.echoed)) if call.echoed else spec._view
+    result._describe(spec.output, view, wrote=not call.reads)
     return result
 
 
+@only_if(lambda call: not call.reads and call.host.audits)
 def announce(call: Call, proceed: Next) -> Flow[Result]:
     """A write is on the audit record before it is sent, in case the process does not live to tell its end."""
-    if not call.reads and call.host.audits:
-        yield from call.host.record("begun", **_facts(call))
+    yield from call.host.record("begun", **_facts(call))
     return (yield from proceed())
 
 
+@only_if(lambda call: call.host.on_handoff or call.host.audits)
 def report(call: Call, proceed: Next) -> Flow[Result]:
     result = yield from proceed()
     meta, refused = result.meta, result.status != "success" and not call.sent

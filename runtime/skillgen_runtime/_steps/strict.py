@@ -2,20 +2,22 @@
 
 from collections.abc import Mapping
 
-from skillgen_runtime._call import Call, Next
+from skillgen_runtime._call import Call, Next, only_if
 from skillgen_runtime._result import Result
-from skillgen_runtime._tools.strict import restore
 from skillgen_runtime._work import Flow
 
 
+@only_if(lambda call: call.strict or not call.spec._gate.passes(call.arguments))
 def read_strict(call: Call, proceed: Next) -> Flow[Result]:
     """Unless the host says so, the sign of it is that they do not fit as they stand, and that none is left out.
 
     A model also writes null for what it leaves out, but a program's null is meant, and is refused.
     """
+    from skillgen_runtime._tools.strict import restore
+
     given, schema = call.arguments, call.spec.input_schema
     if isinstance(given, Mapping):
         surely = call.strict or given.keys() == schema["properties"].keys()
-        if call.strict or ((surely or call.by_model) and not call.spec._gate.passes(given)):
+        if surely or call.by_model:
             call.arguments = restore(given, schema, surely=surely)
     return (yield from proceed())

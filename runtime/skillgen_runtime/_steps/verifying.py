@@ -13,7 +13,7 @@ def verify(call: Call, proceed: Next) -> Flow[Result]:
     policy, data, status = call.policy, result.data, result.meta.http_status
     if result.status != "success":
         return result
-    if any(any(verdicts(data, path, condition)) for path, condition in policy.fails_when.items()):
+    if policy.fails_when and any(any(verdicts(data, path, condition)) for path, condition in policy.fails_when.items()):
         return errors.reported(call, without(data, call.echoed), status)
     if policy.fails_when and data is None and result.meta.warnings and not call.reads:
         return call.in_doubt("The reply could not be read, and this API reports failures in it.", http_status=status)
@@ -25,6 +25,7 @@ def verify(call: Call, proceed: Next) -> Flow[Result]:
             else call.in_doubt(cause, http_status=status)
         )
     if isinstance(data, dict) and not policy.fails_when:
-        for key in (key for key in ("ok", "success") if data.get(key) is False):
-            result.meta.warnings.append(f"The reply has {key}: false. It may report a failure, despite its status.")
+        for key in ("ok", "success"):
+            if data.get(key) is False:
+                result.meta.warnings.append(f"The reply has {key}: false. It may report a failure, despite its status.")
     return result

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from string import ascii_letters, digits
 from typing import Any
 
 MASK = "***"
@@ -53,6 +54,7 @@ _TELLTALES = (
         "sk-",
     ),
 )
+_OUTLINE = bytes.maketrans(f"{ascii_letters}{digits}_-.>\"'".encode(), b"a" * 65 + b"===")
 _CARD = re.compile(r"[2-6][0-9]{14,15}")
 _LEAST_INSIDE_A_WORD = 8
 
@@ -68,7 +70,10 @@ def is_secret_name(name: str) -> bool:
 
 
 def may_hold_secret(text: str) -> bool:
-    return any(map(text.lower().__contains__, _TELLTALES))
+    """A secret in a text follows a separator or is a long word, and comes with a telltale."""
+    outline = text.encode(errors="replace").translate(_OUTLINE)
+    placed = b"=" in outline or b": " in outline or b"://" in outline or b"a" * 16 in outline or "-----B" in text
+    return placed and any(map(text.lower().__contains__, _TELLTALES))
 
 
 def without(value: Any, secrets: Iterable[str]) -> Any:

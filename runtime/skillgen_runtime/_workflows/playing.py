@@ -144,7 +144,7 @@ class _Player:
     def _judge(self, step: ScriptStep, result: Result, retries: Counter[int]) -> tuple[bool, Action | None]:
         """Whether the step passed, and the first action that applies."""
         status, succeeded, spec = result.meta.http_status, result.status == "success", self._bound[id(step)].spec
-        self._scope |= {"statusCode": status, "response": {"body": result.data, "header": result._headers}}
+        self._scope |= {"statusCode": status, "response": {"body": result.data, "header": result._headers or {}}}
         self._scope["outputs"] = result.data if step.workflow else {}
         self._scope["steps"][step.id] = {"outputs": evaluate(step.outputs, self._scope)}
         # Criteria may accept an error status. They do not accept what was never sent, or failed despite a 2xx.
