@@ -31,7 +31,7 @@ def resident_bytes(pid: int) -> int:
 
 
 def measure(*command: object, folder: Path, allow: int = 0, environ: Mapping[str, str] | None = None) -> Cost:
-    """An exit status over `allow` ends the benchmark. The program's own folder leads PATH, for the tools that it runs."""
+    """An exit status over `allow` ends the benchmark. The program's folder leads PATH, for its own tools."""
     program = Path(str(command[0]))
     settings = os.environ | {"PATH": f"{program.parent}{os.pathsep}{os.environ['PATH']}", **(environ or {})}
     settings.pop("PYTHONDONTWRITEBYTECODE", None)

@@ -131,7 +131,7 @@ class Bench:
 
         def timed(call: Callable[[], object]) -> Cost:
             began = time.process_time()
-            if not all([call() for _ in range(100)]):
+            if not all(call() for _ in range(100)):
                 raise SystemExit("A call failed.")
             return Cost(0, (time.process_time() - began) * 10, 0, "")
 

@@ -50,9 +50,8 @@ def report(sample: Path, folder: Path, records: int) -> None:
     grow(sample, trace := folder / "large.jsonl", records, skills=1200)
     cost = measure(Path(sys.executable).with_name("skillgen"), "report", trace, "--out", "page", folder=folder)
     sizes = [f"{file.stat().st_size / 1e6:.2f} MB" for file in (trace, folder / "page")]
-    print(
-        f"A report of {records:,} records ({sizes[0]}): {cost.cpu:.1f} s of CPU, {cost.megabytes:.0f} MB, a page of {sizes[1]}"
-    )
+    spent = f"{cost.cpu:.1f} s of CPU, {cost.megabytes:.0f} MB"
+    print(f"A report of {records:,} records ({sizes[0]}): {spent}, a page of {sizes[1]}")
 
 
 def main() -> None:
