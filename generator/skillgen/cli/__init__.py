@@ -5,6 +5,7 @@ import io
 import signal
 import sys
 from importlib import import_module
+from typing import Annotated
 
 import typer
 
@@ -38,10 +39,24 @@ _COMMANDS = {
 }
 
 
+def _version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(f"skillgen {version('openapi-skillgen')}")
+        raise typer.Exit
+
+
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_version, help="Show it and exit.")] = False,
+) -> None:
+    """What goes before a command."""
+
+
 def make_app(wanted: str = "") -> typer.Typer:
     """If `wanted` is a command, the others are left out: building them all takes as long as a call."""
     about = "Turn an OpenAPI document into typed, tested skills that an agent can call safely."
-    app = typer.Typer(help=about, no_args_is_help=True, pretty_exceptions_enable=False, callback=lambda: None)
+    app = typer.Typer(help=about, no_args_is_help=True, pretty_exceptions_enable=False, callback=_options)
     known = [(name, panel, *home.split(".")) for panel, homes in _COMMANDS.items() for name, home in homes.items()]
     for name, panel, module, function in [one for one in known if one[0] == wanted] or known:
         app.command(name, rich_help_panel=panel)(getattr(import_module(f"{__name__}.{module}"), function))

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from skillgen.cli.output import note, print_json, refuse
+from skillgen.cli.output import AlwaysJson, JsonOption, note, print_json, refuse
 from skillgen.cli.skills import PackageFolder, SkillName, find, loading
 from skillgen.spec.diagnostics import printable
 
@@ -68,6 +68,7 @@ def call(
     allow_files: FilesOption = None,
     strict: Annotated[bool, typer.Option("--strict", help="The arguments were made under strict mode.")] = False,
     trace: TraceOption = None,
+    as_json: AlwaysJson = True,
 ) -> None:
     """Call a skill and print its envelope. Credentials come from the variables that the package's README lists."""
     from skillgen_runtime import _json
@@ -128,6 +129,7 @@ def resolve(
     happened: Annotated[bool, typer.Option("--happened/--not-happened", help="What you found.")],
     user: UserOption = None,
     state: StateOption = None,
+    as_json: JsonOption = False,
 ) -> None:
     """Record whether a write of unknown outcome happened."""
     with opened(package, state) as skills:
@@ -135,6 +137,9 @@ def resolve(
             write = skills.resolve(write_id, happened=happened, user=user)
         except KeyError as error:
             refuse(f"error: {error.args[0]} `skillgen unsettled {package}` lists them.")
+    if as_json:
+        print_json(write.model_dump(mode="json") | {"happened": happened})
+        return
     repeat = "A repeat with its request id is a success." if write.request_id else "The same call would be a new write."
     typer.echo(
         printable(f"{write.skill} " + (f"happened. {repeat}" if happened else "did not happen, and can be sent again."))

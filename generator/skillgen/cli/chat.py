@@ -5,9 +5,10 @@ from typing import Annotated, Any
 
 import typer
 
-from skillgen.cli.calling import ContextOption, StateOption, TraceOption, UserOption, own_files, pairs
+from skillgen.cli.calling import ContextOption, StateOption, TimeoutOption, TraceOption, UserOption, own_files, pairs
 from skillgen.cli.llm import BudgetOption, LlmLogOption, LlmOption, LlmUrlOption, language_model
 from skillgen.cli.output import note, printable, refuse
+from skillgen.cli.route import EmbedderOption
 from skillgen.cli.skills import PackageFolder, loading
 
 _SETUP = ("UNAUTHENTICATED", "FORBIDDEN", "NOT_CONFIGURED", "UPSTREAM_UNAVAILABLE", "OUTCOME_UNKNOWN", "HANDLER_FAILED")
@@ -24,6 +25,8 @@ def chat(
     context: ContextOption = None,
     state: StateOption = None,
     trace: TraceOption = None,
+    timeout: TimeoutOption = 30,
+    embedder: EmbedderOption = None,
 ) -> None:
     """Try a package's skills in a conversation. The calls are real, and a destructive one is asked about first."""
     from skillgen_runtime import Conversation, ModelError, _json, load
@@ -34,7 +37,16 @@ def chat(
     with loading():
         model = language_model(llm, llm_url, llm_log, budget) or refuse("error: Name a model, as in --llm openai/NAME.")
         options: dict[str, Any] = own_files(package) | ({"state": state} if state else {})
-        with load(package, base_url=base_url, llm=model, context=pairs(context), trace=trace, **options) as skills:
+        with load(
+            package,
+            base_url=base_url,
+            llm=model,
+            context=pairs(context),
+            trace=trace,
+            timeout=timeout,
+            embedder=embedder,
+            **options,
+        ) as skills:
             talk = Conversation(skills, user=user)
             note(f"{len(skills):,} skills. End with Ctrl-D.")
             failed = False

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from skillgen.cli.output import counted, note, refuse
+from skillgen.cli.output import AlwaysJson, counted, note, refuse
 from skillgen.cli.skills import PackageFolder, loading
 
 Namespaces = Annotated[list[str] | None, typer.Option("--namespace", help="Only this namespace. Repeatable.")]
@@ -23,6 +23,7 @@ def export(
     ] = None,
     namespaces: Namespaces = None,
     read_only: ReadOnly = False,
+    as_json: AlwaysJson = True,
 ) -> None:
     """Print the skills as a provider's tools, or write them as Agent Skills."""
     from skillgen_runtime import _json, load

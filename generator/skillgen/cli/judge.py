@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from skillgen.cli.calling import TraceOption
 from skillgen.cli.llm import BudgetOption, LlmLogOption, LlmOption, LlmUrlOption, language_model
 from skillgen.cli.output import counted, note, print_json, printable, refuse
 from skillgen.cli.skills import loading
@@ -50,6 +51,7 @@ def judge(
     llm_url: LlmUrlOption = None,
     llm_log: LlmLogOption = None,
     budget: BudgetOption = None,
+    trace: TraceOption = None,
 ) -> None:
     """Have a language model judge content. Exits 0 for valid, and 1 for invalid, need_review or no verdict."""
     from skillgen_runtime import Judge, JudgmentError
@@ -61,7 +63,7 @@ def judge(
         if model is None:
             refuse("error: Judging needs a language model, as in --llm openai/NAME.")
         try:
-            judgment = Judge(model, scenarios or ()).judge(
+            judgment = Judge(model, scenarios or (), trace=trace).judge(
                 _piped() if content == "-" else content,
                 scenario,
                 reason_required=reason,

@@ -1,8 +1,11 @@
 """Results go to stdout, and everything else to stderr."""
 
-from typing import Any, NoReturn
+from typing import Annotated, Any, NoReturn
 
 import typer
+
+JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+AlwaysJson = Annotated[bool, typer.Option("--json", hidden=True)]  # taken where the result is JSON anyway
 
 
 def note(text: object) -> None:
@@ -10,7 +13,7 @@ def note(text: object) -> None:
 
 
 def refuse(text: object) -> NoReturn:
-    note(text)
+    note("\n".join(map(printable, str(text).split("\n"))))
     raise typer.Exit(2)
 
 

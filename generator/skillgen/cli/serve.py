@@ -21,6 +21,7 @@ from skillgen.cli.calling import (
 )
 from skillgen.cli.export import Namespaces, ReadOnly
 from skillgen.cli.output import note, refuse
+from skillgen.cli.route import EmbedderOption
 from skillgen.cli.skills import loading
 
 if TYPE_CHECKING:
@@ -50,6 +51,7 @@ def serve(
     timeout: TimeoutOption = 30,
     state: StateOption = None,
     allow_files: FilesOption = None,
+    embedder: EmbedderOption = None,
     trace: TraceOption = None,
     canary: Annotated[
         list[Path] | None, typer.Option(help="A new version of a package; see `skillgen canary`. Repeatable.")
@@ -70,7 +72,7 @@ def serve(
 
     options: dict[str, Any] = own_files(*packages) | ({"state": state} if state else {})
     options |= {"read_only": read_only, "context": pairs(context), "timeout": timeout, "allow_files": allow_files or ()}
-    options |= {"trace": trace, "canary": canary or ()}
+    options |= {"embedder": embedder, "trace": trace, "canary": canary or ()}
     with loading(), redirect_stdout(sys.stderr):  # a hand-written skill may print as it loads
         skills = load(*packages, base_url=_addresses(base_url), permissions=_grants(permissions), **options)
         try:

@@ -1,23 +1,37 @@
 """`skillgen list` and `show`. They need the runtime alone, and import it only when they run."""
 
 import json
+import os
 import shutil
 import textwrap
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from skillgen.cli.output import refuse
+from skillgen.cli.output import JsonOption, print_json, refuse
 from skillgen.spec.diagnostics import Problem, printable
 
 if TYPE_CHECKING:
     from skillgen_runtime import Skills, SkillSpec
 
 PackageFolder = Annotated[Path, typer.Argument(metavar="PKG", help="A generated package's folder.")]
-SkillName = Annotated[str, typer.Argument(metavar="SKILL", help="A name from `skillgen list`.")]
+
+
+def _names(context: typer.Context, incomplete: str) -> list[str]:
+    """For shell completion, which runs none of the package's code."""
+    from skillgen_runtime._package import Package
+    from skillgen_runtime._settings import LoadError
+
+    with suppress(LoadError):
+        folder = context.params.get("package") or "".join(context.args[:1])
+        return [name for name in Package(os.path.expanduser(folder)).generated if name.startswith(incomplete)]
+    return []
+
+
+SkillName = Annotated[str, typer.Argument(metavar="SKILL", help="A name from `skillgen list`.", autocompletion=_names)]
 
 
 @contextmanager
@@ -61,13 +75,20 @@ def list_skills(
         typer.echo(f"  {name:{width}}  {entry['effect']:11}  {headline[:room]}{'…' * (len(headline) > room)}")
 
 
-def show(package: PackageFolder, skill: SkillName) -> None:
+def show(package: PackageFolder, skill: SkillName, as_json: JsonOption = False) -> None:
     """Show a skill: its description, arguments, errors and examples."""
     from skillgen_runtime import _json, load
     from skillgen_runtime.v1 import Endpoint
 
     with loading():
         spec = find(load(package), skill)
+    if as_json:
+        keys = ("name", "namespace", "version", "effect", "owner", "description", "input_schema")
+        examples = [
+            {"title": one.title, "arguments": one.arguments, "result": one.result.model_dump()} for one in spec.examples
+        ]
+        print_json({key: getattr(spec, key) for key in keys} | {"examples": examples})
+        return
     typer.secho(f"{spec.name} {spec.version} ({spec.effect})", bold=True)
     typer.echo(textwrap.fill(spec.description, 100) + "\n")
     endpoint = spec.handler if isinstance(spec.handler, Endpoint) else None
