@@ -22,7 +22,12 @@ def trace(shop, tmp_path_factory):
     file = tmp_path_factory.mktemp("trace") / "calls.jsonl"
     options = {"credentials": {"apiKey": API_KEY}, "trace": file, "embedder": "lexical"}
     with running_shop() as url, load(shop, base_url=url, **options) as skills:
-        for request in (PARCEL, "are you hiring", "my phone is 202-555-0101, find my orders"):
+        for request in (
+            PARCEL,
+            f"{PARCEL}? call 202-555-0101",
+            "are you hiring",
+            "my phone is 202-555-0101, find my orders",
+        ):
             skills.route(request)
         skills.tools("openai", "is PRD-101 in stock")
         for name in skills:
@@ -64,6 +69,7 @@ def test_a_planted_description_is_caught(trace, shop_copy):
         ("regression", "routing", "track_shipment"),
         ("change", "description", "get_refund"),
     } <= findings(outcome)
+    assert outcome["findings"][0]["count"] == 2  # one of them is masked
     assert "went to track_shipment now go to get_refund" in cli("replay", trace, shop_copy).stdout
 
 
@@ -117,6 +123,66 @@ def test_odd_replies_and_pins_replay_as_they_were(server, tmp_path):
             skills.call("add_a", {"text": f"é{number}", "amount": 0.1})
     status, outcome = replay(trace, package)
     assert (status, outcome["unchanged"], outcome["findings"]) == (0, 7, [])
+
+
+def test_uploads_echoes_and_masked_values_are_no_findings_and_hide_none(server, tmp_path):
+    file = {"type": "string", "format": "binary"}
+    bodies = {"post": ("multipart/form-data", obj(file=file)), "put": ("*/*", file)}
+    uploads = {
+        method: operation(f"{method}_u", requestBody={"content": {media: {"schema": schema}}})
+        for method, (media, schema) in bodies.items()
+    }
+    password = parameter("password", schema={"type": "string", "maxLength": 8})
+    phone = parameter("phone", schema={"type": "string", "pattern": "^[2-9]"})
+    source = document(
+        {"/u": uploads, "/a": {"get": operation("get_a", password, phone)}, "/b": {"get": operation("get_b")}},
+        components={"securitySchemes": {"key": {"type": "apiKey", "in": "header", "name": "K"}}},
+        security=[{"key": []}],
+    )
+    package = tuned(source, {"skills": {"get_b": {"checks": {"address.country": "US"}}}}, tmp_path)
+    path, trace = {"path": str(write(tmp_path / "a.json", "{oops"))}, tmp_path / "t.jsonl"
+    server.answer(Reply(200, {"echo": "the-api-key", "address": {"country": "US"}}))
+    with load(package, base_url=server.url, trace=trace, allow_files=tmp_path, credentials={"key": "the-api-key"}) as s:
+        for name, arguments in (("create_u", {"file": path}), ("update_u", {"body": path}), ("get_b", {})):
+            assert s.call(name, arguments).status == "success"
+        s.call("update_u", {"body": {"path": "none"}})
+        s.call("get_a", {"password": "far too long"})
+        s.call("get_a", {"phone": "2025550101"})
+    status, outcome = replay(trace, package)
+    assert (status, outcome["unchanged"], outcome["findings"], sum(outcome["unreplayable"].values())) == (0, 3, [], 3)
+    phone["name"] = "tel"
+    moved = tuned(source, {"skills": {"get_a": {"arguments": {"tel": {"name": "phone"}}}}}, tmp_path / "new")
+    assert ("regression", "request", "get_a") in findings(replay(trace, moved)[1])
+
+
+def test_packages_that_share_names_are_kept_apart(server, tmp_path):
+    one, two = (
+        generate(document({f"/{name}": {"get": operation("get_note", summary=f"Read a {name}")}}), tmp_path, name=name)
+        for name in ("memo", "letter")
+    )
+    server.answer(Reply())
+    urls = {"memo": server.url, "letter": server.url}
+    with load(one, two, base_url=urls, trace=(trace := tmp_path / "t.jsonl")) as skills:
+        for name in urls:
+            route = skills.route(f"read a {name}")
+            skills.call(route.match.name)
+        skills.feedback(route.trace_id, good=False, expected="memo.get_note")
+    both, alone = replay(trace, one, two, "--save-misroutes")[1], cli("replay", trace, two)
+    assert (both["unchanged"], both["findings"], both["unreplayable"]) == (4, [], {})
+    assert (alone.exit_code, "2 records: 0 changed" in alone.stdout, "records of memo" in alone.stderr) == (
+        0,
+        True,
+        True,
+    )
+    assert '"get_note"' in (one / "custom/traced.jsonl").read_text() and not (two / "custom/traced.jsonl").exists()
+
+
+def test_a_canarys_calls_and_a_read_only_search_are_no_regressions(trace, shop, tmp_path):
+    load(shop, read_only=True, trace=(file := tmp_path / "t.jsonl")).tools("openai", "cancel my order")
+    line = next(line for line in trace.read_text().splitlines() if "?weight_grams=" in line)
+    faulty = json.loads(line.replace("?weight_grams=", "?weight=")) | {"sides": {"shop@1": "canary"}}
+    status, outcome = replay(write(file, file.read_text() + json.dumps(faulty)), shop)
+    assert (status, outcome["unchanged"], findings(outcome)) == (0, 1, {("change", "request", "quote_shipping")})
 
 
 def test_a_models_pick_stands_only_while_it_would_see_the_same(shop_copy, server, tmp_path):

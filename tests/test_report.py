@@ -49,6 +49,14 @@ def test_damaged_lines_are_skipped_and_counted(tmp_path):
     assert data["records"] == 2 and "Skipped 7 lines: cut off" in notes and "Skipped 1 line: from a newer" in notes
 
 
+def test_feedback_is_for_the_workflow_and_its_version_however_it_is_named(tmp_path):
+    steps = call(1, parent="p") + call(1, skill="flow", sides={"shop@1": "canary"})
+    data = report(tmp_path, steps + call(1, kind="feedback", good=True, expected="shop.flow"))[0]
+    _, skill, good, side, count = data["tables"]["feedback"]
+    assert (data["names"][skill], good, data["names"][side], count) == ("flow", 1, "canary", 1)
+    assert data["tables"]["pairs"] == []
+
+
 def test_since_and_an_empty_trace(tmp_path):
     assert report(tmp_path, call(0) + call(90), "--since", "2030-01-01T01:00")[0]["records"] == 1
     assert report(tmp_path, "")[0]["records"] == 0

@@ -86,6 +86,10 @@ def test_the_page_shows_filters_and_opens_a_chain(show, tmp_path):
     expect(page.locator("#chain summary b")).to_contain_text(
         ["reward_better_customer"] * 2 + ["get_customer"] * 2 + ["issue_coupon"]
     )
+    for column in ("#canaries td:nth-child(2) .track", "#evaluation td:nth-child(2) .track"):
+        assert len({bar.bounding_box()["x"] for bar in page.locator(column).all()}) == 1
+    page.set_viewport_size({"width": 390, "height": 800})
+    assert max(name.bounding_box()["height"] for name in page.locator("#chain summary b").all()) < 30
 
 
 def test_text_from_a_trace_stays_text(show, tmp_path):

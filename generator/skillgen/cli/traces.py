@@ -10,7 +10,7 @@ import typer
 
 from skillgen.cli.output import counted, note, print_json, printable, refuse
 from skillgen.cli.route import EmbedderOption
-from skillgen.cli.skills import PackageFolder, loading
+from skillgen.cli.skills import loading
 
 if TYPE_CHECKING:
     from skillgen.traces.replay import Replay
@@ -62,7 +62,7 @@ def _moment(text: str) -> datetime:
 
 def replay(
     trace: Annotated[Path, typer.Argument(metavar="TRACE", help=_HELP)],
-    package: PackageFolder,
+    packages: Annotated[list[Path], typer.Argument(metavar="PKG...", help="The packages that were loaded together.")],
     embedder: EmbedderOption = None,
     save_misroutes: Annotated[
         bool, typer.Option("--save-misroutes", help="Make eval cases of the requests that feedback corrected.")
@@ -72,25 +72,30 @@ def replay(
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
 ) -> None:
-    """Run a trace's requests through a package, offline. Exits 1 on a regression, or if nothing can be replayed."""
+    """Run a trace's requests through packages, offline. Exits 1 on a regression, or if nothing can be replayed."""
     from skillgen.traces import cases
     from skillgen.traces.records import TraceFiles
-    from skillgen.traces.replay import replay
+    from skillgen.traces.replay import replay, survey
 
     with loading():
         files = TraceFiles([trace])
-        outcome = replay(files, package, embedder)
+        names, feedback = survey(files, packages)
+        outcome = replay(files, names, feedback, embedder)
         if save or save_misroutes:
-            saved = cases.save_cases(files, package, save or (), misroutes=save_misroutes)
-            then = " `skillgen draft` makes variants of them." if saved else ""
-            note(f"Added {counted(saved, 'case')} to {package / cases.FILE}.{then}")
+            counts = cases.save_cases(files, names, feedback, save or (), misroutes=save_misroutes)
+            for folder, saved in zip(packages, counts.values(), strict=True):
+                then = " `skillgen draft` makes variants of them." if saved else ""
+                note(f"Added {counted(saved, 'case')} to {folder / cases.FILE}.{then}")
+    if names.absent:
+        absent = printable(", ".join(names.absent[:10]))
+        note(f"warning: The trace also has records of {absent}. Give every package: routing depends on them all.")
     for text in files.notes:
         note(f"warning: {text}")
     regressions = sum(one.count for one in outcome.findings if one.severity == "regression")
     if as_json:
-        counts = {"replayed": outcome.replayed, "unchanged": outcome.unchanged, "regressions": regressions}
+        sums = {"replayed": outcome.replayed, "unchanged": outcome.unchanged, "regressions": regressions}
         rest = {"unreplayable": dict(outcome.unreplayable), "skipped_lines": files.damaged + files.newer}
-        print_json(counts | rest | {"findings": list(map(asdict, outcome.findings))})
+        print_json(sums | rest | {"findings": list(map(asdict, outcome.findings))})
     else:
         _show(outcome, regressions)
     raise typer.Exit(bool(regressions or not outcome.replayed))

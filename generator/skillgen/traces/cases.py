@@ -1,11 +1,9 @@
 """Recorded requests as eval cases, in the user's `custom/`."""
 
-from collections.abc import Collection, Iterator
-from pathlib import Path
+from collections.abc import Collection, Iterator, Mapping
 
 from skillgen.spec.diagnostics import Problem
-from skillgen.traces.records import Route, Search, TraceFiles
-from skillgen.traces.replay import feedback_in
+from skillgen.traces.records import Feedback, Route, Search, TraceFiles
 from skillgen.traces.verdicts import Names
 from skillgen_runtime import _json
 from skillgen_runtime._evaluation.cases import CASES_FORMAT, read_cases
@@ -17,12 +15,24 @@ from skillgen_runtime._routing.text import fold
 FILE = "custom/traced.jsonl"
 
 
-def save_cases(trace: TraceFiles, folder: Path, chosen: Collection[str], *, misroutes: bool) -> int:
-    """`chosen` are trace ids, each with `=SKILL` unless its pick or its feedback is right. Returns how many."""
-    package = Package(folder)
+def save_cases(
+    trace: TraceFiles, names: Names, feedback: Mapping[str, Feedback], chosen: Collection[str], *, misroutes: bool
+) -> dict[Package, int]:
+    """`chosen` are trace ids, each with `=SKILL` unless its pick or its feedback is right. Returns how many.
+
+    A case goes to its skill's package, and one that no skill should serve goes to all.
+    """
+    cases = list(_cases(TraceFiles(trace.given), names, feedback, chosen, misroutes))
+    return {
+        package: _append(package, [(request, skill) for request, owner, skill in cases if owner in (package, None)])
+        for package in names.packages
+    }
+
+
+def _append(package: Package, cases: list[tuple[str, str | None]]) -> int:
     known = {fold(case.request) for case in read_cases(package)["user"]}
     lines = []
-    for request, skill in list(_cases(TraceFiles(trace.given), package, chosen, misroutes)):
+    for request, skill in cases:
         if fold(request) not in known and 0 < len(request.strip()) <= MOST_CHARACTERS:
             known.add(fold(request))
             lines.append(_json.dumps({"request": request, "skill": skill} | ({"vary": True} if skill else {})))
@@ -40,12 +50,11 @@ def save_cases(trace: TraceFiles, folder: Path, chosen: Collection[str], *, misr
 
 
 def _cases(
-    trace: TraceFiles, package: Package, chosen: Collection[str], misroutes: bool
-) -> Iterator[tuple[str, str | None]]:
-    names, feedback = Names(package), feedback_in(trace)
+    trace: TraceFiles, names: Names, feedback: Mapping[str, Feedback], chosen: Collection[str], misroutes: bool
+) -> Iterator[tuple[str, Package | None, str | None]]:
     given = {one.partition("=")[0]: one.partition("=")[2] if "=" in one else None for one in chosen}
-    for skill in (skill for skill in given.values() if skill and skill not in package.entries):
-        raise Problem("no-match", "--save", f"There is no skill {skill!r}.{nearest(skill, package.entries)}", "")
+    for skill in (skill for skill in given.values() if skill and skill not in names.directory):
+        raise Problem("no-match", "--save", f"There is no skill {skill!r}.{nearest(skill, names.directory)}", "")
     unseen = set(given)
     for record, _ in trace.records():
         if not isinstance(record, Route | Search):
@@ -53,10 +62,13 @@ def _cases(
         picked = record.skill or "" if isinstance(record, Route) else None
         said = feedback[record.trace].expected if record.trace in feedback else None
         right = next((one for one in (given.get(record.trace), said, picked) if one is not None), None)
-        wanted = record.trace in given or (misroutes and said is not None and said != picked)
-        if wanted and right is not None and (not right or names.now(right) in package.entries):
+        corrected = said is not None and (picked is None or names.now(said) != names.now(picked))
+        if right is None or not (record.trace in given or (misroutes and corrected)):
+            continue
+        package, skill = names.find(right)
+        if not right or (package and skill in package.entries):
             unseen.discard(record.trace)
-            yield record.request, names.now(right)
+            yield record.request, package, skill or None
     for name in sorted(unseen):
         remedy = "Give a routed request's id from the report, as ID or ID=SKILL."
         raise Problem(

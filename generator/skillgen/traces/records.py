@@ -44,6 +44,7 @@ class Call(Record):
     attempts: Sequence[Any] = ()
     answered_by: Name | None = None
     repeated: bool = False
+    parent: Any = None
 
 
 class Search(Record):

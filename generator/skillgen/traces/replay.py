@@ -1,6 +1,7 @@
-"""Recorded requests, run through a package as it is now. Replies come from the trace, and nothing is sent."""
+"""Recorded requests, run through packages as they are now. Replies come from the trace, and nothing is sent."""
 
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -10,9 +11,8 @@ from pydantic import ValidationError
 from skillgen.traces.records import Call, Feedback, Route, Search, TraceFiles
 from skillgen.traces.replayed_calls import CallPlayer
 from skillgen.traces.replayed_routes import RoutePlayer
-from skillgen.traces.verdicts import Difference, Unreplayable
+from skillgen.traces.verdicts import Difference, Names, Unreplayable
 from skillgen_runtime import _json
-from skillgen_runtime._package import Package
 
 _MOST_IDS = 5
 
@@ -51,16 +51,21 @@ class Replay:
             finding.traces = list(dict.fromkeys((*finding.traces, trace)))[:_MOST_IDS]
 
 
-def feedback_in(trace: TraceFiles) -> dict[str, Feedback]:
-    """The last word on each request."""
-    apart = TraceFiles(trace.given)
-    found = (apart.read(line) for line in apart.lines() if b'"feedback"' in line)
-    return {one[0].trace: one[0] for one in found if one and isinstance(one[0], Feedback)}
+def survey(trace: TraceFiles, folders: Sequence[Path]) -> tuple[Names, dict[str, Feedback]]:
+    """A first pass, for the packages that the trace names, and the last word on each request."""
+    packages, feedback = set(), {}
+    for record, _ in TraceFiles(trace.given).records():
+        if isinstance(record, Feedback):
+            feedback[record.trace] = record
+        elif isinstance(record, Call) and record.package:
+            packages.add(record.package)
+        elif isinstance(record, Route) and record.skill and "." in record.skill:
+            packages.add(record.skill.rpartition(".")[0])
+    return Names(folders, packages), feedback
 
 
-def replay(trace: TraceFiles, folder: Path, embedder: str | None) -> Replay:
-    package, outcome, feedback = Package(folder), Replay(), feedback_in(trace)
-    calls, routes = CallPlayer(package), RoutePlayer(package, embedder)
+def replay(trace: TraceFiles, names: Names, feedback: Mapping[str, Feedback], embedder: str | None) -> Replay:
+    outcome, calls, routes = Replay(), CallPlayer(names), RoutePlayer(names, embedder)
     for record, line in trace.records():
         if record.kind == "judgment":
             outcome.unreplayable["a language model's judgment"] += 1
@@ -69,9 +74,16 @@ def replay(trace: TraceFiles, folder: Path, embedder: str | None) -> Replay:
         try:
             facts: Any = _json.loads(line)
             found = calls.play(facts) if isinstance(record, Call) else routes.play(facts, feedback.get(record.trace))
-            outcome.add(record.trace, found)
+            by_canary = "canary" in (record.sides or {}).values()
+            outcome.add(record.trace, list(map(_from_a_canary, found)) if by_canary else found)
         except Unreplayable as reason:
             outcome.unreplayable[str(reason)] += 1
         except (ValidationError, ValueError, RecursionError):
             trace.damaged += 1
     return outcome
+
+
+def _from_a_canary(found: Difference) -> Difference:
+    """What a canary did is no standard: it may be the very fault that it was rolled back for."""
+    severity = "change" if found.severity == "regression" else found.severity
+    return found._replace(severity=severity, message=f"{found.message} A canary served these.")

@@ -1,24 +1,24 @@
 """One recorded call, made again against its recorded reply."""
 
 from collections.abc import Iterator
+from pathlib import PurePath
 from typing import Any
-from urllib.parse import parse_qsl
 
 import httpx2
-from pydantic import BaseModel
 
-from skillgen.traces.records import Attempt
+from skillgen.traces.recorded_calls import RecordedCall, Reply
 from skillgen.traces.verdicts import Difference, Names, Unreplayable
 from skillgen_runtime import _json
+from skillgen_runtime._call import Call, Next
 from skillgen_runtime._fields import place
 from skillgen_runtime._host import Host
 from skillgen_runtime._http.endpoint import Endpoint
 from skillgen_runtime._http.exchange import CUT
 from skillgen_runtime._observing.file import Trace
+from skillgen_runtime._observing.scrubbing import Scrubber
 from skillgen_runtime._observing.tracer import Tracer, short_digest
-from skillgen_runtime._package import Package
+from skillgen_runtime._result import Result
 from skillgen_runtime._schema import compile_schema
-from skillgen_runtime._settings import Settings
 from skillgen_runtime._skills import Skills
 from skillgen_runtime._spec import SkillSpec
 from skillgen_runtime._steps.admitting import confirm, pin, validate
@@ -26,69 +26,11 @@ from skillgen_runtime._steps.observing import attempt, observe
 from skillgen_runtime._steps.reporting import envelope
 from skillgen_runtime._steps.verifying import verify
 from skillgen_runtime._transport import Transport
-from skillgen_runtime._work import Send
+from skillgen_runtime._view.masking import MASK
+from skillgen_runtime._work import Flow, Send
 
 _REFUSED = ("INVALID_ARGUMENTS", "MISSING_ARGUMENT")
-_MOST_PARTS, _MOST_SHOWN = 4, 300
-
-
-class _Reply(BaseModel):
-    """`error` names the failure of an exchange that got no reply."""
-
-    status: int = 0
-    type: str = ""
-    headers: dict[str, str] = {}
-    text: str | None = None
-    error: str | None = None
-
-
-class _Request(BaseModel):
-    method: str
-    target: str
-    headers: dict[str, str] = {}
-    cookies: list[str] = []
-    fields: list[str] = []
-    body: str | None = None
-
-    def parts(self) -> dict[str, Any]:
-        """By name, in any order."""
-        path, _, query = self.target.partition("?")
-        found: dict[str, Any] = {"method": self.method, "path": path}
-        found |= {f"header {name.lower()}": value for name, value in self.headers.items()}
-        found |= {f"cookie {name}": True for name in self.cookies} | {f"body field {one}": True for one in self.fields}
-        form = "x-www-form" in found.get("header content-type", "")
-        for label, text in (("query", query), ("body field", self.body or "" if form else "")):
-            for name, value in parse_qsl(text, keep_blank_values=True):
-                found.setdefault(f"{label} {name}", []).append(value)
-        body = _json.loads(self.body) if self.body and not form else None
-        return found | ({f"body field {k}": v for k, v in body.items()} if isinstance(body, dict) else {"body": body})
-
-    def __str__(self) -> str:
-        return f"{self.method} {self.target} {self.body or ''}".strip()[:_MOST_SHOWN]
-
-
-class _Recorded(BaseModel):
-    package: str | None = None
-    skill: str
-    description: str | None = None
-    validation: str | None = None
-    arguments: dict[str, Any] | None = None
-    context: dict[str, Any] = {}
-    masked: list[str] = []
-    confirmed: bool = False
-    repeated: bool = False
-    answered_by: str | None = None
-    attempts: list[Attempt] = []
-    request: _Request | None = None
-    reply: dict[str, Any] | None = None
-    result: str | None = None
-    error_code: str | None = None
-    hint: str | None = None
-
-    @property
-    def outcome(self) -> str:
-        """Of its own last try, whatever a fallback then made of it."""
-        return (self.attempts[-1].error_code if self.attempts else self.error_code) or "success"
+_MOST_PARTS = 4
 
 
 class _Recording(Transport):
@@ -100,7 +42,7 @@ class _Recording(Transport):
     def _do(self, wish: Any) -> Any:
         if not isinstance(wish, Send):
             return super()._do(wish)
-        reply = _Reply.model_validate(self.reply or {"error": "ReadError"})
+        reply = Reply.model_validate(self.reply or {"error": "ReadError"})
         if reply.error:
             unsent = reply.error.startswith(("Connect", "Pool", "Proxy"))
             return httpx2.ConnectError("") if unsent else httpx2.ReadError("")
@@ -118,50 +60,123 @@ class _Recording(Transport):
         self.line = line
 
 
+def _take_as_valid(call: Call, proceed: Next) -> Flow[Result]:
+    call.arguments, call.admitted = dict(call.arguments), True
+    return (yield from proceed())
+
+
 class CallPlayer:
     """The new call is traced as the old one was, so that like is compared with like."""
 
-    def __init__(self, package: Package) -> None:
-        self._package, self._names, self._wire = package, Names(package), _Recording()
-        settings = Settings(api=package.api, base_url="http://replay.invalid", environ={})
+    def __init__(self, names: Names) -> None:
+        self._names, self._wire = names, _Recording()
         host = Host(tracer=Tracer(Trace("", reply_bytes=10**9, personal=True), self._wire))
-        steps = (observe, envelope, validate, pin, confirm, attempt, verify)
-        self._skills = Skills({package: settings}, self._wire, host=host, steps=steps)
+        self._skills, self._unchecked = (
+            Skills(
+                names.packages, self._wire, host=host, steps=(observe, envelope, gate, pin, confirm, attempt, verify)
+            )
+            for gate in (validate, _take_as_valid)
+        )
 
     def play(self, facts: dict[str, Any]) -> list[Difference]:
-        old = _Recorded.model_validate(facts)
+        old = RecordedCall.model_validate(facts)
         if old.validation is None or (not old.attempts and old.error_code not in (*_REFUSED, "CONFIRMATION_REQUIRED")):
             raise Unreplayable("the host's own rules or state answered, and nothing was sent")
-        if old.package != self._package.name and (old.package == "" or not self._names.is_own(old.skill)):
+        if not old.package:
+            raise Unreplayable("its skill was added in code, and is in no package")
+        if not (package := self._names.owner(old.skill, old.package)):
             raise Unreplayable("it belongs to another package")
-        name = self._names.now(old.skill) or ""
-        if name not in self._package.entries:
+        renames = self._names.renames[package]
+        if (name := renames.skill(old.skill)) not in package.entries:
             return [Difference("regression", "result", old.skill, "The package no longer has this skill.")]
-        spec = self._skills[name]
+        spec = package.spec(name)
         if not isinstance(spec.handler, Endpoint):
             raise Unreplayable(
                 "a hand-written skill or workflow may do anything, so only the calls it made are replayed"
             )
         if old.arguments is None:
-            raise Unreplayable("its arguments were too large to keep")
-        arguments = {self._names.renames.argument(name, key) or key: one for key, one in old.arguments.items()}
-        self._wire.reply, self._wire.line = old.reply, b""
-        self._skills.call(name, arguments, confirmed=old.confirmed, context=old.context)
-        new = _Recorded.model_validate(_json.loads(self._wire.line))
-        if not new.attempts and new.outcome != old.outcome and self._masking_explains(old, spec, arguments):
-            raise Unreplayable("an argument no longer fits once it is masked")
-        found = [*_request_changes(old, new), *_result_changes(old, new, spec)]
+            raise Unreplayable(f"its arguments were {'too large to keep' if old.left_out else 'not a JSON object'}")
+        old.arguments = {renames.argument(name, key) or key: one for key, one in old.arguments.items()}
+        old.masked = [renames.argument(name, key) or key for key in old.masked]
+        found = self._compare(old, f"{package.name}.{name}", spec, spec.handler, old.arguments)
         if old.description and old.description != short_digest(spec.description):
             found.append(Difference("change", "description", name, "A model now reads another description of it."))
-        return found
+        return [one._replace(skill=self._names.directory.qualified(package, name)) for one in found]
 
-    def _masking_explains(self, old: _Recorded, spec: SkillSpec, arguments: dict[str, Any]) -> bool:
-        masked = {self._names.renames.argument(spec.name, name) for name in old.masked}
-        errors = list(compile_schema(spec.input_schema).iter_errors(arguments)) if masked else []
-        return bool(masked) and all(error.instance_path and error.instance_path[0] in masked for error in errors)
+    def _compare(
+        self, old: RecordedCall, name: str, spec: SkillSpec, endpoint: Endpoint, given: dict[str, Any]
+    ) -> list[Difference]:
+        arguments = _without_paths(endpoint, given) if old.reply else given
+
+        def again(skills: Skills) -> RecordedCall:
+            self._wire.reply, self._wire.line = old.reply, b""
+            skills.call(name, arguments, confirmed=old.confirmed, context=old.context)
+            new = RecordedCall.model_validate(_json.loads(self._wire.line))
+            if arguments != given and endpoint.body and endpoint.body.file and old.request and new.request:
+                old.request.body = new.request.body = None
+            return new
+
+        new, unfit = again(self._skills), "masking changed whether an argument fits"
+        if new.outcome != old.outcome and old.masked:
+            if old.outcome in _REFUSED and any(key in (old.hint or "") for key in old.masked):
+                raise Unreplayable(unfit)
+            if new.outcome == "NOT_CONFIGURED" and spec.policy.pins.keys() & old.masked:
+                raise Unreplayable(unfit)
+            if new.outcome in _REFUSED and _only_masks_misfit(spec, arguments, old.masked):
+                # The request that the masked values make can still be compared.
+                if old.request and (found := list(_request_changes(old, again(self._unchecked)))):
+                    return found
+                raise Unreplayable(unfit)
+        found = list(_request_changes(old, new))
+        try:
+            return [*found, *_result_changes(old, new, spec)]
+        except Unreplayable:
+            if not found:  # a changed request is a finding even where the result cannot be compared
+                raise
+            return found
 
 
-def _request_changes(old: _Recorded, new: _Recorded) -> Iterator[Difference]:
+def _without_paths(endpoint: Endpoint, arguments: dict[str, Any]) -> dict[str, Any]:
+    """An empty file stands in for each that was uploaded by path, since replay reads none."""
+
+    def emptied(file: Any) -> Any:
+        if isinstance(file, list):
+            return list(map(emptied, file))
+        if not isinstance(file, dict) or not isinstance(file.get("path"), str):
+            return file
+        rest = {key: value for key, value in file.items() if key != "path"}
+        return {"text": "", "filename": PurePath(file["path"]).name} | rest
+
+    if not (body := endpoint.body):
+        return arguments
+    files = {name for name, part in body.parts.items() if part.file}
+    found = dict(arguments)
+    for name, arg in endpoint.arguments.items():
+        if name not in found or arg.location != "body":
+            continue
+        if body.file or arg.name in files:
+            found[name] = emptied(found[name])
+        elif arg.name is None and isinstance(found[name], dict):
+            found[name] = {key: emptied(one) if key in files else one for key, one in found[name].items()}
+    return found
+
+
+def _only_masks_misfit(spec: SkillSpec, arguments: dict[str, Any], masked: list[str]) -> bool:
+    errors = compile_schema(spec.input_schema).iter_errors(arguments)
+    return all(error.instance_path and error.instance_path[0] in masked for error in errors)
+
+
+def _judges_masked_values(spec: SkillSpec) -> bool:
+    """Whether one of the user's rules reads the value of a field that a trace masks."""
+    rules, scrubber = (
+        (*spec.policy.checks.items(), *spec.policy.fails_when.items()),
+        Scrubber(spec.policy.mask, spec.policy.unmask),
+    )
+    probes = [dict.fromkeys(path.split("."), "a") for path, asked in rules if asked not in ("required", "not_empty")]
+    return scrubber.scrub(probes)[0] != probes
+
+
+def _request_changes(old: RecordedCall, new: RecordedCall) -> Iterator[Difference]:
     if not old.request or not new.request or (before := old.request.parts()) == (after := new.request.parts()):
         return
     told = [f"{part} is no longer sent" for part in before if part not in after]
@@ -171,22 +186,25 @@ def _request_changes(old: _Recorded, new: _Recorded) -> Iterator[Difference]:
     yield Difference("regression", "request", new.skill, message, f"{old.request} is now {new.request}")
 
 
-def _result_changes(old: _Recorded, new: _Recorded, spec: SkillSpec) -> Iterator[Difference]:
-    """A changed request is a finding even where the reply was not kept."""
+def _result_changes(old: RecordedCall, new: RecordedCall, spec: SkillSpec) -> Iterator[Difference]:
     if new.attempts and not old.reply and new.outcome != old.outcome:
         if old.attempts:
             raise Unreplayable("the call ended before its request was sent")
         severity: Any = "improvement" if old.outcome in _REFUSED else "regression"
         yield Difference(severity, "result", new.skill, f"A call that ended in {old.outcome} is now sent.")
     elif new.attempts and old.reply and not {"json", "text", "error"} & old.reply.keys():
-        if not any(_request_changes(old, new)):
-            raise Unreplayable("its reply was a file or a stream, or too large to keep")
+        raise Unreplayable("its reply was a file or a stream, or too large to keep")
     elif new.outcome != old.outcome:
-        if old.outcome in ("REPLY_TOO_LARGE", "NOT_CONFIGURED") or "upload" in (new.hint or ""):
-            raise Unreplayable("it depends on the host's files or settings")
+        if old.outcome in ("REPLY_TOO_LARGE", "NOT_CONFIGURED"):
+            raise Unreplayable("it depends on the host's settings")
+        if old.attempts and new.attempts and _judges_masked_values(spec):
+            raise Unreplayable("a check reads a value that is masked")
         severity = "improvement" if new.outcome == "success" and spec.effect == "read" else "regression"
         yield Difference(severity, "result", new.skill, f"{old.outcome} is now {new.outcome}.", new.hint or "")
     elif old.outcome == "success" and old.reply and new.reply and not old.answered_by and old.result != new.result:
+        before, after = (reply.get("json", reply.get("text")) for reply in (old.reply, new.reply))
+        if before == after and MASK in _json.dumps(before):  # an echoed credential is removed after the digest is made
+            return
         where = _first_difference(old.reply.get("json"), new.reply.get("json"), ["data"])
         yield Difference("regression", "result", new.skill, f"The result differs at {where}.")
 

@@ -72,7 +72,8 @@ class Summary:
         speed = round(math.log(max(call.ms, 0.1) * 10) * _PER_LOG) if call.attempts else -1
         self._tables["calls"][bucket, series["number"], code, speed] += 1
         sides = tuple(call.sides.items()) if call.sides else ()
-        self._picks.setdefault(hash(call.trace), self._one((skill, sides)))
+        if not call.parent:  # a workflow's steps are written before it
+            self._picks.setdefault(hash(call.trace), self._one((skill, sides)))
         if sides and says_anything(call.error_code, sent=bool(call.attempts), repeated=call.repeated):
             for rollout, side in sides:
                 for measure in (_MEASURES[0], skill):
@@ -81,7 +82,7 @@ class Summary:
     def _route(self, route: Route, bucket: int) -> None:
         sides = tuple(route.sides.items()) if route.sides else ()
         self._picks[hash(route.trace)] = self._one((route.skill or "", sides))
-        self._tables["routes"][bucket, route.skill or "", route.status or "failed"] += 1
+        self._tables["routes"][bucket, route.skill or "", route.status or "failed", _side(sides)] += 1
         if route.skill and route.alternative:
             self._tables["pairs"][bucket, *sorted((route.skill, route.alternative)), "close"] += 1
         for rollout, side in sides if route.status else ():
@@ -92,9 +93,9 @@ class Summary:
         while self._feedback:
             when, trace, good, expected, sides = self._feedback.pop()
             bucket, (picked, sides) = int(when // _WIDTHS[self._width]), self._picks.get(trace, (None, sides))
-            self._tables["feedback"][bucket, picked or "", int(good)] += 1
-            if None not in (picked, expected) and picked != expected:
-                self._tables["pairs"][bucket, expected or "", picked, "wrong"] += 1
+            self._tables["feedback"][bucket, picked or "", int(good), _side(sides)] += 1
+            if picked is not None and expected is not None and not _is_same(picked, expected):
+                self._tables["pairs"][bucket, expected, picked, "wrong"] += 1
             for rollout, side in sides:
                 self._compared[rollout][_MEASURES[2], side, good] += 1
 
@@ -160,6 +161,15 @@ class Summary:
             "events": self._events[name],
             "rows": [row(_MEASURES[0]), *both[:_MOST_COMPARED], *map(row, _MEASURES[1:])],
         }
+
+
+def _side(sides: tuple[tuple[str, str], ...]) -> str:
+    return "canary" if any(side == "canary" for _, side in sides) else "stable"
+
+
+def _is_same(one: str, other: str) -> bool:
+    """Either name may be qualified by its package."""
+    return one == other or one.endswith(f".{other}") or other.endswith(f".{one}")
 
 
 def _share(good: int, bad: int) -> dict[str, float] | None:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from skillgen_runtime import _json
 from skillgen_runtime._gate import nearest
 from skillgen_runtime._matches import Match
-from skillgen_runtime._observing.tracer import new_trace_id
+from skillgen_runtime._observing.tracer import Span, new_trace_id
 from skillgen_runtime._outcomes import Refusal, failure
 from skillgen_runtime._result import Result
 from skillgen_runtime._tools.formats import Tool
@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 
 MOST_ARGUMENTS = 1_000_000
 Confirm = Callable[[str, Any], Any]
-_MOST_NAME, _SEARCHED, _FOUND, _OFFERED = 64, 40, 5, 10
+SEARCHED = 40
+_MOST_NAME, _FOUND, _OFFERED = 64, 5, 10
 
 
 class Toolbox:
@@ -48,7 +49,7 @@ class Toolbox:
     def search(self, request: str, k: int, user: str | None = None) -> list[tuple[Tool, Match]]:
         span = self.skills._host.tracer.begin("search", new_trace_id())
         found = self._found(request)[:k]
-        self.skills._searched(span, request, found, self._namespaces, user)
+        self._note(span, request, found, user)
         return [(self._by_skill[match.name], match) for match in found]
 
     def offer(self, request: str | None, user: str | None = None, trace_id: str | None = None) -> list[Tool]:
@@ -62,11 +63,15 @@ class Toolbox:
         hot = [self._by_use[name] for name in skills._host.usage.hot() if name in self._by_use]
         ranked = {tool.name: tool for tool in (*searched[: forced + _FOUND], *hot, *searched)}
         offered = list(ranked.values())[: max(_OFFERED, forced + _FOUND)]
-        skills._searched(span, request, found, self._namespaces, user, offered=[tool.card.name for tool in offered])
+        self._note(span, request, found, user, offered=[tool.card.name for tool in offered])
         return offered
 
+    def _note(self, span: Span, request: str, found: list[Match], user: str | None, **more: Any) -> None:
+        read_only = self.skills._host.read_only or None
+        self.skills._searched(span, request, found, self._namespaces, user, read_only=read_only, **more)
+
     def _found(self, request: str) -> list[Match]:
-        found = self.skills._finder.search(request, _SEARCHED, self._namespaces)
+        found = self.skills._finder.search(request, SEARCHED, self._namespaces)
         return [match for match in found if match.name in self._by_skill]
 
     def refusal(self, code: str, hint: str) -> Result:

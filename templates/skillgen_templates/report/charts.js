@@ -19,7 +19,7 @@ function plot(id, traces, layout = {}) {
     margin: { l: 8, r: 8, t: 24, b: 8 },
     font: { family: "system-ui, sans-serif", size: 11, color: colour("dim") },
     paper_bgcolor: "transparent", plot_bgcolor: "transparent",
-    legend: { orientation: "h", y: 1, yanchor: "bottom", traceorder: "normal" },
+    legend: { orientation: "h", y: 1, yanchor: "bottom", traceorder: "normal", font: { size: 10 } },
     hoverlabel: { bgcolor: colour("card"), font: { color: colour("ink") }, namelength: -1 },
     barmode: "stack", bargap: 0.15,
     annotations: none ? [{ text: "Nothing here", showarrow: false, xref: "paper", yref: "paper" }] : [],
@@ -32,7 +32,12 @@ function plot(id, traces, layout = {}) {
 // Dragging across any chart of time narrows the whole page to that time.
 function timePlot(id, view, traces, yaxis = {}) {
   const range = [Math.floor(view.start / view.step) * view.step, Math.floor(view.end / view.step + 1) * view.step];
-  plot(id, traces, { hovermode: "x unified", yaxis, xaxis: { type: "date", fixedrange: false, range: range.map(moment) } });
+  const changes = DATA.rollouts.flatMap((one) => one.events).filter(({ time }) => time >= range[0] && time <= range[1]);
+  const shapes = changes.map(({ time, share }) => ({
+    type: "line", x0: moment(time), x1: moment(time), yref: "paper", y0: 0, y1: 1,
+    line: { color: colour(share ? "dim" : "bad"), width: 1, dash: "dot" },
+  }));
+  plot(id, traces, { hovermode: "x unified", shapes, yaxis, xaxis: { type: "date", fixedrange: false, range: range.map(moment) } });
   $(id).removeAllListeners("plotly_relayout");
   $(id).on("plotly_relayout", (change) => {
     const ends = [0, 1].map((end) => Math.round(Date.parse(`${change[`xaxis.range[${end}]`]}Z`.replace(" ", "T")) / 1000));
@@ -40,9 +45,11 @@ function timePlot(id, view, traces, yaxis = {}) {
   });
 }
 
+// A step with no rows has no value, so that a line does not bridge a silence.
 function overTime(view, rows, measure) {
-  const groups = [...grouped(rows, (row) => Math.floor(row.time / view.step))].sort(([a], [b]) => a - b);
-  return { x: groups.map(([at]) => moment((at + 0.5) * view.step)), y: groups.map(([, own]) => measure(own)) };
+  const groups = grouped(rows, (row) => Math.floor(row.time / view.step));
+  const steps = [...new Set([...groups.keys()].flatMap((at) => [at, at + 1]))].sort((a, b) => a - b);
+  return { x: steps.map((at) => moment((at + 0.5) * view.step)), y: steps.map((at) => (groups.has(at) ? measure(groups.get(at)) : null)) };
 }
 
 const bars = (view, rows, name, color) =>
@@ -56,7 +63,7 @@ function drawCalls(view) {
   timePlot("volume", view, parts.map(([name, tone, test]) => bars(view, calls.filter(test), name, colour(tone))));
   const sides = [...grouped(calls, (row) => SERIES[row.series].side)].sort().reverse();
   const rates = sides.map(([side, own]) => line(view, own, side, colour(side === "canary" ? "warn" : "good"), (rows) => callFigures(rows).rate));
-  timePlot("success", view, rates, { tickformat: ".0%", hoverformat: ".1%", range: [0, 1.04] });
+  timePlot("success", view, rates, { tickformat: ".0%", hoverformat: ".1%", range: [-0.03, 1.04] });
   const speeds = [["median", "accent", "p50"], ["95th percentile", "warn", "p95"]];
   const lines = speeds.map(([name, tone, key]) => line(view, calls, name, colour(tone), (rows) => callFigures(rows)[key]));
   timePlot("latency", view, lines, { ticksuffix: " ms", hoverformat: ".3r" });

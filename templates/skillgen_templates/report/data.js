@@ -22,10 +22,10 @@ const SERIES = [
 ];
 const TABLES = {
   calls: unpack("calls", "#series", "code", "#speed"),
-  routes: unpack("routes", "skill", "status"),
+  routes: unpack("routes", "skill", "status", "side"),
   pairs: unpack("pairs", "a", "b", "how"),
   judgments: unpack("judgments", "scenario", "verdict", "#sure"),
-  feedback: unpack("feedback", "skill", "#good"),
+  feedback: unpack("feedback", "skill", "#good", "side"),
   tokens: unpack("tokens", "kind"),
 };
 
@@ -35,7 +35,8 @@ const filters = () => new URLSearchParams(location.hash.slice(1));
 function setFilters(changes) {
   const now = filters();
   for (const [name, value] of Object.entries(changes)) value ? now.set(name, value) : now.delete(name);
-  location.hash = now;
+  if ("find" in changes && filters().has("find")) location.replace(`#${now}`); // typing makes one step of history
+  else location.hash = now;
 }
 
 function select() {
@@ -54,9 +55,9 @@ function select() {
   return {
     given, from, to, start, end, step, series, named,
     calls: timely("calls").filter((row) => series[row.series]),
-    routes: timely("routes").filter((row) => named(row.skill)),
+    routes: timely("routes").filter((row) => named(row.skill) && fits("side", row.side)),
     pairs: timely("pairs").filter((row) => named(row.a) || named(row.b)),
-    feedback: timely("feedback").filter((row) => named(row.skill)),
+    feedback: timely("feedback").filter((row) => named(row.skill) && fits("side", row.side)),
     judgments: timely("judgments"),
     tokens: timely("tokens"),
   };

@@ -33,7 +33,7 @@ function track(from, to, tone, wide) {
 function interval(rate, tone = "accent") {
   if (!rate || typeof rate !== "object") return el("span.dim", rate ?? "–");
   const bounds = `${percent(rate.low)} to ${percent(rate.high)}, of ${whole(rate.of)}`;
-  return el("span", el("b", percent(rate.value)), track(rate.low, rate.high, tone, true), el("span.dim", bounds));
+  return el("span.interval", el("b", percent(rate.value)), track(rate.low, rate.high, tone, true), el("small.dim", bounds));
 }
 
 const MOST_ROWS = 200;
@@ -60,7 +60,7 @@ function table(holder, columns, rows, { pick, empty = "None." } = {}) {
   const body = rows.slice(0, MOST_ROWS).map((row) => {
     const cells = columns.map(([, value, show, kind]) => {
       const cell = el(kind ? `td.${kind}` : "td", show ? show(row) : value(row));
-      return kind?.startsWith("text") ? Object.assign(cell, { title: cell.textContent }) : cell;
+      return /^(text|name)/.test(kind) ? Object.assign(cell, { title: cell.textContent }) : cell;
     });
     return pick ? pressable(el("tr", cells), () => pick(row)) : el("tr", cells);
   });

@@ -37,7 +37,7 @@ function draw() {
   showFilters(view);
   if (key !== drawn) {
     drawn = key;
-    $("per").textContent = `per ${span(view.step)}; drag to zoom`;
+    $("per").textContent = `per ${span(view.step)}; drag to zoom${DATA.rollouts.some((one) => one.events.length) ? "; dotted: canary changes" : ""}`;
     for (const part of [drawTiles, drawSkills, drawErrors, drawPairs, drawCalls]) part(view);
     if (!$("routing").hidden) drawRoutes(view);
     if (!$("judging").hidden) drawJudgments(view);

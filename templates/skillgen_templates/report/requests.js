@@ -37,14 +37,15 @@ function drawRequests(view) {
   table($("requests"), [
     ["Time (UTC)", (chain) => chain.time, (chain) => moment(chain.time)],
     ["Request", (chain) => chain.text, null, "text"],
-    ["Skills", (chain) => chain.skills.slice(0, 3).join(", "), (chain) => [chain.skills.slice(0, 3).join(", "), " ", chain.side === "canary" && tag("canary", "warn")]],
+    ["Skills", (chain) => chain.skills.slice(0, 3).join(", "), (chain) => [chain.skills.slice(0, 3).join(", "), " ", chain.side === "canary" && tag("canary", "warn")], "name"],
     ["Outcome", (chain) => chain.outcomes[0][0], (chain) => chain.outcomes.map((outcome) => tag(...outcome))],
     ["Took", (chain) => chain.ms, (chain) => duration(chain.ms), "number"],
     ["Trace id", (chain) => chain.id, (chain) => el("code.dim", chain.id.slice(0, 12))],
   ], rows, { pick, empty: "None in this page. `skillgen report --request ID` puts in any request of the trace." });
+  const refusals = [...grouped(timely.filter((chain) => chain.refused), (chain) => chain.text).values()].map(([latest]) => latest);
   table($("refusals"), [
-    ["Request", (chain) => chain.text, null, "text.long"], ["Time", (chain) => chain.time, (chain) => moment(chain.time).slice(5, 16)],
-  ], timely.filter((chain) => chain.refused), { pick });
+    ["Request", (chain) => chain.text, null, "text.long"], ["Last seen", (chain) => chain.time, (chain) => moment(chain.time).slice(5, 16)],
+  ], refusals, { pick });
 }
 
 const FIRST = ["request", "candidates", "reasons", "calls", "arguments", "validation", "attempts", "reply", "data", "hint", "user_message"];

@@ -7,7 +7,7 @@ function drawTiles(view) {
   const { calls, bad, rate, p50, p95 } = callFigures(view.calls);
   const routes = total(view.routes), refused = total(view.routes, (row) => row.status === "refused");
   const said = total(view.feedback), tokens = total(view.tokens);
-  const skills = new Set(view.calls.map((row) => SERIES[row.series].skill)).size;
+  const skills = new Set(view.calls.map((row) => SERIES[row.series]).filter((one) => one.version).map((one) => `${one.pkg}.${one.skill}`)).size;
   const tile = (name, value, more, tone = "plain") => el("div.tile", el("span", name), el(`b.${tone}`, value), el("small", more));
   $("tiles").replaceChildren(...[
     tile("Calls", whole(calls), `of ${whole(skills)} skill${skills === 1 ? "" : "s"}`),
@@ -31,13 +31,13 @@ function drawSkills(view) {
   const several = new Set(rows.map((row) => row.pkg).filter(Boolean)).size > 1;
   const last = (row) => (row.succeeded ? moment(row.succeeded) : el("span.warn", "none in this trace"));
   table($("skills"), [
-    ["Skill", (row) => row.skill, (row) => [several && row.pkg && el("span.dim", `${row.pkg}.`), row.skill]],
+    ["Skill", (row) => row.skill, (row) => [several && row.pkg && el("span.dim", `${row.pkg}.`), row.skill], "name"],
     counting("Calls", (row) => row.calls),
     ["Success", (row) => row.rate, (row) => [percent(row.rate), row.rate != null && track(0, row.rate, toneOf(row.rate))], "number"],
     ["Median", (row) => row.p50, (row) => duration(row.p50), "number"],
     ["95th", (row) => row.p95, (row) => duration(row.p95), "number"],
     ["Commonest error", (row) => row.error, (row) => el("code", row.error)],
-    ["Version", (row) => row.version, (row) => [row.stable?.version, " ", row.canary && tag(`canary ${row.canary.version}`, "warn")]],
+    ["Version", (row) => row.version, (row) => [row.stable?.version, " ", row.canary && row.canary.version !== row.stable?.version && tag(`canary ${row.canary.version}`, "warn")]],
     ["Owner", (row) => row.owner],
     ["Last success", (row) => row.succeeded, last],
   ], rows.sort((a, b) => b.calls - a.calls), { pick: (row) => setFilters({ skill: view.given.skill === row.skill ? "" : row.skill }) });
@@ -71,7 +71,7 @@ function drawCanaries() {
     const verdict = ({ stable, canary }) =>
       !stable || !canary ? "" : canary.high < stable.low ? "worse" : canary.low > stable.high ? "better" : "no clear difference";
     table(holder, [
-      ["", (row) => row.measure, (row) => (row.skill ? el("span.dim", `\u2003${row.measure}`) : row.measure)],
+      ["", (row) => row.measure, (row) => (row.skill ? el("span.dim.within", row.measure) : row.measure)],
       ["Stable", (row) => row.stable?.value, (row) => interval(row.stable, "good")],
       ["Canary", (row) => row.canary?.value, (row) => interval(row.canary, "warn")],
       ["The canary is", verdict, (row) => el(`span.${{ worse: "bad", better: "good" }[verdict(row)] ?? "dim"}`, verdict(row))],
@@ -87,14 +87,12 @@ function drawEvaluation() {
   if (!DATA.evaluation) return;
   const groups = Object.entries(DATA.evaluation.groups), [figures, confused] = [el("div.scroll"), el("div.scroll.short")];
   const measures = [...new Set(groups.flatMap(([, { overall }]) => Object.keys(overall).filter((name) => overall[name]?.of)))];
-  const rows = groups.flatMap(([group, { overall }]) => measures.filter((name) => overall[name]?.of).map((name) => ({ group, name, rate: overall[name] })));
-  table(figures, [
-    ["Cases", (row) => row.group], ["Measure", (row) => row.name.replaceAll("_", " ")],
-    ["With its 95% interval", (row) => row.rate.value, (row) => interval(row.rate)],
-  ], rows);
+  const column = ([group, { overall }]) =>
+    [`${group} cases`, (name) => overall[name]?.value, (name) => interval(overall[name]?.of ? overall[name] : null)];
+  table(figures, [["", (name) => name.replaceAll("_", " ")], ...groups.map(column)], measures);
   table(confused, [
     ["Expected", (row) => row.expected], ["Picked", (row) => row.picked], counting("Times", (row) => row.count),
     ["For example", (row) => row.request, null, "text"],
   ], groups.flatMap(([, group]) => group.confused), { empty: "No skills were confused." });
-  $("evaluation").append(el("section", el("h2", "Evaluation", el("small", `Embedder: ${DATA.evaluation.embedder}`)), figures, el("br"), confused));
+  $("evaluation").append(el("section", el("h2", "Evaluation", el("small", `With 95% intervals. Embedder: ${DATA.evaluation.embedder}`)), figures, el("br"), confused));
 }
