@@ -145,7 +145,12 @@ def test_the_command_sets_the_share_for_this_canary_alone(versions, tmp_path):
     later = shutil.copytree(versions[1], tmp_path / "demo")
     write(later / "custom/more.py", "# changed")
     assert "0% of users." in cli("canary", versions[0], later, *state).stdout
+    missed = cli("canary", versions[0], later, *state, "--rollback")
+    assert (missed.exit_code, "Nothing was rolled back" in missed.stderr) == (1, True)
+    assert [cli("canary", *versions, *state, "--rollback").exit_code for _ in range(2)] == [0, 0]
     for wrong in (
+        ["--share", "1"],
+        ["--share", ""],
         ["--share", "5"],
         ["--share", "some"],
         ["--share", "nan"],
@@ -153,6 +158,14 @@ def test_the_command_sets_the_share_for_this_canary_alone(versions, tmp_path):
         ["--rollback", "--share", "1"],
     ):
         assert cli("canary", *versions, *state, *wrong).exit_code == 2
+
+
+def test_a_setting_is_taken_as_it_is_meant_or_refused(both):
+    skills = both()
+    assert skills.canary(skills="demo.add_note").skills == ["add_note"]
+    for wrong in ({"share": True}, {"guard": "no"}, {"skills": [1]}):
+        with pytest.raises(ValueError, match=r"share|guard|skill"):
+            skills.canary(**wrong)
 
 
 def test_a_canary_must_be_a_version_of_a_loaded_package(shop, versions):

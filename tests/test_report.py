@@ -59,6 +59,7 @@ def test_feedback_is_for_the_workflow_and_its_version_however_it_is_named(tmp_pa
 
 def test_since_and_an_empty_trace(tmp_path):
     assert report(tmp_path, call(0) + call(90), "--since", "2030-01-01T01:00")[0]["records"] == 1
+    assert "older than --since" in report(tmp_path, call(0), "--since", "2031-01-01")[1]
     assert report(tmp_path, "")[0]["records"] == 0
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from skillgen.cli.calling import StateOption, TraceOption, opened
-from skillgen.cli.output import print_json, printable, refuse
+from skillgen.cli.output import note, print_json, printable, refuse
 from skillgen.cli.skills import PackageFolder
 
 
@@ -25,15 +25,10 @@ def canary(
     """Show or set a new version's share, for all that share the state. Exits 1 if the guard has rolled it back."""
     if (rollback and share) or (skill and all_skills):
         refuse("error: Give --share or --rollback, and --skill or --all-skills, but not both.")
-    try:
-        fraction = 0.0 if rollback else share and float(share.removesuffix("%")) / (100 if share.endswith("%") else 1)
-    except ValueError:
-        refuse("error: --share must be like 5% or 0.05.")
+    fraction = 0.0 if rollback else None if share is None else _fraction(share.strip())
     with opened(package, state, canary=new, trace=trace) as skills:
         try:
-            found = skills.canary(
-                None if isinstance(fraction, str) else fraction, skills=[] if all_skills else skill or None, guard=guard
-            )
+            found = skills.canary(fraction, skills=[] if all_skills else skill or None, guard=guard)
         except ValueError as error:
             refuse(f"error: {error}")
     if as_json:
@@ -47,4 +42,20 @@ def canary(
         typer.echo(f"  canary  {found.canary_failures:,} of {found.canary_calls:,} calls failed")
         if found.rolled_back:
             typer.echo(printable(f"The guard rolled it back: {found.rolled_back}"))
-    raise typer.Exit(bool(found.rolled_back) and not rollback)
+    if found.share == 1 and found.guard:
+        note("warning: At 100% the guard has nothing to compare the canary with.")
+    if missed := rollback and not found.started:
+        note(
+            f"warning: Nothing was rolled back: {found.id} has never had a share in this state store. "
+            "Check --state, and that NEW is what the servers loaded: a canary goes by its content."
+        )
+    raise typer.Exit(missed if rollback else bool(found.rolled_back))
+
+
+def _fraction(share: str) -> float:
+    if share == "1":
+        refuse("error: --share 1 may mean 1% or 100%. Write one of those.")
+    try:
+        return float(share.removesuffix("%")) / (100 if share.endswith("%") else 1)
+    except ValueError:
+        refuse("error: --share must be like 5% or 0.05.")

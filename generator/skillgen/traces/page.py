@@ -60,16 +60,20 @@ def build_page(
 ) -> Page:
     data: dict[str, Any] = {"evaluation": evaluation and _read_evaluation(evaluation), "known": _known(packages)}
     summary, chains, start = Summary(), Chains(asked), since.timestamp() if since else float("-inf")
+    older = 0
     for record, _ in trace.records():
         if (when := record.time.timestamp()) >= start:
             summary.add(record, when)
             chains.add(record)
-    data |= summary.finish() | {"title": ", ".join(path.name for path in trace.given[:3]), "notes": trace.notes}
+        else:
+            older += 1
+    notes = trace.notes + [f"All {older:,} records are older than --since."] * bool(older and not summary.records)
+    data |= summary.finish() | {"title": ", ".join(path.name for path in trace.given[:3]), "notes": notes}
     before, after = _frame()
     room = max(_MOST_BYTES - len(before) - len(after) - len(for_page(data)), _LEAST_FOR_CHAINS)
     data["chains"] = chains.gather(trace, room)
     missing = {*asked} - {chain[0]["trace"] for chain in data["chains"]}
-    notes = [*trace.notes, *(f"The trace has no request {name}." for name in sorted(missing))]
+    notes = notes + [f"The trace has no request {name}{' in that time' * bool(older)}." for name in sorted(missing)]
     return Page(before + for_page(data) + after, summary.records, notes)
 
 

@@ -24,12 +24,14 @@ _MOST_COUNTED = 1000  # canary calls of one skill. Past it all are halved, so th
 class Canary(BaseModel):
     """`skills` is None when the share covers the whole package. `rolled_back` is the guard's reason.
 
+    `started` is whether it has ever had a share in this state store.
     The counts are those that the guard weighs: since the share last rose from 0, with old calls fading.
     """
 
     package: str
     id: str
     share: float = 0
+    started: bool = False
     skills: list[str] | None = None
     guard: bool = True
     rolled_back: str | None = None
@@ -108,9 +110,12 @@ class Rollout:
 
     def set(self, share: float | None, skills: Collection[str] | None, guard: bool | None) -> Canary:
         """What is None stays as it is. Raises ValueError or StateError."""
-        if share is not None and not (isinstance(share, int | float) and 0 <= share <= 1):
+        if share is not None and (isinstance(share, bool) or not (isinstance(share, int | float) and 0 <= share <= 1)):
             raise ValueError("The share must be from 0 to 1: 0.05 is 5%.")
-        names = [skills] if isinstance(skills, str) else skills
+        if not isinstance(guard, bool | None):
+            raise ValueError("guard must be True or False.")  # noqa: TRY004 - as for any other fault
+        listed = [skills] if isinstance(skills, str) else skills
+        names = None if listed is None else {str(name).removeprefix(f"{self.stable.name}.") for name in listed}
         for name in (name for name in names or () if name not in self.every):
             raise ValueError(f"Neither version has a skill {name!r}.{nearest(name, self.every)}")
         given = {"share": share, "skills": None if names is None else sorted(names), "guard": guard}
@@ -122,7 +127,10 @@ class Rollout:
                 "skills" in changes and changes["skills"] != old.get("skills", [])
             )
             new: Record = (
-                old | changes | ({"tallies": {}, "rolled_back": None, "run": old.get("run", 0) + 1} if anew else {})
+                old
+                | changes
+                | ({"started": True} if share else {})
+                | ({"tallies": {}, "rolled_back": None, "run": old.get("run", 0) + 1} if anew else {})
             )
             return new or None, new
 

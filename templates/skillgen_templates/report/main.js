@@ -50,7 +50,7 @@ function draw() {
 document.title = `${DATA.title} · Skills report`;
 const period = DATA.records ? ` · ${moment(DATA.first)} to ${moment(DATA.last)} UTC` : "";
 $("about").textContent = `${DATA.title} · ${whole(DATA.records)} records${period}`;
-$("notes").append(...[...DATA.notes, ...(DATA.records ? [] : ["The trace has no records."])].map((note) => el("p.note", note)));
+$("notes").append(...[...DATA.notes, ...(DATA.records || DATA.notes.length ? [] : ["The trace has no records."])].map((note) => el("p.note", note)));
 $("sampled").textContent = `This page holds ${whole(CHAINS.length)}: the latest, the slowest, and some with each error`;
 $("routing").hidden = !TABLES.routes.length && !TABLES.pairs.length;
 $("judging").hidden = !TABLES.judgments.length;
