@@ -173,7 +173,7 @@ def _judges_masked_values(spec: SkillSpec) -> bool:
         Scrubber(spec.policy.mask, spec.policy.unmask),
     )
     probes = [dict.fromkeys(path.split("."), "a") for path, asked in rules if asked not in ("required", "not_empty")]
-    return scrubber.scrub(probes)[0] != probes
+    return bool(scrubber.scrub(probes) != probes)
 
 
 def _request_changes(old: RecordedCall, new: RecordedCall) -> Iterator[Difference]:
