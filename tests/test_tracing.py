@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import re
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
@@ -12,7 +13,7 @@ from pydantic import BaseModel, SecretStr
 from loopback import STALL, Reply
 from scripted import speaking
 from skillgen_runtime import Conversation, Judge, LanguageModel, LoadError, Trace, load
-from support import STRING, cli, document, obj, operation, parameter, run, tuned
+from support import STRING, cli, document, generate, obj, operation, parameter, run, tuned, write
 
 ORDER = {"order_id": "ORD-1001"}
 VERDICT = {"verdict": "valid", "invalid_type": None, "confidence": 0.9, "note": "Fine.", "intent": None}
@@ -148,6 +149,25 @@ def test_a_secret_of_a_hand_written_skill_is_masked_and_tells_two_writes_apart(t
     assert codes == [None, "REQUEST_ID_REUSED"] and "hunter2" not in trace.read_text()
     with pytest.raises(ValueError, match="register"):
         skills.add(print)
+
+
+def test_files_cookies_tables_and_xml_give_nothing_away(server, trace, tmp_path):
+    upload = {"requestBody": {"content": {"*/*": {"schema": {"type": "string", "format": "binary"}}}}}
+    package = generate(document({"/a": {"post": operation("add_a", parameter("sid", "cookie"), **upload)}}), tmp_path)
+    xml = b'<p email="x" city="Zurich"><n:firstName>Zoltan</n:firstName><size>7</size></p>'
+    server.answer(Reply(200, xml, {"Content-Type": "text/xml"}), Reply(200, b"Zoltan,1", {"Content-Type": "text/csv"}))
+    skills, file = (
+        load(package, base_url=server.url, trace=trace, allow_files=tmp_path),
+        write(tmp_path / "s.json", '"Zebra"'),
+    )
+    for body in ({"path": str(file)}, {"text": "Zebra"}):
+        assert skills.call("add_a", {"body": body, "sid": "Zodiac"}).status == "success"
+    skills.route("my password is Zany22, 密码：Zest12345")
+    assert re.findall("Z[a-z]+", trace.read_text(encoding="utf-8")) == [] and "<size>7" in trace.read_text(
+        encoding="utf-8"
+    )
+    with pytest.raises(ValueError, match="True or False"):
+        skills.feedback("t", good="no")
 
 
 def test_what_is_too_large_is_left_out(opened, people, server, trace):

@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 import httpx2
 
+from skillgen_runtime._core import Folder
 from skillgen_runtime._host import Audit, Context, Handoff, Host, Permissions
 from skillgen_runtime._observing.tracer import TraceOption, Tracer
 from skillgen_runtime._package import Package
 from skillgen_runtime._settings import LoadError, Settings
-from skillgen_runtime._skills import Folder, Skills
+from skillgen_runtime._skills import Skills
 from skillgen_runtime._state.state import State
 from skillgen_runtime._transport import Transport
 

@@ -2,45 +2,32 @@
 
 from __future__ import annotations
 
-import copy
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterator, Mapping, Sequence
 from functools import cached_property
-from os import PathLike
 from typing import TYPE_CHECKING, Any, Self, TypedDict, TypeVar, Unpack
 
 from pydantic import BaseModel
 
 from skillgen_runtime import _json
-from skillgen_runtime._call import Call, Step, run
-from skillgen_runtime._canary.versions import Mix, Versions
-from skillgen_runtime._directory import Directory
-from skillgen_runtime._host import Handoff, Host
-from skillgen_runtime._observing.calls import refusal_facts
-from skillgen_runtime._observing.tracer import Facts, Span, new_trace_id
-from skillgen_runtime._outcomes import Refusal, failure
-from skillgen_runtime._package import Package
+from skillgen_runtime._core import Arguments, Core
+from skillgen_runtime._host import Handoff
+from skillgen_runtime._observing.tracer import new_trace_id
+from skillgen_runtime._outcomes import Refusal
 from skillgen_runtime._result import Result
-from skillgen_runtime._routing.finder import Finder, Models
-from skillgen_runtime._settings import Settings
+from skillgen_runtime._routing.finder import Finder
 from skillgen_runtime._spec import Effect, Example, SkillSpec
 from skillgen_runtime._state import ledger
 from skillgen_runtime._state.ledger import UnsettledWrite
-from skillgen_runtime._steps import STEPS
-from skillgen_runtime._transport import Transport
 from skillgen_runtime._walk import Walk
-from skillgen_runtime._work import Flow, blocking
 
 if TYPE_CHECKING:  # a call imports none of these
     from skillgen_runtime._canary.rollout import Canary
-    from skillgen_runtime._llm.model import LanguageModel
     from skillgen_runtime._matches import Match, Route
     from skillgen_runtime._tools.formats import Format
     from skillgen_runtime._tools.toolbox import Confirm, Toolbox
     from skillgen_runtime._workflows.run import Unbound
 
-Arguments = Mapping[str, Any] | BaseModel | None
-Folder = str | PathLike[str]
 Input = TypeVar("Input", bound=BaseModel)
 
 
@@ -55,24 +42,8 @@ class CallOptions(TypedDict, total=False):
     strict: bool
 
 
-class Skills:
+class Skills(Core):
     """Made by `load`. Iterating gives the skills' names, and `skills[name]` gives a `SkillSpec`."""
-
-    def __init__(
-        self,
-        packages: Mapping[Package, Settings],
-        transport: Transport,
-        embedder: Folder | None = None,
-        llm: LanguageModel | None = None,
-        host: Host | None = None,
-        steps: Sequence[Step] = STEPS,
-    ) -> None:
-        self._host, self._steps, self._transport = host or Host(), steps, transport
-        self._directory, self._llm = Directory(packages), llm
-        self._finder = Finder(self._directory, Models(embedder, llm))
-        self._versions = Versions(packages, self._host.state)
-        self._stable, self._views = self, dict[Mix, Skills]()  # a view is this set as a canary's users have it
-        self._mix: Mix = frozenset()
 
     def add(self, declared: SkillSpec | Unbound) -> SkillSpec:
         """Add a function that `skill` decorated, or a `workflow` of these skills. Raises ValueError."""
@@ -247,6 +218,8 @@ class Skills:
 
         With the `user`, it also counts for or against a canary.
         """
+        if good not in (True, False):
+            raise ValueError("good must be True or False.")
         view = self._for(user)
         facts = {"good": bool(good), "expected": None if expected is None else str(expected)[:200]}
         self._host.tracer.note("feedback", trace_id, lambda: facts | {"sides": self._versions.sides(view._mix)}, user)
@@ -307,96 +280,3 @@ class Skills:
         from skillgen_runtime._tools.toolbox import Toolbox
 
         return Toolbox(self)
-
-    def _for(self, user: Any) -> Skills:
-        return self._transport.drive(self._view(user))
-
-    def _view(self, user: Any, request_id: str | None = None) -> Flow[Skills]:
-        """This set in the versions that a user gets."""
-        stable = self._stable
-        if not self._versions.rollouts or not (mix := (yield from self._versions.mix(_text(user), request_id))):
-            return stable
-        if mix not in stable._views:
-            view = copy.copy(stable)
-            vars(view).pop("_toolbox", None)
-            view._mix, view._directory = mix, Directory(self._versions.packages(mix), stable._directory.added.values())
-            view._finder = Finder(view._directory, stable._finder.models)
-            stable._views[mix] = view
-        return stable._views[mix]
-
-    def _searched(self, span: Span, request: str, found: Sequence[Match], within: Any, user: Any, **more: Any) -> None:
-        from skillgen_runtime._observing.picks import search_facts
-
-        self._record(span, lambda: search_facts(self._host.tracer.scrubber(), request, found, within) | more, user)
-
-    def _record(self, span: Span, facts: Callable[[], Facts], user: Any) -> None:
-        def whole() -> Facts:
-            embedder = self._finder.models.opened[0] if len(self) and span.kind != "call" else None
-            return facts() | {"embedder": embedder, "sides": self._versions.sides(self._mix)}
-
-        self._host.tracer.end(span, whole, self._directory.secrets(), _text(user))
-
-    def _refused(self, name: str, refusal: Refusal, options: Mapping[str, Any]) -> Flow[Result]:
-        """A call that ends before it has a skill to take down the call path."""
-        facts = {key: options.get(key) for key in ("user", "request_id", "trace_id")}
-        yield from self._host.record("refused", skill=name[:80], **facts, status="failed", error_code=refusal.code)
-        result = failure(refusal.code, self._directory.language, refusal.hint, trace_id=facts["trace_id"])
-        self._unsent(name, result, facts["user"])
-        return result
-
-    def _unsent(self, name: str, result: Result, user: Any) -> None:
-        tracer, found = self._host.tracer, self._directory.known.get(name)
-        if tracer.on:
-            result.meta.trace_id = result.meta.trace_id or new_trace_id()
-            self._record(
-                tracer.begin("call", result.meta.trace_id),
-                lambda: refusal_facts(tracer, name, found, result),
-                _text(user),
-            )
-
-    def _flow(
-        self,
-        name: str,
-        arguments: Arguments,
-        *,
-        confirmed: bool = False,
-        request_id: str | None = None,
-        user: str | None = None,
-        trace_id: str | None = None,
-        context: Mapping[str, Any] | None = None,
-        strict: bool = False,
-        by_model: bool = False,
-    ) -> Flow[Result]:
-        name, trace_id = str(name), trace_id or new_trace_id()
-        user, request_id = _text(user), _text(request_id)
-        view = yield from self._view(user, request_id)
-        directory = view._directory
-        try:
-            found = directory.known.get(name) or (yield from blocking(lambda: directory.find(name)))
-        except Refusal as refusal:
-            return (
-                yield from view._refused(name, refusal, {"user": user, "request_id": request_id, "trace_id": trace_id})
-            )
-        call = Call(
-            spec=found.spec,
-            package=found.package,
-            settings=found.settings,
-            host=self._host,
-            steps=self._steps,
-            arguments={} if arguments is None else arguments,
-            confirmed=confirmed,
-            request_id=request_id,
-            user=user,
-            trace_id=trace_id,
-            context=context,
-            strict=strict,
-            by_model=by_model,
-            finder=directory.find,
-            transport=self._transport,
-        )
-        call.start_clock()
-        return (yield from run(call))
-
-
-def _text(value: Any) -> str | None:
-    return None if value in (None, "") else str(value)

@@ -10,6 +10,7 @@ from skillgen_runtime._conversation.memory import recall
 from skillgen_runtime._conversation.record import FORMAT, Made, Pending, Saved
 from skillgen_runtime._conversation.turns import Turn, take_turn
 from skillgen_runtime._conversation.values import Values, harmless
+from skillgen_runtime._core import Arguments
 from skillgen_runtime._gate import plain
 from skillgen_runtime._matches import Route
 from skillgen_runtime._observing.tracer import new_trace_id
@@ -18,7 +19,7 @@ from skillgen_runtime._picking.missing import Need, needs, question
 from skillgen_runtime._result import Result
 from skillgen_runtime._routing.messages import say, spoken
 from skillgen_runtime._routing.text import words
-from skillgen_runtime._skills import Arguments, CallOptions, Skills
+from skillgen_runtime._skills import CallOptions, Skills
 from skillgen_runtime._spec import SkillSpec
 from skillgen_runtime._state.state import StateError, digest
 from skillgen_runtime._tools.toolbox import Confirm

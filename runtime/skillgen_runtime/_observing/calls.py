@@ -1,6 +1,6 @@
 """The record of a call. Its request is the one that the masked arguments make, before any credential is added."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
@@ -14,7 +14,7 @@ from skillgen_runtime._gate import plain
 from skillgen_runtime._http import replies
 from skillgen_runtime._http.endpoint import Endpoint
 from skillgen_runtime._http.exchange import CUT
-from skillgen_runtime._http.media import kind_of
+from skillgen_runtime._http.media import essence, kind_of
 from skillgen_runtime._http.request import Draft, draft_request
 from skillgen_runtime._observing.scrubbing import Scrubber, encode
 from skillgen_runtime._observing.tracer import Facts, Tracer, short_digest
@@ -24,6 +24,7 @@ from skillgen_runtime._view.masking import MASK
 
 _REFUSED = ("INVALID_ARGUMENTS", "MISSING_ARGUMENT")
 _DECIDING_HEADERS = ("Location", "Retry-After", "X-RateLimit-Remaining")
+_PROSE = ("text/plain", "text/html", "application/json", "")  # in a table or a file, nothing tells what is personal
 _MOST_TEXT = 1000
 _described = lru_cache(maxsize=4096)(short_digest)
 
@@ -72,16 +73,14 @@ def refusal_facts(tracer: Tracer, name: str, found: Found | None, result: Result
     """Of a call that never took the call path."""
     scrubber = tracer.scrubber()
     said = {"skill": name[:80], "hint": result.hint or "", "user_message": result.user_message}
-    known = (
-        found
-        and {
+    known = {}
+    if found:
+        known = {
             "package": found.package,
             "skill": found.spec.name,
             "version": found.spec.version,
             "owner": found.spec.owner,
         }
-        or {}
-    )
     outcome = {"status": result.status, "error_code": result.error_code, "error_kind": result.meta.error_kind}
     return {key: scrubber.text(text[:_MOST_TEXT]) for key, text in said.items()} | outcome | known
 
@@ -97,14 +96,45 @@ def _given(call: Call) -> Any:
     return None
 
 
+def _is_upload(endpoint: Endpoint) -> bool:
+    return bool(endpoint.body and endpoint.body.file)
+
+
+@lru_cache(maxsize=4096)
+def _private(endpoint: Endpoint) -> dict[str, Callable[[Any], Any]]:
+    """How to blank each argument that is a cookie or a file, whatever it is called."""
+    parts, places = endpoint.body.parts if endpoint.body else {}, endpoint.arguments.items()
+    files = [
+        n
+        for n, arg in places
+        if arg.location == "body"
+        and (_is_upload(endpoint) or any(one.file for key, one in parts.items() if arg.name in (key, None)))
+    ]
+    return {name: _blanked for name, arg in places if arg.location == "cookie"} | dict.fromkeys(files, _emptied)
+
+
+def _blanked(value: Any) -> Any:
+    return MASK if isinstance(value, str) else value
+
+
+def _emptied(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: "" if key in ("text", "base64") else _emptied(one) for key, one in value.items()}
+    return list(map(_emptied, value)) if isinstance(value, list) else value
+
+
 def _add_request(facts: Facts, call: Call, scrubber: Scrubber, most: int) -> None:
     if (given := _given(call)) is None:
         return
-    if len(encode(given)) > most:
+    pins, endpoint = call.policy.pins if call.admitted else {}, call.spec.handler
+    private = _private(endpoint) if isinstance(endpoint, Endpoint) else None
+    arguments = (
+        {name: private[name](one) if name in private else one for name, one in given.items()} if private else given
+    )
+    if len(encode(arguments)) > most:
         facts["left_out"] = list(given)[:50]
         return
-    arguments = scrubber.scrub(given)
-    pins, endpoint = call.policy.pins if call.admitted else {}, call.spec.handler
+    arguments = scrubber.scrub(arguments)
     facts["masked"] = masked = (
         None if arguments == given else [key for key in given if arguments.get(key) != given[key]]
     )
@@ -121,7 +151,7 @@ def _request(call: Call, endpoint: Endpoint, arguments: Any, draft: Draft, *, re
     """Of a body that is not JSON or a form, only the fields' names are kept."""
     media = draft.headers.get("Content-Type", "").partition(";")[0]
     fields = None
-    if media and kind_of(media) not in ("json", "form"):
+    if media and (_is_upload(endpoint) or kind_of(media) not in ("json", "form")):
         body = {name: endpoint.arguments[name] for name in arguments if endpoint.arguments[name].location == "body"}
         fields, remake = [arg.name or name for name, arg in body.items()], True
         arguments, endpoint = (
@@ -166,8 +196,10 @@ def _add_reply(facts: Facts, call: Call, result: Result, scrubber: Scrubber, mos
                 reply["json"], facts["result"] = scrubber.embedded(content), short_digest(scrubber.json(content))
                 return
             content, is_json = replies.decode(response, media, expects_json=True, expects_file=False)
-            if is_json or isinstance(content, str):
-                reply["json" if is_json else "text"] = scrubber.embedded(scrubber.scrub(content))
+            if is_json:
+                reply["json"] = scrubber.embedded(scrubber.scrub(content))
+            elif isinstance(content, str) and (kind == "xml" or essence(media) in _PROSE or scrubber.keeps_personal):
+                reply["text"] = scrubber.text(content)
     elif response:
         facts["reply"] = {"error": type(response).__name__}
     if result.status != "success" or result.data is None:

@@ -22,9 +22,10 @@ from skillgen_runtime._view.masking import (
 )
 
 _PERSONAL_NAME = re.compile(
-    r"(.*_)?(e_?mail|phone|mobile|tel|telephone|fax|msisdn|address|street|city|zip|zip_?code|post(al)?_?code|ip"
-    r"|(first|last|full|given|family|middle|sur|nick|display|legal|real|customer|contact|recipient|holder|user)_?name"
-    r"|birth_?(day|date)?|dob|ssn|passport|national_id|tax_id|id_(card|number)|iban|(account|routing|licen[cs]e)_number"
+    r"(.*_)?(e_?mail|phone|mobile|tel|telephone|fax|msisdn|address|street|city|zip|zip_?code|post(al)?_?code"
+    r"|ip|ip_?addr|remote_addr|login|salt"
+    r"|(first|last|full|given|family|middle|sur|nick|display|legal|real|customer|contact|recipient|holder|user|login)_?name"
+    r"|birth_?(day|date)?|dob|ssn|passport|national_id|tax_id|id_?card|id_number|iban|(account|routing|licen[cs]e)_number"
     r"|lat|latitude|lng|lon|longitude)(e?s)?(_?(number|no|line_?\d?|address|\d))?"
     r"|.*(手机|电话|邮箱|地址|姓名|身份证|生日|收件人|住所|氏名|電話|メール).{0,3}"
 )
@@ -40,6 +41,10 @@ _NUMBER = re.compile(
 )
 _CARD = re.compile(r"(?<![\w-])[2-6]\d{3}(?:[ -]?\d){11,12}(?![\w-])", re.ASCII)
 _OUTLINE = bytes.maketrans(b"123456789. )", b"000000000---")
+_SAID = re.compile(
+    r"(?i)(\b(?:password|passcode|pin) is |(?:密码|口令|パスワード)[:：是为は] ?)(?=\S*[\d!-/])[!-~]{4,}"
+)
+_IN_XML = re.compile(r"""(<(?:\w+:)?([\w-]{1,60})>| ([\w-]{1,60})=")([^<>"]{1,500})""")
 _LEAST_ECHOED = 4
 _PLAIN = frozenset((int, float, bool, type(None)))
 _BLURRED = bytes.maketrans((digits + ascii_uppercase + ascii_lowercase).encode(), b"1" * 10 + b"X" * 26 + b"x" * 26)
@@ -101,7 +106,7 @@ class Scrubber:
     """For one record. A personal or secret value that it has met is also masked where a later text repeats it."""
 
     def __init__(self, masked: Collection[str] = (), spared: Collection[str] = (), *, personal: bool = False) -> None:
-        self._masked, self._spared, self._keeps_personal = masked, spared, personal
+        self._masked, self._spared, self.keeps_personal = masked, spared, personal
         self._met: dict[str, str] = {}
         self._suspect = self._exact = False
         self._seen: list[str] = []
@@ -119,13 +124,19 @@ class Scrubber:
                 met |= {quote(old, "", errors="replace"): quote(new, "*") for old, new in met.items() if "%" not in old}
             if said := {old: new for old, new in met.items() if old in text}:
                 value = replaced(value, said)
-        if not self._keeps_personal:
+        if not self.keeps_personal:
             outline = text.encode(errors="replace").translate(_OUTLINE)
             if "@" in text or "%40" in text or b"00-0000" in outline or b"0" * 11 in outline or b"+0" in outline:
                 value = self._texts(value)
         return value
 
     def text(self, text: str) -> str:
+        """Beyond what any value gets: a password that is spoken of, and XML's elements and attributes by name."""
+        text = _SAID.sub(rf"\1{MASK}", text)
+        if "</" in text or "/>" in text:
+            text = _IN_XML.sub(
+                lambda found: found[1] + self._fields({found[2] or found[3]: found[4]}).popitem()[1], text
+            )
         return str(self.scrub(text))
 
     def json(self, scrubbed: Any) -> bytes:
@@ -143,7 +154,7 @@ class Scrubber:
             self._suspect |= suspect
             seen += odd
             copy: Any = dict(value)
-            for key in () if self._keeps_personal else personal:
+            for key in () if self.keeps_personal else personal:
                 if key not in self._spared:
                     copy[key] = self._blur(value[key])
             pairs: Any = value.items()
