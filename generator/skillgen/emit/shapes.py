@@ -15,6 +15,8 @@ from skillgen.plan.words import wordset
 from skillgen_runtime._schema import DEFS, Schema, type_of, types_in
 from skillgen_runtime.v1 import InputModel
 
+# Past these a type is Any: Python reads an annotation by recursion, and one without a class is written out in full.
+_MOST_MEMBERS, _MOST_LEVELS = 200, 20
 _MOST_LITERALS = 40
 _TAKEN_FIELDS = wordset("str int float bool bytes list dict Any Literal Decimal Field Config") | set(dir(InputModel))
 
@@ -157,7 +159,19 @@ def _union(types: list[Type]) -> Type:
     values = {repr(value): value for member in members for value in member.get("enum", ())}
     literals = [value for value in values.values() if {"type": type_of(value)} not in members]
     others = list({repr(member): member for member in members if "enum" not in member}.values())
+    if _too_big(others):
+        return []
     return ([{"enum": literals}] if literals else []) + sorted(others, key=lambda member: member == {"type": "null"})
+
+
+def _too_big(members: Type) -> bool:
+    for _ in range(_MOST_LEVELS):
+        if not members or len(members) > _MOST_MEMBERS:
+            break
+        members = [
+            one for member in members for key in ("items", "additionalProperties") for one in member.get(key, ())
+        ]
+    return bool(members)
 
 
 def _uses(types: list[Type]) -> list[str]:
