@@ -13,6 +13,7 @@ from skillgen_runtime._schema import Definitions, Schema, children, compile_sche
 
 _MOST_ITEMS = 200
 _MOST_STEPS = 20_000
+_MOST_CHARACTERS = 20_000  # of JSON; what is required can multiply at each level
 _IMPLIED_TYPES = {
     "object": ("properties", "required", "additionalProperties", "minProperties"),
     "array": ("items", "prefixItems", "minItems"),
@@ -43,10 +44,11 @@ class Sampler:
     def sample(self, schema: Any, name: str = "", extras: int = 0) -> Any:
         """A plausible value for something called `name`. An object has what it must, and up to `extras` fields."""
         # Checking each level is slow on a large schema, so the first try checks the leaves and the whole.
-        for self._careful in (False, True):
+        # The last does without the extras, which may be what made the value too big.
+        for self._careful, width in dict.fromkeys(((False, extras), (True, extras), (False, 0))):
             self._steps = 0
             with suppress(NoSample):
-                value = self._pick(schema, name, extras, ())
+                value = self._pick(schema, name, width, ())
                 if self._careful or self.fits(schema, value):
                     return value
         raise NoSample
@@ -61,6 +63,8 @@ class Sampler:
         for value in self._candidates(
             flat, name, extras if reference not in trail or not reference else 0, (*trail, reference)
         ):
+            if isinstance(value, dict | list) and len(_json.dumps(value)) > _MOST_CHARACTERS:
+                continue
             if not checked or self.fits(schema if self._careful else flat, value):
                 return value
         raise NoSample
