@@ -23,6 +23,7 @@ _ABOUT_TROUBLE = re.compile(
     r"|[不没无未已请抱]|ません|できな|ください"
 )
 _ENOUGH_PARAPHRASES = 3
+_NAMES_COMPARED = 30
 
 
 class Checked(NamedTuple):
@@ -155,7 +156,8 @@ class _Check:
         if name == self._skill.name:
             return "points to this same skill"
         if name not in self._checker.skills:
-            return f"points to {name[:64]}, which is no skill.{nearest(name, self._checker.skills)}".rstrip(".")
+            alike = self._relevance.nearest(self._skill.name, f"{name[:64]} {self._skill.name}", _NAMES_COMPARED)
+            return f"points to {name[:64]}, which is no skill.{nearest(name, alike)}".rstrip(".")
         return None
 
     def _not_for(self) -> Iterator[Boundary]:

@@ -3,11 +3,13 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import count
 from typing import NamedTuple
 
 from tqdm import tqdm
 
+from skillgen.drafting.relevance import Relevance
 from skillgen.emit.render import catalog_of, routing_of
 from skillgen.generate import Generation
 from skillgen.plan.drafted import bare_use_when, drafted_routing
@@ -27,6 +29,7 @@ from skillgen_runtime._routing.text import stem, words
 
 _TRIMMING_ROUNDS = 8  # after these, a draft that still harms goes whole
 _SAFE_RANK = 3
+_MOST_SUSPECTS = 20  # drafts that are held against a harmed request one by one
 _NOISY = ("generated", "drafted")
 
 
@@ -156,13 +159,19 @@ class Scales:
         A request of the user's, a variant of one, or one in the baseline may never be lost. Generated and drafted ones
         are noisier, so within each of those groups a draft may lose as many as it gains.
         """
+        index = cache(lambda: Relevance([one for one in self.entries(live) if one.name in live], self.embedder))
+
+        def suspects(probe: Probe) -> list[str]:
+            few = len(live) <= _MOST_SUSPECTS
+            return ([] if few else index().nearest("", probe.request, _MOST_SUSPECTS)) or [*live][:_MOST_SUSPECTS]
+
         found: dict[str, Probe] = {}
         gained = (probe for probe, verdict in after.items() if probe.hit(verdict) and not probe.hit(before[probe]))
         credit = Counter((one.group, one.right[0]) for one in gained if one.right and one.group in _NOISY)
         for probe, verdict in after.items():
             if live and probe.harmed(before[probe], verdict):
                 involved = (name for name in (verdict.picked, *probe.right, *verdict.recalled) if name in live)
-                name = next(involved, None) or max(live, key=lambda one: self._likest(probe, live[one])[0])
+                name = next(involved, None) or max(suspects(probe), key=lambda one: self._likest(probe, live[one])[0])
                 credit[probe.group, name] -= 1
                 if credit[probe.group, name] < 0:
                     found.setdefault(name, probe)

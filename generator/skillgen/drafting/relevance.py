@@ -16,7 +16,7 @@ import numpy as np
 from skillgen.plan.words import wordset
 from skillgen_runtime._routing.embedder import Embedder
 from skillgen_runtime._routing.entries import Entry
-from skillgen_runtime._routing.index import WEIGHTS, Index, Scores
+from skillgen_runtime._routing.index import WEIGHTS, Index, Scores, best_of
 from skillgen_runtime._routing.text import stem, words
 
 
@@ -73,7 +73,7 @@ class Relevance:
 
     def nearest(self, name: str, text: str, most: int) -> list[str]:
         reading = self._read(text)
-        best: list[int] = np.argsort(-reading.scores, kind="stable")[: most + 1].tolist() if reading else []
+        best = best_of(reading.scores, most + 1) if reading else []
         return [self._names[number] for number in best if self._names[number] != name][:most]
 
     def score(self, name: str, text: str) -> float:

@@ -189,8 +189,7 @@ def _overlaps(routing: Mapping[str, Any]) -> dict[str, list[str]]:
     found: dict[str, list[str]] = {name: [] for name in routing}
     for names in alike.values():
         for position, name in enumerate(names):
-            others = (
-                other for other in names[position + 1 :] if other not in bounded[name] and name not in bounded[other]
-            )
+            later = map(names.__getitem__, range(position + 1, len(names)))
+            others = (other for other in later if other not in bounded[name] and name not in bounded[other])
             found[name] = found[name] or list(islice(others, 1))
     return found

@@ -1,7 +1,7 @@
 """Scores every skill for a request, as a sum of signals that can each be shown to a person."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -83,6 +83,10 @@ class Index:
         pairs = Counter(pair for entry in entries for pair in pairwise(words(entry.headline)))
         self._initials = {a[0] + b[0]: f"{a} {b}" for (a, b), times in reversed(pairs.most_common()) if times > 2}
         self._prefixes = self._initials | {key: noun for entry in entries for key, noun in entry.identifiers.items()}
+        self._takers = defaultdict[str, list[int]](list)
+        for number, entry in enumerate(entries):
+            for prefix in entry.identifiers:
+                self._takers[prefix].append(number)
         if embedder:
             self._embed(embedder)
 
@@ -137,8 +141,9 @@ class Index:
         wanted = {"read"} if bare else intent.intents(request)  # an identifier alone asks what it stands for
         parts = {name: factor * signals[name] for name, factor in WEIGHTS[mode].items()}
         parts["intent"] = np.array([intent.fit(wanted, kind) for kind in intent.KINDS])[self._kinds]
-        given = id_prefixes(request)
-        parts["identifier"] = np.array([1.5 * bool(given & entry.identifiers.keys()) for entry in self.entries])
+        parts["identifier"] = np.zeros(len(self.entries))
+        for prefix in id_prefixes(request):
+            parts["identifier"][self._takers.get(prefix, [])] = 1.5
         parts["standing"] = self._standing
         return Ranking(np.sum(list(parts.values()), axis=0), parts, signals, mode, asked, likeness, wanted)
 
@@ -173,6 +178,13 @@ class Index:
         own = self._every.members[self._every.starts[number] : self._every.starts[number + 1]]
         best = ((word, own[row[own].argmax()], row) for word, row in zip(ranking.words, ranking.likeness, strict=True))
         return [(word, self.vocabulary[position]) for word, position, row in best if row[position] > 0.4]
+
+
+def best_of(scores: Scores, k: int) -> list[int]:
+    """The positions of the k highest, the earlier of equals first, without sorting the rest."""
+    least = np.partition(scores, -k)[-k] if 0 < k < len(scores) else -np.inf
+    leading = np.flatnonzero((scores >= least) & (scores > -np.inf))
+    return [int(number) for number in leading[np.argsort(-scores[leading], kind="stable")[: max(k, 0)]]]
 
 
 def _slips(word: str) -> list[str]:

@@ -1,7 +1,6 @@
 """The cascade: the user's triggers, then recall by words and meaning, then a pick or a refusal."""
 
 import logging
-import re
 from collections.abc import Collection, Sequence
 from typing import Literal, NamedTuple
 
@@ -13,10 +12,11 @@ from skillgen_runtime._matches import Match, Route
 from skillgen_runtime._outcomes import Language
 from skillgen_runtime._routing.embedder import LEXICAL, Embedder
 from skillgen_runtime._routing.entries import Entry
-from skillgen_runtime._routing.index import WEIGHTS, Index, Ranking, Scores
+from skillgen_runtime._routing.index import WEIGHTS, Index, Ranking, Scores, best_of
 from skillgen_runtime._routing.messages import say
 from skillgen_runtime._routing.reasons import explain
 from skillgen_runtime._routing.text import fold, has_identifier, has_name
+from skillgen_runtime._routing.triggers import Triggers
 
 MOST_CHARACTERS = 2000
 RECALLED = 8
@@ -60,16 +60,7 @@ class Router:
         self._namespaces = np.array([entry.namespace for entry in entries])
         self._qualified_namespaces = np.array([f"{entry.package}.{entry.namespace}" for entry in entries])
         self._finders = [number for number, entry in enumerate(entries) if entry.finds_by_name]
-        self._triggers = [
-            (
-                number,
-                trigger,
-                re.compile(r"(?<![a-z0-9])" + " ?".join(map(re.escape, fold(trigger).split())) + r"(?![a-z0-9])"),
-            )
-            for number, entry in enumerate(entries)
-            for trigger in entry.triggers
-            if fold(trigger)
-        ]
+        self._triggers = Triggers(entries)
 
     def search(self, request: str, k: int, namespaces: Collection[str] | None) -> list[Match]:
         ranked = self._rank(request, namespaces)
@@ -77,12 +68,12 @@ class Router:
             return []
         ranking, own, triggered = ranked
         scores, lifted = self._with_suppliers(request, ranking, own)
-        return [self._match(n, ranking, scores[n], triggered.get(n), lifted.get(n)) for n in _best(scores, k)]
+        return [self._match(n, ranking, scores[n], triggered.get(n), lifted.get(n)) for n in best_of(scores, k)]
 
     def _with_suppliers(self, request: str, ranking: Ranking, own: Scores) -> tuple[Scores, dict[int, str]]:
         """A request without an identifier needs one looked up, so the skills that do that follow the leading hits."""
         scores, lifted = own.copy(), {}
-        hits = [] if has_identifier(request) else _best(own, _SUPPLIED_HITS)
+        hits = [] if has_identifier(request) else best_of(own, _SUPPLIED_HITS)
 
         def lift(number: int, score: float, reason: str) -> None:
             if -np.inf < scores[number] < score:
@@ -106,7 +97,7 @@ class Router:
         ranked = self._rank(request, None)
         if ranked is None:
             return Verdict(None, [], [])
-        best = _best(ranked[1], RECALLED)
+        best = best_of(ranked[1], RECALLED)
         names = [self._entries[number].qualified for number in best]
         ranking, scores, triggered = ranked
         margin = np.inf if best[0] in triggered else self._margin(request, ranking, best[0])
@@ -130,7 +121,7 @@ class Router:
             names, groups = np.unique(self._qualified_namespaces, return_inverse=True)
             mass = np.bincount(groups, np.exp(scores - scores.max()), len(names))
             scores = np.where(groups == mass.argmax(), scores, -np.inf)
-        best = _best(scores, RECALLED)
+        best = best_of(scores, RECALLED)
         candidates = [self._match(number, ranking, scores[number], triggered.get(number)) for number in best]
         route = Route(
             status="matched",
@@ -155,8 +146,7 @@ class Router:
 
     def triggers(self, request: str, name: str) -> bool:
         """Whether one of this skill's triggers is in the request."""
-        own = (pattern for number, _, pattern in self._triggers if number == self._numbers[name])
-        return any(pattern.search(fold(request)) for pattern in own)
+        return self._numbers[name] in dict(self._triggers.found_in(request))
 
     def _margin(self, request: str, ranking: Ranking, number: int) -> float:
         """How far a skill's words and meaning are above refusal. Among more skills, one fits better by chance."""
@@ -176,12 +166,7 @@ class Router:
         if not isinstance(request, str) or len(request) > MOST_CHARACTERS:
             return None
         request = request.encode(errors="replace").decode()
-        folded = fold(request)
-        fired = [
-            (number, trigger)
-            for number, trigger, pattern in self._triggers
-            if allowed[number] and pattern.search(folded)
-        ]
+        fired = [(number, trigger) for number, trigger in self._triggers.found_in(request) if allowed[number]]
         triggered = dict(sorted(fired, key=lambda found: len(found[1])))
         ranking = self._index.rank(request) or (self._index.rank(self._entries[fired[0][0]].name) if fired else None)
         if ranking is None:
@@ -215,7 +200,3 @@ class Router:
             reasons=[*reasons, *explain(self._index, ranking, number)],
             suppliers=entry.suppliers,
         )
-
-
-def _best(scores: Scores, k: int) -> list[int]:
-    return [int(number) for number in np.argsort(-scores, kind="stable")[: max(k, 0)] if scores[number] > -np.inf]
