@@ -31,6 +31,7 @@ class _Offer(NamedTuple):
     worth: float
     subject: Subject
     models: frozenset[str] | None
+    shape: tuple[str, ...]
 
 
 def find_suppliers(subjects: Sequence[Subject], outputs: Mapping[str, Schema]) -> dict[str, dict[str, list[str]]]:
@@ -43,12 +44,12 @@ def find_suppliers(subjects: Sequence[Subject], outputs: Mapping[str, Schema]) -
     offers: defaultdict[str, list[_Offer]] = defaultdict(list)
     collections = {}
     for subject in (found for found in subjects if found.effect == "read" and found.entry.method != "HEAD"):
-        yielded = _yields(subject, outputs)
+        yielded, shape = _yields(subject, outputs), _shape(segments(subject.entry))
         for noun, models in yielded.items():
-            offers[noun].append(_Offer(_ease(subject), subject, models))
+            offers[noun].append(_Offer(_ease(subject), subject, models, shape))
         if subject.many:
             models = frozenset(name for found in yielded.values() for name in found or ())
-            collections[_shape(segments(subject.entry))] = _Offer(_ease(subject) + 1, subject, models)
+            collections[shape] = _Offer(_ease(subject) + 1, subject, models, shape)
     for listed in offers.values():
         listed.sort(key=lambda offer: (offer.models is None, -offer.worth, offer.subject.name))
 
@@ -87,10 +88,8 @@ def _likeliest(offers: list[_Offer], parent: _Offer | None) -> list[Subject]:
     """A noun such as "cluster" may name several things, so where the path has a collection, that says which."""
     about = [offer for offer in offers if offer.models is not None]
     if parent:
-        home, models = _shape(segments(parent.subject.entry)), parent.models or frozenset()
-        about = [
-            o for o in about if models & (o.models or set()) or _shape(segments(o.subject.entry))[: len(home)] == home
-        ]
+        home, models = parent.shape, parent.models or frozenset()
+        about = [o for o in about if models & (o.models or set()) or o.shape[: len(home)] == home]
         about = [parent, *about]
     # A field that few replies have, such as a tracking number, is worth pointing at even as a mere mention.
     chosen = about or (offers if len(offers) <= _MOST_SUPPLIERS else [])
