@@ -112,7 +112,7 @@ class Core:
     ) -> Flow[Result]:
         name, trace_id = str(name), trace_id or new_trace_id()
         user, request_id = _text(user), _text(request_id)
-        view = yield from self._view(user, request_id)
+        view = (yield from self._view(user, request_id)) if self._versions.rollouts else self
         directory = view._directory
         try:
             found = directory.known.get(name) or (yield from blocking(lambda: directory.find(name)))

@@ -2,7 +2,6 @@
 
 import threading
 import time
-from contextlib import closing
 from contextvars import copy_context
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -33,14 +32,15 @@ class Transport:
 
     def drive(self, flow: Flow[T]) -> T:
         answer: Any = None
-        with closing(flow):
-            try:
-                while True:
-                    wish = flow.throw(answer) if isinstance(answer, Exception) else flow.send(answer)
-                    answer = self._do(wish)
-            except StopIteration as done:
-                result: T = done.value
-                return result
+        try:
+            while True:
+                wish = flow.throw(answer) if isinstance(answer, Exception) else flow.send(answer)
+                answer = self._do(wish)
+        except StopIteration as done:
+            result: T = done.value
+            return result
+        finally:
+            flow.close()
 
     def _do(self, wish: Send | Work | Pause | Together) -> Any:
         if isinstance(wish, Together):

@@ -65,7 +65,8 @@ class Exchange:
         response = client.send(self._request, stream=True, follow_redirects=False)
         try:
             if self._is_plain(response):
-                response.read()
+                # `read` would pass it through three layers of decoding that it has no use for.
+                response._content = b"".join(response.stream)  # type: ignore[arg-type]
                 self._whole = response
             elif self._begin(response):
                 all(map(self._take, response.iter_bytes()))

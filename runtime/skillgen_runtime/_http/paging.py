@@ -33,6 +33,9 @@ _LAST = r"(is)?last(page)?"
 _TOTAL = r"(meta|data|result|pagination|paging|page)*(x?total(count|items|results|records|elements|entries|size)?)"
 _PAGES = r"(meta|data|result|pagination|paging|page)*(x?totalpages?|pagecount|lastpage|pages)"
 _ITEMS = r"data|items|results|records|values?|entries|list|rows|content|elements"
+_ANY = f"{_CURSOR}|{_AFTER}|{_PAGE}|{_OFFSET}|{SIZE}"
+_BY_ITEM = f"{_CURSOR}|{_AFTER}|{_BEFORE}"
+_POINTER = f"{_NEXT}|{_POSITION}|{_LINK}"
 _GONE = object()
 _UNREACHABLE: dict[str, Any] = {"": None}  # there is more, and no argument leads to it
 
@@ -45,6 +48,11 @@ def plain_name(name: str) -> str:
 @lru_cache(maxsize=16_384)
 def _fits(pattern: str, name: str) -> bool:
     return bool(re.fullmatch(pattern, name))
+
+
+@lru_cache(maxsize=16_384)
+def _first_named(pattern: str, names: tuple[tuple[str, str | None], ...]) -> str | None:
+    return next((name for name, wire in names if _fits(pattern, plain_name(wire or ""))), None)
 
 
 def next_page(
@@ -80,6 +88,7 @@ class _Page:
         self._call, self._response, self._data = call, response, data
         self._schemas = call.spec.input_schema["properties"]
         self._places = {n: arg for n, arg in places.items() if n in self._schemas and arg.location != "path"}
+        self._names = tuple((name, arg.name) for name, arg in self._places.items())
         self._declared = call.policy.paging if isinstance(call.policy.paging, Mapping) else {}
         self.given = {name: value for name, value in call.arguments.items() if name in self._schemas}
 
@@ -90,26 +99,33 @@ class _Page:
         relations = {word: link["url"] for link in links.values() for word in link.get("rel", "").lower().split()}
         if "next" in relations:
             return self._from_url(relations["next"])
-        if relations.keys() & {"prev", "previous", "first", "last"} or self._items is None or self._more is False:
+        if (
+            relations
+            and relations.keys() & {"prev", "previous", "first", "last"}
+            or self._items is None
+            or self._more is False
+        ):
             return None
-        pointers = [one for one in self._around if _fits(f"{_NEXT}|{_POSITION}|{_LINK}", one[0])]
+        pointers = [one for one in self._around if _fits(_POINTER, one[0])]
         pointers = [one for one in pointers if not isinstance(one[2], bool | list)]
         changes = [self._from_pointer(name, value) for _, name, value in pointers if value not in (None, "")]
-        paged = self._argument(f"{_CURSOR}|{_AFTER}|{_PAGE}|{_OFFSET}|{SIZE}")
         if found := next((one for one in changes if one is not _UNREACHABLE), None):
             return found
         if pointers and not changes and not self._more:
             return None
-        more = paged and (self._more or changes or self._is_full)
-        return self._by_cursor() or self._by_counting() or (_UNREACHABLE if more else None)
+        if found := self._by_cursor() or self._by_counting():
+            return found
+        return _UNREACHABLE if (self._more or changes or self._is_full) and self._argument(_ANY) else None
 
     @property
     def _is_full(self) -> bool:
         """A bare list as long as it may be, which goes on from an item in a direction that nothing tells."""
+        if not self._argument(_AFTER):
+            return False
         sizer = self._argument(SIZE)
         size = _number(self.given.get(sizer or ""), self._schemas.get(sizer, {}).get("default"))
         counted = self._argument(f"{_PAGE}|{_OFFSET}")
-        return bool(isinstance(self._data, list) and len(self._data) == size and self._argument(_AFTER) and not counted)
+        return bool(isinstance(self._data, list) and len(self._data) == size and not counted)
 
     def _as_declared(self) -> dict[str, Any] | None:
         rule = self._declared
@@ -145,7 +161,7 @@ class _Page:
         return self._set(argument, value) if argument and not is_url else _UNREACHABLE
 
     def _by_cursor(self) -> dict[str, Any] | None:
-        if not self._items:
+        if not self._items or not self._argument(_BY_ITEM):
             return None
         argument, cursor = self._argument(_CURSOR) or self._argument(_AFTER), self._value(_ECHOED, str)
         if argument and cursor and cursor != self.given.get(argument):
@@ -198,25 +214,28 @@ class _Page:
         return self._set(argument, here + (1 if page else count)) if more else None
 
     def _echo(self, argument: str) -> Any:
-        return self._value(f"(meta|data|pagination|paging)*{plain_name(argument)}", int)
+        return self._value(f"(meta|data|pagination|paging)*{plain_name(argument)}", int) if self._around else None
 
     def _set(self, argument: str, value: Any) -> dict[str, Any]:
         return {argument: from_text(value, self._schemas[argument])}
 
     def _argument(self, pattern: str) -> str | None:
-        return next((n for n, arg in self._places.items() if _fits(pattern, plain_name(arg.name or ""))), None)
+        return _first_named(pattern, self._names)
 
     def _value(self, pattern: str, kind: type) -> Any:
         """A field at the top of the reply, or beside its items."""
-        found = ((path.removeprefix(self._list[0]), one) for path, _, one in self._around if type(one) is kind)
-        return next((one for path, one in found if _fits(pattern, path)), None)
+        for path, _, one in self._around:
+            if type(one) is kind and _fits(pattern, path.removeprefix(self._list[0])):
+                return one
+        return None
 
     @cached_property
     def _around(self) -> list[tuple[str, str, Any]]:
         headers = [
             (name, name, int(value) if value.isdecimal() and len(value) < 19 else value)
-            for key, value in self._response.headers.items()
+            for key in (raw.decode("latin-1") for raw, _ in self._response.headers.raw if raw[:1] in b"xX")
             if _fits("x(total|next).*", name := plain_name(key))
+            for value in [self._response.headers[key]]
         ]
         return [*_leaves(self._data), *headers]
 
@@ -251,4 +270,7 @@ class _Page:
 
 
 def _number(*values: Any) -> int | None:
-    return next((int(str(value)) for value in values if str(value).isdecimal() and len(str(value)) < 19), None)
+    for value in values:
+        if value is not None and (text := str(value)).isdecimal() and len(text) < 19:
+            return int(text)
+    return None

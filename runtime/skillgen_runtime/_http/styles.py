@@ -28,7 +28,7 @@ def as_media(value: Any, content_type: str) -> str:
 
 
 def escape(text: str) -> str:
-    return quote(text, safe="")
+    return text if text.isascii() and text.isalnum() else quote(text, safe="")
 
 
 def keeping(reserved: str) -> Escape:
@@ -63,6 +63,8 @@ def joined(arg: Arg, value: Any, encode: Escape) -> str:
     """The one text of a path or header parameter."""
     if arg.content_type:
         return encode(as_media(value, arg.content_type))
+    if type(value) in (str, int) and arg.style not in ("label", "matrix"):
+        return encode(str(value))
     items = _items(_rows(value, arg), bool(arg.explode), encode)
     if arg.style == "label":
         return "." + ("." if arg.explode else ",").join(items)
