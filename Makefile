@@ -8,6 +8,7 @@ JUPYTER_VERSION := 2.21.3
 REDIS_VERSION := 8
 MCP_CLIENT_VERSION := 2.6.0
 LLAMA_VERSION := 9222
+ATHERIS_VERSION := 3.0.0
 LLM_NAME := SmolLM2-360M-Instruct
 GITEA := .tools/gitea/.installed-$(GITEA_VERSION)
 PRISM := .tools/prism/.installed-$(PRISM_VERSION)
@@ -18,9 +19,10 @@ JUPYTER := .tools/jupyter/.installed-$(JUPYTER_VERSION)
 MCP_CLIENT := .tools/mcp/.installed-$(MCP_CLIENT_VERSION)
 PEERS := .tools/peers/.installed
 LLAMA := .tools/llama/.installed-$(LLAMA_VERSION)
+ATHERIS := .tools/atheris/.installed-$(ATHERIS_VERSION)
 LLM := .tools/models/$(LLM_NAME).gguf
 
-.PHONY: install demo report bench test lint test-servers test-llm llm examples
+.PHONY: install demo report bench test lint test-servers test-llm llm fuzz examples
 
 install: $(INSTALLED)
 
@@ -55,6 +57,9 @@ test-llm: $(INSTALLED) $(LLAMA) $(LLM)
 llm: $(INSTALLED) $(LLAMA) $(LLM)
 	@echo "Use: --llm $(LLM_NAME) --llm-url http://127.0.0.1:18431/v1"
 	.tools/llama/bin/llama-server --model $(LLM) --host 127.0.0.1 --port 18431 --ctx-size 8192 --parallel 1 --no-webui
+
+fuzz: $(INSTALLED) $(ATHERIS)
+	PYTHONPATH=$(dir $(ATHERIS)) $(BIN)/python tools/fuzz.py $(FUZZ)
 
 examples: $(INSTALLED)
 	$(BIN)/skillgen from-openapi specs/shop.yaml
@@ -101,6 +106,11 @@ $(JUPYTER):
 $(PEERS):
 	$(PYTHON) -m venv --clear $(@D)
 	$(@D)/bin/pip install --quiet --disable-pip-version-check openapi-python-client==0.29.1 connectorgen==0.9.0 fastmcp==4.2.10
+	@touch $@
+
+$(ATHERIS): | $(INSTALLED)
+	rm -rf $(@D)
+	$(BIN)/pip install --quiet --disable-pip-version-check --target $(@D) atheris==$(ATHERIS_VERSION)
 	@touch $@
 
 $(LLM): tools/convert_model.py | $(INSTALLED)
