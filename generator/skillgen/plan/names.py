@@ -34,7 +34,12 @@ _METHOD_VERBS = {"POST": "create", "PUT": "update", "PATCH": "update", "HEAD": "
 
 def is_reserved(name: str) -> bool:
     """Whether a module or folder of this name would break in Python, in pytest or on Windows."""
-    return keyword.iskeyword(name) or name in _WINDOWS_DEVICES or name == "conftest"
+    return keyword.iskeyword(name) or is_device(name) or name == "conftest"
+
+
+def is_device(name: str) -> bool:
+    """Windows has no file or folder of such a name, whatever its case and extension."""
+    return name.lower() in _WINDOWS_DEVICES
 
 
 def is_namespace(name: str) -> bool:
@@ -107,7 +112,9 @@ def _options(entry: Entry, mechanical: bool) -> list[str]:
         [*first, entry.method.lower()],
     ]
     names = [shorten(words, 64) for words in (first, *found) if len(words) > 1]
-    return list(dict.fromkeys([*names, f"{shorten(first, 57)}_{digest(entry.key)}"]))
+    names = [name for name in names if PORTABLE.fullmatch(name) and not is_reserved(name)]  # one word may be left
+    stem = shorten(first if first[0][0].isalpha() else by_path, 57)
+    return list(dict.fromkeys([*names, f"{stem}_{digest(entry.key)}"]))
 
 
 def _from_id(entry: Entry) -> list[list[str]]:

@@ -174,6 +174,9 @@ class _Normaliser:
 
     def _parameters(self, path: str, parameters: list[Json], operation_place: str) -> Iterator[Json]:
         undeclared = dict.fromkeys(re.findall(r"\{([^{}]+)\}", path.partition("#")[0]))
+        for name in (name for name in undeclared if "?" in name):
+            message = f"OpenAPI has no optional or query placeholder, such as {{{name[:80]}}}."
+            raise Problem("bad-operation", operation_place, message, "Write {name}, or declare a query parameter.")
         for parameter in parameters:
             name, location = _text(parameter.get("name")), str(parameter.get("in"))
             place = pointer(operation_place, "parameters", f"{location}:{name}")  # the author's index is gone

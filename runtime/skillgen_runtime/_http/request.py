@@ -73,7 +73,8 @@ def draft_request(endpoint: "Endpoint", call: Call) -> Draft:
     path = _fill(template, in_path)
     doubtful = "." in path or "//" in path or path.endswith("/")
     if doubtful and any(
-        a != b and b in ("", ".", "..") for a, b in zip(template.split("/"), path.split("/"), strict=False)
+        a != b and b in ("", ".", "..")  # a placeholder's name may hold a slash, and its value never does
+        for a, b in zip(_PLACEHOLDER.sub("{}", template).split("/"), path.split("/"), strict=True)
     ):
         names = ", ".join(name for name, arg, _ in given if arg.location == "path")
         raise Refusal("INVALID_ARGUMENTS", f"None of {names} may be empty, '.' or '..': that names another resource.")
