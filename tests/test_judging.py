@@ -212,17 +212,18 @@ def test_scenarios_load_from_files_as_people_save_them(server, tmp_path, name, c
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("", "must be a mapping"),
+        ("", "is empty"),
+        ("# none", "must be a mapping"),
         ("scenarios: [", "not valid YAML"),
         (b"\xff\x00\xfe", "not UTF-8"),
         ("format: 2\nnew: true", "Format 2 is not known"),
         (TONE_FILE.replace("scenarios", "scenario"), "Did you mean scenarios"),
         (TONE_FILE.replace("labels", "lables"), "'tone': There is no key 'lables'. Did you mean labels"),
-        (TONE_FILE.replace("no:", "rude:"), "duplicate"),
-        ("- " * 5000, "too deep"),
+        (TONE_FILE.replace("no:", "rude:"), "given twice"),
+        ("- " * 5000, "deeper than the limit"),
         ("#" * 1_000_001, "over the limit"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_wrong_scenario_file_is_named_with_its_fault(server, tmp_path, content, message):
     file = write(tmp_path / "s.yaml", content)

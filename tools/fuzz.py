@@ -116,7 +116,7 @@ def paging(link: str, body: str, declared: str, arguments: str, total: str) -> N
         data, call.arguments = _json.loads(body or "[1]"), call.spec._gate.admit(_json.loads(arguments or "{}"))
     except (ValueError, Refusal):
         return
-    headers = [(name, value.encode()) for name, value in (("Link", link), ("X-Total-Count", total)) if value]
+    headers = [(name, value.encode()) for name, value in ((b"Link", link), (b"X-Total-Count", total)) if value]
     following, _ = next_page(call, endpoint.arguments, httpx2.Response(200, headers=headers), data)
     if following is not None:
         assert following.keys() <= schemas.keys() and call.spec._gate.passes(following), "the next page is refused"

@@ -8,6 +8,7 @@ from typing import Any
 from skillgen.arazzo.document import Workflow, read_workflow
 from skillgen.arazzo.references import check_references
 from skillgen.arazzo.steps import Operations, Steps, plain
+from skillgen.plan.names import is_device
 from skillgen.plan.text import brief, finish, one_line
 from skillgen.plan.words import digest, shorten, split
 from skillgen.spec.diagnostics import Problem, Report
@@ -26,7 +27,7 @@ from skillgen_runtime._workflows.script import FORMAT, Script
 from skillgen_runtime._workflows.stored import Stored
 from skillgen_runtime._workflows.stored import read_workflow as read_stored
 
-_MOST_BYTES = 5_000_000
+_MOST_BYTES = 5 * 1024 * 1024
 
 
 def import_workflows(file: Path, folder: Path, report: Report) -> dict[Path, str]:
@@ -121,7 +122,7 @@ class _Importer:
             if name not in self._specs and (
                 read_stored(file, self._package).script.id == workflow_id
                 if file.exists()
-                else name not in {*self._package.entries, *self._package.broken}
+                else not is_device(name) and name not in {*self._package.entries, *self._package.broken}
             ):
                 return name
         raise ValueError(f"There is already a skill {base}.")

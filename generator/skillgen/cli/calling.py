@@ -17,6 +17,8 @@ from skillgen.spec.diagnostics import printable
 if TYPE_CHECKING:
     from skillgen_runtime import Skills
 
+_MOST_PIPED = 100_000_000
+
 StateOption = Annotated[
     str | None, typer.Option(help="A SQLite file or a Redis URL. Default: SKILLGEN_STATE, or a file of this package's.")
 ]
@@ -73,10 +75,16 @@ def call(
     """Call a skill and print its envelope. Credentials come from the variables that the package's README lists."""
     from skillgen_runtime import _json
     from skillgen_runtime._result import as_text
+    from skillgen_runtime._text import decode
 
+    piped = sys.stdin.buffer.read(_MOST_PIPED + 1) if args == "-" else b""
+    if len(piped) > _MOST_PIPED:
+        refuse(f"error: --args is over the limit of {_MOST_PIPED:,} bytes.")
     try:
-        arguments = _json.loads(sys.stdin.buffer.read() if args == "-" else args)
-    except (ValueError, RecursionError) as error:
+        arguments = _json.loads(decode(piped) if args == "-" else args)
+    except RecursionError:
+        refuse("error: --args is nested too deeply.")
+    except ValueError as error:
         refuse(f"error: --args is not valid JSON: {error}")
     if not isinstance(arguments, dict):
         refuse('error: --args must be a JSON object, like \'{"name": "value"}\'.')

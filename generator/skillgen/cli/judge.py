@@ -85,7 +85,7 @@ def judge(
 def _piped() -> str:
     """Reads no further than the limit can reach, at four bytes a character and a byte order mark."""
     from skillgen_runtime._judging.checks import MOST_CHARACTERS, TOO_LONG
-    from skillgen_runtime._judging.files import decode
+    from skillgen_runtime._text import decode
 
     most = 4 * (MOST_CHARACTERS + 1)
     data = sys.stdin.buffer.read(most + 1)

@@ -1,6 +1,7 @@
 """`skillgen serve`."""
 
 import os
+import re
 import socket
 import sys
 from contextlib import redirect_stdout
@@ -98,11 +99,14 @@ def _grants(file: Path | None) -> dict[str, list[str]] | None:
     if file is None:
         return None
     from skillgen.spec.load import read_file
-    from skillgen.spec.parse import parse
+    from skillgen.spec.parse import parse, text_of
 
-    found = parse(read_file(file, str(file)), str(file))
+    found = parse(text := text_of(read_file(file, str(file)), str(file)), str(file))
     if not (isinstance(found, dict) and all(isinstance(grants, list | str) for grants in found.values())):
         refuse(f"error: {file} must give each user a list of grants, like `u-7: ['order:*']`.")
+    for user in (user for user in found if re.fullmatch(r"-?[0-9.]+", user)):  # unquoted, 007 is the user 7
+        if not re.search(rf"""(?<![\w.+]){re.escape(user)}["']?\s*:""", text):
+            refuse(f"error: {file} has a user's id that YAML reads as the number {user}. Put it in quotes.")
     return found
 
 

@@ -13,7 +13,7 @@ from skillgen.plan.overrides import Overrides, read_overrides
 from skillgen.plan.words import shorten, split, wordset
 from skillgen.spec.diagnostics import Problem
 from skillgen.spec.load import is_url, public_url, read_file
-from skillgen.spec.parse import parse
+from skillgen.spec.parse import parse, text_of
 
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,63}")
 _GENERIC = wordset("openapi swagger spec specs api docs doc documentation index schema json yaml yml rest the")
@@ -48,4 +48,5 @@ def load_drafts(package: Path) -> Drafts:
 
 def _stored(file: Path) -> tuple[Any, str]:
     content = read_file(file, str(file)) if file.exists() else b""
-    return parse(content + b"\n#", str(file)), str(file)  # the comment makes an empty file valid
+    text = text_of(content, str(file))
+    return parse(text, str(file)) if text.strip() else None, str(file)

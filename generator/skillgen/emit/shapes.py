@@ -18,6 +18,7 @@ from skillgen_runtime.v1 import InputModel
 # Past these a type is Any: Python reads an annotation by recursion, and one without a class is written out in full.
 _MOST_MEMBERS, _MOST_LEVELS = 200, 20
 _MOST_LITERALS = 40
+_MOST_UNFOLDED, _MOST_SPELLED = 20, 50_000  # arrays and unions inside one another; past these a type is Any
 _TAKEN_FIELDS = wordset("str int float bool bytes list dict Any Literal Decimal Field Config") | set(dir(InputModel))
 
 Type = list[Schema]  # the members of a union; none means any value
@@ -65,6 +66,7 @@ class Shapes:
             FILE: [{"type": "string"}, {"type": "string", "format": "binary"}, {"class": FILE}]
         }
         self._unfilled: list[tuple[Shape, Schema]] = []
+        self._unfolding = 0
 
     def add_input(self, schema: Schema) -> None:
         self._declare(Shape("Input", "Input", "InputModel"), schema)
@@ -97,7 +99,12 @@ class Shapes:
             return self._parent._named(name)
         if name not in self._types:
             self._types[name] = []  # an array or union that contains itself is Any on the inside
-            self._types[name] = self._type(self._shared[name], (name,), name)
+            self._unfolding += 1
+            schema = self._shared[name]
+            shallow = self._unfolding <= _MOST_UNFOLDED or (isinstance(schema, dict) and "properties" in schema)
+            found = self._type(schema, (name,), name) if shallow else []
+            self._unfolding -= 1
+            self._types[name] = found if len(repr(found)) <= _MOST_SPELLED else []
         return self._types[name]
 
     def _type(self, schema: Any, place: tuple[str, ...], owner: str) -> Type:

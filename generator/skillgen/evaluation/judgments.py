@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
 from skillgen_runtime import Judge, Judgment, JudgmentError, LoadError
+from skillgen_runtime._evaluation.cases import lines_of
 from skillgen_runtime._evaluation.figures import rate
 from skillgen_runtime._judging.checks import Written, check_content, check_format, checked
-from skillgen_runtime._judging.files import decode
 from skillgen_runtime._judging.judgment import Verdict
 from skillgen_runtime._llm.providers import RejectedError
 
@@ -54,12 +54,10 @@ def read_labelled(file: Path, judge: Judge) -> dict[int, Labelled]:
     """By line. Raises LoadError at the first that is wrong, so that a bad file costs no tokens."""
     where, cases = str(file), {}
     try:
-        for number, line in enumerate(decode(file.read_bytes()).split("\n"), 1):
+        for number, line in lines_of(file):
             where = f"{file}:{number}"
-            if line.strip() and (case := _case(line, judge)):
+            if case := _case(line, judge):
                 cases[number] = case
-    except OSError as error:
-        raise LoadError(f"{file} cannot be read: {error.strerror}.") from None
     except ValueError as error:
         raise LoadError(f"{where}: {error}") from None
     if not cases:
@@ -71,7 +69,7 @@ def read_labelled(file: Path, judge: Judge) -> dict[int, Labelled]:
 
 def _case(line: str, judge: Judge) -> Labelled | None:
     try:
-        given = json.loads(line.lstrip("\ufeff"))
+        given = json.loads(line)
     except (ValueError, RecursionError):
         raise ValueError("The line is not valid JSON. Each case stands on one line.") from None
     if isinstance(given, dict) and given.keys() == {"format"}:

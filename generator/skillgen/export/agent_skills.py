@@ -4,10 +4,11 @@ import hashlib
 import json
 import re
 import shlex
-from collections import defaultdict
+from collections import Counter, defaultdict
 from pathlib import Path
 
 from skillgen.emit.render import fill
+from skillgen.plan.names import is_device
 from skillgen.spec.diagnostics import Problem
 from skillgen_runtime import _json
 from skillgen_runtime._tools.formats import Tool
@@ -25,10 +26,11 @@ def folders(toolbox: Toolbox, package: Path) -> dict[str, str]:
     common = {"package": shlex.quote(package.as_posix())}
     for (owner, namespace), tools in groups.items():
         name = _folder_name(f"{owner}-{namespace}", files)
+        pages = _page_names(tools)
         values = common | {
             "mark": _mark(owner),
             "namespace": namespace,
-            "rows": [(one, _headline(one)) for one in tools],
+            "rows": [(one, pages[one.name], _headline(one)) for one in tools],
         }
         long = len(tools) > _MOST_IN_PAGE
         about = _description(owner, namespace, tools)
@@ -38,7 +40,7 @@ def folders(toolbox: Toolbox, package: Path) -> dict[str, str]:
         for tool in tools:
             examples = toolbox.skills[tool.card.name].examples
             example = next((one.arguments for one in examples if one.result.status == "success"), None)
-            files[f"{name}/references/{tool.name}.md"] = fill(
+            files[f"{name}/references/{pages[tool.name]}.md"] = fill(
                 "skill_reference.md",
                 tool=tool,
                 schema=_json.dumps(tool.plain[1], indent=1),
@@ -74,9 +76,22 @@ def _mark(owner: str) -> str:
 
 def _folder_name(words: str, taken: dict[str, str]) -> str:
     name = re.sub(r"[^a-z0-9]+", "-", words.lower()).strip("-")
-    if name and len(name) <= _MOST_NAME and f"{name}/SKILL.md" not in taken:
+    if name and len(name) <= _MOST_NAME and not is_device(name) and f"{name}/SKILL.md" not in taken:
         return name
-    return f"{name[:55].rstrip('-')}-{hashlib.sha256(words.encode()).hexdigest()[:8]}".lstrip("-")
+    return f"{name[:55].rstrip('-')}-{_digest(words)}".lstrip("-")
+
+
+def _page_names(tools: list[Tool]) -> dict[str, str]:
+    """A hand-written skill's name may be one that Windows refuses, or differ from another only by case."""
+    wanted = Counter(["all-skills", *(tool.name.lower() for tool in tools)])
+    return {
+        name: name if wanted[name.lower()] == 1 and not is_device(name) else f"{name[:55]}-{_digest(name)}"
+        for name in (tool.name for tool in tools)
+    }
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:8]
 
 
 def _headline(tool: Tool) -> str:

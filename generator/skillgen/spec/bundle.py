@@ -10,13 +10,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import chain, count
 from pathlib import PurePosixPath
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from skillgen.spec.diagnostics import Problem, Report
-from skillgen.spec.refs import Resolver, Spot
+from skillgen.spec.refs import MOST_CHAINED, Resolver, Spot
 from skillgen.spec.select import METHODS, Located
 from skillgen_runtime._schema import LISTS, MAPS, ONE
 
@@ -48,6 +49,7 @@ _ROOT_KEYS = (
     "security",
 )
 _PLUMBING = ("components", "schemas", "definitions", "$defs", "properties", "paths", "content", "schema")
+_MOST_MERGED = 1000
 
 Key = tuple[str, Spot]
 
@@ -72,6 +74,15 @@ class _Copy:
     def needs(self) -> set[Key]:
         return {link.target for link in self.links if link.needed}
 
+    @cached_property
+    def parents(self) -> list[Key]:
+        """The schemas that this one merges, through `$ref` and `allOf`."""
+        parts = [self.value]
+        for part in parts:
+            parts += part["allOf"] if isinstance(part, dict) and isinstance(part.get("allOf"), list) else ()
+        holders = set(map(id, parts))
+        return [link.target for link in self.links if id(link.holder) in holders]
+
 
 def bundle(resolver: Resolver, chosen: Sequence[Located], report: Report) -> dict[str, Any]:
     return _Bundler(resolver, report).run(chosen)
@@ -92,6 +103,7 @@ class _Bundler:
         while self._pending:
             key = self._pending.pop()
             self._components[key] = self._attempt(key)
+        self._refuse_tangles()
         self._spread_problems()
 
         document = self._head()
@@ -157,6 +169,17 @@ class _Bundler:
             return _Copy((shared, self._copy(work.spot, "operation")), self._links)
         except Problem as problem:
             return _Copy(problem=problem)
+
+    def _refuse_tangles(self) -> None:
+        """Later stages merge a schema's ancestors once for each way that leads to them."""
+        for key, copy in self._components.items():
+            ways = [(key,)] if copy.parents else list[tuple[Key, ...]]()
+            for way in ways:
+                ways += [(*way, parent) for parent in self._components[way[-1]].parents if parent not in way]
+                if len(ways) - 1 > _MOST_MERGED or len(ways[-1]) - 1 > MOST_CHAINED:
+                    message = f"Its allOf merges past the limit of {_MOST_MERGED:,} schemas, or {MOST_CHAINED} levels."
+                    copy.problem = Problem("too-deep", self._resolver.place(key[1]), message, "Flatten it.")
+                    break
 
     def _spread_problems(self) -> None:
         users = defaultdict(list)

@@ -1,6 +1,9 @@
 """Fetches a document, and the files that its references lead to."""
 
 import os
+import re
+import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import urldefrag, urljoin, urlsplit
@@ -9,11 +12,12 @@ from urllib.request import url2pathname
 import httpx2
 
 from skillgen.spec.diagnostics import Problem
-from skillgen.spec.parse import parse
+from skillgen.spec.parse import parse, text_of
+from skillgen_runtime._parsing import MOST_BYTES
 
-MOST_BYTES = 256 * 1024 * 1024
 MOST_FILES = 50_000
 _MOST_REDIRECTS = 10
+_MOST_SECONDS = 300
 
 
 def is_url(location: str) -> bool:
@@ -27,21 +31,22 @@ def public_url(url: str) -> str:
     return f"{scheme}://{host.rpartition('@')[2]}{slash}{path}"
 
 
-def read_file(path: Path, name: str, limit: int = MOST_BYTES) -> bytes:
+def read_file(path: Path, name: str, limit: int = MOST_BYTES, spent: int = 0) -> bytes:
+    """`spent` is what the document's other files have taken of the limit."""
     try:
-        if path.stat().st_size <= limit:
+        if path.stat().st_size <= limit - spent:
             with path.open("rb") as file:
                 content = file.read(path.stat().st_size or limit + 1)  # a pipe has no size
-            if len(content) <= limit:
+            if len(content) <= limit - spent:
                 return content
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", error)
         raise Problem("unreadable", name, f"The file cannot be read: {cause}.", "Check the path.") from None
-    raise _too_big(name)
+    raise _too_big(name, limit)
 
 
-def _too_big(name: str) -> Problem:
-    message = f"The document is larger than the size limit of {MOST_BYTES >> 20} MB."
+def _too_big(name: str, limit: int = MOST_BYTES) -> Problem:
+    message = f"The document is larger than the size limit of {limit >> 20} MB."
     return Problem("too-big", name, message, "Split it into several documents.")
 
 
@@ -50,15 +55,17 @@ class Files:
 
     def __init__(self, location: str, *, follow_anywhere: bool = False) -> None:
         self._follow_anywhere = follow_anywhere
-        self._budget = MOST_BYTES
+        self._spent = 0
         self.name = public_url(location) if is_url(location) else location
         if is_url(location):
             content, self.uri = self._fetch(urldefrag(location).url, any_host=True)
         else:
             content, self.uri = read_file(Path(location), location), Path(os.path.abspath(location)).as_uri()
-        self.root = parse(content, self.name)
-        self.may_be_cut = not content.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{")  # YAML has no closing brace
-        self.ends_mid_line = not content.endswith((b"\n", b"\r"))
+        self._spent, text = len(content), text_of(content, self.name)
+        del content  # it may be large
+        self.root = parse(text, self.name)
+        self.may_be_cut = not re.match(r"\s*\{", text)  # YAML has no closing brace
+        self.ends_mid_line = not text.endswith("\n")
         self._read: dict[str, Any] = {self.uri: self.root}
 
     def label(self, uri: str) -> str:
@@ -66,10 +73,9 @@ class Files:
         if uri == self.uri:
             return self.name
         if uri.startswith("file:") and not is_url(self.uri):
-            inner = os.path.relpath(
-                url2pathname(urlsplit(uri).path), Path(url2pathname(urlsplit(self.uri).path)).parent
-            )
-            return os.path.normpath(Path(self.name).parent / inner)
+            with suppress(ValueError, OSError):  # it has no path, or lies on another drive
+                file, root = (url2pathname(urlsplit(one).path) for one in (uri, self.uri))
+                return os.path.normpath(Path(self.name).parent / os.path.relpath(file, Path(root).parent))
         return public_url(uri) if is_url(uri) else uri
 
     def check_allowed(self, reference: str, base: str, place: str) -> None:
@@ -110,8 +116,8 @@ class Files:
                 raise Problem(
                     "ref-dangling", name, "A reference leads here, and there is no such file.", "Mend the $ref."
                 )
-            content = read_file(path, name, self._budget)
-        self._budget -= len(content)
+            content = read_file(path, name, spent=self._spent)
+        self._spent += len(content)
         return parse(content, name)
 
     def _fetch(self, url: str, *, any_host: bool) -> tuple[bytes, str]:
@@ -135,14 +141,17 @@ class Files:
         raise Problem("unreadable", name, f"The document cannot be fetched: {cause}.", remedy)
 
     def _content(self, response: httpx2.Response, name: str) -> bytes:
-        content = bytearray()
+        content, deadline = bytearray(), time.monotonic() + _MOST_SECONDS
         declared = response.headers.get("Content-Length", "")
-        if declared.isdecimal() and int(declared) > self._budget:
+        if declared.isdecimal() and self._spent + int(declared) > MOST_BYTES:
             raise _too_big(name)
         for chunk in response.iter_bytes():
             content += chunk
-            if len(content) > self._budget:
+            if self._spent + len(content) > MOST_BYTES:
                 raise _too_big(name)
+            if time.monotonic() > deadline:
+                message = f"The download takes longer than the limit of {_MOST_SECONDS} seconds."
+                raise Problem("unreadable", name, message, "Download the file, and give its path.")
         return bytes(content)
 
 

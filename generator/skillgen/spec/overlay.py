@@ -10,10 +10,10 @@ from typing import Any
 
 from skillgen.spec.diagnostics import Problem, Report, pointer
 from skillgen.spec.load import Files
-from skillgen.spec.parse import MOST_DEPTH
 from skillgen.spec.query import Query, Steps
 from skillgen.spec.refs import Resolver, Spot
 from skillgen_runtime._gate import nearest
+from skillgen_runtime._parsing import MOST_DEPTH
 
 MOST_ADDED = 1_000_000
 _ACTION_KEYS = ("target", "description", "update", "copy", "remove")
@@ -188,10 +188,11 @@ def _kind(value: Any) -> str:
 
 
 def _measure(value: Any) -> tuple[int, int]:
-    """How many values it holds, and how deep they nest."""
-    size, depth, level = 1, 0, [value]
-    while level := [
-        item for at in level if isinstance(at, dict | list) for item in (at.values() if isinstance(at, dict) else at)
-    ]:
-        size, depth = size + len(level), depth + 1
+    """How many values it holds, and how deep they nest. A text or key counts once more for each 100 characters."""
+    size, depth, level = 0, -1, [value]
+    while level:
+        texts = (text for at in level for text in (at if isinstance(at, dict) else [at]) if isinstance(text, str))
+        size, depth = size + len(level) + sum(len(text) // 100 for text in texts), depth + 1
+        holders = (at.values() if isinstance(at, dict) else at for at in level if isinstance(at, dict | list))
+        level = [item for holder in holders for item in holder]
     return size, depth

@@ -8,8 +8,8 @@ from typing import Any
 from jsonpath import JSONPath, JSONPathEnvironment, JSONPathError
 
 from skillgen.spec.diagnostics import Problem
-from skillgen.spec.parse import MOST_DEPTH
 from skillgen_runtime._gate import nearest
+from skillgen_runtime._parsing import MOST_DEPTH
 
 Steps = tuple[str | int, ...]
 

@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
-from urllib.parse import unquote, urldefrag, urljoin
+from urllib.parse import unquote, urldefrag, urljoin, urlsplit
 
 from skillgen.spec.diagnostics import Problem, pointer
 from skillgen.spec.load import Files
+
+MOST_CHAINED = 100
 
 
 @dataclass(frozen=True)
@@ -38,12 +40,15 @@ class Resolver:
 
     def follow(self, spot: Spot) -> Spot:
         """The end of a chain of references."""
-        seen = []
+        seen: set[Spot] = set()
         while spot.reference is not None:
             if spot in seen:
                 message = f"The reference {spot.reference} leads back to itself and describes nothing."
                 raise Problem("ref-cycle", self.place(spot), message, "Give one of them real content.")
-            seen.append(spot)
+            if len(seen) == MOST_CHAINED:
+                message = f"The references lead on past the limit of {MOST_CHAINED} in a row."
+                raise Problem("too-deep", self.place(spot), message, "Refer to the last one directly.")
+            seen.add(spot)
             spot = self.target(spot)
         return spot
 
@@ -65,6 +70,7 @@ class Resolver:
         address, _, fragment = reference.partition("#")
         try:
             uri = urljoin(spot.uri, address) if address else spot.uri
+            urlsplit(uri)  # joining can make a host of what was a path
         except ValueError:
             raise Problem("ref-dangling", self.place(spot), f"{reference} is not a URI.", "Mend the $ref.") from None
         if uri != spot.uri:

@@ -11,6 +11,7 @@ from skillgen_runtime._gate import nearest
 from skillgen_runtime._package import Package
 from skillgen_runtime._routing.router import MOST_CHARACTERS
 from skillgen_runtime._routing.text import fold
+from skillgen_runtime._text import decode, encode_like
 
 FILE = "custom/traced.jsonl"
 
@@ -41,9 +42,10 @@ def _append(package: Package, cases: list[tuple[str, str | None]]) -> int:
         try:
             file.parent.mkdir(exist_ok=True)
             with file.open("ab+") as stream:
-                stream.seek(max(0, stream.tell() - 1))
-                head = {b"": f'{{"format":{CASES_FORMAT}}}\n', b"\n": ""}.get(stream.read(), "\n")
-                stream.write((head + "\n".join(lines) + "\n").encode(errors="replace"))
+                stream.seek(0)
+                held = stream.read()
+                head = {"": f'{{"format":{CASES_FORMAT}}}\n', "\n": ""}.get(decode(held)[-1:], "\n")
+                stream.write(encode_like(held, head + "\n".join(lines) + "\n"))
         except OSError as error:
             raise Problem("unwritable", file, f"{error.strerror}.", "Make the folder writable.") from None
     return len(lines)

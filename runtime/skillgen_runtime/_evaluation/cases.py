@@ -12,10 +12,12 @@ from skillgen_runtime._evaluation.renames import Renames
 from skillgen_runtime._gate import nearest
 from skillgen_runtime._package import Package
 from skillgen_runtime._settings import LoadError
+from skillgen_runtime._text import NotText, read_text
 
 CASES_FORMAT = 1
 Source = Literal["generated", "drafted", "user"]
 DRAFTED_FILE = "evals/drafted.jsonl"
+MOST_BYTES = 50_000_000
 
 
 class Case(BaseModel):
@@ -70,15 +72,22 @@ def _files(folder: Path) -> list[Path]:
     return sorted(found)
 
 
-def _read(file: Path) -> Iterator[tuple[str, Case]]:
+def lines_of(file: Path) -> Iterator[tuple[int, str]]:
+    """The numbered lines that are not blank. Files that were joined have a byte order mark inside."""
     try:
-        lines = file.read_bytes().splitlines()
+        text = read_text(file, MOST_BYTES)
     except OSError as error:
         raise LoadError(f"{file} cannot be read: {error.strerror}.") from None
-    for number, line in enumerate(lines, 1):
+    except ValueError as error:
+        raise LoadError(f"{file}:{error.line}: {error}" if isinstance(error, NotText) else f"{file}: {error}") from None
+    lines = (line.lstrip("\ufeff").strip() for line in text.split("\n"))
+    return ((number, line) for number, line in enumerate(lines, 1) if line)
+
+
+def _read(file: Path) -> Iterator[tuple[str, Case]]:
+    for number, line in lines_of(file):
         try:
-            text = line.decode("utf-8-sig").strip()
-            if case := _case(_json.loads(text)) if text else None:
+            if case := _case(_json.loads(line)):
                 yield f"{file}:{number}", case
         except (ValueError, RecursionError) as error:
             raise LoadError(f"{file}:{number}: {_cause(error)}") from None
@@ -118,8 +127,6 @@ def _renamed(case: Case, renames: Renames) -> Case:
 
 
 def _cause(error: Exception) -> str:
-    if isinstance(error, UnicodeError):
-        return "The line is not UTF-8 text. Save the file as UTF-8."
     if isinstance(error, ValidationError):
         first = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
         known = Case.model_fields

@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 from skillgen_runtime._http.styles import as_text
 from skillgen_runtime._outcomes import Refusal
 
+_MOST_BYTES = 500_000_000  # a request is built in memory
+
 
 class Upload(NamedTuple):
     filename: str
@@ -41,7 +43,11 @@ def _content(name: str, file: dict[str, Any], allowed: Sequence[Path]) -> bytes:
     try:
         path = Path(file["path"]).resolve()
         if any(path.is_relative_to(root) for root in allowed) and path.is_file():
+            if path.stat().st_size > _MOST_BYTES:
+                raise Refusal("INVALID_ARGUMENTS", f"{name}.path is over the limit of {_MOST_BYTES:,} bytes.")
             return path.read_bytes()
+    except Refusal:
+        raise
     except (OSError, RuntimeError, ValueError):
         pass  # one answer for every cause, so that the hint does not reveal which files exist
     hint = f"{name}.path is not a readable file in a place that the host allows. Give the content as text or base64."

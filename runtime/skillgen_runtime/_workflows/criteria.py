@@ -11,7 +11,17 @@ from pydantic import BaseModel
 
 from skillgen_runtime import _json
 from skillgen_runtime._schema import compile_schema
-from skillgen_runtime._workflows.expressions import EMBEDDED, MISSING, Path, as_string, fill, look_up, parse, query
+from skillgen_runtime._workflows.expressions import (
+    EMBEDDED,
+    MISSING,
+    Path,
+    as_string,
+    check_length,
+    fill,
+    look_up,
+    parse,
+    query,
+)
 
 Scope = Mapping[str, Any]
 Term = Callable[[Scope], Any]
@@ -22,7 +32,7 @@ _TOKEN = re.compile(
 )
 _LITERALS = {"true": True, "false": False, "null": None}
 _ORDER = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
-_MOST_LENGTH, _MOST_DEPTH = 2000, 30
+_MOST_DEPTH = 30
 
 
 class Criterion(BaseModel):
@@ -74,7 +84,8 @@ class _Condition:
     def __init__(self, text: str) -> None:
         self._text, self._tokens = text, []
         self.paths: list[Path] = []
-        position, text = 0, EMBEDDED.sub(r"\1", text).strip() if len(text) <= _MOST_LENGTH else "?"
+        check_length(text)
+        position, text = 0, EMBEDDED.sub(r"\1", text).strip()
         while position < len(text):
             if not (token := _TOKEN.match(text, position)):
                 raise self._fault()
@@ -106,7 +117,9 @@ class _Condition:
         return lambda scope: _compare(sign, left(scope), right(scope))
 
     def _operand(self, depth: int) -> Term:
-        token = self._tokens.pop() if self._tokens and depth < _MOST_DEPTH else ""
+        if depth > _MOST_DEPTH:
+            raise ValueError(f"The condition {self._text[:60]!r} nests past the limit of {_MOST_DEPTH} levels.")
+        token = self._tokens.pop() if self._tokens else ""
         if token == "!":
             inner = self._operand(depth + 1)
             return lambda scope: not _truth(inner(scope))

@@ -25,12 +25,18 @@ _SHAPES = re.compile(
 _MOST_LENGTH = 2000
 
 
+def check_length(text: str) -> None:
+    if len(text) > _MOST_LENGTH:
+        raise ValueError(f"{text[:60]!r}... is over the limit of {_MOST_LENGTH:,} characters.")
+
+
 @lru_cache(maxsize=4096)
 def parse(text: str) -> Path:
     """Raises ValueError."""
     if unsupported := re.match(rf"\$({_UNSUPPORTED})\b", text):
         raise ValueError(f"The expression {unsupported[0]} is not supported.")
-    found = _WHOLE.fullmatch(text) if len(text) <= _MOST_LENGTH else None
+    check_length(text)
+    found = _WHOLE.fullmatch(text)
     names = (found[1], *re.findall(r"[^.\[\]]+", found[2])) if found else ()
     if not found or not _SHAPES.fullmatch(" ".join(names)):
         raise ValueError(f"{text[:120]!r} is not a runtime expression.")

@@ -1,0 +1,29 @@
+"""What `make fuzz` has found."""
+
+import pytest
+
+from skillgen_runtime import load
+from support import attempt, document, generate, listing, operation
+
+GOOD = {"/time": {"get": operation("getTime")}}
+
+
+@pytest.mark.parametrize("reference", ["////[", "\x1b\0////"])
+def test_a_reference_that_is_no_address_costs_only_its_operation(tmp_path, reference):
+    result = attempt(document(GOOD | {"/a": {"post": operation(body={"$ref": reference})}}), tmp_path)
+    assert "error[ref-" in result.stderr and set(listing(tmp_path / "out/demo")) == {"get_time"}
+
+
+def test_a_slash_in_a_placeholder_is_no_segment(tmp_path, server):
+    package = generate(document({"/{name=a/b}/{id}/": {"get": operation("getNote")}}), tmp_path)
+    with load(package, base_url=server.url) as skills:
+        name = next(name for name in skills["get_note"].input_schema["properties"] if name != "id")
+        assert skills.call("get_note", {name: "x", "id": ".."}).error_code == "INVALID_ARGUMENTS"
+        assert skills.call("get_note", {name: "x", "id": "y"}).status == "success"
+    assert server.only.path == "/x/y/"
+
+
+@pytest.mark.parametrize("path", ["/notes/{id?}", "/notes{?q}"])
+def test_a_placeholder_whose_value_would_not_be_sent_is_refused(tmp_path, path):
+    result = attempt(document(GOOD | {path: {"get": operation()}}), tmp_path)
+    assert "no optional or query placeholder" in result.stderr and set(listing(tmp_path / "out/demo")) == {"get_time"}
