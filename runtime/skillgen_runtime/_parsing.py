@@ -13,7 +13,7 @@ MOST_DEPTH = 128
 MOST_ALIAS_EVENTS = 1_000_000
 _TOO_LONG: int = 10**4300  # Python neither reads nor prints such a number
 # The YAML parser overflows its stack on very deep block nesting, so that is refused before it runs.
-_DEEP_INDENT = re.compile(r"[\r\n](?:[-?:]?[ \t]){2000}")
+_DEEP_INDENT = re.compile(r"[\r\n](?:[-?:]?[ \t]){1000}")
 _CONFLICT = re.compile(r"^(<{7}|>{7})(?!\S)", re.MULTILINE)
 _HARD_SPACE = re.compile(r"^ *(?:- +)?(?:[\w$-]+:|-)?\xa0", re.MULTILINE)
 _HARD_INDENT = re.compile(r"^ *([\xa0\u3000][^\n:]*):(?!\S)", re.MULTILINE)
