@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
-from urllib.parse import urljoin
+from urllib.parse import unquote, urljoin
 
 from openapi_pydantic import Operation, Reference, SecurityScheme
 from pydantic import ValidationError
@@ -177,6 +177,9 @@ class _Normaliser:
         for name in (name for name in undeclared if "?" in name):
             message = f"OpenAPI has no optional or query placeholder, such as {{{name[:80]}}}."
             raise Problem("bad-operation", operation_place, message, "Write {name}, or declare a query parameter.")
+        if ".." in map(unquote, re.split("[?#]", path)[0].split("/")):
+            message = "The path has a `..`, which may lead out of the base URL."
+            raise Problem("bad-operation", operation_place, message, "Give the operation `servers` of its own.")
         for parameter in parameters:
             name, location = _text(parameter.get("name")), str(parameter.get("in"))
             place = pointer(operation_place, "parameters", f"{location}:{name}")  # the author's index is gone

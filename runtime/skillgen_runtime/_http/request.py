@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 import httpx2
 
@@ -71,9 +71,9 @@ def draft_request(endpoint: "Endpoint", call: Call) -> Draft:
     in_path = {arg.name or "": _path_value(name, arg, value) for name, arg, value in given if arg.location == "path"}
     template, _, fixed = endpoint.path.partition("#")[0].partition("?")
     path = _fill(template, in_path)
-    doubtful = "." in path or "//" in path or path.endswith("/")
+    doubtful = "." in path or "%2" in path or "//" in path or path.endswith("/")
     if doubtful and any(
-        a != b and b in ("", ".", "..")  # a placeholder's name may hold a slash, and its value never does
+        a != b and unquote(b) in ("", ".", "..")  # a placeholder's name may hold a slash, and its value never does
         for a, b in zip(_PLACEHOLDER.sub("{}", template).split("/"), path.split("/"), strict=True)
     ):
         names = ", ".join(name for name, arg, _ in given if arg.location == "path")
