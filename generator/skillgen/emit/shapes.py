@@ -18,7 +18,6 @@ from skillgen_runtime.v1 import InputModel
 # Past these a type is Any: Python reads an annotation by recursion, and one without a class is written out in full.
 _MOST_MEMBERS, _MOST_LEVELS = 200, 20
 _MOST_LITERALS = 40
-_MOST_UNFOLDED, _MOST_SPELLED = 20, 50_000  # arrays and unions inside one another; past these a type is Any
 _TAKEN_FIELDS = wordset("str int float bool bytes list dict Any Literal Decimal Field Config") | set(dir(InputModel))
 
 Type = list[Schema]  # the members of a union; none means any value
@@ -101,10 +100,9 @@ class Shapes:
             self._types[name] = []  # an array or union that contains itself is Any on the inside
             self._unfolding += 1
             schema = self._shared[name]
-            shallow = self._unfolding <= _MOST_UNFOLDED or (isinstance(schema, dict) and "properties" in schema)
-            found = self._type(schema, (name,), name) if shallow else []
+            shallow = self._unfolding <= _MOST_LEVELS or (isinstance(schema, dict) and "properties" in schema)
+            self._types[name] = self._type(schema, (name,), name) if shallow else []
             self._unfolding -= 1
-            self._types[name] = found if len(repr(found)) <= _MOST_SPELLED else []
         return self._types[name]
 
     def _type(self, schema: Any, place: tuple[str, ...], owner: str) -> Type:
