@@ -2,8 +2,8 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -12,11 +12,14 @@ from skillgen.changes.compare import compare
 from skillgen.changes.contract import Contracts, contracts_of, read_contracts
 from skillgen.changes.model import Change
 from skillgen.changes.versions import next_version
-from skillgen.emit.contents import Contents, check_ours, finish_contents, hash_on_disk
+from skillgen.emit.cache import open_memo, save_memo
+from skillgen.emit.contents import Contents, check_ours, damaged_files
 from skillgen.emit.folder import check_name, default_name, load_drafts, load_overrides
-from skillgen.emit.manifest import Manifest, Options, make_manifest, read_manifest
-from skillgen.emit.render import fill, render_package
+from skillgen.emit.manifest import Manifest, Options, file_hash, make_manifest, read_manifest
+from skillgen.emit.render import render_package
+from skillgen.emit.templates import fill
 from skillgen.emit.writer import recover, write_package
+from skillgen.memo import Memo
 from skillgen.plan.drafted import apply_drafts, translated
 from skillgen.plan.drafts import FILE_NAME as DRAFTS_FILE
 from skillgen.plan.drafts import Drafts
@@ -26,13 +29,15 @@ from skillgen.plan.model import Plan
 from skillgen.plan.overrides import FILE_NAME as OVERRIDES_FILE
 from skillgen.plan.overrides import Overrides
 from skillgen.plan.package import plan_package
+from skillgen.plan.reach import skill_keys
 from skillgen.plan.roster import Roster, enrol
+from skillgen.receipt import Receipt, receipt_for
 from skillgen.spec.diagnostics import Problem, Report
 from skillgen.spec.load import is_url, public_url, read_file
 from skillgen.spec.narrow import without
 from skillgen.spec.normalise import Document, normalise
 from skillgen.spec.parse import parse
-from skillgen.spec.read import read_document
+from skillgen.spec.read import Bundled, read_document
 from skillgen_runtime._package import Package
 
 Stage = Callable[[str], Callable[[float], None]]
@@ -60,6 +65,7 @@ class Generation:
     """A document that has been read, and the package that it is to become. Raises Problem with nothing written.
 
     The stored overrides and drafts go by ids, and `overrides` and `drafts` by the names that the skills have now.
+    `damaged` has the generated files that are edited or missing.
     """
 
     package: Path
@@ -72,6 +78,9 @@ class Generation:
     stored_overrides: Overrides
     stored_drafts: Drafts
     report: Report
+    damaged: frozenset[str] = frozenset()
+    memo: Memo = field(default_factory=Memo)
+    receipt: Receipt | None = None
 
     @property
     def overrides(self) -> Overrides:
@@ -93,7 +102,7 @@ class Generation:
     def plan(self, stage: Stage) -> Plan:
         """From the document and the overrides. `build` lays the drafts over it."""
         advance = partial(stage("Planning skills"), 1 / len(self.document.entries))
-        plan = plan_package(self.document, self.name, self.roster, self.report, advance)
+        plan = plan_package(self.document, self.name, self.roster, self.report, advance, self.memo)
         _check_left(len(plan.skills), self.options.spec, self.report, strict=self.options.strict)
         return plan
 
@@ -103,17 +112,26 @@ class Generation:
             firsts = {skill.name: skill.request.first_names for skill in plan.skills}
             ids = {skill.name: skill.id for skill in plan.skills}
             stored = translated(drafts, ids, lambda key, name: firsts.get(key, {}).get(name, name))
-        plan, before = self._edited(plan, drafts), self._contracts_before()
-        changes = compare(before, contracts_of(plan), self.roster.excluded) if before else []
+        plan = self._edited(plan, drafts)
+        keys = skill_keys(plan, self.memo)
+        changes = self._changes(plan, keys)
         plan = _versioned(plan, changes, self.previous.history if self.previous else History())
-        texts = render_package(plan, self.source, stage("Generating models"))
-        stage("Formatting")
-        contents = finish_contents(
-            texts,
-            partial(make_manifest, plan, self.options, self.stored_overrides, stored),
-            {OVERRIDES_FILE: fill(OVERRIDES_FILE, skill=plan.skills[0]), ".gitattributes": fill("gitattributes")},
-            {DRAFTS_FILE: stored.as_yaml()} if stored != self.stored_drafts else {},
+        files = render_package(plan, self.source, self.memo, keys, stage)
+        hashes = {name: file_hash(content) for name, content in files.items()}
+        contents = Contents(
+            files=files,
+            manifest=make_manifest(plan, self.options, self.stored_overrides, stored, hashes),
+            starters={
+                OVERRIDES_FILE: fill(OVERRIDES_FILE, skill=plan.skills[0]),
+                ".gitattributes": fill("gitattributes"),
+            },
+            replacing={DRAFTS_FILE: stored.as_yaml()} if stored != self.stored_drafts else {},
         )
+        for key in keys.values():
+            self.memo.keep(key, None)
+        if self.receipt and not contents.replacing:
+            self.receipt.sign(self.report, contents.starters)
+        save_memo(self.memo, contents.manifest)
         return Built(plan=plan, contents=contents, changes=changes)
 
     def write(self, plan: Plan, stage: Stage, new_drafts: Drafts | None = None) -> Plan:
@@ -124,42 +142,50 @@ class Generation:
     def _edited(self, plan: Plan, drafts: Drafts) -> Plan:
         return apply_edits(apply_drafts(plan, drafts, self.overrides, self.report), self.overrides, self.report)
 
-    def _contracts_before(self) -> Contracts | None:
+    def _changes(self, plan: Plan, keys: Mapping[str, str]) -> list[Change]:
         """What edited or missing files held is planned again from the package's copy of the document."""
         if not (previous := self.previous):
-            return None
+            return []
 
         def planned() -> Contracts:
             old = _from_source(self.package, self.name, previous, Report())
             return contracts_of(old._edited(old.plan(lambda _: lambda _: None), old.drafts))
 
-        damaged = {name for name, known in previous.files.items() if hash_on_disk(self.package / name) != known}
-        return read_contracts(self.package, damaged, None if "source.json" in damaged else planned)
+        same = set() if self.damaged else {skill_id for skill_id, key in keys.items() if key in self.memo}
+        before = read_contracts(self.package, self.damaged, None if "source.json" in self.damaged else planned, same)
+        others = replace(plan, skills=[skill for skill in plan.skills if skill.id not in same])
+        return compare(before, contracts_of(others), self.roster.excluded) if before else []
 
 
 def from_document(request: Options, out: Path, *, name: str | None, force: bool, report: Report) -> Generation:
     """`request` has the locations as the user gave them."""
     if name is not None:
         check_name(name)
-    source, document = read_request(request, report)
+    bundled = request.read(report)
+    from_reading = (*report.warnings, *report.errors)
+    source, document = checked_document(bundled, request, report)
     package = out / (name or default_name(request.spec, document.title))
     for folder in (out, package):
         if os.path.lexists(folder) and not folder.is_dir():
             raise Problem("unwritable", folder, "This is a file, not a folder.", "Choose another --out or --name.")
     recover(package)
     previous = read_manifest(package)
+    damaged = damaged_files(package, previous)
     if not force:
-        check_ours(package, previous)
-    return open_generation(package, package.name, source, document, request.recorded(package), previous, report)
+        check_ours(package, previous, damaged)
+    receipt = receipt_for(bundled, from_reading, package, open_memo(previous, len(source["paths"])))
+    generation = open_generation(package, package.name, source, document, request.recorded(package), previous, report)
+    return replace(generation, damaged=damaged, memo=receipt.memo, receipt=receipt)
 
 
 def from_package(package: Path, report: Report) -> Generation:
     """From the package's own copy of the document, so that nothing is fetched and no change of the API slips in."""
     recover(package)
     found, previous = Package(package), read_manifest(package)
-    check_ours(package, previous)
+    check_ours(package, previous, damaged := damaged_files(package, previous))
     assert previous, "a folder with files and no manifest is not ours"
-    return _from_source(package, found.name, previous, report)
+    generation = _from_source(package, found.name, previous, report)
+    return replace(generation, damaged=damaged, memo=open_memo(previous, len(generation.source["paths"])))
 
 
 def _from_source(package: Path, name: str, previous: Manifest, report: Report) -> Generation:
@@ -169,15 +195,8 @@ def _from_source(package: Path, name: str, previous: Manifest, report: Report) -
     return open_generation(package, name, source, document, previous.options, previous, report)
 
 
-def read_request(request: Options, report: Report) -> tuple[dict[str, Any], Document]:
-    source, document = read_document(
-        request.spec,
-        request.include,
-        request.exclude,
-        overlays=request.overlays,
-        follow_anywhere=request.follow_remote_refs,
-        report=report,
-    )
+def checked_document(bundled: Bundled, request: Options, report: Report) -> tuple[dict[str, Any], Document]:
+    source, document = bundled.normalised(report)
     _check_left(len(document.entries), request.spec, report, strict=request.strict)
     return source, document
 
@@ -230,7 +249,7 @@ def plan_pair(
         )
         _check_left(len(document.entries), spec, report, strict=False)
         roster = enrol(document.entries, history, Overrides(), report)
-        return Planned(plan_package(document, "api", roster, report, lambda: None), document, source)
+        return Planned(plan_package(document, "api", roster, report, lambda: None, Memo()), document, source)
 
     old = planned(old_spec, History())
     return old, planned(new_spec, old.plan.history)

@@ -2,27 +2,24 @@
 
 import re
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from skillgen.changes.compare import compare
 from skillgen.changes.contract import contracts_of, read_contracts
 from skillgen.changes.model import Change
-from skillgen.emit.contents import Contents, check_ours
-from skillgen.emit.manifest import FILE_NAME, Manifest, Options, read_manifest
-from skillgen.emit.writer import recover, write_copy, write_package
-from skillgen.generate import Stage, open_generation, read_request
+from skillgen.emit.contents import Contents
+from skillgen.emit.manifest import Manifest, read_manifest
+from skillgen.emit.writer import write_copy, write_package
+from skillgen.generate import Stage, checked_document, open_generation
 from skillgen.plan.history import shape_of
 from skillgen.plan.model import Plan
+from skillgen.reread import Reread
 from skillgen.spec.diagnostics import Diagnostic, Problem, Report
-from skillgen.spec.load import public_url, read_file
-from skillgen.spec.normalise import Document
-from skillgen.spec.parse import parse
-from skillgen_runtime._evaluation.cases import outdated_cases
+from skillgen.spec.load import public_url
 from skillgen_runtime._package import Package
 from skillgen_runtime._settings import LoadError
 
@@ -84,34 +81,18 @@ class Comparison:
 
 
 @contextmanager
-def prepare_update(
-    package: Path,
-    *,
-    spec: str | None = None,
-    overlays: Sequence[str] | None = None,
-    force: bool = False,
-    report: Report,
-    stage: Stage,
-) -> Iterator[Update]:
-    """`spec` and `overlays` take the place of the recorded ones. Raises Problem, and writes nothing to the package."""
-    recover(package)
-    previous = read_manifest(package) or _no_manifest(package)
-    if not force:
-        check_ours(package, previous)
-    given: dict[str, Any] = {"spec": spec, "spec_is_partial": False} if spec is not None else {}
-    given |= {"overlays": list(overlays)} if overlays is not None else {}
-    request = previous.options.located(package).model_copy(update=given)
-    stage("Reading")
-    source, document = _read(request, report, recorded=spec is None)
-    options = request.recorded(package)
-    options = options.model_copy(update={"spec_is_partial": options.spec_is_partial or request.spec_is_partial})
-    generation = open_generation(package, _name(package, previous), source, document, options, previous, report)
+def prepare_update(read: Reread, *, force: bool = False, stage: Stage) -> Iterator[Update]:
+    """Raises Problem, and writes nothing to the package."""
+    package, previous, request, report = read.package, read.previous, read.request, read.report
+    source, document = checked_document(read.bundled, request, report)
+    name = _name(package, previous)
+    generation = open_generation(package, name, source, document, read.options, previous, report)
+    generation = replace(generation, damaged=read.damaged, memo=read.receipt.memo, receipt=read.receipt)
     plan = generation.plan(stage)
     if not force:
         _check_none_lost(plan, previous, report)
     built = generation.build(plan, stage)
-    for place, cause in outdated_cases(package, built.contents.manifest.model_dump()):
-        report.warn("stale-case", place, cause, "Mend or remove the case.")
+    read.check_cases(built.contents.manifest)
     with tempfile.TemporaryDirectory(prefix="skillgen-") as scratch:
         update = Update(
             package=package,
@@ -148,40 +129,10 @@ def _broken_workflows(update: Update) -> Iterator[tuple[str, str]]:
             yield name, f"It calls {skill}, which has a breaking change. {breaking[skill]}"
 
 
-def _no_manifest(package: Path) -> Manifest:
-    file = package / FILE_NAME
-    if not file.is_file():
-        inside = " or ".join(sorted(str(found.parent) for found in package.glob(f"*/{FILE_NAME}")))
-        remedy = f"Did you mean {inside}?" if inside else "Give a folder that `skillgen from-openapi` wrote."
-        raise Problem("not-ours", package, f"This is not a skill package: it has no {FILE_NAME}.", remedy)
-    parse(read_file(file, str(file)), str(file))  # names the cause, such as conflict markers
-    raise Problem("not-ours", file, "The manifest is damaged, or not skillgen's.", "Restore it from version control.")
-
-
 def _name(package: Path, previous: Manifest) -> str:
     """The folder may have been renamed, but the name of the generated test module has not."""
     found = (re.fullmatch(r"tests/test_([A-Za-z]\w*)_skills\.py", name, re.ASCII) for name in previous.files)
     return next((match[1] for match in found if match), package.resolve().name)
-
-
-def _read(request: Options, report: Report, *, recorded: bool) -> tuple[dict[str, Any], Document]:
-    partial = "The address had a login or a query, which is not recorded."
-    try:
-        read = read_request(request, report)
-    except Problem as problem:
-        cause = problem.diagnostic
-        if recorded and cause.code == "unreadable" and cause.place in (request.spec, public_url(request.spec)):
-            remedy = (
-                f"{partial} Give it whole with --spec." if request.spec_is_partial else "If it has moved, give --spec."
-            )
-            raise Problem(cause.code, cause.place, cause.message, remedy) from None
-        if cause.code == "unreadable" and cause.place in request.overlays:
-            remedy = "Name the overlays with --overlay, or give --overlay '' for none."
-            raise Problem(cause.code, cause.place, cause.message, remedy) from None
-        raise
-    if request.spec_is_partial:
-        report.warn("partial-url", request.spec, partial, "If that chooses the document, give it whole with --spec.")
-    return read
 
 
 def _check_none_lost(plan: Plan, previous: Manifest, report: Report) -> None:

@@ -95,12 +95,16 @@ def _as_written(value: Any) -> Any:
 
 
 def read_contracts(
-    package: Path, damaged: Collection[str] = (), planned: Callable[[], Contracts] | None = None
+    package: Path,
+    damaged: Collection[str] = (),
+    planned: Callable[[], Contracts] | None = None,
+    without: Collection[str] = (),
 ) -> Contracts | None:
     """None when a file is missing or cannot be read. No code of the package runs.
 
     What the `damaged` files held is taken from `planned`, the package planned again. That has today's overrides in it,
-    and would hide their changes, so it is asked for nothing that a sound file can tell.
+    and would hide their changes, so it is asked for nothing that a sound file can tell. The skills whose ids
+    are in `without` are not read.
     """
 
     def read(name: str) -> Any:
@@ -115,6 +119,8 @@ def read_contracts(
         skills = {}
         for entry in read("catalog.json")["skills"]:
             key, stem = ids[entry["name"]], f"{entry['namespace']}/{entry['name']}"
+            if key in without:
+                continue
             if not (again and (f"{stem}.py" in damaged or f"{stem}.reply.json" in damaged)):
                 skills[key] = _read_skill(package, entry, api["server"], routing[entry["name"]]["deprecated"])
             elif key in again().skills:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from skillgen.update import Update
 
 _CHANGES_SHOWN, _FILES_SHOWN = 30, 10
+_CURRENT = "{} is up to date."
 
 
 def update(
@@ -54,16 +55,23 @@ def update(
 
     from contextlib import ExitStack
 
-    from skillgen.update import prepare_update
+    from skillgen.reread import reread
 
     report, overlays = Report(), None if overlay is None else list(filter(None, overlay))
     try:
         with ExitStack() as stack:
             with progress() as stage:
-                prepared = prepare_update(
-                    package, spec=spec, overlays=overlays, force=force, report=report, stage=stage
-                )
-                found = stack.enter_context(prepared)
+                stage("Reading")
+                read = reread(package, spec=spec, overlays=overlays, force=force, report=report)
+                current = not (pr or report_file) and read.is_known_current()
+            if current:
+                show_report(report, verbose=verbose)
+                typer.echo(_CURRENT.format(package))
+                return
+            from skillgen.update import prepare_update
+
+            with progress() as stage:
+                found = stack.enter_context(prepare_update(read, force=force, stage=stage))
                 if pr:
                     from skillgen.review.pull import propose
 
@@ -111,7 +119,7 @@ def _summary(found: "Update", *, check: bool, verbose: bool) -> str:
     from skillgen.changes.model import SEVERITIES, grouped
 
     if not found.files:
-        return f"{found.package} is up to date."
+        return _CURRENT.format(found.package)
     groups, lines = grouped(found.changes), _change_lines(found.changes, verbose=verbose)
     severities = Counter(changes[0].severity for _, changes in groups)
     kinds = ", ".join(f"{severities[one]:,} {one}" for one in SEVERITIES if severities[one])

@@ -21,12 +21,13 @@ from skillgen.plan.drafts import Draft, Drafts
 from skillgen.plan.model import Plan, Skill
 from skillgen.spec.diagnostics import Problem
 from skillgen_runtime import LanguageModel, ModelError
+from skillgen_runtime._cache import cache_folder
 from skillgen_runtime._evaluation.cases import read_cases
 from skillgen_runtime._gate import nearest
 from skillgen_runtime._llm.model import Question
 from skillgen_runtime._llm.providers import RejectedError
 from skillgen_runtime._package import Package
-from skillgen_runtime._routing.embedder import cache_folder, chosen_model
+from skillgen_runtime._routing.embedder import chosen_model
 from skillgen_runtime._routing.router import open_embedder
 from skillgen_runtime._routing.text import fold
 from skillgen_runtime._state.state import digest

@@ -1,108 +1,89 @@
 """Pydantic source for shapes, from datamodel-code-generator.
 
-Each class goes to it alone, with stand-ins for the classes that it uses. So classes that look alike are generated
-once, the work splits evenly over the cores, and no name comes from a counter.
+It is given each kind of field once, with stand-ins for the field's names and for the classes that it uses. So its work
+grows with the variety of types and not with the size of the API, and no name comes from a counter.
 """
 
 import ast
 import json
-import multiprocessing
-import os
 import re
-import signal
-import threading
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 from skillgen.emit.shapes import Shape, Type
 
-_BATCH = 150
-_WORTH_A_PROCESS = 4  # batches
+_BATCH = 500
+_ALIAS = "alias"
+
+Lines = Mapping[str, list[str]]  # for each kind of field, what `_generate` gave
 
 
-def render_classes(shapes: Sequence[Shape], advance: Callable[[float], None]) -> list[str]:
-    """The source of each shape. `advance` is told each share of the work as it is done."""
-    keys = [json.dumps(_job(shape)) for shape in shapes]
-    distinct = list(dict.fromkeys(keys))
-    batches = [distinct[start : start + _BATCH] for start in range(0, len(distinct), _BATCH)]
-    bodies: dict[str, list[str]] = {}
-    for batch, rendered in zip(batches, _in_parallel(batches), strict=True):
-        bodies |= dict(zip(batch, rendered, strict=True))
-        advance(1 / len(batches))
-    return [_source(shape, bodies[key]) for shape, key in zip(shapes, keys, strict=True)]
+class _Field(NamedTuple):
+    """`kind` is all that decides the annotation and the default, as JSON."""
+
+    name: str
+    wire: str
+    kind: str
+    uses: list[str]
 
 
-def _job(shape: Shape) -> dict[str, Any]:
-    def schema(members: Type) -> Any:
-        found = [
-            {"$ref": f"#/$defs/Used{shape.uses.index(member['class'])}Class"}
-            if "class" in member
-            else member | {key: schema(member[key]) for key in ("items", "additionalProperties") if key in member}
-            for member in members
-        ]
-        return {"anyOf": found} if len(found) > 1 else found[0] if found else {}
-
-    names = shape.field_names()
-    return {
-        "schema": {
-            "type": "object",
-            "properties": {wire: schema(found) for wire, found in shape.fields.items()},
-            "required": shape.required,
-        },
-        "names": names,
-        "uses": len(shape.uses),
-    }
+def render_classes(shapes: Sequence[Shape], known: Lines) -> tuple[list[str], Lines]:
+    """The source of each shape, and what is `known` with the kinds that were new."""
+    classes = list(map(_fields, shapes))
+    pieces = dict(known)
+    kinds = list(dict.fromkeys(field.kind for fields in classes for field in fields if field.kind not in pieces))
+    for start in range(0, len(kinds), _BATCH):
+        batch = kinds[start : start + _BATCH]
+        pieces |= dict(zip(batch, _generate(batch), strict=True))
+    sources = [
+        f"class {shape.name}({shape.base}):\n"
+        + (
+            "".join(_line(field, pieces[field.kind]) for field in fields)
+            or '    """This skill takes no arguments."""\n'
+        )
+        for shape, fields in zip(shapes, classes, strict=True)
+    ]
+    return sources, pieces
 
 
-def _in_parallel(batches: list[list[str]]) -> Iterator[list[list[str]]]:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    workers = min(cores, len(batches) // _WORTH_A_PROCESS + 1, 8)
-    if workers < 2:
-        yield from map(_generate, batches)
-        return
-    pool, done = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker), 0
-    try:
-        for rendered in pool.map(_generate, batches):
-            done += 1
-            yield rendered
-    except BrokenProcessPool:  # a worker was killed, perhaps for want of memory
-        yield from map(_generate, batches[done:])
-    finally:
-        pool.shutdown(cancel_futures=True)
+def _fields(shape: Shape) -> list[_Field]:
+    names, required, fields = shape.field_names(), set(shape.required), []
+    for wire, members in shape.fields.items():
+        uses: dict[str, int] = {}
+        kind = json.dumps([_schema(members, uses), len(uses), wire in required, names[wire] != wire])
+        fields.append(_Field(names[wire], wire, kind, list(uses)))
+    return fields
 
 
-def _start_worker() -> None:
-    """Ctrl-C is the parent's to handle, and a worker must not outlive it."""
+def _schema(members: Type, uses: dict[str, int]) -> Any:
+    """`uses` is given a number for each class that is met."""
+    found = [
+        {"$ref": f"#/$defs/Used{uses.setdefault(member['class'], len(uses))}Class"}
+        if "class" in member
+        else member | {key: _schema(member[key], uses) for key in ("items", "additionalProperties") if key in member}
+        for member in members
+    ]
+    return {"anyOf": found} if len(found) > 1 else found[0] if found else {}
 
-    def follow_parent() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
 
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=follow_parent, daemon=True).start()
-
-
-def _generate(batch: list[str]) -> list[list[str]]:
-    """The body of each class, as pieces of source that alternate with the numbers of the classes that it uses."""
+def _generate(kinds: Sequence[str]) -> list[list[str]]:
+    """What follows each field's name, as pieces of source that alternate with the marks of the stand-ins."""
     from datamodel_code_generator import DataModelType, InputFileType, LiteralType, PythonVersion, generate
 
-    jobs = [json.loads(key) for key in batch]
+    schemas, uses, needed, aliased = zip(*map(json.loads, kinds), strict=True)
+    wires = [f"wire-{number}" if alias else f"field{number}" for number, alias in enumerate(aliased)]
     stand_in = {"type": "object", "properties": {"value": {"type": "string"}}}
-    definitions = {f"Used{number}Class": stand_in for number in range(max(1, *(job["uses"] for job in jobs)))}
-    definitions |= {f"Job{number}Class": job["schema"] for number, job in enumerate(jobs) if job["names"]}
+    definitions: dict[str, Any] = {f"Used{number}Class": stand_in for number in range(max(uses))}
+    definitions["Fields"] = {
+        "type": "object",
+        "properties": dict(zip(wires, schemas, strict=True)),
+        "required": [wire for wire, required in zip(wires, needed, strict=True) if required],
+    }
     source = generate(
         {"$defs": definitions},
         input_file_type=InputFileType.JsonSchema,
         output_model_type=DataModelType.PydanticV2BaseModel,
         target_python_version=PythonVersion.PY_311,
-        aliases={
-            f"Job{number}Class.{wire}": name
-            for number, job in enumerate(jobs)
-            for wire, name in job["names"].items()
-            if wire != name
-        },
         enum_field_as_literal=LiteralType.All,
         strict_nullable=True,
         use_default_kwarg=True,
@@ -113,16 +94,20 @@ def _generate(batch: list[str]) -> list[list[str]]:
         formatters=[],
     )
     classes = {node.name: node for node in ast.parse(str(source)).body if isinstance(node, ast.ClassDef)}
-    return [_pieces(classes[f"Job{number}Class"]) if job["names"] else [""] for number, job in enumerate(jobs)]
+    return list(map(_pieces, classes["Fields"].body))
 
 
-def _pieces(node: ast.ClassDef) -> list[str]:
-    for name in ast.walk(node):
-        if isinstance(name, ast.Name) and (used := re.fullmatch(r"Used(\d+)Class", name.id)):
-            name.id = f"\0{used[1]}\0"  # a string literal never holds a bare NUL, so document text cannot forge this
-    return "".join(f"    {ast.unparse(line)}\n" for line in node.body).split("\0")
+def _pieces(line: ast.stmt) -> list[str]:
+    """A string literal never holds a bare NUL, so document text cannot forge a mark."""
+    for node in ast.walk(line):
+        if isinstance(node, ast.Name) and (used := re.fullmatch(r"Used(\d+)Class", node.id)):
+            node.id = f"\0{used[1]}\0"
+        elif isinstance(node, ast.keyword) and node.arg == _ALIAS:
+            node.value = ast.Name(f"\0{_ALIAS}\0")
+    return ast.unparse(line).partition(":")[2].split("\0")
 
 
-def _source(shape: Shape, pieces: list[str]) -> str:
-    body = "".join(shape.uses[int(piece)] if index % 2 else piece for index, piece in enumerate(pieces))
-    return f"class {shape.name}({shape.base}):\n" + (body or '    """This skill takes no arguments."""\n')
+def _line(field: _Field, pieces: Sequence[str]) -> str:
+    parts = list(pieces)
+    parts[1::2] = (repr(field.wire) if mark == _ALIAS else field.uses[int(mark)] for mark in pieces[1::2])
+    return f"    {field.name}:{''.join(parts)}\n"

@@ -1,10 +1,9 @@
 """A package's files as they are to be on disk, and how a folder differs from them."""
 
+import json
 import os
-import subprocess
-import sys
-import tempfile
-from collections.abc import Callable, Mapping
+import stat
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -31,9 +30,12 @@ class Contents:
     starters: Mapping[str, str]
     replacing: Mapping[str, str]
 
-    def differences(self, package: Path, previous: Manifest | None) -> list[str]:
-        """The files that writing would add, change or remove. Other tool versions or a moved document change none."""
-        names = [name for name, known in self.manifest.files.items() if hash_on_disk(package / name) != known]
+    def differences(self, package: Path, previous: Manifest | None, unlike: Collection[str] | None = None) -> list[str]:
+        """The files that writing would add, change or remove. Other tool versions or a moved document change none.
+
+        `unlike` is `damaged_files` for the new manifest, if the caller has it.
+        """
+        names = list(damaged_files(package, self.manifest) if unlike is None else unlike)
         gone = previous.files.keys() - self.files.keys() if previous else ()
         names += [*(name for name in gone if os.path.lexists(package / name)), *self.replacing]
         if not names and previous and _essence(previous) == _essence(self.manifest):
@@ -43,24 +45,35 @@ class Contents:
 
 
 def _essence(manifest: Manifest) -> object:
-    return manifest.model_dump(exclude={"tools": True, "options": {"spec", "spec_is_partial"}})
+    return json.loads(manifest.essence())  # the order of keys does not count
 
 
-def hash_on_disk(file: Path) -> str | None:
+def damaged_files(package: Path, manifest: Manifest | None) -> frozenset[str]:
+    """Those that are missing, or not as the manifest has them."""
+    files = manifest.files if manifest else {}
+    return frozenset(name for name, known in files.items() if _hash_on_disk(os.path.join(package, name)) != known)
+
+
+def _hash_on_disk(file: str) -> str | None:
     try:
-        return file_hash(file.read_bytes()) if file.is_file() else None
+        if not stat.S_ISREG(os.stat(file).st_mode):
+            return None
+        with open(file, "rb", buffering=0) as opened:
+            return file_hash(opened.readall())
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        return None
     except OSError as error:
         raise Problem("unreadable", file, f"The file cannot be read: {error.strerror}.", "Check its mode.") from None
 
 
-def check_ours(package: Path, previous: Manifest | None) -> None:
+def check_ours(package: Path, previous: Manifest | None, damaged: Collection[str]) -> None:
     """Refuse to overwrite anything that skillgen did not write."""
     if previous is None:
         if package.is_dir() and any(package.iterdir()):
             message = f"The folder is not empty, and {FILE_NAME} is missing, damaged or not skillgen's."
             raise Problem("not-ours", package, message, "Restore it, choose another --out or --name, or pass --force.")
         return
-    edited = [name for name, known in previous.files.items() if hash_on_disk(package / name) not in (known, None)]
+    edited = [name for name in previous.files if name in damaged and os.path.isfile(package / name)]
     if edited:
         others = ", ".join(edited[1:4]) + (f" and {len(edited) - 4:,} more" if edited[4:] else "")
         message = f"This generated file was edited by hand{f', like {others}' if others else ''}."
@@ -68,41 +81,12 @@ def check_ours(package: Path, previous: Manifest | None) -> None:
         raise Problem("edited", package / edited[0], message, remedy)
 
 
-def finish_contents(
-    texts: Mapping[str, str],
-    manifest_for: Callable[[dict[str, str]], Manifest],
-    starters: Mapping[str, str],
-    replacing: Mapping[str, str],
-) -> Contents:
-    files = {name: text.encode() for name, text in texts.items()}
-    try:
-        with tempfile.TemporaryDirectory(prefix="skillgen-") as scratch:
-            modules = {name: content for name, content in files.items() if name.endswith(".py")}
-            write_files(Path(scratch), modules)
-            _format(Path(scratch))
-            files |= {name: Path(scratch, name).read_bytes() for name in modules}
-    except OSError as error:
-        message = f"No temporary file can be written: {error.strerror}."
-        raise Problem("unwritable", error.filename or "TMPDIR", message, "Set TMPDIR to another folder.") from None
-    manifest = manifest_for({name: file_hash(content) for name, content in files.items()})
-    return Contents(files=files, manifest=manifest, starters=starters, replacing=replacing)
-
-
 def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
+    make_folders(folder, files)
     for name, content in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)
 
 
-def _format(folder: Path) -> None:
-    """With ruff's own defaults, so that the output does not depend on the project around it."""
-    common = ["--isolated", "--no-cache", "--no-respect-gitignore", "--quiet", "--target-version=py311"]
-    common += ["--config", "exclude=['*.md']", "--config", "src=[]"]
-    fix = ["check", "--select=F401,I001", "--fix", "--config", "lint.isort.split-on-trailing-comma=false"]
-    for command in (fix, ["format"]):
-        run = subprocess.run(
-            [sys.executable, "-P", "-m", "ruff", *command, *common, "."], cwd=folder, capture_output=True, check=False
-        )
-        if run.returncode:
-            said = (run.stdout + run.stderr).decode(errors="replace")[:500]
-            raise Problem("internal", "ruff", f"The generated code was refused: {said}", "Please report this.")
+def make_folders(folder: Path, names: Collection[str]) -> None:
+    for parent in {name.rpartition("/")[0] for name in names}:
+        (folder / parent).mkdir(parents=True, exist_ok=True)

@@ -1,4 +1,4 @@
-"""Values as Python source and as Markdown. This is the only way by which a document's text enters a file."""
+"""Values as Python source, Markdown and JSON. This is the only way by which a document's text enters a file."""
 
 import dataclasses
 import re
@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from skillgen.plan.text import CJK, one_line
+from skillgen_runtime import _json
 
 _LINE = 68
 _PIECE = re.compile(rf"{CJK.pattern}[，。；：、）]?|[^ {CJK.pattern[1:-1]}]+ *| +")
@@ -87,3 +88,7 @@ def markdown(text: str) -> str:
 
 def code_span(text: str) -> str:
     return "`" + one_line(text).replace("`", "'").replace("|", "\\|") + "`"
+
+
+def as_json(value: Any) -> str:
+    return _json.dumps(value, indent=2) + "\n"

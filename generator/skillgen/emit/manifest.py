@@ -6,16 +6,19 @@ import os
 from collections.abc import Mapping
 from importlib.metadata import version
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import BaseModel
 
-from skillgen.plan.drafts import Drafts
 from skillgen.plan.history import Given, History, IfAny
-from skillgen.plan.model import Plan
-from skillgen.plan.overrides import Overrides
-from skillgen.spec.diagnostics import Problem
+from skillgen.spec.diagnostics import Problem, Report
 from skillgen.spec.load import is_url, public_url
+from skillgen.spec.read import Bundled, read_bundle
+
+if TYPE_CHECKING:
+    from skillgen.plan.drafts import Drafts
+    from skillgen.plan.model import Plan
+    from skillgen.plan.overrides import Overrides
 
 FILE_NAME = "manifest.json"
 FORMAT = 1
@@ -32,6 +35,11 @@ class Options(BaseModel):
     overlays: list[str] = []
     follow_remote_refs: bool = False
     strict: bool = False
+
+    def read(self, report: Report) -> Bundled:
+        """For options that have the locations as the user gave them."""
+        choice, anywhere = (self.include, self.exclude), self.follow_remote_refs
+        return read_bundle(self.spec, *choice, overlays=self.overlays, follow_anywhere=anywhere, report=report)
 
     def recorded(self, package: Path) -> "Options":
         """These options, which have the locations as the user gave them, as the package is to keep them."""
@@ -81,14 +89,18 @@ class Manifest(BaseModel):
     def history(self) -> History:
         return History(skills=self.skills, retired=self.retired)
 
+    def essence(self) -> str:
+        """All but the tools' versions and the document's place."""
+        return self.model_dump_json(exclude={"tools": True, "options": {"spec", "spec_is_partial"}})
+
 
 def file_hash(content: bytes) -> str:
     """Line endings do not count, since git may convert them."""
-    return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()[:16]
+    return hashlib.sha256(content.replace(b"\r\n", b"\n") if b"\r" in content else content).hexdigest()[:16]
 
 
 def make_manifest(
-    plan: Plan, options: Options, overrides: Overrides, drafts: Drafts, hashes: Mapping[str, str]
+    plan: "Plan", options: Options, overrides: "Overrides", drafts: "Drafts", hashes: Mapping[str, str]
 ) -> Manifest:
     return Manifest(
         tools={name: version(name) for name in ("openapi-skillgen", "datamodel-code-generator", "ruff")},

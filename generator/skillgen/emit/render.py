@@ -1,29 +1,27 @@
-"""A plan as the text of its files."""
+"""A plan as the content of its files."""
 
 import json
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import asdict, replace
-from functools import cache
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict
+from functools import partial
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from skillgen.emit.classes import render_classes
-from skillgen.emit.literals import Code, call, code_span, docstring, literal, markdown
-from skillgen.emit.modules import finishing_order, module_of_each
-from skillgen.emit.shapes import Shape, Shapes
+from skillgen.emit.code import Unit, units_of
+from skillgen.emit.formatting import formatted
+from skillgen.emit.literals import as_json, code_span, markdown
+from skillgen.emit.templates import fill
+from skillgen.memo import Memo
+from skillgen.parallel import aside, in_shares
 from skillgen.plan.model import Plan, Skill
 from skillgen.plan.overrides import SCHEMA_FILE, Overrides
-from skillgen.plan.text import clip, sentences
-from skillgen_runtime import v1
 from skillgen_runtime._evaluation.cases import CASES_FORMAT, DRAFTED_FILE
 from skillgen_runtime._package import CATALOG_FORMAT
-from skillgen_runtime._schema import references
 from skillgen_runtime._settings import env_name
 
-_LONGEST_INLINE_REPLY = 600
+_LINES = "lines of classes"
 _KINDS = {
     "header": "The whole value of the {} header.",
     "query": "The {} query parameter.",
@@ -33,95 +31,34 @@ _KINDS = {
 }
 
 
-@cache
-def _templates() -> Environment:
-    environment = Environment(
-        loader=PackageLoader("skillgen_templates", "."),
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
-    environment.filters |= {"literal": literal, "docstring": docstring, "markdown": markdown, "code": code_span}
-    return environment
+def render_package(
+    plan: Plan,
+    source: Mapping[str, Any],
+    memo: Memo,
+    skill_keys: Mapping[str, str],
+    stage: Callable[[str], Callable[[float], None]],
+) -> dict[str, bytes]:
+    stage("Generating models")
+    units = list(units_of(plan, memo, skill_keys))
+    fresh = [unit for unit in units if unit.key not in memo]
+    shapes = [shape for unit in fresh for shape in unit.shapes]
+    with aside(partial(render_classes, shapes, memo.find(_LINES) or {}), len(fresh)) as classes:
+        files = formatted(dict(_package_files(plan, source)))
+        sources, lines = classes()
+    memo.keep(_LINES, lines)
+    source_of = dict(zip(map(id, shapes), sources, strict=True))
 
+    def write(share: Sequence[Unit]) -> list[dict[str, bytes]]:
+        written = [unit.write([source_of[id(shape)] for shape in unit.shapes]) for unit in share]
+        done = formatted({name: text for own in written for name, text in own.items()})
+        return [{name: done[name] for name in own} for own in written]
 
-def fill(template: str, **values: Any) -> str:
-    """Python templates import every name that they might need, and ruff drops those unused."""
-    return _templates().get_template(f"{template}.jinja").render(declarations=v1.__all__, **values)
-
-
-def as_json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, indent=2) + "\n"
-
-
-def render_package(plan: Plan, source: Mapping[str, Any], advance: Callable[[float], None]) -> dict[str, str]:
-    inputs, outputs = Shapes(plan.inputs), Shapes(plan.outputs)
-    local = {skill.name: Shapes(plan.inputs, inputs) for skill in plan.skills}
-    for skill in plan.skills:
-        local[skill.name].add_input(skill.request.schema)
-    replies = sorted({skill.reply.output for skill in plan.skills} & plan.outputs.keys())
-    reply_classes = {name: outputs.add_output(name) for name in replies}
-    inputs.finish()
-    outputs.finish()
-
-    shapes = [shape for group in (inputs, outputs, *local.values()) for shape in group.classes.values()]
-    sources = {id(shape): text for shape, text in zip(shapes, render_classes(shapes, advance), strict=True)}
-
-    def module(classes: Mapping[str, Shape], homes: Mapping[str, str], prefix: str) -> dict[str, Any]:
-        order = finishing_order(sorted(classes), {name: shape.uses for name, shape in classes.items()}, set())
-        return {
-            "imports": [(prefix + homes[name], name) for name in order if name not in classes and name in homes],
-            "classes": [sources[id(classes[name])] for name in order if name in classes],
-        }
-
-    files = dict(_package_files(plan, source))
-    homes = {"inputs": module_of_each(inputs.classes), "outputs": module_of_each(outputs.classes)}
-    for direction, group in (("inputs", inputs), ("outputs", outputs)):
-        members: defaultdict[str, dict[str, Shape]] = defaultdict(dict)
-        for name, shape in group.classes.items():
-            members[homes[direction][name]][name] = shape
-            files[f"models/{direction}/__init__.py"] = ""
-        for home, classes in members.items():
-            files[f"models/{direction}/{home}.py"] = fill("models.py", **module(classes, homes[direction], "."))
-    for skill in plan.skills:
-        output = reply_classes.get(skill.reply.output)
-        lazy = (f"..models.outputs.{homes['outputs'][output]}", output) if output else None
-        files |= _skill_files(skill, lazy, module(local[skill.name].classes, homes["inputs"], "..models.inputs."))
-    return files
-
-
-def _skill_files(skill: Skill, lazy: tuple[str, str] | None, models: dict[str, Any]) -> dict[str, str]:
-    stem, examples = f"{skill.namespace}/{skill.name}", list(skill.examples)
-    files = {f"{skill.namespace}/__init__.py": ""}
-    if len(json.dumps(data := examples[0].result.data)) > _LONGEST_INLINE_REPLY:
-        files[f"{stem}.reply.json"] = as_json(data)
-        beside = call("read_beside", Code("__file__"), f"{skill.name}.reply.json")
-        examples[0] = replace(examples[0], result=examples[0].result.model_copy(update={"data": beside}))
-    endpoint = v1.Endpoint(
-        Code("API"),  # type: ignore[arg-type]
-        skill.method,
-        skill.path,
-        arguments=skill.request.places or skill.request.arguments,
-        body=skill.request.body,
-        auth=skill.auth,
-        server=skill.server,
-        accept=skill.reply.accept,
-        replies=skill.reply.schemas,
-        errors=skill.errors,
-    )
-    schema = skill.request.schema
-    files[f"{stem}.py"] = fill(
-        "skill.py",
-        skill=skill,
-        headline=clip("".join(sentences(skill.wording.summary)[:1]) or skill.name, 80),
-        input_schema=call("API.schema", schema) if references(schema) else schema,
-        lazy=lazy,
-        endpoint=endpoint,
-        policy=None if (text := literal(skill.policy)) == "CallPolicy()" else text,
-        examples=examples,
-        **models,
-    )
+    stage("Writing modules")
+    mixed = [
+        unit for start in range(12) for unit in units[start::12]
+    ]  # skills take longer than models, so each share gets some of both
+    for own in memo.each(mixed, lambda unit: unit.key, partial(in_shares, write)):
+        files |= own
     return files
 
 

@@ -18,7 +18,10 @@ from skillgen_runtime.v1 import InputModel
 # Past these a type is Any: Python reads an annotation by recursion, and one without a class is written out in full.
 _MOST_MEMBERS, _MOST_LEVELS = 200, 20
 _MOST_LITERALS = 40
-_TAKEN_FIELDS = wordset("str int float bool bytes list dict Any Literal Decimal Field Config") | set(dir(InputModel))
+_TAKEN_FIELDS = wordset("str int float bool bytes list dict Any Literal Decimal Field Config mro") | set(
+    dir(InputModel)
+)
+_NO_WORD = re.compile(r"\W")  # an identifier may hold such marks
 
 Type = list[Schema]  # the members of a union; none means any value
 
@@ -37,15 +40,16 @@ class Shape:
     def field_names(self) -> dict[str, str]:
         """The API's names, except where Python or Pydantic would trip over one."""
 
-        def usable(name: str) -> bool:
-            plain = name.isidentifier() and not name.startswith("_") and unicodedata.normalize("NFKC", name) == name
-            return plain and not keyword.iskeyword(name) and name not in _TAKEN_FIELDS and name not in self.uses
+        uses = set(self.uses)
 
-        names = {wire: wire for wire in self.fields if usable(wire)}
+        def usable(name: str) -> bool:
+            return _is_plain(name) and name not in uses
+
+        names = {wire: wire for wire in self.fields if usable(wire) and not _NO_WORD.search(wire)}
         taken = set(names)
         for wire in self.fields:
             if wire not in names:
-                name = re.sub(r"\W+", "_", wire, flags=re.ASCII).strip("_")
+                name = _NO_WORD.sub("_", wire) if usable(wire) else re.sub(r"\W+", "_", wire, flags=re.ASCII).strip("_")
                 name = name if name[:1].isalpha() else f"field_{name}"
                 while not usable(name) or name in taken:
                     name += "_"
@@ -54,13 +58,18 @@ class Shape:
         return names
 
 
+def _is_plain(name: str) -> bool:
+    plain = name.isidentifier() and not name.startswith("_") and unicodedata.normalize("NFKC", name) == name
+    return plain and not keyword.iskeyword(name) and name not in _TAKEN_FIELDS
+
+
 class Shapes:
     """The classes of one direction. An object written in place gets a class named after that place."""
 
     def __init__(self, shared: Mapping[str, Schema], parent: "Shapes | None" = None) -> None:
         self.classes: dict[str, Shape] = {}
         self._shared, self._parent = shared, parent
-        self._names = ClassNames(shared)
+        self._names: ClassNames = parent._names.apart() if parent else ClassNames(shared)
         self._types: dict[str, Type] = {
             FILE: [{"type": "string"}, {"type": "string", "format": "binary"}, {"class": FILE}]
         }
@@ -86,7 +95,8 @@ class Shapes:
             place = () if shape.name == "Input" else (shape.name,)
             for key, inner in schema["properties"].items():
                 shape.fields[key] = self._type(inner, (*place, key), shape.owner)
-            shape.required = [key for key in shape.fields if key in schema.get("required", ())]
+            required = set(schema.get("required", ()))
+            shape.required = [key for key in shape.fields if key in required]
             shape.uses = _uses(list(shape.fields.values()))
 
     def _declare(self, shape: Shape, schema: Schema) -> None:

@@ -5,21 +5,25 @@ import filecmp
 import os
 import shutil
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from skillgen.emit.contents import Contents, hash_on_disk, write_files
+from skillgen.emit.contents import Contents, damaged_files, make_folders, write_files
 from skillgen.emit.manifest import FILE_NAME, Manifest
 from skillgen.spec.diagnostics import Problem
 
 _CACHES = ("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis")
 _AT_FDCWD, _RENAME_EXCHANGE = -100, 2
 
+_Carry = Callable[[str | Path, str | Path], None]
+
 
 def write_package(package: Path, contents: Contents, previous: Manifest | None) -> None:
     """The user's files stay. With no `previous`, the caller has made sure that the folder may be overwritten."""
-    changed = contents.differences(package, previous) or (previous and previous.options != contents.manifest.options)
+    unlike = damaged_files(package, contents.manifest)
+    moved = previous and previous.options != contents.manifest.options
+    changed = contents.differences(package, previous, unlike) or moved
     shown, package = package, package.resolve()
     staging = package.with_name(f".{package.name}.new")
     with _writing(shown):
@@ -28,7 +32,7 @@ def write_package(package: Path, contents: Contents, previous: Manifest | None) 
             shutil.rmtree(staging, ignore_errors=True)
             try:
                 if changed:
-                    _assemble(staging, package, contents, previous, _link)
+                    _assemble(staging, package, contents, previous, unlike, _link)
                     _swap(staging, package)
             finally:
                 shutil.rmtree(staging, ignore_errors=True)
@@ -37,7 +41,7 @@ def write_package(package: Path, contents: Contents, previous: Manifest | None) 
 def write_copy(target: Path, package: Path, contents: Contents, previous: Manifest | None) -> None:
     """Make `target` what `package` would become."""
     with _writing(target):
-        _assemble(target, package, contents, previous, _copy)
+        _assemble(target, package, contents, previous, damaged_files(package, contents.manifest), _copy)
 
 
 @contextmanager
@@ -77,16 +81,16 @@ def _locked(folder: Path) -> Iterator[None]:
 
 
 def _assemble(
-    target: Path, package: Path, contents: Contents, previous: Manifest | None, carry: Callable[[Path, Path], None]
+    target: Path, package: Path, contents: Contents, previous: Manifest | None, unlike: Collection[str], carry: _Carry
 ) -> None:
     """A generated file that has not changed is carried over too, so that it keeps its time and line endings."""
     target.mkdir(parents=True)
+    make_folders(target, contents.files)
     for name, content in contents.files.items():
-        (target / name).parent.mkdir(parents=True, exist_ok=True)
-        if hash_on_disk(package / name) == contents.manifest.files[name]:
-            carry(package / name, target / name)
-        else:
+        if name in unlike:
             (target / name).write_bytes(content)
+        else:
+            carry(os.path.join(package, name), os.path.join(target, name))
     texts = {FILE_NAME: contents.manifest.model_dump_json(indent=2) + "\n", **contents.replacing}
     write_files(target, {name: text.encode() for name, text in texts.items()})
     if package.exists():
@@ -95,11 +99,11 @@ def _assemble(
     write_files(target, starters)
 
 
-def _copy(source: Path, target: Path) -> None:
+def _copy(source: str | Path, target: str | Path) -> None:
     shutil.copy2(source, target, follow_symlinks=False)
 
 
-def _link(source: Path, target: Path) -> None:
+def _link(source: str | Path, target: str | Path) -> None:
     """The same file in both folders, so that not even an edit made meanwhile is lost."""
     try:
         os.link(source, target, follow_symlinks=False)
@@ -107,18 +111,17 @@ def _link(source: Path, target: Path) -> None:
         _copy(source, target)
 
 
-def _carry_over(
-    package: Path, target: Path, ours: set[str], carry: Callable[[Path, Path], None], *, known: bool
-) -> None:
+def _carry_over(package: Path, target: Path, ours: set[str], carry: _Carry, *, known: bool) -> None:
     """Unless a manifest has made it `known` which files are skillgen's, new files take the place of old ones."""
     for parent, folders, names in os.walk(package, onerror=_fail):
         here = Path(parent).relative_to(package)
         if not folders and not names:
             (target / here).mkdir(parents=True, exist_ok=True)
         links = [name for name in folders if Path(parent, name).is_symlink()]
+        prefix = f"{here.as_posix()}/" if here.parts else ""
         folders[:] = [name for name in folders if name not in _CACHES]
-        for path in (here / name for name in (*names, *links)):
-            if path.as_posix() in ours or (not known and _is_generated(package, path)):
+        for path in (here / name for name in (*names, *links) if prefix + name not in ours):
+            if not known and _is_generated(package, path):
                 continue
             if not os.path.lexists(target / path):
                 (target / path).parent.mkdir(parents=True, exist_ok=True)

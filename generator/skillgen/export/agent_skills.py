@@ -7,7 +7,7 @@ import shlex
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from skillgen.emit.render import fill
+from skillgen.emit.templates import fill
 from skillgen.plan.names import is_device
 from skillgen.spec.diagnostics import Problem
 from skillgen_runtime import _json

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from skillgen.plan.model import Request, Wording
 from skillgen.plan.overrides import SkillOverride
@@ -102,12 +103,15 @@ def word(subject: Subject, neighbours: Sequence[Subject], override: SkillOverrid
 def headline(subject: Subject) -> str:
     """The summary; else the description's opening, if that says what is done; else the name, spelled out."""
     operation = subject.entry.operation
-    opening = [
-        text for text in usable_sentences(operation.description)[:1] if CJK.search(text) or _opens_with_verb(text)
-    ]
-    found = map(_direct, (*sentences(operation.summary)[:1], *opening))
+    return _headline(operation.summary, operation.description, subject.name)
+
+
+@cache
+def _headline(summary: str | None, description: str | None, name: str) -> str:
+    opening = [text for text in usable_sentences(description)[:1] if CJK.search(text) or _opens_with_verb(text)]
+    found = map(_direct, (*sentences(summary)[:1], *opening))
     spoken = (text for text in found if not _HTTP.search(text) and (" " in text or not text.isascii()))
-    return finish(next(spoken, None) or subject.name.replace("_", " ").capitalize())
+    return finish(next(spoken, None) or name.replace("_", " ").capitalize())
 
 
 def _opens_with_verb(text: str) -> bool:
@@ -122,7 +126,8 @@ def _direct(sentence: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def usable_sentences(description: str | None) -> list[str]:
+@cache
+def usable_sentences(description: str | None) -> tuple[str, ...]:
     """The description's opening sentences, less those on transport, access and where to read on."""
     kept, dropped = [], False
     for text in map(_direct, sentences(description)[:4]):
@@ -134,7 +139,7 @@ def usable_sentences(description: str | None) -> list[str]:
             not whole or _HTTP.search(text) or _BESIDE_THE_POINT.search(text) or (dropped and _LEANING.match(text))
         )
         kept += [] if dropped else [text]
-    return kept
+    return tuple(kept)
 
 
 def _terms(text: str) -> set[str]:

@@ -32,11 +32,11 @@ def apply_drafts(plan: Plan, drafts: Drafts, overrides: Overrides, report: Repor
         elif draft.drafted_from not in ("", known[name].basis):
             message = "The operation has changed since this was drafted. What still fits is used."
             report.warn("stale-draft", place, message, "Run `skillgen draft` again.")
-        for gone in sorted({one.use for one in draft.not_for} - known.keys()) if name in known else ():
+        for gone in sorted({one.use for one in draft.not_for if one.use not in known}) if name in known else ():
             report.warn("stale-draft", place, f"It points to {gone}, which is no skill.", "That part is left out.")
     for skill in plan.skills:
-        draft, own = drafts.skills.get(skill.name, Draft()), overrides.skills.get(skill.name, SkillOverride())
-        if draft.content():
+        if skill.name in drafts.skills and (draft := drafts.skills[skill.name]).content():
+            own = overrides.of(skill.name)
             boundaries = [one for one in draft.not_for if one.use in known]
             skill = replace(
                 _with_messages(skill, draft.error_messages),

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from skillgen.plan.model import Reply, Request
 from skillgen.plan.phrases import say
-from skillgen.spec.diagnostics import Report
+from skillgen.spec.diagnostics import Diagnostic, Report
 from skillgen_runtime._flatten import flatten
 from skillgen_runtime._gate import Gate
 from skillgen_runtime._http.request import fits_header
@@ -24,13 +24,19 @@ _FILE = {"filename": "notes.txt", "text": "Hello"}
 _DOWNLOAD = {"content_type": "application/octet-stream", "filename": None, "size": 5, "base64": "SGVsbG8="}
 
 
+class Shown(NamedTuple):
+    """`schema` is the request's, less its bad examples. The warnings have no place yet."""
+
+    schema: Schema
+    examples: list[Example]
+    warnings: list[Diagnostic]
+
+
 class Examples:
-    def __init__(
-        self, inputs: Mapping[str, Schema], outputs: Mapping[str, Schema], language: Language, report: Report
-    ) -> None:
+    def __init__(self, inputs: Mapping[str, Schema], outputs: Mapping[str, Schema], language: Language) -> None:
         self._shared, self._outputs = Definitions(inputs), outputs
         self._in, self._out = Sampler(self._shared), Sampler(Definitions(outputs))
-        self._language, self._report = language, report
+        self._language, self._report = language, Report()
         self._replies: dict[str, Any] = {}
 
     def keep_valid(self, schema: Any) -> Any:
@@ -45,25 +51,32 @@ class Examples:
         short = (value[1:-1] if isinstance(value, str) and re.fullmatch('"[^"]+"', value) else value for value in short)
         return kept | next(({"examples": [value]} for value in short if self._in.fits(schema, value)), {})
 
-    def checked(self, request: Request, place: str) -> Request:
+    def of(self, request: Request, reply: Reply, errors: Mapping[int, Failure], reads: bool) -> Shown | None:
+        """None if the schemas nest too deeply."""
+        self._report = Report()
+        try:
+            request = self._checked(request)
+            return Shown(request.schema, self._plan(request, reply, errors, reads=reads), self._report.warnings)
+        except RecursionError:
+            return None
+
+    def _checked(self, request: Request) -> Request:
         schema = self.keep_valid(request.schema)
         for name, found in request.schema["properties"].items():
             if "examples" not in schema["properties"][name] and any(
                 not self._in.fits(found, v) for v in found["examples"]
             ):
-                self._broken(place, f"The example for {name}")
+                self._broken(f"The example for {name}")
         return replace(request, schema=schema)
 
-    def plan(
-        self, request: Request, reply: Reply, errors: Mapping[int, Failure], place: str, *, reads: bool
-    ) -> list[Example]:
+    def _plan(self, request: Request, reply: Reply, errors: Mapping[int, Failure], *, reads: bool) -> list[Example]:
         gate = Gate(self._shared.attach(request.schema))
         arguments = next((found for found in self._calls(request) if _refusal(gate, found) is None), None)
         if arguments is None:
             message = "No arguments were found that fit this operation's schema, so it has no standard example."
-            self._report.warn("no-example", place, message, "Add an example, or look for rules that contradict.")
+            self._report.warn("no-example", "", message, "Add an example, or look for rules that contradict.")
             return list(self._refusals(request, gate, {}))[:2]
-        result = success(self._data(reply, arguments, place), self._language, reads=reads)
+        result = success(self._data(reply, arguments), self._language, reads=reads)
         standard = Example(
             title=say("standard", self._language), arguments=arguments, result=result, http_status=reply.status
         )
@@ -78,10 +91,8 @@ class Examples:
             Example(title=say("nothing found", self._language), arguments=absent, result=missing, http_status=404),
         ]
 
-    def _broken(self, place: str, what: str) -> None:
-        self._report.warn(
-            "bad-example", place, f"{what} breaks its schema, so it is not used.", "Mend one or the other."
-        )
+    def _broken(self, what: str) -> None:
+        self._report.warn("bad-example", "", f"{what} breaks its schema, so it is not used.", "Mend one or the other.")
 
     def _calls(self, request: Request) -> Iterator[dict[str, Any]]:
         """Candidate arguments, the most lifelike first."""
@@ -134,7 +145,7 @@ class Examples:
             return {"key": "value"} if value == {} else self._in.sample(bare, arg.name or name, extras=2)
         return value
 
-    def _data(self, reply: Reply, arguments: Mapping[str, Any], place: str) -> Any:
+    def _data(self, reply: Reply, arguments: Mapping[str, Any]) -> Any:
         documented = [value for value in reply.documented if len(dumps(value)) < _LONGEST_REPLY]
         if reply.status >= 300:
             return None if reply.status == 304 else {"location": "https://example.com/result"}
@@ -149,7 +160,7 @@ class Examples:
             if self._out.fits(schema, value):
                 return value
         if documented:
-            self._broken(place, "The reply's example")
+            self._broken("The reply's example")
         if name not in self._replies:
             try:
                 self._replies[name] = self._out.sample(schema, extras=5)

@@ -3,13 +3,15 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from pydantic import BaseModel, Field
 
 from skillgen.plan.text import one_line
 from skillgen.plan.words import digest
-from skillgen.spec.normalise import Entry
+
+if TYPE_CHECKING:
+    from skillgen.spec.normalise import Entry
 
 IfAny = Field(exclude_if=lambda value: not value)
 _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
@@ -51,7 +53,7 @@ class History(BaseModel):
     retired: dict[str, Given] = {}
 
 
-def signature_of(entry: Entry) -> str:
+def signature_of(entry: "Entry") -> str:
     said = (entry.operation.operationId, one_line(entry.operation.summary or ""))
     return digest(repr((entry.method, *said))) if all(said) else ""
 
@@ -64,7 +66,7 @@ def _unversioned(key: str) -> str:
     return _VERSION.sub("", shape_of(key))
 
 
-def recognise(entries: Sequence[Entry], history: History) -> dict[str, str]:
+def recognise(entries: Sequence["Entry"], history: History) -> dict[str, str]:
     """For each operation that is known, the key that it has in the history. A doubtful match is no match."""
     signs: tuple[Callable[[str, str], Hashable], ...] = (
         lambda key, _: key,

@@ -98,6 +98,9 @@ class SkillOverride(PolicyKeys):
         return digest(json.dumps([said, self.reviewed], sort_keys=True)) if said else ""
 
 
+_NO_WORD = SkillOverride()
+
+
 class Overrides(PolicyKeys):
     """Your word on a package of skills. Run `skillgen update` to apply it."""
 
@@ -138,7 +141,7 @@ class Overrides(PolicyKeys):
         return digest(json.dumps(used, sort_keys=True))
 
     def of(self, name: str) -> SkillOverride:
-        return self.skills.get(name) or SkillOverride()
+        return self.skills.get(name) or _NO_WORD
 
     def argument(self, skill: str, first_name: str, name: str | None = None) -> ArgumentOverride:
         """The skill's own word on an argument, and the package's for what that leaves open."""

@@ -2,24 +2,29 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
-from dataclasses import replace
-from typing import Any, cast, get_args
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, NamedTuple, cast, get_args
 
 from openapi_pydantic import Response
 
+from skillgen.memo import Memo
+from skillgen.parallel import in_shares
 from skillgen.plan.arguments import plan_request
 from skillgen.plan.cases import starter_cases, unservable_cases
 from skillgen.plan.descriptions import Subject, word
 from skillgen.plan.effects import effect_of
-from skillgen.plan.examples import Examples
+from skillgen.plan.examples import Examples, Shown
 from skillgen.plan.memory import remember, with_kept_codes
-from skillgen.plan.model import Plan, Reply, Skill
+from skillgen.plan.model import Plan, Reply, Request, Routing, Skill, Wording
 from skillgen.plan.names import resource_of
 from skillgen.plan.neighbours import find_neighbours
+from skillgen.plan.overrides import SkillOverride
 from skillgen.plan.phrases import label_of
 from skillgen.plan.pins import with_pins
 from skillgen.plan.policies import Policies
+from skillgen.plan.reach import Reach
 from skillgen.plan.replies import plan_errors, plan_reply
 from skillgen.plan.roster import Identity, Roster
 from skillgen.plan.routing import plan_routing
@@ -33,8 +38,38 @@ from skillgen_runtime._flatten import NOTES
 from skillgen_runtime._schema import Definitions, map_children, types_in
 from skillgen_runtime._settings import env_name
 from skillgen_runtime._spec import Effect
+from skillgen_runtime.v1 import CallPolicy, Example, Failure, Security
 
 _EFFECTS = get_args(Effect)
+
+
+@dataclass(frozen=True)
+class _Outline:
+    subject: Subject
+    auth: Sequence[Mapping[str, Sequence[str]]] | None
+    reply: Reply
+    errors: Mapping[int, Failure]
+    examples: Sequence[Example] = ()
+
+    @property
+    def basis_of_examples(self) -> tuple[Request, Reply, Mapping[int, Failure], bool]:
+        return self.subject.request, self.reply, self.errors, self.subject.effect == "read"
+
+
+class _Setting(NamedTuple):
+    """What a skill's words follow from, besides the language and the shared schemas."""
+
+    subject: Subject
+    neighbours: Sequence[Subject]
+    suppliers: Mapping[str, Sequence[str]]
+    override: SkillOverride
+    example: Mapping[str, Any]
+
+
+class _Words(NamedTuple):
+    wording: Wording
+    routing: Routing
+    cases: Sequence[Mapping[str, object]]
 
 
 def plan_package(
@@ -43,41 +78,47 @@ def plan_package(
     roster: Roster,
     report: Report,
     advance: Callable[[], None],
+    memo: Memo,
 ) -> Plan:
     """`advance` is called once per operation."""
-    return _Planner(document, name, roster, report).run(advance)
+    return _Planner(document, name, roster, report, memo).run(advance)
 
 
 class _Planner:
-    def __init__(self, document: Document, name: str, roster: Roster, report: Report) -> None:
+    def __init__(self, document: Document, name: str, roster: Roster, report: Report, memo: Memo) -> None:
         self._document, self._name, self._roster, self._report = document, name, roster, report
         self._overrides = roster.overrides
         operations = [entry.operation for entry in document.entries]
         self._language = language_of(found.summary or found.description or "" for found in operations)
         self._schemes, self._fallback = plan_schemes(document, env_name(name))
         self._inputs, self._outputs = View(document.schemas, request=True), View(document.schemas, request=False)
-        self._examples = Examples(self._inputs.schemas, self._outputs.schemas, self._language, report)
+        self._examples = Examples(self._inputs.schemas, self._outputs.schemas, self._language)
+        self._memo, self._retired = memo, dict(roster.retired)
+        self._input_reach, self._output_reach = Reach(self._inputs.schemas, memo), Reach(self._outputs.schemas, memo)
         servers = {entry.key: plan_server(entry) for entry in document.entries}
         common = Counter(map(repr, servers.values())).most_common(1)[0][0]
         self._server = next(server for server in servers.values() if repr(server) == common)
 
     def run(self, advance: Callable[[], None]) -> Plan:
-        outlines, retired = [], dict(self._roster.retired)
-        for entry in self._document.entries:
-            try:
-                outlines.append(self._outline(entry, self._roster.skills[entry.key]))
-            except RecursionError:
-                self._report.skip(
-                    entry.key, Problem("too-deep", entry.place, "Its schemas nest too deeply.", "Flatten them.")
-                )
-                retired |= {entry.key: past} if (past := self._roster.skills[entry.key].past) else {}
-            advance()
-        neighbours = find_neighbours([subject for subject, _ in outlines], self._roster.skills)
-        suppliers = find_suppliers([subject for subject, _ in outlines], self._outputs.schemas)
-        policies = Policies([subject for subject, _ in outlines], self._document, self._roster, self._report)
-        for one, parts in outlines:
-            parts |= {"security": policies.security(one), "policy": policies.policy(one)}
-        skills = [self._skill(one, parts, neighbours[one.name], suppliers[one.name]) for one, parts in outlines]
+        outlines = self._outlines(advance)
+        subjects = [one.subject for one in outlines]
+        neighbours = find_neighbours(subjects, self._roster.skills)
+        suppliers = find_suppliers(subjects, self._outputs.schemas)
+        policies = Policies(subjects, self._document, self._roster, self._report)
+        guards = [(policies.security(one), policies.policy(one)) for one in subjects]
+        settings = [
+            _Setting(
+                one.subject,
+                neighbours[one.subject.name],
+                suppliers[one.subject.name],
+                self._overrides.of(one.subject.name),
+                one.examples[0].arguments,
+            )
+            for one in outlines
+        ]
+        self._subject_keys = {one.name: self._subject_key(one) for one in subjects}
+        worded = self._memo.each(settings, self._words_key, partial(in_shares, self._words))
+        skills = [self._skill(*parts) for parts in zip(outlines, guards, worded, strict=True)]
         tags = {tag for skill in skills for tag in skill.tags}
         inputs = self._reached(self._inputs, [skill.request.schema for skill in skills])
         return Plan(
@@ -93,14 +134,40 @@ class _Planner:
             unservable=unservable_cases(skills, self._language),
             inputs={name: self._examples.keep_valid(schema) for name, schema in inputs.items()},
             outputs={name: _bare(schema) for name, schema in sorted(self._outputs.schemas.items())},
-            retired=retired,
+            retired=self._retired,
         )
 
     @staticmethod
     def _reached(view: View, roots: list[Any]) -> dict[str, Any]:
         return dict(Definitions(view.schemas).attach({"allOf": roots}).get("$defs", {}))
 
-    def _outline(self, entry: Entry, identity: Identity) -> tuple[Subject, dict[str, Any]]:
+    def _outlines(self, advance: Callable[[], None]) -> list[_Outline]:
+        """With their examples."""
+        bare = []
+        for entry in self._document.entries:
+            try:
+                bare.append(self._outline(entry, self._roster.skills[entry.key]))
+            except RecursionError:
+                self._skip_too_deep(entry)
+            advance()
+        outlines = []
+        found = self._memo.each(bare, self._examples_key, partial(in_shares, self._find_examples))
+        for outline, shown in zip(bare, found, strict=True):
+            subject = outline.subject
+            if not shown:
+                self._skip_too_deep(subject.entry)
+                continue
+            for warning in shown.warnings:
+                self._report.add(replace(warning, place=subject.entry.place))
+            subject = replace(subject, request=replace(subject.request, schema=shown.schema))
+            outlines.append(replace(outline, subject=subject, examples=shown.examples))
+        return outlines
+
+    def _skip_too_deep(self, entry: Entry) -> None:
+        self._report.skip(entry.key, Problem("too-deep", entry.place, "Its schemas nest too deeply.", "Flatten them."))
+        self._retired |= {entry.key: past} if (past := self._roster.skills[entry.key].past) else {}
+
+    def _outline(self, entry: Entry, identity: Identity) -> _Outline:
         """All of a skill that does not depend on its neighbours. Guesses go by its id, so a new name changes none."""
         name, least = identity.id, self._overrides.effect or "read"
         effect = self._overrides.of(identity.name).effect or max(effect_of(entry, name), least, key=_EFFECTS.index)
@@ -119,7 +186,6 @@ class _Planner:
             overrides=self._overrides,
         )
         request = with_pins(request, identity, self._overrides, self._inputs.schemas)
-        request = self._examples.checked(request, entry.place)
         reply = plan_reply(entry, name, self._document, self._outputs)
         fields, many = self._reply_fields(entry, reply)
         subject = Subject(
@@ -137,23 +203,44 @@ class _Planner:
             entry, resource, self._resource_label(subject), reads=effect == "read", language=self._language
         )
         errors = with_kept_codes(errors, identity.past)
-        examples = self._examples.plan(request, reply, errors, entry.place, reads=effect == "read")
-        return subject, {"auth": auth, "reply": reply, "errors": errors, "examples": examples}
+        return _Outline(subject, auth, reply, errors)
 
-    def _skill(
-        self, subject: Subject, parts: dict[str, Any], neighbours: list[Subject], suppliers: dict[str, list[str]]
-    ) -> Skill:
+    def _find_examples(self, outlines: Sequence[_Outline]) -> list[Shown | None]:
+        return [self._examples.of(*one.basis_of_examples) for one in outlines]
+
+    def _examples_key(self, one: _Outline) -> str:
+        reached = self._input_reach.of(one.subject.request.schema), self._output_reach.named(one.reply.schemas.values())
+        return self._memo.key("examples", self._language, one.basis_of_examples, reached)
+
+    def _words(self, settings: Sequence[_Setting]) -> list[_Words]:
+        found = []
+        for subject, neighbours, suppliers, override, example in settings:
+            wording = word(subject, neighbours, override, self._language)
+            routing = plan_routing(subject, wording, override, example, self._inputs.schemas, suppliers)
+            found.append(_Words(wording, routing, starter_cases(subject, example, self._language)))
+        return found
+
+    def _words_key(self, setting: _Setting) -> str:
+        subjects = [self._subject_keys[one.name] for one in (setting.subject, *setting.neighbours)]
+        reached = self._input_reach.of(setting.subject.request.schema)
+        return self._memo.key("words", self._language, subjects, setting[2:], reached)
+
+    def _subject_key(self, subject: Subject) -> str:
+        """The document's own name is left out, since a new version often has another."""
+        return self._memo.key(vars(subject) | {"entry": vars(subject.entry) | {"place": None}})
+
+    def _skill(self, outline: _Outline, guards: tuple[Security, CallPolicy], words: _Words) -> Skill:
+        subject, wording = outline.subject, words.wording
         entry, override = subject.entry, self._overrides.of(subject.name)
         identity = self._roster.skills[entry.key]
-        given = remember(identity, subject, override, parts["errors"])
+        given = remember(identity, subject, override, outline.errors)
         tags = (entry.operation.tags or ()) if override.tags is None else override.tags
-        wording = word(subject, neighbours, override, self._language)
         if not wording.description.endswith(wording.not_for or wording.use_when):
             place = pointer("overrides.yaml#", "skills", identity.id)
             self._report.warn(
                 "long-override", place, "The description is over its limit and is cut.", "Shorten the text."
             )
-        server, example = plan_server(entry), parts["examples"][0].arguments
+        server = plan_server(entry)
         if server and self._server and server.url.startswith("/"):  # the operation's own base path, on the usual host
             server = replace(self._server, url=re.sub(r"(?<![:/])/.*|$", "", self._server.url, count=1) + server.url)
         return Skill(
@@ -173,10 +260,15 @@ class _Planner:
             owner=override.owner or self._overrides.owner,
             hosts=hosts_of(server or self._server),
             server=None if server == self._server else server,
-            request=name_suppliers(subject.request, suppliers, self._language),
-            routing=plan_routing(subject, wording, override, example, self._inputs.schemas, suppliers),
-            cases=starter_cases(subject, example, self._language),
-            **parts,
+            request=name_suppliers(subject.request, words.routing.suppliers, self._language),
+            routing=words.routing,
+            cases=words.cases,
+            auth=outline.auth,
+            reply=outline.reply,
+            errors=outline.errors,
+            examples=outline.examples,
+            security=guards[0],
+            policy=guards[1],
         )
 
     def _reply_fields(self, entry: Entry, reply: Reply) -> tuple[dict[str, str | None], bool]:

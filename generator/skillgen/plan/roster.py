@@ -44,9 +44,9 @@ def enrol(entries: Sequence[Entry], history: History, overrides: Overrides, repo
     ids = assign_names(entries, {key: given.id for key, given in past.items()}, taken)
     entries_by_id = own_entries(overrides, set(ids.values()))
 
-    skills, excluded, matched = {}, set(), set[str]()
+    skills, excluded, matched, no_word = {}, set(), set[str](), SkillOverride()
     for entry in entries:
-        was, own = past.get(entry.key), entries_by_id.get(ids[entry.key], SkillOverride())
+        was, own = past.get(entry.key), entries_by_id.get(ids[entry.key], no_word)
         first = (was.first_namespace or was.namespace) if was else ""
         first = first if PORTABLE.fullmatch(first) and is_namespace(first) else namespace_of(entry)
         skill = Identity(

@@ -38,16 +38,23 @@ class ClassNames:
     """Names that follow from a schema's place, and differ in more than case."""
 
     def __init__(self, taken: Iterable[str] = ()) -> None:
-        self._taken = {name.lower() for name in taken}
+        self._given = {name.lower() for name in taken}
+        self._claimed: set[str] = set()
+
+    def apart(self) -> "ClassNames":
+        """One that starts from the same taken names, and has none of the claims."""
+        other = ClassNames()
+        other._given = self._given
+        return other
 
     def claim(self, *places: str) -> str:
         words = [word for place in places for word in split(place)]
         name = "".join(word.capitalize() for word in shorten(words, 80).split("_"))
         name = name if name[:1].isalpha() else f"Model{name}"
         name += "Model" if name.lower() in _RESERVED and name != "Model" else ""
-        while name.lower() in self._taken or name.lower() in _RESERVED:
+        while any(name.lower() in names for names in (self._given, self._claimed, _RESERVED)):
             name += digest("/".join((*places, name))).capitalize()
-        self._taken.add(name.lower())
+        self._claimed.add(name.lower())
         return name
 
 
@@ -69,9 +76,9 @@ class View:
         """The schema as this direction sees it. What it refers to is in `schemas` afterwards."""
         seen = self._view(schema, ())
         while self._pending:
-            name = self._pending[-1]
+            at, name = len(self._pending) - 1, self._pending[-1]
             self.schemas[self._names[name]] = mark_money(self._view(self._source[name], (name,)) or {}, name)
-            self._pending.remove(name)
+            del self._pending[at]
         return seen if isinstance(seen, dict) else flatten(seen, {})
 
     def name(self, schema: Any, *place: str) -> str:

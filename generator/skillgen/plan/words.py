@@ -4,6 +4,7 @@ import hashlib
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from functools import cache
 
 
 def wordset(text: str) -> frozenset[str]:
@@ -46,11 +47,18 @@ _PLURALS |= {word + "s": word for word in ("movie", "cookie")} | {word + "es": w
 
 def split(text: str) -> list[str]:
     """The lower-case ASCII words of an identifier or a phrase."""
-    plain = "".join(char for char in unicodedata.normalize("NFKD", text) if not unicodedata.combining(char))
-    plain = re.sub(r"OAuth|GitHub|PayPal|IPv|[A-Z]{2,}s(?![a-z])", lambda found: found[0].capitalize(), plain)
-    return [word.lower() for word in re.findall(r"[A-Z]{2,}[0-9]*(?![a-z])|[A-Za-z][a-z0-9]*|[0-9]+[a-z0-9]*", plain)]
+    return list(_split(text))
 
 
+@cache
+def _split(text: str) -> tuple[str, ...]:
+    if not text.isascii():
+        text = "".join(char for char in unicodedata.normalize("NFKD", text) if not unicodedata.combining(char))
+    text = re.sub(r"OAuth|GitHub|PayPal|IPv|[A-Z]{2,}s(?![a-z])", lambda found: found[0].capitalize(), text)
+    return tuple(map(str.lower, re.findall(r"[A-Z]{2,}[0-9]*(?![a-z])|[A-Za-z][a-z0-9]*|[0-9]+[a-z0-9]*", text)))
+
+
+@cache
 def singular(word: str) -> str:
     if word in _PLURALS or word in _SAME_IN_PLURAL or word.endswith(("ss", "us", "sis")) or len(word) < 3:
         return _PLURALS.get(word, word)
@@ -63,6 +71,7 @@ def plural(word: str) -> str:
     return re.sub(r"(?<=[^aeiou])y$", "ie", word) + ("es" if word.endswith(("s", "sh", "ch", "x")) else "s")
 
 
+@cache
 def as_verb(word: str) -> str | None:
     """The verb that opens a summary: "Lists", "Updated" and "Add" give list, update and add."""
     forms = (word, singular(word), word.removesuffix("d"), word.removesuffix("ed"))

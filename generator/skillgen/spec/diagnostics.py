@@ -37,6 +37,9 @@ class Report:
         cause = problem.diagnostic
         self._found[Diagnostic(cause.code, cause.place, f"Skipped {operation}. {cause.message}", cause.remedy)] = None
 
+    def add(self, found: Diagnostic) -> None:
+        self._found[found] = None
+
     def forget_errors(self) -> None:
         """For when one cause explains them all."""
         self._found = dict.fromkeys(self.warnings)

@@ -225,11 +225,12 @@ class _Normaliser:
     def _carrier(self, raw: Json, place: str) -> Json:
         """The schema and examples of a parameter or a media type."""
         schema = {"type": "array", "items": raw["itemSchema"]} if "itemSchema" in raw else None
-        self._inline[place] = self._dialect.convert(raw.get("schema", schema), pointer(place, "schema"))
+        key = place.removeprefix(self._root)
+        self._inline[key] = self._dialect.convert(raw.get("schema", schema), pointer(place, "schema"))
         named = [_mapping(example) for example in _mapping(raw.get("examples")).values()]
         values = [raw.get("example"), *(example.get("dataValue", example.get("value")) for example in named)]
         examples = {str(number): {"value": value} for number, value in enumerate(values) if value is not None}
-        return {"schema": Reference.model_validate({"$ref": place}), "examples": examples}
+        return {"schema": Reference.model_validate({"$ref": key}), "examples": examples}
 
     def _content(self, raw: Json, owner: str) -> Json:
         content = {}

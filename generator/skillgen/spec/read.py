@@ -2,15 +2,33 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 from skillgen.spec.bundle import bundle
 from skillgen.spec.canonical import canonical
 from skillgen.spec.diagnostics import Problem, Report
-from skillgen.spec.load import Files, is_url
-from skillgen.spec.normalise import Document, normalise
+from skillgen.spec.load import Files, is_url, public_url
 from skillgen.spec.refs import Resolver
 from skillgen.spec.select import Located, choose, operations
+
+if TYPE_CHECKING:
+    from skillgen.spec.normalise import Document
+
+
+@dataclass(frozen=True)
+class Bundled:
+    """The chosen operations in the author's order. `public_address` is where they were fetched, if they were."""
+
+    source: dict[str, Any]
+    name: str
+    public_address: str | None
+
+    def normalised(self, report: Report) -> tuple[dict[str, Any], "Document"]:
+        from skillgen.spec.normalise import normalise  # slow to import, and an update often stops short of it
+
+        source = canonical(self.source)
+        return source, normalise(source, self.name, self.public_address, report)
 
 
 def read_document(
@@ -21,7 +39,20 @@ def read_document(
     overlays: Sequence[str] = (),
     follow_anywhere: bool,
     report: Report,
-) -> tuple[dict[str, Any], Document]:
+) -> tuple[dict[str, Any], "Document"]:
+    bundled = read_bundle(location, include, exclude, overlays=overlays, follow_anywhere=follow_anywhere, report=report)
+    return bundled.normalised(report)
+
+
+def read_bundle(
+    location: str,
+    include: Sequence[str],
+    exclude: Sequence[str],
+    *,
+    overlays: Sequence[str],
+    follow_anywhere: bool,
+    report: Report,
+) -> Bundled:
     files = Files(location, follow_anywhere=follow_anywhere)
     if overlays and isinstance(files.root, dict):
         from skillgen.spec.overlay import apply_overlays  # its JSONPath library is slow to import
@@ -41,8 +72,7 @@ def read_document(
     source = bundle(resolver, chosen, report)
     _check_whole(files, found, len(chosen), report, overlaid=bool(overlays))
     _drop_server_logins(source)
-    source = canonical(source)
-    return source, normalise(source, files.name, files.uri if is_url(files.uri) else None, report)
+    return Bundled(source, files.name, public_url(files.uri) if is_url(files.uri) else None)
 
 
 def _check_version(root: Any, name: str) -> None:

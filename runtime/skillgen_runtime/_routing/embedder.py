@@ -13,6 +13,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from skillgen_runtime._cache import cache_folder
+
 Vectors = NDArray[np.float32]
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
@@ -31,12 +33,6 @@ _WORTH_A_BAR = 1000
 
 def chosen_model(given: str | os.PathLike[str] | None, usual: str | None = None) -> str:
     return str(given or os.environ.get("SKILLGEN_EMBEDDER") or usual or DEFAULT_MODEL)
-
-
-def cache_folder() -> Path:
-    from platformdirs import user_cache_path
-
-    return Path(os.environ.get("SKILLGEN_CACHE") or user_cache_path("skillgen"))
 
 
 def _folder(model: str, *, download: bool) -> Path:

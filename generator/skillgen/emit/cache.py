@@ -1,0 +1,73 @@
+"""The memo that goes with a package, in the user's cache folder. A missing or damaged one only costs time.
+
+It is named after the package's content and the generator's code, so it serves a copy of the package too, and no
+other version of either.
+"""
+
+import hashlib
+import marshal
+import os
+import sys
+from contextlib import suppress
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+import skillgen
+import skillgen_runtime
+import skillgen_templates
+from skillgen.emit.manifest import Manifest
+from skillgen.memo import Memo
+from skillgen_runtime._cache import cache_folder
+
+FEWEST_PATHS = 50  # a smaller document is done too quickly to be worth a file
+MOST_BYTES = 256 * 1024 * 1024
+_LIBRARIES = (
+    "openapi-skillgen datamodel-code-generator ruff jinja2 jsonschema-rs openapi-pydantic py-rust-stemmers pydantic "
+    "rstr simplejson"
+)
+_DIGEST_SIZE = hashlib.sha256().digest_size
+
+
+def open_memo(previous: Manifest | None, paths: int) -> Memo:
+    """For a document with this many paths."""
+    if paths < FEWEST_PATHS:
+        return Memo()
+    if previous:
+        with suppress(OSError):
+            content = memoryview((file := _file(previous)).read_bytes())
+            if content[:_DIGEST_SIZE] == hashlib.sha256(content[_DIGEST_SIZE:]).digest():
+                with suppress(OSError):
+                    os.utime(file)
+                return Memo(marshal.loads(content[_DIGEST_SIZE:]))
+    return Memo({})
+
+
+def save_memo(memo: Memo, manifest: Manifest) -> None:
+    """The files that were used longest ago make room for it."""
+    if not memo.is_on:
+        return
+    with suppress(OSError):
+        file, content = _file(manifest), marshal.dumps(memo.kept)
+        file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        file.write_bytes(hashlib.sha256(content).digest() + content)
+        others = [(other.stat(), other) for other in file.parent.glob("*.memo") if other != file]
+        room = MOST_BYTES - len(content)
+        for stat, other in sorted(others, key=lambda pair: -pair[0].st_mtime):
+            if (room := room - stat.st_size) < 0:
+                other.unlink()
+
+
+def _file(manifest: Manifest) -> Path:
+    name = hashlib.sha256(_generator() + manifest.essence().encode()).hexdigest()[:32]
+    return cache_folder() / "generation" / f"{name}.memo"
+
+
+@cache
+def _generator() -> bytes:
+    """A digest of all the code that has a say in the output."""
+    digest = hashlib.sha256(repr([sys.version, *map(version, _LIBRARIES.split())]).encode())
+    for root in (Path(module.__path__[0]) for module in (skillgen, skillgen_runtime, skillgen_templates)):
+        for file in sorted(file for file in root.rglob("*.*") if file.suffix in (".py", ".jinja")):
+            digest.update(hashlib.sha256(file.read_bytes()).digest())
+    return digest.digest()

@@ -1,0 +1,101 @@
+"""The first step of an update: the recorded document, read again. It imports little, as it is often the only step."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from skillgen.emit.cache import open_memo
+from skillgen.emit.contents import check_ours, damaged_files
+from skillgen.emit.manifest import FILE_NAME, Manifest, Options, read_manifest
+from skillgen.emit.writer import recover
+from skillgen.receipt import Receipt, receipt_for
+from skillgen.spec.diagnostics import Problem, Report
+from skillgen.spec.load import public_url, read_file
+from skillgen.spec.parse import parse
+from skillgen.spec.read import Bundled
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reread:
+    """`request` has the locations as they were read, and `options` as the package is to keep them."""
+
+    package: Path
+    previous: Manifest
+    damaged: frozenset[str]
+    request: Options
+    options: Options
+    bundled: Bundled
+    receipt: Receipt
+    report: Report
+
+    def is_known_current(self) -> bool:
+        """True only if a whole update would write nothing. The report then has all that it would say."""
+        if self.damaged or self.options != self.previous.options or not self.receipt.redeem(self.report):
+            return False
+        self.check_cases(self.previous)
+        return True
+
+    def check_cases(self, manifest: Manifest) -> None:
+        if (self.package / "custom").exists():
+            from skillgen_runtime._evaluation.cases import outdated_cases
+
+            for place, cause in outdated_cases(self.package, manifest.model_dump()):
+                self.report.warn("stale-case", place, cause, "Mend or remove the case.")
+
+
+def reread(
+    package: Path, *, spec: str | None = None, overlays: Sequence[str] | None = None, force: bool, report: Report
+) -> Reread:
+    """`spec` and `overlays` take the place of the recorded ones. Raises Problem, and writes nothing to the package."""
+    recover(package)
+    previous = read_manifest(package) or _no_manifest(package)
+    damaged = damaged_files(package, previous)
+    if not force:
+        check_ours(package, previous, damaged)
+    given: dict[str, Any] = {"spec": spec, "spec_is_partial": False} if spec is not None else {}
+    given |= {"overlays": list(overlays)} if overlays is not None else {}
+    request = previous.options.located(package).model_copy(update=given)
+    bundled = _read(request, report, recorded=spec is None)
+    options = request.recorded(package)
+    memo = open_memo(previous, len(bundled.source["paths"]))
+    return Reread(
+        package=package,
+        previous=previous,
+        damaged=damaged,
+        request=request,
+        options=options.model_copy(update={"spec_is_partial": options.spec_is_partial or request.spec_is_partial}),
+        bundled=bundled,
+        receipt=receipt_for(bundled, (*report.warnings, *report.errors), package, memo),
+        report=report,
+    )
+
+
+def _no_manifest(package: Path) -> Manifest:
+    file = package / FILE_NAME
+    if not file.is_file():
+        inside = " or ".join(sorted(str(found.parent) for found in package.glob(f"*/{FILE_NAME}")))
+        remedy = f"Did you mean {inside}?" if inside else "Give a folder that `skillgen from-openapi` wrote."
+        raise Problem("not-ours", package, f"This is not a skill package: it has no {FILE_NAME}.", remedy)
+    parse(read_file(file, str(file)), str(file))  # names the cause, such as conflict markers
+    raise Problem("not-ours", file, "The manifest is damaged, or not skillgen's.", "Restore it from version control.")
+
+
+def _read(request: Options, report: Report, *, recorded: bool) -> Bundled:
+    partial = "The address had a login or a query, which is not recorded."
+    try:
+        read = request.read(report)
+    except Problem as problem:
+        cause = problem.diagnostic
+        if recorded and cause.code == "unreadable" and cause.place in (request.spec, public_url(request.spec)):
+            remedy = (
+                f"{partial} Give it whole with --spec." if request.spec_is_partial else "If it has moved, give --spec."
+            )
+            raise Problem(cause.code, cause.place, cause.message, remedy) from None
+        if cause.code == "unreadable" and cause.place in request.overlays:
+            remedy = "Name the overlays with --overlay, or give --overlay '' for none."
+            raise Problem(cause.code, cause.place, cause.message, remedy) from None
+        raise
+    if request.spec_is_partial:
+        report.warn("partial-url", request.spec, partial, "If that chooses the document, give it whole with --spec.")
+    return read
