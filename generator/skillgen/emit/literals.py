@@ -3,6 +3,7 @@
 import dataclasses
 import re
 from decimal import Decimal
+from functools import cache, lru_cache
 from typing import Any
 
 from pydantic import BaseModel
@@ -29,9 +30,7 @@ def literal(value: Any) -> str:
     if isinstance(value, list | tuple):
         return "[" + ", ".join(map(literal, value)) + "]"
     if isinstance(value, BaseModel):
-        fields = {
-            name: field.get_default(call_default_factory=True) for name, field in type(value).model_fields.items()
-        }
+        fields = _model_defaults(type(value))
         given = {
             name: getattr(value, name) for name in fields if name != "meta" and getattr(value, name) != fields[name]
         }
@@ -51,9 +50,9 @@ def call(function: str, /, *positional: Any, **named: Any) -> Code:
 def _declaration(value: Any) -> str:
     positional: list[Any] = []
     named = {}
-    for index, field in enumerate(found for found in dataclasses.fields(value) if found.init):
+    kind: type = type(value)
+    for index, (field, default) in enumerate(_dataclass_defaults(kind)):
         item = getattr(value, field.name)
-        default = field.default if field.default_factory is dataclasses.MISSING else field.default_factory()
         if item == default or (item == [] and default == ()):
             continue
         if not field.kw_only and index == len(positional):
@@ -63,6 +62,21 @@ def _declaration(value: Any) -> str:
     return call(type(value).__name__, *positional, **named)
 
 
+@cache
+def _model_defaults(model: type[BaseModel]) -> dict[str, Any]:
+    return {name: field.get_default(call_default_factory=True) for name, field in model.model_fields.items()}
+
+
+@cache
+def _dataclass_defaults(kind: type) -> list[tuple[dataclasses.Field[Any], Any]]:
+    return [
+        (field, field.default if field.default_factory is dataclasses.MISSING else field.default_factory())
+        for field in dataclasses.fields(kind)
+        if field.init
+    ]
+
+
+@lru_cache(maxsize=4096)
 def _string(text: str) -> str:
     if len(text) + len(CJK.findall(text)) <= _LINE:
         return repr(text)

@@ -51,7 +51,7 @@ class Examples:
         short = (value[1:-1] if isinstance(value, str) and re.fullmatch('"[^"]+"', value) else value for value in short)
         return kept | next(({"examples": [value]} for value in short if self._in.fits(schema, value)), {})
 
-    def of(self, request: Request, reply: Reply, errors: Mapping[int, Failure], reads: bool) -> Shown | None:
+    def of(self, request: Request, reply: Reply, errors: Mapping[int, Failure], *, reads: bool) -> Shown | None:
         """None if the schemas nest too deeply."""
         self._report = Report()
         try:

@@ -77,10 +77,8 @@ def resource_of(entry: Entry, name: str) -> list[str]:
 
 def assign_names(entries: Sequence[Entry], given: Mapping[str, str], reserved: set[str]) -> dict[str, str]:
     """A name for each operation. One given earlier is kept, and a name that two would take goes to neither."""
-    names: dict[str, str] = {}
-    for entry in entries:
-        if PORTABLE.fullmatch(name := given.get(entry.key, "")) and name not in names.values():
-            names[entry.key] = name
+    holders = {given.get(entry.key, ""): entry.key for entry in reversed(entries)}
+    names = {key: name for name, key in holders.items() if PORTABLE.fullmatch(name)}
     echoes = [e.method for e in entries if split(e.operation.operationId or "")[:1] == [e.method.lower()]]
     mechanical = len(echoes) > 0.9 * len(entries) and "POST" in echoes
     options = {entry.key: _options(entry, mechanical) for entry in entries if entry.key not in names}

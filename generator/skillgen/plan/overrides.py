@@ -98,7 +98,7 @@ class SkillOverride(PolicyKeys):
         return digest(json.dumps([said, self.reviewed], sort_keys=True)) if said else ""
 
 
-_NO_WORD = SkillOverride()
+_NO_WORD, _NO_WORD_ON_ARGUMENT = SkillOverride(), ArgumentOverride()
 
 
 class Overrides(PolicyKeys):
@@ -147,6 +147,8 @@ class Overrides(PolicyKeys):
         """The skill's own word on an argument, and the package's for what that leaves open."""
         holders = (self.of(skill).arguments, self.arguments)
         found = [holder[key] for holder in holders for key in (first_name, name) if key in holder and key]
+        if not found:
+            return _NO_WORD_ON_ARGUMENT
         return ArgumentOverride(
             name=next((one.name for one in found if one.name), None),
             description=next((one.description for one in found if one.description), None),

@@ -17,7 +17,7 @@ from skillgen.plan.descriptions import Subject, word
 from skillgen.plan.effects import effect_of
 from skillgen.plan.examples import Examples, Shown
 from skillgen.plan.memory import remember, with_kept_codes
-from skillgen.plan.model import Plan, Reply, Request, Routing, Skill, Wording
+from skillgen.plan.model import Plan, Reply, Routing, Skill, Wording
 from skillgen.plan.names import resource_of
 from skillgen.plan.neighbours import find_neighbours
 from skillgen.plan.overrides import SkillOverride
@@ -50,10 +50,6 @@ class _Outline:
     reply: Reply
     errors: Mapping[int, Failure]
     examples: Sequence[Example] = ()
-
-    @property
-    def basis_of_examples(self) -> tuple[Request, Reply, Mapping[int, Failure], bool]:
-        return self.subject.request, self.reply, self.errors, self.subject.effect == "read"
 
 
 class _Setting(NamedTuple):
@@ -93,6 +89,7 @@ class _Planner:
         self._schemes, self._fallback = plan_schemes(document, env_name(name))
         self._inputs, self._outputs = View(document.schemas, request=True), View(document.schemas, request=False)
         self._examples = Examples(self._inputs.schemas, self._outputs.schemas, self._language)
+        self._subject_keys: dict[str, str] = {}
         self._memo, self._retired = memo, dict(roster.retired)
         self._input_reach, self._output_reach = Reach(self._inputs.schemas, memo), Reach(self._outputs.schemas, memo)
         servers = {entry.key: plan_server(entry) for entry in document.entries}
@@ -116,7 +113,6 @@ class _Planner:
             )
             for one in outlines
         ]
-        self._subject_keys = {one.name: self._subject_key(one) for one in subjects}
         worded = self._memo.each(settings, self._words_key, partial(in_shares, self._words))
         skills = [self._skill(*parts) for parts in zip(outlines, guards, worded, strict=True)]
         tags = {tag for skill in skills for tag in skill.tags}
@@ -151,6 +147,7 @@ class _Planner:
                 self._skip_too_deep(entry)
             advance()
         outlines = []
+        self._subject_keys = {one.subject.name: self._subject_key(one.subject) for one in bare}
         found = self._memo.each(bare, self._examples_key, partial(in_shares, self._find_examples))
         for outline, shown in zip(bare, found, strict=True):
             subject = outline.subject
@@ -206,11 +203,14 @@ class _Planner:
         return _Outline(subject, auth, reply, errors)
 
     def _find_examples(self, outlines: Sequence[_Outline]) -> list[Shown | None]:
-        return [self._examples.of(*one.basis_of_examples) for one in outlines]
+        return [
+            self._examples.of(one.subject.request, one.reply, one.errors, reads=one.subject.effect == "read")
+            for one in outlines
+        ]
 
     def _examples_key(self, one: _Outline) -> str:
-        reached = self._input_reach.of(one.subject.request.schema), self._output_reach.named(one.reply.schemas.values())
-        return self._memo.key("examples", self._language, one.basis_of_examples, reached)
+        reached = self._output_reach.named(one.reply.schemas.values())
+        return self._memo.key("examples", self._subject_keys[one.subject.name], one.reply, one.errors, reached)
 
     def _words(self, settings: Sequence[_Setting]) -> list[_Words]:
         found = []
@@ -222,12 +222,12 @@ class _Planner:
 
     def _words_key(self, setting: _Setting) -> str:
         subjects = [self._subject_keys[one.name] for one in (setting.subject, *setting.neighbours)]
-        reached = self._input_reach.of(setting.subject.request.schema)
-        return self._memo.key("words", self._language, subjects, setting[2:], reached)
+        return self._memo.key("words", subjects, setting.suppliers, setting.override, setting.example)
 
     def _subject_key(self, subject: Subject) -> str:
-        """The document's own name is left out, since a new version often has another."""
-        return self._memo.key(vars(subject) | {"entry": vars(subject.entry) | {"place": None}})
+        """With the language and the inputs that it reaches. The place is left out, as it has the document's name."""
+        placeless = vars(subject) | {"entry": vars(subject.entry) | {"place": None}}
+        return self._memo.key(placeless, self._language, self._input_reach.of(subject.request.schema))
 
     def _skill(self, outline: _Outline, guards: tuple[Security, CallPolicy], words: _Words) -> Skill:
         subject, wording = outline.subject, words.wording

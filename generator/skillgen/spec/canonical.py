@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from decimal import Decimal
 from functools import lru_cache
 from typing import Any
@@ -65,6 +65,9 @@ _GRAMMAR: dict[str, dict[str, str]] = {
     "variable": {"default": "text", "enum": "names"},
     "object": {},
 }
+_TEXTS = dict.fromkeys(("enum", "default", "example", "examples", "x-example"), "text")
+_OF_STRINGS = {kind: _TEXTS | grammar for kind, grammar in _GRAMMAR.items()}
+_PLAIN = (str, int)  # most values are these, and stay as they are
 _PREFERRED_TO_XML = {"json", "form", "multipart", "lines", "yaml"}
 
 
@@ -80,8 +83,15 @@ def _alphabetical(name: str) -> tuple[str, str]:
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name.casefold()), name
 
 
-def _by(ranks: dict[str, int]) -> Callable[[str], Any]:
-    return lambda name: (ranks.get(name, len(ranks)), name.startswith("x-"), _alphabetical(name))
+@lru_cache(maxsize=65536)
+def _keyword_order(names: tuple[str, ...]) -> list[str]:
+    last = len(_KEYWORDS)
+    return sorted(names, key=lambda name: (_KEYWORDS.get(name, last), name.startswith("x-"), _alphabetical(name)))
+
+
+@lru_cache(maxsize=65536)
+def _field_order(names: tuple[str, ...]) -> list[str]:
+    return sorted(names, key=_field_key)
 
 
 @lru_cache(maxsize=65536)
@@ -110,7 +120,10 @@ def _value_key(value: Any) -> Any:
 def _data(value: Any, *, numbers: bool = True) -> Any:
     """`numbers` writes 1.0 as 1, as many converters do. That is wrong where a number stands for its text."""
     if isinstance(value, dict):
-        return {key: _data(value[key], numbers=numbers) for key in sorted(value, key=_field_key)}
+        return {
+            key: item if isinstance(item := value[key], _PLAIN) else _data(item, numbers=numbers)
+            for key in _field_order(tuple(value))
+        }
     if isinstance(value, list):
         return [_data(item, numbers=numbers) for item in value]
     if numbers and isinstance(value, float) and value.is_integer() and abs(value) < 1e21:
@@ -157,8 +170,11 @@ class _Orderer:
     def _object(self, value: Json, kind: str) -> Json:
         grammar = _GRAMMAR[kind]
         if "string" in _listed(value.get("type")):  # an unquoted 1.0 must be sent as "1.0"
-            grammar = dict.fromkeys(("enum", "default", "example", "examples", "x-example"), "text") | grammar
-        found = {key: self.visit(value[key], grammar.get(key, "data")) for key in sorted(value, key=_by(_KEYWORDS))}
+            grammar = _OF_STRINGS[kind]
+        found = {
+            key: item if isinstance(item := value[key], _PLAIN) else self.visit(item, grammar.get(key, "data"))
+            for key in _keyword_order(tuple(value))
+        }
         if kind not in ("schema", "parameter"):
             return found
         if isinstance(properties := found.get("properties"), dict):

@@ -22,7 +22,8 @@ _TYPES = {name: name for name in ("string", "integer", "number", "boolean", "arr
 _TEXTS = ("title", "description", "format", "contentEncoding", "contentMediaType")
 _FLAGS = ("readOnly", "writeOnly", "deprecated", "uniqueItems")
 _NUMBERS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf")
-_COUNTS = tuple(f"{end}{what}" for what in ("Length", "Items", "Properties", "Contains") for end in ("min", "max"))
+_COUNTS = frozenset(f"{end}{what}" for what in ("Length", "Items", "Properties", "Contains") for end in ("min", "max"))
+_HOLDERS = frozenset((*ONE, *LISTS, *MAPS))
 
 
 def with_null(schema: Any) -> Any:
@@ -68,7 +69,7 @@ class Dialect:
         # `allOf: [$ref, {nullable: true}]` is how many authors make a reference nullable.
         parts = [part for part in source.get("allOf", ()) if isinstance(part, dict)] if "allOf" in schema else []
         notes = [source, *(part for part in parts if not part.keys() & {"type", "$ref"})]
-        return with_null(schema) if any(True in (at.get("nullable"), at.get("x-nullable")) for at in notes) else schema
+        return with_null(schema) if any(map(_is_nullable, notes)) else schema
 
     def _types(self, source: Schema, schema: Schema, place: str) -> None:
         declared = source.get("type") or []
@@ -116,6 +117,8 @@ class Dialect:
         if isinstance(source.get("items"), list):  # the older way to write a tuple
             source = source | {"prefixItems": source["items"], "items": source.get("additionalItems")}
         for key, value in source.items():
+            if key not in _HOLDERS:
+                continue
             if key in ONE and value is not None:
                 schema[key] = value if isinstance(value, bool) else self.convert(value, pointer(place, key))
             elif key in LISTS and isinstance(value, list) and value:
@@ -164,6 +167,10 @@ class Dialect:
             mapping = found["mapping"] if isinstance(found.get("mapping"), dict) else {}
             tags = {tag: str(target).rpartition("/")[2] for tag, target in mapping.items()}
             schema["discriminator"] = {"propertyName": found["propertyName"], "mapping": tags}
+
+
+def _is_nullable(source: Schema) -> bool:
+    return True in (source.get("nullable"), source.get("x-nullable"))
 
 
 def _names(value: Any) -> list[str]:
