@@ -22,6 +22,7 @@ def _own_environment(monkeypatch, tmp_path_factory):
             monkeypatch.delenv(name)
     monkeypatch.setenv("SKILLGEN_EMBEDDER", "lexical")  # no test here downloads a model
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.getbasetemp() / "state" / uuid.uuid4().hex))
+    monkeypatch.setenv("SKILLGEN_CACHE", str(tmp_path_factory.getbasetemp() / "cache"))
     direct = ",".join(filter(None, ["127.0.0.1", os.environ.get("no_proxy") or os.environ.get("NO_PROXY")]))
     monkeypatch.setenv("no_proxy", direct)
 

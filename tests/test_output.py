@@ -2,6 +2,7 @@
 
 import ast
 import os
+import runpy
 import shlex
 import shutil
 import subprocess
@@ -156,3 +157,15 @@ def test_a_terminal_shows_progress_on_stderr(tmp_path):
         os.close(ours)
         assert process.stdout.read().startswith(b"Wrote ")
     assert b"Planning skills" in shown and b"100%" in shown
+
+
+def test_any_name_can_be_a_field(tmp_path):
+    names = ["Used0Class", "field0", "wire-0", "mro", "नाम", "it's", "alias"]
+    reply = obj(**dict.fromkeys(names, STRING), inner=obj(a=STRING))
+    package = generate(document({"/a": {"get": operation("getThing", reply=reply)}}), tmp_path)
+    (module,) = package.glob("models/outputs/get_*.py")
+    data = {name: name for name in names} | {"inner": {"a": "b"}}
+    classes = runpy.run_path(str(module))
+    (parsed := classes["GetThingReply"]).model_rebuild(_types_namespace=classes)
+    assert parsed.model_validate(data).model_dump(by_alias=True) == data
+    assert sorted(field.alias or name for name, field in parsed.model_fields.items()) == sorted(data)

@@ -8,7 +8,7 @@ from typing import Any
 from skillgen.emit.cache import open_memo
 from skillgen.emit.contents import check_ours, damaged_files
 from skillgen.emit.manifest import FILE_NAME, Manifest, Options, read_manifest
-from skillgen.emit.writer import recover
+from skillgen.emit.writer import recover, staging_of
 from skillgen.receipt import Receipt, receipt_for
 from skillgen.spec.diagnostics import Problem, Report
 from skillgen.spec.load import public_url, read_file
@@ -31,7 +31,9 @@ class Reread:
 
     def is_known_current(self) -> bool:
         """True only if a whole update would write nothing. The report then has all that it would say."""
-        if self.damaged or self.options != self.previous.options or not self.receipt.redeem(self.report):
+        if self.damaged or self.options != self.previous.options or staging_of(self.package).exists():
+            return False
+        if not self.receipt.redeem(self.report):
             return False
         self.check_cases(self.previous)
         return True

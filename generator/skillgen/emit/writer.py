@@ -25,7 +25,7 @@ def write_package(package: Path, contents: Contents, previous: Manifest | None) 
     moved = previous and previous.options != contents.manifest.options
     changed = contents.differences(package, previous, unlike) or moved
     shown, package = package, package.resolve()
-    staging = package.with_name(f".{package.name}.new")
+    staging = staging_of(package)
     with _writing(shown):
         package.parent.mkdir(parents=True, exist_ok=True)
         with _locked(package.parent):
@@ -58,6 +58,12 @@ def recover(package: Path) -> None:
     aside = _aside(package.resolve())
     if aside.is_dir() and not package.exists():
         aside.rename(package.resolve())
+
+
+def staging_of(package: Path) -> Path:
+    """Where the new package is built. A kill may leave it behind, and the next write removes it."""
+    package = package.resolve()
+    return package.with_name(f".{package.name}.new")
 
 
 def _aside(package: Path) -> Path:

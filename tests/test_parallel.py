@@ -1,0 +1,48 @@
+"""Work that is shared out over processes gives what one process gives."""
+
+import sys
+
+import pytest
+
+from support import SPECS, run, snapshot
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="work is shared out on Linux alone")
+
+# A process of its own, since pytest's may have threads. It says how often it forked.
+SHARING = """
+import atexit, os, sys
+from skillgen import parallel
+parallel.WORTH_A_PROCESS, os.sched_getaffinity, forks = 1, lambda _: range(3), []
+os.register_at_fork(after_in_parent=lambda: forks.append(1))
+atexit.register(lambda: print("forks", len(forks)))
+"""
+FAILING = """
+parent = os.getpid()
+def killed(share):
+    if os.getpid() != parent:
+        os.kill(os.getpid(), 9)
+    return [-number for number in share]
+def refused():
+    raise BlockingIOError
+print(parallel.in_shares(killed, range(4)))
+try:
+    parallel.in_shares(lambda share: [1 / (3 - number) for number in share], range(4))
+except ZeroDivisionError:
+    print("raised")
+os.fork = refused
+print(parallel.in_shares(killed, range(4)))
+"""
+
+
+def test_the_package_is_the_same(shop, tmp_path):
+    command = ("from-openapi", SPECS / "shop.yaml", "--out", tmp_path, "--name", "shop")
+    result = run(sys.executable, "-c", f"{SHARING}from skillgen.cli import main; main()", *command)
+    assert result.returncode == 0 and result.stdout.endswith("forks 7\n"), result.stderr
+    shared, alone = snapshot(tmp_path / "shop"), snapshot(shop)
+    del shared["manifest.json"], alone["manifest.json"]  # it has the way to the document
+    assert shared == alone
+
+
+def test_a_share_that_fails_elsewhere_is_done_here():
+    result = run(sys.executable, "-c", SHARING + FAILING)
+    assert (result.stdout, result.stderr) == ("[0, -1, -2, -3]\nraised\n[0, -1, -2, -3]\nforks 4\n", "")
