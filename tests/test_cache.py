@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from skillgen import generate as generating
+from skillgen import receipt
 from skillgen.emit import cache, code
 from skillgen.plan.examples import Examples
 from support import INTEGER, STRING, cli, document, edit, generate, obj, operation, parameter, snapshot, write
@@ -83,6 +84,7 @@ def test_an_update_is_the_same_without_it(here, monkeypatch, changed):
     cached = [update(), update("--check")]
     monkeypatch.chdir(other)
     monkeypatch.setattr(cache, "FEWEST_PATHS", 99)
+    shutil.rmtree("cache")
     assert cached == [update(), update("--check")]
     assert snapshot(here / "out") == snapshot(other / "out")
 
@@ -99,6 +101,18 @@ def test_nothing_is_planned_for_no_change_and_the_warnings_still_come(here, monk
 def test_a_new_package_is_known_to_be_up_to_date(here, monkeypatch):
     planned = calls(monkeypatch, generating, "plan_package")
     assert (update("--check")[0], planned) == (0, [])
+
+
+def test_a_single_file_is_not_parsed_until_it_or_an_overlay_changes(here, monkeypatch):
+    paths = {"/notes": {"get": PATHS["/notes"]["get"], "post": operation("addNote")}}
+    generate(document(paths), here, "--overlay", "overlay.json")
+    read = calls(monkeypatch, receipt, "read_bundle")
+    status, _, warnings = update("--check")
+    assert (status, read) == (0, []) and warnings.startswith("warning[bad-example] openapi.json#/paths")
+    for file, old, new in (("overlay.json", "week", "year"), ("openapi.json", "limit", "count")):
+        edit(here / file, old, new)
+        assert update("--check")[0] == 1
+        edit(here / file, new, old)
 
 
 def test_only_the_changed_skill_is_made_again_wherever_the_document_is(here, monkeypatch):

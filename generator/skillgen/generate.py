@@ -12,7 +12,7 @@ from skillgen.changes.compare import compare
 from skillgen.changes.contract import Contracts, contracts_of, read_contracts
 from skillgen.changes.model import Change
 from skillgen.changes.versions import next_version
-from skillgen.emit.cache import open_memo, save_memo
+from skillgen.emit.cache import open_memo, save_memo, worth_keeping
 from skillgen.emit.contents import Contents, check_ours, damaged_files
 from skillgen.emit.folder import check_name, default_name, load_drafts, load_overrides
 from skillgen.emit.manifest import Manifest, Options, file_hash, make_manifest, read_manifest
@@ -31,7 +31,7 @@ from skillgen.plan.overrides import Overrides
 from skillgen.plan.package import plan_package
 from skillgen.plan.reach import skill_keys
 from skillgen.plan.roster import Roster, enrol
-from skillgen.receipt import Receipt, receipt_for
+from skillgen.receipt import Receipt, read_request
 from skillgen.spec.diagnostics import Problem, Report
 from skillgen.spec.load import is_url, public_url, read_file
 from skillgen.spec.narrow import without
@@ -161,9 +161,8 @@ def from_document(request: Options, out: Path, *, name: str | None, force: bool,
     """`request` has the locations as the user gave them."""
     if name is not None:
         check_name(name)
-    bundled = request.read(report)
-    from_reading = (*report.warnings, *report.errors)
-    source, document = checked_document(bundled, request, report)
+    reading = read_request(request, report)
+    source, document = checked_document(reading.bundled, request, report)
     package = out / (name or default_name(request.spec, document.title))
     for folder in (out, package):
         if os.path.lexists(folder) and not folder.is_dir():
@@ -173,8 +172,9 @@ def from_document(request: Options, out: Path, *, name: str | None, force: bool,
     damaged = damaged_files(package, previous)
     if not force:
         check_ours(package, previous, damaged)
-    receipt = receipt_for(bundled, from_reading, package, open_memo(previous, len(source["paths"])))
-    generation = open_generation(package, package.name, source, document, request.recorded(package), previous, report)
+    options = request.recorded(package)
+    receipt = reading.receipt(package, options, worth_keeping(open_memo(previous), source))
+    generation = open_generation(package, package.name, source, document, options, previous, report)
     return replace(generation, damaged=damaged, memo=receipt.memo, receipt=receipt)
 
 
@@ -185,7 +185,7 @@ def from_package(package: Path, report: Report) -> Generation:
     check_ours(package, previous, damaged := damaged_files(package, previous))
     assert previous, "a folder with files and no manifest is not ours"
     generation = _from_source(package, found.name, previous, report)
-    return replace(generation, damaged=damaged, memo=open_memo(previous, len(generation.source["paths"])))
+    return replace(generation, damaged=damaged, memo=worth_keeping(open_memo(previous), generation.source))
 
 
 def _from_source(package: Path, name: str, previous: Manifest, report: Report) -> Generation:

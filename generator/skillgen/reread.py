@@ -1,19 +1,20 @@
-"""The first step of an update: the recorded document, read again. It imports little, as it is often the only step."""
+"""The first step of an update: the package, and its document again. It imports little, as it is often the only step."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from skillgen.emit.cache import open_memo
+from skillgen.emit.cache import open_memo, worth_keeping
 from skillgen.emit.contents import check_ours, damaged_files
 from skillgen.emit.manifest import FILE_NAME, Manifest, Options, read_manifest
 from skillgen.emit.writer import recover, staging_of
-from skillgen.receipt import Receipt, receipt_for
+from skillgen.memo import Memo
+from skillgen.receipt import Reading, Receipt, read_request, unread_receipt
 from skillgen.spec.diagnostics import Problem, Report
 from skillgen.spec.load import public_url, read_file
 from skillgen.spec.parse import parse
-from skillgen.spec.read import Bundled
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,15 +26,25 @@ class Reread:
     damaged: frozenset[str]
     request: Options
     options: Options
-    bundled: Bundled
-    receipt: Receipt
+    spec_is_given: bool
+    memo: Memo
     report: Report
+
+    @cached_property
+    def reading(self) -> Reading:
+        return _read(self.request, self.report, recorded=not self.spec_is_given)
+
+    @cached_property
+    def receipt(self) -> Receipt:
+        return self.reading.receipt(self.package, self.options, worth_keeping(self.memo, self.reading.bundled.source))
 
     def is_known_current(self) -> bool:
         """True only if a whole update would write nothing. The report then has all that it would say."""
-        if self.damaged or self.options != self.previous.options or staging_of(self.package).exists():
+        unfinished = self.damaged or staging_of(self.package).exists()
+        if unfinished or self.options != self.previous.options or not self.memo.is_on:
             return False
-        if not self.receipt.redeem(self.report):
+        unread = unread_receipt(self.request, self.package, self.options, self.memo)
+        if not (unread.redeem(self.report) or self.receipt.redeem(self.report)):
             return False
         self.check_cases(self.previous)
         return True
@@ -58,17 +69,15 @@ def reread(
     given: dict[str, Any] = {"spec": spec, "spec_is_partial": False} if spec is not None else {}
     given |= {"overlays": list(overlays)} if overlays is not None else {}
     request = previous.options.located(package).model_copy(update=given)
-    bundled = _read(request, report, recorded=spec is None)
     options = request.recorded(package)
-    memo = open_memo(previous, len(bundled.source["paths"]))
     return Reread(
         package=package,
         previous=previous,
         damaged=damaged,
         request=request,
         options=options.model_copy(update={"spec_is_partial": options.spec_is_partial or request.spec_is_partial}),
-        bundled=bundled,
-        receipt=receipt_for(bundled, (*report.warnings, *report.errors), package, memo),
+        spec_is_given=spec is not None,
+        memo=open_memo(previous),
         report=report,
     )
 
@@ -83,10 +92,10 @@ def _no_manifest(package: Path) -> Manifest:
     raise Problem("not-ours", file, "The manifest is damaged, or not skillgen's.", "Restore it from version control.")
 
 
-def _read(request: Options, report: Report, *, recorded: bool) -> Bundled:
+def _read(request: Options, report: Report, *, recorded: bool) -> Reading:
     partial = "The address had a login or a query, which is not recorded."
     try:
-        read = request.read(report)
+        read = read_request(request, report)
     except Problem as problem:
         cause = problem.diagnostic
         if recorded and cause.code == "unreadable" and cause.place in (request.spec, public_url(request.spec)):

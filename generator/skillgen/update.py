@@ -84,10 +84,12 @@ class Comparison:
 def prepare_update(read: Reread, *, force: bool = False, stage: Stage) -> Iterator[Update]:
     """Raises Problem, and writes nothing to the package."""
     package, previous, request, report = read.package, read.previous, read.request, read.report
-    source, document = checked_document(read.bundled, request, report)
+    stage("Reading")
+    receipt = read.receipt  # it must not be newer than what is read of the user's files
+    source, document = checked_document(read.reading.bundled, request, report)
     name = _name(package, previous)
     generation = open_generation(package, name, source, document, read.options, previous, report)
-    generation = replace(generation, damaged=read.damaged, memo=read.receipt.memo, receipt=read.receipt)
+    generation = replace(generation, damaged=read.damaged, memo=receipt.memo, receipt=receipt)
     plan = generation.plan(stage)
     if not force:
         _check_none_lost(plan, previous, report)

@@ -8,10 +8,12 @@ import hashlib
 import marshal
 import os
 import sys
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import skillgen
 import skillgen_runtime
@@ -24,15 +26,13 @@ FEWEST_PATHS = 50  # a smaller document is done too quickly to be worth a file
 MOST_BYTES = 256 * 1024 * 1024
 _LIBRARIES = (
     "openapi-skillgen datamodel-code-generator ruff jinja2 jsonschema-rs openapi-pydantic py-rust-stemmers pydantic "
-    "rstr simplejson"
+    "python-jsonpath rstr simplejson yaml-rs"
 )
 _DIGEST_SIZE = hashlib.sha256().digest_size
 
 
-def open_memo(previous: Manifest | None, paths: int) -> Memo:
-    """For a document with this many paths."""
-    if paths < FEWEST_PATHS:
-        return Memo()
+def open_memo(previous: Manifest | None) -> Memo:
+    """The one that goes with this package. It is off if there is none."""
     if previous:
         with suppress(OSError):
             content = memoryview((file := _file(previous)).read_bytes())
@@ -40,7 +40,12 @@ def open_memo(previous: Manifest | None, paths: int) -> Memo:
                 with suppress(OSError):
                     os.utime(file)
                 return Memo(marshal.loads(content[_DIGEST_SIZE:]))
-    return Memo({})
+    return Memo()
+
+
+def worth_keeping(memo: Memo, source: Mapping[str, Any]) -> Memo:
+    """A new one, if this is off and the document is large enough."""
+    return Memo({}) if not memo.is_on and len(source["paths"]) >= FEWEST_PATHS else memo
 
 
 def save_memo(memo: Memo, manifest: Manifest) -> None:

@@ -11,9 +11,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from pydantic import BaseModel
 
 from skillgen.plan.history import Given, History, IfAny
-from skillgen.spec.diagnostics import Problem, Report
+from skillgen.spec.diagnostics import Problem
 from skillgen.spec.load import is_url, public_url
-from skillgen.spec.read import Bundled, read_bundle
 
 if TYPE_CHECKING:
     from skillgen.plan.drafts import Drafts
@@ -35,11 +34,6 @@ class Options(BaseModel):
     overlays: list[str] = []
     follow_remote_refs: bool = False
     strict: bool = False
-
-    def read(self, report: Report) -> Bundled:
-        """For options that have the locations as the user gave them."""
-        choice, anywhere = (self.include, self.exclude), self.follow_remote_refs
-        return read_bundle(self.spec, *choice, overlays=self.overlays, follow_anywhere=anywhere, report=report)
 
     def recorded(self, package: Path) -> "Options":
         """These options, which have the locations as the user gave them, as the package is to keep them."""

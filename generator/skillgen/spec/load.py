@@ -78,6 +78,11 @@ class Files:
                 return os.path.normpath(Path(self.name).parent / os.path.relpath(file, Path(root).parent))
         return public_url(uri) if is_url(uri) else uri
 
+    @property
+    def count(self) -> int:
+        """Of the files that were asked for so far."""
+        return len(self._read)
+
     def check_allowed(self, reference: str, base: str, place: str) -> None:
         """A fetched file never reads a local one; an absolute path or another host needs the user's word."""
         uri = urljoin(base, reference)

@@ -23,6 +23,7 @@ class Bundled:
     source: dict[str, Any]
     name: str
     public_address: str | None
+    is_one_file: bool
 
     def normalised(self, report: Report) -> tuple[dict[str, Any], "Document"]:
         from skillgen.spec.normalise import normalise  # slow to import, and an update often stops short of it
@@ -72,7 +73,7 @@ def read_bundle(
     source = bundle(resolver, chosen, report)
     _check_whole(files, found, len(chosen), report, overlaid=bool(overlays))
     _drop_server_logins(source)
-    return Bundled(source, files.name, public_url(files.uri) if is_url(files.uri) else None)
+    return Bundled(source, files.name, public_url(files.uri) if is_url(files.uri) else None, files.count == 1)
 
 
 def _check_version(root: Any, name: str) -> None:
