@@ -1,7 +1,7 @@
 """The first step of an update: the package, and its document again. It imports little, as it is often the only step."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -109,4 +109,4 @@ def _read(request: Options, report: Report, *, recorded: bool) -> Reading:
         raise
     if request.spec_is_partial:
         report.warn("partial-url", request.spec, partial, "If that chooses the document, give it whole with --spec.")
-    return read
+    return replace(read, diagnostics=(*report.warnings, *report.errors))
