@@ -72,7 +72,7 @@ def _fork(work: Callable[[], object]) -> tuple[int, int] | None:
         os.close(reading)
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that its temporary files go
         with open(writing, "wb") as pipe:
-            pickle.dump(work(), pipe)
+            pipe.write(pickle.dumps(work()))
     finally:
         os._exit(0)
 
