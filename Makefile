@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+INSTALL := $(BIN)/uv pip install --quiet
 GITEA_VERSION := 1.25.5
 PRISM_VERSION := 5.14.2
 ACTIONLINT_VERSION := 1.7.12
@@ -22,7 +23,7 @@ LLAMA := .tools/llama/.installed-$(LLAMA_VERSION)
 ATHERIS := .tools/atheris/.installed-$(ATHERIS_VERSION)
 LLM := .tools/models/$(LLM_NAME).gguf
 
-.PHONY: install demo report bench test lint test-servers test-llm llm fuzz examples
+.PHONY: install demo report bench test lint servers test-servers test-llm llm fuzz examples
 
 install: $(INSTALLED)
 
@@ -44,7 +45,9 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-test-servers: $(INSTALLED) $(GITEA) $(ETCD) $(JUPYTER) $(REDIS) $(PRISM) $(MCP_CLIENT) $(ACTIONLINT)
+servers: $(GITEA) $(ETCD) $(JUPYTER) $(REDIS) $(PRISM) $(MCP_CLIENT) $(ACTIONLINT)
+
+test-servers: $(INSTALLED) servers
 	$(BIN)/pytest -n auto --dist loadfile -m servers -rfEs
 
 bench: $(INSTALLED) $(PEERS)
@@ -68,7 +71,8 @@ examples: $(INSTALLED)
 $(INSTALLED): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or newer is needed: make PYTHON=python3.11")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[dev]'
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt uv
+	$(INSTALL) --python .venv -c constraints.txt -e '.[dev]'
 	@touch $@
 
 define from_conda_forge
@@ -98,19 +102,19 @@ $(ETCD):
 	cd $(@D) && $(APT) update && $(APT) download etcd-server && dpkg -x etcd-server_*.deb . && rm -rf lists *.deb
 	@touch $@
 
-$(JUPYTER):
-	$(PYTHON) -m venv --clear $(@D)
-	$(@D)/bin/pip install --quiet --disable-pip-version-check jupyter-server==$(JUPYTER_VERSION)
+$(JUPYTER): | $(INSTALLED)
+	$(PYTHON) -m venv --clear --without-pip $(@D)
+	$(INSTALL) --python $(@D) jupyter-server==$(JUPYTER_VERSION)
 	@touch $@
 
-$(PEERS):
-	$(PYTHON) -m venv --clear $(@D)
-	$(@D)/bin/pip install --quiet --disable-pip-version-check openapi-python-client==0.29.1 connectorgen==0.9.0 fastmcp==4.2.10
+$(PEERS): | $(INSTALLED)
+	$(PYTHON) -m venv --clear --without-pip $(@D)
+	$(INSTALL) --python $(@D) --compile-bytecode openapi-python-client==0.29.1 connectorgen==0.9.0 fastmcp==4.2.10
 	@touch $@
 
 $(ATHERIS): | $(INSTALLED)
 	rm -rf $(@D)
-	$(BIN)/pip install --quiet --disable-pip-version-check --target $(@D) atheris==$(ATHERIS_VERSION)
+	$(INSTALL) --python .venv --target $(@D) atheris==$(ATHERIS_VERSION)
 	@touch $@
 
 $(LLM): tools/convert_model.py | $(INSTALLED)

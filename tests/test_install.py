@@ -38,8 +38,19 @@ def run(*command, cwd):
 def install(requirement, folder):
     """Install into a new environment, and return its folder of programs."""
     run(sys.executable, "-m", "venv", "--without-pip", "env", cwd=folder)
-    pip = [sys.executable, "-m", "pip", "--python", folder / "env"]
-    run(*pip, "install", "--no-compile", "-c", ROOT / "constraints.txt", requirement, cwd=folder)
+    run(
+        sys.executable,
+        "-m",
+        "uv",
+        "pip",
+        "install",
+        "-p",
+        "env",
+        "-c",
+        ROOT / "constraints.txt",
+        requirement,
+        cwd=folder,
+    )
     return folder / "env" / "bin"
 
 
@@ -56,7 +67,9 @@ def source(tmp_path):
 
 
 def as_wheel(project, folder):
-    run(sys.executable, "-m", "build", "--outdir", folder, project, cwd=folder)  # an sdist, then a wheel from that
+    run(
+        sys.executable, "-m", "build", "--installer", "uv", "--outdir", folder, project, cwd=folder
+    )  # an sdist, then a wheel from that
     (wheel,) = folder.glob("*.whl")
     return wheel
 
