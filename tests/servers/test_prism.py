@@ -35,19 +35,6 @@ def prism(document, folder):
         yield url
 
 
-@pytest.fixture
-def replies(monkeypatch):
-    """Every reply that the runtime receives: Prism's verdict is in a header, which an envelope leaves out."""
-    seen, send = [], httpx2.Client.send
-
-    def recording(*arguments, **options):
-        seen.append(send(*arguments, **options))
-        return seen[-1]
-
-    monkeypatch.setattr(httpx2.Client, "send", recording)
-    return seen
-
-
 def objections(reply):
     """What Prism holds against a request. Its complaints about its own mock reply do not count."""
     violations = json.loads(reply.headers.get("sl-violations", "[]"))
@@ -57,12 +44,14 @@ def objections(reply):
     return against_request + ([problem[1]] if problem and problem[1] != "VIOLATIONS" else [])
 
 
-def standard_calls(package, url, replies):
-    """Each skill's name, with the reply to its standard example."""
+def standard_calls(package, url):
+    """Each skill's name, with the reply to its standard example. An envelope leaves out the header with the verdict."""
+    replies = []
+    spy = httpx2.Client(event_hooks={"response": [httpx2.Response.read, replies.append]})
     with load(package, base_url=url) as skills:
         schemes = skills[next(iter(skills))].handler.api.schemes
     # Prism checks only that a credential is there. A ready token also keeps OAuth2 from the document's token URL.
-    with load(package, base_url=url, credentials=dict.fromkeys(schemes, "any-secret")) as skills:
+    with spy, load(package, base_url=url, credentials=dict.fromkeys(schemes, "any-secret"), http_client=spy) as skills:
         for name in skills:
             replies.clear()
             result = skills.call(name, skills[name].examples[0].arguments, confirmed=True)
@@ -71,17 +60,17 @@ def standard_calls(package, url, replies):
 
 
 @pytest.mark.parametrize("document", DOCUMENTS, ids=lambda document: document.stem)
-def test_prism_accepts_every_standard_example(document, tmp_path, replies):
+def test_prism_accepts_every_standard_example(document, tmp_path):
     if document != SHOP and not PUBLIC.is_dir():
         pytest.skip("the public documents are read from ../shared/specs, which is not there")
     package = generate(document, tmp_path)
     with prism(document, tmp_path) as url:
-        verdicts = {name: objections(reply) for name, reply in standard_calls(package, url, replies)}
+        verdicts = {name: objections(reply) for name, reply in standard_calls(package, url)}
     assert verdicts
     assert {name: found for name, found in verdicts.items() if found} == {}
 
 
-def test_prism_catches_wrong_requests(tmp_path, replies):
+def test_prism_catches_wrong_requests(tmp_path):
     """The control: faults planted in five skills are caught, and no other skill is blamed."""
     faults = {
         "query_order": ('"/orders/{order_id}"', '"/order/{order_id}"', "NO_PATH_MATCHED"),
@@ -97,7 +86,7 @@ def test_prism_catches_wrong_requests(tmp_path, replies):
         module.write_text(module.read_text().replace(right, wrong))
 
     with prism(SHOP, tmp_path) as url:
-        verdicts = {name: objections(reply) for name, reply in standard_calls(package, url, replies)}
+        verdicts = {name: objections(reply) for name, reply in standard_calls(package, url)}
     assert {name for name, found in verdicts.items() if found} == set(faults)
     for name, (_, _, reason) in faults.items():
         assert reason in " ".join(verdicts[name])
