@@ -137,8 +137,9 @@ def test_a_documents_text_never_becomes_code_or_markup(tmp_path):
 
 
 def test_a_run_ends_with_a_summary_and_a_command_that_works(server, tmp_path):
-    find = operation("getNote", parameter("id", "path"))
+    find = operation("getNote", parameter("id", "path", example="天文\u202e"))
     result = attempt(document({"/notes/{id}": {"get": find}}, servers=[{"url": server.url}]), tmp_path / "a folder")
+    assert r'{"id": "天文\u202e"}' in result.stdout
     assert result.stdout.startswith("Wrote 1 skill to") and result.stderr == ""
     program, *arguments = shlex.split(result.stdout.splitlines()[-1])
     assert (program, cli(*arguments).exit_code, len(server.seen)) == ("skillgen", 0, 1)

@@ -81,6 +81,12 @@ def from_openapi(
     raise typer.Exit(bool(outcome and outcome.error))
 
 
+def _readable_json(value: object) -> str:
+    """Any script stays as it is. What a terminal would act on is escaped, and still means the same."""
+    text = json.dumps(value, ensure_ascii=False)
+    return "".join(char if char.isprintable() else json.dumps(char)[1:-1] for char in text)
+
+
 def _summary(package: Path, plan: "Plan", skipped: int) -> str:
     effects = Counter(skill.effect for skill in plan.skills)
     kinds = ", ".join(f"{effects[effect]:,} {effect}" for effect in ("read", "write", "destructive") if effects[effect])
@@ -90,7 +96,7 @@ def _summary(package: Path, plan: "Plan", skipped: int) -> str:
     if first.effect == "read":
         arguments = {name: value for name, value in first.examples[0].arguments.items() if name in first.request.wanted}
         command = f"skillgen call {folder} {first.name}"
-        command += f" --args {shlex.quote(json.dumps(arguments))}" if arguments else ""
+        command += f" --args {shlex.quote(_readable_json(arguments))}" if arguments else ""
         command += "" if first.hosts else " --base-url URL"
     lines = [
         f"Wrote {counted(len(plan.skills), 'skill')} to {package} ({kinds}).",
