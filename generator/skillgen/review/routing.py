@@ -1,5 +1,8 @@
 """Routing before and after an update, on the same requests."""
 
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,6 +22,17 @@ class Routing:
     dropped: int
 
 
+@contextmanager
+def _without_bytecode() -> Iterator[None]:
+    """Importing the old package would leave `__pycache__` in it, and a review only reads."""
+    usual, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+    try:
+        yield
+    finally:
+        sys.dont_write_bytecode = usual
+
+
+@_without_bytecode()
 def compare_routing(before: Path, after: Path, names: dict[str, str]) -> Routing:
     """Asks the old package's cases, since the new one's follow its wording and would excuse it. Raises LoadError.
 
