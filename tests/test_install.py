@@ -38,19 +38,8 @@ def run(*command, cwd):
 def install(requirement, folder):
     """Install into a new environment, and return its folder of programs."""
     run(sys.executable, "-m", "venv", "--without-pip", "env", cwd=folder)
-    run(
-        sys.executable,
-        "-m",
-        "uv",
-        "pip",
-        "install",
-        "-p",
-        "env",
-        "-c",
-        ROOT / "constraints.txt",
-        requirement,
-        cwd=folder,
-    )
+    uv = [sys.executable, "-m", "uv", "pip"]
+    run(*uv, "install", "--python", folder / "env", "-c", ROOT / "constraints.txt", requirement, cwd=folder)
     return folder / "env" / "bin"
 
 
@@ -67,9 +56,8 @@ def source(tmp_path):
 
 
 def as_wheel(project, folder):
-    run(
-        sys.executable, "-m", "build", "--installer", "uv", "--outdir", folder, project, cwd=folder
-    )  # an sdist, then a wheel from that
+    """An sdist, then a wheel from that."""
+    run(sys.executable, "-m", "build", "--installer", "uv", "--outdir", folder, project, cwd=folder)
     (wheel,) = folder.glob("*.whl")
     return wheel
 
