@@ -1,8 +1,9 @@
 """What a command costs. Linux only: memory is read from /proc."""
 
+import json
 import os
 import subprocess
-import tempfile
+import sys
 import threading
 import time
 from collections.abc import Mapping
@@ -32,9 +33,21 @@ def resident_bytes(pid: int) -> int:
 
 def measure(*command: object, folder: Path, allow: int = 0, environ: Mapping[str, str] | None = None) -> Cost:
     """An exit status over `allow` ends the benchmark. The program's folder leads PATH, for its own tools."""
-    program = Path(str(command[0]))
-    settings = os.environ | {"PATH": f"{program.parent}{os.pathsep}{os.environ['PATH']}", **(environ or {})}
+    words = list(map(str, command))
+    settings = os.environ | {"PATH": f"{Path(words[0]).parent}{os.pathsep}{os.environ['PATH']}", **(environ or {})}
     settings.pop("PYTHONDONTWRITEBYTECODE", None)
+    # The kernel's peak for a process starts at its parent's, so a small one starts the command.
+    ran = subprocess.run(
+        [sys.executable, __file__, *words], check=False, cwd=folder, env=settings, capture_output=True, text=True
+    )
+    if not 0 <= ran.returncode <= allow or not ran.stdout:
+        raise SystemExit(f"{' '.join(words)[:200]} failed:\n{ran.stderr[-3000:]}")
+    wall, cpu, megabytes = json.loads(ran.stdout)
+    return Cost(wall, cpu, megabytes, ran.stderr)
+
+
+def main() -> None:
+    """Run a command with its output on stderr, print its cost, and exit as it did."""
     peak, ended = 0, threading.Event()
 
     def watch(pid: int) -> None:
@@ -42,14 +55,15 @@ def measure(*command: object, folder: Path, allow: int = 0, environ: Mapping[str
         while not ended.wait(_SAMPLE_SECONDS):
             peak = max(peak, resident_bytes(pid))
 
-    with tempfile.TemporaryFile("w+") as log:
-        start = time.perf_counter()
-        process = subprocess.Popen(list(map(str, command)), cwd=folder, env=settings, stdout=log, stderr=log)
-        threading.Thread(target=watch, args=(process.pid,)).start()
-        _, status, usage = os.wait4(process.pid, 0)
-        wall, process.returncode = time.perf_counter() - start, os.waitstatus_to_exitcode(status)
-        ended.set()
-        log.seek(0)
-        if not 0 <= process.returncode <= allow:
-            raise SystemExit(f"{' '.join(map(str, command))[:200]} failed:\n{log.read()[-3000:]}")
-        return Cost(wall, usage.ru_utime + usage.ru_stime, max(peak, usage.ru_maxrss * 1024) / 1e6, log.read())
+    start = time.perf_counter()
+    process = subprocess.Popen(sys.argv[1:], stdout=sys.stderr)
+    threading.Thread(target=watch, args=(process.pid,)).start()
+    _, status, usage = os.wait4(process.pid, 0)
+    wall, process.returncode = time.perf_counter() - start, os.waitstatus_to_exitcode(status)
+    ended.set()
+    print(json.dumps([wall, usage.ru_utime + usage.ru_stime, max(peak, usage.ru_maxrss * 1024) / 1e6]))
+    sys.exit(process.returncode)
+
+
+if __name__ == "__main__":
+    main()

@@ -9,7 +9,6 @@ memory cover its start and its workers. Linux only.
 import argparse
 import compileall
 import json
-import multiprocessing
 import os
 import shutil
 import sys
@@ -18,6 +17,9 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+import copies
+import skillgen
+import skillgen_runtime
 from measuring import Cost, measure
 
 SKILLGEN = Path(sys.executable).with_name("skillgen")
@@ -100,10 +102,6 @@ class Size:
 
 
 def write_documents(documents: list[Path], tenth: int, folders: list[Path]) -> None:
-    import copies
-    import skillgen
-    import skillgen_runtime
-
     for package in (skillgen, skillgen_runtime):  # or the first stage would pay for it
         compileall.compile_dir(package.__path__[0], quiet=2)
     sources = copies.read(documents)
@@ -134,9 +132,7 @@ def main() -> None:
         folders = [root / str(tenth * times) for times in (1, TIMES)]
         if not all((folder / "api/manifest.json").exists() for folder in folders) or "generate" in stages:
             stages = ["generate", *stages]
-            # A process inherits its parent's peak memory, so this one stays small.
-            with multiprocessing.Pool(1) as apart:
-                apart.apply(write_documents, (options.documents, tenth, folders))
+            write_documents(options.documents, tenth, folders)
         counts = "".join(f"{int(folder.name):10,}" for folder in folders) + f"{'ratio':>8}"
         print(f"{'':10}{'CPU seconds':>28}{'Peak MB':>28}\n{'operations':10}{counts}{counts}")
         worst = 0.0
