@@ -53,6 +53,30 @@ def test_the_same_id_with_other_arguments_is_an_error(opened, shop, server):
     assert (result.status, result.error_code, len(server.seen)) == ("failed", "REQUEST_ID_REUSED", 1)
 
 
+RENAMES = [{"name": "settle_invoice"}, {"arguments": {"amount": {"name": "cents"}}}]
+
+
+def payments(folder, override):
+    """The package, and the payment in its terms."""
+    pay = operation("payInvoice", parameter("Idempotency-Key", "header"), body=obj(amount={"type": "integer"}))
+    package = tuned(document({"/payments": {"post": pay}}), {"skills": {"pay_invoice": override}}, folder)
+    return package, (override.get("name", "pay_invoice"), {"cents" if "arguments" in override else "amount": 5})
+
+
+@pytest.mark.parametrize("rename", RENAMES)
+@pytest.mark.parametrize(
+    ("status", "first_id", "second_id", "code"),
+    [(201, "a", "a", None), (500, None, None, "OUTCOME_UNKNOWN"), (500, "a", None, "OUTCOME_UNKNOWN")],
+)
+def test_a_rename_does_not_repeat_a_payment(tmp_path, server, rename, status, first_id, second_id, code):
+    server.answer(Reply(status))
+    for override, request_id in (({}, first_id), (rename, second_id)):
+        package, payment = payments(tmp_path, override)
+        with load(package, base_url=server.url, state=tmp_path / "state") as skills:
+            assert skills.call(*payment, confirmed=True, request_id=request_id).error_code == code
+    assert len(server.seen) == 1
+
+
 def test_ids_are_scoped_by_user_and_skill(opened, shop, server):
     skills = opened(shop)
     results = [refund(skills, request_id="a", user=user) for user in ("u1", "u2", None)]

@@ -49,6 +49,8 @@ class Example:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class SkillSpec:
+    """`first_name` and `first_arguments` say what overrides have renamed, since the record of writes goes by those."""
+
     name: str
     description: str
     namespace: str
@@ -66,6 +68,8 @@ class SkillSpec:
     hosts: Sequence[str] = ()
     user_messages: Mapping[str, str] = field(default_factory=dict, repr=False)  # by error code, or "success"
     policy: CallPolicy = field(default=CallPolicy(), repr=False)
+    first_name: str | None = field(default=None, repr=False)
+    first_arguments: Mapping[str, str] = field(default_factory=dict, repr=False)
 
     def __post_init__(self) -> None:
         if issubclass(self.input_model, InputModel):
@@ -74,6 +78,11 @@ class SkillSpec:
     def _admit(self, arguments: Any) -> Any:
         """The arguments in the form that the handler takes, or a Refusal."""
         return self._gate.admit(arguments)
+
+    @property
+    def _id(self) -> str:
+        """What no renaming changes."""
+        return self.first_name or self.name
 
     @cached_property
     def _gate(self) -> Gate:

@@ -110,6 +110,7 @@ def _skill_files(skill: Skill, lazy: tuple[str, str] | None, imports: Imports, c
         "skill.py",
         skill=skill,
         input_schema=call("API.schema", schema) if references(schema) else schema,
+        first_arguments={name: first for name, first in skill.request.first_names.items() if name != first},
         lazy=lazy,
         endpoint=endpoint,
         policy=None if (text := literal(skill.policy)) == "CallPolicy()" else text,

@@ -3,6 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -72,8 +73,11 @@ class Function:
             raise Refusal("NOT_CONFIGURED", f"{call.spec.name} needs the setting {lacking[0]}. Nothing was done.")
 
         def flow(name: str, arguments: Any) -> Flow[Result]:
-            made[name] += 1
-            result = yield from call.child(name, arguments, f"{name}#{made[name]}")
+            key = name
+            with suppress(Refusal):  # `child` tells of it
+                key = call.sibling(str(name))._id
+            made[key] += 1
+            result = yield from call.child(name, arguments, f"{key}#{made[key]}")
             if result.status == "success" and call.find(name).spec.effect != "read":
                 wrote.append(name)
             return result

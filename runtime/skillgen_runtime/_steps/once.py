@@ -9,6 +9,7 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from skillgen_runtime._call import Call, Next, only_if
+from skillgen_runtime._http.endpoint import Endpoint
 from skillgen_runtime._outcomes import Refusal
 from skillgen_runtime._result import Result
 from skillgen_runtime._state import ledger
@@ -83,19 +84,22 @@ class _Write:
 
     def __init__(self, call: Call) -> None:
         self._call, self._token = call, uuid.uuid4().hex
-        arguments = call.arguments_as_json
+        arguments, firsts = call.arguments_as_json, call.spec.first_arguments
+        if firsts:
+            arguments = {firsts.get(name, name): one for name, one in arguments.items()}
         if isinstance(call.arguments, BaseModel) and (secrets := list(_secrets(call.arguments.model_dump()))):
             arguments = [arguments, secrets]  # they are all stars in the JSON
         if call.policy.never_resend:  # a fresh idempotency key does not make it another write
-            key = call.policy.idempotency_key
+            key = call.policy.idempotency_key and firsts.get(call.policy.idempotency_key, call.policy.idempotency_key)
             deed = digest({name: one for name, one in arguments.items() if name != key} if key else arguments)
         else:
             deed = self._token
         self._digest = deed if call.policy.never_resend and call.request_id is None else digest(arguments)
         unnamed = [call.settings.destination, deed]
         name = unnamed if call.request_id is None else call.request_id
-        self._twins = f"twins:{digest(call.package, call.spec.name, call.user, unnamed)}"
-        call.write_id = digest(call.package, call.spec.name, call.user, name)
+        # A hand-written skill may take the name that a generated one gave up, and call that one.
+        scope = call.package, call.spec._id, isinstance(call.spec.handler, Endpoint), call.user
+        self._twins, call.write_id = f"twins:{digest(*scope, unnamed)}", digest(*scope, name)
         call.key = str(uuid.UUID(self._token if name is unnamed else digest(call.write_id, self._digest), version=4))
         self.key = ledger.PREFIX + call.write_id
 
