@@ -158,3 +158,11 @@ def test_yaml_that_is_cut_off_but_still_parses_is_refused(tmp_path, length):
 def test_yaml_that_ends_in_half_an_operation_is_refused(tmp_path):
     result = attempt(write(tmp_path / "cut.yaml", HEAD + "paths:\n  /a:\n    get:\n      summary: Get a thi"), tmp_path)
     assert (result.exit_code, "cut off" in result.stderr) == (2, True)
+
+
+def test_a_name_that_differs_only_by_case_from_its_neighbour_is_refused(tmp_path):
+    spec = write(tmp_path / "a.yaml", YAML)
+    assert attempt(spec, tmp_path, name="shop").exit_code == 0
+    result = attempt(spec, tmp_path, name="Shop")
+    assert result.exit_code == 2 and "only by case" in result.stderr
+    assert [one.name for one in (tmp_path / "out").iterdir() if one.is_dir()] == ["shop"]

@@ -14,7 +14,7 @@ from skillgen.changes.model import Change
 from skillgen.changes.versions import next_version
 from skillgen.emit.cache import open_memo, save_memo, worth_keeping
 from skillgen.emit.contents import Contents, check_ours, damaged_files
-from skillgen.emit.folder import check_name, default_name, load_drafts, load_overrides
+from skillgen.emit.folder import check_case, check_name, default_name, load_drafts, load_overrides
 from skillgen.emit.manifest import Manifest, Options, file_hash, make_manifest, read_manifest
 from skillgen.emit.render import render_package
 from skillgen.emit.templates import fill
@@ -167,6 +167,7 @@ def from_document(request: Options, out: Path, *, name: str | None, force: bool,
     for folder in (out, package):
         if os.path.lexists(folder) and not folder.is_dir():
             raise Problem("unwritable", folder, "This is a file, not a folder.", "Choose another --out or --name.")
+    check_case(package)
     recover(package)
     previous = read_manifest(package)
     damaged = damaged_files(package, previous)

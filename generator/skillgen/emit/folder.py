@@ -1,7 +1,9 @@
 """A package's folder: its name, and the files in it that the user edits."""
 
+import os
 import re
 import sys
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -24,6 +26,16 @@ def check_name(name: str) -> None:
         raise Problem(
             "bad-name", "--name", f"{name[:80]!r} cannot be imported.", f"Try --name {default_name(name, '')}."
         )
+
+
+def check_case(package: Path) -> None:
+    """On Windows and macOS, two folders whose names differ only by case are one."""
+    with suppress(OSError):
+        names = os.listdir(package.parent)
+        twin = next((name for name in names if name.lower() == package.name.lower()), None)
+        if twin and package.name not in names:
+            message = f"{package.name} differs only by case from {package.parent / twin}."
+            raise Problem("bad-name", "--name", message, f"Use --name {twin} to regenerate that, or another name.")
 
 
 def default_name(spec: str, title: str) -> str:
