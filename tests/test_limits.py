@@ -91,3 +91,34 @@ def test_a_condition_past_its_limit_is_refused(shop_copy, tmp_path, condition, w
     file = write(tmp_path / "a.json", {"arazzo": "1.0.0", "workflows": [{"workflowId": "a", "steps": [step]}]})
     result = cli("from-arazzo", file, shop_copy)
     assert result.exit_code == 2 and words in result.stderr
+
+
+def tree(depth, leaf):
+    return {"kind": 9, "children": [tree(depth - 1, leaf)]} if depth else {"kind": leaf}
+
+
+@pytest.mark.parametrize("word", ["anyOf", "oneOf"])
+def test_a_fault_deep_in_a_tree_of_alternatives_is_told_briefly(tmp_path, server, word):
+    kinds = [obj("kind", kind={"const": n}, children={"type": "array", "items": ref("Block")}) for n in range(10)]
+    page = obj(title=STRING, block=ref("Block"))
+    paths = {"/pages": {"post": operation("addPage", body=page, reply=page)}}
+    package = generate(document(paths, components={"schemas": {"Block": {word: kinds}}}), tmp_path)
+    server.answer(Reply(body={"title": 1, "block": tree(20, "other")}))
+    with load(package, base_url=server.url) as skills:
+        shallow = skills.call("add_page", {"block": tree(1, "other")})
+        deep = skills.call("add_page", {"title": 1, "block": tree(20, "other")})
+        assert not server.seen
+        sent = skills.call("add_page", {"block": tree(20, 3)})
+    assert "kind must be 0" in shallow.hint and "somewhere" not in shallow.hint
+    assert deep.error_code == "INVALID_ARGUMENTS" and "title must be of type string" in deep.hint
+    assert "children[0] must fit its schema" in deep.hint
+    assert sent.status == "success" and len(sent.meta.warnings) == 2
+
+
+def test_a_fault_behind_doubling_alternatives_is_told_briefly(tmp_path):
+    skills = load(generate(chained(30, lambda inner: {"anyOf": [inner, {"type": "array", "items": inner}]}), tmp_path))
+    value = 1
+    for _ in range(15):
+        value = [value]
+    result = skills.call("add_note", {"x": value})
+    assert result.error_code == "INVALID_ARGUMENTS" and result.hint.startswith("x must fit its schema")

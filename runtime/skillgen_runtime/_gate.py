@@ -7,14 +7,15 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
-from jsonschema_rs import ValidationError, Validator
+from jsonschema_rs import ValidationError
 from pydantic import BaseModel
 
 from skillgen_runtime import _json
+from skillgen_runtime._checker import Checker, is_sealed
 from skillgen_runtime._fields import place
 from skillgen_runtime._models import wire_name
 from skillgen_runtime._outcomes import Refusal
-from skillgen_runtime._schema import Schema, compile_schema, types_in
+from skillgen_runtime._schema import Schema, types_in
 
 MOST_DEPTH = 100
 _MOST_PROBLEMS = 8
@@ -100,6 +101,8 @@ def complaint(error: ValidationError) -> str:
         return _alternatives(error)
     if kind == "falseSchema":
         return "must be left out"
+    if is_sealed(error):
+        return "must fit its schema; the fault lies somewhere within it"
     return f"must meet the schema's {kind} rule"
 
 
@@ -133,13 +136,13 @@ class Gate:
         self.schema = schema
 
     @cached_property
-    def _validator(self) -> Validator:
-        return compile_schema(self.schema)
+    def checker(self) -> Checker:
+        return Checker(self.schema)
 
     def passes(self, arguments: Any) -> bool:
         """A quick look. Values that are not JSON are for `admit` to judge."""
         try:
-            return self._validator.is_valid(arguments)
+            return self.checker.is_valid(arguments)
         except (TypeError, ValueError):
             return True
 
@@ -150,7 +153,7 @@ class Gate:
         try:
             values = plain(arguments)
             _json.dumps(values).encode()
-            errors = list(self._validator.iter_errors(values))
+            errors = list(self.checker.errors(values))
         except (TypeError, ValueError) as error:
             cause = "text must be valid Unicode" if isinstance(error, UnicodeError) else error
             raise Refusal("INVALID_ARGUMENTS", f"Arguments must be JSON values: {cause}.") from None
@@ -177,7 +180,7 @@ class Gate:
             if name not in known or not (value.isascii() if type(value) is str else type(value) in (int, bool)):
                 return False
         try:
-            return self._validator.is_valid(arguments)
+            return self.checker.is_valid(arguments)
         except ValueError:
             return False
 

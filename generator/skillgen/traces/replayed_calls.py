@@ -18,7 +18,6 @@ from skillgen_runtime._observing.file import Trace
 from skillgen_runtime._observing.scrubbing import Scrubber
 from skillgen_runtime._observing.tracer import Tracer, short_digest
 from skillgen_runtime._result import Result
-from skillgen_runtime._schema import compile_schema
 from skillgen_runtime._skills import Skills
 from skillgen_runtime._spec import SkillSpec
 from skillgen_runtime._steps.admitting import confirm, pin, validate
@@ -162,7 +161,7 @@ def _without_paths(endpoint: Endpoint, arguments: dict[str, Any]) -> dict[str, A
 
 
 def _only_masks_misfit(spec: SkillSpec, arguments: dict[str, Any], masked: list[str]) -> bool:
-    errors = compile_schema(spec.input_schema).iter_errors(arguments)
+    errors = spec._gate.checker.errors(arguments)
     return all(error.instance_path and error.instance_path[0] in masked for error in errors)
 
 

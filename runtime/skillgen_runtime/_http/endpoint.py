@@ -7,10 +7,10 @@ from itertools import islice
 from typing import Any
 
 import httpx2
-from jsonschema_rs import Validator
 
 from skillgen_runtime._api import Api, Server
 from skillgen_runtime._call import Call, Exchanged
+from skillgen_runtime._checker import Checker
 from skillgen_runtime._fields import place
 from skillgen_runtime._gate import complaint
 from skillgen_runtime._http import errors, replies
@@ -23,7 +23,7 @@ from skillgen_runtime._http.request import Draft, draft_request
 from skillgen_runtime._models import Download, TextReply
 from skillgen_runtime._outcomes import Refusal, code_for, success
 from skillgen_runtime._result import Result
-from skillgen_runtime._schema import DEFS, compile_schema
+from skillgen_runtime._schema import DEFS
 from skillgen_runtime._view.masking import Masker, hidden, without
 from skillgen_runtime._work import Flow, blocking
 
@@ -51,7 +51,7 @@ class Endpoint:
     accept: str | None = None
     replies: Mapping[str, str | None] = field(default_factory=dict)
     errors: Mapping[int, Failure] = field(default_factory=dict)
-    _validators: dict[str, Validator] = field(default_factory=dict, init=False, repr=False)
+    _checkers: dict[str, Checker] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
     def accepted(self) -> str:
@@ -163,12 +163,11 @@ class Endpoint:
         return call.failure("REPLY_TOO_LARGE", hint, http_status=status, truncated=True)
 
     def _departures(self, name: str, data: Any) -> list[str]:
-        if name not in self._validators:
-            self._validators[name] = compile_schema(self.api._outputs.attach({"$ref": DEFS + name}), formats=False)
+        if name not in self._checkers:
+            self._checkers[name] = Checker(self.api._outputs.attach({"$ref": DEFS + name}), formats=False)
         try:
-            if self._validators[name].is_valid(data):
+            if not (errors := list(islice(self._checkers[name].errors(data), 200))):
                 return []
-            errors = list(islice(self._validators[name].iter_errors(data), 200))
         except ValueError:
             return ["The reply is nested too deeply to check."]
         errors.sort(key=lambda error: error.kind.name == "required")  # many missing fields must not hide the rest

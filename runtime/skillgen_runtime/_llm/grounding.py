@@ -73,7 +73,7 @@ def is_said(identifier: Any, text: str, schema: Schema) -> bool:
 def misfit(name: str, value: Any, gate: Gate) -> str | None:
     """What is wrong with one argument's value, taken alone."""
     try:
-        errors = [error for error in gate._validator.iter_errors({name: value}) if error.instance_path]
+        errors = [error for error in gate.checker.errors({name: value}) if error.instance_path]
     except ValueError:
         return f"{name} is not a JSON value."
     return f"{place(errors[0].instance_path)} {complaint(errors[0]).removesuffix('.')}." if errors else None

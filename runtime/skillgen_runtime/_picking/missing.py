@@ -24,7 +24,7 @@ _MOST_CHOICES = 6
 
 def needs(arguments: Mapping[str, Any], gate: Gate) -> list[Need] | None:
     """None when no further value would mend the arguments."""
-    errors = list(gate._validator.iter_errors(dict(arguments)))
+    errors = list(gate.checker.errors(dict(arguments)))
     if any(error.instance_path or not _only_lacks(error) for error in errors):
         return None
     return [tuple(dict.fromkeys(_alternatives(error))) for error in errors]

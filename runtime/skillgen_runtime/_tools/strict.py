@@ -5,6 +5,8 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
+from jsonschema_rs import Validator
+
 from skillgen_runtime import _json
 from skillgen_runtime._flatten import flatten
 from skillgen_runtime._schema import Definitions, Schema, compile_schema, type_of, types_in
@@ -23,6 +25,8 @@ def restore(arguments: Any, schema: Schema, *, surely: bool) -> Any:
 class _Reader:
     def __init__(self, root: Schema, surely: bool) -> None:
         self._root, self._shared, self._surely = root, root.get("$defs", {}), surely
+        self._readings: dict[tuple[Path, str], Any] = {}
+        self._validators: dict[str, Validator] = {}
 
     @cached_property
     def _shown(self) -> Schema:
@@ -35,6 +39,11 @@ class _Reader:
             return self._decoded(value, schema, path) if value.lstrip()[:1] in ("{", "[") else value
         if not path:  # the root's alternatives were shown as words
             return self._inside(value, schema, path)
+        if (key := (path, repr(schema))) not in self._readings:  # each alternative above it may ask again
+            self._readings[key] = self._likeliest(value, schema, path)
+        return self._readings[key]
+
+    def _likeliest(self, value: Mapping[str, Any] | list[Any], schema: Any, path: Path) -> Any:
         kind = "array" if isinstance(value, list) else "object"
         forms = [form for form in self._forms(schema) if kind in (types_in(form) or [kind])]
         if isinstance(value, Mapping):
@@ -83,6 +92,8 @@ class _Reader:
 
     def _fits(self, value: Any, schema: Any) -> bool:
         try:
-            return compile_schema(Definitions(self._shared).attach({"allOf": [schema]})).is_valid(value)
+            if (key := repr(schema)) not in self._validators:
+                self._validators[key] = compile_schema(Definitions(self._shared).attach({"allOf": [schema]}))
+            return self._validators[key].is_valid(value)
         except ValueError:
             return False

@@ -39,7 +39,7 @@ _ANSWERS = st.tuples(
 
 
 def check_agreement(spec: SkillSpec, arguments: Json) -> None:
-    allowed = spec._gate._validator.is_valid(arguments)
+    allowed = spec._gate.checker.is_valid(arguments)
     try:
         model = spec.input_model.model_validate(arguments)
     except ValidationError as error:

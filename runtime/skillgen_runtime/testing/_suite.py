@@ -156,7 +156,7 @@ class Suite:
         )
         for arguments in (*contract.variations(standard), *own):
             verdict = contract.verdict(arguments)
-            if verdict is not None and gate._validator.is_valid(arguments) != verdict:
+            if verdict is not None and gate.checker.is_valid(arguments) != verdict:
                 pytest.fail(f"Only the document {'accepts' if verdict else 'refuses'} {_json.dumps(arguments)}")
             refused += [arguments] if verdict is False else []
         for arguments in (*refused[:3], refused[-1]):
@@ -198,7 +198,7 @@ class Suite:
         fields = {field.alias or key: field.is_required() for key, field in spec.input_model.model_fields.items()}
         assert fields == {key: key in spec.input_schema.get("required", ()) for key in spec.input_schema["properties"]}
         calls = list(self._contract(name).variations(self._standard(name)))
-        for arguments in filter(spec._gate._validator.is_valid, calls):
+        for arguments in filter(spec._gate.checker.is_valid, calls):
             _properties.check_agreement(spec, arguments)
         _properties.schema_and_input_agree(spec, calls)
 
