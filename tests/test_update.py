@@ -210,6 +210,18 @@ def told(result):
     return [" ".join(line.split()) for line in result.stdout.splitlines()[:-1]]
 
 
+def test_a_renamed_argument_is_told_as_that_alone(tmp_path):
+    body = obj(text=STRING, link=STRING, title=STRING) | {"anyOf": [{"required": ["text"]}, {"required": ["link"]}]}
+    body |= {"dependentRequired": {"link": ["title"], "title": ["text"]}}
+    given = parameter("noteId", "path"), parameter("Idempotency-Key", "header")
+    package = generate(document({"/notes/{noteId}": {"post": operation("addLine", *given, body=body)}}), tmp_path)
+    old = listing(package)["add_line"]["arguments"]
+    renames = {name: {"name": f"new_{number}"} for number, name in enumerate(old)}
+    write(package / "overrides.yaml", {"skills": {"add_line": {"arguments": renames}}})
+    lines = [line for line in told(update(package)) if "description" not in line]
+    assert len(lines) == len(old) and all("is now called new_" in line for line in lines), lines
+
+
 def test_pins_are_told_once_and_step_the_version(package):
     def pin(value, *options):
         entry = {"use_when": "a note is wanted", "arguments": {"note_id": {"pin": value}}}

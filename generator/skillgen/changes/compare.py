@@ -1,7 +1,8 @@
 """Two versions of a package, skill by skill."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
+from typing import Any
 
 from skillgen.changes.contract import Contract, Contracts
 from skillgen.changes.endpoints import address_changes, error_changes, security_changes, wire_changes
@@ -11,7 +12,9 @@ from skillgen.changes.replies import reply_changes
 from skillgen.changes.schemas import Schemas
 from skillgen.changes.words import listed, reworded, shown
 from skillgen.spec.diagnostics import printable
-from skillgen_runtime._schema import Schema
+from skillgen_runtime._schema import Schema, map_children
+
+_RULES = ("anyOf", "oneOf", "allOf", "not", "if", "then", "else", "dependentSchemas")
 
 
 def compare(old: Contracts, new: Contracts, excluded: Collection[str] = ()) -> list[Change]:
@@ -35,13 +38,13 @@ def compare(old: Contracts, new: Contracts, excluded: Collection[str] = ()) -> l
             *_own_changes(before, skill, names),
             *inputs.changes(_renamed(before.schema, names, skill.policy.pins), skill.schema),
             *reply_changes(before, skill, outputs),
-            *address_changes(before, skill),
+            *address_changes(before, skill, names),
             *security_changes(before, skill, old.schemes, new.schemes),
             *wire_changes(before, skill, names),
             *error_changes(before, skill),
             *pin_changes(before, skill, names),
         ]
-        findings += policy_changes(before, skill, secrecy_told=any("secrecy" in found[1] for found in findings))
+        findings += policy_changes(before, skill, names, secrecy_told=any("secrecy" in found[1] for found in findings))
         if not findings and before.examples != skill.examples:  # they follow nearly any other change
             findings = [Finding("cosmetic", "examples-changed", "Its examples changed.")]
         changes += [Change(skill.operation, skill.name, *found) for found in findings]
@@ -57,10 +60,26 @@ def _added(skill: Contract) -> Finding:
 
 def _renamed(schema: Schema, names: dict[str, str], pinned: Collection[str]) -> Schema:
     """The old arguments under their new names and without the pinned, so that neither edit is also a removal."""
-    properties = {names.get(name, name): inner for name, inner in schema["properties"].items()}
-    required = [new for name in schema.get("required", ()) if (new := names.get(name, name)) not in pinned]
-    found = {"properties": {name: inner for name, inner in properties.items() if name not in pinned}}
+    schema = dict(_with_names(schema, names))
+    required = [name for name in schema.get("required", ()) if name not in pinned]
+    found = {"properties": {name: inner for name, inner in schema["properties"].items() if name not in pinned}}
     return schema | found | ({"required": required} if "required" in schema else {})
+
+
+def _with_names(rule: Any, names: Mapping[str, str]) -> Any:
+    """An object's schema with its fields renamed, in the rules that tie them together too."""
+    if not isinstance(rule, dict):
+        return rule
+
+    def renamed(fields: Iterable[str]) -> list[str]:
+        return [names.get(name, name) for name in fields]
+
+    found = rule | map_children({key: rule[key] for key in _RULES if key in rule}, lambda one: _with_names(one, names))
+    if "dependentRequired" in rule:
+        found["dependentRequired"] = {key: renamed(needs) for key, needs in rule["dependentRequired"].items()}
+    for key in found.keys() & {"properties", "dependentSchemas", "dependentRequired"}:
+        found[key] = dict(zip(renamed(found[key]), found[key].values(), strict=True))
+    return found | ({"required": renamed(rule["required"])} if "required" in rule else {})
 
 
 def _argument_names(old: Contract, new: Contract) -> dict[str, str]:

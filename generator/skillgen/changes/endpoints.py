@@ -13,15 +13,20 @@ from skillgen_runtime.v1 import Arg, Body, Part, Scheme, Server, Xml
 _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 
 
-def address_changes(old: Contract, new: Contract) -> Iterator[Finding]:
+def address_changes(old: Contract, new: Contract, names: Mapping[str, str]) -> Iterator[Finding]:
+    """`names` maps each old argument that is still there to its new name."""
+    old = replace(old, arguments={names.get(name, name): arg for name, arg in old.arguments.items()})
     (was, before), (now, after) = _address(old.server), _address(new.server)
     if was != now:
         yield Finding("review", "host-changed", f"Calls go to {after}; they went to {before}.", before, after)
     elif _route(old, before) != _route(new, after) and before != after:
         yield Finding("review", "base-path-changed", f"Calls go to {after}; they went to {before}.", before, after)
-    if _route(old, "") != _route(new, "") and _route(old, before) != _route(new, after):
+    if old.operation == new.operation:
+        if (filled := _route(new, "")[1]) != (earlier := _route(old, "")[1]):
+            yield Finding("review", "argument-moved", f"The arguments fill the path as {filled}; it was {earlier}.")
+    elif _route(old, "") != _route(new, "") and _route(old, before) != _route(new, after):
         yield Finding("review", "operation-moved", f"The skill now calls {new.operation}; it called {old.operation}.")
-    elif old.operation != new.operation:
+    else:
         yield Finding("cosmetic", "path-respelled", f"The path was written {old.operation}. The same request is sent.")
     if not (old.server and new.server):
         return
@@ -77,7 +82,6 @@ def _ways(contract: Contract, schemes: Mapping[str, Scheme]) -> list[str]:
 
 
 def wire_changes(old: Contract, new: Contract, names: Mapping[str, str]) -> Iterator[Finding]:
-    """`names` maps each old argument that is still there to its new name."""
     for was, name in sorted(names.items()):
         before, after, schema = old.arguments[was], new.arguments[name], new.schema["properties"].get(name, {})
         if _home(before) != _home(after):

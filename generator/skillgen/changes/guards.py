@@ -45,8 +45,8 @@ def _source(pin: Mapping[str, Any]) -> str:
     return f"{shown(pin['context'])} in the caller's context" if "context" in pin else shown(pin["value"])
 
 
-def policy_changes(old: Contract, new: Contract, *, secrecy_told: bool) -> Iterator[Finding]:
-    """What merely follows from another effect, namespace or secret field is not told a second time."""
+def policy_changes(old: Contract, new: Contract, names: Mapping[str, str], *, secrecy_told: bool) -> Iterator[Finding]:
+    """What merely follows from another effect, namespace, argument name or secret field is not told a second time."""
     before, after = (sorted(one.security.permissions) for one in (old, new))
     if before != after and [before, after] != [[f"{one.namespace}:{one.effect}"] for one in (old, new)]:
         needs, needed = (listed(map(shown, one)) or "no permission" for one in (after, before))
@@ -58,6 +58,9 @@ def policy_changes(old: Contract, new: Contract, *, secrecy_told: bool) -> Itera
         )
     follows = _OF_WRITES if (old.effect == "read") != (new.effect == "read") else ()
     was, now = (_settings(one) for one in (old, new))
+    was["idempotency_key"] = names.get(was["idempotency_key"], was["idempotency_key"])
+    if isinstance(paging := was["paging"], dict):
+        was["paging"] |= {key: names[paging[key]] for key in ("cursor", "page", "offset") if paging.get(key) in names}
     for key in (
         key for key in now if was[key] != now[key] and key not in (*_TOLD_APART, *follows, *["mask"] * secrecy_told)
     ):
