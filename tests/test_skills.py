@@ -43,6 +43,34 @@ OPERATIONS = [
     ("GET /watch/pods", "watchPods", None, "watch_pods", "read"),
     ("POST /test_clocks", None, None, "create_test_clock", "write"),
     ("POST /invite.requests.deny", None, None, "deny_invite_requests", "destructive"),
+    ("POST /wallets/{id}/top-up", "topUp", "Top up a wallet", "top_up_wallet", "destructive"),
+    ("POST /cards/{id}/top-ups", None, None, "create_card_top_up", "destructive"),
+    ("POST /phones/{id}/load", "loadPhone", "Top a phone up", "load_phone", "destructive"),
+    ("GET /legacy/topUp", "topUpCard", "Top up a card", "top_up_card", "destructive"),
+    ("POST /invoices/{id}/write-off", "writeOff", None, "write_off_invoice", "destructive"),
+    ("POST /bets/{id}/cash-out", None, None, "cash_out_bet", "destructive"),
+    ("POST /winnings", None, "Pays out the winnings", "pay_out_winnings", "destructive"),
+    ("POST /bills/{id}/settle", "settleBill", None, "settle_bill", "destructive"),
+    ("POST /loans/{id}/disburse", None, None, "disburse_loan", "destructive"),
+    ("POST /reimbursements", None, None, "create_reimbursement", "destructive"),
+    ("POST /accounts/{id}/entries", "addEntry", "Credit an account", "add_entry", "destructive"),
+    ("POST /carts/{id}/check-out", "checkOut", None, "check_out_cart", "destructive"),
+    ("GET /top-ups", "listTopUps", "List top-ups", "list_top_ups", "read"),
+    ("POST /quotes", "previewTopUp", "Preview a top-up", "preview_top_up", "write"),
+    ("POST /credit-cards/check", "validateCard", "Credit card check", "validate_card", "write"),
+    ("POST /visits/{id}/check-in", "checkIn", "Check a patient in", "check_in_visit", "write"),
+    ("POST /visits/{id}/check-out", None, None, "check_out_visit", "write"),
+    ("POST /bookings/{id}/check-in", "checkInGuest", None, "check_in_guest", "write"),
+    ("DELETE /bookings/{id}/check-in", None, None, "delete_booking_check_in", "destructive"),
+    ("POST /check-ins", "createCheckIn", None, "create_check_in", "write"),
+    ("GET /parts/{id}/in-stock", "checkInStock", None, "check_part_in_stock", "read"),
+    ("GET /postcodes", "lookUpPostcode", None, "look_up_postcode", "read"),
+    ("POST /auth/sign-in", "signIn", "Sign in", "sign_in", "write"),
+    ("POST /sign-up", None, None, "sign_up", "write"),
+    ("POST /vms/{id}/shut-down", "shutDown", None, "shut_down_vm", "write"),
+    ("POST /builds", "createBuild", "Kicks off a build", "create_build", "write"),
+    ("PATCH /visits/{id}", "rescheduleVisit", "Move a visit to another slot", "reschedule_visit", "write"),
+    ("POST /alarms/{id}/snooze", "snoozeAlarm", "Put an alarm off for a while", "snooze_alarm", "write"),
 ]
 
 
@@ -176,6 +204,20 @@ def test_undescribed_arguments_get_more_than_their_name(tmp_path):
         "id": "The id.",
         "data": "An object with fields such as hue and watts.",
     }
+
+
+@pytest.mark.parametrize(("halls", "supplier"), [("/halls", "list_free_seats"), (None, "list_bookings")])
+def test_a_list_of_the_very_thing_beats_a_mention_if_its_own_identifier_can_be_found(halls, supplier, tmp_path):
+    def lists(name, *parameters, **fields):
+        return {"get": operation(name, *parameters, reply={"type": "array", "items": obj(id=STRING, **fields)})}
+
+    book = operation("bookSeat", body=obj("seatId", seatId=STRING))
+    paths = {
+        "/halls/{hallId}/seats": lists("listFreeSeats", parameter("hallId", "path")),
+        "/bookings": lists("listBookings", seatId=STRING) | {"post": book},
+    } | ({halls: lists("listHalls")} if halls else {})
+    seat = listing(generate(document(paths), tmp_path))["book_seat"]["input_schema"]["properties"]["seatId"]
+    assert seat["description"].endswith(f"If it is not known, {supplier} gives it.")
 
 
 def test_the_not_found_example_changes_the_identifier_that_is_looked_up(tmp_path):

@@ -5,17 +5,21 @@ from itertools import pairwise
 
 from skillgen.plan.names import READ_METHODS, segments
 from skillgen.plan.text import sentences
-from skillgen.plan.words import READ_VERBS, VERBS, as_verb, head_noun, singular, split, wordset
+from skillgen.plan.words import PHRASAL_VERBS, READ_VERBS, VERBS, as_verb, fuse, head_noun, singular, split, wordset
 from skillgen.spec.normalise import Entry
 from skillgen_runtime._spec import Effect
 
-_DESTRUCTIVE_VERBS = wordset(
+MONEY_VERBS = wordset(
+    "pay buy purchase charge capture refund transfer withdraw deduct debit payout redeem checkout disburse reimburse "
+    "remit settle repay prepay donate sell recharge topup cashout writeoff top_up cash_out cash_in write_off pay_out "
+    "pay_off pay_back charge_back charge_off buy_back claw_back settle_up"
+)
+_DESTRUCTIVE_VERBS = MONEY_VERBS | wordset(
     "delete remove destroy cancel revoke purge erase wipe terminate drop truncate prune evict kill clear flush reset "
     "uninstall deactivate suspend expire void rotate regenerate abort discard trash invalidate "
-    "pay buy purchase charge capture refund transfer withdraw deduct debit payout redeem checkout "
     "grant authorize deauthorize invite share unshare ban unban kick block unblock promote demote impersonate"
 )
-_CHANGING_VERBS = wordset(
+_CHANGING_VERBS = (PHRASAL_VERBS - {"look_up"}) | wordset(
     "create add update edit modify set send submit approve reject enable disable logout restart unsubscribe publish "
     "push open close start stop upload rename move archive assign confirm"
 )
@@ -23,7 +27,9 @@ _CHANGING_VERBS = wordset(
 _GUARDED_NOUNS = wordset(
     "payment charge refund payout transfer withdrawal deposit topup capture reversal purchase donation cancellation "
     "cancel deletion removal revocation authorization seat acl collaborator collaboration member membership "
-    "invitation owner admin token password credential ban rolebinding clusterrole clusterrolebinding"
+    "invitation owner admin token password credential ban rolebinding clusterrole clusterrolebinding "
+    "credit debit disbursement reimbursement remittance settlement repayment chargeback trade balance cashout "
+    "writeoff top_up cash_out write_off pay_out charge_back"
 )
 # These count wherever they stand in a name or a summary.
 _GUARDED_PHRASES = re.compile(
@@ -33,12 +39,17 @@ _GUARDED_PHRASES = re.compile(
     r"|(add|assign|set) .*\b(users?|members?|teams?|repos?|repository|repositories) (to|as|for) .*"
     r"\b(group|team|workspace|installation)|add (\w+ ){0,3}team( repository)?$)\b"
 )
+# Words that move money only as a command: "Credit an account", and not "Credit card check".
+_MONEY_COMMANDS = re.compile(
+    r"(credit|bill|fund|deposit|tip|wire|trade|spend)s? (an?|the|account|wallet|customer|user)\b"
+    r"|(top|cash|write)s? (an?|the) (\w+ ){1,2}(up|out|off)$|checks? out (\w+ ){0,2}(cart|basket|order)"
+)
 _GRAVE = re.compile(
     r"\b((is|are|be) (charged|debited|refunded|billed)|can(not|'t) be (undone|reversed)|irreversibl[ey]|by deleting)\b"
 )
 _CJK_DESTRUCTIVE = re.compile(
-    "删除|刪除|移除|清空|清除|销毁|取消|撤销|注销|作废|重置|退款|支付|付款|缴纳|缴费|扣款|转账|提现|充值|转让|授权|权限|"
-    "削除|取り消|キャンセル|解除|解約|返金|支払|決済|送金|振替|譲渡|権限"
+    "删除|刪除|移除|清空|清除|销毁|取消|撤销|注销|作废|重置|退款|支付|付款|缴纳|缴费|扣款|转账|提现|充值|打款|汇款|还款|转让|授权|权限|"
+    "削除|取り消|キャンセル|解除|解約|返金|支払|決済|送金|振替|振込|出金|譲渡|権限"
 )
 _CJK_READS = re.compile("获取|查询|查看|列表|详情|记录|原因|统计|取得|一覧")
 _CJK_COMMANDS = re.compile("^(删除|刪除|移除|清空|清除|撤销|取消|注销|重置)|(削除|キャンセル)$")
@@ -49,21 +60,25 @@ def effect_of(entry: Entry, name: str) -> Effect:
     named, said = name.split("_"), split(summary or "".join(sentences(description)[:1]))
     last = "".join(segments(entry)[-1:])
     ending = [] if "{" in last else split(last.rpartition(".")[2])
+    identifier = split(entry.operation.operationId or "")
     if entry.method in READ_METHODS:
         return _of_read(named, said, ending, summary)
     if entry.method == "DELETE" or _CJK_DESTRUCTIVE.search(summary) or _GRAVE.search(description):
         return "destructive"
+    opening = split("".join(sentences(description)[:1]))
+    if any(_MONEY_COMMANDS.match(" ".join(words)) for words in (named, said, opening, identifier)):
+        return "destructive"
+    said, opening, ending = fuse(said), fuse(opening)[:1], fuse(ending)
     joined = [word for before, word in pairwise(said) if before in ("or", "and", "bulk")]
-    opening = split("".join(sentences(description)[:1]))[:1]
-    verbs = {named[0], *(as_verb(word) or singular(word) for word in (*said[:1], *opening, *joined))}
-    verbs |= {word for word in (*named, *split(entry.operation.operationId or "")) if word in VERBS}
+    verbs = {fuse(named)[0], *(as_verb(word) or singular(word) for word in (*said[:1], *opening, *joined))}
+    verbs |= {word for word in (*named, *identifier) if word in VERBS} | ({*fuse(identifier)[:1]} & MONEY_VERBS)
     verbs |= {*ending[:1], *ending[-1:]} if len(ending) < 3 else {ending[0]}
     if verbs & _DESTRUCTIVE_VERBS or named[0] == "reverse" or "".join(ending).startswith(("delete", "remove")):
         return "destructive"
     if named[0] in READ_VERBS:
         return "write"
     literal = split(next((part for part in reversed(segments(entry)) if "{" not in part), ""))
-    nouns = {head_noun(named[1:]), head_noun(split(summary)[1:]), *map(singular, literal[-1:])}
+    nouns = {head_noun(fuse(words)[1:]) for words in (named, split(summary))} | {*fuse(map(singular, literal))[-1:]}
     phrases = (" ".join(words) for words in (named, split(summary)))
     guarded = nouns & _GUARDED_NOUNS or literal == ["keys"] or any(map(_GUARDED_PHRASES.search, phrases))
     return "destructive" if guarded else "write"
@@ -77,6 +92,8 @@ def _of_read(named: list[str], said: list[str], ending: list[str], summary: str)
     first = (as_verb(said[0]) or said[0]) if said and not said[0].endswith("ed") else ""
     if first in VERBS or said[1:2] in (["a"], ["an"], ["the"]) or {"to", "from"} & {*said[2:3]}:
         verbs.add(first)
+    if said[2:3] in (["a"], ["an"], ["the"]):
+        verbs |= {fuse(said)[0]} & PHRASAL_VERBS
     if first not in READ_VERBS | {"return"}:
         verbs |= {*ending[:1]} & VERBS
     return "destructive" if verbs & _DESTRUCTIVE_VERBS else "write" if verbs & _CHANGING_VERBS else "read"

@@ -8,11 +8,13 @@ from collections.abc import Mapping, Sequence
 from skillgen.plan.words import (
     ARTICLES,
     NOUN_VERBS,
+    PHRASAL_VERBS,
     PREPOSITIONS,
     READ_VERBS,
     VERBS,
     as_verb,
     digest,
+    fuse,
     head_noun,
     plural,
     shorten,
@@ -109,10 +111,17 @@ def _options(entry: Entry, mechanical: bool) -> list[str]:
         [first[0], *(word for part in segments(entry) if "{" not in part for word in split(part))],
         [*first, entry.method.lower()],
     ]
-    names = [shorten(words, 64) for words in (first, *found) if len(words) > 1]
+    names = [shorten(words, 64) for words in (first, *found) if "_" in "_".join(words)]
     names = [name for name in names if PORTABLE.fullmatch(name) and not is_reserved(name)]  # one word may be left
     stem = shorten(first if first[0][0].isalpha() else by_path, 57)
     return list(dict.fromkeys([*names, f"{stem}_{digest(entry.key)}"]))
+
+
+def _words(entry: Entry, text: str) -> list[str]:
+    """A read has a phrasal verb only where its summary is such a command: checkInStock checks nobody in."""
+    fused, said = fuse(split(text)), fuse(split(entry.operation.summary or ""))
+    commands = {"look_up", *(said[:1] if {"a", "an", "the"} & {*said[1:2]} else ())}
+    return split(text) if entry.method in READ_METHODS and not commands & {*fused} else fused
 
 
 def _from_id(entry: Entry) -> list[list[str]]:
@@ -120,10 +129,10 @@ def _from_id(entry: Entry) -> list[list[str]]:
     text = (entry.operation.operationId or "").replace("re-run", "rerun")
     text = text.removesuffix(re.sub(r"\W", "_", entry.path) + f"_{entry.method.lower()}")  # FastAPI's suffix
     text = re.sub(rf"Using{entry.method}(_\d+)?$|Controller(?=_)", "", text)  # Springfox's and NestJS's
-    words = split(text)
-    if "{" in entry.path and words == split(f"{entry.method} {entry.path}"):  # it only spells out the path
+    words = _words(entry, text)
+    if "{" in entry.path and split(text) == split(f"{entry.method} {entry.path}"):  # it only spells out the path
         return []
-    at = _verb_position(entry, words, len(words) - len(split(re.split(r"[/.]", text)[-1])))
+    at = _verb_position(entry, words, len(words) - len(_words(entry, re.split(r"[/.]", text)[-1])))
     if at is None:
         return [_from_summary(entry), [_from_path(entry)[0], *words]] if len(words) > 1 else []
     at += words[at] == "get" and words[at + 1 : at + 2] in (["search"], ["list"], ["find"]) and at + 2 < len(words)
@@ -134,7 +143,11 @@ def _from_id(entry: Entry) -> list[list[str]]:
         return []
     new = [word for word in before if singular(word) not in map(singular, after)]
     if not after or after[0] in PREPOSITIONS or set(after) <= _VAGUE:
-        *rest, noun = new or [word for word in _from_path(entry)[1:] if word != verb] or ["items"]
+        by_path = [word for word in _from_path(entry)[1:] if word not in (verb, *split(verb))]
+        nouns = new or (by_path[: -len(after)] if by_path[-len(after) :] == after else by_path)
+        if verb in PHRASAL_VERBS and (not nouns or verb.startswith(("sign", "log")) and "{" not in entry.path):
+            return [[verb, *after], [verb, *nouns, *after]]
+        *rest, noun = nouns or ["items"]
         noun = (
             plural(noun)
             if verb == "list" or {"all", "many"} & set(after)
@@ -158,28 +171,38 @@ def _from_id(entry: Entry) -> list[list[str]]:
 def _verb_position(entry: Entry, words: list[str], start: int) -> int | None:
     """`start` is where the id's own part begins, after any group such as `issues/`."""
     reads = entry.method in READ_METHODS
-    verbs = VERBS | (READ_VERBS if reads else NOUN_VERBS - {"bulk", "force"})
+    verbs = VERBS | PHRASAL_VERBS | (READ_VERBS if reads else NOUN_VERBS - {"bulk", "force"})
     possible = [index for index, word in enumerate(words) if word in verbs]
     sure = [index for index in possible if words[index] in VERBS]
     said = [index for index in possible if words[index] == _summary_verb(entry)]
-    opening = split(entry.operation.summary or "")
+    opening = _words(entry, entry.operation.summary or "")
     if words[start : start + 1] == opening[:1] and opening[1:2] in (["a"], ["an"], ["the"]):  # any verb, known or not
         return start
     leading = [start] if start in possible and (start or words[0] in VERBS or not (sure or said)) else []
     usual = [index for index in (len(words) - 1, 1) if index in possible]
-    return next(iter([*leading, *said, *(index for index in sure if index >= start), *sure, *usual]), None)
+    found = [*leading, *said, *(index for index in sure if index >= start), *sure]
+    return next(iter([*found, *([start] if not reads and _opens_with_action(entry, words[start:]) else usual)]), None)
+
+
+def _opens_with_action(entry: Entry, words: list[str]) -> bool:
+    """A verb that no list has: a known one with a prefix, or the path's last word done to a thing in the path."""
+    if not 1 < len(words) < 4 or singular(words[0]) != words[0]:
+        return False
+    prefixed = words[0].startswith(("re", "un")) and words[0][2:] in VERBS | NOUN_VERBS
+    ends_path = split("".join(segments(entry)[-1:])) == words[:1]
+    return prefixed or (ends_path and singular(words[-1]) in map(singular, split(entry.path)))
 
 
 def _summary_verb(entry: Entry) -> str | None:
-    return as_verb(next(iter(split(entry.operation.summary or "")), ""))
+    return as_verb(next(iter(_words(entry, entry.operation.summary or "")), ""))
 
 
 def _from_summary(entry: Entry) -> list[str]:
     summary, verb = entry.operation.summary or "", _summary_verb(entry)
-    rest = [word for word in split(summary)[1:] if word not in ARTICLES]
+    rest = [word for word in _words(entry, summary)[1:] if word not in ARTICLES]
     if not verb or not summary.replace("’", "").isascii() or not 0 < len(rest) <= 6:
         return []
-    if entry.method in READ_METHODS and verb not in VERBS | READ_VERBS:
+    if entry.method in READ_METHODS and verb not in VERBS | READ_VERBS | {"look_up"}:
         return ["get", *rest] if verb == "return" else []
     return [verb, *rest]
 
@@ -188,16 +211,18 @@ def _from_path(entry: Entry) -> list[str]:
     parts = segments(entry)
     words: list[str] = []
     for part, following in zip(parts, [*parts[1:], ""], strict=True) if parts else ():
-        found = [] if "{" in part else split(part)
+        found = [] if "{" in part else _words(entry, part)
         words += [*found[:-1], singular(found[-1])] if found and following else found
     one = bool(parts) and "{" in parts[-1]
-    tail = split(parts[-1]) if parts and not one else []
-    verbs = VERBS | NOUN_VERBS
+    tail = _words(entry, parts[-1]) if parts and not one else []
+    verbs = VERBS | NOUN_VERBS | (PHRASAL_VERBS if entry.method != "DELETE" else set())
     if entry.method in READ_METHODS:
         verbs = VERBS if len(tail) == 1 else VERBS & READ_VERBS
     if len(tail) > 1 and singular(tail[-1]) != tail[-1]:  # in /test_clocks, "test" is part of a noun
         verbs &= VERBS
     candidates = sorted((*tail[:1], *tail[-1:]), key=lambda word: word not in VERBS)
+    if len(words) == 1 and words[0] in verbs & PHRASAL_VERBS:
+        return words
     if verb := next((word for word in candidates if word in verbs and len(words) > 1), None):
         words.remove(verb)
         words[-1] = plural(words[-1]) if verb in ("list", "search") else words[-1]

@@ -9,12 +9,13 @@ from typing import Any, cast
 from openapi_pydantic import Parameter, RequestBody, Response
 
 from skillgen.plan.descriptions import Subject
+from skillgen.plan.effects import MONEY_VERBS
 from skillgen.plan.names import segments
 from skillgen.plan.overrides import FILE_NAME, Overrides
 from skillgen.plan.pins import unpinned
 from skillgen.plan.policy_keys import Paging, PolicyKeys
 from skillgen.plan.roster import Roster
-from skillgen.plan.words import singular, split, wordset
+from skillgen.plan.words import fuse, singular, split, wordset
 from skillgen.spec.diagnostics import Problem, Report, pointer
 from skillgen.spec.normalise import Document
 from skillgen_runtime._flatten import flatten
@@ -23,11 +24,10 @@ from skillgen_runtime._schema import DEFS, children, references
 from skillgen_runtime._view.masking import is_secret_name
 from skillgen_runtime.v1 import CallPolicy, Security
 
-_GOODS = wordset(
-    "pay payment charge refund payout transfer withdraw withdrawal deposit topup capture reversal purchase buy "
-    "checkout donation invoice bill billing order balance credit debit wallet money fund transaction fine "
-    "fee subscription stock inventory restock coupon voucher discount promotion promo gift redeem reward loyalty "
-    "recharge remit remittance disburse disbursement reimburse reimbursement settlement payroll trade sell"
+_GOODS = MONEY_VERBS | wordset(
+    "payment withdrawal deposit reversal donation invoice bill billing order balance credit wallet money fund "
+    "transaction fine fee subscription stock inventory restock coupon voucher discount promotion promo gift reward "
+    "loyalty remittance disbursement reimbursement settlement repayment chargeback payroll trade"
 )
 _NOT_GOODS = re.compile(r"\bfine (grained|tun\w+)|\bin order to\b")
 _AMOUNTS = wordset("amount cent price currency quantity qty balance money")
@@ -94,12 +94,14 @@ class Policies:
         entry, operation = subject.entry, subject.entry.operation
         about = (self._roster.skills[entry.key].id, entry.path, operation.summary or "", *(operation.tags or ()))
         text = " ".join(about)
-        words = _NOT_GOODS.sub("", " ".join(split(text))).replace("top up", "topup").split()
+        words = _NOT_GOODS.sub("", " ".join(split(text))).split()
         names = [arg.name or "" for arg in (subject.request.places or subject.request.arguments).values()]
         for media in (cast(RequestBody, operation.requestBody).content if operation.requestBody else {}).values():
             names += _main_fields(self._document.schema(media.media_type_schema), self._document.schemas)
         arguments = {singular(word) for name in names for word in split(name)}
-        return bool({*map(singular, words)} & _GOODS or arguments & _AMOUNTS or _CJK_GOODS.search(text))
+        return bool(
+            {*map(singular, (*words, *fuse(words)))} & _GOODS or arguments & _AMOUNTS or _CJK_GOODS.search(text)
+        )
 
     def _settlers(self, subject: Subject) -> list[str]:
         """The reads of the nearest thing that the write's path lies in, or else of the things that it makes."""

@@ -13,7 +13,7 @@ from skillgen.plan.model import Request
 from skillgen.plan.names import segments
 from skillgen.plan.phrases import say, series
 from skillgen.plan.text import join
-from skillgen.plan.words import head_noun, singular, split, wordset
+from skillgen.plan.words import head_noun, plural, singular, split, wordset
 from skillgen_runtime._outcomes import Language
 from skillgen_runtime._schema import DEFS, Schema
 
@@ -52,6 +52,10 @@ def find_suppliers(subjects: Sequence[Subject], outputs: Mapping[str, Schema]) -
             collections[shape] = _Offer(_ease(subject) + 1, subject, models, shape)
     for listed in offers.values():
         listed.sort(key=lambda offer: (offer.models is None, -offer.worth, offer.subject.name))
+    findable = {noun for noun, some in offers.items() for o in some if _lists(o, [noun]) and not needs[o.subject.name]}
+
+    def usable(noun: str, at_hand: set[str]) -> list[_Offer]:
+        return [o for o in offers[noun][:_MOST_CANDIDATES] if {*needs[o.subject.name].values()} <= at_hand - {noun}]
 
     found: dict[str, dict[str, list[str]]] = {}
     for subject in subjects:
@@ -59,12 +63,12 @@ def find_suppliers(subjects: Sequence[Subject], outputs: Mapping[str, Schema]) -
         for argument, arg in subject.request.arguments.items():
             inferred = []
             if argument in own:
-                at_hand = {noun for other, noun in own.items() if other != argument} - {own[argument]}
-                usable = [
-                    o for o in offers[own[argument]][:_MOST_CANDIDATES] if {*needs[o.subject.name].values()} <= at_hand
-                ]
-                inferred = _likeliest(usable, collections.get(_parent(subject, arg.name) or ()))
-                inferred = _named_for(inferred, _thing(arg.name or "") or [own[argument]])
+                noun, at_hand = own[argument], {*own.values()}
+                thing = _thing(arg.name or "") or [noun]
+                near, parent = usable(noun, at_hand), collections.get(_parent(subject, arg.name) or ())
+                if not parent and all(offer.models is None for offer in near):  # two lookups beat a mere mention
+                    near += [offer for offer in usable(noun, at_hand | findable) if _lists(offer, thing)]
+                inferred = _named_for(_likeliest(near, parent), thing)
             declared = linked.get((subject.name, arg.name), [])
             ranked = sorted([*inferred[:1], *declared, *inferred[1:]], key=lambda one: one.effect != "read")
             if names := list(dict.fromkeys(one.name for one in ranked if one is not subject))[:_MOST_SUPPLIERS]:
@@ -84,6 +88,16 @@ def name_suppliers(request: Request, suppliers: Mapping[str, Sequence[str]], lan
     return replace(request, schema=request.schema | {"properties": properties})
 
 
+def _lists(offer: _Offer, thing: list[str]) -> bool:
+    """Whether it is a collection of the very thing: /doctors/{id}/slots for a slot."""
+    ends = split("".join(offer.shape[-1:]))[-1:] == [plural(thing[-1])]
+    return ends and offer.models is not None and offer.subject.many and _is_named_for(offer.subject, thing)
+
+
+def _is_named_for(subject: Subject, thing: list[str]) -> bool:
+    return {*thing} <= {*map(singular, split(f"{subject.name} {subject.entry.path}"))}
+
+
 def _likeliest(offers: list[_Offer], parent: _Offer | None) -> list[Subject]:
     """A noun such as "cluster" may name several things, so where the path has a collection, that says which."""
     about = [offer for offer in offers if offer.models is not None]
@@ -98,7 +112,7 @@ def _likeliest(offers: list[_Offer], parent: _Offer | None) -> list[Subject]:
 
 def _named_for(subjects: list[Subject], thing: list[str]) -> list[Subject]:
     """Where some are named for the very thing, a skill for other entries or items is no supplier of it."""
-    named = {one.name for one in subjects if {*thing} <= {*map(singular, split(f"{one.name} {one.entry.path}"))}}
+    named = {one.name for one in subjects if _is_named_for(one, thing)}
     return [one for one in subjects if not named or one.name in named or finds_by_name(one)]
 
 

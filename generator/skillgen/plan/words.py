@@ -25,7 +25,8 @@ VERBS = (READ_VERBS - wordset("query check view count download track quote previ
     "save join leave kick prune evict expire dismiss resend redeliver rerun migrate rotate upsert authorize "
     "deauthorize authenticate connect disconnect initiate calculate move duplicate instantiate redeem reopen unpause "
     "deny invalidate reprioritize undismiss unshare discard abort untag consume decrypt encrypt redact initialize "
-    "unmute promote demote resolve evaluate notify transcribe translate recover reactivate resize reorder refresh"
+    "unmute promote demote resolve evaluate notify transcribe translate recover reactivate resize reorder refresh "
+    "settle disburse reimburse repay donate"
 )
 # Words that are verbs at the start of a summary or as a write's last path segment, and nouns elsewhere.
 NOUN_VERBS = READ_VERBS | wordset(
@@ -35,6 +36,21 @@ NOUN_VERBS = READ_VERBS | wordset(
     "pull commit tag watch kill drop clear flush truncate make take give share review reply report retry preview "
     "toggle skip seek play mute increment decrement rollback revert upgrade write append dispatch provision scale exec "
     "wait use log order vote rate swap parse match filter claim release process exchange extend force perform bulk"
+)
+# Verbs of two words, as `fuse` spells them. Most are nouns too: a check-in, a top-up.
+PHRASAL_VERBS = frozenset(
+    f"{verb}_{particle}"
+    for particle, verbs in {
+        "in": "check sign log clock punch opt cash trade hand dial zoom",
+        "out": "check sign log clock punch opt cash pay roll scale lock close fill swap zoom",
+        "up": "sign top set back look follow pick clean scale spin wake warm hang start power bring settle",
+        "down": "shut scale tear spin power take bring write",
+        "on": "sign log power turn switch",
+        "off": "sign log power turn switch shut write pay charge drop hand kick",
+        "back": "roll call pay charge send buy claw",
+        "over": "hand take fail roll switch",
+    }.items()
+    for verb in verbs.split()
 )
 PREPOSITIONS = wordset("for by of in on to from with at into as using via")
 ARTICLES = wordset("a an the this that s specified given single specific existing new its their your")
@@ -58,6 +74,17 @@ def _split(text: str) -> tuple[str, ...]:
     return tuple(map(str.lower, re.findall(r"[A-Z]{2,}[0-9]*(?![a-z])|[A-Za-z][a-z0-9]*|[0-9]+[a-z0-9]*", text)))
 
 
+def fuse(words: Iterable[str]) -> list[str]:
+    """The words, with each phrasal verb as one: "Tops up a wallet" gives top_up, a, wallet."""
+    found: list[str] = []
+    for word in words:
+        if found and (verb := f"{singular(found[-1])}_{word}") in PHRASAL_VERBS:
+            found[-1] = verb
+        else:
+            found.append(word)
+    return found
+
+
 @cache
 def singular(word: str) -> str:
     if word in _PLURALS or word in _SAME_IN_PLURAL or word.endswith(("ss", "us", "sis")) or len(word) < 3:
@@ -75,7 +102,7 @@ def plural(word: str) -> str:
 def as_verb(word: str) -> str | None:
     """The verb that opens a summary: "Lists", "Updated" and "Add" give list, update and add."""
     forms = (word, singular(word), word.removesuffix("d"), word.removesuffix("ed"))
-    return next((form for form in forms if form in VERBS or form in NOUN_VERBS), None)
+    return next((form for form in forms if form in VERBS or form in NOUN_VERBS or form in PHRASAL_VERBS), None)
 
 
 def head_noun(words: Sequence[str]) -> str:
