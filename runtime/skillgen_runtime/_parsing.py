@@ -101,7 +101,7 @@ def _read_yaml(text: str, name: str) -> Any:
         import yaml_rs
     except ImportError:
         message = "Reading YAML needs a package that is not installed."
-        raise Unreadable("unreadable", name, message, "Run: pip install yaml-rs") from None
+        raise Unreadable("unreadable", name, message, "Run: pip install 'skillgen-runtime[models]'") from None
     events = min(MOST_ALIAS_EVENTS, MOST_BYTES // len(text))  # so few cannot outgrow the size limit, whatever they hold
     while True:
         try:

@@ -18,7 +18,7 @@ from skillgen_runtime._outcomes import Language, Refusal, failure
 from skillgen_runtime._picking.missing import Need, needs, question
 from skillgen_runtime._result import Result
 from skillgen_runtime._routing.messages import say, spoken
-from skillgen_runtime._routing.text import words
+from skillgen_runtime._routing.text import stem, words
 from skillgen_runtime._skills import CallOptions, Skills
 from skillgen_runtime._spec import SkillSpec
 from skillgen_runtime._state.state import StateError, digest
@@ -50,6 +50,7 @@ class Conversation:
         max_calls: int = 8,
         saved: str | None = None,
     ) -> None:
+        stem("a")  # a missing extra shows now, and not at some reply after a write
         self._skills, self._user, self._profile = skills._for(user), user, dict(profile or {})
         self._budget, self._max_calls = budget, max_calls
         self._state = _restored(saved) if saved is not None else Saved()

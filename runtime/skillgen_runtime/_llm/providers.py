@@ -63,9 +63,10 @@ class _Kind(NamedTuple):
     key_headers: Mapping[str, str]
 
 
+_EXTRA = "'skillgen-runtime[models]'"
 _BEARER = {"authorization": "Bearer "}
 _KINDS = {
-    "openai": _Kind("openai", "instructor", ("OPENAI_API_KEY",), _BEARER),
+    "openai": _Kind("openai", _EXTRA, ("OPENAI_API_KEY",), _BEARER),
     "anthropic": _Kind("anthropic", "anthropic", ("ANTHROPIC_API_KEY",), _BEARER | {"x-api-key": ""}),
     "gemini": _Kind(
         "google.genai", "google-genai jsonref", ("GEMINI_API_KEY", "GOOGLE_API_KEY"), {"x-goog-api-key": ""}
@@ -102,7 +103,7 @@ class Provider:
             return self._client
 
     def _connect(self) -> Any:
-        instructor = _imported("instructor", "instructor")
+        instructor = _imported("instructor", _EXTRA)
         sdk = _imported(_KINDS[self._kind].module, _KINDS[self._kind].packages)
         if self._kind == "gemini":
             _imported("jsonref", _KINDS["gemini"].packages)  # instructor imports it only in the middle of a call

@@ -41,12 +41,14 @@ class Finder:
 
     @property
     def router(self) -> Router:
+        from skillgen_runtime._extras import needs
         from skillgen_runtime._routing.entries import read_entries
         from skillgen_runtime._routing.registered import entry_for
-        from skillgen_runtime._routing.router import Router
 
         with self.models.lock:
             if self._router is None:
+                with needs("routing"):
+                    from skillgen_runtime._routing.router import Router
                 entries = read_entries(self._directory.packages, self._directory.qualified)
                 entries += map(entry_for, self._directory.added.values())
                 self._router = Router(entries, *self.models.opened[1:], self._directory.language)

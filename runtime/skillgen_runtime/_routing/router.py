@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from skillgen_runtime._extras import needs
 from skillgen_runtime._gate import nearest
 from skillgen_runtime._matches import Match, Route
 from skillgen_runtime._outcomes import Language
@@ -41,7 +42,8 @@ def open_embedder(model: str, *, download: bool = True) -> tuple[Embedder | None
     if model == LEXICAL:
         return None, []
     try:
-        return Embedder(model, download=download), []
+        with needs("routing"):
+            return Embedder(model, download=download), []
     except Exception as error:  # noqa: BLE001 - the hub, ONNX Runtime and tokenizers share no base class
         cause = " ".join(str(error).split())[:120] or type(error).__name__
         warning = f"Search is lexical only: the embedding model {model} could not be loaded ({cause})."

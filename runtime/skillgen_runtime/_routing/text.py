@@ -2,10 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Container, Mapping
-from functools import lru_cache
+from collections.abc import Callable, Container, Mapping
+from functools import cache, lru_cache
 
-from py_rust_stemmers import SnowballStemmer
+from skillgen_runtime._extras import needs
 
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3"  # Thai, kana, Chinese characters, Hangul
 CJK = re.compile(f"[{_UNSPACED}]+")
@@ -30,7 +30,6 @@ _LITERAL = re.compile(
     re.ASCII,
 )
 _FILE = re.compile(r"[a-z]\.(pdf|docx?|xlsx?|pptx?|txt|csv|png|jpe?g|gif|zip|gz|mp[34]|json|ya?ml|md|ts|js|py)$")
-_stemmer = SnowballStemmer("english")
 
 
 def fold(text: str) -> str:
@@ -49,10 +48,18 @@ def words(text: str) -> list[str]:
     return found
 
 
+@cache
+def _stemmer() -> Callable[[str], str]:
+    with needs("routing"):
+        from py_rust_stemmers import SnowballStemmer
+    stem_word: Callable[[str], str] = SnowballStemmer("english").stem_word
+    return stem_word
+
+
 @lru_cache(maxsize=50_000)
 def stem(word: str) -> str:
     """Other alphabets have no stemmer here, and a word's start serves."""
-    return word[:5] if _NOT_LATIN.match(word) else str(_stemmer.stem_word(word))
+    return word[:5] if _NOT_LATIN.match(word) else _stemmer()(word)
 
 
 def is_latin(text: str) -> bool:

@@ -3,14 +3,16 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from langchain_core.messages import AIMessage
-from langchain_core.tools import BaseTool
-from langgraph.config import get_config
-from langgraph.types import interrupt
-
+from skillgen_runtime._extras import needs
 from skillgen_runtime._result import Result, as_text
 from skillgen_runtime._skills import Skills
 from skillgen_runtime._tools.toolbox import Toolbox, declined
+
+with needs("langchain"):
+    from langchain_core.messages import AIMessage
+    from langchain_core.tools import BaseTool
+    from langgraph.config import get_config
+    from langgraph.types import interrupt
 
 __all__ = ["tools"]
 

@@ -3,13 +3,15 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from agents import FunctionTool
-from agents.tool_context import ToolContext
-
+from skillgen_runtime._extras import needs
 from skillgen_runtime._result import as_text
 from skillgen_runtime._skills import Skills
 from skillgen_runtime._tools.formats import Tool
 from skillgen_runtime._tools.toolbox import Toolbox
+
+with needs("openai-agents"):
+    from agents import FunctionTool
+    from agents.tool_context import ToolContext
 
 __all__ = ["tools"]
 

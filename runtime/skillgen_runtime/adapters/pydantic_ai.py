@@ -3,11 +3,13 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from pydantic_ai import ApprovalRequired, FunctionToolset, RunContext, Tool
-
+from skillgen_runtime._extras import needs
 from skillgen_runtime._result import as_text
 from skillgen_runtime._skills import Skills
 from skillgen_runtime._tools.toolbox import Toolbox
+
+with needs("pydantic-ai"):
+    from pydantic_ai import ApprovalRequired, FunctionToolset, RunContext, Tool
 
 __all__ = ["toolset"]
 

@@ -4,10 +4,13 @@ A test made from the generator's own reading of a document would share its mista
 expect from `source.json`, through a reader, a schema translation and a request encoder of their own.
 """
 
-import pytest
+from skillgen_runtime._extras import needs
 
-pytest.register_assert_rewrite(f"{__name__}._suite", f"{__name__}._wire", f"{__name__}._properties")
+with needs("tests"):
+    import pytest
 
-from skillgen_runtime.testing._suite import Suite  # noqa: E402
+    pytest.register_assert_rewrite(f"{__name__}._suite", f"{__name__}._wire", f"{__name__}._properties")
+
+    from skillgen_runtime.testing._suite import Suite
 
 __all__ = ["Suite"]
