@@ -138,6 +138,34 @@ def test_credentials_secrets_and_personal_values_stay_out(opened, people, server
     assert "Leeds" in text and "ORD-1001 of 2030-01-31" in text
 
 
+@pytest.mark.parametrize(
+    ("person", "masked"),
+    [
+        *(({key: "Kari"}, True) for key in ("patient_name", "employeeName", "guest-name", "passenger_names")),
+        ({"StudentName": "Kari"}, True),
+        ({"name": "Kari", "dateOfBirth": "1980-01-31"}, True),
+        ({"name": "Kari"}, False),
+        ({"product_name": "Kari"}, False),
+    ],
+)
+def test_a_name_is_a_persons_by_its_field_or_its_neighbours(shop, server, trace, person, masked):
+    server.answer(Reply(200, person))
+    with load(shop, base_url=server.url, trace=trace) as skills:
+        skills.call("query_order", ORDER)
+    assert ("Kari" not in trace.read_text(encoding="utf-8")) == masked
+
+
+def test_mask_hides_a_bare_name_from_the_trace_and_the_model(server, trace, tmp_path):
+    source = document({"/patients": {"get": operation("list_patients", parameter("name"))}})
+    package = tuned(source, {"skills": {"list_patients": {"mask": ["name"]}}}, tmp_path)
+    server.answer(Reply(200, {"items": [{"name": "Ola Hansen"}], "self": "/patients?name=Kari%20Nordmann"}))
+    with load(package, base_url=server.url, trace=trace) as skills:
+        result = skills.call("list_patients", {"name": "Kari Nordmann"})
+    assert not re.search("Kari|Nordmann|Hansen", trace.read_text(encoding="utf-8"))
+    assert (result.data["items"], result.for_model().data["items"]) == ([{"name": "Ola Hansen"}], [{"name": "***"}])
+    assert dict(server.seen[0].query) == {"name": "Kari Nordmann"}
+
+
 def test_a_secret_of_a_hand_written_skill_is_masked_and_tells_two_writes_apart(trace):
     class Login(BaseModel):
         word: SecretStr

@@ -24,7 +24,9 @@ from skillgen_runtime._view.masking import (
 _PERSONAL_NAME = re.compile(
     r"(.*_)?(e_?mail|phone|mobile|tel|telephone|fax|msisdn|address|street|city|zip|zip_?code|post(al)?_?code"
     r"|ip|ip_?addr|remote_addr|login|salt"
-    r"|(first|last|full|given|family|middle|sur|nick|display|legal|real|customer|contact|recipient|holder|user|login)_?name"
+    r"|(first|last|full|given|family|middle|maiden|sur|nick|display|legal|real|user|login|person|customer|contact"
+    r"|recipient|sender|(card|account|policy)?holder|buyer|payer|payee|beneficiary|patient|doctor|employee|applicant"
+    r"|guest|passenger|travell?er|attendee|student|teacher)_?name"
     r"|birth_?(day|date)?|dob|ssn|passport|national_id|tax_id|id_?card|id_number|iban|(account|routing|licen[cs]e)_number"
     r"|lat|latitude|lng|lon|longitude)(e?s)?(_?(number|no|line_?\d?|address|\d))?"
     r"|.*(手机|电话|邮箱|地址|姓名|身份证|生日|收件人|住所|氏名|電話|メール).{0,3}"
