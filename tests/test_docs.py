@@ -133,20 +133,34 @@ def test_commands_agree_on_their_flags_and_errors(tmp_path):
         more = {"export": ["--format", "openai"], "resolve": ["--happened"]}.get(verb, [])
         result = cli(verb, *needed, *more)
         assert (result.exit_code, result.stdout, result.stderr[:5]) == (2, "", "error"), (verb, result.stderr)
-    writers = {"from-openapi", "from-arazzo", "draft", "update", "report", "chat", "serve"}
+    writers = {"from-openapi", "from-arazzo", "draft", "report", "chat", "serve"}
     assert {
         verb for verb, one in COMMANDS.items() if not any("--json" in option.opts for option in one.params)
-    } <= writers
+    } == writers
 
 
 @pytest.mark.parametrize(
     ("words", "offered"),
-    [("rep", "report replay"), ("call --for", "--for-model"), ("show generated_skills/shop canc", "cancel_order")],
+    [
+        ("rep", "report replay"),
+        ("call --for", "--for-model"),
+        ("show PKG canc", "cancel_order"),
+        ("draft PKG --skill canc", "cancel_order"),
+        ("draft PKG --skill query_order --skill canc", "cancel_order"),
+        ("canary missing PKG --skill canc", "cancel_order"),
+        ("serve generated_skills/library_zh PKG --allow canc", "cancel_order"),
+        ("serve PKG --allow query", ""),
+        ("serve PKG --namespace ord", "order"),
+        ("route PKG text --namespace ord", "order"),
+        ("export PKG --namespace ord", "order"),
+        ("draft --skill canc", ""),
+    ],
 )
 def test_the_shell_completes(words, offered):
     asking = {
         "_SKILLGEN_COMPLETE": "complete_bash",
-        "COMP_WORDS": f"skillgen {words}",
+        "COMP_WORDS": f"skillgen {words}".replace("PKG", "generated_skills/shop"),
         "COMP_CWORD": str(len(words.split())),
     }
-    assert run(Path(sys.executable).with_name("skillgen"), cwd=ROOT, **asking).stdout.split() == offered.split()
+    done = run(Path(sys.executable).with_name("skillgen"), cwd=ROOT, **asking)
+    assert (done.stdout.split(), done.stderr) == (offered.split(), "")

@@ -100,6 +100,12 @@ def refused(clone, hub, *options):
     return result.stderr
 
 
+def test_json_tells_of_the_pull_request(clone, hub):
+    found = json.loads(clone.update("--pr", "--json").stdout)
+    assert found["changes"] and found["pull_request"]["title"] == hub.pulls[0]["title"]
+    assert found["pull_request"]["outcome"] == "Opened https://forge.example/pull/1"
+
+
 def test_opens_updates_and_closes_one_pull_request_and_only_reads_the_clone(clone, hub, tmp_path):
     write(clone.folder / "unpushed.txt", "mine")
     clone.commit("Unpushed")

@@ -60,7 +60,7 @@ class Reread:
 def reread(
     package: Path, *, spec: str | None = None, overlays: Sequence[str] | None = None, force: bool, report: Report
 ) -> Reread:
-    """`spec` and `overlays` take the place of the recorded ones. Raises Problem, and writes nothing to the package."""
+    """`spec` and `overlays` take the place of the recorded ones. Raises Problem or LoadError, and writes nothing."""
     recover(package)
     previous = read_manifest(package) or _no_manifest(package)
     damaged = damaged_files(package, previous)
@@ -84,12 +84,14 @@ def reread(
 
 def _no_manifest(package: Path) -> Manifest:
     file = package / FILE_NAME
-    if not file.is_file():
-        inside = " or ".join(sorted(str(found.parent) for found in package.glob(f"*/{FILE_NAME}")))
-        remedy = f"Did you mean {inside}?" if inside else "Give a folder that `skillgen from-openapi` wrote."
-        raise Problem("not-ours", package, f"This is not a skill package: it has no {FILE_NAME}.", remedy)
-    parse(read_file(file, str(file)), str(file))  # names the cause, such as conflict markers
-    raise Problem("not-ours", file, "The manifest is damaged, or not skillgen's.", "Restore it from version control.")
+    if file.is_file():
+        parse(read_file(file, str(file)), str(file))  # names the cause, such as conflict markers
+    else:
+        from skillgen_runtime._package import Package
+
+        Package(package)  # refuses what is no package at all, in the words of every other command
+    message = "The manifest is missing, damaged or not skillgen's."
+    raise Problem("not-ours", file, message, "Restore it from version control.")
 
 
 def _read(request: Options, report: Report, *, recorded: bool) -> Reading:

@@ -134,12 +134,16 @@ def unsettled(
 def resolve(
     package: PackageFolder,
     write_id: Annotated[str, typer.Argument(metavar="ID", help="From `skillgen unsettled`.")],
-    happened: Annotated[bool, typer.Option("--happened/--not-happened", help="What you found.")],
+    happened: Annotated[
+        bool | None, typer.Option("--happened/--not-happened", help="What you found. One is required.")
+    ] = None,
     user: UserOption = None,
     state: StateOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Record whether a write of unknown outcome happened."""
+    if happened is None:
+        refuse("error: Say what you found, with --happened or --not-happened.")
     with opened(package, state) as skills:
         try:
             write = skills.resolve(write_id, happened=happened, user=user)

@@ -7,14 +7,14 @@ import typer
 
 from skillgen.cli.calling import StateOption, TraceOption, opened
 from skillgen.cli.output import note, print_json, printable, refuse
-from skillgen.cli.skills import PackageFolder
+from skillgen.cli.skills import PackageFolder, SkillOption
 
 
 def canary(
     package: PackageFolder,
     new: Annotated[Path, typer.Argument(metavar="NEW", help="The folder of its new version.")],
     share: Annotated[str | None, typer.Option(help="Of the users, like 5% or 0.05.")] = None,
-    skill: Annotated[list[str] | None, typer.Option(help="Only this skill. Repeatable.")] = None,
+    skill: SkillOption = None,
     all_skills: Annotated[bool, typer.Option("--all-skills", help="Undo --skill.")] = False,
     rollback: Annotated[bool, typer.Option("--rollback", help="Send everyone to the stable version.")] = False,
     guard: Annotated[bool | None, typer.Option("--guard/--no-guard", help="Roll back when clearly worse.")] = None,

@@ -66,11 +66,14 @@ def diff(
     unfelt = unfelt_changes(old.plan, new.plan, old.source, new.source, changes)
     changes = ordered([*with_unreadable(changes, errors, new.plan), *unfelt])
     if as_json:
-        keys = ("operation", "severity", "kind", "message")
-        print_json([{key: getattr(change, key) for key in keys} for change in changes])
+        print_json([change_as_json(change) for change in changes])
     else:
         typer.echo("\n".join(_lines(changes)))
     raise typer.Exit(any(change.severity == "breaking" for change in changes))
+
+
+def change_as_json(change: "Change") -> dict[str, str]:
+    return {key: getattr(change, key) for key in ("operation", "severity", "kind", "message")}
 
 
 def _lines(changes: Sequence["Change"]) -> Iterator[str]:

@@ -9,7 +9,7 @@ from skillgen.cli.llm import BudgetOption, LlmLogOption, LlmOption, LlmUrlOption
 from skillgen.cli.output import counted, note, printable, refuse
 from skillgen.cli.progress import progress, show_report
 from skillgen.cli.route import EmbedderOption
-from skillgen.cli.skills import PackageFolder, loading
+from skillgen.cli.skills import PackageFolder, SkillOption, loading
 from skillgen.spec.diagnostics import Report
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ def draft(
     llm_log: LlmLogOption = None,
     budget: BudgetOption = None,
     jobs: JobsOption = 4,
-    skill: Annotated[list[str] | None, typer.Option(help="Only this skill. Repeatable.")] = None,
+    skill: SkillOption = None,
     refine: Annotated[bool, typer.Option("--refine", help="Redraft the skills that `eval` shows confused.")] = False,
     redo: Annotated[bool, typer.Option("--redo", help="Ask again even where there is a draft.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Estimate the tokens, and call no model.")] = False,

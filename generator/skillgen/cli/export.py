@@ -6,9 +6,8 @@ from typing import Annotated, Literal
 import typer
 
 from skillgen.cli.output import AlwaysJson, counted, note, refuse
-from skillgen.cli.skills import PackageFolder, loading
+from skillgen.cli.skills import Namespaces, PackageFolder, loading
 
-Namespaces = Annotated[list[str] | None, typer.Option("--namespace", help="Only this namespace. Repeatable.")]
 ReadOnly = Annotated[bool, typer.Option("--read-only", help="Only the skills that change nothing.")]
 
 

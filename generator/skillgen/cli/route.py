@@ -7,7 +7,7 @@ import typer
 from skillgen.cli.calling import TraceOption
 from skillgen.cli.llm import LlmLogOption, LlmOption, LlmUrlOption, language_model
 from skillgen.cli.output import note, print_json, printable, refuse
-from skillgen.cli.skills import PackageFolder, loading
+from skillgen.cli.skills import Namespaces, PackageFolder, loading
 
 if TYPE_CHECKING:
     from skillgen_runtime import Route
@@ -20,7 +20,7 @@ EmbedderOption = Annotated[
 def route(
     package: PackageFolder,
     text: Annotated[str, typer.Argument(help="A request, as a user would say it.")],
-    namespace: Annotated[list[str] | None, typer.Option(help="Only skills in this namespace. Repeatable.")] = None,
+    namespace: Namespaces = None,
     namespace_first: Annotated[
         bool, typer.Option("--namespace-first", help="Settle the namespace first, then pick within it.")
     ] = False,

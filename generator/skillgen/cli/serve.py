@@ -20,10 +20,10 @@ from skillgen.cli.calling import (
     own_files,
     pairs,
 )
-from skillgen.cli.export import Namespaces, ReadOnly
+from skillgen.cli.export import ReadOnly
 from skillgen.cli.output import note, refuse
 from skillgen.cli.route import EmbedderOption
-from skillgen.cli.skills import loading
+from skillgen.cli.skills import Namespaces, completing, loading
 
 if TYPE_CHECKING:
     from mcp.server import Server
@@ -43,7 +43,11 @@ def serve(
     read_only: ReadOnly = False,
     namespaces: Namespaces = None,
     allow: Annotated[
-        list[str] | None, typer.Option(help="A destructive skill that a client which cannot ask may call. Repeatable.")
+        list[str] | None,
+        typer.Option(
+            help="A destructive skill that a client which cannot ask may call. Repeatable.",
+            autocompletion=completing("name", "destructive"),
+        ),
     ] = None,
     base_url: Annotated[list[str] | None, typer.Option(help="URL, or NAME=URL for each of several packages.")] = None,
     user: UserOption = None,

@@ -4,7 +4,7 @@ import json
 import os
 import shutil
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -20,18 +20,34 @@ if TYPE_CHECKING:
 PackageFolder = Annotated[Path, typer.Argument(metavar="PKG", help="A generated package's folder.")]
 
 
-def _names(context: typer.Context, incomplete: str) -> list[str]:
-    """For shell completion, which runs none of the package's code."""
-    from skillgen_runtime._package import Package
-    from skillgen_runtime._settings import LoadError
+def completing(key: str, effect: str = "") -> Callable[[typer.Context, str], list[str]]:
+    """Shell completion from the catalogs of the packages typed so far. It runs none of their code."""
 
-    with suppress(LoadError):
-        folder = context.params.get("package") or "".join(context.args[:1])
-        return [name for name in Package(os.path.expanduser(folder)).generated if name.startswith(incomplete)]
-    return []
+    def complete(context: typer.Context, incomplete: str) -> list[str]:
+        from skillgen_runtime._package import Package
+        from skillgen_runtime._settings import LoadError
+
+        given, found = context.params, set[str]()
+        # A line that ends in an option does not parse, and its arguments are then left in `args`.
+        for folder in filter(None, (given.get("package"), given.get("new"), *(given.get("packages") or context.args))):
+            with suppress(LoadError):
+                entries = Package(os.path.expanduser(folder)).generated.values()
+                found |= {entry[key] for entry in entries if effect in ("", entry["effect"])}
+        return sorted(name for name in found if name.startswith(incomplete))
+
+    return complete
 
 
-SkillName = Annotated[str, typer.Argument(metavar="SKILL", help="A name from `skillgen list`.", autocompletion=_names)]
+SkillName = Annotated[
+    str, typer.Argument(metavar="SKILL", help="A name from `skillgen list`.", autocompletion=completing("name"))
+]
+SkillOption = Annotated[
+    list[str] | None, typer.Option(help="Only this skill. Repeatable.", autocompletion=completing("name"))
+]
+Namespaces = Annotated[
+    list[str] | None,
+    typer.Option("--namespace", help="Only this namespace. Repeatable.", autocompletion=completing("namespace")),
+]
 
 
 @contextmanager

@@ -2,18 +2,21 @@
 
 import os
 from collections import Counter
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from skillgen.cli.output import counted, note, printable, refuse
+from skillgen.cli.diff import change_as_json
+from skillgen.cli.output import JsonOption, counted, note, print_json, printable, refuse
 from skillgen.cli.progress import progress, show_report
 from skillgen.cli.skills import PackageFolder
 from skillgen.spec.diagnostics import Problem, Report
 
 if TYPE_CHECKING:
     from skillgen.changes.model import Change
+    from skillgen.review.pull import Proposal
     from skillgen.update import Update
 
 _CHANGES_SHOWN, _FILES_SHOWN = 30, 10
@@ -42,6 +45,7 @@ def update(
         Path | None, typer.Option("--report", metavar="FILE", help="Write the reviewer's report here, as Markdown.")
     ] = None,
     verbose: Annotated[bool, typer.Option("--verbose", help="Show every warning and change.")] = False,
+    as_json: JsonOption = False,
 ) -> None:
     """Generate a package again from its recorded document and options, keeping your edits."""
     if pr and check:
@@ -55,6 +59,7 @@ def update(
 
     from contextlib import ExitStack
 
+    import skillgen_runtime
     from skillgen.reread import reread
 
     report, overlays = Report(), None if overlay is None else list(filter(None, overlay))
@@ -66,7 +71,7 @@ def update(
                 current = not (pr or report_file) and read.is_known_current()
             if current:
                 show_report(report, verbose=verbose)
-                typer.echo(_CURRENT.format(package))
+                _print_json([], []) if as_json else typer.echo(_CURRENT.format(package))
                 return
             from skillgen.update import prepare_update
 
@@ -87,8 +92,12 @@ def update(
                 found.install()
     except Problem as problem:
         refuse("\n".join(map(str, (*report.errors, problem))))
+    except skillgen_runtime.LoadError as error:  # named so, it is imported only once something is raised
+        refuse(f"error: {error}")
     show_report(report, verbose=verbose)
-    if pr:
+    if as_json:
+        _print_json(found.files, proposal.changes if pr else found.changes, proposal if pr else None)
+    elif pr:
         tests = f" Tests: {proposal.review.tests}." if proposal.review.tests else ""
         lines = [
             *_change_lines(proposal.changes, verbose=verbose),
@@ -96,11 +105,21 @@ def update(
             proposal.outcome,
         ]
         typer.echo("\n".join(map(printable, lines)))
-        return
-    typer.echo(_summary(found, check=check, verbose=verbose))
-    if inside and found.files and not check:
+    else:
+        typer.echo(_summary(found, check=check, verbose=verbose))
+    if inside and found.files and not (check or pr):
         note('The folder was replaced as a whole. Run `cd "$PWD"` to see the new one.')
     raise typer.Exit(check and bool(found.files))
+
+
+def _print_json(files: list[str], changes: list["Change"], proposal: "Proposal | None" = None) -> None:
+    listed = [change_as_json(change) | {"skill": change.skill} for change in changes]
+    pull = proposal and {
+        "title": proposal.review.title,
+        "tests": proposal.review.tests and asdict(proposal.review.tests),
+        "outcome": proposal.outcome,
+    }
+    print_json({"stale": bool(files), "files": files, "changes": listed, "pull_request": pull})
 
 
 def _change_lines(found: list["Change"], *, verbose: bool) -> list[str]:

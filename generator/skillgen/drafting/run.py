@@ -30,6 +30,7 @@ from skillgen_runtime._package import Package
 from skillgen_runtime._routing.embedder import chosen_model
 from skillgen_runtime._routing.router import open_embedder
 from skillgen_runtime._routing.text import fold
+from skillgen_runtime._settings import LoadError
 from skillgen_runtime._state.state import digest
 
 _NEIGHBOURS = 5
@@ -68,10 +69,11 @@ class Drafting:
         self._generation, self._plan, self._model, self._redo = generation, plan, model, redo
         self._embedder_name, self._standing = embedder, generation.drafts.skills
         self._skills = {skill.name: skill for skill in plan.skills}
-        for name in only:
-            if name not in self._skills:
-                message = f"There is no such skill.{nearest(name, self._skills)}"
-                raise Problem("no-match", f"--skill {name}", message, "`skillgen list` shows the names.")
+        only = [name.removeprefix(f"{plan.name}.") for name in only]
+        for name in (name for name in only if name not in self._skills):
+            if name in Package(generation.package).custom:
+                raise LoadError(f"{name} is in custom/, and only generated skills are drafted.")
+            raise LoadError(f"There is no skill {name[:80]!r}.{nearest(name, self._skills)}")
         self._confused = self._scales.confused(self._standing) if refine else {}
         self._said = defaultdict[str, list[str]](list)
         for case in read_cases(Package(generation.package))["user"] if generation.previous else ():

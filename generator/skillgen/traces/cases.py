@@ -11,6 +11,7 @@ from skillgen_runtime._gate import nearest
 from skillgen_runtime._package import Package
 from skillgen_runtime._routing.router import MOST_CHARACTERS
 from skillgen_runtime._routing.text import fold
+from skillgen_runtime._settings import LoadError
 from skillgen_runtime._text import decode, encode_like
 
 FILE = "custom/traced.jsonl"
@@ -56,7 +57,7 @@ def _cases(
 ) -> Iterator[tuple[str, Package | None, str | None]]:
     given = {one.partition("=")[0]: one.partition("=")[2] if "=" in one else None for one in chosen}
     for skill in (skill for skill in given.values() if skill and skill not in names.directory):
-        raise Problem("no-match", "--save", f"There is no skill {skill!r}.{nearest(skill, names.directory)}", "")
+        raise LoadError(f"There is no skill {skill[:80]!r}.{nearest(skill, names.directory)}")
     unseen = set(given)
     for record, _ in trace.records():
         if not isinstance(record, Route | Search):

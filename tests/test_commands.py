@@ -1,0 +1,61 @@
+"""The commands agree with one another."""
+
+import json
+
+from support import cli, document, generate, operation, snapshot, write
+
+
+def test_one_fault_reads_one_way(shop, server, tmp_path):
+    drafting = ["--llm", "m", "--llm-url", server.url, "--dry-run"]
+    for folder in (tmp_path / "missing", shop.parent):
+        asked = (["list"], ["update"], ["update", "--json"], ["lint"], ["eval"], ["serve"], ["draft", *drafting])
+        (said,) = {cli(verb, folder, *rest).stderr for verb, *rest in asked}
+        assert said.startswith(f"error: {folder} is not a skill package")
+    trace = tmp_path / "calls.jsonl"
+    cli("route", shop, "cancel my order", "--trace", trace)
+    (said,) = {
+        cli(*command).stderr
+        for command in (
+            ["show", shop, "cancel_ordr"],
+            ["call", shop, "cancel_ordr", "--base-url", server.url],
+            ["draft", shop, *drafting, "--skill", "cancel_ordr"],
+            ["replay", trace, shop, "--save", "1=cancel_ordr"],
+        )
+    }
+    assert said.startswith("error: There is no skill 'cancel_ordr'. Did you mean cancel_order")
+
+
+def test_draft_takes_the_names_that_show_takes(extended_shop, server):
+    def draft(name):
+        return cli("draft", extended_shop, "--llm", "m", "--llm-url", server.url, "--dry-run", "--skill", name)
+
+    assert draft("shop.cancel_order").stdout.startswith("1 skill to draft")
+    assert "There is no skill 'other.cancel_order'" in draft("other.cancel_order").stderr
+    assert "only generated skills are drafted" in draft("order_if_in_stock").stderr
+
+
+def test_resolve_names_both_answers(shop):
+    result = cli("resolve", shop, "1")
+    assert result.exit_code == 2 and "--happened or --not-happened" in result.stderr
+
+
+def test_update_names_a_missing_manifest(shop_copy):
+    (shop_copy / "manifest.json").unlink()
+    assert "The manifest is missing" in cli("update", shop_copy).stderr
+
+
+def test_update_gives_its_changes_as_diff_does(tmp_path):
+    def update(*options):
+        result = cli("update", package, "--json", *options)
+        return result.exit_code, json.loads(result.stdout)
+
+    kept = {"/notes": {"get": operation("listNotes")}}
+    old = write(tmp_path / "old.json", source := document(kept | {"/pins": {"get": operation("listPins")}}))
+    package = generate(source, tmp_path)
+    new, before = write(tmp_path / "openapi.json", document(kept)), snapshot(package)
+    (change,) = json.loads(cli("diff", old, new, "--json").stdout)
+    status, found = update("--check")
+    assert (status, found["stale"], found["changes"]) == (1, True, [change | {"skill": "list_pins"}])
+    assert "catalog.json" in found["files"] and snapshot(package) == before
+    assert update() == (0, found)
+    assert update("--check") == (0, {"stale": False, "files": [], "changes": [], "pull_request": None})
