@@ -222,6 +222,20 @@ def test_a_renamed_argument_is_told_as_that_alone(tmp_path):
     assert len(lines) == len(old) and all("is now called new_" in line for line in lines), lines
 
 
+@pytest.mark.parametrize("name, schema", [("password", STRING), ("answer", STRING | {"writeOnly": True})])
+def test_a_masked_argument_that_is_renamed_is_told_as_that_alone(tmp_path, name, schema):
+    package = generate(document({"/locks": {"post": operation("addLock", body=obj(**{name: schema}))}}), tmp_path)
+
+    def renamed(new, **rest):
+        write(package / "overrides.yaml", {"skills": {"add_lock": {"arguments": {name: {"name": new}}} | rest}})
+        return [line for line in told(update(package)) if "description" not in line]
+
+    for new in ("word", "phrase", name):
+        (line,) = renamed(new)
+        assert f"is now called {new}" in line
+    assert any("Its mask is now" in line for line in renamed("word", mask=["owner"]))
+
+
 def test_pins_are_told_once_and_step_the_version(package):
     def pin(value, *options):
         entry = {"use_when": "a note is wanted", "arguments": {"note_id": {"pin": value}}}

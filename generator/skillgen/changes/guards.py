@@ -8,6 +8,7 @@ from skillgen.changes.contract import Contract
 from skillgen.changes.model import Finding
 from skillgen.changes.schemas import Schemas
 from skillgen.changes.words import listed, reworded, shown
+from skillgen_runtime._view.masking import is_secret_name
 
 _OF_WRITES = ("audit", "never_resend", "idempotency_key", "settled_by")
 _TOLD_APART = ("pins", "permissions", "fallback_message")
@@ -59,6 +60,7 @@ def policy_changes(old: Contract, new: Contract, names: Mapping[str, str], *, se
     follows = _OF_WRITES if (old.effect == "read") != (new.effect == "read") else ()
     was, now = (_settings(one) for one in (old, new))
     was["idempotency_key"] = names.get(was["idempotency_key"], was["idempotency_key"])
+    was["mask"] = _renamed_mask(old, new, names)
     if isinstance(paging := was["paging"], dict):
         was["paging"] |= {key: names[paging[key]] for key in ("cursor", "page", "offset") if paging.get(key) in names}
     for key in (
@@ -69,6 +71,16 @@ def policy_changes(old: Contract, new: Contract, names: Mapping[str, str], *, se
             yield Finding("cosmetic", "settlers-changed", message)
         else:
             yield Finding("review", "policy-changed", message)
+
+
+def _renamed_mask(old: Contract, new: Contract, names: Mapping[str, str]) -> list[str]:
+    """The old mask, or the new one if it differs only by the names of arguments that are masked as before."""
+    before, after = set(old.policy.mask), set(new.policy.mask)
+    follow = set()
+    for was, name in names.items():
+        if was != name and (was in before or is_secret_name(was)) == (name in after or is_secret_name(name)):
+            follow |= {was, name} - {old.arguments[was].name}  # the API's name for it masks a reply's field too
+    return sorted(after if before ^ after <= follow else before)
 
 
 def _settings(contract: Contract) -> dict[str, Any]:
