@@ -228,6 +228,13 @@ def test_one_refused_workflow_does_not_stop_the_others_unless_strict(package):
         assert [file.name for file in package.glob("custom/*.json")] == ["get_job_workflow.workflow.json"]
 
 
+def test_stored_workflows_that_were_not_written_again_are_kept_and_named(package):
+    assert "Left" not in bring(package, flow(ADD), flow(ADD, name="dropped"), flow(ADD, name="spoilt")).stdout
+    result = bring(package, flow(ADD), flow(ADD | {"operationId": "none"}, name="spoilt"))
+    assert "Left as they were: dropped, spoilt." in result.stdout
+    assert len(list(package.glob("custom/*.json"))) == 3
+
+
 @pytest.mark.parametrize("text", ["", "[]", "arazzo: 2.0.0", "arazzo: 1.0.1\nworkflows: [7]", "openapi: 3.1.0", "a: ["])
 def test_a_file_that_is_no_arazzo_is_refused(package, tmp_path, text):
     assert cli("from-arazzo", write(tmp_path / "flows.yaml", text), package).exit_code == 2

@@ -1,5 +1,6 @@
 """`skillgen from-arazzo`."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
@@ -9,6 +10,8 @@ from skillgen.cli.output import counted, refuse
 from skillgen.cli.progress import show_report
 from skillgen.cli.skills import PackageFolder, loading
 from skillgen.spec.diagnostics import Report
+
+_SUFFIX = ".workflow.json"
 
 
 def from_arazzo(
@@ -32,5 +35,10 @@ def from_arazzo(
             scratch.replace(path)
         except OSError as error:
             refuse(f"error: {path} cannot be written: {error.strerror}.")
-    names = ", ".join(path.name.removesuffix(".workflow.json") for path in files)
-    typer.echo(f"Wrote {counted(len(files), 'workflow')} to {package / 'custom'}: {names}.")
+    typer.echo(f"Wrote {counted(len(files), 'workflow')} to {package / 'custom'}: {_names(files)}.")
+    if others := sorted({*package.glob(f"custom/*{_SUFFIX}")} - files.keys()):
+        typer.echo(f"Left as they were: {_names(others)}. To remove one, delete its file.")
+
+
+def _names(files: Iterable[Path]) -> str:
+    return ", ".join(file.name.removesuffix(_SUFFIX) for file in files)
