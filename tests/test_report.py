@@ -41,6 +41,15 @@ def test_a_large_trace_keeps_every_count_its_rare_errors_and_the_request_asked_f
     assert len(page.encode()) < 5_000_000 and "no request gone" in notes
 
 
+def test_a_new_page_is_its_owners_alone_and_one_that_was_shared_stays_so(tmp_path):
+    report(tmp_path, call(0))
+    page = tmp_path / "page.html"
+    assert page.stat().st_mode & 0o777 == 0o600
+    page.chmod(0o644)
+    report(tmp_path, call(0))
+    assert page.stat().st_mode & 0o777 == 0o644
+
+
 def test_damaged_lines_are_skipped_and_counted(tmp_path):
     wrong = [call(1, ms=-1), call(1, time="soon"), call(1, skill=[]), "[" * 9000 + "\n", "null\n", call(2)[:50]]
     data, notes, _ = report(

@@ -42,6 +42,7 @@ def report(
         page = build_page(trace, evaluation, package or (), request or (), _moment(since) if since else None)
     try:
         out.parent.mkdir(parents=True, exist_ok=True)
+        out.touch(mode=0o600)  # it holds what the trace holds
         out.write_bytes(page.html)
     except OSError as error:
         refuse(f"error: {out} cannot be written: {error.strerror}.")
