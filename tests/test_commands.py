@@ -1,6 +1,10 @@
 """The commands agree with one another."""
 
+import gc
 import json
+import subprocess
+import sys
+from pathlib import Path
 
 from support import cli, document, generate, operation, snapshot, write
 
@@ -32,6 +36,16 @@ def test_draft_takes_the_names_that_show_takes(extended_shop, server):
     assert draft("shop.cancel_order").stdout.startswith("1 skill to draft")
     assert "There is no skill 'other.cancel_order'" in draft("other.cancel_order").stderr
     assert "only generated skills are drafted" in draft("order_if_in_stock").stderr
+
+
+def test_a_server_collects_its_garbage_as_often_as_any_program(tmp_path):
+    package = generate(document({"/notes": {"get": operation("listNotes")}}), tmp_path)
+    (package / "custom").mkdir(exist_ok=True)
+    write(package / "custom/probe.py", "import gc\nprint(gc.get_threshold())\n")
+    command = [Path(sys.executable).with_name("skillgen"), "serve", package]
+    assert (
+        str(gc.get_threshold()) in subprocess.run(command, input="", capture_output=True, text=True, check=True).stderr
+    )
 
 
 def test_resolve_names_both_answers(shop):

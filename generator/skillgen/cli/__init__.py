@@ -37,6 +37,7 @@ _COMMANDS = {
         "canary": "canary.canary",
     },
 }
+_LONG_LIVED = ("serve", "chat")
 
 
 def _version(asked: bool) -> None:
@@ -68,8 +69,10 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that clean-up runs
-    gc.set_threshold(200_000)  # what a command makes mostly lives until it ends
+    command = "".join(sys.argv[1:2])
+    if command not in _LONG_LIVED:
+        gc.set_threshold(200_000)  # what a short command makes mostly lives until it ends
     try:
-        make_app("".join(sys.argv[1:2]))()
+        make_app(command)()
     finally:
         gc.freeze()  # nor need it be searched for cycles then
