@@ -3,6 +3,7 @@
 import copy
 import json
 import random
+import sys
 
 import pytest
 
@@ -24,7 +25,7 @@ BAD = {
     "cut.json": (JSON[:-30], "cut off"),
     "cut.yaml": (YAML[:-8], "cut.yaml:7:"),
     "cut-early.yaml": (HEAD + "paths:\n", "no operation"),
-    "comma.json": ('{"openapi": "3.1.0",\n}', "comma.json:2:1"),
+    "comma.json": ('{"openapi": "3.1.0",\n}', "comma.json:1:20" if sys.version_info >= (3, 13) else "comma.json:2:1"),
     "tab.yaml": (YAML.replace("    get", "\tget"), "tab.yaml:5:"),
     "other.json": ('{"name": "a package"}', "not an OpenAPI"),
     "list.yaml": ("- a\n- b\n", "not an OpenAPI"),
