@@ -5,7 +5,18 @@ from itertools import pairwise
 
 from skillgen.plan.names import READ_METHODS, segments
 from skillgen.plan.text import sentences
-from skillgen.plan.words import PHRASAL_VERBS, READ_VERBS, VERBS, as_verb, fuse, head_noun, singular, split, wordset
+from skillgen.plan.words import (
+    PHRASAL_VERBS,
+    READ_VERBS,
+    VERBS,
+    as_verb,
+    fuse,
+    head_noun,
+    is_command,
+    singular,
+    split,
+    wordset,
+)
 from skillgen.spec.normalise import Entry
 from skillgen_runtime._spec import Effect
 
@@ -90,9 +101,9 @@ def _of_read(named: list[str], said: list[str], ending: list[str], summary: str)
         return "destructive"
     verbs = {named[0]} & VERBS | ({"logout"} & {*named})
     first = (as_verb(said[0]) or said[0]) if said and not said[0].endswith("ed") else ""
-    if first in VERBS or said[1:2] in (["a"], ["an"], ["the"]) or {"to", "from"} & {*said[2:3]}:
+    if first in VERBS or is_command(said) or {"to", "from"} & {*said[2:3]}:
         verbs.add(first)
-    if said[2:3] in (["a"], ["an"], ["the"]):
+    if is_command(said[1:]):  # after a verb of two words
         verbs |= {fuse(said)[0]} & PHRASAL_VERBS
     if first not in READ_VERBS | {"return"}:
         verbs |= {*ending[:1]} & VERBS

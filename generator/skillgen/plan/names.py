@@ -16,6 +16,7 @@ from skillgen.plan.words import (
     digest,
     fuse,
     head_noun,
+    is_command,
     plural,
     shorten,
     singular,
@@ -119,9 +120,11 @@ def _options(entry: Entry, mechanical: bool) -> list[str]:
 
 def _words(entry: Entry, text: str) -> list[str]:
     """A read has a phrasal verb only where its summary is such a command: checkInStock checks nobody in."""
-    fused, said = fuse(split(text)), fuse(split(entry.operation.summary or ""))
-    commands = {"look_up", *(said[:1] if {"a", "an", "the"} & {*said[1:2]} else ())}
-    return split(text) if entry.method in READ_METHODS and not commands & {*fused} else fused
+    fused = fuse(split(text))
+    if entry.method not in READ_METHODS or "look_up" in fused:
+        return fused
+    said = fuse(split(entry.operation.summary or ""))
+    return fused if is_command(said) and said[0] in fused else split(text)
 
 
 def _from_id(entry: Entry) -> list[list[str]]:
@@ -176,7 +179,7 @@ def _verb_position(entry: Entry, words: list[str], start: int) -> int | None:
     sure = [index for index in possible if words[index] in VERBS]
     said = [index for index in possible if words[index] == _summary_verb(entry)]
     opening = _words(entry, entry.operation.summary or "")
-    if words[start : start + 1] == opening[:1] and opening[1:2] in (["a"], ["an"], ["the"]):  # any verb, known or not
+    if words[start : start + 1] == opening[:1] and is_command(opening):
         return start
     leading = [start] if start in possible and (start or words[0] in VERBS or not (sure or said)) else []
     usual = [index for index in (len(words) - 1, 1) if index in possible]

@@ -85,6 +85,11 @@ def fuse(words: Iterable[str]) -> list[str]:
     return found
 
 
+def is_command(words: Sequence[str]) -> bool:
+    """Whether an article follows the first word, which is then a verb, known or not: "Snooze an alarm"."""
+    return len(words) > 1 and words[1] in ("a", "an", "the")
+
+
 @cache
 def singular(word: str) -> str:
     if word in _PLURALS or word in _SAME_IN_PLURAL or word.endswith(("ss", "us", "sis")) or len(word) < 3:
