@@ -11,8 +11,6 @@ from skillgen.cli.progress import show_report
 from skillgen.cli.skills import PackageFolder, loading
 from skillgen.spec.diagnostics import Report
 
-_SUFFIX = ".workflow.json"
-
 
 def from_arazzo(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="An Arazzo 1.0 or 1.1 document, in JSON or YAML.")],
@@ -21,6 +19,7 @@ def from_arazzo(
 ) -> None:
     """Add an Arazzo document's workflows to a package as skills. Its sources are never fetched."""
     from skillgen.arazzo.importing import import_workflows
+    from skillgen_runtime._custom.finding import WORKFLOW_FILES
 
     report = Report()
     with loading():
@@ -36,9 +35,9 @@ def from_arazzo(
         except OSError as error:
             refuse(f"error: {path} cannot be written: {error.strerror}.")
     typer.echo(f"Wrote {counted(len(files), 'workflow')} to {package / 'custom'}: {_names(files)}.")
-    if others := sorted({*package.glob(f"custom/*{_SUFFIX}")} - files.keys()):
+    if others := sorted({*(package / "custom").glob(WORKFLOW_FILES)} - files.keys()):
         typer.echo(f"Left as they were: {_names(others)}. To remove one, delete its file.")
 
 
 def _names(files: Iterable[Path]) -> str:
-    return ", ".join(file.name.removesuffix(_SUFFIX) for file in files)
+    return ", ".join(Path(file.stem).stem for file in files)
