@@ -7,7 +7,7 @@ from typing import Any
 from skillgen_runtime._api import Api
 from skillgen_runtime._call import Found
 from skillgen_runtime._card import Card
-from skillgen_runtime._gate import nearest
+from skillgen_runtime._gate import no_such_skill
 from skillgen_runtime._outcomes import Language, Refusal
 from skillgen_runtime._package import Package
 from skillgen_runtime._settings import Settings
@@ -70,7 +70,7 @@ class Directory:
             if not found:
                 if cause := next((one.broken[name] for one in self.packages if name in one.broken), None):
                     raise Refusal("NOT_CONFIGURED", f"The workflow {name} is broken. {cause}")
-                raise Refusal("UNKNOWN_SKILL", f"There is no skill {name[:80]!r}.{nearest(name, self)}")
+                raise Refusal("UNKNOWN_SKILL", no_such_skill(name, self))
             package, bare = found[0]
             self.known[name] = Found(package.spec(bare), package.name, self.packages[package])
         return self.known[name]

@@ -74,6 +74,10 @@ def nearest(name: str, names: Iterable[str]) -> str:
     return f" Did you mean {' or '.join(folded[match] for match in close)}?" if close else ""
 
 
+def no_such_skill(name: str, names: Iterable[str]) -> str:
+    return f"There is no skill {name[:80]!r}.{nearest(name, names)}"
+
+
 def complaint(error: ValidationError) -> str:
     """What a value must be. It never repeats the value, which may be a secret."""
     kind, detail = error.kind.name, error.kind.value

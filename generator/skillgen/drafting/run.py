@@ -23,7 +23,7 @@ from skillgen.spec.diagnostics import Problem
 from skillgen_runtime import LanguageModel, ModelError
 from skillgen_runtime._cache import cache_folder
 from skillgen_runtime._evaluation.cases import read_cases
-from skillgen_runtime._gate import nearest
+from skillgen_runtime._gate import no_such_skill
 from skillgen_runtime._llm.model import Question
 from skillgen_runtime._llm.providers import RejectedError
 from skillgen_runtime._package import Package
@@ -73,7 +73,7 @@ class Drafting:
         for name in (name for name in only if name not in self._skills):
             if name in Package(generation.package).custom:
                 raise LoadError(f"{name} is in custom/, and only generated skills are drafted.")
-            raise LoadError(f"There is no skill {name[:80]!r}.{nearest(name, self._skills)}")
+            raise LoadError(no_such_skill(name, self._skills))
         self._confused = self._scales.confused(self._standing) if refine else {}
         self._said = defaultdict[str, list[str]](list)
         for case in read_cases(Package(generation.package))["user"] if generation.previous else ():

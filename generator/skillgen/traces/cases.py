@@ -7,7 +7,7 @@ from skillgen.traces.records import Feedback, Route, Search, TraceFiles
 from skillgen.traces.verdicts import Names
 from skillgen_runtime import _json
 from skillgen_runtime._evaluation.cases import CASES_FORMAT, read_cases
-from skillgen_runtime._gate import nearest
+from skillgen_runtime._gate import no_such_skill
 from skillgen_runtime._package import Package
 from skillgen_runtime._routing.router import MOST_CHARACTERS
 from skillgen_runtime._routing.text import fold
@@ -57,7 +57,7 @@ def _cases(
 ) -> Iterator[tuple[str, Package | None, str | None]]:
     given = {one.partition("=")[0]: one.partition("=")[2] if "=" in one else None for one in chosen}
     for skill in (skill for skill in given.values() if skill and skill not in names.directory):
-        raise LoadError(f"There is no skill {skill[:80]!r}.{nearest(skill, names.directory)}")
+        raise LoadError(no_such_skill(skill, names.directory))
     unseen = set(given)
     for record, _ in trace.records():
         if not isinstance(record, Route | Search):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from skillgen_runtime._gate import nearest
+from skillgen_runtime._gate import no_such_skill
 from skillgen_runtime._settings import LoadError
 from skillgen_runtime._spec import SkillSpec
 from skillgen_runtime._workflows.run import Unbound
@@ -27,7 +27,7 @@ def find_custom(package: "Package") -> tuple[dict[str, SkillSpec], dict[str, str
         if name in package.generated:
             return package.spec(name)
         if name not in declared:
-            raise ValueError(f"There is no skill {name[:80]!r}.{nearest(name, [*package.generated, *declared])}")
+            raise ValueError(no_such_skill(name, [*package.generated, *declared]))
         if name in trail:
             raise ValueError(f"Workflows call one another in a cycle: {', '.join((*trail, name))}.")
         if name not in found:
