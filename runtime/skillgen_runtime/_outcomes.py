@@ -116,6 +116,13 @@ OUTCOMES = {
         "暂时无法进行更改，请稍后再试。",
         "現在変更を行えません。しばらくしてからお試しください。",
     ),
+    "AUDIT_UNAVAILABLE": Outcome(
+        "retryable",
+        "unavailable",
+        "I cannot make changes right now. Please try again shortly.",
+        "暂时无法进行更改，请稍后再试。",
+        "現在変更を行えません。しばらくしてからお試しください。",
+    ),
     "NOT_SUPPORTED": Outcome(
         "failed",
         "unavailable",
