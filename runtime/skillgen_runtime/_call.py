@@ -75,6 +75,7 @@ class Call:
     deadline: float = 0
     key: str | None = None  # the idempotency key
     write_id: str | None = None
+    continuation: str | None = None  # where the next page is, when no argument reaches it
     sent: int = 0  # how many times the work may have begun
     echoed: list[str] = field(default_factory=list, repr=False)  # credentials that the reply holds
     attempts: list[dict[str, Any]] = field(default_factory=list)
