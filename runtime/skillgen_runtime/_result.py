@@ -18,6 +18,7 @@ class Meta(BaseModel):
     error_kind: ErrorKind | None = None
     trace_id: str | None = None
     http_status: int | None = None
+    headers: dict[str, str] = Field(default_factory=dict)
     api_code: str | None = None
     retry_after: float | None = None
     next_page: dict[str, Any] | None = None
