@@ -188,3 +188,17 @@ def test_unapplied_overrides_and_a_missing_model_are_reported(shop_copy, tmp_pat
     write(shop_copy / "overrides.yaml", {"owner": "sales"})
     assert "overrides.yaml has changed" in report(shop_copy)["warnings"][0]
     assert cli("eval", shop_copy, "--embedder", tmp_path / "absent").exit_code == 2
+
+
+@pytest.mark.parametrize(
+    ("line", "key"),
+    [
+        ('{"request": "hello", "skill": null, "skill": "query_order"}', "skill"),
+        ('{"request": "hi", "skill": "query_order", "arguments": {"order_id": "1", "order_id": "2"}}', "order_id"),
+    ],
+)
+def test_a_key_given_twice_in_a_case_is_named_with_its_line(shop_copy, line, key):
+    write(shop_copy / "custom" / "mine.jsonl", f"{json.dumps(CASES[0])}\n{line}\n")
+    result = cli("eval", shop_copy)
+    assert result.exit_code == 2
+    assert f"mine.jsonl:2: The key '{key}' is given twice." in result.stderr

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Callable
 from decimal import Decimal
 from functools import cache
 from pathlib import Path
@@ -24,16 +25,39 @@ def _number(text: str) -> float | Decimal:
     return number if exact in (Decimal(repr(number)), Decimal(f"{number:.17g}")) else exact
 
 
+class DuplicateKeyError(ValueError):
+    """An object gives one key twice, so that it is not clear which value is meant."""
+
+
+def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in found:
+            raise DuplicateKeyError(f"The key {key[:80]!r} is given twice.")
+        found[key] = value
+    return found
+
+
 _decode = simplejson.JSONDecoder(parse_float=_number).decode
+_decode_strict = simplejson.JSONDecoder(parse_float=_number, object_pairs_hook=_unique).decode
 
 
 def loads(text: str | bytes) -> Any:
     """A fraction becomes a float where that is lossless, and a Decimal otherwise."""
+    return _read(text, _decode)
+
+
+def loads_strict(text: str | bytes) -> Any:
+    """As `loads`, for what a person or a model wrote: a key given twice, at any depth, raises DuplicateKeyError."""
+    return _read(text, _decode_strict)
+
+
+def _read(text: str | bytes, decode: Callable[[str], Any]) -> Any:
     if isinstance(text, bytes):
         text = text.decode("utf-8-sig")
-    value = _decode(text)
+    value = decode(text)
     if "\\u" in text and _SURROGATE_ESCAPE.search(text):  # half of a pair could be neither checked nor printed
-        return _decode(dumps(value).encode(errors="replace").decode())
+        return decode(dumps(value).encode(errors="replace").decode())
     return value
 
 

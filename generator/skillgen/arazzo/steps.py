@@ -167,7 +167,10 @@ def _payload(body: arazzo.RequestBody) -> Any:
         return dict(parse_qsl(text.strip(), keep_blank_values=True))
     if "json" not in media and (media or not text.lstrip().startswith(("{", "["))):
         return text
+    quoted = _STRING_OR_EMBEDDED.sub(lambda found: _json.dumps(found[1]) if found[1] else found[0], text)
     try:
-        return _json.loads(_STRING_OR_EMBEDDED.sub(lambda found: _json.dumps(found[1]) if found[1] else found[0], text))
+        return _json.loads_strict(quoted)
+    except _json.DuplicateKeyError:
+        raise
     except (ValueError, RecursionError):
         raise ValueError("The payload is not valid JSON.") from None

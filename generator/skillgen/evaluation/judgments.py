@@ -1,12 +1,11 @@
 """How well a judge does on a labelled set."""
 
-import json
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
-from skillgen_runtime import Judge, Judgment, JudgmentError, LoadError
+from skillgen_runtime import Judge, Judgment, JudgmentError, LoadError, _json
 from skillgen_runtime._evaluation.cases import lines_of
 from skillgen_runtime._evaluation.figures import rate
 from skillgen_runtime._judging.checks import Written, check_content, check_format, checked
@@ -69,7 +68,9 @@ def read_labelled(file: Path, judge: Judge) -> dict[int, Labelled]:
 
 def _case(line: str, judge: Judge) -> Labelled | None:
     try:
-        given = json.loads(line)
+        given = _json.loads_strict(line)
+    except _json.DuplicateKeyError:
+        raise
     except (ValueError, RecursionError):
         raise ValueError("The line is not valid JSON. Each case stands on one line.") from None
     if isinstance(given, dict) and given.keys() == {"format"}:

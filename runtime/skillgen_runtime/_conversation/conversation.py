@@ -256,7 +256,7 @@ def _mending(options: list[list[str]], spec: SkillSpec, values: Values) -> dict[
 
 def _restored(saved: str) -> Saved:
     try:
-        content = _json.loads(saved)
+        content = _json.loads_strict(saved)
         if content["format"] > FORMAT:
             raise Refusal(
                 "", f"The conversation has format {content['format']}, from a newer skillgen. Upgrade to open it."

@@ -85,11 +85,13 @@ def read_baseline(package: Package) -> list[Row] | None:
     if not file.exists():
         return None
     try:
-        content = _json.loads(file.read_bytes())
+        content = _json.loads_strict(file.read_bytes())
         if content["format"] > FORMAT:
             raise LoadError(f"{file} has format {content['format']}, from a newer skillgen. Upgrade to read it.")
         renames = Renames.of(package)
         return [_renamed(Row.model_validate(row), renames) for row in content["requests"]]
+    except _json.DuplicateKeyError as error:
+        raise LoadError(f"{file}: {error} Remove one, or store a new baseline with `eval --save-baseline`.") from None
     except (OSError, ValueError, KeyError, TypeError, ValidationError) as error:
         place = f"{file}:{error.lineno}" if hasattr(error, "lineno") else file
         raise LoadError(f"{place} is damaged. Restore it, or store a new one with `eval --save-baseline`.") from None

@@ -87,7 +87,7 @@ def lines_of(file: Path) -> Iterator[tuple[int, str]]:
 def _read(file: Path) -> Iterator[tuple[str, Case]]:
     for number, line in lines_of(file):
         try:
-            if case := _case(_json.loads(line)):
+            if case := _case(_json.loads_strict(line)):
                 yield f"{file}:{number}", case
         except (ValueError, RecursionError) as error:
             raise LoadError(f"{file}:{number}: {_cause(error)}") from None

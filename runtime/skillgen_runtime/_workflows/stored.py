@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 def read_workflow(file: Path, package: "Package") -> "Stored":
     try:
-        content = _json.loads(file.read_bytes())
+        content = _json.loads_strict(file.read_bytes())
         if isinstance(content, dict) and content.get("format", FORMAT) != FORMAT:
             raise LoadError(f"{file} has format {content['format']}, from a newer skillgen. Upgrade to load it.")
         script = Script.model_validate(content)

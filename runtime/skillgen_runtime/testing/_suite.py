@@ -241,7 +241,7 @@ class Suite:
         assert self._package.spec(name).effect == "read"
         if self._context(name):
             pytest.skip("An argument is pinned to the caller's context.")
-        with load(self._package.folder, base_url=base_url) as skills:
+        with load(self._package.folder, base_url=base_url, state=":memory:") as skills:
             result = skills.call(name, self._standard(name))
         status = result.meta.http_status
         if (result.error_code or "").endswith("NOT_FOUND"):
