@@ -30,3 +30,7 @@ class Walk:
         self._asked.append(following)
         self.arguments, self._last, self.goes_on = following, result.data, bool(following and not cause)
         return result
+
+    def take(self, result: Result) -> list[Result]:
+        """The pages to hand on after this call."""
+        return [self.after(result)]
