@@ -1,12 +1,14 @@
-"""With `skillgen-runtime` alone, each feature that needs an extra names it."""
+"""With `skillgen-runtime` alone, each feature that needs an extra names its libraries."""
 
 import re
+import shlex
 import sys
 import tomllib
 
 import pytest
+import yaml
 
-from support import ROOT, run
+from support import ROOT, cli, run, write
 
 EXTRAS = tomllib.loads((ROOT / "runtime/pyproject.toml").read_text("utf-8"))["project"]["optional-dependencies"]
 SLIM = """
@@ -46,11 +48,16 @@ USES = {
 }
 
 
+def libraries(extra):
+    inner = (re.fullmatch(r"skillgen-runtime\[(.+)\]", one) or one for one in EXTRAS[extra])
+    return {library for one in inner for library in ([one] if isinstance(one, str) else libraries(one[1]))}
+
+
 def test_every_name_imports_and_each_feature_names_its_extra(shop, server):
     done = run(sys.executable, "-c", SLIM, shop, server.url, *USES, cwd=ROOT)
     assert done.returncode == 0, done.stderr
-    named = [re.sub(r".*pip install 'skillgen-runtime\[(.*)\]'.*", r"\1", line) for line in done.stdout.splitlines()]
-    assert dict(zip(USES, named, strict=True)) == USES
+    named = [set(shlex.split(line.partition("pip install ")[2])) for line in done.stdout.splitlines()]
+    assert dict(zip(USES, named, strict=True)) == {use: libraries(extra) for use, extra in USES.items()}
 
 
 def test_every_extra_is_tried_and_documented():
@@ -58,8 +65,37 @@ def test_every_extra_is_tried_and_documented():
     assert {extra for extra in USES.values() if f"`{extra}`" in page} == set(EXTRAS)
 
 
-def test_a_whole_install_is_not_told_to_add_the_slim_one(monkeypatch):
-    monkeypatch.setitem(sys.modules, "agents", None)
-    monkeypatch.delitem(sys.modules, "skillgen_runtime.adapters.openai_agents", raising=False)
-    with pytest.raises(ModuleNotFoundError, match=r"pip install 'openapi-skillgen\[openai-agents\]'"):
-        import skillgen_runtime.adapters.openai_agents  # noqa: F401
+OUR_NAME = r"(?<![\w./$-])(openapi[-_])?skillgen([-_]runtime)?(?![\w/-])"
+INSTALLS = re.compile(
+    rf"(\b(pipx?3? install|pipx run|uv add|uv tool (install|run)|uvx|poetry add|must install)\b|additional_dependencies)"
+    rf"[^\n#`|]*{OUR_NAME}|{OUR_NAME}(\[[a-z{{]|[=>~]=\d)"
+)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["pip install skillgen", "uvx openapi-skillgen", "pip install -U 'skillgen-runtime'", "skillgen-runtime[mcp]"],
+)
+def test_the_scan_knows_an_install_by_name(text):
+    assert INSTALLS.search(text)
+
+
+def test_nothing_shipped_or_generated_installs_one_of_our_unpublished_names(shop, tmp_path):
+    assert cli("export", shop, "--format", "agent-skills", "--out", tmp_path / "export").exit_code == 0
+    folders = [ROOT / name for name in ("generator", "runtime/skillgen_runtime", "templates", "docs", "examples")]
+    files = [file for folder in (*folders, shop, tmp_path / "export") for file in folder.rglob("*")]
+    files += [*ROOT.glob("*.md"), ROOT / ".pre-commit-hooks.yaml", ROOT / "Makefile"]
+    texts = {file: file.read_text("utf-8") for file in files if file.is_file() and file.suffix not in (".pyc", ".png")}
+    assert {file: found[0] for file, text in texts.items() if (found := INSTALLS.search(text))} == {}
+
+
+def test_the_ci_example_installs_from_git_and_fails_on_a_stale_package(shop_copy):
+    workflow = yaml.safe_load((ROOT / "examples/ci/skills.yml").read_bytes())
+    assert workflow["env"]["SKILLGEN_SOURCE"].startswith("git+https://")
+    commands = {name: [step["run"] for step in job["steps"] if "run" in step] for name, job in workflow["jobs"].items()}
+    assert {steps[0] for steps in commands.values()} == {'pip install "$SKILLGEN_SOURCE"'}
+    check = shlex.split(commands["test"][1].replace("$PACKAGE", shop_copy.as_posix()))[1:]
+    assert cli("update", shop_copy, "--spec", ROOT / "specs/shop.yaml").exit_code == 0
+    assert cli(*check).exit_code == 0
+    write(shop_copy / "overrides.yaml", {"skills": {"place_order": {"use_when": "The basket is ready."}}})
+    assert cli(*check).exit_code == 1

@@ -404,6 +404,7 @@ def test_recorded_replies_run_the_example_set_offline(server, tmp_path):
     [
         ("{oops\n", "not valid JSON"),
         (lines({"format": 2}), "Format 2"),
+        ('{"verdict": "valid", "verdict": "invalid"}\n', "'verdict' is given twice"),
         (lines(case("a", "good")), "verdict"),
         (lines(case("", "valid")), "is empty"),
         (lines(case("a", "valid", non_txt=True)), "Did you mean non_text"),

@@ -1,4 +1,5 @@
-# Copy to .github/workflows/skills.yml and set PACKAGE. requirements.txt must install skillgen, at a fixed version.
+# Copy to .github/workflows/skills.yml and set PACKAGE and SKILLGEN_SOURCE.
+# The tool is not on PyPI, where the name belongs to someone else, so it comes from its repository, at a fixed commit.
 # In the repository's settings, under Actions, General, allow GitHub Actions to create pull requests.
 name: Skills
 
@@ -10,6 +11,7 @@ on:
 
 env:
   PACKAGE: generated_skills/api
+  SKILLGEN_SOURCE: git+https://git.example.com/your-copy-of-the-tool.git@COMMIT
 
 permissions:
   contents: read
@@ -31,8 +33,7 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
-          cache: pip
-      - run: pip install -r requirements.txt
+      - run: pip install "$SKILLGEN_SOURCE"
       - run: skillgen update "$PACKAGE" --pr
         env:
           # With the built-in token, the pull request does not start the test job by itself.
@@ -49,7 +50,7 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
-          cache: pip
-      - run: pip install -r requirements.txt
+      - run: pip install "$SKILLGEN_SOURCE"
+      - run: skillgen update "$PACKAGE" --check # fails when the package is stale
       - run: pytest "$PACKAGE"
       - run: skillgen lint "$PACKAGE"

@@ -2,15 +2,40 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib.util import find_spec
+
+_ROUTING = (
+    "bm25s>=0.3",
+    "huggingface-hub>=1",
+    "numpy>=2",
+    "onnxruntime>=1.20",
+    "platformdirs>=4",
+    "py-rust-stemmers>=0.1.5",
+    "tokenizers>=1,<2",
+    "tqdm>=4.66",
+)
+LIBRARIES = {
+    "routing": _ROUTING,
+    "models": ("instructor>=1.18", "py-rust-stemmers>=0.1.5", "yaml-rs>=0.1"),
+    "jsonpath": ("python-jsonpath[strict]>=2.3,<3",),
+    "mcp": ("mcp>=2.4,<3", *_ROUTING),
+    "langchain": ("langchain>=1",),
+    "openai-agents": ("openai-agents>=0.28",),
+    "pydantic-ai": ("pydantic-ai-slim>=2",),
+    "redis": ("redis>=6",),
+    "tests": ("hypothesis>=6.177", "pytest>=9", "rstr>=3.2", *_ROUTING),
+}
+
+
+def requirements(extra: str) -> str:
+    """An extra's libraries, quoted for a shell. Our own names are not published, so a stranger could take them."""
+    return " ".join(f'"{library}"' for library in LIBRARIES[extra])
 
 
 @contextmanager
 def needs(extra: str) -> Iterator[None]:
-    """Around the imports of an extra's libraries. The distribution named is the one in use, as the two clash."""
+    """Around the imports of an extra's libraries."""
     try:
         yield
     except ModuleNotFoundError as error:
-        ours = "openapi-skillgen" if find_spec("skillgen") else "skillgen-runtime"
-        message = f"No module named {error.name!r}. This needs the {extra} extra: pip install '{ours}[{extra}]'."
+        message = f"No module named {error.name!r}. This needs the {extra} extra: pip install {requirements(extra)}"
         raise ModuleNotFoundError(message, name=error.name) from None

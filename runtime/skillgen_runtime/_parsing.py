@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+from skillgen_runtime._extras import requirements
+
 MOST_BYTES = 256 * 1024 * 1024
 MOST_MARKS = 10_000_000
 MOST_DEPTH = 128
@@ -101,7 +103,7 @@ def _read_yaml(text: str, name: str) -> Any:
         import yaml_rs
     except ImportError:
         message = "Reading YAML needs a package that is not installed."
-        raise Unreadable("unreadable", name, message, "Run: pip install 'skillgen-runtime[models]'") from None
+        raise Unreadable("unreadable", name, message, f"Run: pip install {requirements('models')}") from None
     events = min(MOST_ALIAS_EVENTS, MOST_BYTES // len(text))  # so few cannot outgrow the size limit, whatever they hold
     while True:
         try:

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import httpx2
 from pydantic import BaseModel
 
+from skillgen_runtime._extras import requirements
 from skillgen_runtime._gate import nearest
 from skillgen_runtime._settings import is_web_address
 
@@ -63,7 +64,7 @@ class _Kind(NamedTuple):
     key_headers: Mapping[str, str]
 
 
-_EXTRA = "'skillgen-runtime[models]'"
+_EXTRA = requirements("models")
 _BEARER = {"authorization": "Bearer "}
 _KINDS = {
     "openai": _Kind("openai", _EXTRA, ("OPENAI_API_KEY",), _BEARER),

@@ -3,17 +3,16 @@
 import hashlib
 import json
 import os
-import threading
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
+from skillgen_runtime._lines import append_line
 from skillgen_runtime._llm.providers import Messages, ModelError
 
 FORMAT = 1
-_appending = threading.Lock()
 
 
 class Exchange(BaseModel):
@@ -51,18 +50,9 @@ def check_writable(file: Path) -> None:
 
 def append(file: Path, record: Record | Exchange) -> None:
     try:
-        with _appending, file.open("ab") as stream:
-            stream.write(b"\n" * _ends_in_mid_line(file) + record.model_dump_json().encode() + b"\n")
+        append_line(file, record.model_dump_json().encode() + b"\n")
     except OSError as error:
         raise ModelError(f"{file} cannot be written: {error.strerror}.") from None
-
-
-def _ends_in_mid_line(file: Path) -> bool:
-    if not file.is_file() or not file.stat().st_size:
-        return False
-    with file.open("rb") as stream:
-        stream.seek(-1, os.SEEK_END)
-        return stream.read() != b"\n"
 
 
 def _lines(file: Path) -> list[bytes]:

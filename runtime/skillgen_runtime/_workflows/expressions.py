@@ -8,6 +8,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from skillgen_runtime import _json
+from skillgen_runtime._extras import requirements
 
 MISSING: Any = type("Missing", (), {"__bool__": lambda _: False})()
 Path = tuple[str, ...]
@@ -124,7 +125,7 @@ def query(text: str, data: Any) -> list[Any]:
     try:
         import jsonpath
     except ImportError:
-        raise ValueError("JSONPath needs a library: pip install 'skillgen-runtime[jsonpath]'.") from None
+        raise ValueError(f"JSONPath needs a library: pip install {requirements('jsonpath')}") from None
     try:
         compiled = jsonpath.compile(text.strip(), strict=True)
         return list(compiled.findall(data)) if isinstance(data, dict | list) else []
