@@ -8,11 +8,12 @@ from skillgen_runtime._schema import Schema
 
 @dataclass(frozen=True, kw_only=True)
 class Card:
-    """`name` is the one to call it by, qualified where it must be."""
+    """`name` is the one to call it by, qualified where it must be. `operation` is like "POST /notes", or empty."""
 
     name: str
     package: str
     namespace: str
+    operation: str = ""
     effect: str
     description: str
     schema: Callable[[], Schema]

@@ -53,7 +53,9 @@ class Directory:
         for package in self.packages:
             for name, entry in package.entries.items():
                 facts: dict[str, Any] = {key: entry[key] for key in keys} | {"schema": partial(package.schema, name)}
-                yield Card(name=self.qualified(package, name), package=package.name, **facts)
+                yield Card(
+                    name=self.qualified(package, name), package=package.name, operation=entry["operation"], **facts
+                )
         for name, spec in self.added.items():
             yield Card(
                 name=name, package="", schema=spec.input_schema.copy, **{key: getattr(spec, key) for key in keys}

@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
@@ -10,11 +11,15 @@ from pathlib import Path
 from typing import Any, Literal
 
 from skillgen_runtime import _json
+from skillgen_runtime._breaker import Breaker
+from skillgen_runtime._lines import append_line, open_for_lines
 from skillgen_runtime._observing.tracer import Tracer
 from skillgen_runtime._observing.usage import Usage
+from skillgen_runtime._outcomes import Refusal
 from skillgen_runtime._result import Result
 from skillgen_runtime._settings import LoadError
-from skillgen_runtime._state.state import State
+from skillgen_runtime._state.state import State, StateError
+from skillgen_runtime._tools.offers import Offers
 from skillgen_runtime._work import Flow, Work
 
 AUDIT_FORMAT = 1
@@ -49,6 +54,8 @@ class Host:
     on_handoff: Callable[[Handoff], Any] | None = None
     settings: Mapping[str, str] = field(default_factory=dict, repr=False)
     tracer: Tracer = field(default_factory=Tracer)
+    breakers: dict[str, Breaker] = field(default_factory=dict, init=False, repr=False)
+    offers: Offers = field(default_factory=Offers, init=False, repr=False)
 
     def __post_init__(self) -> None:
         for name in ("permissions", "context"):
@@ -61,7 +68,7 @@ class Host:
         if self.audit is not None and not callable(self.audit):
             try:
                 object.__setattr__(self, "audit", Path(self.audit).absolute())
-                self._append(b"")
+                os.close(open_for_lines(self._audit_file()))
             except (OSError, TypeError) as error:
                 cause = getattr(error, "strerror", "it is neither a path nor a function")
                 raise LoadError(f"The audit file {self.audit} cannot be written: {cause}.") from None
@@ -71,6 +78,10 @@ class Host:
         return Usage(self.state)
 
     def close(self) -> None:
+        for key, breaker in list(self.breakers.items()):
+            if breaker.has_unsaved:
+                with suppress(StateError):
+                    self.state.change(key, breaker.saving(), essential=False)
         self.usage.save()
         self.state.close()
         self.tracer.close()
@@ -79,29 +90,38 @@ class Host:
     def audits(self) -> bool:
         return self.audit is not None or _audit_log.isEnabledFor(logging.INFO)
 
-    def record(self, event: str, **facts: Any) -> Flow[None]:
+    def record(self, event: str, **facts: Any) -> Flow[bool]:
+        """Returns False if the host's audit file or function did not take the record."""
         record = {"format": AUDIT_FORMAT, "time": datetime.now(UTC).isoformat(), "event": event, **facts}
         line = _json.dumps(record, ensure_ascii=True)
         _audit_log.info("%s", line)
         if callable(self.audit):
-            yield from _quietly("audit function", Work(self.audit, record))
-        elif self.audit is not None:
-            yield from _quietly("audit file", Work(self._append, f"{line}\n".encode()))
+            return (yield from _quietly("audit function", Work(self.audit, record)))
+        if self.audit is not None:
+            return (yield from _quietly("audit file", Work(self._append, f"{line}\n".encode())))
+        return True
+
+    def require_record(self, event: str, **facts: Any) -> Flow[None]:
+        """For what must not happen off the record. Raises a Refusal."""
+        if not (yield from self.record(event, **facts)):
+            raise Refusal("AUDIT_UNAVAILABLE", "The audit record cannot be written, so nothing was sent.")
 
     def hand_off(self, handoff: Handoff) -> Flow[None]:
         if self.on_handoff:
             yield from _quietly("handoff hook", Work(self.on_handoff, handoff))
 
     def _append(self, line: bytes) -> None:
-        """One write in append mode, so that processes can share the file and a rotated one is opened anew."""
+        append_line(self._audit_file(), line)
+
+    def _audit_file(self) -> Path:
         assert isinstance(self.audit, Path)
         self.audit.parent.mkdir(parents=True, exist_ok=True)
-        with open(self.audit, "ab", buffering=0, opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
-            file.write(line)
+        return self.audit
 
 
-def _quietly(what: str, work: Work) -> Flow[None]:
-    """A failure to tell someone of a call must not change its result."""
+def _quietly(what: str, work: Work) -> Flow[bool]:
+    """Whether the work succeeded. Its failure is logged."""
     yield work
     if work.error:
         _log.error("The %s failed with %s.", what, type(work.error).__name__)
+    return work.error is None

@@ -11,6 +11,7 @@ import httpx2
 from skillgen_runtime._http.exchange import Exchange
 from skillgen_runtime._http.sockets import keep_to_deadlines
 from skillgen_runtime._outcomes import Refusal
+from skillgen_runtime._transport_setup import make_client
 from skillgen_runtime._work import Flow, Pause, Send, Together, Work
 
 if TYPE_CHECKING:
@@ -48,7 +49,10 @@ class Transport:
         if isinstance(wish, Send):
             if isinstance(wish.client, httpx2.AsyncClient):
                 return Refusal("NOT_CONFIGURED", "The host's HTTP client is async, so only acall can use it.")
-            client = wish.client or self._client or self._sync_client()
+            try:
+                client = wish.client or self._client or self._sync_client()
+            except Refusal as refusal:
+                return refusal
             return Exchange(wish).run(client, keeps_deadlines=self._keeps_deadlines and not wish.client)
         wish.run() if isinstance(wish, Work) else time.sleep(max(0, wish.seconds))
         return None
@@ -87,6 +91,6 @@ class Transport:
     def _sync_client(self) -> httpx2.Client:
         with self._lock:
             if not self._client:
-                client = httpx2.Client(**self._options)
+                client = make_client(httpx2.Client, self._options)
                 self._keeps_deadlines, self._client = keep_to_deadlines(client), client
             return self._client

@@ -8,6 +8,8 @@ from typing import Any, TypeVar
 import httpx2
 
 from skillgen_runtime._http.exchange import Exchange
+from skillgen_runtime._outcomes import Refusal
+from skillgen_runtime._transport_setup import make_client
 from skillgen_runtime._work import Flow, Pause, Send, Together, Work
 
 T = TypeVar("T")
@@ -46,7 +48,11 @@ class AsyncTransport:
         if isinstance(wish, Together):
             return await self._ado_together(wish)
         if isinstance(wish, Send):
-            return await Exchange(wish).arun(wish.client or await self._async_client())
+            try:
+                client = wish.client or await self._async_client()
+            except Refusal as refusal:
+                return refusal
+            return await Exchange(wish).arun(client)
         await (wish.arun() if isinstance(wish, Work) else asyncio.sleep(wish.seconds))
         return None
 
@@ -64,7 +70,7 @@ class AsyncTransport:
     async def _open(self, loop: asyncio.AbstractEventLoop) -> _Opened:
         """Making a client imports modules and reads certificates, which would block the loop."""
         try:
-            client = await asyncio.to_thread(lambda: httpx2.AsyncClient(**self._options))
+            client = await asyncio.to_thread(lambda: make_client(httpx2.AsyncClient, self._options))
         except BaseException:
             del self._by_loop[loop]
             raise

@@ -1,41 +1,56 @@
 """A skill that keeps failing is left alone, but for one probe at a time."""
 
-import time
 from contextlib import suppress
-from functools import lru_cache, partial
+from functools import lru_cache
 
+from skillgen_runtime._breaker import Admission, Breaker, Outcome
 from skillgen_runtime._call import Call, Next, only_if
 from skillgen_runtime._result import Result
-from skillgen_runtime._state.state import Record, StateError, digest
+from skillgen_runtime._state.state import StateError, digest
 from skillgen_runtime._work import Flow
-
-_IN_A_ROW, _ROW_SECONDS = 3, 30
-_LEAST_CALLS, _WINDOW_SECONDS, _SLOT_SECONDS = 10, 300, 15
-_FORGOTTEN_SECONDS = 24 * 3600
 
 
 @only_if(lambda call: call.policy.breaker)
 def breaker(call: Call, proceed: Next) -> Flow[Result]:
-    settings, state = call.settings, call.host.state
+    settings, breakers = call.settings, call.host.breakers
     key = _key(
         call.package,
         call.spec.name,
         settings.destination,
         settings.is_canary and settings.rollout and settings.rollout.id,
     )
+    is_first = key not in breakers
+    own = breakers.setdefault(key, Breaker()) if is_first else breakers[key]
+    turn = own.begin()
+    outcome: Outcome = "neutral"
     try:
-        wait, probing = yield from state.changing_often(key, partial(_admit, call))
+        admission = (yield from _admission(call, key, own)) if own.is_stale else Admission()
+        if admission.wait:
+            hint = f"{call.spec.name} has been failing, so nothing was sent. Do not try again before retry_after."
+            return call.failure("CIRCUIT_OPEN", hint, retry_after=round(admission.wait + 0.001, 3))
+        result = yield from proceed()
+        outcome = _outcome(result)
+    finally:
+        undecided = own.end(turn, outcome)
+    if admission.is_probe:
+        edit = own.probed(turn, call.policy.breaker_pause)
+    elif outcome == "failure":
+        edit = own.failing(turn, undecided, call.policy.breaker_pause)
+    elif outcome == "success" and (own.is_troubled or is_first):  # a process may end after its first call
+        edit = own.saving()
+    else:
+        return result
+    with suppress(StateError):
+        yield from call.host.state.changing(key, edit, essential=False)
+    return result
+
+
+def _admission(call: Call, key: str, own: Breaker) -> Flow[Admission]:
+    try:
+        return (yield from call.host.state.changing(key, own.admitting(call.timeout), essential=False))
     except StateError:
         call.start_clock()  # a store that hangs must not use up the API's time
-        return (yield from proceed())
-    if wait:
-        hint = f"{call.spec.name} has been failing, so nothing was sent. Do not try again before retry_after."
-        return call.failure("CIRCUIT_OPEN", hint, retry_after=round(wait + 0.001, 3))
-    result = yield from proceed()
-    if (failed := _failed(result)) is not None or probing:
-        with suppress(StateError):
-            yield from state.changing_often(key, lambda record: (_after(call, record, failed, probing), None))
-    return result
+        return Admission()
 
 
 @lru_cache(maxsize=4096)
@@ -43,38 +58,11 @@ def _key(package: str, skill: str, destination: str | None, canary: str | None) 
     return f"breaker:{digest(package, skill, destination, *filter(None, [canary]))}"
 
 
-def _failed(result: Result) -> bool | None:
-    """None for what says nothing of the service's health: the caller's own mistakes, and a spent quota."""
+def _outcome(result: Result) -> Outcome:
+    """The caller's own mistakes, a spent quota and the host's own troubles say nothing of the service's health."""
     if result.status == "success":
-        return False
-    broken = result.error_code in ("OUTCOME_UNKNOWN", "HANDLER_FAILED")
-    return broken or (result.status == "retryable" and result.error_code != "RATE_LIMITED") or None
-
-
-def _admit(call: Call, record: Record | None) -> tuple[Record | None, tuple[float, bool]]:
-    """How long the call must wait, and whether it is the probe."""
-    if not record or "open" not in record:
-        return record, (0, False)
-    if (wait := record["open"] - time.time()) > 0:
-        return record, (wait, False)
-    return _open(call.timeout), (0, True)  # should the probe's process die, another call takes over after that
-
-
-def _open(seconds: float) -> Record:
-    return {"open": time.time() + seconds, "until": time.time() + seconds + _FORGOTTEN_SECONDS}
-
-
-def _after(call: Call, record: Record | None, failed: bool | None, probing: bool) -> Record | None:
-    if probing:
-        return None if failed is False else _open(call.policy.breaker_pause if failed else 0)
-    record, now = record or {"row": [], "slots": []}, time.time()
-    if "open" in record:
-        return record
-    row = [*record["row"], round(now, 2)][-_IN_A_ROW:] if failed else []
-    slots, slot = [one for one in record["slots"] if one[0] > now - _WINDOW_SECONDS], int(now - now % _SLOT_SECONDS)
-    _, calls, failures = slots.pop() if slots and slots[-1][0] == slot else (slot, 0, 0)
-    slots.append([slot, calls + 1, failures + bool(failed)])
-    _, calls, failures = map(sum, zip(*slots, strict=True))
-    if (len(row) == _IN_A_ROW and now - row[0] <= _ROW_SECONDS) or _LEAST_CALLS <= calls <= 2 * failures:
-        return _open(call.policy.breaker_pause)
-    return {"row": row, "slots": slots, "until": slot + _WINDOW_SECONDS}
+        return "success"
+    if result.error_code in ("OUTCOME_UNKNOWN", "HANDLER_FAILED"):
+        return "failure"
+    is_down = result.status == "retryable" and result.error_code not in ("RATE_LIMITED", "AUDIT_UNAVAILABLE")
+    return "failure" if is_down else "neutral"

@@ -10,7 +10,7 @@ from skillgen_runtime._work import Flow
 def fall_back(call: Call, proceed: Next) -> Flow[Result]:
     result = yield from proceed()
     kinds = ("unavailable", "unknown") if call.reads else ("unavailable",)
-    if call.standing_in or result.meta.error_kind not in kinds:
+    if call.standing_in or result.meta.error_kind not in kinds or result.error_code == "AUDIT_UNAVAILABLE":
         return result
     if call.policy.fallback:
         other = yield from _stand_in(call, call.policy.fallback)

@@ -27,7 +27,7 @@ def envelope(call: Call, proceed: Next) -> Flow[Result]:
 @only_if(lambda call: not call.reads and call.host.audits)
 def announce(call: Call, proceed: Next) -> Flow[Result]:
     """A write is on the audit record before it is sent, in case the process does not live to tell its end."""
-    yield from call.host.record("begun", **_facts(call))
+    yield from call.host.require_record("begun", **_facts(call))
     return (yield from proceed())
 
 

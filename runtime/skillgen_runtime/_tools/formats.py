@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, get_args
 
@@ -103,7 +104,7 @@ class ToolCall(NamedTuple):
                 return {"type": "function_call_output", "call_id": self.id, "output": text}
             case "anthropic":
                 return {"type": "tool_result", "tool_use_id": self.id, "content": text, "is_error": failed}
-        response = {"name": self.name, "response": {"error" if failed else "output": as_floats(text)}}
+        response = {"name": self.name, "response": {"error" if failed else "output": as_exact(text)}}
         return {"function_response": response | ({"id": self.id} if self.id else {})}
 
 
@@ -125,3 +126,13 @@ def read_call(call: Any) -> ToolCall:
 def as_floats(text: str) -> Any:
     """For SDKs that write their own JSON, and know no Decimal."""
     return json.loads(text)
+
+
+def as_exact(text: str) -> Any:
+    """`as_floats`, but a fraction that a float would round is a string of its digits."""
+    return json.loads(text, parse_float=_float_or_digits)
+
+
+def _float_or_digits(digits: str) -> float | str:
+    number = float(digits)
+    return number if Decimal(repr(number)) == Decimal(digits) else digits

@@ -1,7 +1,6 @@
 """Arguments written under a provider's strict mode, where null means "not given" and an open object is JSON text."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -9,6 +8,7 @@ from jsonschema_rs import Validator
 
 from skillgen_runtime import _json
 from skillgen_runtime._flatten import flatten
+from skillgen_runtime._outcomes import Refusal
 from skillgen_runtime._schema import Definitions, Schema, compile_schema, type_of, types_in
 from skillgen_runtime._tools.formats import OPENAI_STRICT
 from skillgen_runtime._tools.walker import asks_for_text, convert, union_key
@@ -20,6 +20,11 @@ Path = tuple[str | int, ...]
 def restore(arguments: Any, schema: Schema, *, surely: bool) -> Any:
     """Unless they are `surely` of that kind, a null or a text that the schema allows stays as it is."""
     return _Reader(schema, surely).read(arguments, schema, ())
+
+
+def is_ambiguous(arguments: Any, schema: Schema) -> bool:
+    """Whether the arguments are valid as they stand, and would mean something else if made under strict mode."""
+    return bool(restore(arguments, schema, surely=True) != arguments and _Reader(schema, False).fits(arguments, schema))
 
 
 class _Reader:
@@ -51,7 +56,7 @@ class _Reader:
         first = None
         for form in forms[:_MOST_TRIED]:
             reading = self._inside(value, form, path)
-            if len(forms) == 1 or self._fits(reading, form):
+            if len(forms) == 1 or self.fits(reading, form):
                 return reading
             first = first or [reading]
         return first[0] if first else value
@@ -68,17 +73,21 @@ class _Reader:
         }
 
     def _means_null(self, schema: Any) -> bool:
-        return not self._surely and self._fits(None, schema)
+        return not self._surely and self.fits(None, schema)
 
     def _decoded(self, text: str, schema: Any, path: Path) -> Any:
-        with suppress(ValueError, RecursionError):
-            value, kinds = _json.loads(text), [types_in(form) for form in self._forms(schema)]
-            wanted = any(type_of(value) in types or not types for types in kinds)
-            if wanted and not self._fits(text, schema):
-                return value
-            if wanted and self._surely and asks_for_text(self._shown, path, type_of(value)):
-                return value
-        return text
+        try:
+            return _json.loads_strict(text) if self._stands_for_value(text, schema, path) else text
+        except _json.DuplicateKeyError as error:
+            raise Refusal("INVALID_ARGUMENTS", str(error)) from None
+        except (ValueError, RecursionError):
+            return text
+
+    def _stands_for_value(self, text: str, schema: Any, path: Path) -> bool:
+        kind = type_of(_json.loads(text))
+        if not any(kind in types or not types for types in map(types_in, self._forms(schema))):
+            return False
+        return not self.fits(text, schema) or (self._surely and asks_for_text(self._shown, path, kind))
 
     def _forms(self, schema: Any, depth: int = 0) -> Iterator[Schema]:
         flat = flatten(schema, self._shared)
@@ -90,7 +99,7 @@ class _Reader:
         for branch in flat[key]:
             yield from self._forms({"allOf": [common, branch]}, depth + 1)
 
-    def _fits(self, value: Any, schema: Any) -> bool:
+    def fits(self, value: Any, schema: Any) -> bool:
         try:
             if (key := repr(schema)) not in self._validators:
                 self._validators[key] = compile_schema(Definitions(self._shared).attach({"allOf": [schema]}))

@@ -1,16 +1,17 @@
 """The skills on offer to a model, and the one way in which its calls are taken."""
 
 import hashlib
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from typing import TYPE_CHECKING, Any
 
 from skillgen_runtime import _json
+from skillgen_runtime._card import Card
 from skillgen_runtime._gate import nearest
 from skillgen_runtime._matches import Match
 from skillgen_runtime._observing.tracer import Span, new_trace_id
 from skillgen_runtime._outcomes import Refusal, failure
 from skillgen_runtime._result import Result
-from skillgen_runtime._tools.formats import Tool
+from skillgen_runtime._tools.formats import Format, Tool
 from skillgen_runtime._work import Flow, Work
 
 if TYPE_CHECKING:
@@ -20,6 +21,10 @@ MOST_ARGUMENTS = 1_000_000
 Confirm = Callable[[str, Any], Any]
 SEARCHED = 40
 _MOST_NAME, _FOUND, _OFFERED = 64, 5, 10
+_UNKNOWN_MODE = (
+    "A null or a JSON text in this call means one thing under strict mode and another without it, so nothing was "
+    "sent. The host must say which, by passing strict=True or strict=False to answer."
+)
 
 
 class Toolbox:
@@ -66,6 +71,13 @@ class Toolbox:
         self._note(span, request, found, user, offered=[tool.card.name for tool in offered])
         return offered
 
+    def as_format(self, tools: list[Tool], format: Format, *, strict: bool) -> list[dict[str, Any]]:
+        """The tools in a provider's form. How each was offered is remembered, for the calls that come back."""
+        made = [tool.as_format(format, strict=strict) for tool in tools]
+        if format != "gemini":  # which has no strict mode
+            self.skills._host.offers.add(format, [tool.card.name for tool in tools], strict=strict)
+        return made
+
     def _note(self, span: Span, request: str, found: list[Match], user: str | None, **more: Any) -> None:
         read_only = self.skills._host.read_only or None
         self.skills._searched(span, request, found, self._namespaces, user, read_only=read_only, **more)
@@ -83,11 +95,16 @@ class Toolbox:
     async def acall(self, name: Any, arguments: Any, **options: Any) -> Result:
         return await self.skills._transport.adrive(self._flow(name, arguments, **options))
 
-    def _flow(self, name: Any, arguments: Any, *, confirm: Confirm | None = None, **options: Any) -> Flow[Result]:
-        """A person is asked only about a call that would otherwise go through."""
+    def _flow(
+        self, name: Any, arguments: Any, *, confirm: Confirm | None = None, format: Format | None = None, **options: Any
+    ) -> Flow[Result]:
+        """A person is asked only about a call that would otherwise go through. `format` is the provider's, if any."""
         options |= {"trace_id": options.get("trace_id") or new_trace_id(), "by_model": True}
         try:
-            skill, arguments = self.find(name).card.name, _read(arguments)
+            card, arguments = self.find(name).card, read_arguments(arguments)
+            skill = card.name
+            if format and "strict" not in options:
+                options["strict"] = self._was_strict(card, arguments, format)
         except Refusal as refusal:
             return (yield from self.skills._refused(str(name), refusal, options))
         result = yield from self.skills._flow(skill, arguments, **options)
@@ -101,21 +118,39 @@ class Toolbox:
             result = yield from self.skills._flow(skill, arguments, **options)
         return result.for_model()
 
+    def _was_strict(self, card: Card, arguments: Any, format: Format) -> bool:
+        """Whether the model wrote this call under strict mode. Raises a Refusal if that matters and is not known."""
+        modes = self.skills._host.offers.modes(card.name, format)
+        if len(modes) == 1:
+            return True in modes
+        if not isinstance(arguments, Mapping):
+            return False
+        schema = card.schema()
+        gives_all = arguments.keys() == schema.get("properties", {}).keys()  # as OpenAI's strict mode demands
+        if gives_all if format.startswith("openai") else modes:
+            from skillgen_runtime._tools.strict import is_ambiguous
+
+            if is_ambiguous(arguments, schema):
+                raise Refusal("NOT_CONFIGURED", _UNKNOWN_MODE)
+        return False
+
 
 def declined(asked: Result) -> Result:
     hint = "The person did not confirm this call, so nothing was sent. Do not try it again unless they ask."
     return asked.model_copy(update={"hint": hint})
 
 
-def _read(arguments: Any) -> Any:
+def read_arguments(arguments: Any) -> Any:
     """Some providers give the arguments as JSON text."""
     try:
         text = arguments if isinstance(arguments, str) else _json.dumps(arguments)
         if len(text) > MOST_ARGUMENTS:
             raise Refusal("INVALID_ARGUMENTS", f"The arguments are over the limit of {MOST_ARGUMENTS:,} characters.")
-        return _json.loads(text or "{}") if isinstance(arguments, str) else arguments
+        return _json.loads_strict(text or "{}") if isinstance(arguments, str) else arguments
     except Refusal:
         raise
+    except _json.DuplicateKeyError as error:
+        raise Refusal("INVALID_ARGUMENTS", str(error)) from None
     except (ValueError, TypeError, RecursionError):
         raise Refusal("INVALID_ARGUMENTS", "The arguments are not valid JSON. Give one JSON object.") from None
 
