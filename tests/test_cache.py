@@ -1,5 +1,6 @@
 """The cache of a generation only saves time: with it or without, an update says and writes the same."""
 
+import hashlib
 import shutil
 
 import pytest
@@ -50,6 +51,7 @@ def made(tmp_path_factory):
     write(folder / "parts.json", {"Note": note, "Author": obj("age", age=INTEGER)})
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(cache, "FEWEST_PATHS", 0)
+        patch.setattr(cache, "user_state_path", lambda name: folder / "state" / name)
         patch.setenv("SKILLGEN_CACHE", str(folder / "cache"))
         source = document(PATHS, servers=[{"url": "http://127.0.0.1:1"}])
         generate(source, folder, "--overlay", write(folder / "overlay.json", OVERLAY))
@@ -61,6 +63,7 @@ def here(made, tmp_path, monkeypatch):
     """A copy of that folder, as the working folder."""
     monkeypatch.chdir(shutil.copytree(made, tmp_path / "with"))
     monkeypatch.setattr(cache, "FEWEST_PATHS", 0)
+    monkeypatch.setattr(cache, "user_state_path", lambda name: made / "state" / name)
     monkeypatch.setenv("SKILLGEN_CACHE", "cache")
     return tmp_path / "with"
 
@@ -122,17 +125,29 @@ def test_only_the_changed_skill_is_made_again_wherever_the_document_is(here, mon
     assert (len(shown), [skill.name for skill, *_ in written]) == (1, ["list_notes"])
 
 
-@pytest.mark.parametrize("fault", ["cut", "altered", "unwritable", "other code"])
+@pytest.mark.parametrize("fault", ["cut", "altered", "unwritable", "other code", "forged", "another user's"])
 def test_a_cache_that_cannot_be_trusted_is_passed_over(here, monkeypatch, fault):
     expected, (file,) = update(), here.glob("cache/generation/*")
     if fault == "other code":
         monkeypatch.setattr(cache, "_generator", lambda: b"newer")
+    elif fault == "forged":
+        content = file.read_bytes()[32:]
+        write(file, hashlib.sha256(content).digest() + content)
+    elif fault == "another user's":
+        monkeypatch.setattr(cache, "user_state_path", lambda name: here / "other" / name)
     elif fault == "unwritable":
         monkeypatch.setenv("SKILLGEN_CACHE", "openapi.json")
     else:
         write(file, file.read_bytes()[:9] if fault == "cut" else file.read_bytes().replace(b"example", b"EXAMPLE"))
     planned = calls(monkeypatch, generating, "plan_package")
     assert (update(), len(planned)) == (expected, 1)
+
+
+def test_a_link_in_the_cache_is_not_written_through(here):
+    (file,) = here.glob("cache/generation/*")
+    file.unlink()
+    file.symlink_to(mine := write(here / "mine.txt", "Mine"))
+    assert (update()[0], mine.read_text(), file.is_symlink()) == (0, "Mine", False)
 
 
 def test_older_files_make_room(here, monkeypatch):

@@ -1,10 +1,12 @@
 """The memo that goes with a package, in the user's cache folder. A missing or damaged one only costs time.
 
 It is named after the package's content and the generator's code, so it serves a copy of the package too, and no
-other version of either.
+other version of either. It holds pickles, so it is signed with a key that lies outside that folder, and only a file
+with the right signature is loaded.
 """
 
 import hashlib
+import hmac
 import marshal
 import os
 import sys
@@ -15,12 +17,15 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from platformdirs import user_state_path
+
 import skillgen
 import skillgen_runtime
 import skillgen_templates
 from skillgen.emit.manifest import Manifest
 from skillgen.memo import Memo
 from skillgen_runtime._cache import cache_folder
+from skillgen_runtime._keys import stored_key
 
 FEWEST_PATHS = 50  # a smaller document is done too quickly to be worth a file
 MOST_BYTES = 256 * 1024 * 1024
@@ -36,7 +41,7 @@ def open_memo(previous: Manifest | None) -> Memo:
     if previous:
         with suppress(OSError):
             content = memoryview((file := _file(previous)).read_bytes())
-            if content[:_DIGEST_SIZE] == hashlib.sha256(content[_DIGEST_SIZE:]).digest():
+            if hmac.compare_digest(content[:_DIGEST_SIZE], _signature(file, content[_DIGEST_SIZE:])):
                 with suppress(OSError):
                     os.utime(file)
                 return Memo(marshal.loads(content[_DIGEST_SIZE:]))
@@ -55,12 +60,24 @@ def save_memo(memo: Memo, manifest: Manifest) -> None:
     with suppress(OSError):
         file, content = _file(manifest), marshal.dumps(memo.kept)
         file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        file.write_bytes(hashlib.sha256(content).digest() + content)
+        signature = _signature(file, content)
+        file.unlink(missing_ok=True)
+        with file.open("xb") as stream:  # which follows no link that someone else has put there
+            stream.write(signature + content)
         others = [(other.stat(), other) for other in file.parent.glob("*.memo") if other != file]
         room = MOST_BYTES - len(content)
         for stat, other in sorted(others, key=lambda pair: -pair[0].st_mtime):
             if (room := room - stat.st_size) < 0:
                 other.unlink()
+
+
+def _signature(file: Path, content: bytes | memoryview) -> bytes:
+    """It covers the name, so that one package's memo cannot be passed off as another's."""
+    folder = user_state_path("skillgen")
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    signer = hmac.new(stored_key(folder / "cache.key"), file.name.encode(), "sha256")
+    signer.update(content)
+    return signer.digest()
 
 
 def _file(manifest: Manifest) -> Path:
