@@ -155,6 +155,39 @@ def test_uploads_echoes_and_masked_values_are_no_findings_and_hide_none(server, 
     assert ("regression", "request", "get_a") in findings(replay(trace, moved)[1])
 
 
+def test_the_values_in_any_body_are_compared_and_a_record_without_them_is_no_pass(server, tmp_path):
+    def package(tenant, folder):
+        body = obj(tenant=STRING, password=STRING)
+        bodies = {
+            "xml": ("application/xml", body),
+            "parts": ("multipart/form-data", obj(**body["properties"], file=STRING | {"format": "binary"})),
+        }
+        paths = {
+            f"/{name}": {"post": operation(f"add_{name}", requestBody={"content": {media: {"schema": schema}}})}
+            for name, (media, schema) in bodies.items()
+        }
+        pinned = {f"add_{name}": {"arguments": {"tenant": {"pin": {"value": tenant}}}} for name in bodies}
+        return tuned(document(paths), {"skills": pinned}, tmp_path / folder)
+
+    first, second, trace = package("north", "first"), package("south", "second"), tmp_path / "t.jsonl"
+    with load(first, base_url=server.url, trace=trace) as skills:
+        assert skills.call("add_xml", {"password": "hunter22"}).status == "success"
+        assert skills.call("add_parts", {"password": "hunter22", "file": "Zebra"}).status == "success"
+    assert "hunter22" not in trace.read_text() and "Zebra" not in trace.read_text()
+    assert replay(trace, first)[1]["unchanged"] == 2
+    status, outcome = replay(trace, second)
+    assert (status, findings(outcome)) == (1, {("regression", "request", name) for name in ("add_xml", "add_parts")})
+    assert "body field tenant differs" in outcome["findings"][0]["message"]
+
+    names_only = [json.loads(line) for line in trace.read_text().splitlines()]
+    for record in names_only:
+        del record["request"]["body"]
+        record["request"]["fields"] = [*record["arguments"], "tenant"]
+    trace.write_text("\n".join(map(json.dumps, names_only)))
+    outcome = replay(trace, second)[1]
+    assert (outcome["replayed"], list(outcome["unreplayable"].values())) == (0, [2])
+
+
 def test_packages_that_share_names_are_kept_apart(server, tmp_path):
     one, two = (
         generate(document({f"/{name}": {"get": operation("get_note", summary=f"Read a {name}")}}), tmp_path, name=name)

@@ -1,6 +1,7 @@
 """What `trace=` writes, and what it never does."""
 
 import asyncio
+import hashlib
 import json
 import os
 import re
@@ -146,6 +147,13 @@ def test_credentials_secrets_and_personal_values_stay_out(opened, people, server
         ({"name": "Kari", "dateOfBirth": "1980-01-31"}, True),
         ({"name": "Kari"}, False),
         ({"product_name": "Kari"}, False),
+        *(({key: [{"name": "Kari"}]}, True) for key in ("patients", "commitAuthor", "created_by", "emergency_contact")),
+        ({"employees": {"edges": [{"node": {"name": "Kari"}}]}}, True),
+        ({"users": {"u-17": {"name": "Kari"}}}, True),
+        ({"author": "Kari Nordmann"}, True),
+        ({"owner_name": "Kari"}, True),
+        ({"author": {"repository": {"name": "Kari"}}}, False),
+        ({"user_groups": [{"name": "Kari"}]}, False),
     ],
 )
 def test_a_name_is_a_persons_by_its_field_or_its_neighbours(shop, server, trace, person, masked):
@@ -153,6 +161,56 @@ def test_a_name_is_a_persons_by_its_field_or_its_neighbours(shop, server, trace,
     with load(shop, base_url=server.url, trace=trace) as skills:
         skills.call("query_order", ORDER)
     assert ("Kari" not in trace.read_text(encoding="utf-8")) == masked
+
+
+def test_a_name_is_a_persons_by_what_the_skill_says_of_itself(server, trace, tmp_path):
+    patient, thing = ({"$ref": f"#/components/schemas/{name}"} for name in ("Patient", "Thing"))
+    whose = parameter("id", "path")
+    paths = {
+        "/patients/search": {"get": operation("look_up", parameter("name"))},
+        "/b": {"get": operation("list_employees_by_team")},
+        "/c": {"get": operation("get_c", reply={"type": "array", "items": patient})},
+        "/d": {"get": operation("get_d", reply=obj(subject=patient, device=thing))},
+        "/users/{id}/repos": {"get": operation("list_repos_for_user", whose, reply=thing)},
+        "/f": {"get": operation("get_f")},
+    }
+    schemas = {"Patient": obj(name=STRING), "Thing": obj(name=STRING, size=STRING)}
+    package = generate(document(paths, components={"schemas": schemas}), tmp_path)
+    person, tool = {"name": "Kari"}, {"name": "Lathe"}
+    replies = {
+        "/patients/search": Reply(200, {"items": [person | {"ward": tool}]}),
+        "/b": Reply(200, [person | {"team": tool}]),
+        "/c": Reply(200, [person | {"ward": tool}]),
+        "/d": Reply(200, {"subject": person, "device": tool}),
+        "/users/7/repos": Reply(200, tool | {"owner": person}),
+        "/f": Reply(200, b"<patient><name>Kari</name><job>Lathe</job></patient>", {"Content-Type": "text/xml"}),
+    }
+    server.answer(lambda seen: replies[seen.target.partition("?")[0]])
+    with load(package, base_url=server.url, trace=trace) as skills:
+        for name in skills:
+            known = skills[name].input_schema["properties"]
+            skills.call(name, {key: value for key, value in {"id": "7", "name": "Kari N"}.items() if key in known})
+    assert [("Kari" in line, "Lathe" in line) for line in trace.read_text().splitlines()] == [(False, True)] * 6
+    assert "6 records: 0 changed" in cli("replay", trace, package).stdout
+
+
+def test_a_user_cannot_be_guessed_and_is_the_same_to_all_who_share_the_file(trace, tmp_path):
+    user, other = "ada@mail.test", tmp_path / "other.jsonl"
+    script = f"import skillgen_runtime as s; s.load(trace={str(trace)!r}).feedback('t', good=True, user={user!r})"
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda _: run(sys.executable, "-c", script), range(2)))
+    for file, who in ((trace, user), (trace, "bo"), (other, user)):
+        load(trace=file).feedback("t", good=True, user=who)
+    *same, bo, elsewhere = (one["user"] for one in records(trace) + records(other))
+    assert same == [same[0]] * 3 and same[0] not in (bo, elsewhere, hashlib.sha256(user.encode()).hexdigest()[:16])
+    assert (trace.parent / ".calls.jsonl.key").stat().st_mode & 0o077 == 0
+
+
+def test_a_line_that_another_process_tore_does_not_ruin_the_next(trace):
+    skills = load(trace=trace)
+    trace.write_bytes(b'{"format":1,"kind":"ca')
+    skills.feedback("next", good=True)
+    assert json.loads(trace.read_bytes().splitlines()[1])["trace"] == "next"
 
 
 def test_mask_hides_a_bare_name_from_the_trace_and_the_model(server, trace, tmp_path):
@@ -188,7 +246,7 @@ def test_files_cookies_tables_and_xml_give_nothing_away(server, trace, tmp_path)
         load(package, base_url=server.url, trace=trace, allow_files=tmp_path),
         write(tmp_path / "s.json", '"Zebra"'),
     )
-    for body in ({"path": str(file)}, {"text": "Zebra"}):
+    for body in ({"path": str(file)}, {"text": "Zebra"}, "Zebra"):
         assert skills.call("add_a", {"body": body, "sid": "Zodiac"}).status == "success"
     skills.route("my password is Zany22, 密码：Zest12345")
     assert re.findall("Z[a-z]+", trace.read_text(encoding="utf-8")) == [] and "<size>7" in trace.read_text(

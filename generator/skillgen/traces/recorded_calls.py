@@ -1,13 +1,17 @@
 """What replay reads of a call's record."""
 
+import re
 from contextlib import suppress
 from typing import Any
 from urllib.parse import parse_qsl
+from xml.etree.ElementTree import ParseError, canonicalize
 
 from pydantic import BaseModel
 
 from skillgen.traces.records import Attempt
 from skillgen_runtime import _json
+from skillgen_runtime._http.media import kind_of
+from skillgen_runtime._observing.calls import BOUNDARY
 
 _MOST_SHOWN = 300
 
@@ -23,6 +27,8 @@ class Reply(BaseModel):
 
 
 class Request(BaseModel):
+    """A record with `fields` has the names in its body, and no `body`."""
+
     method: str
     target: str
     headers: dict[str, str] = {}
@@ -36,17 +42,31 @@ class Request(BaseModel):
         found: dict[str, Any] = {"method": self.method, "path": path}
         found |= {f"header {name.lower()}": value for name, value in self.headers.items()}
         found |= {f"cookie {name}": True for name in self.cookies} | {f"body field {one}": True for one in self.fields}
-        form = "x-www-form" in found.get("header content-type", "")
-        for label, text in (("query", query), ("body field", self.body or "" if form else "")):
-            for name, value in parse_qsl(text, keep_blank_values=True):
-                found.setdefault(f"{label} {name}", []).append(value)
-        body: Any = None if form else self.body
-        with suppress(ValueError):  # an uploaded file need not be the JSON that its name says
-            body = body and _json.loads(body)
-        return found | ({f"body field {k}": v for k, v in body.items()} if isinstance(body, dict) else {"body": body})
+        found |= _by_name("query", parse_qsl(query, keep_blank_values=True))
+        return found | (_body_parts(self.body, kind_of(found.get("header content-type", ""))) if self.body else {})
 
     def __str__(self) -> str:
         return f"{self.method} {self.target} {self.body or ''}".strip()[:_MOST_SHOWN]
+
+
+def _body_parts(body: str, kind: str) -> dict[str, Any]:
+    if kind == "form":
+        return _by_name("body field", parse_qsl(body, keep_blank_values=True))
+    if kind == "multipart" and BOUNDARY in body:
+        return _by_name("body field", re.findall(rf'(?s) name="([^"]*)"(.*?)--{BOUNDARY}', body))
+    content: Any = body
+    with suppress(ValueError, ParseError):
+        content = canonicalize(body) if kind == "xml" else _json.loads(body)
+    if isinstance(content, dict):
+        return {f"body field {name}": value for name, value in content.items()}
+    return {"body": content}
+
+
+def _by_name(label: str, pairs: list[tuple[str, str]]) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for name, value in pairs:
+        found.setdefault(f"{label} {name}", []).append(value)
+    return found
 
 
 class RecordedCall(BaseModel):

@@ -1,7 +1,7 @@
 """One recorded call, made again against its recorded reply."""
 
 from collections.abc import Iterator
-from pathlib import PurePath
+from itertools import pairwise
 from typing import Any
 
 import httpx2
@@ -15,8 +15,8 @@ from skillgen_runtime._host import Host
 from skillgen_runtime._http.endpoint import Endpoint
 from skillgen_runtime._http.exchange import CUT
 from skillgen_runtime._observing.file import Trace
-from skillgen_runtime._observing.scrubbing import Scrubber
 from skillgen_runtime._observing.tracer import Tracer, short_digest
+from skillgen_runtime._observing.uploads import without_paths
 from skillgen_runtime._result import Result
 from skillgen_runtime._skills import Skills
 from skillgen_runtime._spec import SkillSpec
@@ -105,14 +105,16 @@ class CallPlayer:
     def _compare(
         self, old: RecordedCall, name: str, spec: SkillSpec, endpoint: Endpoint, given: dict[str, Any]
     ) -> list[Difference]:
-        arguments = _without_paths(endpoint, given) if old.reply else given
+        arguments = without_paths(endpoint, given) if old.reply else given
 
         def again(skills: Skills) -> RecordedCall:
             self._wire.reply, self._wire.line = old.reply, b""
             skills.call(name, arguments, confirmed=old.confirmed, context=old.context)
             new = RecordedCall.model_validate(_json.loads(self._wire.line))
-            if arguments != given and endpoint.body and endpoint.body.file and old.request and new.request:
-                old.request.body = new.request.body = None
+            if old.request and old.request.fields and new.request:
+                sent = [(name, endpoint.arguments.get(name)) for name in (*arguments, *spec.policy.pins)]
+                new.request.fields = [arg.name or name for name, arg in sent if arg and arg.location == "body"]
+                new.request.body = None
             return new
 
         new, unfit = again(self._skills), "masking changed whether an argument fits"
@@ -128,36 +130,13 @@ class CallPlayer:
                 raise Unreplayable(unfit)
         found = list(_request_changes(old, new))
         try:
-            return [*found, *_result_changes(old, new, spec)]
+            found += _result_changes(old, new, spec)
         except Unreplayable:
             if not found:  # a changed request is a finding even where the result cannot be compared
                 raise
-            return found
-
-
-def _without_paths(endpoint: Endpoint, arguments: dict[str, Any]) -> dict[str, Any]:
-    """An empty file stands in for each that was uploaded by path, since replay reads none."""
-
-    def emptied(file: Any) -> Any:
-        if isinstance(file, list):
-            return list(map(emptied, file))
-        if not isinstance(file, dict) or not isinstance(file.get("path"), str):
-            return file
-        rest = {key: value for key, value in file.items() if key != "path"}
-        return {"text": "", "filename": PurePath(file["path"]).name} | rest
-
-    if not (body := endpoint.body):
-        return arguments
-    files = {name for name, part in body.parts.items() if part.file}
-    found = dict(arguments)
-    for name, arg in endpoint.arguments.items():
-        if name not in found or arg.location != "body":
-            continue
-        if body.file or arg.name in files:
-            found[name] = emptied(found[name])
-        elif arg.name is None and isinstance(found[name], dict):
-            found[name] = {key: emptied(one) if key in files else one for key, one in found[name].items()}
-    return found
+        if not found and old.reply and (not old.request or old.request.fields):
+            raise Unreplayable("the trace does not have the whole of its request")
+        return found
 
 
 def _only_masks_misfit(spec: SkillSpec, arguments: dict[str, Any], masked: list[str]) -> bool:
@@ -167,11 +146,10 @@ def _only_masks_misfit(spec: SkillSpec, arguments: dict[str, Any], masked: list[
 
 def _judges_masked_values(spec: SkillSpec) -> bool:
     """Whether one of the user's rules reads the value of a field that a trace masks."""
-    rules, scrubber = (
-        (*spec.policy.checks.items(), *spec.policy.fails_when.items()),
-        Scrubber(spec.policy.mask, spec.policy.unmask),
-    )
-    probes = [dict.fromkeys(path.split("."), "a") for path, asked in rules if asked not in ("required", "not_empty")]
+    rules, scrubber = (*spec.policy.checks.items(), *spec.policy.fails_when.items()), Tracer().scrubber(spec)
+    paths = [path.split(".") for path, asked in rules if asked not in ("required", "not_empty")]
+    probes = [dict.fromkeys(path, "a") for path in paths]
+    probes += [{holder: {key: "a"}} for path in paths for holder, key in pairwise(path)]
     return bool(scrubber.scrub(probes) != probes)
 
 

@@ -1,6 +1,6 @@
 """The record of a call. Its request is the one that the masked arguments make, before any credential is added."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
@@ -18,10 +18,12 @@ from skillgen_runtime._http.media import essence, kind_of
 from skillgen_runtime._http.request import Draft, draft_request
 from skillgen_runtime._observing.scrubbing import Scrubber, encode
 from skillgen_runtime._observing.tracer import Facts, Tracer, short_digest
+from skillgen_runtime._observing.uploads import without_content, without_paths
 from skillgen_runtime._outcomes import Refusal
 from skillgen_runtime._result import Result
 from skillgen_runtime._view.masking import MASK
 
+BOUNDARY = "skillgen-part"  # in place of the random one of a multipart body
 _REFUSED = ("INVALID_ARGUMENTS", "MISSING_ARGUMENT")
 _DECIDING_HEADERS = ("Location", "Retry-After", "X-RateLimit-Remaining")
 _PROSE = ("text/plain", "text/html", "application/json", "")  # in a table or a file, nothing tells what is personal
@@ -55,7 +57,7 @@ def call_facts(call: Call, result: Result) -> Facts:
     tracer, facts = call.host.tracer, outline(call, result)
     if not tracer.sink:
         return facts
-    scrubber, most = tracer.scrubber(call.policy.mask, call.policy.unmask), tracer.options.reply_bytes
+    scrubber, most = tracer.scrubber(call.spec), tracer.options.reply_bytes
     facts["description"] = _described(call.spec.description)
     facts["request_id"] = call.request_id and scrubber.text(call.request_id[:200])
     facts["confirmed"] = call.confirmed is True or None
@@ -96,41 +98,23 @@ def _given(call: Call) -> Any:
     return None
 
 
-def _is_upload(endpoint: Endpoint) -> bool:
-    return bool(endpoint.body and endpoint.body.file)
-
-
 @lru_cache(maxsize=4096)
-def _private(endpoint: Endpoint) -> dict[str, Callable[[Any], Any]]:
-    """How to blank each argument that is a cookie or a file, whatever it is called."""
-    parts, places = endpoint.body.parts if endpoint.body else {}, endpoint.arguments.items()
-    files = [
-        n
-        for n, arg in places
-        if arg.location == "body"
-        and (_is_upload(endpoint) or any(one.file for key, one in parts.items() if arg.name in (key, None)))
-    ]
-    return {name: _blanked for name, arg in places if arg.location == "cookie"} | dict.fromkeys(files, _emptied)
+def _cookies(endpoint: Endpoint) -> list[str]:
+    return [name for name, arg in endpoint.arguments.items() if arg.location == "cookie"]
 
 
-def _blanked(value: Any) -> Any:
-    return MASK if isinstance(value, str) else value
-
-
-def _emptied(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: "" if key in ("text", "base64") else _emptied(one) for key, one in value.items()}
-    return list(map(_emptied, value)) if isinstance(value, list) else value
+def _blanked(endpoint: Endpoint, arguments: dict[str, Any]) -> dict[str, Any]:
+    """Without the value of a cookie or the content of a file, whatever it is called."""
+    if cookies := _cookies(endpoint):
+        arguments = arguments | {name: MASK for name in cookies if isinstance(arguments.get(name), str)}
+    return without_content(endpoint, arguments)
 
 
 def _add_request(facts: Facts, call: Call, scrubber: Scrubber, most: int) -> None:
     if (given := _given(call)) is None:
         return
     pins, endpoint = call.policy.pins if call.admitted else {}, call.spec.handler
-    private = _private(endpoint) if isinstance(endpoint, Endpoint) else None
-    arguments = (
-        {name: private[name](one) if name in private else one for name, one in given.items()} if private else given
-    )
+    arguments = _blanked(endpoint, given) if isinstance(endpoint, Endpoint) else given
     if len(encode(arguments)) > most:
         facts["left_out"] = list(given)[:50]
         return
@@ -148,16 +132,10 @@ def _add_request(facts: Facts, call: Call, scrubber: Scrubber, most: int) -> Non
 
 
 def _request(call: Call, endpoint: Endpoint, arguments: Any, draft: Draft, *, remake: bool) -> Facts | None:
-    """Of a body that is not JSON or a form, only the fields' names are kept."""
+    """A body that is not JSON or a form is always made anew, so that it holds no file's content."""
     media = draft.headers.get("Content-Type", "").partition(";")[0]
-    fields = None
-    if media and (_is_upload(endpoint) or kind_of(media) not in ("json", "form")):
-        body = {name: endpoint.arguments[name] for name in arguments if endpoint.arguments[name].location == "body"}
-        fields, remake = [arg.name or name for name, arg in body.items()], True
-        arguments, endpoint = (
-            {key: one for key, one in arguments.items() if key not in body},
-            replace(endpoint, body=None),
-        )
+    if media and endpoint.body and (endpoint.body.file or kind_of(media) not in ("json", "form")):
+        arguments, remake = without_paths(endpoint, arguments), True
     if remake:
         try:
             draft = draft_request(endpoint, replace(call, arguments=arguments, key=None))
@@ -165,15 +143,14 @@ def _request(call: Call, endpoint: Endpoint, arguments: Any, draft: Draft, *, re
             return None
     query = "&".join(draft.query[bool(draft.base_query) :])
     request: Facts = {"method": draft.method, "target": f"{draft.path}?{query}" if query else draft.path}
-    if len(draft.headers) > 1 or fields:
+    if len(draft.headers) > 1:
         headers = {name: value for name, value in draft.headers.items() if name != "Accept"}
         request["headers"] = headers | ({"Content-Type": media} if media else {})
     if draft.cookies:
         request["cookies"] = [unquote(pair.partition("=")[0]) for pair in draft.cookies]
-    if fields:
-        request["fields"] = fields
-    elif draft.content is not None:
-        request["body"] = draft.content.decode(errors="replace")
+    if draft.content is not None:
+        body, boundary = draft.content.decode(errors="replace"), draft.headers["Content-Type"].partition("boundary=")[2]
+        request["body"] = body.replace(boundary, BOUNDARY) if boundary else body
     return request
 
 

@@ -9,9 +9,9 @@ from dataclasses import KW_ONLY, dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
+from skillgen_runtime._keys import KEY_BYTES, stored_key
+from skillgen_runtime._lines import open_for_lines, write_line
 from skillgen_runtime._settings import LoadError
-
-_FLAGS = os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0)
 
 
 @dataclass(frozen=True)
@@ -56,14 +56,20 @@ class TraceFile:
         """A line that cannot be written is lost, and the first of a run of them is logged."""
         with self._lock:
             try:
-                line = b"\n" + line if self._failing else line
-                if os.write(self._current(), line) < len(line):
-                    raise OSError(0, "only a part of a line was written")
+                write_line(self._current(), line)
                 self._failing = False
             except OSError as error:
                 if not self._failing:
                     logging.getLogger("skillgen").warning("The trace is losing records: %s.", error.strerror)
                 self._failing = True
+
+    def user_key(self) -> bytes:
+        """For users' pseudonyms. It lies beside the file, or is this process's own where it cannot."""
+        file = Path(self._path).resolve()
+        with suppress(OSError):
+            if file.is_file() or not os.path.exists(self._path):  # and not a pipe or a device
+                return stored_key(file.with_name(f".{file.name}.key"))
+        return os.urandom(KEY_BYTES)
 
     def close(self) -> None:
         with self._lock:
@@ -88,7 +94,7 @@ class TraceFile:
     def _open(self) -> int:
         self._close()
         os.makedirs(os.path.dirname(self._path), exist_ok=True)
-        self._descriptor = os.open(self._path, _FLAGS, 0o600)
+        self._descriptor = open_for_lines(self._path)
         self._inode: int = os.fstat(self._descriptor).st_ino
         return self._descriptor
 

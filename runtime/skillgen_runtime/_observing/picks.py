@@ -31,8 +31,7 @@ def search_facts(scrubber: "Scrubber", request: Any, found: Sequence[Match], wit
 
 def route_facts(tracer: Tracer, directory: "Directory", request: Any, route: Route, within: Any) -> Facts:
     """The arguments that a model filled in show which words of the request are secret or personal."""
-    policy = directory.find(route.match.name).spec.policy if route.match and route.calls else None
-    scrubber = tracer.scrubber(policy.mask, policy.unmask) if policy else tracer.scrubber()
+    scrubber = tracer.scrubber(directory.find(route.match.name).spec if route.match and route.calls else None)
     calls = [scrubber.scrub(one) for one in route.calls]
     hidden = {
         str(value): str(masked[name])

@@ -4,12 +4,13 @@ import re
 from collections.abc import Callable, Collection
 from functools import lru_cache
 from string import ascii_lowercase, ascii_uppercase, digits
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 import simplejson
 from pydantic_core import to_json
 
+from skillgen_runtime._observing.people import ROOT, means_person
 from skillgen_runtime._view.masking import (
     MASK,
     Masker,
@@ -32,6 +33,7 @@ _PERSONAL_NAME = re.compile(
     r"|.*(手机|电话|邮箱|地址|姓名|身份证|生日|收件人|住所|氏名|電話|メール).{0,3}"
 )
 _CONTACT_NAME = re.compile(r"(.*_)?(e_?mail|phone|mobile|birth\w*)(_\w+)?")
+_NAME = re.compile(r"(?:(.*)_)?names?")
 _JUDGED_BY_VALUE = ("value", "Value", "number", "Number", "pan")
 _EMAIL = re.compile(
     r"(?<![\w.+%-])[\w.+%-]{1,64}(@|%40)(?:[a-z0-9-]{1,63}\.){1,8}[a-z]{2,24}", re.IGNORECASE | re.ASCII
@@ -47,6 +49,7 @@ _SAID = re.compile(
     r"(?i)(\b(?:password|passcode|pin) is |(?:密码|口令|パスワード)[:：是为は] ?)(?=\S*[\d!-/])[!-~]{4,}"
 )
 _IN_XML = re.compile(r"""(<(?:\w+:)?([\w-]{1,60})>| ([\w-]{1,60})=")([^<>"]{1,500})""")
+_XML_TAG = re.compile(r"<(?:\w+:)?([\w-]{1,60})")
 _LEAST_ECHOED = 4
 _PLAIN = frozenset((int, float, bool, type(None)))
 _BLURRED = bytes.maketrans((digits + ascii_uppercase + ascii_lowercase).encode(), b"1" * 10 + b"X" * 26 + b"x" * 26)
@@ -73,20 +76,38 @@ def encode(value: Any, *, exact: bool = False) -> bytes:
     return _exactly(value).encode(errors="replace")
 
 
-@lru_cache(maxsize=2048)
-def _kinds(keys: tuple[Any, ...]) -> tuple[tuple[str, ...], bool, list[str]]:
-    """An object's personal keys, whether any may hold a secret, and those that are data and not names.
+class _Kinds(NamedTuple):
+    """An object's keys, by what they hold."""
 
-    Beside an email, a name is a person's.
-    """
+    personal: tuple[str, ...]
+    people: frozenset[str]
+    any_secret: bool
+    data: list[str]  # keys that are values themselves, such as an email
+
+
+@lru_cache(maxsize=2048)
+def _kinds(keys: tuple[Any, ...], is_person: bool, known_people: frozenset[str]) -> _Kinds:
+    """An object is also a person when it has an email or the like. A key such as `items` passes on what it is."""
     names = {key: snake(key) for key in keys if isinstance(key, str)}
-    person = any(map(_CONTACT_NAME.fullmatch, names.values()))
-    personal = (key for key, name in names.items() if _PERSONAL_NAME.fullmatch(name) or (person and name == "name"))
-    return (
+    named = is_person or any(map(_CONTACT_NAME.fullmatch, names.values()))
+    personal, people = [], set()
+    for key, name in names.items():
+        found = _NAME.fullmatch(name)
+        if _PERSONAL_NAME.fullmatch(name) or (found and (means_person(found[1]) if found[1] else named)):
+            personal.append(key)
+        if key in known_people or means_person(key) or (is_person and _is_packing(key)):
+            people.add(key)
+    return _Kinds(
         tuple(personal),
+        frozenset(people),
         any(key in _JUDGED_BY_VALUE or is_secret_name(key) for key in names),
         [key for key in names if not key.isidentifier()],
     )
+
+
+def _is_packing(key: str) -> bool:
+    """A word such as `items`, or an id in a map."""
+    return means_person(key) is None or any(map(str.isdigit, key))
 
 
 def _ones(found: re.Match[str]) -> str:
@@ -105,10 +126,20 @@ def _no_email(found: re.Match[str]) -> str:
 
 
 class Scrubber:
-    """For one record. A personal or secret value that it has met is also masked where a later text repeats it."""
+    """For one record. A personal or secret value that it has met is also masked where a later text repeats it.
 
-    def __init__(self, masked: Collection[str] = (), spared: Collection[str] = (), *, personal: bool = False) -> None:
-        self._masked, self._spared, self.keeps_personal = masked, spared, personal
+    `people` are the skill's `person_keys`.
+    """
+
+    def __init__(
+        self,
+        masked: Collection[str] = (),
+        spared: Collection[str] = (),
+        people: frozenset[str] = frozenset(),
+        *,
+        personal: bool = False,
+    ) -> None:
+        self._masked, self._spared, self._people, self.keeps_personal = masked, spared, people, personal
         self._met: dict[str, str] = {}
         self._suspect = self._exact = False
         self._seen: list[str] = []
@@ -116,7 +147,8 @@ class Scrubber:
     def scrub(self, value: Any) -> Any:
         """Most values hold nothing that calls for reading each of their texts."""
         self._suspect, self._seen, met = bool(self._masked), [], self._met
-        value = self._fields(value) if type(value) is dict else self._fields([value])[0]
+        is_person = ROOT in self._people
+        value = self._fields(value, is_person) if type(value) is dict else self._fields([value], is_person)[0]
         text = "\n".join(self._seen)
         if self._suspect or may_hold_secret(text):
             whole, value = value, Masker(self._masked, self._spared).mask(value)
@@ -136,8 +168,10 @@ class Scrubber:
         """Beyond what any value gets: a password that is spoken of, and XML's elements and attributes by name."""
         text = _SAID.sub(rf"\1{MASK}", text)
         if "</" in text or "/>" in text:
+            tags = set(_XML_TAG.findall(text))
+            has_person = ROOT in self._people or any(tag in self._people or means_person(tag) for tag in tags)
             text = _IN_XML.sub(
-                lambda found: found[1] + self._fields({found[2] or found[3]: found[4]}).popitem()[1], text
+                lambda found: found[1] + self._fields({found[2] or found[3]: found[4]}, has_person).popitem()[1], text
             )
         return str(self.scrub(text))
 
@@ -148,11 +182,11 @@ class Scrubber:
         """For a record, so that it loses no digit."""
         return simplejson.RawJSON(_exactly(scrubbed)) if self._exact else scrubbed
 
-    def _fields(self, value: Any) -> Any:
+    def _fields(self, value: Any, is_person: bool) -> Any:
         """Masks by name, and gathers the other texts."""
         seen = self._seen
         if isinstance(value, dict):
-            personal, suspect, odd = _kinds(tuple(value))
+            personal, people, suspect, odd = _kinds(tuple(value), is_person, self._people)
             self._suspect |= suspect
             seen += odd
             copy: Any = dict(value)
@@ -161,17 +195,26 @@ class Scrubber:
                     copy[key] = self._blur(value[key])
             pairs: Any = value.items()
         else:
-            copy, pairs = list(value), enumerate(value)
+            copy, pairs, people = list(value), enumerate(value), None
         for key, item in pairs:
             if type(item) in _PLAIN or copy[key] is not item:
                 continue
             if isinstance(item, str):
-                seen.append(item)
+                if people and key in people and self._is_full_name(key, item):
+                    copy[key] = self._blur(item)
+                else:
+                    seen.append(item)
             elif isinstance(item, dict | list | tuple):
-                copy[key] = self._fields(item)
+                copy[key] = self._fields(item, is_person if people is None else key in people)
             else:
                 self._exact = True
         return copy
+
+    def _is_full_name(self, key: str, text: str) -> bool:
+        """As in `"author": "Ada King"`. A single word in that place is as a rule an id."""
+        if self.keeps_personal or key in self._spared or not means_person(key):
+            return False
+        return " " in text or not text.isascii()
 
     def _blur(self, value: Any) -> Any:
         if isinstance(value, str):

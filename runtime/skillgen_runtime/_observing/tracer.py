@@ -11,8 +11,11 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Protocol
 
 from skillgen_runtime import _json
+from skillgen_runtime._keys import KEY_BYTES
 from skillgen_runtime._observing.file import Trace, TraceFile
+from skillgen_runtime._observing.people import person_keys
 from skillgen_runtime._observing.scrubbing import Scrubber, encode
+from skillgen_runtime._spec import SkillSpec
 from skillgen_runtime._view.masking import without
 
 if TYPE_CHECKING:
@@ -84,7 +87,7 @@ class Tracer:
                 "ms": span.ms,
                 "id": span.id,
                 "parent": span.parent and span.parent.id,
-                "user": None if user is None else short_digest(str(user)),
+                "user": None if user is None or not self.sink else self._pseudonym(user),
             }
             record = {key: value for part in (head, facts()) for key, value in part.items() if value is not None}
             if span.live is not None:
@@ -97,12 +100,21 @@ class Tracer:
     def note(self, kind: str, trace_id: str, facts: Callable[[], Facts], user: Any = None) -> None:
         self.end(self.begin(kind, trace_id), facts, user=user)
 
-    def scrubber(self, masked: Collection[str] = (), spared: Collection[str] = ()) -> Scrubber:
-        return Scrubber(masked, spared, personal=self.options.personal)
+    def scrubber(self, spec: SkillSpec | None = None) -> Scrubber:
+        if spec is None:
+            return Scrubber(personal=self.options.personal)
+        return Scrubber(spec.policy.mask, spec.policy.unmask, person_keys(spec), personal=self.options.personal)
 
     def close(self) -> None:
         if self.sink:
             self.sink.close()
+
+    def _pseudonym(self, user: Any) -> str:
+        return hashlib.blake2b(str(user).encode(errors="replace"), key=self._user_key, digest_size=8).hexdigest()
+
+    @cached_property
+    def _user_key(self) -> bytes:
+        return self.sink.user_key() if isinstance(self.sink, TraceFile) else os.urandom(KEY_BYTES)
 
     @cached_property
     def _telemetry(self) -> "Telemetry":
