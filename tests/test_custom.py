@@ -236,6 +236,21 @@ def test_whatever_an_async_function_raises_is_an_envelope(error):
     assert skills.call("raising").status == asyncio.run(skills.acall("raising")).status == "failed"
 
 
+def test_the_debug_log_says_where_a_handler_raised_and_not_what_it_said(caplog):
+    password = "hunter22"
+
+    @skill(effect="read")
+    def raising(_: Text) -> Text:
+        """Raise it."""
+        raise ValueError(f"Cannot log in with {password}")
+
+    skills = load()
+    skills.add(raising)
+    with caplog.at_level("DEBUG", "skillgen"):
+        skills.call("raising")
+    assert "ValueError" in caplog.text and "in raising" in caplog.text and password not in caplog.text
+
+
 def test_a_limit_of_nothing_does_not_end_isolation():
     def same(given: Text) -> Text:
         return given

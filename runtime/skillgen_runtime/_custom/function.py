@@ -1,6 +1,7 @@
 """A function as a skill's handler."""
 
 import logging
+import traceback
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -130,10 +131,16 @@ def as_success(value: Any, spec: SkillSpec, language: Language) -> Result:
 
 
 def broken(spec: SkillSpec, what: str, error: Exception | None, *, ran: bool) -> Refusal:
-    """An exception's text may hold a secret, so it goes to the debug log and never into the envelope."""
+    """An exception's text may hold a secret, so it goes nowhere."""
     hint = f"The handler of {spec.name} {what}."
-    logging.getLogger("skillgen").debug(hint, exc_info=error)
+    log_traceback(hint, error)
     return unsure(hint) if ran and spec.effect != "read" else Refusal("HANDLER_FAILED", hint)
+
+
+def log_traceback(message: str, error: BaseException | None) -> None:
+    """Where it was raised, without its text."""
+    frames = traceback.format_tb(error.__traceback__) if error else []
+    logging.getLogger("skillgen").debug("%s\n%s", message, "".join(frames))
 
 
 def unsure(hint: str) -> Refusal:

@@ -1,6 +1,5 @@
 """A workflow declared in Python, as steps that need one another."""
 
-import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from graphlib import CycleError, TopologicalSorter
@@ -9,6 +8,7 @@ from typing import Any, Unpack
 
 from skillgen_runtime._custom.context import SkillError
 from skillgen_runtime._custom.declaring import Declaration, declare
+from skillgen_runtime._custom.function import log_traceback
 from skillgen_runtime._gate import nearest
 from skillgen_runtime._outcomes import Refusal, success
 from skillgen_runtime._result import Result
@@ -159,7 +159,7 @@ def _ask(step: str | None, function: Callable[[], Any]) -> Any:
         return function()
     except SkillError as error:
         raise Stopped(step, error.result()) from None
-    except Exception as error:
+    except Exception as error:  # noqa: BLE001 - the function is the host's code
         hint = f"A function of {f'the step {step}' if step else 'the outputs'} raised {type(error).__name__}."
-        logging.getLogger("skillgen").debug(hint, exc_info=error)
+        log_traceback(hint, error)
         raise Refusal("HANDLER_FAILED", hint) from None
