@@ -115,6 +115,18 @@ def test_an_invented_option_is_dropped_from_a_read_and_asked_about_for_a_write(a
     assert (change.status, change.calls, change.missing) == ("incomplete", [{"order_id": "ORD-1002"}], ["reason"])
 
 
+def test_a_relative_date_is_asked_about_and_a_minus_sign_is_not_lost(ask, tmp_path):
+    options = parameter("since", schema=STRING | {"format": "date"}), parameter("below", schema={"type": "integer"})
+    package = generate(document({"/readings": {"get": operation("listReadings", *options)}}), tmp_path)
+    for given in ({}, {"since": "2030-01-30"}):
+        route = ask("readings since yesterday", pick("list_readings", given), package=package)
+        assert (route.status, route.missing) == ("incomplete", ["since"])
+    route = ask("readings since yesterday. 2030-01-30", pick("list_readings", given), package=package)
+    assert (route.status, route.calls) == ("matched", [given])
+    route = ask("readings below -5", *(pick("list_readings", {"below": n}) for n in (5, -5)), package=package)
+    assert route.calls == [{"below": -5}]
+
+
 def test_values_that_exclude_each_other_are_never_a_call(ask, tmp_path):
     body = obj(sku=STRING, ean=STRING) | {"oneOf": [{"required": ["sku"]}, {"required": ["ean"]}]}
     package = generate(document({"/parts": {"post": operation("addPart", body=body)}}), tmp_path)

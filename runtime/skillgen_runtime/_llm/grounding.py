@@ -21,6 +21,7 @@ _CENTS = re.compile(r"(?i)(?<![a-z])(cents?|pence)\b|minor|smallest|单位[为�
 _MONEY = re.compile(r"(?i)amount|price|fee|金额")
 _THOUSANDTHS = re.compile(r"(?i)(?<![a-z])(grams?|ms)\b|milli|毫|(?<!千)克")
 _WHOLE_MONEY = re.compile(r"(?i)[$€£] ?([\d,]*\.?\d+)|([\d,]*\.?\d+) ?(?:dollars?|euros?|bucks|元|块)")
+_NEGATIVE = re.compile(r"(?<![a-zA-Z\d%)−-])[-−][$€£]?\d[\d,.]*")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _EDGES = ((0, "(?<![a-z0-9])"), (-1, "(?![a-z0-9])"))
 _REWORDED = 0.8  # the share of a text's words that must be the request's own
@@ -113,8 +114,10 @@ class _Request:
         identifies = identifies or bool(_IDENTIFIER.search(name))
         if not isinstance(value, str):
             number = Decimal(str(value)).copy_abs()
+            # "Take off 5" may mean -5, but -5 never means 5.
+            text = self._text if value < 0 else _NEGATIVE.sub(";", self._text)
             about = " ".join((*words(name), *(str(one.get("description", "")) for one in options)))
-            return number in numbers_in(self._text, codes=True) if identifies else self._has_quantity(number, about)
+            return number in numbers_in(self._text, codes=True) if identifies else _has_quantity(text, number, about)
         if "[secret]" in value:  # what stands for a credential in a prompt
             return False
         if date := re.fullmatch(r"(\d{4})-(\d\d)-(\d\d)(?:T(\d\d):(\d\d)[\d:.Z+-]*)?", value):
@@ -148,15 +151,6 @@ class _Request:
         start, end = ("" if CJK.match(fold(value)[at]) else edge for at, edge in _EDGES)
         return bool(re.search(start + pattern + end, self._folded))
 
-    def _has_quantity(self, value: Decimal, about: str) -> bool:
-        """20 dollars may be given as 2000 cents, though not as 20, and 2 kg as 2000 grams."""
-        found = numbers_in(self._text)
-        if _CENTS.search(about):
-            whole = numbers_in(";".join(sign or word for sign, word in _WHOLE_MONEY.findall(self._text)))
-            return value in found - whole or value / 100 in found
-        factor = 1000 if _THOUSANDTHS.search(about) else 100 if _MONEY.search(about) else 1
-        return value in found or value / factor in found
-
     def _has_date(self, date: re.Match[str]) -> bool:
         """The model is not told today's date, so the request must state the year too."""
         year, month, day, hour, minute = (int(part or 0) for part in date.groups())
@@ -165,3 +159,13 @@ class _Request:
         whole_day = (hour, minute) in ((0, 0), (23, 59))
         timed = whole_day or ((hour in found or hour - 12 in found) and (not minute or minute in found))
         return year in found and day in found and bool(month in found or named) and timed
+
+
+def _has_quantity(text: str, value: Decimal, about: str) -> bool:
+    """20 dollars may be given as 2000 cents, though not as 20, and 2 kg as 2000 grams."""
+    found = numbers_in(text)
+    if _CENTS.search(about):
+        whole = numbers_in(";".join(sign or word for sign, word in _WHOLE_MONEY.findall(text)))
+        return value in found - whole or value / 100 in found
+    factor = 1000 if _THOUSANDTHS.search(about) else 100 if _MONEY.search(about) else 1
+    return value in found or value / factor in found

@@ -6,6 +6,7 @@ from typing import Any
 
 from jsonschema_rs import ValidationError
 
+from skillgen_runtime._flatten import flatten, without_null
 from skillgen_runtime._gate import Gate, _branches, _only_lacks
 from skillgen_runtime._outcomes import Language
 from skillgen_runtime._routing.text import CJK
@@ -20,6 +21,11 @@ _WORDS = {
     "ja": ("{}を教えていただけますか？", "、", "と", "または"),
 }
 _MOST_CHOICES = 6
+_RELATIVE_DATE = re.compile(
+    r"(?i)\b(today|tonight|tomorrow|yesterday|(days?|weeks?|months?|years?) ago"
+    r"|(last|past|this|next) (\w+ )?(\w*day|week|weekend|month|quarter|year)s?)\b"
+    r"|[今明昨前后][天日]|[今明去]年|[上下本这]个?(周|星期|月)|[先来今][週月]"
+)
 
 
 def needs(arguments: Mapping[str, Any], gate: Gate) -> list[Need] | None:
@@ -28,6 +34,20 @@ def needs(arguments: Mapping[str, Any], gate: Gate) -> list[Need] | None:
     if any(error.instance_path or not _only_lacks(error) for error in errors):
         return None
     return [tuple(dict.fromkeys(_alternatives(error))) for error in errors]
+
+
+def date_needed(arguments: Mapping[str, Any], request: str, schema: Schema) -> Need:
+    """The skill's date arguments, if the request has a day such as "yesterday" and the call makes nothing of it."""
+    said = _RELATIVE_DATE.search(request)
+    if not said or said[0].lower() in _spoken(str(list(arguments.values()))):
+        return ()
+    shared = schema.get("$defs", {})
+    dates = [
+        name
+        for name, field in schema.get("properties", {}).items()
+        if flatten(without_null(flatten(field, shared)), shared).get("format") in ("date", "date-time")
+    ]
+    return () if arguments.keys() & dates else tuple((name,) for name in dates)
 
 
 def _alternatives(error: ValidationError) -> Iterator[tuple[str, ...]]:

@@ -9,7 +9,7 @@ from skillgen_runtime._llm.model import LOW, LanguageModel, Question, confidence
 from skillgen_runtime._matches import Route
 from skillgen_runtime._outcomes import Language, Refusal
 from skillgen_runtime._picking import prompt
-from skillgen_runtime._picking.missing import Need, needs, question
+from skillgen_runtime._picking.missing import Need, date_needed, needs, question
 from skillgen_runtime._picking.reply import NONE, Filled, Pick, pick_among
 from skillgen_runtime._routing.messages import say, spoken
 from skillgen_runtime._spec import SkillSpec
@@ -96,6 +96,10 @@ def _fill(choice: Choice, name: str, spec: SkillSpec, calls: list[Filled], reque
     for reading in meant or readings:
         choice.missing += reading.needs
         needed = {argument for need in reading.needs for names in need for argument in names}
+        dates = date_needed(reading.values, request, spec.input_schema)
+        if dates and not any(name in needed for (name,) in dates):
+            choice.missing.append(dates)
+            needed.update(name for (name,) in dates)
         for argument, fault in reading.faults.items():
             if argument in needed:
                 continue
