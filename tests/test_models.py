@@ -240,7 +240,7 @@ def test_a_key_that_cannot_be_sent_is_not_shown(server):
 @pytest.mark.parametrize(
     ("provider", "module", "packages"),
     [
-        ("openai", "instructor", "'skillgen-runtime[models]'"),
+        ("openai", "instructor", '"instructor>=1.18" "py-rust-stemmers>=0.1.5" "yaml-rs>=0.1"'),
         ("anthropic", "anthropic", "anthropic"),
         ("gemini", "google.genai", "google-genai jsonref"),
         ("gemini", "jsonref", "google-genai jsonref"),

@@ -79,6 +79,7 @@ class RecordedCall(BaseModel):
     masked: list[str] = []
     left_out: list[str] | None = None
     confirmed: bool = False
+    continued: bool = False
     repeated: bool = False
     answered_by: str | None = None
     attempts: list[Attempt] = []

@@ -47,6 +47,8 @@ class _Recording(Transport):
             return httpx2.ConnectError("") if unsent else httpx2.ReadError("")
         text = _json.dumps(self.reply["json"]) if self.reply and "json" in self.reply else reply.text or ""
         media = reply.type.partition(";")[0]
+        if media and not text.isascii():  # the trace holds it decoded, whatever the text declares of itself
+            media += "; charset=utf-8"
         headers = {
             name.encode(): value.encode() for name, value in (reply.headers | {"Content-Type": media}).items() if value
         }
@@ -95,6 +97,8 @@ class CallPlayer:
             )
         if old.arguments is None:
             raise Unreplayable(f"its arguments were {'too large to keep' if old.left_out else 'not a JSON object'}")
+        if old.continued:
+            raise Unreplayable("it followed a list's continuation, which a trace does not keep")
         old.arguments = {renames.argument(name, key) or key: one for key, one in old.arguments.items()}
         old.masked = [renames.argument(name, key) or key for key in old.masked]
         found = self._compare(old, f"{package.name}.{name}", spec, spec.handler, old.arguments)
@@ -148,7 +152,7 @@ def _judges_masked_values(spec: SkillSpec) -> bool:
     """Whether one of the user's rules reads the value of a field that a trace masks."""
     rules, scrubber = (*spec.policy.checks.items(), *spec.policy.fails_when.items()), Tracer().scrubber(spec)
     paths = [path.split(".") for path, asked in rules if asked not in ("required", "not_empty")]
-    probes = [dict.fromkeys(path, "a") for path in paths]
+    probes: list[Any] = [dict.fromkeys(path, "a") for path in paths]
     probes += [{holder: {key: "a"}} for path in paths for holder, key in pairwise(path)]
     return bool(scrubber.scrub(probes) != probes)
 

@@ -60,6 +60,7 @@ def call_facts(call: Call, result: Result) -> Facts:
     scrubber, most = tracer.scrubber(call.spec), tracer.options.reply_bytes
     facts["description"] = _described(call.spec.description)
     facts["request_id"] = call.request_id and scrubber.text(call.request_id[:200])
+    facts["continued"] = bool(call.continuation) or None
     facts["confirmed"] = call.confirmed is True or None
     _add_request(facts, call, scrubber, most)
     _add_reply(facts, call, result, scrubber, most)
@@ -127,7 +128,7 @@ def _add_request(facts: Facts, call: Call, scrubber: Scrubber, most: int) -> Non
     )
     if pins:
         facts["context"] = {pin["context"]: arguments.get(key) for key, pin in pins.items() if "context" in pin}
-    if isinstance(endpoint, Endpoint) and call.exchange:
+    if isinstance(endpoint, Endpoint) and call.exchange and not call.continuation:  # a link's text is not masked
         facts["request"] = _request(call, endpoint, arguments, call.exchange.draft, remake=bool(masked or call.key))
 
 
