@@ -115,9 +115,9 @@ def test_any_other_path_is_refused(skills, server, tmp_path, path):
     assert (result.error_code, server.seen) == ("INVALID_ARGUMENTS", [])
 
 
-def test_a_string_is_content_even_when_it_names_a_file(skills, server, tmp_path):
+def test_text_is_content_even_when_it_names_a_file(skills, server, tmp_path):
     file = write(tmp_path / "allowed" / "a.txt", "private")
-    skills.call("set_picture", {"body": str(file)})
+    skills.call("set_picture", {"body": {"text": str(file)}})
     assert server.only.body == str(file).encode()
 
 

@@ -5,7 +5,7 @@ nodes are of ten kinds, that is ten times more for each level.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -75,6 +75,25 @@ def _is_tangled(root: Schema, value: Any) -> bool:
             if inner := [found for one in schemas if isinstance(one, dict) for found in _within(one, key) if found]:
                 pending.append((inner, items))
     return False
+
+
+def schemas_at(root: Schema, path: Sequence[str | int]) -> list[Schema]:
+    """Every schema that may apply to the value at this path, in any of the alternatives."""
+    schemas = _with_those_beside([root], root)
+    for step in path:
+        key = step if isinstance(step, str) else None
+        schemas = _with_those_beside([inner for one in schemas for inner in _within(one, key)], root)
+    return schemas
+
+
+def _with_those_beside(pending: list[Any], root: Schema) -> list[Schema]:
+    found: dict[int, Schema] = {}
+    while pending:
+        schema = pending.pop()
+        if isinstance(schema, dict) and id(schema) not in found:
+            found[id(schema)] = schema
+            pending += _beside(schema, root)
+    return list(found.values())
 
 
 def _beside(schema: Schema, root: Schema) -> Iterator[Any]:

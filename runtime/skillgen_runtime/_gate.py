@@ -12,6 +12,7 @@ from pydantic import BaseModel
 
 from skillgen_runtime import _json
 from skillgen_runtime._checker import Checker, is_sealed
+from skillgen_runtime._converting import Converter
 from skillgen_runtime._fields import place
 from skillgen_runtime._models import wire_name
 from skillgen_runtime._outcomes import Refusal
@@ -143,6 +144,10 @@ class Gate:
     def checker(self) -> Checker:
         return Checker(self.schema)
 
+    @cached_property
+    def _converter(self) -> Converter:
+        return Converter(self.schema, self.checker)
+
     def passes(self, arguments: Any) -> bool:
         """A quick look. Values that are not JSON are for `admit` to judge."""
         try:
@@ -156,6 +161,8 @@ class Gate:
             return dict(arguments)
         try:
             values = plain(arguments)
+            if isinstance(values, dict):
+                self._converter.convert(values)
             _json.dumps(values).encode()
             errors = list(self.checker.errors(values))
         except (TypeError, ValueError) as error:

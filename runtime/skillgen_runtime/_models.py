@@ -105,6 +105,10 @@ class Download(Model):
         return base64.b64decode(self.base64)
 
 
+def is_download(data: Any) -> bool:
+    return isinstance(data, dict) and data.keys() == {"content_type", "filename", "size", "base64"}
+
+
 class TextReply(_Deferred, RootModel[str]):
     """A reply that is text."""
 

@@ -1,8 +1,10 @@
 """The ways in which a call can fail: each one's status, kind and sentence for the user."""
 
+from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
 from skillgen_runtime._result import ErrorKind, Meta, Result, Status
+from skillgen_runtime._view.masking import Masker
 
 Language = Literal["en", "zh", "ja"]
 
@@ -174,6 +176,21 @@ OUTCOMES = {
 }
 READ_DONE = {"en": "Here is what I found.", "zh": "已查到结果。", "ja": "結果を取得しました。"}
 WRITE_DONE = {"en": "That is done.", "zh": "操作已完成。", "ja": "処理が完了しました。"}
+ACCEPTED = {
+    "en": "The request was accepted. Its outcome is not known yet.",
+    "zh": "请求已受理，处理结果尚未确定。",
+    "ja": "リクエストを受け付けました。処理結果はまだ確定していません。",
+}
+# Headers that say where a new thing or a job's state is, the most telling first.
+POINTER_HEADERS = (
+    "operation-location",
+    "azure-asyncoperation",
+    "location",
+    "content-location",
+    "resource-location",
+    "odata-entityid",
+)
+_MAX_POINTER_IN_HINT = 300
 
 _BY_STATUS = {
     400: "INVALID_ARGUMENTS",
@@ -221,4 +238,23 @@ def failure(code: str, language: Language, hint: str | None = None, **meta: Any)
 
 def success(data: Any, language: Language, *, reads: bool, **meta: Any) -> Result:
     message = (READ_DONE if reads else WRITE_DONE)[language]
-    return Result(status="success", data=data, user_message=message, meta=Meta(**meta))
+    result = Result(status="success", data=data, user_message=message, meta=Meta(**meta))
+    if meta.get("http_status") == 202:
+        mark_accepted(result, language, result.meta.headers)
+    return result
+
+
+def mark_accepted(result: Result, language: Language, headers: Mapping[str, str]) -> None:
+    """Make a success say that the API has only accepted the work, and where to look for its outcome."""
+    advice = "Check its outcome with a read skill."
+    if name := next((name for name in POINTER_HEADERS if headers.get(name)), None):
+        pointer = Masker().mask(headers[name])
+        advice = f"Its outcome will be at {pointer if len(pointer) <= _MAX_POINTER_IN_HINT else 'meta.headers.' + name}"
+    result.meta.http_status, result.meta.headers = 202, dict(headers)
+    result.user_message = ACCEPTED[language]
+    result.hint = f"The API has only accepted this. Do not say that it is finished, or start it again. {advice}"
+
+
+def message_key(result: Result) -> str:
+    """The key of `user_messages` that words this result."""
+    return result.error_code or ("accepted" if result.meta.http_status == 202 else "success")

@@ -5,7 +5,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field, PrivateAttr
 
 from skillgen_runtime import _json
-from skillgen_runtime._models import LazyModel, parse_leniently
+from skillgen_runtime._models import Download, LazyModel, is_download, parse_leniently
 from skillgen_runtime._view.view import View
 
 Status = Literal["success", "failed", "retryable"]
@@ -43,6 +43,7 @@ class Result(BaseModel):
     _parse_from: Any = PrivateAttr(default=None)
     _view: View | None = PrivateAttr(default=None)
     _headers: dict[str, str] | None = PrivateAttr(default=None)  # those that a workflow reads
+    _next_guess: dict[str, Any] | None = PrivateAttr(default=None)  # where a walk checks for rows past a short page
     _wrote: bool = PrivateAttr(default=False)
 
     def _describe(self, output: type[BaseModel] | LazyModel, view: View, *, wrote: bool) -> None:
@@ -61,6 +62,8 @@ class Result(BaseModel):
         data = self._parse_from or self.data
         if self.status != "success" or data is None or self._output is None:
             return None
+        if is_download(data):  # also in place of text that did not decode
+            return parse_leniently(Download, data)
         return parse_leniently(self._output.load() if isinstance(self._output, LazyModel) else self._output, data)
 
 

@@ -40,6 +40,7 @@ class Contract:
     auth: Sequence[Mapping[str, Sequence[str]]] | None
     accept: str | None
     replies: Mapping[str, str | None]
+    headers: Sequence[str]
     output: str | None  # the runtime's model for a reply that has no schema
     errors: Mapping[int, Failure]
     user_messages: Mapping[str, str]
@@ -77,6 +78,7 @@ def contracts_of(plan: Plan) -> Contracts:
             auth=skill.auth,
             accept=skill.reply.accept,
             replies=skill.reply.schemas,
+            headers=list(skill.reply.headers),
             output=None if any(skill.reply.schemas.values()) else skill.reply.output,
             errors=skill.errors,
             user_messages=skill.user_messages,
@@ -163,6 +165,7 @@ def _read_skill(package: Path, entry: Mapping[str, Any], server: Server | None, 
         auth=endpoint.get("auth"),
         accept=endpoint.get("accept"),
         replies=endpoint.get("replies", {}),
+        headers=endpoint.get("headers", []),
         output=None if any(endpoint.get("replies", {}).values()) else skill["Output"],
         errors=endpoint.get("errors", {}),
         user_messages=skill.get("user_messages", {}),

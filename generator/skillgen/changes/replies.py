@@ -6,6 +6,7 @@ from skillgen.changes.contract import Contract
 from skillgen.changes.model import Finding
 from skillgen.changes.schemas import Schemas
 from skillgen.changes.words import listed
+from skillgen_runtime._http.headers import is_always_kept
 from skillgen_runtime._schema import DEFS
 
 
@@ -45,6 +46,17 @@ def reply_changes(old: Contract, new: Contract, outputs: Schemas) -> Iterator[Fi
     if old.output != new.output and old.output in _FORMS and new.output in _FORMS:
         message = f"The reply is now {_FORMS[new.output]}; it was {_FORMS[old.output]}."
         yield Finding("review" if old.output == "AnyReply" else "breaking", "output-type-changed", message)
+    yield from _header_changes(old, new)
+
+
+def _header_changes(old: Contract, new: Contract) -> Iterator[Finding]:
+    for name in sorted({*old.headers} - {*new.headers}):
+        note = "" if is_always_kept(name) else ", so meta.headers leaves it out"
+        yield Finding(
+            "review", "reply-header-removed", f"The reply header {listed([name])} is no longer declared{note}."
+        )
+    if added := sorted({*new.headers} - {*old.headers}):
+        yield Finding("additive", "reply-header-added", f"The reply's declared headers now include {listed(added)}.")
 
 
 _FORMS = {"TextReply": "text", "Download": "a file", "AnyReply": "empty or undescribed"}

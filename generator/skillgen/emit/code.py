@@ -37,7 +37,7 @@ class Unit:
 
 def units_of(plan: Plan, memo: Memo, skill_keys: Mapping[str, str]) -> Iterator[Unit]:
     """`skill_keys` goes by id."""
-    inputs, outputs = Shapes(plan.inputs), Shapes(plan.outputs)
+    inputs, outputs = Shapes(plan.inputs), Shapes(plan.outputs, replies=True)
     local = {skill.name: Shapes(plan.inputs, inputs) for skill in plan.skills}
     for skill in plan.skills:
         local[skill.name].add_input(skill.request.schema)
@@ -103,6 +103,7 @@ def _skill_files(skill: Skill, lazy: tuple[str, str] | None, imports: Imports, c
         server=skill.server,
         accept=skill.reply.accept,
         replies=skill.reply.schemas,
+        headers=skill.reply.headers,
         errors=skill.errors,
     )
     schema = skill.request.schema

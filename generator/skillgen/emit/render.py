@@ -26,6 +26,7 @@ _KINDS = {
     "header": "The whole value of the {} header.",
     "query": "The {} query parameter.",
     "cookie": "The {} cookie.",
+    "parameter": "The {} parameter or body field, wherever an operation takes it as its credential.",
     "basic": "`user:password`.",
     "token": "A ready token.",
 }

@@ -66,9 +66,9 @@ def _is_plain(name: str) -> bool:
 class Shapes:
     """The classes of one direction. An object written in place gets a class named after that place."""
 
-    def __init__(self, shared: Mapping[str, Schema], parent: "Shapes | None" = None) -> None:
+    def __init__(self, shared: Mapping[str, Schema], parent: "Shapes | None" = None, *, replies: bool = False) -> None:
         self.classes: dict[str, Shape] = {}
-        self._shared, self._parent = shared, parent
+        self._shared, self._parent, self._replies = shared, parent, replies
         self._names: ClassNames = parent._names.apart() if parent else ClassNames(shared)
         self._types: dict[str, Type] = {
             FILE: [{"type": "string"}, {"type": "string", "format": "binary"}, {"class": FILE}]
@@ -139,8 +139,11 @@ class Shapes:
 
     def _of_kind(self, kind: str, schema: Schema, place: tuple[str, ...], owner: str) -> Type:
         if kind == "number":  # a float alone would round an integer beyond 2^53
-            exact = schema.get("format") == "decimal"
-            return [{"type": "number", "format": "decimal"}] if exact else [{"type": "integer"}, {"type": "number"}]
+            decimal: Type = [{"type": "number", "format": "decimal"}]
+            if schema.get("format") == "decimal":
+                return decimal
+            # An argument that is given as a Decimal must not be rounded on its way through the model.
+            return [{"type": "integer"}, {"type": "number"}, *([] if self._replies else decimal)]
         if kind == "array":
             items = None if "prefixItems" in schema else schema.get("items")
             return [{"type": "array", "items": self._type(items, (*place, "item"), owner)}]

@@ -17,6 +17,7 @@ from skillgen_runtime._json import dumps
 from skillgen_runtime._outcomes import Language, Refusal, failure, success
 from skillgen_runtime._samples import NoSample, Sampler
 from skillgen_runtime._schema import DEFS, Definitions, Schema, children, map_children
+from skillgen_runtime._view.marks import find_marks
 from skillgen_runtime.v1 import Arg, Example, Failure
 
 _LONGEST_ARGUMENTS, _LONGEST_REPLY = 1000, 6000
@@ -45,6 +46,7 @@ class Examples:
             return schema
         kept = map_children(schema, self.keep_valid)
         short = (value for value in kept.pop("examples", ()) if len(dumps(value)) < _LONGEST_ARGUMENTS)
+        short = (value for value in short if not _is_masked(value))
         items = schema.get("items")
         if isinstance(items, dict) and "enum" in items:  # an example would only list the values again
             return kept
@@ -76,7 +78,7 @@ class Examples:
             message = "No arguments were found that fit this operation's schema, so it has no standard example."
             self._report.warn("no-example", "", message, "Add an example, or look for rules that contradict.")
             return list(self._refusals(request, gate, {}))[:2]
-        result = success(self._data(reply, arguments), self._language, reads=reads)
+        result = success(self._data(reply, arguments), self._language, reads=reads, http_status=reply.status)
         standard = Example(
             title=say("standard", self._language), arguments=arguments, result=result, http_status=reply.status
         )
@@ -109,8 +111,14 @@ class Examples:
             return {name: arguments[name] for name in properties if name in arguments}
 
         usual = values(list(request.wanted))
+        has_parts = request.body and (request.body.parts or request.body.file)
         for documented in request.documented:
-            if documented and len(dumps(documented)) < _LONGEST_ARGUMENTS and not (request.body and request.body.parts):
+            if (
+                documented
+                and len(dumps(documented)) < _LONGEST_ARGUMENTS
+                and not has_parts
+                and not _is_masked(documented)
+            ):
                 yield ordered({**usual, **documented})
         place = "body" if any(arg.location == "body" for arg in request.arguments.values()) else "query"
         there = [name for name, arg in request.arguments.items() if arg.location == place]
@@ -138,9 +146,9 @@ class Examples:
             return _FILE if "$ref" in schema else [_FILE]
         value = self._in.sample(schema, arg.name or name, extras=2)
         text = as_text(value)
-        if (arg.location == "path" and text in ("", ".", "..", "{}", "[]")) or (
-            arg.location in ("header", "cookie") and not fits_header(text)
-        ):
+        names_nothing = arg.location == "path" and text in ("", ".", "..", "{}", "[]")
+        breaks_header = arg.location in ("header", "cookie") and not fits_header(text)
+        if names_nothing or breaks_header or _is_masked(value):
             bare = {key: found for key, found in schema.items() if key not in ("examples", "default")}
             return {"key": "value"} if value == {} else self._in.sample(bare, arg.name or name, extras=2)
         return value
@@ -199,6 +207,11 @@ class Examples:
 
 def _items_ref(schema: Schema) -> Any:
     return schema["items"].get("$ref") if isinstance(schema.get("items"), dict) else None
+
+
+def _is_masked(value: Any) -> bool:
+    """A document may show a password as asterisks, which a write would refuse."""
+    return any(find_marks(value))
 
 
 def _is_cursor(name: str) -> bool:

@@ -41,6 +41,8 @@ class Reply:
     accept: str | None
     status: int
     documented: Sequence[object]
+    headers: Sequence[str] = ()  # those that the document declares, in lower case
+    secret_headers: Sequence[str] = ()  # those of them that hold a secret, which their name alone does not show
 
 
 @dataclass(frozen=True, kw_only=True)

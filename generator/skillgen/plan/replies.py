@@ -1,9 +1,10 @@
 """What an operation answers: its success replies and its errors."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
-from openapi_pydantic import Example, MediaType, Response
+from openapi_pydantic import Example, Header, MediaType, Response
 
 from skillgen.plan.model import Reply
 from skillgen.plan.phrases import about
@@ -12,9 +13,11 @@ from skillgen.plan.text import brief
 from skillgen.plan.words import split, wordset
 from skillgen.spec.normalise import Document, Entry
 from skillgen_runtime._flatten import NOTES
+from skillgen_runtime._http.headers import COOKIE_HEADERS, is_always_kept
 from skillgen_runtime._http.media import essence, kind_of
 from skillgen_runtime._outcomes import Language, code_for
 from skillgen_runtime._schema import types_in
+from skillgen_runtime._view.masking import is_secret_name
 from skillgen_runtime.v1 import Failure
 
 # A description made only of these says no more than the status does.
@@ -25,6 +28,10 @@ _STOCK_WORDS = wordset(
     "rate limit exceeded http status code related to"
 )
 _PLAIN = (401, 429, 500, 502, 503, 504)  # the runtime's own hint says all there is to say
+_SECRET_HEADER = re.compile(r"(.*-)?(session(-?id)?|sid|auth|authentication|bearer|csrf|xsrf)")
+_SAID_TO_BE_SECRET = re.compile(
+    r"(?i)(\w+ ){0,3}((session|access|auth\w*|bearer|refresh|api|secret) (token|key)|session id|secret|password)\b(?!')"
+)
 
 
 def plan_reply(entry: Entry, name: str, document: Document, view: View) -> Reply:
@@ -53,6 +60,7 @@ def plan_reply(entry: Entry, name: str, document: Document, view: View) -> Reply
         output = view.name({"anyOf": distinct}, name, "any reply") if len(distinct) > 1 else str(schemas[first or ""])
     usual = "application/json" if distinct else "*/*"
     status = first or next(iter((*statuses, *redirects)), "200")
+    headers = _headers(responses)
     return Reply(
         schemas=schemas,
         output=output,
@@ -64,7 +72,26 @@ def plan_reply(entry: Entry, name: str, document: Document, view: View) -> Reply
             *(found.value for found in (media.examples or {}).values() if isinstance(found, Example)),
             *view.flat(document.schema(media.media_type_schema)).get("examples", ()),
         ],
+        headers=sorted(headers),
+        secret_headers=sorted(name for name, header in headers.items() if _is_secret(name, header)),
     )
+
+
+def _headers(responses: Mapping[str, Response]) -> dict[str, Header]:
+    """OpenAPI has a declared Content-Type ignored."""
+    return {
+        name: cast(Header, header)
+        for status in sorted(responses, reverse=True)
+        for name, header in (responses[status].headers or {}).items()
+        if name not in (*COOKIE_HEADERS, "content-type")
+    }
+
+
+def _is_secret(name: str, header: Header) -> bool:
+    if is_secret_name(name) or is_always_kept(name):
+        return False
+    is_password = (header.model_extra or {}).get("x-password")
+    return bool(is_password or _SECRET_HEADER.fullmatch(name) or _SAID_TO_BE_SECRET.match(header.description or ""))
 
 
 def _same(media: MediaType, schema: Any, document: Document) -> bool:

@@ -265,9 +265,20 @@ class _Normaliser:
         }
         return {
             "description": _text(raw.get("description")) or "",
+            "headers": {
+                name.lower(): self._reply_header(found, pointer(place, "headers", name))
+                for name, found in _mapping(raw.get("headers")).items()
+                if _HEADER_NAME.fullmatch(name)
+            },
             "content": self._content(raw, place),
             "links": links,
         }
+
+    def _reply_header(self, raw: Any, place: str) -> Json:
+        """Its value stays text, so all that matters of its schema is whether it is a password."""
+        header = self._resolve(_mapping(raw), place)
+        schema = self._resolve(_mapping(header.get("schema", header)), place)
+        return {"description": _text(header.get("description")), "x-password": schema.get("format") == "password"}
 
     def _servers(self, listed: Any) -> list[Json]:
         server = _mapping(listed[0]) if isinstance(listed, list) and listed else {}

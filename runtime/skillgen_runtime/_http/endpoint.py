@@ -16,6 +16,7 @@ from skillgen_runtime._gate import complaint
 from skillgen_runtime._http import errors, replies
 from skillgen_runtime._http.auth import Requirement, Signer
 from skillgen_runtime._http.exchange import CUT
+from skillgen_runtime._http.headers import kept_headers
 from skillgen_runtime._http.media import is_event_stream, kind_of
 from skillgen_runtime._http.paging import next_page
 from skillgen_runtime._http.parts import Arg, Body, Failure
@@ -30,6 +31,7 @@ from skillgen_runtime._work import Flow, blocking
 _NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout, httpx2.ProxyError)
 _MOST_REDIRECTS = 5
 _MOST_WARNINGS = 10
+_MAX_LINES_NAMED = 20
 _MOST_READ_IN_LOOP = 100_000
 
 
@@ -37,6 +39,7 @@ _MOST_READ_IN_LOOP = 100_000
 class Endpoint:
     """`path` is the document's path key. `replies` names the shared schema of each declared success.
 
+    `headers` names the reply headers that the document declares, in lower case.
     `auth` lists alternatives, each a mapping of scheme to scopes; None means that the document does not say.
     """
 
@@ -50,6 +53,7 @@ class Endpoint:
     server: Server | None = None
     accept: str | None = None
     replies: Mapping[str, str | None] = field(default_factory=dict)
+    headers: Sequence[str] = ()
     errors: Mapping[int, Failure] = field(default_factory=dict)
     _checkers: dict[str, Checker] = field(default_factory=dict, init=False, repr=False)
 
@@ -104,20 +108,26 @@ class Endpoint:
             draft = replace(draft, url=url, query=kept)
         return response
 
+    def _headers(self, response: httpx2.Response, signer: Signer) -> dict[str, str]:
+        headers = kept_headers(response, self.headers)
+        return {name: signer.redact(value) for name, value in headers.items()}
+
     def _success(self, call: Call, response: httpx2.Response, signer: Signer) -> Result:
         status, cut = response.status_code, response.extensions.get(CUT)
         content_type = response.headers.get("Content-Type", "")
+        headers = self._headers(response, signer)
         if cut == "size" and not is_event_stream(content_type):
-            return self._too_large(call, status)
+            return self._too_large(call, status, headers)
         key = next(filter(self.replies.__contains__, (str(status), "2XX", "default")), None)
         name = self.replies[key] if key else next(filter(None, self.replies.values()), None)
-        data, is_json = replies.decode(
-            response, content_type, expects_json=name is not None, expects_file=call.spec.output is Download
-        )
+        content = replies.read(response, content_type, expects_json=name is not None)
+        data, is_json = content.data, content.form == "json"
         warnings = [f"The document does not declare status {status}."] if self.replies and not key else []
         wants_json = name or kind_of(content_type) == "json"
         if cut:
             warnings.append(f"The stream was still open, and was cut off at the limit on its {cut}.")
+        elif content.form == "undecodable" and content_type and call.spec.output is not Download:
+            warnings.append("The reply is not text in the encoding that it names, or UTF-8, so it is given as a file.")
         elif name and is_json:
             warnings += self._departures(name, data)
         elif isinstance(data, str) and not is_json and self._is_stray_page(call, data, content_type):
@@ -129,23 +139,29 @@ class Endpoint:
             warnings.append("The reply should be JSON and is not.")
         elif data is None and name and key and status != 204 and self.method != "HEAD":
             warnings.append("The reply is empty, though the document describes content.")
-        data = signer.redact_links(data, response.content)
+        if content.bad_lines:
+            numbers = ", ".join(map(str, content.bad_lines[:_MAX_LINES_NAMED]))
+            more_lines = ", ..." if content.bad_lines[_MAX_LINES_NAMED:] else ""
+            warnings.append(f"Lines that are not JSON are left out: line {numbers}{more_lines}.")
+        data = signer.redact_links(data, content.text.encode(errors="replace"))
         following, more = next_page(call, self.arguments, response, data)
         if more and not following:
             warnings.append("This is likely not the whole list, and the next page's arguments could not be worked out.")
-        meta = {"next_page": following, "truncated": bool(cut or (more and not following))}
+        meta = {"next_page": following, "truncated": bool(cut or content.bad_lines or (more and not following))}
         result = success(
             data,
             self.api.language,
             reads=call.reads,
             http_status=status,
+            headers=headers,
+            retry_after=errors.retry_after(response) if status == 202 else None,
             warnings=warnings and signer.redact(warnings),
             **meta,
         )
         if call.spec.output is Download and response.content:  # `data` may be the file's text or JSON
             result._parse_from = replies.as_download(response)
-        elif call.spec.output is TextReply and is_event_stream(content_type):
-            result._parse_from = response.text
+        elif call.spec.output is TextReply and content.form == "events":
+            result._parse_from = content.text
         return result
 
     def _is_stray_page(self, call: Call, text: str, content_type: str) -> bool:
@@ -154,13 +170,21 @@ class Endpoint:
         expected = expected or (not call.reads and not self.accept and set(self.replies) == {"204"})
         return (expected or kind_of(content_type) == "json") and errors.is_noise(text)
 
-    def _too_large(self, call: Call, status: int) -> Result:
+    def _too_large(self, call: Call, status: int, headers: dict[str, str]) -> Result:
         cause = f"The reply is over the limit of {call.policy.max_bytes:,} bytes, and was dropped."
         if not call.reads:  # an error would invite a repeat of what has been done
-            return success(None, self.api.language, reads=False, http_status=status, truncated=True, warnings=[cause])
+            return success(
+                None,
+                self.api.language,
+                reads=False,
+                http_status=status,
+                headers=headers,
+                truncated=True,
+                warnings=[cause],
+            )
         names = ", ".join(call.spec._narrowing[:6])
         hint = f"{cause} Narrow the call with {names}." if names else cause
-        return call.failure("REPLY_TOO_LARGE", hint, http_status=status, truncated=True)
+        return call.failure("REPLY_TOO_LARGE", hint, http_status=status, headers=headers, truncated=True)
 
     def _departures(self, name: str, data: Any) -> list[str]:
         if name not in self._checkers:
@@ -187,7 +211,8 @@ class Endpoint:
         expected = (call.reads and status in (303, 304)) or str(status) in self.replies or "3XX" in self.replies
         if expected and (call.reads or status not in (301, 307, 308)):
             data = {"location": location} if location else None
-            return success(data, self.api.language, reads=call.reads, http_status=status)
+            headers = self._headers(response, signer)
+            return success(data, self.api.language, reads=call.reads, http_status=status, headers=headers)
         hint = f"The API redirected to {(location or 'nowhere').partition('?')[0][:200]}, which was not followed."
         if call.reads or status in (301, 307, 308):
             return call.failure("NOT_CONFIGURED", f"{hint} Check the base URL.", http_status=status)
@@ -205,9 +230,8 @@ class Endpoint:
     def _failure(self, call: Call, response: httpx2.Response, signer: Signer) -> Result:
         status = response.status_code
         try:
-            content, is_json = replies.decode(
-                response, response.headers.get("Content-Type", ""), expects_json=True, expects_file=False
-            )
+            decoded = replies.read(response, response.headers.get("Content-Type", ""), expects_json=True)
+            content, is_json = decoded.data, decoded.form == "json"
             given = hidden(call.arguments, Masker(call.policy.mask, call.policy.unmask).mask(call.arguments))
             content = without(content, [*signer.secrets, *given])
         except RecursionError:
@@ -227,6 +251,7 @@ class Endpoint:
         meta = {"http_status": status, "api_code": own_code, "retry_after": errors.retry_after(response)}
         result = errors.outcome(call, code, hint, **meta)
         result.data = errors.readable(content) if is_json else None
+        result.meta.headers = self._headers(response, signer)
         if declared and own_code not in call.policy.api_errors:
             result.error_code, result.user_message = declared.code, declared.user_message or result.user_message
         return result

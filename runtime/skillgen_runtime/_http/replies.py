@@ -2,57 +2,122 @@
 
 import base64
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from email.message import Message
 from functools import lru_cache
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 import httpx2
+import webencodings
 
 from skillgen_runtime import _json
 from skillgen_runtime._http.exchange import CUT
 from skillgen_runtime._http.media import is_event_stream, kind_of
 
 _MOST_DEPTH = 200  # an envelope that is much deeper cannot be serialised
+_XML_DECLARATION = re.compile(rb"""\s*<\?xml\s[^>]{0,200}?encoding\s*=\s*["']([\w.:-]{1,40})["']""")
+
+
+class Content(NamedTuple):
+    """`text` is what `data` was read from. `bad_lines` numbers the lines of JSON Lines that are not in `data`."""
+
+    data: Any
+    form: Literal["json", "lines", "events", "text", "file", "undecodable", "empty"]
+    text: str = ""
+    bad_lines: Sequence[int] = ()
 
 
 def decode(response: httpx2.Response, content_type: str, *, expects_json: bool, expects_file: bool) -> tuple[Any, bool]:
     """The content by its media type, and whether it was read as JSON."""
-    kind = kind_of(content_type)
-    if is_event_stream(content_type):
-        return list(_events(response)), False
+    content = read(response, content_type, expects_json=expects_json)
+    return content.data, content.form == "json"
+
+
+def read(response: httpx2.Response, content_type: str, *, expects_json: bool) -> Content:
+    kind, streams = kind_of(content_type), is_event_stream(content_type)
     if not response.content:
-        return None, False
-    with suppress(ValueError, RecursionError, LookupError):
-        if kind == "json" or (not content_type and expects_json):
-            text = response.content.decode(_encoding(content_type))
-            data = _json.loads(text)
-            return data if text.count("[") + text.count("{") < _MOST_DEPTH else _shallow(data), True
-        if kind == "lines":
-            lines = re.split(rb"[\x1e\n]", response.content)
-            whole = lines[:-1] if response.extensions.get(CUT) else lines
-            return _shallow([_json.loads(line) for line in whole if line.strip()]), False
-    if kind not in ("binary", "multipart") or not content_type:
-        with suppress(UnicodeError, LookupError):
-            text = response.content.decode(_encoding(content_type))
-            return text.encode(errors="replace").decode(), False  # half of a surrogate pair cannot be printed
-        if content_type and not expects_file:
-            return response.content.decode(errors="replace"), False
-    return as_download(response), False
+        return Content([], "events") if streams else Content(None, "empty")
+    if content_type and kind in ("binary", "multipart"):
+        return Content(as_download(response), "file")
+    cut = bool(response.extensions.get(CUT))
+    if kind == "lines" and (lines := _lines(response.content, content_type, cut=cut)):
+        return lines
+    whole = response.content[: response.content.rfind(b"\n") + 1] if cut else response.content
+    text = _text(whole, content_type)
+    if text is None:
+        return Content(as_download(response), "undecodable")
+    if streams:
+        return Content(list(_events(text, response.request)), "events", text)
+    if kind in ("json", "lines") or (not content_type and expects_json):
+        with suppress(ValueError, RecursionError):
+            return Content(_parse(text), "json", text)
+    return Content(text, "text", text)
+
+
+def _text(content: bytes, content_type: str, errors: str = "strict") -> str | None:
+    """By its byte order mark, else its label, else as UTF-8. None if it is no text in that encoding."""
+    encoding = _labelled(content_type) or _declared(content) or webencodings.UTF8
+    try:
+        text: str = webencodings.decode(content, encoding, errors)[0]
+    except UnicodeError:
+        return None
+    return None if "\0" in text else text  # as when UTF-16 is read as UTF-8
 
 
 @lru_cache(maxsize=256)
-def _encoding(content_type: str) -> str:
-    return httpx2.Response(200, headers={b"Content-Type": content_type.encode()}).encoding or "utf-8"
+def _labelled(content_type: str) -> webencodings.Encoding | None:
+    label = httpx2.Response(200, headers={b"Content-Type": content_type.encode()}).charset_encoding
+    return webencodings.lookup(label or "")
 
 
-def _events(response: httpx2.Response) -> Iterator[dict[str, Any]]:
+def _declared(content: bytes) -> webencodings.Encoding | None:
+    """The encoding that an XML document names. A declaration that reads as ASCII is not in UTF-16, whatever it says."""
+    found = _XML_DECLARATION.match(content)
+    encoding = webencodings.lookup(found[1].decode()) if found else None
+    return None if encoding and encoding.name.startswith("utf-16") else encoding
+
+
+def _parse(text: str) -> Any:
+    data = _json.loads(text)
+    return data if text.count("[") + text.count("{") < _MOST_DEPTH else _shallow(data)
+
+
+def _lines(content: bytes, content_type: str, *, cut: bool) -> Content | None:
+    """The lines that are JSON. None for content that is not JSON Lines at all."""
+    text = _text(content, content_type, "surrogateescape")  # so that a bad byte spoils only its own line
+    if text is None:
+        return None
+    lines = re.split(r"[\x1e\n]", text)
+    if text.startswith("\x1e"):  # a JSON sequence, whose records may span lines and end with a line break
+        lines = [*text.split("\x1e")[1:], *([""] if text.endswith("\n") else [])]
+    records, bad_lines = [], []
+    for number, line in enumerate(lines[:-1] if cut else lines, 1):
+        try:
+            if line.strip():
+                records.append(_parse(line.encode().decode()))
+        except (ValueError, RecursionError):
+            bad_lines.append(number)
+    if bad_lines and (not records or _is_json(text)):
+        return None
+    return Content(records, "lines", text, bad_lines)
+
+
+def _is_json(text: str) -> bool:
+    try:
+        _json.loads(text)
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
+def _events(text: str, request: httpx2.Request) -> Iterator[dict[str, Any]]:
     """Whole events only, as the standard has it. Data that is JSON is decoded."""
-    for event in httpx2.EventSource(response, max_event_size=None):
+    stream = httpx2.Response(200, headers={"Content-Type": "text/event-stream"}, text=text, request=request)
+    for event in httpx2.EventSource(stream, max_event_size=None):
         data: Any = event.data
         with suppress(ValueError, RecursionError):
-            data = _shallow(_json.loads(data))
+            data = _parse(data)
         yield {"event": event.event, "id": event.id or None, "data": data}
 
 

@@ -1,19 +1,27 @@
 """What `Result.for_model` does."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from skillgen_runtime._fields import only, steps_of
+from skillgen_runtime._models import is_download
 from skillgen_runtime._policy import CallPolicy
 from skillgen_runtime._view.cutting import Cutter, size
+from skillgen_runtime._view.marks import label_masks
 from skillgen_runtime._view.masking import Masker, without
 
 if TYPE_CHECKING:
     from skillgen_runtime._result import Result
 
 _NOTE_ROOM, _MOST_NOTES, _MOST_NAMED = 640, 3, 6
-_DOWNLOAD = {"content_type", "filename", "size", "base64"}
+# Headers about the exchange itself, which say nothing of what was asked.
+_NOISE = re.compile(
+    r"rate-?limit|quota|request-?id|correlation|trace|^access-control-|cache|^x-(frame|xss|content-type|powered|runtime)"
+    r"|^(date|server|vary|via|age|pragma|connection|retry-after|strict-transport-security|www-authenticate)$"
+    r"|^content-(type|encoding|security-policy)$"
+)
 
 
 @dataclass(frozen=True)
@@ -25,28 +33,30 @@ class View:
     echoed: Sequence[str] = field(default=(), repr=False)
 
     def of(self, result: "Result") -> "Result":
-        most, masker, cutter = self.policy.max_characters, Masker(self.policy.mask, self.policy.unmask), Cutter()
+        most, masker, notes = self.policy.max_characters, Masker(self.policy.mask, self.policy.unmask), []
         shown = result.model_copy(update={"data": None, "meta": result.meta.model_copy(deep=True)})
         shown._parse_from, shown._view = None, View(self.policy, self.narrowing)
         shown.hint = Cutter().fit(masker.mask(without(shown.hint, self.echoed)), most // 8)
         shown.user_message = Cutter().fit(shown.user_message, most // 8)
         shown.meta.warnings = Cutter().fit(masker.mask(without(shown.meta.warnings, self.echoed)), most // 8)
+        shown.meta.headers = Cutter().fit(masker.mask(without(_answering_headers(result), self.echoed)), most // 8)
         if size(shown.meta.next_page) > most // 4:
             shown.meta.next_page = None
-            cutter.notes.append("there is a next page, whose arguments are too long to show")
+            notes.append("there is a next page, whose arguments are too long to show")
         data = result.data
-        if isinstance(data, dict) and data.keys() == _DOWNLOAD:
+        if is_download(data):
             data = {key: value for key, value in data.items() if key != "base64"}
-            cutter.notes.append("the file's content is left out; only the host program has it")
+            notes.append("the file's content is left out; only the host program has it")
         elif self.policy.keep and result.status == "success":
             data = only(data, map(steps_of, self.policy.keep))
-        data, room = masker.mask(without(data, self.echoed)), most - size(shown)
-        whole = not cutter.notes and size(data) <= room
+        data = label_masks(data, masker.mask(without(data, self.echoed)))
+        cutter, room = Cutter(data), most - size(shown)
+        whole = not notes and size(data) <= room
         shown.data = data if whole else cutter.fit(data, room - _NOTE_ROOM)
-        if cutter.notes:
+        if notes := notes + cutter.notes:
             shown.meta.truncated = True
             advice = self._advice(result) if shown.data is not data else ""
-            shown.hint = " ".join(filter(None, (shown.hint, _summary(cutter.notes), advice)))
+            shown.hint = " ".join(filter(None, (shown.hint, _summary(notes), advice)))
         return shown
 
     def _advice(self, result: "Result") -> str:
@@ -55,6 +65,14 @@ class View:
         if result._wrote or result.status != "success":
             return "Do not repeat the call to see the rest."
         return how + (" next_page starts after what was left out." if result.meta.next_page else "")
+
+
+def _answering_headers(result: "Result") -> dict[str, str]:
+    """Where a read gave nothing else, even a rate limit's counters may be what was asked for."""
+    headers, paged = result.meta.headers, result.meta.next_page is not None
+    kept = {name: value for name, value in headers.items() if not (_NOISE.search(name) or (paged and name == "link"))}
+    gave_nothing = result.status == "success" and result.data is None and not result._wrote
+    return headers if gave_nothing and not kept else kept
 
 
 def _summary(notes: Sequence[str]) -> str:
