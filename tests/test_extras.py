@@ -67,8 +67,8 @@ def test_every_extra_is_tried_and_documented():
 
 OUR_NAME = r"(?<![\w./$-])(openapi[-_])?skillgen([-_]runtime)?(?![\w/-])"
 INSTALLS = re.compile(
-    rf"(\b(pipx?3? install|pipx run|uv add|uv tool (install|run)|uvx|poetry add|must install)\b|additional_dependencies)"
-    rf"[^\n#`|]*{OUR_NAME}|{OUR_NAME}(\[[a-z{{]|[=>~]=\d)"
+    rf"(\b(pipx?3? install|pipx run|uv add|uv tool (install|run)|uvx|poetry add|must install)\b|"
+    rf"additional_dependencies)[^\n#`|]*{OUR_NAME}|{OUR_NAME}(\[[a-z{{]|[=>~]=\d)"
 )
 
 

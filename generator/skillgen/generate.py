@@ -17,6 +17,7 @@ from skillgen.emit.contents import Contents, check_ours, damaged_files
 from skillgen.emit.folder import check_case, check_name, default_name, load_drafts, load_overrides
 from skillgen.emit.manifest import Manifest, Options, file_hash, make_manifest, read_manifest
 from skillgen.emit.render import render_package
+from skillgen.emit.snapshot import Snapshot
 from skillgen.emit.templates import fill
 from skillgen.emit.writer import recover, write_package
 from skillgen.memo import Memo
@@ -65,7 +66,6 @@ class Generation:
     """A document that has been read, and the package that it is to become. Raises Problem with nothing written.
 
     The stored overrides and drafts go by ids, and `overrides` and `drafts` by the names that the skills have now.
-    `damaged` has the generated files that are edited or missing.
     """
 
     package: Path
@@ -73,14 +73,17 @@ class Generation:
     source: dict[str, Any]
     document: Document
     options: Options
-    previous: Manifest | None
+    snapshot: Snapshot
     roster: Roster
     stored_overrides: Overrides
     stored_drafts: Drafts
     report: Report
-    damaged: frozenset[str] = frozenset()
     memo: Memo = field(default_factory=Memo)
     receipt: Receipt | None = None
+
+    @property
+    def previous(self) -> Manifest | None:
+        return self.snapshot.manifest
 
     @property
     def overrides(self) -> Overrides:
@@ -88,9 +91,13 @@ class Generation:
 
     @cached_property
     def drafts(self) -> Drafts:
+        return self.by_names(self.stored_drafts)
+
+    def by_names(self, stored: Drafts) -> Drafts:
+        """Drafts as they are stored, under the names that skills and arguments have now."""
         names = {one.id: one.name for one in self.roster.skills.values()}
         return translated(
-            self.stored_drafts, names, lambda key, name: self.overrides.argument(names.get(key, key), name).name or name
+            stored, names, lambda key, name: self.overrides.argument(names.get(key, key), name).name or name
         )
 
     @property
@@ -107,11 +114,8 @@ class Generation:
         return plan
 
     def build(self, plan: Plan, stage: Stage, new_drafts: Drafts | None = None) -> Built:
-        drafts, stored = new_drafts or self.drafts, self.stored_drafts
-        if drafts != self.drafts:
-            firsts = {skill.name: skill.request.first_names for skill in plan.skills}
-            ids = {skill.name: skill.id for skill in plan.skills}
-            stored = translated(drafts, ids, lambda key, name: firsts.get(key, {}).get(name, name))
+        drafts = new_drafts or self.drafts
+        stored = self.stored_drafts if drafts == self.drafts else by_ids(plan, drafts)
         plan = self._edited(plan, drafts)
         keys = skill_keys(plan, self.memo)
         changes = self._changes(plan, keys)
@@ -125,7 +129,7 @@ class Generation:
                 OVERRIDES_FILE: fill(OVERRIDES_FILE, skill=plan.skills[0]),
                 ".gitattributes": fill("gitattributes"),
             },
-            replacing={DRAFTS_FILE: stored.as_yaml()} if stored != self.stored_drafts else {},
+            replacing={DRAFTS_FILE: self._drafts_text(stored)} if stored != self.stored_drafts else {},
         )
         for key in keys.values():
             self.memo.keep(key, None)
@@ -136,25 +140,38 @@ class Generation:
 
     def write(self, plan: Plan, stage: Stage, new_drafts: Drafts | None = None) -> Plan:
         built = self.build(plan, stage, new_drafts)
-        write_package(self.package, built.contents, self.previous)
+        write_package(self.package, built.contents, self.snapshot)
         return built.plan
+
+    def _drafts_text(self, stored: Drafts) -> str:
+        from skillgen.emit.drafts_file import drafts_text
+
+        return drafts_text(self.snapshot.edits.get(DRAFTS_FILE, b""), self.stored_drafts, stored)
 
     def _edited(self, plan: Plan, drafts: Drafts) -> Plan:
         return apply_edits(apply_drafts(plan, drafts, self.overrides, self.report), self.overrides, self.report)
 
     def _changes(self, plan: Plan, keys: Mapping[str, str]) -> list[Change]:
         """What edited or missing files held is planned again from the package's copy of the document."""
-        if not (previous := self.previous):
+        if not self.previous:
             return []
+        damaged = self.snapshot.damaged
 
         def planned() -> Contracts:
-            old = _from_source(self.package, self.name, previous, Report())
+            old = _from_source(self.package, self.name, self.snapshot, Report())
             return contracts_of(old._edited(old.plan(lambda _: lambda _: None), old.drafts))
 
-        same = set() if self.damaged else {skill_id for skill_id, key in keys.items() if key in self.memo}
-        before = read_contracts(self.package, self.damaged, None if "source.json" in self.damaged else planned, same)
+        same = set() if damaged else {skill_id for skill_id, key in keys.items() if key in self.memo}
+        before = read_contracts(self.package, damaged, None if "source.json" in damaged else planned, same)
         others = replace(plan, skills=[skill for skill in plan.skills if skill.id not in same])
         return compare(before, contracts_of(others), self.roster.excluded) if before else []
+
+
+def by_ids(plan: Plan, drafts: Drafts) -> Drafts:
+    """Drafts as they are stored, under the names that skills and arguments were first given."""
+    firsts = {skill.name: skill.request.first_names for skill in plan.skills}
+    ids = {skill.name: skill.id for skill in plan.skills}
+    return translated(drafts, ids, lambda key, name: firsts.get(key, {}).get(name, name))
 
 
 def from_document(request: Options, out: Path, *, name: str | None, force: bool, report: Report) -> Generation:
@@ -175,8 +192,9 @@ def from_document(request: Options, out: Path, *, name: str | None, force: bool,
         check_ours(package, previous, damaged)
     options = request.recorded(package)
     receipt = reading.receipt(package, options, worth_keeping(open_memo(previous), source))
-    generation = open_generation(package, package.name, source, document, options, previous, report)
-    return replace(generation, damaged=damaged, memo=receipt.memo, receipt=receipt)
+    snapshot = Snapshot.of(package, previous, damaged)
+    generation = open_generation(package, package.name, source, document, options, snapshot, report)
+    return replace(generation, memo=receipt.memo, receipt=receipt)
 
 
 def from_package(package: Path, report: Report) -> Generation:
@@ -184,16 +202,17 @@ def from_package(package: Path, report: Report) -> Generation:
     recover(package)
     found, previous = Package(package), read_manifest(package)
     check_ours(package, previous, damaged := damaged_files(package, previous))
-    assert previous, "a folder with files and no manifest is not ours"
-    generation = _from_source(package, found.name, previous, report)
-    return replace(generation, damaged=damaged, memo=worth_keeping(open_memo(previous), generation.source))
+    generation = _from_source(package, found.name, Snapshot.of(package, previous, damaged), report)
+    return replace(generation, memo=worth_keeping(open_memo(previous), generation.source))
 
 
-def _from_source(package: Path, name: str, previous: Manifest, report: Report) -> Generation:
-    file, spec = package / "source.json", previous.options.spec
+def _from_source(package: Path, name: str, snapshot: Snapshot, report: Report) -> Generation:
+    assert snapshot.manifest, "a folder with files and no manifest is not ours"
+    options = snapshot.manifest.options
+    file, spec = package / "source.json", options.spec
     source = parse(read_file(file, str(file)), str(file))
     document = normalise(source, str(file), spec if is_url(spec) else None, Report())
-    return open_generation(package, name, source, document, previous.options, previous, report)
+    return open_generation(package, name, source, document, options, snapshot, report)
 
 
 def checked_document(bundled: Bundled, request: Options, report: Report) -> tuple[dict[str, Any], Document]:
@@ -208,10 +227,11 @@ def open_generation(
     source: dict[str, Any],
     document: Document,
     options: Options,
-    previous: Manifest | None,
+    snapshot: Snapshot,
     report: Report,
 ) -> Generation:
-    overrides, drafts = load_overrides(package), load_drafts(package)
+    previous = snapshot.manifest
+    overrides, drafts = load_overrides(package, snapshot.edits), load_drafts(package, snapshot.edits)
     roster = enrol(document.entries, previous.history if previous else History(), overrides, report)
     if not roster.skills:
         raise Problem("no-operations", package / OVERRIDES_FILE, "Every skill is excluded.", "Exclude less.")
@@ -224,7 +244,7 @@ def open_generation(
         source=source,
         document=document,
         options=options,
-        previous=previous,
+        snapshot=snapshot,
         roster=roster,
         stored_overrides=overrides,
         stored_drafts=drafts,

@@ -13,6 +13,7 @@ from skillgen.changes.contract import contracts_of, read_contracts
 from skillgen.changes.model import Change
 from skillgen.emit.contents import Contents
 from skillgen.emit.manifest import Manifest, read_manifest
+from skillgen.emit.snapshot import Snapshot
 from skillgen.emit.writer import write_copy, write_package
 from skillgen.generate import Stage, checked_document, open_generation
 from skillgen.plan.history import shape_of
@@ -39,6 +40,7 @@ class Update:
     stale: list[Diagnostic]
     skipped: list[Diagnostic]
     previous: Manifest
+    snapshot: Snapshot
     contents: Contents
     scratch: Path
 
@@ -60,7 +62,7 @@ class Update:
         return Comparison(self, folder, manifest, compare(contracts, contracts_of(self.plan), self.excluded))
 
     def install(self) -> None:
-        write_package(self.package, self.contents, self.previous)
+        write_package(self.package, self.contents, self.snapshot)
 
 
 @dataclass(frozen=True)
@@ -88,8 +90,10 @@ def prepare_update(read: Reread, *, force: bool = False, stage: Stage) -> Iterat
     receipt = read.receipt  # it must not be newer than what is read of the user's files
     source, document = checked_document(read.reading.bundled, request, report)
     name = _name(package, previous)
-    generation = open_generation(package, name, source, document, read.options, previous, report)
-    generation = replace(generation, damaged=read.damaged, memo=receipt.memo, receipt=receipt)
+    snapshot = Snapshot.of(package, previous, read.damaged)
+    snapshot.check(package)  # the document may have been slow to come
+    generation = open_generation(package, name, source, document, read.options, snapshot, report)
+    generation = replace(generation, memo=receipt.memo, receipt=receipt)
     plan = generation.plan(stage)
     if not force:
         _check_none_lost(plan, previous, report)
@@ -106,6 +110,7 @@ def prepare_update(read: Reread, *, force: bool = False, stage: Stage) -> Iterat
             stale=[warning for warning in report.warnings if warning.code in _STALE],
             skipped=report.errors,
             previous=previous,
+            snapshot=snapshot,
             contents=built.contents,
             scratch=Path(scratch),
         )

@@ -1,7 +1,9 @@
 """`skillgen draft`."""
 
 import sys
-from typing import TYPE_CHECKING, Annotated
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 import typer
 
@@ -14,11 +16,20 @@ from skillgen.spec.diagnostics import Report
 
 if TYPE_CHECKING:
     from skillgen.drafting.run import Drafting, Outcome
+    from skillgen.generate import Generation
+    from skillgen.plan.model import Plan
     from skillgen_runtime import LanguageModel
 
 JobsOption = Annotated[int, typer.Option(min=1, max=64, help="Calls at a time.", rich_help_panel="Language model")]
 _GROUPS = {"user": "your cases", "drafted": "drafted cases", "generated": "generated cases"}
 _DROPS_SHOWN = 20
+_MAX_MERGES = 10
+
+
+class Written(NamedTuple):
+    plan: "Plan"
+    report: Report
+    outcome: "Outcome"
 
 
 def draft(
@@ -41,12 +52,13 @@ def draft(
     from skillgen.drafting.run import Drafting
     from skillgen.generate import from_package
 
-    report = Report()
+    if Path.cwd().is_relative_to(package.resolve()):
+        package = package.resolve()  # a relative path leads nowhere once another command has replaced the folder
     with loading():
         model = language_model(llm, llm_url, None if dry_run else llm_log, budget)
         if model is None:
             refuse("error: Name a model, as in --llm openai/NAME.")
-        generation = from_package(package, report)
+        generation = from_package(package, Report())
         with progress() as stage:
             plan = generation.plan(stage)
         drafting = Drafting(generation, plan, model, only=skill or (), redo=redo, refine=refine, embedder=embedder)
@@ -56,9 +68,9 @@ def draft(
             return
         outcome = run_drafting(drafting, model, jobs)
         if outcome.accepted or (not drafting.wanted and generation.has_edits):
-            with progress() as stage:
-                generation.write(plan, stage, outcome.drafts)
-            show_report(report, verbose=False)
+            written = write_drafts(generation, plan, drafting, outcome, lambda: from_package(package, Report()))
+            outcome = written.outcome
+            show_report(written.report, verbose=False)
     end_drafting(drafting, outcome, model)
     raise typer.Exit(bool(outcome.error or (outcome.dropped and not outcome.accepted)))
 
@@ -87,6 +99,31 @@ def run_drafting(drafting: "Drafting", model: "LanguageModel", jobs: int) -> "Ou
     if outcome.error and not outcome.accepted:
         raise outcome.error
     return outcome
+
+
+def write_drafts(
+    generation: "Generation", plan: "Plan", drafting: "Drafting", outcome: "Outcome", reopen: Callable[[], "Generation"]
+) -> Written:
+    """Write the package. If it has changed while the model worked, read it again and merge the drafts into that."""
+    from skillgen.emit.snapshot import ChangedMeanwhile
+
+    merged = outcome
+    for _ in range(_MAX_MERGES):
+        try:
+            generation.snapshot.check(generation.package)
+            with progress() as stage:
+                plan = generation.write(plan, stage, merged.drafts)
+        except ChangedMeanwhile:
+            note("The package changed meanwhile. Merging the drafts into it as it is now.")
+            generation = reopen()
+            with progress() as stage:
+                plan = generation.plan(stage)
+            merged = drafting.merged_into(generation, plan, outcome)
+        else:
+            for name in sorted(merged.dropped.keys() - outcome.dropped.keys()):
+                note(printable(f"Dropped {name}. {' '.join(merged.dropped[name][:2])}"))
+            return Written(plan, generation.report, merged)
+    raise ChangedMeanwhile(generation.package)
 
 
 def end_drafting(drafting: "Drafting", outcome: "Outcome", model: "LanguageModel") -> None:

@@ -19,6 +19,7 @@ def from_arazzo(
 ) -> None:
     """Add an Arazzo document's workflows to a package as skills. Its sources are never fetched."""
     from skillgen.arazzo.importing import import_workflows
+    from skillgen.emit.writer import locked
     from skillgen_runtime._custom.finding import WORKFLOW_FILES
 
     report = Report()
@@ -29,9 +30,10 @@ def from_arazzo(
         refuse("error: Nothing was written.")
     for path, text in files.items():
         try:
-            path.parent.mkdir(exist_ok=True)
-            (scratch := path.with_suffix(".part")).write_text(text, encoding="utf-8", newline="\n")
-            scratch.replace(path)
+            with locked(package):
+                path.parent.mkdir(exist_ok=True)
+                (scratch := path.with_suffix(".part")).write_text(text, encoding="utf-8", newline="\n")
+                scratch.replace(path)
         except OSError as error:
             refuse(f"error: {path} cannot be written: {error.strerror}.")
     typer.echo(f"Wrote {counted(len(files), 'workflow')} to {package / 'custom'}: {_names(files)}.")

@@ -3,12 +3,13 @@
 import json
 import shlex
 from collections import Counter
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from skillgen.cli.draft import JobsOption, end_drafting, run_drafting
+from skillgen.cli.draft import JobsOption, end_drafting, run_drafting, write_drafts
 from skillgen.cli.llm import BudgetOption, LlmLogOption, LlmOption, LlmUrlOption, language_model
 from skillgen.cli.output import counted, refuse
 from skillgen.cli.progress import progress, show_report
@@ -70,8 +71,13 @@ def from_openapi(
 
                 drafting = Drafting(generation, plan, model)
                 outcome = run_drafting(drafting, model, jobs)
-            with progress() as stage:
-                plan = generation.write(plan, stage, outcome.drafts if outcome else None)
+                reopen = partial(from_document, request, out, name=generation.name, force=force)
+                plan, report, outcome = write_drafts(
+                    generation, plan, drafting, outcome, lambda: reopen(report=Report())
+                )
+            else:
+                with progress() as stage:
+                    plan = generation.write(plan, stage)
         except Problem as problem:
             refuse("\n".join(map(str, (*report.errors, problem))))
     show_report(report, verbose=verbose)

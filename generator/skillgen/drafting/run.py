@@ -5,7 +5,7 @@ import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
@@ -16,7 +16,7 @@ from skillgen.drafting.earning import Scales, without_text
 from skillgen.drafting.prompts import draft_messages
 from skillgen.drafting.relevance import Relevance
 from skillgen.drafting.replies import SkillDraft
-from skillgen.generate import Generation
+from skillgen.generate import Generation, by_ids
 from skillgen.plan.drafts import Draft, Drafts
 from skillgen.plan.model import Plan, Skill
 from skillgen.spec.diagnostics import Problem
@@ -42,9 +42,13 @@ _MOST_SAID = 6
 
 @dataclass
 class Outcome:
-    """`drafts` is all that the package should now hold. `error` is what ended the run early."""
+    """`drafts` is all that the package should now hold, and `entries` what this run puts there.
+
+    `error` is what ended the run early.
+    """
 
     drafts: Drafts
+    entries: dict[str, Draft] = field(default_factory=dict)
     accepted: dict[str, Draft] = field(default_factory=dict)
     dropped: dict[str, list[str]] = field(default_factory=dict)
     unasked: int = 0
@@ -160,13 +164,43 @@ class Drafting:
         outcome.accepted = {name: draft for name, draft in sorted(new.items()) if draft.content()}
         outcome.dropped = {name: draft.dropped for name, draft in sorted(new.items()) if not draft.content()}
         if outcome.accepted:
-            stored = {
+            outcome.entries = {
                 name: self._stored(name, draft)
                 for name, draft in new.items()
                 if draft.content() or name not in cut_short
             }
-            outcome.drafts = Drafts(skills=self._scales.ranked({**self._standing, **stored}))
+            outcome.drafts = Drafts(skills=self._scales.ranked({**self._standing, **outcome.entries}))
         return outcome
+
+    def merged_into(self, current: Generation, plan: Plan, outcome: Outcome) -> Outcome:
+        """The outcome for a package that has changed since this run read it.
+
+        A draft for an operation that has changed keeps its digest, which marks it as stale.
+        """
+
+        def renamed(drafts: Mapping[str, Draft]) -> dict[str, Draft]:
+            return current.by_names(by_ids(self._plan, Drafts(skills=dict(drafts)))).skills
+
+        later = Drafting(current, plan, self._model, embedder=self._embedder_name)
+        began, standing = renamed(self._standing), later._standing
+        accepted = renamed({name: outcome.entries[name] for name in outcome.accepted})
+        dropped, failures, new = dict(outcome.dropped), {}, {}
+        for name, entry in renamed(outcome.entries).items():
+            was, now = began.get(name, Draft()), standing.get(name, Draft())
+            if name not in accepted:
+                failures |= {name: entry} if name in later._skills and was == now else {}
+            elif name not in later._skills:
+                dropped[name] = ["The skill was removed meanwhile."]
+            elif not now.says_the_same(was):
+                dropped[name] = ["Its entry in drafts.yaml was changed meanwhile, and stays as it is."]
+            else:
+                new[name] = entry
+        earned = later._scales.earn(standing, later._held_out(new))
+        accepted = {name: draft for name, draft in earned.drafts.items() if draft.content()}
+        dropped |= {name: draft.dropped for name, draft in earned.drafts.items() if not draft.content()}
+        entries = failures | accepted if accepted else {}
+        drafts = Drafts(skills=later._scales.ranked(standing | entries)) if entries else current.drafts
+        return replace(outcome, drafts=drafts, entries=entries, accepted=accepted, dropped=dropped, hits=earned.hits)
 
     def _open_journal(self) -> None:
         try:

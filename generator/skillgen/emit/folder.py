@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -50,15 +51,22 @@ def default_name(spec: str, title: str) -> str:
     return f"{name}_api" if is_reserved(name) or name in sys.stdlib_module_names else name
 
 
-def load_overrides(package: Path) -> Overrides:
-    return read_overrides(*_stored(package / OVERRIDES_FILE))
+def load_overrides(package: Path, edits: Mapping[str, bytes] | None = None) -> Overrides:
+    """`edits` is what `read_edits` gave, if the caller has it."""
+    return read_overrides(*_stored(package / OVERRIDES_FILE, edits))
 
 
-def load_drafts(package: Path) -> Drafts:
-    return read_drafts(*_stored(package / DRAFTS_FILE))
+def load_drafts(package: Path, edits: Mapping[str, bytes] | None = None) -> Drafts:
+    return read_drafts(*_stored(package / DRAFTS_FILE, edits))
 
 
-def _stored(file: Path) -> tuple[Any, str]:
-    content = read_file(file, str(file)) if file.exists() else b""
+def read_edits(package: Path) -> dict[str, bytes]:
+    """The user's files that generation reads."""
+    files = (package / name for name in (OVERRIDES_FILE, DRAFTS_FILE))
+    return {file.name: read_file(file, str(file)) for file in files if file.exists()}
+
+
+def _stored(file: Path, edits: Mapping[str, bytes] | None) -> tuple[Any, str]:
+    content = (read_edits(file.parent) if edits is None else edits).get(file.name, b"")
     text = text_of(content, str(file))
     return parse(text, str(file)) if text.strip() else None, str(file)

@@ -5,12 +5,13 @@ import filecmp
 import os
 import shutil
 import sys
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from skillgen.emit.contents import Contents, damaged_files, make_folders, write_files
 from skillgen.emit.manifest import FILE_NAME, Manifest
+from skillgen.emit.snapshot import ChangedMeanwhile, Snapshot
 from skillgen.spec.diagnostics import Problem
 
 _CACHES = ("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis")
@@ -19,23 +20,59 @@ _AT_FDCWD, _RENAME_EXCHANGE = -100, 2
 _Carry = Callable[[str | Path, str | Path], None]
 
 
-def write_package(package: Path, contents: Contents, previous: Manifest | None) -> None:
-    """The user's files stay. With no `previous`, the caller has made sure that the folder may be overwritten."""
-    unlike = damaged_files(package, contents.manifest)
-    moved = previous and previous.options != contents.manifest.options
-    changed = contents.differences(package, previous, unlike) or moved
-    shown, package = package, package.resolve()
+def write_package(package: Path, contents: Contents, read: Snapshot) -> None:
+    """The user's files stay. Raises ChangedMeanwhile unless the package is still what `contents` was made from.
+
+    If it had no manifest, the caller has made sure that the folder may be overwritten.
+    """
+    shown, package, previous = package, package.resolve(), read.manifest
     staging = staging_of(package)
     with _writing(shown):
         package.parent.mkdir(parents=True, exist_ok=True)
-        with _locked(package.parent):
+        with locked(package):
             shutil.rmtree(staging, ignore_errors=True)
+            before = _stamps(package)
+            unlike = damaged_files(package, contents.manifest)
+            gone = previous.files.keys() - contents.files.keys() if previous else set()
+            read.check(shown, unlike | gone)
+            moved = previous and previous.options != contents.manifest.options
+            if not (contents.differences(package, previous, unlike) or moved):
+                return
             try:
-                if changed:
-                    _assemble(staging, package, contents, previous, unlike, _link)
-                    _swap(staging, package)
+                _assemble(staging, package, contents, previous, unlike, _link)
+                _swap(staging, package)
+                late = _rescue(staging, package, before)
             finally:
                 shutil.rmtree(staging, ignore_errors=True)
+    if lost := contents.replacing.keys() & late:
+        raise ChangedMeanwhile(shown / min(lost))
+
+
+def _stamps(folder: Path) -> dict[str, tuple[int, int]]:
+    """The size and time of each file, which tell that it was saved."""
+    found = {}
+    for parent, folders, names in os.walk(folder, onerror=_fail) if folder.exists() else ():
+        folders[:] = [name for name in folders if name not in _CACHES]
+        prefix = os.path.relpath(parent, folder)
+        links = [name for name in folders if os.path.islink(os.path.join(parent, name))]
+        for name in (*names, *links):
+            with suppress(FileNotFoundError):
+                status = os.lstat(os.path.join(parent, name))
+                found[name if prefix == "." else os.path.join(prefix, name)] = (status.st_size, status.st_mtime_ns)
+    return found
+
+
+def _rescue(old: Path, package: Path, before: Mapping[str, tuple[int, int]]) -> list[str]:
+    """Editors take no lock, so whatever they did in the old folder while the new one was built is done there too."""
+    after = _stamps(old)
+    removed = before.keys() - after.keys() if after else set()
+    saved = [name for name, stamp in after.items() if before.get(name) != stamp]
+    for name in removed:
+        (package / name).unlink(missing_ok=True)
+    for name in saved:
+        (package / name).parent.mkdir(parents=True, exist_ok=True)
+        os.replace(old / name, package / name)
+    return [*removed, *saved]
 
 
 def write_copy(target: Path, package: Path, contents: Contents, previous: Manifest | None) -> None:
@@ -71,13 +108,14 @@ def _aside(package: Path) -> Path:
 
 
 @contextmanager
-def _locked(folder: Path) -> Iterator[None]:
+def locked(package: Path) -> Iterator[None]:
+    """Keeps skillgen's other commands from writing the package."""
     if sys.platform == "win32":
         yield
         return
     import fcntl
 
-    handle = os.open(folder, os.O_RDONLY)
+    handle = os.open(package.resolve().parent, os.O_RDONLY)
     try:
         with suppress(OSError):  # some network file systems have no locks
             fcntl.flock(handle, fcntl.LOCK_EX)
@@ -155,6 +193,7 @@ def _is_generated(package: Path, path: Path) -> bool:
 
 
 def _swap(staging: Path, package: Path) -> None:
+    """The old package, if there is one, ends where the new one was."""
     if not package.exists():
         staging.rename(package)
         return
@@ -167,4 +206,4 @@ def _swap(staging: Path, package: Path) -> None:
         staging.rename(package)
     finally:
         recover(package)
-    shutil.rmtree(_aside(package), ignore_errors=True)
+    _aside(package).rename(staging)

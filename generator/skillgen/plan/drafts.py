@@ -10,9 +10,6 @@ from skillgen.plan.stored import Lines, OrEmpty, Strict, read_stored
 from skillgen.plan.words import digest
 
 FILE_NAME = "drafts.yaml"
-_HEAD = (
-    "# Drafted by a language model and checked by `skillgen draft`. Review it, edit it if you like, and commit it.\n"
-)
 
 
 class Boundary(Strict):
@@ -47,6 +44,12 @@ class Draft(Strict):
     def content(self) -> dict[str, Any]:
         return self.model_dump(exclude={"model", "drafted_from", "dropped", "tried"}, exclude_defaults=True)
 
+    def says_the_same(self, other: "Draft") -> bool:
+        """Apart from the ranks of its test requests, which every run measures again."""
+        ignored: Any = {"model": True, "drafted_from": True, "dropped": True, "tried": True}
+        ignored["tests"] = {"__all__": {"within"}}
+        return self.model_dump(exclude=ignored) == other.model_dump(exclude=ignored)
+
     def but(self, **changes: Any) -> "Draft":
         return self.model_copy(update=changes)
 
@@ -58,21 +61,6 @@ class Drafts(Strict):
     def fingerprint(self) -> str:
         used = {name: content for name, draft in self.skills.items() if (content := draft.content())}
         return digest(json.dumps(used, sort_keys=True)) if used else ""
-
-    def as_yaml(self) -> str:
-        import yaml
-
-        class Dumper(yaml.SafeDumper):
-            pass
-
-        def text(dumper: yaml.SafeDumper, value: str) -> yaml.Node:
-            """PyYAML writes YAML 1.1, which leaves 1e5 and 0o17 bare. Read as 1.2, those would be numbers."""
-            return dumper.represent_scalar("tag:yaml.org,2002:str", value, None if value[:1].isalpha() else '"')
-
-        Dumper.add_representer(str, text)
-        skills = {name: self.skills[name].model_dump(exclude_defaults=True) for name in sorted(self.skills)}
-        content = {"format": self.format, "skills": json.loads(json.dumps(skills))}  # the copy has no aliases
-        return _HEAD + yaml.dump(content, Dumper=Dumper, sort_keys=False, allow_unicode=True, width=1000)
 
 
 def read_drafts(content: Any, name: str) -> Drafts:
