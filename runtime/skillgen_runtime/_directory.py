@@ -7,9 +7,11 @@ from typing import Any
 from skillgen_runtime._api import Api
 from skillgen_runtime._call import Found
 from skillgen_runtime._card import Card
+from skillgen_runtime._continuation import with_continuation
 from skillgen_runtime._gate import no_such_skill
 from skillgen_runtime._outcomes import Language, Refusal
 from skillgen_runtime._package import Package
+from skillgen_runtime._schema import Schema
 from skillgen_runtime._settings import Settings
 from skillgen_runtime._spec import SkillSpec
 
@@ -52,7 +54,9 @@ class Directory:
         keys = ("namespace", "effect", "description")
         for package in self.packages:
             for name, entry in package.entries.items():
-                facts: dict[str, Any] = {key: entry[key] for key in keys} | {"schema": partial(package.schema, name)}
+                facts: dict[str, Any] = {key: entry[key] for key in keys} | {
+                    "schema": partial(_offered_schema, package, name)
+                }
                 yield Card(
                     name=self.qualified(package, name), package=package.name, operation=entry["operation"], **facts
                 )
@@ -84,3 +88,9 @@ class Directory:
     def _candidates(self, name: str) -> list[tuple[Package, str]]:
         qualifier, _, bare = name.rpartition(".")
         return [(found, bare) for found in self.packages if bare in found.entries and qualifier in ("", found.name)]
+
+
+def _offered_schema(package: Package, name: str) -> Schema:
+    """A catalog that does not say which skills give lists offers the continuation on every read."""
+    entry, schema = package.generated.get(name), package.schema(name)
+    return with_continuation(schema) if entry and entry.get("lists", entry["effect"] == "read") else schema
