@@ -7,6 +7,7 @@ from skillgen_runtime._steps.admitting import authorise, confirm, identify, pin,
 from skillgen_runtime._steps.breaker import breaker
 from skillgen_runtime._steps.fallback import fall_back
 from skillgen_runtime._steps.limits import limit
+from skillgen_runtime._steps.marks import refuse_marks
 from skillgen_runtime._steps.observing import attempt, observe
 from skillgen_runtime._steps.once import once
 from skillgen_runtime._steps.reporting import announce, envelope, report
@@ -20,6 +21,7 @@ STEPS: Sequence[Step] = (
     envelope,
     authorise,
     read_strict,
+    refuse_marks,
     validate,
     pin,
     confirm,
