@@ -208,9 +208,10 @@ def test_a_user_cannot_be_guessed_and_is_the_same_to_all_who_share_the_file(trac
 
 def test_a_line_that_another_process_tore_does_not_ruin_the_next(trace):
     skills = load(trace=trace)
-    trace.write_bytes(b'{"format":1,"kind":"ca')
+    skills.feedback("first", good=True)
+    trace.write_bytes(trace.read_bytes() + b'{"format":1,"kind":"ca')
     skills.feedback("next", good=True)
-    assert json.loads(trace.read_bytes().splitlines()[1])["trace"] == "next"
+    assert json.loads(trace.read_bytes().splitlines()[2])["trace"] == "next"
 
 
 def test_mask_hides_a_bare_name_from_the_trace_and_the_model(server, trace, tmp_path):

@@ -41,6 +41,7 @@ class TraceFile:
     def __init__(self, trace: Trace) -> None:
         self._trace, self._lock, self._failing = trace, threading.Lock(), False
         self._descriptor: int | None = None
+        self._own_end = -1
         if not isinstance(trace.path, str | os.PathLike):
             raise LoadError("trace must be a file's path or a Trace.")
         if not all(isinstance(n, int) and n >= 0 for n in (trace.file_bytes, trace.kept_bytes, trace.reply_bytes)):
@@ -56,12 +57,17 @@ class TraceFile:
         """A line that cannot be written is lost, and the first of a run of them is logged."""
         with self._lock:
             try:
-                write_line(self._current(), line)
+                descriptor, size = self._current()
+                if size != self._own_end:
+                    write_line(descriptor, line)
+                elif os.write(descriptor, line) < len(line):  # the last line is ours and whole, so needs no look
+                    raise OSError(0, "only a part of a line was written")
+                self._own_end = size + len(line)
                 self._failing = False
             except OSError as error:
                 if not self._failing:
                     logging.getLogger("skillgen").warning("The trace is losing records: %s.", error.strerror)
-                self._failing = True
+                self._failing, self._own_end = True, -1
 
     def user_key(self) -> bytes:
         """For users' pseudonyms. It lies beside the file, or is this process's own where it cannot."""
@@ -78,18 +84,16 @@ class TraceFile:
     def __del__(self) -> None:
         self._close()
 
-    def _current(self) -> int:
-        """Another process, or logrotate, may have moved the file."""
-        try:
+    def _current(self) -> tuple[int, int]:
+        """The file and its size. Another process, or logrotate, may have moved it."""
+        with suppress(FileNotFoundError):
             found = os.stat(self._path)
-        except FileNotFoundError:
-            return self._open()
-        if self._descriptor is None or found.st_ino != self._inode:
-            return self._open()
-        if found.st_size > self._trace.file_bytes:
-            self._rotate()
-            return self._open()
-        return self._descriptor
+            if self._descriptor is not None and found.st_ino == self._inode:
+                if found.st_size <= self._trace.file_bytes:
+                    return self._descriptor, found.st_size
+                self._rotate()
+        self._own_end = -1
+        return self._open(), 0
 
     def _open(self) -> int:
         self._close()
