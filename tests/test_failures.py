@@ -1,13 +1,19 @@
 """Failures end quickly: classes, retries, the deadline, the breaker, fallbacks and the hook."""
 
+import asyncio
+import json
+import os
 import socket
 import threading
 import time
 from contextlib import suppress
 
+import httpx2
 import pytest
 
 from loopback import DROP, Reply, closed_port
+from skillgen_runtime import load
+from skillgen_runtime._state.sqlite import SqliteStore
 from support import STRING, attempt, document, obj, operation, parameter, tuned, write
 
 DOWN, FINE = Reply(503), Reply(200, {"id": 1})
@@ -181,6 +187,100 @@ def test_half_of_ten_calls_open_it(opened, package, server):
     assert codes(opened(package), "get_weather", 11) == [None, "UPSTREAM_UNAVAILABLE"] * 5 + ["CIRCUIT_OPEN"]
 
 
+@pytest.mark.parametrize("failures_end", ["first", "last"])
+@pytest.mark.parametrize("failing", [(2, 7, 11), (0, 2, 4, 6, 8, 10, 12, 14, 16, 18)])
+def test_calls_count_in_the_order_in_which_they_began(package, failing, failures_end):
+    async def reply(request):
+        number = int(request.url.params["day"])
+        await gates[number].wait()
+        return httpx2.Response(503 if number in failing else 200, json={})
+
+    async def run():
+        begun = [asyncio.create_task(skills.acall("get_totals", {"day": str(number)})) for number in gates]
+        await asyncio.sleep(0)
+        for number in sorted(reversed(gates), key=lambda one: (one in failing) == (failures_end == "last")):
+            gates[number].set()
+            await begun[number]
+        return await skills.acall("get_totals", {"day": "1"})
+
+    gates = {number: asyncio.Event() for number in range(24)}
+    client = httpx2.AsyncClient(transport=httpx2.MockTransport(reply))
+    with load(package, base_url="http://127.0.0.1", http_client=client) as skills:
+        assert skills["get_totals"] and asyncio.run(run()).status == "success"
+
+
+def test_processes_share_failures_successes_and_an_open_breaker(package, server, tmp_path, clock):
+    def once():
+        with load(package, base_url=server.url, state=tmp_path / "state") as skills:
+            return skills.call("get_weather").error_code
+
+    server.answer(FINE, DOWN, DOWN, FINE, DOWN)
+    with load(package, base_url=server.url, state=tmp_path / "state") as warm:
+        assert codes(warm, "get_weather", 1) == [None]
+        assert [once() for _ in range(7)][2:] == [None, *["UPSTREAM_UNAVAILABLE"] * 3, "CIRCUIT_OPEN"]
+        clock(1)
+        assert codes(warm, "get_weather", 1) == ["CIRCUIT_OPEN"]
+
+
+def test_healthy_calls_leave_the_store_alone_and_still_count(package, server, tmp_path, monkeypatch):
+    now, keys, get = time.time(), [], SqliteStore.get
+    monkeypatch.setattr(time, "time", lambda: now)
+    monkeypatch.setattr(SqliteStore, "get", lambda store, key: keys.append(key) or get(store, key))
+    with load(package, base_url=server.url, state=tmp_path / "state") as skills:
+        assert codes(skills, "get_weather", 20) == [None] * 20
+        assert sum(key.startswith("breaker:") for key in keys) == 2
+    now += 1
+    server.answer(*[FINE, DOWN] * 6, FINE)
+    with load(package, base_url=server.url, state=tmp_path / "state") as skills:
+        assert "CIRCUIT_OPEN" not in codes(skills, "get_weather", 13)
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("SSL_CERT_FILE", "no-such-file.pem"),
+        ("SSL_CERT_FILE", __file__),
+        ("ALL_PROXY", "socks4://me:hunter22@127.0.0.1:1"),
+        ("https_proxy", "http://me:hunter22@127.0.0.1:port"),
+        ("http_proxy", "127.0.0.1:99999"),
+        ("HTTP_PROXY", "http://me:hunter22/x@127.0.0.1:1"),
+    ],
+)
+def test_a_client_that_cannot_be_made_gives_an_envelope(opened, package, server, monkeypatch, name, value):
+    skills = opened(package)
+    with monkeypatch.context() as patch:
+        patch.delenv(name.swapcase(), raising=False)
+        patch.setenv(name, value)
+        result = skills.call("add_draft", TEXT, request_id="a")
+    assert result.error_code == "NOT_CONFIGURED" and name in result.hint and "hunter22" not in result.hint
+    assert not skills.unsettled() and skills.call("add_draft", TEXT, request_id="a").status == "success"
+
+
+def test_a_closed_client_of_the_hosts_leaves_no_write_in_doubt(opened, package):
+    with httpx2.Client() as client:
+        skills = opened(package, http_client=client)
+    assert skills.call("add_draft", TEXT).error_code == "NOT_CONFIGURED" and not skills.unsettled()
+
+
+def test_a_write_waits_for_its_audit_record_and_neither_falls_back_nor_trips_the_breaker(opened, package, server):
+    broken = ["add_note"]
+    skills = opened(package, audit=lambda record: 1 / (record["skill"] not in broken))
+    assert {skills.call("add_note", TEXT, request_id="a").error_code for _ in range(4)} == {"AUDIT_UNAVAILABLE"}
+    assert not server.seen and not skills.unsettled()
+    broken.clear()
+    assert skills.call("add_note", TEXT, request_id="a").status == "success" and server.only.path == "/notes"
+
+
+def test_a_torn_audit_line_stops_its_write_and_spoils_no_other_record(opened, package, server, tmp_path, monkeypatch):
+    file, write_all = tmp_path / "audit.jsonl", os.write
+    skills, other = opened(package, audit=file), opened(package, audit=file)
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "write", lambda to, data: write_all(to, data[:20] if b'"event"' in data else data))
+        assert skills.call("add_draft", TEXT).error_code == "AUDIT_UNAVAILABLE" and not server.seen
+    assert other.call("add_draft", TEXT).status == "success"
+    assert [json.loads(line)["event"] for line in file.read_text().splitlines()[-2:]] == ["begun", "finished"]
+
+
 def test_a_call_and_its_retries_count_once(opened, package, server):
     server.answer(*[DOWN] * 3, FINE)
     assert codes(opened(package), "get_status", 2) == ["UPSTREAM_UNAVAILABLE", None]
@@ -240,8 +340,8 @@ def test_a_hook_gets_conflicts_unknown_outcomes_and_requests_that_nothing_fits(o
     assert handed[1].result.meta.write_id == skills.unsettled()[0].id and "zucchini" in handed[2].request
 
 
-def test_a_failing_hook_or_audit_function_changes_no_result(opened, package):
+def test_a_failing_hook_changes_no_result(opened, package):
     with closed_port() as url:
-        skills = opened(package, base_url=url, on_handoff=lambda _: 1 / 0, audit=lambda _: 1 / 0)
+        skills = opened(package, base_url=url, on_handoff=lambda _: 1 / 0)
         assert skills.call("add_draft", TEXT).status == "retryable"
         assert skills.route("bake me a zucchini loaf").match is None

@@ -1,7 +1,7 @@
 """A skill's recent health: successes are counted in memory, and failures in the state that processes share.
 
-A closed breaker's record has `succeeded`, when the latest call to succeed began; `row`, when each later call that failed
-began; `undecided`, when calls between those began that are still under way; and `slots` of calls and failures.
+A closed breaker's record has `succeeded`, when the latest call to succeed began; `row`, when each later call that
+failed began; `undecided`, when calls between those began that are still under way; and `slots` of calls and failures.
 """
 
 import threading

@@ -54,12 +54,9 @@ class Directory:
         keys = ("namespace", "effect", "description")
         for package in self.packages:
             for name, entry in package.entries.items():
-                facts: dict[str, Any] = {key: entry[key] for key in keys} | {
-                    "schema": partial(_offered_schema, package, name)
-                }
-                yield Card(
-                    name=self.qualified(package, name), package=package.name, operation=entry["operation"], **facts
-                )
+                facts: dict[str, Any] = {key: entry[key] for key in (*keys, "operation")}
+                schema = partial(_offered_schema, package, name)
+                yield Card(name=self.qualified(package, name), package=package.name, schema=schema, **facts)
         for name, spec in self.added.items():
             yield Card(
                 name=name, package="", schema=spec.input_schema.copy, **{key: getattr(spec, key) for key in keys}

@@ -6,6 +6,7 @@ import httpx2
 
 from skillgen_runtime._http.media import is_event_stream, kind_of
 from skillgen_runtime._http.sockets import Until, in_thread
+from skillgen_runtime._outcomes import Refusal
 from skillgen_runtime._work import Send
 
 CUT = "skillgen.cut"
@@ -14,6 +15,7 @@ CUT = "skillgen.cut"
 _LONGEST_CONNECT = 10
 _MOST_EVENT_BYTES = 2_000_000
 _LEAST_SECONDS = 0.001
+_CLOSED = "The HTTP client has been closed, so nothing was sent."
 
 
 class Exchange:
@@ -27,6 +29,8 @@ class Exchange:
         self._room, self._cut = send.most_bytes, ""
 
     def run(self, client: httpx2.Client, *, keeps_deadlines: bool) -> httpx2.Response | Exception:
+        if client.is_closed:
+            return Refusal("NOT_CONFIGURED", _CLOSED)
         if (left := self._prepare(client)) < _LEAST_SECONDS:
             return httpx2.PoolTimeout("no time was left")
         try:
@@ -38,6 +42,8 @@ class Exchange:
     async def arun(self, client: httpx2.Client | httpx2.AsyncClient) -> httpx2.Response | Exception:
         import asyncio
 
+        if client.is_closed:
+            return Refusal("NOT_CONFIGURED", _CLOSED)
         if (left := self._prepare(client)) < _LEAST_SECONDS:
             return httpx2.PoolTimeout("no time was left")
         try:

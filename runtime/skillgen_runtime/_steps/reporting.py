@@ -4,6 +4,7 @@ from typing import Any
 
 from skillgen_runtime._call import Call, Next, only_if
 from skillgen_runtime._host import Handoff
+from skillgen_runtime._outcomes import message_key
 from skillgen_runtime._result import Result
 from skillgen_runtime._view.view import View
 from skillgen_runtime._work import Flow
@@ -14,7 +15,7 @@ def envelope(call: Call, proceed: Next) -> Flow[Result]:
     level = result.meta.answered_by
     spec = call.sibling(call.policy.fallback) if level == "fallback" and call.policy.fallback else call.spec
     fixed = call.policy.fallback_message if level == "message" else None
-    if message := fixed or spec.user_messages.get(result.error_code or "success"):
+    if message := fixed or spec.user_messages.get(message_key(result)):
         result.user_message = message
     result.meta.trace_id = call.trace_id
     if call.write_id or result.meta.write_id:
