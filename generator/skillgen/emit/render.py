@@ -15,6 +15,7 @@ from skillgen.emit.literals import as_json, code_span, markdown
 from skillgen.emit.templates import fill
 from skillgen.memo import Memo
 from skillgen.parallel import aside, in_shares
+from skillgen.plan.lists import may_list
 from skillgen.plan.model import Plan, Skill
 from skillgen.plan.overrides import SCHEMA_FILE, Overrides
 from skillgen_runtime._evaluation.cases import CASES_FORMAT, DRAFTED_FILE
@@ -107,7 +108,7 @@ def _cases(cases: Iterable[Mapping[str, object]]) -> str:
 
 
 def catalog_of(plan: Plan) -> dict[str, Any]:
-    return {"format": CATALOG_FORMAT, "name": plan.name, "skills": list(map(_entry, plan.skills))}
+    return {"format": CATALOG_FORMAT, "name": plan.name, "skills": [_entry(skill, plan) for skill in plan.skills]}
 
 
 def routing_of(plan: Plan) -> dict[str, Any]:
@@ -115,7 +116,7 @@ def routing_of(plan: Plan) -> dict[str, Any]:
     return {"format": CATALOG_FORMAT, "topics": plan.topics, "skills": skills}
 
 
-def _entry(skill: Skill) -> dict[str, Any]:
+def _entry(skill: Skill, plan: Plan) -> dict[str, Any]:
     return {
         "name": skill.name,
         "namespace": skill.namespace,
@@ -124,6 +125,7 @@ def _entry(skill: Skill) -> dict[str, Any]:
         "description": skill.wording.description,
         "input_schema": skill.request.schema,
         "arguments": {name: {"in": arg.location, "name": arg.name} for name, arg in skill.request.arguments.items()},
+        "lists": may_list(skill, plan.outputs),
     }
 
 
