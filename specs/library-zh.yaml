@@ -249,7 +249,7 @@ components:
       properties:
         loan_id: {type: string, description: 借阅编号。}
         book_id: {$ref: "#/components/schemas/BookId"}
-        status: {type: string, enum: [borrowed, overdue, returned], description: 借阅状态，依次为在借、逾期、已还。}
+        status: {type: string, enum: [borrowed, overdue, returned], description: 借阅状态：borrowed 为在借，overdue 为逾期，returned 为已还。}
         due_date: {type: string, format: date, description: 应还日期。}
         renewals: {type: integer, minimum: 0, maximum: 2, description: 已续借的次数。}
         fine_id: {type: string, nullable: true, description: 罚款单号，没有罚款时为空。}

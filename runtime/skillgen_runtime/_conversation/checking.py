@@ -4,13 +4,14 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from itertools import combinations
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel
 
 from skillgen_runtime._conversation import claims
-from skillgen_runtime._conversation.claims import STATUSES, Clause
-from skillgen_runtime._conversation.record import Fact, Made, facts_in
+from skillgen_runtime._conversation.claims import Claim, Clause
+from skillgen_runtime._conversation.record import Fact, Made, facts_in, plain_key
+from skillgen_runtime._conversation.statuses import STATUS_KEY, Labels
 from skillgen_runtime._conversation.values import IDENTIFIES, TOKEN
 from skillgen_runtime._routing.text import stem
 
@@ -22,19 +23,11 @@ _LABELS = {
     "discount": "discount|优惠|折扣",
     "total": r"(?<!sub)total|总|合计",
 }
-_IMPLIES = {
-    "delivered": {"shipped", "paid"},
-    "shipped": {"paid", "in_transit"},
-    "in_transit": {"shipped", "paid"},
-    "overdue": {"borrowed"},
-}
-_AS_VERDICT = {"active": "valid", "expired": "invalid", "revoked": "invalid", "used": "invalid"}
 _VERDICTS = {
     "valid": "(valid|approv|accept|allow|pass|ok)(e|e?d)?",
     "invalid": "(invalid|reject|block|den[yi]|fail|refus)(e|e?d)?",
     "need_review": "(needs?_|manual_)?review",
 }
-_JUDGED = {"approved": "valid", "rejected": "invalid"}
 _ALL = re.compile(r"(?i)\b(both|all (?!set|done)|everything)|都|全部|均")
 _CODE = re.compile(r"(?i:code|number|reference|\bid|[号码])(?: is|[是为])?[\W_]{0,4}((?=[A-Z-]*\d)[A-Z][A-Z\d-]{5,})")
 _ANY_DEED = {
@@ -66,11 +59,28 @@ class Contradiction(BaseModel):
     fact: str
 
 
+class _State(NamedTuple):
+    """A thing's status in one field, and all that the field can hold. `labels` is None for a verdict."""
+
+    fact: Fact
+    value: str
+    labels: Labels | None
+    ids: set[str]
+
+    def claims_in(self, clause: Clause) -> list[Claim]:
+        return list(claims.verdicts(clause) if self.labels is None else claims.statuses(clause, self.labels))
+
+
 class Checker:
-    """`about` gives a skill's description, by which a claim is tied to a call."""
+    """`about` gives a skill's description, by which a claim is tied to a call, and `statuses` those of its reply."""
 
     def __init__(
-        self, made: Sequence[Made], said: Sequence[str], profile: Mapping[str, Any], about: Callable[[str], str]
+        self,
+        made: Sequence[Made],
+        said: Sequence[str],
+        profile: Mapping[str, Any],
+        about: Callable[[str], str],
+        statuses: Callable[[str], Mapping[str, Labels]],
     ) -> None:
         self._made, self._said, self._about = made, "\n".join(said), about
         self._facts = [*facts_in(dict(profile)), *(fact for one in made for fact in one.facts())]
@@ -78,16 +88,16 @@ class Checker:
         self._now = [one for one in made if one.turn == made[-1].turn]
         errors = facts_in([one.data for one in self._now if not one.succeeded])
         told = list(claims.clauses("\n".join(fact.value for fact in errors if isinstance(fact.value, str))))
-        # An error's own words are newer than any result.
-        self._reasons = {(name, denied) for part in told for _, name, denied in claims.statuses(part)}
+        self._told, self._states = told, _latest_states(made, statuses)
         self._asked = {one.value for part in (*claims.clauses(self._said), *told) for one in claims.amounts(part)}
         self._asked |= {value for fact in self._tried for value in _as_money(fact)}
 
     def check(self, reply: str) -> list[Contradiction]:
         found = list(self._ids(reply))
-        for clause in claims.clauses(reply):
+        clauses = list(claims.clauses(reply))
+        for clause in clauses:
             found += [*self._amounts(clause), *self._flags(clause)]
-            found += list(self._successes(clause)) or self._statuses(clause)
+            found += list(self._successes(clause)) or self._statuses(clause, clauses)
         return list({(one.kind, one.claim): one for one in found}.values())
 
     def _ids(self, reply: str) -> Iterator[Contradiction]:
@@ -134,45 +144,50 @@ class Checker:
 
     def _flags(self, clause: Clause) -> Iterator[Contradiction]:
         """A result's `is_spam: false`, against "it is spam"."""
-        flags = [fact for fact in self._facts if isinstance(fact.value, bool) and fact.key.startswith("is_")]
+        flags = [fact for fact in self._facts if isinstance(fact.value, bool) and re.match("is_|in_", fact.key)]
         for key in dict.fromkeys(fact.key for fact in flags if fact.key != "is_valid"):
             said = claims.flag(clause, key.removeprefix("is_").replace("_", " "))
             if said is not None and all(fact.value != said for fact in flags if fact.key == key):
                 yield Contradiction(kind="verdict", claim=clause.text, fact=f"{key} is {str(not said).lower()}.")
 
-    def _statuses(self, clause: Clause) -> Iterator[Contradiction]:
-        for text, name, denied in claims.statuses(clause):
-            if (name, denied) in self._reasons and not any(one.succeeded and one.effect != "read" for one in self._now):
-                continue
-            if name in _JUDGED and not self._states("status", clause):
-                name = _JUDGED[name]
-            family = next(family for family, names in STATUSES.items() if name in names)
-            states = self._states(family, clause)
-            holding = [name == state or (not denied and name in _IMPLIES.get(state, ())) for state in states]
-            is_deed = any(
-                one.succeeded and one.effect != "read" and self._tells_of(one.skill, text) for one in self._made
-            )
-            if states and (all(holding) if denied else not (any(holding) or is_deed or _is_aside(name, states))):
-                fact = f"The {family} is {' or '.join(dict.fromkeys(states))}."
-                yield Contradiction(kind="verdict" if family == "verdict" else "status", claim=clause.text, fact=fact)
+    def _statuses(self, clause: Clause, reply: Sequence[Clause]) -> Iterator[Contradiction]:
+        """A claim stands if it is true of any one thing that it may be about."""
+        about: dict[Claim, list[_State]] = {}
+        states = self._states_meant(clause)
+        for state in states:
+            for claim in state.claims_in(clause):
+                about.setdefault(claim, []).append(state)
+        true_words = {
+            claim.text for claim, meant in about.items() for state in meant if self._holds(claim, state, reply)
+        }
+        for claim, meant in about.items():
+            if claim.text not in true_words:
+                kind: Literal["verdict", "status"] = "verdict" if meant[0].labels is None else "status"
+                fact = f"The {kind} is {' or '.join(dict.fromkeys(state.value for state in meant))}."
+                yield Contradiction(kind=kind, claim=clause.text, fact=fact)
 
-    def _states(self, family: str, clause: Clause) -> list[str]:
-        """The latest of each thing that the clause names, or else its sentence, or else of everything."""
-        latest: dict[str, tuple[str, set[str]]] = {}
-        for one in self._made:
-            for fact in one.facts():
-                if state := _state(fact, family):
-                    ids = {str(value).upper() for key, value in fact.beside.items() if IDENTIFIES.search(key.lower())}
-                    latest[f"{sorted(ids) or one.digest}"] = state, ids
+    def _holds(self, claim: Claim, state: _State, reply: Sequence[Clause]) -> bool:
+        if (claim.value == state.value) != claim.denied:
+            return True
+        writes = [one for one in self._made if one.succeeded and one.effect != "read"]
+        told = {(one.value, one.denied) for part in self._told for one in state.claims_in(part)}
+        if (claim.value, claim.denied) in told and not any(one in self._now for one in writes):
+            return True  # an error's own words are newer than any result
+        if claim.denied or state.labels is None:
+            return False
+        return any(self._tells_of(one.skill, claim.text) for one in writes) or _is_history(claim, state, reply)
+
+    def _states_meant(self, clause: Clause) -> list[_State]:
+        """Those of each thing that the clause names, or else its sentence, or else of everything."""
         failed = [one for one in self._now if one.error_code not in (None, "INVENTED_ID", "INVALID_ARGUMENTS")]
-        unseen = {value for one in failed for value in _ids_of(one)}.difference(*(ids for _, ids in latest.values()))
+        unseen = {value for one in failed for value in _ids_of(one)}.difference(*(one.ids for one in self._states))
         for text in (clause.text, clause.sentence):
             named = {token.upper() for token in TOKEN.findall(text)}
-            if states := [state for state, ids in latest.values() if ids & named]:
+            if states := [state for state in self._states if state.ids & named]:
                 return states
             if unseen:  # it may tell of the thing whose call failed, and whose state no result has
                 return []
-        return [state for state, _ in latest.values()]
+        return self._states
 
     def _successes(self, clause: Clause) -> Iterator[Contradiction]:
         writes = [one for one in self._made if one.effect != "read"]
@@ -222,35 +237,37 @@ def _same_thing(one: Made, other: Made) -> bool:
     return _ids_of(one) == _ids_of(other)
 
 
-def _is_aside(name: str, states: Sequence[str]) -> bool:
-    """Words such as "paid" and "returned" also tell of money and goods, whatever the status."""
-    if name == "delivered":
-        return not any(map(claims.status_named, states))
-    if name == "received":
-        return "requested" not in states
-    return name in ("paid", "refunded", "returned") and not {*states} & {
-        "unpaid",
-        "pending",
-        "borrowed",
-        "overdue",
-        "rejected",
-    }
+def _latest_states(made: Sequence[Made], statuses: Callable[[str], Mapping[str, Labels]]) -> list[_State]:
+    latest = {}
+    for one in made:
+        for position, fact in enumerate(facts_in(one.data) if one.succeeded else ()):
+            ids = {str(value).upper() for key, value in fact.beside.items() if IDENTIFIES.search(plain_key(key))}
+            thing = (fact.key, str(sorted(ids) or (one.digest, position)))
+            if verdict := _verdict(fact):
+                latest[thing] = _State(fact, verdict, None, ids)
+            elif STATUS_KEY.search(fact.key) and type(fact.value) in (str, int):
+                labels = {str(fact.value): set[str]()} | statuses(one.skill).get(fact.key, {})
+                latest[thing] = _State(fact, str(fact.value), labels, ids)
+    return list(latest.values())
 
 
-def _state(fact: Fact, family: str) -> str | None:
-    if family == "stock":
-        counted = fact.key in ("in_stock", "available", "available_copies") and isinstance(fact.value, int)
-        return ("in_stock" if fact.value else "out_of_stock") if counted else None
+def _verdict(fact: Fact) -> str | None:
     if isinstance(fact.value, bool) and fact.key.removeprefix("is_") == "valid":
-        return ("valid" if fact.value else "invalid") if family == "verdict" else None
-    if not (isinstance(fact.value, str) and re.search("(^|_)(status|state|verdict|decision)$", fact.key)):
-        return None
-    judged = (name for name, words in _VERDICTS.items() if re.fullmatch(words, fact.value.lower()))
-    if fact.key.endswith(("verdict", "decision")) and (verdict := next(judged, None)):
-        return verdict if family == "verdict" else None
-    name = claims.status_named(fact.value) or fact.value
-    name = _AS_VERDICT.get(name, name) if family == "verdict" else name
-    return name if (name in STATUSES["verdict"]) == (family == "verdict") else None
+        return "valid" if fact.value else "invalid"
+    if isinstance(fact.value, str) and fact.key.endswith(("verdict", "decision")):
+        return next((name for name, words in _VERDICTS.items() if re.fullmatch(words, fact.value.lower())), None)
+    return None
+
+
+def _is_history(claim: Claim, state: _State, reply: Sequence[Clause]) -> bool:
+    """A schema does not say which status leads to which, so an earlier one is known by its time or by the wording."""
+    times = {f"{plain_key(claim.value)}_{ending}" for ending in ("at", "on", "time", "date")}
+    if any(value and plain_key(key) in times for key, value in state.fact.beside.items()):
+        return True
+    said = [one for clause in reply for one in state.claims_in(clause)]
+    is_told_rightly = any(one.value == state.value and not one.denied for one in said)
+    past = rf"(?i)\b(was|were|had|has|have)( \w+)? {re.escape(claim.text)}"
+    return is_told_rightly and any(re.search(past, clause.text) for clause in reply)
 
 
 def _as_money(fact: Fact) -> list[Decimal]:

@@ -2,9 +2,12 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from decimal import Decimal
 from typing import NamedTuple
+
+from skillgen_runtime._conversation.record import plain_key
+from skillgen_runtime._routing.text import CJK
 
 _NUMBER = r"\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d{1,18}(?:\.\d{1,18})?"
 _DIGITS = {char: value % 10 for value, char in enumerate("零一二三四五六七八九0123456789")} | {"两": 2}
@@ -21,43 +24,21 @@ _AMOUNT = re.compile(
     r"|(?P<bare>\d{1,18}\.\d{2,18})(?![\d:]|\.\d| ?(?:%|k?g\b|kilo|km\b|mi\b|hours?|days?|公斤|千克|小时)))"
 )
 _ROUGHLY = r"(?i)(\b(about|around|roughly|approximately|nearly|almost|under|over|close to)|~|约|近|大概|不到) ?$"
-# Each family answers one question. A word that is listed first, such as "out of stock", hides those inside it.
-STATUSES: dict[str, dict[str, str]] = {
-    "stock": {
-        "out_of_stock": "out of stock|sold out|缺货|无货|售罄|已借完",
-        "in_stock": "in stock|(?:is|are)(?: now| still| currently)? available|有(?:货|现货|库存)",
-    },
-    "verdict": {
-        "need_review": "needs? (?:a )?(?:human |manual |further )?review|待审核|需要?人工[审复]核",
-        "invalid": "invalid|violates?|flagged|违规|不合规|无效",
-        "valid": "valid|compliant|passed|passes|acceptable|合规|通过|有效",
-    },
-    "status": {
-        "delivered": "delivered|arrived|已经?(?:[于在被][^,]{1,12}?)?(?:送达|签收|送到)",
-        "in_transit": "in transit|on (?:its|the) way|运输中|在途|配送中",
-        "shipped": "shipped|dispatched|发货|发出",
-        "cancelled": "cancell?ed|取消",
-        "unpaid": "unpaid|未支付|未付款|待付款|待支付",
-        "paid": "paid|支付|付款",
-        "refunded": "refunded",
-        "returned": "returned|归还|还回",
-        "received": "(?:is|was|been|as) received",
-        "overdue": "overdue|逾期",
-        "borrowed": "on loan|checked out|借阅中|借出中",
-        "pending": "pending|待处理",
-        "approved": "approved|批准",
-        "rejected": "rejected|denied|拒绝|驳回",
-        "expired": "expired|过期",
-        "revoked": "revoked|撤销|作废",
-        "used": "(?:been|already|was) used|redeemed|已经?使用",
-        "active": "active|仍可使用",
-        "merged": "merged|合并",
-        "closed": "closed|关闭",
-        "open": "(?:is|still|remains) open",
-    },
+# The verdicts of a Judgment. Those listed first hide the words inside them.
+VERDICTS = {
+    "need_review": "needs? (?:a )?(?:human |manual |further )?review|待审核|需要?人工[审复]核",
+    "invalid": "invalid|violates?|flagged|rejected|违规|不合规|无效",
+    "valid": "valid|compliant|passed|passes|acceptable|approved|合规|通过|有效",
 }
-_WORDS = {name: words for family in STATUSES.values() for name, words in family.items()}
-_STATUS = re.compile("(?i)" + "|".join(f"(?P<{name}>(?<![a-z])(?:{words})(?![a-z]))" for name, words in _WORDS.items()))
+_VERDICT = re.compile(
+    "(?i)" + "|".join(f"(?P<{name}>(?<![a-z])(?:{words})(?![a-z]))" for name, words in VERDICTS.items())
+)
+_ADVERBS = r"(?: (?:not|never|no longer|like|an?|now|still|yet|just|already|also|all|both|back|being|\w+ly))*"
+_LINKED = re.compile(
+    rf"(?i)(?:\b(?:is|are|was|were|be|been|has|have|as|got|remains?|looks?|seems?|shows?)(?:n't)?|'s|'re){_ADVERBS} \W?$"
+)
+_QUALIFIES = re.compile(r"(?i)\b(?:the|an?|your|our|its|their|any|no|you|I|we|to|of|for)(?:'ve| have| had)? $")
+_ASPECT = "(?:已经?|未|没有?|被)[^,]{0,12}?"
 _NOT = re.compile(r"(?i)\b(not|never|no|nothing|none|neither|unable|failed|without|cannot)\b|n't|没|未|不|无法|失败")
 _UNSAID = re.compile(
     r"(?i)\b(will|would|should|can|could|may|might|once|if|when|whether|until|unless|before|to be|soon|want|let me)\b"
@@ -127,27 +108,62 @@ def _chinese(numeral: str) -> int:
 
 def flag(clause: Clause, name: str) -> bool | None:
     """Whether the clause says that something is `name`, as in "it is not spam". None if it does not say."""
-    verb = r"(?:\b(?:is|are|was|were|as|looks?|seems?)(?:n't)?|'s)(?: (?:not|like|an?|now|still|definitely))*"
-    found = clause.is_told and re.search(rf"(?i){verb} ({re.escape(name)})\b", clause.text)
-    return not clause.denies(found.start(1)) if found else None
+    forms = {name: True}
+    if name.startswith("in "):
+        forms[f"out of {name.removeprefix('in ')}"] = False
+    for form, holds in forms.items() if clause.is_told else ():
+        for found in re.finditer(_pattern(form), clause.text):
+            if _LINKED.search(clause.text[: found.start()]):
+                return holds != _is_denied(clause, found)
+    return None
 
 
-def statuses(clause: Clause) -> Iterator[tuple[str, str, bool]]:
-    """Each as it is written, its name, and whether it is denied."""
-    for found in _STATUS.finditer(clause.text) if clause.is_told else ():
-        denied = clause.denies(found.start())
-        # In Chinese the bare word is as often the deed as the state.
-        deed = found[0] in ("发货", "发出", "取消", "支付", "付款", "归还", "撤销", "关闭", "合并", "拒绝", "批准")
-        if not deed or re.search(
-            r"(已经?|未|没有?|被|为|是)(成功|[为帮给][您你])?[“\"「]?$", clause.text[: found.start()]
-        ):
-            yield found[0], str(found.lastgroup), denied
+class Claim(NamedTuple):
+    """That something has the status `value`, or has not."""
+
+    text: str
+    value: str
+    denied: bool
 
 
-def status_named(value: str) -> str | None:
-    text = value.lower().replace("-", "_").replace(" ", "_")
-    found = _STATUS.fullmatch(value.replace("_", " ").removeprefix("已")) or _STATUS.fullmatch(value)
-    return text if text in _WORDS else found and found.lastgroup
+def verdicts(clause: Clause) -> Iterator[Claim]:
+    for found in _VERDICT.finditer(clause.text) if clause.is_told else ():
+        yield Claim(found[0], str(found.lastgroup), clause.denies(found.start()))
+
+
+def statuses(clause: Clause, labels: Mapping[str, Collection[str]]) -> Iterator[Claim]:
+    """`labels` has a field's values, each with its other words. A longer word hides those inside it."""
+    words = [(word, value) for value, others in labels.items() for word in (value, *sorted(others))]
+    taken: set[int] = set()
+    for word, value in sorted(words, key=lambda pair: -len(pair[0])) if clause.is_told else ():
+        for found in re.finditer(_pattern(word), clause.text) if re.search(r"[^\W\d_]{2}", word) else ():
+            span = range(*found.span("word"))
+            if taken.isdisjoint(span) and _is_said_of_something(clause, found):
+                taken.update(span)
+                yield Claim(found["word"], value, _is_denied(clause, found))
+
+
+def _pattern(word: str) -> str:
+    """A status as prose has it: `in_review` as "in review", with "un" before it, or 已还 as 尚未归还."""
+    word = unicodedata.normalize("NFKC", word)
+    if CJK.search(word):
+        return (_ASPECT if word.startswith("已") else "") + f"(?P<word>{re.escape(word.removeprefix('已'))})"
+    spelled = "[ _-]?".join(re.sub("l+ed$", "ll?ed", part) for part in plain_key(word).split("_"))
+    return rf"(?i)(?<![\w-])(?P<un>un)?(?P<word>{spelled})(?![\w-])"
+
+
+def _is_denied(clause: Clause, found: re.Match[str]) -> bool:
+    return clause.denies(found.start("word")) != bool(found.groupdict().get("un"))
+
+
+def _is_said_of_something(clause: Clause, found: re.Match[str]) -> bool:
+    """Not as in "open the link", "the failed attempts" or "you paid $5"."""
+    before, after = clause.text[: found.start()], clause.text[found.end() :]
+    if not found["word"].isascii() or not re.search(r"\w", before + after):
+        return True
+    if _QUALIFIES.search(before) or re.match(r"(?i) (?:the|your|an?|it|them)\b| ?[$€£¥]", after):
+        return False
+    return bool(_LINKED.search(before) or re.search("(?i)ed$| ", found["word"]))
 
 
 def deeds(clause: Clause) -> Iterator[str]:

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Mapping
+from functools import cache, partial
 from typing import Any, Unpack
 
 from skillgen_runtime import _json
 from skillgen_runtime._conversation.checking import Checker, Contradiction
 from skillgen_runtime._conversation.memory import recall
 from skillgen_runtime._conversation.record import FORMAT, Made, Pending, Saved
+from skillgen_runtime._conversation.statuses import statuses_of
 from skillgen_runtime._conversation.turns import Turn, take_turn
 from skillgen_runtime._conversation.values import Values, harmless
 from skillgen_runtime._core import Arguments
@@ -114,7 +116,8 @@ class Conversation:
         def about(name: str) -> str:
             return self._skills[name].description if name in self._skills else ""
 
-        return Checker(self._state.made, self._state.said, self._profile, about).check(reply[:20_000])
+        statuses = cache(partial(statuses_of, self._skills._directory))
+        return Checker(self._state.made, self._state.said, self._profile, about, statuses).check(reply[:20_000])
 
     def turn(self, text: str, *, confirm: Confirm | None = None) -> Turn:
         """A whole turn by the skills' language model: route, fill, call, answer and check. Raises ModelError.
@@ -139,7 +142,8 @@ class Conversation:
 
     def _flow(self, name: str, arguments: Arguments, options: CallOptions) -> Flow[Result]:
         state, self._proposed = self._state, None
-        options = {"user": self._user, "trace_id": state.trace_id, **options}
+        strict = self._skills._host.offers.modes(str(name)) == {True}
+        options = {"user": self._user, "trace_id": state.trace_id, "strict": strict, **options}
         state.tries += 1
         if state.tries > self._max_calls:
             hint = f"This turn has made its {self._max_calls} calls. Answer the user with what you have."

@@ -88,6 +88,8 @@ def read_baseline(package: Package) -> list[Row] | None:
         content = _json.loads_strict(file.read_bytes())
         if content["format"] > FORMAT:
             raise LoadError(f"{file} has format {content['format']}, from a newer skillgen. Upgrade to read it.")
+        if not content["requests"]:
+            raise LoadError(f"{file} has no request. Restore it, or store a new one with `eval --save-baseline`.")
         renames = Renames.of(package)
         return [_renamed(Row.model_validate(row), renames) for row in content["requests"]]
     except _json.DuplicateKeyError as error:

@@ -3,6 +3,7 @@
 import base64
 import json
 import warnings
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -22,7 +23,7 @@ from skillgen_runtime._loading import load
 from skillgen_runtime._models import Download, TextReply
 from skillgen_runtime._package import Package
 from skillgen_runtime._result import Result
-from skillgen_runtime._routing.entries import read_entries
+from skillgen_runtime._routing.entries import Entry, read_entries
 from skillgen_runtime._routing.router import Router, open_embedder
 from skillgen_runtime._routing.text import fold
 from skillgen_runtime._settings import Settings
@@ -36,6 +37,7 @@ from skillgen_runtime.testing._custom import check_custom
 from skillgen_runtime.testing._probes import Probes
 from skillgen_runtime.testing._readings import Readings
 from skillgen_runtime.testing._source import Json, Operation, Source, mapping
+from skillgen_runtime.testing._wording import Wording
 
 _STAND_IN = "https://api.invalid/base"
 _SAFE_METHODS = ("GET", "HEAD", "OPTIONS", "TRACE", "QUERY")
@@ -51,9 +53,12 @@ class Suite:
         self._sent: list[httpx2.Request] = []
         self._host = Host()
         self._transport = Transport(transport=httpx2.MockTransport(self._respond), trust_env=False)
+        self._live_results: dict[tuple[str, str], Result] = {}
+        self._reported: set[str] = set()
 
-    def read_skills(self) -> list[str]:
-        return [name for name, entry in self._package.generated.items() if entry["effect"] == "read"]
+    def read_skills(self) -> Sequence[str | None]:
+        """The cases of the live test. With no read skill there is None, since pytest passes a test with no case."""
+        return self._reads or [None]
 
     def custom_skills(self) -> list[str]:
         return sorted([*self._package.custom, *self._package.broken])
@@ -209,8 +214,13 @@ class Suite:
         )
 
     def check_routing(self) -> None:
-        """The eval cases can be read and, once `skillgen eval` has stored a baseline, routing is no worse than it."""
-        assert any(read_cases(self._package).values()), "the package has no eval case"
+        """The wording fits the document, the user's `within` cases hold, and routing is no worse than a baseline."""
+        cases = read_cases(self._package)
+        assert any(cases.values()), "the package has no eval case"
+        entries = [entry for entry in self._entries if entry.name in self._package.generated]
+        faults = [*Wording(self._source, entries).faults(), *self._out_of_reach(cases["user"])]
+        if faults:
+            pytest.fail("\n".join(faults[:40]), pytrace=False)
         if rows := baseline.read_baseline(self._package):
             model = baseline.stored_model(self._package, rows)
             embedder, notes = open_embedder(model, download=False)
@@ -219,6 +229,11 @@ class Suite:
             comparison = baseline.compare(self._package, rows, model, embedder)
             if comparison.regressions:
                 pytest.fail("\n".join(map(str, (*comparison.regressions, *comparison.changes[:40]))), pytrace=False)
+
+    def _out_of_reach(self, cases: Sequence[Case]) -> Iterator[str]:
+        for case in (case for case in cases if case.skill and case.within):
+            if not {*case.right} & {*self._lexical.verdict(case.request).recalled[: case.within]}:
+                yield f"{_json.dumps(case.request)} does not find {case.skill} among the best {case.within}."
 
     def drafted_requests(self) -> list[str]:
         return list(self._drafted)
@@ -236,16 +251,17 @@ class Suite:
         if case.within:
             assert name in self._lexical.verdict(request).recalled[: case.within]
 
-    def check_live(self, name: str, base_url: str) -> None:
+    def check_live(self, name: str | None, base_url: str) -> None:
         """Call a read skill for real with its standard example, and report where the API departs from its document."""
-        assert self._package.spec(name).effect == "read"
-        if self._context(name):
-            pytest.skip("An argument is pinned to the caller's context.")
-        with load(self._package.folder, base_url=base_url, state=":memory:") as skills:
-            result = skills.call(name, self._standard(name))
+        if name is None or not self._is_callable(name):
+            self._require_an_answer(base_url)
+            pytest.skip("No arguments are known that fit, or one is pinned to the caller's context.")
+        result = self._live(name, base_url)
         status = result.meta.http_status
-        if (result.error_code or "").endswith("NOT_FOUND"):
-            pytest.skip(f"The example finds nothing on this server: {result.hint}")
+        if _is_not_found(result):
+            self._require_an_answer(base_url)
+            if self._standard(name) or self._operation(name).responses.keys() & {str(status), "4XX"}:
+                pytest.skip(f"The example finds nothing on this server: {result.hint}")
         if result.status != "success":
             declared = not status or self._operation(name).responses.keys() & {
                 str(status),
@@ -259,6 +275,32 @@ class Suite:
             )
         if result.meta.warnings:
             pytest.fail("\n".join(result.meta.warnings), pytrace=False)
+
+    def _require_an_answer(self, base_url: str) -> None:
+        """A wrong base path finds nothing either, so a test may be skipped only if some read skill does succeed."""
+        if base_url in self._reported:
+            pytest.skip("No read skill succeeds on this server.")
+        names = sorted(filter(self._is_callable, self._reads), key=lambda name: len(self._standard(name)))
+        if any(self._live(name, base_url).status == "success" for name in names):
+            return
+        self._reported.add(base_url)
+        cause = "the package has no read skill that its example can call."
+        if names:
+            cause = (
+                f"no read skill succeeds on this server ({names[0]} gives {self._live(names[0], base_url).error_code}). "
+                f"Check that {self._package.api.env_prefix}_LIVE_URL has the API's base path, and the credentials."
+            )
+        pytest.fail(f"Nothing was checked: {cause}", pytrace=False)
+
+    def _is_callable(self, name: str) -> bool:
+        return self._package.spec(name).examples[0].http_status is not None and not self._context(name)
+
+    def _live(self, name: str, base_url: str) -> Result:
+        assert self._package.spec(name).effect == "read"
+        if (name, base_url) not in self._live_results:
+            with load(self._package.folder, base_url=base_url, state=":memory:") as skills:
+                self._live_results[name, base_url] = skills.call(name, self._standard(name))
+        return self._live_results[name, base_url]
 
     def _call(
         self,
@@ -322,8 +364,16 @@ class Suite:
         return {case.request: case for case in read_cases(self._package)["drafted"] if case.skill}
 
     @cached_property
+    def _reads(self) -> list[str]:
+        return [name for name, entry in self._package.generated.items() if entry["effect"] == "read"]
+
+    @cached_property
+    def _entries(self) -> list[Entry]:
+        return read_entries([self._package], lambda _, name: name)
+
+    @cached_property
     def _lexical(self) -> Router:
-        return Router(read_entries([self._package], lambda _, name: name), None, [], self._package.api.language)
+        return Router(self._entries, None, [], self._package.api.language)
 
     @cached_property
     def _source(self) -> Source:
@@ -352,6 +402,10 @@ class Suite:
     @cached_property
     def _reply_probes(self) -> Probes:
         return Probes(self._replies.definitions)
+
+
+def _is_not_found(result: Result) -> bool:
+    return (result.error_code or "").endswith("NOT_FOUND")
 
 
 def _reply(spec: SkillSpec, example: Example) -> httpx2.Response:
