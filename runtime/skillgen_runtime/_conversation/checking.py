@@ -47,6 +47,7 @@ _ANY_DEED = {
     "退回",
     "到账",
 }
+_ONLY_BEGUN = re.compile(r"(?i)\b(accept|submit|queu|request|start|schedul|receiv)|受理|接受|提交|申请|开始")
 _WISHED = re.compile(r"(?i)\b(ask|request|want|tried|exceed|more than|less than|instead)|要求|申请|超过|想")
 _MOST_COMBINED = 40
 
@@ -97,7 +98,7 @@ class Checker:
         clauses = list(claims.clauses(reply))
         for clause in clauses:
             found += [*self._amounts(clause), *self._flags(clause)]
-            found += list(self._successes(clause)) or self._statuses(clause, clauses)
+            found += [*self._successes(clause), *self._unfinished(clause)] or self._statuses(clause, clauses)
         return list({(one.kind, one.claim): one for one in found}.values())
 
     def _ids(self, reply: str) -> Iterator[Contradiction]:
@@ -169,7 +170,7 @@ class Checker:
     def _holds(self, claim: Claim, state: _State, reply: Sequence[Clause]) -> bool:
         if (claim.value == state.value) != claim.denied:
             return True
-        writes = [one for one in self._made if one.succeeded and one.effect != "read"]
+        writes = [one for one in self._made if one.succeeded and one.effect != "read" and not one.accepted]
         told = {(one.value, one.denied) for part in self._told for one in state.claims_in(part)}
         if (claim.value, claim.denied) in told and not any(one in self._now for one in writes):
             return True  # an error's own words are newer than any result
@@ -210,6 +211,18 @@ class Checker:
                     yield Contradiction(
                         kind="success", claim=clause.text, fact=f"{one.skill} ended in {one.error_code}."
                     )
+
+    def _unfinished(self, clause: Clause) -> Iterator[Contradiction]:
+        """A write that was only accepted is not done, unless a later call may have shown its outcome."""
+        last = self._made[-1] if self._made else None
+        if not last or not last.accepted or last.effect == "read" or _ONLY_BEGUN.search(clause.text):
+            return
+        done = [one for one in self._now if one.succeeded and not one.accepted and one.effect != "read"]
+        for verb in claims.deeds(clause):
+            vague = not verb or stem(verb) in _ANY_DEED
+            if (vague and not done) or self._tells_of(last.skill, verb):
+                fact = f"{last.skill} was only accepted, and its outcome is not known yet."
+                yield Contradiction(kind="success", claim=clause.text, fact=fact)
 
     def _tells_of(self, skill: str, text: str) -> bool:
         """Whether a word of the text is one of those that name the skill."""

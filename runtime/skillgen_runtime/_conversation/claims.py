@@ -35,7 +35,8 @@ _VERDICT = re.compile(
 )
 _ADVERBS = r"(?: (?:not|never|no longer|like|an?|now|still|yet|just|already|also|all|both|back|being|\w+ly))*"
 _LINKED = re.compile(
-    rf"(?i)(?:\b(?:is|are|was|were|be|been|has|have|as|got|remains?|looks?|seems?|shows?)(?:n't)?|'s|'re){_ADVERBS} \W?$"
+    rf"(?i)(?:\b(?:is|are|was|were|be|been|has|have|as|got|remains?|looks?|seems?|shows?)(?:n't)?|'s|'re)"
+    rf"{_ADVERBS} \W?$"
 )
 _QUALIFIES = re.compile(r"(?i)\b(?:the|an?|your|our|its|their|any|no|you|I|we|to|of|for)(?:'ve| have| had)? $")
 _ASPECT = "(?:已经?|未|没有?|被)[^,]{0,12}?"

@@ -180,6 +180,8 @@ class Conversation:
             error_code=earlier.error_code if earlier else shown.error_code,
             data=shown.data,
             next_page=shown.meta.next_page,
+            headers=shown.meta.headers,
+            accepted=shown.meta.http_status == 202 and not shown.error_code,
             write_id=shown.meta.write_id,
             user_message=shown.user_message,
             done=self._writes_in(result) if getattr(spec.handler, "resumes", False) else [],

@@ -31,7 +31,10 @@ def recall(made: Sequence[Made], wanted: Collection[str], request: str, budget: 
 
 
 def _line(one: Made, wanted: Collection[str]) -> str:
-    outcome = _brief(one.data, wanted, 0) if one.succeeded else f"failed with {one.error_code}"
+    outcome = f"failed with {one.error_code}"
+    if one.succeeded:
+        values = [_brief(value, wanted, 0) for value in (one.data, one.headers) if value is not None]
+        outcome = ", ".join(filter(None, ("accepted, outcome not known" if one.accepted else "", *values)))
     outcome += f" after {', '.join(one.done)} succeeded" if one.done else ""
     line = f"{one.skill}({_brief(one.arguments, wanted, 0)[:120]}) -> {outcome or 'done'}"
     return line if len(line) <= _MOST_LINE else f"{line[:_MOST_LINE].rpartition(', ')[0]}, …"

@@ -44,6 +44,8 @@ class Made(BaseModel):
     error_code: str | None
     data: Any = None
     next_page: Any = None
+    headers: dict[str, Any] = {}
+    accepted: bool = False  # the API has only taken the work on
     write_id: str | None = None
     user_message: str = ""
     done: list[str] = []  # the writes that a failed workflow made
@@ -54,7 +56,7 @@ class Made(BaseModel):
 
     def facts(self) -> list[Fact]:
         """What it showed to be so."""
-        return list(facts_in([self.data, self.arguments, self.next_page])) if self.succeeded else []
+        return list(facts_in([self.data, self.arguments, self.next_page, self.headers])) if self.succeeded else []
 
 
 class Pending(BaseModel):

@@ -96,7 +96,7 @@ def _confirmed(talk: "Conversation", skill: str, arguments: dict[str, Any], conf
 
 def _answer(talk: "Conversation", model: LanguageModel, request: str, skill: str, results: Sequence[Result]) -> Turn:
     """A reply that contradicts the results goes back with the reason. In the end, the results' own words stand in."""
-    fields = {"status", "data", "error_code", "user_message"}
+    fields: Any = {"status": True, "data": True, "error_code": True, "user_message": True, "meta": {"headers"}}
     shown = [
         Cutter().fit(one.model_dump(mode="json", include=fields), _MOST_RESULTS // len(results)) for one in results
     ]

@@ -13,6 +13,7 @@ from skillgen_runtime._lines import append_line
 from skillgen_runtime._llm.providers import Messages, ModelError
 
 FORMAT = 1
+_START = b'{"format":%d,"id":"' % FORMAT
 
 
 class Exchange(BaseModel):
@@ -73,7 +74,7 @@ def read_journal(file: Path) -> dict[str, Exchange]:
 
 
 def read_replies(file: Path) -> dict[str, Exchange]:
-    """By prompt, from a log."""
+    """By prompt, from a log. A record that a full disk or a kill cut short is passed over."""
     replies: dict[str, Exchange] = {}
     for number, line in enumerate(_lines(file), 1):
         try:
@@ -81,6 +82,8 @@ def read_replies(file: Path) -> dict[str, Exchange]:
             if isinstance(content, dict) and content.get("format", FORMAT) != FORMAT:
                 raise ModelError(f"{file}:{number}: The format is from a newer skillgen. Upgrade to read it.")
             replies |= {one.prompt: one for one in Record.model_validate(content).exchanges} if content else {}
-        except (ValueError, ValidationError, RecursionError):
+        except (ValueError, RecursionError) as error:
+            if not isinstance(error, ValidationError) and _START.startswith(line[: len(_START)]):
+                continue
             raise ModelError(f"{file}:{number}: This is not a record of a model's reply.") from None
     return replies

@@ -23,6 +23,11 @@ _SHAPES = re.compile(
     r"|steps \S+ outputs .+|workflows \S+ outputs .+)",
     re.DOTALL,
 )
+# What is written like an expression, in a text that has no real one left: `$env.KEY`, `{$id}`, `${inputs.id}`.
+_LOOKALIKE = re.compile(
+    rf"^\$[a-z]\w*[.#][\w/]\S*$|\{{\s*\$[a-z][^{{}}\s:]*\s*\}}|\$\{{*\s*(?:{_ROOTS})[.#][\w/][^\s\"]*|^\$(?:{_ROOTS})$",
+    re.IGNORECASE,
+)
 _MOST_LENGTH = 2000
 
 
@@ -75,6 +80,9 @@ def paths_in(value: Any) -> Iterator[Path]:
         for root in re.findall(r"(?:^|\{)\$([A-Za-z]+)[.#]", value):  # a slip would be sent as a text
             if (meant := get_close_matches(root, _ROOTS.split("|"), 1, 0.8)) and meant != [root]:
                 raise ValueError(f"${root} is not a runtime expression. Did you mean ${meant[0]}?")
+        if not re.match(START, value) and (found := _LOOKALIKE.search(EMBEDDED.sub("_", value))):
+            remedy = "Write one as $inputs.name, or as {$inputs.name} inside a text. Give such a text as an input."
+            raise ValueError(f"{found[0][:60]} is not a runtime expression, and would be sent as it is. {remedy}")
         yield from map(parse, [value] if re.match(START, value) else EMBEDDED.findall(value))
     elif is_selector(value):
         if value["type"] not in ("jsonpath", "jsonpointer"):

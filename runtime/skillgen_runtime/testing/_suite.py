@@ -286,8 +286,9 @@ class Suite:
         self._reported.add(base_url)
         cause = "the package has no read skill that its example can call."
         if names:
+            code = self._live(names[0], base_url).error_code
             cause = (
-                f"no read skill succeeds on this server ({names[0]} gives {self._live(names[0], base_url).error_code}). "
+                f"no read skill succeeds on this server ({names[0]} gives {code}). "
                 f"Check that {self._package.api.env_prefix}_LIVE_URL has the API's base path, and the credentials."
             )
         pytest.fail(f"Nothing was checked: {cause}", pytrace=False)

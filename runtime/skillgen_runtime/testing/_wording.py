@@ -59,12 +59,16 @@ class Wording:
             )
 
     def _summaries(self) -> dict[str, set[str]]:
-        """For each skill, those whose summary is its headline. Its own description may well quote theirs."""
+        """For each skill, those whose summary stands in its wording, even if its own description quotes that."""
         owners = defaultdict(set)
         for name, said in self._said.items():
             owners[_spaced(said.summary)].add(name)
-        found = {name: owners[_spaced(entry.headline)] for name, entry in self._entries.items()}
-        return {name: others for name, others in found.items() if name not in others}
+        found = {}
+        for name, entry in self._entries.items():
+            texts = {_spaced(text) for text in (entry.headline, *entry.paraphrases)}
+            texts -= {_spaced(self._said[name].summary), _spaced("")}
+            found[name] = {other for text in texts for other in owners[text]}
+        return found
 
     def _borrowed(self) -> dict[str, set[str]]:
         return {
