@@ -210,6 +210,20 @@ def test_an_isolated_skill_has_its_own_process_settings_hosts_memory_and_time(
     assert late.error_code == "OUTCOME_UNKNOWN" and "2 seconds" in late.hint
 
 
+def test_work_that_was_only_accepted_is_not_called_done(opened, shop, server):
+    @skill(effect="destructive")
+    def cancelling(given: Text, context: SkillContext) -> Text:
+        """Cancel it."""
+        context.call("cancel_order", {"order_id": "ORD-1001"})
+        return given
+
+    server.answer(Reply(202, {}, {"Location": "/jobs/7"}))
+    skills = opened(shop)
+    skills.add(cancelling)
+    result = skills.call("cancelling", confirmed=True)
+    assert "accepted" in result.user_message and "/jobs/7" in result.hint
+
+
 def test_a_failure_after_a_write_invites_no_repeat(opened, shop, server):
     @skill(effect="write")
     def ship_and_look(_: Text, context: SkillContext) -> Text | Result:

@@ -188,6 +188,15 @@ def test_the_values_in_any_body_are_compared_and_a_record_without_them_is_no_pas
     assert (outcome["replayed"], list(outcome["unreplayable"].values())) == (0, [2])
 
 
+def test_text_that_declares_its_encoding_and_an_accepted_write_replay_as_they_were(shop, server, tmp_path):
+    xml = '<?xml version="1.0" encoding="ISO-8859-1"?><a>é</a>'.encode("latin-1")
+    server.answer(Reply(200, xml, {"Content-Type": "text/xml"}), Reply(202, {}, {"Location": "/jobs/7"}))
+    with load(shop, base_url=server.url, trace=tmp_path / "t.jsonl") as skills:
+        assert skills.call("query_order", ORDER).data.endswith("<a>é</a>")
+        skills.call("cancel_order", ORDER, confirmed=True)
+    assert replay(tmp_path / "t.jsonl", shop)[1]["unchanged"] == 2
+
+
 def test_packages_that_share_names_are_kept_apart(server, tmp_path):
     one, two = (
         generate(document({f"/{name}": {"get": operation("get_note", summary=f"Read a {name}")}}), tmp_path, name=name)

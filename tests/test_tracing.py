@@ -257,6 +257,14 @@ def test_files_cookies_tables_and_xml_give_nothing_away(server, trace, tmp_path)
         skills.feedback("t", good="no")
 
 
+@pytest.mark.parametrize("status", [202, 302])
+def test_a_replys_headers_give_nothing_away(opened, shop, server, trace, status):
+    link = "http://127.0.0.1:1/jobs?token=Zebra1234&email=Zoe@mail.test"
+    server.answer(Reply(status, {}, {"Location": link, "X-Session-Token": "Zulu1234"}))
+    opened(shop, trace=trace).call("query_order", ORDER)
+    assert records(trace)[0]["reply"]["status"] == status and re.findall("Z[a-z]+", trace.read_text()) == []
+
+
 def test_what_is_too_large_is_left_out(opened, people, server, trace):
     server.answer(Reply(200, {"text": "a" * 300}))
     opened(people, trace=Trace(trace, reply_bytes=200)).call("add_person", {"note": "b" * 300})

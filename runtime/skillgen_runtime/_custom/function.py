@@ -13,7 +13,7 @@ from pydantic import RootModel
 
 from skillgen_runtime._call import Call
 from skillgen_runtime._custom.context import SkillContext, SkillError
-from skillgen_runtime._outcomes import Language, Refusal, success
+from skillgen_runtime._outcomes import Language, Refusal, mark_accepted, success
 from skillgen_runtime._result import Result
 from skillgen_runtime._spec import SkillSpec
 from skillgen_runtime._steps.admitting import context_of
@@ -44,7 +44,8 @@ class Function:
 
     def run(self, call: Call) -> Flow[Result]:
         wrote: list[str] = []
-        context = self._context(call, (yield from context_of(call)) if self.takes_context else {}, wrote)
+        results: list[Result] = []
+        context = self._context(call, (yield from context_of(call)) if self.takes_context else {}, wrote, results)
         if self.megabytes:
             from skillgen_runtime._custom.isolation import run_apart
 
@@ -55,6 +56,9 @@ class Function:
         yield work
         secrets = call.echoed[:] = list(context.settings.values())
         result = outcome(work, call.spec, call.settings.api.language)
+        accepted = results and results[-1].meta.http_status == 202
+        if accepted and result.status == "success" and not isinstance(work.value, Result):
+            mark_accepted(result, call.settings.api.language, results[-1].for_model().meta.headers)
         result.hint, result.user_message = without([result.hint, result.user_message], secrets)
         if wrote and result.status != "success":
             changed = f"These calls made their change: {', '.join(dict.fromkeys(wrote))}."
@@ -68,7 +72,7 @@ class Function:
             return Work(self.function, given)
         return Work(partial(self.function, given), context)
 
-    def _context(self, call: Call, values: dict[str, Any], wrote: list[str]) -> SkillContext:
+    def _context(self, call: Call, values: dict[str, Any], wrote: list[str], results: list[Result]) -> SkillContext:
         known, made = {**call.settings.environ, **call.host.settings}, Counter[str]()
         if lacking := [name for name in self.settings if not known.get(name)]:
             raise Refusal("NOT_CONFIGURED", f"{call.spec.name} needs the setting {lacking[0]}. Nothing was done.")
@@ -81,6 +85,7 @@ class Function:
             result = yield from call.child(name, arguments, f"{key}#{made[key]}")
             if result.status == "success" and call.find(name).spec.effect != "read":
                 wrote.append(name)
+            results.append(result)
             return result
 
         return SkillContext(

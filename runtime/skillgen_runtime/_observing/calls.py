@@ -173,8 +173,9 @@ def _add_reply(facts: Facts, call: Call, result: Result, scrubber: Scrubber, mos
                 content = scrubber.scrub(result.data)
                 reply["json"], facts["result"] = scrubber.embedded(content), short_digest(scrubber.json(content))
                 return
-            content, is_json = replies.decode(response, media, expects_json=True, expects_file=False)
-            if is_json:
+            decoded = replies.read(response, media, expects_json=True)
+            content = decoded.data
+            if decoded.form == "json":
                 reply["json"] = scrubber.embedded(scrubber.scrub(content))
             elif isinstance(content, str) and (kind == "xml" or essence(media) in _PROSE or scrubber.keeps_personal):
                 reply["text"] = scrubber.text(content)
