@@ -94,7 +94,7 @@ def main() -> None:
     given = parser.parse_args()
     for delay in (1, 0):
         with tempfile.TemporaryDirectory() as folder, api(delay) as url:
-            skills = load(SHOP, base_url=url, state=None if given.in_memory else Path(folder, "state"))
+            skills = load(SHOP, base_url=url, state=":memory:" if given.in_memory else Path(folder, "state"))
             with skills:
                 asyncio.run(concurrent(skills) if delay else many(skills, given.calls))
 

@@ -124,7 +124,7 @@ class Bench:
         """Both keep their connection, send a credential and decode the reply."""
         sent: list[httpx2.Request] = []
         with httpx2.Client(event_hooks={"request": [sent.append]}) as spy:
-            load(self.package, base_url=url, http_client=spy).call(entry["name"], given)
+            load(self.package, base_url=url, http_client=spy, state=":memory:").call(entry["name"], given)
         credentials = dict.fromkeys(list(Package(self.package).api.schemes)[:1], "0123456789abcdef")
         skills, client = load(self.package, base_url=url, credentials=credentials), httpx2.Client()
         address, headers = str(sent[0].url), {"Authorization": "Bearer 0123456789abcdef"}

@@ -44,7 +44,11 @@ def show(skills: Skills, title: str, name: str, order_id: str, *, confirmed: boo
 
 
 def main() -> None:
-    with running_shop() as url, load(PACKAGE, base_url=url, credentials={"apiKey": API_KEY}) as skills:
+    # This shop forgets everything when it stops, so the skills keep no request ids either.
+    with (
+        running_shop() as url,
+        load(PACKAGE, base_url=url, credentials={"apiKey": API_KEY}, state=":memory:") as skills,
+    ):
         console.print(f"\nLoaded {len(skills)} skills. The example shop is running at {url}.")
         show(skills, "1. Look up an order", "query_order", "ORD-1001", expect="success")
         show(skills, "2. Look up an order that does not exist", "query_order", "ORD-9999", expect="ORDER_NOT_FOUND")

@@ -122,10 +122,15 @@ def main() -> None:
     random.seed(1)
     with running_shop() as url, httpx2.Client(transport=network) as client:
         options: dict[str, Any] = {"base_url": url, "credentials": {"apiKey": API_KEY}, "http_client": client}
-        with load(stable, canary=canary, trace=trace, embedder="lexical", **options) as skills:
+        with load(stable, canary=canary, trace=trace, embedder="lexical", state=":memory:", **options) as skills:
             about = "Screen a comment for spam."
             skills.register(
-                screen, name="screen_comment", description=about, input_model=Comment, output_model=Judgment
+                screen,
+                name="screen_comment",
+                description=about,
+                effect="read",
+                input_model=Comment,
+                output_model=Judgment,
             )
             for number in range(given.requests):
                 network.failing = 0.25 < number / given.requests < 0.26

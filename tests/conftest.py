@@ -14,6 +14,14 @@ from skillgen_runtime import load  # noqa: E402
 from support import ROOT, SPECS, generate  # noqa: E402
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _own_state_folder(tmp_path_factory):
+    """Fixtures that outlive one test must not use the developer's state either."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
+        yield
+
+
 @pytest.fixture(autouse=True)
 def _own_environment(monkeypatch, tmp_path_factory):
     """A developer's own settings and proxy must not steer a test's calls."""

@@ -35,6 +35,7 @@ STAY = {"arrival": "2030-01-31", "nights": 2}
 DECLARED = {
     "name": "quote_stay",
     "description": "Quote the price of a hotel stay. Not for zebras.",
+    "effect": "read",
     "input_model": Stay,
     "output_model": Quote,
 }

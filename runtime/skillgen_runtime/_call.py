@@ -26,6 +26,7 @@ from skillgen_runtime._work import Flow, Send
 
 if TYPE_CHECKING:
     from skillgen_runtime._http.request import Draft
+    from skillgen_runtime._package import Package
 
 _MOST_DEPTH = 8
 _EFFECTS = ("read", "write", "destructive")
@@ -62,12 +63,14 @@ class Call:
     context: Mapping[str, Any] | None
     finder: Callable[[str, str], Found]
     transport: Transport
+    packages: Mapping["Package", Settings]
     strict: bool = False
     by_model: bool = False
     time_limit: float | None = None
     wanted_headers: Sequence[str] = ()
     step: str | None = None  # its place in the skill that is calling it
     span: Span | None = None  # that skill's, until this call has its own
+    within: Sequence[str] = ()  # the lists of twins of the workflows that it is a step of
     depth: int = 0  # how many skills are calling this one
 
     standing_in: bool = False  # this is another skill's fallback
@@ -142,6 +145,8 @@ class Call:
             request_id=self.request_id and f"{self.request_id}/{self.spec.name}/{key}",
             step=key[:100],
             depth=self.depth + 1,
+            packages=self.packages,
+            within=self.within,
             **{name: getattr(self, name) for name in shared} | options,
         )
         child.start_clock()

@@ -135,6 +135,7 @@ class Core:
             strict=strict,
             by_model=by_model,
             finder=directory.find,
+            packages=directory.packages,
             transport=self._transport,
         )
         call.start_clock()

@@ -15,7 +15,7 @@ from skillgen_runtime._observing.tracer import TraceOption, Tracer
 from skillgen_runtime._package import Package
 from skillgen_runtime._settings import LoadError, Settings
 from skillgen_runtime._skills import Skills
-from skillgen_runtime._state.state import State
+from skillgen_runtime._state.default import open_state
 from skillgen_runtime._transport import Transport
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ def load(
 
     With several packages, the first four options are keyed by package name, so that one vendor's key never reaches
     another. `allow_files` names the files and folders that may be uploaded by path. `timeout` is each call's deadline.
-    `state` is a SQLite file or a Redis URL; without it, request ids last as long as this set of skills.
+    `state` is a SQLite file, a Redis URL, or ":memory:" to keep nothing; by default, a file in the user's state folder.
     `permissions`, `context` and `credentials` may be functions of the call's user. `audit` is a file or a function.
     `settings` are for hand-written skills, each of which gets those that it declares; the environment gives the rest.
     `embedder` is the model that search uses: a name on Hugging Face, a folder, or "lexical" for none.
@@ -80,7 +80,7 @@ def load(
         for package in loaded
     }
     host = Host(
-        state=State(os.environ.get("SKILLGEN_STATE") or None if state is None else state),
+        state=open_state(state),
         permissions=permissions,
         read_only=read_only,
         timeout=timeout,

@@ -58,6 +58,7 @@ class Settings:
     tokens: dict[Any, tuple[str, float]] = field(default_factory=dict, repr=False)
     rollout: "Rollout | None" = None
     is_canary: bool = False
+    load_id: str = field(default_factory=lambda: os.urandom(16).hex(), repr=False)  # the same in each copy
 
     def __post_init__(self) -> None:
         if self.base_url is not None and not (isinstance(self.base_url, str) and is_web_address(self.base_url)):
@@ -94,11 +95,14 @@ class Settings:
             raise Refusal("NOT_CONFIGURED", f"The API's address is not known. Set {variable} or base_url{path}.")
         return url
 
+    def server_variable(self, name: str) -> str | None:
+        return self.server_variables.get(name) or self.environ.get(env_name(self.api.env_prefix, "SERVER", name))
+
     def _expand(self, server: Server) -> str:
         def value(match: re.Match[str]) -> str:
             name = match[1]
             variable = env_name(self.api.env_prefix, "SERVER", name)
-            chosen = self.server_variables.get(name) or self.environ.get(variable) or server.variables.get(name)
+            chosen = self.server_variable(name) or server.variables.get(name)
             if chosen is None:
                 raise Refusal("NOT_CONFIGURED", f"The server variable {name} has no value. Set {variable}.")
             if name in server.choices and chosen not in server.choices[name]:

@@ -68,13 +68,14 @@ class Skills(Core):
         description: str,
         input_model: type[Input],
         output_model: type[BaseModel],
-        effect: Effect = "read",
+        effect: Effect = "write",
         namespace: str = "custom",
         examples: Sequence[Example] = (),
     ) -> SkillSpec:
         """Add a function, sync or async, as a skill, or raise ValueError.
 
         It takes an `input_model`, and returns an `output_model`, or a `Result` to fail with a code of its own.
+        Only a function that changes nothing may be a `read`, which is retried and runs in read-only mode.
         """
         from skillgen_runtime._custom.declaring import Declaration, declare
         from skillgen_runtime._custom.function import Function

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _MOST_PIPED = 100_000_000
 
 StateOption = Annotated[
-    str | None, typer.Option(help="A SQLite file or a Redis URL. Default: SKILLGEN_STATE, or a file of this package's.")
+    str | None, typer.Option(help="A SQLite file or a Redis URL. Default: SKILLGEN_STATE, or the user's own file.")
 ]
 UserOption = Annotated[str | None, typer.Option(help="On whose behalf.")]
 ContextOption = Annotated[list[str] | None, typer.Option(help="KEY=VALUE, for a pinned argument. Repeatable.")]
@@ -32,14 +32,15 @@ FilesOption = Annotated[
 
 
 def own_files(*packages: Path) -> dict[str, Any]:
-    """The `state` and `audit` of a command, which lie outside the package and go by its folder."""
-    from platformdirs import user_state_path
+    """The `state` and `audit` of a command, which lie outside the package. The audit file goes by its folder."""
+    from skillgen_runtime._state.default import default_file
 
     folders = sorted(package.resolve() for package in packages)
     name = f"{folders[0].name}-{hashlib.sha256(os.fsencode(repr(folders))).hexdigest()[:12]}"
-    home = user_state_path("skillgen", appauthor=False) / name
-    nearest = next(folder for folder in (home, *home.parents) if folder.exists())
-    defaults = {"state": home / "state.sqlite", "audit": home / "audit.jsonl" if os.access(nearest, os.W_OK) else None}
+    home = default_file().parent / name
+    nearest = next(folder for folder in (home, *home.parents) if os.path.exists(folder))
+    writable = nearest.is_dir() and os.access(nearest, os.W_OK)
+    defaults = {"state": default_file(), "audit": home / "audit.jsonl" if writable else None}
     return {key: os.environ.get(f"SKILLGEN_{key.upper()}") or default for key, default in defaults.items()}
 
 
@@ -81,9 +82,11 @@ def call(
     if len(piped) > _MOST_PIPED:
         refuse(f"error: --args is over the limit of {_MOST_PIPED:,} bytes.")
     try:
-        arguments = _json.loads(decode(piped) if args == "-" else args)
+        arguments = _json.loads_strict(decode(piped) if args == "-" else args)
     except RecursionError:
         refuse("error: --args is nested too deeply.")
+    except _json.DuplicateKeyError as error:
+        refuse(f"error: --args is ambiguous: {error}")
     except ValueError as error:
         refuse(f"error: --args is not valid JSON: {error}")
     if not isinstance(arguments, dict):
@@ -103,7 +106,12 @@ def call(
 def pairs(context: list[str] | None) -> dict[str, str]:
     if any("=" not in pair for pair in context or ()):
         refuse("error: --context must be KEY=VALUE.")
-    return dict(pair.split("=", 1) for pair in context or ())
+    found: dict[str, str] = {}
+    for key, _, value in (pair.partition("=") for pair in context or ()):
+        if key in found:
+            refuse(f"error: --context gives {key[:80]!r} twice.")
+        found[key] = value
+    return found
 
 
 def unsettled(
@@ -119,7 +127,7 @@ def unsettled(
     if as_json:
         print_json([write.model_dump(mode="json") for write in writes])
     for write in () if as_json else writes:
-        whose = "".join(f", {key} {value}" for key in ("user", "request_id") if (value := getattr(write, key)))
+        whose = "".join(f", {key} {value}" for key in ("host", "user", "request_id") if (value := getattr(write, key)))
         lines = (f"{write.id}  {write.skill}  {write.since:%Y-%m-%d %H:%M:%S} UTC{whose}", _json.dumps(write.arguments))
         typer.echo("\n    ".join(map(printable, (*lines, write.hint))))
     if not as_json:

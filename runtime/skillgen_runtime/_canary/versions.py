@@ -4,6 +4,7 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from skillgen_runtime._canary.guard import FEEDBACK
@@ -11,13 +12,18 @@ from skillgen_runtime._package import Package
 from skillgen_runtime._settings import Settings
 from skillgen_runtime._state.ledger import REMEMBERED_SECONDS
 from skillgen_runtime._state.state import Record, State, StateError, digest
-from skillgen_runtime._work import Flow
+from skillgen_runtime._work import Flow, blocking
 
 if TYPE_CHECKING:
     from skillgen_runtime._canary.rollout import Rollout
 
 Mix = frozenset[tuple[str, frozenset[str]]]
 """Each canary that a user gets, with the skills that they get from it."""
+
+
+def _first(canaries: Record, record: Record | None) -> tuple[Record, Record]:
+    record = record or {"canaries": canaries, "until": time.time() + REMEMBERED_SECONDS}
+    return record, record["canaries"]
 
 
 class Versions:
@@ -34,15 +40,23 @@ class Versions:
         if request_id is None or user is None:
             return mix
 
-        def first(record: Record | None) -> tuple[Record, Record]:
-            chosen = {rollout.id: rollout.chosen for rollout in taken}
-            record = record or {"canaries": chosen, "until": time.time() + REMEMBERED_SECONDS}
-            return record, record["canaries"]
-
         with suppress(StateError):  # a write with a request id is then refused further on
-            met = yield from self._state.changing(f"side:{digest(user, request_id)}", first, essential=False)
+            met = yield from blocking(lambda: self._first_met(user, request_id, taken))
             return frozenset((one.id, frozenset(met[one.id] or one.every)) for one in self.rollouts if one.id in met)
         return mix
+
+    def _first_met(self, user: str, request_id: str, taken: list["Rollout"]) -> Record:
+        """The canaries that the request id got. Each package keeps its own, for each of its addresses."""
+        from skillgen_runtime._steps.signers import deployment_of
+
+        if self._state.upgraded and (earlier := self._state.get(f"side:{digest(user, request_id)}")):
+            return dict(earlier["canaries"])
+        met: Record = {}
+        for rollout in self.rollouts:
+            place = rollout.stable.name, deployment_of(self._packages[rollout.stable])
+            first = partial(_first, {rollout.id: rollout.chosen} if rollout in taken else {})
+            met |= self._state.change(f"side:{digest(user, request_id, *place)}", first, essential=False)
+        return met
 
     def rollout(self, package: str | None) -> "Rollout":
         found = [rollout for rollout in self.rollouts if package in (None, rollout.stable.name)]

@@ -48,6 +48,7 @@ def register(judge: "Judge", skills: "Skills") -> SkillSpec:
         description=_DESCRIPTION,
         input_model=create_model("JudgeContentInput", **fields),
         output_model=Judgment,
+        effect="read",
         namespace="judging",
         examples=_examples(skills._directory.language),
     )

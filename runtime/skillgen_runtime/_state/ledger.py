@@ -3,30 +3,30 @@
 import os
 import socket
 import time
-from collections.abc import Iterable
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict
-from pydantic_core import to_jsonable_python
 
-from skillgen_runtime import _json
 from skillgen_runtime._outcomes import Language, success
-from skillgen_runtime._result import Result
-from skillgen_runtime._state.state import Record, State
-from skillgen_runtime._view.masking import without
+from skillgen_runtime._state import twins
+from skillgen_runtime._state.replies import as_record
+from skillgen_runtime._state.state import Record, State, StateError
+from skillgen_runtime._work import Flow
 
 PREFIX = "write:"
 REMEMBERED_SECONDS = 30 * 24 * 3600
 
 
 class UnsettledWrite(BaseModel):
-    """A write that may or may not have happened. Secrets in `arguments` are masked."""
+    """A write that may or may not have happened. `host` is the API's. Secrets in `arguments` are masked."""
 
     model_config = ConfigDict(defer_build=True)
 
     id: str
     package: str
+    host: str | None = None
     skill: str
     user: str | None
     request_id: str | None
@@ -60,21 +60,24 @@ def is_unsettled(record: Record) -> bool:
     return record["status"] == "unknown" or is_abandoned(record)
 
 
-def done(record: Record, result: dict[str, Any]) -> Record | None:
+def note_crash(state: State, key: str) -> Flow[bool]:
+    """Marks an abandoned write as unknown, and says whether this call was the one to do so."""
+
+    def edit(record: Record | None) -> tuple[Record | None, bool]:
+        return (record | {"status": "unknown"}, True) if record and is_abandoned(record) else (record, False)
+
+    try:
+        return (yield from state.changing(key, edit, essential=True))
+    except StateError:
+        return False
+
+
+def done(record: Record, reply: Record) -> Record | None:
     """Only a write with a request id can be asked for again."""
     if record["request_id"] is None:
         return None
-    return {"status": "done", "digest": record["digest"], "result": result, "until": time.time() + REMEMBERED_SECONDS}
-
-
-def stored(result: Result, secrets: Iterable[str]) -> dict[str, Any]:
-    """A hand-written skill may put anything in a Result of its own."""
-    data = result.data
-    try:
-        _json.dumps(data)
-    except (TypeError, ValueError):
-        data = to_jsonable_python(data, fallback=str, bytes_mode="base64", inf_nan_mode="null")
-    return result.model_dump(mode="json", exclude={"data"}) | {"data": without(data, secrets)}
+    asked = {name: record[name] for name in ("digest", "signers") if name in record}
+    return asked | reply | {"status": "done", "until": time.time() + REMEMBERED_SECONDS}
 
 
 def _listed(key: str, record: Record) -> UnsettledWrite:
@@ -91,9 +94,13 @@ def resolve(state: State, write_id: str, language: Language, *, happened: bool) 
     """A write that did not happen is forgotten, so that it can be sent again. None if no such write is unsettled."""
     said = success(None, language, reads=False, warnings=["A person confirmed this write. Its reply was lost."])
 
-    def edit(record: Record | None) -> tuple[Record | None, UnsettledWrite | None]:
+    def edit(record: Record | None) -> tuple[Record | None, Record | None]:
         if not record or not is_unsettled(record):
             return record, None
-        return done(record, said.model_dump()) if happened else None, _listed(write_id, record)
+        return done(record, as_record(said)) if happened else None, record
 
-    return state.change(PREFIX + write_id, edit, essential=True)
+    if not (record := state.change(PREFIX + write_id, edit, essential=True)):
+        return None
+    with suppress(StateError):  # the next twin drops the mark
+        twins.unmark(state, record.get("twins", ()), record["token"])
+    return _listed(write_id, record)

@@ -61,6 +61,9 @@ class RedisStore:
                 pairs = zip(keys, self._client.mget(keys), strict=True)
                 yield from ((key.removeprefix(_PREFIX), value) for key, value in pairs if value)
 
+    def purge(self) -> None:
+        """Redis rewrites its own files, when its operator says."""
+
     def close(self) -> None:
         self._client.close()
 

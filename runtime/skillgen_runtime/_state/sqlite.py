@@ -12,6 +12,7 @@ from skillgen_runtime._state.state import StateError
 
 _BUSY_SECONDS, _SWEEP_SECONDS, _FOREVER = 5, 60, 1e300
 _TABLES = """
+PRAGMA secure_delete = ON;
 CREATE TABLE IF NOT EXISTS records (key TEXT PRIMARY KEY, value TEXT NOT NULL, until REAL NOT NULL);
 CREATE INDEX IF NOT EXISTS expiry ON records (until);
 """
@@ -60,6 +61,10 @@ class SqliteStore:
                 return
             yield from rows
             after = rows[-1][0]
+
+    def purge(self) -> None:
+        with self._connected() as database:
+            database.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE);")
 
     def close(self) -> None:
         with self._lock:

@@ -6,13 +6,15 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 from skillgen_runtime import _json
 from skillgen_runtime._settings import LoadError
 from skillgen_runtime._work import Flow, blocking
 
-FORMAT = 1
+FORMAT = 2
+UPGRADED = "upgraded"
 Record = dict[str, Any]
 T = TypeVar("T")
 Edit = Callable[[Record | None], tuple[Record | None, T]]
@@ -20,6 +22,8 @@ Edit = Callable[[Record | None], tuple[Record | None, T]]
 
 _MOST_TRIES = 500
 _REST_SECONDS = 2
+_IN_MEMORY = (":memory:", "sqlite:///:memory:")
+_LOCAL = ("breaker:", "limit:", "usage:")
 
 
 class StateError(Exception):
@@ -35,6 +39,9 @@ class Store(Protocol):
 
     def scan(self, prefix: str) -> Iterable[tuple[str, str]]: ...
 
+    def purge(self) -> None:
+        """Leaves no trace of what was deleted or replaced."""
+
     def close(self) -> None: ...
 
 
@@ -43,21 +50,45 @@ def digest(*parts: Any) -> str:
 
 
 class State:
-    """Nothing is opened until it is needed, so a store that is down does not stop `load`."""
+    """Nothing is opened until it is needed, so a store that is down does not stop `load`.
 
-    def __init__(self, location: str | os.PathLike[str] | None = None) -> None:
-        self._store, self._private = _store_at(location), location is None
+    `local` keeps the breakers, limits and counts in its place. `earlier` finds files whose writes it takes over, and
+    `remedy` is what to tell a user who cannot open it.
+    """
+
+    def __init__(
+        self,
+        location: str | os.PathLike[str] | None = None,
+        *,
+        local: "State | None" = None,
+        earlier: Callable[[], Iterable[Path]] = tuple,
+        remedy: str = "",
+    ) -> None:
+        self._store, self._private = _store_at(location), str(location or ":memory:") in _IN_MEMORY
+        self._local, self._earlier, self._remedy = local, earlier, remedy
         self._checked, self._down_until = self._private, 0.0
+        self._upgraded, self._opening = False, threading.Lock()
         self._at_hand: dict[str, Record | None] = {}
         self._turns = [threading.Lock() for _ in range(32)]
 
     @property
     def shared(self) -> bool:
-        """Whether other processes can see it."""
-        return not self._private
+        """Whether other processes can see its breakers, limits and counts."""
+        return not (self._private or self._local)
+
+    @property
+    def upgraded(self) -> bool:
+        """Whether it may hold records of format 1."""
+        self._check_format()
+        return self._upgraded
+
+    def get(self, key: str) -> Record | None:
+        return self.change(key, lambda record: (record, record), essential=True)
 
     def change(self, key: str, edit: Edit[T], *, essential: bool) -> T:
         """An `essential` change is on disk when this returns. The others are not even tried while the store is down."""
+        if self._local and key.startswith(_LOCAL):
+            return self._local.change(key, edit, essential=essential)
         if essential:
             return self._change(key, edit, durable=True)
         with self._turns[hash(key) % len(self._turns)]:  # so that only processes race for a key, not threads too
@@ -67,13 +98,13 @@ class State:
 
     def changing(self, key: str, edit: Edit[T], *, essential: bool) -> Flow[T]:
         """`change`, for a step."""
-        if self._private:
+        if self._private or (self._local and key.startswith(_LOCAL)):
             return self.change(key, edit, essential=essential)
         return (yield from blocking(lambda: self.change(key, edit, essential=essential)))
 
     def changing_often(self, key: str, edit: Edit[T]) -> Flow[T]:
         """For one of a few records that every call changes. A private store keeps it as it is, and not as JSON."""
-        if not self._private:
+        if self.shared:
             return (yield from self.changing(key, edit, essential=False))
         with self._turns[0]:
             record = self._at_hand.get(key)
@@ -105,11 +136,30 @@ class State:
             raise
 
     def _check_format(self) -> None:
-        if not self._checked:
-            self._store.swap("format", None, str(FORMAT), None, durable=False)
-            if (found := self._store.get("format")) != str(FORMAT):
-                raise StateError(f"It has format {str(found)[:20]}, from a newer skillgen. Upgrade to use it.")
-            self._checked = True
+        if self._checked:
+            return
+        with self._opening:
+            try:
+                if not self._checked:
+                    self._open()
+            except StateError as error:
+                raise StateError(f"{error} {self._remedy}".strip()) from None
+
+    def _open(self) -> None:
+        from skillgen_runtime._state.upgrade import adopt, upgrade
+
+        unchecked = State()  # the same store, for use while this one is not yet open
+        unchecked._store = self._store
+        self._store.swap("format", None, str(FORMAT), None, durable=False)
+        if (found := self._store.get("format")) == "1":
+            upgrade(unchecked)
+            self._store.purge()
+            self._store.swap("format", found, str(FORMAT), None, durable=True)
+        elif found != str(FORMAT):
+            raise StateError(f"It has format {str(found)[:20]}, from a newer skillgen. Upgrade to use it.")
+        for file in sorted(self._earlier()):
+            adopt(unchecked, file)
+        self._upgraded, self._checked = bool(unchecked.get(UPGRADED)), True
 
 
 def _record(text: str) -> Record:

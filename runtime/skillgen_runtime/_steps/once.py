@@ -1,189 +1,190 @@
 """A write happens once. It is recorded before it is sent, so that not even a crash can make it happen again."""
 
+from __future__ import annotations
+
+import threading
 import time
 import uuid
-from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any, Literal
-
-from pydantic import BaseModel
+from typing import TYPE_CHECKING, Literal
 
 from skillgen_runtime._call import Call, Next, only_if
-from skillgen_runtime._http.endpoint import Endpoint
 from skillgen_runtime._outcomes import Refusal
 from skillgen_runtime._result import Result
-from skillgen_runtime._state import ledger
+from skillgen_runtime._state import ledger, replies, twins
 from skillgen_runtime._state.state import Record, StateError, digest
 from skillgen_runtime._view.cutting import size
-from skillgen_runtime._work import Flow, Pause
+from skillgen_runtime._view.masking import Masker, without
+from skillgen_runtime._work import Flow, Pause, blocking
+
+if TYPE_CHECKING:
+    from skillgen_runtime._steps.identity import Identity
 
 _LEASE_MARGIN = 5
 _KEY_SECONDS = 3600  # APIs forget idempotency keys, most of them after a day
 _MOST_STORED = 1_000_000
 
-Turn = Literal["first", "again", "wait", "done", "unknown", "found unknown", "reused"]
+Turn = Literal["first", "again", "wait", "done", "held"]
 
 
 @only_if(lambda call: not (call.reads or call.standing_in or call.resumes))
 def once(call: Call, proceed: Next) -> Flow[Result]:
-    write = _Write(call)
+    from skillgen_runtime._steps.identity import held, identity_of  # a read has no use for it
+
+    write = _Write(call, (yield from identity_of(call)))
     try:
-        turn, record = yield from write.await_turn()
+        turn, key, record = yield from write.await_turn()
+        if turn in ("first", "again"):
+            return (yield from write.send(proceed))
     except StateError as error:
-        if call.request_id is not None or call.policy.never_resend:
+        write.abandon()
+        if write.needs_record:
             raise Refusal("STATE_UNAVAILABLE", f"The state store is down, so nothing was sent. {error}") from None
         call.start_clock()
         result = yield from proceed()
         result.meta.warnings.append("The state store is down, so this write is not on record.")
         return result
-    if turn not in ("first", "again"):
-        return _answer(call, turn, record)
-    try:
-        result = yield from write.marked(proceed)
-    except BaseException:  # cancelled or interrupted, so nothing more can be yielded
-        lost = call.in_doubt("The call was interrupted.") if call.sent or turn == "again" else None
-        with suppress(StateError):
-            call.host.state.change(write.key, lambda record: (write.ended(record, lost), None), essential=True)
+    except BaseException:  # refused, cancelled or interrupted, so nothing more can be yielded
+        write.abandon()
         raise
-    if turn == "again" and result.status != "success" and result.error_code != "OUTCOME_UNKNOWN":
-        result = call.in_doubt(f"An earlier try got no answer, and this one ended in {result.error_code}.")
-    try:
-        yield from call.host.state.changing(
-            write.key, lambda record: (write.ended(record, result), None), essential=True
-        )
-    except StateError:
-        result.meta.warnings.append("The state store is down, so a repeat of this write gives OUTCOME_UNKNOWN.")
+    call.write_id = key.removeprefix(ledger.PREFIX)
+    if turn == "held":
+        return (yield from held(call, key, record))
+    if turn == "wait":
+        cause = "The same write is still under way in another call, so this one sent nothing."
+        return call.in_doubt(cause, repeated=True)
+    result = replies.restored(record)
+    result.meta.repeated = True
     return result
 
 
-def _answer(call: Call, turn: Turn, record: Record) -> Result:
-    if turn == "reused":
-        call.write_id = None
-        return call.failure("REQUEST_ID_REUSED", "This request_id was used with other arguments. Nothing was sent.")
-    if turn == "done":
-        result = Result.model_validate(record["result"])
-        result.meta.repeated, result._headers = True, record.get("headers")
-        return result
-    if turn == "wait":
-        return call.in_doubt(
-            "The same write is still under way in another call, so this one sent nothing.", repeated=True
-        )
-    hint = f"This call sent nothing, since the same write is unsettled until a person resolves it. {record['hint']}"
-    return call.failure("OUTCOME_UNKNOWN", hint, repeated=turn == "unknown")
-
-
-def _secrets(value: Any) -> Iterator[str]:
-    if hasattr(value, "get_secret_value"):
-        yield repr(value.get_secret_value())
-    for item in value.values() if isinstance(value, dict) else value if isinstance(value, list | tuple) else ():
-        yield from _secrets(item)
+def _is_idempotent(call: Call) -> bool:
+    """Whether sending it twice leaves things as sending it once does."""
+    specs = [call.spec, call.sibling(call.policy.fallback)] if call.policy.fallback else [call.spec]
+    by_method = all(getattr(spec.handler, "method", None) in ("PUT", "DELETE") for spec in specs)
+    return by_method and not call.policy.never_resend
 
 
 class _Write:
     """Without a request id, a write that moves money goes by its arguments, and any other is unlike every other."""
 
-    def __init__(self, call: Call) -> None:
-        self._call, self._token = call, uuid.uuid4().hex
-        arguments, firsts = call.arguments_as_json, call.spec.first_arguments
-        if firsts:
-            arguments = {firsts.get(name, name): one for name, one in arguments.items()}
-        if isinstance(call.arguments, BaseModel) and (secrets := list(_secrets(call.arguments.model_dump()))):
-            arguments = [arguments, secrets]  # they are all stars in the JSON
-        if call.policy.never_resend:  # a fresh idempotency key does not make it another write
-            key = call.policy.idempotency_key and firsts.get(call.policy.idempotency_key, call.policy.idempotency_key)
-            deed = digest({name: one for name, one in arguments.items() if name != key} if key else arguments)
-        else:
-            deed = self._token
-        self._digest = deed if call.policy.never_resend and call.request_id is None else digest(arguments)
-        unnamed = [call.settings.destination, deed]
-        name = unnamed if call.request_id is None else call.request_id
-        # A hand-written skill may take the name that a generated one gave up, and call that one.
-        scope = call.package, call.spec._id, isinstance(call.spec.handler, Endpoint), call.user
-        self._twins, call.write_id = f"twins:{digest(*scope, unnamed)}", digest(*scope, name)
-        call.key = str(uuid.UUID(self._token if name is unnamed else digest(call.write_id, self._digest), version=4))
-        self.key = ledger.PREFIX + call.write_id
+    def __init__(self, call: Call, identity: Identity) -> None:
+        self._call, self._identity, self._state = call, identity, call.host.state
+        self._token, self._key = uuid.uuid4().hex, ""
+        self._has_twins = not _is_idempotent(call)
+        self._by_arguments = call.policy.never_resend and call.request_id is None
+        self._claimed: Turn | None = None
+        self._lock, self._abandoned = threading.Lock(), False
+        # The API's key needs no state, so that it is the same on a machine that has not seen the request id.
+        key = self._token if call.request_id is None else digest(identity.placeless_id, identity.whole)
+        call.key = str(uuid.UUID(key, version=4))
 
-    def await_turn(self) -> Flow[tuple[Turn, Record]]:
-        """Time spent waiting for another caller is not taken from this one's own try."""
+    @property
+    def needs_record(self) -> bool:
+        return self._has_twins or self._call.request_id is not None
+
+    @property
+    def _lists(self) -> list[str]:
+        """The lists of twins that it is on: its own, and those of the workflows that it is a step of."""
+        own = [self._identity.twins] if self._has_twins else []
+        return [*own, *self._call.within]
+
+    def await_turn(self) -> Flow[tuple[Turn, str, Record]]:
+        """Time spent waiting for the store or for another caller is not taken from this one's own try."""
         call, pause = self._call, 0.005
         while True:
-            twin = yield from self._open_twin()
-            turn, record = twin or (yield from call.host.state.changing(self.key, self._claim, essential=True))
+            turn, key, record = yield from blocking(self._take_turn)
             if turn != "wait" or call.time_left <= 0:
-                if pause > 0.005:
-                    call.start_clock()
-                return turn, record
+                call.start_clock()
+                return turn, key, record
             yield Pause(min(pause, call.time_left))
             pause = min(pause * 2, 0.25)
 
-    def marked(self, proceed: Next) -> Flow[Result]:
-        """Money that goes by a request id is marked under its arguments too, for a repeat that comes without the id."""
-        call, state = self._call, self._call.host.state
-        if call.request_id is None or not call.policy.never_resend:
-            return (yield from proceed())
-
-        def unmark(twins: Record | None) -> tuple[Record | None, None]:
-            return {token: key for token, key in (twins or {}).items() if token != self._token} or None, None
-
-        try:
-            yield from state.changing(
-                self._twins, lambda twins: ((twins or {}) | {self._token: self.key}, None), essential=True
-            )
-        except StateError as error:
-            return call.failure("STATE_UNAVAILABLE", f"The state store is down, so nothing was sent. {error}")
+    def send(self, proceed: Next) -> Flow[Result]:
+        call = self._call
+        call.write_id = self._key.removeprefix(ledger.PREFIX)
         result = yield from proceed()
-        if result.error_code != "OUTCOME_UNKNOWN":
-            with suppress(StateError):
-                yield from state.changing(self._twins, unmark, essential=False)
+        if self._claimed == "again" and result.status != "success" and result.error_code != "OUTCOME_UNKNOWN":
+            result = call.in_doubt(f"An earlier try got no answer, and this one ended in {result.error_code}.")
+        try:
+            yield from blocking(lambda: self._end(result))
+        except StateError:
+            result.meta.warnings.append("The state store is down, so a repeat of this write gives OUTCOME_UNKNOWN.")
         return result
 
-    def _open_twin(self) -> Flow[tuple[Turn, Record] | None]:
-        """The same write under some request id, if that is under way or unsettled."""
-        call = self._call
-        if call.request_id is not None or not call.policy.never_resend:
-            return None
-        call.write_id = self.key.removeprefix(ledger.PREFIX)
-        for key in (yield from self._read(self._twins)).values():
-            record = yield from self._read(key)
-            if record and record["status"] != "done":
-                call.write_id = key.removeprefix(ledger.PREFIX)
-                if not ledger.is_unsettled(record):
-                    return "wait", record
-                return "unknown" if record["status"] == "unknown" else "found unknown", record
-        return None
+    def abandon(self) -> None:
+        """A cancelled task may have left its claim running in a thread, which is waited for or forestalled."""
+        with self._lock, suppress(StateError):
+            self._abandoned = True
+            if self._claimed:
+                in_doubt = self._call.sent or self._claimed == "again"
+                self._end(self._call.in_doubt("The call was interrupted.") if in_doubt else None)
 
-    def _read(self, key: str) -> Flow[Record]:
-        return (yield from self._call.host.state.changing(key, lambda record: (record, record or {}), essential=True))
+    def _take_turn(self) -> tuple[Turn, str, Record]:
+        with self._lock:
+            if self._abandoned:
+                return "wait", self._key, {}
+            self._key = self._own_key()
+            known = self._call.request_id is not None and self._state.get(self._key)
+            if self._has_twins and not known and (twin := self._twin()):
+                return twin
+            turn, record = self._state.change(self._key, self._claim, essential=True)
+            if turn in ("first", "again"):
+                self._claimed = turn
+                twins.mark(self._state, self._lists, self._token, self._key)
+            return turn, self._key, record
+
+    def _own_key(self) -> str:
+        identity, request_id = self._identity, self._call.request_id
+        if request_id is None:
+            return ledger.PREFIX + identity.id_for([identity.twins if self._by_arguments else self._token])
+        if self._state.upgraded and self._state.get(earlier := ledger.PREFIX + identity.placeless_id):
+            return earlier
+        return ledger.PREFIX + identity.id_for(request_id)
+
+    def _twin(self) -> tuple[Turn, str, Record] | None:
+        """A twin that is healthy holds back nothing but money without a request id, which waits for its end."""
+        found = list(self._identity.open_twins())
+        for key, record in found:
+            if ledger.is_unsettled(record):
+                return "held", key, record
+        return ("wait", *found[0]) if found and self._by_arguments else None
 
     def _claim(self, record: Record | None) -> tuple[Record | None, tuple[Turn, Record]]:
         call, policy, now = self._call, self._call.policy, time.time()
         if record is None:
             record = self._running(now)
             return record, ("first", record)
-        if record["digest"] != self._digest:
-            return record, ("reused", record)
+        if call.request_id is not None and (hint := self._identity.misuse(record)):
+            raise Refusal("REQUEST_ID_REUSED", hint)
+        if record["status"] == "done":
+            record = replies.masked(record, Masker(policy.mask, policy.unmask))  # more secrets may be known by now
+            return record, ("done", record)
         if not ledger.is_unsettled(record):
-            return record, ("done" if record["status"] == "done" else "wait", record)
+            return record, ("wait", record)
         # The earlier try may have been the fallback's, whose key this skill's endpoint does not know.
         keyed = record["keyed"] and policy.may_resend and not policy.fallback
         if keyed and call.request_id is not None and now < record["since"] + _KEY_SECONDS:
             return self._running(record["since"]), ("again", record)
-        return record | {"status": "unknown"}, ("unknown" if record["status"] == "unknown" else "found unknown", record)
+        return record, ("held", record)
 
     def _running(self, since: float) -> Record:
-        call = self._call
+        call, identity = self._call, self._identity
         seconds = call.timeout + (
             call.sibling(call.policy.fallback).policy.timeout or call.timeout if call.policy.fallback else 0
         )
         return {
             "status": "running",
-            "digest": self._digest,
+            "digest": identity.arguments,
+            "signers": identity.signers.sealed(),
+            "twins": self._lists,
             "token": self._token,
             "process": ledger.this_process(),
             "lease": time.time() + seconds + _LEASE_MARGIN,
             "since": since,
             "keyed": call.policy.may_resend and not call.policy.fallback,
             "package": call.package,
+            "host": identity.host,
             "skill": call.spec.name,
             "user": call.user,
             "request_id": call.request_id,
@@ -191,20 +192,29 @@ class _Write:
             "hint": f"The process that sent it stopped before it knew the outcome. {call.how_to_settle}",
         }
 
-    def ended(self, record: Record | None, result: Result | None) -> Record | None:
+    def _end(self, result: Result | None) -> None:
+        self._state.change(self._key, lambda record: (self._ended(record, result), None), essential=True)
+        if result is None or result.error_code != "OUTCOME_UNKNOWN":
+            with suppress(StateError):  # the next twin drops the mark
+                twins.unmark(self._state, self._lists, self._token)
+
+    def _ended(self, record: Record | None, result: Result | None) -> Record | None:
         """A write that surely did not happen, for a reason that may pass, leaves its request id free."""
+        call = self._call
         if not record or record.get("token") != self._token:
             return record
         if result is None:
             return None
+        fallback = result.meta.answered_by == "fallback" and call.policy.fallback
+        policy = call.sibling(fallback).policy if fallback else call.policy
+        masker, secrets = Masker(policy.mask, policy.unmask), [*call.echoed, *self._identity.secrets]
         if result.error_code == "OUTCOME_UNKNOWN":
-            return record | {"status": "unknown", "hint": result.hint or ""}
+            return record | {"status": "unknown", "hint": masker.mask(without(result.hint or "", secrets))}
         passing = result.status == "retryable" or result.meta.error_kind in ("permission", "unavailable")
-        if passing or not self._call.sent or self._call.request_id is None:
+        if passing or not call.sent or call.request_id is None:
             return None
         if size(result.data) > _MOST_STORED:
             result = result.model_copy(update={"data": None, "meta": result.meta.model_copy(deep=True)})
             result.meta.truncated = True
             result.meta.warnings.append("The first call's reply was too large to keep.")
-        done = ledger.done(record, ledger.stored(result, self._call.echoed))
-        return done and done | ({"headers": result._headers} if result._headers else {})
+        return ledger.done(record, replies.masked(replies.as_record(result), masker, secrets))

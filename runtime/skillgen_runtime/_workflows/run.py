@@ -1,22 +1,31 @@
 """One run of a workflow. With a request id its steps are kept, so that another run goes on from where it stopped."""
 
 import time
+import uuid
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, get_args
+from typing import Any, TypeVar, get_args
+
+from pydantic_core import to_json
 
 from skillgen_runtime._call import Call, Next
 from skillgen_runtime._custom.function import partly_done
 from skillgen_runtime._outcomes import Refusal, success
 from skillgen_runtime._result import Result
 from skillgen_runtime._spec import Effect, SkillSpec
-from skillgen_runtime._state.ledger import REMEMBERED_SECONDS, stored
+from skillgen_runtime._state import replies
+from skillgen_runtime._state.ledger import REMEMBERED_SECONDS
 from skillgen_runtime._state.state import Record, StateError, digest
 from skillgen_runtime._steps.admitting import authorise
-from skillgen_runtime._work import Flow
+from skillgen_runtime._steps.identity import Identity, held, identity_of
+from skillgen_runtime._view.masking import MASK, Masker
+from skillgen_runtime._view.view import View
+from skillgen_runtime._work import Flow, blocking
 
 MOST_CALLS = 1000
+_SIGNERS = "signers"  # a step's key has a # in it
+T = TypeVar("T")
 Resolve = Callable[[str], SkillSpec]
 
 
@@ -53,7 +62,8 @@ class Workflow:
             if (asked := (yield from call.child(name, {}, "", steps=(authorise, _passes)))).status != "success":
                 return asked
         run = Run(call)
-        yield from run.begin()
+        if answer := (yield from run.begin()):
+            return answer
         try:
             result = yield from self.plan(run)
         except Stopped as stopped:
@@ -61,6 +71,8 @@ class Workflow:
         except Refusal as refusal:
             return run.failure(None, call.failure(refusal.code, refusal.hint))
         result.meta.repeated = run.repeats
+        if run.lost_secrets and replies.GIVEN_ONCE not in result.meta.warnings:
+            result.meta.warnings.append(replies.GIVEN_ONCE)
         return result
 
 
@@ -77,14 +89,39 @@ class Run:
         self._journal = call.request_id is not None and not call.reads
         self._steps: list[dict[str, Any]] = []
         self._wrote: list[str] = []
-        self._id = call.write_id = digest(call.package, call.spec.name, call.user, call.request_id)
+        self.lost_secrets = False  # a kept step had some, which stand as masks in this run
+        self._id = ""
+        self._signers: Record | None = None  # until they are on record
+        self._secrets: list[str] = []
 
-    def begin(self) -> Flow[None]:
-        asked = {"digest": digest(self.call.arguments_as_json)}
-        self.repeats = bool((yield from self._record("", None)))
-        if ((yield from self._record("", asked)) or asked)["digest"] != asked["digest"]:
-            raise Refusal("REQUEST_ID_REUSED", "This request_id was used with other arguments. Nothing was sent.")
-        self.call.sent += 1
+    def begin(self) -> Flow[Result | None]:
+        """The run's result, if an unsettled write holds it back."""
+        call = self.call
+        if not call.reads:
+            identity = yield from identity_of(call)
+            if twin := (yield from _stored(lambda: self._claim(identity))):
+                return (yield from held(call, *twin))
+            call.within, self._secrets = (*call.within, identity.twins), identity.secrets
+        call.sent += 1
+        return None
+
+    def _claim(self, identity: Identity) -> tuple[str, Record] | None:
+        """A new run is held by a twin's unsettled step, or it would repeat the writes before that step."""
+        call, state = self.call, self.call.host.state
+        earlier = digest(call.package, call.spec.name, call.user, call.request_id)
+        self._id = earlier if state.upgraded and state.get(_key(earlier, "")) else identity.id_for(call.request_id)
+        call.write_id = self._id
+        self.repeats = self._journal and bool(state.get(_key(self._id, "")))
+        if not self.repeats and (twin := identity.unsettled_twin()):
+            return twin
+        if not self._journal:
+            return None
+        asked = self._keep("", {"digest": identity.arguments, "signers": {}}) or {}
+        # Credentials are on record only from the first kept step, so that a run that was not let in frees its id.
+        if hint := identity.misuse(asked | (self._keep(_SIGNERS, None) or {})):
+            raise Refusal("REQUEST_ID_REUSED", hint)
+        self._signers = {"signers": identity.signers.sealed()} if "signers" in asked else None
+        return None
 
     def step(
         self, step: str, key: str, skill: str, arguments: Any, goes_on: Callable[[Result], bool], **options: Any
@@ -96,9 +133,10 @@ class Run:
         self._steps.append(entry)
         try:
             if kept := (yield from self._record(key, None)):
-                result = _restored(kept)
+                result = yield from self._resumed(kept, key, skill, arguments, options)
             else:
                 self.repeats = False
+                self._check_no_mask(step, arguments, options)
                 result = yield from self.call.child(skill, arguments, key, **options)
         except Refusal as refusal:
             kept, result = None, self.call.failure(refusal.code, refusal.hint)
@@ -109,9 +147,46 @@ class Run:
         if unknown:
             raise Stopped(step, result)
         if not kept and goes_on(result) and self._journal:
-            own = {"result": stored(result, result._view.echoed if result._view else ()), "headers": result._headers}
-            result = _restored((yield from self._record(key, own)) or own)
+            whole = replies.as_record(result)
+            own = self._masked(whole, result, skill) | {"token": uuid.uuid4().hex}
+            if self._signers:
+                yield from self._record(_SIGNERS, self._signers)
+                self._signers = None
+            first = (yield from self._record(key, own)) or own
+            result = self._restored(whole if first.get("token") == own["token"] else first)
         return result
+
+    def _resumed(self, kept: Record, key: str, skill: str, arguments: Any, options: Mapping[str, Any]) -> Flow[Result]:
+        """A read gives its secrets again, if the rest of its answer is what it was."""
+        if (
+            kept.get("masked")
+            and self.call.find(skill).spec.effect == "read"
+            and not self._sends_mask(arguments, options)
+        ):
+            again = yield from self.call.child(skill, arguments, key, **options)
+            whole = replies.as_record(again)
+            safe = self._masked(whole, again, skill)
+            if again.status == "success" and safe["result"]["data"] == kept["result"]["data"]:
+                return replies.restored(whole)
+        return self._restored(kept)
+
+    def _restored(self, record: Record) -> Result:
+        self.lost_secrets |= bool(record.get("masked"))
+        return replies.restored(record)
+
+    def _masked(self, record: Record, result: Result, skill: str) -> Record:
+        view = result._view or View(self.call.find(skill).spec.policy)
+        return replies.masked(record, Masker(view.policy.mask, view.policy.unmask), [*view.echoed, *self._secrets])
+
+    def _sends_mask(self, arguments: Any, options: Mapping[str, Any]) -> bool:
+        return self.lost_secrets and MASK.encode() in to_json(
+            [arguments, options.get("credentials")], fallback=str, bytes_mode="base64"
+        )
+
+    def _check_no_mask(self, step: str, arguments: Any, options: Mapping[str, Any]) -> None:
+        if self._sends_mask(arguments, options):
+            hint = f"The step {step} needs a secret that an earlier run was given only once, so it was not sent."
+            raise Refusal("CHECK_FAILED", f"{hint} Make the remaining calls one by one.")
 
     def skip(self, step: str, skill: str) -> None:
         self._steps.append({"step": step, "skill": skill, "status": "skipped", "error_code": None})
@@ -128,24 +203,27 @@ class Run:
         return result
 
     def _record(self, key: str, new: Record | None) -> Flow[Record | None]:
+        return (yield from _stored(lambda: self._keep(key, new))) if self._journal else None
+
+    def _keep(self, key: str, new: Record | None) -> Record | None:
         """What is kept under this key. Of two runs at once, the first to keep a step has its way."""
 
         def keep(old: Record | None) -> tuple[Record | None, Record | None]:
             found = old or (new and new | {"until": time.time() + REMEMBERED_SECONDS})
             return found, found
 
-        if not self._journal:
-            return None
-        try:
-            return (yield from self.call.host.state.changing(f"run:{self._id}:{digest(key)}", keep, essential=True))
-        except StateError as error:
-            raise Refusal("STATE_UNAVAILABLE", f"The state store is down. {error}") from None
+        return self.call.host.state.change(_key(self._id, key), keep, essential=True)
 
 
-def _restored(record: Record) -> Result:
-    result = Result.model_validate(record["result"])
-    result._headers = record["headers"]
-    return result
+def _key(run: str, key: str) -> str:
+    return f"run:{run}:{digest(key)}"
+
+
+def _stored(work: Callable[[], T]) -> Flow[T]:
+    try:
+        return (yield from blocking(work))
+    except StateError as error:
+        raise Refusal("STATE_UNAVAILABLE", f"The state store is down. {error}") from None
 
 
 def as_workflow(spec: SkillSpec) -> SkillSpec:
