@@ -25,6 +25,7 @@ from skillgen_runtime._view.view import for_records
 from skillgen_runtime._work import Flow, Send
 
 if TYPE_CHECKING:
+    from skillgen_runtime._continuation import Sequel
     from skillgen_runtime._http.request import Draft
     from skillgen_runtime._package import Package
 
@@ -79,6 +80,7 @@ class Call:
     key: str | None = None  # the idempotency key
     write_id: str | None = None
     continuation: str | None = None  # where the next page is, when no argument reaches it
+    sequel: "Sequel | None" = field(default=None, repr=False)  # what the reply says of its next page
     sent: int = 0  # how many times the work may have begun
     echoed: list[str] = field(default_factory=list, repr=False)  # credentials that the reply holds
     attempts: list[dict[str, Any]] = field(default_factory=list)

@@ -99,7 +99,7 @@ class Skills(Core):
         """Call a read skill for one page after another. If the walk stops early, its last result is `truncated`."""
         walk = Walk(arguments, max_pages)
         while walk.goes_on:
-            yield walk.after(self.call(name, walk.arguments, **options))
+            yield from walk.take(self.call(name, walk.arguments, **options))
 
     async def apages(
         self, name: str, arguments: Arguments = None, *, max_pages: int = 20, **options: Unpack[CallOptions]
@@ -107,7 +107,8 @@ class Skills(Core):
         """`pages`, for asyncio."""
         walk = Walk(arguments, max_pages)
         while walk.goes_on:
-            yield walk.after(await self.acall(name, walk.arguments, **options))
+            for page in walk.take(await self.acall(name, walk.arguments, **options)):
+                yield page
 
     def tools(
         self,

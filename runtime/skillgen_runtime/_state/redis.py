@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from itertools import islice
 from typing import Any
 
+from skillgen_runtime._extras import requirements
 from skillgen_runtime._settings import LoadError
 from skillgen_runtime._state.state import StateError
 
@@ -15,7 +16,7 @@ try:
     from redis.backoff import NoBackoff
     from redis.retry import Retry
 except ImportError:
-    raise LoadError("State in Redis needs its client: pip install 'skillgen-runtime[redis]'.") from None
+    raise LoadError(f"State in Redis needs its client: pip install {requirements('redis')}") from None
 
 _PREFIX, _SECONDS = "skillgen:", 2
 _SWAP = """

@@ -23,7 +23,7 @@ Edit = Callable[[Record | None], tuple[Record | None, T]]
 _MOST_TRIES = 500
 _REST_SECONDS = 2
 _IN_MEMORY = (":memory:", "sqlite:///:memory:")
-_LOCAL = ("breaker:", "limit:", "usage:")
+_LOCAL = ("breaker:", "continuation:", "limit:", "usage:")
 
 
 class StateError(Exception):
@@ -52,7 +52,7 @@ def digest(*parts: Any) -> str:
 class State:
     """Nothing is opened until it is needed, so a store that is down does not stop `load`.
 
-    `local` keeps the breakers, limits and counts in its place. `earlier` finds files whose writes it takes over, and
+    `local` keeps what reads change in its place. `earlier` finds files whose writes it takes over, and
     `remedy` is what to tell a user who cannot open it.
     """
 

@@ -58,6 +58,16 @@ def once(call: Call, proceed: Next) -> Flow[Result]:
     return result
 
 
+def unsettled_twin(call: Call) -> Flow[tuple[str, Record] | None]:
+    """The id and record of the unsettled write that would hold this call back. Claims nothing. Raises StateError."""
+    from skillgen_runtime._steps.identity import identity_of
+
+    if call.reads:
+        return None
+    found = yield from blocking(_Write(call, (yield from identity_of(call))).holder)
+    return found and (found[0].removeprefix(ledger.PREFIX), found[1])
+
+
 def _is_idempotent(call: Call) -> bool:
     """Whether sending it twice leaves things as sending it once does."""
     specs = [call.spec, call.sibling(call.policy.fallback)] if call.policy.fallback else [call.spec]
@@ -120,6 +130,12 @@ class _Write:
                 in_doubt = self._call.sent or self._claimed == "again"
                 self._end(self._call.in_doubt("The call was interrupted.") if in_doubt else None)
 
+    def holder(self) -> tuple[str, Record] | None:
+        if self._call.request_id is None or not (record := self._state.get(key := self._own_key())):
+            return self._identity.unsettled_twin() if self._has_twins else None
+        holds = ledger.is_unsettled(record) and not self._identity.misuse(record) and not self._may_resend(record)
+        return (key, record) if holds else None
+
     def _take_turn(self) -> tuple[Turn, str, Record]:
         with self._lock:
             if self._abandoned:
@@ -151,9 +167,9 @@ class _Write:
         return ("wait", *found[0]) if found and self._by_arguments else None
 
     def _claim(self, record: Record | None) -> tuple[Record | None, tuple[Turn, Record]]:
-        call, policy, now = self._call, self._call.policy, time.time()
+        call, policy = self._call, self._call.policy
         if record is None:
-            record = self._running(now)
+            record = self._running(time.time())
             return record, ("first", record)
         if call.request_id is not None and (hint := self._identity.misuse(record)):
             raise Refusal("REQUEST_ID_REUSED", hint)
@@ -162,11 +178,15 @@ class _Write:
             return record, ("done", record)
         if not ledger.is_unsettled(record):
             return record, ("wait", record)
-        # The earlier try may have been the fallback's, whose key this skill's endpoint does not know.
-        keyed = record["keyed"] and policy.may_resend and not policy.fallback
-        if keyed and call.request_id is not None and now < record["since"] + _KEY_SECONDS:
+        if self._may_resend(record):
             return self._running(record["since"]), ("again", record)
         return record, ("held", record)
+
+    def _may_resend(self, record: Record) -> bool:
+        """The earlier try may have been the fallback's, whose key this skill's endpoint does not know."""
+        policy = self._call.policy
+        keyed = record["keyed"] and policy.may_resend and not policy.fallback
+        return bool(keyed) and self._call.request_id is not None and time.time() < record["since"] + _KEY_SECONDS
 
     def _running(self, since: float) -> Record:
         call, identity = self._call, self._identity
