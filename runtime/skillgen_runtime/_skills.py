@@ -124,8 +124,8 @@ class Skills(Core):
         from skillgen_runtime._tools.formats import as_floats, past_limits
         from skillgen_runtime._tools.toolbox import Toolbox
 
-        offered = Toolbox(self._for(user), namespaces).offer(request, user, trace_id)
-        tools = [tool.as_format(format, strict=strict) for tool in offered]
+        toolbox = Toolbox(self._for(user), namespaces)
+        tools = toolbox.as_format(toolbox.offer(request, user, trace_id), format, strict=strict)
         for warning in past_limits(tools, format, strict=strict):
             logging.getLogger("skillgen").warning(warning)
         return list(as_floats(_json.dumps(tools)))
@@ -141,7 +141,7 @@ class Skills(Core):
 
         asked = read_call(tool_call)
         toolbox = self._for(options.get("user"))._toolbox
-        return asked.answer(toolbox.call(asked.name, asked.arguments, confirm=confirm, **options))
+        return asked.answer(toolbox.call(asked.name, asked.arguments, confirm=confirm, format=asked.format, **options))
 
     async def aanswer(
         self, tool_call: Any, *, confirm: Confirm | None = None, **options: Unpack[CallOptions]
@@ -151,7 +151,9 @@ class Skills(Core):
 
         asked = read_call(tool_call)
         toolbox = (await self._transport.adrive(self._view(options.get("user"))))._toolbox
-        return asked.answer(await toolbox.acall(asked.name, asked.arguments, confirm=confirm, **options))
+        return asked.answer(
+            await toolbox.acall(asked.name, asked.arguments, confirm=confirm, format=asked.format, **options)
+        )
 
     def unsettled(self) -> list[UnsettledWrite]:
         """The writes of these skills whose outcome is unknown, oldest first. Raises StateError."""

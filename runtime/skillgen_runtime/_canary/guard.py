@@ -12,7 +12,14 @@ Tallies = Mapping[str, Sequence[float]]
 _Z = 2.9  # the test is made after every failure, so 1.96 would stop many a good version
 _MARGIN = 0.02
 _LEAST_FAILURES, _LEAST_STABLE = 5, 5
-_THE_HOSTS = ("CONFIRMATION_REQUIRED", "FORBIDDEN", "RATE_LIMITED", "STATE_UNAVAILABLE", "REQUEST_ID_REUSED")
+_THE_HOSTS = (
+    "CONFIRMATION_REQUIRED",
+    "FORBIDDEN",
+    "RATE_LIMITED",
+    "STATE_UNAVAILABLE",
+    "AUDIT_UNAVAILABLE",
+    "REQUEST_ID_REUSED",
+)
 
 
 def says_anything(error_code: str | None, *, sent: bool, repeated: bool) -> bool:

@@ -68,7 +68,6 @@ class State:
         self._local, self._earlier, self._remedy = local, earlier, remedy
         self._checked, self._down_until = self._private, 0.0
         self._upgraded, self._opening = False, threading.Lock()
-        self._at_hand: dict[str, Record | None] = {}
         self._turns = [threading.Lock() for _ in range(32)]
 
     @property
@@ -101,15 +100,6 @@ class State:
         if self._private or (self._local and key.startswith(_LOCAL)):
             return self.change(key, edit, essential=essential)
         return (yield from blocking(lambda: self.change(key, edit, essential=essential)))
-
-    def changing_often(self, key: str, edit: Edit[T]) -> Flow[T]:
-        """For one of a few records that every call changes. A private store keeps it as it is, and not as JSON."""
-        if self.shared:
-            return (yield from self.changing(key, edit, essential=False))
-        with self._turns[0]:
-            record = self._at_hand.get(key)
-            self._at_hand[key], answer = edit(record if record and record["until"] > time.time() else None)
-        return answer
 
     def scan(self, prefix: str) -> Iterable[tuple[str, Record]]:
         self._check_format()

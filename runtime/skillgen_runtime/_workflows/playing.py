@@ -76,8 +76,7 @@ class _Player:
 
     def _call(self, name: str, target: Target, retries: Counter[int] | None) -> Flow[Result]:
         bound, step = self._bound[id(target)], target if isinstance(target, ScriptStep) else None
-        if bound.spec.effect != "read":
-            self._check_found(name, target)
+        self._check_found(name, target, reads=bound.spec.effect == "read")
         values = [evaluate(one.value, self._scope) for one in target.parameters]
         body, known = self._body(target), bound.spec.input_schema["properties"]
         given = {argument: values[number] for number, argument in bound.arguments.items()}
@@ -119,9 +118,11 @@ class _Player:
             self._scope["workflows"][name.removeprefix("$workflows.")] = {"outputs": result.data}
         return result
 
-    def _check_found(self, name: str, target: Target) -> None:
-        """A write without what an earlier step was to find is another write, such as an order for nothing."""
+    def _check_found(self, name: str, target: Target, *, reads: bool) -> None:
+        """A call without what an earlier step was to find is another call: an order for nothing, or a list of all."""
         for path in target.paths_before():
+            if reads and path[:2] == ("steps", name):  # its own cursor, which a failed try did not give
+                continue
             if path[0] == "steps" and path[1] in self._scope["steps"] and look_up(path, self._scope) is MISSING:
                 hint = f"The step {path[1]} gave no {'.'.join(path[3:])[:120]}, so {name} was not sent."
                 raise Refusal("CHECK_FAILED", hint)

@@ -11,7 +11,7 @@ from pydantic_core import to_json
 
 from skillgen_runtime._call import Call, Next
 from skillgen_runtime._custom.function import partly_done
-from skillgen_runtime._outcomes import Refusal, success
+from skillgen_runtime._outcomes import Refusal, mark_accepted, success
 from skillgen_runtime._result import Result
 from skillgen_runtime._spec import Effect, SkillSpec
 from skillgen_runtime._state import replies
@@ -70,6 +70,8 @@ class Workflow:
             return run.failure(stopped.step, stopped.result)
         except Refusal as refusal:
             return run.failure(None, call.failure(refusal.code, refusal.hint))
+        if run.last and run.last.meta.http_status == 202:
+            mark_accepted(result, call.settings.api.language, run.last.for_model().meta.headers)
         result.meta.repeated = run.repeats
         if run.lost_secrets and replies.GIVEN_ONCE not in result.meta.warnings:
             result.meta.warnings.append(replies.GIVEN_ONCE)
@@ -90,6 +92,7 @@ class Run:
         self._steps: list[dict[str, Any]] = []
         self._wrote: list[str] = []
         self.lost_secrets = False  # a kept step had some, which stand as masks in this run
+        self.last: Result | None = None
         self._id = ""
         self._signers: Record | None = None  # until they are on record
         self._secrets: list[str] = []
@@ -154,6 +157,7 @@ class Run:
                 self._signers = None
             first = (yield from self._record(key, own)) or own
             result = self._restored(whole if first.get("token") == own["token"] else first)
+        self.last = result
         return result
 
     def _resumed(self, kept: Record, key: str, skill: str, arguments: Any, options: Mapping[str, Any]) -> Flow[Result]:
