@@ -114,7 +114,7 @@ def test_odd_replies_and_pins_replay_as_they_were(server, tmp_path):
         DROP,
         Reply(500),
         Reply(204, b""),
-        Reply(200, "héllo".encode("latin-1"), {"Content-Type": "text/plain; charset=latin-1"}),
+        Reply(200, "héllo".encode("latin-1"), {"Content-Type": "text/plain; charset=iso-8859-1"}),
     ]
     replies += [Reply(200, b'{"n": 0.12345678901234567890123}', {"Content-Type": "application/json"}), Reply(200, 7)]
     server.answer(*replies, Reply(403, {}, {"X-RateLimit-Remaining": "0"}))

@@ -150,7 +150,7 @@ def _only_masks_misfit(spec: SkillSpec, arguments: dict[str, Any], masked: list[
 
 def _judges_masked_values(spec: SkillSpec) -> bool:
     """Whether one of the user's rules reads the value of a field that a trace masks."""
-    rules, scrubber = (*spec.policy.checks.items(), *spec.policy.fails_when.items()), Tracer().scrubber(spec)
+    rules, scrubber = (*spec.policy.checks.items(), *(spec.policy.fails_when or {}).items()), Tracer().scrubber(spec)
     paths = [path.split(".") for path, asked in rules if asked not in ("required", "not_empty")]
     probes: list[Any] = [dict.fromkeys(path, "a") for path in paths]
     probes += [{holder: {key: "a"}} for path in paths for holder, key in pairwise(path)]
