@@ -315,7 +315,16 @@ def test_any_condition_is_true_or_false(condition, kind):
         ({"requestBody": {"payload": {"title": "$input.title"}}}, "Did you mean $inputs?"),
         ({"outputs": {"id": "job {$respone.body#/id}"}}, "Did you mean $response?"),
         ({"parameters": [{"name": "title", "value": "a"}]}, "needs `in`"),
+        *(
+            ({"requestBody": {"payload": {"title": text}}}, "would be sent as it is")
+            for text in ("$env.TITLE", "Job {$title}", "Job $inputs.title", "${inputs.title}", "$INPUTS.title")
+        ),
     ],
 )
 def test_a_slip_is_not_taken_for_a_text(package, change, words):
     assert words in bring(package, flow(ADD | change)).stderr
+
+
+@pytest.mark.parametrize("text", ["$5.00", "$HOME", "$.items[0]", "US$ 5 for {$inputs.title}", "{$gt: 1}"])
+def test_a_text_may_hold_a_dollar_sign(package, text):
+    assert bring(package, flow(ADD | {"requestBody": {"payload": {"title": text}}})).exit_code == 0

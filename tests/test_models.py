@@ -400,6 +400,15 @@ def test_a_bad_log_is_refused_by_line(tmp_path, line, message):
     assert "log:2: " in said and message in said
 
 
+def test_a_log_is_private_and_plays_back_past_a_torn_record(server, tmp_path):
+    log = tmp_path / "log"
+    server.answer(speaking(GOOD))
+    judge("m", server.url, log=log)
+    log.write_bytes(log.read_bytes()[:60])
+    judgment = judge("m", server.url, log=log)
+    assert judge(f"replay/{log}").verdict == judgment.verdict and log.stat().st_mode & 0o077 == 0
+
+
 def test_a_record_is_not_joined_to_a_line_that_a_kill_cut_short(server, tmp_path):
     (tmp_path / "log").write_text('{"id": "a')
     server.answer(speaking(GOOD))
