@@ -118,6 +118,13 @@ def test_a_write_is_not_sent_without_what_an_earlier_step_was_to_find(run, serve
     assert (result.error_code, sent(server)) == ("CHECK_FAILED", ["POST /jobs"]) and "add gave no id" in result.hint
 
 
+def test_a_read_is_not_sent_without_the_filter_that_an_earlier_step_was_to_find(run, server):
+    tag = {"name": "tag", "in": "query", "value": "$steps.add.outputs.id"}
+    server.answer(Reply(200, {}))
+    result = run(flow(ADD, LOOK | {"parameters": [OF_JOB[0] | {"value": "7"}, tag]}))
+    assert (result.error_code, sent(server)) == ("CHECK_FAILED", ["POST /jobs"])
+
+
 def test_a_value_stays_a_value_in_a_payload(run, server):
     text = '{"title": "Job: {$inputs.title}", "size": {$inputs.job-size}, "meta": {"a": [1]}}'
     body = {"payload": text, "replacements": [{"target": "/meta/a/0", "value": "$inputs.title"}]}
