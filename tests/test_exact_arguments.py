@@ -72,6 +72,10 @@ def test_a_bad_number_does_not_slip_through_as_a_string(skills, server, given):
     assert (skills.call("save_bill", given).error_code, server.seen) == ("INVALID_ARGUMENTS", [])
 
 
+def test_an_integer_too_long_to_write_is_refused(skills, server):
+    assert (skills.call("save_bill", {"ratio": 10**5000}).error_code, server.seen) == ("INVALID_ARGUMENTS", [])
+
+
 @pytest.mark.parametrize(
     "text",
     [

@@ -136,6 +136,11 @@ def _only_lacks(error: ValidationError) -> bool:
     return error.kind.name == "required"
 
 
+def _is_simple(value: Any) -> bool:
+    """A long integer is not, since Python may refuse to write it out."""
+    return value.isascii() if type(value) is str else type(value) in (int, bool) and value.bit_length() <= 64
+
+
 class Gate:
     def __init__(self, schema: Schema) -> None:
         self.schema = schema
@@ -188,7 +193,7 @@ class Gate:
         """Most arguments need no converting, and no explaining."""
         known = self.schema.get("properties", ())
         for name, value in arguments.items():
-            if name not in known or not (value.isascii() if type(value) is str else type(value) in (int, bool)):
+            if name not in known or not _is_simple(value):
                 return False
         try:
             return self.checker.is_valid(arguments)
