@@ -110,10 +110,20 @@ def test_a_credential_is_in_no_failure_and_no_log(package, server, other_server,
 
     for answer in (echo, redirect, DROP):
         server.answer(answer)
-        with caplog.at_level(logging.INFO if answer is redirect else logging.DEBUG):  # debug logs reply headers
-            result = call(package, server, f"get_{kind}", {kind: SECRET})
+        result = call(package, server, f"get_{kind}", {kind: SECRET})
         shown = result.model_dump_json() + repr(result) + caplog.text
         assert result.status != "success" and "s3cret" not in shown and BASIC not in shown
+
+
+def test_the_debug_log_has_the_names_of_a_replys_headers_and_not_their_values(package, server, opened, caplog):
+    caplog.set_level(logging.DEBUG)
+    server.answer(
+        Reply(headers={"Set-Cookie": "sid=s3cret", "X-Echo": 'it\'s "s3cret")'}), Reply(headers={"s3cret x": "1"})
+    )
+    skills = opened(package)
+    assert skills.call("get_open").status == "success"
+    skills.call("get_open")
+    assert "Set-Cookie" in caplog.text and ".failed" in caplog.text and "s3cret" not in caplog.text
 
 
 def test_a_credential_is_in_no_generated_file_and_no_output(server, tmp_path, monkeypatch):

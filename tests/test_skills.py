@@ -181,19 +181,6 @@ def test_a_rule_that_cannot_be_checked_is_reported(rule, tmp_path):
     assert result.exit_code == 0 and "warning[bad-" in result.stderr and "query:size/schema" in result.stderr
 
 
-def test_a_login_token_parameter_is_not_asked_of_the_model(tmp_path):
-    token = parameter("token", "header", required=True, description="Authentication token.")
-    paths = {
-        "/rooms": {"get": operation("listRooms", token, security=[{"login": []}])},
-        "/doors": {"get": operation("listDoors", token)},
-    }
-    schemes = {"securitySchemes": {"login": {"type": "http", "scheme": "bearer"}}}
-    package = generate(document(paths, components=schemes), tmp_path)
-    required = {name: skill["input_schema"].get("required") for name, skill in listing(package).items()}
-    assert required == {"list_rooms": None, "list_doors": ["token"]}
-    assert failing_tests(package) == {}
-
-
 def test_undescribed_arguments_get_more_than_their_name(tmp_path):
     arguments = parameter("lamp", "path"), parameter("limit"), parameter("id", description="id")
     paths = {"/lamps/{lamp}": {"put": operation("setLamp", *arguments, body=obj(data=obj(hue=STRING, watts=STRING)))}}

@@ -22,13 +22,18 @@ class Server:
 
 @dataclass(frozen=True)
 class Scheme:
-    """A way to sign in. `name` is the header, query parameter or cookie, or for `token` the word before it."""
+    """A way to sign in. `name` is the header, query parameter or cookie, or for `token` the word before it.
 
-    kind: Literal["header", "query", "cookie", "basic", "token"]
+    A `parameter` is one that the document declares as no scheme. Each skill's policy says where it goes.
+    With `oauth`, the token may be refreshed and stay the same credential.
+    """
+
+    kind: Literal["header", "query", "cookie", "basic", "token", "parameter"]
     name: str = "Bearer"
     env: str = ""
     token_url: str | None = None
     note: str = ""
+    oauth: bool = False
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

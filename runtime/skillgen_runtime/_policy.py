@@ -13,6 +13,11 @@ class CallPolicy:
 
     `idempotency_key` is the argument that carries one, or else a header's name. `pins` gives each pinned argument its
     `value`, or its key in the caller's `context` with the `schema` that the value must fit.
+
+    `credentials` lists the parameters and body fields that take a credential, each with its `name` and where it is
+    `in`. The scheme that one is the `same_as` serves for it too, and one that it is `instead_of` serves only when that
+    scheme does not sign the call. With no `fails_when`, the runtime looks for a plain sign of failure in a 2xx reply,
+    unless the skill `trusts_status`, as `fails_when: false` makes it.
     """
 
     timeout: float | None = None
@@ -26,7 +31,9 @@ class CallPolicy:
     fallback_message: str | None = None
     shared_rate_limit: str | None = None
     pins: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    credentials: Sequence[Mapping[str, str]] = ()
     fails_when: Mapping[str, Any] = field(default_factory=dict)
+    trusts_status: bool = False
     api_errors: Mapping[str, str] = field(default_factory=dict)
     checks: Mapping[str, Any] = field(default_factory=dict)
     paging: Mapping[str, str] | bool = True

@@ -52,6 +52,7 @@ def policy_changes(old: Contract, new: Contract, names: Mapping[str, str], *, se
     if before != after and [before, after] != [[f"{one.namespace}:{one.effect}"] for one in (old, new)]:
         needs, needed = (listed(map(shown, one)) or "no permission" for one in (after, before))
         yield Finding("review", "permissions-changed", f"A user needs {needs}; it was {needed}.")
+    yield from _credential_changes(old, new)
     text, fresh = old.policy.fallback_message or "", new.policy.fallback_message or ""
     if text != fresh:
         yield Finding(
@@ -67,10 +68,25 @@ def policy_changes(old: Contract, new: Contract, names: Mapping[str, str], *, se
         key for key in now if was[key] != now[key] and key not in (*_TOLD_APART, *follows, *["mask"] * secrecy_told)
     ):
         message = f"Its {key} is now {_shown(now[key])}; it was {_shown(was[key])}."
-        if key == "settled_by":  # only named in a hint, and derived from the neighbours
+        if key == "trusts_status":
+            does = "is a success, whatever it holds" if now[key] else "may count as a failure, by what it holds"
+            yield Finding("review", "policy-changed", f"A 2xx reply now {does}.")
+        elif key == "settled_by":  # only named in a hint, and derived from the neighbours
             yield Finding("cosmetic", "settlers-changed", message)
         else:
             yield Finding("review", "policy-changed", message)
+
+
+def _credential_changes(old: Contract, new: Contract) -> Iterator[Finding]:
+    before, after = ({field["name"]: field for field in one.policy.credentials} for one in (old, new))
+    for name in sorted(before.keys() - after.keys()):
+        yield Finding("review", "credential-changed", f"The host's credential is no longer sent as {name}.")
+    for name, field in sorted(after.items()):
+        if field != before.get(name):
+            sources = filter(None, (name, field.get("same_as"), field.get("instead_of")))
+            listing = listed((f"credentials[{source!r}]" for source in sources), "or")
+            message = f"The credential {name} is no argument. It comes from {listing}, and goes in the {field['in']}."
+            yield Finding("review", "credential-changed", message)
 
 
 def _renamed_mask(old: Contract, new: Contract, names: Mapping[str, str]) -> list[str]:
@@ -85,6 +101,7 @@ def _renamed_mask(old: Contract, new: Contract, names: Mapping[str, str]) -> lis
 
 def _settings(contract: Contract) -> dict[str, Any]:
     found = asdict(contract.security) | asdict(contract.policy)
+    del found["credentials"]
     return {key: sorted(value) if isinstance(value, list | tuple) else value for key, value in found.items()}
 
 

@@ -29,7 +29,6 @@ from skillgen_runtime._outcomes import Language
 from skillgen_runtime._schema import DEFS, Schema, children, compile_schema, map_children, types_in
 from skillgen_runtime.v1 import Arg
 
-_SIGNED_IN = "Leave this out: the host signs the call."
 _KEYED = "Leave this out: the host sends a key that makes a repeat safe."
 _PORTABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}")
 _SYMBOLS = {"<=": "_lte", ">=": "_gte", "!=": "_ne", "<": "_lt", ">": "_gt", "+": "plus_"}
@@ -60,7 +59,7 @@ def plan_request(
     skill: Identity,
     overrides: Overrides,
 ) -> Request:
-    """`signed` holds the location and name of the parameters that a credential fills."""
+    """`signed` holds the location and name of each parameter and body field that a credential fills."""
     parameters = cast(list[Parameter], entry.operation.parameters)
     slots = [
         _parameter(found, document) for found in parameters if (found.param_in.value, found.name.lower()) not in signed
@@ -69,7 +68,13 @@ def plan_request(
     if declared:
         body, schema, media = plan_body(declared, document, view)
         flat, examples = view.visible(view.flat(schema)), [*_examples(media), *view.flat(schema).get("examples", ())]
-        if body.file or kind_of(body.content_type) == "text" or not _is_plain_object(flat, view):
+        is_whole = body.file or kind_of(body.content_type) == "text" or not _is_plain_object(flat, view)
+        if filled := {name for name in flat.get("properties", ()) if ("body", name.lower()) in signed}:
+            schema = flat = _without(flat, filled)
+            examples = [
+                {key: one[key] for key in one if key not in filled} for one in examples if isinstance(one, dict)
+            ]
+        if is_whole:
             slots.append(_Slot(Arg("body", None), schema, body.required, declared.description, examples))
             flat = None
         else:
@@ -80,11 +85,6 @@ def plan_request(
             slots += [_Slot(Arg("body", key), inner, body.required and key in needed) for key, inner in fields.items()]
             body = body if fields or body.required else None
 
-    if ("token", "bearer") in signed:  # some documents also ask for the bearer token as a parameter; no model holds it
-        slots = [
-            replace(slot, required=False, description=_SIGNED_IN) if _is_login_token(slot, view) else slot
-            for slot in slots
-        ]
     keyed = next((slot.arg for slot in slots if writes and _is_idempotency_key(slot, view)), None)
     slots = [replace(slot, required=False, description=_KEYED) if slot.arg == keyed else slot for slot in slots]
     if flat and keyed and keyed.location == "body":
@@ -136,9 +136,10 @@ def plan_request(
     )
 
 
-def _is_login_token(slot: _Slot, view: View) -> bool:
-    about = slot.description or view.flat(slot.schema).get("description", "")
-    return slot.arg.location != "path" and slot.arg.name == "token" and bool(re.match(r"(?i)auth\w* token", about))
+def _without(flat: Schema, names: set[str]) -> Schema:
+    properties = {name: found for name, found in flat["properties"].items() if name not in names}
+    required = [name for name in flat.get("required", ()) if name not in names]
+    return {key: flat[key] for key in flat if key != "examples"} | {"properties": properties, "required": required}
 
 
 def _is_idempotency_key(slot: _Slot, view: View) -> bool:

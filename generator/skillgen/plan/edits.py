@@ -8,14 +8,15 @@ from skillgen.plan.model import Plan, Skill
 from skillgen.plan.overrides import FILE_NAME, ExampleOverride, Overrides
 from skillgen.plan.phrases import say
 from skillgen.plan.text import clip, join, one_line, sentences
+from skillgen.plan.words import split
 from skillgen.spec.diagnostics import Report, pointer
 from skillgen_runtime._gate import Gate, nearest
-from skillgen_runtime._outcomes import OUTCOMES, Language, Refusal, success
+from skillgen_runtime._outcomes import OUTCOMES, Language, Refusal, message_key, success
 from skillgen_runtime._samples import Sampler
 from skillgen_runtime._schema import DEFS, Definitions
 from skillgen_runtime.v1 import Example
 
-_EVERY_SKILLS = ("success", *OUTCOMES)
+_EVERY_SKILLS = ("success", "accepted", *OUTCOMES)
 
 
 def apply_edits(plan: Plan, overrides: Overrides, report: Report) -> Plan:
@@ -49,6 +50,8 @@ class _Editor:
     ) -> None:
         codes = {code for skill in skills for code in _codes(skill)}
         names = {name for skill in skills for name in (*skill.given.arguments, *skill.request.arguments)}
+        hidden = {field["name"] for skill in skills for field in skill.policy.credentials}
+        names |= {key for key in arguments if split(key) in map(split, hidden)}
         for key, what, given, known in (
             ("user_messages", "error code", messages, codes),
             ("arguments", "argument", arguments, names),
@@ -70,7 +73,8 @@ class _Editor:
             except Refusal as refusal:
                 self._report.warn("stale-override", place, refusal.hint, "The example is left out until it is mended.")
                 continue
-            result = success(self._data(skill, example, place), self._plan.language, reads=skill.effect == "read")
+            data, reads = self._data(skill, example, place), skill.effect == "read"
+            result = success(data, self._plan.language, reads=reads, http_status=skill.reply.status)
             title = one_line(example.title or say("standard", self._plan.language))
             yield Example(title=title, arguments=arguments, result=result, http_status=skill.reply.status)
 
@@ -101,7 +105,7 @@ def _with_messages(skill: Skill, said: Mapping[str, str]) -> Skill:
     """The derived or drafted message goes, so that the module shows one message for each code."""
     examples = [
         replace(one, result=one.result.model_copy(update={"user_message": said[code]}))
-        if (code := one.result.error_code or "success") in said
+        if (code := message_key(one.result)) in said
         else one
         for one in skill.examples
     ]

@@ -40,6 +40,8 @@ class ArgumentOverride(Documented):
     """Replaces the document's description."""
     pin: Pin | Literal[False] | None = None
     """The host sets this argument, and a model neither sees nor sets it. False lifts the package's pin."""
+    credential: bool | None = None
+    """Whether this is the API's credential, which the host gives. Default: guessed from its name and description."""
 
 
 class ExampleOverride(Documented):

@@ -13,6 +13,7 @@ from skillgen.memo import Memo
 from skillgen.parallel import in_shares
 from skillgen.plan.arguments import plan_request
 from skillgen.plan.cases import starter_cases, unservable_cases
+from skillgen.plan.credentials import find_credentials, placed
 from skillgen.plan.descriptions import Subject, word
 from skillgen.plan.effects import effect_of
 from skillgen.plan.examples import Examples, Shown
@@ -29,12 +30,15 @@ from skillgen.plan.replies import plan_errors, plan_reply
 from skillgen.plan.roster import Identity, Roster
 from skillgen.plan.routing import plan_routing
 from skillgen.plan.schemas import View
+from skillgen.plan.secrets import Secrets
 from skillgen.plan.security import hosts_of, plan_auth, plan_schemes, plan_server
+from skillgen.plan.signs import Signs, as_success
 from skillgen.plan.suppliers import find_suppliers, name_suppliers
 from skillgen.plan.text import CJK, brief, language_of, one_line
 from skillgen.spec.diagnostics import Problem, Report, pointer
 from skillgen.spec.normalise import Document, Entry
 from skillgen_runtime._flatten import NOTES
+from skillgen_runtime._samples import Sampler
 from skillgen_runtime._schema import Definitions, map_children, types_in
 from skillgen_runtime._settings import env_name
 from skillgen_runtime._spec import Effect
@@ -49,6 +53,7 @@ class _Outline:
     auth: Sequence[Mapping[str, Sequence[str]]] | None
     reply: Reply
     errors: Mapping[int, Failure]
+    credentials: Sequence[Mapping[str, str]]
     examples: Sequence[Example] = ()
 
 
@@ -86,8 +91,10 @@ class _Planner:
         self._overrides = roster.overrides
         operations = [entry.operation for entry in document.entries]
         self._language = language_of(found.summary or found.description or "" for found in operations)
-        self._schemes, self._fallback = plan_schemes(document, env_name(name))
         self._inputs, self._outputs = View(document.schemas, request=True), View(document.schemas, request=False)
+        self._credentials = find_credentials(document, roster, self._inputs)
+        hidden = (field.name for fields in self._credentials.values() for field in fields)
+        self._schemes, self._fallback = plan_schemes(document, env_name(name), hidden)
         self._examples = Examples(self._inputs.schemas, self._outputs.schemas, self._language)
         self._subject_keys: dict[str, str] = {}
         self._memo, self._retired = memo, dict(roster.retired)
@@ -102,7 +109,14 @@ class _Planner:
         neighbours = find_neighbours(subjects, self._roster.skills)
         suppliers = find_suppliers(subjects, self._outputs.schemas)
         policies = Policies(subjects, self._document, self._roster, self._report)
-        guards = [(policies.security(one), policies.policy(one)) for one in subjects]
+        signs = Signs([(one.subject, one.reply) for one in outlines], self._document, self._outputs)
+        secrets = Secrets(self._document)
+        guards = [
+            (policies.security(one.subject), policies.policy(one.subject, _guessed_policy(one, signs, secrets)))
+            for one in outlines
+        ]
+        replies = Sampler(Definitions(self._outputs.schemas))
+        outlines = [_with_good_examples(one, signs, replies) for one in outlines]
         settings = [
             _Setting(
                 one.subject,
@@ -170,12 +184,14 @@ class _Planner:
         effect = self._overrides.of(identity.name).effect or max(effect_of(entry, name), least, key=_EFFECTS.index)
         auth = plan_auth(entry, self._schemes, self._report)
         used = [self._schemes[scheme] for option in auth or () for scheme in option]
+        signed = {(scheme.kind, scheme.name.lower()) for scheme in used}
+        credentials = self._credentials[entry.key]
         resource = resource_of(entry, name)
         request = plan_request(
             entry,
             self._document,
             self._inputs,
-            signed={(scheme.kind, scheme.name.lower()) for scheme in used},
+            signed=signed | {(field.location, field.name.lower()) for field in credentials},
             writes=effect != "read",
             resource=" ".join(resource),
             language=self._language,
@@ -200,7 +216,7 @@ class _Planner:
             entry, resource, self._resource_label(subject), reads=effect == "read", language=self._language
         )
         errors = with_kept_codes(errors, identity.past)
-        return _Outline(subject, auth, reply, errors)
+        return _Outline(subject, auth, reply, errors, [placed(field, auth, self._schemes) for field in credentials])
 
     def _find_examples(self, outlines: Sequence[_Outline]) -> list[Shown | None]:
         return [
@@ -299,6 +315,23 @@ class _Planner:
         ]
         found = re.fullmatch(r"(.+?)[的の]?(编号|编码|単号|单号|番号|(?i:id))", "".join(labels))
         return found[1] if found and CJK.search(found[1]) else ""
+
+
+def _guessed_policy(outline: _Outline, signs: Signs, secrets: Secrets) -> CallPolicy:
+    subject, reply = outline.subject, outline.reply
+    found = signs.of(subject, reply)
+    return CallPolicy(
+        credentials=outline.credentials,
+        fails_when={name: sign.condition for name, sign in found.items()},
+        trusts_status=not found and signs.has_lookalike(subject),
+        mask=sorted({*secrets.of(subject, reply), *reply.secret_headers}),
+    )
+
+
+def _with_good_examples(outline: _Outline, signs: Signs, replies: Sampler) -> _Outline:
+    if not (found := signs.of(outline.subject, outline.reply)):
+        return outline
+    return replace(outline, examples=[as_success(one, found, outline.reply, replies) for one in outline.examples])
 
 
 def _bare(schema: Any) -> Any:

@@ -68,14 +68,19 @@ class Policies:
             audit=subject.effect != "read" or said.get("audit", False),
         )
 
-    def policy(self, subject: Subject) -> CallPolicy:
+    def policy(self, subject: Subject, guessed: CallPolicy) -> CallPolicy:
+        """`guessed` has the credentials, the signs of failure and the secrets that the document tells of."""
         said, own = _said(self._roster.overrides, subject.name), self._roster.overrides.of(subject.name)
         policy = CallPolicy(**{key: said[key] for key in _PLAIN & said.keys()})
+        signs = said.get("fails_when")
         policy = replace(
             policy,
             pins=subject.request.pins,
+            credentials=guessed.credentials,
+            fails_when={} if signs is False else signs or guessed.fails_when,
+            trusts_status=signs is False or (not signs and guessed.trusts_status),
             shared_rate_limit=policy.shared_rate_limit or None,
-            mask=sorted(self._masked(subject, policy) - {*policy.unmask}),
+            mask=sorted(self._masked(subject, policy) - {*policy.unmask} | _not_spared(guessed.mask, policy.unmask)),
             paging=self._paging(subject, said.get("paging", True), own=own.paging is not None),
             fallback=self._fallback(subject, own.fallback) if own.fallback else None,
         )
@@ -179,10 +184,15 @@ def _said(overrides: Overrides, name: str) -> dict[str, Any]:
         for key in holder.model_fields_set & PolicyKeys.model_fields.keys():
             value = getattr(holder, key)
             if isinstance(value, dict):
-                said[key] = said.get(key, {}) | value
+                said[key] = (said.get(key) or {}) | value
             elif value is not None:
                 said[key] = [*said.get(key, ()), *value] if key in ("mask", "unmask") else value
     return said
+
+
+def _not_spared(mask: Sequence[str], unmask: Sequence[str]) -> set[str]:
+    """A path is spared by its last name too."""
+    return {entry for entry in mask if entry not in unmask and entry.rpartition(".")[2] not in unmask}
 
 
 def _argument(subject: Subject, name: str) -> str | None:

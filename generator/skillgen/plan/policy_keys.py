@@ -87,8 +87,11 @@ class PolicyKeys(Documented):
     """For all users of a skill together."""
     audit: bool | None = None
     """True puts successful reads on the audit record too."""
-    fails_when: Conditions = {}
-    """Fields of a 2xx reply that report a failure, such as `ok: false`. One match is enough."""
+    fails_when: Conditions | Literal[False] = {}
+    """Fields of a 2xx reply that report a failure, such as `ok: false`. One match is enough. False for none.
+
+    Default: read from the document.
+    """
     api_errors: Annotated[dict[str, Annotated[str, Field(pattern=CODE)]], OrEmpty] = {}
     """The error code to give for each of the API's own codes."""
     checks: Conditions = {}
@@ -98,7 +101,7 @@ class PolicyKeys(Documented):
     keep: Lines | None = None
     """The only fields of a reply that a model sees, as dotted paths."""
     mask: Lines = []
-    """More field names whose values a model does not see."""
+    """More field names whose values a model does not see. One that starts with a dot is a path in the reply."""
     unmask: Lines = []
     """Field names that look secret and are not."""
     max_characters: Annotated[int, Field(ge=2000)] | None = None

@@ -1,7 +1,7 @@
 """Where calls go and how they sign in."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from skillgen.plan.text import brief
@@ -14,8 +14,11 @@ from skillgen_runtime.v1 import Scheme, Server
 _TOKEN = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
 
 
-def plan_schemes(document: Document, prefix: str) -> tuple[dict[str, Scheme], str]:
-    """The schemes that some operation asks for, and a last one for APIs that need more than they declare."""
+def plan_schemes(document: Document, prefix: str, parameters: Iterable[str]) -> tuple[dict[str, Scheme], str]:
+    """The schemes that some operation asks for, and a last one for APIs that need more than they declare.
+
+    `parameters` names the parameters and body fields that take a credential. Each becomes a scheme too.
+    """
     used = {name for entry in document.entries for option in entry.operation.security or () for name in option}
     schemes = {}
     for name in sorted(used & document.security_schemes.keys()):
@@ -27,12 +30,16 @@ def plan_schemes(document: Document, prefix: str) -> tuple[dict[str, Scheme], st
         elif declared.type == "http" and word == "basic":
             scheme = Scheme("basic")
         elif declared.type in ("http", "oauth2", "openIdConnect") and word != "digest" and _TOKEN.fullmatch(word):
-            scheme = Scheme("token", word.capitalize(), token_url=flow.tokenUrl if flow else None)
+            scheme = Scheme(
+                "token", word.capitalize(), token_url=flow.tokenUrl if flow else None, oauth=declared.type != "http"
+            )
         else:
             continue
         schemes[name] = replace(scheme, note=brief(declared.description, 160))
     fallback = "Authorization" if "Authorization" not in schemes else "Authorization header"
     schemes[fallback] = Scheme("header", "Authorization")
+    for name in sorted({*parameters} - schemes.keys()):
+        schemes[name] = Scheme("parameter", name)
     taken = {env_name(prefix, "BASE_URL"), env_name(prefix, "LIVE_URL"), prefix}
     for name, scheme in schemes.items():
         variable = env_name(prefix, name)
@@ -46,11 +53,12 @@ def plan_auth(entry: Entry, schemes: Mapping[str, Scheme], report: Report) -> li
     declared = entry.operation.security
     if not declared:
         return declared
-    for name in sorted({name for option in declared for name in option} - schemes.keys()):
+    usable = {name for name, scheme in schemes.items() if scheme.kind != "parameter"}
+    for name in sorted({name for option in declared for name in option} - usable):
         place = pointer(entry.place.partition("#")[0] + "#", "security", name)
         message = "This security scheme is not defined, or is of a kind that cannot be sent."
         report.warn("unusable-security", place, message, "Give a whole Authorization header as the credential instead.")
-    return [{name: scopes for name, scopes in option.items() if name in schemes} for option in declared]
+    return [{name: scopes for name, scopes in option.items() if name in usable} for option in declared]
 
 
 def plan_server(entry: Entry) -> Server | None:

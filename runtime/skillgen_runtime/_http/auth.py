@@ -1,7 +1,6 @@
 """Signing a request, and keeping the credentials out of everything else."""
 
 import base64
-import logging
 import time
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
@@ -12,8 +11,10 @@ import httpx2
 
 from skillgen_runtime import _json
 from skillgen_runtime._call import Call
+from skillgen_runtime._http.logs import secret_parameters
 from skillgen_runtime._http.parts import Arg
 from skillgen_runtime._http.request import Draft, fits_header
+from skillgen_runtime._http.signed_bodies import add_field
 from skillgen_runtime._http.styles import escape
 from skillgen_runtime._outcomes import Refusal
 from skillgen_runtime._settings import is_web_address
@@ -23,28 +24,15 @@ from skillgen_runtime._work import Flow
 Requirement = Mapping[str, Sequence[str]]
 _EXPIRY_MARGIN = 30
 _FILLERS = ("", "x", "x-oauth-basic", "api_token")  # the password, where an API takes its key as the user's name
-_secret_parameters: set[str] = set()
-
-
-def _mask_logged_url(record: logging.LogRecord) -> bool:
-    """httpx2 logs each URL, and a credential may be in its query or before its host."""
-
-    def masked(url: httpx2.URL) -> httpx2.URL:
-        for name in set(url.params):
-            url = url.copy_set_param(name, MASK) if name in _secret_parameters or is_secret_name(name) else url
-        return url.copy_with(username=MASK, password="") if url.userinfo else url
-
-    if isinstance(record.args, tuple):
-        record.args = tuple(masked(arg) if isinstance(arg, httpx2.URL) else arg for arg in record.args)
-    return True
-
-
-logging.getLogger("httpx2").addFilter(_mask_logged_url)
 
 
 def _only(pairs: list[str], name: str, value: str) -> list[str]:
     """An object argument spreads into pairs of any name, and none may stand in for the credential."""
     return [*(pair for pair in pairs if pair.partition("=")[0] != name), f"{name}={value}"]
+
+
+def _bare(token: str, prefix: str) -> str:
+    return token[len(prefix) + 1 :] if token.lower().startswith(f"{prefix} ".lower()) else token
 
 
 @lru_cache(maxsize=256)
@@ -82,32 +70,60 @@ class Signer:
 
     @property
     def lacks_credential(self) -> bool:
-        return bool(self._options) and not self._chosen
+        return bool(self._options or self._call.policy.credentials) and not (self._chosen or self._held_fields())
 
     def sign(self, draft: Draft) -> Flow[httpx2.Request]:
         draft = Draft(draft.method, draft.url, draft.query, dict(draft.headers), draft.cookies, draft.content)
         for name, scopes in self._chosen.items():
-            scheme, given = self._settings.api.schemes[name], self._settings.credential(name) or ""
-            secret = given if isinstance(given, str) else (yield from self._token(name, given, scopes))
-            self._remember(secret)
-            if not fits_header(secret) or (scheme.kind == "cookie" and ";" in secret):
-                raise Refusal("NOT_CONFIGURED", f"The credential for {name} has a stray space or control character.")
-            if scheme.kind == "query":
-                _secret_parameters.add(scheme.name)
-                self._pairs[f"{escape(scheme.name)}={escape(secret)}"] = f"{escape(scheme.name)}={MASK}"
-                draft.query = _only(draft.query, escape(scheme.name), escape(secret))
-            elif scheme.kind == "cookie":
-                draft.cookies = _only(draft.cookies, scheme.name, secret)
-            elif scheme.kind == "header":
-                draft.headers[scheme.name] = secret
+            scheme, secret = self._settings.api.schemes[name], (yield from self._secret(name, scopes))
+            if scheme.kind in ("query", "cookie", "header"):
+                self._put(draft, scheme.kind, scheme.name, secret)
             elif scheme.kind == "basic":
                 draft.headers["Authorization"] = self._basic(secret if ":" in secret else f"{secret}:")
             else:
-                bare = (
-                    secret[len(scheme.name) + 1 :] if secret.lower().startswith(f"{scheme.name} ".lower()) else secret
-                )
-                draft.headers["Authorization"] = f"{scheme.name} {bare}"
+                draft.headers["Authorization"] = f"{scheme.name} {_bare(secret, scheme.name)}"
+        for field, name in self._held_fields():
+            scheme, secret = (
+                self._settings.api.schemes[name],
+                (yield from self._secret(name, self._chosen.get(name, ()))),
+            )
+            secret = _bare(secret, scheme.name) if scheme.kind == "token" else secret
+            if field["in"] == "body":
+                add_field(draft, field["name"], secret, field["content_type"])
+            else:
+                self._put(draft, field["in"], field["name"], secret)
         return draft.build()
+
+    def _held_fields(self) -> list[tuple[Mapping[str, str], str]]:
+        """Each parameter or body field that takes a credential which the host has, with that credential's name."""
+        found = []
+        for field in self._call.policy.credentials:
+            names = [field["name"], field.get("same_as")]
+            if field.get("instead_of") not in self._chosen:
+                names.append(field.get("instead_of"))
+            if held := [name for name in names if name and self._settings.credential(name)]:
+                found.append((field, held[0]))
+        return found
+
+    def _secret(self, name: str, scopes: Sequence[str]) -> Flow[str]:
+        given = self._settings.credential(name) or ""
+        secret = given if isinstance(given, str) else (yield from self._token(name, given, scopes))
+        self._remember(secret)
+        if not fits_header(secret):
+            raise Refusal("NOT_CONFIGURED", f"The credential for {name} has a stray space or control character.")
+        return secret
+
+    def _put(self, draft: Draft, location: str, name: str, secret: str) -> None:
+        if location == "query":
+            secret_parameters.add(name)
+            self._pairs[f"{escape(name)}={escape(secret)}"] = f"{escape(name)}={MASK}"
+            draft.query = _only(draft.query, escape(name), escape(secret))
+        elif location == "header":
+            draft.headers[name] = secret
+        elif ";" in secret:
+            raise Refusal("NOT_CONFIGURED", f"The credential for the cookie {name} has a semicolon.")
+        else:
+            draft.cookies = _only(draft.cookies, name, secret)
 
     def note(self, sent: httpx2.Request, draft: Draft, places: Mapping[str, Arg]) -> None:
         """Credentials also come from the host's client, base URL and pins."""
@@ -141,15 +157,18 @@ class Signer:
 
     def advice(self) -> str:
         """Which setting to fill in or mend, after the API refused to let us in."""
-        names = list(self._chosen or dict.fromkeys(name for option in self._options for name in option))
+        sent = [*self._chosen, *(name for _, name in self._held_fields())]
+        possible = [name for option in self._options for name in option]
+        possible = [*(field["name"] for field in self._call.policy.credentials), *possible]
+        names = list(dict.fromkeys(sent or possible))
         schemes = [(name, self._settings.api.schemes[name]) for name in names]
         listed = " or ".join(
-            f"{scheme.env} (credentials[{name!r}])" + (f" [{scheme.note}]" if scheme.note and self._chosen else "")
+            f"{scheme.env} (credentials[{name!r}])" + (f" [{scheme.note}]" if scheme.note and sent else "")
             for name, scheme in schemes
         )
         if not names:
             return "The document says that this operation needs no credential, so none was sent."
-        return f"Check the credential in {listed}." if self._chosen else f"No credential was sent. Set {listed}."
+        return f"Check the credential in {listed}." if sent else f"No credential was sent. Set {listed}."
 
     def redact(self, value: Any) -> Any:
         """The value without any credential that the API echoed."""

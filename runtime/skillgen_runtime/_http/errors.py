@@ -15,8 +15,12 @@ from skillgen_runtime._result import Result
 _MESSAGE_KEYS = (
     *("message", "Message", "errorMessage", "errorMessages", "error_message", "errmsg", "msg", "title", "detail"),
     *("error_description", "error", "errors", "invalid-params", "invalid_params", "reason"),
+    *("errMsg", "err_msg", "error_msg", "errorMsg", "retmsg", "description"),
 )
-_CODE_KEYS = ("error_code", "errorCode", "errcode", "code", "Code", "__type", "error", "errors", "reason", "type")
+_CODE_KEYS = (
+    *("error_code", "errorCode", "errcode", "errCode", "err_code", "errno", "ret", "retcode", "code", "Code"),
+    *("__type", "error", "errors", "reason", "type"),
+)
 _FIELD_KEYS = ("field", "param", "pointer", "name")
 _PAGE = re.compile(r"<(!doctype|html|head|body|h1|p|div|title|pre|center)\b", re.IGNORECASE)
 _TRACE = re.compile(

@@ -5,18 +5,24 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
+import httpx2
 from jsonschema_rs import Validator
 
 from skillgen_runtime._http.endpoint import Endpoint
+from skillgen_runtime._http.files import looks_like_path
 from skillgen_runtime._http.keys import KEY_NAMES
 from skillgen_runtime._http.media import kind_of
 from skillgen_runtime._schema import compile_schema
 from skillgen_runtime.testing._probes import Probes
 from skillgen_runtime.testing._readings import Readings
 from skillgen_runtime.testing._source import Json, Operation
-from skillgen_runtime.testing._wire import NO_BODY, declared_type
+from skillgen_runtime.testing._wire import NO_BODY, check_body_credential, check_credential, declared_type
 
 _AWKWARD = "a b&c=d/é+1%"
+
+
+def _has_path(value: Any) -> bool:
+    return any(map(looks_like_path, value if isinstance(value, list) else [value]))
 
 
 class Contract:
@@ -26,12 +32,17 @@ class Contract:
         self, operation: Operation, endpoint: Endpoint, pinned: Json, readings: Readings, probes: Probes
     ) -> None:
         self._pinned = pinned
+        self._schemes = endpoint.api.schemes
         self._operation, self._readings, self._probes = operation, readings, probes
         names = {(arg.location, arg.name): name for name, arg in endpoint.arguments.items()}
         self._positions: dict[str, int] = {}
         self._schemas: dict[str, Any] = {}
+        self._signed_parameters: set[int] = set()
         for index, parameter in enumerate(operation.parameters):
             name = names.pop((parameter.location, parameter.name), None)  # type: ignore[arg-type]
+            if not name and parameter.location != "path" and parameter.name in self._schemes:
+                self._signed_parameters.add(index)
+                continue
             assert name, f"no argument is sent as the {parameter.location} parameter {parameter.name!r}"
             self._positions[name], self._schemas[name] = index, parameter.schema
         self._fields = {name: wire for (location, wire), name in names.items() if location == "body"}
@@ -47,14 +58,29 @@ class Contract:
         assert declared or not (endpoint.body or self._fields), "the document offers no body of that content type"
         self._body = operation.bodies[declared].schema if declared else None
         self._is_file = bool(endpoint.body and endpoint.body.file)
+        self._uploads = self._is_file or bool(endpoint.body and any(part.file for part in endpoint.body.parts.values()))
         self._is_json = kind_of(endpoint.body.content_type if endpoint.body else "") == "json"
+        properties = readings.properties(self._body)
+        self._signed_fields = sorted(properties.keys() & self._schemes.keys() - {*self._fields.values()})
         if None in self._fields.values():
             self._schemas |= dict.fromkeys(self._fields, {"type": "string"} if self._is_file else self._body)
             return
-        properties = readings.properties(self._body)
-        missing = properties.keys() - set(self._fields.values())
+        missing = properties.keys() - {*self._fields.values(), *self._signed_fields}
         assert not missing, f"no argument is sent as the body's {sorted(missing)}"
         self._schemas |= {name: properties.get(wire or "") for name, wire in self._fields.items()}
+
+    @property
+    def credentials(self) -> list[str]:
+        """The parameters and body fields that have no argument, since a credential of their name fills them."""
+        fields = [] if None in self._fields.values() else self._signed_fields
+        return [*(self._operation.parameters[index].name for index in sorted(self._signed_parameters)), *fields]
+
+    def check_credential(self, request: httpx2.Request, name: str, secret: str) -> None:
+        for parameter in (self._operation.parameters[index] for index in self._signed_parameters):
+            if parameter.name == name:
+                check_credential(request, {"type": "apiKey", "in": parameter.location, "name": name}, secret)
+        if name in self._signed_fields:
+            check_body_credential(request, name, secret)
 
     def split(self, arguments: Json) -> tuple[dict[int, Any], Any]:
         """The value of each parameter by its position, and the body."""
@@ -69,6 +95,10 @@ class Contract:
     def verdict(self, arguments: Json) -> bool | None:
         """Whether the document accepts these arguments, or None where it can be read either way."""
         values, body = self.split(arguments)
+        if self._signed_fields and isinstance(body, dict):
+            if body.keys() & self._signed_fields:
+                return None
+            body = body | self._credential_samples
         call = {str(index): value for index, value in values.items()} | ({} if body is NO_BODY else {"body": body})
         narrow, wide = self._validators
         if narrow.is_valid(call):
@@ -82,16 +112,21 @@ class Contract:
 
     @cached_property
     def _supplied(self) -> list[str]:
-        """The host may supply a `token` parameter beside a security scheme, and a required idempotency key."""
+        """The host may supply a required idempotency key."""
         wires = {name: self._operation.parameters[index].name for name, index in self._positions.items()} | self._fields
-        keys = [
+        return [
             name for name, wire in wires.items() if KEY_NAMES.fullmatch(re.sub(r"[^a-z0-9]", "", str(wire).lower()))
         ]
-        return keys + (["token"] if self._operation.security and "token" in wires else [])
+
+    @cached_property
+    def _credential_samples(self) -> Json:
+        properties = self._readings.properties(self._body)
+        schemas = {name: self._readings.read(properties[name], wide=False) for name in self._signed_fields}
+        return {name: next(iter(self._probes.samples(schema)), "a token") for name, schema in schemas.items()}
 
     @cached_property
     def _validators(self) -> list[Validator]:
-        parameters = dict(enumerate(self._operation.parameters))
+        parameters = {at: one for at, one in enumerate(self._operation.parameters) if at not in self._signed_parameters}
         required = [str(index) for index, parameter in parameters.items() if parameter.required]
         required += ["body"] if self._operation.body_required and self._operation.bodies else []
         found = []
@@ -137,6 +172,8 @@ class Contract:
         for name, schema in self._narrow.items():
             location = self._operation.parameters[self._positions[name]].location if name in self._positions else "body"
             values = [value for value in self._probes.samples(schema) if value not in ("", [], None)]
+            if self._uploads:  # an example such as report.pdf is refused as a file's content
+                values = [value for value in values if not _has_path(value)]
             if values and isinstance(values[0], list):
                 values.insert(0, values[0] * 2)
             elif values and isinstance(values[0], dict):

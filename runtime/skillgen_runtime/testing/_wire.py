@@ -252,3 +252,13 @@ def check_credential(request: httpx2.Request, scheme: Json, secret: str) -> None
     assert places.get(scheme.get("in", ""), request.headers).get(str(scheme["name"])) == secret, (
         "the API key is not in its place"
     )
+
+
+def check_body_credential(request: httpx2.Request, name: str, secret: str) -> None:
+    content_type = request.headers.get("Content-Type", "")
+    if content_type.startswith("multipart/"):
+        _check_parts(request, Content(None), {name: secret})
+    elif "form-urlencoded" in content_type:
+        assert (name, secret) in parse_qsl(request.content.decode()), "the credential is not in the form"
+    else:
+        assert _json.loads(request.content or b"{}").get(name) == secret, "the credential is not in the body"

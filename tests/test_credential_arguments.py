@@ -1,0 +1,119 @@
+"""A parameter or body field that is the API's credential comes from the host."""
+
+import json
+import logging
+
+import pytest
+
+from loopback import Reply
+from support import STRING, cli, document, failing_tests, generate, listing, obj, operation, parameter, tuned, write
+
+SECRET = "k-12 3&456"
+LOGIN = {"description": "Authentication token. Requires scope: notes"}
+BODY = obj("token", "text", token=STRING | LOGIN, text=STRING)
+BEARER = [{"login": []}]
+
+
+def posting(name, content_type, schema=BODY, required=True):
+    return {"post": operation(name, requestBody={"required": required, "content": {content_type: {"schema": schema}}})}
+
+
+def getting(name, *parameters, **rest):
+    return {"get": operation(name, *parameters, **rest)}
+
+
+HIDDEN = {
+    "/query": getting("get_query", parameter("token", required=True, **LOGIN)),
+    "/header": getting("get_header", parameter("token", "header", required=True)),
+    "/json": posting("send_json", "application/json"),
+    "/open": posting("send_open", "application/json", BODY | {"additionalProperties": True}),
+    "/form": posting("send_form", "application/x-www-form-urlencoded"),
+    "/parts": posting("send_parts", "multipart/form-data"),
+    "/bare": posting("send_bare", "application/x-www-form-urlencoded", obj(token=STRING | LOGIN), required=False),
+    "/maps": getting("get_map", parameter("apikey"), parameter("X-Shop-Access-Token", "header")),
+    "/twice": getting("get_twice", parameter("token", required=True, **LOGIN), security=BEARER),
+    "/either": getting("get_either", parameter("access_token"), security=BEARER),
+}
+KEPT = {
+    "/rows": getting(
+        "list_rows", parameter("token", description="The token of the next page."), parameter("pageToken")
+    ),
+    "/settings": getting("get_setting", parameter("key"), parameter("X-Device-Token", "header")),
+    "/tokens/info": getting("inspect_token", parameter("access_token")),
+    "/revoke": posting("revoke_grant", "application/json", obj(token=STRING | {"description": "The token to revoke."})),
+    "/invitations": posting("accept_invitation", "application/json", obj(token=STRING, password=STRING)),
+    "/imports": {"post": operation("import_project", body=obj(auth_token=STRING, api_key=STRING), security=BEARER)},
+}
+SCHEMES = {"securitySchemes": {"login": {"type": "http", "scheme": "bearer"}}}
+
+
+@pytest.fixture(scope="module")
+def package(tmp_path_factory):
+    return generate(document(HIDDEN | KEPT, components=SCHEMES), tmp_path_factory.mktemp("arguments"))
+
+
+def test_only_the_apis_own_credential_is_no_argument(package):
+    found = {name: sorted(skill["arguments"]) for name, skill in listing(package).items() if skill["arguments"]}
+    assert found == {name: ["text"] for name in ("send_json", "send_form", "send_parts")} | {
+        "send_open": ["body"],
+        "list_rows": ["pageToken", "token"],
+        "get_setting": ["X_Device_Token", "key"],
+        "inspect_token": ["access_token"],
+        "revoke_grant": ["token"],
+        "accept_invitation": ["password", "token"],
+        "import_project": ["api_key", "auth_token"],
+    }
+    assert "token" not in json.dumps(listing(package)["send_open"]["input_schema"])
+    assert failing_tests(package) == {}
+
+
+@pytest.mark.parametrize(
+    ("skill", "arguments", "read"),
+    [
+        ("get_query", {}, lambda seen: dict(seen.query)),
+        ("get_header", {}, lambda seen: {"token": seen.headers["token"]}),
+        ("send_json", {"text": "a"}, lambda seen: json.loads(seen.body)),
+        ("send_open", {"body": {"text": "a", "token": "mine"}}, lambda seen: json.loads(seen.body)),
+        ("send_form", {"text": "a"}, lambda seen: dict(seen.form)),
+        ("send_parts", {"text": "a"}, lambda seen: {part[0]: part[3].decode() for part in seen.parts}),
+        ("send_bare", {}, lambda seen: dict(seen.form)),
+    ],
+)
+def test_it_is_sent_in_its_place_and_shown_nowhere(package, server, opened, tmp_path, caplog, skill, arguments, read):
+    caplog.set_level(logging.DEBUG)
+    server.answer(Reply(400, {"message": f"Refused {SECRET}"}))
+    skills = opened(package, credentials={"token": SECRET}, trace=tmp_path / "trace", audit=tmp_path / "audit")
+    result = skills.call(skill, arguments, confirmed=True)
+    skills.close()
+    assert read(server.only) == {"token": SECRET} | ({"text": "a"} if arguments else {})
+    assert "k-12" not in result.model_dump_json() + caplog.text + "".join(
+        file.read_text() for file in tmp_path.iterdir()
+    )
+
+
+def test_it_comes_from_the_variable_that_the_readme_and_a_refusal_name(package, server, opened, monkeypatch):
+    server.answer(Reply(401), Reply(200, {"ok": False, "error": "not_authed"}), Reply())
+    assert "`DEMO_TOKEN`" in (package / "README.md").read_text()
+    for _ in range(2):
+        assert "Set DEMO_TOKEN" in opened(package).call("get_query").hint
+    monkeypatch.setenv("DEMO_TOKEN", SECRET)
+    opened(package).call("get_query")
+    assert server.seen[-1].query == [("token", SECRET)]
+
+
+def test_a_declared_scheme_serves_where_the_parameter_is_required(package, server, opened):
+    skills = opened(package, credentials={"login": "Bearer b-1234"})
+    for skill in ("get_twice", "get_either", "get_query"):
+        skills.call(skill)
+    sent = [(seen.raw_query, seen.headers["Authorization"]) for seen in server.seen]
+    assert sent == [("token=b-1234", "Bearer b-1234"), ("", "Bearer b-1234"), ("", None)]
+
+
+def test_an_override_corrects_the_guess_and_update_reports_it(tmp_path):
+    source = document({"/query": HIDDEN["/query"], "/settings": KEPT["/settings"]})
+    package = tuned(source, {"arguments": {"token": {"credential": False}}}, tmp_path)
+    assert list(listing(package)["get_query"]["arguments"]) == ["token"]
+    write(package / "overrides.yaml", {"arguments": {"key": {"credential": True}}})
+    result = cli("update", package)
+    assert [list(skill["arguments"]) for skill in listing(package).values()] == [[], ["X_Device_Token"]]
+    assert "The credential token is no argument" in result.output and "unused-override" not in result.output
