@@ -1,13 +1,20 @@
 """Sets of skills that share a real Redis behave as one."""
 
+import sqlite3
+import time
+from contextlib import closing
+
 import pytest
+from redis import Redis
 from serving import running_redis
 
 from canary import simulate
 from loopback import DROP, Reply
 from mcp_clients import on_http, ticket_for
+from notes_api import DOCUMENT
 from skillgen_runtime import load
-from support import document, operation, tuned
+from support import document, generate, operation, tuned
+from test_state_upgrade import MADE_AT, check_that_everything_holds, restore
 from writes import measure
 
 pytestmark = pytest.mark.servers
@@ -27,9 +34,18 @@ def test_request_ids_and_unsettled_writes_are_shared(opened, shop, server, redis
     one, other = opened(shop, state=redis), opened(shop, state=redis)
     assert one.call(*SHIP, request_id="a").data == other.call(*SHIP, request_id="a").data == {"first": True}
     lost = one.call(*SHIP, request_id="b")
+    assert other.call(*SHIP, request_id="c").meta.write_id == lost.meta.write_id
     assert [write.id for write in other.unsettled()] == [lost.meta.write_id]
     other.resolve(lost.meta.write_id, happened=True)
     assert (one.call(*SHIP, request_id="b").status, len(server.seen)) == ("success", 2)
+
+
+def test_format_1_is_upgraded(server, redis, tmp_path, clock):
+    clock(MADE_AT - time.time())
+    with closing(sqlite3.connect(restore(tmp_path / "state"))) as database, Redis.from_url(redis) as client:
+        client.mset({f"skillgen:{key}": value for key, value in database.execute("SELECT key, value FROM records")})
+        check_that_everything_holds(generate(DOCUMENT, tmp_path), server, redis)
+        assert not any(b"old-hunter2" in value for value in client.mget(client.keys()))
 
 
 def test_breakers_and_limits_are_shared(server, redis, tmp_path):
