@@ -31,6 +31,8 @@ def fetch(package, server):
         ("髙橋①", "cp932", "text/csv; charset=Shift_JIS"),
         ("朱镕基", "gbk", 'text/csv; charset="GB2312"'),
         ("Zoë,5€", "cp1252", "text/plain; charset=ISO-8859-1"),
+        ("Zoë", "latin-1", "text/plain; charset=Latin-1"),
+        ("髙橋", "cp932", "text/plain; charset=CP932"),
         ("Zoë", "utf-16", "text/csv"),
         ("Zoë", "utf-16-be", "text/csv; charset=UTF-16BE"),
         ("Zoë", "utf-8-sig", "text/csv; charset=ISO-8859-1"),

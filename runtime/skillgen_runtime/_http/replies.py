@@ -16,6 +16,8 @@ from skillgen_runtime._http.exchange import CUT
 from skillgen_runtime._http.media import is_event_stream, kind_of
 
 _MOST_DEPTH = 200  # an envelope that is much deeper cannot be serialised
+# Labels that servers send and the web does not list, with the web's name for each.
+_OTHER_LABELS = {"latin-1": "latin1", "cp932": "shift_jis", "cp936": "gbk", "cp949": "euc-kr", "cp950": "big5"}
 _XML_DECLARATION = re.compile(rb"""\s*<\?xml\s[^>]{0,200}?encoding\s*=\s*["']([\w.:-]{1,40})["']""")
 
 
@@ -26,12 +28,6 @@ class Content(NamedTuple):
     form: Literal["json", "lines", "events", "text", "file", "undecodable", "empty"]
     text: str = ""
     bad_lines: Sequence[int] = ()
-
-
-def decode(response: httpx2.Response, content_type: str, *, expects_json: bool, expects_file: bool) -> tuple[Any, bool]:
-    """The content by its media type, and whether it was read as JSON."""
-    content = read(response, content_type, expects_json=expects_json)
-    return content.data, content.form == "json"
 
 
 def read(response: httpx2.Response, content_type: str, *, expects_json: bool) -> Content:
@@ -67,8 +63,8 @@ def _text(content: bytes, content_type: str, errors: str = "strict") -> str | No
 
 @lru_cache(maxsize=256)
 def _labelled(content_type: str) -> webencodings.Encoding | None:
-    label = httpx2.Response(200, headers={b"Content-Type": content_type.encode()}).charset_encoding
-    return webencodings.lookup(label or "")
+    label = httpx2.Response(200, headers={b"Content-Type": content_type.encode()}).charset_encoding or ""
+    return webencodings.lookup(_OTHER_LABELS.get(label, label))
 
 
 def _declared(content: bytes) -> webencodings.Encoding | None:
