@@ -38,15 +38,20 @@ def with_token(url, token):
 
 
 class Person:
-    """Gives these answers in turn, and keeps the questions."""
+    """Gives these answers in turn, and keeps the questions. A mapping is the content of an accepted form."""
 
     def __init__(self, *actions):
-        self.actions, self.questions = list(actions), []
+        self.actions, self.questions, self.forms = list(actions), [], []
 
     async def __call__(self, _, params):
         self.questions.append(params.message)
+        self.forms.append(params.requested_schema)
         action = self.actions.pop(0)
-        return types.ElicitResult(action=action, content={} if action == "accept" else None)
+        if action == "fail":
+            return types.ErrorData(code=types.INTERNAL_ERROR, message="No window to ask in")
+        if action in ("decline", "cancel"):
+            return types.ElicitResult(action=action)
+        return types.ElicitResult(action="accept", content={"confirm": True} if action == "accept" else action)
 
 
 def talk(target, script, person=None, mode="auto"):
@@ -67,7 +72,7 @@ def calls(target, *made, **options):
 def ticket_for(target, *call):
     """The first round of a destructive call, as a function that sends the person's yes to some server."""
     asked = talk(target, lambda client: client.session.call_tool(*call, allow_input_required=True), Person())
-    yes = dict.fromkeys(asked.input_requests, types.ElicitResult(action="accept", content={}))
+    yes = dict.fromkeys(asked.input_requests, types.ElicitResult(action="accept", content={"confirm": True}))
 
     def accept(target, *call, ticket=asked.request_state):
         def send(client):

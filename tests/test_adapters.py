@@ -150,3 +150,22 @@ def test_a_langgraph_node_without_messages_still_interrupts(shop, server):
     graph = StateGraph(dict).add_node("cancel", lambda _: {"said": cancel.invoke(ORDER)}).add_edge(START, "cancel")
     assert graph.compile(InMemorySaver()).invoke({}, {"configurable": {"thread_id": "1"}})["__interrupt__"]
     assert not server.seen
+
+
+def test_pydantic_ai_keeps_every_digit_through_an_approval_and_refuses_a_key_given_twice(tmp_path, server):
+    from pydantic_ai import Agent, DeferredToolRequests, DeferredToolResults, ModelResponse, TextPart, ToolCallPart
+    from pydantic_ai.models.function import FunctionModel
+
+    from skillgen_runtime.adapters.pydantic_ai import toolset
+
+    paths = {"/payments": {"post": operation("createPayment", body=obj(amount={"type": "number"}))}}
+    skills = load(generate(document(paths), tmp_path), base_url=server.url)
+    texts = ('{"amount": 1, "amount": 2}', '{"amount": 99999999999999.99}')
+    parts = iter([*(ToolCallPart("create_payment", text) for text in texts), TextPart("Done.")])
+    model = FunctionModel(lambda *_: ModelResponse([next(parts)]))
+    agent = Agent(model, toolsets=[toolset(skills)], output_type=[str, DeferredToolRequests])
+    paused = asyncio.run(agent.run("Pay."))
+    assert "given twice" in str(paused.all_messages())
+    decided = DeferredToolResults(approvals={paused.output.approvals[0].tool_call_id: True})
+    asyncio.run(agent.run(message_history=paused.all_messages(), deferred_tool_results=decided))
+    assert server.only.body == b'{"amount":99999999999999.99}'

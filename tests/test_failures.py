@@ -109,7 +109,7 @@ def test_an_override_declares_failures_that_come_as_200(opened, package, server,
     skills = opened(package)
     result = skills.call("create_chat", TEXT)
     assert (result.error_code.endswith(code), result.meta.api_code) == (True, error)
-    assert skills.call("create_chat", TEXT).status == "success"
+    assert skills.call("create_chat", {"text": "b"}).status == "success"
 
 
 @pytest.mark.parametrize(
@@ -317,7 +317,7 @@ def test_a_write_falls_back_only_if_it_surely_did_not_happen(opened, package, se
     assert skills.call("add_note", TEXT).error_code == "OUTCOME_UNKNOWN" and server.only
     server.answer(Reply(429), FINE)
     for _ in range(2):
-        assert skills.call("add_note", TEXT, request_id="a").meta.answered_by == "fallback"
+        assert skills.call("add_note", {"text": "b"}, request_id="a").meta.answered_by == "fallback"
     assert [seen.path for seen in server.seen] == ["/notes", "/drafts"]
 
 

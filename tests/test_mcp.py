@@ -67,7 +67,7 @@ def test_annotations_follow_the_effect(served):
     hints = [tools[name].annotations for name in ("query_order", "ship_order", "cancel_order")]
     assert [(one.read_only_hint, one.destructive_hint) for one in hints] == [
         (True, False),
-        (False, False),
+        (False, True),
         (False, True),
     ]
     assert "anyOf" not in tools["issue_coupon"].input_schema and tools["query_order"].output_schema
@@ -111,7 +111,7 @@ def test_nobody_is_asked_about_a_bad_call_and_a_value_cannot_pose_as_the_questio
 
 def test_a_model_that_repeats_a_lost_refund_sends_nothing(served, server):
     server.answer(DROP, Reply(201))
-    assert codes(calls(served(), REFUND, REFUND, person=Person("accept", "accept"))) == ["OUTCOME_UNKNOWN"] * 2
+    assert codes(calls(served(), REFUND, REFUND, person=Person("accept", "decline"))) == ["OUTCOME_UNKNOWN"] * 2
     assert server.only
 
 
@@ -268,6 +268,7 @@ def test_a_jwt_must_be_for_this_server_and_names_the_user(shop, server, other_se
         (["--host", "0.0.0.0"], "needs authentication"),
         (["--namespace", "ordr"], "Did you mean order"),
         (["--allow", "cancel_ordr"], "Did you mean cancel_order"),
+        (["--skip-confirmation", "cancel_ordr"], "Did you mean cancel_order"),
         (["--http", "--issuer", "https://a.example"], "go together"),
         (["--issuer", "https://a.example"], "need --http"),
         (["--base-url", "nowhere"], "base URL"),

@@ -133,7 +133,7 @@ def _opened(seconds: float) -> Record:
 
 
 def _counted(record: Record | None, when: float, calls: int, failures: int) -> Record:
-    record = {"row": [], "undecided": [], "succeeded": 0, "slots": []} | (record or {})
+    record = {"row": [], "undecided": [], "succeeded": 0, "slots": [], **(record or {})}
     if not calls:
         return record
     now, slot = time.time(), int(when - when % _SLOT_SECONDS)

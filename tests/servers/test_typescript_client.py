@@ -20,5 +20,6 @@ def test_it_lists_calls_declines_and_accepts(shop, server, transport, mode, year
     with on_http(*arguments) if transport == "http" else nullcontext() as url:
         environment = os.environ | {"TARGET": json.dumps([mode, *([url] if url else command(*arguments))])}
         said = json.loads(run("node", "--input-type=module", "--eval", script, cwd=tool("mcp"), env=environment))
-    assert (said["tools"], said["codes"], said["version"][:4]) == (23, [None, "CONFIRMATION_REQUIRED", None], year)
+    assert (said["tools"], said["version"][:4]) == (23, year)
+    assert said["codes"] == [None, "CONFIRMATION_REQUIRED", "CONFIRMATION_REQUIRED", None]
     assert len(server.seen) == 2

@@ -49,6 +49,13 @@ def serve(
             autocompletion=completing("name", "destructive"),
         ),
     ] = None,
+    skip_confirmation: Annotated[
+        list[str] | None,
+        typer.Option(
+            help="A destructive skill that any client may call with nobody asked. Repeatable.",
+            autocompletion=completing("name", "destructive"),
+        ),
+    ] = None,
     base_url: Annotated[list[str] | None, typer.Option(help="URL, or NAME=URL for each of several packages.")] = None,
     user: UserOption = None,
     permissions: Annotated[Path | None, typer.Option(help="A YAML file of each user's grants.")] = None,
@@ -81,7 +88,14 @@ def serve(
     with loading(), redirect_stdout(sys.stderr):  # a hand-written skill may print as it loads
         skills = load(*packages, base_url=_addresses(base_url), permissions=_grants(permissions), **options)
         try:
-            served = server(skills, mode=mode, namespaces=namespaces or None, allow=allow or (), user=user)
+            served = server(
+                skills,
+                mode=mode,
+                namespaces=namespaces or None,
+                allow=allow or (),
+                skip_confirmation=skip_confirmation or (),
+                user=user,
+            )
             if http := http or host is not None or port is not None:
                 host, auth = host or "127.0.0.1", _authentication(issuer, jwks_url, resource)
                 app = application(served, host, auth, allow_origin or (), stateless=stateless)
@@ -129,7 +143,7 @@ def _on_stdio(served: "Server[Any]") -> None:
     import asyncio
     import signal
 
-    from mcp.server.stdio import stdio_server
+    from skillgen_runtime._mcp.digits import stdio_server
 
     async def run() -> None:
         async with stdio_server() as (reading, writing):

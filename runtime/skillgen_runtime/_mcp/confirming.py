@@ -1,7 +1,9 @@
-"""A person confirms a destructive call through their client: once, and for those very arguments."""
+"""A person answers a question about a call through their client: once, and for those very arguments."""
 
 import secrets
 import time
+from datetime import UTC, datetime
+from enum import Enum
 from typing import Any
 
 import anyio
@@ -9,13 +11,24 @@ from mcp import MCPError, types
 from mcp.server import ServerRequestContext
 
 from skillgen_runtime import _json
+from skillgen_runtime._mcp.releasing import Twin
 from skillgen_runtime._state.state import Record, State
 from skillgen_runtime._tools.formats import Tool
 from skillgen_runtime._view.cutting import Cutter
 
 SECONDS = 600
 _KEY, _FIRST_STATELESS, _MOST_SHOWN = "confirm", "2026-07-28", 6000
-_NO_FIELDS: dict[str, Any] = {"type": "object", "properties": {}}
+
+
+class Answer(Enum):
+    """Each but YES has the reason why nothing was sent."""
+
+    YES = ""
+    NO = "The person did not confirm this call, so nothing was sent. Do not try it again unless they ask."
+    DISMISSED = "The question was closed without an answer, so nothing was sent."
+    EMPTY = "The client accepted the question without setting confirm to true or false, so nothing was sent."
+    FAILED = "The client failed to ask its person, so nothing was sent."
+    LATE = "No answer to the question came in time, so nothing was sent."
 
 
 def can_ask(context: ServerRequestContext[Any]) -> bool:
@@ -28,42 +41,68 @@ def is_stateless(context: ServerRequestContext[Any]) -> bool:
     return context.protocol_version >= _FIRST_STATELESS
 
 
-def question(tool: Tool, arguments: Any) -> str:
+def question(tool: Tool, arguments: dict[str, Any], twin: Twin | None) -> types.ElicitRequestFormParams:
     """Each argument is JSON on a line of its own, so that a value cannot pass for the question."""
     cutter = Cutter()
-    shown = cutter.fit(_json.loads(arguments or "{}") if isinstance(arguments, str) else arguments or {}, _MOST_SHOWN)
-    lines = [f"{name}: {_json.dumps(value)}" for name, value in shown.items()]
+    lines = [f"{name}: {_json.dumps(value)}" for name, value in cutter.fit(arguments, _MOST_SHOWN).items()]
     headline = tool.card.description.partition(". ")[0].partition("。")[0].removesuffix(".")
+    opening = [f"Run {tool.name}? {headline}."]
+    if twin:
+        when = f"{datetime.fromtimestamp(twin.since, UTC):%Y-%m-%d %H:%M:%S}"
+        opening = [
+            f"Send {tool.name} again? {headline}.",
+            f"An earlier identical call, at {when} UTC, may have gone through: its outcome is unknown.",
+            "Sending it again may do it twice. Confirm only if you have checked that it did not happen.",
+        ]
     warning = ["Some arguments are too long to show whole."] * bool(cutter.notes)
-    text = (f"Run {tool.name}? {headline}.", "", *lines, *warning)
-    return "\n".join("".join(c if c.isprintable() else ascii(c)[1:-1] for c in line) for line in text).strip()
+    text = (*opening, "", *lines, *warning)
+    message = "\n".join("".join(c if c.isprintable() else ascii(c)[1:-1] for c in line) for line in text).strip()
+    # Some clients accept a form by themselves if it needs no input, so its one field has no default.
+    field = {"type": "boolean", "title": "Yes, send it again" if twin else "Yes, run it"}
+    form = {"type": "object", "properties": {_KEY: field}, "required": [_KEY]}
+    return types.ElicitRequestFormParams(message=message, requested_schema=form)
 
 
-async def ask_in_session(context: ServerRequestContext[Any], message: str) -> bool:
+async def ask_in_session(context: ServerRequestContext[Any], form: types.ElicitRequestFormParams) -> Answer:
     """For the 2025 protocols, in which the server sends a request of its own."""
     with anyio.move_on_after(SECONDS):
         try:
-            return (await context.session.elicit_form(message, _NO_FIELDS, context.request_id)).action == "accept"
+            return _read(await context.session.elicit_form(form.message, form.requested_schema, context.request_id))
         except (MCPError, ValueError):
-            return False
-    return False
+            return Answer.FAILED
+    return Answer.LATE
 
 
-def ask(state: State, message: str, call: str) -> types.InputRequiredResult:
+def ask(state: State, form: types.ElicitRequestFormParams, call: str, twin: Twin | None) -> types.InputRequiredResult:
     """The client gets a ticket that says nothing. What it is for stays in the state, which replicas share."""
     ticket = secrets.token_hex(16)
-    state.change(f"confirm:{ticket}", lambda _: ({"call": call, "until": time.time() + SECONDS}, None), essential=True)
-    request = types.ElicitRequest(params=types.ElicitRequestFormParams(message=message, requested_schema=_NO_FIELDS))
-    return types.InputRequiredResult(input_requests={_KEY: request}, request_state=ticket)
+    record = {"call": call, "twin": twin and twin._asdict(), "until": time.time() + SECONDS}
+    state.change(f"confirm:{ticket}", lambda _: (record, None), essential=True)
+    return types.InputRequiredResult(input_requests={_KEY: types.ElicitRequest(params=form)}, request_state=ticket)
 
 
-def redeem(state: State, params: types.CallToolRequestParams, call: str) -> bool | None:
-    """The person's answer. None if the ticket is spent, too old, or for another call. Any use spends it."""
+def redeem(state: State, params: types.CallToolRequestParams, call: str) -> tuple[Answer, Twin | None] | None:
+    """The answer, and the twin that the question was about. Any use spends the ticket.
 
-    def spend(record: Record | None) -> tuple[None, bool]:
-        return None, bool(record and record["call"] == call)
+    None if the ticket is spent, too old, or for another call.
+    """
 
-    answer = (params.input_responses or {}).get(_KEY)
-    if not state.change(f"confirm:{ascii(params.request_state)[1:-1][:64]}", spend, essential=True):
+    def spend(record: Record | None) -> tuple[None, Record | None]:
+        return None, record
+
+    record = state.change(f"confirm:{ascii(params.request_state)[1:-1][:64]}", spend, essential=True)
+    if not record or record["call"] != call:
         return None
-    return isinstance(answer, types.ElicitResult) and answer.action == "accept"
+    twin = Twin(**record["twin"]) if record.get("twin") else None
+    return _read((params.input_responses or {}).get(_KEY)), twin
+
+
+def _read(response: object) -> Answer:
+    if not isinstance(response, types.ElicitResult):
+        return Answer.FAILED
+    if response.action != "accept":
+        return Answer.NO if response.action == "decline" else Answer.DISMISSED
+    given = (response.content or {}).get(_KEY)
+    if not isinstance(given, bool):
+        return Answer.EMPTY
+    return Answer.YES if given else Answer.NO

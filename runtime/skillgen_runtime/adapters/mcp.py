@@ -3,6 +3,7 @@
 from skillgen_runtime._extras import needs
 
 with needs("mcp"):
+    from skillgen_runtime._mcp.digits import stdio_server
     from skillgen_runtime._mcp.server import server
 
-__all__ = ["server"]
+__all__ = ["server", "stdio_server"]

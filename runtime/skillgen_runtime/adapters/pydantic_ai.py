@@ -1,17 +1,42 @@
 """Skills as a pydantic-ai toolset. A destructive call is deferred for approval."""
 
 from collections.abc import Collection, Mapping
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
+from skillgen_runtime import _json
 from skillgen_runtime._extras import needs
 from skillgen_runtime._result import as_text
 from skillgen_runtime._skills import Skills
 from skillgen_runtime._tools.toolbox import Toolbox
 
 with needs("pydantic-ai"):
-    from pydantic_ai import ApprovalRequired, FunctionToolset, RunContext, Tool
+    from pydantic_ai import ApprovalRequired, FunctionToolset, RunContext, Tool, ToolsetTool
 
 __all__ = ["toolset"]
+
+_UNREADABLE = "skillgen/text"  # no argument has such a name
+
+
+class _ExactReader:
+    """Stands in for pydantic's parser, which rounds a long fraction and takes a key twice."""
+
+    def validate_json(self, input: str | bytes | bytearray, **_: Any) -> Any:
+        text = input if isinstance(input, str) else input.decode(errors="replace")
+        with suppress(ValueError, RecursionError):
+            if isinstance(arguments := _json.loads_strict(text), dict):
+                return arguments
+        return {_UNREADABLE: text}  # the call says what is wrong with it
+
+    def validate_python(self, input: Any, **_: Any) -> Any:
+        return input
+
+
+class _ExactToolset(FunctionToolset[Any]):
+    async def get_tools(self, ctx: RunContext[Any]) -> dict[str, ToolsetTool[Any]]:
+        tools = await super().get_tools(ctx)
+        return {name: replace(tool, args_validator=_ExactReader()) for name, tool in tools.items()}
 
 
 def toolset(
@@ -27,7 +52,8 @@ def toolset(
 
     def made(name: str, description: str, schema: dict[str, Any]) -> Tool[Any]:
         async def call(run: RunContext[Any], /, **arguments: Any) -> str:
-            result = await toolbox.acall(name, arguments, confirmed=run.tool_call_approved, user=user, context=context)
+            given = arguments.get(_UNREADABLE, arguments)
+            result = await toolbox.acall(name, given, confirmed=run.tool_call_approved, user=user, context=context)
             if result.error_code == "CONFIRMATION_REQUIRED":
                 raise ApprovalRequired
             return as_text(result)
@@ -36,4 +62,4 @@ def toolset(
         tool.strict = False
         return tool
 
-    return FunctionToolset([made(tool.name, *tool.plain) for tool in toolbox.offer(request, user)])
+    return _ExactToolset([made(tool.name, *tool.plain) for tool in toolbox.offer(request, user)])
