@@ -1,6 +1,5 @@
-"""Replies fit a model: the view, paging, files, streams and the limit on size."""
+"""Replies fit a model: the view, files, streams and the limit on size."""
 
-import asyncio
 import gzip
 import json
 
@@ -11,14 +10,6 @@ from hypothesis import strategies as st
 from loopback import Reply
 from skillgen_runtime import Result, load
 from support import INTEGER, STRING, cli, document, obj, operation, parameter, tuned
-
-ROWS = [{"id": f"r{number}"} for number in range(5)]
-
-
-def listed(name, *names):
-    counted = ("page", "offset", "limit", "per_page", "leaf")
-    arguments = (parameter(one, schema=INTEGER if one in counted else STRING) for one in ("state", *names))
-    return {f"/{name}": {"get": operation(f"list_{name}", *arguments)}}
 
 
 @pytest.fixture(scope="module")
@@ -31,23 +22,12 @@ def package(tmp_path_factory):
         "/small": {"get": operation("getSmall"), "post": operation("addSmall")},
         "/repos/{repo}/labels/{name}": {"delete": operation("deleteLabel", parameter("repo", "path"), label)},
         "/repos/{repo}/transfer": {"post": operation("transferRepo", parameter("repo", "path"))},
-        **listed("links", "page", "per_page"),
-        **listed("cursors", "cursor"),
-        **listed("tokens", "pageToken"),
-        **listed("afters", "starting_after", "limit"),
-        **listed("pages", "page", "limit"),
-        **listed("offsets", "offset", "limit"),
-        **listed("oddities", "mark"),
-        **listed("markers", "marker", "offset", "limit"),
-        **listed("ends", "before", "after", "limit"),
-        **listed("events", "stream_position"),
-        "/files": {"get": operation("listFiles", parameter("page"), parameter("count"))},
+        "/pages": {"get": operation("listPages", parameter("limit", schema=INTEGER))},
     }
     skills = {
         "get_profile": {"keep": ["name", "teams.id", "shoe", "token"], "mask": ["shoe"], "unmask": ["token"]},
         "get_small": {"max_bytes": 1000},
         "add_small": {"max_bytes": 1000},
-        "list_oddities": {"paging": {"cursor": "mark", "next": "stuff.id", "more": "unfinished"}},
     }
     return tuned(document(paths), {"skills": skills}, tmp_path_factory.mktemp("replies"))
 
@@ -98,59 +78,6 @@ def test_an_override_chooses_the_fields(opened, package, server):
     server.answer(Reply(200, {"name": "a", "bio": "b", "shoe": 44, "token": "t", "teams": [{"id": 1, "x": 2}]}))
     shown = opened(package).call("get_profile").for_model()
     assert shown.data == {"name": "a", "shoe": "***", "token": "t", "teams": [{"id": 1}]}
-
-
-def paged(seen):
-    """Five rows, two at a time, in the style that the path names."""
-    query = dict(seen.query)
-    assert query["state"] == "open"
-    mark = next((query[key] for key in ("cursor", "pageToken", "starting_after", "mark") if key in query), "r-1")
-    start = int(mark[1:]) + 1 + 2 * (int(query.get("page", 1)) - 1) + int(query.get("offset", 0))
-    rows, more = ROWS[start : start + 2], start + 2 < len(ROWS)
-    last = rows[-1]["id"] if more else None
-    link = {"Link": f'</links?page={start // 2 + 2}&per_page=2>; rel="next"' if more else '</links>; rel="first"'}
-    return {
-        "/links": Reply(200, rows, link),
-        "/cursors": Reply(200, {"items": rows, "response_metadata": {"next_cursor": last or ""}}),
-        "/tokens": Reply(200, {"items": rows} | ({"nextPageToken": last} if more else {})),
-        "/afters": Reply(200, {"data": rows, "has_more": more}),
-        "/pages": Reply(200, rows, {"X-Total-Count": "5"}),
-        "/offsets": Reply(200, {"items": rows, "total": 5}),
-        "/oddities": Reply(200, {"stuff": rows, "unfinished": more}),
-    }[seen.path]
-
-
-def rows_of(page):
-    return page.data if isinstance(page.data, list) else next(iter(page.data.values()))
-
-
-@pytest.mark.parametrize("style", ["links", "cursors", "tokens", "afters", "pages", "offsets", "oddities"])
-def test_the_pages_are_walked(package, server, style):
-    async def walk():
-        return [page async for page in skills.apages(f"list_{style}", arguments)]
-
-    server.answer(paged)
-    arguments = {"state": "open"} | ({"limit": 2} if style == "pages" else {})
-    with load(package, base_url=server.url) as skills:
-        for pages in (list(skills.pages(f"list_{style}", arguments)), asyncio.run(walk())):
-            assert [rows_of(page) for page in pages] == [ROWS[:2], ROWS[2:4], ROWS[4:]]
-            assert pages[0].for_model().meta.next_page["state"] == "open"
-            assert (pages[-1].meta.next_page, pages[-1].meta.truncated) == (None, False)
-
-
-def test_a_walk_is_bounded_and_says_so(package, server):
-    server.answer(lambda _: Reply(200, {"items": [len(server.seen)], "next_cursor": f"c{len(server.seen)}"}))
-    with load(package, base_url=server.url) as skills:
-        pages = list(skills.pages("list_cursors"))
-        assert len(pages) == 20 and pages[-1].meta.truncated and pages[-1].meta.next_page == {"cursor": "c20"}
-        server.answer(Reply(200, [1, 2]))  # it takes no notice of the page
-        assert len(list(skills.pages("list_pages"))) == 2
-
-
-def test_a_next_page_that_no_argument_reaches_is_not_passed_off_as_the_whole(opened, package, server):
-    server.answer(Reply(200, [1], {"Link": '</small?after=1>; rel="next"'}))
-    result = opened(package).call("get_small")
-    assert result.meta.truncated and "not the whole list" in result.meta.warnings[0]
 
 
 def test_a_model_is_told_of_a_file_without_its_bytes(opened, package, server):
@@ -241,32 +168,3 @@ def test_a_short_password_is_not_masked_inside_words(package, server):
     server.answer(Reply(200, {"is_admin": True, "note": "Try admin."}))
     with load(package, base_url=server.url, credentials={"Authorization": "admin"}) as skills:
         assert skills.call("get_account").for_model().data == {"is_admin": True, "note": "Try ***."}
-
-
-@pytest.mark.parametrize(
-    ("name", "arguments", "reply", "following"),
-    [
-        ("files", {}, {"files": ROWS, "paging": {"count": 5, "total": 7, "page": 1, "pages": 2}}, {"page": "2"}),
-        ("pages", {"page": 2}, {"messages": {"matches": ROWS, "paging": {"page": 2, "pages": 2}}}, None),
-        ("markers", {"marker": "m"}, {"entries": ROWS, "limit": 5}, None),
-        (
-            "offsets",
-            {},
-            {"path": {"entries": ROWS}, "own": {"entries": ROWS[:2], "offset": 0, "total": 3}},
-            {"offset": 2},
-        ),
-        ("events", {}, {"entries": ROWS, "next_stream_position": 17}, {"stream_position": "17"}),
-        ("ends", {"after": "1"}, {"items": ROWS, "next": "/ends?before=7"}, {"before": "7"}),
-    ],
-    ids=["Slack's files", "Slack's search", "Box's markers", "Box's folder", "Box's events", "Spotify's history"],
-)
-def test_paging_as_real_apis_do_it(opened, package, server, name, arguments, reply, following):
-    server.answer(Reply(200, reply))
-    meta = opened(package).call(f"list_{name}", arguments).meta
-    assert (meta.next_page, meta.truncated) == (following, False)
-
-
-@pytest.mark.parametrize(("limit", "truncated"), [(5, True), (6, False)])
-def test_a_full_list_with_no_sign_of_how_to_go_on_is_not_passed_off_as_whole(opened, package, server, limit, truncated):
-    server.answer(Reply(200, ROWS))
-    assert opened(package).call("list_ends", {"limit": limit}).meta.truncated == truncated

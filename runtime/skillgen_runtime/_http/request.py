@@ -15,6 +15,7 @@ from skillgen_runtime._http import styles
 from skillgen_runtime._http.bodies import encode_body, form_text
 from skillgen_runtime._http.keys import shortened
 from skillgen_runtime._http.media import kind_of
+from skillgen_runtime._http.next_links import linked_query, pairs_by_name
 from skillgen_runtime._http.parts import Arg
 from skillgen_runtime._outcomes import Refusal
 from skillgen_runtime._schema import Schema
@@ -100,11 +101,31 @@ def draft_request(endpoint: "Endpoint", call: Call) -> Draft:
         content = fields.get(None, fields)
         draft.headers["Content-Type"], draft.content = encode_body(endpoint.body, content, settings.allow_files)
 
+    if call.continuation:
+        path = _follow_link(draft, endpoint, call, fixed) or path
+
     base, _, base_query = settings.address(endpoint.server or endpoint.api.server).partition("#")[0].partition("?")
     draft.url = base.rstrip("/") + ("" if path.startswith("/") else "/") + path
     draft.path, draft.base_query = path, base_query
     draft.query[:0] = [base_query] if base_query else []
     return draft
+
+
+def _follow_link(draft: Draft, endpoint: "Endpoint", call: Call, fixed: str) -> str:
+    """Give the draft the query of the call's next link. Returns the link's path, or nothing for the call's own."""
+    path, _, query = (call.continuation or "").partition("?")
+    pins = Draft(draft.method, "")
+    places = {name: endpoint.arguments[name] for name in call.policy.pins}
+    for name, arg in places.items():
+        if arg.location in ("query", "querystring") and call.arguments[name] is not None:
+            _add_parameter(pins, name, arg, call.arguments[name])
+    names = {arg.name or "" for arg in places.values() if arg.location != "header"}
+    names |= pairs_by_name([*pins.query, "" if path else fixed]).keys()
+    draft.query = linked_query(query, draft.query, names)
+    if path and draft.method != "GET":  # only the operation's own path is known to change nothing under its method
+        draft.method, draft.content = "GET", None
+        draft.headers.pop("Content-Type", None)
+    return path
 
 
 def _most_characters(schema: Schema, name: str) -> int | None:

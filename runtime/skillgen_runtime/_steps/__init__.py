@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from skillgen_runtime._call import Step
 from skillgen_runtime._steps.admitting import authorise, confirm, identify, pin, validate
 from skillgen_runtime._steps.breaker import breaker
+from skillgen_runtime._steps.continuing import continue_list, take_continuation
 from skillgen_runtime._steps.fallback import fall_back
 from skillgen_runtime._steps.limits import limit
 from skillgen_runtime._steps.marks import refuse_marks
@@ -20,6 +21,7 @@ STEPS: Sequence[Step] = (
     report,
     envelope,
     authorise,
+    take_continuation,
     read_strict,
     refuse_marks,
     validate,
@@ -29,6 +31,7 @@ STEPS: Sequence[Step] = (
     once,  # before the limit and the fallback: a repeat costs nothing, and a fallback's write counts as this one
     limit,
     fall_back,
+    continue_list,  # after the fallback, which so cannot answer a later page with its first
     breaker,  # before the retries, which so count once
     announce,
     retry,
