@@ -15,7 +15,8 @@ SLIM = """
 import sys
 installed = {
     "skillgen_runtime", "annotated_types", "anyio", "h11", "httpcore2", "httpx2", "idna", "jsonschema_rs", "pydantic",
-    "pydantic_core", "simplejson", "truststore", "typing_extensions", "typing_inspection", *sys.stdlib_module_names,
+    "pydantic_core", "simplejson", "truststore", "typing_extensions", "typing_inspection", "webencodings",
+    *sys.stdlib_module_names,
 }
 from importlib.metadata import packages_distributions
 sys.modules |= dict.fromkeys({"skillgen", *packages_distributions()} - installed)

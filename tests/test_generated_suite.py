@@ -2,9 +2,12 @@
 
 import re
 
+import pytest
+
 from loopback import Reply
 from shop_server import API_KEY, running_shop
-from support import listing, run_pytest
+from skillgen_runtime.testing import Suite
+from support import document, generate, listing, operation, parameter, run_pytest
 
 
 def test_the_suite_passes_after_a_move_from_any_folder_and_uses_no_network(shop_copy, server, tmp_path):
@@ -35,3 +38,29 @@ def test_live_mode_says_where_a_server_departs_and_only_reads(shop, server, tmp_
     assert "does not declare this status" in result.stdout
     assert {seen.method for seen in server.seen} == {"GET"}
     assert "live-secret" not in result.stdout + result.stderr
+
+
+def test_live_mode_fails_once_on_a_wrong_base_path(shop, server, tmp_path):
+    server.answer(Reply(404))
+    result = run_pytest(shop, "-k", "test_live[", "-rN", cwd=tmp_path, SHOP_LIVE_URL=f"{server.url}/wrong")
+    assert result.returncode == 1 and "1 failed" in result.stdout and "passed" not in result.stdout
+    assert result.stdout.count("Nothing was checked") == 1 and "SHOP_LIVE_URL" in result.stdout
+
+
+def test_live_mode_skips_only_an_example_that_finds_nothing(server, tmp_path):
+    paths = {f"/{name}": {"get": operation(f"list_{name}")} for name in ("pins", "tags")}
+    paths["/pins/{id}"] = {"get": operation("get_pin", parameter("id", "path"))}
+    suite = Suite(generate(document(paths), tmp_path))
+    server.answer(lambda seen: Reply(200 if seen.path == "/pins" else 404))
+    with pytest.raises(pytest.skip.Exception):
+        suite.check_live("get_pin", server.url)
+    with pytest.raises(pytest.fail.Exception, match="does not declare this status"):
+        suite.check_live("list_tags", server.url)
+
+
+def test_live_mode_fails_when_there_is_nothing_to_read(server, tmp_path):
+    suite = Suite(generate(document({"/pins": {"post": operation("add_pin")}}), tmp_path))
+    (case,) = suite.read_skills()
+    with pytest.raises(pytest.fail.Exception, match="Nothing was checked"):
+        suite.check_live(case, server.url)
+    assert server.seen == []

@@ -184,7 +184,7 @@ class Drafting:
         later = Drafting(current, plan, self._model, embedder=self._embedder_name)
         began, standing = renamed(self._standing), later._standing
         accepted = renamed({name: outcome.entries[name] for name in outcome.accepted})
-        dropped, failures, new = dict(outcome.dropped), {}, {}
+        dropped, failures, new = dict(outcome.dropped), dict[str, Draft](), dict[str, Draft]()
         for name, entry in renamed(outcome.entries).items():
             was, now = began.get(name, Draft()), standing.get(name, Draft())
             if name not in accepted:

@@ -60,7 +60,7 @@ class _Lines:
         skills = _plain(new)
         with suppress(yaml.YAMLError, Problem):
             root = yaml.compose(self._readable, _LOADER)
-            if _is_block(root):
+            if root and _is_block(root):
                 changes = list(self._changes(root, {"skills": _plain(old)}, {"skills": skills}, len(self._lines)))
                 lines = self._lines.copy()
                 for start, end, replacement in sorted(changes, key=lambda change: change[:2])[::-1]:
@@ -140,7 +140,7 @@ def _content(line: str) -> str:
     return re.sub("[\"']", "", line).strip()
 
 
-def _is_block(node: yaml.Node | None) -> bool:
+def _is_block(node: yaml.Node) -> bool:
     return isinstance(node, yaml.MappingNode) and not node.flow_style
 
 
