@@ -198,7 +198,7 @@ def test_calls_count_in_the_order_in_which_they_began(package, failing, failures
     async def run():
         begun = [asyncio.create_task(skills.acall("get_totals", {"day": str(number)})) for number in gates]
         await asyncio.sleep(0)
-        for number in sorted(reversed(gates), key=lambda one: (one in failing) == (failures_end == "last")):
+        for number in sorted(gates, key=lambda one: ((one in failing) == (failures_end == "last"), -one)):
             gates[number].set()
             await begun[number]
         return await skills.acall("get_totals", {"day": "1"})
