@@ -127,7 +127,11 @@ class Stored(Unbound):
     def _scheme_of(self, parameter: Parameter) -> str | None:
         """A parameter may be a credential, such as a token that an earlier step fetched."""
         api, wanted = self.package.api, _key(parameter.location, parameter.name)
-        named = (name for name, scheme in api.schemes.items() if _key(scheme.kind, scheme.name) == wanted)
+        named = (
+            name
+            for name, scheme in api.schemes.items()
+            if _key(parameter.location if scheme.kind == "parameter" else scheme.kind, scheme.name) == wanted
+        )
         scheme = next(named, api.fallback_scheme if wanted == ("header", "authorization") else None)
         if scheme and not list(paths_in(parameter.value)):
             raise ValueError(f"{parameter.name} is a credential. Leave it out, and set {api.schemes[scheme].env}.")

@@ -148,6 +148,9 @@ class Suite:
             for key, secret in secrets.items():
                 self._call(name, standard, credentials={key: secret})
                 _wire.check_credential(self._sent[0], self._source.schemes[key], secret)
+        for name_on_wire in contract.credentials:
+            self._call(name, standard, credentials={name_on_wire: "a-secret"})
+            contract.check_credential(self._sent[0], name_on_wire, "a-secret")
 
     def check_arguments(self, name: str) -> None:
         """The skill accepts what the document accepts, and refuses the rest without sending anything."""
