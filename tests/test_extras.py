@@ -16,6 +16,7 @@ import sys
 installed = {
     "skillgen_runtime", "annotated_types", "anyio", "h11", "httpcore2", "httpx2", "idna", "jsonschema_rs", "pydantic",
     "pydantic_core", "simplejson", "truststore", "typing_extensions", "typing_inspection", "webencodings",
+    "platformdirs",
     *sys.stdlib_module_names,
 }
 from importlib.metadata import packages_distributions
