@@ -16,7 +16,7 @@ from pydantic import BaseModel, SecretStr
 
 from loopback import DROP, Reply
 from notes_api import DOCUMENT, Nothing, job
-from skillgen_runtime import load
+from skillgen_runtime import SkillContext, load, skill
 from skillgen_runtime._state.default import default_file
 from skillgen_runtime._state.state import digest
 from support import cli, document, generate, operation, write
@@ -256,6 +256,20 @@ def test_a_resumed_workflow_sends_the_real_secret_or_nothing(opened, package, se
     resumed = skills.call("job", request_id="a")
     assert [seen.path for seen in server.seen] == sent
     assert b"step-token-1" in server.seen[1].body if sent else "only once" in resumed.hint
+
+
+def test_a_function_that_is_run_again_sends_no_mask_for_a_secret(opened, package, server):
+    @skill(effect="write")
+    def tag_a_note(_: Nothing, context: SkillContext) -> Nothing:
+        """Tag a note."""
+        token = context.call(*NOTE).data["api_token"]
+        return context.call("add_tag", {"text": f"of {token}"})
+
+    server.answer(Reply(200, {"api_token": "step-token-1"}), Reply(403), Reply(200))
+    skills = opened(package)
+    skills.add(tag_a_note)
+    results = [skills.call("tag_a_note", request_id="a") for _ in "12"]
+    assert "only once" in results[1].hint and len(server.seen) == 2
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import httpx2
+from pydantic_core import to_json
 
 from skillgen_runtime._gate import plain
 from skillgen_runtime._host import Host
@@ -20,7 +21,9 @@ from skillgen_runtime._policy import CallPolicy
 from skillgen_runtime._result import Result
 from skillgen_runtime._settings import Settings
 from skillgen_runtime._spec import SkillSpec
+from skillgen_runtime._state.replies import GIVEN_ONCE
 from skillgen_runtime._transport import Transport
+from skillgen_runtime._view.masking import MASK
 from skillgen_runtime._view.view import for_records
 from skillgen_runtime._work import Flow, Send
 
@@ -81,6 +84,7 @@ class Call:
     write_id: str | None = None
     continuation: str | None = None  # where the next page is, when no argument reaches it
     sequel: "Sequel | None" = field(default=None, repr=False)  # what the reply says of its next page
+    lost_secrets: bool = False  # a skill that it called was answered from the state, with masks for secrets
     sent: int = 0  # how many times the work may have begun
     echoed: list[str] = field(default_factory=list, repr=False)  # credentials that the reply holds
     attempts: list[dict[str, Any]] = field(default_factory=list)
@@ -138,6 +142,9 @@ class Call:
             )
         if self.depth >= _MOST_DEPTH:
             return self.failure("STEP_LIMIT", f"Skills may call one another {_MOST_DEPTH} deep at most.")
+        if self.lost_secrets and MASK.encode() in to_json([arguments, credentials], fallback=str, bytes_mode="base64"):
+            hint = f"{spec.name} needs a secret that an earlier run was given only once, so it was not sent."
+            return self.failure("CHECK_FAILED", f"{hint} Make the remaining calls one by one.")
         shared = ("host", "steps", "confirmed", "user", "trace_id", "context", "finder", "transport", "span")
         child = Call(
             spec=spec,
@@ -152,7 +159,9 @@ class Call:
             **{name: getattr(self, name) for name in shared} | options,
         )
         child.start_clock()
-        return (yield from run(child))
+        result = yield from run(child)
+        self.lost_secrets |= GIVEN_ONCE in result.meta.warnings
+        return result
 
     def start_clock(self) -> None:
         self.deadline = time.monotonic() + self.timeout

@@ -7,8 +7,6 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar, get_args
 
-from pydantic_core import to_json
-
 from skillgen_runtime._call import Call, Next
 from skillgen_runtime._custom.function import partly_done
 from skillgen_runtime._outcomes import Refusal, mark_accepted, success
@@ -19,7 +17,7 @@ from skillgen_runtime._state.ledger import REMEMBERED_SECONDS
 from skillgen_runtime._state.state import Record, StateError, digest
 from skillgen_runtime._steps.admitting import authorise
 from skillgen_runtime._steps.identity import Identity, held, identity_of
-from skillgen_runtime._view.masking import MASK, Masker
+from skillgen_runtime._view.masking import Masker
 from skillgen_runtime._view.view import View
 from skillgen_runtime._work import Flow, blocking
 
@@ -73,7 +71,7 @@ class Workflow:
         if run.last and run.last.meta.http_status == 202:
             mark_accepted(result, call.settings.api.language, run.last.for_model().meta.headers)
         result.meta.repeated = run.repeats
-        if run.lost_secrets and replies.GIVEN_ONCE not in result.meta.warnings:
+        if call.lost_secrets and replies.GIVEN_ONCE not in result.meta.warnings:
             result.meta.warnings.append(replies.GIVEN_ONCE)
         return result
 
@@ -91,7 +89,6 @@ class Run:
         self._journal = call.request_id is not None and not call.reads
         self._steps: list[dict[str, Any]] = []
         self._wrote: list[str] = []
-        self.lost_secrets = False  # a kept step had some, which stand as masks in this run
         self.last: Result | None = None
         self._id = ""
         self._signers: Record | None = None  # until they are on record
@@ -139,7 +136,6 @@ class Run:
                 result = yield from self._resumed(kept, key, skill, arguments, options)
             else:
                 self.repeats = False
-                self._check_no_mask(step, arguments, options)
                 result = yield from self.call.child(skill, arguments, key, **options)
         except Refusal as refusal:
             kept, result = None, self.call.failure(refusal.code, refusal.hint)
@@ -162,11 +158,7 @@ class Run:
 
     def _resumed(self, kept: Record, key: str, skill: str, arguments: Any, options: Mapping[str, Any]) -> Flow[Result]:
         """A read gives its secrets again, if the rest of its answer is what it was."""
-        if (
-            kept.get("masked")
-            and self.call.find(skill).spec.effect == "read"
-            and not self._sends_mask(arguments, options)
-        ):
+        if kept.get("masked") and self.call.find(skill).spec.effect == "read":
             again = yield from self.call.child(skill, arguments, key, **options)
             whole = replies.as_record(again)
             safe = self._masked(whole, again, skill)
@@ -175,22 +167,12 @@ class Run:
         return self._restored(kept)
 
     def _restored(self, record: Record) -> Result:
-        self.lost_secrets |= bool(record.get("masked"))
+        self.call.lost_secrets |= bool(record.get("masked"))
         return replies.restored(record)
 
     def _masked(self, record: Record, result: Result, skill: str) -> Record:
         view = result._view or View(self.call.find(skill).spec.policy)
         return replies.masked(record, Masker(view.policy.mask, view.policy.unmask), [*view.echoed, *self._secrets])
-
-    def _sends_mask(self, arguments: Any, options: Mapping[str, Any]) -> bool:
-        return self.lost_secrets and MASK.encode() in to_json(
-            [arguments, options.get("credentials")], fallback=str, bytes_mode="base64"
-        )
-
-    def _check_no_mask(self, step: str, arguments: Any, options: Mapping[str, Any]) -> None:
-        if self._sends_mask(arguments, options):
-            hint = f"The step {step} needs a secret that an earlier run was given only once, so it was not sent."
-            raise Refusal("CHECK_FAILED", f"{hint} Make the remaining calls one by one.")
 
     def skip(self, step: str, skill: str) -> None:
         self._steps.append({"step": step, "skill": skill, "status": "skipped", "error_code": None})
