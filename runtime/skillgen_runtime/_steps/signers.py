@@ -109,7 +109,7 @@ def _fingerprints(settings: Settings, server: Server | None) -> list[str]:
     held = {name: _holder(given) for name in schemes if (given := settings.credential(name))}
     around = [_in_client(settings), _in_address(settings, server or settings.api.server)]
     found = [digest(held, around)]
-    refreshed = {name: None for name, given in held.items() if schemes[name].token_url and isinstance(given, str)}
+    refreshed = {name: None for name, given in held.items() if schemes[name].oauth and isinstance(given, str)}
     if settings.per_user and refreshed:
         found.append(digest(held | refreshed, around, settings.load_id))
     return found
