@@ -124,10 +124,16 @@ def test_a_drifted_reply_is_a_success_with_warnings_and_still_parses(call, serve
     assert (order.status, order.address.city, order.total_cents, order.added) == ("lost", "Eld", None, 1)
 
 
+def test_a_login_page_in_place_of_a_read_is_no_success(call, server):
+    server.answer(Reply(200, b"<html><body>Sign in</body></html>", {"Content-Type": "text/html"}))
+    result = call(*READ)
+    assert (result.status, result.error_code, result.data) == ("failed", "NOT_CONFIGURED", None)
+
+
 @pytest.mark.parametrize(
     "reply",
     [
-        Reply(200, b"<html>", {"Content-Type": "application/json"}),
+        Reply(200, b"fine", {"Content-Type": "application/json"}),
         Reply(200, b"[" * 5000 + b"]" * 5000, {"Content-Type": "application/json"}),
         Reply(200, b"[" * 400 + b"]" * 400, {"Content-Type": "application/json"}),
         Reply(200, b"\xff\xfe", {"Content-Type": "text/plain; charset=nonsense"}),

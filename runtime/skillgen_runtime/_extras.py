@@ -8,7 +8,6 @@ _ROUTING = (
     "huggingface-hub>=1",
     "numpy>=2",
     "onnxruntime>=1.20",
-    "platformdirs>=4",
     "py-rust-stemmers>=0.1.5",
     "tokenizers>=1,<2",
     "tqdm>=4.66",

@@ -131,10 +131,10 @@ class Endpoint:
         elif name and is_json:
             warnings += self._departures(name, data)
         elif isinstance(data, str) and not is_json and self._is_stray_page(call, data, content_type):
+            cause = "A web page or a stack trace came in place of the reply."
             if not call.reads:  # what answered may not have been the API
-                return call.in_doubt("A web page or a stack trace came in place of the reply.", http_status=status)
-            data = None
-            warnings.append("The reply should be JSON and is a web page or a stack trace, which is left out.")
+                return call.in_doubt(cause, http_status=status)
+            return call.failure("NOT_CONFIGURED", f"{cause} Check the base URL and the credential.", http_status=status)
         elif data is not None and not is_json and wants_json and not is_event_stream(content_type):
             warnings.append("The reply should be JSON and is not.")
         elif data is None and name and key and status != 204 and self.method != "HEAD":
