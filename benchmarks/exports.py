@@ -19,6 +19,7 @@ from pydantic import TypeAdapter
 from skills_ref import validate  # type: ignore[import-untyped]
 
 from skillgen_runtime import SkillSpec, _json, load
+from skillgen_runtime._continuation import with_continuation
 from skillgen_runtime._schema import children, types_in
 from skillgen_runtime._tools.strict import restore
 
@@ -103,7 +104,7 @@ def carries_its_example(spec: SkillSpec, tool: dict[str, Any], strict: bool) -> 
     if meant is None:
         return True
     written = as_a_strict_model_writes(meant, schema_of(tool)) if strict else meant
-    arrived = restore(written, spec.input_schema, surely=True) if strict else written
+    arrived = restore(written, with_continuation(spec.input_schema), surely=True) if strict else written
     same = without_nulls(arrived) == without_nulls(meant) and spec._gate.passes(arrived)
     return same and jsonschema_rs.is_valid(schema_of(tool), written)
 

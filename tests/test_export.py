@@ -73,7 +73,7 @@ def test_every_tool_fits_its_provider_and_keeps_every_argument(request, fixture,
     assert list(tools) == list(skills) and list(tools.values()) == skills.tools(target, strict=strict)
     for name, tool in tools.items():
         assert list(faults(tool, target, strict)) == [] and len(json.dumps(tool)) < 40_000
-        assert schema_of(tool)["properties"].keys() == skills[name].input_schema["properties"].keys()
+        assert schema_of(tool)["properties"].keys() - {"continuation"} == skills[name].input_schema["properties"].keys()
         assert tool.get("function", tool)["description"].startswith(skills[name].description)
         assert carries_its_example(skills[name], tool, strict)
 
