@@ -192,6 +192,22 @@ def test_a_link_that_cannot_be_stored_is_marked(package, server, tmp_path):
     assert (meta.next_page, meta.truncated) == (None, True) and "not the whole list" in meta.warnings[-1]
 
 
+def test_the_default_state_keeps_a_link_for_a_later_load(package, server):
+    server.answer(linking("?at={n}"))
+    with load(package, base_url=server.url) as skills:
+        following = skills.call("list_rows").meta.next_page
+    with load(package, base_url=server.url) as skills:
+        assert skills.call("list_rows", following).data["value"] == ROWS[2:4]
+
+
+def test_a_walk_needs_no_folder_for_the_default_state(package, server, tmp_path, monkeypatch):
+    server.answer(linking("?at={n}"))
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "file"))
+    with load(package, base_url=server.url) as skills:
+        assert walked(skills)
+
+
 def test_a_later_command_goes_on_and_replay_finds_no_regression(package, server, tmp_path, monkeypatch):
     server.answer(linking("?at={n}"))
     monkeypatch.setenv("SKILLGEN_TRACE", str(tmp_path / "trace.jsonl"))

@@ -214,6 +214,18 @@ def spring(rows, number):
     return {"content": rows, "number": number, "size": 2, "totalPages": 3, "last": number == 2}
 
 
+def test_a_page_parameter_that_the_document_leaves_out(skills, server):
+    def wrap(rows, number):
+        return {
+            "items": rows,
+            "meta": {"pagination": {"page": number, "next_page": number + 1 if number < 3 else None}},
+        }
+
+    server.answer(numbered(1, wrap))
+    assert walked(skills, "list_events", {"state": "open"}) == ROWS
+    assert server.seen[-1].raw_query == "state=open&page=3"
+
+
 def test_paging_fields_inside_an_object(skills, server):
     server.answer(numbered(0, spring))
     assert walked(skills, "list_pageable", {"pageable": {"size": 2}}) == ROWS

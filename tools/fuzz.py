@@ -71,7 +71,7 @@ def call_of(endpoint: Endpoint, schemas: dict[str, Any], arguments: dict[str, An
         output=InputModel,
         handler=endpoint,
     )
-    unused = "package host steps confirmed request_id user trace_id context finder transport"
+    unused = "package packages host steps confirmed request_id user trace_id context finder transport"
     return Call(spec=spec, settings=SETTINGS, arguments=arguments, **dict.fromkeys(unused.split(), cast(Any, None)))
 
 

@@ -18,7 +18,7 @@ from skillgen_runtime._http.paging.fields import fields_of
 from skillgen_runtime._http.paging.page import Page
 from skillgen_runtime._outcomes import Refusal
 from skillgen_runtime._result import Result
-from skillgen_runtime._state.state import StateError, digest
+from skillgen_runtime._state.state import Edit, Record, StateError, digest
 from skillgen_runtime._work import Flow
 
 FORMAT = 1
@@ -90,9 +90,17 @@ def _second_page(call: Call, proceed: Next, first_rows: str) -> Flow[Result]:
     return result
 
 
+def _change(call: Call, token: str, edit: Edit[Record | None]) -> Flow[Record | None]:
+    """The default state keeps the second kind of key in the process, which serves where its file cannot be used."""
+    try:
+        return (yield from call.host.state.changing(f"link:{token}", edit, essential=False))
+    except StateError:
+        return (yield from call.host.state.changing(f"continuation:{token}", edit, essential=False))
+
+
 def _recall(call: Call, token: str) -> Flow[str]:
     try:
-        record = yield from call.host.state.changing(f"continuation:{token}", lambda one: (one, one), essential=False)
+        record = yield from _change(call, token, lambda one: (one, one))
     except StateError as error:
         raise Refusal("STATE_UNAVAILABLE", f"The state store is down, so nothing was sent. {error}") from None
     if not record or record.get("format") != FORMAT:
@@ -114,7 +122,7 @@ def _offer(call: Call, result: Result) -> Flow[None]:
     # The hour is rounded, so that the same page asked for again needs no write.
     record = {"format": FORMAT, "link": sequel.link, "until": (time.time() // _HOUR + 1 + _KEPT_HOURS) * _HOUR}
     try:
-        yield from call.host.state.changing(f"continuation:{token}", lambda _: (record, None), essential=False)
+        yield from _change(call, token, lambda _: (record, None))
     except StateError as error:
         meta.next_page, meta.truncated = None, True
         meta.warnings.append(f"This is not the whole list, and the link to its next page could not be stored. {error}")

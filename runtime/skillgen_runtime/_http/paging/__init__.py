@@ -53,11 +53,9 @@ def _may_be_a_page(call: Call, fields: Fields, page: Page, response: httpx2.Resp
     """A quick look, which spares most replies the rest."""
     if page.rule or call.continuation or fields.named(names.POSITION) or "Link" in response.headers:
         return True
-    if not isinstance(page.data, dict):
-        return isinstance(page.data, list) and call.reads
-    if page.is_record or not call.reads:
+    if isinstance(page.data, dict) and (page.is_record or not call.reads):
         return any(names.fits(r".*next.*|links?|hasmore", names.plain_name(key)) for key in page.data)
-    return True
+    return call.reads and (page.has_signs or (isinstance(page.data, list) and fields.named(names.SIZE) is not None))
 
 
 def _follow(call: Call, styles: list[Style], fields: Fields, page: Page, given: dict[str, Any]) -> Onward | None:
@@ -69,7 +67,7 @@ def _follow(call: Call, styles: list[Style], fields: Fields, page: Page, given: 
             from skillgen_runtime._http.paging.links import Link
 
             with suppress(ValueError):
-                links.append(Link(style.url, call, cast("Endpoint", call.spec.handler)))
+                links.append(Link(style, call, cast("Endpoint", call.spec.handler)))
                 onward = None if call.continuation else links[-1].as_arguments(fields, given)
         elif isinstance(style, ByCursor) and not call.continuation:
             onward = Onward(style.field.write(given, style.value))

@@ -13,6 +13,7 @@ from skillgen_runtime._http.paging.fields import Fields
 from skillgen_runtime._http.paging.names import fits
 from skillgen_runtime._http.paging.onward import Onward
 from skillgen_runtime._http.paging.page import Page
+from skillgen_runtime._http.paging.styles import ByLink
 from skillgen_runtime._http.parts import Arg
 from skillgen_runtime._http.request import Draft, draft_request
 from skillgen_runtime._view.masking import MASK, without
@@ -26,16 +27,16 @@ _MAX_LENGTH = 32_000
 class Link:
     """A next link, set against the request that the call's arguments make. Its host is never used."""
 
-    def __init__(self, url: str, call: Call, endpoint: "Endpoint") -> None:
+    def __init__(self, link: ByLink, call: Call, endpoint: "Endpoint") -> None:
         """Raises ValueError for what is no address."""
         self._call, self._endpoint = call, endpoint
         sent = call.exchange.draft if call.exchange else draft_request(endpoint, call)
         self._own: Draft = draft_request(endpoint, replace(call, continuation=None)) if call.continuation else sent
         self._secrets: Collection[str] = [*call.settings.secrets(), *(call.exchange.secrets if call.exchange else ())]
-        self._url = urlsplit(urljoin(sent.url, url))
-        if len(url) > _MAX_LENGTH or self._url.scheme not in ("http", "https"):
+        self._url = urlsplit(urljoin(sent.url, link.url))
+        if len(link.url) > _MAX_LENGTH or self._url.scheme not in ("http", "https"):
             raise ValueError("not a web address")
-        self._pairs = pairs_by_name(as_sent(self._url.query).split("&"))
+        self._pairs = pairs_by_name(sent.query if link.partial else ()) | pairs_by_name([as_sent(self._url.query)])
         self._new = self._new_names(endpoint.arguments)
 
     def as_arguments(self, fields: Fields, given: dict[str, Any]) -> Onward | None:

@@ -35,6 +35,7 @@ PAGES = rf"{_AROUND}(totalpages?|pagecount|pages|numpages|nbpages)"
 LAST_PAGE = rf"{_AROUND}lastpage"
 ECHOED_PAGE = rf"{_AROUND}({PAGE})"
 ECHOED_SIZE = rf"{_AROUND}(perpage|pagesize|limit|maxresults)"
+ANY_SIGN = r".*(next|link|more|total|pag|cursor|continu|truncated).*|(is)?last|(odata)?count|numfound|done|contentrange"
 ITEMS = r"data|items|results|records|values?|entries|list|rows|content|elements"
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -35,7 +35,7 @@ class Page:
     """`rule` is the skill's `paging` override."""
 
     def __init__(self, data: Any, headers: httpx2.Headers | None = None, rule: Mapping[str, str] | bool = True) -> None:
-        self.data, self._headers = data, headers or httpx2.Headers()
+        self.data, self._headers = data, httpx2.Headers() if headers is None else headers
         self.rule = rule if isinstance(rule, Mapping) else {}
 
     @cached_property
@@ -58,6 +58,13 @@ class Page:
         if not self.rows or not (self.has_named_rows or "items" in self.rule):
             return digest(self.data)
         return digest([_id_of(row) or row for row in self.rows])
+
+    @property
+    def has_signs(self) -> bool:
+        """Whether any header or field around the rows has a name that could speak of paging."""
+        if not isinstance(self.data, dict | list):
+            return False
+        return _has_sign(self.data) or any(_is_sign(name.decode("latin-1")) for name, _ in self._headers.raw)
 
     @property
     def is_record(self) -> bool:
@@ -179,6 +186,17 @@ class Page:
 
 def _id_of(thing: Any) -> Any:
     return next((thing[key] for key in _IDS if key in thing), None) if isinstance(thing, dict) else None
+
+
+@lru_cache(maxsize=4096)
+def _is_sign(name: str) -> bool:
+    return fits(names.ANY_SIGN, plain_name(name))
+
+
+def _has_sign(data: Any, depth: int = 0) -> bool:
+    if not isinstance(data, dict) or depth >= _MAX_DEPTH:
+        return False
+    return any(_is_sign(key) or _has_sign(value, depth + 1) for key, value in islice(data.items(), _MAX_KEYS))
 
 
 def _leaves(data: Any, prefix: str = "", depth: int = 0) -> Iterator[Leaf]:

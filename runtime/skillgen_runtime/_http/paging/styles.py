@@ -12,7 +12,10 @@ from skillgen_runtime._schema import types_in
 
 
 class ByLink(NamedTuple):
+    """A `partial` link is a query that only changes the request's own."""
+
     url: str
+    partial: bool = False
 
 
 class ByCursor(NamedTuple):
@@ -75,7 +78,9 @@ def _pointed(fields: Fields, page: Page) -> Iterator[Style]:
         if pointer.value is None:
             continue
         field = _field_for(fields, pointer)
-        if not _is_link(pointer, field):
+        if not field and pointer.name == "nextpage" and first_number(pointer.value) == (page.page_number or 0) + 1:
+            yield ByLink(f"?page={pointer.value}", partial=True)  # the document leaves the parameter out
+        elif not _is_link(pointer, field):
             yield ByCursor(field, pointer.value) if field else OutOfReach()
         elif "?" in pointer.value or not page.is_record:  # a record's link to its neighbour is no page
             yield ByLink(pointer.value)
