@@ -84,5 +84,5 @@ if custom := suite.custom_skills():
 if live_url := os.environ.get("SHOP_LIVE_URL", ""):
 
     @pytest.mark.parametrize("skill", suite.read_skills())
-    def test_live(skill: str) -> None:
+    def test_live(skill: str | None) -> None:
         suite.check_live(skill, live_url)
