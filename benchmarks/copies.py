@@ -6,10 +6,10 @@ from itertools import cycle, product
 from pathlib import Path
 from typing import Any
 
-from skillgen.spec.diagnostics import Report
 from skillgen.spec.read import read_document
 from skillgen.spec.select import METHODS
-from skillgen_runtime import _json
+from skillgen.support.diagnostics import Diagnostics
+from skillgen_runtime.common import jsonio
 
 Json = dict[str, Any]
 _SWAGGER_PARTS = ("definitions", "parameters", "responses", "securityDefinitions")
@@ -18,10 +18,10 @@ _INHERITED = ("security", "consumes", "produces")
 
 def read(documents: Sequence[Path]) -> list[Json]:
     """Each one bundled, so that every reference is to a component of its own."""
-    sources = [read_document(str(one), (), (), follow_anywhere=False, report=Report())[0] for one in documents]
+    sources = [read_document(str(one), (), (), follow_anywhere=False, report=Diagnostics())[0] for one in documents]
     if len({str(one.get("openapi", "2.0"))[:3] for one in sources}) > 1:
         raise ValueError("Give documents of one OpenAPI version, such as all 2.0 or all 3.0.")
-    return [json.loads(_json.dumps(one)) for one in sources]
+    return [json.loads(jsonio.dumps(one)) for one in sources]
 
 
 def build(sources: Sequence[Json], operations: int, times: int) -> Json:

@@ -20,9 +20,9 @@ from statistics import mean
 from typing import Any
 
 from routing import recall
-from skillgen.emit.folder import load_drafts
+from skillgen.project.folder import load_drafts
 from skillgen_runtime import load
-from skillgen_runtime._package import Package
+from skillgen_runtime.client.package import Package
 
 _APPROVAL = {"verdict": "valid", "invalid_type": None, "confidence": 0.9, "note": "It fits."}
 

@@ -18,10 +18,11 @@ from google.genai.types import FunctionDeclaration
 from pydantic import TypeAdapter
 from skills_ref import validate  # type: ignore[import-untyped]
 
-from skillgen_runtime import SkillSpec, _json, load
-from skillgen_runtime._continuation import with_continuation
-from skillgen_runtime._schema import children, types_in
-from skillgen_runtime._tools.strict import restore
+from skillgen_runtime import SkillSpec, load
+from skillgen_runtime.common import jsonio
+from skillgen_runtime.contract.continuation import with_continuation
+from skillgen_runtime.schema.core import children, types_in
+from skillgen_runtime.schema.providers.strict import restore
 
 TYPES: dict[Any, TypeAdapter[Any]] = {
     "openai": TypeAdapter(openai.types.chat.ChatCompletionFunctionToolParam),
@@ -89,7 +90,7 @@ def _written(value: Any, form: Any) -> Any:
         return dict.fromkeys(form.get("required", ())) | {key: item for key, item in given.items() if item is not None}
     if isinstance(value, list) and "items" in form:
         return [as_a_strict_model_writes(item, form["items"]) for item in value]
-    return _json.dumps(value) if isinstance(value, dict | list) and "string" in types_in(form) else value
+    return jsonio.dumps(value) if isinstance(value, dict | list) and "string" in types_in(form) else value
 
 
 def without_nulls(value: Any) -> Any:
@@ -105,7 +106,7 @@ def carries_its_example(spec: SkillSpec, tool: dict[str, Any], strict: bool) -> 
         return True
     written = as_a_strict_model_writes(meant, schema_of(tool)) if strict else meant
     arrived = restore(written, with_continuation(spec.input_schema), surely=True) if strict else written
-    same = without_nulls(arrived) == without_nulls(meant) and spec._gate.passes(arrived)
+    same = without_nulls(arrived) == without_nulls(meant) and spec._validator.passes(arrived)
     return same and jsonschema_rs.is_valid(schema_of(tool), written)
 
 

@@ -22,7 +22,7 @@ import httpx2
 from calls import api
 from measuring import Cost, measure
 from skillgen_runtime import load
-from skillgen_runtime._package import Package
+from skillgen_runtime.client.package import Package
 
 PYTHON = Path(sys.executable)
 SKILLGEN = PYTHON.with_name("skillgen")

@@ -20,11 +20,11 @@ from statistics import mean, median
 from typing import Any
 
 from skillgen_runtime import Skills, load
-from skillgen_runtime._package import Package
-from skillgen_runtime._routing.embedder import chosen_model
-from skillgen_runtime._routing.entries import read_entries
-from skillgen_runtime._routing.index import Index
-from skillgen_runtime._routing.router import open_embedder
+from skillgen_runtime.client.package import Package
+from skillgen_runtime.routing.embedder import chosen_model
+from skillgen_runtime.routing.entries import read_entries
+from skillgen_runtime.routing.index import Index
+from skillgen_runtime.routing.router import open_embedder
 
 
 def recall(row: dict[str, Any], found: list[str]) -> float:

@@ -24,7 +24,7 @@ from measuring import Cost, measure
 
 SKILLGEN = Path(sys.executable).with_name("skillgen")
 CLIENT = Path(__file__).resolve().with_name("stdio_client.py")
-TIMES, MOST_RATIO = 10, 12
+TIMES, MAX_RATIO = 10, 12
 STAGES = ("generate", "update", "diff", "lint", "load", "index", "search", "serve")
 REQUESTS = ["list the users", "delete a file", "who is in this team", "change the settings", "what happened lately"]
 LOAD = """
@@ -43,7 +43,7 @@ print(statistics.median(rounds) / len(sys.argv[2:]))
 """
 PLAIN_READ = """
 import sys
-from skillgen_runtime._package import Package
+from skillgen_runtime.client.package import Package
 
 reads = (one for one in Package(sys.argv[1]).generated.values() if one["operation"].startswith("GET "))
 print(next(one["name"] for one in reads if one["effect"] == "read" and not one["input_schema"].get("required")))
@@ -145,7 +145,7 @@ def main() -> None:
             worst = max(worst, cpu, memory)
     cpu = sum(os.times()[2:4])
     print(f"\nThe worst ratio is {worst:.1f}. The run took {time.monotonic() - start:.0f} s, and {cpu:.0f} s of CPU.")
-    sys.exit(worst > MOST_RATIO)
+    sys.exit(worst > MAX_RATIO)
 
 
 if __name__ == "__main__":

@@ -18,19 +18,19 @@ import httpx2
 with atheris.instrument_imports(include=["skillgen", "skillgen_runtime"]):
     from skillgen.plan import names
     from skillgen.spec.bundle import bundle
-    from skillgen.spec.diagnostics import Problem, Report
-    from skillgen.spec.load import Files
+    from skillgen.spec.load import DocumentFiles
     from skillgen.spec.normalise import Document, normalise
     from skillgen.spec.refs import Resolver
     from skillgen.spec.select import operations
-    from skillgen_runtime import _json
-    from skillgen_runtime._call import Call
-    from skillgen_runtime._http.paging import next_page
-    from skillgen_runtime._http.request import draft_request
-    from skillgen_runtime._outcomes import Refusal
-    from skillgen_runtime._settings import Settings
-    from skillgen_runtime._workflows.criteria import Criterion
-    from skillgen_runtime._workflows.expressions import evaluate, paths_in
+    from skillgen.support.diagnostics import Diagnostics, InputError
+    from skillgen_runtime.common import jsonio
+    from skillgen_runtime.common.errors import Refusal
+    from skillgen_runtime.engine.call import Call
+    from skillgen_runtime.engine.settings import Settings
+    from skillgen_runtime.handlers.http.paging.next_page import next_page
+    from skillgen_runtime.handlers.http.request import build_request
+    from skillgen_runtime.handlers.workflows.criteria import Criterion
+    from skillgen_runtime.handlers.workflows.expressions import evaluate, paths_in
     from skillgen_runtime.v1 import Api, Arg, Endpoint, InputModel, SkillSpec
 
 API = Api(file="", env_prefix="FUZZ")
@@ -44,7 +44,7 @@ PAGERS = {
 }
 
 
-class InMemory(Files):
+class InMemory(DocumentFiles):
     """A document whose other files are all alike, so that no reference reaches a disk or a host."""
 
     def __init__(self, root: dict[str, Any], uri: str) -> None:
@@ -53,12 +53,12 @@ class InMemory(Files):
 
     def _load(self, uri: str) -> Any:
         if not uri.endswith(".json") or len(self._read) > 5:
-            raise Problem("ref-dangling", self.label(uri), "There is no such file.", "")
+            raise InputError("ref-dangling", self.label(uri), "There is no such file.", "")
         return self.root
 
 
 def read(root: dict[str, Any], uri: str = "file:///specs/api.json") -> Document:
-    resolver, report = Resolver(InMemory({"openapi": "3.1.0", **root}, uri)), Report()
+    resolver, report = Resolver(InMemory({"openapi": "3.1.0", **root}, uri)), Diagnostics()
     return normalise(bundle(resolver, list(operations(resolver, report)), report), "api.json", None, report)
 
 
@@ -86,7 +86,7 @@ def references(schema: str, inner: str, parameter: str, item: str, own_id: str) 
         "components": {"schemas": {"A": named, "B": {}}, "parameters": {"P": {"name": "p", "in": "query"}}},
     }
     for uri in ("file:///specs/api.json", "http://127.0.0.1:9/api.json"):
-        with suppress(Problem):
+        with suppress(InputError):
             read(root, uri)
 
 
@@ -99,10 +99,10 @@ def paths(template: str, value: str, other: str, style: str, _: str) -> None:
         places = {one: Arg("path", one, style=style or None, allow_reserved=style == "reserved") for one in holders}
         endpoint = Endpoint(API, "GET", template, arguments=places)
         given = {one: other if index else value for index, one in enumerate(holders)}
-        plain = draft_request(endpoint, call_of(endpoint, {}, dict.fromkeys(holders, "zq"))).build().url
+        plain = build_request(endpoint, call_of(endpoint, {}, dict.fromkeys(holders, "zq"))).build().url
         assert plain.raw_path.count(b"zq") >= len(holders), "a value was not sent"
         with suppress(Refusal):
-            url = draft_request(endpoint, call_of(endpoint, {}, given)).build().url
+            url = build_request(endpoint, call_of(endpoint, {}, given)).build().url
             assert url.netloc == b"127.0.0.1:9" and url.raw_path.startswith(b"/base"), "the request left the API"
             counts = [(one.raw_path.partition(b"?")[0].count(b"/"), one.query.count(b"&")) for one in (url, plain)]
             assert counts[0] == counts[1], "a value left its place"
@@ -113,13 +113,13 @@ def paging(link: str, body: str, declared: str, arguments: str, total: str) -> N
     endpoint = Endpoint(API, "GET", "/items", arguments={name: Arg("query", name) for name in schemas})
     call = call_of(endpoint, schemas, {})
     try:
-        data, call.arguments = _json.loads(body or "[1]"), call.spec._gate.admit(_json.loads(arguments or "{}"))
+        data, call.arguments = jsonio.loads(body or "[1]"), call.spec._validator.admit(jsonio.loads(arguments or "{}"))
     except (ValueError, Refusal):
         return
     headers = [(name, value.encode()) for name, value in ((b"Link", link), (b"X-Total-Count", total)) if value]
     following, _ = next_page(call, endpoint.arguments, httpx2.Response(200, headers=headers), data)
     if following is not None:
-        assert following.keys() <= schemas.keys() and call.spec._gate.passes(following), "the next page is refused"
+        assert following.keys() <= schemas.keys() and call.spec._validator.passes(following), "the next page is refused"
 
 
 def expressions(text: str, context: str, *_: str) -> None:
@@ -136,7 +136,7 @@ def expressions(text: str, context: str, *_: str) -> None:
             list(paths_in(value))
         except ValueError:
             continue
-        _json.dumps(evaluate([value], SCOPE)).encode()
+        jsonio.dumps(evaluate([value], SCOPE)).encode()
 
 
 SEEDS = {

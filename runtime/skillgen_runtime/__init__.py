@@ -4,28 +4,28 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from skillgen_runtime._canary.rollout import Canary
-    from skillgen_runtime._conversation.checking import Contradiction
-    from skillgen_runtime._conversation.conversation import Conversation
-    from skillgen_runtime._conversation.turns import Turn
-    from skillgen_runtime._custom.context import SkillContext, SkillError
-    from skillgen_runtime._custom.declaring import skill
-    from skillgen_runtime._host import Handoff
-    from skillgen_runtime._judging.judge import Judge
-    from skillgen_runtime._judging.judgment import Judgment, JudgmentError
-    from skillgen_runtime._judging.scenario import Scenario
-    from skillgen_runtime._llm.model import LanguageModel
-    from skillgen_runtime._llm.providers import ModelError
-    from skillgen_runtime._loading import load
-    from skillgen_runtime._matches import Match, Route
-    from skillgen_runtime._observing.file import Trace
-    from skillgen_runtime._result import Meta, Result
-    from skillgen_runtime._settings import LoadError
-    from skillgen_runtime._skills import Skills
-    from skillgen_runtime._spec import SkillSpec
-    from skillgen_runtime._state.ledger import UnsettledWrite
-    from skillgen_runtime._state.state import StateError
-    from skillgen_runtime._workflows.graph import Step, workflow
+    from skillgen_runtime.agents.conversation.conversation import Conversation
+    from skillgen_runtime.agents.conversation.fact_check import Contradiction
+    from skillgen_runtime.agents.conversation.turns import Turn
+    from skillgen_runtime.agents.judging.judge import Judge
+    from skillgen_runtime.agents.judging.judgment import Judgment, JudgmentError
+    from skillgen_runtime.agents.judging.scenario import Scenario
+    from skillgen_runtime.client.canary.rollout import Canary
+    from skillgen_runtime.client.load import load
+    from skillgen_runtime.client.skills import Skills
+    from skillgen_runtime.common.errors import LoadError
+    from skillgen_runtime.contract.result import Meta, Result
+    from skillgen_runtime.contract.spec import SkillSpec
+    from skillgen_runtime.engine.host import Handoff
+    from skillgen_runtime.handlers.functions.context import SkillContext, SkillError
+    from skillgen_runtime.handlers.functions.decorator import skill
+    from skillgen_runtime.handlers.workflows.graph import Step, workflow
+    from skillgen_runtime.llm.model import LanguageModel
+    from skillgen_runtime.llm.providers import ModelError
+    from skillgen_runtime.routing.matches import Match, Route
+    from skillgen_runtime.state.ledger import UnsettledWrite
+    from skillgen_runtime.state.store import StateError
+    from skillgen_runtime.tracing.file import Trace
 
 __all__ = [
     "Canary",
@@ -57,28 +57,28 @@ __all__ = [
     "workflow",
 ]
 _HOMES = {
-    "_canary.rollout": ["Canary"],
-    "_conversation.checking": ["Contradiction"],
-    "_conversation.conversation": ["Conversation"],
-    "_conversation.turns": ["Turn"],
-    "_custom.context": ["SkillContext", "SkillError"],
-    "_custom.declaring": ["skill"],
-    "_host": ["Handoff"],
-    "_judging.judge": ["Judge"],
-    "_judging.judgment": ["Judgment", "JudgmentError"],
-    "_judging.scenario": ["Scenario"],
-    "_llm.model": ["LanguageModel"],
-    "_llm.providers": ["ModelError"],
-    "_loading": ["load"],
-    "_matches": ["Match", "Route"],
-    "_observing.file": ["Trace"],
-    "_result": ["Meta", "Result"],
-    "_settings": ["LoadError"],
-    "_skills": ["Skills"],
-    "_spec": ["SkillSpec"],
-    "_state.ledger": ["UnsettledWrite"],
-    "_state.state": ["StateError"],
-    "_workflows.graph": ["Step", "workflow"],
+    "client.canary.rollout": ["Canary"],
+    "agents.conversation.fact_check": ["Contradiction"],
+    "agents.conversation.conversation": ["Conversation"],
+    "agents.conversation.turns": ["Turn"],
+    "handlers.functions.context": ["SkillContext", "SkillError"],
+    "handlers.functions.decorator": ["skill"],
+    "engine.host": ["Handoff"],
+    "agents.judging.judge": ["Judge"],
+    "agents.judging.judgment": ["Judgment", "JudgmentError"],
+    "agents.judging.scenario": ["Scenario"],
+    "llm.model": ["LanguageModel"],
+    "llm.providers": ["ModelError"],
+    "client.load": ["load"],
+    "routing.matches": ["Match", "Route"],
+    "tracing.file": ["Trace"],
+    "contract.result": ["Meta", "Result"],
+    "engine.settings": ["LoadError"],
+    "client.skills": ["Skills"],
+    "contract.spec": ["SkillSpec"],
+    "state.ledger": ["UnsettledWrite"],
+    "state.store": ["StateError"],
+    "handlers.workflows.graph": ["Step", "workflow"],
 }
 
 if not TYPE_CHECKING:

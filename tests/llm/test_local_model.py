@@ -6,9 +6,9 @@ import time
 
 import httpx2
 import pytest
-
 from servers.serving import free_port, serving
-from skillgen.drafting.replies import SkillDraft
+
+from skillgen.tools.drafting.replies import SkillDraft
 from support import ROOT, cli, listing, snapshot
 
 pytestmark = pytest.mark.llm

@@ -6,8 +6,8 @@ import sys
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from serving import ROOT, run
 
+from serving import ROOT, run
 from support import cli, write
 
 pytestmark = pytest.mark.servers

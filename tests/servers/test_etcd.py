@@ -4,8 +4,8 @@ import base64
 import gzip
 
 import pytest
-from serving import data, free_port, generate, names_by_operation, refusal, serving, skillgen, tool
 
+from serving import data, free_port, generate, names_by_operation, refusal, serving, skillgen, tool
 from skillgen_runtime import load
 from support import write
 

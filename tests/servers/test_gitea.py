@@ -7,10 +7,10 @@ import shutil
 
 import httpx2
 import pytest
-from gitea import USER, running_gitea
-from serving import ROOT, data, generate, names_by_operation, refusal, skillgen
 
+from gitea import USER, running_gitea
 from mcp_clients import on_stdio, talk
+from serving import ROOT, data, generate, names_by_operation, refusal, skillgen
 from skillgen_runtime import load
 
 pytestmark = pytest.mark.servers

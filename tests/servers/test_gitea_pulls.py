@@ -10,10 +10,10 @@ from html.parser import HTMLParser
 
 import httpx2
 import pytest
-from gitea import USER, running_gitea
-from serving import ROOT, run, tool
 
 from clones import HOSTILE, Clone, isolate, skip_package_tests
+from gitea import USER, running_gitea
+from serving import ROOT, run, tool
 from support import write
 
 pytestmark = pytest.mark.servers

@@ -4,10 +4,10 @@ import re
 
 import httpx2
 import pytest
-from gitea import USER, running_gitea
-from serving import generate, names_by_operation
 
+from gitea import USER, running_gitea
 from mcp_clients import Person, on_stdio, talk
+from serving import generate, names_by_operation
 
 pytestmark = pytest.mark.servers
 

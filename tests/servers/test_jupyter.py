@@ -5,8 +5,8 @@ import secrets
 
 import httpx2
 import pytest
-from serving import data, free_port, generate, names_by_operation, refusal, serving, tool
 
+from serving import data, free_port, generate, names_by_operation, refusal, serving, tool
 from skillgen_runtime import load
 from support import write
 

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 
 import httpx2
 import pytest
-from serving import ROOT, free_port, generate, serving, tool
 
+from serving import ROOT, free_port, generate, serving, tool
 from skillgen_runtime import load
 
 pytestmark = pytest.mark.servers

@@ -6,15 +6,15 @@ from contextlib import closing
 
 import pytest
 from redis import Redis
-from serving import running_redis
 
 from canary import simulate
 from loopback import DROP, Reply
 from mcp_clients import on_http, ticket_for
 from notes_api import DOCUMENT
+from released_state import MADE_AT, check_that_everything_holds, restore
+from serving import running_redis
 from skillgen_runtime import load
 from support import document, generate, operation, tuned
-from test_state_upgrade import MADE_AT, check_that_everything_holds, restore
 from writes import measure
 
 pytestmark = pytest.mark.servers

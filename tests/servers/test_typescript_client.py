@@ -6,9 +6,9 @@ from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
-from serving import run, tool
 
 from mcp_clients import command, on_http
+from serving import run, tool
 
 pytestmark = pytest.mark.servers
 

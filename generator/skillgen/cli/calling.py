@@ -12,12 +12,12 @@ import typer
 
 from skillgen.cli.output import AlwaysJson, JsonOption, note, print_json, refuse
 from skillgen.cli.skills import PackageFolder, SkillName, find, loading
-from skillgen.spec.diagnostics import printable
+from skillgen.support.diagnostics import printable
 
 if TYPE_CHECKING:
     from skillgen_runtime import Skills
 
-_MOST_PIPED = 100_000_000
+_MAX_PIPED = 100_000_000
 
 StateOption = Annotated[
     str | None, typer.Option(help="A SQLite file or a Redis URL. Default: SKILLGEN_STATE, or the user's own file.")
@@ -33,7 +33,7 @@ FilesOption = Annotated[
 
 def own_files(*packages: Path) -> dict[str, Any]:
     """The `state` and `audit` of a command, which lie outside the package. The audit file goes by its folder."""
-    from skillgen_runtime._state.default import default_file
+    from skillgen_runtime.state.default import default_file
 
     folders = sorted(package.resolve() for package in packages)
     name = f"{folders[0].name}-{hashlib.sha256(os.fsencode(repr(folders))).hexdigest()[:12]}"
@@ -74,18 +74,18 @@ def call(
     as_json: AlwaysJson = True,
 ) -> None:
     """Call a skill and print its envelope. Credentials come from the variables that the package's README lists."""
-    from skillgen_runtime import _json
-    from skillgen_runtime._result import as_text
-    from skillgen_runtime._text import decode
+    from skillgen_runtime.common import jsonio
+    from skillgen_runtime.common.decoding import decode
+    from skillgen_runtime.contract.result import as_text
 
-    piped = sys.stdin.buffer.read(_MOST_PIPED + 1) if args == "-" else b""
-    if len(piped) > _MOST_PIPED:
-        refuse(f"error: --args is over the limit of {_MOST_PIPED:,} bytes.")
+    piped = sys.stdin.buffer.read(_MAX_PIPED + 1) if args == "-" else b""
+    if len(piped) > _MAX_PIPED:
+        refuse(f"error: --args is over the limit of {_MAX_PIPED:,} bytes.")
     try:
-        arguments = _json.loads_strict(decode(piped) if args == "-" else args)
+        arguments = jsonio.loads_strict(decode(piped) if args == "-" else args)
     except RecursionError:
         refuse("error: --args is nested too deeply.")
-    except _json.DuplicateKeyError as error:
+    except jsonio.DuplicateKeyError as error:
         refuse(f"error: --args is ambiguous: {error}")
     except ValueError as error:
         refuse(f"error: --args is not valid JSON: {error}")
@@ -120,7 +120,7 @@ def unsettled(
     state: StateOption = None,
 ) -> None:
     """List the writes whose outcome is unknown. Exits 1 if there are any."""
-    from skillgen_runtime import _json
+    from skillgen_runtime.common import jsonio
 
     with opened(package, state) as skills:
         writes = skills.unsettled()
@@ -128,7 +128,10 @@ def unsettled(
         print_json([write.model_dump(mode="json") for write in writes])
     for write in () if as_json else writes:
         whose = "".join(f", {key} {value}" for key in ("host", "user", "request_id") if (value := getattr(write, key)))
-        lines = (f"{write.id}  {write.skill}  {write.since:%Y-%m-%d %H:%M:%S} UTC{whose}", _json.dumps(write.arguments))
+        lines = (
+            f"{write.id}  {write.skill}  {write.since:%Y-%m-%d %H:%M:%S} UTC{whose}",
+            jsonio.dumps(write.arguments),
+        )
         typer.echo("\n    ".join(map(printable, (*lines, write.hint))))
     if not as_json:
         note(

@@ -29,10 +29,11 @@ def chat(
     embedder: EmbedderOption = None,
 ) -> None:
     """Try a package's skills in a conversation. The calls are real, and a destructive one is asked about first."""
-    from skillgen_runtime import Conversation, ModelError, _json, load
+    from skillgen_runtime import Conversation, ModelError, load
+    from skillgen_runtime.common import jsonio
 
     def confirm(skill: str, arguments: Any) -> bool:
-        return _ask(printable(f"Run {skill} with {_json.dumps(arguments)}? [y/N] ")).strip().lower() in ("y", "yes")
+        return _ask(printable(f"Run {skill} with {jsonio.dumps(arguments)}? [y/N] ")).strip().lower() in ("y", "yes")
 
     with loading():
         model = language_model(llm, llm_url, llm_log, budget) or refuse("error: Name a model, as in --llm openai/NAME.")

@@ -8,14 +8,14 @@ import typer
 
 from skillgen.cli.output import counted, print_json, printable, refuse
 from skillgen.cli.progress import progress, show_report
-from skillgen.spec.diagnostics import Problem, Report
+from skillgen.support.diagnostics import Diagnostics, InputError
 
 if TYPE_CHECKING:
-    from skillgen.changes.model import Change
+    from skillgen.diff.model import Change
 
 _HEADINGS = {"breaking": "Breaking", "review": "To review", "additive": "Additive", "cosmetic": "Cosmetic"}
 _COLOURS = {"breaking": "red", "review": "yellow", "additive": "green", "cosmetic": None}
-_MOST_NAMED = 3
+_MAX_NAMED = 3
 
 
 def diff(
@@ -38,13 +38,13 @@ def diff(
     verbose: Annotated[bool, typer.Option("--verbose", help="Show every warning.")] = False,
 ) -> None:
     """Say what changed between two documents, as an agent would feel it. Exits 1 on a breaking change."""
-    from skillgen.changes.compare import compare
-    from skillgen.changes.contract import contracts_of
-    from skillgen.changes.documents import unfelt_changes, with_unreadable
-    from skillgen.changes.model import ordered
-    from skillgen.generate import plan_pair
+    from skillgen.diff.compare import compare
+    from skillgen.diff.contract import contracts_of
+    from skillgen.diff.documents import unfelt_changes, with_unreadable
+    from skillgen.diff.model import ordered
+    from skillgen.pipeline.generate import plan_pair
 
-    report = Report()
+    report = Diagnostics()
     try:
         with progress() as stage:
             stage("Comparing")
@@ -58,7 +58,7 @@ def diff(
                 report=report,
             )
             changes = compare(contracts_of(old.plan), contracts_of(new.plan))
-    except Problem as problem:
+    except InputError as problem:
         refuse("\n".join(map(str, (*report.errors, problem))))
     show_report(report, verbose=verbose)
     old_file, new_file = (one.document.entries[0].place.partition("#")[0] for one in (old, new))
@@ -78,7 +78,7 @@ def change_as_json(change: "Change") -> dict[str, str]:
 
 def _lines(changes: Sequence["Change"]) -> Iterator[str]:
     """Under each severity, the changes are listed below the operations that have them."""
-    from skillgen.changes.model import grouped
+    from skillgen.diff.model import grouped
 
     counts: Counter[str] = Counter()
     for severity, heading in _HEADINGS.items():
@@ -89,8 +89,8 @@ def _lines(changes: Sequence["Change"]) -> Iterator[str]:
         if sections:
             yield typer.style(f"{heading} ({counts[severity]:,})", fg=_COLOURS[severity], bold=True)
             for operations in sorted(sections, key=lambda found: (-len(found), found[0].partition(" ")[::-1])):
-                rest = len(operations) - _MOST_NAMED
-                title = ", ".join(operations[:_MOST_NAMED]) + (f" and {rest:,} more" if rest > 0 else "")
+                rest = len(operations) - _MAX_NAMED
+                title = ", ".join(operations[:_MAX_NAMED]) + (f" and {rest:,} more" if rest > 0 else "")
                 title, messages = f"  {typer.style(printable(title), bold=True)}", sections[operations]
                 if len(messages) == 1 and len(operations[0] + messages[0]) < 110 and len(operations) == 1:
                     yield f"{title}: {messages[0]}"

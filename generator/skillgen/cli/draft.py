@@ -12,12 +12,12 @@ from skillgen.cli.output import counted, note, printable, refuse
 from skillgen.cli.progress import progress, show_report
 from skillgen.cli.route import EmbedderOption
 from skillgen.cli.skills import PackageFolder, SkillOption, loading
-from skillgen.spec.diagnostics import Report
+from skillgen.support.diagnostics import Diagnostics
 
 if TYPE_CHECKING:
-    from skillgen.drafting.run import Drafting, Outcome
-    from skillgen.generate import Generation
+    from skillgen.pipeline.generate import Generation
     from skillgen.plan.model import Plan
+    from skillgen.tools.drafting.run import Drafting, Outcome
     from skillgen_runtime import LanguageModel
 
 JobsOption = Annotated[int, typer.Option(min=1, max=64, help="Calls at a time.", rich_help_panel="Language model")]
@@ -28,7 +28,7 @@ _MAX_MERGES = 10
 
 class Written(NamedTuple):
     plan: "Plan"
-    report: Report
+    report: Diagnostics
     outcome: "Outcome"
 
 
@@ -49,8 +49,8 @@ def draft(
 
     Exits 1 when no draft is accepted, or when the run is cut short after some were.
     """
-    from skillgen.drafting.run import Drafting
-    from skillgen.generate import from_package
+    from skillgen.pipeline.generate import from_package
+    from skillgen.tools.drafting.run import Drafting
 
     if Path.cwd().is_relative_to(package.resolve()):
         package = package.resolve()  # a relative path leads nowhere once another command has replaced the folder
@@ -58,7 +58,7 @@ def draft(
         model = language_model(llm, llm_url, None if dry_run else llm_log, budget)
         if model is None:
             refuse("error: Name a model, as in --llm openai/NAME.")
-        generation = from_package(package, Report())
+        generation = from_package(package, Diagnostics())
         with progress() as stage:
             plan = generation.plan(stage)
         drafting = Drafting(generation, plan, model, only=skill or (), redo=redo, refine=refine, embedder=embedder)
@@ -68,7 +68,7 @@ def draft(
             return
         outcome = run_drafting(drafting, model, jobs)
         if outcome.accepted or (not drafting.wanted and generation.has_edits):
-            written = write_drafts(generation, plan, drafting, outcome, lambda: from_package(package, Report()))
+            written = write_drafts(generation, plan, drafting, outcome, lambda: from_package(package, Diagnostics()))
             outcome = written.outcome
             show_report(written.report, verbose=False)
     end_drafting(drafting, outcome, model)

@@ -31,8 +31,8 @@ _TITLES = {
     "drafted": "Drafted cases (model-written, and kept out of the index)",
     "user": "Your cases",
 }
-_MOST_CHANGES = 40
-_MOST_MISSES = 10
+_MAX_CHANGES = 40
+_MAX_MISSES = 10
 _FINDINGS_SHOWN = 5  # warnings of each rule
 
 
@@ -79,8 +79,8 @@ def evaluate(
 
             evaluate_judgments(package, model, scenarios, as_json)
             return
-        from skillgen.evaluation.report import evaluate_package
-        from skillgen_runtime._evaluation.tasks import ModelRun
+        from skillgen.tools.evaluation.report import evaluate_package
+        from skillgen_runtime.testing.evaluation.tasks import ModelRun
 
         allowed = {"read": True, "write": allow_writes, "destructive": allow_destructive}
         sent = [effect for effect in allowed if allowed[effect]]
@@ -120,10 +120,10 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
 
 
 def _miss_lines(group: dict[str, Any]) -> Iterator[str]:
-    for miss in group["model_misses"][:_MOST_MISSES]:
+    for miss in group["model_misses"][:_MAX_MISSES]:
         yield f"    {miss['request'][:100]} (expected {miss['expected'] or 'a refusal'}): {miss['problem'][:160]}"
-    if len(group["model_misses"]) > _MOST_MISSES:
-        yield f"    and {len(group['model_misses']) - _MOST_MISSES} more; --json has all."
+    if len(group["model_misses"]) > _MAX_MISSES:
+        yield f"    and {len(group['model_misses']) - _MAX_MISSES} more; --json has all."
     if withheld := group["overall"]["withheld"]:
         yield f"  Not sent without --allow-writes or --allow-destructive, so not counted: {counted(withheld, 'task')}."
 
@@ -141,7 +141,7 @@ def _table(rows: list[tuple[str, dict[str, Any]]], columns: dict[str, str]) -> I
 
 
 def _baseline_lines(report: dict[str, Any]) -> Iterator[str]:
-    from skillgen_runtime._evaluation.baseline import Change
+    from skillgen_runtime.testing.evaluation.baseline import RoutingChange
 
     against = report["baseline"]
     if not against:
@@ -157,10 +157,10 @@ def _baseline_lines(report: dict[str, Any]) -> Iterator[str]:
     yield from (f"  {regression}" for regression in against["regressions"])
     if against["unsaved"]:
         yield f"  Not in the baseline yet: {counted(against['unsaved'], 'request')}. --save-baseline adds them."
-    for change in against["changes"][:_MOST_CHANGES]:
-        yield f"  {'worse' if change['worse'] else 'changed'}: {Change(**change)}"
-    if len(against["changes"]) > _MOST_CHANGES:
-        yield f"  and {len(against['changes']) - _MOST_CHANGES} more; --json has all."
+    for change in against["changes"][:_MAX_CHANGES]:
+        yield f"  {'worse' if change['worse'] else 'changed'}: {RoutingChange(**change)}"
+    if len(against["changes"]) > _MAX_CHANGES:
+        yield f"  and {len(against['changes']) - _MAX_CHANGES} more; --json has all."
 
 
 def lint(
@@ -169,7 +169,7 @@ def lint(
     as_json: Annotated[bool, typer.Option("--json", help="Print the findings as JSON.")] = False,
 ) -> None:
     """Check that the skills are fit to hand to a model. Errors exit 1; warnings do not."""
-    from skillgen.evaluation.lint import lint_package
+    from skillgen.tools.evaluation.lint import lint_package
 
     with loading():
         findings, waived = lint_package(package)

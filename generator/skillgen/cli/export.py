@@ -25,9 +25,10 @@ def export(
     as_json: AlwaysJson = True,
 ) -> None:
     """Print the skills as a provider's tools, or write them as Agent Skills."""
-    from skillgen_runtime import _json, load
-    from skillgen_runtime._tools.formats import past_limits
-    from skillgen_runtime._tools.toolbox import Toolbox
+    from skillgen_runtime import load
+    from skillgen_runtime.client.tools.formats import past_limits
+    from skillgen_runtime.client.tools.toolbox import Toolbox
+    from skillgen_runtime.common import jsonio
 
     with loading():
         try:
@@ -37,7 +38,7 @@ def export(
         if not toolbox.tools:
             refuse("error: No skill is left to export.")
         if target == "agent-skills":
-            from skillgen.export import agent_skills
+            from skillgen.tools import agent_skills
 
             files, out = agent_skills.folders(toolbox, package), out or Path("agent-skills")
             agent_skills.write(files, out, next(iter(toolbox.tools.values())).card.package, whole=not namespaces)
@@ -46,7 +47,7 @@ def export(
         tools = [tool.as_format(target, strict=strict) for tool in toolbox.tools.values()]
     for warning in past_limits(tools, target, strict=strict):
         note(f"warning: {warning}")
-    text = "[\n" + ",\n".join(map(_json.dumps, tools)) + "\n]\n"
+    text = "[\n" + ",\n".join(map(jsonio.dumps, tools)) + "\n]\n"
     if out is None:
         typer.echo(text, nl=False)
         return

@@ -9,7 +9,7 @@ import typer
 from skillgen.cli.output import counted, refuse
 from skillgen.cli.progress import show_report
 from skillgen.cli.skills import PackageFolder, loading
-from skillgen.spec.diagnostics import Report
+from skillgen.support.diagnostics import Diagnostics
 
 
 def from_arazzo(
@@ -18,11 +18,11 @@ def from_arazzo(
     strict: Annotated[bool, typer.Option("--strict", help="Write nothing if any workflow is refused.")] = False,
 ) -> None:
     """Add an Arazzo document's workflows to a package as skills. Its sources are never fetched."""
-    from skillgen.arazzo.importing import import_workflows
     from skillgen.emit.writer import locked
-    from skillgen_runtime._custom.finding import WORKFLOW_FILES
+    from skillgen.tools.arazzo.importing import import_workflows
+    from skillgen_runtime.client.custom import WORKFLOW_FILES
 
-    report = Report()
+    report = Diagnostics()
     with loading():
         files = import_workflows(file, package, report)
     show_report(report, verbose=True)

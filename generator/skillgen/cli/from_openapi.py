@@ -14,7 +14,7 @@ from skillgen.cli.llm import BudgetOption, LlmLogOption, LlmOption, LlmUrlOption
 from skillgen.cli.output import counted, refuse
 from skillgen.cli.progress import progress, show_report
 from skillgen.cli.skills import loading
-from skillgen.spec.diagnostics import Problem, Report
+from skillgen.support.diagnostics import Diagnostics, InputError
 
 if TYPE_CHECKING:
     from skillgen.plan.model import Plan
@@ -47,10 +47,10 @@ def from_openapi(
     jobs: JobsOption = 4,
 ) -> None:
     """Generate a package of skills, with its tests, from an OpenAPI document."""
-    from skillgen.emit.manifest import Options
-    from skillgen.generate import from_document
+    from skillgen.pipeline.generate import from_document
+    from skillgen.project.manifest import Options
 
-    report, outcome = Report(), None
+    report, outcome = Diagnostics(), None
     with loading():
         model = language_model(llm, llm_url, llm_log, budget)
         try:
@@ -67,18 +67,18 @@ def from_openapi(
                 generation = from_document(request, out, name=name, force=force, report=report)
                 plan = generation.plan(stage)
             if model:
-                from skillgen.drafting.run import Drafting
+                from skillgen.tools.drafting.run import Drafting
 
                 drafting = Drafting(generation, plan, model)
                 outcome = run_drafting(drafting, model, jobs)
                 reopen = partial(from_document, request, out, name=generation.name, force=force)
                 plan, report, outcome = write_drafts(
-                    generation, plan, drafting, outcome, lambda: reopen(report=Report())
+                    generation, plan, drafting, outcome, lambda: reopen(report=Diagnostics())
                 )
             else:
                 with progress() as stage:
                     plan = generation.write(plan, stage)
-        except Problem as problem:
+        except InputError as problem:
             refuse("\n".join(map(str, (*report.errors, problem))))
     show_report(report, verbose=verbose)
     if model and outcome:

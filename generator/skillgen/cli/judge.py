@@ -84,10 +84,10 @@ def judge(
 
 def _piped() -> str:
     """Reads no further than the limit can reach, at four bytes a character and a byte order mark."""
-    from skillgen_runtime._judging.checks import MOST_CHARACTERS, TOO_LONG
-    from skillgen_runtime._text import decode
+    from skillgen_runtime.agents.judging.checks import MAX_CHARACTERS, TOO_LONG
+    from skillgen_runtime.common.decoding import decode
 
-    most = 4 * (MOST_CHARACTERS + 1)
+    most = 4 * (MAX_CHARACTERS + 1)
     data = sys.stdin.buffer.read(most + 1)
     if len(data) > most:
         raise ValueError(TOO_LONG)
@@ -110,7 +110,7 @@ def _judgment_lines(judgment: "Judgment") -> Iterator[str]:
 
 def evaluate_judgments(file: Path, model: "LanguageModel", scenarios: Path | None, as_json: bool) -> None:
     """Prints the report. Exits 1 when the model is flagged, and 2 when it or a file cannot be used."""
-    from skillgen.evaluation.judgments import figures, read_labelled, try_case
+    from skillgen.tools.evaluation.judgments import figures, read_labelled, try_case
     from skillgen_runtime import Judge
 
     trials = []

@@ -18,9 +18,9 @@ def refuse(text: object) -> NoReturn:
 
 
 def print_json(value: Any) -> None:
-    from skillgen_runtime import _json
+    from skillgen_runtime.common import jsonio
 
-    typer.echo(_json.dumps(value, indent=2))
+    typer.echo(jsonio.dumps(value, indent=2))
 
 
 def printable(text: str) -> str:

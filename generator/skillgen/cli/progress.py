@@ -9,10 +9,10 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from skillgen.cli.output import note
-from skillgen.spec.diagnostics import Report
+from skillgen.support.diagnostics import Diagnostics
 
 if TYPE_CHECKING:
-    from skillgen.generate import Stage
+    from skillgen.pipeline.generate import Stage
 
 _WARNINGS_SHOWN = 3  # of each kind
 _REFRESH_SECONDS = 0.1
@@ -46,7 +46,7 @@ def progress() -> Iterator["Stage"]:
         yield stage
 
 
-def show_report(report: Report, *, verbose: bool) -> None:
+def show_report(report: Diagnostics, *, verbose: bool) -> None:
     seen: Counter[str] = Counter()
     for warning in report.warnings:
         seen[warning.code] += 1

@@ -47,7 +47,7 @@ def route(
 
 
 def _show(found: "Route") -> None:
-    from skillgen_runtime import _json
+    from skillgen_runtime.common import jsonio
 
     for warning in found.warnings if found.id else ():
         note(printable(f"warning: {warning}"))
@@ -55,7 +55,7 @@ def _show(found: "Route") -> None:
         either = f", or else {found.alternative.name}" if found.alternative else ""
         typer.secho(f"{found.match.name} ({found.match.effect}, in {found.namespace}){either}", bold=True)
         for arguments in found.calls:
-            typer.echo(printable(f"{'So far' if found.missing else 'Call with'}: {_json.dumps(arguments)}"))
+            typer.echo(printable(f"{'So far' if found.missing else 'Call with'}: {jsonio.dumps(arguments)}"))
         for argument, names in found.match.suppliers.items():
             typer.echo(f"{argument} can come from {', '.join(names)}.")
     else:

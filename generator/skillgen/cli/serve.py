@@ -28,7 +28,7 @@ from skillgen.cli.skills import Namespaces, completing, loading
 if TYPE_CHECKING:
     from mcp.server import Server
 
-    from skillgen_runtime._mcp.http import Issuer, SharedToken
+    from skillgen_runtime.agents.mcp.http import Issuer, SharedToken
 
 
 def _http(text: str, *names: str) -> Any:
@@ -79,8 +79,8 @@ def serve(
 ) -> None:
     """Serve skills over MCP. With SKILLGEN_MCP_TOKEN set, HTTP clients must send it as their bearer token."""
     from skillgen_runtime import load
-    from skillgen_runtime._mcp.http import application
-    from skillgen_runtime._mcp.server import server
+    from skillgen_runtime.agents.mcp.http import application
+    from skillgen_runtime.agents.mcp.server import server
 
     options: dict[str, Any] = own_files(*packages) | ({"state": state} if state else {})
     options |= {"read_only": read_only, "context": pairs(context), "timeout": timeout, "allow_files": allow_files or ()}
@@ -129,8 +129,8 @@ def _grants(file: Path | None) -> dict[str, list[str]] | None:
 
 
 def _authentication(issuer: str | None, jwks_url: str | None, resource: str | None) -> "SharedToken | Issuer | None":
-    from skillgen_runtime._mcp.http import Issuer, SharedToken
-    from skillgen_runtime._settings import is_web_address
+    from skillgen_runtime.agents.mcp.http import Issuer, SharedToken
+    from skillgen_runtime.common.urls import is_web_address
 
     if not (issuer or jwks_url or resource):
         return SharedToken(token) if (token := os.environ.get("SKILLGEN_MCP_TOKEN")) else None
@@ -143,7 +143,7 @@ def _on_stdio(served: "Server[Any]") -> None:
     import asyncio
     import signal
 
-    from skillgen_runtime._mcp.digits import stdio_server
+    from skillgen_runtime.agents.mcp.digits import stdio_server
 
     async def run() -> None:
         async with stdio_server() as (reading, writing):

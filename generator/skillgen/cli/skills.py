@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from skillgen.cli.output import JsonOption, print_json, refuse
-from skillgen.spec.diagnostics import Problem, printable
+from skillgen.support.diagnostics import InputError, printable
 
 if TYPE_CHECKING:
     from skillgen_runtime import Skills, SkillSpec
@@ -24,8 +24,8 @@ def completing(key: str, effect: str = "") -> Callable[[typer.Context, str], lis
     """Shell completion from the catalogs of the packages typed so far. It runs none of their code."""
 
     def complete(context: typer.Context, incomplete: str) -> list[str]:
-        from skillgen_runtime._package import Package
-        from skillgen_runtime._settings import LoadError
+        from skillgen_runtime.client.package import Package
+        from skillgen_runtime.common.errors import LoadError
 
         given, found = context.params, set[str]()
         # A line that ends in an option does not parse, and its arguments are then left in `args`.
@@ -58,7 +58,7 @@ def loading() -> Iterator[None]:
         yield
     except (LoadError, ModelError) as error:
         refuse(f"error: {error}")
-    except Problem as problem:
+    except InputError as problem:
         refuse(problem)
 
 
@@ -74,7 +74,7 @@ def list_skills(
     as_json: Annotated[bool, typer.Option("--json", help="Print a JSON array, with each input schema.")] = False,
 ) -> None:
     """List a package's skills."""
-    from skillgen_runtime._package import Package
+    from skillgen_runtime.client.package import Package
 
     with loading():
         found = Package(package)
@@ -93,7 +93,8 @@ def list_skills(
 
 def show(package: PackageFolder, skill: SkillName, as_json: JsonOption = False) -> None:
     """Show a skill: its description, arguments, errors and examples."""
-    from skillgen_runtime import _json, load
+    from skillgen_runtime import load
+    from skillgen_runtime.common import jsonio
     from skillgen_runtime.v1 import Endpoint
 
     with loading():
@@ -126,8 +127,8 @@ def show(package: PackageFolder, skill: SkillName, as_json: JsonOption = False) 
         typer.echo(textwrap.fill(schema.get("description", ""), 100, initial_indent=" " * 6, subsequent_indent=" " * 6))
     typer.secho("\nExamples", bold=True)
     for example in spec.examples:
-        envelope = printable(_json.dumps(example.result.model_dump(exclude={"meta", "hint"})))
-        typer.echo(f"  {example.title}: {printable(_json.dumps(example.arguments))}")
+        envelope = printable(jsonio.dumps(example.result.model_dump(exclude={"meta", "hint"})))
+        typer.echo(f"  {example.title}: {printable(jsonio.dumps(example.arguments))}")
         typer.echo(f"      {envelope if len(envelope) < 400 else envelope[:400] + '…'}")
 
 

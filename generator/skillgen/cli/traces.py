@@ -13,10 +13,10 @@ from skillgen.cli.route import EmbedderOption
 from skillgen.cli.skills import loading
 
 if TYPE_CHECKING:
-    from skillgen.traces.replay import Replay
+    from skillgen.tools.traces.replay import Replay
 
 _HELP = "A trace file. Those that were rotated out of it are read too."
-_MOST_SHOWN = 40
+_MAX_SHOWN = 40
 
 
 def report(
@@ -32,8 +32,8 @@ def report(
     ] = None,
 ) -> None:
     """Write a dashboard of a trace, as one HTML file that works offline."""
-    from skillgen.traces.page import build_page
-    from skillgen.traces.records import TraceFiles
+    from skillgen.tools.traces.page import build_page
+    from skillgen.tools.traces.records import TraceFiles
 
     with loading():
         trace = TraceFiles(traces)
@@ -74,9 +74,9 @@ def replay(
     as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
 ) -> None:
     """Run a trace's requests through packages, offline. Exits 1 on a regression, or if nothing can be replayed."""
-    from skillgen.traces import cases
-    from skillgen.traces.records import TraceFiles
-    from skillgen.traces.replay import replay, survey
+    from skillgen.tools.traces import cases
+    from skillgen.tools.traces.records import TraceFiles
+    from skillgen.tools.traces.replay import replay, survey
 
     with loading():
         files = TraceFiles([trace])
@@ -104,15 +104,15 @@ def replay(
 
 def _show(outcome: "Replay", regressions: int) -> None:
     findings = outcome.findings
-    for one in findings[:_MOST_SHOWN]:
+    for one in findings[:_MAX_SHOWN]:
         typer.secho(
             printable(f"{one.severity} in {one.what}, {one.skill}: {one.message}"), bold=one.severity == "regression"
         )
         typer.echo(
             printable(f"    {counted(one.count, 'record')}, as in {one.traces[0]}  {one.example[:400]}".rstrip())
         )
-    if findings[_MOST_SHOWN:]:
-        typer.echo(f"And {len(findings) - _MOST_SHOWN:,} more, which --json lists.")
+    if findings[_MAX_SHOWN:]:
+        typer.echo(f"And {len(findings) - _MAX_SHOWN:,} more, which --json lists.")
     changed = outcome.replayed - outcome.unchanged
     typer.echo(
         f"Replayed {counted(outcome.replayed, 'record')}: {changed:,} changed, {counted(regressions, 'regression')}."

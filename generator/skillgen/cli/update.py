@@ -12,12 +12,12 @@ from skillgen.cli.diff import change_as_json
 from skillgen.cli.output import JsonOption, counted, note, print_json, printable, refuse
 from skillgen.cli.progress import progress, show_report
 from skillgen.cli.skills import PackageFolder
-from skillgen.spec.diagnostics import Problem, Report
+from skillgen.support.diagnostics import Diagnostics, InputError
 
 if TYPE_CHECKING:
-    from skillgen.changes.model import Change
-    from skillgen.review.pull import Proposal
-    from skillgen.update import Update
+    from skillgen.diff.model import Change
+    from skillgen.pipeline.update import Update
+    from skillgen.tools.review.pull import Proposal
 
 _CHANGES_SHOWN, _FILES_SHOWN = 30, 10
 _CURRENT = "{} is up to date."
@@ -60,9 +60,9 @@ def update(
     from contextlib import ExitStack
 
     import skillgen_runtime
-    from skillgen.reread import reread
+    from skillgen.pipeline.reread import reread
 
-    report, overlays = Report(), None if overlay is None else list(filter(None, overlay))
+    report, overlays = Diagnostics(), None if overlay is None else list(filter(None, overlay))
     try:
         with ExitStack() as stack:
             with progress() as stage:
@@ -73,24 +73,24 @@ def update(
                 show_report(report, verbose=verbose)
                 _print_json([], []) if as_json else typer.echo(_CURRENT.format(package))
                 return
-            from skillgen.update import prepare_update
+            from skillgen.pipeline.update import prepare_update
 
             with progress() as stage:
                 found = stack.enter_context(prepare_update(read, force=force, stage=stage))
                 if pr:
-                    from skillgen.review.pull import propose
+                    from skillgen.tools.review.pull import propose
 
                     proposal = propose(
                         found, stage, remote_name=remote or "origin", base=base, forge_url=forge_url, report=report_file
                     )
                 elif report_file:
-                    from skillgen.review.report import no_change, review
+                    from skillgen.tools.review.report import no_change, review
 
                     (review(found.since(), stage) if found.files else no_change(found)).save(report_file)
             inside = Path.cwd().is_relative_to(package.resolve())
             if not (check or pr):
                 found.install()
-    except Problem as problem:
+    except InputError as problem:
         refuse("\n".join(map(str, (*report.errors, problem))))
     except skillgen_runtime.LoadError as error:  # named so, it is imported only once something is raised
         refuse(f"error: {error}")
@@ -123,7 +123,7 @@ def _print_json(files: list[str], changes: list["Change"], proposal: "Proposal |
 
 
 def _change_lines(found: list["Change"], *, verbose: bool) -> list[str]:
-    from skillgen.changes.model import grouped
+    from skillgen.diff.model import grouped
 
     groups, lines = grouped(found), []
     for message, changes in groups if verbose else groups[:_CHANGES_SHOWN]:
@@ -135,7 +135,7 @@ def _change_lines(found: list["Change"], *, verbose: bool) -> list[str]:
 
 
 def _summary(found: "Update", *, check: bool, verbose: bool) -> str:
-    from skillgen.changes.model import SEVERITIES, grouped
+    from skillgen.diff.model import SEVERITIES, grouped
 
     if not found.files:
         return _CURRENT.format(found.package)

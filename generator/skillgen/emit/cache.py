@@ -22,13 +22,13 @@ from platformdirs import user_state_path
 import skillgen
 import skillgen_runtime
 import skillgen_templates
-from skillgen.emit.manifest import Manifest
-from skillgen.memo import Memo
-from skillgen_runtime._cache import cache_folder
-from skillgen_runtime._keys import stored_key
+from skillgen.project.manifest import Manifest
+from skillgen.support.memo import Memo
+from skillgen_runtime.common.cache import cache_folder
+from skillgen_runtime.common.keys import stored_key
 
-FEWEST_PATHS = 50  # a smaller document is done too quickly to be worth a file
-MOST_BYTES = 256 * 1024 * 1024
+MIN_PATHS = 50  # a smaller document is done too quickly to be worth a file
+MAX_BYTES = 256 * 1024 * 1024
 _LIBRARIES = (
     "openapi-skillgen datamodel-code-generator ruff jinja2 jsonschema-rs openapi-pydantic py-rust-stemmers pydantic "
     "python-jsonpath rstr simplejson yaml-rs"
@@ -50,7 +50,7 @@ def open_memo(previous: Manifest | None) -> Memo:
 
 def worth_keeping(memo: Memo, source: Mapping[str, Any]) -> Memo:
     """A new one, if this is off and the document is large enough."""
-    return Memo({}) if not memo.is_on and len(source["paths"]) >= FEWEST_PATHS else memo
+    return Memo({}) if not memo.is_on and len(source["paths"]) >= MIN_PATHS else memo
 
 
 def save_memo(memo: Memo, manifest: Manifest) -> None:
@@ -65,7 +65,7 @@ def save_memo(memo: Memo, manifest: Manifest) -> None:
         with file.open("xb") as stream:  # which follows no link that someone else has put there
             stream.write(signature + content)
         others = [(other.stat(), other) for other in file.parent.glob("*.memo") if other != file]
-        room = MOST_BYTES - len(content)
+        room = MAX_BYTES - len(content)
         for stat, other in sorted(others, key=lambda pair: -pair[0].st_mtime):
             if (room := room - stat.st_size) < 0:
                 other.unlink()

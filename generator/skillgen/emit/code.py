@@ -11,13 +11,13 @@ from skillgen.emit.literals import Code, as_json, call, literal
 from skillgen.emit.modules import finishing_order, module_of_each
 from skillgen.emit.shapes import Shape, Shapes
 from skillgen.emit.templates import fill
-from skillgen.memo import Memo
-from skillgen.plan.model import Plan, Skill
-from skillgen.plan.text import clip, sentences
+from skillgen.plan.model import Plan, SkillPlan
+from skillgen.support.memo import Memo
+from skillgen.support.prose import clip, sentences
 from skillgen_runtime import v1
-from skillgen_runtime._schema import references
+from skillgen_runtime.schema.core import references
 
-_LONGEST_INLINE_REPLY = 600
+_MAX_INLINE_REPLY = 600
 _STANDARD = {"decimal": ["Decimal"], "typing": ["TYPE_CHECKING", "Any", "Literal"]}
 _LIBRARIES = {"pydantic": ["Field"], "skillgen_runtime.v1": v1.__all__}
 _IMPORTED = "|".join(name for names in (_STANDARD | _LIBRARIES).values() for name in names)
@@ -86,10 +86,12 @@ def _model_files(folder: str, name: str, imports: Imports, classes: list[str]) -
     return {f"{folder}/__init__.py": "", f"{folder}/{name}.py": _module(fill("models.py", classes=classes), imports)}
 
 
-def _skill_files(skill: Skill, lazy: tuple[str, str] | None, imports: Imports, classes: list[str]) -> dict[str, str]:
+def _skill_files(
+    skill: SkillPlan, lazy: tuple[str, str] | None, imports: Imports, classes: list[str]
+) -> dict[str, str]:
     stem, examples = f"{skill.namespace}/{skill.name}", list(skill.examples)
     files = {f"{skill.namespace}/__init__.py": ""}
-    if len(json.dumps(data := examples[0].result.data)) > _LONGEST_INLINE_REPLY:
+    if len(json.dumps(data := examples[0].result.data)) > _MAX_INLINE_REPLY:
         files[f"{stem}.reply.json"] = as_json(data)
         beside = call("read_beside", Code("__file__"), f"{skill.name}.reply.json")
         examples[0] = replace(examples[0], result=examples[0].result.model_copy(update={"data": beside}))

@@ -7,8 +7,8 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from skillgen.emit.manifest import FILE_NAME, Manifest, file_hash
-from skillgen.spec.diagnostics import Problem
+from skillgen.project.manifest import FILE_NAME, Manifest, file_hash
+from skillgen.support.diagnostics import InputError
 
 _HOMES = {
     "source.json": "A change to the document belongs in an overlay (--overlay)",
@@ -63,7 +63,7 @@ def _hash_on_disk(file: str) -> str | None:
     except (FileNotFoundError, NotADirectoryError, ValueError):
         return None
     except OSError as error:
-        raise Problem("unreadable", file, f"The file cannot be read: {error.strerror}.", "Check its mode.") from None
+        raise InputError("unreadable", file, f"The file cannot be read: {error.strerror}.", "Check its mode.") from None
 
 
 def check_ours(package: Path, previous: Manifest | None, damaged: Collection[str]) -> None:
@@ -71,14 +71,16 @@ def check_ours(package: Path, previous: Manifest | None, damaged: Collection[str
     if previous is None:
         if package.is_dir() and any(package.iterdir()):
             message = f"The folder is not empty, and {FILE_NAME} is missing, damaged or not skillgen's."
-            raise Problem("not-ours", package, message, "Restore it, choose another --out or --name, or pass --force.")
+            raise InputError(
+                "not-ours", package, message, "Restore it, choose another --out or --name, or pass --force."
+            )
         return
     edited = [name for name in previous.files if name in damaged and os.path.isfile(package / name)]
     if edited:
         others = ", ".join(edited[1:4]) + (f" and {len(edited) - 4:,} more" if edited[4:] else "")
         message = f"This generated file was edited by hand{f', like {others}' if others else ''}."
         remedy = f"{_HOMES.get(edited[0].partition('/')[0], _USUAL_HOME)}. Then pass --force to overwrite the edit."
-        raise Problem("edited", package / edited[0], message, remedy)
+        raise InputError("edited", package / edited[0], message, remedy)
 
 
 def write_files(folder: Path, files: Mapping[str, bytes]) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from ruff import find_ruff_bin
 
 from skillgen.emit.contents import write_files
-from skillgen.spec.diagnostics import Problem
+from skillgen.support.diagnostics import InputError
 
 # With ruff's own defaults, so that the output does not depend on the project around it.
 _COMMON = ["--isolated", "--no-cache", "--no-respect-gitignore", "--quiet", "--target-version=py311"]
@@ -32,14 +32,14 @@ def formatted(texts: Mapping[str, str]) -> dict[str, bytes]:
             return files | {name: Path(scratch, name).read_bytes() for name in modules}
     except OSError as error:
         message = f"No temporary file can be written: {error.strerror}."
-        raise Problem("unwritable", error.filename or "TMPDIR", message, "Set TMPDIR to another folder.") from None
+        raise InputError("unwritable", error.filename or "TMPDIR", message, "Set TMPDIR to another folder.") from None
 
 
 def _ruff(command: list[str], folder: str) -> None:
     try:
         run = subprocess.run([find_ruff_bin(), *command, *_COMMON, "."], cwd=folder, capture_output=True, check=False)
     except OSError as error:
-        raise Problem("internal", "ruff", f"It cannot be run: {str(error)[:200]}", "Install it again.") from None
+        raise InputError("internal", "ruff", f"It cannot be run: {str(error)[:200]}", "Install it again.") from None
     if run.returncode:
         said = (run.stdout + run.stderr).decode(errors="replace")[:500]
-        raise Problem("internal", "ruff", f"The generated code was refused: {said}", "Please report this.")
+        raise InputError("internal", "ruff", f"The generated code was refused: {said}", "Please report this.")

@@ -8,8 +8,8 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from skillgen.plan.text import CJK, one_line
-from skillgen_runtime import _json
+from skillgen.support.prose import CJK, one_line
+from skillgen_runtime.common import jsonio
 
 _LINE = 68
 _PIECE = re.compile(rf"{CJK.pattern}[，。；：、）]?|[^ {CJK.pattern[1:-1]}]+ *| +")
@@ -105,4 +105,4 @@ def code_span(text: str) -> str:
 
 
 def as_json(value: Any) -> str:
-    return _json.dumps(value, indent=2) + "\n"
+    return jsonio.dumps(value, indent=2) + "\n"

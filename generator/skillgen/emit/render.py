@@ -13,14 +13,13 @@ from skillgen.emit.code import Unit, units_of
 from skillgen.emit.formatting import formatted
 from skillgen.emit.literals import as_json, code_span, markdown
 from skillgen.emit.templates import fill
-from skillgen.memo import Memo
-from skillgen.parallel import aside, in_shares
 from skillgen.plan.lists import may_list
-from skillgen.plan.model import Plan, Skill
-from skillgen.plan.overrides import SCHEMA_FILE, Overrides
-from skillgen_runtime._evaluation.cases import CASES_FORMAT, DRAFTED_FILE
-from skillgen_runtime._package import CATALOG_FORMAT
-from skillgen_runtime._settings import env_name
+from skillgen.plan.model import Plan, SkillPlan
+from skillgen.project.overrides import SCHEMA_FILE, Overrides
+from skillgen.support.memo import Memo
+from skillgen.support.parallel import aside, in_shares
+from skillgen_runtime.contract.formats import CASES_FORMAT, CATALOG_FORMAT, DRAFTED_FILE
+from skillgen_runtime.language.names import env_name
 
 _LINES = "lines of classes"
 _KINDS = {
@@ -116,7 +115,7 @@ def routing_of(plan: Plan) -> dict[str, Any]:
     return {"format": CATALOG_FORMAT, "topics": plan.topics, "skills": skills}
 
 
-def _entry(skill: Skill, plan: Plan) -> dict[str, Any]:
+def _entry(skill: SkillPlan, plan: Plan) -> dict[str, Any]:
     return {
         "name": skill.name,
         "namespace": skill.namespace,
@@ -135,7 +134,7 @@ def _server_variables(plan: Plan) -> dict[str, str]:
     return {name: found.variables.get(name, "") for found in servers for name in re.findall(r"\{([^{}]+)\}", found.url)}
 
 
-def _routing(skill: Skill) -> dict[str, Any]:
+def _routing(skill: SkillPlan) -> dict[str, Any]:
     """What search indexes and, for `lint` alone, the last two."""
     return asdict(skill.routing) | {
         "tags": skill.tags,

@@ -11,13 +11,13 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from skillgen.plan.schemas import FILE, ClassNames
-from skillgen.plan.words import wordset
-from skillgen_runtime._schema import DEFS, Schema, type_of, types_in
-from skillgen_runtime.v1 import InputModel
+from skillgen_runtime.contract.models import InputModel
+from skillgen_runtime.language.words import wordset
+from skillgen_runtime.schema.core import DEFS, Schema, type_of, types_in
 
 # Past these a type is Any: Python reads an annotation by recursion, and one without a class is written out in full.
-_MOST_MEMBERS, _MOST_LEVELS = 200, 20
-_MOST_LITERALS = 40
+_MAX_MEMBERS, _MAX_LEVELS = 200, 20
+_MAX_LITERALS = 40
 _TAKEN_FIELDS = wordset("str int float bool bytes list dict Any Literal Decimal Field Config mro") | set(
     dir(InputModel)
 )
@@ -110,7 +110,7 @@ class Shapes:
             self._types[name] = []  # an array or union that contains itself is Any on the inside
             self._unfolding += 1
             schema = self._shared[name]
-            shallow = self._unfolding <= _MOST_LEVELS or (isinstance(schema, dict) and "properties" in schema)
+            shallow = self._unfolding <= _MAX_LEVELS or (isinstance(schema, dict) and "properties" in schema)
             self._types[name] = self._type(schema, (name,), name) if shallow else []
             self._unfolding -= 1
         return self._types[name]
@@ -121,7 +121,7 @@ class Shapes:
         if "$ref" in schema:
             return self._named(schema["$ref"].removeprefix(DEFS))
         values = [schema["const"]] if "const" in schema else schema.get("enum")
-        if values and len(values) <= _MOST_LITERALS and all(isinstance(value, str | int | None) for value in values):
+        if values and len(values) <= _MAX_LITERALS and all(isinstance(value, str | int | None) for value in values):
             return _union([[{"type": "null"} if value is None else {"enum": [value]}] for value in values])
         branches = schema.get("anyOf") or schema.get("oneOf")
         if branches and not schema.get("properties"):
@@ -183,8 +183,8 @@ def _union(types: list[Type]) -> Type:
 
 
 def _too_big(members: Type) -> bool:
-    for _ in range(_MOST_LEVELS):
-        if not members or len(members) > _MOST_MEMBERS:
+    for _ in range(_MAX_LEVELS):
+        if not members or len(members) > _MAX_MEMBERS:
             break
         members = [
             one for member in members for key in ("items", "additionalProperties") for one in member.get(key, ())

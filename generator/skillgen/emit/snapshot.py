@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from skillgen.emit.contents import damaged_files
-from skillgen.emit.folder import read_edits
-from skillgen.emit.manifest import Manifest, read_manifest
-from skillgen.spec.diagnostics import Problem
+from skillgen.project.folder import read_edits
+from skillgen.project.manifest import Manifest, read_manifest
+from skillgen.support.diagnostics import InputError
 
 
-class ChangedMeanwhile(Problem):
+class ChangedMeanwhile(InputError):
     """Writing what follows from the earlier reading would undo somebody's work."""
 
     def __init__(self, place: Path) -> None:

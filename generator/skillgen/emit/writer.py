@@ -10,9 +10,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from skillgen.emit.contents import Contents, damaged_files, make_folders, write_files
-from skillgen.emit.manifest import FILE_NAME, Manifest
 from skillgen.emit.snapshot import ChangedMeanwhile, Snapshot
-from skillgen.spec.diagnostics import Problem
+from skillgen.project.manifest import FILE_NAME, Manifest
+from skillgen.support.diagnostics import InputError
 
 _CACHES = ("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis")
 _AT_FDCWD, _RENAME_EXCHANGE = -100, 2
@@ -87,7 +87,7 @@ def _writing(package: Path) -> Iterator[None]:
         yield
     except OSError as error:
         message = f"The package cannot be written: {error.strerror}."
-        raise Problem("unwritable", package, message, "Check the folder and the one above it.") from None
+        raise InputError("unwritable", package, message, "Check the folder and the one above it.") from None
 
 
 def recover(package: Path) -> None:
@@ -172,7 +172,7 @@ def _carry_over(package: Path, target: Path, ours: set[str], carry: _Carry, *, k
                 carry(package / path, target / path)
             elif known and not ((target / path).is_file() and filecmp.cmp(package / path, target / path, False)):
                 message = "A generated file would take the place of this one, which skillgen did not write."
-                raise Problem("not-ours", package / path, message, "Move it into custom/, or rename the skill.")
+                raise InputError("not-ours", package / path, message, "Move it into custom/, or rename the skill.")
         if (target / here).is_dir():
             shutil.copymode(parent, target / here)
 

@@ -10,29 +10,28 @@ from typing import Any, cast
 from openapi_pydantic import Example, MediaType, Parameter, RequestBody
 
 from skillgen.plan.bodies import plan_body, plan_part
-from skillgen.plan.history import place_of
-from skillgen.plan.model import Request
+from skillgen.plan.model import RequestPlan
 from skillgen.plan.money import mark_money
-from skillgen.plan.overrides import Overrides
+from skillgen.plan.naming import SkillIdentity
 from skillgen.plan.phrases import describe_argument
-from skillgen.plan.roster import Identity
-from skillgen.plan.schemas import View
-from skillgen.plan.text import brief, one_line
-from skillgen.plan.words import digest, split
-from skillgen.spec.diagnostics import Problem, pointer
-from skillgen.spec.normalise import Document, Entry
-from skillgen_runtime._flatten import NOTES
-from skillgen_runtime._http.keys import KEY_NAMES, shortened
-from skillgen_runtime._http.media import kind_of
-from skillgen_runtime._http.parts import Location
-from skillgen_runtime._outcomes import Language
-from skillgen_runtime._schema import DEFS, Schema, children, compile_schema, map_children, types_in
-from skillgen_runtime.v1 import Arg
+from skillgen.plan.schemas import SchemaView
+from skillgen.project.history import place_of
+from skillgen.project.overrides import Overrides
+from skillgen.spec.normalise import Document, OperationEntry
+from skillgen.support.diagnostics import InputError, pointer
+from skillgen.support.prose import brief, one_line
+from skillgen_runtime.common.media import kind_of
+from skillgen_runtime.contract.idempotency import KEY_NAMES, shortened
+from skillgen_runtime.contract.wire import Arg, Location
+from skillgen_runtime.language.languages import Language
+from skillgen_runtime.language.words import digest, split
+from skillgen_runtime.schema.core import DEFS, Schema, children, compile_schema, map_children, types_in
+from skillgen_runtime.schema.flatten import NOTES
 
 _KEYED = "Leave this out: the host sends a key that makes a repeat safe."
 _PORTABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}")
 _SYMBOLS = {"<=": "_lte", ">=": "_gte", "!=": "_ne", "<": "_lt", ">": "_gt", "+": "plus_"}
-_A_KEY, _SHORTEST_KEY = "0123abcd-4567-4def-89ab-0123456789ab", 20
+_A_KEY, _MIN_KEY_LENGTH = "0123abcd-4567-4def-89ab-0123456789ab", 20
 _RULES = ("anyOf", "oneOf", "allOf", "not", "if", "then", "else", "dependentRequired", "dependentSchemas")
 _FLAT_KEYWORDS = {"type", "properties", "required", "additionalProperties", "unevaluatedProperties", *_RULES, *NOTES}
 
@@ -48,17 +47,17 @@ class _Slot:
 
 
 def plan_request(
-    entry: Entry,
+    entry: OperationEntry,
     document: Document,
-    view: View,
+    view: SchemaView,
     *,
     signed: set[tuple[str, str]],
     writes: bool,
     resource: str,
     language: Language,
-    skill: Identity,
+    skill: SkillIdentity,
     overrides: Overrides,
-) -> Request:
+) -> RequestPlan:
     """`signed` holds the location and name of each parameter and body field that a credential fills."""
     parameters = cast(list[Parameter], entry.operation.parameters)
     slots = [
@@ -120,7 +119,7 @@ def plan_request(
         if flat and isinstance(example, dict)
     ]
     last = re.findall(r"\{([^{}]+)\}", entry.path.partition("#")[0])[-1:]
-    return Request(
+    return RequestPlan(
         schema=root | {"additionalProperties": False},
         arguments={name: slot.arg for name, slot in named.items()},
         body=body,
@@ -142,7 +141,7 @@ def _without(flat: Schema, names: set[str]) -> Schema:
     return {key: flat[key] for key in flat if key != "examples"} | {"properties": properties, "required": required}
 
 
-def _is_idempotency_key(slot: _Slot, view: View) -> bool:
+def _is_idempotency_key(slot: _Slot, view: SchemaView) -> bool:
     """A key that the host can make up: a UUID must fit it, whole or as its hexadecimal digits."""
     if slot.arg.location in ("path", "querystring") or not slot.arg.name:
         return False
@@ -153,7 +152,7 @@ def _is_idempotency_key(slot: _Slot, view: View) -> bool:
         return False
     rules = {key: flat[key] for key in ("type", "pattern", "format", "minLength", "enum", "const") if key in flat}
     most = flat.get("maxLength", len(_A_KEY))
-    return most >= _SHORTEST_KEY and compile_schema(rules).is_valid(shortened(_A_KEY, most))
+    return most >= _MIN_KEY_LENGTH and compile_schema(rules).is_valid(shortened(_A_KEY, most))
 
 
 def _examples(holder: Parameter | MediaType) -> list[Any]:
@@ -182,7 +181,7 @@ def _parameter(parameter: Parameter, document: Document) -> _Slot:
     return _Slot(arg, schema, parameter.required, parameter.description, examples, parameter.deprecated)
 
 
-def _is_plain_object(flat: Schema, view: View) -> bool:
+def _is_plain_object(flat: Schema, view: SchemaView) -> bool:
     """Whether the body's properties can stand as arguments with nothing lost."""
     closed = flat.get("additionalProperties", flat.get("unevaluatedProperties")) is False
     other = {
@@ -226,7 +225,7 @@ def _renamed(rule: Any, names: Mapping[str, str]) -> Any:
     return found | ({"required": [names[name] for name in found["required"]]} if "required" in found else {})
 
 
-def _body_rules(flat: Schema, names: Mapping[str, str], view: View, *, optional: bool) -> Schema:
+def _body_rules(flat: Schema, names: Mapping[str, str], view: SchemaView, *, optional: bool) -> Schema:
     """The rules that tie the body's fields together. Those of an optional body hold once any field is given."""
     rules: Schema = _renamed(view.of({key: flat[key] for key in _RULES if key in flat}), names)
     any_given = {"anyOf": [{"required": [name]} for name in names.values()]}
@@ -242,7 +241,7 @@ def _body_rules(flat: Schema, names: Mapping[str, str], view: View, *, optional:
     return {"dependentRequired": follows} if follows else {}
 
 
-def _property(slot: _Slot, view: View) -> Schema:
+def _property(slot: _Slot, view: SchemaView) -> Schema:
     seen = view.of(slot.schema)
     target = view.schemas.get(seen.get("$ref", "").removeprefix(DEFS), {})
     if "enum" in target and not seen.keys() - {"$ref", *NOTES}:
@@ -258,7 +257,7 @@ def _property(slot: _Slot, view: View) -> Schema:
     return marked
 
 
-def _overridden(firsts: Sequence[str], skill: Identity, overrides: Overrides) -> dict[str, str]:
+def _overridden(firsts: Sequence[str], skill: SkillIdentity, overrides: Overrides) -> dict[str, str]:
     """Each argument's name, with the one that it has without overrides."""
     found: dict[str, str] = {}
     for first in firsts:
@@ -266,7 +265,7 @@ def _overridden(firsts: Sequence[str], skill: Identity, overrides: Overrides) ->
         if found.setdefault(name, first) != first:
             message = f"The arguments {found[name]} and {first} of {skill.name} would both be called {name}."
             place = pointer("overrides.yaml#", "skills", skill.id, "arguments")
-            raise Problem("bad-override", place, message, "Give one of them another name here.")
+            raise InputError("bad-override", place, message, "Give one of them another name here.")
     return found
 
 

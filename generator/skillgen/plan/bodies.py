@@ -4,18 +4,18 @@ from typing import Any
 
 from openapi_pydantic import MediaType, RequestBody
 
-from skillgen.plan.schemas import View
+from skillgen.plan.schemas import SchemaView
 from skillgen.spec.normalise import Document
-from skillgen_runtime._flatten import NOTES
-from skillgen_runtime._http.media import essence, kind_of
-from skillgen_runtime._schema import Schema, types_in
-from skillgen_runtime.v1 import Body, Part, Xml
+from skillgen_runtime.common.media import essence, kind_of
+from skillgen_runtime.contract.wire import Body, Part, Xml
+from skillgen_runtime.schema.core import Schema, types_in
+from skillgen_runtime.schema.flatten import NOTES
 
 _PREFERENCE = ("json", "form", "multipart", "lines", "yaml", "xml", "text", "binary")
 _XML_DEPTH = 8
 
 
-def plan_body(declared: RequestBody, document: Document, view: View) -> tuple[Body, Any, MediaType]:
+def plan_body(declared: RequestBody, document: Document, view: SchemaView) -> tuple[Body, Any, MediaType]:
     """The body's declaration, its schema with files marked, and the media type object that was chosen."""
     schemas = {name: document.schema(media.media_type_schema) for name, media in declared.content.items()}
     chosen = _choose(declared, schemas, view)
@@ -43,7 +43,7 @@ def plan_body(declared: RequestBody, document: Document, view: View) -> tuple[Bo
     return Body(content_type, required=declared.required, parts=parts, xml=xml), schema, media
 
 
-def _choose(declared: RequestBody, schemas: dict[str, Any], view: View) -> str:
+def _choose(declared: RequestBody, schemas: dict[str, Any], view: SchemaView) -> str:
     def files_in(name: str) -> set[str]:
         files: set[str] = set()
         _mark_files(schemas[name], {}, files, view)
@@ -90,11 +90,11 @@ def _is_binary(flat: Schema) -> bool:
     return (flat.get("format") == "binary" or raw) and not {"array", "object"} & {*types_in(flat)}
 
 
-def _as_file(flat: Schema, view: View) -> Schema:
+def _as_file(flat: Schema, view: SchemaView) -> Schema:
     return view.file | {key: flat[key] for key in ("description", "readOnly", "deprecated") if key in flat}
 
 
-def _mark_files(schema: Any, parts: dict[str, Part], found: set[str], view: View, depth: int = 0) -> Any:
+def _mark_files(schema: Any, parts: dict[str, Part], found: set[str], view: SchemaView, depth: int = 0) -> Any:
     """The schema with each file property replaced by the file argument's schema."""
 
     def field(name: str, inner: Any, level: int = 0) -> Any:
@@ -126,7 +126,9 @@ def _mark_files(schema: Any, parts: dict[str, Part], found: set[str], view: View
     return flat | changed if found else schema
 
 
-def _layout(schema: Any, view: View, depth: int, default_name: str | None = None, within: tuple[Any, ...] = ()) -> Xml:
+def _layout(
+    schema: Any, view: SchemaView, depth: int, default_name: str | None = None, within: tuple[Any, ...] = ()
+) -> Xml:
     flat = view.flat(schema)
     xml = flat.get("xml", {})
     text = {key: xml[key] if isinstance(xml.get(key), str) else None for key in ("name", "namespace", "prefix")}

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from skillgen.plan.descriptions import Subject, headline, telling_fields
-from skillgen.plan.model import Skill
+from skillgen.plan.model import SkillPlan
 from skillgen.plan.phrases import label_of
-from skillgen.plan.text import CJK
-from skillgen.plan.words import split
-from skillgen_runtime._outcomes import Language
-from skillgen_runtime._routing.text import stem, words
+from skillgen.support.prose import CJK
+from skillgen_runtime.language.languages import Language
+from skillgen_runtime.language.terms import stem, words
+from skillgen_runtime.language.words import split
 
 # Other words for a skill's verb, so that a case does not merely repeat the skill's own.
 _SAID = {
@@ -57,7 +57,7 @@ def _requests(subject: Subject, values: list[tuple[str, Any]], language: Languag
         yield f"what is the {' '.join(split(fields[0]))} of the {thing}{having}?"
 
 
-def unservable_cases(skills: Sequence[Skill], language: Language) -> list[dict[str, Any]]:
+def unservable_cases(skills: Sequence[SkillPlan], language: Language) -> list[dict[str, Any]]:
     """Requests about nothing that these skills mention."""
     known = {stem(word) for skill in skills for word in words(f"{skill.name} {skill.wording.summary}")}
     unrelated = (

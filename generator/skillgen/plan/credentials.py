@@ -11,16 +11,16 @@ from openapi_pydantic import Parameter, RequestBody
 
 from skillgen.plan.bodies import plan_body
 from skillgen.plan.names import segments
-from skillgen.plan.overrides import Overrides
-from skillgen.plan.roster import Identity, Roster
-from skillgen.plan.schemas import View
-from skillgen.plan.text import sentences
-from skillgen.plan.words import singular, split, wordset
-from skillgen.spec.normalise import Document, Entry
-from skillgen_runtime._http.media import kind_of
-from skillgen_runtime._json import dumps
-from skillgen_runtime._schema import types_in
-from skillgen_runtime.v1 import Scheme
+from skillgen.plan.naming import Naming, SkillIdentity
+from skillgen.plan.schemas import SchemaView
+from skillgen.project.overrides import Overrides
+from skillgen.spec.normalise import Document, OperationEntry
+from skillgen.support.prose import sentences
+from skillgen_runtime.common.jsonio import dumps
+from skillgen_runtime.common.media import kind_of
+from skillgen_runtime.contract.api import Scheme
+from skillgen_runtime.language.words import singular, split, wordset
+from skillgen_runtime.schema.core import types_in
 
 MIN_OPERATIONS_OF_A_HABIT = 3
 
@@ -76,7 +76,7 @@ def _run_together(name: str) -> str:
     return "".join(words[1:] if words[:1] == ["x"] else words)
 
 
-def find_credentials(document: Document, roster: Roster, view: View) -> dict[str, list[TextField]]:
+def find_credentials(document: Document, naming: Naming, view: SchemaView) -> dict[str, list[TextField]]:
     """By operation. A field that most operations take needs less said of it than one that only a few do."""
     fields: dict[str, list[TextField]] = {entry.key: [] for entry in document.entries}
     for entry in document.entries:
@@ -86,12 +86,12 @@ def find_credentials(document: Document, roster: Roster, view: View) -> dict[str
     habits = {kind for kind, count in counts.items() if count >= MIN_OPERATIONS_OF_A_HABIT and 2 * count > len(fields)}
     found: dict[str, list[TextField]] = {}
     for entry in document.entries:
-        skill, own = roster.skills[entry.key], fields[entry.key]
+        skill, own = naming.skills[entry.key], fields[entry.key]
         declared = [document.security_schemes.get(name) for option in entry.operation.security or () for name in option]
         filled = {(one.security_scheme_in, (one.name or "").lower()) for one in declared if one}
         found[entry.key] = []
         for field in own:
-            said = _overridden(field, skill, roster.overrides)
+            said = _overridden(field, skill, naming.overrides)
             if said is None:
                 names = {name for _, name in filled}
                 said = _is_credential(field, own, entry, skill, habitual=field.kind in habits, declared=names)
@@ -120,7 +120,7 @@ def _is_same(field: TextField, scheme: Scheme, *, is_used: bool) -> bool:
     return scheme.kind in ("header", "query", "cookie") and _run_together(scheme.name) == field.word
 
 
-def _fields(entry: Entry, document: Document, view: View) -> Iterator[TextField]:
+def _fields(entry: OperationEntry, document: Document, view: SchemaView) -> Iterator[TextField]:
     """Those that take text, and to which the runtime can add a credential."""
     for parameter in cast(list[Parameter], entry.operation.parameters):
         schema, location = view.flat(document.schema(parameter.param_schema)), parameter.param_in.value
@@ -146,7 +146,7 @@ def _takes_text(schema: Mapping[str, object]) -> bool:
     return "string" in types or not (types or schema.keys() & {"oneOf", "anyOf"})
 
 
-def _overridden(field: TextField, skill: Identity, overrides: Overrides) -> bool | None:
+def _overridden(field: TextField, skill: SkillIdentity, overrides: Overrides) -> bool | None:
     """A pin says where the value comes from, so it keeps the argument."""
     for holder in (overrides.of(skill.name).arguments, overrides.arguments):
         for key, argument in holder.items():
@@ -161,8 +161,8 @@ def _overridden(field: TextField, skill: Identity, overrides: Overrides) -> bool
 def _is_credential(
     field: TextField,
     siblings: Sequence[TextField],
-    entry: Entry,
-    skill: Identity,
+    entry: OperationEntry,
+    skill: SkillIdentity,
     *,
     habitual: bool,
     declared: set[str],
@@ -193,7 +193,7 @@ def _is_credential(
     return not said or bool(_HINTS_SO.search(said))
 
 
-def _acts_on(field: TextField, entry: Entry, skill: Identity) -> bool:
+def _acts_on(field: TextField, entry: OperationEntry, skill: SkillIdentity) -> bool:
     """Whether the operation is about the very token or key that it is given."""
     words = split(skill.id)
     if field.location != "body" and words[0] in ("list", "search", "create"):

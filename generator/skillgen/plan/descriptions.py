@@ -5,17 +5,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from skillgen.plan.model import Request, Wording
-from skillgen.plan.overrides import SkillOverride
+from skillgen.plan.model import RequestPlan, Wording
 from skillgen.plan.phrases import is_sayable, label_of, say, series
-from skillgen.plan.text import CJK, clip, finish, join, one_line, sentences
-from skillgen.plan.words import ARTICLES, PREPOSITIONS, as_verb, singular, split, wordset
-from skillgen.spec.normalise import Entry
-from skillgen_runtime._outcomes import Language
-from skillgen_runtime._spec import Effect
+from skillgen.project.overrides import SkillOverride
+from skillgen.spec.normalise import OperationEntry
+from skillgen.support.prose import CJK, clip, finish, join, one_line, sentences
+from skillgen_runtime.contract.spec import Effect
+from skillgen_runtime.language.languages import Language
+from skillgen_runtime.language.words import ARTICLES, PREPOSITIONS, as_verb, singular, split, wordset
 
-MOST_CHARACTERS, MOST_CJK_CHARACTERS = 600, 250
-_MOST_FIELDS = 4
+MAX_CHARACTERS, MAX_CJK_CHARACTERS = 600, 250
+_MAX_FIELDS = 4
 _HTTP = re.compile(
     r"(?<![A-Za-z])(GET|POST|PUT|PATCH|DELETE|HEAD|HTTP|JSON)(?![A-Za-z])|://|(?<![\w)])/[\w{]"
     r"|\b[1-5]\d\d (OK|[A-Z][a-z]+ [A-Z]|Created|status|response|error)|redirect URL"
@@ -58,12 +58,12 @@ _DOUBLING |= wordset("transfer commit")
 class Subject:
     """What is known of a skill before it is worded. `fields` maps its reply's fields to their descriptions."""
 
-    entry: Entry
+    entry: OperationEntry
     name: str
     namespace: str
     resource: str
     effect: Effect
-    request: Request
+    request: RequestPlan
     fields: Mapping[str, str | None]
     many: bool
     output: str
@@ -71,7 +71,7 @@ class Subject:
 
 def word(subject: Subject, neighbours: Sequence[Subject], override: SkillOverride, language: Language) -> Wording:
     """The user's text is kept first when space is short; then the headline, the derived rules and the detail."""
-    most = MOST_CHARACTERS if language == "en" else MOST_CJK_CHARACTERS
+    most = MAX_CHARACTERS if language == "en" else MAX_CJK_CHARACTERS
     head = headline(subject)
     head = clip(join([say("deprecated", language) if subject.entry.operation.deprecated else "", head]), most // 3)
     use_when = _own(override.use_when, "use when", language)
@@ -147,7 +147,7 @@ def _terms(text: str) -> set[str]:
     return words | set(CJK.findall(text))
 
 
-def _detail(entry: Entry, head: str) -> list[str]:
+def _detail(entry: OperationEntry, head: str) -> list[str]:
     """At most two sentences that say something the headline does not."""
     known = _terms(head) | wordset("return get list retrieve fetch all about information detail id and or is")
     usable = [*usable_sentences(entry.operation.summary)[1:], *usable_sentences(entry.operation.description)]
@@ -202,14 +202,14 @@ def _use_when(subject: Subject, language: Language) -> str:
 
     have = labels(needed)
     have = have if len(have) <= 5 else []
-    values = {"have": series(have, "and", language), "fields": series(fields[:_MOST_FIELDS], "or", language)}
+    values = {"have": series(have, "and", language), "fields": series(fields[:_MAX_FIELDS], "or", language)}
     if language != "en" and kind == "details":
-        values["fields"] = series(fields[:_MOST_FIELDS], "and", language)
+        values["fields"] = series(fields[:_MAX_FIELDS], "and", language)
     key = (f"{kind} of" if have else kind) if fields else "have" if have else None
     return join([say(key, language, **values) if key else "", _rule(subject, language)])
 
 
-def _alternatives(request: Request) -> list[list[str]]:
+def _alternatives(request: RequestPlan) -> list[list[str]]:
     rules = request.schema.get("anyOf") or request.schema.get("oneOf") or ()
     either: list[list[str]] = [rule.get("required", []) if isinstance(rule, dict) else [] for rule in rules]
     return either if all(either) and len(either) < 5 else []

@@ -5,22 +5,23 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from skillgen.plan.descriptions import MOST_CHARACTERS, MOST_CJK_CHARACTERS
-from skillgen.plan.drafts import FILE_NAME, Boundary, Draft, DraftedCase, Drafts
-from skillgen.plan.model import Plan, Routing, Skill, Wording
-from skillgen.plan.overrides import Overrides, SkillOverride
+from skillgen.plan.descriptions import MAX_CHARACTERS, MAX_CJK_CHARACTERS
+from skillgen.plan.model import Plan, RoutingPlan, SkillPlan, Wording
 from skillgen.plan.phrases import say
-from skillgen.plan.text import clip, finish, join, one_line, sentences
-from skillgen.spec.diagnostics import Report, pointer
-from skillgen_runtime._gate import Gate
-from skillgen_runtime._llm.grounding import misfit
-from skillgen_runtime._outcomes import OUTCOMES, Language
-from skillgen_runtime._schema import Definitions
+from skillgen.project.drafts import FILE_NAME, Boundary, Draft, DraftedCase, Drafts
+from skillgen.project.overrides import Overrides, SkillOverride
+from skillgen.support.diagnostics import Diagnostics, pointer
+from skillgen.support.prose import clip, finish, join, one_line, sentences
+from skillgen_runtime.contract.outcomes import OUTCOMES
+from skillgen_runtime.language.languages import Language
+from skillgen_runtime.schema.core import Definitions
+from skillgen_runtime.schema.grounding import misfit
+from skillgen_runtime.schema.validator import Validator
 
 _LEAD = re.compile(r"(?i)^(use (this |it )?(skill |tool |operation )?(only )?)?(when|if)\b:? *")
 
 
-def apply_drafts(plan: Plan, drafts: Drafts, overrides: Overrides, report: Report) -> Plan:
+def apply_drafts(plan: Plan, drafts: Drafts, overrides: Overrides, report: Diagnostics) -> Plan:
     known = {skill.name: skill for skill in plan.skills}
     inputs, skills = Definitions(plan.inputs), []
     for name, draft in drafts.skills.items():
@@ -68,7 +69,7 @@ def translated(drafts: Drafts, skills: Mapping[str, str], argument: Callable[[st
     return Drafts(skills=found)
 
 
-def wordable_errors(skill: Skill) -> dict[str, str]:
+def wordable_errors(skill: SkillPlan) -> dict[str, str]:
     """Codes with their messages. What is said of an outage or an unknown outcome keeps users from repeating a write."""
     return {
         error.code: error.user_message or ""
@@ -78,7 +79,7 @@ def wordable_errors(skill: Skill) -> dict[str, str]:
     }
 
 
-def drafted_routing(skill: Skill, draft: Draft, own: SkillOverride) -> Routing:
+def drafted_routing(skill: SkillPlan, draft: Draft, own: SkillOverride) -> RoutingPlan:
     """A draft only adds to the index. Its triggers count as words: only the user's own are rules."""
     found, arguments = skill.routing, skill.request.arguments
     use_when = [bare_use_when(draft.use_when)] if draft.use_when and own.use_when is None else []
@@ -96,10 +97,10 @@ def bare_use_when(text: str) -> str:
 
 
 def _wording(
-    skill: Skill, drafted: str, boundaries: Sequence[Boundary], own: SkillOverride, language: Language
+    skill: SkillPlan, drafted: str, boundaries: Sequence[Boundary], own: SkillOverride, language: Language
 ) -> Wording:
     """Whatever the draft says, the caution on a destructive skill and a "one of these" rule stay."""
-    was, most = skill.wording, MOST_CHARACTERS if language == "en" else MOST_CJK_CHARACTERS
+    was, most = skill.wording, MAX_CHARACTERS if language == "en" else MAX_CJK_CHARACTERS
     use_when, not_for = was.use_when, [was.not_for]
     if drafted and own.use_when is None:
         caution = say("asked", language) if skill.effect == "destructive" else ""
@@ -141,7 +142,7 @@ def _lowered(text: str) -> str:
     return text[0].lower() + text[1:] if re.match(r"[A-Z][a-z]+\b|A ", text) else text
 
 
-def _with_messages(skill: Skill, drafted: Mapping[str, str]) -> Skill:
+def _with_messages(skill: SkillPlan, drafted: Mapping[str, str]) -> SkillPlan:
     said = {code: finish(one_line(text)) for code, text in drafted.items() if code in wordable_errors(skill)}
     examples = [
         replace(one, result=one.result.model_copy(update={"user_message": said[one.result.error_code]}))
@@ -156,13 +157,15 @@ def _with_messages(skill: Skill, drafted: Mapping[str, str]) -> Skill:
     return replace(skill, errors=errors, examples=examples)
 
 
-def _cases(skill: Skill, draft: Draft, known: Mapping[str, Skill], inputs: Definitions) -> Iterator[dict[str, Any]]:
+def _cases(
+    skill: SkillPlan, draft: Draft, known: Mapping[str, SkillPlan], inputs: Definitions
+) -> Iterator[dict[str, Any]]:
     """Less the skills and arguments that the API no longer has, and the ranks measured before it changed."""
     for case in draft.tests:
         if case.skill is None:
             yield {"request": case.request, "skill": None}
         elif target := known.get(case.skill):
-            gate = Gate(inputs.attach(target.request.schema))
+            gate = Validator(inputs.attach(target.request.schema))
             arguments = {
                 name: value
                 for name, value in case.arguments.items()

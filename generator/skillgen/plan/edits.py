@@ -3,23 +3,26 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from skillgen.plan.descriptions import MOST_CHARACTERS, MOST_CJK_CHARACTERS, _own
-from skillgen.plan.model import Plan, Skill
-from skillgen.plan.overrides import FILE_NAME, ExampleOverride, Overrides
+from skillgen.plan.descriptions import MAX_CHARACTERS, MAX_CJK_CHARACTERS, _own
+from skillgen.plan.model import Plan, SkillPlan
 from skillgen.plan.phrases import say
-from skillgen.plan.text import clip, join, one_line, sentences
-from skillgen.plan.words import split
-from skillgen.spec.diagnostics import Report, pointer
-from skillgen_runtime._gate import Gate, nearest
-from skillgen_runtime._outcomes import OUTCOMES, Language, Refusal, message_key, success
-from skillgen_runtime._samples import Sampler
-from skillgen_runtime._schema import DEFS, Definitions
-from skillgen_runtime.v1 import Example
+from skillgen.project.overrides import FILE_NAME, ExampleOverride, Overrides
+from skillgen.support.diagnostics import Diagnostics, pointer
+from skillgen.support.prose import clip, join, one_line, sentences
+from skillgen_runtime.common.errors import Refusal
+from skillgen_runtime.contract.outcomes import OUTCOMES, message_key, success
+from skillgen_runtime.contract.spec import Example
+from skillgen_runtime.language.languages import Language
+from skillgen_runtime.language.suggestions import nearest
+from skillgen_runtime.language.words import split
+from skillgen_runtime.schema.core import DEFS, Definitions
+from skillgen_runtime.schema.samples import Sampler
+from skillgen_runtime.schema.validator import Validator
 
 _EVERY_SKILLS = ("success", "accepted", *OUTCOMES)
 
 
-def apply_edits(plan: Plan, overrides: Overrides, report: Report) -> Plan:
+def apply_edits(plan: Plan, overrides: Overrides, report: Diagnostics) -> Plan:
     """`overrides` has its entries under the skills' names. This comes after the drafts, so that it outranks them."""
     editor = _Editor(plan, overrides, report)
     editor.check_keys(overrides.user_messages, overrides.arguments, plan.skills)
@@ -27,13 +30,13 @@ def apply_edits(plan: Plan, overrides: Overrides, report: Report) -> Plan:
 
 
 class _Editor:
-    def __init__(self, plan: Plan, overrides: Overrides, report: Report) -> None:
+    def __init__(self, plan: Plan, overrides: Overrides, report: Diagnostics) -> None:
         self._plan, self._overrides, self._report = plan, overrides, report
         self._inputs, self._replies = Definitions(plan.inputs), Sampler(Definitions(plan.outputs))
         parts = ((overrides.use_when, "use when"), (overrides.not_for, "not for"))
         self._added = join([_own(text, kind, plan.language) or "" for text, kind in parts if text])
 
-    def edit(self, skill: Skill) -> Skill:
+    def edit(self, skill: SkillPlan) -> SkillPlan:
         own, at = self._overrides.of(skill.name), ("skills", skill.id)
         self.check_keys(own.user_messages, own.arguments, [skill], *at)
         if skill.given.written_for and skill.given.written_for[1] != skill.basis:
@@ -46,7 +49,7 @@ class _Editor:
         return _with_sentences(skill, self._added, self._plan.language) if self._added else skill
 
     def check_keys(
-        self, messages: Mapping[str, object], arguments: Mapping[str, object], skills: Sequence[Skill], *at: str
+        self, messages: Mapping[str, object], arguments: Mapping[str, object], skills: Sequence[SkillPlan], *at: str
     ) -> None:
         codes = {code for skill in skills for code in _codes(skill)}
         names = {name for skill in skills for name in (*skill.given.arguments, *skill.request.arguments)}
@@ -60,7 +63,7 @@ class _Editor:
                 message = f"There is no such {what}.{nearest(unknown, known)}"
                 self._report.warn("unused-override", _place(*at, key, unknown), message, "Rename or remove it.")
 
-    def _examples(self, skill: Skill) -> Iterator[Example]:
+    def _examples(self, skill: SkillPlan) -> Iterator[Example]:
         for number, example in enumerate(self._overrides.of(skill.name).examples):
             renamed = skill.given.renamed_arguments
             arguments = {
@@ -69,7 +72,7 @@ class _Editor:
             }
             place = _place("skills", skill.id, "examples", number)
             try:
-                Gate(self._inputs.attach(skill.request.schema)).admit(arguments)
+                Validator(self._inputs.attach(skill.request.schema)).admit(arguments)
             except Refusal as refusal:
                 self._report.warn("stale-override", place, refusal.hint, "The example is left out until it is mended.")
                 continue
@@ -78,7 +81,7 @@ class _Editor:
             title = one_line(example.title or say("standard", self._plan.language))
             yield Example(title=title, arguments=arguments, result=result, http_status=skill.reply.status)
 
-    def _data(self, skill: Skill, example: ExampleOverride, place: str) -> object:
+    def _data(self, skill: SkillPlan, example: ExampleOverride, place: str) -> object:
         data, reply = example.data, skill.reply
         if data is None:
             return skill.examples[0].result.data
@@ -97,11 +100,11 @@ def _place(*steps: object) -> str:
     return pointer(f"{FILE_NAME}#", *steps)
 
 
-def _codes(skill: Skill) -> set[str]:
+def _codes(skill: SkillPlan) -> set[str]:
     return {*_EVERY_SKILLS, *(error.code for error in skill.errors.values())}
 
 
-def _with_messages(skill: Skill, said: Mapping[str, str]) -> Skill:
+def _with_messages(skill: SkillPlan, said: Mapping[str, str]) -> SkillPlan:
     """The derived or drafted message goes, so that the module shows one message for each code."""
     examples = [
         replace(one, result=one.result.model_copy(update={"user_message": said[code]}))
@@ -116,9 +119,9 @@ def _with_messages(skill: Skill, said: Mapping[str, str]) -> Skill:
     return replace(skill, user_messages=said, errors=errors, examples=examples)
 
 
-def _with_sentences(skill: Skill, added: str, language: Language) -> Skill:
+def _with_sentences(skill: SkillPlan, added: str, language: Language) -> SkillPlan:
     """The summary's detail makes room first."""
-    was, most = skill.wording, MOST_CHARACTERS if language == "en" else MOST_CJK_CHARACTERS
+    was, most = skill.wording, MAX_CHARACTERS if language == "en" else MAX_CJK_CHARACTERS
     parts, added = sentences(was.summary), clip(added, most // 2)
     summaries = (was.summary, *(join(parts[:count]) for count in range(len(parts) - 1, 0, -1)))
     options = [join([summary, was.use_when, was.not_for]) for summary in summaries]

@@ -4,8 +4,10 @@ import re
 from itertools import pairwise
 
 from skillgen.plan.names import READ_METHODS, segments
-from skillgen.plan.text import sentences
-from skillgen.plan.words import (
+from skillgen.spec.normalise import OperationEntry
+from skillgen.support.prose import sentences
+from skillgen_runtime.contract.spec import Effect
+from skillgen_runtime.language.words import (
     PHRASAL_VERBS,
     READ_VERBS,
     VERBS,
@@ -17,8 +19,6 @@ from skillgen.plan.words import (
     split,
     wordset,
 )
-from skillgen.spec.normalise import Entry
-from skillgen_runtime._spec import Effect
 
 MONEY_VERBS = wordset(
     "pay buy purchase charge capture refund transfer withdraw deduct debit payout redeem checkout disburse reimburse "
@@ -66,7 +66,7 @@ _CJK_READS = re.compile("获取|查询|查看|列表|详情|记录|原因|统计
 _CJK_COMMANDS = re.compile("^(删除|刪除|移除|清空|清除|撤销|取消|注销|重置)|(削除|キャンセル)$")
 
 
-def effect_of(entry: Entry, name: str) -> Effect:
+def effect_of(entry: OperationEntry, name: str) -> Effect:
     summary, description = entry.operation.summary or "", entry.operation.description or ""
     named, said = name.split("_"), split(summary or "".join(sentences(description)[:1]))
     last = "".join(segments(entry)[-1:])

@@ -6,21 +6,23 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from skillgen.plan.model import Reply, Request
+from skillgen.plan.model import ReplyPlan, RequestPlan
 from skillgen.plan.phrases import say
-from skillgen.spec.diagnostics import Diagnostic, Report
-from skillgen_runtime._flatten import flatten
-from skillgen_runtime._gate import Gate
-from skillgen_runtime._http.request import fits_header
-from skillgen_runtime._http.styles import as_text
-from skillgen_runtime._json import dumps
-from skillgen_runtime._outcomes import Language, Refusal, failure, success
-from skillgen_runtime._samples import NoSample, Sampler
-from skillgen_runtime._schema import DEFS, Definitions, Schema, children, map_children
-from skillgen_runtime._view.marks import find_marks
-from skillgen_runtime.v1 import Arg, Example, Failure
+from skillgen.support.diagnostics import Diagnostic, Diagnostics
+from skillgen_runtime.common.errors import Refusal
+from skillgen_runtime.common.jsonio import dumps
+from skillgen_runtime.common.media import as_text, fits_header
+from skillgen_runtime.contract.outcomes import failure, success
+from skillgen_runtime.contract.spec import Example
+from skillgen_runtime.contract.view.marks import find_marks
+from skillgen_runtime.contract.wire import Arg, Failure
+from skillgen_runtime.language.languages import Language
+from skillgen_runtime.schema.core import DEFS, Definitions, Schema, children, map_children
+from skillgen_runtime.schema.flatten import flatten
+from skillgen_runtime.schema.samples import NoSample, Sampler
+from skillgen_runtime.schema.validator import Validator
 
-_LONGEST_ARGUMENTS, _LONGEST_REPLY = 1000, 6000
+_MAX_ARGUMENTS, _MAX_REPLY = 1000, 6000
 _FILE = {"filename": "notes.txt", "text": "Hello"}
 _DOWNLOAD = {"content_type": "application/octet-stream", "filename": None, "size": 5, "base64": "SGVsbG8="}
 
@@ -37,7 +39,7 @@ class Examples:
     def __init__(self, inputs: Mapping[str, Schema], outputs: Mapping[str, Schema], language: Language) -> None:
         self._shared, self._outputs = Definitions(inputs), outputs
         self._in, self._out = Sampler(self._shared), Sampler(Definitions(outputs))
-        self._language, self._report = language, Report()
+        self._language, self._report = language, Diagnostics()
         self._replies: dict[str, Any] = {}
 
     def keep_valid(self, schema: Any) -> Any:
@@ -45,7 +47,7 @@ class Examples:
         if not isinstance(schema, dict):
             return schema
         kept = map_children(schema, self.keep_valid)
-        short = (value for value in kept.pop("examples", ()) if len(dumps(value)) < _LONGEST_ARGUMENTS)
+        short = (value for value in kept.pop("examples", ()) if len(dumps(value)) < _MAX_ARGUMENTS)
         short = (value for value in short if not _is_masked(value))
         items = schema.get("items")
         if isinstance(items, dict) and "enum" in items:  # an example would only list the values again
@@ -53,16 +55,16 @@ class Examples:
         short = (value[1:-1] if isinstance(value, str) and re.fullmatch('"[^"]+"', value) else value for value in short)
         return kept | next(({"examples": [value]} for value in short if self._in.fits(schema, value)), {})
 
-    def of(self, request: Request, reply: Reply, errors: Mapping[int, Failure], *, reads: bool) -> Shown | None:
+    def of(self, request: RequestPlan, reply: ReplyPlan, errors: Mapping[int, Failure], *, reads: bool) -> Shown | None:
         """None if the schemas nest too deeply."""
-        self._report = Report()
+        self._report = Diagnostics()
         try:
             request = self._checked(request)
             return Shown(request.schema, self._plan(request, reply, errors, reads=reads), self._report.warnings)
         except RecursionError:
             return None
 
-    def _checked(self, request: Request) -> Request:
+    def _checked(self, request: RequestPlan) -> RequestPlan:
         schema = self.keep_valid(request.schema)
         for name, found in request.schema["properties"].items():
             if "examples" not in schema["properties"][name] and any(
@@ -71,8 +73,10 @@ class Examples:
                 self._broken(f"The example for {name}")
         return replace(request, schema=schema)
 
-    def _plan(self, request: Request, reply: Reply, errors: Mapping[int, Failure], *, reads: bool) -> list[Example]:
-        gate = Gate(self._shared.attach(request.schema))
+    def _plan(
+        self, request: RequestPlan, reply: ReplyPlan, errors: Mapping[int, Failure], *, reads: bool
+    ) -> list[Example]:
+        gate = Validator(self._shared.attach(request.schema))
         arguments = next((found for found in self._calls(request) if _refusal(gate, found) is None), None)
         if arguments is None:
             message = "No arguments were found that fit this operation's schema, so it has no standard example."
@@ -96,7 +100,7 @@ class Examples:
     def _broken(self, what: str) -> None:
         self._report.warn("bad-example", "", f"{what} breaks its schema, so it is not used.", "Mend one or the other.")
 
-    def _calls(self, request: Request) -> Iterator[dict[str, Any]]:
+    def _calls(self, request: RequestPlan) -> Iterator[dict[str, Any]]:
         """Candidate arguments, the most lifelike first."""
         properties = request.schema["properties"]
 
@@ -113,12 +117,7 @@ class Examples:
         usual = values(list(request.wanted))
         has_parts = request.body and (request.body.parts or request.body.file)
         for documented in request.documented:
-            if (
-                documented
-                and len(dumps(documented)) < _LONGEST_ARGUMENTS
-                and not has_parts
-                and not _is_masked(documented)
-            ):
+            if documented and len(dumps(documented)) < _MAX_ARGUMENTS and not has_parts and not _is_masked(documented):
                 yield ordered({**usual, **documented})
         place = "body" if any(arg.location == "body" for arg in request.arguments.values()) else "query"
         there = [name for name, arg in request.arguments.items() if arg.location == place]
@@ -153,8 +152,8 @@ class Examples:
             return {"key": "value"} if value == {} else self._in.sample(bare, arg.name or name, extras=2)
         return value
 
-    def _data(self, reply: Reply, arguments: Mapping[str, Any]) -> Any:
-        documented = [value for value in reply.documented if len(dumps(value)) < _LONGEST_REPLY]
+    def _data(self, reply: ReplyPlan, arguments: Mapping[str, Any]) -> Any:
+        documented = [value for value in reply.documented if len(dumps(value)) < _MAX_REPLY]
         if reply.status >= 300:
             return None if reply.status == 304 else {"location": "https://example.com/result"}
         if reply.output in ("Download", "TextReply"):
@@ -191,7 +190,7 @@ class Examples:
         }
         return data | {key: value for key, value in simple.items() if self._out.fits(properties[key], value)}
 
-    def _refusals(self, request: Request, gate: Gate, arguments: dict[str, Any]) -> Iterator[Example]:
+    def _refusals(self, request: RequestPlan, gate: Validator, arguments: dict[str, Any]) -> Iterator[Example]:
         properties = request.schema["properties"]
         attempts = [{key: value for key, value in arguments.items() if key != name} for name in arguments]
         attempts += [arguments | {name: "other"} for name in properties if "enum" in properties[name]]
@@ -218,7 +217,7 @@ def _is_cursor(name: str) -> bool:
     return bool(re.search(r"(?i)cursor|token|marker|offset|after|before", name))
 
 
-def _refusal(gate: Gate, arguments: dict[str, Any]) -> Refusal | None:
+def _refusal(gate: Validator, arguments: dict[str, Any]) -> Refusal | None:
     try:
         gate.admit(arguments)
     except Refusal as refusal:

@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from typing import Any
 
-from skillgen.plan.model import Skill
-from skillgen_runtime._flatten import flatten, without_null
-from skillgen_runtime._schema import Schema, types_in
+from skillgen.plan.model import SkillPlan
+from skillgen_runtime.schema.core import Schema, types_in
+from skillgen_runtime.schema.flatten import flatten, without_null
 
 _MAX_DEPTH = 3
 
 
-def may_list(skill: Skill, outputs: Mapping[str, Schema]) -> bool:
+def may_list(skill: SkillPlan, outputs: Mapping[str, Schema]) -> bool:
     """True unless the document shows that the reply is one record, since a next link need not be declared."""
     if skill.effect != "read" or skill.policy.paging is False:
         return False

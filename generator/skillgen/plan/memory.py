@@ -5,17 +5,17 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from skillgen.plan.descriptions import Subject
-from skillgen.plan.history import Given, place_of, signature_of
-from skillgen.plan.overrides import SkillOverride
-from skillgen.plan.roster import Identity
-from skillgen.plan.text import one_line
-from skillgen.plan.words import digest
-from skillgen_runtime.v1 import Failure
+from skillgen.plan.naming import SkillIdentity
+from skillgen.project.history import SkillRecord, place_of, signature_of
+from skillgen.project.overrides import SkillOverride
+from skillgen.support.prose import one_line
+from skillgen_runtime.contract.wire import Failure
+from skillgen_runtime.language.words import digest
 
 FIRST_VERSION = "1.0.0"
 
 
-def with_kept_codes(errors: dict[int, Failure], past: Given | None) -> dict[int, Failure]:
+def with_kept_codes(errors: dict[int, Failure], past: SkillRecord | None) -> dict[int, Failure]:
     """Only "not found" is named after the resource. The other codes follow from the status and the effect."""
     codes = (code for code in past.error_codes.values() if code.endswith("NOT_FOUND")) if past else iter(())
     kept = next(codes, None)
@@ -25,10 +25,12 @@ def with_kept_codes(errors: dict[int, Failure], past: Given | None) -> dict[int,
     }
 
 
-def remember(identity: Identity, subject: Subject, override: SkillOverride, errors: Mapping[int, Failure]) -> Given:
+def remember(
+    identity: SkillIdentity, subject: Subject, override: SkillOverride, errors: Mapping[int, Failure]
+) -> SkillRecord:
     past, request, basis = identity.past, subject.request, _basis(subject)
     earlier = {*past.arguments, *past.renamed_arguments.values(), *past.former_arguments} if past else set()
-    return Given(
+    return SkillRecord(
         name=identity.name,
         first_name="" if identity.id == identity.name else identity.id,
         namespace=identity.namespace,
@@ -49,7 +51,7 @@ def remember(identity: Identity, subject: Subject, override: SkillOverride, erro
     )
 
 
-def _written_for(wording: str, past: Given | None, basis: str) -> tuple[str, str] | None:
+def _written_for(wording: str, past: SkillRecord | None, basis: str) -> tuple[str, str] | None:
     """New wording was written beside the package as it stood, so for the text before this generation."""
     if not wording:
         return None

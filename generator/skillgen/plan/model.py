@@ -3,15 +3,17 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from skillgen.plan.history import Given, History
-from skillgen_runtime._outcomes import Language
-from skillgen_runtime._schema import Schema
-from skillgen_runtime._spec import Effect
-from skillgen_runtime.v1 import Arg, Body, CallPolicy, Example, Failure, Scheme, Security, Server
+from skillgen.project.history import History, SkillRecord
+from skillgen_runtime.contract.api import Scheme, Server
+from skillgen_runtime.contract.policy import CallPolicy
+from skillgen_runtime.contract.spec import Effect, Example, Security
+from skillgen_runtime.contract.wire import Arg, Body, Failure
+from skillgen_runtime.language.languages import Language
+from skillgen_runtime.schema.core import Schema
 
 
 @dataclass(frozen=True, kw_only=True)
-class Request:
+class RequestPlan:
     """`schema` refers to the package's shared input schemas. `wanted` is what a usual call gives.
 
     `first_names` has each argument's name before overrides, and `said` the document's description under that name.
@@ -33,7 +35,7 @@ class Request:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Reply:
+class ReplyPlan:
     """`output` names a shared output schema or, for a reply that is not JSON, one of the runtime's models."""
 
     schemas: Mapping[str, str | None]
@@ -57,7 +59,7 @@ class Wording:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Routing:
+class RoutingPlan:
     """What search indexes. `identifiers` maps the prefix of an example's id, such as ORD, to what it identifies."""
 
     headline: str
@@ -73,7 +75,7 @@ class Routing:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Skill:
+class SkillPlan:
     """`basis` is a digest of what the document says of the operation, which drafts and overrides are written for.
 
     `id` stays the same whatever the document or an override renames. `given` is what the manifest is to remember.
@@ -82,7 +84,7 @@ class Skill:
     id: str
     name: str
     basis: str
-    given: Given
+    given: SkillRecord
     namespace: str
     version: str
     method: str
@@ -98,11 +100,11 @@ class Skill:
     hosts: Sequence[str]
     server: Server | None
     auth: Sequence[Mapping[str, Sequence[str]]] | None
-    request: Request
-    reply: Reply
+    request: RequestPlan
+    reply: ReplyPlan
     errors: Mapping[int, Failure]
     examples: Sequence[Example]
-    routing: Routing
+    routing: RoutingPlan
     cases: Sequence[Mapping[str, object]]
     drafted_cases: Sequence[Mapping[str, object]] = ()
     user_messages: Mapping[str, str] = field(default_factory=dict)
@@ -121,12 +123,12 @@ class Plan:
     server: Server | None
     schemes: Mapping[str, Scheme]
     fallback_scheme: str
-    skills: Sequence[Skill]
+    skills: Sequence[SkillPlan]
     topics: Mapping[str, str]
     unservable: Sequence[Mapping[str, object]]
     inputs: Mapping[str, Schema]
     outputs: Mapping[str, Schema]
-    retired: Mapping[str, Given]
+    retired: Mapping[str, SkillRecord]
 
     @property
     def history(self) -> History:

@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
-from skillgen.plan.words import singular, split, wordset
-from skillgen_runtime._schema import types_in
+from skillgen_runtime.language.words import singular, split, wordset
+from skillgen_runtime.schema.core import types_in
 
 _MONEY = wordset(
     "amount price cost fee fare total subtotal balance tax vat charge payment refund discount credit debit salary wage "

@@ -5,7 +5,8 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from skillgen.plan.words import (
+from skillgen.spec.normalise import OperationEntry
+from skillgen_runtime.language.words import (
     ARTICLES,
     NOUN_VERBS,
     PHRASAL_VERBS,
@@ -23,7 +24,6 @@ from skillgen.plan.words import (
     split,
     wordset,
 )
-from skillgen.spec.normalise import Entry
 
 PORTABLE = re.compile(r"[a-z][a-z0-9_]{0,63}")
 READ_METHODS = ("GET", "HEAD", "OPTIONS", "TRACE", "QUERY")
@@ -49,13 +49,13 @@ def is_namespace(name: str) -> bool:
     return not is_reserved(name) and name not in _PACKAGE_MEMBERS
 
 
-def segments(entry: Entry) -> list[str]:
+def segments(entry: OperationEntry) -> list[str]:
     """The path's segments, without versions and the like."""
     found = re.split(r"/|(?<=\}):", re.split(r"[?#]", entry.path)[0].removesuffix(".json"))
     return [part for part in found if "{" in part or not all(map(_PLUMBING.fullmatch, split(part)))]
 
 
-def namespace_of(entry: Entry) -> str:
+def namespace_of(entry: OperationEntry) -> str:
     sources = [*(entry.operation.tags or ())[:1], *(part.split(".")[0] for part in segments(entry) if "{" not in part)]
     spelled = ([word for word in split(source) if not re.fullmatch(r"api\d+|controller", word)] for source in sources)
     name = shorten(next(filter(None, spelled), ["general"]), 40)
@@ -64,7 +64,7 @@ def namespace_of(entry: Entry) -> str:
     return name if is_namespace(name) else f"{name}_api"
 
 
-def resource_of(entry: Entry, name: str) -> list[str]:
+def resource_of(entry: OperationEntry, name: str) -> list[str]:
     """The words for the thing that the operation looks up, and that may not be found."""
     parts = segments(entry)
     last = max((index for index, part in enumerate(parts) if "{" in part), default=None)
@@ -78,7 +78,7 @@ def resource_of(entry: Entry, name: str) -> list[str]:
     return [*words[-4:-1], singular(words[-1])]
 
 
-def assign_names(entries: Sequence[Entry], given: Mapping[str, str], reserved: set[str]) -> dict[str, str]:
+def assign_names(entries: Sequence[OperationEntry], given: Mapping[str, str], reserved: set[str]) -> dict[str, str]:
     """A name for each operation. One given earlier is kept, and a name that two would take goes to neither."""
     holders = {given.get(entry.key, ""): entry.key for entry in reversed(entries)}
     names = {key: name for name, key in holders.items() if PORTABLE.fullmatch(name)}
@@ -96,7 +96,7 @@ def assign_names(entries: Sequence[Entry], given: Mapping[str, str], reserved: s
     return names
 
 
-def _options(entry: Entry, mechanical: bool) -> list[str]:
+def _options(entry: OperationEntry, mechanical: bool) -> list[str]:
     from_id = [] if mechanical else _from_id(entry)
     found = [words for words in (*from_id, _from_summary(entry)) if words]
     by_path = _from_path(entry)
@@ -118,7 +118,7 @@ def _options(entry: Entry, mechanical: bool) -> list[str]:
     return list(dict.fromkeys([*names, f"{stem}_{digest(entry.key)}"]))
 
 
-def _words(entry: Entry, text: str) -> list[str]:
+def _words(entry: OperationEntry, text: str) -> list[str]:
     """A read has a phrasal verb only where its summary is such a command: checkInStock checks nobody in."""
     fused = fuse(split(text))
     if entry.method not in READ_METHODS or "look_up" in fused:
@@ -127,7 +127,7 @@ def _words(entry: Entry, text: str) -> list[str]:
     return fused if is_command(said) and said[0] in fused else split(text)
 
 
-def _from_id(entry: Entry) -> list[list[str]]:
+def _from_id(entry: OperationEntry) -> list[list[str]]:
     """The operationId with its verb moved to the front, and then the same with nothing left out."""
     text = (entry.operation.operationId or "").replace("re-run", "rerun")
     text = text.removesuffix(re.sub(r"\W", "_", entry.path) + f"_{entry.method.lower()}")  # FastAPI's suffix
@@ -171,7 +171,7 @@ def _from_id(entry: Entry) -> list[list[str]]:
     return [[verb, *after[:every], *context, *after[every:]], [verb, *before, *after]]
 
 
-def _verb_position(entry: Entry, words: list[str], start: int) -> int | None:
+def _verb_position(entry: OperationEntry, words: list[str], start: int) -> int | None:
     """`start` is where the id's own part begins, after any group such as `issues/`."""
     reads = entry.method in READ_METHODS
     verbs = VERBS | PHRASAL_VERBS | (READ_VERBS if reads else NOUN_VERBS - {"bulk", "force"})
@@ -187,7 +187,7 @@ def _verb_position(entry: Entry, words: list[str], start: int) -> int | None:
     return next(iter([*found, *([start] if not reads and _opens_with_action(entry, words[start:]) else usual)]), None)
 
 
-def _opens_with_action(entry: Entry, words: list[str]) -> bool:
+def _opens_with_action(entry: OperationEntry, words: list[str]) -> bool:
     """A verb that no list has: a known one with a prefix, or the path's last word done to a thing in the path."""
     if not 1 < len(words) < 4 or singular(words[0]) != words[0]:
         return False
@@ -196,11 +196,11 @@ def _opens_with_action(entry: Entry, words: list[str]) -> bool:
     return prefixed or (ends_path and singular(words[-1]) in map(singular, split(entry.path)))
 
 
-def _summary_verb(entry: Entry) -> str | None:
+def _summary_verb(entry: OperationEntry) -> str | None:
     return as_verb(next(iter(_words(entry, entry.operation.summary or "")), ""))
 
 
-def _from_summary(entry: Entry) -> list[str]:
+def _from_summary(entry: OperationEntry) -> list[str]:
     summary, verb = entry.operation.summary or "", _summary_verb(entry)
     rest = [word for word in _words(entry, summary)[1:] if word not in ARTICLES]
     if not verb or not summary.replace("’", "").isascii() or not 0 < len(rest) <= 6:
@@ -210,7 +210,7 @@ def _from_summary(entry: Entry) -> list[str]:
     return [verb, *rest]
 
 
-def _from_path(entry: Entry) -> list[str]:
+def _from_path(entry: OperationEntry) -> list[str]:
     parts = segments(entry)
     words: list[str] = []
     for part, following in zip(parts, [*parts[1:], ""], strict=True) if parts else ():

@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 
 from skillgen.plan.descriptions import Subject
 from skillgen.plan.names import segments
-from skillgen.plan.roster import Identity
-from skillgen.plan.words import ARTICLES, PREPOSITIONS, head_noun, singular, wordset
+from skillgen.plan.naming import SkillIdentity
+from skillgen_runtime.language.words import ARTICLES, PREPOSITIONS, head_noun, singular, wordset
 
-_LEAST_LIKENESS = (0.55, 0.8)  # to be named first, and to be named second
-_MOST_COMPARED = 60  # per shared key, so that the work grows with the number of skills and not with its square
+_MIN_LIKENESS = (0.55, 0.8)  # to be named first, and to be named second
+_MAX_COMPARED = 60  # per shared key, so that the work grows with the number of skills and not with its square
 # Verbs that users say for one another.
 _KIN = [
     wordset("get list find search query fetch read retrieve lookup show check track inspect"),
@@ -23,7 +23,7 @@ _APART = {frozenset({1, 3}): 1.0, frozenset({2, 3}): 0.5, frozenset({3}): 0.5, f
 
 
 class _Profile:
-    def __init__(self, subject: Subject, identity: Identity) -> None:
+    def __init__(self, subject: Subject, identity: SkillIdentity) -> None:
         self.subject, self.namespace = subject, identity.first_namespace
         words = identity.id.split("_")
         self.kin = {3} if head_noun(words) in _KIN[3] else {n for n, group in enumerate(_KIN) if words[0] in group}
@@ -57,7 +57,7 @@ class _Profile:
         )
 
 
-def find_neighbours(subjects: Sequence[Subject], identities: Mapping[str, Identity]) -> dict[str, list[Subject]]:
+def find_neighbours(subjects: Sequence[Subject], identities: Mapping[str, SkillIdentity]) -> dict[str, list[Subject]]:
     """Closest first, whatever a skill is renamed to. A read is only mistaken for a read, and a write for a write."""
     profiles = [_Profile(subject, identities[subject.entry.key]) for subject in subjects]
     groups = defaultdict(list)
@@ -66,8 +66,8 @@ def find_neighbours(subjects: Sequence[Subject], identities: Mapping[str, Identi
             groups[key].append(profile)
     found = {}
     for profile in profiles:
-        near = {other.subject.name: other for key in profile.keys for other in groups[key][:_MOST_COMPARED]}
+        near = {other.subject.name: other for key in profile.keys for other in groups[key][:_MAX_COMPARED]}
         scores = {name: profile.likeness(other) for name, other in near.items() if other is not profile}
-        ranked = zip(sorted(scores, key=lambda name: (-scores[name], name)), _LEAST_LIKENESS, strict=False)
+        ranked = zip(sorted(scores, key=lambda name: (-scores[name], name)), _MIN_LIKENESS, strict=False)
         found[profile.subject.name] = [near[name].subject for name, least in ranked if scores[name] >= least]
     return found

@@ -9,8 +9,6 @@ from typing import Any, NamedTuple, cast, get_args
 
 from openapi_pydantic import Response
 
-from skillgen.memo import Memo
-from skillgen.parallel import in_shares
 from skillgen.plan.arguments import plan_request
 from skillgen.plan.cases import starter_cases, unservable_cases
 from skillgen.plan.credentials import find_credentials, placed
@@ -18,31 +16,34 @@ from skillgen.plan.descriptions import Subject, word
 from skillgen.plan.effects import effect_of
 from skillgen.plan.examples import Examples, Shown
 from skillgen.plan.memory import remember, with_kept_codes
-from skillgen.plan.model import Plan, Reply, Routing, Skill, Wording
+from skillgen.plan.model import Plan, ReplyPlan, RoutingPlan, SkillPlan, Wording
 from skillgen.plan.names import resource_of
+from skillgen.plan.naming import Naming, SkillIdentity
 from skillgen.plan.neighbours import find_neighbours
-from skillgen.plan.overrides import SkillOverride
 from skillgen.plan.phrases import label_of
 from skillgen.plan.pins import with_pins
 from skillgen.plan.policies import Policies
 from skillgen.plan.reach import Reach
 from skillgen.plan.replies import plan_errors, plan_reply
-from skillgen.plan.roster import Identity, Roster
 from skillgen.plan.routing import plan_routing
-from skillgen.plan.schemas import View
+from skillgen.plan.schemas import SchemaView
 from skillgen.plan.secrets import Secrets
 from skillgen.plan.security import hosts_of, plan_auth, plan_schemes, plan_server
 from skillgen.plan.signs import Signs, as_success
 from skillgen.plan.suppliers import find_suppliers, name_suppliers
-from skillgen.plan.text import CJK, brief, language_of, one_line
-from skillgen.spec.diagnostics import Problem, Report, pointer
-from skillgen.spec.normalise import Document, Entry
-from skillgen_runtime._flatten import NOTES
-from skillgen_runtime._samples import Sampler
-from skillgen_runtime._schema import Definitions, map_children, types_in
-from skillgen_runtime._settings import env_name
-from skillgen_runtime._spec import Effect
-from skillgen_runtime.v1 import CallPolicy, Example, Failure, Security
+from skillgen.project.overrides import SkillOverride
+from skillgen.spec.normalise import Document, OperationEntry
+from skillgen.support.diagnostics import Diagnostics, InputError, pointer
+from skillgen.support.memo import Memo
+from skillgen.support.parallel import in_shares
+from skillgen.support.prose import CJK, brief, language_of, one_line
+from skillgen_runtime.contract.policy import CallPolicy
+from skillgen_runtime.contract.spec import Effect, Example, Security
+from skillgen_runtime.contract.wire import Failure
+from skillgen_runtime.language.names import env_name
+from skillgen_runtime.schema.core import Definitions, map_children, types_in
+from skillgen_runtime.schema.flatten import NOTES
+from skillgen_runtime.schema.samples import Sampler
 
 _EFFECTS = get_args(Effect)
 
@@ -51,7 +52,7 @@ _EFFECTS = get_args(Effect)
 class _Outline:
     subject: Subject
     auth: Sequence[Mapping[str, Sequence[str]]] | None
-    reply: Reply
+    reply: ReplyPlan
     errors: Mapping[int, Failure]
     credentials: Sequence[Mapping[str, str]]
     examples: Sequence[Example] = ()
@@ -69,35 +70,38 @@ class _Setting(NamedTuple):
 
 class _Words(NamedTuple):
     wording: Wording
-    routing: Routing
+    routing: RoutingPlan
     cases: Sequence[Mapping[str, object]]
 
 
 def plan_package(
     document: Document,
     name: str,
-    roster: Roster,
-    report: Report,
+    naming: Naming,
+    report: Diagnostics,
     advance: Callable[[], None],
     memo: Memo,
 ) -> Plan:
     """`advance` is called once per operation."""
-    return _Planner(document, name, roster, report, memo).run(advance)
+    return _Planner(document, name, naming, report, memo).run(advance)
 
 
 class _Planner:
-    def __init__(self, document: Document, name: str, roster: Roster, report: Report, memo: Memo) -> None:
-        self._document, self._name, self._roster, self._report = document, name, roster, report
-        self._overrides = roster.overrides
+    def __init__(self, document: Document, name: str, naming: Naming, report: Diagnostics, memo: Memo) -> None:
+        self._document, self._name, self._naming, self._report = document, name, naming, report
+        self._overrides = naming.overrides
         operations = [entry.operation for entry in document.entries]
         self._language = language_of(found.summary or found.description or "" for found in operations)
-        self._inputs, self._outputs = View(document.schemas, request=True), View(document.schemas, request=False)
-        self._credentials = find_credentials(document, roster, self._inputs)
+        self._inputs, self._outputs = (
+            SchemaView(document.schemas, request=True),
+            SchemaView(document.schemas, request=False),
+        )
+        self._credentials = find_credentials(document, naming, self._inputs)
         hidden = (field.name for fields in self._credentials.values() for field in fields)
         self._schemes, self._fallback = plan_schemes(document, env_name(name), hidden)
         self._examples = Examples(self._inputs.schemas, self._outputs.schemas, self._language)
         self._subject_keys: dict[str, str] = {}
-        self._memo, self._retired = memo, dict(roster.retired)
+        self._memo, self._retired = memo, dict(naming.retired)
         self._input_reach, self._output_reach = Reach(self._inputs.schemas, memo), Reach(self._outputs.schemas, memo)
         servers = {entry.key: plan_server(entry) for entry in document.entries}
         common = Counter(map(repr, servers.values())).most_common(1)[0][0]
@@ -106,9 +110,9 @@ class _Planner:
     def run(self, advance: Callable[[], None]) -> Plan:
         outlines = self._outlines(advance)
         subjects = [one.subject for one in outlines]
-        neighbours = find_neighbours(subjects, self._roster.skills)
+        neighbours = find_neighbours(subjects, self._naming.skills)
         suppliers = find_suppliers(subjects, self._outputs.schemas)
-        policies = Policies(subjects, self._document, self._roster, self._report)
+        policies = Policies(subjects, self._document, self._naming, self._report)
         signs = Signs([(one.subject, one.reply) for one in outlines], self._document, self._outputs)
         secrets = Secrets(self._document)
         guards = [
@@ -148,7 +152,7 @@ class _Planner:
         )
 
     @staticmethod
-    def _reached(view: View, roots: list[Any]) -> dict[str, Any]:
+    def _reached(view: SchemaView, roots: list[Any]) -> dict[str, Any]:
         return dict(Definitions(view.schemas).attach({"allOf": roots}).get("$defs", {}))
 
     def _outlines(self, advance: Callable[[], None]) -> list[_Outline]:
@@ -156,7 +160,7 @@ class _Planner:
         bare = []
         for entry in self._document.entries:
             try:
-                bare.append(self._outline(entry, self._roster.skills[entry.key]))
+                bare.append(self._outline(entry, self._naming.skills[entry.key]))
             except RecursionError:
                 self._skip_too_deep(entry)
             advance()
@@ -174,11 +178,13 @@ class _Planner:
             outlines.append(replace(outline, subject=subject, examples=shown.examples))
         return outlines
 
-    def _skip_too_deep(self, entry: Entry) -> None:
-        self._report.skip(entry.key, Problem("too-deep", entry.place, "Its schemas nest too deeply.", "Flatten them."))
-        self._retired |= {entry.key: past} if (past := self._roster.skills[entry.key].past) else {}
+    def _skip_too_deep(self, entry: OperationEntry) -> None:
+        self._report.skip(
+            entry.key, InputError("too-deep", entry.place, "Its schemas nest too deeply.", "Flatten them.")
+        )
+        self._retired |= {entry.key: past} if (past := self._naming.skills[entry.key].past) else {}
 
-    def _outline(self, entry: Entry, identity: Identity) -> _Outline:
+    def _outline(self, entry: OperationEntry, identity: SkillIdentity) -> _Outline:
         """All of a skill that does not depend on its neighbours. Guesses go by its id, so a new name changes none."""
         name, least = identity.id, self._overrides.effect or "read"
         effect = self._overrides.of(identity.name).effect or max(effect_of(entry, name), least, key=_EFFECTS.index)
@@ -245,10 +251,10 @@ class _Planner:
         placeless = vars(subject) | {"entry": vars(subject.entry) | {"place": None}}
         return self._memo.key(placeless, self._language, self._input_reach.of(subject.request.schema))
 
-    def _skill(self, outline: _Outline, guards: tuple[Security, CallPolicy], words: _Words) -> Skill:
+    def _skill(self, outline: _Outline, guards: tuple[Security, CallPolicy], words: _Words) -> SkillPlan:
         subject, wording = outline.subject, words.wording
         entry, override = subject.entry, self._overrides.of(subject.name)
-        identity = self._roster.skills[entry.key]
+        identity = self._naming.skills[entry.key]
         given = remember(identity, subject, override, outline.errors)
         tags = (entry.operation.tags or ()) if override.tags is None else override.tags
         if not wording.description.endswith(wording.not_for or wording.use_when):
@@ -259,7 +265,7 @@ class _Planner:
         server = plan_server(entry)
         if server and self._server and server.url.startswith("/"):  # the operation's own base path, on the usual host
             server = replace(self._server, url=re.sub(r"(?<![:/])/.*|$", "", self._server.url, count=1) + server.url)
-        return Skill(
+        return SkillPlan(
             id=identity.id,
             name=subject.name,
             basis=given.basis,
@@ -287,7 +293,7 @@ class _Planner:
             policy=guards[1],
         )
 
-    def _reply_fields(self, entry: Entry, reply: Reply) -> tuple[dict[str, str | None], bool]:
+    def _reply_fields(self, entry: OperationEntry, reply: ReplyPlan) -> tuple[dict[str, str | None], bool]:
         """The reply's fields with their descriptions, and whether it is a list of things."""
         status = next((status for status, name in reply.schemas.items() if name), None)
         content = cast(dict[str, Response], entry.operation.responses)[status].content if status else None

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Sequence
 
-from skillgen.plan.text import CJK, one_line, sentences
-from skillgen.plan.words import split, wordset
-from skillgen_runtime._outcomes import Language
-from skillgen_runtime._schema import Schema, types_in
-from skillgen_runtime.v1 import Arg
+from skillgen.support.prose import CJK, one_line, sentences
+from skillgen_runtime.contract.wire import Arg
+from skillgen_runtime.language.languages import Language
+from skillgen_runtime.language.words import split, wordset
+from skillgen_runtime.schema.core import Schema, types_in
 
 _PHRASES = {
     "details": (

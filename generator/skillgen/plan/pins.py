@@ -4,21 +4,24 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from skillgen.plan.model import Request
-from skillgen.plan.overrides import FILE_NAME, Overrides
-from skillgen.plan.policy_keys import Pin
-from skillgen.plan.roster import Identity
-from skillgen.spec.diagnostics import Problem, pointer
-from skillgen_runtime._flatten import flatten, without_null
-from skillgen_runtime._gate import Gate, from_text, nearest
-from skillgen_runtime._outcomes import Refusal
-from skillgen_runtime._schema import Definitions, Schema
-from skillgen_runtime.v1 import Arg
+from skillgen.plan.model import RequestPlan
+from skillgen.plan.naming import SkillIdentity
+from skillgen.project.overrides import FILE_NAME, Overrides
+from skillgen.project.policy_keys import Pin
+from skillgen.support.diagnostics import InputError, pointer
+from skillgen_runtime.common.errors import Refusal
+from skillgen_runtime.contract.wire import Arg
+from skillgen_runtime.language.suggestions import nearest
+from skillgen_runtime.schema.core import Definitions, Schema
+from skillgen_runtime.schema.flatten import flatten, without_null
+from skillgen_runtime.schema.validator import Validator, from_text
 
 _BRANCHES = ("anyOf", "oneOf", "allOf", "not", "if", "then", "else")
 
 
-def with_pins(request: Request, skill: Identity, overrides: Overrides, shared: Mapping[str, Schema]) -> Request:
+def with_pins(
+    request: RequestPlan, skill: SkillIdentity, overrides: Overrides, shared: Mapping[str, Schema]
+) -> RequestPlan:
     """A pin also goes by the name on the wire, so that a second argument of that name is no way around it."""
     own = _pins(overrides.of(skill.name).arguments)
     wanted, place = _pins(overrides.arguments) | own, pointer(f"{FILE_NAME}#", "skills", skill.id, "arguments")
@@ -34,7 +37,9 @@ def with_pins(request: Request, skill: Identity, overrides: Overrides, shared: M
             inner = flatten(without_null(flatten(properties[name], shared)), shared).get("properties", ())
             if inside := [key for key in inner if wanted.get(key)]:
                 message = f"{inside[0]} is inside the argument {name}, where it cannot be pinned."
-                raise Problem("bad-override", place, message, "Exclude this skill, or give it `pin: false` for that.")
+                raise InputError(
+                    "bad-override", place, message, "Exclude this skill, or give it `pin: false` for that."
+                )
     if lost := sorted(key for key in own.keys() - known if own[key]):
         raise unpinned(lost[0], known, place)
     if not declared:
@@ -58,10 +63,10 @@ def with_pins(request: Request, skill: Identity, overrides: Overrides, shared: M
     )
 
 
-def unpinned(name: str, known: set[str], place: str) -> Problem:
+def unpinned(name: str, known: set[str], place: str) -> InputError:
     """This stops generation: if the API has renamed the argument, a model could now set it."""
     message = f"There is no argument {name} to pin.{nearest(name, known)}"
-    return Problem("bad-override", place, message, "Rename or remove the pin.")
+    return InputError("bad-override", place, message, "Rename or remove the pin.")
 
 
 def _pins(arguments: Mapping[str, Any]) -> dict[str, Pin | bool]:
@@ -74,12 +79,12 @@ def _declared(name: str, pin: Pin, shared: Definitions, schema: Schema, place: s
         return {"context": pin.context, "schema": shared.attach(rules)}
     try:
         return {
-            "value": Gate(shared.attach({"properties": {name: schema}})).admit({name: from_text(pin.value, schema)})[
-                name
-            ]
+            "value": Validator(shared.attach({"properties": {name: schema}})).admit(
+                {name: from_text(pin.value, schema)}
+            )[name]
         }
     except Refusal as refusal:
-        raise Problem("bad-override", place, f"The pinned {refusal.hint}", "Mend the value.") from None
+        raise InputError("bad-override", place, f"The pinned {refusal.hint}", "Mend the value.") from None
 
 
 def _given(rule: Any, pinned: Mapping[str, Any], place: str) -> Any:
@@ -90,7 +95,7 @@ def _given(rule: Any, pinned: Mapping[str, Any], place: str) -> Any:
         return rule
     if tied := sorted(pinned.keys() & {*rule.get("properties", ()), *rule.get("dependentSchemas", ())}):
         message = f"{tied[0]} cannot be pinned, since its value decides what the other arguments must be."
-        raise Problem("bad-override", place, message, "Narrow it with an overlay instead.")
+        raise InputError("bad-override", place, message, "Narrow it with an overlay instead.")
     pairs = rule.get("dependentRequired", {})
     required = [*rule.get("required", ()), *(other for name in pairs if name in pinned for other in pairs[name])]
     follows = {name: [other for other in pairs[name] if other not in pinned] for name in pairs if name not in pinned}

@@ -11,18 +11,19 @@ from openapi_pydantic import Parameter, RequestBody, Response
 from skillgen.plan.descriptions import Subject
 from skillgen.plan.effects import MONEY_VERBS
 from skillgen.plan.names import segments
-from skillgen.plan.overrides import FILE_NAME, Overrides
+from skillgen.plan.naming import Naming
 from skillgen.plan.pins import unpinned
-from skillgen.plan.policy_keys import Paging, PolicyKeys
-from skillgen.plan.roster import Roster
-from skillgen.plan.words import fuse, singular, split, wordset
-from skillgen.spec.diagnostics import Problem, Report, pointer
+from skillgen.project.overrides import FILE_NAME, Overrides
+from skillgen.project.policy_keys import Paging, PolicyKeys
 from skillgen.spec.normalise import Document
-from skillgen_runtime._flatten import flatten
-from skillgen_runtime._gate import nearest
-from skillgen_runtime._schema import DEFS, children, references
-from skillgen_runtime._view.masking import is_secret_name
-from skillgen_runtime.v1 import CallPolicy, Security
+from skillgen.support.diagnostics import Diagnostics, InputError, pointer
+from skillgen_runtime.contract.policy import CallPolicy
+from skillgen_runtime.contract.spec import Security
+from skillgen_runtime.contract.view.masking import is_secret_name
+from skillgen_runtime.language.suggestions import nearest
+from skillgen_runtime.language.words import fuse, singular, split, wordset
+from skillgen_runtime.schema.core import DEFS, children, references
+from skillgen_runtime.schema.flatten import flatten
 
 _GOODS = MONEY_VERBS | wordset(
     "payment withdrawal deposit reversal donation invoice bill billing order balance credit wallet money fund "
@@ -37,13 +38,13 @@ _CJK_GOODS = re.compile(
     "返金|支払|決済|送金|振替|請求|注文|取引|在庫|クーポン|ポイント"
 )
 _PLAIN = {field.name for field in fields(CallPolicy)} & PolicyKeys.model_fields.keys()
-_MOST_SETTLERS = 2
+_MAX_SETTLERS = 2
 
 
 class Policies:
-    def __init__(self, subjects: Sequence[Subject], document: Document, roster: Roster, report: Report) -> None:
-        self._document, self._roster, self._report = document, roster, report
-        self._by_name = {roster.skills[one.entry.key].id: one for one in subjects} | {one.name: one for one in subjects}
+    def __init__(self, subjects: Sequence[Subject], document: Document, naming: Naming, report: Diagnostics) -> None:
+        self._document, self._naming, self._report = document, naming, report
+        self._by_name = {naming.skills[one.entry.key].id: one for one in subjects} | {one.name: one for one in subjects}
         self._reads: defaultdict[tuple[str, ...], list[Subject]] = defaultdict(list)
         for one in (one for one in subjects if one.effect == "read" and one.entry.method != "HEAD"):
             *parents, last = _shape(one) or ("",)
@@ -56,12 +57,12 @@ class Policies:
             for key, arg in (one.request.places or one.request.arguments).items()
             for name in (key, one.request.first_names[key], arg.name or key)
         }
-        for name, argument in roster.overrides.arguments.items():
+        for name, argument in naming.overrides.arguments.items():
             if argument.pin and name not in known:
                 raise unpinned(name, known, pointer(f"{FILE_NAME}#", "arguments", name))
 
     def security(self, subject: Subject) -> Security:
-        said = _said(self._roster.overrides, subject.name)
+        said = _said(self._naming.overrides, subject.name)
         return Security(
             permissions=said.get("permissions") or [f"{subject.namespace}:{subject.effect}"],
             rate_limit=said.get("rate_limit") or None,
@@ -70,7 +71,7 @@ class Policies:
 
     def policy(self, subject: Subject, guessed: CallPolicy) -> CallPolicy:
         """`guessed` has the credentials, the signs of failure and the secrets that the document tells of."""
-        said, own = _said(self._roster.overrides, subject.name), self._roster.overrides.of(subject.name)
+        said, own = _said(self._naming.overrides, subject.name), self._naming.overrides.of(subject.name)
         policy = CallPolicy(**{key: said[key] for key in _PLAIN & said.keys()})
         signs = said.get("fails_when")
         policy = replace(
@@ -97,7 +98,7 @@ class Policies:
 
     def _moves_goods(self, subject: Subject) -> bool:
         entry, operation = subject.entry, subject.entry.operation
-        about = (self._roster.skills[entry.key].id, entry.path, operation.summary or "", *(operation.tags or ()))
+        about = (self._naming.skills[entry.key].id, entry.path, operation.summary or "", *(operation.tags or ()))
         text = " ".join(about)
         words = _NOT_GOODS.sub("", " ".join(split(text))).split()
         names = [arg.name or "" for arg in (subject.request.places or subject.request.arguments).values()]
@@ -115,7 +116,7 @@ class Policies:
             found = self._reads.get(shape, []) or self._reads.get((*shape, "{}"), [])
             shape = (*shape[:-1], *filter(None, shape[-1].rpartition(".")[:1]))
         return [one.name for one in sorted(found, key=lambda one: (one.entry.operation.deprecated, one.name))][
-            :_MOST_SETTLERS
+            :_MAX_SETTLERS
         ]
 
     def _fallback(self, subject: Subject, name: str) -> str | None:
@@ -130,7 +131,7 @@ class Policies:
             f"{other.name} needs {', '.join(lacking)}, which {subject.name} is not given.": lacking,
         }
         if fault := next((text for text, holds in faults.items() if holds), None):
-            raise Problem("bad-override", self._place(subject, "fallback"), fault, "Name another skill.")
+            raise InputError("bad-override", self._place(subject, "fallback"), fault, "Name another skill.")
         return other.name
 
     def _other(self, subject: Subject, key: str, name: str) -> Subject | None:
@@ -174,7 +175,7 @@ class Policies:
         return {*inner, *(name for one in schemas for ref in references(one) for name in self._hidden.get(ref, ()))}
 
     def _place(self, subject: Subject, key: str) -> str:
-        return pointer(f"{FILE_NAME}#", "skills", self._roster.skills[subject.entry.key].id, key)
+        return pointer(f"{FILE_NAME}#", "skills", self._naming.skills[subject.entry.key].id, key)
 
 
 def _said(overrides: Overrides, name: str) -> dict[str, Any]:

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping
 from functools import cache
 
-from skillgen.memo import Memo
 from skillgen.plan.model import Plan
-from skillgen_runtime._schema import DEFS, Definitions, Schema, references
+from skillgen.support.memo import Memo
+from skillgen_runtime.schema.core import DEFS, Definitions, Schema, references
 
 
 class Reach:

@@ -6,19 +6,20 @@ from typing import Any, cast
 
 from openapi_pydantic import Example, Header, MediaType, Response
 
-from skillgen.plan.model import Reply
+from skillgen.plan.model import ReplyPlan
 from skillgen.plan.phrases import about
-from skillgen.plan.schemas import View
-from skillgen.plan.text import brief
-from skillgen.plan.words import split, wordset
-from skillgen.spec.normalise import Document, Entry
-from skillgen_runtime._flatten import NOTES
-from skillgen_runtime._http.headers import COOKIE_HEADERS, is_always_kept
-from skillgen_runtime._http.media import essence, kind_of
-from skillgen_runtime._outcomes import Language, code_for
-from skillgen_runtime._schema import types_in
-from skillgen_runtime._view.masking import is_secret_name
-from skillgen_runtime.v1 import Failure
+from skillgen.plan.schemas import SchemaView
+from skillgen.spec.normalise import Document, OperationEntry
+from skillgen.support.prose import brief
+from skillgen_runtime.common.media import essence, kind_of
+from skillgen_runtime.contract.outcomes import code_for
+from skillgen_runtime.contract.view.masking import is_secret_name
+from skillgen_runtime.contract.wire import Failure
+from skillgen_runtime.handlers.http.headers import COOKIE_HEADERS, is_always_kept
+from skillgen_runtime.language.languages import Language
+from skillgen_runtime.language.words import split, wordset
+from skillgen_runtime.schema.core import types_in
+from skillgen_runtime.schema.flatten import NOTES
 
 # A description made only of these says no more than the status does.
 _STOCK_WORDS = wordset(
@@ -34,7 +35,7 @@ _SAID_TO_BE_SECRET = re.compile(
 )
 
 
-def plan_reply(entry: Entry, name: str, document: Document, view: View) -> Reply:
+def plan_reply(entry: OperationEntry, name: str, document: Document, view: SchemaView) -> ReplyPlan:
     responses = cast(dict[str, Response], entry.operation.responses)
     successes = sorted(status for status in responses if status[0] == "2")
     redirects = sorted(status for status in responses if status[0] == "3")
@@ -61,7 +62,7 @@ def plan_reply(entry: Entry, name: str, document: Document, view: View) -> Reply
     usual = "application/json" if distinct else "*/*"
     status = first or next(iter((*statuses, *redirects)), "200")
     headers = _headers(responses)
-    return Reply(
+    return ReplyPlan(
         schemas=schemas,
         output=output,
         accept=None
@@ -102,7 +103,7 @@ def _accept(response: Response, chosen: str) -> str:
     return chosen if kind_of(chosen) == "json" else ", ".join(response.content or ())
 
 
-def _best(content: Mapping[str, MediaType], document: Document, view: View) -> tuple[str, MediaType, str] | None:
+def _best(content: Mapping[str, MediaType], document: Document, view: SchemaView) -> tuple[str, MediaType, str] | None:
     """The media type to ask for, and what comes: described `json`, `any` JSON, `text` or a `file`."""
 
     def shape(content_type: str) -> str:
@@ -122,7 +123,7 @@ def _best(content: Mapping[str, MediaType], document: Document, view: View) -> t
 
 
 def plan_errors(
-    entry: Entry, resource: Sequence[str], label: str, *, reads: bool, language: Language
+    entry: OperationEntry, resource: Sequence[str], label: str, *, reads: bool, language: Language
 ) -> dict[int, Failure]:
     """Each declared error, and "not found" for whatever a path names, whether declared or not."""
     responses = cast(dict[str, Response], entry.operation.responses)

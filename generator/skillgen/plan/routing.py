@@ -5,15 +5,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from skillgen.plan.descriptions import Subject, headline, usable_sentences
-from skillgen.plan.model import Routing, Wording
-from skillgen.plan.overrides import SkillOverride
+from skillgen.plan.model import RoutingPlan, Wording
 from skillgen.plan.suppliers import finds_by_name
-from skillgen.plan.text import one_line, sentences
-from skillgen.plan.words import split
-from skillgen_runtime._routing.text import id_prefix
-from skillgen_runtime._schema import DEFS, Schema
+from skillgen.project.overrides import SkillOverride
+from skillgen.support.prose import one_line, sentences
+from skillgen_runtime.language.terms import id_prefix
+from skillgen_runtime.language.words import split
+from skillgen_runtime.schema.core import DEFS, Schema
 
-_MOST_NESTED = 80
+_MAX_NESTED = 80
 # A document's own "not for" text.
 _TURNS_AWAY = re.compile(
     r"(?i)\b(instead|not (meant |intended |suitable |to be used )?for"
@@ -29,21 +29,21 @@ def plan_routing(
     example: Mapping[str, Any],
     inputs: Mapping[str, Schema],
     suppliers: Mapping[str, Sequence[str]],
-) -> Routing:
+) -> RoutingPlan:
     arguments, properties = subject.request.arguments, subject.request.schema["properties"]
     options = [name for name, arg in arguments.items() if arg.location in ("query", "body")]
     values = [value for name in options for value in _choices(properties[name])[:10]]
     shown = [value for value in example.values() if isinstance(value, str) and re.fullmatch(r"[^\W\d_]{3,20}", value)]
-    nested = [text for _, text in zip(range(_MOST_NESTED), _described(subject.request.schema, inputs, 0), strict=False)]
+    nested = [text for _, text in zip(range(_MAX_NESTED), _described(subject.request.schema, inputs, 0), strict=False)]
     replied = [f"{name} {''.join(sentences(about)[:1])[:80]}" for name, about in subject.fields.items()]
     about = [text for text in usable_sentences(subject.entry.operation.description) if not _TURNS_AWAY.search(text)]
     own = sentences(wording.use_when) if override.use_when else ()
-    return Routing(
+    return RoutingPlan(
         headline=headline(subject),
         about=about,
         use_when=sentences(wording.use_when),
         terms=one_line(" ".join(dict.fromkeys((*options, *values, *subject.fields, *shown)))),
-        details=one_line(" ".join((*nested, *replied[:_MOST_NESTED]))),
+        details=one_line(" ".join((*nested, *replied[:_MAX_NESTED]))),
         paraphrases=[
             *(re.sub(r"(?i)^use (this |it )?(only )?when:? ", "", text) for text in own),
             *override.paraphrases,

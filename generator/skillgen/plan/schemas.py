@@ -5,12 +5,12 @@ from itertools import permutations
 from typing import Any
 
 from skillgen.plan.money import mark_money
-from skillgen.plan.text import brief
-from skillgen.plan.words import digest, shorten, split, wordset
+from skillgen.support.prose import brief
 from skillgen_runtime import v1
-from skillgen_runtime._flatten import NOTES, flatten, without_null
-from skillgen_runtime._json import dumps
-from skillgen_runtime._schema import DEFS, Schema, children, map_children, references, types_in
+from skillgen_runtime.common.jsonio import dumps
+from skillgen_runtime.language.words import digest, shorten, split, wordset
+from skillgen_runtime.schema.core import DEFS, Schema, children, map_children, references, types_in
+from skillgen_runtime.schema.flatten import NOTES, flatten, without_null
 
 FILE = "FileContent"
 _FILE_SCHEMA: Schema = {
@@ -30,8 +30,8 @@ _FILE_SCHEMA: Schema = {
 _RESERVED = wordset("input output field any literal decimal rootmodel none true false") | {
     n.lower() for n in v1.__all__
 }
-_MOST_MERGED = 6  # references expanded inside one another; past it they stay references, so no schema blows up
-_MOST_INLINED_ENUM = 40
+_MAX_MERGED = 6  # references expanded inside one another; past it they stay references, so no schema blows up
+_MAX_INLINED_ENUM = 40
 
 
 class ClassNames:
@@ -58,7 +58,7 @@ class ClassNames:
         return name
 
 
-class View:
+class SchemaView:
     """Merges `allOf`, hides what this direction never carries, and collects the shared schemas that are reached."""
 
     def __init__(self, shared: Mapping[str, Any], *, request: bool) -> None:
@@ -113,7 +113,7 @@ class View:
         parts = (schema, *schema.get("allOf", ()))
         merged = [part["$ref"].removeprefix(DEFS) for part in parts if isinstance(part, dict) and "$ref" in part]
         bare = "$ref" in schema and not schema.keys() - {"$ref", *NOTES}
-        safe = len(within) < _MOST_MERGED and not set(merged) & set(within)
+        safe = len(within) < _MAX_MERGED and not set(merged) & set(within)
         if self._is_plain(merged[0]) if bare else safe or not merged:
             schema = flatten(
                 schema, self._source, within if len(within) == 1 and schema is self._source[within[0]] else ()
@@ -141,7 +141,7 @@ class View:
         def plain(schema: Any) -> bool:
             if not isinstance(schema, dict):
                 return True
-            if "properties" in schema or len(schema.get("enum") or schema.get("oneOf") or ()) > _MOST_INLINED_ENUM:
+            if "properties" in schema or len(schema.get("enum") or schema.get("oneOf") or ()) > _MAX_INLINED_ENUM:
                 return False
             reference = schema.get("$ref", "").removeprefix(DEFS)
             nested = reference and references(self._source[reference])
@@ -189,7 +189,7 @@ class View:
         Authors who write that mean `anyOf`.
         """
         flat = [self.visible(self.flat(branch)) for branch in branches]
-        if len(flat) > _MOST_INLINED_ENUM:
+        if len(flat) > _MAX_INLINED_ENUM:
             return True
         for wide, narrow in permutations(flat, 2):
             kinds = [set(types_in(one) or ["object"]) for one in (wide, narrow)]

@@ -8,14 +8,15 @@ from typing import Any, cast
 from openapi_pydantic import Response
 
 from skillgen.plan.descriptions import Subject
-from skillgen.plan.model import Reply
+from skillgen.plan.model import ReplyPlan
 from skillgen.plan.names import segments
-from skillgen.plan.text import sentences
-from skillgen.plan.words import PREPOSITIONS, singular, split, wordset
 from skillgen.spec.normalise import Document
-from skillgen_runtime._flatten import flatten, without_null
-from skillgen_runtime._schema import DEFS, Schema, children, types_in
-from skillgen_runtime._view.masking import is_secret_name, snake
+from skillgen.support.prose import sentences
+from skillgen_runtime.contract.view.masking import is_secret_name
+from skillgen_runtime.language.names import snake
+from skillgen_runtime.language.words import PREPOSITIONS, singular, split, wordset
+from skillgen_runtime.schema.core import DEFS, Schema, children, types_in
+from skillgen_runtime.schema.flatten import flatten, without_null
 
 Path = tuple[str, ...]
 MAX_DEPTH = 3
@@ -77,7 +78,7 @@ class Secrets:
         self._document = document
         self._found: dict[tuple[str, bool, int], list[Path]] = {}
 
-    def of(self, subject: Subject, reply: Reply) -> set[str]:
+    def of(self, subject: Subject, reply: ReplyPlan) -> set[str]:
         """Entries for `mask`: a field's name or, where that would hide some other field too, its path."""
         responses = cast(dict[str, Response], subject.entry.operation.responses)
         content = [media for status in reply.schemas for media in (responses[status].content or {}).values()]
@@ -157,7 +158,7 @@ def _is_about_a_secret(subject: Subject) -> bool:
     return words[0] in _MAKING and singular(words[-1]) == "key" and not takes_one
 
 
-def _gives_one(subject: Subject, reply: Reply) -> bool:
+def _gives_one(subject: Subject, reply: ReplyPlan) -> bool:
     return reply.status != 204 and (subject.effect == "read" or split(subject.name)[0] in _MAKING)
 
 

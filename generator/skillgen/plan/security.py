@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from skillgen.plan.text import brief
-from skillgen.plan.words import digest
-from skillgen.spec.diagnostics import Report, pointer
-from skillgen.spec.normalise import Document, Entry
-from skillgen_runtime._settings import env_name
-from skillgen_runtime.v1 import Scheme, Server
+from skillgen.spec.normalise import Document, OperationEntry
+from skillgen.support.diagnostics import Diagnostics, pointer
+from skillgen.support.prose import brief
+from skillgen_runtime.contract.api import Scheme, Server
+from skillgen_runtime.language.names import env_name
+from skillgen_runtime.language.words import digest
 
 _TOKEN = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
 
@@ -49,7 +49,9 @@ def plan_schemes(document: Document, prefix: str, parameters: Iterable[str]) -> 
     return schemes, fallback
 
 
-def plan_auth(entry: Entry, schemes: Mapping[str, Scheme], report: Report) -> list[dict[str, list[str]]] | None:
+def plan_auth(
+    entry: OperationEntry, schemes: Mapping[str, Scheme], report: Diagnostics
+) -> list[dict[str, list[str]]] | None:
     declared = entry.operation.security
     if not declared:
         return declared
@@ -61,7 +63,7 @@ def plan_auth(entry: Entry, schemes: Mapping[str, Scheme], report: Report) -> li
     return [{name: scopes for name, scopes in option.items() if name in usable} for option in declared]
 
 
-def plan_server(entry: Entry) -> Server | None:
+def plan_server(entry: OperationEntry) -> Server | None:
     (server,) = entry.operation.servers or []
     used = {name: found for name, found in (server.variables or {}).items() if f"{{{name}}}" in server.url}
     defaults = {name: found.default for name, found in used.items()}

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from skillgen_runtime import _envelopes as envelopes
-from skillgen_runtime._schema import Schema, types_in
-from skillgen_runtime._view.masking import snake
+from skillgen_runtime.contract import failure_signs as envelopes
+from skillgen_runtime.language.names import snake
+from skillgen_runtime.schema.core import Schema, types_in
 
 _SUCCESS = r"(?<![不未])成功|正常|\b(?:success\w*|succeed\w*|ok|no error)\b"
 _NUMBER = r"(?<![\w.-])-?[0-9]{1,9}(?![0-9]|\.[0-9]|xx)"

@@ -10,16 +10,16 @@ from typing import Any, cast
 from openapi_pydantic import Response
 
 from skillgen.plan.descriptions import Subject
-from skillgen.plan.model import Reply
-from skillgen.plan.schemas import View
+from skillgen.plan.model import ReplyPlan
+from skillgen.plan.schemas import SchemaView
 from skillgen.plan.sign_values import TYPE_NAMES, Shape, Sign, candidates, may_be_sign, values_of
 from skillgen.spec.normalise import Document
-from skillgen_runtime import _envelopes as envelopes
-from skillgen_runtime._fields import verdicts
-from skillgen_runtime._samples import Sampler
-from skillgen_runtime._schema import DEFS, Schema, types_in
-from skillgen_runtime._view.masking import snake
-from skillgen_runtime.v1 import Example
+from skillgen_runtime.contract import failure_signs as envelopes
+from skillgen_runtime.contract.spec import Example
+from skillgen_runtime.language.names import snake
+from skillgen_runtime.schema.core import DEFS, Schema, types_in
+from skillgen_runtime.schema.paths import verdicts
+from skillgen_runtime.schema.samples import Sampler
 
 _NOT_OF_THE_CALL = re.compile(r"(?i)\bexit\b|退出|終了コード")
 MIN_OPERATIONS_OF_A_HABIT = 3
@@ -28,7 +28,7 @@ MIN_OPERATIONS_OF_A_HABIT = 3
 class Signs:
     """A sign that most of an API's replies have is its habit, and also counts where one reply alone leaves doubt."""
 
-    def __init__(self, operations: Sequence[tuple[Subject, Reply]], document: Document, view: View) -> None:
+    def __init__(self, operations: Sequence[tuple[Subject, ReplyPlan]], document: Document, view: SchemaView) -> None:
         self._document, self._flat = document, view.flat
         self._shapes = {subject.name: self._shape(subject, reply) for subject, reply in operations}
         self._own: dict[str, dict[str, Sign]] = {}
@@ -46,7 +46,7 @@ class Signs:
             if len(signs) >= MIN_OPERATIONS_OF_A_HABIT and 2 * len(signs) > with_fields
         }
 
-    def of(self, subject: Subject, reply: Reply) -> dict[str, Sign]:
+    def of(self, subject: Subject, reply: ReplyPlan) -> dict[str, Sign]:
         shape, found = self._shapes[subject.name], dict(self._own[subject.name])
         if not shape.described and not shape.fields and reply.output == "AnyReply" and reply.status != 204:
             return dict(self._habits)
@@ -64,7 +64,7 @@ class Signs:
         states = [value for name, field in shape.fields.items() if may_be_sign(name) for value in values_of(field)]
         return any(candidates(shape)) or any(envelopes.BAD_WORD.fullmatch(str(state)) for state in states)
 
-    def _shape(self, subject: Subject, reply: Reply) -> Shape:
+    def _shape(self, subject: Subject, reply: ReplyPlan) -> Shape:
         fields: dict[str, Schema] = {}
         examples = [one for one in reply.documented if isinstance(one, dict)]
         of_errors, described = set(), False
@@ -167,7 +167,7 @@ def _is_envelope(name: str, sign: Sign, shape: Shape, subject: Subject) -> bool:
     return (only_wraps and (wraps or bool(payload))) or (explained and subject.effect != "read")
 
 
-def as_success(example: Example, signs: Mapping[str, Sign], reply: Reply, replies: Sampler) -> Example:
+def as_success(example: Example, signs: Mapping[str, Sign], reply: ReplyPlan, replies: Sampler) -> Example:
     """The example with a good value for each sign in its reply, which a made-up reply has only by chance."""
     data = example.result.data
     if example.result.status != "success" or not isinstance(data, dict):

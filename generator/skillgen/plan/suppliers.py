@@ -9,19 +9,19 @@ from urllib.parse import unquote
 from openapi_pydantic import Link, Response
 
 from skillgen.plan.descriptions import Subject
-from skillgen.plan.model import Request
+from skillgen.plan.model import RequestPlan
 from skillgen.plan.names import segments
 from skillgen.plan.phrases import say, series
-from skillgen.plan.text import join
-from skillgen.plan.words import head_noun, plural, singular, split, wordset
-from skillgen_runtime._outcomes import Language
-from skillgen_runtime._schema import DEFS, Schema
+from skillgen.support.prose import join
+from skillgen_runtime.language.languages import Language
+from skillgen_runtime.language.words import head_noun, plural, singular, split, wordset
+from skillgen_runtime.schema.core import DEFS, Schema
 
 _ID_WORDS = wordset("id gid sid uuid uri arn number no code key sha")
 _SEARCH_WORDS = wordset("q query search keyword term text name")
 _WRAPPERS = wordset("items data results object response reply full compact")
-_MOST_SUPPLIERS = 3
-_MOST_CANDIDATES = 200
+_MAX_SUPPLIERS = 3
+_MAX_CANDIDATES = 200
 _REPLY_DEPTH = 3
 
 
@@ -55,7 +55,7 @@ def find_suppliers(subjects: Sequence[Subject], outputs: Mapping[str, Schema]) -
     findable = {noun for noun, some in offers.items() for o in some if _lists(o, [noun]) and not needs[o.subject.name]}
 
     def usable(noun: str, at_hand: set[str]) -> list[_Offer]:
-        return [o for o in offers[noun][:_MOST_CANDIDATES] if {*needs[o.subject.name].values()} <= at_hand - {noun}]
+        return [o for o in offers[noun][:_MAX_CANDIDATES] if {*needs[o.subject.name].values()} <= at_hand - {noun}]
 
     found: dict[str, dict[str, list[str]]] = {}
     for subject in subjects:
@@ -71,12 +71,12 @@ def find_suppliers(subjects: Sequence[Subject], outputs: Mapping[str, Schema]) -
                 inferred = _named_for(_likeliest(near, parent), thing)
             declared = linked.get((subject.name, arg.name), [])
             ranked = sorted([*inferred[:1], *declared, *inferred[1:]], key=lambda one: one.effect != "read")
-            if names := list(dict.fromkeys(one.name for one in ranked if one is not subject))[:_MOST_SUPPLIERS]:
+            if names := list(dict.fromkeys(one.name for one in ranked if one is not subject))[:_MAX_SUPPLIERS]:
                 found[subject.name][argument] = names
     return found
 
 
-def name_suppliers(request: Request, suppliers: Mapping[str, Sequence[str]], language: Language) -> Request:
+def name_suppliers(request: RequestPlan, suppliers: Mapping[str, Sequence[str]], language: Language) -> RequestPlan:
     """The request with each identifier's description saying where to get it."""
     properties = dict(request.schema["properties"])
     for argument, names in suppliers.items():
@@ -106,7 +106,7 @@ def _likeliest(offers: list[_Offer], parent: _Offer | None) -> list[Subject]:
         about = [o for o in about if models & (o.models or set()) or o.shape[: len(home)] == home]
         about = [parent, *about]
     # A field that few replies have, such as a tracking number, is worth pointing at even as a mere mention.
-    chosen = about or (offers if len(offers) <= _MOST_SUPPLIERS else [])
+    chosen = about or (offers if len(offers) <= _MAX_SUPPLIERS else [])
     return [offer.subject for offer in sorted(chosen, key=lambda offer: (-offer.worth, offer.subject.name))]
 
 
@@ -189,7 +189,7 @@ def _yields(subject: Subject, outputs: Mapping[str, Schema]) -> dict[str, frozen
     def walk(schema: Any, key: str, model: str, depth: int) -> None:
         if not isinstance(schema, dict) or depth > _REPLY_DEPTH:
             return
-        if (name := schema.get("$ref", "").removeprefix(DEFS)) and name not in seen and len(seen) < _MOST_CANDIDATES:
+        if (name := schema.get("$ref", "").removeprefix(DEFS)) and name not in seen and len(seen) < _MAX_CANDIDATES:
             seen.add(name)
             walk(outputs[name], key, name, depth)
         for inner in (schema.get("items"), *schema.get("anyOf", ())):

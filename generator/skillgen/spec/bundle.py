@@ -16,10 +16,10 @@ from pathlib import PurePosixPath
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from skillgen.spec.diagnostics import Problem, Report
-from skillgen.spec.refs import MOST_CHAINED, Resolver, Spot
+from skillgen.spec.refs import MAX_CHAINED, Resolver, Spot
 from skillgen.spec.select import METHODS, Located
-from skillgen_runtime._schema import LISTS, MAPS, ONE
+from skillgen.support.diagnostics import Diagnostics, InputError
+from skillgen_runtime.schema.core import LISTS, MAPS, ONE
 
 # For each kind of object, the members that hold other objects: "*" marks a map or a list of them.
 _CARRIER = {"schema": "schemas", "content": "*mediaTypes", "examples": "*examples", "items": "schemas"}
@@ -49,7 +49,7 @@ _ROOT_KEYS = (
     "security",
 )
 _PLUMBING = ("components", "schemas", "definitions", "$defs", "properties", "paths", "content", "schema")
-_MOST_MERGED = 1000
+_MAX_MERGED = 1000
 
 Key = tuple[str, Spot]
 
@@ -68,7 +68,7 @@ class _Link:
 class _Copy:
     value: Any = None
     links: list[_Link] = field(default_factory=list)
-    problem: Problem | None = None
+    problem: InputError | None = None
 
     @property
     def needs(self) -> set[Key]:
@@ -84,12 +84,12 @@ class _Copy:
         return [link.target for link in self.links if id(link.holder) in holders]
 
 
-def bundle(resolver: Resolver, chosen: Sequence[Located], report: Report) -> dict[str, Any]:
+def bundle(resolver: Resolver, chosen: Sequence[Located], report: Diagnostics) -> dict[str, Any]:
     return _Bundler(resolver, report).run(chosen)
 
 
 class _Bundler:
-    def __init__(self, resolver: Resolver, report: Report) -> None:
+    def __init__(self, resolver: Resolver, report: Diagnostics) -> None:
         self._resolver, self._report = resolver, report
         self._swagger = "swagger" in resolver.root.value
         self._names: dict[Key, str] = {}
@@ -151,7 +151,7 @@ class _Bundler:
         return spot if isinstance(spot.value, dict) else None
 
     def _inline(self, spot: Spot) -> Any:
-        with suppress(Problem):
+        with suppress(InputError):
             return self._resolver.follow(spot).value
         return spot.value
 
@@ -167,7 +167,7 @@ class _Bundler:
             if "parameters" in work.item:
                 shared["parameters"] = self._member(work.item["parameters"], "*parameters")
             return _Copy((shared, self._copy(work.spot, "operation")), self._links)
-        except Problem as problem:
+        except InputError as problem:
             return _Copy(problem=problem)
 
     def _refuse_tangles(self) -> None:
@@ -176,9 +176,9 @@ class _Bundler:
             ways = [(key,)] if copy.parents else list[tuple[Key, ...]]()
             for way in ways:
                 ways += [(*way, parent) for parent in self._components[way[-1]].parents if parent not in way]
-                if len(ways) - 1 > _MOST_MERGED or len(ways[-1]) - 1 > MOST_CHAINED:
-                    message = f"Its allOf merges past the limit of {_MOST_MERGED:,} schemas, or {MOST_CHAINED} levels."
-                    copy.problem = Problem("too-deep", self._resolver.place(key[1]), message, "Flatten it.")
+                if len(ways) - 1 > _MAX_MERGED or len(ways[-1]) - 1 > MAX_CHAINED:
+                    message = f"Its allOf merges past the limit of {_MAX_MERGED:,} schemas, or {MAX_CHAINED} levels."
+                    copy.problem = InputError("too-deep", self._resolver.place(key[1]), message, "Flatten it.")
                     break
 
     def _spread_problems(self) -> None:
@@ -227,7 +227,7 @@ class _Bundler:
             try:
                 extension = kind == "responses" and name.startswith("x-")
                 members[name] = spot.value[name] if extension else self._copy(spot / name, kind)
-            except Problem as problem:
+            except InputError as problem:
                 if kind not in _DISPENSABLE:
                     raise
                 del self._links[linked:]
@@ -244,7 +244,7 @@ class _Bundler:
             mapping[tag] = target
             forms = [f"#/{self._home('schemas')}/{target}"] if re.fullmatch(r"[\w.-]+", str(target)) else []
             for reference in (*forms, str(target)):
-                with suppress(Problem):
+                with suppress(InputError):
                     found = self._resolver.target(Spot(spot.uri, spot.path, {"$ref": reference}))
                     self._links.append(_Link(mapping, tag, ("schemas", found), needed=False))
                     break

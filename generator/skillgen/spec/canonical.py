@@ -8,8 +8,8 @@ from functools import lru_cache
 from typing import Any
 
 from skillgen.spec.select import METHODS
-from skillgen_runtime._http.media import kind_of
-from skillgen_runtime._schema import LISTS, MAPS, ONE
+from skillgen_runtime.common.media import kind_of
+from skillgen_runtime.schema.core import LISTS, MAPS, ONE
 
 Json = dict[str, Any]
 

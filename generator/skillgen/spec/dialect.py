@@ -8,8 +8,8 @@ import json
 from contextlib import suppress
 from typing import Any
 
-from skillgen.spec.diagnostics import Report, pointer
-from skillgen_runtime._schema import DEFS, LISTS, MAPS, ONE, Schema, type_of, types_in, usable_pattern
+from skillgen.support.diagnostics import Diagnostics, pointer
+from skillgen_runtime.schema.core import DEFS, LISTS, MAPS, ONE, Schema, type_of, types_in, usable_pattern
 
 _TYPES = {name: name for name in ("string", "integer", "number", "boolean", "array", "object", "null")} | {
     "file": "string",
@@ -46,7 +46,7 @@ def fits_type(value: Any, types: list[str]) -> bool:
 
 
 class Dialect:
-    def __init__(self, *, siblings_apply: bool, report: Report) -> None:
+    def __init__(self, *, siblings_apply: bool, report: Diagnostics) -> None:
         self._siblings_apply, self._report = siblings_apply, report
 
     def convert(self, source: Any, place: str) -> Any:

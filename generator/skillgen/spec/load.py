@@ -11,13 +11,13 @@ from urllib.request import url2pathname
 
 import httpx2
 
-from skillgen.spec.diagnostics import Problem
 from skillgen.spec.parse import parse, text_of
-from skillgen_runtime._parsing import MOST_BYTES
+from skillgen.support.diagnostics import InputError
+from skillgen_runtime.common.parsing import MAX_BYTES
 
-MOST_FILES = 50_000
-_MOST_REDIRECTS = 10
-_MOST_SECONDS = 300
+MAX_FILES = 50_000
+_MAX_REDIRECTS = 10
+_MAX_SECONDS = 300
 
 
 def is_url(location: str) -> bool:
@@ -31,7 +31,7 @@ def public_url(url: str) -> str:
     return f"{scheme}://{host.rpartition('@')[2]}{slash}{path}"
 
 
-def read_file(path: Path, name: str, limit: int = MOST_BYTES, spent: int = 0) -> bytes:
+def read_file(path: Path, name: str, limit: int = MAX_BYTES, spent: int = 0) -> bytes:
     """`spent` is what the document's other files have taken of the limit."""
     try:
         if path.stat().st_size <= limit - spent:
@@ -41,16 +41,16 @@ def read_file(path: Path, name: str, limit: int = MOST_BYTES, spent: int = 0) ->
                 return content
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", error)
-        raise Problem("unreadable", name, f"The file cannot be read: {cause}.", "Check the path.") from None
+        raise InputError("unreadable", name, f"The file cannot be read: {cause}.", "Check the path.") from None
     raise _too_big(name, limit)
 
 
-def _too_big(name: str, limit: int = MOST_BYTES) -> Problem:
+def _too_big(name: str, limit: int = MAX_BYTES) -> InputError:
     message = f"The document is larger than the size limit of {limit >> 20} MB."
-    return Problem("too-big", name, message, "Split it into several documents.")
+    return InputError("too-big", name, message, "Split it into several documents.")
 
 
-class Files:
+class DocumentFiles:
     """The files of one document, each read once. `uri` is the root's address and `root` its content."""
 
     def __init__(self, location: str, *, follow_anywhere: bool = False) -> None:
@@ -90,35 +90,35 @@ class Files:
             allowed = self._follow_anywhere or _origin(uri) == _origin(self.uri)
         elif not uri.startswith("file:") or urlsplit(uri).netloc or is_url(base):
             message = f"The reference {reference} leads to no file that this document may read."
-            raise Problem("ref-refused", place, message, "Use a relative reference.")
+            raise InputError("ref-refused", place, message, "Use a relative reference.")
         else:
             absolute = urlsplit(reference).scheme or reference.startswith(("/", "\\"))
             allowed = self._follow_anywhere or not absolute
         if not allowed:
             shown = public_url(reference) if is_url(reference) else reference
             message = f"The reference {shown} leads to an absolute path or another host."
-            raise Problem("ref-refused", place, message, "If you trust it, pass --follow-remote-refs.")
+            raise InputError("ref-refused", place, message, "If you trust it, pass --follow-remote-refs.")
 
     def get(self, uri: str) -> Any:
         if uri not in self._read:
             try:
                 self._read[uri] = self._load(uri)
-            except Problem as problem:
+            except InputError as problem:
                 self._read[uri] = problem
-        if isinstance(self._read[uri], Problem):
+        if isinstance(self._read[uri], InputError):
             raise self._read[uri]
         return self._read[uri]
 
     def _load(self, uri: str) -> Any:
         name = self.label(uri)
-        if len(self._read) >= MOST_FILES:
-            raise Problem("too-big", name, f"The document has more than {MOST_FILES:,} files.", "Bundle it first.")
+        if len(self._read) >= MAX_FILES:
+            raise InputError("too-big", name, f"The document has more than {MAX_FILES:,} files.", "Bundle it first.")
         if is_url(uri):
             content = self._fetch(uri, any_host=self._follow_anywhere)[0]
         else:
             path = Path(url2pathname(urlsplit(uri).path))
             if not os.path.isfile(path):
-                raise Problem(
+                raise InputError(
                     "ref-dangling", name, "A reference leads here, and there is no such file.", "Mend the $ref."
                 )
             content = read_file(path, name, spent=self._spent)
@@ -128,7 +128,7 @@ class Files:
     def _fetch(self, url: str, *, any_host: bool) -> tuple[bytes, str]:
         name, start = public_url(url), url
         try:
-            for _ in range(_MOST_REDIRECTS):
+            for _ in range(_MAX_REDIRECTS):
                 with httpx2.stream("GET", url, timeout=30) as response:
                     if response.has_redirect_location:
                         url = urljoin(url, response.headers["Location"])
@@ -143,20 +143,20 @@ class Files:
         except (httpx2.HTTPError, httpx2.InvalidURL, ValueError, OverflowError) as error:
             cause = type(error).__name__
         remedy = "Check the address, or download the file and give its path."
-        raise Problem("unreadable", name, f"The document cannot be fetched: {cause}.", remedy)
+        raise InputError("unreadable", name, f"The document cannot be fetched: {cause}.", remedy)
 
     def _content(self, response: httpx2.Response, name: str) -> bytes:
-        content, deadline = bytearray(), time.monotonic() + _MOST_SECONDS
+        content, deadline = bytearray(), time.monotonic() + _MAX_SECONDS
         declared = response.headers.get("Content-Length", "")
-        if declared.isdecimal() and self._spent + int(declared) > MOST_BYTES:
+        if declared.isdecimal() and self._spent + int(declared) > MAX_BYTES:
             raise _too_big(name)
         for chunk in response.iter_bytes():
             content += chunk
-            if self._spent + len(content) > MOST_BYTES:
+            if self._spent + len(content) > MAX_BYTES:
                 raise _too_big(name)
             if time.monotonic() > deadline:
-                message = f"The download takes longer than the limit of {_MOST_SECONDS} seconds."
-                raise Problem("unreadable", name, message, "Download the file, and give its path.")
+                message = f"The download takes longer than the limit of {_MAX_SECONDS} seconds."
+                raise InputError("unreadable", name, message, "Download the file, and give its path.")
         return bytes(content)
 
 

@@ -13,10 +13,10 @@ from openapi_pydantic import Operation, Reference, SecurityScheme
 from pydantic import ValidationError
 
 from skillgen.spec import swagger
-from skillgen.spec.diagnostics import Problem, Report, pointer
 from skillgen.spec.dialect import Dialect
 from skillgen.spec.load import public_url
 from skillgen.spec.select import METHODS
+from skillgen.support.diagnostics import Diagnostics, InputError, pointer
 
 Json = dict[str, Any]
 
@@ -32,7 +32,7 @@ _HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
 
 
 @dataclass(frozen=True)
-class Entry:
+class OperationEntry:
     """An operation with all that it inherits: parameters, servers and security."""
 
     method: str
@@ -49,7 +49,7 @@ class Entry:
 class Document:
     title: str
     topics: dict[str, str]
-    entries: list[Entry]
+    entries: list[OperationEntry]
     schemas: dict[str, Any]
     inline: dict[str, Any]
     security_schemes: dict[str, SecurityScheme]
@@ -58,7 +58,7 @@ class Document:
         return self.inline[reference.ref] if isinstance(reference, Reference) else {}
 
 
-def normalise(source: Json, name: str, fetched_from: str | None, report: Report) -> Document:
+def normalise(source: Json, name: str, fetched_from: str | None, report: Diagnostics) -> Document:
     return _Normaliser(source, name, fetched_from, report).run()
 
 
@@ -75,7 +75,7 @@ def _mapping(value: Any) -> Json:
 
 
 class _Normaliser:
-    def __init__(self, source: Json, name: str, fetched_from: str | None, report: Report) -> None:
+    def __init__(self, source: Json, name: str, fetched_from: str | None, report: Diagnostics) -> None:
         self._source, self._root, self._fetched_from, self._report = source, f"{name}#", fetched_from, report
         self._swagger = "swagger" in source
         older = self._swagger or str(source["openapi"]).startswith("3.0")
@@ -91,8 +91,8 @@ class _Normaliser:
                 place = pointer(self._root, "paths", path, *steps)
                 raw = item[steps[0]] if len(steps) == 1 else item[steps[0]][method]
                 try:
-                    entries.append(Entry(method, path, place, self._operation(path, item, raw, place)))
-                except Problem as problem:
+                    entries.append(OperationEntry(method, path, place, self._operation(path, item, raw, place)))
+                except InputError as problem:
                     self._report.skip(f"{method} {path}", problem)
         components = self._source.get("components", {})
         home = pointer(self._root, *(["definitions"] if self._swagger else ["components", "schemas"]))
@@ -118,7 +118,7 @@ class _Normaliser:
             for step in steps:
                 node = node[step]
         if node is not None and not isinstance(node, dict):
-            raise Problem("bad-operation", place, "This must be a mapping.", "Check its indentation.")
+            raise InputError("bad-operation", place, "This must be a mapping.", "Check its indentation.")
         return (node or {}) | own
 
     def _operation(self, path: str, item: Json, raw: Json, place: str) -> Operation:
@@ -160,13 +160,15 @@ class _Normaliser:
             return Operation.model_validate(fields)
         except ValidationError as error:
             first = error.errors()[0]
-            raise Problem("bad-operation", pointer(place, *first["loc"][:2]), f"{first['msg']}.", "Mend it.") from None
+            raise InputError(
+                "bad-operation", pointer(place, *first["loc"][:2]), f"{first['msg']}.", "Mend it."
+            ) from None
 
     def _inherit(self, item: Json, raw: Json, place: str) -> list[Json]:
         found = {}
         for listed in (item.get("parameters") or [], raw.get("parameters") or []):
             if not isinstance(listed, list):
-                raise Problem("bad-operation", pointer(place, "parameters"), "This must be a list.", "Mend it.")
+                raise InputError("bad-operation", pointer(place, "parameters"), "This must be a list.", "Mend it.")
             for parameter in (self._resolve(one, pointer(place, "parameters")) for one in listed):
                 name, location = str(parameter.get("name")), str(parameter.get("in"))
                 found[location, name.lower() if location == "header" else name] = parameter
@@ -176,18 +178,18 @@ class _Normaliser:
         undeclared = dict.fromkeys(re.findall(r"\{([^{}]+)\}", path.partition("#")[0]))
         for name in (name for name in undeclared if "?" in name):
             message = f"OpenAPI has no optional or query placeholder, such as {{{name[:80]}}}."
-            raise Problem("bad-operation", operation_place, message, "Write {name}, or declare a query parameter.")
+            raise InputError("bad-operation", operation_place, message, "Write {name}, or declare a query parameter.")
         if ".." in map(unquote, re.split("[?#]", path)[0].split("/")):
             message = "The path has a `..`, which may lead out of the base URL."
-            raise Problem("bad-operation", operation_place, message, "Give the operation `servers` of its own.")
+            raise InputError("bad-operation", operation_place, message, "Give the operation `servers` of its own.")
         for parameter in parameters:
             name, location = _text(parameter.get("name")), str(parameter.get("in"))
             place = pointer(operation_place, "parameters", f"{location}:{name}")  # the author's index is gone
             if not name or location not in (*_STYLES, "querystring"):
                 message = f"A parameter needs a name and a known location, and has {name} in {location}."
-                raise Problem("bad-parameter", place, message, "Mend its `name` and `in`.")
+                raise InputError("bad-parameter", place, message, "Mend its `name` and `in`.")
             if location == "header" and not _HEADER_NAME.fullmatch(name):
-                raise Problem("bad-parameter", place, f"{name} cannot be a header's name.", "Rename it.")
+                raise InputError("bad-parameter", place, f"{name} cannot be a header's name.", "Rename it.")
             if location == "path" and name not in undeclared:
                 self._report.warn(
                     "unused-parameter", place, f"The path has no {{{name}}}; it is left out.", "Remove it."
@@ -237,7 +239,7 @@ class _Normaliser:
         for content_type, found in _mapping(raw.get("content")).items():
             place = pointer(owner, "content", content_type)
             if not (content_type.isascii() and content_type.isprintable()):
-                raise Problem("bad-operation", place, "This is not a media type.", "Rename it.")
+                raise InputError("bad-operation", place, "This is not a media type.", "Rename it.")
             media = self._resolve(found, place)
             encoding = {
                 name: self._style(_mapping(part), "query") | {"contentType": self._part_type(_mapping(part))}

@@ -8,14 +8,14 @@ from functools import reduce
 from operator import getitem
 from typing import Any
 
-from skillgen.spec.diagnostics import Problem, Report, pointer
-from skillgen.spec.load import Files
+from skillgen.spec.load import DocumentFiles
 from skillgen.spec.query import Query, Steps
 from skillgen.spec.refs import Resolver, Spot
-from skillgen_runtime._gate import nearest
-from skillgen_runtime._parsing import MOST_DEPTH
+from skillgen.support.diagnostics import Diagnostics, InputError, pointer
+from skillgen_runtime.common.parsing import MAX_DEPTH
+from skillgen_runtime.language.suggestions import nearest
 
-MOST_ADDED = 1_000_000
+MAX_ADDED = 1_000_000
 _ACTION_KEYS = ("target", "description", "update", "copy", "remove")
 _NO_UPDATE = object()
 
@@ -30,25 +30,25 @@ class _Action:
     remove: bool
 
 
-def apply_overlays(files: Files, locations: Sequence[str], report: Report) -> None:
-    actions = [action for location in locations for action in _actions(Files(location))]
+def apply_overlays(files: DocumentFiles, locations: Sequence[str], report: Diagnostics) -> None:
+    actions = [action for location in locations for action in _actions(DocumentFiles(location))]
     editor = _Editor(files, report)
     for action in actions:
         editor.apply(action)
 
 
-def _bad(place: str, message: str, remedy: str) -> Problem:
-    return Problem("bad-overlay", place, message, remedy)
+def _bad(place: str, message: str, remedy: str) -> InputError:
+    return InputError("bad-overlay", place, message, remedy)
 
 
-def _actions(overlay: Files) -> Iterator[_Action]:
+def _actions(overlay: DocumentFiles) -> Iterator[_Action]:
     root, top = overlay.root, f"{overlay.name}#"
     if not isinstance(root, dict) or "overlay" not in root:
         message = "This is not an overlay: it has no `overlay` key at the top."
         raise _bad(overlay.name, message, "An overlay starts with `overlay: 1.1.0` and lists `actions`.")
     if not re.fullmatch(r"1|1\.[01](\.\S+)?", str(root["overlay"])):
         message = f"Overlay version {str(root['overlay'])[:20]} is not supported."
-        raise Problem("unsupported-version", pointer(top, "overlay"), message, "Use Overlay 1.0 or 1.1.")
+        raise InputError("unsupported-version", pointer(top, "overlay"), message, "Use Overlay 1.0 or 1.1.")
     _check_keys(root, ("overlay", "info", "extends", "actions"), top)
     if not isinstance(root.get("actions"), list):
         raise _bad(pointer(top, "actions"), "`actions` must be a list.", "Start each action with `- target:`.")
@@ -89,7 +89,7 @@ def _check_keys(mapping: dict[str, Any], known: Sequence[str], place: str) -> No
 class _Editor:
     """Edits in place. That is safe with YAML aliases, because `parse` gives each its own copy."""
 
-    def __init__(self, files: Files, report: Report) -> None:
+    def __init__(self, files: DocumentFiles, report: Diagnostics) -> None:
         self._files, self._report = files, report
         self._sizes: dict[str | None, int] = {}
         self._added = 0
@@ -120,7 +120,7 @@ class _Editor:
             return self._files.root
         try:
             root = Resolver(self._files).target(Spot(self._files.uri, "", {"$ref": action.file})).value
-        except Problem as problem:
+        except InputError as problem:
             cause = f"{problem.diagnostic.place}: {problem.diagnostic.message}"
         else:
             if isinstance(root, dict | list):
@@ -132,12 +132,12 @@ class _Editor:
     def _update(self, root: Any, targets: dict[Steps, Any], value: Any, action: _Action) -> None:
         size, depth = _measure(value)
         self._added += size * len(targets)
-        if self._added > MOST_ADDED:
-            message = f"The overlays add more than the limit of {MOST_ADDED:,} values."
-            raise Problem("too-big", action.place, message, "Add a component once, and refer to it.")
-        if depth + max(map(len, targets)) >= MOST_DEPTH:
-            message = f"The result is nested deeper than the limit of {MOST_DEPTH} levels."
-            raise Problem("too-deep", action.place, message, "Add a component, and refer to it.")
+        if self._added > MAX_ADDED:
+            message = f"The overlays add more than the limit of {MAX_ADDED:,} values."
+            raise InputError("too-big", action.place, message, "Add a component once, and refer to it.")
+        if depth + max(map(len, targets)) >= MAX_DEPTH:
+            message = f"The result is nested deeper than the limit of {MAX_DEPTH} levels."
+            raise InputError("too-deep", action.place, message, "Add a component, and refer to it.")
         for steps, old in targets.items():
             new = [value] if isinstance(old, list) and not isinstance(value, list | None) else value
             merged = _merge(old, deepcopy(new), steps, action.place)

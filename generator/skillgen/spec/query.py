@@ -7,9 +7,9 @@ from typing import Any
 
 from jsonpath import JSONPath, JSONPathEnvironment, JSONPathError
 
-from skillgen.spec.diagnostics import Problem
-from skillgen_runtime._gate import nearest
-from skillgen_runtime._parsing import MOST_DEPTH
+from skillgen.support.diagnostics import InputError
+from skillgen_runtime.common.parsing import MAX_DEPTH
+from skillgen_runtime.language.suggestions import nearest
 
 Steps = tuple[str | int, ...]
 
@@ -38,7 +38,7 @@ class _Environment(JSONPathEnvironment):
     @property
     def max_recursion_depth(self) -> int:  # type: ignore[override]
         self.visits_left -= 1
-        return MOST_DEPTH + 2 if self.visits_left > 0 else 0
+        return MAX_DEPTH + 2 if self.visits_left > 0 else 0
 
 
 class Query:
@@ -53,7 +53,7 @@ class Query:
             cause = str(getattr(error, "message", "it cannot be read")).replace("TOKEN_", "")[:100]
             message = f"{self.text[:200]!r} is not RFC 9535 JSONPath: {cause}."
             remedy = "Write it like $.paths['/pets'].get.parameters[?@.name == 'limit']."
-            raise Problem("bad-overlay", place, message, remedy) from None
+            raise InputError("bad-overlay", place, message, remedy) from None
         assert isinstance(path, JSONPath), "strict mode has no unions"
         self._path = path
 
@@ -66,7 +66,7 @@ class Query:
             if next(matches, None) is None:
                 return found
         message = f"The query {self.text[:200]} goes through the document too many times."
-        raise Problem("too-big", self._place, message, "Use fewer `..` and filters in it.")
+        raise InputError("too-big", self._place, message, "Use fewer `..` and filters in it.")
 
     def explain_miss(self, root: Any, size: int) -> str:
         """A sentence on where a query that selects nothing leaves the document, or nothing."""

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 from skillgen.spec.bundle import bundle
 from skillgen.spec.canonical import canonical
-from skillgen.spec.diagnostics import Problem, Report
-from skillgen.spec.load import Files, is_url, public_url
+from skillgen.spec.load import DocumentFiles, is_url, public_url
 from skillgen.spec.refs import Resolver
 from skillgen.spec.select import Located, choose, operations
+from skillgen.support.diagnostics import Diagnostics, InputError
 
 if TYPE_CHECKING:
     from skillgen.spec.normalise import Document
@@ -25,7 +25,7 @@ class Bundled:
     public_address: str | None
     is_one_file: bool
 
-    def normalised(self, report: Report) -> tuple[dict[str, Any], "Document"]:
+    def normalised(self, report: Diagnostics) -> tuple[dict[str, Any], "Document"]:
         from skillgen.spec.normalise import normalise  # slow to import, and an update often stops short of it
 
         source = canonical(self.source)
@@ -39,7 +39,7 @@ def read_document(
     *,
     overlays: Sequence[str] = (),
     follow_anywhere: bool,
-    report: Report,
+    report: Diagnostics,
 ) -> tuple[dict[str, Any], "Document"]:
     bundled = read_bundle(location, include, exclude, overlays=overlays, follow_anywhere=follow_anywhere, report=report)
     return bundled.normalised(report)
@@ -52,9 +52,9 @@ def read_bundle(
     *,
     overlays: Sequence[str],
     follow_anywhere: bool,
-    report: Report,
+    report: Diagnostics,
 ) -> Bundled:
-    files = Files(location, follow_anywhere=follow_anywhere)
+    files = DocumentFiles(location, follow_anywhere=follow_anywhere)
     if overlays and isinstance(files.root, dict):
         from skillgen.spec.overlay import apply_overlays  # its JSONPath library is slow to import
 
@@ -64,10 +64,10 @@ def read_bundle(
     found = list(operations(resolver, report))
     if not found and not report.errors:
         remedy = "Skills come from the operations under `paths`; webhooks and callbacks give none. Is the file whole?"
-        raise Problem("no-operations", f"{files.name}#/paths", "The document has no operation.", remedy)
+        raise InputError("no-operations", f"{files.name}#/paths", "The document has no operation.", remedy)
     chosen = choose(found, include, exclude, report)
     if found and not chosen:
-        raise Problem(
+        raise InputError(
             "no-operations", files.name, "The selection leaves no operation.", "Loosen --include or --exclude."
         )
     source = bundle(resolver, chosen, report)
@@ -83,18 +83,20 @@ def _check_version(root: Any, name: str) -> None:
             message = "This is a web page or XML, not an OpenAPI document."
         elif isinstance(root, list) and any(isinstance(part, dict) and "openapi" in part for part in root):
             message = "The file holds a list or several YAML documents, not one OpenAPI document."
-        raise Problem("not-openapi", name, message, "Give the API's own JSON or YAML description.")
+        raise InputError("not-openapi", name, message, "Give the API's own JSON or YAML description.")
     key = "openapi" if "openapi" in root else "swagger"
     if type(root[key]) in (int, float):  # unquoted, and a converter may have made 3 of 3.0
         root[key] = str(root[key]) + (".0" if isinstance(root[key], int) else "")
     if not re.fullmatch(r"3\.[012](\.\S+)?" if key == "openapi" else r"2(\.0)*", str(root[key])):
         message = f"Version {str(root[key])[:20]} is not supported."
-        raise Problem("unsupported-version", f"{name}#/{key}", message, "Use Swagger 2.0 or OpenAPI 3.0 to 3.2.")
+        raise InputError("unsupported-version", f"{name}#/{key}", message, "Use Swagger 2.0 or OpenAPI 3.0 to 3.2.")
     if key == "openapi":
         root.pop("swagger", None)
 
 
-def _check_whole(files: Files, found: Sequence[Located], chosen: int, report: Report, *, overlaid: bool) -> None:
+def _check_whole(
+    files: DocumentFiles, found: Sequence[Located], chosen: int, report: Diagnostics, *, overlaid: bool
+) -> None:
     """YAML that was cut off still parses. It shows in references to what came later, or in a last half operation."""
     dangling = [error for error in report.errors if error.code == "ref-dangling" and "reference #/" in error.message]
     if not files.may_be_cut or not found:
@@ -104,12 +106,12 @@ def _check_whole(files: Files, found: Sequence[Located], chosen: int, report: Re
         place, cause = dangling[0].place, dangling[0].message.partition(". ")[2]
         report.forget_errors()
         other = "see whether an overlay removes those parts" if overlaid else "mend the references"
-        raise Problem("cut-off", place, f"{message} {cause}", f"Get a whole copy, or {other}.")
+        raise InputError("cut-off", place, f"{message} {cause}", f"Get a whole copy, or {other}.")
     last_path = list(files.root)[-1] == "paths" and list(files.root["paths"])[-1]
     halves = [one for one in found if "responses" not in one.spot.value]
     if files.ends_mid_line and len(halves) == 1 and halves[0].path == last_path:
         message = f"The file seems to be cut off: it ends in the middle of {halves[0].key}, which has no responses."
-        raise Problem("cut-off", files.name, message, "Get a whole copy, or end the file with a line break.")
+        raise InputError("cut-off", files.name, message, "Get a whole copy, or end the file with a line break.")
 
 
 def _drop_server_logins(source: dict[str, Any]) -> None:

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import unquote, urldefrag, urljoin, urlsplit
 
-from skillgen.spec.diagnostics import Problem, pointer
-from skillgen.spec.load import Files
+from skillgen.spec.load import DocumentFiles
+from skillgen.support.diagnostics import InputError, pointer
 
-MOST_CHAINED = 100
+MAX_CHAINED = 100
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Spot:
 
 
 class Resolver:
-    def __init__(self, files: Files) -> None:
+    def __init__(self, files: DocumentFiles) -> None:
         self.files = files
         self.root = Spot(files.uri, "", files.root)
         self._named: dict[str, dict[str, Spot]] = {}
@@ -44,10 +44,10 @@ class Resolver:
         while spot.reference is not None:
             if spot in seen:
                 message = f"The reference {spot.reference} leads back to itself and describes nothing."
-                raise Problem("ref-cycle", self.place(spot), message, "Give one of them real content.")
-            if len(seen) == MOST_CHAINED:
-                message = f"The references lead on past the limit of {MOST_CHAINED} in a row."
-                raise Problem("too-deep", self.place(spot), message, "Refer to the last one directly.")
+                raise InputError("ref-cycle", self.place(spot), message, "Give one of them real content.")
+            if len(seen) == MAX_CHAINED:
+                message = f"The references lead on past the limit of {MAX_CHAINED} in a row."
+                raise InputError("too-deep", self.place(spot), message, "Refer to the last one directly.")
             seen.add(spot)
             spot = self.target(spot)
         return spot
@@ -58,7 +58,7 @@ class Resolver:
             return self._found[spot.uri, reference]
         try:
             found = self._by_location(spot, reference)
-        except Problem:
+        except InputError:
             named = self._by_name(spot, reference)
             if named is None:
                 raise
@@ -72,13 +72,13 @@ class Resolver:
             uri = urljoin(spot.uri, address) if address else spot.uri
             urlsplit(uri)  # joining can make a host of what was a path
         except ValueError:
-            raise Problem("ref-dangling", self.place(spot), f"{reference} is not a URI.", "Mend the $ref.") from None
+            raise InputError("ref-dangling", self.place(spot), f"{reference} is not a URI.", "Mend the $ref.") from None
         if uri != spot.uri:
             self.files.check_allowed(address, spot.uri, self.place(spot))
         found = _descend(Spot(uri, "", self.files.get(uri)), fragment)
         if found is None:
             message = f"The reference {reference} points at nothing."
-            raise Problem("ref-dangling", self.place(spot), message, "Define it, or mend the $ref.")
+            raise InputError("ref-dangling", self.place(spot), message, "Define it, or mend the $ref.")
         return found
 
     def _by_name(self, spot: Spot, reference: str) -> Spot | None:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any
 
-from skillgen.spec.diagnostics import Problem, Report
 from skillgen.spec.refs import Resolver, Spot
-from skillgen_runtime._gate import nearest
+from skillgen.support.diagnostics import Diagnostics, InputError
+from skillgen_runtime.language.suggestions import nearest
 
 METHODS = ("get", "put", "post", "delete", "options", "head", "patch", "trace", "query")
 _KINDS = {"tag": "tag", "path": "path", "method": "method", "operationid": "id", "operation": "id", "id": "id"}
@@ -39,7 +39,7 @@ class Located:
         return [str(label) for label in found if label is not None]
 
 
-def operations(resolver: Resolver, report: Report) -> Iterator[Located]:
+def operations(resolver: Resolver, report: Diagnostics) -> Iterator[Located]:
     paths = _mapping(resolver, resolver.root / "paths") if resolver.root.value.get("paths") is not None else {}
     for path, spot in paths.items():
         if path.startswith("x-") or spot.value is None:
@@ -47,16 +47,16 @@ def operations(resolver: Resolver, report: Report) -> Iterator[Located]:
         try:
             item = _mapping(resolver, spot)
             extra = _mapping(resolver, item["additionalOperations"]) if "additionalOperations" in item else {}
-        except Problem as problem:
+        except InputError as problem:
             report.skip(path, problem)
             continue
         for method, at in (extra | {name.upper(): item[name] for name in METHODS if name in item}).items():
             try:
                 if not re.fullmatch(r"[A-Za-z][A-Za-z_-]*", method):
-                    raise Problem("bad-operation", resolver.place(at), "This is not an HTTP method.", "Rename it.")
+                    raise InputError("bad-operation", resolver.place(at), "This is not an HTTP method.", "Rename it.")
                 _mapping(resolver, at)
                 yield Located(method.upper(), path, resolver.follow(at), item)
-            except Problem as problem:
+            except InputError as problem:
                 report.skip(f"{method} {path}", problem)
 
 
@@ -64,11 +64,13 @@ def _mapping(resolver: Resolver, spot: Spot) -> dict[str, Spot]:
     """The members of an object, and of the one that it refers to."""
     end = resolver.follow(spot)
     if not isinstance(end.value, dict):
-        raise Problem("bad-operation", resolver.place(end), "This must be a mapping.", "Check its indentation.")
+        raise InputError("bad-operation", resolver.place(end), "This must be a mapping.", "Check its indentation.")
     return {key: at / key for at in (end, spot) for key in at.value if key != "$ref"}
 
 
-def choose(found: Sequence[Located], include: Sequence[str], exclude: Sequence[str], report: Report) -> list[Located]:
+def choose(
+    found: Sequence[Located], include: Sequence[str], exclude: Sequence[str], report: Diagnostics
+) -> list[Located]:
     """A pattern is a glob on a tag, path, method, operationId or `METHOD path`; `tag:` and the like confine it."""
     hits = {pattern: {op.key for op in found if _matches(op, pattern)} for pattern in (*include, *exclude)}
     for pattern, keys in hits.items():
@@ -80,7 +82,7 @@ def choose(found: Sequence[Located], include: Sequence[str], exclude: Sequence[s
                 "Give a tag, path, method or operationId; * is a wildcard.",
             )
             if pattern in include:
-                raise Problem(*parts, message, remedy)
+                raise InputError(*parts, message, remedy)
             report.warn(*parts, message, remedy)
     wanted = {op.key for op in found} if not include else set().union(*(hits[pattern] for pattern in include))
     wanted = wanted.difference(*(hits[pattern] for pattern in exclude))

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from skillgen_runtime._http.media import kind_of
+from skillgen_runtime.common.media import kind_of
 
 Json = dict[str, Any]
 

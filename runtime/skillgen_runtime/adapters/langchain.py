@@ -3,10 +3,10 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from skillgen_runtime._extras import needs
-from skillgen_runtime._result import Result, as_text
-from skillgen_runtime._skills import Skills
-from skillgen_runtime._tools.toolbox import Toolbox, declined
+from skillgen_runtime.client.skills import Skills
+from skillgen_runtime.client.tools.toolbox import Toolbox, declined
+from skillgen_runtime.common.extras import needs
+from skillgen_runtime.contract.result import Result, as_text
 
 with needs("langchain"):
     from langchain_core.messages import AIMessage

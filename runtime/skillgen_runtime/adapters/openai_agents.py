@@ -3,11 +3,11 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from skillgen_runtime._extras import needs
-from skillgen_runtime._result import as_text
-from skillgen_runtime._skills import Skills
-from skillgen_runtime._tools.formats import Tool
-from skillgen_runtime._tools.toolbox import Toolbox
+from skillgen_runtime.client.skills import Skills
+from skillgen_runtime.client.tools.formats import Tool
+from skillgen_runtime.client.tools.toolbox import Toolbox
+from skillgen_runtime.common.extras import needs
+from skillgen_runtime.contract.result import as_text
 
 with needs("openai-agents"):
     from agents import FunctionTool

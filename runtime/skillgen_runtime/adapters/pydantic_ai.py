@@ -5,11 +5,11 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from skillgen_runtime import _json
-from skillgen_runtime._extras import needs
-from skillgen_runtime._result import as_text
-from skillgen_runtime._skills import Skills
-from skillgen_runtime._tools.toolbox import Toolbox
+from skillgen_runtime.client.skills import Skills
+from skillgen_runtime.client.tools.toolbox import Toolbox
+from skillgen_runtime.common import jsonio
+from skillgen_runtime.common.extras import needs
+from skillgen_runtime.contract.result import as_text
 
 with needs("pydantic-ai"):
     from pydantic_ai import ApprovalRequired, FunctionToolset, RunContext, Tool, ToolsetTool
@@ -25,7 +25,7 @@ class _ExactReader:
     def validate_json(self, input: str | bytes | bytearray, **_: Any) -> Any:
         text = input if isinstance(input, str) else input.decode(errors="replace")
         with suppress(ValueError, RecursionError):
-            if isinstance(arguments := _json.loads_strict(text), dict):
+            if isinstance(arguments := jsonio.loads_strict(text), dict):
                 return arguments
         return {_UNREADABLE: text}  # the call says what is wrong with it
 

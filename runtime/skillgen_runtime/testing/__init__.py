@@ -1,16 +1,28 @@
-"""What the generated tests run.
+"""What the generated tests run, and the evaluation of routing that they share with `skillgen eval`.
 
 A test made from the generator's own reading of a document would share its mistakes. So these checks take what they
 expect from `source.json`, through a reader, a schema translation and a request encoder of their own.
 """
 
-from skillgen_runtime._extras import needs
+from typing import TYPE_CHECKING, Any
 
-with needs("tests"):
-    import pytest
+from skillgen_runtime.common.extras import needs
 
-    pytest.register_assert_rewrite(f"{__name__}._suite", f"{__name__}._wire", f"{__name__}._properties")
+if TYPE_CHECKING:
+    from skillgen_runtime.testing.suite import Suite
+else:
 
-    from skillgen_runtime.testing._suite import Suite
+    def __getattr__(name: str) -> Any:
+        """`Suite` is imported on first use, since evaluation needs no pytest."""
+        if name != "Suite":
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        with needs("tests"):
+            import pytest
+
+            pytest.register_assert_rewrite(f"{__name__}.suite", f"{__name__}.wire", f"{__name__}.properties")
+
+            from skillgen_runtime.testing.suite import Suite
+        return globals().setdefault(name, Suite)
+
 
 __all__ = ["Suite"]

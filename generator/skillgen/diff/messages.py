@@ -1,0 +1,48 @@
+"""Values and texts as they stand in a message: short, on one line, and with nothing that a terminal would act on."""
+
+import json
+import re
+from collections.abc import Iterable
+from difflib import SequenceMatcher
+from os.path import commonprefix
+from typing import Any
+
+from skillgen.support.diagnostics import printable
+from skillgen.support.prose import clip
+
+_MAX_LISTED = 8
+_AROUND = 3  # words
+_SENTENCE_END = re.compile(r"(?<=[.!?]) +|(?<=[。！？])(?=.)")
+
+
+def shown(value: Any, most: int = 80) -> str:
+    return clip(printable(json.dumps(value, ensure_ascii=False)), most)
+
+
+def listed(words: Iterable[str], last: str = "and") -> str:
+    found = list(words)
+    if len(found) > _MAX_LISTED:
+        found[_MAX_LISTED - 1 :] = [f"{len(found) - _MAX_LISTED + 1} more"]
+    return f"{', '.join(found[:-1])} {last} {found[-1]}" if len(found) > 1 else "".join(found)
+
+
+def reworded(before: str, after: str) -> str:
+    """The sentences that changed, and of those only the words around the change."""
+    old, new = (_SENTENCE_END.split(text) if text else [] for text in (before, after))
+    edits = [edit for edit in SequenceMatcher(None, old, new).get_opcodes() if edit[0] != "equal"]
+    said = [_edit(" ".join(old[a:b]).split(), " ".join(new[c:d]).split()) for _, a, b, c, d in edits]
+    return "; ".join(said[:3]) + ("; and more" if said[3:] else "")
+
+
+def _edit(old: list[str], new: list[str]) -> str:
+    if not old or not new:
+        return f"{'adds' if new else 'drops'} {_quoted(' '.join(old + new))}"
+    start = len(commonprefix([old, new]))
+    end = len(commonprefix([old[start:][::-1], new[start:][::-1]]))
+    start, end = max(0, start - _AROUND), max(0, end - _AROUND)
+    was, now = ("…" * bool(start) + " ".join(one[start : len(one) - end]) + "…" * bool(end) for one in (old, new))
+    return f"{_quoted(was)} is now {_quoted(now)}"
+
+
+def _quoted(text: str) -> str:
+    return f'"{printable(clip(text, 160))}"'

@@ -1,0 +1,22 @@
+"""A skill's version follows its own contract."""
+
+import re
+from collections.abc import Iterable
+
+from skillgen.diff.model import Change
+
+_WORDING = {"description-changed", "input-text-changed", "error-text-changed", "triggers-changed"}
+_NO_STEP = {"operation-added", "destructive-added", "document-changed"}
+
+
+def next_version(version: str, changes: Iterable[Change]) -> str:
+    """Major for a break, minor when the contract grows or changes compatibly, and patch for wording."""
+    felt = [change for change in changes if change.kind not in _NO_STEP]
+    if not felt:
+        return version
+    major, minor, patch = map(int, [*re.findall(r"[0-9]{1,9}", version), "0", "0", "0"][:3])
+    if any(change.severity == "breaking" for change in felt):
+        return f"{major + 1}.0.0"
+    if any(change.severity != "cosmetic" and change.kind not in _WORDING for change in felt):
+        return f"{major}.{minor + 1}.0"
+    return f"{major}.{minor}.{patch + 1}"

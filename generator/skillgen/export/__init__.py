@@ -1,1 +1,0 @@
-"""Skills in forms that are files."""

@@ -1,0 +1,1 @@
+"""Generating and updating a package, from end to end."""

@@ -1,0 +1,298 @@
+"""The pipeline: read, plan, render, write."""
+
+import os
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+from skillgen.diff.compare import compare
+from skillgen.diff.contract import Contracts, contracts_of, read_contracts
+from skillgen.diff.model import Change
+from skillgen.diff.versions import next_version
+from skillgen.emit.cache import open_memo, save_memo, worth_keeping
+from skillgen.emit.contents import Contents, check_ours, damaged_files
+from skillgen.emit.render import render_package
+from skillgen.emit.snapshot import Snapshot
+from skillgen.emit.templates import fill
+from skillgen.emit.writer import recover, write_package
+from skillgen.pipeline.receipt import Receipt, read_request
+from skillgen.plan.drafted import apply_drafts, translated
+from skillgen.plan.edits import apply_edits
+from skillgen.plan.model import Plan
+from skillgen.plan.naming import Naming, enrol
+from skillgen.plan.package import plan_package
+from skillgen.plan.reach import skill_keys
+from skillgen.project.drafts import FILE_NAME as DRAFTS_FILE
+from skillgen.project.drafts import Drafts
+from skillgen.project.folder import check_case, check_name, default_name, load_drafts, load_overrides
+from skillgen.project.history import History
+from skillgen.project.manifest import Manifest, Options, file_hash, make_manifest, read_manifest
+from skillgen.project.overrides import FILE_NAME as OVERRIDES_FILE
+from skillgen.project.overrides import Overrides
+from skillgen.spec.load import is_url, public_url, read_file
+from skillgen.spec.narrow import without
+from skillgen.spec.normalise import Document, normalise
+from skillgen.spec.parse import parse
+from skillgen.spec.read import Bundled, read_document
+from skillgen.support.diagnostics import Diagnostics, InputError
+from skillgen.support.memo import Memo
+from skillgen_runtime.client.package import Package
+
+Stage = Callable[[str], Callable[[float], None]]
+"""Announces a stage of the work, and returns a function that is told each share of it as it is done."""
+
+
+@dataclass(frozen=True)
+class Planned:
+    plan: Plan
+    document: Document
+    source: dict[str, Any]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Built:
+    """`changes` are those since the package on disk."""
+
+    plan: Plan
+    contents: Contents
+    changes: list[Change]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Generation:
+    """A document that has been read, and the package that it is to become. Raises Problem with nothing written.
+
+    The stored overrides and drafts go by ids, and `overrides` and `drafts` by the names that the skills have now.
+    """
+
+    package: Path
+    name: str
+    source: dict[str, Any]
+    document: Document
+    options: Options
+    snapshot: Snapshot
+    naming: Naming
+    stored_overrides: Overrides
+    stored_drafts: Drafts
+    report: Diagnostics
+    memo: Memo = field(default_factory=Memo)
+    receipt: Receipt | None = None
+
+    @property
+    def previous(self) -> Manifest | None:
+        return self.snapshot.manifest
+
+    @property
+    def overrides(self) -> Overrides:
+        return self.naming.overrides
+
+    @cached_property
+    def drafts(self) -> Drafts:
+        return self.by_names(self.stored_drafts)
+
+    def by_names(self, stored: Drafts) -> Drafts:
+        """Drafts as they are stored, under the names that skills and arguments have now."""
+        names = {one.id: one.name for one in self.naming.skills.values()}
+        return translated(
+            stored, names, lambda key, name: self.overrides.argument(names.get(key, key), name).name or name
+        )
+
+    @property
+    def has_edits(self) -> bool:
+        """Whether the overrides or the drafts have changed since the package was written."""
+        now = (self.stored_overrides.fingerprint(), self.stored_drafts.fingerprint())
+        return self.previous is None or now != (self.previous.overrides, self.previous.drafts)
+
+    def plan(self, stage: Stage) -> Plan:
+        """From the document and the overrides. `build` lays the drafts over it."""
+        advance = partial(stage("Planning skills"), 1 / len(self.document.entries))
+        plan = plan_package(self.document, self.name, self.naming, self.report, advance, self.memo)
+        _check_left(len(plan.skills), self.options.spec, self.report, strict=self.options.strict)
+        return plan
+
+    def build(self, plan: Plan, stage: Stage, new_drafts: Drafts | None = None) -> Built:
+        drafts = new_drafts or self.drafts
+        stored = self.stored_drafts if drafts == self.drafts else by_ids(plan, drafts)
+        plan = self._edited(plan, drafts)
+        keys = skill_keys(plan, self.memo)
+        changes = self._changes(plan, keys)
+        plan = _versioned(plan, changes, self.previous.history if self.previous else History())
+        files = render_package(plan, self.source, self.memo, keys, stage)
+        hashes = {name: file_hash(content) for name, content in files.items()}
+        contents = Contents(
+            files=files,
+            manifest=make_manifest(plan, self.options, self.stored_overrides, stored, hashes),
+            starters={
+                OVERRIDES_FILE: fill(OVERRIDES_FILE, skill=plan.skills[0]),
+                ".gitattributes": fill("gitattributes"),
+            },
+            replacing={DRAFTS_FILE: self._drafts_text(stored)} if stored != self.stored_drafts else {},
+        )
+        for key in keys.values():
+            self.memo.keep(key, None)
+        if self.receipt and not contents.replacing:
+            self.receipt.sign(self.report, contents.starters)
+        save_memo(self.memo, contents.manifest)
+        return Built(plan=plan, contents=contents, changes=changes)
+
+    def write(self, plan: Plan, stage: Stage, new_drafts: Drafts | None = None) -> Plan:
+        built = self.build(plan, stage, new_drafts)
+        write_package(self.package, built.contents, self.snapshot)
+        return built.plan
+
+    def _drafts_text(self, stored: Drafts) -> str:
+        from skillgen.project.drafts_file import drafts_text
+
+        return drafts_text(self.snapshot.edits.get(DRAFTS_FILE, b""), self.stored_drafts, stored)
+
+    def _edited(self, plan: Plan, drafts: Drafts) -> Plan:
+        return apply_edits(apply_drafts(plan, drafts, self.overrides, self.report), self.overrides, self.report)
+
+    def _changes(self, plan: Plan, keys: Mapping[str, str]) -> list[Change]:
+        """What edited or missing files held is planned again from the package's copy of the document."""
+        if not self.previous:
+            return []
+        damaged = self.snapshot.damaged
+
+        def planned() -> Contracts:
+            old = _from_source(self.package, self.name, self.snapshot, Diagnostics())
+            return contracts_of(old._edited(old.plan(lambda _: lambda _: None), old.drafts))
+
+        same = set() if damaged else {skill_id for skill_id, key in keys.items() if key in self.memo}
+        before = read_contracts(self.package, damaged, None if "source.json" in damaged else planned, same)
+        others = replace(plan, skills=[skill for skill in plan.skills if skill.id not in same])
+        return compare(before, contracts_of(others), self.naming.excluded) if before else []
+
+
+def by_ids(plan: Plan, drafts: Drafts) -> Drafts:
+    """Drafts as they are stored, under the names that skills and arguments were first given."""
+    firsts = {skill.name: skill.request.first_names for skill in plan.skills}
+    ids = {skill.name: skill.id for skill in plan.skills}
+    return translated(drafts, ids, lambda key, name: firsts.get(key, {}).get(name, name))
+
+
+def from_document(request: Options, out: Path, *, name: str | None, force: bool, report: Diagnostics) -> Generation:
+    """`request` has the locations as the user gave them."""
+    if name is not None:
+        check_name(name)
+    reading = read_request(request, report)
+    source, document = checked_document(reading.bundled, request, report)
+    package = out / (name or default_name(request.spec, document.title))
+    for folder in (out, package):
+        if os.path.lexists(folder) and not folder.is_dir():
+            raise InputError("unwritable", folder, "This is a file, not a folder.", "Choose another --out or --name.")
+    check_case(package)
+    recover(package)
+    previous = read_manifest(package)
+    damaged = damaged_files(package, previous)
+    if not force:
+        check_ours(package, previous, damaged)
+    options = request.recorded(package)
+    receipt = reading.receipt(package, options, worth_keeping(open_memo(previous), source))
+    snapshot = Snapshot.of(package, previous, damaged)
+    generation = open_generation(package, package.name, source, document, options, snapshot, report)
+    return replace(generation, memo=receipt.memo, receipt=receipt)
+
+
+def from_package(package: Path, report: Diagnostics) -> Generation:
+    """From the package's own copy of the document, so that nothing is fetched and no change of the API slips in."""
+    recover(package)
+    found, previous = Package(package), read_manifest(package)
+    check_ours(package, previous, damaged := damaged_files(package, previous))
+    generation = _from_source(package, found.name, Snapshot.of(package, previous, damaged), report)
+    return replace(generation, memo=worth_keeping(open_memo(previous), generation.source))
+
+
+def _from_source(package: Path, name: str, snapshot: Snapshot, report: Diagnostics) -> Generation:
+    assert snapshot.manifest, "a folder with files and no manifest is not ours"
+    options = snapshot.manifest.options
+    file, spec = package / "source.json", options.spec
+    source = parse(read_file(file, str(file)), str(file))
+    document = normalise(source, str(file), spec if is_url(spec) else None, Diagnostics())
+    return open_generation(package, name, source, document, options, snapshot, report)
+
+
+def checked_document(bundled: Bundled, request: Options, report: Diagnostics) -> tuple[dict[str, Any], Document]:
+    source, document = bundled.normalised(report)
+    _check_left(len(document.entries), request.spec, report, strict=request.strict)
+    return source, document
+
+
+def open_generation(
+    package: Path,
+    name: str,
+    source: dict[str, Any],
+    document: Document,
+    options: Options,
+    snapshot: Snapshot,
+    report: Diagnostics,
+) -> Generation:
+    previous = snapshot.manifest
+    overrides, drafts = load_overrides(package, snapshot.edits), load_drafts(package, snapshot.edits)
+    naming = enrol(document.entries, previous.history if previous else History(), overrides, report)
+    if not naming.skills:
+        raise InputError("no-operations", package / OVERRIDES_FILE, "Every skill is excluded.", "Exclude less.")
+    if naming.excluded:
+        source = without(source, naming.excluded)
+        document = replace(document, entries=[entry for entry in document.entries if entry.key in naming.skills])
+    return Generation(
+        package=package,
+        name=name,
+        source=source,
+        document=document,
+        options=options,
+        snapshot=snapshot,
+        naming=naming,
+        stored_overrides=overrides,
+        stored_drafts=drafts,
+        report=report,
+    )
+
+
+def plan_pair(
+    old_spec: str,
+    new_spec: str,
+    *,
+    include: Sequence[str] = (),
+    exclude: Sequence[str] = (),
+    overlays: Sequence[str] = (),
+    follow_remote_refs: bool = False,
+    report: Diagnostics,
+) -> tuple[Planned, Planned]:
+    """Two documents as one package would follow from the first and then be updated to the second."""
+
+    def planned(spec: str, history: History) -> Planned:
+        source, document = read_document(
+            spec, include, exclude, overlays=overlays, follow_anywhere=follow_remote_refs, report=report
+        )
+        _check_left(len(document.entries), spec, report, strict=False)
+        naming = enrol(document.entries, history, Overrides(), report)
+        return Planned(plan_package(document, "api", naming, report, lambda: None, Memo()), document, source)
+
+    old = planned(old_spec, History())
+    return old, planned(new_spec, old.plan.history)
+
+
+def _versioned(plan: Plan, changes: Sequence[Change], history: History) -> Plan:
+    """A skill that returns may have changed in any way while it was gone, so it takes a major step."""
+    by_operation = defaultdict(list)
+    for change in changes:
+        by_operation[change.operation, change.skill].append(change)
+    returned = {given.id for given in history.retired.values() if given.version}
+    for skill in (skill for skill in plan.skills if skill.id in returned):
+        by_operation[skill.operation, skill.name].append(Change(skill.operation, skill.name, "breaking", "back", ""))
+    skills = [
+        replace(one, version=next_version(one.version, by_operation[one.operation, one.name])) for one in plan.skills
+    ]
+    return replace(plan, skills=skills)
+
+
+def _check_left(left: int, spec: str, report: Diagnostics, *, strict: bool) -> None:
+    place = public_url(spec) if is_url(spec) else spec
+    if not left:
+        raise InputError("no-operations", place, "Every operation was skipped.", "Mend the errors above.")
+    if strict and report.errors:
+        raise InputError("strict", place, "Some operations were skipped.", "Mend or --exclude them, or drop --strict.")

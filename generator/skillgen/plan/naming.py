@@ -1,0 +1,130 @@
+"""Which skills a package has, and what each is called: from the document, the history and the overrides."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from skillgen.plan.names import PORTABLE, assign_names, is_namespace, namespace_of
+from skillgen.project.history import History, SkillRecord, kept_arguments, recognise, signature_of
+from skillgen.project.overrides import FILE_NAME, Overrides, SkillOverride
+from skillgen.spec.normalise import OperationEntry
+from skillgen.support.diagnostics import Diagnostics, InputError, pointer
+from skillgen_runtime.language.suggestions import nearest
+
+
+@dataclass(frozen=True, kw_only=True)
+class SkillIdentity:
+    """`id` is the name that skillgen first gave. `arguments` has the names given earlier, by place."""
+
+    id: str
+    name: str
+    first_namespace: str
+    namespace: str
+    past: SkillRecord | None
+    arguments: Mapping[str, str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Naming:
+    """`skills`, `retired` and `excluded` go by operation, and the entries of `overrides` by the skills' names."""
+
+    skills: Mapping[str, SkillIdentity]
+    overrides: Overrides
+    retired: Mapping[str, SkillRecord]
+    excluded: frozenset[str]
+
+
+def enrol(entries: Sequence[OperationEntry], history: History, overrides: Overrides, report: Diagnostics) -> Naming:
+    known, old_keys = history.retired | history.skills, recognise(entries, history)
+    past = {key: known[old] for key, old in old_keys.items()}
+    retired = {key: known[key] for key in known.keys() - set(old_keys.values())}
+    taken = {name for given in known.values() for name in (given.id, given.name)}
+    if history.skills:
+        taken.update(own.name for own in overrides.skills.values() if own.name)
+    ids = assign_names(entries, {key: given.id for key, given in past.items()}, taken)
+    entries_by_id = own_entries(overrides, set(ids.values()))
+
+    skills, excluded, matched, no_word = {}, set(), set[str](), SkillOverride()
+    for entry in entries:
+        was, own = past.get(entry.key), entries_by_id.get(ids[entry.key], no_word)
+        first = (was.first_namespace or was.namespace) if was else ""
+        first = first if PORTABLE.fullmatch(first) and is_namespace(first) else namespace_of(entry)
+        skill = SkillIdentity(
+            id=ids[entry.key],
+            name=own.name or ids[entry.key],
+            first_namespace=first,
+            namespace=own.namespace or overrides.namespaces.get(first) or overrides.namespace or first,
+            past=was,
+            arguments=kept_arguments(was, old_keys[entry.key], entry.key) if was else {},
+        )
+        hits = {one for one in overrides.exclude if any(_is_like(label, one) for label in _labels(entry, skill))}
+        matched |= hits
+        if hits if own.exclude is None else own.exclude:
+            excluded.add(entry.key)
+            given = was or SkillRecord(name=skill.id, namespace=first, version="", error_codes={})
+            retired[entry.key] = given.model_copy(update={"signature": signature_of(entry)})
+        else:
+            skills[entry.key] = skill
+
+    _check_distinct(skills)
+    gone = {given.id for given in retired.values()}
+    for key in sorted(entries_by_id.keys() - set(ids.values())):
+        if not (key in gone and entries_by_id[key].exclude):
+            cause = "The API no longer has this skill." if key in gone else "There is no skill of this name."
+            cause += "" if key in gone else nearest(key, ids.values())
+            report.warn("unused-override", _place("skills", key), cause, "The entry is kept; rename or remove it.")
+    spaces = {skill.first_namespace for skill in skills.values()} | {one.namespace for one in retired.values()}
+    for key in sorted(overrides.namespaces.keys() - spaces):
+        message = f"There is no such namespace.{nearest(key, spaces)}"
+        report.warn("unused-override", _place("namespaces", key), message, "Rename or remove it.")
+    for pattern in () if retired.keys() - excluded else sorted(set(overrides.exclude) - matched):
+        message = f"No skill matches {pattern}.{nearest(pattern, ids.values())}"
+        report.warn("unused-override", _place("exclude"), message, "Mend or remove it.")
+    by_name = {one.name: entries_by_id[one.id] for one in skills.values() if one.id in entries_by_id}
+    return Naming(
+        skills=skills,
+        overrides=overrides.model_copy(update={"skills": by_name}),
+        retired=dict(sorted(retired.items())),
+        excluded=frozenset(excluded),
+    )
+
+
+def own_entries(overrides: Overrides, ids: set[str]) -> dict[str, SkillOverride]:
+    """The entries by id. One under a skill's new name counts as part of the entry that gives that name."""
+    renamers = {own.name: key for key, own in overrides.skills.items() if own.name and key in ids}
+    found = {key: own for key, own in overrides.skills.items() if key in ids or key not in renamers}
+    for key in sorted(overrides.skills.keys() - found.keys()):
+        first, second = found[renamers[key]], overrides.skills[key]
+        if twice := first.model_fields_set & second.model_fields_set:
+            message = f"This is the skill that {renamers[key]} renames, and both entries set {min(twice)}."
+            raise InputError("bad-override", _place("skills", key), message, f"Merge it into {renamers[key]}.")
+        found[renamers[key]] = first.model_copy(
+            update={name: getattr(second, name) for name in second.model_fields_set}
+        )
+    return found
+
+
+def _place(*steps: str) -> str:
+    return pointer(f"{FILE_NAME}#", *steps)
+
+
+def _labels(entry: OperationEntry, skill: SkillIdentity) -> Iterator[str]:
+    yield from (skill.id, skill.name, entry.key)
+    kinds = [("path", entry.path), ("method", entry.method), ("operationId", entry.operation.operationId)]
+    for kind, label in (*kinds, *(("tag", tag) for tag in entry.operation.tags or ())):
+        yield from (label, f"{kind}:{label}") if label else ()
+
+
+def _is_like(label: str, pattern: str) -> bool:
+    """A pattern with no prefix, such as *s, must not match a label through the prefix."""
+    if ":" in label.partition("/")[0] and ":" not in pattern:
+        return False
+    return label.lower() == pattern.lower() or fnmatchcase(label.lower(), pattern.lower())
+
+
+def _check_distinct(skills: Mapping[str, SkillIdentity]) -> None:
+    holders: dict[str, str] = {}
+    for key, skill in sorted(skills.items(), key=lambda pair: pair[1].name != pair[1].id):
+        if holders.setdefault(skill.name, key) != key:
+            message = f"{skill.name} is already the name of the skill for {holders[skill.name]}."
+            raise InputError("bad-override", _place("skills", skill.id, "name"), message, "Choose another name.")

@@ -1,0 +1,67 @@
+"""`drafts.yaml`: what a language model wrote and the checks accepted. It outranks the document, not the overrides."""
+# ruff: noqa: RUF012 - these are Pydantic models, which copy their defaults
+
+import json
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from skillgen.project.strict import Lines, OrEmpty, Strict, read_stored
+from skillgen_runtime.language.words import digest
+
+FILE_NAME = "drafts.yaml"
+
+
+class Boundary(Strict):
+    case: str
+    use: str
+
+
+class DraftedCase(Strict):
+    """A request that is kept out of the index. `skill` is None when nothing should serve it."""
+
+    request: str
+    skill: str | None
+    arguments: dict[str, Any] = {}
+    within: Annotated[int, Field(ge=1, le=8)] | None = None
+
+
+class Draft(Strict):
+    """`dropped` says what was not accepted. `tried` lists the attempts that are not worth repeating."""
+
+    model: str = ""
+    drafted_from: str = ""
+    use_when: str = ""
+    not_for: list[Boundary] = []
+    paraphrases: Lines = []
+    triggers: Lines = []
+    argument_words: dict[str, Lines] = {}
+    error_messages: dict[str, str] = {}
+    tests: list[DraftedCase] = []
+    dropped: Lines = []
+    tried: Lines = []
+
+    def content(self) -> dict[str, Any]:
+        return self.model_dump(exclude={"model", "drafted_from", "dropped", "tried"}, exclude_defaults=True)
+
+    def says_the_same(self, other: "Draft") -> bool:
+        """Apart from the ranks of its test requests, which every run measures again."""
+        ignored: Any = {"model": True, "drafted_from": True, "dropped": True, "tried": True}
+        ignored["tests"] = {"__all__": {"within"}}
+        return self.model_dump(exclude=ignored) == other.model_dump(exclude=ignored)
+
+    def but(self, **changes: Any) -> "Draft":
+        return self.model_copy(update=changes)
+
+
+class Drafts(Strict):
+    format: Literal[1] = 1
+    skills: Annotated[dict[str, Annotated[Draft, OrEmpty]], OrEmpty] = {}
+
+    def fingerprint(self) -> str:
+        used = {name: content for name, draft in self.skills.items() if (content := draft.content())}
+        return digest(json.dumps(used, sort_keys=True)) if used else ""
+
+
+def read_drafts(content: Any, name: str) -> Drafts:
+    return read_stored(Drafts, content, name, "bad-draft")

@@ -1,0 +1,81 @@
+"""A document's Markdown and HTML as plain sentences."""
+
+import html
+import re
+from collections.abc import Iterable
+from functools import cache
+
+from skillgen_runtime.language.languages import Language
+
+CJK = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]")
+_KANA = re.compile(r"[\u3040-\u30ff]")
+_TAGS = "a|b|i|u|s|em|strong|code|span|sup|sub|small|font|img|tt|kbd|abbr|note|important|fullname"
+_BLOCKS = "p|br|div|ul|ol|li|tr|td|th|table|tbody|thead|blockquote|hr|details|summary|aside|dl|dt|dd"
+_MARKUP = [
+    (re.compile(pattern, re.DOTALL | re.MULTILINE | re.IGNORECASE), replacement)
+    for pattern, replacement in (
+        (r"```.*?(```|\Z)|<(pre|h[1-6]|script|style|table)\b.*?(</\2>|\Z)|<!--.*?-->", "\n\n"),
+        (r"^ *(>|#{1,6} |\|)[^\n]*", "\n"),  # call-outs, headings and tables
+        (rf"</?({_BLOCKS})\b[^<>]*>", "\n\n"),
+        (rf"</?({_TAGS})(\s[^<>]*)?/?>", ""),
+        (r"!?\[([^\[\]]*)\]\([^()]*(\([^()]*\)[^()]*)?\)", r"\1"),
+        (r"^ *([*+-]|\d+\.) +", "\n"),
+        (r"\*\*|`|(?<!\w)[*_](?=\w[^*_\n]*[*_](?!\w))([^*_\n]+)[*_]", r"\1"),
+    )
+]
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)\s+(?=[^a-z])|(?<=[。！？])")
+
+
+def language_of(texts: Iterable[str]) -> Language:
+    written = [text for text in texts if text.strip()]
+    asian = [text for text in written if CJK.search(text)]
+    if len(asian) <= 0.3 * len(written):
+        return "en"
+    return "ja" if sum(bool(_KANA.search(text)) for text in asian) > 0.2 * len(asian) else "zh"
+
+
+@cache
+def sentences(text: str | None) -> tuple[str, ...]:
+    text = (text or "")[:4000].replace("\r\n", "\n")
+    if re.search(r"[<>`*_\[|#\n]", text):
+        for pattern, replacement in _MARKUP:
+            text = pattern.sub(replacement, text)
+    blocks = (one_line(html.unescape(block) if ";" in block else block) for block in re.split(r"\n\s*\n", text))
+    return tuple(found.strip() for block in blocks for found in _SENTENCE_END.split(block) if re.search(r"\w", found))
+
+
+def one_line(text: str) -> str:
+    """Control and direction characters would hide text from a reviewer."""
+    line = " ".join(text.split())
+    return line if line.isprintable() else "".join(filter(str.isprintable, line))
+
+
+def finish(sentence: str) -> str:
+    sentence = sentence.rstrip(" ,;，；")
+    if not sentence or sentence.endswith((".", "!", "?", "。", "！", "？", "…", ":", "：")):
+        return sentence
+    return sentence + ("。" if CJK.search(sentence) else ".")
+
+
+def join(parts: Iterable[str]) -> str:
+    return re.sub(r"(?<=[。！？]) ", "", " ".join(filter(None, parts)))
+
+
+def clip(text: str, most: int) -> str:
+    if len(text) <= most:
+        return text
+    cut = text[: most - 1]
+    return (cut if CJK.search(cut) or " " not in cut else cut.rpartition(" ")[0]).rstrip(" ,;:") + "…"
+
+
+@cache
+def brief(text: str | None, most: int) -> str:
+    """As many whole sentences as fit."""
+    kept: list[str] = []
+    for sentence in map(finish, sentences(text)):
+        if kept and len(join([*kept, sentence])) > most:
+            break
+        kept.append(clip(sentence, most))
+    while len(kept) > 1 and (kept[-1].endswith((":", "：")) or kept[-1].startswith("Learn more")):
+        kept.pop()
+    return join(kept)

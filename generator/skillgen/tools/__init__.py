@@ -1,0 +1,1 @@
+"""What works on a generated package: drafting, evaluation, pull requests, Arazzo, reports and export."""

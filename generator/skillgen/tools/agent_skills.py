@@ -1,0 +1,107 @@
+"""Agent Skills: a folder for each namespace, which an agent with a shell uses through `skillgen call`."""
+
+import hashlib
+import json
+import re
+import shlex
+from collections import Counter, defaultdict
+from pathlib import Path
+
+from skillgen.emit.templates import fill
+from skillgen.plan.names import is_device
+from skillgen.support.diagnostics import InputError
+from skillgen_runtime.client.tools.formats import Tool
+from skillgen_runtime.client.tools.toolbox import Toolbox
+from skillgen_runtime.common import jsonio
+
+_MAX_NAME, _MAX_DESCRIPTION, _MAX_IN_PAGE = 64, 1024, 60
+
+
+def folders(toolbox: Toolbox, package: Path) -> dict[str, str]:
+    """The files by path. Commands name the package as it was given."""
+    groups: defaultdict[tuple[str, str], list[Tool]] = defaultdict(list)
+    for tool in toolbox.tools.values():
+        groups[tool.card.package, tool.card.namespace].append(tool)
+    files: dict[str, str] = {}
+    common = {"package": shlex.quote(package.as_posix())}
+    for (owner, namespace), tools in groups.items():
+        name = _folder_name(f"{owner}-{namespace}", files)
+        pages = _page_names(tools)
+        values = common | {
+            "mark": _mark(owner),
+            "namespace": namespace,
+            "rows": [(one, pages[one.name], _headline(one)) for one in tools],
+        }
+        long = len(tools) > _MAX_IN_PAGE
+        about = _description(owner, namespace, tools)
+        files[f"{name}/SKILL.md"] = fill("SKILL.md", name=name, about=about, long=long, **values)
+        if long:
+            files[f"{name}/references/all-skills.md"] = fill("skill_index.md", **values)
+        for tool in tools:
+            examples = toolbox.skills[tool.card.name].examples
+            example = next((one.arguments for one in examples if one.result.status == "success"), None)
+            files[f"{name}/references/{pages[tool.name]}.md"] = fill(
+                "skill_reference.md",
+                tool=tool,
+                schema=jsonio.dumps(tool.plain[1], indent=1),
+                example=None if example is None else shlex.quote(jsonio.dumps(example)),
+                **values,
+            )
+    return files
+
+
+def write(files: dict[str, str], out: Path, owner: str, *, whole: bool) -> None:
+    """Only files with this package's mark are replaced, or removed when their skill has gone."""
+    names = {"*"} if whole else {path.partition("/")[0] for path in files}
+    patterns = [f"{name}/{inner}" for name in names for inner in ("SKILL.md", "references/*.md")]
+    try:
+        ours = {path for glob in patterns for path in out.glob(glob) if _mark(owner).encode() in path.read_bytes()}
+        for path in (out / name for name in files):
+            if path.exists() and path not in ours:
+                raise InputError("not-ours", str(path), "skillgen did not write this file.", "Choose another --out.")
+        for name, text in files.items():
+            (out / name).parent.mkdir(parents=True, exist_ok=True)
+            (out / name).write_text(text, encoding="utf-8", newline="\n")
+        for path in sorted(ours - {out / name for name in files}, reverse=True):
+            path.unlink()
+            for folder in (folder for folder in path.parents[:2] if folder != out and not any(folder.iterdir())):
+                folder.rmdir()
+    except OSError as error:
+        raise InputError("unwritable", str(error.filename), f"{error.strerror}.", "Choose another --out.") from None
+
+
+def _mark(owner: str) -> str:
+    return f"<!-- Written by `skillgen export` from the package {owner}. The next export replaces it. -->"
+
+
+def _folder_name(words: str, taken: dict[str, str]) -> str:
+    name = re.sub(r"[^a-z0-9]+", "-", words.lower()).strip("-")
+    if name and len(name) <= _MAX_NAME and not is_device(name) and f"{name}/SKILL.md" not in taken:
+        return name
+    return f"{name[:55].rstrip('-')}-{_digest(words)}".lstrip("-")
+
+
+def _page_names(tools: list[Tool]) -> dict[str, str]:
+    """A hand-written skill's name may be one that Windows refuses, or differ from another only by case."""
+    wanted = Counter(["all-skills", *(tool.name.lower() for tool in tools)])
+    return {
+        name: name if wanted[name.lower()] == 1 and not is_device(name) else f"{name[:55]}-{_digest(name)}"
+        for name in (tool.name for tool in tools)
+    }
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:8]
+
+
+def _headline(tool: Tool) -> str:
+    return tool.card.description.partition(". ")[0].partition("。")[0].removesuffix(".")[:120]
+
+
+def _description(owner: str, namespace: str, tools: list[Tool]) -> str:
+    """As a YAML string. Readers split the front matter at three hyphens, wherever they stand."""
+    text = f"Works with {namespace.replace('_', ' ')} in the {owner} API. Use when the user wants one of these"[:300]
+    headlines = [*dict.fromkeys(map(_headline, tools))]
+    while len(listed := f"{text}: {'; '.join(headlines)}.") > _MAX_DESCRIPTION:
+        headlines = headlines[::2]
+    return json.dumps(re.sub(r"-{3,}|[<>]", " ", listed), ensure_ascii=False)

@@ -1,0 +1,189 @@
+"""An Arazzo file's workflows, each as a file for the package's `custom/`."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from skillgen.plan.names import is_device
+from skillgen.spec.dialect import Dialect
+from skillgen.spec.load import read_file
+from skillgen.spec.parse import parse
+from skillgen.support.diagnostics import Diagnostics, InputError
+from skillgen.support.prose import brief, finish, one_line
+from skillgen.tools.arazzo.document import Workflow, read_workflow
+from skillgen.tools.arazzo.references import check_references
+from skillgen.tools.arazzo.steps import Operations, Steps, plain
+from skillgen_runtime import Result, SkillSpec
+from skillgen_runtime.client.dry_run import dry_run
+from skillgen_runtime.client.package import Package
+from skillgen_runtime.common import jsonio
+from skillgen_runtime.contract.outcomes import success
+from skillgen_runtime.handlers.workflows.script import FORMAT, Script
+from skillgen_runtime.handlers.workflows.stored import Stored
+from skillgen_runtime.handlers.workflows.stored import read_workflow as read_stored
+from skillgen_runtime.language.suggestions import nearest
+from skillgen_runtime.language.words import digest, shorten, split
+from skillgen_runtime.schema.core import Definitions, Schema, references
+from skillgen_runtime.schema.flatten import flatten
+from skillgen_runtime.schema.samples import NoSample, Sampler
+
+_MAX_BYTES = 5 * 1024 * 1024
+
+
+def import_workflows(file: Path, folder: Path, report: Diagnostics) -> dict[Path, str]:
+    """A workflow that cannot be a skill is reported and left out. Raises Problem, and writes nothing."""
+    content = parse(read_file(file, str(file), _MAX_BYTES), str(file))
+    version, listed = (content.get(key) if isinstance(content, dict) else None for key in ("arazzo", "workflows"))
+    if not re.fullmatch(r"1\.[01](\.\d+)?", str(version)):
+        message = f"Arazzo {str(version)[:20]} is not supported." if version else "This is not an Arazzo document."
+        raise InputError("not-arazzo", file, message, "Give a file with `arazzo: 1.0.x` or `1.1.x`.")
+    ids = (
+        [str(one.get("workflowId", "")) for one in listed if isinstance(one, dict)] if isinstance(listed, list) else []
+    )
+    if not ids or not all(ids) or len({*ids}) != len(listed or ()):
+        raise InputError("not-arazzo", file, "It needs workflows, each with a workflowId of its own.", "Mend the file.")
+    importer, files = _Importer(content, Package(folder), report, str(file)), {}
+    for name in ids:
+        try:
+            script = importer.script(name)
+        except ValueError as error:
+            report.skip(
+                f"the workflow {name}", InputError("bad-workflow", file, str(error), "Mend it, or the API's document.")
+            )
+            continue
+        stored = {"format": FORMAT} | script.model_dump(by_alias=True, exclude_defaults=True)
+        files[folder / "custom" / f"{script.name}.workflow.json"] = jsonio.dumps(stored, indent=2) + "\n"
+    return files
+
+
+class _Importer:
+    def __init__(self, content: dict[str, Any], package: Package, report: Diagnostics, place: str) -> None:
+        self._given = {str(one["workflowId"]): one for one in content["workflows"]}
+        self._components = content["components"] if isinstance(content.get("components"), dict) else {}
+        self._package, self._operations, self._place = package, Operations(package), place
+        self._dialect = Dialect(siblings_apply=True, report=report)
+        self._scripts: dict[str, Script] = {}
+        self._specs: dict[str, SkillSpec] = {}
+        self._open: list[str] = []
+
+    def script(self, name: str) -> Script:
+        if name not in self._given:
+            raise ValueError(f"There is no workflow {name[:80]!r}.{nearest(name, self._given)}")
+        if name in self._open or len(self._open) >= 8:
+            raise ValueError(f"Workflows call one another in a cycle, or too deep: {', '.join((*self._open, name))}.")
+        if name not in self._scripts:
+            self._open.append(name)
+            try:
+                self._scripts[name] = self._make(read_workflow(self._given[name], self._components))
+            except ValueError as error:
+                raise ValueError(f"The workflow {name} is refused. {error}" if self._open[1:] else error) from None
+            finally:
+                self._open.pop()
+        return self._scripts[name]
+
+    def _make(self, workflow: Workflow) -> Script:
+        schema, names = self._inputs(workflow.inputs)
+        inputs = [names.get(name, name) for name in schema["properties"]]
+        summary = (
+            one_line(workflow.summary) or " ".join(split(workflow.workflow_id)).capitalize() or workflow.workflow_id
+        )
+        script = Script(
+            name=self._name(workflow.workflow_id),
+            id=workflow.workflow_id,
+            description=" ".join(
+                dict.fromkeys(filter(None, (finish(summary[:200]), brief(workflow.description, 380))))
+            ),
+            inputs=schema,
+            names=names,
+            steps=Steps(workflow, self._operations, self.script, inputs).scripted(),
+            outputs=plain(workflow.outputs),
+        )
+        check_references(script, inputs, {other.name: other.outputs for other in self._scripts.values()})
+        spec = self._bound(script)
+        script.owner = next(
+            filter(None, (self._resolve(name).owner for name in getattr(spec.handler, "skills", ()))), None
+        )
+        script.examples = self._examples(script, spec)
+        self._specs[script.name] = self._bound(script)
+        return script
+
+    def _resolve(self, name: str) -> SkillSpec:
+        return self._specs.get(name) or self._package.spec(name)
+
+    def _bound(self, script: Script) -> SkillSpec:
+        return Stored(script, self._package).bind(self._resolve)
+
+    def _name(self, workflow_id: str) -> str:
+        """A workflow that was brought in before keeps its name, and takes no other skill's."""
+        words = [word for word in split(workflow_id) if word.isascii()]
+        base = shorten(words if words and words[0][0].isalpha() else ["run", *(words or [digest(workflow_id)])], 55)
+        for name in (base, f"{base}_workflow", f"{base}_{digest(workflow_id)[:8]}"):
+            file = self._package.folder / "custom" / f"{name}.workflow.json"
+            if name not in self._specs and (
+                read_stored(file, self._package).script.id == workflow_id
+                if file.exists()
+                else not is_device(name) and name not in {*self._package.entries, *self._package.broken}
+            ):
+                return name
+        raise ValueError(f"There is already a skill {base}.")
+
+    def _inputs(self, given: Any) -> tuple[Schema, dict[str, str]]:
+        """A flat, closed object. An input that a provider could not name gets another name."""
+        raw = self._components.get("inputs")
+        shared = (
+            {str(name): self._dialect.convert(one, self._place) for name, one in raw.items()}
+            if isinstance(raw, dict)
+            else {}
+        )
+        root = self._dialect.convert(given, self._place)
+        for name in sorted(set[str]().union(*map(references, (root, *shared.values()))) - shared.keys()):
+            raise ValueError(f"Only a reference into components.inputs is supported, and that has no {name[:80]!r}.")
+        flat = flatten(root, shared)
+        if flat.get("type", "object") != "object" or flat.keys() & {"oneOf", "anyOf"}:
+            raise ValueError("Inputs that are not one object are not supported.")
+        properties: Schema = {}
+        names = {}
+        for name, one in flat.get("properties", {}).items():
+            key = re.sub(r"^(?![A-Za-z_])|[^A-Za-z0-9_]", "_", name)[:55]
+            key = f"{key}_{digest(name)[:8]}" if key != name and key in (*properties, *flat["properties"]) else key
+            field = (
+                flatten(one, shared) if one is not False and not references(flatten(one, shared)) else {"allOf": [one]}
+            )
+            about = brief(flatten(one, shared).get("description"), 300) or finish(
+                " ".join(split(name)).capitalize() or name
+            )
+            properties[key], names[key] = field | {"description": about}, name
+        required = [key for key in properties if names[key] in flat.get("required", ())]
+        schema = {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
+        return Definitions(shared).attach(schema), {key: name for key, name in names.items() if key != name}
+
+    def _examples(self, script: Script, spec: SkillSpec) -> list[dict[str, Any]]:
+        """An input that goes straight into a step takes the value of that step's own example."""
+        sampler, arguments = Sampler(Definitions(script.inputs.get("$defs", {}))), {}
+        for name, schema in script.inputs["properties"].items():
+            with suppress(NoSample):
+                arguments[name] = sampler.sample(schema, name)
+        samples = dict(arguments)
+        for call in reversed(dry_run(self._package, spec, arguments, *self._specs.values())[1]):
+            for key, value in call.spec.examples[0].arguments.items() if call.spec.examples else ():
+                alike = [name for name, sample in samples.items() if sample == call.arguments.get(key)]
+                name = key if key in alike else alike[0] if len(alike) == 1 else ""
+                if name and sampler.fits(script.inputs["properties"][name], value):
+                    arguments[name] = value
+        result, _ = dry_run(self._package, spec, arguments, *self._specs.values())
+        if result.status != "success":
+            result = success(dict.fromkeys(script.outputs), self._package.api.language, reads=spec.effect == "read")
+        wrong = {} if script.inputs["required"] else {"unknown_argument": 1}
+        return [
+            *([_example("A standard call", arguments, result)] if spec._validator.passes(arguments) else []),
+            _example("A refused call", wrong, dry_run(self._package, spec, wrong)[0]),
+        ]
+
+
+def _example(title: str, arguments: dict[str, Any], result: Result) -> dict[str, Any]:
+    return {
+        "title": title,
+        "arguments": arguments,
+        "result": result.model_dump(exclude={"meta"}, exclude_defaults=True),
+    }

@@ -1,0 +1,311 @@
+"""One run of drafting: which skills to ask about, the asking, and what is kept."""
+
+import hashlib
+import os
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from multiprocessing.pool import ThreadPool
+from pathlib import Path
+
+from skillgen.pipeline.generate import Generation, by_ids
+from skillgen.plan.model import Plan, SkillPlan
+from skillgen.project.drafts import Draft, Drafts
+from skillgen.support.diagnostics import InputError
+from skillgen.tools.drafting.asking import MAX_TOKENS, Asked, ask
+from skillgen.tools.drafting.checks import Checker
+from skillgen.tools.drafting.prompts import draft_messages
+from skillgen.tools.drafting.relevance import Relevance
+from skillgen.tools.drafting.replies import SkillDraft
+from skillgen.tools.drafting.routing_check import Scales, without_text
+from skillgen_runtime import LanguageModel, ModelError
+from skillgen_runtime.client.package import Package
+from skillgen_runtime.common.cache import cache_folder
+from skillgen_runtime.common.digests import digest
+from skillgen_runtime.common.errors import LoadError
+from skillgen_runtime.language.suggestions import no_such_skill
+from skillgen_runtime.language.terms import fold
+from skillgen_runtime.llm.model import Question
+from skillgen_runtime.llm.providers import RejectedError
+from skillgen_runtime.routing.embedder import chosen_model
+from skillgen_runtime.routing.router import open_embedder
+from skillgen_runtime.testing.evaluation.cases import read_cases
+
+_NEIGHBOURS = 5
+_CHECK_TOKENS = 600  # the model's own check of a draft
+_MAX_PARAPHRASES = 12
+_STOCK = 3
+_MAX_SAID = 6
+
+
+@dataclass
+class Outcome:
+    """`drafts` is all that the package should now hold, and `entries` what this run puts there.
+
+    `error` is what ended the run early.
+    """
+
+    drafts: Drafts
+    entries: dict[str, Draft] = field(default_factory=dict)
+    accepted: dict[str, Draft] = field(default_factory=dict)
+    dropped: dict[str, list[str]] = field(default_factory=dict)
+    unasked: int = 0
+    hits: Mapping[str, tuple[int, int, int]] = field(default_factory=dict)
+    error: ModelError | None = None
+
+
+class Drafting:
+    """`only` names the skills to consider. `refine` takes the confused ones in place of those without a draft."""
+
+    def __init__(
+        self,
+        generation: Generation,
+        plan: Plan,
+        model: LanguageModel,
+        *,
+        only: Collection[str] = (),
+        redo: bool = False,
+        refine: bool = False,
+        embedder: str | None = None,
+    ) -> None:
+        self._generation, self._plan, self._model, self._redo = generation, plan, model, redo
+        self._embedder_name, self._standing = embedder, generation.drafts.skills
+        self._skills = {skill.name: skill for skill in plan.skills}
+        only = [name.removeprefix(f"{plan.name}.") for name in only]
+        for name in (name for name in only if name not in self._skills):
+            if name in Package(generation.package).custom:
+                raise LoadError(f"{name} is in custom/, and only generated skills are drafted.")
+            raise LoadError(no_such_skill(name, self._skills))
+        self._confused = self._scales.confused(self._standing) if refine else {}
+        self._said = defaultdict[str, list[str]](list)
+        for case in read_cases(Package(generation.package))["user"] if generation.previous else ():
+            if case.vary and case.skill:
+                self._said[case.skill] = [*self._said[case.skill], case.request][-_MAX_SAID:]
+        self._added_to = {*self._confused, *self._said}
+        pool = [name for name in self._skills if (not only or name in only) and (not refine or name in self._confused)]
+        self.wanted = [name for name in pool if redo or self._is_due(name)]
+
+    def _attempt(self, name: str) -> str:
+        against = f" against {' and '.join(sorted(self._confused[name]))}" if name in self._confused else ""
+        varied = f" varying {digest(self._said[name])[:6]}" if name in self._said else ""
+        return f"{self._model.name} on {self._skills[name].basis}{against}{varied}"
+
+    def _is_due(self, name: str) -> bool:
+        draft = self._standing.get(name, Draft())
+        fresh = bool(draft.content()) and draft.drafted_from in ("", self._skills[name].basis)
+        return (not fresh or name in self._added_to) and self._attempt(name) not in draft.tried
+
+    @cached_property
+    def _scales(self) -> Scales:
+        return Scales(self._generation, self._plan, open_embedder(chosen_model(self._embedder_name))[0])
+
+    @cached_property
+    def _relevance(self) -> Relevance:
+        return Relevance(self._scales.entries({}), self._scales.embedder)
+
+    def _messages(self, skill: SkillPlan) -> list[dict[str, str]]:
+        """Neighbours are the confused ones, those that the derived "not for" names, and the nearest in the index."""
+        confused = self._confused.get(skill.name, [])
+        named = [name for name in re.findall(r"[a-z0-9_]+", skill.wording.not_for) if name in self._skills]
+        near = self._relevance.nearest(skill.name, f"{skill.routing.headline} {skill.name}", _NEIGHBOURS)
+        names = [name for name in dict.fromkeys((*confused, *named, *near)) if name != skill.name][:_NEIGHBOURS]
+        now = self._standing.get(skill.name, Draft()).model_dump(include={"use_when", "not_for", "paraphrases"})
+        confusion = {"confused_with": confused, "wording_now": now} if confused else None
+        return draft_messages(
+            skill,
+            [self._skills[name] for name in names],
+            self._plan.language,
+            confusion,
+            self._said.get(skill.name, ()),
+        )
+
+    def estimate(self) -> tuple[int, int]:
+        """Tokens if each draft passes at once, and if each takes all three tries at full length."""
+        questions = (
+            Question(shape=SkillDraft, messages=self._messages(self._skills[name]), most_tokens=MAX_TOKENS)
+            for name in self.wanted
+        )
+        prompts = [question.prompt_tokens for question in questions]
+        likely = sum(prompts) + len(prompts) * (MAX_TOKENS // 2 + _CHECK_TOKENS)
+        return likely, 3 * sum(prompts) + len(prompts) * (7 * MAX_TOKENS + 3 * _CHECK_TOKENS)
+
+    @cached_property
+    def journal(self) -> Path:
+        """Replies are kept here as they come, so that a run that is cut short pays for none of them again."""
+        server = self._model._provider._url if self._model._provider else ""
+        key = f"{self._generation.package.resolve()} {self._model.name} {server}".encode(errors="replace")
+        return cache_folder() / f"drafting-{hashlib.sha256(key).hexdigest()[:16]}.jsonl"
+
+    def run(self, jobs: int, advance: Callable[[], None]) -> Outcome:
+        outcome = Outcome(self._generation.drafts)
+        if not self.wanted:
+            return outcome
+        self._model._prepare()
+        self._open_journal()
+        answered: dict[str, Draft] = {}
+        cut_short, offers = set(), Counter[str]()
+        for name, draft, error, offered in self._ask_all(jobs):
+            offers.update(offered)
+            if error:
+                outcome.error = error if isinstance(outcome.error, RejectedError | None) else outcome.error
+                cut_short.add(name)
+            if draft.content() or not error:
+                answered[name] = draft
+                advance()
+        outcome.unasked = len(self.wanted) - len(answered)
+        stock = {text for text, skills in offers.items() if skills >= _STOCK and skills > len(answered) / 2}
+        new = {name: self._merged(name, _without_stock(draft, stock)) for name, draft in answered.items()}
+        new = self._held_out(self._unshared(new))
+        if any(draft.content() for draft in new.values()):
+            earned = self._scales.earn(self._standing, new)
+            new, outcome.hits = earned.drafts, earned.hits
+        outcome.accepted = {name: draft for name, draft in sorted(new.items()) if draft.content()}
+        outcome.dropped = {name: draft.dropped for name, draft in sorted(new.items()) if not draft.content()}
+        if outcome.accepted:
+            outcome.entries = {
+                name: self._stored(name, draft)
+                for name, draft in new.items()
+                if draft.content() or name not in cut_short
+            }
+            outcome.drafts = Drafts(skills=self._scales.ranked({**self._standing, **outcome.entries}))
+        return outcome
+
+    def merged_into(self, current: Generation, plan: Plan, outcome: Outcome) -> Outcome:
+        """The outcome for a package that has changed since this run read it.
+
+        A draft for an operation that has changed keeps its digest, which marks it as stale.
+        """
+
+        def renamed(drafts: Mapping[str, Draft]) -> dict[str, Draft]:
+            return current.by_names(by_ids(self._plan, Drafts(skills=dict(drafts)))).skills
+
+        later = Drafting(current, plan, self._model, embedder=self._embedder_name)
+        began, standing = renamed(self._standing), later._standing
+        accepted = renamed({name: outcome.entries[name] for name in outcome.accepted})
+        dropped, failures, new = dict(outcome.dropped), dict[str, Draft](), dict[str, Draft]()
+        for name, entry in renamed(outcome.entries).items():
+            was, now = began.get(name, Draft()), standing.get(name, Draft())
+            if name not in accepted:
+                failures |= {name: entry} if name in later._skills and was == now else {}
+            elif name not in later._skills:
+                dropped[name] = ["The skill was removed meanwhile."]
+            elif not now.says_the_same(was):
+                dropped[name] = ["Its entry in drafts.yaml was changed meanwhile, and stays as it is."]
+            else:
+                new[name] = entry
+        earned = later._scales.earn(standing, later._held_out(new))
+        accepted = {name: draft for name, draft in earned.drafts.items() if draft.content()}
+        dropped |= {name: draft.dropped for name, draft in earned.drafts.items() if not draft.content()}
+        entries = failures | accepted if accepted else {}
+        drafts = Drafts(skills=later._scales.ranked(standing | entries)) if entries else current.drafts
+        return replace(outcome, drafts=drafts, entries=entries, accepted=accepted, dropped=dropped, hits=earned.hits)
+
+    def _open_journal(self) -> None:
+        try:
+            self.journal.parent.mkdir(parents=True, exist_ok=True)
+            self.journal.open("wb" if self._redo else "ab").close()
+        except OSError as error:
+            message = f"Replies cannot be kept here: {error.strerror}."
+            raise InputError(
+                "unwritable", self.journal.parent, message, "Set SKILLGEN_CACHE to another folder."
+            ) from None
+        self._model._remember_in(self.journal)
+
+    def _ask_all(self, jobs: int) -> Iterator[Asked]:
+        """After a failure that would meet every skill, the calls under way finish and no other starts."""
+        checker, stopped = Checker(self._plan, self._relevance), list[ModelError]()
+        own = re.compile(rf"{re.escape(self._plan.env_prefix)}_(?!BASE_URL|LIVE_URL|SERVER_|.*_SCOPE$)")
+        secrets = [value for name, value in os.environ.items() if own.match(name)]
+
+        def one(name: str) -> Asked:
+            if stopped:
+                return Asked(name, Draft(), stopped[0])
+            asked = ask(self._model, checker, self._skills[name], self._messages(self._skills[name]), secrets)
+            if asked.error and not isinstance(asked.error, RejectedError):
+                stopped.append(asked.error)
+            return asked
+
+        with ThreadPool(jobs) as pool:  # its threads are daemons, so an interrupt waits for no reply
+            yield from pool.imap_unordered(one, self.wanted)
+
+    def _merged(self, name: str, draft: Draft) -> Draft:
+        """A refining round adds to a draft and leaves its test requests, which are what it is measured by.
+
+        Variants of real requests are added to them.
+        """
+        old = self._standing.get(name)
+        if name not in self._added_to or not old or not old.content() or not draft.content():
+            return draft
+        held = {fold(case.request) for case in old.tests}
+        added = [text for text in draft.paraphrases if fold(text) not in held]
+        return old.but(
+            use_when=draft.use_when or old.use_when,
+            not_for=draft.not_for or old.not_for,
+            paraphrases=list(dict.fromkeys((*old.paraphrases, *added)))[:_MAX_PARAPHRASES],
+            triggers=list(dict.fromkeys((*old.triggers, *draft.triggers)))[:_MAX_PARAPHRASES],
+            tests=[
+                *old.tests,
+                *(case for case in draft.tests if name in self._said and fold(case.request) not in held),
+            ],
+            dropped=draft.dropped,
+        )
+
+    def _unshared(self, drafts: dict[str, Draft]) -> dict[str, Draft]:
+        """A text given to several skills tells none of them apart. The one that it fits best keeps it."""
+        drafts, owners = dict(sorted(drafts.items())), defaultdict(list)
+        for name, draft in drafts.items():
+            for text in _indexed(draft):
+                owners[fold(text)].append((name, text))
+        for shared in owners.values():
+            keeper, _ = max(shared, key=lambda pair: self._relevance.score(*pair)) if len(shared) > 1 else shared[0]
+            for name, text in shared:
+                if name != keeper:
+                    drafts[name] = _less(drafts[name], text, f"was also drafted for {keeper}")
+        return drafts
+
+    def _held_out(self, new: dict[str, Draft]) -> dict[str, Draft]:
+        """A request that is in the index tests nothing. Of the two, what is already stored stays, else the index's."""
+        stored = {name: draft for name, draft in self._standing.items() if not new.get(name, Draft()).content()}
+        held = {fold(case.request) for draft in stored.values() for case in draft.tests}
+        for name, draft in new.items():
+            for text in _indexed(draft):
+                if fold(text) in held:
+                    new[name] = _less(new[name], text, "is a test request of another skill's draft")
+        indexed = {fold(text) for draft in (*stored.values(), *new.values()) for text in _indexed(draft)}
+        for name, draft in new.items():
+            leaked = [case for case in draft.tests if fold(case.request) in indexed]
+            new[name] = draft.but(
+                tests=[case for case in draft.tests if case not in leaked],
+                dropped=[*draft.dropped, *(f"tests: “{case.request[:70]}” is in the index." for case in leaked)],
+            )
+        return new
+
+    def _stored(self, name: str, draft: Draft) -> Draft:
+        """A dropped draft leaves the one before it standing, with a record that saves asking again."""
+        old, basis = self._standing.get(name, Draft()), self._skills[name].basis
+        tried = [
+            *(one for one in old.tried if f" on {basis}" in one and one != self._attempt(name)),
+            self._attempt(name),
+        ]
+        if not draft.content():
+            return old.but(dropped=draft.dropped, tried=tried)
+        return draft.but(model=self._model.name, drafted_from=basis, tried=tried if name in self._added_to else [])
+
+
+def _indexed(draft: Draft) -> list[str]:
+    return list(filter(None, (draft.use_when, *draft.paraphrases, *draft.triggers)))
+
+
+def _less(draft: Draft, text: str, why: str) -> Draft:
+    less = without_text(draft, text, f"“{text[:70]}” {why}.")
+    return less if less.use_when or less.paraphrases else Draft(dropped=less.dropped)
+
+
+def _without_stock(draft: Draft, stock: Collection[str]) -> Draft:
+    """What a model says of most skills is not about any, though by chance it will fit one."""
+    for text in _indexed(draft):
+        if fold(text) in stock:
+            draft = _less(draft, text, "was drafted for most skills")
+    return draft

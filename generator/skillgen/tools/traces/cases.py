@@ -1,0 +1,80 @@
+"""Recorded requests as eval cases, in the user's `custom/`."""
+
+from collections.abc import Collection, Iterator, Mapping
+
+from skillgen.support.diagnostics import InputError
+from skillgen.tools.traces.records import Feedback, Route, Search, TraceFiles
+from skillgen.tools.traces.verdicts import Names
+from skillgen_runtime.client.package import Package
+from skillgen_runtime.common import jsonio
+from skillgen_runtime.common.decoding import decode, encode_like
+from skillgen_runtime.common.errors import LoadError
+from skillgen_runtime.contract.formats import CASES_FORMAT
+from skillgen_runtime.language.suggestions import no_such_skill
+from skillgen_runtime.language.terms import fold
+from skillgen_runtime.routing.router import MAX_CHARACTERS
+from skillgen_runtime.testing.evaluation.cases import read_cases
+
+FILE = "custom/traced.jsonl"
+
+
+def save_cases(
+    trace: TraceFiles, names: Names, feedback: Mapping[str, Feedback], chosen: Collection[str], *, misroutes: bool
+) -> dict[Package, int]:
+    """`chosen` are trace ids, each with `=SKILL` unless its pick or its feedback is right. Returns how many.
+
+    A case goes to its skill's package, and one that no skill should serve goes to all.
+    """
+    cases = list(_cases(TraceFiles(trace.given), names, feedback, chosen, misroutes))
+    return {
+        package: _append(package, [(request, skill) for request, owner, skill in cases if owner in (package, None)])
+        for package in names.packages
+    }
+
+
+def _append(package: Package, cases: list[tuple[str, str | None]]) -> int:
+    known = {fold(case.request) for case in read_cases(package)["user"]}
+    lines = []
+    for request, skill in cases:
+        if fold(request) not in known and 0 < len(request.strip()) <= MAX_CHARACTERS:
+            known.add(fold(request))
+            lines.append(jsonio.dumps({"request": request, "skill": skill} | ({"vary": True} if skill else {})))
+    if lines:
+        file = package.folder / FILE
+        try:
+            file.parent.mkdir(exist_ok=True)
+            with file.open("ab+") as stream:
+                stream.seek(0)
+                held = stream.read()
+                head = {"": f'{{"format":{CASES_FORMAT}}}\n', "\n": ""}.get(decode(held)[-1:], "\n")
+                stream.write(encode_like(held, head + "\n".join(lines) + "\n"))
+        except OSError as error:
+            raise InputError("unwritable", file, f"{error.strerror}.", "Make the folder writable.") from None
+    return len(lines)
+
+
+def _cases(
+    trace: TraceFiles, names: Names, feedback: Mapping[str, Feedback], chosen: Collection[str], misroutes: bool
+) -> Iterator[tuple[str, Package | None, str | None]]:
+    given = {one.partition("=")[0]: one.partition("=")[2] if "=" in one else None for one in chosen}
+    for skill in (skill for skill in given.values() if skill and skill not in names.directory):
+        raise LoadError(no_such_skill(skill, names.directory))
+    unseen = set(given)
+    for record, _ in trace.records():
+        if not isinstance(record, Route | Search):
+            continue
+        picked = record.skill or "" if isinstance(record, Route) else None
+        said = feedback[record.trace].expected if record.trace in feedback else None
+        right = next((one for one in (given.get(record.trace), said, picked) if one is not None), None)
+        corrected = said is not None and (picked is None or names.now(said) != names.now(picked))
+        if right is None or not (record.trace in given or (misroutes and corrected)):
+            continue
+        package, skill = names.find(right)
+        if not right or (package and skill in package.entries):
+            unseen.discard(record.trace)
+            yield record.request, package, skill or None
+    for name in sorted(unseen):
+        remedy = "Give a routed request's id from the report, as ID or ID=SKILL."
+        raise InputError(
+            "no-match", f"--save {name}", "The trace has no such request for a skill of this package.", remedy
+        )

@@ -1,0 +1,100 @@
+"""Which values the conversation has given: to fill in one that is missing, and to catch one that is made up."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from skillgen_runtime.agents.conversation.record import Fact, Made, facts_in, plain_key
+from skillgen_runtime.common import jsonio
+from skillgen_runtime.contract.spec import SkillSpec
+from skillgen_runtime.schema.flatten import flatten, without_null
+from skillgen_runtime.schema.grounding import is_said, misfit
+from skillgen_runtime.schema.validator import from_text
+
+IDENTIFIES = re.compile(
+    r"(^|_)(id|uuid|guid|gid|sid|sha)s?$|(order|tracking|invoice|issue|pull|ticket|coupon)_(number|no|code)$"
+)
+TOKEN = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.@+-]*[A-Za-z0-9]|[A-Za-z0-9]")
+
+
+class Values:
+    def __init__(self, said: Sequence[str], made: Sequence[Made], profile: Mapping[str, Any]) -> None:
+        self._said = [unicodedata.normalize("NFKC", text) for text in said]
+        self._made, self._profile = made, list(facts_in(dict(profile)))
+
+    def fitting(self, spec: SkillSpec, name: str) -> dict[str, tuple[Any, str]]:
+        """Each value that fits, with where it is from. What the user has just said outranks all the rest."""
+        shared = spec.input_schema.get("$defs", {})
+        schema = flatten(without_null(flatten(spec.input_schema["properties"][name], shared)), shared)
+        wanted = _full_name(name, spec)
+
+        def kept(pairs: Iterable[tuple[Any, str]]) -> dict[str, tuple[Any, str]]:
+            typed = ((from_text(value, schema), source) for value, source in pairs)
+            return {
+                jsonio.dumps(value): (value, source)
+                for value, source in typed
+                if not misfit(name, value, spec._validator)
+            }
+
+        words = [[(value, "the user's words") for value in _in_words(text, schema)] for text in self._said]
+        results = (
+            (fact.value, f"the result of {one.skill}")
+            for one in self._made
+            for fact in one.facts()
+            if _is(fact, wanted, one.skill)
+        )
+        profile = ((fact.value, "the user's profile") for fact in self._profile if _is(fact, wanted, ""))
+        return kept(words[-1] if words else ()) or kept(
+            [*(pair for pairs in words for pair in pairs), *results, *profile]
+        )
+
+    def invented(self, spec: SkillSpec, arguments: Mapping[str, Any]) -> list[str]:
+        """The arguments that hold an id which nobody has said and no result has shown."""
+        facts = [*self._profile, *(fact for one in self._made for fact in one.facts())]
+        facts += facts_in([one.data for one in self._made if not one.succeeded])  # an error may point to a thing
+        texts = [str(fact.value) for fact in facts]
+        shown, said = {*texts, *(token for text in texts for token in TOKEN.findall(text))}, "\n".join(self._said)
+        places, found = getattr(spec.handler, "arguments", {}), []
+        for name, value in arguments.items():
+            schema = spec.input_schema["properties"].get(name, {})
+            in_path = name in places and places[name].location == "path"
+            for fact in facts_in(value, plain_key(name)):
+                own = fact.key == plain_key(name)
+                identifies = IDENTIFIES.search(fact.key) or (in_path and re.search(r"\d", str(fact.value)))
+                if identifies and str(fact.value) not in shown and not is_said(fact.value, said, schema if own else {}):
+                    found.append(name)
+        return [name for name in dict.fromkeys(found) if name != spec.policy.idempotency_key]
+
+
+def harmless(spec: SkillSpec, name: str) -> Iterator[Any]:
+    """The only value that is allowed or, for a read, the document's default."""
+    schema = flatten(spec.input_schema["properties"][name], spec.input_schema.get("$defs", {}))
+    if len(allowed := schema.get("enum", [schema["const"]] if "const" in schema else [])) == 1:
+        yield allowed[0]
+    elif "default" in schema and spec.effect == "read":
+        yield schema["default"]
+
+
+def _full_name(name: str, spec: SkillSpec) -> str:
+    """A bare `id` is that of the skill's own noun."""
+    return f"{spec.name.rpartition('_')[2].removesuffix('s')}_id" if plain_key(name) == "id" else plain_key(name)
+
+
+def _is(fact: Fact, wanted: str, skill: str) -> bool:
+    if fact.key == wanted:
+        return bool(fact.value != "***")
+    listed = fact.holder in ("", "data", "items", "results", "values")
+    noun = (skill.rpartition("_")[2] if listed else fact.holder).removesuffix("s")
+    return f"{noun}_{fact.key}" == wanted
+
+
+def _in_words(text: str, schema: Mapping[str, Any]) -> Iterator[Any]:
+    """Only a schema that tells its values from other words can find one. A bare number could be anything."""
+    if "enum" in schema:
+        names = {one: str(one).replace("_", " ") for one in schema["enum"] if isinstance(one, str)}
+        yield from (one for one, name in names.items() if re.search(rf"(?i)(?<![a-z]){re.escape(name)}(?![a-z])", text))
+    elif "pattern" in schema or schema.get("format") in ("email", "uuid", "date"):
+        in_capitals = "pattern" in schema and not re.search(r"(?<!\\)[a-z]|\\w|\.", schema["pattern"])
+        tokens = (token for token in TOKEN.findall(text) if re.search(r"[\d@]", token))
+        yield from (token.upper() if in_capitals else token for token in tokens)

@@ -1,0 +1,90 @@
+"""One call of a skill over MCP, with the question to a person that it may need."""
+
+import asyncio
+from dataclasses import dataclass
+from typing import Any
+
+from mcp import types
+from mcp.server import ServerRequestContext
+
+from skillgen_runtime.agents.mcp import confirmation, releasing
+from skillgen_runtime.agents.mcp.confirmation import Answer
+from skillgen_runtime.agents.mcp.releasing import Twin
+from skillgen_runtime.client.tools.formats import Tool
+from skillgen_runtime.client.tools.toolbox import Toolbox
+from skillgen_runtime.common.digests import digest
+from skillgen_runtime.contract.result import Result
+
+_REQUEST_ID = "skillgen/request_id"
+_SPENT = "That confirmation is spent, too old, or for another call, so this one sent nothing."
+_SETTLED = "The earlier call was settled while the person was being asked, so this one sent nothing. Check it again."
+
+
+@dataclass(frozen=True, kw_only=True)
+class SkillCall:
+    """`allowed` and `skipped` say whether the operator named the skill in --allow and --skip-confirmation."""
+
+    toolbox: Toolbox
+    context: ServerRequestContext[Any]
+    params: types.CallToolRequestParams
+    tool: Tool
+    arguments: dict[str, Any]
+    user: str | None
+    allowed: bool
+    skipped: bool
+
+    async def run(self) -> Result | types.InputRequiredResult:
+        skills, is_stateless = self.toolbox.skills, confirmation.is_stateless(self.context)
+        if is_stateless and self.params.request_state is not None:
+            redeemed = await asyncio.to_thread(confirmation.redeem, skills._host.state, self.params, self._digest)
+            return await self._answered(*redeemed) if redeemed else self._unsent(_SPENT, None)
+        asks = confirmation.can_ask(self.context) and not self.skipped
+        result = await self._send(confirmed=self.skipped or (self.allowed and not asks))
+        is_unconfirmed = result.error_code == "CONFIRMATION_REQUIRED"
+        is_held = result.error_code == "OUTCOME_UNKNOWN" and result.meta.repeated
+        if is_unconfirmed and not asks:
+            name = self.tool.name
+            result.hint = f"{name} is destructive, and this client cannot ask its person, so nothing was sent. "
+            result.hint += f"Whoever runs the server can permit it with --allow {name}."
+        if not (asks and (is_unconfirmed or is_held)):
+            return result
+        looking = releasing.find_twin(skills, self.tool.card.name, self.arguments, self._options)
+        twin = await skills._transport.adrive(looking)
+        if is_held and not twin:  # the other call is still under way
+            return result
+        form = confirmation.question(self.tool, self.arguments, twin)
+        if is_stateless:
+            return await asyncio.to_thread(confirmation.ask, skills._host.state, form, self._digest, twin)
+        return await self._answered(await confirmation.ask_in_session(self.context, form), twin)
+
+    @property
+    def _options(self) -> dict[str, Any]:
+        return {"user": self.user, "request_id": (self.context.meta or {}).get(_REQUEST_ID)}
+
+    @property
+    def _digest(self) -> str:
+        return digest(self.tool.name, self.arguments, self._options)
+
+    async def _send(self, *, confirmed: bool) -> Result:
+        return await self.toolbox.acall(self.tool.name, self.arguments, confirmed=confirmed, **self._options)
+
+    async def _answered(self, answer: Answer, twin: Twin | None) -> Result:
+        if answer is not Answer.YES:
+            hint = answer.value
+            if twin:
+                hint += " An identical call may have gone through, and is unsettled until a person resolves it."
+            elif answer in (Answer.EMPTY, Answer.FAILED):
+                hint += f" Whoever runs the server can skip the question with --skip-confirmation {self.tool.name}."
+            return self._unsent(hint, twin)
+        if twin:
+            skills = self.toolbox.skills
+            release = releasing.release(skills, self.tool.card.name, self.arguments, self._options, twin)
+            if not await skills._transport.adrive(release):
+                return self._unsent(_SETTLED, twin)
+        return await self._send(confirmed=True)
+
+    def _unsent(self, hint: str, twin: Twin | None) -> Result:
+        result = self.toolbox.refusal("OUTCOME_UNKNOWN" if twin else "CONFIRMATION_REQUIRED", hint)
+        if twin:
+            result.meta.repeated, result.meta.write_id = True, twin.write_id
+        return result

@@ -1,0 +1,108 @@
+"""A person answers a question about a call through their client: once, and for those very arguments."""
+
+import secrets
+import time
+from datetime import UTC, datetime
+from enum import Enum
+from typing import Any
+
+import anyio
+from mcp import MCPError, types
+from mcp.server import ServerRequestContext
+
+from skillgen_runtime.agents.mcp.releasing import Twin
+from skillgen_runtime.client.tools.formats import Tool
+from skillgen_runtime.common import jsonio
+from skillgen_runtime.contract.view.truncation import Truncator
+from skillgen_runtime.state.store import Record, State
+
+SECONDS = 600
+_KEY, _FIRST_STATELESS, _MAX_SHOWN = "confirm", "2026-07-28", 6000
+
+
+class Answer(Enum):
+    """Each but YES has the reason why nothing was sent."""
+
+    YES = ""
+    NO = "The person did not confirm this call, so nothing was sent. Do not try it again unless they ask."
+    DISMISSED = "The question was closed without an answer, so nothing was sent."
+    EMPTY = "The client accepted the question without setting confirm to true or false, so nothing was sent."
+    FAILED = "The client failed to ask its person, so nothing was sent."
+    LATE = "No answer to the question came in time, so nothing was sent."
+
+
+def can_ask(context: ServerRequestContext[Any]) -> bool:
+    ability = context.session.client_capabilities and context.session.client_capabilities.elicitation
+    has_forms = bool(ability and (ability.form is not None or ability.url is None))
+    return has_forms and (is_stateless(context) or context.session.can_send_request)
+
+
+def is_stateless(context: ServerRequestContext[Any]) -> bool:
+    return context.protocol_version >= _FIRST_STATELESS
+
+
+def question(tool: Tool, arguments: dict[str, Any], twin: Twin | None) -> types.ElicitRequestFormParams:
+    """Each argument is JSON on a line of its own, so that a value cannot pass for the question."""
+    cutter = Truncator()
+    lines = [f"{name}: {jsonio.dumps(value)}" for name, value in cutter.fit(arguments, _MAX_SHOWN).items()]
+    headline = tool.card.description.partition(". ")[0].partition("。")[0].removesuffix(".")
+    opening = [f"Run {tool.name}? {headline}."]
+    if twin:
+        when = f"{datetime.fromtimestamp(twin.since, UTC):%Y-%m-%d %H:%M:%S}"
+        opening = [
+            f"Send {tool.name} again? {headline}.",
+            f"An earlier identical call, at {when} UTC, may have gone through: its outcome is unknown.",
+            "Sending it again may do it twice. Confirm only if you have checked that it did not happen.",
+        ]
+    warning = ["Some arguments are too long to show whole."] * bool(cutter.notes)
+    text = (*opening, "", *lines, *warning)
+    message = "\n".join("".join(c if c.isprintable() else ascii(c)[1:-1] for c in line) for line in text).strip()
+    # Some clients accept a form by themselves if it needs no input, so its one field has no default.
+    field = {"type": "boolean", "title": "Yes, send it again" if twin else "Yes, run it"}
+    form = {"type": "object", "properties": {_KEY: field}, "required": [_KEY]}
+    return types.ElicitRequestFormParams(message=message, requested_schema=form)
+
+
+async def ask_in_session(context: ServerRequestContext[Any], form: types.ElicitRequestFormParams) -> Answer:
+    """For the 2025 protocols, in which the server sends a request of its own."""
+    with anyio.move_on_after(SECONDS):
+        try:
+            return _read(await context.session.elicit_form(form.message, form.requested_schema, context.request_id))
+        except (MCPError, ValueError):
+            return Answer.FAILED
+    return Answer.LATE
+
+
+def ask(state: State, form: types.ElicitRequestFormParams, call: str, twin: Twin | None) -> types.InputRequiredResult:
+    """The client gets a ticket that says nothing. What it is for stays in the state, which replicas share."""
+    ticket = secrets.token_hex(16)
+    record = {"call": call, "twin": twin and twin._asdict(), "until": time.time() + SECONDS}
+    state.change(f"confirm:{ticket}", lambda _: (record, None), essential=True)
+    return types.InputRequiredResult(input_requests={_KEY: types.ElicitRequest(params=form)}, request_state=ticket)
+
+
+def redeem(state: State, params: types.CallToolRequestParams, call: str) -> tuple[Answer, Twin | None] | None:
+    """The answer, and the twin that the question was about. Any use spends the ticket.
+
+    None if the ticket is spent, too old, or for another call.
+    """
+
+    def spend(record: Record | None) -> tuple[None, Record | None]:
+        return None, record
+
+    record = state.change(f"confirm:{ascii(params.request_state)[1:-1][:64]}", spend, essential=True)
+    if not record or record["call"] != call:
+        return None
+    twin = Twin(**record["twin"]) if record.get("twin") else None
+    return _read((params.input_responses or {}).get(_KEY)), twin
+
+
+def _read(response: object) -> Answer:
+    if not isinstance(response, types.ElicitResult):
+        return Answer.FAILED
+    if response.action != "accept":
+        return Answer.NO if response.action == "decline" else Answer.DISMISSED
+    given = (response.content or {}).get(_KEY)
+    if not isinstance(given, bool):
+        return Answer.EMPTY
+    return Answer.YES if given else Answer.NO

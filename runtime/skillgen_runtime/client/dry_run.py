@@ -1,0 +1,44 @@
+"""A hand-written skill or a workflow run offline, with each skill that it calls answering from its own examples."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from skillgen_runtime.client.package import Package
+from skillgen_runtime.client.skills import Skills
+from skillgen_runtime.common.flow import Flow, Sleep
+from skillgen_runtime.contract.outcomes import success
+from skillgen_runtime.contract.result import Result
+from skillgen_runtime.contract.spec import SkillSpec
+from skillgen_runtime.engine.call import Call, LoadedSkill, Next
+from skillgen_runtime.engine.settings import Settings
+from skillgen_runtime.engine.steps.admission import validate
+from skillgen_runtime.engine.steps.reporting import envelope
+from skillgen_runtime.engine.transport.blocking import Transport
+
+
+class _Hurried(Transport):
+    def _do(self, wish: Any) -> Any:
+        return None if isinstance(wish, Sleep) else super()._do(wish)
+
+
+def dry_run(
+    package: Package, spec: SkillSpec, arguments: Mapping[str, Any], *others: SkillSpec
+) -> tuple[Result, list[Call]]:
+    """The result, and the calls that it made. `others` are skills that the package does not hold yet."""
+    made: list[Call] = []
+
+    def stand_in(call: Call, proceed: Next) -> Flow[Result]:
+        if not call.depth:
+            return (yield from proceed())
+        made.append(call)
+        examples = [one for one in call.spec.examples if one.arguments == call.arguments]
+        examples += [one for one in call.spec.examples if one.result.status == "success"]
+        result = examples[0].result.model_copy(deep=True) if examples else success(None, "en", reads=call.reads)
+        result.meta.http_status = next((one.http_status for one in examples[:1]), None) or 200
+        return result
+
+    skills = Skills({package: Settings(api=package.api, environ={})}, _Hurried(), steps=(envelope, stand_in, validate))
+    for one in (spec, *others):
+        found = LoadedSkill(one, package.name, skills._registry.packages[package])
+        skills._registry.known |= {one.name: found, f"{package.name}.{one.name}": found}
+    return skills.call(spec.name, arguments), made

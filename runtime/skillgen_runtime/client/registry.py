@@ -1,0 +1,94 @@
+"""Which skills a set holds, and by what names."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property, partial
+from typing import Any
+
+from skillgen_runtime.client.package import Package
+from skillgen_runtime.common.errors import Refusal
+from skillgen_runtime.contract.api import Api
+from skillgen_runtime.contract.continuation import with_continuation
+from skillgen_runtime.contract.spec import SkillSpec
+from skillgen_runtime.contract.summary import SkillSummary
+from skillgen_runtime.engine.call import LoadedSkill
+from skillgen_runtime.engine.settings import Settings
+from skillgen_runtime.language.languages import Language
+from skillgen_runtime.language.suggestions import no_such_skill
+from skillgen_runtime.schema.core import Schema
+
+
+class Registry:
+    """`added` are the skills that belong to no package. `known` holds what `find` has found."""
+
+    def __init__(self, packages: Mapping[Package, Settings], added: Iterable[SkillSpec] = ()) -> None:
+        self.packages = packages
+        self.added = {spec.name: spec for spec in added}
+        self.known = {name: LoadedSkill(spec, "", self._own_settings) for name, spec in self.added.items()}
+
+    def __iter__(self) -> Iterator[str]:
+        yield from (self.qualified(package, name) for package in self.packages for name in package.entries)
+        yield from self.added
+
+    def __len__(self) -> int:
+        return len(self.added) + sum(len(package.entries) for package in self.packages)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.added or len(self._candidates(name)) == 1
+
+    @property
+    def language(self) -> Language:
+        return next((package.api.language for package in self.packages), "en")
+
+    def secrets(self) -> list[str]:
+        return [secret for settings in self.packages.values() for secret in settings.secrets()]
+
+    def add(self, spec: SkillSpec) -> None:
+        if spec.name in self.added or self._candidates(spec.name):
+            raise ValueError(f"There is already a skill {spec.name}. Choose another name.")
+        self.added = self.added | {spec.name: spec}
+        self.known[spec.name] = LoadedSkill(spec, "", self._own_settings)
+
+    def qualified(self, package: Package, name: str) -> str:
+        return f"{package.name}.{name}" if sum(name in other.entries for other in self.packages) > 1 else name
+
+    def cards(self) -> Iterator[SkillSummary]:
+        keys = ("namespace", "effect", "description")
+        for package in self.packages:
+            for name, entry in package.entries.items():
+                facts: dict[str, Any] = {key: entry[key] for key in (*keys, "operation")}
+                schema = partial(_offered_schema, package, name)
+                yield SkillSummary(name=self.qualified(package, name), package=package.name, schema=schema, **facts)
+        for name, spec in self.added.items():
+            yield SkillSummary(
+                name=name, package="", schema=spec.input_schema.copy, **{key: getattr(spec, key) for key in keys}
+            )
+
+    def find(self, name: str, within: str = "") -> LoadedSkill:
+        """A skill of the package `within` comes before any other of its name. Raises a Refusal."""
+        name = f"{within}.{name}" if within and self._candidates(f"{within}.{name}") else name
+        if name not in self.known:
+            found = self._candidates(name)
+            if len(found) > 1:
+                choices = " or ".join(f"{package.name}.{bare}" for package, bare in found)
+                raise Refusal("AMBIGUOUS_SKILL", f"Several packages have {name}. Use {choices}.")
+            if not found:
+                if cause := next((one.broken[name] for one in self.packages if name in one.broken), None):
+                    raise Refusal("NOT_CONFIGURED", f"The workflow {name} is broken. {cause}")
+                raise Refusal("UNKNOWN_SKILL", no_such_skill(name, self))
+            package, bare = found[0]
+            self.known[name] = LoadedSkill(package.spec(bare), package.name, self.packages[package])
+        return self.known[name]
+
+    @cached_property
+    def _own_settings(self) -> Settings:
+        return Settings(api=Api(file="", env_prefix="", language=self.language))
+
+    def _candidates(self, name: str) -> list[tuple[Package, str]]:
+        qualifier, _, bare = name.rpartition(".")
+        return [(found, bare) for found in self.packages if bare in found.entries and qualifier in ("", found.name)]
+
+
+def _offered_schema(package: Package, name: str) -> Schema:
+    """A catalog that does not say which skills give lists offers the continuation on every read."""
+    entry, schema = package.generated.get(name), package.schema(name)
+    return with_continuation(schema) if entry and entry.get("lists", entry["effect"] == "read") else schema

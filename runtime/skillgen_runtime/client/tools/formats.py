@@ -1,0 +1,138 @@
+"""Each provider's form of a tool, of a call and of its answer, and its limits."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
+from typing import Any, Literal, NamedTuple, get_args
+
+from skillgen_runtime.contract.result import Result, as_text
+from skillgen_runtime.contract.summary import SkillSummary
+from skillgen_runtime.schema.core import Schema, children
+from skillgen_runtime.schema.providers.walker import ProviderDialect, convert
+
+Format = Literal["openai", "openai-responses", "anthropic", "gemini"]
+
+_RANGE = frozenset({"minimum", "maximum", "minItems", "maxItems"})
+_BOUNDS = _RANGE | {"exclusiveMinimum", "exclusiveMaximum", "multipleOf", "pattern"}
+_LENGTHS = {"minLength", "maxLength", "minProperties", "maxProperties", "uniqueItems"}
+_TIMES = frozenset({"date", "date-time", "time"})
+_FORMATS = _TIMES | {"duration", "email", "hostname", "ipv4", "ipv6", "uuid"}
+PLAIN = ProviderDialect(_BOUNDS | _LENGTHS | {"default", "examples", "deprecated"})
+OPENAI_STRICT = ProviderDialect(_BOUNDS, _FORMATS, closed=True, null_for_absent=True, levels=8)
+_ANTHROPIC_STRICT = ProviderDialect(
+    frozenset({"default", "pattern"}), _FORMATS | {"uri"}, closed=True, mixed_enums=False, levels=8
+)
+_GEMINI = ProviderDialect(_RANGE, _TIMES)
+_MAX_TOOLS = {"openai": 128, "openai-responses": 128, "anthropic": 10_000, "gemini": 512}
+_MANY, _MAX_DESCRIPTION = 50, 1024
+_FEWER = "Choose fewer with --namespace, offer skills.tools(request=...) for each request, or use `skillgen serve`."
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    card: SkillSummary
+
+    @cached_property
+    def plain(self) -> tuple[str, Schema]:
+        return self.worded(PLAIN)
+
+    def worded(self, dialect: ProviderDialect) -> tuple[str, Schema]:
+        """The description and the schema."""
+        schema, rules = convert(self.card.schema(), dialect)
+        description = " ".join((self.card.description, *rules))
+        if len(description) <= _MAX_DESCRIPTION or not rules:
+            return description, schema
+        return self.card.description, schema | {"description": " ".join(rules)}
+
+    def as_format(self, name: Format, *, strict: bool) -> dict[str, Any]:
+        if name not in get_args(Format):
+            raise ValueError(f"The format must be one of {', '.join(get_args(Format))}.")
+        if name == "gemini":
+            description, schema = self.worded(_GEMINI)
+            return {"name": self.name, "description": description, "parametersJsonSchema": schema}
+        description, schema = self.worded(
+            (_ANTHROPIC_STRICT if name == "anthropic" else OPENAI_STRICT) if strict else PLAIN
+        )
+        named = {"name": self.name, "description": description}
+        if name == "anthropic":
+            return named | {"input_schema": schema} | ({"strict": True} if strict else {})
+        function = named | {"parameters": schema, "strict": strict}
+        return {"type": "function", "function": function} if name == "openai" else {"type": "function", **function}
+
+
+def past_limits(tools: Sequence[Mapping[str, Any]], name: Format, *, strict: bool) -> Iterator[str]:
+    """What the provider would refuse in one request with all these tools, and what to do about it."""
+    if len(tools) > _MAX_TOOLS[name]:
+        yield f"{len(tools):,} tools are more than the {_MAX_TOOLS[name]:,} that {name} takes in a request. {_FEWER}"
+    elif len(tools) > _MANY:
+        yield f"Models choose badly among more than about {_MANY} tools, and these are {len(tools):,}. {_FEWER}"
+    if strict and name == "gemini":
+        yield "Gemini has no strict mode, so these are its ordinary tools."
+    if strict and name == "anthropic":
+        nodes = [tool["input_schema"] for tool in tools]
+        for node in nodes:
+            nodes.extend(children(node))
+        shapes = [node for node in nodes if isinstance(node, dict)]
+        counts = {
+            "tools": (len(tools), 20),
+            "optional arguments": (
+                sum(len(one.get("properties", ())) - len(one.get("required", ())) for one in shapes),
+                24,
+            ),
+            "unions": (sum("anyOf" in one or isinstance(one.get("type"), list) for one in shapes), 16),
+        }
+        for what, (number, most) in counts.items():
+            if number > most:
+                yield f"Anthropic's strict mode takes {most} {what} at once, not {number:,}. Leave it off."
+
+
+class ToolCall(NamedTuple):
+    format: Format
+    id: str | None
+    name: str
+    arguments: Any
+
+    def answer(self, result: Result) -> dict[str, Any]:
+        text, failed = as_text(result), result.status != "success"
+        match self.format:
+            case "openai":
+                return {"role": "tool", "tool_call_id": self.id, "content": text}
+            case "openai-responses":
+                return {"type": "function_call_output", "call_id": self.id, "output": text}
+            case "anthropic":
+                return {"type": "tool_result", "tool_use_id": self.id, "content": text, "is_error": failed}
+        response = {"name": self.name, "response": {"error" if failed else "output": as_exact(text)}}
+        return {"function_response": response | ({"id": self.id} if self.id else {})}
+
+
+def read_call(call: Any) -> ToolCall:
+    """From any of the SDKs' objects, or the same as a mapping."""
+    given = call.model_dump() if hasattr(call, "model_dump") else call
+    match given:
+        case {"function": {"name": name} as function}:
+            return ToolCall("openai", given.get("id"), name, function.get("arguments"))
+        case {"type": "function_call", "name": name}:
+            return ToolCall("openai-responses", given.get("call_id"), name, given.get("arguments"))
+        case {"type": "tool_use", "name": name}:
+            return ToolCall("anthropic", given.get("id"), name, given.get("input"))
+        case {"name": name} if given.keys() <= {"id", "name", "args", "partial_args", "will_continue"}:
+            return ToolCall("gemini", given.get("id"), name, given.get("args"))
+    raise ValueError("Give one tool call from an OpenAI, Anthropic or Gemini reply.")
+
+
+def as_floats(text: str) -> Any:
+    """For SDKs that write their own JSON, and know no Decimal."""
+    return json.loads(text)
+
+
+def as_exact(text: str) -> Any:
+    """`as_floats`, but a fraction that a float would round is a string of its digits."""
+    return json.loads(text, parse_float=_float_or_digits)
+
+
+def _float_or_digits(digits: str) -> float | str:
+    number = float(digits)
+    return number if Decimal(repr(number)) == Decimal(digits) else digits

@@ -1,0 +1,61 @@
+"""The records of a search, a route and a judgment."""
+
+from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING, Any
+
+from skillgen_runtime.common.digests import short_digest
+from skillgen_runtime.contract.view.masking import replaced
+from skillgen_runtime.routing.matches import Match, Route
+from skillgen_runtime.tracing.tracer import Facts, Tracer
+
+if TYPE_CHECKING:
+    from skillgen_runtime.client.registry import Registry
+    from skillgen_runtime.tracing.scrubbing import Scrubber
+
+_MAX_REQUEST, _MAX_CANDIDATES = 2001, 10  # a request cut at that length is still too long to route
+
+
+def wording(candidates: Sequence[Match]) -> str:
+    """Tells whether a language model would be shown the same candidates."""
+    return short_digest("\n".join(sorted(f"{one.name} {one.description}" for one in candidates)))
+
+
+def search_facts(scrubber: "Scrubber", request: Any, found: Sequence[Match], within: Collection[str] | None) -> Facts:
+    said = scrubber.text(asked := str(request)[:_MAX_REQUEST])
+    return {
+        "request": said,
+        "masked": ["request"] if said != asked else None,
+        "namespaces": [within] if isinstance(within, str) else list(within or ()) or None,
+        "candidates": [{"skill": one.name, "score": one.score} for one in found[:_MAX_CANDIDATES]],
+    }
+
+
+def route_facts(tracer: Tracer, directory: "Registry", request: Any, route: Route, within: Any) -> Facts:
+    """The arguments that a model filled in show which words of the request are secret or personal."""
+    scrubber = tracer.scrubber(directory.find(route.match.name).spec if route.match and route.calls else None)
+    calls = [scrubber.scrub(one) for one in route.calls]
+    hidden = {
+        str(value): str(masked[name])
+        for given, masked in zip(route.calls, calls, strict=True)
+        for name, value in given.items()
+        if name in masked and masked[name] != value
+    }
+    facts = search_facts(scrubber, replaced(request, hidden), route.candidates, within)
+    return facts | {
+        "masked": ["request"] if facts["request"] != str(request)[:_MAX_REQUEST] else None,
+        "status": route.status,
+        "skill": route.match and route.match.name,
+        "alternative": route.alternative and route.alternative.name,
+        "reasons": [scrubber.text(one) for one in route.match.reasons] if route.match and not facts["masked"] else None,
+        "wording": wording(route.candidates),
+        "confidence": route.confidence,
+        "tokens": route.tokens or None,
+        "calls": calls or None,
+        "missing": route.missing or None,
+    }
+
+
+def judgment_facts(tracer: Tracer, judgment: dict[str, Any]) -> Facts:
+    kept = ("scenario", "verdict", "invalid_type", "intent", "confidence", "tokens")
+    said = {"judgment": judgment["id"], "note": tracer.scrubber().text(judgment["note"][:500])}
+    return {key: judgment[key] for key in kept} | said | {"ms": round(judgment["seconds"] * 1000, 2)}

@@ -1,0 +1,182 @@
+"""The bases of generated models, and the reply models that need no generating."""
+
+import base64
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from copy import deepcopy
+from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
+from types import UnionType
+from typing import TYPE_CHECKING, Any, ClassVar, Union, get_args, get_origin
+
+from pydantic import BaseModel, ConfigDict, RootModel, TypeAdapter, ValidationError, model_validator
+
+from skillgen_runtime.schema.validator import wire_name
+
+if TYPE_CHECKING:
+    from skillgen_runtime.schema.validator import Validator
+
+_BUILD_DEPTH = 30_000
+_counting = threading.Lock()
+_former_limits: list[int] = []
+
+
+@contextmanager
+def deep_recursion() -> Iterator[None]:
+    """Importing and building models follows references by recursion, and some APIs chain hundreds of them."""
+    with _counting:
+        _former_limits.append(sys.getrecursionlimit())
+        sys.setrecursionlimit(max(_former_limits[0], _BUILD_DEPTH))
+    try:
+        yield
+    finally:
+        with _counting:  # the first limit comes back when the last user leaves, whatever the order
+            sys.setrecursionlimit(_former_limits.pop())
+
+
+class _Deferred(BaseModel):
+    """Built on first use, so that importing a skill stays quick."""
+
+    model_config = ConfigDict(defer_build=True)
+
+    @classmethod
+    def model_rebuild(cls, **options: Any) -> bool | None:
+        with deep_recursion():
+            return super().model_rebuild(**{**options, "_parent_namespace_depth": 0})
+
+
+class Model(_Deferred):
+    """An object of the API. It keeps fields that the document does not mention."""
+
+    __test__ = False  # pytest would collect a model named TestClock
+    model_config = ConfigDict(extra="allow", validate_by_name=True, serialize_by_alias=True, protected_namespaces=())
+
+
+class InputModel(Model):
+    """A skill's arguments. The fields give the types; every other rule comes from the skill's `input_schema`."""
+
+    model_config = ConfigDict(extra="forbid")
+    _validator: ClassVar["Validator | None"] = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _validate(cls, values: Any) -> Any:
+        if cls._validator is None or not isinstance(values, dict):
+            return values
+        aliases = {name: field.alias for name, field in cls.model_fields.items() if field.alias}
+        return _whole(cls._validator.admit({aliases.get(name, name): value for name, value in values.items()}))
+
+    @classmethod
+    def model_json_schema(cls, *args: Any, **options: Any) -> dict[str, Any]:
+        return deepcopy(cls._validator.schema) if cls._validator else super().model_json_schema(*args, **options)
+
+
+def _whole(value: Any) -> Any:
+    """JSON Schema counts 1e19 as an integer, and Pydantic takes a float for one only within 64 bits."""
+    if isinstance(value, dict | list):
+        return (
+            {key: _whole(item) for key, item in value.items()} if isinstance(value, dict) else list(map(_whole, value))
+        )
+    return int(value) if isinstance(value, float) and abs(value) >= 2**63 else value
+
+
+class FileContent(Model):
+    """A file to upload: exactly one of `text`, `base64` and `path`."""
+
+    text: str | None = None
+    base64: str | None = None
+    path: str | None = None
+    filename: str | None = None
+    content_type: str | None = None
+
+
+class Download(Model):
+    """A reply that is neither JSON nor text."""
+
+    content_type: str
+    filename: str | None
+    size: int
+    base64: str
+
+    @property
+    def content(self) -> bytes:
+        return base64.b64decode(self.base64)
+
+
+def is_download(data: Any) -> bool:
+    return isinstance(data, dict) and data.keys() == {"content_type", "filename", "size", "base64"}
+
+
+class TextReply(_Deferred, RootModel[str]):
+    """A reply that is text."""
+
+
+class AnyReply(_Deferred, RootModel[Any]):
+    """A reply that is not one object, in `root`. A subclass says what it is, where the document does."""
+
+
+@dataclass(frozen=True)
+class LazyModel:
+    """A model that is imported on first use, since a large API's reply models take seconds to import."""
+
+    package: str | None
+    module: str
+    name: str
+
+    def load(self) -> type[BaseModel]:
+        with deep_recursion():
+            model: type[BaseModel] = getattr(import_module(self.module, self.package), self.name)
+        return model
+
+
+def parse_leniently(annotation: Any, value: Any) -> Any:
+    """Give a value its declared type wherever it fits, and leave it as it came wherever it does not."""
+    with suppress(ValidationError):
+        return _adapter(annotation).validate_python(value)
+    options = get_args(annotation) if get_origin(annotation) in (Union, UnionType) else (annotation,)
+    models = [option for option in options if isinstance(option, type) and issubclass(option, BaseModel)]
+    if models and issubclass(models[0], RootModel):
+        return models[0].model_construct(parse_leniently(_hints(models[0])["root"], value))
+    if models and isinstance(value, dict):
+        return _construct(max(models, key=lambda model: len(_names(model).keys() & value)), value)
+    for option in options:
+        if get_origin(option) is list and isinstance(value, list):
+            return [parse_leniently(get_args(option)[0], item) for item in value]
+        if get_origin(option) is dict and isinstance(value, dict):
+            return {key: parse_leniently(get_args(option)[1], item) for key, item in value.items()}
+    return value
+
+
+def _construct(model: type[BaseModel], value: dict[str, Any]) -> BaseModel:
+    names, hints = _names(model), _hints(model)
+    instance = model.model_construct(_fields_set={names[key] for key in value if key in names})
+    instance.__dict__.update(
+        {name: parse_leniently(hints[name], value[key]) if key in value else None for key, name in names.items()}
+    )
+    object.__setattr__(instance, "__pydantic_extra__", {key: value[key] for key in value if key not in names})
+    return instance
+
+
+def _names(model: type[BaseModel]) -> dict[str, str]:
+    return {wire_name(name, field): name for name, field in model.model_fields.items()}
+
+
+def _hints(model: type[BaseModel]) -> dict[str, Any]:
+    model.model_rebuild()
+    return {name: field.annotation for name, field in model.model_fields.items()}
+
+
+@cache
+def _adapter(annotation: Any) -> TypeAdapter[Any]:
+    for part in _models_in(annotation):
+        part.model_rebuild()
+    return TypeAdapter(annotation)
+
+
+def _models_in(annotation: Any) -> list[type[_Deferred]]:
+    if isinstance(annotation, type) and issubclass(annotation, _Deferred):
+        return [annotation]
+    return [model for argument in get_args(annotation) for model in _models_in(argument)]

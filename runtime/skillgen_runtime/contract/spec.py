@@ -1,0 +1,116 @@
+"""What a skill declares about itself."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal, Protocol
+
+from pydantic import BaseModel
+
+from skillgen_runtime.contract.models import InputModel, LazyModel
+from skillgen_runtime.contract.policy import CallPolicy
+from skillgen_runtime.contract.result import Result
+from skillgen_runtime.contract.view.model_view import ModelView
+from skillgen_runtime.schema.core import Schema
+from skillgen_runtime.schema.validator import Validator
+
+if TYPE_CHECKING:
+    from skillgen_runtime.common.flow import Flow
+    from skillgen_runtime.engine.call import Call
+
+Effect = Literal["read", "write", "destructive"]
+
+
+class Handler(Protocol):
+    """The last step of the call path: does the work."""
+
+    def run(self, call: "Call") -> "Flow[Result]": ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class Security:
+    """The permissions that a caller needs, each user's rate limit, and whether even a read is audited."""
+
+    permissions: Sequence[str] = ()
+    rate_limit: str | None = None
+    audit: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Example:
+    """A call and its envelope. `http_status` is the API's answer, or None when nothing is sent."""
+
+    title: str
+    arguments: Mapping[str, Any]
+    result: Result
+    http_status: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class SkillSpec:
+    """`first_name` and `first_arguments` say what overrides have renamed, since the record of writes goes by those."""
+
+    name: str
+    description: str
+    namespace: str
+    version: str
+    effect: Effect
+    input_schema: Schema = field(repr=False)
+    input_model: type[BaseModel]
+    output: type[BaseModel] | LazyModel
+    handler: Handler = field(repr=False)
+    examples: Sequence[Example] = field(default=(), repr=False)
+    tags: Sequence[str] = ()
+    triggers: Sequence[str] = ()
+    owner: str | None = None
+    security: Security = Security()
+    hosts: Sequence[str] = ()
+    user_messages: Mapping[str, str] = field(default_factory=dict, repr=False)  # by error code, or "success"
+    policy: CallPolicy = field(default=CallPolicy(), repr=False)
+    first_name: str | None = field(default=None, repr=False)
+    first_arguments: Mapping[str, str] = field(default_factory=dict, repr=False)
+
+    def __post_init__(self) -> None:
+        if issubclass(self.input_model, InputModel):
+            self.input_model._validator = self._validator
+
+    def _admit(self, arguments: Any) -> Any:
+        """The arguments in the form that the handler takes, or a Refusal."""
+        return self._validator.admit(arguments)
+
+    @property
+    def _id(self) -> str:
+        """What no renaming changes."""
+        return self.first_name or self.name
+
+    @cached_property
+    def _validator(self) -> Validator:
+        return Validator(self.input_schema)
+
+    @cached_property
+    def _pin_validators(self) -> dict[str, Validator]:
+        schemas = {name: dict(pin["schema"]) for name, pin in self.policy.pins.items() if "schema" in pin}
+        return {
+            name: Validator({"$defs": one.pop("$defs", {}), "properties": {name: one}}) for name, one in schemas.items()
+        }
+
+    @cached_property
+    def _narrowing(self) -> list[str]:
+        """The optional arguments, with those that set a reply's size or fields first."""
+        names = [name for name in self.input_schema["properties"] if name not in self.input_schema.get("required", ())]
+        return sorted(names, key=lambda name: not re.search("(?i)limit|size|per_?page|max|count|fields|select", name))
+
+    @cached_property
+    def _view(self) -> ModelView:
+        return ModelView(self.policy, self._narrowing)
+
+    @property
+    def output_model(self) -> type[BaseModel]:
+        return self.output.load() if isinstance(self.output, LazyModel) else self.output
+
+    def export_output(self, name: str) -> type[BaseModel]:
+        """A skill module's `__getattr__`: gives it an `Output` that loads when asked for."""
+        if name != "Output":
+            raise AttributeError(f"the module of {self.name} has no attribute {name!r}")
+        return self.output_model

@@ -1,0 +1,19 @@
+"""What is known of a skill without importing it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from skillgen_runtime.schema.core import Schema
+
+
+@dataclass(frozen=True, kw_only=True)
+class SkillSummary:
+    """`name` is the one to call it by, qualified where it must be. `operation` is like "POST /notes", or empty."""
+
+    name: str
+    package: str
+    namespace: str
+    operation: str = ""
+    effect: str
+    description: str
+    schema: Callable[[], Schema]

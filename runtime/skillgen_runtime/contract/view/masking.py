@@ -1,0 +1,164 @@
+"""Secrets, known by their field's name, their form or their value."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from string import ascii_letters, digits
+from typing import Any
+
+from skillgen_runtime.language.names import snake
+
+MASK = "***"
+MIN_SECRET_LENGTH = 4
+
+_ALWAYS = r"pass(word|wd|phrase|code)|pwd|cvv2?|cvc|card_number|security_code"
+_SECRET_NAME = re.compile(
+    rf"(.*_)?(\w*({_ALWAYS}|secret|token)s?|pass|jwt|otp|credentials?|authorization|cookies?|connection_string"
+    r"|(api|private|secret|access|signing|encryption|master|license|auth|session|stream|unlock|ca)_?keys?"
+    r"|(recovery|backup)_codes?)(_(hash|value|string|binary|plain|plaintext|pem|key|key_base|confirmation|new|old|\d))?"
+    r"|.*(密码|密钥|令牌|パスワード)"
+)
+_NUMERIC_TOO = re.compile(rf".*({_ALWAYS}|otp)")
+_FOR_PAGING = re.compile(r"(.*_)?(next|prev|previous|page|paging|pagination|continuation|sync|cursor|resume)_?\w*token")
+_FORMS = re.compile(
+    r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY( BLOCK)?-----([^-]|-(?!----))*+(-----END [A-Z ]{0,40}-----)?"
+    r"|(?<![\w-])eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*"
+    r"|(?<![\w-])(gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|xapp-\d-|[sr]k_(live|test)_|whsec_|sk-(ant|proj)-)[\w-]{12,}"
+    r"|(?<=hooks\.slack\.com/services/)[\w/]{20,}|(?<=discord\.com/api/webhooks/)\d+/[\w-]{20,}"
+)
+_LOGIN = re.compile(r"(://[^\s/:@]{0,200}:)[^\s/@]{1,200}(?=@)")
+# A setting in text: NAME=value in a query or an environment, and the same in JSON, YAML or XML that came as text.
+_SETTING = re.compile(
+    r"""(?<![\w.-])([\w.-]{3,60})(=(?!=)["']?| = ["']|["']\s?:\s?["']|: +["']?|>)"""
+    r"""(?=((?<=")[^"\n]{1,4000}|(?<=')[^'\n]{1,4000}|(?:(?i:bearer|basic|token) )?[^\s&"'<]{1,4000}))"""
+)
+# How an API begins to say what is wrong with a secret, as in "password: must be longer".
+_COMPLAINT = re.compile(
+    r"(?i)(must|should|is|has|does|can't|cannot|not|too|(this )?field) |(expired|invalid|missing|required)(?![^\s.,;])"
+)
+_TELLTALES = (
+    *("pass", "pwd", "secret", "token", "key", "authorization", "credential", "cookie", "card", "cvc", "cvv", "://"),
+    *(
+        "eyj",
+        "ghp_",
+        "gho_",
+        "ghu_",
+        "ghs_",
+        "ghr_",
+        "_pat_",
+        "glpat",
+        "xox",
+        "xapp",
+        "k_live",
+        "k_test",
+        "whsec",
+        "sk-",
+    ),
+)
+_OUTLINE = bytes.maketrans(f"{ascii_letters}{digits}_-.>\"'".encode(), b"a" * 65 + b"===")
+_CARD = re.compile(r"[2-6][0-9]{14,15}")
+_MIN_INSIDE_A_WORD = 8
+
+
+@lru_cache(maxsize=4096)
+def is_secret_name(name: str) -> bool:
+    return bool(_SECRET_NAME.fullmatch(snake(name))) and not _FOR_PAGING.fullmatch(snake(name))
+
+
+def may_hold_secret(text: str) -> bool:
+    """A secret in a text follows a separator or is a long word, and comes with a telltale."""
+    outline = text.encode(errors="replace").translate(_OUTLINE)
+    placed = b"=" in outline or b": " in outline or b"://" in outline or b"a" * 16 in outline or "-----B" in text
+    return placed and any(map(text.lower().__contains__, _TELLTALES))
+
+
+def without(value: Any, secrets: Iterable[str]) -> Any:
+    """The value with each of these texts masked wherever it stands, in keys too."""
+    known = sorted((one for one in secrets if len(one) >= MIN_SECRET_LENGTH), key=len, reverse=True)
+    return replaced(value, dict.fromkeys(known, MASK)) if known else value
+
+
+def replaced(value: Any, texts: dict[str, str]) -> Any:
+    if isinstance(value, dict):
+        return {replaced(key, texts): replaced(item, texts) for key, item in value.items()}
+    if isinstance(value, list):
+        return [replaced(item, texts) for item in value]
+    for old, new in texts.items() if isinstance(value, str) else ():
+        if len(old) >= _MIN_INSIDE_A_WORD:
+            value = value.replace(old, new)
+        elif old in value:  # the password "admin" is not in is_admin
+            value = re.sub(rf"(?<!\w){re.escape(old)}(?!\w)", new, value, flags=re.ASCII)
+    return value
+
+
+def hidden(value: Any, masked: Any) -> Iterator[str]:
+    """The texts that masking took out of a value, whole."""
+    if isinstance(value, dict) and isinstance(masked, dict):
+        yield from (text for key in value.keys() & masked.keys() for text in hidden(value[key], masked[key]))
+    elif isinstance(value, list) and isinstance(masked, list):
+        yield from (text for pair in zip(value, masked, strict=False) for text in hidden(*pair))
+    elif masked == MASK and isinstance(value, str | int) and len(str(value)) >= MIN_SECRET_LENGTH:
+        yield str(value)
+
+
+def _is_complaint(value: Any) -> bool:
+    return isinstance(value, str) and bool(_COMPLAINT.match(value))
+
+
+def is_card(value: Any) -> bool:
+    """By its length and check digit."""
+    digits = re.sub("[ -]", "", value[:30]) if isinstance(value, str) else ""
+    places = enumerate(reversed(digits))
+    return bool(_CARD.fullmatch(digits)) and not sum(sum(divmod(int(d) * (1 + i % 2), 10)) for i, d in places) % 10
+
+
+@dataclass(frozen=True)
+class Masker:
+    """`names` are fields to mask whatever they hold, and `spared` fields to leave whatever they are called."""
+
+    names: Collection[str] = ()
+    spared: Collection[str] = ()
+
+    def mask(self, value: Any) -> Any:
+        if isinstance(value, str):
+            return self._text(value)
+        if isinstance(value, list | tuple):
+            return [self.mask(item) for item in value]
+        if not isinstance(value, dict):
+            return value
+        label = next(
+            filter(None, map(value.get, ("name", "key", "Name", "Key"))), None
+        )  # a setting's, beside its value
+        named = label if isinstance(label, str) and (label in self.names or is_secret_name(label)) else "value"
+        return {key: self._field(named if key in ("value", "Value") else str(key), item) for key, item in value.items()}
+
+    def _field(self, name: str, value: Any) -> Any:
+        if name in self.spared or value is None or value == "":
+            return value
+        if name in self.names or (name in ("number", "Number", "pan") and is_card(value)):
+            return MASK
+        if not is_secret_name(name):
+            return self.mask(value)
+        if isinstance(value, list):
+            return [self._text(one) if _is_complaint(one) else self._field(name, one) for one in value]
+        if isinstance(value, dict):
+            return {key: self._field(name if key in ("value", "key") else key, item) for key, item in value.items()}
+        # A number under such a name is a count, as of tokens, and a boolean says only that there is one.
+        secret = isinstance(value, str) or (type(value) is int and _NUMERIC_TOO.fullmatch(snake(name)))
+        return MASK if secret else value
+
+    def _text(self, text: str) -> str:
+        if not may_hold_secret(text):
+            return text
+        text, pieces, done = _LOGIN.sub(rf"\1{MASK}", _FORMS.sub(MASK, text)), [], 0
+        for found in _SETTING.finditer(text):
+            name = found[1]
+            if found[2] == ": " and _COMPLAINT.match(text, found.end()):
+                continue
+            if name.lower().endswith("tokens") and found[3].rstrip(",.;)").isdecimal() and name not in self.names:
+                continue
+            if found.start(3) >= done and name not in self.spared and (name in self.names or is_secret_name(name)):
+                pieces += [text[done : found.start(3)], MASK]
+                done = found.end(3)
+        return "".join(pieces) + text[done:]

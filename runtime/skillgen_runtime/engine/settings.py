@@ -1,0 +1,123 @@
+"""What the host chose for one package, from `load` or else from the environment."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import httpx2
+
+from skillgen_runtime.common.errors import LoadError, Refusal
+from skillgen_runtime.common.urls import is_web_address
+from skillgen_runtime.contract.api import Api, Server
+from skillgen_runtime.language.names import env_name
+from skillgen_runtime.language.suggestions import nearest
+
+if TYPE_CHECKING:
+    from skillgen_runtime.client.canary.rollout import Rollout
+
+_CLIENT_KEYS = ("client_id", "client_secret", "token_url", "scope")
+
+
+@lru_cache(maxsize=64)
+def _forms(*secrets: str) -> tuple[str, ...]:
+    forms = {form for one in secrets for form in (one, one.rpartition(" ")[2], one.partition(":")[2]) if form}
+    return tuple(sorted(forms, key=lambda form: (-len(form), form)))
+
+
+@dataclass(kw_only=True)
+class Settings:
+    api: Api
+    base_url: str | None = field(default=None, repr=False)
+    credentials: Any = field(default_factory=dict, repr=False)  # by scheme; it or any of them may be a function
+    per_user: bool = False  # the functions have been asked, and the environment has no say
+    http_client: httpx2.Client | httpx2.AsyncClient | None = None
+    server_variables: Mapping[str, str] = field(default_factory=dict)
+    allow_files: Sequence[Path] = ()
+    environ: Mapping[str, str] = field(default_factory=lambda: os.environ, repr=False)
+    tokens: dict[Any, tuple[str, float]] = field(default_factory=dict, repr=False)
+    rollout: "Rollout | None" = None
+    is_canary: bool = False
+    load_id: str = field(default_factory=lambda: os.urandom(16).hex(), repr=False)  # the same in each copy
+
+    def __post_init__(self) -> None:
+        if self.base_url is not None and not (isinstance(self.base_url, str) and is_web_address(self.base_url)):
+            raise LoadError("The base URL must start with http:// or https:// and name a host.")
+        if not isinstance(self.http_client, httpx2.Client | httpx2.AsyncClient | None):
+            raise LoadError("http_client must be an httpx2.Client or an httpx2.AsyncClient.")
+        for name in () if callable(self.credentials) else self.credentials:
+            if name not in self.api.schemes:
+                known = ", ".join(self.api.schemes)
+                raise LoadError(
+                    f"No security scheme has that name.{nearest(str(name), self.api.schemes)} Known: {known}."
+                )
+            self.credential(name)
+        for name in self.server_variables:
+            if name not in self.api.server_variables:
+                raise LoadError(f"No server has the variable {name}.{nearest(name, self.api.server_variables)}")
+
+    @property
+    def destination(self) -> str | None:
+        """Tells one deployment of the API from another."""
+        try:
+            return self.address(self.api.server)
+        except Refusal:
+            return None
+
+    def address(self, server: Server | None) -> str:
+        """The base URL of a call to this server."""
+        if self.base_url:
+            return self.base_url
+        variable = env_name(self.api.env_prefix, "BASE_URL")
+        url = self.environ.get(variable) or (self._expand(server) if server else "")
+        if not is_web_address(url):
+            path = f", including the base path {url}" if url.startswith("/") and len(url) > 1 else ""
+            raise Refusal("NOT_CONFIGURED", f"The API's address is not known. Set {variable} or base_url{path}.")
+        return url
+
+    def server_variable(self, name: str) -> str | None:
+        return self.server_variables.get(name) or self.environ.get(env_name(self.api.env_prefix, "SERVER", name))
+
+    def _expand(self, server: Server) -> str:
+        def value(match: re.Match[str]) -> str:
+            name = match[1]
+            variable = env_name(self.api.env_prefix, "SERVER", name)
+            chosen = self.server_variable(name) or server.variables.get(name)
+            if chosen is None:
+                raise Refusal("NOT_CONFIGURED", f"The server variable {name} has no value. Set {variable}.")
+            if name in server.choices and chosen not in server.choices[name]:
+                raise Refusal("NOT_CONFIGURED", f"{variable} must be one of {', '.join(server.choices[name])}.")
+            return str(chosen)
+
+        return re.sub(r"\{([^{}]+)\}", value, server.url)
+
+    def secrets(self) -> Sequence[str]:
+        """Every credential, longest first: whole, and without a prefix or user name."""
+        found = [token for token, _ in list(self.tokens.values())] if self.tokens else []
+        for given in filter(None, map(self.credential, self.api.schemes)):
+            found.append(given if isinstance(given, str) else given.get("client_secret", ""))
+        return _forms(*found)
+
+    def credential(self, name: str) -> str | Mapping[str, str] | None:
+        """A ready secret, or the client's details for fetching a token."""
+        scheme = self.api.schemes[name]
+        given: Any = self.credentials if callable(self.credentials) else self.credentials.get(name)
+        if callable(given) or (self.per_user and not given):
+            return None
+        given = given or self.environ.get(scheme.env)
+        if not given and scheme.token_url:
+            found = {key: self.environ.get(env_name(scheme.env, key)) for key in _CLIENT_KEYS}
+            given = {key: value for key, value in found.items() if value} if found["client_id"] else None
+        if not given or isinstance(given, str):
+            return given.strip("\r\n") if given else None
+        keys = ("username", "password") if scheme.kind == "basic" else _CLIENT_KEYS if scheme.token_url else ()
+        if isinstance(given, tuple | list) and len(given) == 2:
+            given = dict(zip(keys, given, strict=False))
+        if not (isinstance(given, Mapping) and keys and keys[0] in given and set(given) <= set(keys)):
+            pair = f", or a mapping with {keys[0]} and {keys[1]}" if keys else ""
+            raise LoadError(f"The credential for {name} must be a string{pair}.")
+        details = {key: str(value) for key, value in given.items()}
+        return f"{details['username']}:{details.get('password', '')}" if scheme.kind == "basic" else details

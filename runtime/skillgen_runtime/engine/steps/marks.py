@@ -1,0 +1,46 @@
+"""What a model saw masked or cut is never written back, since that would destroy the real value."""
+
+from skillgen_runtime.common.errors import Refusal
+from skillgen_runtime.common.flow import Flow
+from skillgen_runtime.contract.result import Result
+from skillgen_runtime.contract.view.marks import find_marks
+from skillgen_runtime.contract.view.masking import MASK
+from skillgen_runtime.contract.view.truncation import CUT_MARK, Path
+from skillgen_runtime.engine.call import Call, Next, only_if
+from skillgen_runtime.schema.checker import schemas_at
+from skillgen_runtime.schema.paths import place
+from skillgen_runtime.schema.validator import plain
+
+_MAX_NAMED = 6
+_FAULTS = {
+    "mask": f"{MASK}, which hides a secret and is not the real value",
+    "cut": f"{CUT_MARK}, so it is only a part of the real value",
+}
+_ADVICE = (
+    "Nothing was sent, since that would destroy the real value. Do not just remove the mark: leave the field out if "
+    "the API keeps what is not given, or else ask the user for the whole value."
+)
+
+
+@only_if(lambda call: not call.reads)
+def refuse_marks(call: Call, proceed: Next) -> Flow[Result]:
+    """It comes before the schema's check, whose complaint about a short password would have a model make one up."""
+    try:
+        arguments = plain(call.arguments)
+    except ValueError:  # the schema's check explains it
+        arguments = {}
+    faults = [
+        f"{place(path) or 'The record'} holds {_FAULTS[kind]}."
+        for path, kind in find_marks(arguments)
+        if kind == "cut" or not _takes_asterisks(call, path)
+    ]
+    if faults:
+        raise Refusal("INVALID_ARGUMENTS", " ".join([*faults[:_MAX_NAMED], _ADVICE]))
+    return (yield from proceed())
+
+
+def _takes_asterisks(call: Call, path: Path) -> bool:
+    """A field that an override spares from masking, or one that has the mask among its listed values."""
+    if any(step in call.policy.unmask for step in path):
+        return True
+    return any(MASK in one.get("enum", [one.get("const")]) for one in schemas_at(call.spec.input_schema, path))

@@ -1,0 +1,1 @@
+"""Carries out what a flow yields, blocking or awaited, and owns the HTTP clients."""

@@ -1,0 +1,96 @@
+"""Drives a call's flow, blocking or awaited."""
+
+import threading
+import time
+from contextvars import copy_context
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import httpx2
+
+from skillgen_runtime.common.errors import Refusal
+from skillgen_runtime.common.flow import Flow, Invoke, Parallel, Send, Sleep
+from skillgen_runtime.engine.transport.clients import make_client
+from skillgen_runtime.engine.transport.exchange import Exchange
+from skillgen_runtime.engine.transport.sockets import keep_to_deadlines
+
+if TYPE_CHECKING:
+    from skillgen_runtime.engine.transport.asynchronous import AsyncTransport
+
+T = TypeVar("T")
+# A call that waited for a free connection would spend its deadline on it.
+_LIMITS = httpx2.Limits(max_connections=None, max_keepalive_connections=20)
+
+
+class Transport:
+    """Owns the HTTP clients, each made on first use. A program that awaits nothing never imports asyncio."""
+
+    def __init__(self, **client_options: Any) -> None:
+        self._options = {"limits": _LIMITS, **client_options}
+        self._lock = threading.Lock()
+        self._client: httpx2.Client | None = None
+        self._keeps_deadlines = False
+
+    def drive(self, flow: Flow[T]) -> T:
+        answer: Any = None
+        try:
+            while True:
+                action = flow.throw(answer) if isinstance(answer, Exception) else flow.send(answer)
+                answer = self._do(action)
+        except StopIteration as done:
+            result: T = done.value
+            return result
+        finally:
+            flow.close()
+
+    def _do(self, action: Send | Invoke | Sleep | Parallel) -> Any:
+        if isinstance(action, Parallel):
+            return self._do_together(action)
+        if isinstance(action, Send):
+            if isinstance(action.client, httpx2.AsyncClient):
+                return Refusal("NOT_CONFIGURED", "The host's HTTP client is async, so only acall can use it.")
+            try:
+                client = action.client or self._client or self._sync_client()
+            except Refusal as refusal:
+                return refusal
+            return Exchange(action).run(client, keeps_deadlines=self._keeps_deadlines and not action.client)
+        action.run() if isinstance(action, Invoke) else time.sleep(max(0, action.seconds))
+        return None
+
+    def _do_together(self, action: Parallel) -> list[Any] | Exception:
+        try:
+            if min(action.most, len(action.flows)) <= 1:
+                return list(map(self.drive, action.flows))
+            from concurrent.futures import ThreadPoolExecutor
+
+            with ThreadPoolExecutor(action.most) as pool:
+                begun = [pool.submit(copy_context().run, self.drive, flow) for flow in action.flows]
+            return [future.result() for future in begun]
+        except Exception as error:  # noqa: BLE001 - it is the asking flow's to handle
+            return error
+
+    async def adrive(self, flow: Flow[T]) -> T:
+        return await self._awaiting.adrive(flow)
+
+    async def aclose(self) -> None:
+        self.close()
+        await self._awaiting.aclose()
+
+    @cached_property
+    def _awaiting(self) -> "AsyncTransport":
+        from skillgen_runtime.engine.transport.asynchronous import AsyncTransport
+
+        return AsyncTransport(self._options)
+
+    def close(self) -> None:
+        with self._lock:
+            client, self._client = self._client, None
+        if client:
+            client.close()
+
+    def _sync_client(self) -> httpx2.Client:
+        with self._lock:
+            if not self._client:
+                client = make_client(httpx2.Client, self._options)
+                self._keeps_deadlines, self._client = keep_to_deadlines(client), client
+            return self._client

@@ -1,0 +1,154 @@
+"""A function as a skill's handler."""
+
+import logging
+import traceback
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from pydantic import RootModel
+
+from skillgen_runtime.common.errors import Refusal
+from skillgen_runtime.common.flow import Flow, Invoke
+from skillgen_runtime.contract.outcomes import mark_accepted, success
+from skillgen_runtime.contract.result import Result
+from skillgen_runtime.contract.spec import SkillSpec
+from skillgen_runtime.contract.view.masking import without
+from skillgen_runtime.engine.call import Call
+from skillgen_runtime.engine.steps.admission import context_of
+from skillgen_runtime.handlers.functions.context import SkillContext, SkillError
+from skillgen_runtime.language.languages import Language
+
+_PARTLY = {
+    "en": "Only part of that was done.",
+    "zh": "这项操作只完成了一部分。",
+    "ja": "処理は一部のみ完了しました。",
+}
+
+
+class Checked(RootModel[Any]):
+    """An isolated skill's input. Its process gets what was given, since a model's dump need not read back the same."""
+
+    _given: Any = None
+
+
+@dataclass(frozen=True)
+class Function:
+    """With `megabytes`, it runs in a process of its own."""
+
+    function: Callable[..., Any]
+    takes_context: bool = False
+    settings: Sequence[str] = ()
+    megabytes: int | None = None
+
+    def run(self, call: Call) -> Flow[Result]:
+        wrote: list[str] = []
+        results: list[Result] = []
+        context = self._context(call, (yield from context_of(call)) if self.takes_context else {}, wrote, results)
+        if self.megabytes:
+            from skillgen_runtime.handlers.functions.isolation import run_apart
+
+            work = Invoke(partial(run_apart, self, call), context)
+        else:
+            work = self.work(call.arguments, context)
+        call.sent += 1
+        yield work
+        secrets = call.echoed[:] = list(context.settings.values())
+        result = outcome(work, call.spec, call.settings.api.language)
+        accepted = results and results[-1].meta.http_status == 202
+        if accepted and result.status == "success" and not isinstance(work.value, Result):
+            mark_accepted(result, call.settings.api.language, results[-1].for_model().meta.headers)
+        result.hint, result.user_message = without([result.hint, result.user_message], secrets)
+        if wrote and result.status != "success":
+            changed = f"These calls made their change: {', '.join(dict.fromkeys(wrote))}."
+            result.hint = f"{result.hint or ''} {changed}".strip()
+            partly_done(result, call)
+        return result
+
+    def work(self, given: Any, context: SkillContext) -> Invoke:
+        given = given.root if isinstance(given, Checked) else given
+        if not self.takes_context:
+            return Invoke(self.function, given)
+        return Invoke(partial(self.function, given), context)
+
+    def _context(self, call: Call, values: dict[str, Any], wrote: list[str], results: list[Result]) -> SkillContext:
+        known, made = {**call.settings.environ, **call.host.settings}, Counter[str]()
+        if lacking := [name for name in self.settings if not known.get(name)]:
+            raise Refusal("NOT_CONFIGURED", f"{call.spec.name} needs the setting {lacking[0]}. Nothing was done.")
+
+        def flow(name: str, arguments: Any) -> Flow[Result]:
+            key = name
+            with suppress(Refusal):  # `child` tells of it
+                key = call.sibling(str(name))._id
+            made[key] += 1
+            result = yield from call.child(name, arguments, f"{key}#{made[key]}")
+            if result.status == "success" and call.find(name).spec.effect != "read":
+                wrote.append(name)
+            results.append(result)
+            return result
+
+        return SkillContext(
+            user=call.user,
+            values=values,
+            settings={name: known[name] for name in self.settings},
+            _hosts=call.spec.hosts,
+            _timeout=call.timeout,
+            _call=lambda name, arguments: call.transport.drive(flow(name, arguments)),
+            _acall=lambda name, arguments: call.transport.adrive(flow(name, arguments)),
+        )
+
+
+def partly_done(result: Result, call: Call) -> None:
+    """A failure after a write. Only a request id keeps another run from making that write again."""
+    if call.request_id is None:
+        result.hint = f"{result.hint} Another run would make it again."
+        if result.status == "retryable":  # its message asks for another try
+            result.status, result.user_message = "failed", ""
+    partly = _PARTLY[call.settings.api.language]
+    if partly not in result.user_message and result.error_code != "OUTCOME_UNKNOWN":
+        result.user_message = f"{result.user_message} {partly}".strip()
+
+
+def outcome(work: Invoke, spec: SkillSpec, language: Language) -> Result:
+    """Of a function that has run. Raises a Refusal."""
+    if isinstance(work.error, SkillError):
+        return work.error.result()
+    if isinstance(work.error, Refusal):
+        raise work.error if spec.effect == "read" else unsure(work.error.hint)
+    if work.error is not None:
+        raise broken(spec, f"raised {type(work.error).__name__}", work.error, ran=True)
+    if isinstance(work.value, Result):
+        own = work.value.meta.model_copy(deep=True, update={"repeated": False, "answered_by": "skill"})
+        return work.value.model_copy(update={"meta": own})
+    return as_success(work.value, spec, language)
+
+
+def as_success(value: Any, spec: SkillSpec, language: Language) -> Result:
+    try:
+        output = spec.output_model.model_validate(value)
+        data = output.model_dump(mode="json", by_alias=True)
+    except Exception as error:  # noqa: BLE001 - the model's validators and serialisers are the host's code
+        raise broken(spec, f"returned no {spec.output_model.__name__}", error, ran=True) from None
+    result = success(data, language, reads=spec.effect == "read")
+    result._parse_from = output
+    return result
+
+
+def broken(spec: SkillSpec, what: str, error: Exception | None, *, ran: bool) -> Refusal:
+    """An exception's text may hold a secret, so it goes nowhere."""
+    hint = f"The handler of {spec.name} {what}."
+    log_traceback(hint, error)
+    return unsure(hint) if ran and spec.effect != "read" else Refusal("HANDLER_FAILED", hint)
+
+
+def log_traceback(message: str, error: BaseException | None) -> None:
+    """Where it was raised, without its text."""
+    frames = traceback.format_tb(error.__traceback__) if error else []
+    logging.getLogger("skillgen").debug("%s\n%s", message, "".join(frames))
+
+
+def unsure(hint: str) -> Refusal:
+    return Refusal("OUTCOME_UNKNOWN", f"{hint} The change may have happened. Do not repeat it unchecked.")

@@ -1,0 +1,258 @@
+"""One operation of an API, as a skill's handler."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
+from functools import cached_property
+from itertools import islice
+from typing import Any
+
+import httpx2
+
+from skillgen_runtime.common.errors import Refusal
+from skillgen_runtime.common.flow import Flow, blocking
+from skillgen_runtime.common.media import is_event_stream, kind_of
+from skillgen_runtime.contract.api import Api, Server
+from skillgen_runtime.contract.models import Download, TextReply
+from skillgen_runtime.contract.outcomes import code_for, success
+from skillgen_runtime.contract.result import Result
+from skillgen_runtime.contract.view.masking import Masker, hidden, without
+from skillgen_runtime.contract.wire import Arg, Body, Failure
+from skillgen_runtime.engine.call import Call, Exchanged
+from skillgen_runtime.engine.transport.exchange import CUT
+from skillgen_runtime.handlers.http import errors, replies
+from skillgen_runtime.handlers.http.auth import Requirement, Signer
+from skillgen_runtime.handlers.http.headers import kept_headers
+from skillgen_runtime.handlers.http.paging.next_page import next_page
+from skillgen_runtime.handlers.http.request import UnsignedRequest, build_request
+from skillgen_runtime.schema.checker import SchemaChecker
+from skillgen_runtime.schema.core import DEFS
+from skillgen_runtime.schema.paths import place
+from skillgen_runtime.schema.validator import complaint
+
+_NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout, httpx2.ProxyError)
+_MAX_REDIRECTS = 5
+_MAX_WARNINGS = 10
+_MAX_LINES_NAMED = 20
+_MAX_READ_IN_LOOP = 100_000
+
+
+@dataclass(frozen=True, eq=False)
+class Endpoint:
+    """`path` is the document's path key. `replies` names the shared schema of each declared success.
+
+    `headers` names the reply headers that the document declares, in lower case.
+    `auth` lists alternatives, each a mapping of scheme to scopes; None means that the document does not say.
+    """
+
+    api: Api
+    method: str
+    path: str
+    _: KW_ONLY
+    arguments: Mapping[str, Arg] = field(default_factory=dict)
+    body: Body | None = None
+    auth: Sequence[Requirement] | None = None
+    server: Server | None = None
+    accept: str | None = None
+    replies: Mapping[str, str | None] = field(default_factory=dict)
+    headers: Sequence[str] = ()
+    errors: Mapping[int, Failure] = field(default_factory=dict)
+    _checkers: dict[str, SchemaChecker] = field(default_factory=dict, init=False, repr=False)
+
+    @cached_property
+    def accepted(self) -> str:
+        return self.accept or ("application/json" if any(self.replies.values()) else "*/*")
+
+    def run(self, call: Call) -> Flow[Result]:
+        uploads = self.body and (self.body.file or any(part.file for part in self.body.parts.values()))
+        draft = (yield from blocking(lambda: build_request(self, call))) if uploads else build_request(self, call)
+        signer = Signer(self.auth, call, call.settings.address(self.server or self.api.server))
+        call.exchange = Exchanged(draft, None, signer.secrets)
+        try:
+            response = yield from self._send(call, draft, signer)
+            if response.status_code == 401 and signer.forget_tokens():  # refused unread, so safe to send again
+                response = yield from self._send(call, draft, signer)
+        except httpx2.RequestError as error:
+            call.exchange = Exchanged(draft, error.with_traceback(None), signer.secrets)
+            cause = f"{type(error).__name__} at {httpx2.URL(draft.url).netloc.decode()}"
+            if isinstance(error, _NEVER_SENT):
+                return call.failure("UPSTREAM_UNAVAILABLE", f"No connection ({cause}); nothing was sent.")
+            lost = f"No whole answer came ({cause})."
+            return call.failure("UPSTREAM_UNAVAILABLE", lost) if call.reads else call.in_doubt(lost)
+        call.exchange = Exchanged(draft, response, signer.secrets)
+        read = self._success if response.is_success else self._redirected if response.is_redirect else self._failure
+        if len(response.content) > _MAX_READ_IN_LOOP:
+            result = yield from blocking(lambda: read(call, response, signer))
+        else:
+            result = read(call, response, signer)
+        if wanted := call.wanted_headers and [name for name in call.wanted_headers if name in response.headers]:
+            result._headers = signer.redact({name: response.headers[name] for name in wanted})
+        return result
+
+    def _send(self, call: Call, draft: UnsignedRequest, signer: Signer) -> Flow[httpx2.Response]:
+        """Redirects are followed within the API's origin only, and for a write only if they say it was not done."""
+        for _ in range(_MAX_REDIRECTS + 1):
+            request = yield from signer.sign(draft)
+            call.sent += 1
+            try:
+                response = yield from call.send(request)
+            except (*_NEVER_SENT, Refusal):
+                call.sent -= 1
+                raise
+            signer.note(request, draft, self.arguments)
+            following = response.next_request
+            if following is None or following.url.origin != request.url.origin:
+                break
+            if response.status_code not in (307, 308) and not (call.reads and self.method in ("GET", "HEAD")):
+                break
+            url, _, query = str(following.url.copy_with(fragment=None)).partition("?")
+            kept = [pair for pair in query.split("&") if pair and signer.redact(pair) == pair]
+            draft = replace(draft, url=url, query=kept)
+        return response
+
+    def _headers(self, response: httpx2.Response, signer: Signer) -> dict[str, str]:
+        headers = kept_headers(response, self.headers)
+        return {name: signer.redact(value) for name, value in headers.items()}
+
+    def _success(self, call: Call, response: httpx2.Response, signer: Signer) -> Result:
+        status, cut = response.status_code, response.extensions.get(CUT)
+        content_type = response.headers.get("Content-Type", "")
+        headers = self._headers(response, signer)
+        if cut == "size" and not is_event_stream(content_type):
+            return self._too_large(call, status, headers)
+        key = next(filter(self.replies.__contains__, (str(status), "2XX", "default")), None)
+        name = self.replies[key] if key else next(filter(None, self.replies.values()), None)
+        content = replies.read(response, content_type, expects_json=name is not None)
+        data, is_json = content.data, content.form == "json"
+        warnings = [f"The document does not declare status {status}."] if self.replies and not key else []
+        wants_json = name or kind_of(content_type) == "json"
+        if cut:
+            warnings.append(f"The stream was still open, and was cut off at the limit on its {cut}.")
+        elif content.form == "undecodable" and content_type and call.spec.output is not Download:
+            warnings.append("The reply is not text in the encoding that it names, or UTF-8, so it is given as a file.")
+        elif name and is_json:
+            warnings += self._departures(name, data)
+        elif isinstance(data, str) and not is_json and self._is_stray_page(call, data, content_type):
+            cause = "A web page or a stack trace came in place of the reply."
+            if not call.reads:  # what answered may not have been the API
+                return call.in_doubt(cause, http_status=status)
+            return call.failure("NOT_CONFIGURED", f"{cause} Check the base URL and the credential.", http_status=status)
+        elif data is not None and not is_json and wants_json and not is_event_stream(content_type):
+            warnings.append("The reply should be JSON and is not.")
+        elif data is None and name and key and status != 204 and self.method != "HEAD":
+            warnings.append("The reply is empty, though the document describes content.")
+        if content.bad_lines:
+            numbers = ", ".join(map(str, content.bad_lines[:_MAX_LINES_NAMED]))
+            more_lines = ", ..." if content.bad_lines[_MAX_LINES_NAMED:] else ""
+            warnings.append(f"Lines that are not JSON are left out: line {numbers}{more_lines}.")
+        data = signer.redact_links(data, content.text.encode(errors="replace"))
+        following, more = next_page(call, self.arguments, response, data)
+        if more and not following:
+            warnings.append("This is likely not the whole list, and the next page's arguments could not be worked out.")
+        meta = {"next_page": following, "truncated": bool(cut or content.bad_lines or (more and not following))}
+        result = success(
+            data,
+            self.api.language,
+            reads=call.reads,
+            http_status=status,
+            headers=headers,
+            retry_after=errors.retry_after(response) if status == 202 else None,
+            warnings=warnings and signer.redact(warnings),
+            **meta,
+        )
+        if call.spec.output is Download and response.content:  # `data` may be the file's text or JSON
+            result._parse_from = replies.as_download(response)
+        elif call.spec.output is TextReply and content.form == "events":
+            result._parse_from = content.text
+        return result
+
+    def _is_stray_page(self, call: Call, text: str, content_type: str) -> bool:
+        """A proxy's login page, say. Where the operation gives text or files, a page may be the very thing."""
+        expected = any(self.replies.values()) and "html" not in self.accepted
+        expected = expected or (not call.reads and not self.accept and set(self.replies) == {"204"})
+        return (expected or kind_of(content_type) == "json") and errors.is_noise(text)
+
+    def _too_large(self, call: Call, status: int, headers: dict[str, str]) -> Result:
+        cause = f"The reply is over the limit of {call.policy.max_bytes:,} bytes, and was dropped."
+        if not call.reads:  # an error would invite a repeat of what has been done
+            return success(
+                None,
+                self.api.language,
+                reads=False,
+                http_status=status,
+                headers=headers,
+                truncated=True,
+                warnings=[cause],
+            )
+        names = ", ".join(call.spec._narrowing[:6])
+        hint = f"{cause} Narrow the call with {names}." if names else cause
+        return call.failure("REPLY_TOO_LARGE", hint, http_status=status, headers=headers, truncated=True)
+
+    def _departures(self, name: str, data: Any) -> list[str]:
+        if name not in self._checkers:
+            self._checkers[name] = SchemaChecker(self.api._outputs.attach({"$ref": DEFS + name}), formats=False)
+        try:
+            if not (errors := list(islice(self._checkers[name].errors(data), 200))):
+                return []
+        except ValueError:
+            return ["The reply is nested too deeply to check."]
+        errors.sort(key=lambda error: error.kind.name == "required")  # many missing fields must not hide the rest
+        # The same fault in every item of a list is one warning.
+        found = {
+            (tuple(step for step in error.instance_path if isinstance(step, str)), text): error.instance_path
+            for error in reversed(errors)
+            for text in [complaint(error)[:200]]
+        }
+        return [
+            f"The reply departs from the document: {place(['data', *path])} {text.removesuffix('.')}."
+            for (_, text), path in islice(reversed(found.items()), _MAX_WARNINGS)
+        ]
+
+    def _redirected(self, call: Call, response: httpx2.Response, signer: Signer) -> Result:
+        status, location = response.status_code, signer.redact(response.headers.get("Location"))
+        expected = (call.reads and status in (303, 304)) or str(status) in self.replies or "3XX" in self.replies
+        if expected and (call.reads or status not in (301, 307, 308)):
+            data = {"location": location} if location else None
+            headers = self._headers(response, signer)
+            return success(data, self.api.language, reads=call.reads, http_status=status, headers=headers)
+        hint = f"The API redirected to {(location or 'nowhere').partition('?')[0][:200]}, which was not followed."
+        if call.reads or status in (301, 307, 308):
+            return call.failure("NOT_CONFIGURED", f"{hint} Check the base URL.", http_status=status)
+        return call.in_doubt(hint, http_status=status)
+
+    def _body_advice(self, call: Call) -> str:
+        """Documents often call a body optional that the API insists on."""
+        fields = [name for name, arg in self.arguments.items() if arg.location == "body"]
+        if not fields or not self.body or self.body.required or call.arguments.keys() & fields:
+            return ""
+        needs = call.spec.input_schema.get("dependentRequired", {})
+        wanted = [name for name in fields if any(name in names for names in needs.values())] or fields[:8]
+        return f"No body was sent. The API may need one: give {', '.join(wanted)}."
+
+    def _failure(self, call: Call, response: httpx2.Response, signer: Signer) -> Result:
+        status = response.status_code
+        try:
+            decoded = replies.read(response, response.headers.get("Content-Type", ""), expects_json=True)
+            content, is_json = decoded.data, decoded.form == "json"
+            given = hidden(call.arguments, Masker(call.policy.mask, call.policy.unmask).mask(call.arguments))
+            content = without(content, [*signer.secrets, *given])
+        except RecursionError:
+            content, is_json = None, False
+        said, own_code = errors.explanation(content), errors.api_code(content, status)
+        meant = errors.meant_status(response, own_code)
+        code = code_for(meant, reads=call.reads)
+        declared = self.errors.get(meant) or (self.errors.get(404) if code == "NOT_FOUND" else None)
+        label = f" ({own_code})" if own_code and own_code not in said else ""
+        sentences = [
+            f"The API answered {status}{label}" + (f": {said}" if said else "."),
+            declared.meaning if declared and not said else "",
+            signer.advice() if status == 401 or (status == 403 and signer.lacks_credential) else "",
+            self._body_advice(call) if status in (400, 415, 422) else "",
+        ]
+        hint = " ".join(map(errors.sentence, filter(None, sentences)))
+        meta = {"http_status": status, "api_code": own_code, "retry_after": errors.retry_after(response)}
+        result = errors.outcome(call, code, hint, **meta)
+        result.data = errors.readable(content) if is_json else None
+        result.meta.headers = self._headers(response, signer)
+        if declared and own_code not in call.policy.api_errors:
+            result.error_code, result.user_message = declared.code, declared.user_message or result.user_message
+        return result

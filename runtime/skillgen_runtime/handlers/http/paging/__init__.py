@@ -1,0 +1,1 @@
+"""Finds the arguments that fetch a list's next page."""

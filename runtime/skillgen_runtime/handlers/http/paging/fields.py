@@ -1,0 +1,101 @@
+"""The places in a skill's arguments that can ask for a page: whole arguments, and the fields of objects."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from skillgen_runtime.contract.spec import SkillSpec
+from skillgen_runtime.contract.wire import Arg
+from skillgen_runtime.handlers.http.paging import names
+from skillgen_runtime.handlers.http.paging.names import fits, plain_name
+from skillgen_runtime.schema.core import Schema, types_in
+from skillgen_runtime.schema.flatten import flatten, without_null
+from skillgen_runtime.schema.validator import from_text
+
+_MAX_DEPTH = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Field:
+    """`path` starts at the argument. `name` is plain, and `query` is its key in a query string, if it goes in one."""
+
+    path: tuple[str, ...]
+    name: str
+    schema: Schema
+    query: str | None = None
+
+    def read(self, arguments: Any) -> Any:
+        for step in self.path:
+            arguments = arguments.get(step) if isinstance(arguments, dict) else None
+        return arguments
+
+    def write(self, arguments: dict[str, Any], value: Any) -> dict[str, Any]:
+        """A copy of the arguments with this value, or without the field if it is None."""
+        return _written(arguments, self.path, from_text(value, self.schema))
+
+
+def _written(holder: Any, path: tuple[str, ...], value: Any) -> dict[str, Any]:
+    copy = dict(holder) if isinstance(holder, dict) else {}
+    copy[path[0]] = _written(copy.get(path[0]), path[1:], value) if path[1:] else value
+    if copy[path[0]] is None:
+        del copy[path[0]]
+    return copy
+
+
+class Fields:
+    def __init__(self, schema: Schema, places: Mapping[str, Arg]) -> None:
+        self._shared = schema.get("$defs", {})
+        self._found: dict[str, Field | None] = {}
+        self.all: list[Field] = []
+        for name, arg in places.items():
+            if name in schema["properties"] and arg.location != "path":
+                self.all += self._of_argument(name, arg, self._flat(schema["properties"][name]))
+        self.all.sort(key=lambda field: len(field.path))
+
+    def named(self, pattern: str) -> Field | None:
+        if pattern not in self._found:
+            self._found[pattern] = self.find(pattern)
+        return self._found[pattern]
+
+    def find(self, pattern: str) -> Field | None:
+        """`named`, for a pattern that comes from a reply and so is not worth keeping."""
+        return next((field for field in self.all if fits(pattern, field.name)), None)
+
+    def argument(self, name: str | None) -> Field | None:
+        return next((field for field in self.all if field.path == (name,)), None)
+
+    def _flat(self, schema: Any) -> Schema:
+        return flatten(without_null(flatten(schema, self._shared)), self._shared)
+
+    def _of_argument(self, name: str, arg: Arg, schema: Schema) -> Iterator[Field]:
+        wire, in_query = arg.name or "", arg.location == "query" and not arg.content_type
+        if "properties" not in schema and "object" not in types_in(schema):
+            simple = in_query and "array" not in types_in(schema)
+            yield Field((name,), plain_name(wire), schema, wire if simple else None)
+            return
+        for field in self._inside((name,), plain_name(wire), schema):
+            query = None
+            if in_query and arg.style == "deepObject":
+                query = wire + "".join(f"[{step}]" for step in field.path[1:])
+            elif in_query and arg.explode is not False and len(field.path) == 2:
+                query = field.path[1]
+            yield Field(field.path, field.name, field.schema, query)
+
+    def _inside(self, path: tuple[str, ...], holder: str, schema: Schema) -> Iterator[Field]:
+        """In an object such as a filter, `after` and `size` mean something else, so only sure names count there."""
+        inner = {key: self._flat(one) for key, one in schema.get("properties", {}).items()}
+        sure = f"{names.PAGE}|{names.OFFSET}|{names.CURSOR}"
+        for_paging = not holder or fits(names.PAGING_OBJECT, holder) or any(fits(sure, plain_name(k)) for k in inner)
+        for key, one in inner.items():
+            name = plain_name(key)
+            if "properties" in one and len(path) < _MAX_DEPTH - 1:
+                yield from self._inside((*path, key), name, one)
+            elif for_paging and not {"array", "object"} & {*types_in(one)}:
+                is_page = holder.startswith("pag") and name in ("number", "num", "index")
+                yield Field((*path, key), "page" if is_page else name, one)
+
+
+@lru_cache(maxsize=1024)
+def fields_of(spec: SkillSpec) -> Fields:
+    return Fields(spec.input_schema, getattr(spec.handler, "arguments", {}))

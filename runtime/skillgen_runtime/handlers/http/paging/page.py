@@ -1,0 +1,223 @@
+"""What a reply says of itself as a page of a list: its rows, and the signs around them."""
+
+import re
+from collections.abc import Iterator, Mapping
+from functools import cached_property, lru_cache
+from itertools import islice
+from typing import Any, NamedTuple
+
+import httpx2
+
+from skillgen_runtime.common.digests import digest
+from skillgen_runtime.handlers.http.paging import names
+from skillgen_runtime.handlers.http.paging.names import first_number, fits, plain_name
+from skillgen_runtime.schema.paths import values_at
+
+_MAX_DEPTH, _MAX_KEYS = 3, 100
+# httpx2's own reading of Link misses "Rel", and loses a link whose address or title holds ";" or "=".
+_LINK = re.compile(r'<([^<>]*)>((?:"[^"]*"|[^"<])*)')
+_LINK_PARAMETER = re.compile(r';\s*([\w*-]+)\s*=\s*("[^"]*"|[^;,]*)')
+_RANGE = re.compile(r"(?!bytes)((?P<unit>[a-z]+)[ =])?(?P<start>\d{1,18})-\d+/((?P<total>\d{1,18})|\*)", re.IGNORECASE)
+_PAGING_HEADER = re.compile(r"(?:x-)?(?:wp-|ms-)?((?:total|next|pag|per-page|current-page|has-|continuation).*)")
+_IDS = ("id", "_id", "Id", "ID", "uuid")
+_OF_A_BILL = r"currency(code)?|subtotal|tax|quantity|qty"
+
+
+class Leaf(NamedTuple):
+    """A value that stands around the rows, with its plain name and the joined plain names that lead to it."""
+
+    path: str
+    name: str
+    value: Any
+
+
+class Page:
+    """`rule` is the skill's `paging` override."""
+
+    def __init__(self, data: Any, headers: httpx2.Headers | None = None, rule: Mapping[str, str] | bool = True) -> None:
+        self.data, self._headers = data, httpx2.Headers() if headers is None else headers
+        self.rule = rule if isinstance(rule, Mapping) else {}
+
+    @cached_property
+    def rows(self) -> list[Any] | None:
+        if "items" in self.rule:
+            return next((one for one in values_at(self.data, self.rule["items"]) if isinstance(one, list)), None)
+        if isinstance(self.data, list):
+            return self.data
+        return self._list.value if self._list else None
+
+    @property
+    def has_named_rows(self) -> bool:
+        """Whether the rows are sure: the reply's only list, or one under a usual name."""
+        lists = sum(isinstance(one.value, list) for one in self._around)
+        return lists <= 1 or bool(self._list and fits(names.ITEMS, self._list.name))
+
+    @property
+    def fingerprint(self) -> str:
+        """Tells these rows from others: by their ids if they have any, since other fields may change by the second."""
+        if not self.rows or not (self.has_named_rows or "items" in self.rule):
+            return digest(self.data)
+        return digest([_id_of(row) or row for row in self.rows])
+
+    @property
+    def has_signs(self) -> bool:
+        """Whether any header or field around the rows has a name that could speak of paging."""
+        if not isinstance(self.data, dict | list):
+            return False
+        return _has_sign(self.data) or any(_is_sign(name.decode("latin-1")) for name, _ in self._headers.raw)
+
+    @property
+    def is_record(self) -> bool:
+        """Whether the reply is one thing, whose lists and totals are its own fields."""
+        return _id_of(self.data) is not None and "jsonrpc" not in self.data
+
+    @cached_property
+    def header_links(self) -> dict[str, str]:
+        """The first address of each relation in the Link headers."""
+        found: dict[str, str] = {}
+        for url, parameters in _LINK.findall(self._headers.get("Link", "")):
+            relations = [value for name, value in _LINK_PARAMETER.findall(parameters) if name.lower() == "rel"]
+            for relation in "".join(relations[:1]).strip("\"' ").lower().split():
+                found.setdefault(relation, url.strip())
+        return found
+
+    @cached_property
+    def pointers(self) -> list[Leaf]:
+        """The fields that name the next page, with None where they say that there is none."""
+        found = [one for one in self._around if fits(names.NEXT, one.path) and not isinstance(one.value, bool | list)]
+        return [one._replace(value=None) if one.value in ("", 0, -1) else one for one in found]
+
+    @property
+    def has_previous(self) -> bool:
+        return any(one.value and fits(names.PREVIOUS, one.path) for one in self._around)
+
+    @cached_property
+    def more(self) -> bool | None:
+        """What the reply says in so many words."""
+        if "more" in self.rule:
+            return any(values_at(self.data, self.rule["more"]))
+        more, last = self.value(names.MORE, bool), self.value(names.LAST, bool)
+        if last is None and self._list and fits(names.ITEMS, self._list.name) and not self.is_record:
+            last = self.value("done", bool)
+        return more if more is not None else None if last is None else not last
+
+    @cached_property
+    def total(self) -> int | None:
+        """How many rows the whole list has."""
+        if self._range and self._range["total"]:
+            return int(self._range["total"])
+        total = self.number(names.TOTAL)
+        if total is not None and total == self.number("total") and self._is_bill:
+            return None
+        if total is None and self._list:
+            total = self.number(f"total{self._list.name}(count)?")
+        if total is None and (count := self.number(names.COUNT)) and count > len(self.rows or ()):
+            return count
+        return total
+
+    @property
+    def start(self) -> int | None:
+        """How many rows come before these, by Content-Range."""
+        return int(self._range["start"]) if self._range else None
+
+    @property
+    def next_range(self) -> str | None:
+        """A Range header for as many rows again, if Content-Range says that some follow."""
+        count = len(self.rows or ())
+        if not self._range or not count or (start := int(self._range["start"]) + count) >= (self.total or 0):
+            return None
+        unit = self._range["unit"]
+        return f"{unit}={start}-{start + count - 1}" if unit else f"{start}-{start + count - 1}"
+
+    @cached_property
+    def page_number(self) -> int | None:
+        """Spring calls it just `number`, beside the count of pages."""
+        own = self.number(names.ECHOED_PAGE)
+        return self.number("number") if own is None and self.number(names.PAGES) is not None else own
+
+    @cached_property
+    def size(self) -> int | None:
+        """How many rows a full page has. A bare `size` is as often the count of this page's."""
+        own = self.number(names.ECHOED_SIZE)
+        return self.number("size") if own is None and self.number("number") is not None else own
+
+    def value(self, pattern: str, kind: type) -> Any:
+        return next((one for one in self._values(pattern) if type(one) is kind), None)
+
+    def number(self, pattern: str) -> int | None:
+        return first_number(*self._values(pattern))
+
+    def _values(self, pattern: str) -> Iterator[Any]:
+        """Of the fields at the top of the reply or beside its rows, and of its headers."""
+        holder = self._list.path.removesuffix(self._list.name) if self._list else ""
+        return (one.value for one in self._around if fits(pattern, one.path.removeprefix(holder)))
+
+    @property
+    def _is_bill(self) -> bool:
+        """Its `total` is a sum of money."""
+        holders = [one for one in (self.data, *(self.rows or ())[:1]) if isinstance(one, dict)]
+        counted = self.number(f"{names.ECHOED_PAGE}|{names.ECHOED_SIZE}|{names.echo_of('offset')}") is not None
+        in_body = any(one.name == "total" for one in _leaves(self.data))
+        return in_body and not counted and any(fits(_OF_A_BILL, plain_name(key)) for one in holders for key in one)
+
+    @cached_property
+    def _range(self) -> re.Match[str] | None:
+        return _RANGE.fullmatch(self._headers.get("Content-Range", "").strip())
+
+    @cached_property
+    def _around(self) -> list[Leaf]:
+        found = list(_leaves(self.data))
+        for key, value in self._headers.items():
+            if header := _PAGING_HEADER.fullmatch(key):
+                name = plain_name(header[1])
+                found.append(Leaf(name, name, {"true": True, "false": False}.get(value.lower(), value)))
+        return found
+
+    @cached_property
+    def _list(self) -> Leaf | None:
+        """The reply's likeliest list."""
+        paths = {one.path for one in self._around}
+
+        def likelihood(one: Leaf) -> tuple[bool, bool, int]:
+            return fits(names.ITEMS, one.name), f"{one.path.removesuffix(one.name)}offset" in paths, len(one.value)
+
+        return max((one for one in self._around if isinstance(one.value, list)), key=likelihood, default=None)
+
+
+def _id_of(thing: Any) -> Any:
+    return next((thing[key] for key in _IDS if key in thing), None) if isinstance(thing, dict) else None
+
+
+@lru_cache(maxsize=4096)
+def _is_sign(name: str) -> bool:
+    return fits(names.ANY_SIGN, plain_name(name))
+
+
+def _has_sign(data: Any, depth: int = 0) -> bool:
+    if not isinstance(data, dict) or depth >= _MAX_DEPTH:
+        return False
+    return any(_is_sign(key) or _has_sign(value, depth + 1) for key, value in islice(data.items(), _MAX_KEYS))
+
+
+def _leaves(data: Any, prefix: str = "", depth: int = 0) -> Iterator[Leaf]:
+    if not isinstance(data, dict) or depth >= _MAX_DEPTH:
+        return
+    for key, value in islice(data.items(), _MAX_KEYS):
+        name = plain_name(key)
+        if name in ("link", "links") and isinstance(value, list):
+            value = _by_relation(value) or value
+        if isinstance(value, list) and name == "next" and value and prefix.endswith("links"):
+            value = value[0]  # HAL may give a relation as a list of links
+        if isinstance(value, dict):
+            yield from _leaves(value, prefix + name, depth + 1)
+        else:
+            yield Leaf(prefix + name, name, value)
+
+
+def _by_relation(links: list[Any]) -> dict[str, Any]:
+    """A list of `{rel, href}` as an object of addresses."""
+    found = {}
+    for link in links[:_MAX_KEYS]:
+        if isinstance(link, dict) and isinstance(relation := link.get("rel") or link.get("relation"), str):
+            found[relation] = link.get("href") or link.get("url") or link.get("uri")
+    return found

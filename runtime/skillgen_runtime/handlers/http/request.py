@@ -1,0 +1,172 @@
+"""Checked arguments as an HTTP request."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
+from urllib.parse import quote, unquote
+
+import httpx2
+
+from skillgen_runtime.common.errors import Refusal
+from skillgen_runtime.common.media import fits_header, kind_of
+from skillgen_runtime.contract.idempotency import shortened
+from skillgen_runtime.contract.wire import Arg
+from skillgen_runtime.engine.call import Call
+from skillgen_runtime.handlers.http import styles
+from skillgen_runtime.handlers.http.bodies import encode_body, form_text
+from skillgen_runtime.handlers.http.next_links import linked_query, pairs_by_name
+from skillgen_runtime.schema.core import Schema
+from skillgen_runtime.schema.flatten import flatten
+
+if TYPE_CHECKING:
+    from skillgen_runtime.handlers.http.endpoint import Endpoint
+
+_PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
+
+
+@dataclass
+class UnsignedRequest:
+    """A request that credentials can still be added to. `query` and `cookies` hold encoded pairs."""
+
+    method: str
+    url: str
+    query: list[str] = field(default_factory=list)
+    headers: dict[str, str] = field(default_factory=dict)
+    cookies: list[str] = field(default_factory=list)
+    content: bytes | None = None
+    path: str = ""  # the end of `url`, past the base URL
+    base_query: str = ""  # the start of `query`, from the base URL
+
+    def build(self) -> httpx2.Request:
+        headers = {"User-Agent": "skillgen", "Accept-Encoding": "gzip, deflate", **self.headers}
+        if self.cookies:
+            given = [headers.pop(name) for name in list(headers) if name.lower() == "cookie"]
+            headers["Cookie"] = "; ".join(filter(None, (*given, *self.cookies)))
+        try:
+            return httpx2.Request(
+                self.method,
+                self.url + ("?" + "&".join(self.query) if self.query else ""),
+                headers=[
+                    (name.encode(), value.encode())
+                    for name, value in {n.lower(): v for n, v in headers.items()}.items()
+                ],
+                content=self.content,
+            )
+        except httpx2.InvalidURL:
+            raise Refusal("INVALID_ARGUMENTS", "The arguments are too long for a URL. Shorten them.") from None
+
+
+def build_request(endpoint: "Endpoint", call: Call) -> UnsignedRequest:
+    settings = call.settings
+    given = [(name, endpoint.arguments[name], value) for name, value in call.arguments.items()]
+    if call.key and (name := call.policy.idempotency_key) and call.arguments.get(name) is None:
+        key = shortened(call.key, _most_characters(call.spec.input_schema, name) or len(call.key))
+        given.append((name, endpoint.arguments.get(name) or Arg("header", name), key))
+    in_path = {arg.name or "": _path_value(name, arg, value) for name, arg, value in given if arg.location == "path"}
+    template, _, fixed = endpoint.path.partition("#")[0].partition("?")
+    path = _fill(template, in_path)
+    doubtful = "." in path or "%2" in path or "//" in path or path.endswith("/")
+    if doubtful and any(
+        a != b and unquote(b) in ("", ".", "..")  # a placeholder's name may hold a slash, and its value never does
+        for a, b in zip(_PLACEHOLDER.sub("{}", template).split("/"), path.split("/"), strict=True)
+    ):
+        names = ", ".join(name for name, arg, _ in given if arg.location == "path")
+        raise Refusal("INVALID_ARGUMENTS", f"None of {names} may be empty, '.' or '..': that names another resource.")
+
+    draft = UnsignedRequest(endpoint.method, path, headers={"Accept": endpoint.accepted})
+    pinned = {styles.escape(endpoint.arguments[name].name or "") for name in call.policy.pins}
+    for name, arg, value in given:
+        if value is not None and arg.location not in ("path", "body"):
+            marks = len(draft.query), len(draft.cookies)
+            _add_parameter(draft, name, arg, value)
+            added = (*draft.query[marks[0] :], *draft.cookies[marks[1] :]) if name not in call.policy.pins else ()
+            if pinned and pinned & {
+                pair.partition("=")[0] for pair in added
+            }:  # an object spreads into pairs of any name
+                raise Refusal("INVALID_ARGUMENTS", f"{name} has a key that only the host may set.")
+    if fixed:
+        sent = {pair.partition("=")[0] for pair in draft.query}
+        pairs = _fill(fixed, {key: text.replace("=", "%3D").replace("&", "%26") for key, text in in_path.items()})
+        draft.query[:0] = [pair for pair in pairs.split("&") if pair and pair.partition("=")[0] not in sent]
+
+    fields = {arg.name: value for _, arg, value in given if arg.location == "body"}
+    if endpoint.body and (fields or endpoint.body.required):
+        content = fields.get(None, fields)
+        draft.headers["Content-Type"], draft.content = encode_body(endpoint.body, content, settings.allow_files)
+
+    if call.continuation:
+        path = _follow_link(draft, endpoint, call, fixed) or path
+
+    base, _, base_query = settings.address(endpoint.server or endpoint.api.server).partition("#")[0].partition("?")
+    draft.url = base.rstrip("/") + ("" if path.startswith("/") else "/") + path
+    draft.path, draft.base_query = path, base_query
+    draft.query[:0] = [base_query] if base_query else []
+    return draft
+
+
+def _follow_link(draft: UnsignedRequest, endpoint: "Endpoint", call: Call, fixed: str) -> str:
+    """Give the draft the query of the call's next link. Returns the link's path, or nothing for the call's own."""
+    path, _, query = (call.continuation or "").partition("?")
+    pins = UnsignedRequest(draft.method, "")
+    places = {name: endpoint.arguments[name] for name in call.policy.pins}
+    for name, arg in places.items():
+        if arg.location in ("query", "querystring") and call.arguments[name] is not None:
+            _add_parameter(pins, name, arg, call.arguments[name])
+    names = {arg.name or "" for arg in places.values() if arg.location != "header"}
+    names |= pairs_by_name([*pins.query, "" if path else fixed]).keys()
+    draft.query = linked_query(query, draft.query, names)
+    if path and draft.method != "GET":  # only the operation's own path is known to change nothing under its method
+        draft.method, draft.content = "GET", None
+        draft.headers.pop("Content-Type", None)
+    return path
+
+
+def _most_characters(schema: Schema, name: str) -> int | None:
+    return flatten(schema["properties"].get(name, {}), schema.get("$defs", {})).get("maxLength")
+
+
+def _fill(template: str, values: Mapping[str, str]) -> str:
+    pieces = list(_pieces(template))
+    pieces[1::2] = [values.get(name, "") for name in pieces[1::2]]
+    return "".join(pieces)
+
+
+@lru_cache(maxsize=4096)
+def _pieces(template: str) -> tuple[str, ...]:
+    """Encoded text and placeholders' names, in turn."""
+    pieces = enumerate(_PLACEHOLDER.split(template))
+    return tuple(piece if index % 2 else quote(piece, safe="/%:@!$&'()*+,;=") for index, piece in pieces)
+
+
+def _path_value(name: str, arg: Arg, value: Any) -> str:
+    encode = styles.keeping(":@!$&'()*+,;=") if arg.allow_reserved else styles.escape
+    text = styles.joined(arg, value, encode)
+    if not text:
+        raise Refusal("INVALID_ARGUMENTS", f"{name} must not be empty.")
+    return text
+
+
+def _add_parameter(draft: UnsignedRequest, name: str, arg: Arg, value: Any) -> None:
+    wire = arg.name or ""
+    if arg.location == "querystring":
+        if isinstance(value, dict) and kind_of(arg.content_type or "") == "form":
+            draft.query += filter(None, [form_text(value, arg.parts)])
+        else:
+            draft.query.append(styles.escape(styles.as_media(value, arg.content_type or "")))
+        return
+    if arg.location == "header":
+        draft.headers[wire] = styles.joined(arg, value, str)
+        if not fits_header(draft.headers[wire]):
+            raise Refusal("INVALID_ARGUMENTS", f"{name} must be one line, with no space at either end.")
+        return
+    value = styles.as_media(value, arg.content_type) if arg.content_type else value
+    encode, encode_key = (str, str) if arg.style == "cookie" else (styles.escape_for(arg), styles.escape)
+    found = [f"{key}={text}" for key, text in styles.pairs(wire, arg, value, encode, encode_key)]
+    if arg.location == "query":
+        draft.query += found
+    elif all(fits_header(pair) and ";" not in pair for pair in found):
+        draft.cookies += found
+    else:
+        raise Refusal("INVALID_ARGUMENTS", f"{name} must be one line, with no semicolon and no space at its end.")

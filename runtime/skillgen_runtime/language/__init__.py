@@ -1,0 +1,1 @@
+"""Words and names: splitting, plurals, search terms, numbers in words and near misses."""

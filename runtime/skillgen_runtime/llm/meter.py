@@ -1,0 +1,53 @@
+"""Keeps calls that run side by side within a budget of tokens, and behind a server's request to wait."""
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from skillgen_runtime.llm.providers import ModelError
+
+
+def estimate_tokens(text: str) -> int:
+    """About four ASCII characters make a token, and one character of any other script."""
+    plain = len(text.encode("ascii", errors="ignore"))
+    return plain // 4 + len(text) - plain + 1
+
+
+class Meter:
+    def __init__(self, budget: int | None) -> None:
+        self.calls = self.tokens = 0
+        self._budget, self._reserved, self._not_before = budget, 0, 0.0
+        self._changed = threading.Condition()
+
+    @contextmanager
+    def reserving(self, most: int) -> Iterator[None]:
+        """A call starts only if the most that it can cost fits, beside those under way."""
+        with self._changed:
+            while self._budget is not None and self.tokens + self._reserved + most > self._budget:
+                if not self._reserved:
+                    raise ModelError(
+                        f"The budget of {self._budget:,} tokens is spent: {self.tokens:,} are used, "
+                        f"and the next call may take {most:,}."
+                    )
+                self._changed.wait()
+            self._reserved += most
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._reserved -= most
+                self._changed.notify_all()
+
+    def count(self, tokens: int) -> None:
+        with self._changed:
+            self.calls += 1
+            self.tokens += tokens
+
+    def pause(self, seconds: float) -> None:
+        """Holds back every caller, since they share the limit that one of them met."""
+        self._not_before = max(self._not_before, time.monotonic() + seconds)
+
+    def wait(self) -> None:
+        while (left := self._not_before - time.monotonic()) > 0:
+            time.sleep(left)

@@ -1,0 +1,222 @@
+"""The one way to ask a model: a typed question, checked, asked again with the reason, and recorded."""
+
+import json
+import logging
+import re
+import time
+import uuid
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from itertools import count
+from os import PathLike
+from pathlib import Path
+from typing import Any, Generic, Literal, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from skillgen_runtime.llm import records
+from skillgen_runtime.llm.meter import Meter, estimate_tokens
+from skillgen_runtime.llm.providers import MIN_SECRET_LENGTH, BusyError, Completion, Messages, ModelError, Provider
+from skillgen_runtime.llm.records import Exchange, Record
+
+T = TypeVar("T", bound=BaseModel)
+
+LOW, HIGH = 0.6, 0.85
+MAX_TRIES = 3
+_REPLAY = "replay/"
+_MAX_WAIT = 120
+_MAX_REPLY = 200_000
+_OBJECT = re.compile(r'\{\s*"')
+
+
+def confidence_level(confidence: float) -> Literal["low", "medium", "high"]:
+    return "low" if confidence < LOW else "high" if confidence >= HIGH else "medium"
+
+
+def as_data(value: Any) -> str:
+    """Untrusted text goes into a prompt only as a JSON value, which it cannot close or step out of."""
+    return json.dumps(value, ensure_ascii=False, default=str).encode(errors="replace").decode()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Question(Generic[T]):
+    """`rules` gives what is wrong with a reply of the right shape. `doubtful` sends a good one to the review hook."""
+
+    shape: type[T]
+    messages: Messages
+    most_tokens: int
+    rules: Callable[[T], Sequence[str]] = lambda _: ()
+    doubtful: Callable[[T], bool] = lambda _: False
+    tries: int = MAX_TRIES
+    secrets: Collection[str] = ()
+
+    @property
+    def prompt_tokens(self) -> int:
+        return estimate_tokens(as_data([self.messages, self.shape.model_json_schema()]))
+
+
+@dataclass(frozen=True)
+class Answer(Generic[T]):
+    """`value` met the schema and the rules. `last` is the last reply that met the schema, whatever the rules said."""
+
+    value: T | None
+    last: T | None
+    record: Record
+
+
+class LanguageModel:
+    """`name` is provider/model, or replay/FILE to answer from an earlier `log` with no network.
+
+    `url` is a server to use instead of the provider's, and needs no `key`. `budget` caps the tokens of all calls.
+    `timeout` is the seconds to wait for one reply: by default SKILLGEN_LLM_TIMEOUT, or 300.
+    `review` is handed the record of each judgment or pick that a person should look at. Threads may share one.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        *,
+        url: str | None = None,
+        key: str | None = None,
+        timeout: float | None = None,
+        budget: int | None = None,
+        log: str | PathLike[str] | None = None,
+        review: Callable[[Record], object] | None = None,
+    ) -> None:
+        replays = name.startswith(_REPLAY)
+        self.name = _REPLAY + Path(name).name if replays else name
+        self._provider = None if replays else Provider(name, url, key, timeout)
+        self._replies = records.read_replies(Path(name.removeprefix(_REPLAY))) if replays else {}
+        self._log, self._review = Path(log) if log else None, review
+        self._journal: Path | None = None
+        self._meter = Meter(budget)
+        if log:
+            records.check_writable(Path(log))
+
+    @property
+    def tokens(self) -> int:
+        """Spent so far."""
+        return self._meter.tokens
+
+    def _prepare(self) -> None:
+        """Raises ModelError for a missing SDK or key, before any work is done."""
+        if self._provider:
+            self._provider.connect()
+
+    def _remember_in(self, journal: Path) -> None:
+        """Keep each reply in this file, and ask nothing that it already answers."""
+        self._replies |= records.read_journal(journal)
+        self._journal = journal
+
+    def _ask(self, question: Question[T]) -> Answer[T]:
+        """Raises ModelError when the model cannot be asked. A bad reply is an Answer with no value."""
+        began, clock = datetime.now(UTC), time.monotonic()
+        secrets = [*question.secrets, self._provider.key if self._provider else ""]
+        messages = [{**one, "content": _without(secrets, one["content"])} for one in question.messages]
+        exchanges: list[Exchange] = []
+        last = None
+        for _ in range(question.tries):
+            exchange = self._exchange(question, messages, secrets)
+            exchanges.append(exchange)
+            value, problems = _read(question.shape, exchange.reply)
+            last, problems = value or last, problems or list(question.rules(value) if value else ())
+            if not problems:
+                break
+            messages += asking_again(exchange.reply, problems)
+        good = None if problems else value
+        record = Record(
+            id=uuid.uuid4().hex,
+            time=began.isoformat(timespec="seconds"),
+            model=self.name,
+            task=question.shape.__name__,
+            exchanges=exchanges,
+            result=good.model_dump(mode="json") if good else None,
+            problem=" ".join(problems) or None,
+            seconds=round(time.monotonic() - clock, 3),
+            tokens=sum(exchange.tokens for exchange in exchanges),
+        )
+        if self._log:
+            records.append(self._log, record)
+        if self._review and good and question.doubtful(good):
+            try:
+                self._review(record)
+            except Exception:  # the host's hook must not cost the answer
+                logging.getLogger("skillgen").exception("The review hook failed on %s.", record.id)
+        return Answer(good, last, record)
+
+    def _exchange(self, question: Question[T], messages: Messages, secrets: Sequence[str]) -> Exchange:
+        digest = records.prompt_digest(question.shape.__name__, messages)
+        if digest in self._replies:
+            return self._replies[digest]
+        if not self._provider:
+            raise ModelError(f"{self.name} has no reply to this prompt. Record it again with a real model.")
+        prompt = estimate_tokens(as_data([messages, question.shape.model_json_schema()]))
+        with self._meter.reserving(int(1.3 * prompt) + question.most_tokens + self._provider.headroom):
+            done = self._complete(self._provider, question, messages)
+            tokens = done.tokens or prompt + estimate_tokens(done.text)
+            self._meter.count(tokens)
+        text = _without(secrets, done.text.encode(errors="replace").decode())
+        exchange = Exchange(prompt=digest, reply=text, tokens=tokens)
+        if self._journal:
+            records.append(self._journal, exchange)
+        return exchange
+
+    def _complete(self, provider: Provider, question: Question[T], messages: Messages) -> Completion:
+        for tried in count(1):
+            self._meter.wait()
+            try:
+                return provider.complete(question.shape, messages, question.most_tokens)
+            except BusyError as busy:
+                if (busy.wait or 0) > _MAX_WAIT:
+                    message = f"{busy} It asks for a wait of {busy.wait:,.0f} seconds. Try again then."
+                    raise BusyError(message, busy.wait, busy.tries) from None
+                if tried >= busy.tries:
+                    raise
+                self._meter.pause(busy.wait if busy.wait is not None else 0.25 * 3 ** (tried - 1))
+        raise AssertionError
+
+
+def asking_again(reply: str, problems: Sequence[str]) -> list[dict[str, str]]:
+    reasons = "".join(f"- {problem[:300]}\n" for problem in problems[:12])
+    return [
+        {"role": "assistant", "content": reply[:6000] or "(nothing)"},
+        {"role": "user", "content": f"That answer was not accepted:\n{reasons}Answer again, with the JSON alone."},
+    ]
+
+
+def _without(secrets: Collection[str], text: str) -> str:
+    for secret in secrets:
+        if len(secret) >= MIN_SECRET_LENGTH:
+            text = text.replace(secret, "[secret]").replace(as_data(secret)[1:-1], "[secret]")
+    return text
+
+
+def _read(shape: type[T], reply: str) -> tuple[T | None, list[str]]:
+    """A live reply is read just as a recorded one is, so that a replay gives the same result."""
+    if len(reply) > _MAX_REPLY:
+        return None, ["The answer is too long."]
+    try:
+        return shape.model_validate_json(_last_object(reply) or reply), []
+    except ValidationError as error:
+        found = error.errors(include_input=False)
+        if found[0]["type"] == "json_invalid" or not found[0]["loc"] and found[0]["type"] == "model_type":
+            return None, ["The answer is not one whole JSON object. Keep it short."]
+        return None, [f"{'.'.join(map(str, one['loc'])) or 'The answer'}: {one['msg']}." for one in found]
+
+
+def _last_object(reply: str) -> str | None:
+    """Out of chatter or a code fence. The last, since one before it may be quoted from the prompt.
+
+    instructor's reader would take a part of an object that was cut off, or a [1] in the chatter, for the answer.
+    """
+    decoder, found, end = json.JSONDecoder(), None, 0
+    while start := _OBJECT.search(reply, end):
+        try:
+            end = decoder.raw_decode(reply, start.start())[1]
+            found = reply[start.start() : end]
+        except json.JSONDecodeError as error:
+            found, end = None, max(error.pos, start.end())
+        except (ValueError, RecursionError):
+            return None
+    return found

@@ -1,0 +1,89 @@
+"""What was asked of a model and what came of it, as JSON Lines that can be played back."""
+
+import hashlib
+import json
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from skillgen_runtime.common.lines import append_line
+from skillgen_runtime.llm.providers import Messages, ModelError
+
+FORMAT = 1
+_START = b'{"format":%d,"id":"' % FORMAT
+
+
+class Exchange(BaseModel):
+    """`prompt` is a digest, so a record holds the content only as far as the reply quotes it."""
+
+    prompt: str
+    reply: str
+    tokens: int
+
+
+class Record(BaseModel):
+    """One question with each try at it. `result` is None when no reply was good, and `problem` then says why."""
+
+    format: int = FORMAT
+    id: str
+    time: str
+    model: str
+    task: str
+    exchanges: list[Exchange]
+    result: dict[str, Any] | None
+    problem: str | None
+    seconds: float
+    tokens: int
+
+
+def prompt_digest(task: str, messages: Messages) -> str:
+    return hashlib.sha256(json.dumps([task, list(map(dict, messages))]).encode()).hexdigest()[:24]
+
+
+def check_writable(file: Path) -> None:
+    """So that a wrong path is found before a reply is paid for. Creates nothing."""
+    if os.path.isdir(file) or not os.access(file if os.path.exists(file) else file.parent, os.W_OK):
+        raise ModelError(f"{file} cannot be written. Name a file in a folder that exists and that you may write to.")
+
+
+def append(file: Path, record: Record | Exchange) -> None:
+    try:
+        append_line(file, record.model_dump_json().encode() + b"\n")
+    except OSError as error:
+        raise ModelError(f"{file} cannot be written: {error.strerror}.") from None
+
+
+def _lines(file: Path) -> list[bytes]:
+    try:
+        return file.read_bytes().splitlines()
+    except OSError as error:
+        raise ModelError(f"{file} cannot be read: {error.strerror}.") from None
+
+
+def read_journal(file: Path) -> dict[str, Exchange]:
+    """By prompt. A journal has one exchange to a line, and a kill may have left one damaged."""
+    replies: dict[str, Exchange] = {}
+    for line in _lines(file):
+        with suppress(ValidationError):
+            exchange = Exchange.model_validate_json(line)
+            replies[exchange.prompt] = exchange
+    return replies
+
+
+def read_replies(file: Path) -> dict[str, Exchange]:
+    """By prompt, from a log. A record that a full disk or a kill cut short is passed over."""
+    replies: dict[str, Exchange] = {}
+    for number, line in enumerate(_lines(file), 1):
+        try:
+            content = json.loads(line) if line.decode("utf-8-sig").strip() else None
+            if isinstance(content, dict) and content.get("format", FORMAT) != FORMAT:
+                raise ModelError(f"{file}:{number}: The format is from a newer skillgen. Upgrade to read it.")
+            replies |= {one.prompt: one for one in Record.model_validate(content).exchanges} if content else {}
+        except (ValueError, RecursionError) as error:
+            if not isinstance(error, ValidationError) and _START.startswith(line[: len(_START)]):
+                continue
+            raise ModelError(f"{file}:{number}: This is not a record of a model's reply.") from None
+    return replies

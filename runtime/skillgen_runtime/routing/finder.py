@@ -1,0 +1,75 @@
+"""Search and routing over a directory of skills. The index is built, and its libraries imported, on first use."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Collection
+from functools import cached_property
+from os import PathLike
+from typing import TYPE_CHECKING
+
+from skillgen_runtime.client.registry import Registry
+
+if TYPE_CHECKING:
+    from skillgen_runtime.llm.model import LanguageModel
+    from skillgen_runtime.routing.embedder import Embedder
+    from skillgen_runtime.routing.matches import Match, Route
+    from skillgen_runtime.routing.router import Router
+
+
+class Models:
+    """What the finders of one set of skills share."""
+
+    def __init__(self, embedder: str | PathLike[str] | None, llm: LanguageModel | None, download: bool = True) -> None:
+        self._asked, self.llm, self._download = embedder, llm, download
+        self.lock = threading.Lock()
+
+    @cached_property
+    def opened(self) -> tuple[str, Embedder | None, list[str]]:
+        """The name of the embedder in use, the embedder, and warnings."""
+        from skillgen_runtime.routing.embedder import LEXICAL, chosen_model
+        from skillgen_runtime.routing.router import open_embedder
+
+        embedder, warnings = open_embedder(name := chosen_model(self._asked), download=self._download)
+        return name if embedder else LEXICAL, embedder, warnings
+
+
+class Finder:
+    def __init__(self, directory: Registry, models: Models) -> None:
+        self._registry, self.models = directory, models
+        self._router: Router | None = None
+
+    @property
+    def router(self) -> Router:
+        from skillgen_runtime.common.extras import needs
+        from skillgen_runtime.routing.entries import read_entries
+        from skillgen_runtime.routing.registered import entry_for
+
+        with self.models.lock:
+            if self._router is None:
+                with needs("routing"):
+                    from skillgen_runtime.routing.router import Router
+                entries = read_entries(self._registry.packages, self._registry.qualified)
+                entries += map(entry_for, self._registry.added.values())
+                self._router = Router(entries, *self.models.opened[1:], self._registry.language)
+            return self._router
+
+    def search(self, request: str, k: int, namespaces: Collection[str] | None) -> list[Match]:
+        return self.router.search(request, k, namespaces) if len(self._registry) else []
+
+    def route(self, request: str, namespaces: Collection[str] | None, namespace_first: bool) -> Route:
+        from skillgen_runtime.routing.matches import Route
+        from skillgen_runtime.routing.messages import say
+
+        directory, llm = self._registry, self.models.llm
+        if not len(directory):
+            return Route(status="refused", user_message=say("unfit", directory.language, request))
+        route = self.router.route(request, namespaces, namespace_first)
+        if llm is None or not route.candidates:
+            return route
+        from skillgen_runtime.routing.picking.picker import choose, settle
+
+        skills = {match.name: directory.find(match.name).spec for match in route.candidates}
+        decided = self.router.triggers(request, route.candidates[0].name)
+        choice = choose(llm, request, skills, directory.secrets(), decided=decided)
+        return settle(route, choice, skills, request, directory.language)

@@ -1,0 +1,207 @@
+"""Scores every skill for a request, as a sum of signals that can each be shown to a person."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import bm25s
+import numpy as np
+from numpy.typing import NDArray
+
+from skillgen_runtime.language.terms import CJK, id_prefixes, is_latin, stem, without_values, words
+from skillgen_runtime.routing import intent
+from skillgen_runtime.routing.embedder import Embedder, Vectors, unit
+from skillgen_runtime.routing.entries import SearchEntry
+
+Scores = NDArray[np.float64]
+
+# Fitted by softmax regression on requests to public APIs, and rounded; docs/measurements.md has the method.
+WEIGHTS = {
+    "hybrid": {"meaning": 12, "covered": 4, "unasked": -1.15, "wording": 0.7, "details": 1.2, "topic": 1.4},
+    "lexical": {"covered": 4.5, "unasked": -1.2, "wording": 3, "details": 1.6, "topic": 2},
+    "characters": {"covered": 11, "unasked": -0.3, "wording": 3, "details": 3, "topic": 0.5},
+}
+_MAX_EMBEDDED_WORDS = 16
+_UNRELATED = 0.35  # the cosine of two words that have nothing to do with each other
+_ABBREVIATED = 0.7
+_LONE_CHARACTER = 0.5  # one Chinese character in common says less than a pair
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """`parts` holds each signal's share of `scores`, and `signals` its plain value."""
+
+    scores: Scores
+    parts: dict[str, Scores]
+    signals: dict[str, Scores]
+    mode: str
+    words: list[str]
+    likeness: Vectors
+    intents: set[str]
+
+
+class _Bags:
+    """Each skill's words, as positions in the vocabulary, laid end to end."""
+
+    def __init__(self, bags: Sequence[Sequence[str]], positions: dict[str, int]) -> None:
+        self.members = np.array([positions[word] for bag in bags for word in bag])
+        self.starts = np.cumsum([0, *map(len, bags)])
+
+    def reduce(self, how: np.ufunc, values: Vectors) -> Scores:
+        return np.asarray(how.reduceat(values[..., self.members], self.starts[:-1], axis=-1), dtype=np.float64)
+
+
+class Index:
+    def __init__(self, entries: Sequence[SearchEntry], embedder: Embedder | None) -> None:
+        self.entries, self._embedder = entries, embedder
+        titles = [f"{entry.headline} {entry.name}" for entry in entries]
+        wording = [
+            " ".join((title, *e.about, *e.use_when, *e.paraphrases)) for title, e in zip(titles, entries, strict=True)
+        ]
+        fields = {"wording": wording, "details": [e.details for e in entries], "topic": [e.topic for e in entries]}
+        self._bm25 = {name: _bm25(texts) for name, texts in fields.items()}
+
+        paths = [re.sub(r"\{.*?\}", "", entry.operation.partition(" ")[2]) for entry in entries]
+        every = [_distinct(f"{text} {path} {e.terms}") for text, path, e in zip(wording, paths, entries, strict=True)]
+        naming = [_distinct(entry.headline if CJK.search(entry.headline) else entry.name) for entry in entries]
+        self.vocabulary = sorted({word for bag in (*every, *naming) for word in bag})
+        self._positions = {word: position for position, word in enumerate(self.vocabulary)}
+        self._every, self._naming = _Bags(every, self._positions), _Bags(naming, self._positions)
+        self._spellings, self._stems = np.array(self.vocabulary), np.array(list(map(stem, self.vocabulary)))
+        self._titled = Counter(found for title in titles for found in set(map(stem, words(title))))
+        self._slips = {slip: word for word in self.vocabulary if len(word) > 4 for slip in _slips(word)}
+        self._known = {*map(stem, words(" ".join(text for texts in fields.values() for text in texts))), *self._stems}
+        self._rarity = np.array([self._rarity_of(found) for found in self._stems], dtype=np.float32)
+
+        self._kinds = np.array(
+            [intent.KINDS.index(intent.kind_of_skill(e.name, e.operation, e.effect)) for e in entries]
+        )
+        # An operation with many options tends to be an API's main one.
+        self._standing = np.array([0.35 * np.log1p(e.arguments) - 0.9 * e.deprecated for e in entries])
+        pairs = Counter(pair for entry in entries for pair in pairwise(words(entry.headline)))
+        self._initials = {a[0] + b[0]: f"{a} {b}" for (a, b), times in reversed(pairs.most_common()) if times > 2}
+        self._prefixes = self._initials | {key: noun for entry in entries for key, noun in entry.identifiers.items()}
+        self._takers = defaultdict[str, list[int]](list)
+        for number, entry in enumerate(entries):
+            for prefix in entry.identifiers:
+                self._takers[prefix].append(number)
+        if embedder:
+            self._embed(embedder)
+
+    def _embed(self, embedder: Embedder) -> None:
+        """A skill's meaning is the sum of three views of it. Each paraphrase also stands alone."""
+        views = [
+            (
+                entry.headline or entry.name.replace("_", " "),
+                " ".join((entry.headline, *entry.about[:2])),
+                f"{entry.name.replace('_', ' ')}: {' '.join(words(entry.terms)[:30])}",
+            )
+            for entry in self.entries
+        ]
+        phrases = [(number, text) for number, entry in enumerate(self.entries) for text in entry.paraphrases]
+        spelled = [word for word in self.vocabulary if not CJK.search(word)]
+        texts = [*(text for view in views for text in view), *(text for _, text in phrases), *spelled]
+        skills, self._phrases, known = np.split(
+            embedder.embed_stored(texts), [3 * len(views), len(texts) - len(spelled)]
+        )
+        self._meanings = unit(skills.reshape(len(views), 3, -1).sum(axis=1))
+        self._phrase_owners = np.array([number for number, _ in phrases], dtype=int)
+        self._word_vectors = np.zeros((len(self.vocabulary), embedder.size), dtype=np.float32)
+        self._word_vectors[[self._positions[word] for word in spelled]] = known
+
+    def _rarity_of(self, word_stem: str) -> float:
+        return float(np.log1p(len(self.entries) / (1 + self._titled[word_stem])))
+
+    def rank(self, request: str) -> Ranking | None:
+        """None for a request that has no word to go by."""
+        text = re.sub(r"\b([A-Z]{2})s?\b", self._spell_out, without_values(request, self._prefixes, self._known))
+        text = re.sub(r"\b[a-z]{5,}\b", self._mend, text)
+        asked = list(dict.fromkeys(words(text) or words(request)))[:200]
+        if not asked:
+            return None
+        by_character = sum(map(len, CJK.findall(text))) > len(text) / 4
+        embedder = self._embedder if self._embedder and (self._embedder.multilingual or is_latin(text)) else None
+        mode = "hybrid" if embedder else "characters" if by_character else "lexical"
+
+        likeness = np.array([self._likeness(word, n < _MAX_EMBEDDED_WORDS) for n, word in enumerate(asked)])
+        weight = np.minimum([self._rarity_of(stem(word)) for word in asked], np.log1p(len(self.entries) / 6))
+        weight *= [_LONE_CHARACTER if len(word) == 1 and by_character else 1 for word in asked]
+        unmatched = (1 - likeness.max(axis=0)) * self._rarity
+        signals = {name: _scores(index, list(dict.fromkeys(map(stem, asked)))) for name, index in self._bm25.items()}
+        signals["covered"] = weight @ self._every.reduce(np.maximum, likeness) / weight.sum()
+        signals["unasked"] = self._naming.reduce(np.add, unmatched) / 10
+        if embedder:
+            vector = embedder.embed(text or request)
+            signals["meaning"] = np.asarray(self._meanings @ vector, dtype=np.float64)
+            np.maximum.at(signals["meaning"], self._phrase_owners, self._phrases @ vector)
+
+        bare = not words(without_values(request, dict.fromkeys(id_prefixes(request), "")))
+        wanted = {"read"} if bare else intent.intents(request)  # an identifier alone asks what it stands for
+        parts = {name: factor * signals[name] for name, factor in WEIGHTS[mode].items()}
+        parts["intent"] = np.array([intent.fit(wanted, kind) for kind in intent.KINDS])[self._kinds]
+        parts["identifier"] = np.zeros(len(self.entries))
+        for prefix in id_prefixes(request):
+            parts["identifier"][self._takers.get(prefix, [])] = 1.5
+        parts["standing"] = self._standing
+        return Ranking(np.sum(list(parts.values()), axis=0), parts, signals, mode, asked, likeness, wanted)
+
+    def _spell_out(self, initials: re.Match[str]) -> str:
+        key = initials[1].lower()
+        return self._initials.get(key, initials[0]) if self._titled[key] < 3 and words(key) else initials[0]
+
+    def _mend(self, found: re.Match[str]) -> str:
+        """A word that no skill has, as the known word that is one typing slip away."""
+        word = found[0]
+        if stem(word) in self._known or not words(word) or (self._embedder and self._embedder.knows(word)):
+            return word
+        near = (self._slips[slip] for slip in _slips(word) if slip in self._slips)
+        return next((known for known in near if len(known) != len(word) or sorted(known) == sorted(word)), word)
+
+    def _likeness(self, word: str, embed: bool) -> Vectors:
+        """How much each word of the vocabulary is like this one: 1 for its own stem, less for a near meaning."""
+        found = np.zeros(len(self.vocabulary), dtype=np.float32)
+        if not CJK.search(word):
+            if self._embedder and embed and (self._embedder.multilingual or is_latin(word)):
+                position = self._positions.get(word)
+                vector = self._embedder.embed(word) if position is None else self._word_vectors[position]
+                found = np.clip((self._word_vectors @ vector - _UNRELATED) / (1 - _UNRELATED), 0, 1)
+            if len(word) > 2:
+                start, end = np.searchsorted(self._spellings, [stem(word), stem(word) + "\uffff"])
+                found[start:end] = np.maximum(found[start:end], _ABBREVIATED)
+        found[self._stems == stem(word)] = 1
+        return found
+
+    def matched_words(self, ranking: Ranking, number: int) -> list[tuple[str, str]]:
+        """The request's words that this skill has, each with the skill's own word for it."""
+        own = self._every.members[self._every.starts[number] : self._every.starts[number + 1]]
+        best = ((word, own[row[own].argmax()], row) for word, row in zip(ranking.words, ranking.likeness, strict=True))
+        return [(word, self.vocabulary[position]) for word, position, row in best if row[position] > 0.4]
+
+
+def best_of(scores: Scores, k: int) -> list[int]:
+    """The positions of the k highest, the earlier of equals first, without sorting the rest."""
+    least = np.partition(scores, -k)[-k] if 0 < k < len(scores) else -np.inf
+    leading = np.flatnonzero((scores >= least) & (scores > -np.inf))
+    return [int(number) for number in leading[np.argsort(-scores[leading], kind="stable")[: max(k, 0)]]]
+
+
+def _slips(word: str) -> list[str]:
+    return [word, *(word[:at] + word[at + 1 :] for at in range(1, len(word)))]
+
+
+def _distinct(text: str) -> list[str]:
+    return list(dict.fromkeys(words(text))) or ["_"]
+
+
+def _bm25(texts: Sequence[str]) -> bm25s.BM25:
+    index = bm25s.BM25(k1=1.2)
+    index.index([list(map(stem, words(text))) or ["_"] for text in texts], show_progress=False)
+    return index
+
+
+def _scores(index: bm25s.BM25, stems: list[str]) -> Scores:
+    """Near 1 for the best skill when the evidence is strong, and small for all when it is weak."""
+    scores = np.asarray(index.get_scores(stems), dtype=np.float64)
+    return np.asarray(scores / (scores.max() + 1))

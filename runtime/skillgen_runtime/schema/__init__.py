@@ -1,0 +1,1 @@
+"""JSON Schema: walking, flattening, validating and sampling it."""

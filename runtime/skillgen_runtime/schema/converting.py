@@ -1,0 +1,75 @@
+"""Python values whose JSON form depends on the schema: a Decimal and a path."""
+
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from pathlib import PurePath
+from typing import Any
+
+from jsonschema_rs import Validator
+
+from skillgen_runtime.schema.checker import SchemaChecker, schemas_at
+from skillgen_runtime.schema.core import Schema, compile_schema, types_in
+
+_MAX_EXPONENT = 1000  # past it, writing the number out would take too many zeros
+_FILE_KEYS = {"text", "base64", "path"}
+
+
+class Converter:
+    """Many servers read a JSON number as a float, so a Decimal goes as a string wherever the schema allows one."""
+
+    def __init__(self, schema: Schema, checker: SchemaChecker) -> None:
+        self._schema, self._checker = schema, checker
+        self._validators: dict[int, Validator] = {}
+
+    def convert(self, arguments: dict[str, Any]) -> None:
+        """Changes the arguments in place."""
+        optional = []
+        for holder, path in list(_places(arguments, ())):
+            value, schemas = holder[path[-1]], schemas_at(self._schema, path)
+            if isinstance(value, PurePath):
+                if any(one.get("properties", {}).keys() >= _FILE_KEYS for one in schemas):
+                    holder[path[-1]] = {"path": str(value)}
+            elif value.is_finite() and abs(value.adjusted()) <= _MAX_EXPONENT and self._takes_string(schemas, value):
+                holder[path[-1]] = f"{value:f}"
+                if _numeric(schemas, value):
+                    optional.append((holder, path[-1], value))
+        if optional and not self._checker.is_valid(arguments):
+            self._keep_valid_strings(arguments, optional)
+
+    def _takes_string(self, schemas: Sequence[Schema], number: Decimal) -> bool:
+        """A number that is out of its bounds must not slip through as a string."""
+        if not any("string" in types_in(one) and self._fits(one, f"{number:f}") for one in schemas):
+            return False
+        numeric = _numeric(schemas, number)
+        return not numeric or any(self._fits(one, number) for one in numeric)
+
+    def _keep_valid_strings(self, arguments: dict[str, Any], optional: Sequence[tuple[Any, Any, Decimal]]) -> None:
+        """A string may be allowed only by an alternative that the other arguments rule out."""
+        for holder, key, number in optional:
+            holder[key] = number
+        if not self._checker.is_valid(arguments):
+            return
+        for holder, key, number in optional:
+            holder[key] = f"{number:f}"
+            if not self._checker.is_valid(arguments):
+                holder[key] = number
+
+    def _fits(self, schema: Schema, value: Any) -> bool:
+        if id(schema) not in self._validators:
+            self._validators[id(schema)] = compile_schema(schema | {"$defs": self._schema.get("$defs", {})})
+        return self._validators[id(schema)].is_valid(value)
+
+
+def _numeric(schemas: Sequence[Schema], number: Decimal) -> list[Schema]:
+    """The schemas whose type has this number."""
+    kinds = {"number", "integer"} if number == number.to_integral_value() else {"number"}
+    return [one for one in schemas if kinds.intersection(types_in(one))]
+
+
+def _places(holder: Any, path: tuple[str | int, ...]) -> Iterator[tuple[Any, tuple[str | int, ...]]]:
+    """For each value to convert, the list or object that holds it, and its path."""
+    for key, value in holder.items() if isinstance(holder, dict) else enumerate(holder):
+        if isinstance(value, dict | list):
+            yield from _places(value, (*path, key))
+        elif isinstance(value, Decimal | PurePath):
+            yield holder, (*path, key)

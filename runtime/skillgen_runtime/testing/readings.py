@@ -1,0 +1,230 @@
+"""Two translations of the document's schemas into JSON Schema, one narrow and one wide.
+
+A skill must accept whatever the narrow one does, and refuse whatever the wide one does. Between them lies what
+authors leave unclear: overlapping `oneOf`s, closed objects under `allOf`, enums that contradict their type.
+"""
+
+from collections import defaultdict
+from contextlib import suppress
+from typing import Any
+
+from skillgen_runtime.common import jsonio
+from skillgen_runtime.schema.core import DEFS, Definitions, Schema, map_children, type_of, usable_pattern
+from skillgen_runtime.testing.source import Json, Source, listed, mapping
+
+_TYPES = {"string", "integer", "number", "boolean", "array", "object", "null"}
+_BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf")
+_SIZES = tuple(end + what for what in ("Length", "Items", "Properties", "Contains") for end in ("min", "max"))
+_SINGLE = ("items", "additionalProperties", "contains", "propertyNames", "if", "then", "else", "unevaluatedItems")
+_MAX_INHERITED = 8
+_NULL = {"type": "null"}
+
+
+def _name(schema: Any) -> str | None:
+    reference = mapping(schema).get("$ref")
+    return reference.rpartition("/")[2] if isinstance(reference, str) else None
+
+
+def _number(value: Any) -> Any:
+    with suppress(ValueError):
+        value = jsonio.loads(value) if isinstance(value, str) else value
+    return value if type_of(value) in ("integer", "number") else None
+
+
+class Readings(dict[str, Any]):
+    """Translates each shared schema when it is first asked for. `absent` marks what this direction never carries."""
+
+    def __init__(self, source: Source, absent: str) -> None:
+        self._shared, self._absent = source.schemas, absent
+        self._siblings = not source.swagger and not str(source.document["openapi"]).startswith("3.0")
+        self._names = list(self._shared)  # keys go by number, since a name may not fit in a URI
+        self._numbers = {name: number for number, name in enumerate(self._names)}
+        self.definitions = Definitions(self)
+
+    def __missing__(self, key: str) -> Any:
+        name = self._names[int(key[2:])]
+        self[key] = self.read(self._shared[name], wide=key[0] == "w", within=(name,))
+        return self[key]
+
+    def read(self, raw: Any, *, wide: bool, within: tuple[str, ...] = ()) -> Any:
+        if not isinstance(raw, dict):
+            return raw is not False
+        if len(listed(raw.get("allOf"))) == 1 and raw.keys() <= {
+            "allOf",
+            "description",
+            "nullable",
+            "readOnly",
+            "title",
+        }:
+            inner = self.read(raw["allOf"][0], wide=wide, within=within)
+            return {"anyOf": [inner, _NULL]} if _nullable(raw) else inner
+        if (name := _name(raw)) is not None:
+            rest = {key: raw[key] for key in raw if key != "$ref"} if self._siblings else {}
+            if not self._own(rest, False, within) and "allOf" not in rest:
+                reference = {"$ref": f"{DEFS}{'w' if wide else 'n'}.{self._numbers[name]}"}
+                return {"anyOf": [reference, _NULL]} if _nullable(rest) else reference
+        family = self._family(raw, within if len(within) == 1 and raw is self._shared.get(within[0]) else ())
+        inherited = [name for name, _ in family if name]
+        if len(within) > _MAX_INHERITED or any(within.count(name) > 1 for name in inherited):
+            return wide
+        members = [member for _, member in family]
+        schema = self._combine(members, wide, (*within, *inherited))
+        typed = [
+            member for member in members if member.keys() & {"type", "properties", "items", "enum", "oneOf", "anyOf"}
+        ]
+        nullable = any(map(_nullable, members)) if wide else _nullable(raw) or (typed and all(map(_nullable, typed)))
+        return {"anyOf": [schema, _NULL]} if nullable else schema
+
+    def _family(self, raw: Any, chain: tuple[str, ...]) -> list[tuple[str | None, Json]]:
+        """The schema and all that it inherits from, each with its name if it has one."""
+        raw, name = mapping(raw), _name(raw)
+        found: list[tuple[str | None, Json]] = []
+        if name is not None and name not in chain:
+            found = [(name, {}), *self._family(self._shared[name], (*chain, name))]
+        if name is None or self._siblings:
+            # A parent that lists this very child as an alternative has nothing more to ask of it.
+            chosen = [key for key in ("oneOf", "anyOf") if set(map(_name, listed(raw.get(key)))) & set(chain[:-1])]
+            found += [(None, {key: raw[key] for key in raw if key not in chosen})]
+            found += [member for part in listed(raw.get("allOf")) for member in self._family(part, chain)]
+        return found
+
+    def properties(self, raw: Any) -> dict[str, Any]:
+        """The properties that this direction carries, inherited ones included."""
+        members = [member for _, member in self._family(self._without_null(raw), ())]
+        absent = self._absent_in(members)
+        return {
+            name: found
+            for one in members
+            for name, found in mapping(one.get("properties")).items()
+            if name not in absent
+        }
+
+    def _without_null(self, raw: Any) -> Any:
+        for _, member in self._family(raw, ()):
+            for key in ("anyOf", "oneOf"):
+                real = [
+                    branch
+                    for branch in listed(member.get(key))
+                    if mapping(branch).get("type", "") not in ("null", None, ["null"])
+                ]
+                if len(real) == 1:
+                    return {"allOf": [raw, real[0]]}
+        return raw
+
+    def _absent_in(self, members: list[Json]) -> set[str]:
+        return {
+            name
+            for member in members
+            for name, found in mapping(member.get("properties")).items()
+            if any(inner.get(self._absent) is True for _, inner in self._family(self._without_null(found), ()))
+        }
+
+    def _combine(self, members: list[Json], wide: bool, within: tuple[str, ...]) -> Schema:
+        absent, declared = self._absent_in(members), defaultdict(list)
+        for member in members:
+            for name, found in mapping(member.get("properties")).items():
+                declared[name].append(wide if name in absent else self.read(found, wide=wide, within=within))
+        parts = []
+        for member in filter(None, members):
+            part = self._own(member, wide, within)
+            part |= (
+                {"required": [name for name in part["required"] if name not in absent]} if "required" in part else {}
+            )
+            if isinstance(member.get("properties"), dict):
+                part["properties"] = {
+                    name: declared[name][0]
+                    if len(declared[name]) == 1
+                    else {"anyOf" if wide else "allOf": declared[name]}
+                    for name in member["properties"]
+                }
+            if wide and member.get("additionalProperties") is False and "required" in part:
+                part["required"] = [name for name in part["required"] if name in declared]
+            if wide and len(members) > 1:
+                part.pop("additionalProperties", None)
+            parts += [part] if part else []
+        if wide and len({str(part["type"]) for part in parts if "type" in part}) > 1:
+            return {}
+        if wide and sum("enum" in part for part in parts) > 1:
+            parts = [{key: part[key] for key in part if key != "enum"} for part in parts]
+        closed = not wide and any(member.get("unevaluatedProperties", True) is not True for member in members)
+        schema = parts[0] if len(parts) == 1 else {"allOf": parts} if parts else {}
+        return schema | {"unevaluatedProperties": False} if closed else schema
+
+    def _own(self, raw: Json, wide: bool, within: tuple[str, ...]) -> Schema:
+        """One schema's own rules, apart from its properties and what it inherits."""
+        declared = raw.get("type") or []
+        types = list(
+            dict.fromkeys(
+                str(name).replace("None", "null") for name in (declared if isinstance(declared, list) else [declared])
+            )
+        )
+        is_file = (
+            "file" in types or "binary" in (raw.get("format"), raw.get("contentEncoding")) or "contentMediaType" in raw
+        )
+        if wide and is_file and not {"array", "object"} & set(types):
+            return {}
+        if not set(types) <= _TYPES | {"file"}:
+            return {} if wide else {"not": {}}
+        implied = [] if wide else ["object"] if "properties" in raw else ["array"] if "items" in raw else []
+        types = ["string" if name == "file" else name for name in types] or implied
+        schema: Schema = {"type": types} if types else {}
+        schema |= _limits(raw) | {key: raw[key] for key in ("const",) if key in raw}
+        if values := listed(raw.get("enum")):
+            kinds = {type_of(value) for value in values} - {"null"} - ({"integer"} if "number" in types else set())
+            schema |= {} if wide and types and not kinds <= set(types) else {"enum": values}
+        if isinstance(raw.get("required"), list):
+            schema["required"] = list(
+                dict.fromkeys(n if isinstance(n, str) else jsonio.dumps(n) for n in raw["required"])
+            )
+        if isinstance(raw.get("dependentRequired"), dict):
+            schema["dependentRequired"] = {name: listed(needs) for name, needs in raw["dependentRequired"].items()}
+        return schema | self._inner(raw, wide, within)
+
+    def _inner(self, raw: Json, wide: bool, within: tuple[str, ...]) -> Schema:
+        if isinstance(raw.get("items"), list):
+            raw = raw | {"prefixItems": raw["items"], "items": raw.get("additionalItems")}
+        inner = {key: raw[key] for key in _SINGLE if raw.get(key) is not None}
+        inner |= {key: raw[key] for key in ("anyOf", "oneOf", "prefixItems") if listed(raw.get(key))}
+        inner |= {key: raw[key] for key in ("dependentSchemas",) if mapping(raw.get(key))}
+        if patterns := mapping(raw.get("patternProperties")):
+            inner["patternProperties"] = {
+                form: patterns[pattern] for pattern in patterns if (form := usable_pattern(pattern)) is not None
+            }
+        schema = map_children(inner, lambda found: self.read(found, wide=wide, within=within))
+        if raw.get("not") is not None:
+            schema["not"] = self.read(raw["not"], wide=not wide, within=within)
+        tag = mapping(raw.get("discriminator"))
+        for key in ("anyOf", "oneOf"):
+            for index, branch in enumerate(inner.get(key, ()) if "propertyName" in tag and not wide else ()):
+                values = [
+                    value
+                    for value, to in mapping(tag.get("mapping")).items()
+                    if str(to).rpartition("/")[2] == _name(branch)
+                ]
+                others = {*mapping(tag.get("mapping")), *filter(None, map(_name, inner[key]))} - {_name(branch) or ""}
+                rule = {"enum": values} if values else {"not": {"enum": sorted(others)}}
+                if values or (others and _name(branch)):
+                    schema[key][index] = {"allOf": [schema[key][index], {"properties": {tag["propertyName"]: rule}}]}
+        if wide and "oneOf" in schema:
+            schema["allOf"] = [{"anyOf": schema.pop("oneOf")}]
+        return schema
+
+
+def _nullable(raw: Json) -> bool:
+    return raw.get("nullable") is True or raw.get("x-nullable") is True
+
+
+def _limits(raw: Json) -> Schema:
+    limits = {key: _number(raw.get(key)) for key in (*_BOUNDS, *_SIZES)}
+    found: Schema = {
+        key: int(n) if key in _SIZES else n for key, n in limits.items() if n is not None and (key in _BOUNDS or n >= 0)
+    }
+    if found.get("multipleOf", 1) <= 0:
+        del found["multipleOf"]
+    for bound in ("minimum", "maximum"):
+        if raw.get(f"exclusive{bound.title()}") is True and bound in found:
+            found[f"exclusive{bound.title()}"] = found.pop(bound)
+    found |= {"uniqueItems": True} if raw.get("uniqueItems") is True else {}
+    found |= {"format": raw["format"]} if isinstance(raw.get("format"), str) else {}
+    pattern = usable_pattern(raw["pattern"]) if isinstance(raw.get("pattern"), str) else None
+    return found | ({"pattern": pattern} if pattern else {})

@@ -1,0 +1,178 @@
+"""Whether each skill's wording is about its own operation, going by what the document says of every operation."""
+
+import math
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from skillgen_runtime.language.terms import CJK, stem, words
+from skillgen_runtime.routing.entries import SearchEntry
+from skillgen_runtime.testing.source import Json, Source, mapping
+
+_OPENING = 60  # so many characters of a headline are never cut from the description
+_MAX_TEXT = 2000
+_MAX_RIVALS = 3
+_MIN_LIKENESS = 0.15
+_MARGIN = 2.5
+
+
+@dataclass(frozen=True)
+class _Said:
+    """What the document says of an operation. `names` are its own and the skill's, and `inputs` its parameters."""
+
+    summary: str
+    description: str
+    names: str
+    inputs: str
+
+    @cached_property
+    def prose(self) -> str:
+        return _spaced(f"{self.summary} {self.description} {self.names}")
+
+    def holds(self, sentence: str) -> bool:
+        """The words come in this order, with any markup or aside between them."""
+        remaining = iter(self.prose.split())
+        return all(word in remaining for word in _spaced(sentence).split())
+
+
+class Wording:
+    """Users and models word skills freely, so their text is a fault only where two skills have each other's."""
+
+    def __init__(self, source: Source, entries: Sequence[SearchEntry]) -> None:
+        self._entries = {entry.name: entry for entry in entries}
+        self._said = {entry.name: _said(source, entry) for entry in entries}
+
+    def faults(self) -> Iterator[str]:
+        for name, entry in self._entries.items():
+            if not entry.headline or entry.headline[:_OPENING] not in entry.description[: 2 * _OPENING]:
+                yield f"The description of {name} does not open with what search knows it by: {entry.headline!r}"
+            elif others := self._lenders(name, [entry.headline]):
+                yield f"{name} is described as {entry.headline!r}, which the document says of {min(others)}."
+        pairs = {*_mutual(self._summaries()), *_mutual(self._borrowed()), *_mutual(self._likelier())}
+        for first, second in sorted(pairs):
+            yield (
+                f"{first} and {second} seem to have each other's wording. Swap it back or, if it is right, "
+                "have each use_when say what the document says that its own operation does."
+            )
+
+    def _summaries(self) -> dict[str, set[str]]:
+        """For each skill, those whose summary stands in its wording, even if its own description quotes that."""
+        owners = defaultdict(set)
+        for name, said in self._said.items():
+            owners[_spaced(said.summary)].add(name)
+        found = {}
+        for name, entry in self._entries.items():
+            texts = {_spaced(text) for text in (entry.headline, *entry.paraphrases)}
+            texts -= {_spaced(self._said[name].summary), _spaced("")}
+            found[name] = {other for text in texts for other in owners[text]}
+        return found
+
+    def _borrowed(self) -> dict[str, set[str]]:
+        return {
+            name: self._lenders(name, {*_sentences(entry.description), *entry.about, *entry.paraphrases})
+            for name, entry in self._entries.items()
+        }
+
+    def _lenders(self, name: str, sentences: Iterable[str]) -> set[str]:
+        """The other skills whose operations the document describes in one of these very sentences."""
+        found: set[str] = set()
+        for sentence in sentences:
+            spaced = _spaced(sentence)
+            if spaced.strip() and not self._said[name].holds(sentence):
+                candidates = min((self._holders.get(word, []) for word in spaced.split()), key=len)
+                found.update(other for other in candidates if spaced in self._said[other].prose)
+        return found
+
+    def _likelier(self) -> dict[str, set[str]]:
+        """For each skill with wording from overrides or drafts, those that it fits far better."""
+        found = {}
+        for name, entry in self._entries.items():
+            if written := " ".join((*entry.paraphrases, *entry.triggers)):
+                scores = self._likeness(written)
+                needed = max(_MIN_LIKENESS, _MARGIN * scores.get(name, 0))
+                best = sorted(scores, key=scores.__getitem__, reverse=True)[:_MAX_RIVALS]
+                found[name] = {other for other in best if scores[other] >= needed}
+        return found
+
+    def _likeness(self, text: str) -> dict[str, float]:
+        """The cosine between the text and what is said of each operation, with rare words counting most."""
+        scores: defaultdict[str, float] = defaultdict(float)
+        for term, weight in self._vector(Counter(_terms(text))).items():
+            for name, other in self._postings[term]:
+                scores[name] += weight * other
+        return scores
+
+    def _vector(self, counts: Mapping[str, int]) -> dict[str, float]:
+        weights = {
+            term: (1 + math.log(count)) * self._rarity[term] for term, count in counts.items() if term in self._rarity
+        }
+        length = math.hypot(*weights.values())
+        return {term: weight / length for term, weight in weights.items()}
+
+    @cached_property
+    def _holders(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for name, said in self._said.items():
+            for word in set(said.prose.split()):
+                found[word].append(name)
+        return found
+
+    @cached_property
+    def _counts(self) -> dict[str, Counter[str]]:
+        return {
+            name: Counter(_terms(f"{said.summary} {said.names} {said.description} {said.inputs}"))
+            for name, said in self._said.items()
+        }
+
+    @cached_property
+    def _rarity(self) -> dict[str, float]:
+        holders = Counter(term for counts in self._counts.values() for term in counts)
+        return {term: math.log(1 + len(self._counts) / count) for term, count in holders.items()}
+
+    @cached_property
+    def _postings(self) -> dict[str, list[tuple[str, float]]]:
+        found = defaultdict(list)
+        for name, counts in self._counts.items():
+            for term, weight in self._vector(counts).items():
+                found[term].append((name, weight))
+        return found
+
+
+def _said(source: Source, entry: SearchEntry) -> _Said:
+    operation = source.operation(entry.operation)
+    inputs = [parameter.name for parameter in operation.parameters]
+    for body in operation.bodies.values():
+        inputs += mapping(source.follow(body.schema).get("properties"))
+    return _Said(
+        summary=_text(operation._raw, "summary") or _text(operation._item, "summary"),
+        description=_text(operation._raw, "description") or _text(operation._item, "description"),
+        names=f"{entry.name} {_text(operation._raw, 'operationId')} {operation.path}",
+        inputs=" ".join(dict.fromkeys(inputs)),
+    )
+
+
+def _text(holder: Json, key: str) -> str:
+    return str(holder.get(key) or "")[:_MAX_TEXT]
+
+
+def _spaced(text: str) -> str:
+    """Words without case or punctuation, each between spaces. A Chinese or Japanese character is a word."""
+    text = CJK.sub(lambda run: f" {' '.join(run[0])} ", unicodedata.normalize("NFKC", text).casefold())
+    found = re.findall(r"[^\W_]+", text)
+    return f" {' '.join(found)} "
+
+
+def _sentences(text: str) -> list[str]:
+    return re.split(r"(?<=[.!?])\s+|(?<=[。！？])", text)
+
+
+def _terms(text: str) -> list[str]:
+    return [stem(word) for word in words(text)]
+
+
+def _mutual(links: Mapping[str, set[str]]) -> Iterator[tuple[str, str]]:
+    for name, others in links.items():
+        yield from ((name, other) for other in others if name < other and name in links.get(other, ()))
