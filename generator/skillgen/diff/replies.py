@@ -6,7 +6,7 @@ from skillgen.diff.contract import Contract
 from skillgen.diff.messages import listed
 from skillgen.diff.model import Finding
 from skillgen.diff.schemas import Schemas
-from skillgen_runtime.handlers.http.headers import is_always_kept
+from skillgen_runtime.contract.headers import is_always_kept
 from skillgen_runtime.schema.core import DEFS
 
 

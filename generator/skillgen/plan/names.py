@@ -6,6 +6,9 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from skillgen.spec.normalise import OperationEntry
+from skillgen.support.module_names import is_device as is_device
+from skillgen.support.module_names import is_namespace as is_namespace
+from skillgen.support.module_names import is_reserved as is_reserved
 from skillgen_runtime.language.words import (
     ARTICLES,
     NOUN_VERBS,
@@ -27,26 +30,10 @@ from skillgen_runtime.language.words import (
 
 PORTABLE = re.compile(r"[a-z][a-z0-9_]{0,63}")
 READ_METHODS = ("GET", "HEAD", "OPTIONS", "TRACE", "QUERY")
-_WINDOWS_DEVICES = {"con", "prn", "aux", "nul", *(f"{port}{n}" for port in ("com", "lpt") for n in range(10))}
-_PACKAGE_MEMBERS = wordset("skills models tests evals custom load")
 _PLUMBING = re.compile(r"apis?|rest|json|v?\d+(\.\d+)*((alpha|beta)\d*)?|api\d+|controller")
 _ID_WORDS = wordset("id ids uuid gid sid key name number no slug code or identifier")
 _VAGUE = wordset("all one many")
 _METHOD_VERBS = {"POST": "create", "PUT": "update", "PATCH": "update", "HEAD": "check", "OPTIONS": "describe"}
-
-
-def is_reserved(name: str) -> bool:
-    """Whether a module or folder of this name would break in Python, in pytest or on Windows."""
-    return keyword.iskeyword(name) or is_device(name) or name == "conftest"
-
-
-def is_device(name: str) -> bool:
-    """Windows has no file or folder of such a name, whatever its case and extension."""
-    return name.lower() in _WINDOWS_DEVICES
-
-
-def is_namespace(name: str) -> bool:
-    return not is_reserved(name) and name not in _PACKAGE_MEMBERS
 
 
 def segments(entry: OperationEntry) -> list[str]:

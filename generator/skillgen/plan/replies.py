@@ -12,10 +12,10 @@ from skillgen.plan.schemas import SchemaView
 from skillgen.spec.normalise import Document, OperationEntry
 from skillgen.support.prose import brief
 from skillgen_runtime.common.media import essence, kind_of
+from skillgen_runtime.contract.headers import COOKIE_HEADERS, is_always_kept
 from skillgen_runtime.contract.outcomes import code_for
 from skillgen_runtime.contract.view.masking import is_secret_name
 from skillgen_runtime.contract.wire import Failure
-from skillgen_runtime.handlers.http.headers import COOKIE_HEADERS, is_always_kept
 from skillgen_runtime.language.languages import Language
 from skillgen_runtime.language.words import split, wordset
 from skillgen_runtime.schema.core import types_in
