@@ -23,7 +23,14 @@ Effect = Literal["read", "write", "destructive"]
 
 
 class Handler(Protocol):
-    """The last step of the call path: does the work."""
+    """What does a skill's work, as far as its declaration shows it."""
+
+    @property
+    def resource_path(self) -> str | None:
+        """The operation's path without its placeholders. It is None for a skill that is no operation of an API."""
+
+    def reply_schemas(self) -> Sequence[tuple[Schema, Mapping[str, Any]]]:
+        """The schema of each declared reply, with the definitions that it refers to."""
 
     def run(self, call: "Call") -> "Flow[Result]": ...
 
@@ -73,37 +80,37 @@ class SkillSpec:
 
     def __post_init__(self) -> None:
         if issubclass(self.input_model, InputModel):
-            self.input_model._validator = self._validator
+            self.input_model._validator = self.validator
 
-    def _admit(self, arguments: Any) -> Any:
+    def admit(self, arguments: Any) -> Any:
         """The arguments in the form that the handler takes, or a Refusal."""
-        return self._validator.admit(arguments)
+        return self.validator.admit(arguments)
 
     @property
-    def _id(self) -> str:
+    def stable_id(self) -> str:
         """What no renaming changes."""
         return self.first_name or self.name
 
     @cached_property
-    def _validator(self) -> Validator:
+    def validator(self) -> Validator:
         return Validator(self.input_schema)
 
     @cached_property
-    def _pin_validators(self) -> dict[str, Validator]:
+    def pin_validators(self) -> dict[str, Validator]:
         schemas = {name: dict(pin["schema"]) for name, pin in self.policy.pins.items() if "schema" in pin}
         return {
             name: Validator({"$defs": one.pop("$defs", {}), "properties": {name: one}}) for name, one in schemas.items()
         }
 
     @cached_property
-    def _narrowing(self) -> list[str]:
+    def narrowing(self) -> list[str]:
         """The optional arguments, with those that set a reply's size or fields first."""
         names = [name for name in self.input_schema["properties"] if name not in self.input_schema.get("required", ())]
         return sorted(names, key=lambda name: not re.search("(?i)limit|size|per_?page|max|count|fields|select", name))
 
     @cached_property
-    def _view(self) -> ModelView:
-        return ModelView(self.policy, self._narrowing)
+    def view(self) -> ModelView:
+        return ModelView(self.policy, self.narrowing)
 
     @property
     def output_model(self) -> type[BaseModel]:
@@ -114,3 +121,27 @@ class SkillSpec:
         if name != "Output":
             raise AttributeError(f"the module of {self.name} has no attribute {name!r}")
         return self.output_model
+
+    @property
+    def _validator(self) -> Any:
+        return self.validator
+
+    @property
+    def _admit(self) -> Any:
+        return self.admit
+
+    @property
+    def _id(self) -> Any:
+        return self.stable_id
+
+    @property
+    def _pin_validators(self) -> Any:
+        return self.pin_validators
+
+    @property
+    def _narrowing(self) -> Any:
+        return self.narrowing
+
+    @property
+    def _view(self) -> Any:
+        return self.view

@@ -6,18 +6,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import httpx2
 
 from skillgen_runtime.common.errors import LoadError, Refusal
+from skillgen_runtime.common.flow import Flow
 from skillgen_runtime.common.urls import is_web_address
 from skillgen_runtime.contract.api import Api, Server
 from skillgen_runtime.language.names import env_name
 from skillgen_runtime.language.suggestions import nearest
-
-if TYPE_CHECKING:
-    from skillgen_runtime.client.canary.rollout import Rollout
 
 _CLIENT_KEYS = ("client_id", "client_secret", "token_url", "scope")
 
@@ -26,6 +24,18 @@ _CLIENT_KEYS = ("client_id", "client_secret", "token_url", "scope")
 def _forms(*secrets: str) -> tuple[str, ...]:
     forms = {form for one in secrets for form in (one, one.rpartition(" ")[2], one.partition(":")[2]) if form}
     return tuple(sorted(forms, key=lambda form: (-len(form), form)))
+
+
+class CanaryTally(Protocol):
+    """Counts outcomes for a package that has a canary."""
+
+    id: str
+
+    def sides(self, skill: str | None = None, *, canary: bool) -> dict[str, str] | None:
+        """Which side of the comparison a call is on, for its trace."""
+
+    def count(self, name: str, *, canary: bool, good: bool) -> Flow[None]:
+        """Counts one call of a skill."""
 
 
 @dataclass(kw_only=True)
@@ -39,7 +49,7 @@ class Settings:
     allow_files: Sequence[Path] = ()
     environ: Mapping[str, str] = field(default_factory=lambda: os.environ, repr=False)
     tokens: dict[Any, tuple[str, float]] = field(default_factory=dict, repr=False)
-    rollout: "Rollout | None" = None
+    rollout: CanaryTally | None = None
     is_canary: bool = False
     load_id: str = field(default_factory=lambda: os.urandom(16).hex(), repr=False)  # the same in each copy
 

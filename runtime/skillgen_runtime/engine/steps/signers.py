@@ -62,7 +62,7 @@ def reach(call: Call) -> dict[str, Settings]:
     steps = [call.find(name) for name in getattr(call.spec.handler, "skills", ())]
     if steps and all(isinstance(step.spec.handler, Endpoint) for step in steps):
         return {step.package: step.settings for step in steps} | own
-    return {package.name: settings for package, settings in call.packages.items()} | own
+    return {getattr(package, "name", package): settings for package, settings in call.packages.items()} | own
 
 
 class Signers:

@@ -90,7 +90,7 @@ def skill(
 
 
 class _TypedSpec(SkillSpec):
-    def _admit(self, arguments: Any) -> BaseModel:
+    def admit(self, arguments: Any) -> BaseModel:
         typed = self._typed(arguments)
         if not (isinstance(self.handler, Function) and self.handler.megabytes):
             return typed

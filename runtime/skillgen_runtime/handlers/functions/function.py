@@ -43,6 +43,10 @@ class Function:
     takes_context: bool = False
     settings: Sequence[str] = ()
     megabytes: int | None = None
+    resource_path = None
+
+    def reply_schemas(self) -> Sequence[Any]:
+        return ()
 
     def run(self, call: Call) -> Flow[Result]:
         wrote: list[str] = []

@@ -1,5 +1,6 @@
 """One operation of an API, as a skill's handler."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
@@ -25,7 +26,7 @@ from skillgen_runtime.handlers.http.headers import kept_headers
 from skillgen_runtime.handlers.http.paging.next_page import next_page
 from skillgen_runtime.handlers.http.request import UnsignedRequest, build_request
 from skillgen_runtime.schema.checker import SchemaChecker
-from skillgen_runtime.schema.core import DEFS
+from skillgen_runtime.schema.core import DEFS, Schema
 from skillgen_runtime.schema.paths import place
 from skillgen_runtime.schema.validator import complaint
 
@@ -61,6 +62,13 @@ class Endpoint:
     @cached_property
     def accepted(self) -> str:
         return self.accept or ("application/json" if any(self.replies.values()) else "*/*")
+
+    @property
+    def resource_path(self) -> str:
+        return re.sub(r"\{[^{}]*\}|[?#].*", "", self.path)
+
+    def reply_schemas(self) -> Sequence[tuple[Schema, Mapping[str, Any]]]:
+        return [({"$ref": DEFS + name}, self.api._outputs.schemas) for name in self.replies.values() if name]
 
     def run(self, call: Call) -> Flow[Result]:
         uploads = self.body and (self.body.file or any(part.file for part in self.body.parts.values()))

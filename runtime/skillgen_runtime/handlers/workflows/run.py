@@ -56,6 +56,10 @@ class Workflow:
     plan: Callable[["Run"], Flow[Result]]
     scripted: bool = False  # its steps' arguments were checked when it was bound
     resumes = True
+    resource_path = None
+
+    def reply_schemas(self) -> Sequence[Any]:
+        return ()
 
     def run(self, call: Call) -> Flow[Result]:
         for name in self.skills:  # so that a user who may not finish does not begin
