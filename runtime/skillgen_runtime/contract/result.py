@@ -1,79 +1,113 @@
 """The envelope that every call returns."""
 
-from typing import Any, Literal
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
 
-from pydantic import BaseModel, Field, PrivateAttr
+from pydantic import BaseModel
 
 from skillgen_runtime.common import jsonio
+from skillgen_runtime.contract.envelope import Envelope, ErrorKind, Meta, Status
 from skillgen_runtime.contract.models import Download, LazyModel, is_download, parse_leniently
 from skillgen_runtime.contract.view.model_view import ModelView
 
-Status = Literal["success", "failed", "retryable"]
-ErrorKind = Literal["argument", "conflict", "permission", "unavailable", "unknown"]
+__all__ = ["ErrorKind", "Meta", "Result", "ResultDetails", "Status", "as_text"]
 
 
-class Meta(BaseModel):
-    """What a program needs to know about a call."""
+@dataclass
+class ResultDetails:
+    """What the runtime keeps beside an envelope. It is never part of the envelope's JSON."""
 
-    error_kind: ErrorKind | None = None
-    trace_id: str | None = None
-    http_status: int | None = None
-    headers: dict[str, str] = Field(default_factory=dict)
-    api_code: str | None = None
-    retry_after: float | None = None
-    next_page: dict[str, Any] | None = None
-    truncated: bool = False
-    answered_by: Literal["skill", "fallback", "message"] = "skill"
-    repeated: bool = False
-    write_id: str | None = None
-    warnings: list[str] = Field(default_factory=list)
+    output: type[BaseModel] | LazyModel | None = None
+    parse_from: Any = None  # what `parsed` reads in place of `data`
+    view: ModelView | None = None
+    headers: dict[str, str] | None = None  # those that a workflow reads
+    next_guess: dict[str, Any] | None = None  # where a walk checks for rows past a short page
+    wrote: bool = False
 
 
-class Result(BaseModel):
+class Result(Envelope):
     """`failed` means that the same call will not help; `retryable`, that it is safe to repeat later."""
 
-    status: Status
-    data: Any = None
-    error_code: str | None = None
-    user_message: str
-    hint: str | None = None
-    meta: Meta = Field(default_factory=Meta)
+    @property
+    def details(self) -> ResultDetails:
+        """For the runtime's own use."""
+        return self._details
 
-    _output: type[BaseModel] | LazyModel | None = PrivateAttr(default=None)
-    _parse_from: Any = PrivateAttr(default=None)
-    _view: ModelView | None = PrivateAttr(default=None)
-    _headers: dict[str, str] | None = PrivateAttr(default=None)  # those that a workflow reads
-    _next_guess: dict[str, Any] | None = PrivateAttr(default=None)  # where a walk checks for rows past a short page
-    _wrote: bool = PrivateAttr(default=False)
+    @cached_property
+    def _details(self) -> ResultDetails:
+        # Pydantic's private attributes would cost a fiftieth of a call, and a public name would be in dict(result).
+        return ResultDetails()
 
-    def _describe(self, output: type[BaseModel] | LazyModel, view: ModelView, *, wrote: bool) -> None:
-        assert self.__pydantic_private__ is not None
-        self.__pydantic_private__.update(_output=output, _view=view, _wrote=wrote)
+    def __copy__(self) -> Self:
+        copy = super().__copy__()
+        vars(copy)["_details"] = replace(self._details)
+        return copy
 
     def for_model(self) -> "Result":
         """This envelope as a language model may see it: with secrets masked, and cut to size at whole items."""
-        return (self._view or ModelView()).of(self)
+        view = self.details.view or ModelView()
+        shown = view.of(self, wrote=self.details.wrote)
+        shown.details.parse_from, shown.details.view = None, replace(view, echoed=())
+        return shown
 
     def parsed(self) -> Any:
         """`data` as the skill's `Output` model, or None when the call failed or returned nothing.
 
         A value that departs from the document stays as it came, and a missing field reads as None.
         """
-        data = self._parse_from or self.data
-        if self.status != "success" or data is None or self._output is None:
+        data, output = self.details.parse_from or self.data, self.details.output
+        if self.status != "success" or data is None or output is None:
             return None
         if is_download(data):  # also in place of text that did not decode
             return parse_leniently(Download, data)
-        return parse_leniently(self._output.load() if isinstance(self._output, LazyModel) else self._output, data)
+        return parse_leniently(output.load() if isinstance(output, LazyModel) else output, data)
 
+    # BEGIN former names
+    def _describe(self, output: Any, view: ModelView, *, wrote: bool) -> None:
+        self.details.output, self.details.view, self.details.wrote = output, view, wrote
 
-def _begin_private(result: Result, _: Any, /) -> None:
-    object.__setattr__(result, "__pydantic_private__", dict(_PRIVATE))
+    @property
+    def _parse_from(self) -> Any:
+        return self.details.parse_from
 
+    @_parse_from.setter
+    def _parse_from(self, value: Any) -> None:
+        self.details.parse_from = value
 
-# Pydantic's own setting of the defaults is a fiftieth of a whole call.
-_PRIVATE = {name: attribute.default for name, attribute in Result.__private_attributes__.items()}
-Result.model_post_init = _begin_private  # type: ignore[method-assign,assignment]
+    @property
+    def _view(self) -> Any:
+        return self.details.view
+
+    @_view.setter
+    def _view(self, value: Any) -> None:
+        self.details.view = value
+
+    @property
+    def _headers(self) -> Any:
+        return self.details.headers
+
+    @_headers.setter
+    def _headers(self, value: Any) -> None:
+        self.details.headers = value
+
+    @property
+    def _next_guess(self) -> Any:
+        return self.details.next_guess
+
+    @_next_guess.setter
+    def _next_guess(self, value: Any) -> None:
+        self.details.next_guess = value
+
+    @property
+    def _wrote(self) -> Any:
+        return self.details.wrote
+
+    @_wrote.setter
+    def _wrote(self, value: Any) -> None:
+        self.details.wrote = value
+
+    # END former names
 
 
 def as_text(result: Result, indent: int | None = None) -> str:

@@ -1,16 +1,18 @@
 """Secrets, known by their field's name, their form or their value."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from string import ascii_letters, digits
 from typing import Any
 
+from skillgen_runtime.common.redaction import MASK as MASK  # noqa: PLC0414
+from skillgen_runtime.common.redaction import MIN_SECRET_LENGTH as MIN_SECRET_LENGTH  # noqa: PLC0414
+from skillgen_runtime.common.redaction import redact, replace_texts
 from skillgen_runtime.language.names import snake
 
-MASK = "***"
-MIN_SECRET_LENGTH = 4
+without, replaced = redact, replace_texts
 
 _ALWAYS = r"pass(word|wd|phrase|code)|pwd|cvv2?|cvc|card_number|security_code"
 _SECRET_NAME = re.compile(
@@ -58,7 +60,6 @@ _TELLTALES = (
 )
 _OUTLINE = bytes.maketrans(f"{ascii_letters}{digits}_-.>\"'".encode(), b"a" * 65 + b"===")
 _CARD = re.compile(r"[2-6][0-9]{14,15}")
-_MIN_INSIDE_A_WORD = 8
 
 
 @lru_cache(maxsize=4096)
@@ -71,25 +72,6 @@ def may_hold_secret(text: str) -> bool:
     outline = text.encode(errors="replace").translate(_OUTLINE)
     placed = b"=" in outline or b": " in outline or b"://" in outline or b"a" * 16 in outline or "-----B" in text
     return placed and any(map(text.lower().__contains__, _TELLTALES))
-
-
-def without(value: Any, secrets: Iterable[str]) -> Any:
-    """The value with each of these texts masked wherever it stands, in keys too."""
-    known = sorted((one for one in secrets if len(one) >= MIN_SECRET_LENGTH), key=len, reverse=True)
-    return replaced(value, dict.fromkeys(known, MASK)) if known else value
-
-
-def replaced(value: Any, texts: dict[str, str]) -> Any:
-    if isinstance(value, dict):
-        return {replaced(key, texts): replaced(item, texts) for key, item in value.items()}
-    if isinstance(value, list):
-        return [replaced(item, texts) for item in value]
-    for old, new in texts.items() if isinstance(value, str) else ():
-        if len(old) >= _MIN_INSIDE_A_WORD:
-            value = value.replace(old, new)
-        elif old in value:  # the password "admin" is not in is_admin
-            value = re.sub(rf"(?<!\w){re.escape(old)}(?!\w)", new, value, flags=re.ASCII)
-    return value
 
 
 def hidden(value: Any, masked: Any) -> Iterator[str]:

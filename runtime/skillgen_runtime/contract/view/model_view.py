@@ -3,17 +3,18 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any, TypeVar
 
+from skillgen_runtime.common.redaction import redact
+from skillgen_runtime.contract.envelope import Envelope
 from skillgen_runtime.contract.models import is_download
 from skillgen_runtime.contract.policy import CallPolicy
 from skillgen_runtime.contract.view.marks import label_masks
-from skillgen_runtime.contract.view.masking import Masker, without
+from skillgen_runtime.contract.view.masking import Masker
 from skillgen_runtime.contract.view.truncation import Truncator, size
 from skillgen_runtime.schema.paths import only, steps_of
 
-if TYPE_CHECKING:
-    from skillgen_runtime.contract.result import Result
+E = TypeVar("E", bound=Envelope)
 
 _NOTE_ROOM, _MAX_NOTES, _MAX_NAMED = 640, 3, 6
 # Headers about the exchange itself, which say nothing of what was asked.
@@ -32,14 +33,15 @@ class ModelView:
     narrowing: Sequence[str] = ()
     echoed: Sequence[str] = field(default=(), repr=False)
 
-    def of(self, result: "Result") -> "Result":
+    def of(self, result: E, *, wrote: bool = False) -> E:
         most, masker, notes = self.policy.max_characters, Masker(self.policy.mask, self.policy.unmask), []
         shown = result.model_copy(update={"data": None, "meta": result.meta.model_copy(deep=True)})
-        shown._parse_from, shown._view = None, ModelView(self.policy, self.narrowing)
-        shown.hint = Truncator().fit(masker.mask(without(shown.hint, self.echoed)), most // 8)
+        shown.hint = Truncator().fit(masker.mask(redact(shown.hint, self.echoed)), most // 8)
         shown.user_message = Truncator().fit(shown.user_message, most // 8)
-        shown.meta.warnings = Truncator().fit(masker.mask(without(shown.meta.warnings, self.echoed)), most // 8)
-        shown.meta.headers = Truncator().fit(masker.mask(without(_answering_headers(result), self.echoed)), most // 8)
+        shown.meta.warnings = Truncator().fit(masker.mask(redact(shown.meta.warnings, self.echoed)), most // 8)
+        shown.meta.headers = Truncator().fit(
+            masker.mask(redact(_answering_headers(result, wrote), self.echoed)), most // 8
+        )
         if size(shown.meta.next_page) > most // 4:
             shown.meta.next_page = None
             notes.append("there is a next page, whose arguments are too long to show")
@@ -49,29 +51,29 @@ class ModelView:
             notes.append("the file's content is left out; only the host program has it")
         elif self.policy.keep and result.status == "success":
             data = only(data, map(steps_of, self.policy.keep))
-        data = label_masks(data, masker.mask(without(data, self.echoed)))
+        data = label_masks(data, masker.mask(redact(data, self.echoed)))
         cutter, room = Truncator(data), most - size(shown)
         whole = not notes and size(data) <= room
         shown.data = data if whole else cutter.fit(data, room - _NOTE_ROOM)
         if notes := notes + cutter.notes:
             shown.meta.truncated = True
-            advice = self._advice(result) if shown.data is not data else ""
+            advice = self._advice(result, wrote) if shown.data is not data else ""
             shown.hint = " ".join(filter(None, (shown.hint, _summary(notes), advice)))
         return shown
 
-    def _advice(self, result: "Result") -> str:
+    def _advice(self, result: Envelope, wrote: bool) -> str:
         names = ", ".join(self.narrowing[:_MAX_NAMED])[:140]
         how = f"To see the rest, narrow the call with {names}." if names else "For the rest, use a narrower skill."
-        if result._wrote or result.status != "success":
+        if wrote or result.status != "success":
             return "Do not repeat the call to see the rest."
         return how + (" next_page starts after what was left out." if result.meta.next_page else "")
 
 
-def _answering_headers(result: "Result") -> dict[str, str]:
+def _answering_headers(result: Envelope, wrote: bool) -> dict[str, str]:
     """Where a read gave nothing else, even a rate limit's counters may be what was asked for."""
     headers, paged = result.meta.headers, result.meta.next_page is not None
     kept = {name: value for name, value in headers.items() if not (_NOISE.search(name) or (paged and name == "link"))}
-    gave_nothing = result.status == "success" and result.data is None and not result._wrote
+    gave_nothing = result.status == "success" and result.data is None and not wrote
     return headers if gave_nothing and not kept else kept
 
 
@@ -82,4 +84,4 @@ def _summary(notes: Sequence[str]) -> str:
 
 def for_records(arguments: Any, policy: CallPolicy, secrets: Sequence[str]) -> Any:
     """Arguments as an audit record or a person may have them."""
-    return Truncator().fit(Masker(policy.mask).mask(without(arguments, secrets)), 4000)
+    return Truncator().fit(Masker(policy.mask).mask(redact(arguments, secrets)), 4000)
