@@ -1,0 +1,8 @@
+"""The names that a generated module may import from `skillgen_runtime.v1`, which lies above the generator's stages."""
+
+from skillgen_runtime.language.words import wordset
+
+RUNTIME_NAMES = wordset(
+    "AnyReply Api Arg Body CallPolicy Download Endpoint Example Failure FileContent InputModel LazyModel Model Part "
+    "Result Scheme Security Server SkillSpec TextReply Xml load read_beside"
+)
