@@ -6,11 +6,11 @@ from typing import Any
 
 from jsonschema_rs import Validator
 
-from skillgen_runtime.client.tools.formats import OPENAI_STRICT
 from skillgen_runtime.common import jsonio
 from skillgen_runtime.common.errors import Refusal
 from skillgen_runtime.schema.core import Definitions, Schema, compile_schema, type_of, types_in
 from skillgen_runtime.schema.flatten import flatten
+from skillgen_runtime.schema.providers.dialects import OPENAI_STRICT
 from skillgen_runtime.schema.providers.walker import asks_for_text, convert, union_key
 
 _MAX_DEPTH, _MAX_TRIED = 30, 20
