@@ -15,6 +15,7 @@ from skillgen.plan.schemas import SchemaView
 from skillgen.plan.sign_values import TYPE_NAMES, Shape, Sign, candidates, may_be_sign, values_of
 from skillgen.spec.normalise import Document
 from skillgen_runtime.contract import failure_signs as envelopes
+from skillgen_runtime.contract.policy import CallPolicy
 from skillgen_runtime.contract.spec import Example
 from skillgen_runtime.language.names import snake
 from skillgen_runtime.schema.core import DEFS, Schema, types_in
@@ -57,6 +58,14 @@ class Signs:
         if len(found) > 1:  # a field that is only guessed to be a sign adds nothing to one that is known
             found = {name: sign for name, sign in found.items() if sign.stated} or found
         return dict(sorted(found.items()))
+
+    def policy(self, subject: Subject, reply: ReplyPlan) -> CallPolicy:
+        """A policy that has only the signs."""
+        found = self.of(subject, reply)
+        return CallPolicy(
+            fails_when={name: sign.condition for name, sign in found.items()},
+            trusts_status=not found and self.has_lookalike(subject),
+        )
 
     def has_lookalike(self, subject: Subject) -> bool:
         """Whether the reply has a field that the runtime, left to guess, could take for a sign."""

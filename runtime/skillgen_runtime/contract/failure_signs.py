@@ -1,10 +1,15 @@
 """How an API wraps a reply to say that the call failed, and how that differs from a record of some other failure."""
 
 import re
-from collections.abc import Collection, Iterable
-from typing import Any
+from collections.abc import Collection, Iterable, Mapping
+from functools import lru_cache
+from typing import Any, Literal
 
+from skillgen_runtime.contract.policy import CallPolicy
 from skillgen_runtime.language.names import snake
+from skillgen_runtime.schema.paths import verdicts
+
+Verdict = Literal["success", "failure", "unknown"]
 
 # Each pattern is for a field's name, as `snake` spells it.
 FLAG = re.compile(r"(is_?)?(ok|success|successful|succeeded)")
@@ -17,13 +22,14 @@ MESSAGE = re.compile(
     r"|err(or)?_?(desc|description|info|details?|text|type)"
 )
 PAYLOAD = re.compile(r"data|results?|payload|response|body|content|items|rows|list|records|obj|value")
+HEADER = re.compile(r"(base_?|resp(onse)?_?|result_?)?(meta(data)?|status|head(er)?|resp(onse)?|result|error)")
 _ASIDE = re.compile(
     r"(request|req|trace|log|correlation)_?id|time(stamp)?|ts|meta(data)?|\w+_(info|metadata)|warnings?|description"
     r"|details?|parameters|extra|version|total\w*|count|page\w*|pagination|limit|offset|(next_)?cursor|has_more"
 )
 _OF_A_RECORD = re.compile(
     r"[su]?id|[ug]uid|name|title|number|duration\w*|progress|\w+_at|(date_)?(created|started|finished|updated)\w*"
-    r"|(start|end|create|finish)_time|std(out|err)|exit_\w+|valid|is_valid"
+    r"|(start|end|create|finish)_time|std(out|err)|exit_\w+|valid|is_valid|url|endpoint|attempts?|latency\w*"
 )
 _OF_A_VERDICT = re.compile(
     r"(^|_)(validat\w+|verif\w+|check(?!_(in|out))|test|lint|probe|ping|healthz?|wait)(_|$)"
@@ -31,8 +37,17 @@ _OF_A_VERDICT = re.compile(
 )
 GOOD_WORD = re.compile(r"(?i)ok|success(ful)?|succeeded")
 BAD_WORD = re.compile(r"(?i)err(or)?|fail(ed|ure)?|nok|ko")
+SUCCESS = re.compile(r"(?i)(?<![不未])成功|正常|\b(success\w*|succeed\w*|ok|no error)\b", re.ASCII)
+_COMPLAINT = re.compile(
+    r"\b((?<!no )err(ors?)?|fail\w*|nok|ko|not|cannot|unable|invalid|illegal|incorrect|wrong|bad|missing|required|must"
+    r"|denied|declined|rejected|refused|forbidden|unauthori[sz]ed|unsuccessful|expired|exceed\w*|insufficient|too"
+    r"|over \w+ limit|already|duplicate|exception)\b|n t\b|失[败敗]|[错錯]误|异常|[不未无無]|已存在|エラー|ません",
+    re.ASCII,
+)
+_EMPTY: tuple[Any, ...] = (None, "", 0, [], {})
 
 
+@lru_cache(maxsize=4096)
 def is_wrapping(name: str) -> bool:
     """Whether an envelope may have a field of this name, whatever it wraps."""
     return any(kind.fullmatch(snake(name)) for kind in (FLAG, ERROR_CODE, CODE, STATUS, MESSAGE, PAYLOAD, _ASIDE))
@@ -52,24 +67,89 @@ def gives_verdict(skill: str) -> bool:
     return bool(_OF_A_VERDICT.search(skill))
 
 
+def complains(text: str) -> bool:
+    """Whether a message, or a word such as REQUEST_DENIED, says that something went wrong."""
+    return bool(_COMPLAINT.search(re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", text[:500]).lower()))
+
+
+def message_of(fields: Mapping[str, Any]) -> str:
+    return " ".join(str(value) for key, value in fields.items() if value and MESSAGE.fullmatch(snake(key)))
+
+
+def reports_success(message: str) -> bool:
+    return bool(SUCCESS.search(message)) and not complains(message)
+
+
+def verdict_of(data: Any, policy: CallPolicy, skill: str, *, reads: bool, guess: bool) -> Verdict:
+    """What a 2xx reply says of its call. With `guess`, a plain sign counts where the policy names none."""
+    if policy.trusts_status:
+        return "success"
+    if any(any(verdicts(data, path, condition)) for path, condition in policy.fails_when.items()):
+        return "failure"
+    if not isinstance(data, dict):
+        return "success"
+    for path, condition in policy.may_fail_when.items():
+        header, _, name = path.rpartition(".")
+        inner = data.get(header) if header else data
+        holds = isinstance(inner, dict) and any(verdicts(inner, name, condition))
+        if holds and inner and (verdict := _weigh(name, _without(data, header) | inner, reads=reads)) != "success":
+            return verdict
+    guessing = guess and not (policy.fails_when or policy.may_fail_when)
+    return "failure" if guessing and reports_failure(data, skill) else "success"
+
+
+def _without(fields: Mapping[str, Any], name: str) -> dict[str, Any]:
+    return {key: value for key, value in fields.items() if key != name}
+
+
+def _weigh(name: str, fields: Mapping[str, Any], *, reads: bool) -> Verdict:
+    """Lets the rest of a reply decide on a sign that is in doubt. A write fails only where the reply is plain."""
+    value, message = fields[name], message_of(_without(fields, name))
+    filled = {key: item for key, item in _without(fields, name).items() if item not in _EMPTY}
+    content = [item for key, item in filled.items() if PAYLOAD.fullmatch(snake(key)) or not is_wrapping(key)]
+    if not isinstance(value, bool) and reports_success(message) and not complains(str(value)):
+        return "success"
+    if is_record(filled):  # the thing is there, so the sign may be its own
+        return "success" if reads or not message else "unknown"
+    if isinstance(value, bool):
+        return "success" if reads and content else "failure"
+    if STATUS.fullmatch(snake(name)) and not re.fullmatch(r"-?[0-9]+", str(value)):
+        has_error = any(snake(key).startswith("err") for key in filled) and not content
+        return "failure" if complains(str(value)) or has_error else "success"
+    if _is_error_code(name, value) or complains(str(value)):
+        return "failure"
+    if reads:
+        return "success" if content and not complains(message) else "failure"
+    made = any(is_record(item) if isinstance(item, dict) else item is True for item in content)
+    if complains(message):
+        return "unknown" if made else "failure"
+    return "success" if made or (content and not message) else "unknown"
+
+
+def _is_error_code(name: str, value: Any) -> bool:
+    """By its name, or by a number that is negative or begins as an HTTP error does."""
+    pattern = r"(?!0+$|200$)-?[0-9]+" if snake(name).startswith("err") else r"-[0-9]+|[45][0-9]{2,}"
+    return bool(re.fullmatch(pattern, str(value)))
+
+
 def reports_failure(data: Any, skill: str) -> bool:
     """For a reply of which the skill's module says nothing. Only a plain case counts."""
     if not isinstance(data, dict) or not all(map(is_wrapping, data)):
         return False
-    explained = has(MESSAGE, data)
+    explained, message = has(MESSAGE, data), message_of(data)
     for key, value in data.items():
         name = snake(key)
-        number = str(value) if type(value) in (int, str) and re.fullmatch(r"-?[0-9]+", str(value)) else ""
-        if ERROR_CODE.fullmatch(name) and number.strip("0") not in ("", "2"):  # 0 and 200 are good
+        is_bad_code = type(value) in (int, str) and _is_error_code(name, value) and not reports_success(message)
+        if ERROR_CODE.fullmatch(name) and (is_bad_code or (value not in (0, "0", 200, None) and complains(message))):
             return True
         if gives_verdict(skill):
             continue
-        if FLAG.fullmatch(name) and value is False:
+        if (FLAG.fullmatch(name) and value is False) or (name == "meta" and reports_failure(value, skill)):
             return True
         if explained and ERROR_FLAG.fullmatch(name) and value is True:
             return True
-        if explained and STATUS.fullmatch(name) and isinstance(value, str) and BAD_WORD.fullmatch(value):
+        if explained and STATUS.fullmatch(name) and isinstance(value, str) and complains(value):
             return True
-        if explained and CODE.fullmatch(name) and re.fullmatch(r"-[0-9]+|[45][0-9]{2,}", number):
+        if explained and CODE.fullmatch(name) and is_bad_code:
             return True
     return False

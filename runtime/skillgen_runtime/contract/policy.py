@@ -16,8 +16,10 @@ class CallPolicy:
 
     `credentials` lists the parameters and body fields that take a credential, each with its `name` and where it is
     `in`. The scheme that one is the `same_as` serves for it too, and one that it is `instead_of` serves only when that
-    scheme does not sign the call. With no `fails_when`, the runtime looks for a plain sign of failure in a 2xx reply,
-    unless the skill `trusts_status`, as `fails_when: false` makes it.
+    scheme does not sign the call.
+
+    `may_fail_when` has the signs that the document leaves in doubt, on which the rest of a reply decides. With no sign
+    at all, the runtime looks for a plain one, unless the skill `trusts_status`, as `fails_when: false` makes it.
     """
 
     timeout: float | None = None
@@ -33,6 +35,7 @@ class CallPolicy:
     pins: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     credentials: Sequence[Mapping[str, str]] = ()
     fails_when: Mapping[str, Any] = field(default_factory=dict)
+    may_fail_when: Mapping[str, Any] = field(default_factory=dict)
     trusts_status: bool = False
     api_errors: Mapping[str, str] = field(default_factory=dict)
     checks: Mapping[str, Any] = field(default_factory=dict)
