@@ -5,21 +5,19 @@ from typing import Any
 
 from skillgen_runtime.contract.continuation import Sequel
 from skillgen_runtime.handlers.http.paging import names
-from skillgen_runtime.handlers.http.paging.fields import Field, Fields
+from skillgen_runtime.handlers.http.paging.fields import PagingField, PagingFields
 from skillgen_runtime.handlers.http.paging.names import first_number
-from skillgen_runtime.handlers.http.paging.onward import END, Onward
+from skillgen_runtime.handlers.http.paging.outcome import END, UNREACHABLE, NextPage
 from skillgen_runtime.handlers.http.paging.page import Page
 
-_SAID_FIRST = re.compile(
+_DOCUMENTED_FIRST = re.compile(
     r"\b(0|1|zero|one)[- ](?:based|indexed)|(?:start|begin)\w* (?:at|from|with) (0|1|zero|one)\b|\((0|1)\.\.N\)",
     re.IGNORECASE,
 )
 
 
-def by_page_number(field: Field, fields: Fields, page: Page, given: dict[str, Any]) -> Onward:
+def by_page_number(field: PagingField, fields: PagingFields, page: Page, given: dict[str, Any]) -> NextPage:
     count, asked = len(page.rows or ()), first_number(field.read(given))
-    if not count and not page.more:
-        return END
     first = _first_page(field, page, asked)
     # Where the first page's number is not known, taking it for 1 can cost an empty page, and never a row.
     before = 0 if asked is None else max(asked - (1 if first is None else first), 0)
@@ -29,19 +27,19 @@ def by_page_number(field: Field, fields: Fields, page: Page, given: dict[str, An
     if more is False:
         return END
     if more is None:
-        return Onward(None, Sequel(guess=field.write(given, 1 if here is None else here + 1)))
+        return NextPage(None, Sequel(guess=field.write(given, 1 if here is None else here + 1)))
     if size.field and size.asked and not before and page.total and (page.total - count) % size.asked == 0:
         # Under a cap on the size, a later page would add up to the total and pass for the last.
         given = size.field.write(given, count) if 0 < count < min(size.asked, page.total) else given
     if here is None:
-        return Onward(field.write(given, 2), Sequel(first_rows=page.fingerprint))
-    return Onward(field.write(given, here + 1))
+        return NextPage(field.write(given, 2), Sequel(first_rows=page.fingerprint))
+    return NextPage(field.write(given, here + 1))
 
 
-def by_offset(field: Field, fields: Fields, page: Page, given: dict[str, Any]) -> Onward:
+def by_offset(field: PagingField, fields: PagingFields, page: Page, given: dict[str, Any]) -> NextPage:
     count, asked = len(page.rows or ()), first_number(field.read(given))
     if not count:
-        return END
+        return _after_empty_offset(field, _Size(fields, page, given).full, page, given)
     first, echo = _documented_first(field), page.number(names.echo_of(field.name))
     if asked is None and echo == count and first != echo:
         echo = None  # some replies give the next page's offset under this name
@@ -55,17 +53,27 @@ def by_offset(field: Field, fields: Fields, page: Page, given: dict[str, Any]) -
     else:
         more = _Size(fields, page, given).more_after(count)
     following = field.write(given, here + count)
-    return Onward(following) if more else END if more is False else Onward(None, Sequel(guess=following))
+    if more is None:
+        return NextPage(None, Sequel(guess=following))
+    return NextPage(following) if more else END
 
 
-def _documented_first(field: Field) -> int | None:
-    said = _SAID_FIRST.search(field.schema.get("description", ""))
-    word = said and next(filter(None, said.groups())).lower()
+def _after_empty_offset(field: PagingField, size: int | None, page: Page, given: dict[str, Any]) -> NextPage:
+    """A server that filters rows after paging them may give an empty page before the end."""
+    here = first_number(field.read(given)) or 0
+    if not size:
+        return UNREACHABLE if 0 < here < (page.total or 0) else END
+    return NextPage(field.write(given, here + size)) if here + size < (page.total or 0) else END
+
+
+def _documented_first(field: PagingField) -> int | None:
+    found = _DOCUMENTED_FIRST.search(field.schema.get("description", ""))
+    word = found and next(filter(None, found.groups())).lower()
     stated = (field.schema.get("default"), word and int(word in ("1", "one")), field.schema.get("minimum"))
     return next((number for number in map(first_number, stated) if number in (0, 1)), None)
 
 
-def _first_page(field: Field, page: Page, asked: int | None) -> int | None:
+def _first_page(field: PagingField, page: Page, asked: int | None) -> int | None:
     """The number of the first page, or None where nothing tells it or the reply and the document disagree."""
     documented, echo = _documented_first(field), page.page_number
     if asked is not None:
@@ -82,6 +90,8 @@ def _more_pages(page: Page, before: int, here: int, size: "_Size") -> bool | Non
         return before + 1 < pages
     if (last := page.number(names.LAST_PAGE)) is not None:
         return max(here, 1) < last if not before else here < last
+    if not count:  # a server that filters rows after paging them may give an empty page before the end
+        return bool(size.full and total and (before + 1) * size.full < total)
     if total is None or total < count:
         return size.more_after(count)
     if (before + 1) * count >= total:
@@ -93,7 +103,7 @@ def _more_pages(page: Page, before: int, here: int, size: "_Size") -> bool | Non
 class _Size:
     """How many rows a full page has. A server may give fewer than were asked for, so that is only `asked`."""
 
-    def __init__(self, fields: Fields, page: Page, given: dict[str, Any]) -> None:
+    def __init__(self, fields: PagingFields, page: Page, given: dict[str, Any]) -> None:
         self.field = fields.named(names.SIZE)
         self.asked = self.field and first_number(self.field.read(given))
         self._default = self.field and first_number(self.field.schema.get("default"))

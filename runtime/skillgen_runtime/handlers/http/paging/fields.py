@@ -17,13 +17,18 @@ _MAX_DEPTH = 3
 
 
 @dataclass(frozen=True, eq=False)
-class Field:
+class PagingField:
     """`path` starts at the argument. `name` is plain, and `query` is its key in a query string, if it goes in one."""
 
     path: tuple[str, ...]
     name: str
     schema: Schema
     query: str | None = None
+
+    @property
+    def is_scroll(self) -> bool:
+        """Whether the server keeps the position, so that the same value gives the next rows."""
+        return self.name.startswith("scroll")
 
     def read(self, arguments: Any) -> Any:
         for step in self.path:
@@ -43,36 +48,38 @@ def _written(holder: Any, path: tuple[str, ...], value: Any) -> dict[str, Any]:
     return copy
 
 
-class Fields:
+class PagingFields:
+    """All such places in one skill, the shallowest first."""
+
     def __init__(self, schema: Schema, places: Mapping[str, Arg]) -> None:
         self._shared = schema.get("$defs", {})
-        self._found: dict[str, Field | None] = {}
-        self.all: list[Field] = []
+        self._found: dict[str, PagingField | None] = {}
+        self.all: list[PagingField] = []
         for name, arg in places.items():
             if name in schema["properties"] and arg.location != "path":
                 self.all += self._of_argument(name, arg, self._flat(schema["properties"][name]))
         self.all.sort(key=lambda field: len(field.path))
 
-    def named(self, pattern: str) -> Field | None:
+    def named(self, pattern: str) -> PagingField | None:
         if pattern not in self._found:
             self._found[pattern] = self.find(pattern)
         return self._found[pattern]
 
-    def find(self, pattern: str) -> Field | None:
-        """`named`, for a pattern that comes from a reply and so is not worth keeping."""
+    def find(self, pattern: str) -> PagingField | None:
+        """Like `named`, but not cached, for a pattern that comes from a reply."""
         return next((field for field in self.all if fits(pattern, field.name)), None)
 
-    def argument(self, name: str | None) -> Field | None:
+    def argument(self, name: str | None) -> PagingField | None:
         return next((field for field in self.all if field.path == (name,)), None)
 
     def _flat(self, schema: Any) -> Schema:
         return flatten(without_null(flatten(schema, self._shared)), self._shared)
 
-    def _of_argument(self, name: str, arg: Arg, schema: Schema) -> Iterator[Field]:
+    def _of_argument(self, name: str, arg: Arg, schema: Schema) -> Iterator[PagingField]:
         wire, in_query = arg.name or "", arg.location == "query" and not arg.content_type
-        if "properties" not in schema and "object" not in types_in(schema):
-            simple = in_query and "array" not in types_in(schema)
-            yield Field((name,), plain_name(wire), schema, wire if simple else None)
+        if "properties" not in schema and ("object" not in types_in(schema) or fits(names.CURSOR, plain_name(wire))):
+            simple = in_query and not {"array", "object"} & {*types_in(schema)}
+            yield PagingField((name,), plain_name(wire), schema, wire if simple else None)
             return
         for field in self._inside((name,), plain_name(wire), schema):
             query = None
@@ -80,9 +87,9 @@ class Fields:
                 query = wire + "".join(f"[{step}]" for step in field.path[1:])
             elif in_query and arg.explode is not False and len(field.path) == 2:
                 query = field.path[1]
-            yield Field(field.path, field.name, field.schema, query)
+            yield PagingField(field.path, field.name, field.schema, query)
 
-    def _inside(self, path: tuple[str, ...], holder: str, schema: Schema) -> Iterator[Field]:
+    def _inside(self, path: tuple[str, ...], holder: str, schema: Schema) -> Iterator[PagingField]:
         """In an object such as a filter, `after` and `size` mean something else, so only sure names count there."""
         inner = {key: self._flat(one) for key, one in schema.get("properties", {}).items()}
         sure = f"{names.PAGE}|{names.OFFSET}|{names.CURSOR}"
@@ -93,9 +100,9 @@ class Fields:
                 yield from self._inside((*path, key), name, one)
             elif for_paging and not {"array", "object"} & {*types_in(one)}:
                 is_page = holder.startswith("pag") and name in ("number", "num", "index")
-                yield Field((*path, key), "page" if is_page else name, one)
+                yield PagingField((*path, key), "page" if is_page else name, one)
 
 
 @lru_cache(maxsize=1024)
-def fields_of(spec: SkillSpec) -> Fields:
-    return Fields(spec.input_schema, getattr(spec.handler, "arguments", {}))
+def fields_of(spec: SkillSpec) -> PagingFields:
+    return PagingFields(spec.input_schema, getattr(spec.handler, "arguments", {}))

@@ -10,23 +10,29 @@ OFFSET = r"(page)?offset|skip|startat|startindex"
 START = r"start|from"  # an offset only beside a size
 CURSOR = (
     r"(page|next|start)?cursor|(next)?(page|next|continuation|pagination|skip)token|(next)?marker"
-    r"|continue|continuation|pageinfo|iterator|bookmark"
+    r"|continue|(xms)?continuation|pageinfo|iterator|bookmark|cursormark|scroll(id|param|token)|exclusivestart\w+"
+    r"|(continue|paging|resumption)token|pag(e|ing)state|(next|page|pagination)key"
 )
 AFTER = r"(starting|page)?after(id)?"
 BEFORE = r"(ending|page)?before(id)?"
-POSITION = f"{PAGE}|{OFFSET}|{CURSOR}|{AFTER}|{BEFORE}"
+FORWARD_POSITION = f"{PAGE}|{OFFSET}|{CURSOR}|{AFTER}"
+POSITION = f"{FORWARD_POSITION}|{BEFORE}"
 MAYBE_POSITION = f"{POSITION}|p|pg|range|.*(mark|marker|token|cursor|position|key)|(start|from|since|last|max|min).*"
 PAGING_OBJECT = r".*pag(e|eable|er|ing|ination|erequest).*|options"
 
-# Fields and headers of a reply, by their whole path
+# PagingFields and headers of a reply, by their whole path
 _AROUND = r"(meta|metadata|data|result|info|pagination|paging|pageable|page|odata)*"
+WRAPPER = r"data|result|response|payload|body|page"
+LAST_KEY = r"lastevaluated\w+"
 NEXT_LINK = r".*next(page|records|results)?(ur[il]|link|href|path)|.*links?next"
 NEXT = (
-    r".*next(page)?(cursor|token|marker|offset|number|after|results)?|(.*meta.*)?continue"
-    rf"|.*(endcursor|continuation|continuationtoken)|next\w*position|{NEXT_LINK}"
+    r".*next(page)?(cursor(mark)?|token|marker|key|offset|number|after|results)?|(.*meta.*)?continue"
+    rf"|.*(endcursor|continuation|continuationtoken)|next\w*position|.*{LAST_KEY}|{NEXT_LINK}"
 )
 PREVIOUS = r".*prev(ious)?(page)?(cursor|token|ur[il]|link|href)?"
-ECHOED_CURSOR = r".*(cursor|cursorsafter|marker|iterator|bookmark)"  # the next page's, or only the request's again
+# These two hold the next page's position, or only the request's again.
+ECHOED_CURSOR = r"(?!.*prev).*(cursor|cursorsafter|marker|iterator|bookmark|scrollid)"
+ECHOED_POSITION = rf"{_AROUND}({OFFSET}|{CURSOR})"
 MORE = r"(.*has)?more(results|items|pages|records|available)?|.*hasnext(page)?|(is)?truncated"
 LAST = rf"{_AROUND}(is)?last(page)?"
 TOTAL = rf"{_AROUND}(total(count|items|results|records|rows|hits|elements|entries|size|value)?|numfound)"
@@ -35,7 +41,10 @@ PAGES = rf"{_AROUND}(totalpages?|pagecount|pages|numpages|nbpages)"
 LAST_PAGE = rf"{_AROUND}lastpage"
 ECHOED_PAGE = rf"{_AROUND}({PAGE})"
 ECHOED_SIZE = rf"{_AROUND}(perpage|pagesize|limit|maxresults)"
-ANY_SIGN = r".*(next|link|more|total|pag|cursor|continu|truncated).*|(is)?last|(odata)?count|numfound|done|contentrange"
+ANY_SIGN = (
+    r".*(next|link|more|total|pag|cursor|continu|truncated|scroll|lastevaluated).*"
+    r"|(is)?last|(odata)?count|numfound|done|contentrange|offset|marker|bookmark"
+)
 ITEMS = r"data|items|results|records|values?|entries|list|rows|content|elements"
 
 

@@ -1,96 +1,114 @@
 """The arguments that fetch a reply's next page. `styles` tells the way of paging, and this follows it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any
 
 import httpx2
 
 from skillgen_runtime.common.errors import Refusal
-from skillgen_runtime.contract.wire import Arg
-from skillgen_runtime.engine.call import Call
+from skillgen_runtime.contract.spec import SkillSpec
 from skillgen_runtime.handlers.http.paging import counting, names
-from skillgen_runtime.handlers.http.paging.fields import Fields, fields_of
-from skillgen_runtime.handlers.http.paging.onward import Onward
+from skillgen_runtime.handlers.http.paging.fields import PagingFields, fields_of
+from skillgen_runtime.handlers.http.paging.links import LinkContext, NextLink
+from skillgen_runtime.handlers.http.paging.outcome import END, UNREACHABLE, NextPage
 from skillgen_runtime.handlers.http.paging.page import Page
-from skillgen_runtime.handlers.http.paging.styles import (
-    ByCursor,
-    ByLink,
-    ByOffset,
-    ByPageNumber,
-    Style,
-    declared_styles,
-    guessed_styles,
-)
-
-if TYPE_CHECKING:
-    from skillgen_runtime.handlers.http.endpoint import Endpoint
+from skillgen_runtime.handlers.http.paging.styles import ByCount, ByCursor, ByLink, Style, StyleFinder
 
 
-def next_page(
-    call: Call, places: Mapping[str, Arg], response: httpx2.Response, data: Any
-) -> tuple[dict[str, Any] | None, bool]:
-    """The arguments, and whether there are rows that none reach. What else the next call needs is in `call.sequel`."""
-    call.sequel = None
-    if call.policy.paging is False or call.spec.effect == "destructive":
-        return None, False
-    fields, page = fields_of(call.spec), Page(data, response.headers, call.policy.paging)
-    if not _may_be_a_page(call, fields, page, response):
-        return None, False
-    given = {name: value for name, value in call.arguments.items() if name in call.spec.input_schema["properties"]}
-    if page.rule:
-        styles = declared_styles(fields, page)
-    else:
-        styles = guessed_styles(fields, page, given, continued=call.continuation is not None)
-    onward = _follow(call, styles, fields, page, given) if styles else Onward()
-    if onward is None:
-        return None, True
-    call.sequel = onward.sequel
-    return onward.arguments, onward.arguments is None and bool(page.more)
+def find_next_page(
+    spec: SkillSpec,
+    arguments: Mapping[str, Any],
+    headers: httpx2.Headers,
+    data: Any,
+    *,
+    continued: bool,
+    link_context: Callable[[], LinkContext],
+) -> NextPage:
+    """`continued` says that a continuation led here. `link_context` is called only if the reply has a next link."""
+    if spec.policy.paging is False or spec.effect == "destructive":
+        return END
+    fields, page = fields_of(spec), Page(data, headers, spec.policy.paging)
+    if not (continued or "Link" in headers or _may_be_a_page(spec, fields, page)):
+        return END
+    given = {name: value for name, value in arguments.items() if name in spec.input_schema["properties"]}
+    styles = StyleFinder(fields, page, given).find(continued=continued)
+    found = _follow(spec, styles, page, given, continued, link_context) if styles else END
+    return found._replace(truncated=True) if found.arguments is None and page.more else found
 
 
-def _may_be_a_page(call: Call, fields: Fields, page: Page, response: httpx2.Response) -> bool:
+def _may_be_a_page(spec: SkillSpec, fields: PagingFields, page: Page) -> bool:
     """A quick look, which spares most replies the rest."""
-    if page.rule or call.continuation or fields.named(names.POSITION) or "Link" in response.headers:
+    reads = spec.effect == "read"
+    if page.rule or fields.named(names.POSITION):
         return True
-    if isinstance(page.data, dict) and (page.is_record or not call.reads):
+    if isinstance(page.data, dict) and (page.is_record or not reads):
         return any(names.fits(r".*next.*|links?|hasmore", names.plain_name(key)) for key in page.data)
-    return call.reads and (page.has_signs or (isinstance(page.data, list) and fields.named(names.SIZE) is not None))
+    return reads and (page.has_signs or (isinstance(page.data, list) and fields.named(names.SIZE) is not None))
 
 
-def _follow(call: Call, styles: list[Style], fields: Fields, page: Page, given: dict[str, Any]) -> Onward | None:
-    """The first that works of: arguments that the reply points to, a continuation, and counting. Else None."""
-    links = []
+def _follow(
+    spec: SkillSpec,
+    styles: list[Style],
+    page: Page,
+    given: dict[str, Any],
+    continued: bool,
+    link_context: Callable[[], LinkContext],
+) -> NextPage:
+    """The first that works of: arguments that the reply points to, a continuation, and counting."""
+    fields, links = fields_of(spec), []
     for style in styles:
-        onward = None
+        found = None
         if isinstance(style, ByLink):
-            from skillgen_runtime.handlers.http.paging.links import Link
-
             with suppress(ValueError):
-                links.append(Link(style, call, cast("Endpoint", call.spec.handler)))
-                onward = None if call.continuation else links[-1].as_arguments(fields, given)
-        elif isinstance(style, ByCursor) and not call.continuation:
-            onward = Onward(style.field.write(given, style.value))
-            if onward.arguments == given:  # a feed that has nothing new gives the same cursor again
-                return Onward()
-        if onward and _is_admitted(call, onward):
-            return onward
-    if continued := next(filter(None, (link.as_continuation(page, given) for link in links)), None):
-        return continued
-    pointed = isinstance(styles[0], ByLink | ByCursor)
+                links.append(NextLink(style, link_context()))
+                found = None if continued else links[-1].as_arguments(fields, given)
+        elif isinstance(style, ByCursor) and not continued:
+            found = NextPage(style.field.write(given, style.value))
+            if found.arguments == given and not style.field.is_scroll:  # a feed with nothing new repeats its cursor
+                return END
+        if found and _is_valid(spec, found):
+            return found
+    for link in links if spec.effect == "read" else ():
+        if found := link.as_continuation(given, in_record=page.is_record):
+            return found
     for style in styles:
-        if isinstance(style, ByPageNumber | ByOffset):
-            count = counting.by_page_number if isinstance(style, ByPageNumber) else counting.by_offset
-            onward = count(style.field, fields, page, given)
-            if onward.arguments is None:
-                return None if pointed else onward
-            return onward if _is_admitted(call, onward) else None
-    return None
+        if isinstance(style, ByCount):
+            count = counting.by_offset if style.is_offset else counting.by_page_number
+            found = count(style.field, fields, page, given)
+            if found.arguments is None:
+                return UNREACHABLE if isinstance(styles[0], ByLink | ByCursor) else found
+            return found if _is_valid(spec, found) else UNREACHABLE
+    return UNREACHABLE
 
 
-def _is_admitted(call: Call, onward: Onward) -> bool:
+def _is_valid(spec: SkillSpec, found: NextPage) -> bool:
     try:
-        call.spec._validator.admit(onward.arguments)
+        spec.validator.admit(found.arguments)
     except Refusal:
         return False
     return True
+
+
+def next_page(call: Any, places: Any, response: httpx2.Response, data: Any) -> tuple[dict[str, Any] | None, bool]:
+    from dataclasses import replace
+
+    from skillgen_runtime.handlers.http.request import build_request
+
+    def context() -> LinkContext:
+        endpoint = call.spec.handler
+        sent = call.exchange.draft if call.exchange else build_request(endpoint, call)
+        return LinkContext(
+            sent=sent,
+            own=build_request(endpoint, replace(call, continuation=None)) if call.continuation else sent,
+            template=endpoint.path,
+            pinned=[places[name] for name in call.policy.pins],
+            credential_parameters=[one.name for one in call.settings.api.schemes.values() if one.kind == "query"],
+            secrets=[*call.settings.secrets(), *(call.exchange.secrets if call.exchange else ())],
+        )
+
+    found = find_next_page(
+        call.spec, call.arguments, response.headers, data, continued=call.continuation is not None, link_context=context
+    )
+    call.sequel = found.sequel
+    return found.arguments, found.truncated

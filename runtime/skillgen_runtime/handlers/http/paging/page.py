@@ -2,18 +2,17 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from functools import cached_property, lru_cache
-from itertools import islice
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import Any
 
 import httpx2
 
 from skillgen_runtime.common.digests import digest
 from skillgen_runtime.handlers.http.paging import names
+from skillgen_runtime.handlers.http.paging.layout import BOOLEANS, Leaf, from_xml, has_sign, is_sign, leaves
 from skillgen_runtime.handlers.http.paging.names import first_number, fits, plain_name
 from skillgen_runtime.schema.paths import values_at
 
-_MAX_DEPTH, _MAX_KEYS = 3, 100
 # httpx2's own reading of Link misses "Rel", and loses a link whose address or title holds ";" or "=".
 _LINK = re.compile(r'<([^<>]*)>((?:"[^"]*"|[^"<])*)')
 _LINK_PARAMETER = re.compile(r';\s*([\w*-]+)\s*=\s*("[^"]*"|[^;,]*)')
@@ -23,19 +22,12 @@ _IDS = ("id", "_id", "Id", "ID", "uuid")
 _OF_A_BILL = r"currency(code)?|subtotal|tax|quantity|qty"
 
 
-class Leaf(NamedTuple):
-    """A value that stands around the rows, with its plain name and the joined plain names that lead to it."""
-
-    path: str
-    name: str
-    value: Any
-
-
 class Page:
-    """`rule` is the skill's `paging` override."""
+    """A reply, read as a page. `rule` is the skill's `paging` override."""
 
     def __init__(self, data: Any, headers: httpx2.Headers | None = None, rule: Mapping[str, str] | bool = True) -> None:
-        self.data, self._headers = data, httpx2.Headers() if headers is None else headers
+        self.data = from_xml(data) if isinstance(data, str) else data
+        self._headers = httpx2.Headers() if headers is None else headers
         self.rule = rule if isinstance(rule, Mapping) else {}
 
     @cached_property
@@ -49,7 +41,7 @@ class Page:
     @property
     def has_named_rows(self) -> bool:
         """Whether the rows are sure: the reply's only list, or one under a usual name."""
-        lists = sum(isinstance(one.value, list) for one in self._around)
+        lists = sum(isinstance(one.value, list) and not one.is_map for one in self._around)
         return lists <= 1 or bool(self._list and fits(names.ITEMS, self._list.name))
 
     @property
@@ -62,9 +54,9 @@ class Page:
     @property
     def has_signs(self) -> bool:
         """Whether any header or field around the rows has a name that could speak of paging."""
-        if not isinstance(self.data, dict | list):
+        if not isinstance(self.data, dict | list | str):
             return False
-        return _has_sign(self.data) or any(_is_sign(name.decode("latin-1")) for name, _ in self._headers.raw)
+        return has_sign(self.data) or any(is_sign(name.decode("latin-1")) for name, _ in self._headers.raw)
 
     @property
     def is_record(self) -> bool:
@@ -85,7 +77,7 @@ class Page:
     def pointers(self) -> list[Leaf]:
         """The fields that name the next page, with None where they say that there is none."""
         found = [one for one in self._around if fits(names.NEXT, one.path) and not isinstance(one.value, bool | list)]
-        return [one._replace(value=None) if one.value in ("", 0, -1) else one for one in found]
+        return [one._replace(value=None) if one.value in ("", 0, -1, {}) else one for one in found]
 
     @property
     def has_previous(self) -> bool:
@@ -109,6 +101,8 @@ class Page:
         total = self.number(names.TOTAL)
         if total is not None and total == self.number("total") and self._is_bill:
             return None
+        if total and total == len(self.rows or ()):  # it may count only this page, beside another that counts all
+            total = max(first_number(value) or 0 for value in self._values(names.TOTAL))
         if total is None and self._list:
             total = self.number(f"total{self._list.name}(count)?")
         if total is None and (count := self.number(names.COUNT)) and count > len(self.rows or ()):
@@ -157,7 +151,7 @@ class Page:
         """Its `total` is a sum of money."""
         holders = [one for one in (self.data, *(self.rows or ())[:1]) if isinstance(one, dict)]
         counted = self.number(f"{names.ECHOED_PAGE}|{names.ECHOED_SIZE}|{names.echo_of('offset')}") is not None
-        in_body = any(one.name == "total" for one in _leaves(self.data))
+        in_body = any(one.name == "total" for one in self._body)
         return in_body and not counted and any(fits(_OF_A_BILL, plain_name(key)) for one in holders for key in one)
 
     @cached_property
@@ -165,12 +159,16 @@ class Page:
         return _RANGE.fullmatch(self._headers.get("Content-Range", "").strip())
 
     @cached_property
+    def _body(self) -> list[Leaf]:
+        return list(leaves(self.data)) if isinstance(self.data, dict) else []
+
+    @cached_property
     def _around(self) -> list[Leaf]:
-        found = list(_leaves(self.data))
+        found = list(self._body)
         for key, value in self._headers.items():
             if header := _PAGING_HEADER.fullmatch(key):
                 name = plain_name(header[1])
-                found.append(Leaf(name, name, {"true": True, "false": False}.get(value.lower(), value)))
+                found.append(Leaf(name, name, BOOLEANS.get(value.lower(), value)))
         return found
 
     @cached_property
@@ -178,46 +176,12 @@ class Page:
         """The reply's likeliest list."""
         paths = {one.path for one in self._around}
 
-        def likelihood(one: Leaf) -> tuple[bool, bool, int]:
-            return fits(names.ITEMS, one.name), f"{one.path.removesuffix(one.name)}offset" in paths, len(one.value)
+        def likelihood(one: Leaf) -> tuple[bool, bool, bool, int]:
+            beside_offset = f"{one.path.removesuffix(one.name)}offset" in paths
+            return fits(names.ITEMS, one.name), beside_offset, bool(one.value) and not one.is_map, len(one.value)
 
         return max((one for one in self._around if isinstance(one.value, list)), key=likelihood, default=None)
 
 
 def _id_of(thing: Any) -> Any:
     return next((thing[key] for key in _IDS if key in thing), None) if isinstance(thing, dict) else None
-
-
-@lru_cache(maxsize=4096)
-def _is_sign(name: str) -> bool:
-    return fits(names.ANY_SIGN, plain_name(name))
-
-
-def _has_sign(data: Any, depth: int = 0) -> bool:
-    if not isinstance(data, dict) or depth >= _MAX_DEPTH:
-        return False
-    return any(_is_sign(key) or _has_sign(value, depth + 1) for key, value in islice(data.items(), _MAX_KEYS))
-
-
-def _leaves(data: Any, prefix: str = "", depth: int = 0) -> Iterator[Leaf]:
-    if not isinstance(data, dict) or depth >= _MAX_DEPTH:
-        return
-    for key, value in islice(data.items(), _MAX_KEYS):
-        name = plain_name(key)
-        if name in ("link", "links") and isinstance(value, list):
-            value = _by_relation(value) or value
-        if isinstance(value, list) and name == "next" and value and prefix.endswith("links"):
-            value = value[0]  # HAL may give a relation as a list of links
-        if isinstance(value, dict):
-            yield from _leaves(value, prefix + name, depth + 1)
-        else:
-            yield Leaf(prefix + name, name, value)
-
-
-def _by_relation(links: list[Any]) -> dict[str, Any]:
-    """A list of `{rel, href}` as an object of addresses."""
-    found = {}
-    for link in links[:_MAX_KEYS]:
-        if isinstance(link, dict) and isinstance(relation := link.get("rel") or link.get("relation"), str):
-            found[relation] = link.get("href") or link.get("url") or link.get("uri")
-    return found
