@@ -26,7 +26,7 @@ def tools(
     context: Mapping[str, Any] | None = None,
 ) -> list[BaseTool]:
     """All the skills, or those for a `request`. To resume after an approval, the agent needs a checkpointer."""
-    toolbox, options = Toolbox(skills._for(user), namespaces), {"user": user, "context": context}
+    toolbox, options = Toolbox.for_user(skills.dispatcher, user, namespaces), {"user": user, "context": context}
 
     class SkillTool(BaseTool):
         def _run(self, /, **arguments: Any) -> str:

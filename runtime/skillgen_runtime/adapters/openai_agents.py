@@ -25,14 +25,14 @@ def tools(
     context: Mapping[str, Any] | None = None,
 ) -> list[FunctionTool]:
     """All the skills, or those for a `request`."""
-    toolbox = Toolbox(skills._for(user), namespaces)
+    toolbox = Toolbox.for_user(skills.dispatcher, user, namespaces)
 
     def made(tool: Tool) -> FunctionTool:
         async def call(run: ToolContext[Any], arguments: str) -> str:
             approved = run.is_tool_approved(tool.name, run.tool_call_id) is True
             return as_text(await toolbox.acall(tool.name, arguments, confirmed=approved, user=user, context=context))
 
-        needs_approval = tool.card.effect == "destructive"
+        needs_approval = tool.summary.effect == "destructive"
         return FunctionTool(tool.name, *tool.plain, call, strict_json_schema=False, needs_approval=needs_approval)
 
     return list(map(made, toolbox.offer(request, user)))

@@ -48,7 +48,7 @@ def toolset(
     context: Mapping[str, Any] | None = None,
 ) -> FunctionToolset[Any]:
     """All the skills, or those for a `request`. Add `DeferredToolRequests` to the agent's output types."""
-    toolbox = Toolbox(skills._for(user), namespaces)
+    toolbox = Toolbox.for_user(skills.dispatcher, user, namespaces)
 
     def made(name: str, description: str, schema: dict[str, Any]) -> Tool[Any]:
         async def call(run: RunContext[Any], /, **arguments: Any) -> str:

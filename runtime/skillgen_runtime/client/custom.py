@@ -1,20 +1,32 @@
 """The skills and workflows in a package's `custom/` folder."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from pathlib import Path
+from types import ModuleType
+from typing import Any, Protocol
 
 from skillgen_runtime.common.errors import LoadError
+from skillgen_runtime.contract.api import Api
 from skillgen_runtime.contract.spec import SkillSpec
 from skillgen_runtime.handlers.workflows.run import Unbound
 from skillgen_runtime.language.suggestions import no_such_skill
 
-if TYPE_CHECKING:
-    from skillgen_runtime.client.package import Package
-
 WORKFLOW_FILES = "*.workflow.json"
 
 
-def find_custom(package: "Package") -> tuple[dict[str, SkillSpec], dict[str, str]]:
+class GeneratedPart(Protocol):
+    """The generated part of a package, on which its custom skills build."""
+
+    folder: Path
+    generated: dict[str, dict[str, Any]]
+
+    @property
+    def api(self) -> Api: ...
+    def spec(self, name: str) -> SkillSpec: ...
+    def module(self, name: str) -> ModuleType: ...
+
+
+def find_custom(package: GeneratedPart) -> tuple[dict[str, SkillSpec], dict[str, str]]:
     """The skills, and why each broken workflow is broken. Those are left out, so that the rest still serve."""
     declared: dict[str, SkillSpec | Unbound] = {}
     for file, one in _declarations(package):
@@ -43,7 +55,7 @@ def find_custom(package: "Package") -> tuple[dict[str, SkillSpec], dict[str, str
     return dict(sorted(found.items())), broken
 
 
-def _declarations(package: "Package") -> Iterator[tuple[object, SkillSpec | Unbound]]:
+def _declarations(package: GeneratedPart) -> Iterator[tuple[object, SkillSpec | Unbound]]:
     folder = package.folder / "custom"
     for file in sorted(folder.rglob("*.py")):
         parts = file.relative_to(package.folder).with_suffix("").parts

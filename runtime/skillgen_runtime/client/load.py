@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 import httpx2
 
-from skillgen_runtime.client.core import Folder
+from skillgen_runtime.client.dispatcher import Folder
 from skillgen_runtime.client.package import Package
 from skillgen_runtime.client.skills import Skills
 from skillgen_runtime.common.errors import LoadError
+from skillgen_runtime.engine.engine import Engine
 from skillgen_runtime.engine.host import Audit, Context, Handoff, Host, Permissions
 from skillgen_runtime.engine.settings import Settings
-from skillgen_runtime.engine.transport.blocking import Transport
 from skillgen_runtime.state.default import open_state
 from skillgen_runtime.tracing.tracer import TraceOption, Tracer
 
@@ -97,7 +97,7 @@ def load(
         from skillgen_runtime.llm.model import LanguageModel
 
         llm = LanguageModel(llm)
-    return Skills(chosen, Transport(), embedder, llm, host)
+    return Skills(chosen, Engine(host), embedder, llm)
 
 
 def _add_canary(canary: Package, packages: Mapping[Package, Settings], host: Host) -> None:

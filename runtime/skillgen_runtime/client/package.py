@@ -1,7 +1,6 @@
 """A generated package on disk: its catalog, and its modules, imported one at a time."""
 
 import copy
-import hashlib
 import sys
 from collections.abc import Container
 from functools import cached_property
@@ -13,6 +12,7 @@ from types import ModuleType
 from typing import Any
 
 from skillgen_runtime.common import jsonio
+from skillgen_runtime.common.digests import short_digest
 from skillgen_runtime.common.errors import LoadError
 from skillgen_runtime.common.importing import PRIVATE_ROOT, root_at
 from skillgen_runtime.contract.api import Api
@@ -95,7 +95,7 @@ class Package:
         except OSError as error:
             raise LoadError(f"{error.filename} cannot be read: {error.strerror}.") from None
         files = jsonio.dumps(self.read("manifest.json").get("files"), sort_keys=True)
-        return hashlib.sha256(b"\0".join((files.encode(), *texts))).hexdigest()
+        return short_digest(b"\0".join((files.encode(), *texts)), 64)
 
     def spec(self, name: str) -> SkillSpec:
         if name not in self.generated:
@@ -152,6 +152,6 @@ class Package:
             if any(Path(path).resolve() == self.folder for path in getattr(sys.modules.get(name), "__path__", ())):
                 return name
         edits = [_identity(file) for file in sorted(self.folder.glob("custom/**/*.py"))]
-        name = PRIVATE_ROOT + hashlib.sha256(f"{self._stamp}{edits}".encode(errors="replace")).hexdigest()[:12]
+        name = PRIVATE_ROOT + short_digest(f"{self._stamp}{edits}", 12)
         root_at(name, str(self.folder))
         return name

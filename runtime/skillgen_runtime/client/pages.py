@@ -10,14 +10,16 @@ _PAST_THE_END = (400, 404, 416, 422)
 
 
 class PageWalk:
-    """`arguments` are the next call's. A page that is shorter than was asked for may only have met the server's cap on
-    its size, so the walk asks for one more, and drops the answer if that holds nothing new."""
+    """Decides after each page whether to fetch another. `arguments` are those of the next call.
 
-    def __init__(self, arguments: Any, most: int) -> None:
-        if most < 1:
+    A short page may only have met the server's cap, so the walk asks for one more, and drops it if nothing is new.
+    """
+
+    def __init__(self, arguments: Any, max_pages: int) -> None:
+        if max_pages < 1:
             raise ValueError("max_pages must be at least 1.")
-        self.arguments, self.goes_on = arguments, True
-        self._most, self._count, self._longest = most, 0, 0
+        self.arguments, self.has_next = arguments, True
+        self._max_pages, self._count, self._longest = max_pages, 0, 0
         self._asked: list[Any] = []
         self._seen: set[str] = set()
         self._guessing = False
@@ -30,21 +32,21 @@ class PageWalk:
         repeated = fingerprint in self._seen
         self._seen |= {fingerprint} if fingerprint else set()
         count = len(page.rows or ())
-        guess = result._next_guess if count >= self._longest else None
+        guess = result.details.next_guess if count >= self._longest else None
         self._longest = max(self._longest, count)
         following = result.meta.next_page or guess
         if repeated and len(self._asked) == 2 and following and following not in self._asked:
             self.arguments = following  # many servers answer pages 0 and 1 alike
             return []
         if guessed and (repeated or _is_past_the_end(result, count)):
-            self.goes_on = False
+            self.has_next = False
             return []
         self._count += 1
         causes = {
-            "only a read is repeated": result._wrote,
+            "only a read is repeated": result.details.wrote,
             "the fallback answered": result.meta.answered_by == "fallback",
             "the API gives the same page again": repeated or following in self._asked,
-            f"max_pages is {self._most}": self._count >= self._most,
+            f"max_pages is {self._max_pages}": self._count >= self._max_pages,
         }
         cause = next((text for text, holds in causes.items() if holds), None)
         if result.status != "success":
@@ -53,7 +55,7 @@ class PageWalk:
             result.meta.next_page or repeated or (result.meta.answered_by == "fallback" and self._count > 1)
         ):
             _mark(result, cause)
-        self.arguments, self.goes_on = following, bool(following and not cause)
+        self.arguments, self.has_next = following, bool(following and not cause)
         self._guessing = not result.meta.next_page
         return [result]
 

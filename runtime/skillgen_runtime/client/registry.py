@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property, partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from skillgen_runtime.client.package import Package
 from skillgen_runtime.common.errors import Refusal
@@ -10,11 +10,14 @@ from skillgen_runtime.contract.api import Api
 from skillgen_runtime.contract.continuation import with_continuation
 from skillgen_runtime.contract.spec import SkillSpec
 from skillgen_runtime.contract.summary import SkillSummary
-from skillgen_runtime.engine.call import LoadedSkill
+from skillgen_runtime.engine.engine import LoadedSkill
 from skillgen_runtime.engine.settings import Settings
 from skillgen_runtime.language.languages import Language
 from skillgen_runtime.language.suggestions import no_such_skill
 from skillgen_runtime.schema.core import Schema
+
+if TYPE_CHECKING:  # a call does not import it
+    from skillgen_runtime.routing.entries import SearchEntry
 
 
 class Registry:
@@ -22,6 +25,7 @@ class Registry:
 
     def __init__(self, packages: Mapping[Package, Settings], added: Iterable[SkillSpec] = ()) -> None:
         self.packages = packages
+        self._settings = {package.name: settings for package, settings in packages.items()}
         self.added = {spec.name: spec for spec in added}
         self.known = {name: LoadedSkill(spec, "", self._own_settings) for name, spec in self.added.items()}
 
@@ -42,6 +46,9 @@ class Registry:
     def secrets(self) -> list[str]:
         return [secret for settings in self.packages.values() for secret in settings.secrets()]
 
+    def settings_by_package(self) -> Mapping[str, Settings]:
+        return self._settings
+
     def add(self, spec: SkillSpec) -> None:
         if spec.name in self.added or self._candidates(spec.name):
             raise ValueError(f"There is already a skill {spec.name}. Choose another name.")
@@ -51,7 +58,7 @@ class Registry:
     def qualified(self, package: Package, name: str) -> str:
         return f"{package.name}.{name}" if sum(name in other.entries for other in self.packages) > 1 else name
 
-    def cards(self) -> Iterator[SkillSummary]:
+    def summaries(self) -> Iterator[SkillSummary]:
         keys = ("namespace", "effect", "description")
         for package in self.packages:
             for name, entry in package.entries.items():
@@ -62,6 +69,14 @@ class Registry:
             yield SkillSummary(
                 name=name, package="", schema=spec.input_schema.copy, **{key: getattr(spec, key) for key in keys}
             )
+
+    def search_entries(self) -> list["SearchEntry"]:
+        from skillgen_runtime.routing.entries import entry_for, read_entries
+
+        return [*read_entries(self.packages, self.qualified), *map(entry_for, self.added.values())]
+
+    def spec(self, name: str) -> SkillSpec:
+        return self.find(name).spec
 
     def find(self, name: str, within: str = "") -> LoadedSkill:
         """A skill of the package `within` comes before any other of its name. Raises a Refusal."""

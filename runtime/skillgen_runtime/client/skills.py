@@ -4,19 +4,23 @@ from __future__ import annotations
 
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterator, Mapping, Sequence
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self, TypedDict, TypeVar, Unpack
 
 from pydantic import BaseModel
 
-from skillgen_runtime.client.core import Arguments, Core
+from skillgen_runtime.client.dispatcher import Arguments, Dispatcher, Folder
+from skillgen_runtime.client.package import Package
 from skillgen_runtime.client.pages import PageWalk
+from skillgen_runtime.client.variant import Variant
 from skillgen_runtime.common import jsonio
 from skillgen_runtime.common.errors import Refusal
+from skillgen_runtime.contract.effects import Effect
 from skillgen_runtime.contract.result import Result
-from skillgen_runtime.contract.spec import Effect, Example, SkillSpec
+from skillgen_runtime.contract.spec import Example, SkillSpec
+from skillgen_runtime.engine.engine import Engine
 from skillgen_runtime.engine.host import Handoff
-from skillgen_runtime.routing.finder import Finder
+from skillgen_runtime.engine.settings import Settings
+from skillgen_runtime.routing.finder import Models
 from skillgen_runtime.state import ledger
 from skillgen_runtime.state.ledger import UnsettledWrite
 from skillgen_runtime.tracing.tracer import new_trace_id
@@ -26,13 +30,14 @@ if TYPE_CHECKING:  # a call imports none of these
     from skillgen_runtime.client.tools.formats import Format
     from skillgen_runtime.client.tools.toolbox import Confirm, Toolbox
     from skillgen_runtime.handlers.workflows.run import Unbound
+    from skillgen_runtime.llm.model import LanguageModel
     from skillgen_runtime.routing.matches import Match, Route
 
 Input = TypeVar("Input", bound=BaseModel)
 
 
 class CallOptions(TypedDict, total=False):
-    """The host's word on a call, which never comes from a model."""
+    """What the host says about a call. None of it comes from a model."""
 
     confirmed: bool
     request_id: str | None
@@ -42,8 +47,25 @@ class CallOptions(TypedDict, total=False):
     strict: bool
 
 
-class Skills(Core):
-    """Made by `load`. Iterating gives the skills' names, and `skills[name]` gives a `SkillSpec`."""
+class Skills:
+    """Made by `load`. Iterating gives the skills' names, and `skills[name]` gives a `SkillSpec`.
+
+    `dispatcher` is for skillgen's own agents and tools, and is no part of the public interface.
+    """
+
+    def __init__(
+        self,
+        packages: Mapping[Package, Settings],
+        engine: Engine,
+        embedder: Folder | None = None,
+        llm: LanguageModel | None = None,
+        **old: Any,  # TEMP
+    ) -> None:
+        if not isinstance(engine, Engine):  # TEMP
+            engine = Engine(transport=engine, **old)
+        self.dispatcher = Dispatcher(packages, engine, Models(embedder, llm))
+        self._host, self._transport, self._registry = engine.host, engine.transport, self.dispatcher.stable.registry
+        self._toolboxes: dict[Variant, Toolbox] = {}
 
     def add(self, declared: SkillSpec | Unbound) -> SkillSpec:
         """Add a function that `skill` decorated, or a `workflow` of these skills. Raises ValueError."""
@@ -51,13 +73,9 @@ class Skills(Core):
             raise ValueError(
                 "add takes a function that `skill` decorated, or a workflow. Use register for a plain one."
             )
-        spec = (
-            declared if isinstance(declared, SkillSpec) else declared.bind(lambda name: self._registry.find(name).spec)
-        )
-        with self._finder.models.lock:
-            self._registry.add(spec)
-            self._finder, self._views = Finder(self._registry, self._finder.models), {}
-            vars(self).pop("_toolbox", None)
+        spec = declared if isinstance(declared, SkillSpec) else declared.bind(self._registry.spec)
+        self.dispatcher.add(spec)
+        self._toolboxes = {}
         return spec
 
     def register(
@@ -82,23 +100,27 @@ class Skills(Core):
 
         if not callable(handler):
             raise ValueError(f"The handler of {name} must be a function.")  # noqa: TRY004 - as for any other fault
-        said = Declaration(name=name, description=description, input_model=input_model, output_model=output_model)
-        return self.add(declare(Function(handler), effect, said | {"namespace": namespace, "examples": examples}))
+        declaration = Declaration(
+            name=name, description=description, input_model=input_model, output_model=output_model
+        )
+        return self.add(
+            declare(Function(handler), effect, declaration | {"namespace": namespace, "examples": examples})
+        )
 
     def call(self, name: str, arguments: Arguments = None, **options: Unpack[CallOptions]) -> Result:
         """Call a skill. A bad name, a bad argument or a failing API gives an envelope, never an exception."""
-        return self._transport.drive(self._flow(name, arguments, **options))
+        return self._transport.drive(self.dispatcher.call(name, arguments, **options))
 
     async def acall(self, name: str, arguments: Arguments = None, **options: Unpack[CallOptions]) -> Result:
         """`call`, for asyncio."""
-        return await self._transport.adrive(self._flow(name, arguments, **options))
+        return await self._transport.adrive(self.dispatcher.call(name, arguments, **options))
 
     def pages(
         self, name: str, arguments: Arguments = None, *, max_pages: int = 20, **options: Unpack[CallOptions]
     ) -> Iterator[Result]:
         """Call a read skill for one page after another. If the walk stops early, its last result is `truncated`."""
         walk = PageWalk(arguments, max_pages)
-        while walk.goes_on:
+        while walk.has_next:
             yield from walk.take(self.call(name, walk.arguments, **options))
 
     async def apages(
@@ -106,7 +128,7 @@ class Skills(Core):
     ) -> AsyncIterator[Result]:
         """`pages`, for asyncio."""
         walk = PageWalk(arguments, max_pages)
-        while walk.goes_on:
+        while walk.has_next:
             for page in walk.take(await self.acall(name, walk.arguments, **options)):
                 yield page
 
@@ -120,11 +142,11 @@ class Skills(Core):
         user: str | None = None,
         trace_id: str | None = None,
     ) -> list[dict[str, Any]]:
-        """All the skills as a provider's tools, or about ten for a `request`: the forced, the found and the hot."""
+        """All the skills as a provider's tools, or about ten for a `request`: the best matches and the most used."""
         from skillgen_runtime.client.tools.formats import as_floats, past_limits
         from skillgen_runtime.client.tools.toolbox import Toolbox
 
-        toolbox = Toolbox(self._for(user), namespaces)
+        toolbox = Toolbox.for_user(self.dispatcher, user, namespaces)
         tools = toolbox.as_format(toolbox.offer(request, user, trace_id), format, strict=strict)
         for warning in past_limits(tools, format, strict=strict):
             logging.getLogger("skillgen").warning(warning)
@@ -140,7 +162,7 @@ class Skills(Core):
         from skillgen_runtime.client.tools.formats import read_call
 
         asked = read_call(tool_call)
-        toolbox = self._for(options.get("user"))._toolbox
+        toolbox = self._toolbox(self.dispatcher.variant_for(options.get("user")))
         return asked.answer(toolbox.call(asked.name, asked.arguments, confirm=confirm, format=asked.format, **options))
 
     async def aanswer(
@@ -150,7 +172,7 @@ class Skills(Core):
         from skillgen_runtime.client.tools.formats import read_call
 
         asked = read_call(tool_call)
-        toolbox = (await self._transport.adrive(self._view(options.get("user"))))._toolbox
+        toolbox = self._toolbox(await self._transport.adrive(self.dispatcher.select(options.get("user"))))
         return asked.answer(
             await toolbox.acall(asked.name, asked.arguments, confirm=confirm, format=asked.format, **options)
         )
@@ -165,11 +187,9 @@ class Skills(Core):
 
         A repeat of a write that `happened` is then a success, and a repeat of one that did not is sent.
         """
-        write = ledger.resolve(self._host.state, write_id, self._registry.language, happened=happened)
+        write = self._transport.drive(self.dispatcher.resolve(write_id, user, happened=happened))
         if write is None:
             raise KeyError(f"No write with the id {write_id[:80]!r} is unsettled.")
-        facts = write.model_dump(include={"package", "skill", "request_id", "arguments"})
-        self._transport.drive(self._host.record("resolved", **facts, user=user, write_id=write_id, happened=happened))
         return write
 
     def search(
@@ -182,9 +202,9 @@ class Skills(Core):
         trace_id: str | None = None,
     ) -> list[Match]:
         """The `k` skills most likely to serve a request, best first, whether or not any does."""
-        view, span = self._for(user), self._host.tracer.begin("search", trace_id or new_trace_id())
-        found = view._finder.search(request, k, namespaces)
-        view._searched(span, request, found, namespaces, user)
+        variant, span = self.dispatcher.variant_for(user), self._host.tracer.begin("search", trace_id or new_trace_id())
+        found = variant.finder.search(request, k, namespaces)
+        variant.trace_search(span, request, found, namespaces, user)
         return found
 
     def route(
@@ -200,19 +220,7 @@ class Skills(Core):
 
         With a language model, that picks among the candidates and fills in the arguments, or ModelError is raised.
         """
-        from skillgen_runtime.client.trace_records import route_facts
-        from skillgen_runtime.llm.providers import ModelError
-
-        view, tracer = self._for(user), self._host.tracer
-        span = tracer.begin("route", trace_id or new_trace_id())
-        asked = {"namespace_first": namespace_first or None, "model": self._llm and self._llm.name}
-        try:
-            route = view._finder.route(request, namespaces, namespace_first)
-        except ModelError:
-            view._searched(span, request, [], namespaces, user, **asked, error_code="MODEL_UNAVAILABLE")
-            raise
-        route.trace_id = span.trace_id if tracer.on else trace_id
-        view._record(span, lambda: route_facts(tracer, view._registry, request, route, namespaces) | asked, user)
+        route = self.dispatcher.variant_for(user).route(request, namespaces, namespace_first, user, trace_id)
         if route.status == "refused":
             self._transport.drive(self._host.hand_off(Handoff(reason="no_skill", request=request, user=user)))
         return route
@@ -224,11 +232,11 @@ class Skills(Core):
         """
         if good not in (True, False):
             raise ValueError("good must be True or False.")
-        view = self._for(user)
+        versions, assignment = self.dispatcher.versions, self.dispatcher.variant_for(user).assignment
         facts = {"good": bool(good), "expected": None if expected is None else str(expected)[:200]}
-        self._host.tracer.note("feedback", trace_id, lambda: facts | {"sides": self._versions.sides(view._mix)}, user)
+        self._host.tracer.note("feedback", trace_id, lambda: facts | {"sides": versions.sides(assignment)}, user)
         if user is not None:
-            self._transport.drive(self._versions.count_feedback(view._mix, good=bool(good)))
+            self._transport.drive(versions.count_feedback(assignment, good=bool(good)))
 
     def canary(
         self,
@@ -243,11 +251,11 @@ class Skills(Core):
         `skills` confines it to those, and an empty list lifts that. What is None stays as it is, so with no argument
         this only reports. Raises ValueError or StateError.
         """
-        return self._versions.rollout(package).set(share, skills, guard)
+        return self.dispatcher.versions.rollout(package).set(share, skills, guard)
 
     def __getitem__(self, name: str) -> SkillSpec:
         try:
-            return self._registry.find(name).spec
+            return self._registry.spec(name)
         except Refusal as refusal:
             raise KeyError(refusal.hint) from None
 
@@ -262,7 +270,7 @@ class Skills(Core):
 
     def close(self) -> None:
         self._transport.close()
-        self._versions.save()
+        self.dispatcher.versions.save()
         self._host.close()
 
     def __enter__(self) -> Self:
@@ -276,11 +284,13 @@ class Skills(Core):
 
     async def __aexit__(self, *_: object) -> None:
         await self._transport.aclose()
-        self._versions.save()
+        self.dispatcher.versions.save()
         self._host.close()
 
-    @cached_property
-    def _toolbox(self) -> Toolbox:
+    def _toolbox(self, variant: Variant) -> Toolbox:
         from skillgen_runtime.client.tools.toolbox import Toolbox
 
-        return Toolbox(self)
+        toolboxes = self._toolboxes  # which `add` may replace meanwhile
+        if variant not in toolboxes:
+            toolboxes[variant] = Toolbox(self.dispatcher, variant)
+        return toolboxes[variant]

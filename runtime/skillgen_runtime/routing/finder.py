@@ -1,4 +1,4 @@
-"""Search and routing over a directory of skills. The index is built, and its libraries imported, on first use."""
+"""Search and routing over a set of skills. The index is built, and its libraries imported, on first use."""
 
 from __future__ import annotations
 
@@ -6,19 +6,33 @@ import threading
 from collections.abc import Collection
 from functools import cached_property
 from os import PathLike
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
-from skillgen_runtime.client.registry import Registry
+from skillgen_runtime.common.extras import needs
 
 if TYPE_CHECKING:
+    from skillgen_runtime.contract.spec import SkillSpec
+    from skillgen_runtime.language.languages import Language
     from skillgen_runtime.llm.model import LanguageModel
     from skillgen_runtime.routing.embedder import Embedder
+    from skillgen_runtime.routing.entries import SearchEntry
     from skillgen_runtime.routing.matches import Match, Route
     from skillgen_runtime.routing.router import Router
 
 
+class Searchable(Protocol):
+    """The skills among which a finder looks."""
+
+    @property
+    def language(self) -> Language: ...
+    def __len__(self) -> int: ...
+    def search_entries(self) -> list[SearchEntry]: ...
+    def spec(self, name: str) -> SkillSpec: ...
+    def secrets(self) -> list[str]: ...
+
+
 class Models:
-    """What the finders of one set of skills share."""
+    """The embedder and the language model, which the finders of one set of skills share."""
 
     def __init__(self, embedder: str | PathLike[str] | None, llm: LanguageModel | None, download: bool = True) -> None:
         self._asked, self.llm, self._download = embedder, llm, download
@@ -35,41 +49,35 @@ class Models:
 
 
 class Finder:
-    def __init__(self, directory: Registry, models: Models) -> None:
-        self._registry, self.models = directory, models
+    def __init__(self, skills: Searchable, models: Models) -> None:
+        self._skills, self.models = skills, models
         self._router: Router | None = None
 
     @property
     def router(self) -> Router:
-        from skillgen_runtime.common.extras import needs
-        from skillgen_runtime.routing.entries import read_entries
-        from skillgen_runtime.routing.registered import entry_for
-
         with self.models.lock:
             if self._router is None:
                 with needs("routing"):
                     from skillgen_runtime.routing.router import Router
-                entries = read_entries(self._registry.packages, self._registry.qualified)
-                entries += map(entry_for, self._registry.added.values())
-                self._router = Router(entries, *self.models.opened[1:], self._registry.language)
+                self._router = Router(self._skills.search_entries(), *self.models.opened[1:], self._skills.language)
             return self._router
 
     def search(self, request: str, k: int, namespaces: Collection[str] | None) -> list[Match]:
-        return self.router.search(request, k, namespaces) if len(self._registry) else []
+        return self.router.search(request, k, namespaces) if len(self._skills) else []
 
     def route(self, request: str, namespaces: Collection[str] | None, namespace_first: bool) -> Route:
         from skillgen_runtime.routing.matches import Route
         from skillgen_runtime.routing.messages import say
 
-        directory, llm = self._registry, self.models.llm
-        if not len(directory):
-            return Route(status="refused", user_message=say("unfit", directory.language, request))
+        skills, llm = self._skills, self.models.llm
+        if not len(skills):
+            return Route(status="refused", user_message=say("unfit", skills.language, request))
         route = self.router.route(request, namespaces, namespace_first)
         if llm is None or not route.candidates:
             return route
         from skillgen_runtime.routing.picking.picker import choose, settle
 
-        skills = {match.name: directory.find(match.name).spec for match in route.candidates}
+        specs = {match.name: skills.spec(match.name) for match in route.candidates}
         decided = self.router.triggers(request, route.candidates[0].name)
-        choice = choose(llm, request, skills, directory.secrets(), decided=decided)
-        return settle(route, choice, skills, request, directory.language)
+        choice = choose(llm, request, specs, skills.secrets(), decided=decided)
+        return settle(route, choice, specs, request, skills.language)

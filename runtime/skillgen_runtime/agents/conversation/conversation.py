@@ -11,7 +11,7 @@ from skillgen_runtime.agents.conversation.record import FORMAT, Made, Pending, S
 from skillgen_runtime.agents.conversation.statuses import statuses_of
 from skillgen_runtime.agents.conversation.turns import Turn, take_turn
 from skillgen_runtime.agents.conversation.values import Values, harmless
-from skillgen_runtime.client.core import Arguments
+from skillgen_runtime.client.dispatcher import Arguments
 from skillgen_runtime.client.skills import CallOptions, Skills
 from skillgen_runtime.client.tools.toolbox import Confirm
 from skillgen_runtime.common import jsonio
@@ -56,7 +56,9 @@ class Conversation:
         saved: str | None = None,
     ) -> None:
         stem("a")  # a missing extra shows now, and not at some reply after a write
-        self._skills, self._user, self._profile = skills._for(user), user, dict(profile or {})
+        self._skills, self._user, self._profile = skills, user, dict(profile or {})
+        self._dispatcher = skills.dispatcher
+        self._variant = self._dispatcher.variant_for(user)
         self._budget, self._max_calls = budget, max_calls
         self._state = _restored(saved) if saved is not None else Saved()
         self._proposed: dict[str, Any] | None = None  # what the last call would be, with the values that it proposed
@@ -75,7 +77,7 @@ class Conversation:
         """Begin a turn with the user's words."""
         state = self._state
         state.turn, state.tries, state.trace_id = state.turn + 1, 0, new_trace_id()
-        self._skills = self._skills._for(self._user)
+        self._variant = self._dispatcher.variant_for(self._user)
         state.said = [*state.said, text[:_MAX_SAID].encode(errors="replace").decode()][-_MAX_KEPT:]
 
     def route(self) -> Route:
@@ -103,23 +105,27 @@ class Conversation:
 
     def call(self, name: str, arguments: Arguments = None, **options: Unpack[CallOptions]) -> Result:
         """`Skills.call`, behind this conversation's guards. The result is the view for a model."""
-        return self._skills._transport.drive(self._flow(name, arguments, options))
+        return self._dispatcher.transport.drive(self._flow(name, arguments, options))
 
     async def acall(self, name: str, arguments: Arguments = None, **options: Unpack[CallOptions]) -> Result:
-        return await self._skills._transport.adrive(self._flow(name, arguments, options))
+        return await self._dispatcher.transport.adrive(self._flow(name, arguments, options))
 
     def memory(self, skill: str | None = None) -> str:
         """A line for each earlier call, for a prompt. What this `skill` or the user's last words need is first."""
-        wanted = self._skills[skill].input_schema["properties"] if skill and skill in self._skills else ()
+        wanted = (
+            self._variant.registry.spec(skill).input_schema["properties"]
+            if skill and skill in self._variant.registry
+            else ()
+        )
         return recall(self._state.made, wanted, self._latest, self._budget)
 
     def check(self, reply: str) -> list[Contradiction]:
         """What the agent's reply says against the results. It reads English and Chinese."""
 
         def about(name: str) -> str:
-            return self._skills[name].description if name in self._skills else ""
+            return self._variant.registry.spec(name).description if name in self._variant.registry else ""
 
-        statuses = cache(partial(statuses_of, self._skills._registry))
+        statuses = cache(partial(statuses_of, self._variant.registry))
         return FactChecker(self._state.made, self._state.said, self._profile, about, statuses).check(reply[:20_000])
 
     def turn(self, text: str, *, confirm: Confirm | None = None) -> Turn:
@@ -135,30 +141,30 @@ class Conversation:
 
     @property
     def _language(self) -> Language:
-        return spoken(self._skills._registry.language, " ".join(reversed(self._state.said[-3:])))
+        return spoken(self._variant.registry.language, " ".join(reversed(self._state.said[-3:])))
 
     def _changes_topic(self, pending: Pending) -> bool:
         """A bare value would find some skill by itself, so only words can."""
         if pending.kind == "vague" or len(words(re.sub(r"\S*[\d@]\S*", "", self._latest, flags=re.ASCII))) < 2:
             return False
-        return self._skills._finder.router.verdict(self._latest).picked not in (None, pending.skill)
+        return self._variant.finder.router.verdict(self._latest).picked not in (None, pending.skill)
 
     def _flow(self, name: str, arguments: Arguments, options: CallOptions) -> Flow[Result]:
         state, self._proposed = self._state, None
-        strict = self._skills._host.offers.modes(str(name)) == {True}
+        strict = self._dispatcher.host.offers.modes(str(name)) == {True}
         options = {"user": self._user, "trace_id": state.trace_id, "strict": strict, **options}
         state.tries += 1
         if state.tries > self._max_calls:
             hint = f"This turn has made its {self._max_calls} calls. Answer the user with what you have."
             result = failure("STEP_LIMIT", self._language, hint, trace_id=options.get("trace_id"))
-            self._skills._unsent(str(name), result, options.get("user"))
+            self._variant.trace_refusal(str(name), result, options.get("user"))
             return result
         try:
-            spec = (yield from blocking(lambda: self._skills._registry.find(str(name)))).spec
+            spec = (yield from blocking(lambda: self._variant.registry.find(str(name)))).spec
             given = plain({} if arguments is None else arguments)
             jsonio.dumps(given).encode()
         except (TypeError, ValueError):  # the call path says what is wrong
-            return (yield from self._skills._flow(name, arguments, **options)).for_model()
+            return (yield from self._dispatcher.call(name, arguments, **options)).for_model()
         refused, notes = self._guard(spec, given) if isinstance(given, dict) else (None, [])
         this = digest(name, given)
         if earlier := None if refused else (yield from blocking(lambda: self._failed_before(this))):
@@ -170,15 +176,15 @@ class Conversation:
             refused.user_message = earlier.user_message
         if refused:
             refused.meta.trace_id = options.get("trace_id")
-            self._skills._unsent(name, refused, options.get("user"))
-        result = refused or (yield from self._skills._flow(name, given, by_model=True, **options))
+            self._variant.trace_refusal(name, refused, options.get("user"))
+        result = refused or (yield from self._dispatcher.call(name, given, by_model=True, **options))
         result.meta.warnings += notes
         shown = result.for_model()
         made = Made(
             turn=state.turn,
             skill=name,
             effect=spec.effect,
-            arguments=for_records(given, spec.policy, self._skills._registry.secrets()),
+            arguments=for_records(given, spec.policy, self._variant.registry.secrets()),
             digest=this,
             error_code=earlier.error_code if earlier else shown.error_code,
             data=shown.data,
@@ -195,7 +201,11 @@ class Conversation:
     def _writes_in(self, result: Result) -> list[str]:
         steps = result.data.get("steps", ()) if result.error_code and isinstance(result.data, dict) else ()
         names = dict.fromkeys(step["skill"] for step in steps if step["status"] == "success")
-        return [name for name in names if name in self._skills and self._skills[name].effect != "read"]
+        return [
+            name
+            for name in names
+            if name in self._variant.registry and self._variant.registry.spec(name).effect != "read"
+        ]
 
     def _guard(self, spec: SkillSpec, given: dict[str, Any]) -> tuple[Result | None, list[str]]:
         """Fills in `given` where it may. Returns a refusal, or else notes on what it filled in."""
@@ -206,7 +216,7 @@ class Conversation:
         proposed: dict[str, Any] = {}
         notes, lacking = [], []
         stated = {key: value for key, value in given.items() if value is not None}
-        for need in needs(stated, spec._validator) or ():
+        for need in needs(stated, spec.validator) or ():
             if found := _mending([[name for name in names if name not in stated] for names in need], spec, values):
                 for name, (value, source) in found.items():
                     applies = spec.effect == "read" or not source

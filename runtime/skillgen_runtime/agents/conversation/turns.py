@@ -48,7 +48,7 @@ class Turn(BaseModel):
 
 
 def take_turn(talk: "Conversation", text: str, confirm: Confirm | None) -> Turn:
-    if (model := talk._skills._llm) is None:
+    if (model := talk._dispatcher.models.llm) is None:
         raise ModelError("A whole turn needs a language model. Give llm to load.")
     talk.hear(text)
     state, pending = talk._state, talk._state.pending
@@ -62,7 +62,7 @@ def take_turn(talk: "Conversation", text: str, confirm: Confirm | None) -> Turn:
         if not route.match or route.status == "ambiguous":
             return Turn(reply=route.user_message or "")
         skill, calls, request = route.match.name, route.calls, talk._request
-        gate = talk._skills[skill]._validator
+        gate = talk._variant.registry.spec(skill).validator
         unread = {*route.missing} - {
             name for one in calls for need in needs(one, gate) or () for names in need for name in names
         }
@@ -107,9 +107,9 @@ def _answer(talk: "Conversation", model: LanguageModel, request: str, skill: str
         messages=[{"role": "system", "content": _INSTRUCTIONS}, {"role": "user", "content": as_data(given)}],
         most_tokens=500,
         rules=lambda said: [f"You said {one.claim!r}. {one.fact}" for one in talk.check(said.reply)],
-        secrets=talk._skills._registry.secrets(),
+        secrets=talk._variant.registry.secrets(),
     )
-    tracer = talk._skills._host.tracer
+    tracer = talk._dispatcher.host.tracer
     span = tracer.begin("answer", talk.trace_id or "")
     try:
         answer = model._ask(question)

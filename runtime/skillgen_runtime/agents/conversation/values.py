@@ -34,7 +34,7 @@ class Values:
             return {
                 jsonio.dumps(value): (value, source)
                 for value, source in typed
-                if not misfit(name, value, spec._validator)
+                if not misfit(name, value, spec.validator)
             }
 
         words = [[(value, "the user's words") for value in _in_words(text, schema)] for text in self._said]

@@ -7,13 +7,14 @@ from typing import Any
 from mcp import types
 from mcp.server import ServerRequestContext
 
-from skillgen_runtime.agents.mcp import confirmation, releasing
+from skillgen_runtime.agents.mcp import confirmation
 from skillgen_runtime.agents.mcp.confirmation import Answer
-from skillgen_runtime.agents.mcp.releasing import Twin
 from skillgen_runtime.client.tools.formats import Tool
 from skillgen_runtime.client.tools.toolbox import Toolbox
 from skillgen_runtime.common.digests import digest
+from skillgen_runtime.common.flow import Flow
 from skillgen_runtime.contract.result import Result
+from skillgen_runtime.engine.engine import Twin
 
 _REQUEST_ID = "skillgen/request_id"
 _SPENT = "That confirmation is spent, too old, or for another call, so this one sent nothing."
@@ -34,9 +35,9 @@ class SkillCall:
     skipped: bool
 
     async def run(self) -> Result | types.InputRequiredResult:
-        skills, is_stateless = self.toolbox.skills, confirmation.is_stateless(self.context)
+        dispatcher, is_stateless = self.toolbox.dispatcher, confirmation.is_stateless(self.context)
         if is_stateless and self.params.request_state is not None:
-            redeemed = await asyncio.to_thread(confirmation.redeem, skills._host.state, self.params, self._digest)
+            redeemed = await asyncio.to_thread(confirmation.redeem, dispatcher.host.state, self.params, self._digest)
             return await self._answered(*redeemed) if redeemed else self._unsent(_SPENT, None)
         asks = confirmation.can_ask(self.context) and not self.skipped
         result = await self._send(confirmed=self.skipped or (self.allowed and not asks))
@@ -48,13 +49,12 @@ class SkillCall:
             result.hint += f"Whoever runs the server can permit it with --allow {name}."
         if not (asks and (is_unconfirmed or is_held)):
             return result
-        looking = releasing.find_twin(skills, self.tool.card.name, self.arguments, self._options)
-        twin = await skills._transport.adrive(looking)
+        twin = await dispatcher.transport.adrive(self._find_twin())
         if is_held and not twin:  # the other call is still under way
             return result
         form = confirmation.question(self.tool, self.arguments, twin)
         if is_stateless:
-            return await asyncio.to_thread(confirmation.ask, skills._host.state, form, self._digest, twin)
+            return await asyncio.to_thread(confirmation.ask, dispatcher.host.state, form, self._digest, twin)
         return await self._answered(await confirmation.ask_in_session(self.context, form), twin)
 
     @property
@@ -76,12 +76,20 @@ class SkillCall:
             elif answer in (Answer.EMPTY, Answer.FAILED):
                 hint += f" Whoever runs the server can skip the question with --skip-confirmation {self.tool.name}."
             return self._unsent(hint, twin)
-        if twin:
-            skills = self.toolbox.skills
-            release = releasing.release(skills, self.tool.card.name, self.arguments, self._options, twin)
-            if not await skills._transport.adrive(release):
-                return self._unsent(_SETTLED, twin)
+        if twin and not await self.toolbox.dispatcher.transport.adrive(self._release(twin)):
+            return self._unsent(_SETTLED, twin)
         return await self._send(confirmed=True)
+
+    def _find_twin(self) -> Flow[Twin | None]:
+        return self.toolbox.dispatcher.find_twin(self.tool.summary.name, self.arguments, **self._options)
+
+    def _release(self, twin: Twin) -> Flow[bool]:
+        """Record that the earlier write did not happen. False if it was settled while the person was being asked."""
+        if (yield from self._find_twin()) != twin:
+            return False
+        dispatcher, skill = self.toolbox.dispatcher, self.tool.summary.name
+        yield from dispatcher.host.require_record("released", skill=skill, write_id=twin.write_id, **self._options)
+        return (yield from dispatcher.resolve(twin.write_id, self.user, happened=False)) is not None
 
     def _unsent(self, hint: str, twin: Twin | None) -> Result:
         result = self.toolbox.refusal("OUTCOME_UNKNOWN" if twin else "CONFIRMATION_REQUIRED", hint)

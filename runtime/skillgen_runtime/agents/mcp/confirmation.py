@@ -10,10 +10,12 @@ import anyio
 from mcp import MCPError, types
 from mcp.server import ServerRequestContext
 
-from skillgen_runtime.agents.mcp.releasing import Twin
 from skillgen_runtime.client.tools.formats import Tool
+from skillgen_runtime.client.tools.toolbox import DECLINED
 from skillgen_runtime.common import jsonio
 from skillgen_runtime.contract.view.truncation import Truncator
+from skillgen_runtime.engine.engine import Twin
+from skillgen_runtime.language.text import headline
 from skillgen_runtime.state.store import Record, State
 
 SECONDS = 600
@@ -24,7 +26,7 @@ class Answer(Enum):
     """Each but YES has the reason why nothing was sent."""
 
     YES = ""
-    NO = "The person did not confirm this call, so nothing was sent. Do not try it again unless they ask."
+    NO = DECLINED
     DISMISSED = "The question was closed without an answer, so nothing was sent."
     EMPTY = "The client accepted the question without setting confirm to true or false, so nothing was sent."
     FAILED = "The client failed to ask its person, so nothing was sent."
@@ -45,12 +47,12 @@ def question(tool: Tool, arguments: dict[str, Any], twin: Twin | None) -> types.
     """Each argument is JSON on a line of its own, so that a value cannot pass for the question."""
     cutter = Truncator()
     lines = [f"{name}: {jsonio.dumps(value)}" for name, value in cutter.fit(arguments, _MAX_SHOWN).items()]
-    headline = tool.card.description.partition(". ")[0].partition("。")[0].removesuffix(".")
-    opening = [f"Run {tool.name}? {headline}."]
+    purpose = headline(tool.summary.description)
+    opening = [f"Run {tool.name}? {purpose}."]
     if twin:
         when = f"{datetime.fromtimestamp(twin.since, UTC):%Y-%m-%d %H:%M:%S}"
         opening = [
-            f"Send {tool.name} again? {headline}.",
+            f"Send {tool.name} again? {purpose}.",
             f"An earlier identical call, at {when} UTC, may have gone through: its outcome is unknown.",
             "Sending it again may do it twice. Confirm only if you have checked that it did not happen.",
         ]

@@ -13,30 +13,26 @@ from mcp import types
 from mcp.server import ServerRequestContext, stdio
 from starlette.requests import Request
 
+from skillgen_runtime.client.tools.toolbox import refusing_bad_json
 from skillgen_runtime.common import jsonio
-from skillgen_runtime.common.errors import Refusal
 
 _TEXT = "skillgen/message_text"
 
 
 async def exact_arguments(context: ServerRequestContext[Any], params: types.CallToolRequestParams) -> dict[str, Any]:
-    """Raises a Refusal."""
+    """The arguments, read again from the message's own text. Raises a Refusal."""
     parsed = params.arguments or {}
     text = await context.request.body() if isinstance(context.request, Request) else (context.meta or {}).get(_TEXT)
     if not (parsed and isinstance(text, str | bytes)):
         return parsed
-    try:
+    with refusing_bad_json():
         if json.loads(text)["params"].get("arguments") != parsed:  # the host's middleware has changed them
             return parsed
         exact: dict[str, Any] = jsonio.loads_strict(text)["params"]["arguments"]
-    except jsonio.DuplicateKeyError as error:
-        raise Refusal("INVALID_ARGUMENTS", str(error)) from None
-    except (ValueError, RecursionError):
-        raise Refusal("INVALID_ARGUMENTS", "The arguments are not valid JSON. Give one JSON object.") from None
     return exact
 
 
-class _Lines(TextIOWrapper):
+class _MessageReader(TextIOWrapper):
     """Gives each tool call a copy of its own text, in `_meta`."""
 
     def readline(self, size: int = -1, /) -> str:  # type: ignore[override]
@@ -59,7 +55,7 @@ async def stdio_server() -> AsyncIterator[Any]:
         os.dup2(nothing.fileno(), descriptor)  # so that a skill's child process cannot read the client's messages
     try:
         # A thread may still be reading the wire at the end, so it is never closed.
-        lines = _Lines(os.fdopen(wire, "rb", closefd=False), encoding="utf-8", errors="replace")
+        lines = _MessageReader(os.fdopen(wire, "rb", closefd=False), encoding="utf-8", errors="replace")
         async with stdio.stdio_server(stdin=anyio.wrap_file(lines)) as streams:
             yield streams
     finally:

@@ -15,23 +15,23 @@ _CHANGES = re.compile(
 )
 
 
-def annotations(cards: Collection[SkillSummary]) -> types.ToolAnnotations:
+def annotations(summaries: Collection[SkillSummary]) -> types.ToolAnnotations:
     """For a tool that calls any of these skills. With none, it only looks at the skills themselves."""
-    writes = [card for card in cards if card.effect != "read"]
+    writes = [summary for summary in summaries if summary.effect != "read"]
     return types.ToolAnnotations(
         read_only_hint=not writes,
         destructive_hint=not all(map(_only_adds, writes)),
         idempotent_hint=not writes,
-        open_world_hint=bool(cards),
+        open_world_hint=bool(summaries),
     )
 
 
-def _only_adds(card: SkillSummary) -> bool:
+def _only_adds(summary: SkillSummary) -> bool:
     """A POST to a collection, named as a create, with no word of changing what is there."""
-    method, _, path = card.operation.partition(" ")
-    name = card.name.rpartition(".")[2]
-    if card.effect != "write" or method != "POST" or not _CREATES.match(name):
+    method, _, path = summary.operation.partition(" ")
+    name = summary.name.rpartition(".")[2]
+    if summary.effect != "write" or method != "POST" or not _CREATES.match(name):
         return False
     is_collection = "{" not in path or path.rstrip("/").endswith("s")
-    what_it_does = _GUIDANCE.split(card.description)[0]
+    what_it_does = _GUIDANCE.split(summary.description)[0]
     return is_collection and not _CHANGES.search(f"{name.replace('_', ' ')} {path} {what_it_does}")

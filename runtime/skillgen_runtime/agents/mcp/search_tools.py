@@ -35,7 +35,7 @@ def search(toolbox: Toolbox, query: str, user: str | None) -> str:
     """The last hits lose their words first, and then their place."""
     hits: list[dict[str, Any]] = []
     for tool, match in toolbox.search(query, _HITS, user):
-        required = tool.card.schema().get("required", [])
+        required = tool.summary.schema().get("required", [])
         hits.append({"name": tool.name, "effect": match.effect, "description": match.description, "needs": required})
     for hit in [*reversed(hits), *reversed(hits)]:
         if len(jsonio.dumps(jsonio.dumps(hits)).encode()) <= _MAX_BYTES:
@@ -47,8 +47,8 @@ def search(toolbox: Toolbox, query: str, user: str | None) -> str:
 
 def describe(toolbox: Toolbox, name: str) -> str:
     tool = toolbox.find(name)
-    (description, schema), effect = tool.plain, tool.card.effect
-    examples = [one.arguments for one in toolbox.skills[tool.card.name].examples if one.result.status == "success"]
+    (description, schema), effect = tool.plain, tool.summary.effect
+    examples = [one.arguments for one in toolbox.spec(tool).examples if one.result.status == "success"]
     facts = {"name": tool.name, "effect": effect, "call_with": READ if effect == "read" else WRITE}
     example = {"example": examples[0]} if examples and len(jsonio.dumps(examples[0])) < 2000 else {}
     return jsonio.dumps(facts | {"description": description, "input_schema": schema} | example)
@@ -56,5 +56,5 @@ def describe(toolbox: Toolbox, name: str) -> str:
 
 def check_is_read(toolbox: Toolbox, name: str) -> None:
     """By the module that would run, and not by the catalog."""
-    if toolbox.skills[toolbox.find(name).card.name].effect != "read":
+    if toolbox.spec(toolbox.find(name)).effect != "read":
         raise Refusal("FORBIDDEN", f"{name} changes data, so {READ} does not call it. Use {WRITE}.")

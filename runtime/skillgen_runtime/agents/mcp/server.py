@@ -64,17 +64,21 @@ def server(
     `skip_confirmation` names the skills about which no client is asked.
     `user` is on whose behalf calls are made, unless the client's token has a subject.
     """
-    stable = _Handlers(Toolbox(skills, namespaces), mode, allow, skip_confirmation)
-    by_view = {skills: stable}
+    dispatcher = skills.dispatcher
+    stable = _Handlers(Toolbox(dispatcher, dispatcher.stable, namespaces), mode, allow, skip_confirmation)
+    by_variant = {dispatcher.stable: stable}
 
     async def handlers(context: Context) -> tuple[_Handlers, str | None]:
         """A canary's users are shown its tools."""
         signed_in = context.request.scope.get("user") if context.request else None
         who = (signed_in.access_token.subject if isinstance(signed_in, AuthenticatedUser) else None) or user
-        if (view := await skills._transport.adrive(skills._view(who))) not in by_view:
-            known = ([name for name in names if name in view] for names in (allow, skip_confirmation))
-            by_view[view] = _Handlers(Toolbox(view, namespaces), "search" if stable.searches else "list", *known)
-        return by_view[view], who
+        variant = await dispatcher.transport.adrive(dispatcher.select(who))
+        if variant not in by_variant:
+            known = ([name for name in names if name in variant.registry] for names in (allow, skip_confirmation))
+            by_variant[variant] = _Handlers(
+                Toolbox(dispatcher, variant, namespaces), "search" if stable.searches else "list", *known
+            )
+        return by_variant[variant], who
 
     async def list_tools(context: Context, _: types.PaginatedRequestParams | None) -> types.ListToolsResult:
         return types.ListToolsResult(tools=list((await handlers(context))[0].listed.values()))
@@ -102,15 +106,17 @@ class _Handlers:
             raise ValueError("No skill is left to serve.")
         small = len(tools) <= _MAX_LISTED and sum(len(jsonio.dumps(tool.plain)) for tool in tools) <= _MAX_LISTED_TEXT
         self.searches = mode == "search" or (mode == "auto" and not small)
-        listed = self._fixed() if self.searches else [_listed(one.name, *one.plain, [one.card]) for one in tools]
+        listed = self._fixed() if self.searches else [_listed(one.name, *one.plain, [one.summary]) for one in tools]
         self.listed = {tool.name: tool for tool in listed}
 
     def _fixed(self) -> list[types.Tool]:
-        cards = [tool.card for tool in self._toolbox.tools.values()]
-        packages, topics = ([*dict.fromkeys(getattr(card, key) for card in cards)] for key in ("package", "namespace"))
+        summaries = [tool.summary for tool in self._toolbox.tools.values()]
+        packages, topics = (
+            [*dict.fromkeys(getattr(summary, key) for summary in summaries)] for key in ("package", "namespace")
+        )
         scope = f"{', '.join(filter(None, packages))[:200]} ({', '.join(topics)[:400]})"
-        reads = [card for card in cards if card.effect == "read"]
-        reach = {SEARCH: [], DESCRIBE: [], READ: reads} | ({WRITE: cards} if len(reads) < len(cards) else {})
+        reads = [summary for summary in summaries if summary.effect == "read"]
+        reach = {SEARCH: [], DESCRIBE: [], READ: reads} | ({WRITE: summaries} if len(reads) < len(summaries) else {})
         return [
             _listed(name, search_tools.DESCRIPTIONS[name].format(scope), search_tools.VALIDATORS[name].schema, called)
             for name, called in reach.items()
@@ -164,14 +170,14 @@ def _with_object(given: dict[str, Any]) -> dict[str, Any]:
     return given | {"arguments": read_arguments(inner or "")} if isinstance(inner, str | None) else given
 
 
-def _listed(name: str, description: str, schema: dict[str, Any], cards: Collection[SkillSummary]) -> types.Tool:
-    """`cards` are the skills that the tool can call."""
+def _listed(name: str, description: str, schema: dict[str, Any], summaries: Collection[SkillSummary]) -> types.Tool:
+    """`summaries` are the skills that the tool can call."""
     return types.Tool(
         name=name,
         description=description,
         input_schema=as_floats(jsonio.dumps(schema)),
-        output_schema=_ENVELOPE if name not in (SEARCH, DESCRIBE) or cards else None,
-        annotations=annotations(cards),
+        output_schema=_ENVELOPE if name not in (SEARCH, DESCRIBE) or summaries else None,
+        annotations=annotations(summaries),
     )
 
 

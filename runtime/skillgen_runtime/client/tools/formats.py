@@ -10,21 +10,11 @@ from typing import Any, Literal, NamedTuple, get_args
 from skillgen_runtime.contract.result import Result, as_text
 from skillgen_runtime.contract.summary import SkillSummary
 from skillgen_runtime.schema.core import Schema, children
+from skillgen_runtime.schema.providers.dialects import ANTHROPIC_STRICT, GEMINI, OPENAI_STRICT, PLAIN
 from skillgen_runtime.schema.providers.walker import ProviderDialect, convert
 
 Format = Literal["openai", "openai-responses", "anthropic", "gemini"]
 
-_RANGE = frozenset({"minimum", "maximum", "minItems", "maxItems"})
-_BOUNDS = _RANGE | {"exclusiveMinimum", "exclusiveMaximum", "multipleOf", "pattern"}
-_LENGTHS = {"minLength", "maxLength", "minProperties", "maxProperties", "uniqueItems"}
-_TIMES = frozenset({"date", "date-time", "time"})
-_FORMATS = _TIMES | {"duration", "email", "hostname", "ipv4", "ipv6", "uuid"}
-PLAIN = ProviderDialect(_BOUNDS | _LENGTHS | {"default", "examples", "deprecated"})
-OPENAI_STRICT = ProviderDialect(_BOUNDS, _FORMATS, closed=True, null_for_absent=True, levels=8)
-_ANTHROPIC_STRICT = ProviderDialect(
-    frozenset({"default", "pattern"}), _FORMATS | {"uri"}, closed=True, mixed_enums=False, levels=8
-)
-_GEMINI = ProviderDialect(_RANGE, _TIMES)
 _MAX_TOOLS = {"openai": 128, "openai-responses": 128, "anthropic": 10_000, "gemini": 512}
 _MANY, _MAX_DESCRIPTION = 50, 1024
 _FEWER = "Choose fewer with --namespace, offer skills.tools(request=...) for each request, or use `skillgen serve`."
@@ -33,7 +23,11 @@ _FEWER = "Choose fewer with --namespace, offer skills.tools(request=...) for eac
 @dataclass(frozen=True)
 class Tool:
     name: str
-    card: SkillSummary
+    summary: SkillSummary
+
+    @property
+    def card(self) -> SkillSummary:  # TEMP
+        return self.summary
 
     @cached_property
     def plain(self) -> tuple[str, Schema]:
@@ -41,20 +35,20 @@ class Tool:
 
     def worded(self, dialect: ProviderDialect) -> tuple[str, Schema]:
         """The description and the schema."""
-        schema, rules = convert(self.card.schema(), dialect)
-        description = " ".join((self.card.description, *rules))
+        schema, rules = convert(self.summary.schema(), dialect)
+        description = " ".join((self.summary.description, *rules))
         if len(description) <= _MAX_DESCRIPTION or not rules:
             return description, schema
-        return self.card.description, schema | {"description": " ".join(rules)}
+        return self.summary.description, schema | {"description": " ".join(rules)}
 
     def as_format(self, name: Format, *, strict: bool) -> dict[str, Any]:
         if name not in get_args(Format):
             raise ValueError(f"The format must be one of {', '.join(get_args(Format))}.")
         if name == "gemini":
-            description, schema = self.worded(_GEMINI)
+            description, schema = self.worded(GEMINI)
             return {"name": self.name, "description": description, "parametersJsonSchema": schema}
         description, schema = self.worded(
-            (_ANTHROPIC_STRICT if name == "anthropic" else OPENAI_STRICT) if strict else PLAIN
+            (ANTHROPIC_STRICT if name == "anthropic" else OPENAI_STRICT) if strict else PLAIN
         )
         named = {"name": self.name, "description": description}
         if name == "anthropic":
