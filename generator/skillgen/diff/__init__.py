@@ -1,1 +1,1 @@
-"""What changed between two versions of a package, as an agent or a calling program would feel it."""
+"""Finds what changed between two versions of a package, and how much each change matters to callers."""

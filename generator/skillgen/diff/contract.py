@@ -1,29 +1,35 @@
-"""All that an agent or a calling program feels of a package, from its plan or from its files."""
+"""What callers of a package depend on, taken from its plan or read from its files."""
 
+import ast
 import json
-from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+import re
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from skillgen.diff.declarations import declared
 from skillgen.plan.model import Plan
 from skillgen.project.history import History
 from skillgen_runtime.contract.api import Scheme, Server
 from skillgen_runtime.contract.policy import CallPolicy
 from skillgen_runtime.contract.spec import Security
-from skillgen_runtime.contract.wire import Arg, Body, Failure
+from skillgen_runtime.contract.wire import Arg, Body, Failure, Part, Xml
 from skillgen_runtime.schema.core import Schema
 
 _SHARED_FILES = ("_api.py", "catalog.json", "routing.json", "models/inputs.json", "models/outputs.json")
 _LISTED = ("name", "namespace", "operation", "effect", "description")
+_OF_ENDPOINT = ("arguments", "body", "server", "auth", "accept", "replies", "headers", "errors")
+_OF_SKILL = ("triggers", "user_messages", "policy")
+_CLASSES = {cls.__name__: cls for cls in (Arg, Body, CallPolicy, Failure, Part, Scheme, Security, Server, Xml)}
+_OUTPUT_ALIAS = re.compile(r"\n(Output) = (\w+)\n")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Contract:
-    """`schema` refers to the package's shared input schemas, and `replies` names shared output schemas.
+class SkillContract:
+    """What callers of one skill depend on. The defaults are what a generated module leaves unsaid.
 
+    `schema` refers to the package's shared input schemas, and `replies` names shared output schemas.
     `arguments` has the pinned ones too, and `schema` does not. An example is its title, arguments and data.
     """
 
@@ -34,29 +40,29 @@ class Contract:
     description: str
     deprecated: bool
     tags: Sequence[str]
-    triggers: Sequence[str]
+    triggers: Sequence[str] = ()
     owner: str | None
     schema: Schema
-    arguments: Mapping[str, Arg]
-    body: Body | None
+    arguments: Mapping[str, Arg] = field(default_factory=dict)
+    body: Body | None = None
     server: Server | None
-    auth: Sequence[Mapping[str, Sequence[str]]] | None
-    accept: str | None
-    replies: Mapping[str, str | None]
-    headers: Sequence[str]
+    auth: Sequence[Mapping[str, Sequence[str]]] | None = None
+    accept: str | None = None
+    replies: Mapping[str, str | None] = field(default_factory=dict)
+    headers: Sequence[str] = ()
     output: str | None  # the runtime's model for a reply that has no schema
-    errors: Mapping[int, Failure]
-    user_messages: Mapping[str, str]
+    errors: Mapping[int, Failure] = field(default_factory=dict)
+    user_messages: Mapping[str, str] = field(default_factory=dict)
     security: Security
-    policy: CallPolicy
+    policy: CallPolicy = field(default_factory=CallPolicy)
     examples: Sequence[Sequence[Any]]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Contracts:
-    """`skills` is keyed by `Skill.id`."""
+    """What callers of a package depend on. `skills` is keyed by `SkillPlan.id`."""
 
-    skills: Mapping[str, Contract]
+    skills: Mapping[str, SkillContract]
     schemes: Mapping[str, Scheme]
     inputs: Mapping[str, Schema]
     outputs: Mapping[str, Schema]
@@ -64,15 +70,15 @@ class Contracts:
 
 def contracts_of(plan: Plan) -> Contracts:
     skills = {
-        skill.id: Contract(
+        skill.id: SkillContract(
             name=skill.name,
             namespace=skill.namespace,
             operation=skill.operation,
             effect=skill.effect,
             description=skill.wording.description,
             deprecated=skill.routing.deprecated,
-            tags=list(skill.tags),
-            triggers=list(skill.triggers),
+            tags=skill.tags,
+            triggers=skill.triggers,
             owner=skill.owner,
             schema=skill.request.schema,
             arguments=skill.request.places or skill.request.arguments,
@@ -81,7 +87,7 @@ def contracts_of(plan: Plan) -> Contracts:
             auth=skill.auth,
             accept=skill.reply.accept,
             replies=skill.reply.schemas,
-            headers=list(skill.reply.headers),
+            headers=skill.reply.headers,
             output=None if any(skill.reply.schemas.values()) else skill.reply.output,
             errors=skill.errors,
             user_messages=skill.user_messages,
@@ -95,7 +101,7 @@ def contracts_of(plan: Plan) -> Contracts:
 
 
 def _as_written(value: Any) -> Any:
-    """As it is read back from a module, where a tuple is a list and a decimal is a plain number."""
+    """The value as it is read back from a module, where a tuple is a list and a decimal is a plain number."""
     return json.loads(json.dumps(value, default=lambda number: json.loads(str(number))))
 
 
@@ -105,7 +111,7 @@ def read_contracts(
     planned: Callable[[], Contracts] | None = None,
     without: Collection[str] = (),
 ) -> Contracts | None:
-    """None when a file is missing or cannot be read. No code of the package runs.
+    """Reads a package without running any of its code. Gives None when a file is missing or cannot be read.
 
     What the `damaged` files held is taken from `planned`, the package planned again. That has today's overrides in it,
     and would hide their changes, so it is asked for nothing that a sound file can tell. The skills whose ids
@@ -117,26 +123,26 @@ def read_contracts(
 
     if planned and any(name in damaged for name in _SHARED_FILES):
         return planned()
-    again = cache(planned) if planned else None
+    replanned = cache(planned) if planned else None
     try:
-        api, routing = declared(package / "_api.py", "API"), read("routing.json")["skills"]
+        api, routing = _declared(package / "_api.py", "API"), read("routing.json")["skills"]
         ids = {given.name: given.id for given in History.model_validate(read("manifest.json")).skills.values()}
         skills = {}
         for entry in read("catalog.json")["skills"]:
             key, stem = ids[entry["name"]], f"{entry['namespace']}/{entry['name']}"
             if key in without:
                 continue
-            if not (again and (f"{stem}.py" in damaged or f"{stem}.reply.json" in damaged)):
+            if not (replanned and (f"{stem}.py" in damaged or f"{stem}.reply.json" in damaged)):
                 skills[key] = _read_skill(package, entry, api["server"], routing[entry["name"]]["deprecated"])
-            elif key in again().skills:
-                skills[key] = _as_listed(again().skills[key], entry)
+            elif key in replanned().skills:
+                skills[key] = _as_listed(replanned().skills[key], entry)
         inputs, outputs = read("models/inputs.json"), read("models/outputs.json")
         return Contracts(skills=skills, schemes=api["schemes"], inputs=inputs, outputs=outputs)
     except (OSError, ValueError, LookupError, TypeError, AttributeError, SyntaxError, RecursionError):
         return None
 
 
-def _as_listed(planned: Contract, entry: Mapping[str, Any]) -> Contract:
+def _as_listed(planned: SkillContract, entry: Mapping[str, Any]) -> SkillContract:
     """A skill that was planned again, with the names, wording and arguments that the catalog has for it."""
     listed = {(place["in"], place["name"]): name for name, place in entry["arguments"].items()}
     pins = planned.policy.pins
@@ -150,29 +156,53 @@ def _as_listed(planned: Contract, entry: Mapping[str, Any]) -> Contract:
     )
 
 
-def _read_skill(package: Path, entry: Mapping[str, Any], server: Server | None, deprecated: bool) -> Contract:
+def _read_skill(package: Path, entry: Mapping[str, Any], server: Server | None, deprecated: bool) -> SkillContract:
     if not (entry["namespace"].isidentifier() and entry["name"].isidentifier()):
         raise ValueError("this names no module")
-    skill = declared(package / entry["namespace"] / f"{entry['name']}.py", "SKILL")
+    skill = _declared(package / entry["namespace"] / f"{entry['name']}.py", "SKILL")
     endpoint = skill["handler"]
-    return Contract(
-        **{key: entry[key] for key in _LISTED},
+    given: dict[str, Any] = {"server": server} | {key: entry[key] for key in _LISTED}
+    given |= {key: endpoint[key] for key in _OF_ENDPOINT if key in endpoint}
+    given |= {key: skill[key] for key in _OF_SKILL if key in skill}
+    return SkillContract(
+        **given,
         deprecated=deprecated,
         tags=skill["tags"],
-        triggers=skill.get("triggers", []),
         owner=skill["owner"],
-        schema=entry["input_schema"],
-        arguments=endpoint.get("arguments", {}),
-        body=endpoint.get("body"),
-        server=endpoint.get("server", server),
-        auth=endpoint.get("auth"),
-        accept=endpoint.get("accept"),
-        replies=endpoint.get("replies", {}),
-        headers=endpoint.get("headers", []),
-        output=None if any(endpoint.get("replies", {}).values()) else skill["Output"],
-        errors=endpoint.get("errors", {}),
-        user_messages=skill.get("user_messages", {}),
         security=skill["security"],
-        policy=skill.get("policy", CallPolicy()),
+        schema=entry["input_schema"],
+        output=None if any(endpoint.get("replies", {}).values()) else skill["Output"],
         examples=[[one["title"], one["arguments"], one["result"].get("data")] for one in skill["examples"]],
     )
+
+
+def _declared(module: Path, name: str) -> dict[str, Any]:
+    """The keyword arguments in `NAME = Something(...)`, and what `Output` is. Raises ValueError if it has none."""
+    text = module.read_text(encoding="utf-8")
+    match ast.parse(text[text.index(f"\n{name} = ") :]).body[0]:
+        case ast.Assign(value=ast.Call(keywords=keywords)):
+            return {str(one.arg): _value(one.value, module) for one in keywords} | dict(_OUTPUT_ALIAS.findall(text))
+    raise ValueError(f"{name} is no declaration")
+
+
+def _value(node: ast.expr | None, module: Path) -> Any:
+    """A literal or a part of a declaration. Any other call gives its keyword arguments, and any other code None."""
+
+    def values(nodes: Iterable[ast.expr | None]) -> list[Any]:
+        return [_value(inner, module) for inner in nodes]
+
+    match node:
+        case ast.Constant(value=value):
+            return value
+        case ast.UnaryOp(op=ast.USub(), operand=ast.Constant(value=int() | float() as number)):
+            return -number
+        case ast.List(elts=items):
+            return values(items)
+        case ast.Dict(keys=keys, values=items):
+            return dict(zip(values(keys), values(items), strict=True))
+        case ast.Call(func=ast.Name(id="read_beside")):
+            return json.loads(module.with_suffix(".reply.json").read_bytes())
+        case ast.Call(func=ast.Name(id=function), args=positional, keywords=keywords):
+            named = {str(keyword.arg): _value(keyword.value, module) for keyword in keywords}
+            return _CLASSES[function](*values(positional), **named) if function in _CLASSES else named
+    return None

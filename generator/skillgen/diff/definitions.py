@@ -1,23 +1,23 @@
-"""The shared schemas of two versions under one roof, so that any schema can be held against any other."""
+"""The shared schemas of two versions in one set, so that any schema can be compared with any other."""
 
 import json
 from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
-from skillgen_runtime.schema.core import DEFS, Definitions, children, map_children, references
+from skillgen_runtime.schema.core import DEFS, MAPS, Definitions, children, map_children, references
 from skillgen_runtime.schema.flatten import NOTES
 
 _OLD = "old."
 
 
 def identical(first: Any, second: Any) -> bool:
-    """To Python, true equals 1."""
+    """Whether two JSON values are equal. `==` alone takes true for 1."""
     return bool(first == second) and json.dumps(first, sort_keys=True) == json.dumps(second, sort_keys=True)
 
 
-class Both(Definitions):
-    """An old schema keeps its name only if it and all that it reaches are unchanged, so equal text is equal meaning."""
+class MergedDefinitions(Definitions):
+    """The new schemas, and under a prefix each old one that changed or reaches one that did."""
 
     def __init__(self, old: Mapping[str, Any], new: Mapping[str, Any]) -> None:
         self._changed = {name for name in old if not identical(old[name], new.get(name))}
@@ -72,5 +72,4 @@ def _outline(schema: Any) -> Any:
 def _sorted(schema: Any) -> Any:
     if not isinstance(schema, dict):
         return schema
-    maps = ("properties", "patternProperties", "dependentSchemas")
-    return {key: dict(sorted(value.items())) if key in maps else value for key, value in sorted(schema.items())}
+    return {key: dict(sorted(value.items())) if key in MAPS else value for key, value in sorted(schema.items())}

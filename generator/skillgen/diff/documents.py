@@ -1,13 +1,14 @@
-"""What two documents show beyond their contracts: operations that could not be read, and edits that no skill feels."""
+"""What two documents show beyond their contracts: unreadable operations, and edits that change no skill."""
 
 import re
 from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any, NamedTuple
 
 from skillgen.diff.messages import listed, shown
-from skillgen.diff.model import Change, Finding
+from skillgen.diff.model import Change, cosmetic, review
 from skillgen.plan.model import Plan, SkillPlan
 from skillgen.spec.select import METHODS
 from skillgen.support.diagnostics import Diagnostic, printable
@@ -22,39 +23,41 @@ _NOTICES = {
 
 
 def with_unreadable(changes: Sequence[Change], errors: Sequence[Diagnostic], new: Plan) -> list[Change]:
-    """`errors` are those of the new document. Each names an operation, or a path with all its operations."""
-    planned = {skill.operation for skill in new.skills}
-    causes = {said[1]: said[2] for error in errors if (said := _SKIPPED.match(error.message))}
-    found, told = [], set(planned)
+    """The changes, with those for the operations and paths that `errors` says were skipped in the new document."""
+    causes = {match[1]: match[2] for error in errors if (match := _SKIPPED.match(error.message))}
+    found, reported = [], {skill.operation for skill in new.skills}
     for change in changes:
         key = change.operation if change.operation in causes else change.operation.partition(" ")[2]
         if change.kind == "operation-removed" and key in causes:
             message = f"The operation can no longer be read, so the skill {change.skill} is gone. {causes[key]}"
             change = replace(change, kind="operation-unreadable", message=printable(message))
-            told.add(key)
+            reported.add(key)
         found.append(change)
-    for key in sorted(causes.keys() - told):
+    for key in sorted(causes.keys() - reported):
         message = f"The operation cannot be read, so it has no skill and was not compared. {causes[key]}"
         found.append(Change(key, "", "review", "operation-unreadable", printable(message)))
     return found
 
 
 def unfelt_changes(
-    old: Plan, new: Plan, old_source: Mapping[str, Any], new_source: Mapping[str, Any], felt: Sequence[Change]
+    old: Plan, new: Plan, old_source: Mapping[str, Any], new_source: Mapping[str, Any], changes: Sequence[Change]
 ) -> Iterator[Change]:
     """Changed notices, and one change for each operation that has no other and whose text differs all the same."""
-    before, changed = {skill.id: skill for skill in old.skills}, {change.operation for change in felt}
-    texts = _Texts(old_source, new_source)
+    before, changed = {skill.id: skill for skill in old.skills}, {change.operation for change in changes}
+
+    @cache
+    def in_component(reference: str) -> tuple[list[_Edit], list[str]]:
+        return _differences(_at(old_source, reference), _at(new_source, reference), reference.rpartition("/")[2])
+
     for skill in (skill for skill in new.skills if skill.id in before):
-        edits = texts.edits(_operation(old_source, before[skill.id]), _operation(new_source, skill))
+        edits = _edits(_operation(old_source, before[skill.id]), _operation(new_source, skill), in_component)
         found = [notice for edit in edits if (notice := _notice(edit))]
         if edits and not found and skill.operation not in changed:
             places = listed(edit.place[:120] for edit in edits[:_MAX_PLACES])
             message = f"The document changed at {places}, with no effect on the skill."
-            found = [Finding("cosmetic", "document-changed", message)]
-        yield from (
-            Change(skill.operation, skill.name, one.severity, one.kind, printable(one.message)) for one in found
-        )
+            found = [cosmetic("document-changed", message)]
+        for one in found:
+            yield replace(one, operation=skill.operation, skill=skill.name, message=printable(one.message))
 
 
 class _Edit(NamedTuple):
@@ -63,13 +66,13 @@ class _Edit(NamedTuple):
     now: Any
 
 
-def _notice(edit: _Edit) -> Finding | None:
+def _notice(edit: _Edit) -> Change | None:
     """A common extension that tells of the API's future or its habits, though no skill holds it."""
     *_, holder, key = ("", *edit.place.split("/"))
     if key not in _NOTICES or holder == "properties":
         return None
     was, now = ("not given" if value is None else shown(value) for value in (edit.was, edit.now))
-    return Finding("review", _NOTICES[key], f"In the document, {edit.place[-120:]} is now {now}; it was {was}.")
+    return review(_NOTICES[key], f"In the document, {edit.place[-120:]} is now {now}; it was {was}.")
 
 
 def _operation(source: Mapping[str, Any], skill: SkillPlan) -> dict[str, Any]:
@@ -78,25 +81,16 @@ def _operation(source: Mapping[str, Any], skill: SkillPlan) -> dict[str, Any]:
     return {**own, "path item": {key: item[key] for key in item.keys() - {*METHODS, "additionalOperations"}}}
 
 
-class _Texts:
-    def __init__(self, old: Mapping[str, Any], new: Mapping[str, Any]) -> None:
-        self._sources = old, new
-        self._components: dict[str, tuple[list[_Edit], list[str]]] = {}
-
-    def edits(self, old: Any, new: Any) -> list[_Edit]:
-        """What differs in the operation or in a component that it reaches, the nearest first."""
-        edits, references = _differences(old, new, "")
-        pending, seen = deque(references), set(references)
-        while pending:
-            reference = pending.popleft()
-            if reference not in self._components:
-                was, now = (_at(source, reference) for source in self._sources)
-                self._components[reference] = _differences(was, now, reference.rpartition("/")[2])
-            found, further = self._components[reference]
-            edits += found
-            pending += (one for one in further if one not in seen)
-            seen.update(further)
-        return edits
+def _edits(old: Any, new: Any, in_component: Callable[[str], tuple[list[_Edit], list[str]]]) -> list[_Edit]:
+    """What differs in an operation or in a component that it reaches, the nearest first."""
+    edits, references = _differences(old, new, "")
+    seen = set(references)
+    for reference in references:  # it grows as it is read
+        found, further = in_component(reference)
+        edits += found
+        references += [one for one in further if one not in seen]
+        seen.update(further)
+    return edits
 
 
 def _at(source: Any, reference: str) -> Any:
@@ -124,7 +118,7 @@ def _differences(old: Any, new: Any, name: str) -> tuple[list[_Edit], list[str]]
 
 
 def _by_name(items: list[Any]) -> dict[str, Any]:
-    """A parameter or a reference is held against its namesake, wherever that now stands in the list."""
+    """The items by name, so that a parameter or a reference is compared with its namesake wherever that stands."""
     found: dict[str, Any] = {}
     for index, item in enumerate(items):
         name = item.get("name", item.get("$ref")) if isinstance(item, dict) else None

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from skillgen.diff.contract import Contract
-from skillgen.diff.messages import listed, reworded, shown
-from skillgen.diff.model import Finding
+from skillgen.diff.contract import SkillContract
+from skillgen.diff.messages import listed, shown, text_change
+from skillgen.diff.model import Change, additive, breaking, cosmetic, review
 from skillgen_runtime.contract.api import Scheme, Server
 from skillgen_runtime.contract.outcomes import code_for
 from skillgen_runtime.contract.wire import Arg, Body, Part, Xml
@@ -14,33 +14,33 @@ from skillgen_runtime.contract.wire import Arg, Body, Part, Xml
 _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 
 
-def address_changes(old: Contract, new: Contract, names: Mapping[str, str]) -> Iterator[Finding]:
-    """`names` maps each old argument that is still there to its new name."""
+def address_changes(old: SkillContract, new: SkillContract, names: Mapping[str, str]) -> Iterator[Change]:
+    """Changes of host, path and server variables. `names` maps each old argument that is left to its new name."""
     old = replace(old, arguments={names.get(name, name): arg for name, arg in old.arguments.items()})
     (was, before), (now, after) = _address(old.server), _address(new.server)
     if was != now:
-        yield Finding("review", "host-changed", f"Calls go to {after}; they went to {before}.", before, after)
+        yield review("host-changed", f"Calls go to {after}; they went to {before}.", before, after)
     elif _route(old, before) != _route(new, after) and before != after:
-        yield Finding("review", "base-path-changed", f"Calls go to {after}; they went to {before}.", before, after)
+        yield review("base-path-changed", f"Calls go to {after}; they went to {before}.", before, after)
     if old.operation == new.operation:
         if (filled := _route(new, "")[1]) != (earlier := _route(old, "")[1]):
-            yield Finding("review", "argument-moved", f"The arguments fill the path as {filled}; it was {earlier}.")
+            yield review("argument-moved", f"The arguments fill the path as {filled}; it was {earlier}.")
     elif _route(old, "") != _route(new, "") and _route(old, before) != _route(new, after):
-        yield Finding("review", "operation-moved", f"The skill now calls {new.operation}; it called {old.operation}.")
+        yield review("operation-moved", f"The skill now calls {new.operation}; it called {old.operation}.")
     else:
-        yield Finding("cosmetic", "path-respelled", f"The path was written {old.operation}. The same request is sent.")
+        yield cosmetic("path-respelled", f"The path was written {old.operation}. The same request is sent.")
     if not (old.server and new.server):
         return
     for name in sorted(old.server.variables):
         choices, left = old.server.choices.get(name), new.server.choices.get(name)
         if name not in new.server.variables:
-            yield Finding("review", "server-variable-changed", f"The server variable {name} is gone.")
+            yield review("server-variable-changed", f"The server variable {name} is gone.")
         elif left and (not choices or set(choices) - set(left)):
             allowed = f"{listed(map(shown, left), 'or')}; it was {listed(map(shown, choices or ()), 'or') or 'free'}"
-            yield Finding("breaking", "server-variable-narrowed", f"The server variable {name} must be {allowed}.")
+            yield breaking("server-variable-narrowed", f"The server variable {name} must be {allowed}.")
         elif choices and set(choices) != set(left or ()):
             added = listed(shown(value) for value in left or () if value not in choices) or "any value"
-            yield Finding("review", "server-variable-changed", f"The server variable {name} now also takes {added}.")
+            yield review("server-variable-changed", f"The server variable {name} now also takes {added}.")
 
 
 def _address(server: Server | None) -> tuple[str, str]:
@@ -51,7 +51,7 @@ def _address(server: Server | None) -> tuple[str, str]:
     return origin, url.rstrip("/") if origin else f"<base URL>{url.rstrip('/')}"
 
 
-def _route(contract: Contract, base: str) -> tuple[str, str]:
+def _route(contract: SkillContract, base: str) -> tuple[str, str]:
     """The request line, with each placeholder named after the argument that fills it."""
     method, _, path = contract.operation.partition(" ")
     names = {arg.name: name for name, arg in contract.arguments.items() if arg.location == "path"}
@@ -60,17 +60,17 @@ def _route(contract: Contract, base: str) -> tuple[str, str]:
 
 
 def security_changes(
-    old: Contract, new: Contract, old_schemes: Mapping[str, Scheme], new_schemes: Mapping[str, Scheme]
-) -> Iterator[Finding]:
-    before, after = _ways(old, old_schemes), _ways(new, new_schemes)
+    old: SkillContract, new: SkillContract, old_schemes: Mapping[str, Scheme], new_schemes: Mapping[str, Scheme]
+) -> Iterator[Change]:
+    before, after = _auth_options(old, old_schemes), _auth_options(new, new_schemes)
     if before != after:
         only_more = set(before) < set(after) and old.auth and "no credential" not in set(after) - set(before)
         kind = "security-option-added" if only_more else "security-changed"
-        yield Finding("review", kind, f"It signs in with {'; or '.join(after)}. It used {'; or '.join(before)}.")
+        yield review(kind, f"It signs in with {'; or '.join(after)}. It used {'; or '.join(before)}.")
 
 
-def _ways(contract: Contract, schemes: Mapping[str, Scheme]) -> list[str]:
-    def way(name: str, scopes: list[str]) -> str:
+def _auth_options(contract: SkillContract, schemes: Mapping[str, Scheme]) -> list[str]:
+    def describe(name: str, scopes: list[str]) -> str:
         scheme = schemes[name]
         sent = {"basic": "basic", "token": f"{scheme.name} token"}.get(scheme.kind, f"{scheme.kind} {scheme.name}")
         sent += f" from {scheme.token_url}" if scheme.token_url else ""
@@ -78,33 +78,33 @@ def _ways(contract: Contract, schemes: Mapping[str, Scheme]) -> list[str]:
 
     if contract.auth is None:
         return ["no declared scheme"]
-    options = (" and ".join(way(name, sorted({*one[name]})) for name in sorted(one)) for one in contract.auth or [{}])
+    options = (
+        " and ".join(describe(name, sorted({*one[name]})) for name in sorted(one)) for one in contract.auth or [{}]
+    )
     return sorted({option or "no credential" for option in options})
 
 
-def wire_changes(old: Contract, new: Contract, names: Mapping[str, str]) -> Iterator[Finding]:
+def wire_changes(old: SkillContract, new: SkillContract, names: Mapping[str, str]) -> Iterator[Change]:
     for was, name in sorted(names.items()):
         before, after, schema = old.arguments[was], new.arguments[name], new.schema["properties"].get(name, {})
-        if _home(before) != _home(after):
-            yield Finding(
-                "review", "argument-moved", f"Argument {name} is sent as {_home(after)}; it was {_home(before)}."
+        if _location(before) != _location(after):
+            yield review(
+                "argument-moved", f"Argument {name} is sent as {_location(after)}; it was {_location(before)}."
             )
         elif (style := _style(after, schema)) != (earlier := _style(before, schema)):
-            yield Finding("review", "encoding-changed", f"Argument {name} is written with {style}; it had {earlier}.")
+            yield review("encoding-changed", f"Argument {name} is written with {style}; it had {earlier}.")
     if old.body and new.body:
         yield from _body_changes(old.body, new.body, old, new)
-    if (old.accept or "") != (new.accept or "") and _types(old.accept) != _types(new.accept):
-        usual = "the usual type"
-        yield Finding(
-            "review", "reply-type-changed", f"It asks for {new.accept or usual}; it asked for {old.accept or usual}."
-        )
+    if _media_types(old.accept) != _media_types(new.accept):
+        now, was = (one.accept or "the usual type" for one in (new, old))
+        yield review("reply-type-changed", f"It asks for {now}; it asked for {was}.")
 
 
-def _types(accept: str | None) -> set[str]:
+def _media_types(accept: str | None) -> set[str]:
     return set((accept or "").lower().split(", "))
 
 
-def _home(arg: Arg) -> str:
+def _location(arg: Arg) -> str:
     if arg.location == "body":
         return "the whole body" if arg.name is None else f"the body field {arg.name}"
     name = (arg.name or "").lower() if arg.location == "header" else arg.name
@@ -118,7 +118,7 @@ def _style(one: Arg | Part, schema: Mapping[str, object]) -> str:
     explode = style in ("form", "cookie") if one.explode is None else one.explode
     single = schema.get("type") in ("string", "integer", "number", "boolean")
     parts = getattr(one, "parts", {})
-    said = [
+    details = [
         f"media type {one.content_type}" if one.content_type else "",
         f"style {usual if single and style.endswith('Delimited') else style}",
         "" if single or style == "deepObject" else f"explode {shown(explode)}",
@@ -126,13 +126,12 @@ def _style(one: Arg | Part, schema: Mapping[str, object]) -> str:
         f"inner delimiter {shown(one.inner_delimiter)}" if one.inner_delimiter else "",
         *(f"{name} as ({_style(parts[name], {})})" for name in sorted(parts)),
     ]
-    return ", ".join(filter(None, said))
+    return ", ".join(filter(None, details))
 
 
-def _body_changes(before: Body, after: Body, old: Contract, new: Contract) -> Iterator[Finding]:
+def _body_changes(before: Body, after: Body, old: SkillContract, new: SkillContract) -> Iterator[Change]:
     if before.content_type.lower() != after.content_type.lower():
-        message = f"The body is sent as {after.content_type}; it was {before.content_type}."
-        yield Finding("review", "media-type-changed", message)
+        yield review("media-type-changed", f"The body is sent as {after.content_type}; it was {before.content_type}.")
         return
     fields = [{arg.name: name for name, arg in one.arguments.items() if arg.location == "body"} for one in (old, new)]
     for key in sorted(before.parts.keys() | after.parts.keys()):
@@ -140,18 +139,16 @@ def _body_changes(before: Body, after: Body, old: Contract, new: Contract) -> It
             schema = new.schema["properties"].get(fields[1].get(key), {})
             was, now = (_style(body.parts.get(key, Part()), schema) for body in (before, after))
             if was != now:
-                yield Finding(
-                    "review", "encoding-changed", f"The body field {key} is written with {now}; it had {was}."
-                )
+                yield review("encoding-changed", f"The body field {key} is written with {now}; it had {was}.")
     if _xml_differs(before.xml or Xml(), after.xml or Xml()):
-        yield Finding("review", "encoding-changed", "The XML body has other element names, attributes or order.")
+        yield review("encoding-changed", "The XML body has other element names, attributes or order.")
     if before.required != after.required and old.schema.get("required") == new.schema.get("required"):
-        now = "required, and is sent even when empty" if after.required else "optional"
-        yield Finding("review" if after.required else "additive", "body-requirement-changed", f"The body is now {now}.")
+        change, now = (review, "required, and is sent even when empty") if after.required else (additive, "optional")
+        yield change("body-requirement-changed", f"The body is now {now}.")
 
 
 def _xml_differs(old: Xml, new: Xml) -> bool:
-    """Fields that only one side has are reported as arguments."""
+    """Whether the layouts differ in the fields that both have. The others are reported as arguments."""
     common = set(old.order) & set(new.order) if old.order and new.order else {*old.children, *new.children}
     own = [
         replace(one, items=None, children={}, order=[name for name in one.order if name in {*old.order} & {*new.order}])
@@ -162,7 +159,7 @@ def _xml_differs(old: Xml, new: Xml) -> bool:
     return own[0] != own[1] or any(_xml_differs(*pair) for pair in inner if pair[0] != pair[1])
 
 
-def error_changes(old: Contract, new: Contract) -> Iterator[Finding]:
+def error_changes(old: SkillContract, new: SkillContract) -> Iterator[Change]:
     for status in sorted(old.errors.keys() | new.errors.keys()):
         before, after = old.errors.get(status), new.errors.get(status)
         was, now = (
@@ -170,24 +167,18 @@ def error_changes(old: Contract, new: Contract) -> Iterator[Finding]:
             for found, one in ((before, old), (after, new))
         )
         if was != now and before:
-            yield Finding(
-                "breaking", "error-code-changed", f"Status {status} now gives the error code {now}; it gave {was}."
-            )
+            yield breaking("error-code-changed", f"Status {status} now gives the error code {now}; it gave {was}.")
         elif not before:
             meaning = f": {shown(after.meaning, 220)}" if after and after.meaning else ""
-            yield Finding("additive", "error-added", f"Status {status} is now a declared error, {now}{meaning}.")
+            yield additive("error-added", f"Status {status} is now a declared error, {now}{meaning}.")
         elif not after:
-            yield Finding("cosmetic", "error-removed", f"Status {status} is no longer declared. It still gives {now}.")
+            yield cosmetic("error-removed", f"Status {status} is no longer declared. It still gives {now}.")
         else:
             for what, text, fresh in (
-                ("hint", before.meaning, after.meaning),
-                ("user message", before.user_message or "", after.user_message or ""),
+                (f"hint for status {status}", before.meaning, after.meaning),
+                (f"user message for status {status}", before.user_message or "", after.user_message or ""),
             ):
-                if text != fresh:
-                    message = f"The {what} for status {status} changed: {reworded(text, fresh)}."
-                    yield Finding("review" if fresh else "cosmetic", "error-text-changed", message, text, fresh)
+                yield from text_change("error-text-changed", what, text, fresh, "review" if fresh else "cosmetic")
     for code in sorted(old.user_messages.keys() | new.user_messages.keys()):
         text, fresh = old.user_messages.get(code, ""), new.user_messages.get(code, "")
-        if text != fresh:
-            message = f"The user message for {code} changed: {reworded(text, fresh)}."
-            yield Finding("review", "error-text-changed", message, text, fresh)
+        yield from text_change("error-text-changed", f"user message for {code}", text, fresh)

@@ -8,6 +8,7 @@ from skillgen_runtime.schema.flatten import NOTES
 
 _KEYWORDS = {"required", "dependentRequired", "anyOf", "oneOf", "allOf", "not", "if", "then", "else", *NOTES}
 _MAX_STEPS = 5000
+_UNKNOWN = 0.5  # between false (0) and true (1), so that "and" is `min`, "or" is `max` and "not" is 1 - x
 
 Given = Mapping[str, bool]
 """Which fields are there and which are not. Any other may be either."""
@@ -33,43 +34,31 @@ def counterexample(known: Sequence[Any], given: Given, rule: Any) -> Given | Non
         if not pending:
             return None
         case = pending.pop()
-        before, after = _every([_holds(one, case) for one in known]), _holds(rule, case)
-        if before is True and after is False:
+        before, after = min((_truth(one, case) for one in known), default=1), _truth(rule, case)
+        if before == 1 and after == 0:
             return case
-        if before is not False and after is not True:
+        if before > 0 and after < 1:
             name = names[len(case) - len(given)]
             pending += [{**case, name: True}, {**case, name: False}]
     return {}
 
 
-def _holds(rule: Any, case: Given) -> bool | None:
-    """None while it depends on a field that is not settled."""
+def _truth(rule: Any, case: Given) -> float:
+    """Whether the rule holds. It is `_UNKNOWN` while that depends on a field that is not settled."""
 
-    def needs(names: Sequence[str]) -> bool | None:
-        return _every([case.get(name) for name in names])
+    def present(*names: str) -> float:
+        return min((case.get(name, _UNKNOWN) for name in names), default=1)
 
-    found = [needs(rule.get("required", ())), *(_holds(inner, case) for inner in rule.get("allOf", ()))]
-    found += [_some([_no(case.get(name)), needs(others)]) for name, others in rule.get("dependentRequired", {}).items()]
+    found = [present(*rule.get("required", ())), *(_truth(inner, case) for inner in rule.get("allOf", ()))]
+    found += [max(1 - present(name), present(*others)) for name, others in rule.get("dependentRequired", {}).items()]
     if "anyOf" in rule:
-        found.append(_some([_holds(inner, case) for inner in rule["anyOf"]]))
+        found.append(max((_truth(inner, case) for inner in rule["anyOf"]), default=0))
     if "oneOf" in rule:
-        each = [_holds(inner, case) for inner in rule["oneOf"]]
-        found.append(False if each.count(True) > 1 else None if None in each else True in each)
+        each = [_truth(inner, case) for inner in rule["oneOf"]]
+        found.append(0 if each.count(1) > 1 else _UNKNOWN if _UNKNOWN in each else each.count(1))
     if "not" in rule:
-        found.append(_no(_holds(rule["not"], case)))
+        found.append(1 - _truth(rule["not"], case))
     if "if" in rule:
-        test, then, otherwise = (_holds(rule.get(key, {}), case) for key in ("if", "then", "else"))
-        found += [_some([_no(test), then]), _some([test, otherwise])]
-    return _every(found)
-
-
-def _no(value: bool | None) -> bool | None:
-    return None if value is None else not value
-
-
-def _every(values: Sequence[bool | None]) -> bool | None:
-    return False if False in values else None if None in values else True
-
-
-def _some(values: Sequence[bool | None]) -> bool | None:
-    return True if True in values else None if None in values else False
+        test, then, otherwise = (_truth(rule.get(key, {}), case) for key in ("if", "then", "else"))
+        found += [max(1 - test, then), max(test, otherwise)]
+    return min(found)

@@ -2,26 +2,28 @@
 
 from collections.abc import Iterator
 
-from skillgen.diff.contract import Contract
+from skillgen.diff.contract import SkillContract
 from skillgen.diff.messages import listed
-from skillgen.diff.model import Finding
-from skillgen.diff.schemas import Schemas
+from skillgen.diff.model import Change, additive, breaking, review
+from skillgen.diff.schemas import SchemaDiff
 from skillgen_runtime.contract.headers import is_always_kept
 from skillgen_runtime.schema.core import DEFS
 
+_FORMS = {"TextReply": "text", "Download": "a file", "AnyReply": "empty or undescribed"}
 
-def reply_changes(old: Contract, new: Contract, outputs: Schemas) -> Iterator[Finding]:
-    """The envelope is the same for any success, so a reply is held against the one that takes its place."""
+
+def reply_changes(old: SkillContract, new: SkillContract, outputs: SchemaDiff) -> Iterator[Change]:
+    """Compares each reply with the one that takes its place, since the envelope is the same for any success."""
     was, now = ({s: name for s, name in one.replies.items() if s[0] != "3"} or one.replies for one in (old, new))
     lost, gained = (sorted(one.replies.keys() - other.replies.keys()) for one, other in ((old, new), (new, old)))
     if lost and gained:
-        yield Finding("review", "status-changed", f"It succeeds with {listed(gained)} in place of {listed(lost)}.")
+        yield review("status-changed", f"It succeeds with {listed(gained)} in place of {listed(lost)}.")
     elif lost:
-        yield Finding("review", "status-removed", f"It no longer answers with status {listed(lost, 'or')}.")
+        yield review("status-removed", f"It no longer answers with status {listed(lost, 'or')}.")
     elif gained:
         bare = [status for status in gained if status in now and not now[status] and any(was.values())]
         note = f" Status {listed(bare)} has no described data." if bare else ""
-        yield Finding("review", "status-added", f"It may now also answer with status {listed(gained, 'or')}.{note}")
+        yield review("status-added", f"It may now also answer with status {listed(gained, 'or')}.{note}")
 
     pairs = {status: status for status in was if status in now}
     successors = sorted(now.keys() - was.keys(), key=lambda status: (not now[status], status))
@@ -36,27 +38,16 @@ def reply_changes(old: Contract, new: Contract, outputs: Schemas) -> Iterator[Fi
         if before and after:
             yield from outputs.changes({"$ref": DEFS + before}, {"$ref": DEFS + after}, suffix)
         elif before:
-            yield Finding("breaking", "output-removed", f"The reply{suffix} no longer has described JSON data.")
+            yield breaking("output-removed", f"The reply{suffix} no longer has described JSON data.")
         elif after and old.output in ("TextReply", "Download") and old.output != new.output:
-            yield Finding(
-                "breaking", "output-type-changed", f"The reply{suffix} is now JSON; it was {_FORMS[old.output]}."
-            )
+            yield breaking("output-type-changed", f"The reply{suffix} is now JSON; it was {_FORMS[old.output]}.")
         elif after:
-            yield Finding("additive", "output-added", f"The reply{suffix} now has described data.")
+            yield additive("output-added", f"The reply{suffix} now has described data.")
     if old.output != new.output and old.output in _FORMS and new.output in _FORMS:
-        message = f"The reply is now {_FORMS[new.output]}; it was {_FORMS[old.output]}."
-        yield Finding("review" if old.output == "AnyReply" else "breaking", "output-type-changed", message)
-    yield from _header_changes(old, new)
-
-
-def _header_changes(old: Contract, new: Contract) -> Iterator[Finding]:
+        change = review if old.output == "AnyReply" else breaking
+        yield change("output-type-changed", f"The reply is now {_FORMS[new.output]}; it was {_FORMS[old.output]}.")
     for name in sorted({*old.headers} - {*new.headers}):
         note = "" if is_always_kept(name) else ", so meta.headers leaves it out"
-        yield Finding(
-            "review", "reply-header-removed", f"The reply header {listed([name])} is no longer declared{note}."
-        )
+        yield review("reply-header-removed", f"The reply header {name} is no longer declared{note}.")
     if added := sorted({*new.headers} - {*old.headers}):
-        yield Finding("additive", "reply-header-added", f"The reply's declared headers now include {listed(added)}.")
-
-
-_FORMS = {"TextReply": "text", "Download": "a file", "AnyReply": "empty or undescribed"}
+        yield additive("reply-header-added", f"The reply's declared headers now include {listed(added)}.")

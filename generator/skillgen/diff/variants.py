@@ -1,111 +1,200 @@
-"""Which old alternative became which new one, and whether two can share a value."""
+"""A schema as a list of variants, each of one type, whatever references and combinators it was written with."""
 
-from collections.abc import Sequence
-from itertools import product
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from typing import Any, Literal, NamedTuple
 
-from skillgen.diff.limits import bounds
-from skillgen.diff.messages import listed
-from skillgen.diff.shapes import Node, Shape, Shapes, text_of
-from skillgen_runtime.schema.core import LISTS, MAPS, ONE
+from jsonschema_rs import Validator
+
+from skillgen.diff.definitions import MergedDefinitions
+from skillgen.diff.presence import is_presence
+from skillgen_runtime.schema.core import Schema, compile_schema, type_of, types_in
 from skillgen_runtime.schema.flatten import NOTES
 
-_DEPTH = 2
-_NO_FEATURE = {*NOTES, *ONE, *LISTS, *MAPS, "type", "required", "enum", "const"}
+Node = tuple[Any, ...]
+"""Schemas that all hold of one value."""
+
+TYPES = ("object", "array", "string", "number", "boolean", "null")  # an integer is a number with a limit
+_TYPE = {name: {"type": name} for name in TYPES}
+_CONDITION = ("if", "then", "else")
+_IN_PLACE = {"$ref", "allOf", "anyOf", "oneOf", "not", "dependentSchemas", *_CONDITION}
+CONTAINS = ("contains", "minContains", "maxContains")
+_NOT_PLAIN = {*_IN_PLACE, *CONTAINS, "dependentRequired", "unevaluatedProperties", "unevaluatedItems"}
+_MAX_SHAPES = 1000
 
 
-class Variants:
-    def __init__(self, shapes: Shapes) -> None:
-        self._shapes = shapes
-        self._features: dict[tuple[Shape, int], frozenset[object]] = {}
-        self._tags: dict[Shape, dict[str, frozenset[str]]] = {}
-        self._apart: dict[tuple[Shape, Shape, int], bool] = {}
+class Rule(NamedTuple):
+    """What a value must meet beyond plain keywords. An `exclusive` rule refuses another branch of a `oneOf`."""
 
-    def match(self, old: Sequence[Shape], new: Sequence[Shape]) -> list[tuple[Shape, Shape]]:
-        """Pairs of one type, the most alike first. A poor guess costs a clear message, and never hides a break."""
-        if len(old) == len(new) == 1:
-            return [(old[0], new[0])]
-        scored = [
-            (-likeness, first.name != second.name, abs(here - there), here, there)
-            for (here, first), (there, second) in product(enumerate(old), enumerate(new))
-            if (likeness := self.likeness(first, second)) >= 0
-        ]
-        pairs: dict[int, int] = {}
-        for *_, here, there in sorted(scored):
-            if here not in pairs and there not in pairs.values():
-                pairs[here] = there
-        return [(old[here], new[there]) for here, there in sorted(pairs.items())]
-
-    def likeness(self, first: Shape, second: Shape) -> float:
-        """2 for no difference in sight, and below 0 for objects that are about different things."""
-        ours, theirs = self._featured(first, _DEPTH), self._featured(second, _DEPTH)
-        if ours == theirs:
-            return 2
-        named = bool(first.name) and first.name == second.name
-        tags, others = self.tags(first), self.tags(second)
-        agree = [bool(tags[name] & others[name]) for name in tags.keys() & others.keys()]
-        if not named and (not all(agree) or (first.fields and second.fields and not first.fields & second.fields)):
-            return -1
-        return len(ours & theirs) / len(ours | theirs) + 0.5 * named + 0.4 * any(agree)
-
-    def tags(self, shape: Shape) -> dict[str, frozenset[str]]:
-        """The fields that are limited to listed values."""
-        if shape not in self._tags:
-            inner = {name: self._shapes.of(shape.field(name)) for name in sorted(shape.fields)}
-            self._tags[shape] = {
-                name: frozenset(key for one in found for key in one.values or ())
-                for name, found in inner.items()
-                if any(one.values for one in found) and all(one.values or one.type == "null" for one in found)
-            }
-        return self._tags[shape]
-
-    def label(self, shape: Shape) -> str:
-        """How a reader tells this alternative from the others."""
-        tags = {name: found for name, found in self.tags(shape).items() if len(found) == 1}
-        tag = min(tags, key=lambda name: (name not in shape.required, name not in ("type", "kind")), default=None)
-        if tag or shape.name:
-            return f"{tag}={min(tags[tag]).strip(chr(34))[:60]}" if tag else shape.name
-        if shape.type == "object" and (names := sorted(shape.required or shape.fields)[:3]):
-            return f"object with {listed(names)}"
-        inner = self._shapes.of(shape.item(0)) if shape.type == "array" else ()
-        return f"array of {inner[0].name or inner[0].type}" if len(inner) == 1 else type_name([shape])
-
-    def disjoint(self, first: Node, second: Node, depth: int = _DEPTH) -> bool:
-        """True only when no value can meet both."""
-        pairs = product(self._shapes.of(first), self._shapes.of(second))
-        return all(one.type != other.type or self._separate(one, other, depth) for one, other in pairs)
-
-    def _separate(self, first: Shape, second: Shape, depth: int) -> bool:
-        for one, other in ((first, second), (second, first)):
-            if one.values is not None:
-                return not any(self._shapes.accepts(other, value) for value in one.values.values())
-        low, high = map(max, bounds(first), bounds(second))
-        if low[0] > -high[0] or (low[0] == -high[0] and (low[1] or high[1])):
-            return True
-        if (key := (first, second, depth)) not in self._apart:
-            names = first.required | second.required if first.type == "object" and depth else ()
-            self._apart[key] = any(self.disjoint(first.field(name), second.field(name), depth - 1) for name in names)
-        return self._apart[key]
-
-    def _featured(self, shape: Shape, depth: int) -> frozenset[object]:
-        if (shape, depth) not in self._features:
-            found: set[object] = {shape.type, shape.whole, *(shape.values or ())}
-            found |= {(key, text_of(part[key])) for part in shape.parts for key in part.keys() - _NO_FEATURE}
-            inner = {"[]": shape.item(0)} if shape.type == "array" else {}
-            if shape.type == "object":
-                found |= {("required", name) for name in shape.required}
-                inner = {name: shape.field(name) for name in shape.fields}
-                inner["*"] = tuple(shape.each("additionalProperties"))
-            for name, node in inner.items():
-                deeper = frozenset(self._featured(one, depth - 1) for one in self._shapes.of(node)) if depth else None
-                found |= {(name,), (name, deeper)}
-            self._features[shape, depth] = frozenset(found)
-        return self._features[shape, depth]
+    kind: Literal["presence", "not", "exclusive", "if", "other"]
+    schema: Schema
 
 
-def type_name(shapes: Sequence[Shape]) -> str:
-    names = {shape.type: None for shape in shapes}
-    whole = all(shape.whole for shape in shapes if shape.type == "number")
-    words = sorted(
-        ("integer" if name == "number" and whole else name for name in names), key=lambda n: (n == "null", n)
-    )
-    return "any value" if len(names) == 6 else listed(words, "or") or "nothing"
+@dataclass(frozen=True, eq=False)
+class Variant:
+    """One alternative of a schema. `parts` hold its plain keywords, outermost first; `name` is its shared schema."""
+
+    parts: tuple[Schema, ...] = ()
+    rules: tuple[Rule, ...] = ()
+    name: str = ""
+    type: str = ""
+
+    def each(self, keyword: str) -> list[Any]:
+        return [part[keyword] for part in self.parts if keyword in part]
+
+    @cached_property
+    def is_integer(self) -> bool:
+        return any("type" in part and "number" not in types_in(part) for part in self.parts)
+
+    @cached_property
+    def values(self) -> dict[str, Any] | None:
+        """The values that it is limited to, each under its JSON text."""
+        lists = [*self.each("enum"), *([value] for value in self.each("const"))]
+        found = [{text_of(value): value for value in one if family(value) == self.type} for one in lists]
+        common = {key: found[0][key] for key in sorted(set(found[0]).intersection(*found))} if found else None
+        return None if common and len(common) == {"null": 1, "boolean": 2}.get(self.type) else common
+
+    @cached_property
+    def fields(self) -> frozenset[str]:
+        return frozenset(name for found in self.each("properties") for name in found)
+
+    @cached_property
+    def required(self) -> frozenset[str]:
+        return frozenset(name for found in self.each("required") for name in found)
+
+    @property
+    def is_map(self) -> bool:
+        """Whether callers are invited to make up names."""
+        return not self.fields or bool(self.each("patternProperties")) or bool(self.each("additionalProperties"))
+
+    @property
+    def context(self) -> Node:
+        """A schema that every value of this variant meets."""
+        return (_TYPE[self.type], *self.parts, *(rule.schema for rule in self.rules if rule.kind == "presence"))
+
+    def field(self, name: str) -> Node:
+        found = []
+        for part in self.parts:
+            own = [part["properties"][name]] if name in part.get("properties", ()) else []
+            own += [inner for key, inner in part.get("patternProperties", {}).items() if _pattern(key).is_valid(name)]
+            found += own or ([part["additionalProperties"]] if "additionalProperties" in part else [])
+        return tuple(found)
+
+    def item(self, index: int) -> Node:
+        found = ([*part.get("prefixItems", ())[index:], part.get("items", True)][0] for part in self.parts)
+        return tuple(one for one in found if one is not True)
+
+
+def family(value: Any) -> str:
+    return type_of(value).replace("integer", "number")
+
+
+def text_of(value: Any) -> str:
+    return json.dumps(int(value) if type_of(value) == "integer" else value, sort_keys=True)
+
+
+@cache
+def _pattern(pattern: str) -> Validator:
+    return compile_schema({"pattern": pattern})
+
+
+class VariantExpander:
+    """Takes schemas apart into variants, each schema once. Whatever is cached by its `id` is kept alive with it."""
+
+    def __init__(self, definitions: MergedDefinitions) -> None:
+        self.definitions = definitions
+        self._options: dict[int, tuple[Any, list[Variant]]] = {}
+        self._variants: dict[tuple[int, ...], tuple[Variant, ...]] = {}
+        self._validators: dict[Variant, Validator] = {}
+
+    def of(self, node: Node) -> tuple[Variant, ...]:
+        distinct = {id(schema): schema for schema in node}
+        if (key := tuple(distinct)) not in self._variants:
+            options = [Variant()]
+            for schema in distinct.values():
+                options = _product(options, self._expand(schema), schema)
+            self._variants[key] = tuple(variant for option in options for variant in _by_type(option))
+        return self._variants[key]
+
+    def accepts(self, variant: Variant, value: Any) -> bool:
+        if family(value) != variant.type or (variant.values is not None and text_of(value) not in variant.values):
+            return False
+        if not variant.rules and all(part.keys() <= {"type", "enum", "const", *NOTES} for part in variant.parts):
+            return type_of(value) != "number" or not variant.is_integer
+        if variant not in self._validators:
+            schema = {"allOf": [*variant.parts, *(rule.schema for rule in variant.rules)]}
+            self._validators[variant] = compile_schema(self.definitions.attach(schema))
+        return self._validators[variant].is_valid(value)
+
+    def _expand(self, schema: Any) -> list[Variant]:
+        if id(schema) not in self._options:
+            self._options[id(schema)] = (schema, [Variant()])  # what a schema that includes itself finds
+            self._options[id(schema)] = (schema, self._alternatives(schema))
+        return self._options[id(schema)][1]
+
+    def _alternatives(self, schema: Any) -> list[Variant]:
+        if not isinstance(schema, dict):
+            return [Variant()] if schema else []
+        if schema.get("not") in ({}, True):
+            return []
+        plain = {key: value for key, value in schema.items() if key not in _NOT_PLAIN}
+        if "unevaluatedProperties" in schema and not schema.keys() & _IN_PLACE:
+            plain.setdefault("additionalProperties", schema["unevaluatedProperties"])
+        options = [Variant((plain,) if plain else (), tuple(_rules(schema)))]
+        if "$ref" in schema:
+            name, target = self.definitions.target(schema["$ref"])
+            named = [replace(one, name=one.name or name) for one in self._expand(target)]
+            options = _product(options, named, {"$ref": schema["$ref"]})
+        for part in schema.get("allOf", ()):
+            options = _product(options, self._expand(part), part)
+        for key in ("anyOf", "oneOf"):
+            if key in schema and not is_presence({key: schema[key]}):
+                branches = list(self._branches(schema[key], exclusive=key == "oneOf"))
+                options = _product(options, branches, {key: schema[key]})
+        return options
+
+    def _branches(self, branches: Sequence[Any], *, exclusive: bool) -> Iterator[Variant]:
+        others = [Rule("exclusive", {"not": branch}) for branch in branches if exclusive]
+        for index, branch in enumerate(branches):
+            for option in self._expand(branch):
+                yield replace(option, rules=(*option.rules, *others[:index], *others[index + 1 :]))
+
+
+def _rules(schema: Schema) -> Iterator[Rule]:
+    for name, others in schema.get("dependentRequired", {}).items():
+        yield from (Rule("presence", {"dependentRequired": {name: [other]}}) for other in others)
+    conditions = [{key: schema[key] for key in _CONDITION if key in schema}] if "if" in schema else []
+    conditions += [
+        {"if": {"type": "object", "required": [name]}, "then": inner}
+        for name, inner in schema.get("dependentSchemas", {}).items()
+    ]
+    combined: list[Schema] = [{key: schema[key]} for key in ("anyOf", "oneOf", "not") if key in schema]
+    for rule in combined + conditions:
+        if is_presence(rule):
+            yield Rule("presence", rule)
+        elif rule.keys() & {"not", "if"}:
+            yield Rule("not" if "not" in rule else "if", rule)
+    if "contains" in schema:
+        yield Rule("other", {key: schema[key] for key in CONTAINS if key in schema})
+    if "unevaluatedItems" in schema or ("unevaluatedProperties" in schema and schema.keys() & _IN_PLACE):
+        yield Rule("other", schema)
+
+
+def _product(options: list[Variant], others: list[Variant], source: Any) -> list[Variant]:
+    """Each option together with each of the others, which `source` has. Too many stay one rule, compared whole."""
+    if len(options) > 1 and len(others) > 1 and len(options) * len(others) > _MAX_SHAPES:
+        others = [Variant(rules=(Rule("other", source),))]
+    return [
+        Variant((*one.parts, *other.parts), (*one.rules, *other.rules), one.name or other.name)
+        for one in options
+        for other in others
+    ]
+
+
+def _by_type(option: Variant) -> Iterator[Variant]:
+    allowed = [{name.replace("integer", "number") for name in types_in(part)} for part in option.parts]
+    for name in TYPES:
+        if all(name in names for names in allowed if names) and (variant := replace(option, type=name)).values != {}:
+            yield variant

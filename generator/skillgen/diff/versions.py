@@ -1,4 +1,4 @@
-"""A skill's version follows its own contract."""
+"""A skill's next version, from the changes to its contract."""
 
 import re
 from collections.abc import Iterable
@@ -11,12 +11,12 @@ _NO_STEP = {"operation-added", "destructive-added", "document-changed"}
 
 def next_version(version: str, changes: Iterable[Change]) -> str:
     """Major for a break, minor when the contract grows or changes compatibly, and patch for wording."""
-    felt = [change for change in changes if change.kind not in _NO_STEP]
-    if not felt:
+    counted = [change for change in changes if change.kind not in _NO_STEP]
+    if not counted:
         return version
     major, minor, patch = map(int, [*re.findall(r"[0-9]{1,9}", version), "0", "0", "0"][:3])
-    if any(change.severity == "breaking" for change in felt):
+    if any(change.severity == "breaking" for change in counted):
         return f"{major + 1}.0.0"
-    if any(change.severity != "cosmetic" and change.kind not in _WORDING for change in felt):
+    if any(change.severity != "cosmetic" and change.kind not in _WORDING for change in counted):
         return f"{major}.{minor + 1}.0"
     return f"{major}.{minor}.{patch + 1}"

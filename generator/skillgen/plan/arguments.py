@@ -9,6 +9,7 @@ from typing import Any, cast
 
 from openapi_pydantic import Example, MediaType, Parameter, RequestBody
 
+from skillgen.plan.argument_rules import body_rules, names_only, rules_of
 from skillgen.plan.bodies import plan_body, plan_part
 from skillgen.plan.model import RequestPlan
 from skillgen.plan.money import mark_money
@@ -25,15 +26,14 @@ from skillgen_runtime.contract.idempotency import KEY_NAMES, shortened
 from skillgen_runtime.contract.wire import Arg, Location
 from skillgen_runtime.language.languages import Language
 from skillgen_runtime.language.words import digest, split
-from skillgen_runtime.schema.core import DEFS, Schema, children, compile_schema, map_children, types_in
+from skillgen_runtime.schema.core import DEFS, Schema, compile_schema, types_in
 from skillgen_runtime.schema.flatten import NOTES
 
 _KEYED = "Leave this out: the host sends a key that makes a repeat safe."
 _PORTABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}")
 _SYMBOLS = {"<=": "_lte", ">=": "_gte", "!=": "_ne", "<": "_lt", ">": "_gt", "+": "plus_"}
 _A_KEY, _MIN_KEY_LENGTH = "0123abcd-4567-4def-89ab-0123456789ab", 20
-_RULES = ("anyOf", "oneOf", "allOf", "not", "if", "then", "else", "dependentRequired", "dependentSchemas")
-_FLAT_KEYWORDS = {"type", "properties", "required", "additionalProperties", "unevaluatedProperties", *_RULES, *NOTES}
+_NOT_FLAT = {"maxProperties", "discriminator", "patternProperties", "propertyNames", "enum", "const"}
 
 
 @dataclass(frozen=True)
@@ -111,7 +111,7 @@ def plan_request(
     required = [name for name, slot in named.items() if slot.required]
     root: Schema = {"type": "object", "properties": properties} | ({"required": required} if required else {})
     if flat and body:
-        root |= _body_rules(flat, in_body, view, optional=not body.required)
+        root |= body_rules(flat, in_body, view, optional=not body.required)
     wanted = [in_body[key] for key in flat.get("required", ())] if flat and body and not body.required else []
     documented = [
         {in_body[key]: value for key, value in example.items() if key in in_body}
@@ -184,61 +184,11 @@ def _parameter(parameter: Parameter, document: Document) -> _Slot:
 def _is_plain_object(flat: Schema, view: SchemaView) -> bool:
     """Whether the body's properties can stand as arguments with nothing lost."""
     closed = flat.get("additionalProperties", flat.get("unevaluatedProperties")) is False
-    other = {
-        key for key in flat.keys() - _FLAT_KEYWORDS if key in ("minProperties", "maxProperties") or key in _OPENERS
-    }
-    if other - {"minProperties"} or flat.get("minProperties", 0) > 1 or set(types_in(flat)) - {"object", "null"}:
+    if flat.keys() & _NOT_FLAT or flat.get("minProperties", 0) > 1 or set(types_in(flat)) - {"object", "null"}:
         return False
     if not closed and (flat.keys() & {"additionalProperties", "unevaluatedProperties"} or not flat.get("properties")):
         return False
-    return _names_only(view.of({key: flat[key] for key in _RULES if key in flat}), {*flat.get("properties", ())})
-
-
-_OPENERS = ("discriminator", "patternProperties", "propertyNames", "enum", "const")
-
-
-def _names_only(rule: Any, known: set[str]) -> bool:
-    """Whether a rule speaks only of the object's own properties, as "one of these is required" does."""
-    if not isinstance(rule, dict):
-        return True
-    pairs = rule.get("dependentRequired", {})
-    mentioned = {*rule.get("required", ()), *rule.get("properties", ()), *rule.get("dependentSchemas", ()), *pairs}
-    mentioned.update(*pairs.values())
-    inner = children({key: rule[key] for key in _RULES if key in rule})
-    simple = (
-        rule.keys() <= {"type", "required", "properties", *_RULES, *NOTES} and rule.get("type", "object") == "object"
-    )
-    return simple and mentioned <= known and all(_names_only(found, known) for found in inner)
-
-
-def _renamed(rule: Any, names: Mapping[str, str]) -> Any:
-    if not isinstance(rule, dict):
-        return rule
-    found = {key: rule[key] for key in ("required", "properties") if key in rule}
-    found |= map_children({key: rule[key] for key in _RULES if key in rule}, lambda inner: _renamed(inner, names))
-    for key in found.keys() & {"properties", "dependentSchemas", "dependentRequired"}:
-        found[key] = {names[name]: value for name, value in found[key].items()}
-    if "dependentRequired" in found:
-        found["dependentRequired"] = {
-            key: [names[n] for n in needs] for key, needs in found["dependentRequired"].items()
-        }
-    return found | ({"required": [names[name] for name in found["required"]]} if "required" in found else {})
-
-
-def _body_rules(flat: Schema, names: Mapping[str, str], view: SchemaView, *, optional: bool) -> Schema:
-    """The rules that tie the body's fields together. Those of an optional body hold once any field is given."""
-    rules: Schema = _renamed(view.of({key: flat[key] for key in _RULES if key in flat}), names)
-    any_given = {"anyOf": [{"required": [name]} for name in names.values()]}
-    needed = [names[key] for key in flat.get("required", ())]
-    if not optional:
-        at_least_one = flat.get("minProperties") and not needed and names
-        return ({"allOf": [rules, any_given]} if rules else any_given) if at_least_one else rules
-    if rules and names:
-        return {"if": any_given, "then": rules | ({"required": needed} if needed else {})}
-    # The first required field stands for the rest, which keeps the rule as short as the list of fields.
-    follows = {name: needed[:1] for name in names.values()} | {name: needed[1:] for name in needed[:1]}
-    follows = {name: others for name, others in follows.items() if others}
-    return {"dependentRequired": follows} if follows else {}
+    return names_only(view.of(rules_of(flat)), {*flat.get("properties", ())})
 
 
 def _property(slot: _Slot, view: SchemaView) -> Schema:

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from skillgen.diff.kinds import KINDS
+from skillgen.diff.model import KINDS
 from support import INTEGER, SPECS, STRING, as_json, cli, document, generate, obj, operation, parameter, ref, write
 
 NUMBER = {"type": "number"}
@@ -250,7 +250,8 @@ OPERATION_EDITS = [
     ),
     (api(), api(name="pokeNote"), "cosmetic document-changed"),
     (api(), api(ID | {"name": "note_id"}, path="/notes/{note_id}"), "cosmetic path-respelled"),
-    (answering({}, headers={"X-Left": {"schema": INTEGER}}), answering({}), "cosmetic document-changed"),
+    (answering({}, headers={"X-Left": {"schema": INTEGER}}), answering({}), "review reply-header-removed"),
+    (answering({}), answering({}, headers={"X-Left": {"schema": INTEGER}}), "additive reply-header-added"),
 ]
 
 

@@ -1,4 +1,4 @@
-"""Differences in the plain keywords of two shapes of one type: bounds, patterns, formats and notes."""
+"""Differences in the plain keywords of two variants of one type: bounds, patterns, formats and notes."""
 
 import math
 import re
@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any
 
-from skillgen.diff.kinds import Difference
 from skillgen.diff.messages import listed, reworded, shown
-from skillgen.diff.shapes import Shape, text_of
+from skillgen.diff.model import Difference
+from skillgen.diff.variants import Variant, text_of
 from skillgen_runtime.schema.core import CHECKED_FORMATS
 
 _COUNTED = {"string": ("Length", "character"), "array": ("Items", "item"), "object": ("Properties", "field")}
@@ -20,30 +20,29 @@ Bound = tuple[Any, bool]
 """A lower bound, or an upper one negated, and whether it is exclusive. The greater of two is the tighter."""
 
 
-def bounds(shape: Shape, *, whole: bool = False) -> tuple[Bound, Bound]:
-    """Of a number, or of the size of anything else."""
+def bounds(variant: Variant, *, whole: bool = False) -> tuple[Bound, Bound]:
+    """The lower and upper bound of a number, or of the size of anything else."""
     found = []
     for sign, end in ((1, "min"), (-1, "max")):
-        if shape.type == "number":
+        if variant.type == "number":
             keywords = {f"{end}imum": False, f"exclusive{end.title()}imum": True}
         else:
-            keywords = {end + _COUNTED[shape.type][0]: False} if shape.type in _COUNTED else {}
-        given = [(sign * value, strict) for key, strict in keywords.items() for value in shape.each(key)]
+            keywords = {end + _COUNTED[variant.type][0]: False} if variant.type in _COUNTED else {}
+        given = [(sign * value, strict) for key, strict in keywords.items() for value in variant.each(key)]
         if whole:
             given = [(math.floor(value) + 1 if strict else math.ceil(value), False) for value, strict in given]
-        found.append(max([(0 if end == "min" and shape.type != "number" else -math.inf, False), *given]))
+        found.append(max([(0 if end == "min" and variant.type != "number" else -math.inf, False), *given]))
     return found[0], found[1]
 
 
-def limit_differences(old: Shape, new: Shape) -> Iterator[Difference]:
-    whole = old.type == "number" and (old.whole or new.whole)
+def limit_differences(old: Variant, new: Variant) -> Iterator[Difference]:
+    whole = old.type == "number" and (old.is_integer or new.is_integer)
     for upper, was, now in zip((False, True), bounds(old, whole=whole), bounds(new, whole=whole), strict=True):
         if was != now:
-            before, after = _said(was, old.type, upper=upper), _said(now, old.type, upper=upper)
+            before, after = _describe_bound(was, old.type, upper=upper), _describe_bound(now, old.type, upper=upper)
             text = f"is now limited to {after}" + (f"; it was {before}" if before else "")
-            yield Difference(
-                "narrowed" if now > was else "widened", text if after else f"is no longer limited to {before}"
-            )
+            kind = "narrowed" if now > was else "widened"
+            yield Difference(kind, text if after else f"is no longer limited to {before}")
     if old.type == "number":
         yield from _numbers(old, new)
     if old.type == "string":
@@ -54,7 +53,7 @@ def limit_differences(old: Shape, new: Shape) -> Iterator[Difference]:
         yield from _formats(old, new)
 
 
-def _said(bound: Bound, kind: str, *, upper: bool) -> str:
+def _describe_bound(bound: Bound, kind: str, *, upper: bool) -> str:
     value, strict = -bound[0] if upper else bound[0], bound[1]
     if value in (math.inf, -math.inf) or (kind != "number" and not upper and not value):
         return ""
@@ -62,14 +61,14 @@ def _said(bound: Bound, kind: str, *, upper: bool) -> str:
     return f"{words} {value}" + (f" {_COUNTED[kind][1]}{'s' * (value != 1)}" if kind in _COUNTED else "")
 
 
-def _numbers(old: Shape, new: Shape) -> Iterator[Difference]:
-    def implied(steps: list[Any], shape: Shape) -> bool:
-        own = [Fraction(str(step)) for step in (*shape.each("multipleOf"), *([1] if shape.whole else []))]
+def _numbers(old: Variant, new: Variant) -> Iterator[Difference]:
+    def implied(steps: list[Any], variant: Variant) -> bool:
+        own = [Fraction(str(step)) for step in (*variant.each("multipleOf"), *([1] if variant.is_integer else []))]
         return all(any(one % Fraction(str(step)) == 0 for one in own) for step in steps)
 
-    if new.whole and not implied([1], old):
+    if new.is_integer and not implied([1], old):
         yield Difference("type-narrowed", "is now an integer; it was any number")
-    if old.whole and not implied([1], new):
+    if old.is_integer and not implied([1], new):
         yield Difference("type-widened", "is now any number; it was an integer")
     was, now = old.each("multipleOf"), new.each("multipleOf")
     before, after = (listed(map(shown, steps)) for steps in (was, now))
@@ -80,8 +79,8 @@ def _numbers(old: Shape, new: Shape) -> Iterator[Difference]:
         yield Difference(kind, text if now else f"is no longer limited to multiples of {before}")
 
 
-def _patterns(old: Shape, new: Shape) -> Iterator[Difference]:
-    was, now = ({*shape.each("pattern")} - _ANYTHING for shape in (old, new))
+def _patterns(old: Variant, new: Variant) -> Iterator[Difference]:
+    was, now = ({*variant.each("pattern")} - _ANYTHING for variant in (old, new))
     before, after = (listed(f"/{pattern[:120]}/" for pattern in sorted(found)) for found in (was - now, now - was))
     if before and after:
         yield Difference("rule-changed", f"now has the pattern {after}; it had {before}")
@@ -91,9 +90,9 @@ def _patterns(old: Shape, new: Shape) -> Iterator[Difference]:
         yield Difference("widened", f"no longer has the pattern {before}")
 
 
-def _formats(old: Shape, new: Shape) -> Iterator[Difference]:
+def _formats(old: Variant, new: Variant) -> Iterator[Difference]:
     keywords = ("format", "contentEncoding", "contentMediaType")
-    was, now = ({name for key in keywords for name in shape.each(key)} for shape in (old, new))
+    was, now = ({name for key in keywords for name in variant.each(key)} for variant in (old, new))
     if old.type == "string":  # OpenAPI 3.0 and 3.1 spell these differently
         spellings = {"byte": "base64", "application/octet-stream": "binary"}
         was, now = ({spellings.get(name, name) for name in found} for found in (was, now))
@@ -117,27 +116,26 @@ def _formats(old: Shape, new: Shape) -> Iterator[Difference]:
         yield Difference("widened", f"no longer has the format {before}")
 
 
-def note_differences(old: list[Shape], new: list[Shape]) -> Iterator[Difference]:
+def note_differences(old: list[Variant], new: list[Variant]) -> Iterator[Difference]:
     """What the model reads beside the rules. A note counts wherever it stands among a value's parts."""
 
     def notes(keyword: str) -> tuple[list[Any], list[Any]]:
-        found = ({text_of(note): note for shape in side for note in shape.each(keyword)} for side in (old, new))
-        was, now = found
+        was, now = ({text_of(note): note for one in side for note in one.each(keyword)} for side in (old, new))
         return [was[key] for key in was if key not in now], [now[key] for key in now if key not in was]
 
     lost, gained = notes("description")
     if gained:
         before, after = " ".join(lost), " ".join(gained)
         yield Difference("text-changed", f"has a new description: {reworded(before, after)}", "", before, after)
-    elif lost and not any(shape.each("description") for shape in new):
+    elif lost and not any(variant.each("description") for variant in new):
         yield Difference("note-changed", "no longer has a description", "", " ".join(lost))
     lost, gained = notes("examples")
     if gained:
         worded = re.search(r"\w \w|\\u", "".join(map(text_of, gained)))
         yield Difference("text-changed" if worded else "note-changed", f"has a new example, {shown(gained[0][0])}")
-    elif lost and not any(shape.each("examples") for shape in new):
+    elif lost and not any(variant.each("examples") for variant in new):
         yield Difference("note-changed", "no longer has an example")
-    was, now = ([shown(note) for shape in side for note in shape.each("default")][:1] for side in (old, new))
+    was, now = ([shown(note) for variant in side for note in variant.each("default")][:1] for side in (old, new))
     if was != now and any(notes("default")):
         text = f"now defaults to {now[0]}" if now else "no longer has a default"
         yield Difference("default-changed", text + (f"; it was {was[0]}" if was else "; it had no default"))

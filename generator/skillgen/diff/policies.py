@@ -1,41 +1,41 @@
-"""Changes in how a skill's calls are guarded: its pins, its security and its policy."""
+"""Changes in a skill's pinned arguments, permissions and call policy."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from typing import Any
 
-from skillgen.diff.contract import Contract
-from skillgen.diff.messages import listed, reworded, shown
-from skillgen.diff.model import Finding
-from skillgen.diff.schemas import Schemas
+from skillgen.diff.contract import SkillContract
+from skillgen.diff.messages import listed, shown, text_change
+from skillgen.diff.model import Change, breaking, cosmetic, review
+from skillgen.diff.schemas import SchemaDiff
 from skillgen_runtime.contract.view.masking import is_secret_name
 
-_OF_WRITES = ("audit", "never_resend", "idempotency_key", "settled_by")
-_TOLD_APART = ("pins", "permissions", "fallback_message")
+_WRITE_SETTINGS = ("audit", "never_resend", "idempotency_key", "settled_by")
+_REPORTED_SEPARATELY = ("pins", "permissions", "fallback_message")
 
 
-def pin_changes(old: Contract, new: Contract, names: Mapping[str, str]) -> Iterator[Finding]:
-    """`names` maps each old argument that is still there to its new name."""
+def pin_changes(old: SkillContract, new: SkillContract, names: Mapping[str, str]) -> Iterator[Change]:
+    """Changes in pinned arguments. `names` maps each old argument that is left to its new name."""
     former = {name: was for was, name in names.items()}
     for name in sorted(new.arguments):
         before, after = old.policy.pins.get(former.get(name, "")), new.policy.pins.get(name)
         if before and not after:
             message = f"Argument {name} is no longer pinned to {_source(before)}, so a model can set it."
-            yield Finding("review", "argument-unpinned", message)
+            yield review("argument-unpinned", message)
         elif after and not before and name in former:
             message = f"Argument {name} is now pinned to {_source(after)}, so a call that gives it is refused."
-            yield Finding("breaking", "argument-pinned", message)
+            yield breaking("argument-pinned", message)
         elif after and (not before or _without_schema(before) != _without_schema(after)):
             was = f"it was pinned to {_source(before)}" if before else "it is new"
-            message = f"Argument {name} is pinned to {_source(after)}; {was}."
-            yield Finding("breaking" if "context" in after else "review", "pin-changed", message)
+            change = breaking if "context" in after else review
+            yield change("pin-changed", f"Argument {name} is pinned to {_source(after)}; {was}.")
         elif before and after and before.get("schema") != after.get("schema"):
             schemas = [dict(pin["schema"]) for pin in (before, after)]
             shared = [schema.pop("$defs", {}) for schema in schemas]
             first, second = ({"type": "object", "properties": {name: schema}} for schema in schemas)
-            yield from Schemas(*shared, request=True).changes(first, second)
+            yield from SchemaDiff(*shared, request=True).changes(first, second)
     for was in sorted(old.policy.pins.keys() - names.keys()):
-        yield Finding("review", "pin-changed", f"The pinned argument {was} is gone, and is no longer sent.")
+        yield review("pin-changed", f"The pinned argument {was} is gone, and is no longer sent.")
 
 
 def _without_schema(pin: Mapping[str, Any]) -> tuple[Any, Any]:
@@ -46,50 +46,51 @@ def _source(pin: Mapping[str, Any]) -> str:
     return f"{shown(pin['context'])} in the caller's context" if "context" in pin else shown(pin["value"])
 
 
-def policy_changes(old: Contract, new: Contract, names: Mapping[str, str], *, secrecy_told: bool) -> Iterator[Finding]:
+def policy_changes(
+    old: SkillContract, new: SkillContract, names: Mapping[str, str], *, secrecy_told: bool
+) -> Iterator[Change]:
     """What merely follows from another effect, namespace, argument name or secret field is not told a second time."""
     before, after = (sorted(one.security.permissions) for one in (old, new))
     if before != after and [before, after] != [[f"{one.namespace}:{one.effect}"] for one in (old, new)]:
         needs, needed = (listed(map(shown, one)) or "no permission" for one in (after, before))
-        yield Finding("review", "permissions-changed", f"A user needs {needs}; it was {needed}.")
+        yield review("permissions-changed", f"A user needs {needs}; it was {needed}.")
     yield from _credential_changes(old, new)
     text, fresh = old.policy.fallback_message or "", new.policy.fallback_message or ""
-    if text != fresh:
-        yield Finding(
-            "review", "error-text-changed", f"The fallback message changed: {reworded(text, fresh)}.", text, fresh
-        )
-    follows = _OF_WRITES if (old.effect == "read") != (new.effect == "read") else ()
+    yield from text_change("error-text-changed", "fallback message", text, fresh)
+    skipped = set(_REPORTED_SEPARATELY)
+    if (old.effect == "read") != (new.effect == "read"):
+        skipped.update(_WRITE_SETTINGS)
+    if secrecy_told:
+        skipped.add("mask")
     was, now = (_settings(one) for one in (old, new))
     was["idempotency_key"] = names.get(was["idempotency_key"], was["idempotency_key"])
     was["mask"] = _renamed_mask(old, new, names)
     if isinstance(paging := was["paging"], dict):
         was["paging"] |= {key: names[paging[key]] for key in ("cursor", "page", "offset") if paging.get(key) in names}
-    for key in (
-        key for key in now if was[key] != now[key] and key not in (*_TOLD_APART, *follows, *["mask"] * secrecy_told)
-    ):
+    for key in (key for key in now if was[key] != now[key] and key not in skipped):
         message = f"Its {key} is now {_shown(now[key])}; it was {_shown(was[key])}."
         if key == "trusts_status":
             does = "is a success, whatever it holds" if now[key] else "may count as a failure, by what it holds"
-            yield Finding("review", "policy-changed", f"A 2xx reply now {does}.")
+            yield review("policy-changed", f"A 2xx reply now {does}.")
         elif key == "settled_by":  # only named in a hint, and derived from the neighbours
-            yield Finding("cosmetic", "settlers-changed", message)
+            yield cosmetic("settlers-changed", message)
         else:
-            yield Finding("review", "policy-changed", message)
+            yield review("policy-changed", message)
 
 
-def _credential_changes(old: Contract, new: Contract) -> Iterator[Finding]:
+def _credential_changes(old: SkillContract, new: SkillContract) -> Iterator[Change]:
     before, after = ({field["name"]: field for field in one.policy.credentials} for one in (old, new))
     for name in sorted(before.keys() - after.keys()):
-        yield Finding("review", "credential-changed", f"The host's credential is no longer sent as {name}.")
+        yield review("credential-changed", f"The host's credential is no longer sent as {name}.")
     for name, field in sorted(after.items()):
         if field != before.get(name):
             sources = filter(None, (name, field.get("same_as"), field.get("instead_of")))
             listing = listed((f"credentials[{source!r}]" for source in sources), "or")
             message = f"The credential {name} is no argument. It comes from {listing}, and goes in the {field['in']}."
-            yield Finding("review", "credential-changed", message)
+            yield review("credential-changed", message)
 
 
-def _renamed_mask(old: Contract, new: Contract, names: Mapping[str, str]) -> list[str]:
+def _renamed_mask(old: SkillContract, new: SkillContract, names: Mapping[str, str]) -> list[str]:
     """The old mask, or the new one if it differs only by the names of arguments that are masked as before."""
     before, after = set(old.policy.mask), set(new.policy.mask)
     follow = set()
@@ -99,7 +100,7 @@ def _renamed_mask(old: Contract, new: Contract, names: Mapping[str, str]) -> lis
     return sorted(after if before ^ after <= follow else before)
 
 
-def _settings(contract: Contract) -> dict[str, Any]:
+def _settings(contract: SkillContract) -> dict[str, Any]:
     found = asdict(contract.security) | asdict(contract.policy)
     del found["credentials"]
     return {key: sorted(value) if isinstance(value, list | tuple) else value for key, value in found.items()}
