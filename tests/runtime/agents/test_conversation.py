@@ -319,3 +319,43 @@ def test_the_writes_of_a_failed_workflow_are_known(opened, shop, server):
     talk.call("job")
     assert talk.memory() == "job() -> failed with CONFLICT after issue_coupon succeeded"
     assert talk.check("I have issued the coupon, but could not ship.") == [] and talk.check("All done.")
+
+
+def test_a_status_is_checked_wherever_it_lies(opened, server, tmp_path):
+    status, ok = {"enum": ["granted", "revoked"]}, {"enum": ["ok", "error"]}
+    lease, revoked = obj(id=STRING, status=status), {"id": "P-1", "status": "revoked"}
+    shapes = {
+        "wrapped": (obj(status=ok, lease=lease), {"status": "ok", "lease": revoked}),
+        "listed": (obj(status=ok, data={"type": "array", "items": lease}), {"status": "ok", "data": [revoked]}),
+        "mapped": (obj(status=ok, data={"additionalProperties": lease}), {"status": "ok", "data": {"a": revoked}}),
+        "named": (
+            {"type": "array", "items": obj(id=STRING, status=obj(id=STRING, name=status))},
+            [
+                {"id": "P-1", "status": {"id": "2", "name": "revoked"}},
+                {"id": "P-2", "status": {"id": "1", "name": "granted"}},
+            ],
+        ),
+    }
+    paths = {f"/{name}": {"get": operation(f"get_{name}", reply=schema)} for name, (schema, _) in shapes.items()}
+    skills = opened(generate(document(paths), tmp_path))
+    for name, (_, data) in shapes.items():
+        server.answer(Reply(200, data))
+        talk = Conversation(skills)
+        talk.call(f"get_{name}")
+        assert [one.fact for one in talk.check("P-1 is granted.")] == ["The status is revoked."], name
+        assert not talk.check("P-1 is revoked.") and not talk.check("P-1 has not been granted."), name
+
+
+@pytest.mark.parametrize("more", ["Show me more, please", "下一页"])
+def test_a_turn_follows_a_list_to_its_next_page(server, other_server, tmp_path, more):
+    paths = {"/notes": {"get": operation("list_notes", reply={"type": "array", "items": obj(id=STRING)})}}
+    link = {"Link": f'<{server.url}/notes?after=a>; rel="next"'}
+    server.answer(Reply(200, [{"id": "a"}], headers=link), Reply(200, [{"id": "b"}]))
+    other_server.answer(speaking(pick("list_notes", {}), {"reply": "One."}, {"reply": "Another."}))
+    llm = LanguageModel("openai/m", url=other_server.url)
+    with load(generate(document(paths), tmp_path), base_url=server.url, llm=llm) as skills:
+        talk = Conversation(skills)
+        assert "continuation" in talk.turn("list the notes").results[0].meta.next_page
+        turn = talk.turn(more)
+    assert (turn.reply, turn.results[0].data) == ("Another.", [{"id": "b"}])
+    assert server.seen[1].target == "/notes?after=a"

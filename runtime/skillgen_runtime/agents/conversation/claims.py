@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping
 from decimal import Decimal
 from typing import NamedTuple
 
-from skillgen_runtime.agents.conversation.record import plain_key
+from skillgen_runtime.language.names import snake
 from skillgen_runtime.language.terms import CJK
 
 _NUMBER = r"\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d{1,18}(?:\.\d{1,18})?"
@@ -23,6 +23,7 @@ _AMOUNT = re.compile(
     rf"|(?P<minor>{_NUMBER}) ?(?:cents?\b|pence\b|美?分(?!钟))"
     r"|(?P<bare>\d{1,18}\.\d{2,18})(?![\d:]|\.\d| ?(?:%|k?g\b|kilo|km\b|mi\b|hours?|days?|公斤|千克|小时)))"
 )
+_CLAUSE_END = re.compile(r"(?i),(?!\d{3})|[;:—](?!\d)| - |\b(?:but|and|so|because|although|while)\b|但是?|因为|所以")
 _ROUGHLY = r"(?i)(\b(about|around|roughly|approximately|nearly|almost|under|over|close to)|~|约|近|大概|不到) ?$"
 # The verdicts of a Judgment. Those listed first hide the words inside them.
 VERDICTS = {
@@ -41,7 +42,7 @@ _LINKED = re.compile(
 _QUALIFIES = re.compile(r"(?i)\b(?:the|an?|your|our|its|their|any|no|you|I|we|to|of|for)(?:'ve| have| had)? $")
 _ASPECT = "(?:已经?|未|没有?|被)[^,]{0,12}?"
 _NOT = re.compile(r"(?i)\b(not|never|no|nothing|none|neither|unable|failed|without|cannot)\b|n't|没|未|不|无法|失败")
-_UNSAID = re.compile(
+_HYPOTHETICAL = re.compile(
     r"(?i)\b(will|would|should|can|could|may|might|once|if|when|whether|until|unless|before|to be|soon|want|let me)\b"
     r"|'ll\b|\?|将|会|如果|是否|一旦|可以|可能|需要(?!人工)|请|吗|[以避]免|否则|(?<![目当])前|后"
 )
@@ -62,17 +63,15 @@ class Clause(NamedTuple):
         return bool(_NOT.search(self.text[max(0, position - 30) : position]))
 
     @property
-    def is_told(self) -> bool:
+    def is_statement(self) -> bool:
         """Not a question, a promise or a condition."""
-        return not _UNSAID.search(self.text)
+        return not _HYPOTHETICAL.search(self.text)
 
 
 def clauses(reply: str) -> Iterator[Clause]:
     text = unicodedata.normalize("NFKC", reply).replace("’", "'").replace("*", "")
     for sentence in re.split(r"(?<=[.!?])\s+|(?<=[。!?])|\n", text):
-        for part in re.split(
-            r"(?i),(?!\d{3})|[;:—](?!\d)| - |\b(?:but|and|so|because|although|while)\b|但是?|因为|所以", sentence
-        ):
+        for part in _CLAUSE_END.split(sentence):
             if part.strip():
                 yield Clause(part.strip(), sentence)
 
@@ -112,7 +111,7 @@ def flag(clause: Clause, name: str) -> bool | None:
     forms = {name: True}
     if name.startswith("in "):
         forms[f"out of {name.removeprefix('in ')}"] = False
-    for form, holds in forms.items() if clause.is_told else ():
+    for form, holds in forms.items() if clause.is_statement else ():
         for found in re.finditer(_pattern(form), clause.text):
             if _LINKED.search(clause.text[: found.start()]):
                 return holds != _is_denied(clause, found)
@@ -128,7 +127,7 @@ class Claim(NamedTuple):
 
 
 def verdicts(clause: Clause) -> Iterator[Claim]:
-    for found in _VERDICT.finditer(clause.text) if clause.is_told else ():
+    for found in _VERDICT.finditer(clause.text) if clause.is_statement else ():
         yield Claim(found[0], str(found.lastgroup), clause.denies(found.start()))
 
 
@@ -136,7 +135,7 @@ def statuses(clause: Clause, labels: Mapping[str, Collection[str]]) -> Iterator[
     """`labels` has a field's values, each with its other words. A longer word hides those inside it."""
     words = [(word, value) for value, others in labels.items() for word in (value, *sorted(others))]
     taken: set[int] = set()
-    for word, value in sorted(words, key=lambda pair: -len(pair[0])) if clause.is_told else ():
+    for word, value in sorted(words, key=lambda pair: -len(pair[0])) if clause.is_statement else ():
         for found in re.finditer(_pattern(word), clause.text) if re.search(r"[^\W\d_]{2}", word) else ():
             span = range(*found.span("word"))
             if taken.isdisjoint(span) and _is_said_of_something(clause, found):
@@ -149,7 +148,7 @@ def _pattern(word: str) -> str:
     word = unicodedata.normalize("NFKC", word)
     if CJK.search(word):
         return (_ASPECT if word.startswith("已") else "") + f"(?P<word>{re.escape(word.removeprefix('已'))})"
-    spelled = "[ _-]?".join(re.sub("l+ed$", "ll?ed", part) for part in plain_key(word).split("_"))
+    spelled = "[ _-]?".join(re.sub("l+ed$", "ll?ed", part) for part in snake(word).split("_"))
     return rf"(?i)(?<![\w-])(?P<un>un)?(?P<word>{spelled})(?![\w-])"
 
 
@@ -167,7 +166,7 @@ def _is_said_of_something(clause: Clause, found: re.Match[str]) -> bool:
     return bool(_LINKED.search(before) or re.search("(?i)ed$| ", found["word"]))
 
 
-def deeds(clause: Clause) -> Iterator[str]:
+def completed_actions(clause: Clause) -> Iterator[str]:
     """The verb of each claim that something is done, or "" where it does not say what."""
-    for found in _DONE.finditer(clause.text) if clause.is_told and not _NOT.search(clause.text) else ():
+    for found in _DONE.finditer(clause.text) if clause.is_statement and not _NOT.search(clause.text) else ():
         yield (found["active"] or found["passive"] or found["chinese"] or "").lower()

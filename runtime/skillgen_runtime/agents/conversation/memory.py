@@ -4,18 +4,20 @@ import re
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from skillgen_runtime.agents.conversation.record import Made, plain_key
+from skillgen_runtime.agents.conversation.record import PastCall
 from skillgen_runtime.common import jsonio
+from skillgen_runtime.language.names import snake
+from skillgen_runtime.language.text import clip
 
 _MAX_LINE, _MAX_VALUE = 320, 60
-_TELLING = re.compile(r"(^|_)(id|number|code|status|state|verdict|name|title|total|amount|price|available)(_|$)")
+_KEY_FIELDS = re.compile(r"(^|_)(id|number|code|status|state|verdict|name|title|total|amount|price|available)(_|$)")
 
 
-def recall(made: Sequence[Made], wanted: Collection[str], request: str, budget: int) -> str:
+def recall(made: Sequence[PastCall], wanted: Collection[str], request: str, budget: int) -> str:
     """Calls that hold a `wanted` field, or a value that the request names, come first. The oldest is dropped first."""
-    keys = set(map(plain_key, wanted))
+    keys = set(map(snake, wanted))
 
-    def needed(one: Made) -> bool:
+    def needed(one: PastCall) -> bool:
         return any(
             fact.key in keys or (len(str(fact.value)) > 3 and str(fact.value) in request) for fact in one.facts()
         )
@@ -30,7 +32,7 @@ def recall(made: Sequence[Made], wanted: Collection[str], request: str, budget: 
     return "\n".join(lines)
 
 
-def _line(one: Made, wanted: Collection[str]) -> str:
+def _line(one: PastCall, wanted: Collection[str]) -> str:
     outcome = f"failed with {one.error_code}"
     if one.succeeded:
         values = [_brief(value, wanted, 0) for value in (one.data, one.headers) if value is not None]
@@ -43,20 +45,18 @@ def _line(one: Made, wanted: Collection[str]) -> str:
 def _brief(value: Any, wanted: Collection[str], depth: int) -> str:
     """Texts are quoted as JSON, so that a reply cannot add a line of its own."""
     if isinstance(value, list):
-        return f"{len(value)} items" + (
-            f" [{'; '.join(_brief(item, wanted, depth + 1) for item in value[:5])}]" if value and depth < 2 else ""
-        )
+        items = "; ".join(_brief(item, wanted, depth + 1) for item in value[:5]) if depth < 2 else ""
+        return f"{len(value)} items" + (f" [{items}]" if value and depth < 2 else "")
     if not isinstance(value, dict):
-        return jsonio.dumps(value[:_MAX_VALUE] + "…" * (len(value) > _MAX_VALUE) if isinstance(value, str) else value)
+        return jsonio.dumps(clip(value, _MAX_VALUE) if isinstance(value, str) else value)
 
     def rank(key: str) -> tuple[bool, bool, bool]:
-        return plain_key(key) not in wanted, not _TELLING.search(plain_key(key)), isinstance(value[key], dict | list)
+        return snake(key) not in wanted, not _KEY_FIELDS.search(snake(key)), isinstance(value[key], dict | list)
 
     keys = sorted((key for key in value if value[key] is not None and not isinstance(value[key], dict)), key=rank)
     keys += [key for key in value if isinstance(value[key], dict) and depth < 2]
-    pairs = (
-        (jsonio.dumps(key)[1:-1][:40], _brief(value[key], wanted, depth + 1), key) for key in keys[: 3 if depth else 12]
-    )
-    return ", ".join(
-        f"{name}={{{text}}}" if isinstance(value[key], dict) else f"{name}={text}" for name, text, key in pairs
-    )
+    pairs = []
+    for key in keys[: 3 if depth else 12]:
+        name, text = jsonio.dumps(key)[1:-1][:40], _brief(value[key], wanted, depth + 1)
+        pairs.append(f"{name}={{{text}}}" if isinstance(value[key], dict) else f"{name}={text}")
+    return ", ".join(pairs)

@@ -1,39 +1,43 @@
 """What a conversation holds. It is all JSON, so that it can be saved."""
 
-import re
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel
 
+from skillgen_runtime.common import jsonio
+from skillgen_runtime.language.names import snake
+
 FORMAT = 1
 
 
 class Fact(NamedTuple):
-    """One value. `holder` is the key of the object that it lies in, and `beside` is that object."""
+    """One value in a JSON document. It lies in the object `beside`, which lies in `outer` under the key `holder`."""
 
     key: str
     value: Any
     holder: str
     beside: dict[str, Any]
+    outer: dict[str, Any]
 
 
-def plain_key(name: str) -> str:
-    return re.sub(r"[\W_]+", "_", re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name)).strip("_").lower()
+def facts_in(value: Any, key: str = "") -> Iterator[Fact]:
+    """Each value that is no object, array or null. Keys are in snake case."""
+    return _walk(Fact(key, value, "", {}, {}))
 
 
-def facts_in(value: Any, key: str = "", holder: str = "", beside: dict[str, Any] | None = None) -> Iterator[Fact]:
-    if isinstance(value, dict):
-        for name, item in value.items():
-            yield from facts_in(item, plain_key(str(name)), key, value)
-    elif isinstance(value, list):
-        for item in value:
-            yield from facts_in(item, key, holder, beside)
-    elif value is not None:
-        yield Fact(key, value, holder, beside or {})
+def _walk(fact: Fact) -> Iterator[Fact]:
+    if isinstance(fact.value, dict):
+        for name, item in fact.value.items():
+            yield from _walk(Fact(snake(str(name)), item, fact.key, fact.value, fact.beside))
+    elif isinstance(fact.value, list):
+        for item in fact.value:
+            yield from _walk(fact._replace(value=item))
+    elif fact.value is not None:
+        yield fact
 
 
-class Made(BaseModel):
+class PastCall(BaseModel):
     """A call, with its result as a model saw it. `digest` tells it from others, since `arguments` are masked."""
 
     turn: int
@@ -55,11 +59,11 @@ class Made(BaseModel):
         return self.error_code is None
 
     def facts(self) -> list[Fact]:
-        """What it showed to be so."""
+        """The values that the call has shown to be true."""
         return list(facts_in([self.data, self.arguments, self.next_page, self.headers])) if self.succeeded else []
 
 
-class Pending(BaseModel):
+class PendingQuestion(BaseModel):
     """What the last question was about. A proposal has the calls that a yes would make."""
 
     kind: Literal["value", "vague", "proposal"]
@@ -69,11 +73,24 @@ class Pending(BaseModel):
     calls: list[dict[str, Any]] = []
 
 
-class Saved(BaseModel):
+class ConversationState(BaseModel):
+    """All that `Conversation.save` keeps. `said` holds the user's messages, and `made` the calls."""
+
     format: int = FORMAT
     turn: int = 0
     tries: int = 0  # in this turn
     trace_id: str | None = None  # this turn's
     said: list[str] = []
-    made: list[Made] = []
-    pending: Pending | None = None
+    made: list[PastCall] = []
+    pending: PendingQuestion | None = None
+
+
+def restore(saved: str) -> ConversationState:
+    """Read what `Conversation.save` returned. Raises ValueError."""
+    try:
+        content = jsonio.loads_strict(saved)
+        if content["format"] <= FORMAT:
+            return ConversationState.model_validate(content)
+    except (ValueError, KeyError, TypeError, RecursionError):
+        raise ValueError("This is not a saved conversation, or it is damaged.") from None
+    raise ValueError(f"The conversation has format {content['format']}, from a newer skillgen. Upgrade to open it.")

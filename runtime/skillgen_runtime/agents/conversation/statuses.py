@@ -7,33 +7,52 @@ from functools import lru_cache
 from typing import Any
 from urllib.parse import unquote
 
-from skillgen_runtime.agents.conversation.record import plain_key
+from skillgen_runtime.agents.conversation.record import Fact
 from skillgen_runtime.client.package import Package
 from skillgen_runtime.client.registry import Registry
 from skillgen_runtime.common import jsonio
+from skillgen_runtime.common.pointers import follow_pointer
+from skillgen_runtime.language.names import snake
 
 Labels = dict[str, set[str]]
 """Each value of a field, with the other words that the document has for it."""
 
+Fields = Mapping[tuple[str, str], Labels]
+"""A reply's status fields, nearest the top first, each by the key of the object that holds it and its own key."""
+
+_NAME_KEYS = ("name", "code", "value", "key", "slug", "label", "title", "text")  # in a status that is an object
 STATUS_KEY = re.compile(r"(^|_)(status|state|phase|stage|conclusion|outcome|verdict|decision)$|状态$|状態$")
 _PARALLEL = re.compile(r"(?i)(x-)?enum[-_]?(descriptions|labels|titles|names|varnames)")
 _JOIN = r"[`'\"*)）\]]*(?:\s*(?:[:：=–—|(（-]+>?|为|表示|是|代表)\s*|\s*(?=[^\x00-\x7f]))"
 _LABEL = r"([^\W\d][^\d,，;；.。、|()（）\n]*)"
+_NOT_WALKED = ("properties", "$defs", "example", "examples", "headers")
 _MAX_WORDS = 3
 _MAX_CHARACTERS = 30
 
 
-def statuses_of(directory: Registry, name: str) -> dict[str, Labels]:
-    """By field. A workflow has those of the skills that it calls."""
-    if name not in directory:
+def labels_for(fact: Fact, fields: Fields) -> Labels | None:
+    """All that the fact's field can hold, or None if it is no status."""
+    labels = fields.get((fact.holder, fact.key))
+    is_status = STATUS_KEY.search(fact.key) or (STATUS_KEY.search(fact.holder) and (labels or fact.key in _NAME_KEYS))
+    if not is_status or type(fact.value) not in (str, int):
+        return None
+    if labels is None and STATUS_KEY.search(fact.key):  # a map or a workflow holds it under a key of its own
+        namesakes = [one for (_, key), one in fields.items() if key == fact.key]
+        labels = max(namesakes, key=lambda one: str(fact.value) in one, default=None)
+    return {str(fact.value): set[str]()} | (labels or {})
+
+
+def statuses_of(registry: Registry, name: str) -> Fields:
+    """The status fields of a skill's reply. A workflow has those of the skills that it calls."""
+    if name not in registry:
         return {}
-    spec = directory.find(name).spec
-    for package in directory.packages:
+    spec = registry.spec(name)
+    for package in registry.packages:
         if spec.name in package.generated and package.spec(spec.name) is spec:
             return _generated(package, spec.name)
-    found: defaultdict[str, Labels] = defaultdict(dict)
+    found: defaultdict[tuple[str, str], Labels] = defaultdict(dict)
     schema = spec.output_model.model_json_schema()
-    steps = (statuses_of(directory, step) for step in getattr(spec.handler, "skills", ()) if step != name)
+    steps = (statuses_of(registry, step) for step in getattr(spec.handler, "skills", ()) if step != name)
     for fields in (_fields(schema, schema), *steps):
         for key, labels in fields.items():
             found[key] |= labels
@@ -41,7 +60,7 @@ def statuses_of(directory: Registry, name: str) -> dict[str, Labels]:
 
 
 @lru_cache(maxsize=256)
-def _generated(package: Package, name: str) -> dict[str, Labels]:
+def _generated(package: Package, name: str) -> Fields:
     """The package's copy of the document has the descriptions, which its compiled schemas leave out."""
     source = _source(package)
     method, _, path = package.generated[name]["operation"].partition(" ")
@@ -61,29 +80,29 @@ def _followed(node: Any, root: Any) -> dict[str, Any]:
     seen = set()
     while isinstance(node, dict) and isinstance(reference := node.get("$ref"), str) and reference not in seen:
         seen.add(reference)
-        target = root
-        for step in unquote(reference).split("/")[1:]:
-            target = target.get(step.replace("~1", "/").replace("~0", "~")) if isinstance(target, dict) else None
+        target = follow_pointer(root, unquote(reference))
         beside = {key: value for key, value in node.items() if key != "$ref"}
         node = (target if isinstance(target, dict) else {}) | beside
     return node if isinstance(node, dict) else {}
 
 
-def _fields(start: Any, root: Any) -> dict[str, Labels]:
-    """Of two fields with one name, the one nearer the top of the reply counts."""
-    found: dict[str, Labels] = {}
-    pending, seen = [start], set()
-    for node in pending:
+def _fields(start: Any, root: Any) -> Fields:
+    """The fields that are named as a status or lie in one, and that list their values."""
+    found: dict[tuple[str, str], Labels] = {}
+    pending, seen = [("", start)], set()
+    for holder, node in pending:
         if isinstance(node, list):
-            pending += node
-        elif isinstance(node, dict) and (identity := str(node.get("$ref") or id(node))) not in seen:
+            pending += ((holder, item) for item in node)
+        elif isinstance(node, dict) and (identity := (holder, str(node.get("$ref") or id(node)))) not in seen:
             seen.add(identity)
             schema = _followed(node, root)
             properties = schema.get("properties")
             for name, inner in properties.items() if isinstance(properties, dict) else ():
-                if STATUS_KEY.search(key := plain_key(name)) and key not in found and (labels := _labels(inner, root)):
-                    found[key] = labels
-            pending += (inner for key, inner in schema.items() if key not in ("example", "examples", "headers"))
+                key = snake(name)
+                if (STATUS_KEY.search(key) or STATUS_KEY.search(holder)) and (labels := _labels(inner, root)):
+                    found[holder, key] = labels | found.get((holder, key), {})
+                pending.append((key, inner))
+            pending += ((holder, inner) for keyword, inner in schema.items() if keyword not in _NOT_WALKED)
     return found
 
 

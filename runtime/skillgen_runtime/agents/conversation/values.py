@@ -5,9 +5,11 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from skillgen_runtime.agents.conversation.record import Fact, Made, facts_in, plain_key
+from skillgen_runtime.agents.conversation.record import Fact, PastCall, facts_in
 from skillgen_runtime.common import jsonio
+from skillgen_runtime.common.redaction import MASK
 from skillgen_runtime.contract.spec import SkillSpec
+from skillgen_runtime.language.names import snake
 from skillgen_runtime.schema.flatten import flatten, without_null
 from skillgen_runtime.schema.grounding import is_said, misfit
 from skillgen_runtime.schema.validator import from_text
@@ -18,10 +20,12 @@ IDENTIFIES = re.compile(
 TOKEN = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.@+-]*[A-Za-z0-9]|[A-Za-z0-9]")
 
 
-class Values:
-    def __init__(self, said: Sequence[str], made: Sequence[Made], profile: Mapping[str, Any]) -> None:
-        self._said = [unicodedata.normalize("NFKC", text) for text in said]
-        self._made, self._profile = made, list(facts_in(dict(profile)))
+class KnownValues:
+    """The values in the user's messages, in the results so far, and in the user's profile."""
+
+    def __init__(self, said: Sequence[str], made: Sequence[PastCall], profile: Mapping[str, Any]) -> None:
+        self._messages = [unicodedata.normalize("NFKC", text) for text in said]
+        self._calls, self._profile = made, list(facts_in(dict(profile)))
 
     def fitting(self, spec: SkillSpec, name: str) -> dict[str, tuple[Any, str]]:
         """Each value that fits, with where it is from. What the user has just said outranks all the rest."""
@@ -37,37 +41,37 @@ class Values:
                 if not misfit(name, value, spec.validator)
             }
 
-        words = [[(value, "the user's words") for value in _in_words(text, schema)] for text in self._said]
+        words = [[(value, "the user's words") for value in _in_words(text, schema)] for text in self._messages]
         results = (
             (fact.value, f"the result of {one.skill}")
-            for one in self._made
+            for one in self._calls
             for fact in one.facts()
-            if _is(fact, wanted, one.skill)
+            if _is_named(fact, wanted, one.skill)
         )
-        profile = ((fact.value, "the user's profile") for fact in self._profile if _is(fact, wanted, ""))
+        profile = ((fact.value, "the user's profile") for fact in self._profile if _is_named(fact, wanted, ""))
         return kept(words[-1] if words else ()) or kept(
             [*(pair for pairs in words for pair in pairs), *results, *profile]
         )
 
     def invented(self, spec: SkillSpec, arguments: Mapping[str, Any]) -> list[str]:
         """The arguments that hold an id which nobody has said and no result has shown."""
-        facts = [*self._profile, *(fact for one in self._made for fact in one.facts())]
-        facts += facts_in([one.data for one in self._made if not one.succeeded])  # an error may point to a thing
+        facts = [*self._profile, *(fact for one in self._calls for fact in one.facts())]
+        facts += facts_in([one.data for one in self._calls if not one.succeeded])  # an error may point to a thing
         texts = [str(fact.value) for fact in facts]
-        shown, said = {*texts, *(token for text in texts for token in TOKEN.findall(text))}, "\n".join(self._said)
+        shown, said = {*texts, *(token for text in texts for token in TOKEN.findall(text))}, "\n".join(self._messages)
         places, found = getattr(spec.handler, "arguments", {}), []
         for name, value in arguments.items():
             schema = spec.input_schema["properties"].get(name, {})
             in_path = name in places and places[name].location == "path"
-            for fact in facts_in(value, plain_key(name)):
-                own = fact.key == plain_key(name)
+            for fact in facts_in(value, snake(name)):
+                own = fact.key == snake(name)
                 identifies = IDENTIFIES.search(fact.key) or (in_path and re.search(r"\d", str(fact.value)))
                 if identifies and str(fact.value) not in shown and not is_said(fact.value, said, schema if own else {}):
                     found.append(name)
         return [name for name in dict.fromkeys(found) if name != spec.policy.idempotency_key]
 
 
-def harmless(spec: SkillSpec, name: str) -> Iterator[Any]:
+def implied_values(spec: SkillSpec, name: str) -> Iterator[Any]:
     """The only value that is allowed or, for a read, the document's default."""
     schema = flatten(spec.input_schema["properties"][name], spec.input_schema.get("$defs", {}))
     if len(allowed := schema.get("enum", [schema["const"]] if "const" in schema else [])) == 1:
@@ -78,12 +82,12 @@ def harmless(spec: SkillSpec, name: str) -> Iterator[Any]:
 
 def _full_name(name: str, spec: SkillSpec) -> str:
     """A bare `id` is that of the skill's own noun."""
-    return f"{spec.name.rpartition('_')[2].removesuffix('s')}_id" if plain_key(name) == "id" else plain_key(name)
+    return f"{spec.name.rpartition('_')[2].removesuffix('s')}_id" if snake(name) == "id" else snake(name)
 
 
-def _is(fact: Fact, wanted: str, skill: str) -> bool:
+def _is_named(fact: Fact, wanted: str, skill: str) -> bool:
     if fact.key == wanted:
-        return bool(fact.value != "***")
+        return bool(fact.value != MASK)
     listed = fact.holder in ("", "data", "items", "results", "values")
     noun = (skill.rpartition("_")[2] if listed else fact.holder).removesuffix("s")
     return f"{noun}_{fact.key}" == wanted
