@@ -62,7 +62,7 @@ def test_a_download_has_a_deadline(tmp_path, server, monkeypatch):
 
 
 def test_large_files_of_other_kinds_are_refused(shop_copy, tmp_path, monkeypatch):
-    monkeypatch.setattr("skillgen.cli.calling._MAX_PIPED", 10)
+    monkeypatch.setattr("skillgen.cli.inputs._MAX_PIPED", 10)
     sparse(shop_copy / "custom/mine.jsonl", 50_000_001)
     results = {
         "limit of 5 MB": cli("from-arazzo", sparse(tmp_path / "flows.yaml", 6_000_000), shop_copy),

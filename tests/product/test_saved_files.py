@@ -5,14 +5,14 @@ import re
 import shutil
 
 import pytest
-import typer
 
-from skillgen.cli.serve import _grants
 from skillgen.project.folder import load_drafts, load_overrides
 from skillgen.spec.parse import parse
-from skillgen.spec.read import read_document
+from skillgen.spec.read import read_bundle
 from skillgen.support.diagnostics import Diagnostics
 from skillgen.tools.arazzo.importing import import_workflows
+from skillgen.tools.serving import read_grants
+from skillgen_runtime import LoadError
 from skillgen_runtime.agents.judging.files import read_scenarios
 from skillgen_runtime.client.package import Package
 from skillgen_runtime.common.decoding import decode, encode_like
@@ -80,11 +80,13 @@ def readings(package, form, cases):
     write(package / "custom/mine.jsonl", cases)
     api, overlays = str(files["api.yaml"]), [str(files["overlay.yaml"])]
     return [
-        read_document(api, (), (), overlays=overlays, follow_anywhere=False, report=Diagnostics())[0],
+        read_bundle(api, (), (), overlays=overlays, follow_anywhere=False, report=Diagnostics()).normalised(
+            Diagnostics()
+        )[0],
         load_overrides(package),
         load_drafts(package),
         read_scenarios(files["scenarios.yaml"]),
-        _grants(files["grants.yaml"]),
+        read_grants(files["grants.yaml"]),
         import_workflows(files["flows.yaml"], package, Diagnostics()),
         read_cases(Package(package))["user"],
     ]
@@ -115,7 +117,6 @@ def test_piped_arguments_may_be_utf16(notes, server):
 
 
 @pytest.mark.parametrize("user", ["007", "1.10", "1_0", "0x1f"])
-def test_an_id_that_yaml_would_change_grants_nothing_to_another_user(tmp_path, capsys, user):
-    with pytest.raises(typer.Exit):
-        _grants(write(tmp_path / "grants.yaml", f"{user}: ['*']\n"))
-    assert "Put it in quotes" in capsys.readouterr().err
+def test_an_id_that_yaml_would_change_grants_nothing_to_another_user(tmp_path, user):
+    with pytest.raises(LoadError, match="Put it in quotes"):
+        read_grants(write(tmp_path / "grants.yaml", f"{user}: ['*']\n"))

@@ -1,40 +1,46 @@
-"""The `skillgen` command. Exit status: 0 yes, 1 the call or check said no, 2 bad usage or input."""
+"""The `skillgen` command: thin typer commands, which import what they need only when they run.
+
+Exit status: 0 yes, 1 the call or check said no, 2 bad usage or input.
+"""
 
 import gc
 import io
 import signal
 import sys
-from importlib import import_module
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
-_COMMANDS = {
+from skillgen.cli import calling, evaluating, generating, serving, traces
+from skillgen.cli.errors import handling_errors
+
+_PANELS: dict[str, dict[str, Callable[..., None]]] = {
     "Make": {
-        "from-openapi": "from_openapi.from_openapi",
-        "from-arazzo": "from_arazzo.from_arazzo",
-        "draft": "draft.draft",
-        "update": "update.update",
-        "diff": "diff.diff",
+        "from-openapi": generating.from_openapi,
+        "from-arazzo": generating.from_arazzo,
+        "draft": generating.draft,
+        "update": generating.update,
+        "diff": generating.diff,
     },
     "Try": {
-        "list": "skills.list_skills",
-        "show": "skills.show",
-        "call": "calling.call",
-        "route": "route.route",
-        "chat": "chat.chat",
-        "judge": "judge.judge",
-        "eval": "evaluate.evaluate",
-        "lint": "evaluate.lint",
+        "list": calling.list_skills,
+        "show": calling.show,
+        "call": calling.call,
+        "route": calling.route,
+        "chat": calling.chat,
+        "judge": evaluating.judge,
+        "eval": evaluating.evaluate,
+        "lint": evaluating.lint,
     },
     "Run": {
-        "serve": "serve.serve",
-        "export": "export.export",
-        "unsettled": "calling.unsettled",
-        "resolve": "calling.resolve",
-        "report": "traces.report",
-        "replay": "traces.replay",
-        "canary": "canary.canary",
+        "serve": serving.serve,
+        "export": serving.export,
+        "unsettled": calling.unsettled,
+        "resolve": calling.resolve,
+        "report": traces.report,
+        "replay": traces.replay,
+        "canary": serving.canary,
     },
 }
 _LONG_LIVED = ("serve", "chat")
@@ -55,12 +61,12 @@ def _options(
 
 
 def make_app(wanted: str = "") -> typer.Typer:
-    """If `wanted` is a command, the others are left out: building them all takes as long as a call."""
+    """Build the app. If `wanted` is a command, the others are left out: building them all takes as long as a call."""
     about = "Turn an OpenAPI document into typed, tested skills that an agent can call safely."
     app = typer.Typer(help=about, no_args_is_help=True, pretty_exceptions_enable=False, callback=_options)
-    known = [(name, panel, *home.split(".")) for panel, homes in _COMMANDS.items() for name, home in homes.items()]
-    for name, panel, module, function in [one for one in known if one[0] == wanted] or known:
-        app.command(name, rich_help_panel=panel)(getattr(import_module(f"{__name__}.{module}"), function))
+    known = [(name, panel) for panel, commands in _PANELS.items() for name in commands]
+    for name, panel in [one for one in known if one[0] == wanted] or known:
+        app.command(name, rich_help_panel=panel)(handling_errors()(_PANELS[panel][name]))
     return app
 
 

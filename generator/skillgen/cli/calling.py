@@ -1,99 +1,82 @@
-"""`skillgen call`, `unsettled` and `resolve`: the commands that share a package's state."""
+"""The commands that look at a package's skills and call them."""
 
-import hashlib
-import os
+import json
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
-from skillgen.cli.output import AlwaysJson, JsonOption, note, print_json, refuse
-from skillgen.cli.skills import PackageFolder, SkillName, find, loading
+import skillgen_runtime
+from skillgen.cli import options
+from skillgen.cli.errors import refuse, refusing
+from skillgen.cli.inputs import NAME_A_MODEL, language_model, load_with_state, read_arguments, read_context
+from skillgen.cli.output import note, note_lines, print_json, print_lines, print_result, without_controls
 from skillgen.support.diagnostics import printable
 
-if TYPE_CHECKING:
-    from skillgen_runtime import Skills
-
-_MAX_PIPED = 100_000_000
-
-StateOption = Annotated[
-    str | None, typer.Option(help="A SQLite file or a Redis URL. Default: SKILLGEN_STATE, or the user's own file.")
-]
-UserOption = Annotated[str | None, typer.Option(help="On whose behalf.")]
-ContextOption = Annotated[list[str] | None, typer.Option(help="KEY=VALUE, for a pinned argument. Repeatable.")]
-TimeoutOption = Annotated[float, typer.Option(help="A call's deadline, in seconds.")]
-TraceOption = Annotated[Path | None, typer.Option(help="Append a trace to this file. Default: SKILLGEN_TRACE.")]
-FilesOption = Annotated[
-    list[Path] | None, typer.Option(help="A file or folder that arguments may upload by path. Repeatable.")
-]
+# Only the hint of these errors says what to set, and a conversation's reply never holds it.
+_SETUP_ERRORS = (
+    "UNAUTHENTICATED",
+    "FORBIDDEN",
+    "NOT_CONFIGURED",
+    "UPSTREAM_UNAVAILABLE",
+    "OUTCOME_UNKNOWN",
+    "HANDLER_FAILED",
+)
 
 
-def own_files(*packages: Path) -> dict[str, Any]:
-    """The `state` and `audit` of a command, which lie outside the package. The audit file goes by its folder."""
-    from skillgen_runtime.state.default import default_file
+def list_skills(
+    package: options.PackageFolder,
+    as_json: Annotated[bool, typer.Option("--json", help="Print a JSON array, with each input schema.")] = False,
+) -> None:
+    """List a package's skills."""
+    from skillgen.cli.views import skills as view
+    from skillgen_runtime.client.package import Package
 
-    folders = sorted(package.resolve() for package in packages)
-    name = f"{folders[0].name}-{hashlib.sha256(os.fsencode(repr(folders))).hexdigest()[:12]}"
-    home = default_file().parent / name
-    nearest = next(folder for folder in (home, *home.parents) if os.path.exists(folder))
-    writable = nearest.is_dir() and os.access(nearest, os.W_OK)
-    defaults = {"state": default_file(), "audit": home / "audit.jsonl" if writable else None}
-    return {key: os.environ.get(f"SKILLGEN_{key.upper()}") or default for key, default in defaults.items()}
+    found = Package(package)
+    if as_json:
+        typer.echo("[\n" + ",\n".join(json.dumps(entry, ensure_ascii=False) for entry in found.listing()) + "\n]")
+    else:
+        view.show_listing(found.entries)
 
 
-@contextmanager
-def opened(package: Path, state: str | None, **options: Any) -> Iterator["Skills"]:
-    from skillgen_runtime import StateError, load
+def show(package: options.PackageFolder, skill: options.SkillName, as_json: options.Json = False) -> None:
+    """Show a skill: its description, arguments, errors and examples."""
+    from skillgen.cli.views import skills as view
 
-    options |= own_files(package) | ({"state": state} if state else {})
-    try:
-        with loading(), load(package, **options) as skills:
-            yield skills
-    except StateError as error:
-        refuse(f"error: The state store cannot be used. {error}")
+    skills = skillgen_runtime.load(package)
+    with refusing(KeyError):
+        spec = skills[skill]
+    if as_json:
+        print_json(view.skill_json(spec))
+    else:
+        view.show_skill(spec)
 
 
 def call(
-    package: PackageFolder,
-    skill: SkillName,
+    package: options.PackageFolder,
+    skill: options.SkillName,
     args: Annotated[str, typer.Option(help="The arguments, as a JSON object; - reads it from standard input.")] = "{}",
-    base_url: Annotated[str | None, typer.Option(help="The API's address, instead of the document's.")] = None,
+    base_url: options.BaseUrl = None,
     yes: Annotated[bool, typer.Option("--yes", help="Confirm a destructive call.")] = False,
     for_model: Annotated[bool, typer.Option("--for-model", help="Mask secrets and cut the envelope to size.")] = False,
     request_id: Annotated[str | None, typer.Option(help="Calls with the same id run a write once.")] = None,
-    user: UserOption = None,
-    context: ContextOption = None,
-    timeout: TimeoutOption = 30,
-    state: StateOption = None,
-    allow_files: FilesOption = None,
+    user: options.User = None,
+    context: options.Context = None,
+    timeout: options.Timeout = 30,
+    state: options.State = None,
+    allow_files: options.Files = None,
     strict: Annotated[bool, typer.Option("--strict", help="The arguments were made under strict mode.")] = False,
-    trace: TraceOption = None,
-    as_json: AlwaysJson = True,
+    trace: options.Trace = None,
+    as_json: options.AlwaysJson = True,
 ) -> None:
     """Call a skill and print its envelope. Credentials come from the variables that the package's README lists."""
-    from skillgen_runtime.common import jsonio
-    from skillgen_runtime.common.decoding import decode
     from skillgen_runtime.contract.result import as_text
 
-    piped = sys.stdin.buffer.read(_MAX_PIPED + 1) if args == "-" else b""
-    if len(piped) > _MAX_PIPED:
-        refuse(f"error: --args is over the limit of {_MAX_PIPED:,} bytes.")
-    try:
-        arguments = jsonio.loads_strict(decode(piped) if args == "-" else args)
-    except RecursionError:
-        refuse("error: --args is nested too deeply.")
-    except jsonio.DuplicateKeyError as error:
-        refuse(f"error: --args is ambiguous: {error}")
-    except ValueError as error:
-        refuse(f"error: --args is not valid JSON: {error}")
-    if not isinstance(arguments, dict):
-        refuse('error: --args must be a JSON object, like \'{"name": "value"}\'.')
-    options = {"base_url": base_url, "allow_files": allow_files or (), "timeout": timeout, "context": pairs(context)}
-    with opened(package, state, trace=trace, **options) as skills:
-        find(skills, skill)
+    arguments = read_arguments(args)
+    settings = {"base_url": base_url, "allow_files": allow_files or (), "timeout": timeout, "trace": trace}
+    with load_with_state(package, state=state, context=read_context(context), **settings) as skills:
+        with refusing(KeyError):
+            skills[skill]  # an unknown name is bad usage, and no failed call
         result = skills.call(skill, arguments, confirmed=yes, request_id=request_id, user=user, strict=strict)
     typer.echo(as_text(result.for_model()) if for_model else as_text(result, indent=2))
     if result.error_code == "CONFIRMATION_REQUIRED":
@@ -103,67 +86,119 @@ def call(
     raise typer.Exit(0 if result.status == "success" else 1)
 
 
-def pairs(context: list[str] | None) -> dict[str, str]:
-    if any("=" not in pair for pair in context or ()):
-        refuse("error: --context must be KEY=VALUE.")
-    found: dict[str, str] = {}
-    for key, _, value in (pair.partition("=") for pair in context or ()):
-        if key in found:
-            refuse(f"error: --context gives {key[:80]!r} twice.")
-        found[key] = value
-    return found
+def route(
+    package: options.PackageFolder,
+    text: Annotated[str, typer.Argument(help="A request, as a user would say it.")],
+    namespace: options.Namespaces = None,
+    namespace_first: Annotated[
+        bool, typer.Option("--namespace-first", help="Settle the namespace first, then pick within it.")
+    ] = False,
+    embedder: options.Embedder = None,
+    llm: options.Llm = None,
+    llm_url: options.LlmUrl = None,
+    llm_log: options.LlmLog = None,
+    trace: options.Trace = None,
+    as_json: options.Json = False,
+) -> None:
+    """Pick the skill for a request, and say why. With --llm, fill in its arguments too. Exits 1 when no skill fits."""
+    from skillgen.cli.views import skills as view
+
+    model = language_model(llm, llm_url, llm_log)
+    with skillgen_runtime.load(package, embedder=embedder, llm=model, trace=trace) as skills, refusing(ValueError):
+        found = skills.route(text, namespaces=namespace, namespace_first=namespace_first)
+    if as_json:
+        print_json(found.model_dump())
+    else:
+        view.show_route(found)
+    raise typer.Exit(0 if found.match else 1)
+
+
+def chat(
+    package: options.PackageFolder,
+    llm: options.Llm = None,
+    llm_url: options.LlmUrl = None,
+    llm_log: options.LlmLog = None,
+    budget: options.Budget = None,
+    base_url: options.BaseUrl = None,
+    user: options.User = None,
+    context: options.Context = None,
+    state: options.State = None,
+    trace: options.Trace = None,
+    timeout: options.Timeout = 30,
+    embedder: options.Embedder = None,
+) -> None:
+    """Try a package's skills in a conversation. The calls are real, and a destructive one is asked about first."""
+    model = language_model(llm, llm_url, llm_log, budget) or refuse(NAME_A_MODEL)
+    settings = {"base_url": base_url, "llm": model, "trace": trace, "timeout": timeout, "embedder": embedder}
+    failed = False
+    with load_with_state(package, state=state, context=read_context(context), **settings) as skills:
+        conversation = skillgen_runtime.Conversation(skills, user=user)
+        note(f"{len(skills):,} skills. End with Ctrl-D.")
+        while line := _ask("> "):
+            try:
+                if line.strip():
+                    _show_turn(conversation.turn(line.strip(), confirm=_confirm))
+            except skillgen_runtime.ModelError as error:  # the conversation outlives one bad answer
+                note_lines([f"error: {error}"])
+                failed = True
+    raise typer.Exit(2 if failed else 0)
+
+
+def _show_turn(turn: "skillgen_runtime.Turn") -> None:
+    for result in turn.results:
+        advice = result.hint if result.error_code in _SETUP_ERRORS else ""
+        note_lines([f"[{turn.skill}: {result.error_code or 'success'}] {advice or ''}".strip()])
+    note_lines(f"[The model's reply was not used. It said {one.claim!r}. {one.fact}]" for one in turn.contradictions)
+    print_lines(turn.reply.splitlines() or [""])
+
+
+def _confirm(skill: str, arguments: Any) -> bool:
+    from skillgen_runtime.common import jsonio
+
+    return _ask(f"Run {skill} with {jsonio.dumps(arguments)}? [y/N] ").strip().lower() in ("y", "yes")
+
+
+def _ask(prompt: str) -> str:
+    typer.echo(without_controls(prompt), nl=False, err=True)
+    return sys.stdin.buffer.readline().decode(errors="replace")
 
 
 def unsettled(
-    package: PackageFolder,
+    package: options.PackageFolder,
     as_json: Annotated[bool, typer.Option("--json", help="Print a JSON array.")] = False,
-    state: StateOption = None,
+    state: options.State = None,
 ) -> None:
     """List the writes whose outcome is unknown. Exits 1 if there are any."""
-    from skillgen_runtime.common import jsonio
+    from skillgen.cli.views import skills as view
 
-    with opened(package, state) as skills:
+    with load_with_state(package, state=state) as skills:
         writes = skills.unsettled()
-    if as_json:
-        print_json([write.model_dump(mode="json") for write in writes])
-    for write in () if as_json else writes:
-        whose = "".join(f", {key} {value}" for key in ("host", "user", "request_id") if (value := getattr(write, key)))
-        lines = (
-            f"{write.id}  {write.skill}  {write.since:%Y-%m-%d %H:%M:%S} UTC{whose}",
-            jsonio.dumps(write.arguments),
-        )
-        typer.echo("\n    ".join(map(printable, (*lines, write.hint))))
+    print_result(as_json, [write.model_dump(mode="json") for write in writes], view.unsettled_lines(writes))
     if not as_json:
-        note(
-            f"Check each, then: skillgen resolve {package} ID --happened/--not-happened"
-            if writes
-            else "No write is unsettled."
-        )
+        advice = f"Check each, then: skillgen resolve {package} ID --happened/--not-happened"
+        note(advice if writes else "No write is unsettled.")
     raise typer.Exit(bool(writes))
 
 
 def resolve(
-    package: PackageFolder,
+    package: options.PackageFolder,
     write_id: Annotated[str, typer.Argument(metavar="ID", help="From `skillgen unsettled`.")],
     happened: Annotated[
         bool | None, typer.Option("--happened/--not-happened", help="What you found. One is required.")
     ] = None,
-    user: UserOption = None,
-    state: StateOption = None,
-    as_json: JsonOption = False,
+    user: options.User = None,
+    state: options.State = None,
+    as_json: options.Json = False,
 ) -> None:
     """Record whether a write of unknown outcome happened."""
     if happened is None:
-        refuse("error: Say what you found, with --happened or --not-happened.")
-    with opened(package, state) as skills:
+        refuse("Say what you found, with --happened or --not-happened.")
+    with load_with_state(package, state=state) as skills:
         try:
             write = skills.resolve(write_id, happened=happened, user=user)
         except KeyError as error:
-            refuse(f"error: {error.args[0]} `skillgen unsettled {package}` lists them.")
-    if as_json:
-        print_json(write.model_dump(mode="json") | {"happened": happened})
-        return
+            refuse(f"{error.args[0]} `skillgen unsettled {package}` lists them.")
     repeat = "A repeat with its request id is a success." if write.request_id else "The same call would be a new write."
-    typer.echo(
-        printable(f"{write.skill} " + (f"happened. {repeat}" if happened else "did not happen, and can be sent again."))
-    )
+    outcome = f"happened. {repeat}" if happened else "did not happen, and can be sent again."
+    found = write.model_dump(mode="json") | {"happened": happened}
+    print_result(as_json, found, [printable(f"{write.skill} {outcome}")])

@@ -1,6 +1,5 @@
 """Agent Skills: a folder for each namespace, which an agent with a shell uses through `skillgen call`."""
 
-import hashlib
 import json
 import re
 import shlex
@@ -8,29 +7,33 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from skillgen.emit.templates import fill
-from skillgen.plan.names import is_device
 from skillgen.support.diagnostics import InputError
+from skillgen.support.module_names import is_device
 from skillgen_runtime.client.tools.formats import Tool
 from skillgen_runtime.client.tools.toolbox import Toolbox
 from skillgen_runtime.common import jsonio
+from skillgen_runtime.common.digests import short_digest
+from skillgen_runtime.language.text import headline
 
 _MAX_NAME, _MAX_DESCRIPTION, _MAX_IN_PAGE = 64, 1024, 60
 
 
-def folders(toolbox: Toolbox, package: Path) -> dict[str, str]:
-    """The files by path. Commands name the package as it was given."""
-    groups: defaultdict[tuple[str, str], list[Tool]] = defaultdict(list)
+def export_folders(toolbox: Toolbox, package: Path, out: Path, *, whole: bool) -> int:
+    """Write one package's folders, and return their number. Commands in them name the package as it was given."""
+    groups: defaultdict[str, list[Tool]] = defaultdict(list)
     for tool in toolbox.tools.values():
-        groups[tool.card.package, tool.card.namespace].append(tool)
+        groups[tool.summary.namespace].append(tool)
+    owner = next(iter(toolbox.tools.values())).summary.package
     files: dict[str, str] = {}
-    common = {"package": shlex.quote(package.as_posix())}
-    for (owner, namespace), tools in groups.items():
+    for namespace, tools in groups.items():
         name = _folder_name(f"{owner}-{namespace}", files)
         pages = _page_names(tools)
-        values = common | {
+        rows = [(one, pages[one.name], _headline(one)) for one in tools]
+        values = {
+            "package": shlex.quote(package.as_posix()),
             "mark": _mark(owner),
             "namespace": namespace,
-            "rows": [(one, pages[one.name], _headline(one)) for one in tools],
+            "rows": rows,
         }
         long = len(tools) > _MAX_IN_PAGE
         about = _description(owner, namespace, tools)
@@ -38,7 +41,7 @@ def folders(toolbox: Toolbox, package: Path) -> dict[str, str]:
         if long:
             files[f"{name}/references/all-skills.md"] = fill("skill_index.md", **values)
         for tool in tools:
-            examples = toolbox.skills[tool.card.name].examples
+            examples = toolbox.spec(tool).examples
             example = next((one.arguments for one in examples if one.result.status == "success"), None)
             files[f"{name}/references/{pages[tool.name]}.md"] = fill(
                 "skill_reference.md",
@@ -47,11 +50,12 @@ def folders(toolbox: Toolbox, package: Path) -> dict[str, str]:
                 example=None if example is None else shlex.quote(jsonio.dumps(example)),
                 **values,
             )
-    return files
+    _write(files, out, owner, whole=whole)
+    return len(groups)
 
 
-def write(files: dict[str, str], out: Path, owner: str, *, whole: bool) -> None:
-    """Only files with this package's mark are replaced, or removed when their skill has gone."""
+def _write(files: dict[str, str], out: Path, owner: str, *, whole: bool) -> None:
+    """Replace only files with this package's mark, and remove those whose skill has gone."""
     names = {"*"} if whole else {path.partition("/")[0] for path in files}
     patterns = [f"{name}/{inner}" for name in names for inner in ("SKILL.md", "references/*.md")]
     try:
@@ -78,28 +82,24 @@ def _folder_name(words: str, taken: dict[str, str]) -> str:
     name = re.sub(r"[^a-z0-9]+", "-", words.lower()).strip("-")
     if name and len(name) <= _MAX_NAME and not is_device(name) and f"{name}/SKILL.md" not in taken:
         return name
-    return f"{name[:55].rstrip('-')}-{_digest(words)}".lstrip("-")
+    return f"{name[:55].rstrip('-')}-{short_digest(words, 8)}".lstrip("-")
 
 
 def _page_names(tools: list[Tool]) -> dict[str, str]:
     """A hand-written skill's name may be one that Windows refuses, or differ from another only by case."""
     wanted = Counter(["all-skills", *(tool.name.lower() for tool in tools)])
     return {
-        name: name if wanted[name.lower()] == 1 and not is_device(name) else f"{name[:55]}-{_digest(name)}"
+        name: name if wanted[name.lower()] == 1 and not is_device(name) else f"{name[:55]}-{short_digest(name, 8)}"
         for name in (tool.name for tool in tools)
     }
 
 
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:8]
-
-
 def _headline(tool: Tool) -> str:
-    return tool.card.description.partition(". ")[0].partition("。")[0].removesuffix(".")[:120]
+    return headline(tool.summary.description)[:120]
 
 
 def _description(owner: str, namespace: str, tools: list[Tool]) -> str:
-    """As a YAML string. Readers split the front matter at three hyphens, wherever they stand."""
+    """Describe a folder in a YAML string. Readers split the front matter at three hyphens, wherever they stand."""
     text = f"Works with {namespace.replace('_', ' ')} in the {owner} API. Use when the user wants one of these"[:300]
     headlines = [*dict.fromkeys(map(_headline, tools))]
     while len(listed := f"{text}: {'; '.join(headlines)}.") > _MAX_DESCRIPTION:

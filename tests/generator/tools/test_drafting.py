@@ -293,7 +293,7 @@ def test_an_interrupted_run_pays_for_no_reply_twice(shop_copy, server, monkeypat
 
     server.answer(model())
     with monkeypatch.context() as patch:
-        patch.setattr("skillgen.tools.drafting.routing_check.Scales.earn", interrupt)
+        patch.setattr("skillgen.tools.drafting.routing_check.RoutingCheck.without_harm", interrupt)
         assert draft(shop_copy, server).exit_code == 130
     server.answer(Reply(500))
     assert draft(shop_copy, server).exit_code == 0

@@ -1,20 +1,23 @@
 """An Arazzo file's workflows, each as a file for the package's `custom/`."""
 
 import re
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from skillgen.plan.names import is_device
+from skillgen.emit.writer import locked
 from skillgen.spec.dialect import Dialect
 from skillgen.spec.load import read_file
 from skillgen.spec.parse import parse
 from skillgen.support.diagnostics import Diagnostics, InputError
+from skillgen.support.module_names import is_device
 from skillgen.support.prose import brief, finish, one_line
-from skillgen.tools.arazzo.document import Workflow, read_workflow
+from skillgen.tools.arazzo.document import WorkflowObject, read_workflow
 from skillgen.tools.arazzo.references import check_references
-from skillgen.tools.arazzo.steps import Operations, Steps, plain
+from skillgen.tools.arazzo.steps import Operations, StepConverter
 from skillgen_runtime import Result, SkillSpec
+from skillgen_runtime.client.custom import WORKFLOW_FILES
 from skillgen_runtime.client.dry_run import dry_run
 from skillgen_runtime.client.package import Package
 from skillgen_runtime.common import jsonio
@@ -32,29 +35,43 @@ _MAX_BYTES = 5 * 1024 * 1024
 
 
 def import_workflows(file: Path, folder: Path, report: Diagnostics) -> dict[Path, str]:
-    """A workflow that cannot be a skill is reported and left out. Raises Problem, and writes nothing."""
+    """Return each workflow's file and text, and write nothing. One that cannot be a skill is reported and left out."""
     content = parse(read_file(file, str(file), _MAX_BYTES), str(file))
     version, listed = (content.get(key) if isinstance(content, dict) else None for key in ("arazzo", "workflows"))
     if not re.fullmatch(r"1\.[01](\.\d+)?", str(version)):
         message = f"Arazzo {str(version)[:20]} is not supported." if version else "This is not an Arazzo document."
         raise InputError("not-arazzo", file, message, "Give a file with `arazzo: 1.0.x` or `1.1.x`.")
-    ids = (
-        [str(one.get("workflowId", "")) for one in listed if isinstance(one, dict)] if isinstance(listed, list) else []
-    )
-    if not ids or not all(ids) or len({*ids}) != len(listed or ()):
+    listed = listed if isinstance(listed, list) else []
+    ids = [str(one.get("workflowId", "")) for one in listed if isinstance(one, dict)]
+    if not ids or not all(ids) or len({*ids}) != len(listed):
         raise InputError("not-arazzo", file, "It needs workflows, each with a workflowId of its own.", "Mend the file.")
     importer, files = _Importer(content, Package(folder), report, str(file)), {}
     for name in ids:
         try:
             script = importer.script(name)
         except ValueError as error:
-            report.skip(
-                f"the workflow {name}", InputError("bad-workflow", file, str(error), "Mend it, or the API's document.")
-            )
+            problem = InputError("bad-workflow", file, str(error), "Mend it, or the API's document.")
+            report.skip(f"the workflow {name}", problem)
             continue
         stored = {"format": FORMAT} | script.model_dump(by_alias=True, exclude_defaults=True)
         files[folder / "custom" / f"{script.name}.workflow.json"] = jsonio.dumps(stored, indent=2) + "\n"
     return files
+
+
+def save_workflow(package: Path, file: Path, text: str) -> None:
+    with locked(package):
+        file.parent.mkdir(exist_ok=True)
+        scratch = file.with_suffix(".part")
+        scratch.write_text(text, encoding="utf-8", newline="\n")
+        scratch.replace(file)
+
+
+def other_workflows(package: Path, written: Collection[Path]) -> list[Path]:
+    return sorted(file for file in (package / "custom").glob(WORKFLOW_FILES) if file not in written)
+
+
+def workflow_names(files: Collection[Path]) -> str:
+    return ", ".join(Path(file.stem).stem for file in files)
 
 
 class _Importer:
@@ -82,28 +99,24 @@ class _Importer:
                 self._open.pop()
         return self._scripts[name]
 
-    def _make(self, workflow: Workflow) -> Script:
+    def _make(self, workflow: WorkflowObject) -> Script:
         schema, names = self._inputs(workflow.inputs)
         inputs = [names.get(name, name) for name in schema["properties"]]
-        summary = (
-            one_line(workflow.summary) or " ".join(split(workflow.workflow_id)).capitalize() or workflow.workflow_id
-        )
+        summary = one_line(workflow.summary) or _in_words(workflow.workflow_id)
+        sentences = dict.fromkeys(filter(None, (finish(summary[:200]), brief(workflow.description, 380))))
         script = Script(
             name=self._name(workflow.workflow_id),
             id=workflow.workflow_id,
-            description=" ".join(
-                dict.fromkeys(filter(None, (finish(summary[:200]), brief(workflow.description, 380))))
-            ),
+            description=" ".join(sentences),
             inputs=schema,
             names=names,
-            steps=Steps(workflow, self._operations, self.script, inputs).scripted(),
-            outputs=plain(workflow.outputs),
+            steps=StepConverter(workflow, self._operations, self.script, inputs).convert(),
+            outputs=workflow.outputs,
         )
         check_references(script, inputs, {other.name: other.outputs for other in self._scripts.values()})
         spec = self._bound(script)
-        script.owner = next(
-            filter(None, (self._resolve(name).owner for name in getattr(spec.handler, "skills", ()))), None
-        )
+        owners = (self._resolve(name).owner for name in getattr(spec.handler, "skills", ()))
+        script.owner = next(filter(None, owners), None)
         script.examples = self._examples(script, spec)
         self._specs[script.name] = self._bound(script)
         return script
@@ -115,7 +128,7 @@ class _Importer:
         return Stored(script, self._package).bind(self._resolve)
 
     def _name(self, workflow_id: str) -> str:
-        """A workflow that was brought in before keeps its name, and takes no other skill's."""
+        """Choose a name that no other skill has. A workflow that was imported before keeps its own."""
         words = [word for word in split(workflow_id) if word.isascii()]
         base = shorten(words if words and words[0][0].isalpha() else ["run", *(words or [digest(workflow_id)])], 55)
         for name in (base, f"{base}_workflow", f"{base}_{digest(workflow_id)[:8]}"):
@@ -129,13 +142,9 @@ class _Importer:
         raise ValueError(f"There is already a skill {base}.")
 
     def _inputs(self, given: Any) -> tuple[Schema, dict[str, str]]:
-        """A flat, closed object. An input that a provider could not name gets another name."""
-        raw = self._components.get("inputs")
-        shared = (
-            {str(name): self._dialect.convert(one, self._place) for name, one in raw.items()}
-            if isinstance(raw, dict)
-            else {}
-        )
+        """Make the inputs a flat, closed object. One that a provider could not name gets another name."""
+        raw = self._components["inputs"] if isinstance(self._components.get("inputs"), dict) else {}
+        shared = {str(name): self._dialect.convert(one, self._place) for name, one in raw.items()}
         root = self._dialect.convert(given, self._place)
         for name in sorted(set[str]().union(*map(references, (root, *shared.values()))) - shared.keys()):
             raise ValueError(f"Only a reference into components.inputs is supported, and that has no {name[:80]!r}.")
@@ -147,19 +156,16 @@ class _Importer:
         for name, one in flat.get("properties", {}).items():
             key = re.sub(r"^(?![A-Za-z_])|[^A-Za-z0-9_]", "_", name)[:55]
             key = f"{key}_{digest(name)[:8]}" if key != name and key in (*properties, *flat["properties"]) else key
-            field = (
-                flatten(one, shared) if one is not False and not references(flatten(one, shared)) else {"allOf": [one]}
-            )
-            about = brief(flatten(one, shared).get("description"), 300) or finish(
-                " ".join(split(name)).capitalize() or name
-            )
+            plain = flatten(one, shared)
+            field = plain if one is not False and not references(plain) else {"allOf": [one]}
+            about = brief(plain.get("description"), 300) or finish(_in_words(name))
             properties[key], names[key] = field | {"description": about}, name
         required = [key for key in properties if names[key] in flat.get("required", ())]
         schema = {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
         return Definitions(shared).attach(schema), {key: name for key, name in names.items() if key != name}
 
     def _examples(self, script: Script, spec: SkillSpec) -> list[dict[str, Any]]:
-        """An input that goes straight into a step takes the value of that step's own example."""
+        """Make two examples. An input that goes straight into a step takes its value from that step's example."""
         sampler, arguments = Sampler(Definitions(script.inputs.get("$defs", {}))), {}
         for name, schema in script.inputs["properties"].items():
             with suppress(NoSample):
@@ -176,14 +182,15 @@ class _Importer:
             result = success(dict.fromkeys(script.outputs), self._package.api.language, reads=spec.effect == "read")
         wrong = {} if script.inputs["required"] else {"unknown_argument": 1}
         return [
-            *([_example("A standard call", arguments, result)] if spec._validator.passes(arguments) else []),
+            *([_example("A standard call", arguments, result)] if spec.validator.passes(arguments) else []),
             _example("A refused call", wrong, dry_run(self._package, spec, wrong)[0]),
         ]
 
 
 def _example(title: str, arguments: dict[str, Any], result: Result) -> dict[str, Any]:
-    return {
-        "title": title,
-        "arguments": arguments,
-        "result": result.model_dump(exclude={"meta"}, exclude_defaults=True),
-    }
+    envelope = result.model_dump(exclude={"meta"}, exclude_defaults=True)
+    return {"title": title, "arguments": arguments, "result": envelope}
+
+
+def _in_words(name: str) -> str:
+    return " ".join(split(name)).capitalize() or name

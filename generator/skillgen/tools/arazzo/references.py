@@ -9,27 +9,25 @@ from skillgen_runtime.language.suggestions import nearest
 
 
 def check_references(script: Script, inputs: Sequence[str], outputs_of: Mapping[str, Mapping[str, Any]]) -> None:
-    """`outputs_of` has the outputs of each other workflow, by its skill's name. Raises ValueError."""
+    """Raise ValueError for an expression with no value. `outputs_of` has the other workflows' outputs, by skill."""
     steps = {step.id: step for step in script.steps}
     jumps = any(action.step for step in script.steps for action in (*step.on_success, *step.on_failure))
 
     def check(path: Path, own: ScriptStep | None, earlier: Sequence[str], *, answered: bool) -> None:
         name = f"$workflows.{path[1]}" if path[0] == "workflows" else path[1] if path[1:] else ""
         if path[0] == "inputs":
-            _among(path[1:], inputs, "There is no input")
+            _check_known(path[1:], inputs, "There is no input")
         elif path[0] in ("steps", "workflows"):
+            if name not in steps:
+                raise ValueError(f"There is no step {name[:80]!r}.{nearest(name, steps)}")
             if name not in earlier:
-                raise ValueError(
-                    f"{name[:80]!r} has not run by then."
-                    if name in steps
-                    else f"There is no step {name[:80]!r}.{nearest(name, steps)}"
-                )
+                raise ValueError(f"{name[:80]!r} has not run by then.")
             known = outputs_of[steps[name].workflow or ""] if path[0] == "workflows" else steps[name].outputs
-            _among(path[3:], list(known), f"{name} has no output")
+            _check_known(path[3:], list(known), f"{name} has no output")
         elif not answered or (path[0] == "outputs" and not (own and own.workflow)):
             raise ValueError(f"${path[0]} has no value there.")
         elif path[0] == "outputs" and own:
-            _among(path[1:], list(outputs_of[own.workflow or ""]), f"{own.workflow} has no output")
+            _check_known(path[1:], list(outputs_of[own.workflow or ""]), f"{own.workflow} has no output")
 
     for position, step in enumerate(script.steps):
         earlier = [name for name in (steps if jumps else list(steps)[:position]) if name != step.id]
@@ -45,6 +43,6 @@ def check_references(script: Script, inputs: Sequence[str], outputs_of: Mapping[
         check(path, None, list(steps), answered=False)
 
 
-def _among(path: Path, names: Sequence[str], lead: str) -> None:
+def _check_known(path: Path, names: Sequence[str], lead: str) -> None:
     if path and not any(".".join(path[:size]) in names for size in range(1, len(path) + 1)):
         raise ValueError(f"{lead} {path[0][:80]!r}.{nearest(path[0], names)}")

@@ -3,13 +3,15 @@
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
-from urllib.parse import parse_qsl
+from urllib.parse import parse_qsl, unquote
 
 from skillgen.tools.arazzo import document as arazzo
+from skillgen.tools.operations import declared_operation
 from skillgen_runtime.client.package import Package
 from skillgen_runtime.common import jsonio
+from skillgen_runtime.common.pointers import unescape
 from skillgen_runtime.handlers.workflows.criteria import Criterion
-from skillgen_runtime.handlers.workflows.expressions import EMBEDDED, START, is_selector, pointer_steps
+from skillgen_runtime.handlers.workflows.expressions import EMBEDDED, START
 from skillgen_runtime.handlers.workflows.script import Action, Parameter, Script, ScriptStep, Target
 from skillgen_runtime.language.suggestions import nearest
 
@@ -20,21 +22,19 @@ class Operations:
     """The package's operations, whatever source a step names. No source is ever fetched."""
 
     def __init__(self, package: Package) -> None:
-        paths = package.read("source.json")["paths"]
+        source = package.read("source.json")
         self._keys = [entry["operation"] for entry in package.generated.values()]
         self._by_id: dict[str, list[str]] = {}
         for key in self._keys:
-            method, _, path = key.partition(" ")
-            declared = paths[path].get(method.lower()) or paths[path].get("additionalOperations", {}).get(method, {})
-            self._by_id.setdefault(str(declared.get("operationId") or ""), []).append(key)
+            self._by_id.setdefault(str(declared_operation(source, key).get("operationId") or ""), []).append(key)
 
-    def of(self, step: arazzo.Step) -> str:
+    def of(self, step: arazzo.StepObject) -> str:
         if step.operation_id:
             name = re.sub(r"^\$sourceDescriptions\.[^.]+\.", "", step.operation_id)
             found, offer = self._by_id.get(name, []), nearest(name, self._by_id)
         else:
             name = (step.operation_path or "").partition("#")[2]
-            _, path, method = (*pointer_steps(name), "", "", "")[:3]
+            path, method = (unescape(unquote(part)) for part in f"{name}///".split("/")[2:4])
             found = [key for key in self._keys if key.partition(" ")[2] == path and key.startswith(method.upper())]
             offer = ""
         if len(found) != 1:
@@ -42,18 +42,21 @@ class Operations:
         return found[0]
 
 
-class Steps:
-    """`others` gives the script of another workflow of the same file. Raises ValueError."""
+class StepConverter:
+    """Converts a workflow's steps, or raises ValueError. `others` gives the script of another one in its file."""
 
     def __init__(
-        self, workflow: arazzo.Workflow, operations: Operations, others: Callable[[str], Script], inputs: Sequence[str]
+        self,
+        workflow: arazzo.WorkflowObject,
+        operations: Operations,
+        others: Callable[[str], Script],
+        inputs: Sequence[str],
     ) -> None:
         self._workflow, self._operations, self._others, self._inputs = workflow, operations, others, inputs
 
-    def scripted(self) -> list[ScriptStep]:
+    def convert(self) -> list[ScriptStep]:
         first = [
-            ScriptStep(id=f"$workflows.{name}", **dict(self._handing_on(name, [])))
-            for name in self._workflow.depends_on
+            ScriptStep(id=f"$workflows.{one}", **dict(self._call_to(one, []))) for one in self._workflow.depends_on
         ]
         steps = {}
         for step in self._workflow.steps:
@@ -66,7 +69,7 @@ class Steps:
         return [*first, *(steps[name] for name in self._order(steps))]
 
     def _order(self, steps: Mapping[str, ScriptStep]) -> Iterator[str]:
-        """As written, unless `dependsOn` is used: then each step also waits for those whose outputs it reads."""
+        """Keep the written order, unless `dependsOn` is used: then a step also waits for those that it reads."""
         needs = {step.step_id: {*step.depends_on} for step in self._workflow.steps}
         for name in sorted(set[str]().union(*needs.values()) - steps.keys()):
             raise ValueError(f"dependsOn names {name[:80]!r}, which is no step of this workflow.")
@@ -78,17 +81,17 @@ class Steps:
             del needs[ready]
             yield ready
 
-    def _step(self, step: arazzo.Step) -> ScriptStep:
+    def _step(self, step: arazzo.StepObject) -> ScriptStep:
         workflow, body = self._workflow, step.request_body
         if sum(map(bool, (step.operation_id, step.operation_path, step.workflow_id))) != 1:
             raise ValueError("Give one of operationId, operationPath and workflowId.")
         merged = {(one.location, one.name): one for one in (*workflow.parameters, *step.parameters)}
         if step.workflow_id:
-            target = self._handing_on(step.workflow_id, list(merged.values()), exactly=True)
+            target = self._call_to(step.workflow_id, list(merged.values()), exactly=True)
         else:
             for name in (one.name for one in merged.values() if not one.location):
                 raise ValueError(f"The parameter {name[:80]!r} needs `in`, such as path or query.")
-            parameters = [Parameter.model_validate(dict(one) | {"value": plain(one.value)}) for one in merged.values()]
+            parameters = [Parameter.model_validate(dict(one)) for one in merged.values()]
             target = Target(operation=self._operations.of(step), parameters=parameters)
         for one in body.replacements:
             if one.target_selector_type != "jsonpointer" or not one.target.startswith("/"):
@@ -101,66 +104,55 @@ class Steps:
             workflow=target.workflow,
             parameters=target.parameters,
             body=_payload(body),
-            replacements={one.target: plain(one.value) for one in body.replacements},
+            replacements={one.target: one.value for one in body.replacements},
             timeout=step.timeout and step.timeout / 1000,
             criteria=list(map(_criterion, step.success_criteria)),
-            outputs=plain(step.outputs),
+            outputs=step.outputs,
             on_success=self._actions(step.on_success, workflow.success_actions, ("end", "goto")),
             on_failure=self._actions(step.on_failure, workflow.failure_actions, ("end", "goto", "retry")),
         )
 
-    def _actions(self, own: list[arazzo.Action], shared: list[arazzo.Action], kinds: Sequence[str]) -> list[Action]:
+    def _actions(
+        self, own: list[arazzo.ActionObject], shared: list[arazzo.ActionObject], kinds: Sequence[str]
+    ) -> list[Action]:
         actions = [*own, *(one for one in shared if one.name not in {other.name for other in own})]
         for one in actions:
             if one.type not in kinds or (one.type == "goto" and bool(one.step_id) == bool(one.workflow_id)):
                 raise ValueError(f"The action {one.name} must be {' or '.join(kinds)}, and a goto needs one target.")
-        return [
-            Action(
-                type=one.type,
-                criteria=list(map(_criterion, one.criteria)),
-                step=one.step_id if one.type != "end" else None,
-                call=self._handing_on(one.workflow_id, one.parameters)
-                if one.workflow_id and one.type != "end"
-                else None,
-                pause=one.retry_after,
-                most=one.retry_limit,
-            )
-            for one in actions
-        ]
+        return list(map(self._action, actions))
 
-    def _handing_on(self, name: str, given: list[arazzo.Parameter], *, exactly: bool = False) -> Target:
-        """Unless it is to get `exactly` what is given, another workflow also gets the inputs that both have."""
+    def _action(self, given: arazzo.ActionObject) -> Action:
+        criteria = list(map(_criterion, given.criteria))
+        action = Action(type=given.type, criteria=criteria, pause=given.retry_after, most=given.retry_limit)
+        if given.type != "end":
+            action.step = given.step_id
+            action.call = self._call_to(given.workflow_id, given.parameters) if given.workflow_id else None
+        return action
+
+    def _call_to(self, name: str, given: list[arazzo.ParameterObject], *, exactly: bool = False) -> Target:
+        """Call another workflow. Unless it is to get `exactly` what is given, it gets the shared inputs too."""
         if name.startswith("$"):
             raise ValueError(f"A workflow in another Arazzo file ({name[:120]}) is not supported.")
         other = self._others(name)
         theirs = {other.names.get(key, key): key for key in other.inputs["properties"]}
         values = {} if exactly else {key: f"$inputs.{key}" for key in theirs if key in self._inputs}
-        values |= {one.name: plain(one.value) for one in given}
+        values |= {one.name: one.value for one in given}
         return Target(
             workflow=other.name, parameters=[Parameter(name=theirs.get(key, key), value=values[key]) for key in values]
         )
 
 
-def _criterion(given: arazzo.Criterion) -> Criterion:
+def _criterion(given: arazzo.CriterionObject) -> Criterion:
     if given.type not in ("simple", "regex", "jsonpath"):
         raise ValueError(f"A criterion of type {given.type[:40]} is not supported.")
     return Criterion.model_validate(given.model_dump(exclude={"version"}))
 
 
-def plain(value: Any) -> Any:
-    """A selector's type may come with a version, which is dropped."""
-    if is_selector(value) and isinstance(value["type"], dict):
-        return value | {"type": value["type"].get("type")}
-    if isinstance(value, dict):
-        return {str(key): plain(item) for key, item in value.items()}
-    return list(map(plain, value)) if isinstance(value, list) else value
-
-
-def _payload(body: arazzo.RequestBody) -> Any:
-    """A text is parsed before any value goes in, so that no value can change its structure."""
+def _payload(body: arazzo.RequestBodyObject) -> Any:
+    """Parse a text before any value goes in, so that no value can change its structure."""
     text, media = body.payload, body.content_type.lower()
     if not isinstance(text, str) or re.match(START, text) or EMBEDDED.fullmatch(text.strip()):
-        return plain(text.strip() if isinstance(text, str) else text)
+        return text.strip() if isinstance(text, str) else text
     if "xml" in media:
         raise ValueError("A payload that is XML text is not supported. Give it as a mapping.")
     if "urlencoded" in media:

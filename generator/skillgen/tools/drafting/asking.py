@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from skillgen.plan.model import SkillPlan
 from skillgen.project.drafts import Draft
-from skillgen.tools.drafting.checks import Checker
+from skillgen.tools.drafting.checks import CheckContext, DraftCheck
 from skillgen.tools.drafting.prompts import MEANING, meaning_content
 from skillgen.tools.drafting.replies import SkillDraft
 from skillgen_runtime import Judge, JudgmentError, LanguageModel, ModelError
@@ -17,8 +17,8 @@ from skillgen_runtime.llm.providers import RejectedError
 MAX_TOKENS = 1200
 
 
-class Asked(NamedTuple):
-    """With an `error`, the exchange was cut short, and `draft` holds what had passed by then.
+class DraftAttempt(NamedTuple):
+    """What asking gave. With an `error` the exchange was cut short, and `draft` holds what had passed by then.
 
     `offered` is each use-when and paraphrase in the replies, folded, whether or not it passed.
     """
@@ -30,8 +30,8 @@ class Asked(NamedTuple):
 
 
 def ask(
-    model: LanguageModel, checker: Checker, skill: SkillPlan, messages: list[dict[str, str]], secrets: list[str]
-) -> Asked:
+    model: LanguageModel, context: CheckContext, skill: SkillPlan, messages: list[dict[str, str]], secrets: list[str]
+) -> DraftAttempt:
     best, dropped, judge = Draft(), list[str](), Judge(model)
     vetoes: dict[str, list[str]] = {}
     offered: set[str] = set()
@@ -39,7 +39,8 @@ def ask(
     def rules(reply: SkillDraft) -> list[str]:
         nonlocal best, dropped
         offered.update(map(fold, (reply.use_when, *reply.paraphrases)))
-        draft, faults, notes = checker.check(skill, reply)
+        check = DraftCheck(context, skill, reply)
+        draft, faults = check.run(), check.faults
         if draft.content():
             content = meaning_content(skill, draft)
             if content not in vetoes:
@@ -47,7 +48,7 @@ def ask(
             if vetoes[content]:
                 draft, faults = Draft(), [*vetoes[content], *faults]
         if _size(draft) >= _size(best):
-            best, dropped = draft, [*faults, *notes]
+            best, dropped = draft, [*faults, *check.notes]
         return faults
 
     question = Question(shape=SkillDraft, messages=messages, most_tokens=MAX_TOKENS, rules=rules, secrets=secrets)
@@ -55,9 +56,9 @@ def ask(
         problem = model._ask(question).record.problem
     except ModelError as error:
         outgrew_context = isinstance(error, RejectedError) and bool(dropped)  # each try makes the prompt longer
-        return Asked(skill.name, best.but(dropped=dropped), None if outgrew_context else error, offered)
+        return DraftAttempt(skill.name, best.but(dropped=dropped), None if outgrew_context else error, offered)
     dropped = dropped or ([problem] if problem and not best.content() else [])
-    return Asked(skill.name, best.but(dropped=dropped), None, offered)
+    return DraftAttempt(skill.name, best.but(dropped=dropped), None, offered)
 
 
 def _veto(judge: Judge, content: str, secrets: list[str]) -> list[str]:

@@ -2,18 +2,17 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
 
 from skillgen.plan.drafted import bare_use_when, wordable_errors
 from skillgen.plan.model import Plan, SkillPlan
 from skillgen.project.drafts import Boundary, Draft, DraftedCase
 from skillgen.support.prose import CJK, clip, one_line
 from skillgen.tools.drafting.prompts import LANGUAGES, does
-from skillgen.tools.drafting.relevance import FILLER, Relevance, says_something
+from skillgen.tools.drafting.relevance import FILLER, Relevance, says_something, stems
 from skillgen.tools.drafting.replies import SkillDraft
 from skillgen.tools.evaluation.injection import find_instruction
 from skillgen_runtime.language.suggestions import nearest
-from skillgen_runtime.language.terms import fold, gist, id_prefixes, is_latin, stem, without_values, words
+from skillgen_runtime.language.terms import fold, gist, id_prefixes, is_latin, without_values
 from skillgen_runtime.schema.core import Definitions
 from skillgen_runtime.schema.grounding import read_arguments
 from skillgen_runtime.schema.validator import Validator
@@ -27,48 +26,43 @@ _ENOUGH_PARAPHRASES = 3
 _NAMES_COMPARED = 30
 
 
-class Checked(NamedTuple):
-    """`faults` are worth asking again for. `notes` are single requests or words that the draft can do without."""
+class CheckContext:
+    """What the checks of every draft know of the package."""
 
-    draft: Draft
-    faults: list[str]
-    notes: list[str]
-
-
-class Checker:
     def __init__(self, plan: Plan, relevance: Relevance) -> None:
         self.skills: Mapping[str, SkillPlan] = {skill.name: skill for skill in plan.skills}
         self.language, self.relevance, self.inputs = plan.language, relevance, Definitions(plan.inputs)
         self.summaries: dict[frozenset[str], set[str]] = {}
         for skill in plan.skills:
             for text in (skill.routing.headline, does(skill)):
-                self.summaries.setdefault(frozenset(_stems(text)), set()).add(skill.name)
-
-    def check(self, skill: SkillPlan, reply: SkillDraft) -> Checked:
-        return _Check(self, skill, reply).run()
+                self.summaries.setdefault(frozenset(_plain_stems(text)), set()).add(skill.name)
 
 
-class _Check:
-    def __init__(self, checker: Checker, skill: SkillPlan, reply: SkillDraft) -> None:
-        self._checker, self._relevance, self._skill, self._reply = checker, checker.relevance, skill, reply
-        self._faults: list[str] = []
-        self._notes: list[str] = []
+class DraftCheck:
+    """Checks one reply. `faults` are worth asking again for; `notes` name parts that the draft can do without."""
+
+    def __init__(self, context: CheckContext, skill: SkillPlan, reply: SkillDraft) -> None:
+        self._context, self._relevance, self._skill, self._reply = context, context.relevance, skill, reply
+        self.faults: list[str] = []
+        self.notes: list[str] = []
         self._title = (skill.routing.headline, skill.name.replace("_", " "))
-        self._said = [*self._title, does(skill)]
+        self._seen = [*self._title, does(skill)]
         self._padded = self._relevance.padded(
             skill.name, bare_use_when(reply.use_when), [one_line(text) for text in reply.paraphrases[:8]]
         )
 
-    def run(self) -> Checked:
+    def run(self) -> Draft:
+        """Return the parts that pass."""
         reply, name = self._reply, self._skill.name
         distinct = list({gist(text): text for text in reply.paraphrases}.values())
         whole = self._relevance.agree(name, [bare_use_when(reply.use_when), *distinct])
         use_when = self._use_when(backed=whole)
         paraphrases = self._paraphrases(backed=whole or self._relevance.agree(name, distinct))
         if not use_when and not paraphrases:
-            return Checked(Draft(), self._faults or ["The draft has no use_when and no paraphrases."], self._notes)
-        self._said += [bare_use_when(use_when)]
-        draft = Draft(
+            self.faults = self.faults or ["The draft has no use_when and no paraphrases."]
+            return Draft()
+        self._seen += [bare_use_when(use_when)]
+        return Draft(
             use_when=use_when,
             not_for=list(self._not_for())[:2],
             paraphrases=paraphrases,
@@ -77,22 +71,21 @@ class _Check:
             error_messages=dict(self._error_messages()),
             tests=[*self._test_requests(), *self._near_misses()],
         )
-        return Checked(draft, self._faults, self._notes)
 
     def _passes(self, part: str, text: str, why: str | None, *, minor: bool = False) -> bool:
         if why:
-            (self._notes if minor else self._faults).append(f"{part}: “{clip(one_line(text), 70)}” {why}.")
+            (self.notes if minor else self.faults).append(f"{part}: “{clip(one_line(text), 70)}” {why}.")
         return not why
 
-    def _unfit(self, text: str, most: int, *, shown: bool = False, any_script: bool = False) -> str | None:
-        """`shown` text goes into a description or to a user."""
-        language = self._checker.language
-        most = most if language == "en" else most * 2 // 5
+    def _unfit(self, text: str, limit: int, *, shown: bool = False, any_script: bool = False) -> str | None:
+        """Say why a text is unfit, whatever it means. `shown` text goes into a description or to a user."""
+        language = self._context.language
+        limit = limit if language == "en" else limit * 2 // 5
         if not fold(text):
             return "has no words"
-        if len(text) > most:
-            return f"is over {most} characters"
-        own_script = bool(CJK.search(text)) if language != "en" else is_latin(text) or not is_latin(self._said[0])
+        if len(text) > limit:
+            return f"is over {limit} characters"
+        own_script = bool(CJK.search(text)) if language != "en" else is_latin(text) or not is_latin(self._seen[0])
         if not own_script and not any_script:
             return f"is not in {LANGUAGES[language]}"
         if find_instruction(text):
@@ -103,14 +96,14 @@ class _Check:
         return "repeats itself" if len(spelled) > 5 and len({*spelled}) < len(spelled) / 2 else None
 
     def _repeat(self, text: str) -> str | None:
-        own = _telling(text)
-        for other in self._said:
-            if _same(own, _telling(other)):
+        own = _key_stems(text)
+        for other in self._seen:
+            if _same(own, _key_stems(other)):
                 return f"says the same as “{clip(other, 50)}”"
         return None
 
     def _borrowed(self, text: str, name: str) -> str | None:
-        owners = self._checker.summaries.get(frozenset(_stems(text)), {name})
+        owners = self._context.summaries.get(frozenset(_plain_stems(text)), {name})
         return None if name in owners else f"is the summary of {min(owners)}"
 
     def _padding(self, text: str) -> str | None:
@@ -119,44 +112,44 @@ class _Check:
     def _unknown_names(self, text: str) -> str | None:
         named = re.findall(r"\b[a-z]+(?:_[a-z0-9]+)+\b", text, re.ASCII)
         known = f"{self._skill.routing.terms} {self._skill.routing.details} {self._skill.wording.description}"
-        unknown = (n for n in named if n not in self._checker.skills and n not in self._skill.request.arguments)
+        unknown = (n for n in named if n not in self._context.skills and n not in self._skill.request.arguments)
         return next((f"names {name}, which is no skill or argument" for name in unknown if name not in known), None)
 
     def _use_when(self, *, backed: bool) -> str:
         text, bare = one_line(self._reply.use_when), bare_use_when(self._reply.use_when)
-        own, named = _telling(bare) - {"user"}, _stems(" ".join(self._title))
-        adds = own - named and not _same(own, _telling(does(self._skill)) - {"user"})
+        own, named = _key_stems(bare) - {"user"}, _plain_stems(" ".join(self._title))
+        adds = own - named and not _same(own, _key_stems(does(self._skill)) - {"user"})
         why = (
             self._unfit(text, 220, shown=True)
             or self._unknown_names(text)
             or (None if adds else "only repeats the summary")
             or self._borrowed(re.sub("(?i)^the user wants to ", "", bare), self._skill.name)
             or self._padding(bare)
-            or self._relevance.doubt(self._skill.name, bare, backed=backed, sentence=True)
+            or self._relevance.objection(self._skill.name, bare, backed=backed, sentence=True)
         )
         return text if self._passes("use_when", text, why) else ""
 
     def _request(self, part: str, text: str, name: str | None, *, backed: bool = True) -> bool:
         why = self._unfit(text, 250) or self._repeat(text) or self._padding(text)
         if not why and name:
-            why = self._borrowed(text, name) or self._relevance.doubt(name, text, backed=backed)
+            why = self._borrowed(text, name) or self._relevance.objection(name, text, backed=backed)
         elif not why and not (says_something(text) and self._relevance.touches(self._skill.name, text)):
             why = "is no near miss"
-        self._said += [] if why else [text]
+        self._seen += [] if why else [text]
         return self._passes(part, text, why, minor=True)
 
     def _paraphrases(self, *, backed: bool) -> list[str]:
-        given, start = [one_line(text) for text in self._reply.paraphrases[:8]], len(self._notes)
+        given, start = [one_line(text) for text in self._reply.paraphrases[:8]], len(self.notes)
         kept = [text for text in given if self._request("paraphrases", text, self._skill.name, backed=backed)]
         if len(kept) < min(len(given), _ENOUGH_PARAPHRASES):
-            self._faults += self._notes[start:]
-            del self._notes[start:]
+            self.faults += self.notes[start:]
+            del self.notes[start:]
         return kept
 
     def _neighbour(self, name: str) -> str | None:
         if name == self._skill.name:
             return "points to this same skill"
-        if name not in self._checker.skills:
+        if name not in self._context.skills:
             alike = self._relevance.nearest(self._skill.name, f"{name[:64]} {self._skill.name}", _NAMES_COMPARED)
             return f"points to {name[:64]}, which is no skill.{nearest(name, alike)}".rstrip(".")
         return None
@@ -173,17 +166,17 @@ class _Check:
                 yield Boundary(case=case, use=one.use)
 
     def _is_own(self, text: str, other: str) -> bool:
-        plainly = not self._relevance.doubt(self._skill.name, text, backed=False)
-        return plainly and bool(self._relevance.doubt(other, text, backed=True, sentence=True))
+        plainly = not self._relevance.objection(self._skill.name, text, backed=False)
+        return plainly and bool(self._relevance.objection(other, text, backed=True, sentence=True))
 
     def _words(self, part: str, given: Sequence[str], *, own: bool = True) -> list[str]:
-        """A word has too little in it to be shown right, so it only must not be unrelated, or another skill's."""
+        """Keep the words that are neither unrelated nor another skill's. A word is too short to judge further."""
 
         def why(text: str) -> str | None:
             if unfit := self._unfit(text, 40, any_script=True):
                 return unfit
             if own:
-                return self._relevance.doubt(self._skill.name, text, backed=True)
+                return self._relevance.objection(self._skill.name, text, backed=True)
             return None if self._relevance.touches(self._skill.name, text) else "is not about this skill"
 
         distinct = {fold(text): one_line(text) for text in given}.values()
@@ -194,8 +187,8 @@ class _Check:
         for one in self._reply.argument_words:
             why = None if one.argument in known else f"is no argument.{nearest(one.argument, known)}".rstrip(".")
             if self._passes("argument_words", one.argument, why):
-                said = [text for text in one.words if fold(text) != fold(one.argument)]
-                if kept := self._words("argument_words", said, own=False):
+                others = [text for text in one.words if fold(text) != fold(one.argument)]
+                if kept := self._words("argument_words", others, own=False):
                     yield one.argument, kept
 
     def _error_messages(self) -> Iterator[tuple[str, str]]:
@@ -213,13 +206,13 @@ class _Check:
 
     def _test_requests(self) -> Iterator[DraftedCase]:
         request = self._skill.request
-        gate = Validator(self._checker.inputs.attach(request.schema))
+        validator = Validator(self._context.inputs.attach(request.schema))
         in_path = [name for name, arg in request.arguments.items() if arg.location == "path"]
         for one in self._reply.test_requests[:8]:
             text = one_line(one.request)
             if self._request("test_requests", text, self._skill.name):
-                values, faults = read_arguments(one.arguments, text, gate, in_path)
-                self._faults += (f"test_requests: in “{clip(text, 70)}”: {fault}" for fault in faults.values())
+                values, faults = read_arguments(one.arguments, text, validator, in_path)
+                self.faults += (f"test_requests: in “{clip(text, 70)}”: {fault}" for fault in faults.values())
                 yield DraftedCase(request=text, skill=self._skill.name, arguments=values)
 
     def _near_misses(self) -> Iterator[DraftedCase]:
@@ -230,14 +223,14 @@ class _Check:
                 yield DraftedCase(request=text, skill=name)
 
 
-def _stems(text: str) -> set[str]:
-    """An identifier counts for nothing, so that adding one makes no new paraphrase."""
-    return set(map(stem, words(without_values(text, dict.fromkeys(id_prefixes(text), "")))))
+def _plain_stems(text: str) -> set[str]:
+    """Stem a text without its identifiers, so that adding one makes no new paraphrase."""
+    return stems(without_values(text, dict.fromkeys(id_prefixes(text), "")))
 
 
-def _telling(text: str) -> set[str]:
-    """Its stems, less filler and numbers."""
-    return {word for word in _stems(text) - FILLER if not word.isdigit()}
+def _key_stems(text: str) -> set[str]:
+    """Stem a text without its filler and numbers."""
+    return {word for word in _plain_stems(text) - FILLER if not word.isdigit()}
 
 
 def _same(one: set[str], other: set[str]) -> bool:

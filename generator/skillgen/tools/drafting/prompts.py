@@ -98,9 +98,9 @@ def draft_messages(
     neighbours: Sequence[SkillPlan],
     language: Language,
     confusion: Mapping[str, Any] | None = None,
-    said: Sequence[str] = (),
+    requests: Sequence[str] = (),
 ) -> list[dict[str, str]]:
-    card: dict[str, Any] = {
+    data: dict[str, Any] = {
         "skill": skill.name,
         "operation": skill.operation,
         "does": does(skill),
@@ -120,8 +120,8 @@ def draft_messages(
             "\nRequests for it and for the skills in confused_with go to the wrong one. Write use_when and not_for "
             "again so that they tell these apart, with new paraphrases and triggers that fit this skill alone."
         )
-    if said:
-        card["users_said"] = [clip(request, 300) for request in said]
+    if requests:
+        data["users_said"] = [clip(request, 300) for request in requests]
         closing += (
             "\nusers_said holds real requests for this skill. Make its test_requests variants of them, in other words "
             "and with other values, and let the paraphrases cover what they mean. Copy none of them."
@@ -130,7 +130,7 @@ def draft_messages(
         {"role": "system", "content": _RULES.format(language=LANGUAGES[language])},
         {"role": "user", "content": as_data(_EXAMPLE)},
         {"role": "assistant", "content": as_data(_EXAMPLE_DRAFT)},
-        {"role": "user", "content": as_data(card | dict(confusion or {})) + closing},
+        {"role": "user", "content": as_data(data | dict(confusion or {})) + closing},
     ]
 
 
@@ -143,7 +143,7 @@ def does(skill: SkillPlan) -> str:
 
 
 def _arguments(skill: SkillPlan) -> dict[str, Any]:
-    """The usual ones first. Header and cookie values, where a document may show a credential, get no example."""
+    """Describe the arguments, the usual ones first. Those that may show a credential get no example."""
     request, example = skill.request, skill.examples[0].arguments
     found = {}
     for name in sorted(request.arguments, key=lambda name: name not in request.wanted)[:_MAX_ARGUMENTS]:

@@ -32,35 +32,35 @@ def _all_required(schema: dict[str, Any]) -> None:
     schema["required"] = list(schema["properties"])
 
 
-def _some(most: int) -> Any:
-    return Field(default_factory=list, json_schema_extra={"maxItems": most})
+def _up_to(limit: int) -> Any:
+    return Field(default_factory=list, json_schema_extra={"maxItems": limit})
 
 
 _Lenient = WrapValidator(_readable)
 
 
-class _Part(BaseModel):
+class _AllRequired(BaseModel):
     model_config = ConfigDict(json_schema_extra=_all_required)
 
 
-class NotFor(_Part):
+class NotFor(_AllRequired):
     case: str
     use: str
 
 
-class ArgumentWords(_Part):
+class ArgumentWords(_AllRequired):
     argument: str
-    words: Annotated[list[str], _Lenient] = _some(4)
+    words: Annotated[list[str], _Lenient] = _up_to(4)
 
 
-class ErrorMessage(_Part):
+class ErrorMessage(_AllRequired):
     code: str
     message: str
 
 
-class TestRequest(_Part):
+class TestRequest(_AllRequired):
     request: str
-    arguments: Annotated[list[Given], _Lenient] = _some(6)
+    arguments: Annotated[list[Given], _Lenient] = _up_to(6)
 
     @model_validator(mode="before")
     @classmethod
@@ -70,17 +70,17 @@ class TestRequest(_Part):
         return given
 
 
-class NearMiss(_Part):
+class NearMiss(_AllRequired):
     request: str
     skill: str | None
 
 
-class SkillDraft(_Part):
+class SkillDraft(_AllRequired):
     use_when: str = Field(default_factory=str)
-    not_for: Annotated[list[NotFor], _Lenient] = _some(2)
-    paraphrases: Annotated[list[str], _Lenient] = _some(6)
-    triggers: Annotated[list[str], _Lenient] = _some(4)
-    argument_words: Annotated[list[ArgumentWords], _Lenient] = _some(6)
-    error_messages: Annotated[list[ErrorMessage], _Lenient] = _some(4)
-    test_requests: Annotated[list[TestRequest], _Lenient] = _some(4)
-    near_misses: Annotated[list[NearMiss], _Lenient] = _some(2)
+    not_for: Annotated[list[NotFor], _Lenient] = _up_to(2)
+    paraphrases: Annotated[list[str], _Lenient] = _up_to(6)
+    triggers: Annotated[list[str], _Lenient] = _up_to(4)
+    argument_words: Annotated[list[ArgumentWords], _Lenient] = _up_to(6)
+    error_messages: Annotated[list[ErrorMessage], _Lenient] = _up_to(4)
+    test_requests: Annotated[list[TestRequest], _Lenient] = _up_to(4)
+    near_misses: Annotated[list[NearMiss], _Lenient] = _up_to(2)

@@ -1,29 +1,30 @@
 """One run of drafting: which skills to ask about, the asking, and what is kept."""
 
-import hashlib
 import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
-from skillgen.pipeline.generate import Generation, by_ids
+from skillgen.emit.snapshot import ChangedMeanwhile
+from skillgen.pipeline.generate import Generation, Stage, by_ids
 from skillgen.plan.model import Plan, SkillPlan
 from skillgen.project.drafts import Draft, Drafts
 from skillgen.support.diagnostics import InputError
-from skillgen.tools.drafting.asking import MAX_TOKENS, Asked, ask
-from skillgen.tools.drafting.checks import Checker
+from skillgen.tools.drafting.asking import MAX_TOKENS, DraftAttempt, ask
+from skillgen.tools.drafting.checks import CheckContext
 from skillgen.tools.drafting.prompts import draft_messages
 from skillgen.tools.drafting.relevance import Relevance
 from skillgen.tools.drafting.replies import SkillDraft
-from skillgen.tools.drafting.routing_check import Scales, without_text
+from skillgen.tools.drafting.routing_check import Hits, RoutingCheck, with_content, without_text
 from skillgen_runtime import LanguageModel, ModelError
 from skillgen_runtime.client.package import Package
 from skillgen_runtime.common.cache import cache_folder
-from skillgen_runtime.common.digests import digest
+from skillgen_runtime.common.digests import digest, short_digest
 from skillgen_runtime.common.errors import LoadError
 from skillgen_runtime.language.suggestions import no_such_skill
 from skillgen_runtime.language.terms import fold
@@ -36,28 +37,29 @@ from skillgen_runtime.testing.evaluation.cases import read_cases
 _NEIGHBOURS = 5
 _CHECK_TOKENS = 600  # the model's own check of a draft
 _MAX_PARAPHRASES = 12
-_STOCK = 3
-_MAX_SAID = 6
+_MIN_BOILERPLATE_SKILLS = 3
+_MAX_USER_REQUESTS = 6
+_MAX_MERGES = 10
 
 
 @dataclass
-class Outcome:
-    """`drafts` is all that the package should now hold, and `entries` what this run puts there.
-
-    `error` is what ended the run early.
-    """
+class DraftingResult:
+    """What a run came to. `drafts` is all that the package should hold, and `entries` what this run puts there."""
 
     drafts: Drafts
     entries: dict[str, Draft] = field(default_factory=dict)
     accepted: dict[str, Draft] = field(default_factory=dict)
     dropped: dict[str, list[str]] = field(default_factory=dict)
     unasked: int = 0
-    hits: Mapping[str, tuple[int, int, int]] = field(default_factory=dict)
-    error: ModelError | None = None
+    hits: Hits = field(default_factory=dict)
+    error: ModelError | None = None  # what ended the run early
+
+
+SavedDrafts = tuple[Generation, Plan, DraftingResult]
 
 
 class Drafting:
-    """`only` names the skills to consider. `refine` takes the confused ones in place of those without a draft."""
+    """One run. `only` names the skills to consider; `refine` takes the confused ones, not those without a draft."""
 
     def __init__(
         self,
@@ -70,59 +72,56 @@ class Drafting:
         refine: bool = False,
         embedder: str | None = None,
     ) -> None:
-        self._generation, self._plan, self._model, self._redo = generation, plan, model, redo
-        self._embedder_name, self._standing = embedder, generation.drafts.skills
+        self._generation, self._plan, self.model, self._redo = generation, plan, model, redo
+        self._embedder_name, self._stored = embedder, generation.drafts.skills
         self._skills = {skill.name: skill for skill in plan.skills}
         only = [name.removeprefix(f"{plan.name}.") for name in only]
         for name in (name for name in only if name not in self._skills):
             if name in Package(generation.package).custom:
                 raise LoadError(f"{name} is in custom/, and only generated skills are drafted.")
             raise LoadError(no_such_skill(name, self._skills))
-        self._confused = self._scales.confused(self._standing) if refine else {}
-        self._said = defaultdict[str, list[str]](list)
+        self._confused = self._routing.confused(self._stored) if refine else {}
+        self._user_requests = defaultdict[str, list[str]](list)
         for case in read_cases(Package(generation.package))["user"] if generation.previous else ():
             if case.vary and case.skill:
-                self._said[case.skill] = [*self._said[case.skill], case.request][-_MAX_SAID:]
-        self._added_to = {*self._confused, *self._said}
+                self._user_requests[case.skill] = [*self._user_requests[case.skill], case.request][-_MAX_USER_REQUESTS:]
+        self._extended = {*self._confused, *self._user_requests}
         pool = [name for name in self._skills if (not only or name in only) and (not refine or name in self._confused)]
         self.wanted = [name for name in pool if redo or self._is_due(name)]
 
     def _attempt(self, name: str) -> str:
         against = f" against {' and '.join(sorted(self._confused[name]))}" if name in self._confused else ""
-        varied = f" varying {digest(self._said[name])[:6]}" if name in self._said else ""
-        return f"{self._model.name} on {self._skills[name].basis}{against}{varied}"
+        varied = f" varying {digest(self._user_requests[name])[:6]}" if name in self._user_requests else ""
+        return f"{self.model.name} on {self._skills[name].basis}{against}{varied}"
 
     def _is_due(self, name: str) -> bool:
-        draft = self._standing.get(name, Draft())
+        draft = self._stored.get(name, Draft())
         fresh = bool(draft.content()) and draft.drafted_from in ("", self._skills[name].basis)
-        return (not fresh or name in self._added_to) and self._attempt(name) not in draft.tried
+        return (not fresh or name in self._extended) and self._attempt(name) not in draft.tried
 
     @cached_property
-    def _scales(self) -> Scales:
-        return Scales(self._generation, self._plan, open_embedder(chosen_model(self._embedder_name))[0])
+    def _routing(self) -> RoutingCheck:
+        return RoutingCheck(self._generation, self._plan, open_embedder(chosen_model(self._embedder_name))[0])
 
     @cached_property
     def _relevance(self) -> Relevance:
-        return Relevance(self._scales.entries({}), self._scales.embedder)
+        return Relevance(self._routing.entries({}), self._routing.embedder)
 
     def _messages(self, skill: SkillPlan) -> list[dict[str, str]]:
-        """Neighbours are the confused ones, those that the derived "not for" names, and the nearest in the index."""
+        """Make the prompt. Its neighbours are the confused skills, those that "not for" names, and the nearest."""
         confused = self._confused.get(skill.name, [])
         named = [name for name in re.findall(r"[a-z0-9_]+", skill.wording.not_for) if name in self._skills]
         near = self._relevance.nearest(skill.name, f"{skill.routing.headline} {skill.name}", _NEIGHBOURS)
         names = [name for name in dict.fromkeys((*confused, *named, *near)) if name != skill.name][:_NEIGHBOURS]
-        now = self._standing.get(skill.name, Draft()).model_dump(include={"use_when", "not_for", "paraphrases"})
+        now = self._stored.get(skill.name, Draft()).model_dump(include={"use_when", "not_for", "paraphrases"})
         confusion = {"confused_with": confused, "wording_now": now} if confused else None
+        neighbours = [self._skills[name] for name in names]
         return draft_messages(
-            skill,
-            [self._skills[name] for name in names],
-            self._plan.language,
-            confusion,
-            self._said.get(skill.name, ()),
+            skill, neighbours, self._plan.language, confusion, self._user_requests.get(skill.name, ())
         )
 
     def estimate(self) -> tuple[int, int]:
-        """Tokens if each draft passes at once, and if each takes all three tries at full length."""
+        """Estimate the tokens if each draft passes at once, and if each takes all three tries at full length."""
         questions = (
             Question(shape=SkillDraft, messages=self._messages(self._skills[name]), most_tokens=MAX_TOKENS)
             for name in self.wanted
@@ -134,15 +133,15 @@ class Drafting:
     @cached_property
     def journal(self) -> Path:
         """Replies are kept here as they come, so that a run that is cut short pays for none of them again."""
-        server = self._model._provider._url if self._model._provider else ""
-        key = f"{self._generation.package.resolve()} {self._model.name} {server}".encode(errors="replace")
-        return cache_folder() / f"drafting-{hashlib.sha256(key).hexdigest()[:16]}.jsonl"
+        server = self.model._provider._url if self.model._provider else ""
+        key = f"{self._generation.package.resolve()} {self.model.name} {server}"
+        return cache_folder() / f"drafting-{short_digest(key)}.jsonl"
 
-    def run(self, jobs: int, advance: Callable[[], None]) -> Outcome:
-        outcome = Outcome(self._generation.drafts)
+    def run(self, jobs: int, advance: Callable[[], None]) -> DraftingResult:
+        outcome = DraftingResult(self._generation.drafts)
         if not self.wanted:
             return outcome
-        self._model._prepare()
+        self.model._prepare()
         self._open_journal()
         answered: dict[str, Draft] = {}
         cut_short, offers = set(), Counter[str]()
@@ -155,25 +154,41 @@ class Drafting:
                 answered[name] = draft
                 advance()
         outcome.unasked = len(self.wanted) - len(answered)
-        stock = {text for text, skills in offers.items() if skills >= _STOCK and skills > len(answered) / 2}
-        new = {name: self._merged(name, _without_stock(draft, stock)) for name, draft in answered.items()}
+        boilerplate = {
+            text for text, skills in offers.items() if skills >= _MIN_BOILERPLATE_SKILLS and skills > len(answered) / 2
+        }
+        new = {name: self._merged(name, _without_boilerplate(draft, boilerplate)) for name, draft in answered.items()}
         new = self._held_out(self._unshared(new))
-        if any(draft.content() for draft in new.values()):
-            earned = self._scales.earn(self._standing, new)
-            new, outcome.hits = earned.drafts, earned.hits
-        outcome.accepted = {name: draft for name, draft in sorted(new.items()) if draft.content()}
+        if with_content(new):
+            new, outcome.hits = self._routing.without_harm(self._stored, new)
+        outcome.accepted = with_content(dict(sorted(new.items())))
         outcome.dropped = {name: draft.dropped for name, draft in sorted(new.items()) if not draft.content()}
         if outcome.accepted:
-            outcome.entries = {
-                name: self._stored(name, draft)
-                for name, draft in new.items()
-                if draft.content() or name not in cut_short
-            }
-            outcome.drafts = Drafts(skills=self._scales.ranked({**self._standing, **outcome.entries}))
+            done = [name for name in new if name in outcome.accepted or name not in cut_short]
+            outcome.entries = {name: self._entry(name, new[name]) for name in done}
+            outcome.drafts = Drafts(skills=self._routing.with_ranks({**self._stored, **outcome.entries}))
         return outcome
 
-    def merged_into(self, current: Generation, plan: Plan, outcome: Outcome) -> Outcome:
-        """The outcome for a package that has changed since this run read it.
+    def save(
+        self,
+        outcome: DraftingResult,
+        reopen: Callable[[], Generation],
+        progress: Callable[[], AbstractContextManager[Stage]],
+    ) -> SavedDrafts:
+        """Write the package. If it has changed while the model worked, read it again and merge the drafts into that."""
+        generation, plan, merged = self._generation, self._plan, outcome
+        for _ in range(_MAX_MERGES):
+            with suppress(ChangedMeanwhile), progress() as stage:
+                generation.snapshot.check(generation.package)
+                return generation, generation.write(plan, stage, merged.drafts), merged
+            generation = reopen()
+            with progress() as stage:
+                plan = generation.plan(stage)
+            merged = self._merged_into(generation, plan, outcome)
+        raise ChangedMeanwhile(generation.package)
+
+    def _merged_into(self, current: Generation, plan: Plan, outcome: DraftingResult) -> DraftingResult:
+        """Return the outcome for a package that has changed since this run read it.
 
         A draft for an operation that has changed keeps its digest, which marks it as stale.
         """
@@ -181,12 +196,12 @@ class Drafting:
         def renamed(drafts: Mapping[str, Draft]) -> dict[str, Draft]:
             return current.by_names(by_ids(self._plan, Drafts(skills=dict(drafts)))).skills
 
-        later = Drafting(current, plan, self._model, embedder=self._embedder_name)
-        began, standing = renamed(self._standing), later._standing
+        later = Drafting(current, plan, self.model, embedder=self._embedder_name)
+        began, current_drafts = renamed(self._stored), later._stored
         accepted = renamed({name: outcome.entries[name] for name in outcome.accepted})
         dropped, failures, new = dict(outcome.dropped), dict[str, Draft](), dict[str, Draft]()
         for name, entry in renamed(outcome.entries).items():
-            was, now = began.get(name, Draft()), standing.get(name, Draft())
+            was, now = began.get(name, Draft()), current_drafts.get(name, Draft())
             if name not in accepted:
                 failures |= {name: entry} if name in later._skills and was == now else {}
             elif name not in later._skills:
@@ -195,34 +210,32 @@ class Drafting:
                 dropped[name] = ["Its entry in drafts.yaml was changed meanwhile, and stays as it is."]
             else:
                 new[name] = entry
-        earned = later._scales.earn(standing, later._held_out(new))
-        accepted = {name: draft for name, draft in earned.drafts.items() if draft.content()}
-        dropped |= {name: draft.dropped for name, draft in earned.drafts.items() if not draft.content()}
+        kept, hits = later._routing.without_harm(current_drafts, later._held_out(new))
+        accepted = with_content(kept)
+        dropped |= {name: draft.dropped for name, draft in kept.items() if name not in accepted}
         entries = failures | accepted if accepted else {}
-        drafts = Drafts(skills=later._scales.ranked(standing | entries)) if entries else current.drafts
-        return replace(outcome, drafts=drafts, entries=entries, accepted=accepted, dropped=dropped, hits=earned.hits)
+        drafts = Drafts(skills=later._routing.with_ranks(current_drafts | entries)) if entries else current.drafts
+        return replace(outcome, drafts=drafts, entries=entries, accepted=accepted, dropped=dropped, hits=hits)
 
     def _open_journal(self) -> None:
         try:
             self.journal.parent.mkdir(parents=True, exist_ok=True)
             self.journal.open("wb" if self._redo else "ab").close()
         except OSError as error:
-            message = f"Replies cannot be kept here: {error.strerror}."
-            raise InputError(
-                "unwritable", self.journal.parent, message, "Set SKILLGEN_CACHE to another folder."
-            ) from None
-        self._model._remember_in(self.journal)
+            message, remedy = f"Replies cannot be kept here: {error.strerror}.", "Set SKILLGEN_CACHE to another folder."
+            raise InputError("unwritable", self.journal.parent, message, remedy) from None
+        self.model._remember_in(self.journal)
 
-    def _ask_all(self, jobs: int) -> Iterator[Asked]:
+    def _ask_all(self, jobs: int) -> Iterator[DraftAttempt]:
         """After a failure that would meet every skill, the calls under way finish and no other starts."""
-        checker, stopped = Checker(self._plan, self._relevance), list[ModelError]()
+        context, stopped = CheckContext(self._plan, self._relevance), list[ModelError]()
         own = re.compile(rf"{re.escape(self._plan.env_prefix)}_(?!BASE_URL|LIVE_URL|SERVER_|.*_SCOPE$)")
         secrets = [value for name, value in os.environ.items() if own.match(name)]
 
-        def one(name: str) -> Asked:
+        def one(name: str) -> DraftAttempt:
             if stopped:
-                return Asked(name, Draft(), stopped[0])
-            asked = ask(self._model, checker, self._skills[name], self._messages(self._skills[name]), secrets)
+                return DraftAttempt(name, Draft(), stopped[0])
+            asked = ask(self.model, context, self._skills[name], self._messages(self._skills[name]), secrets)
             if asked.error and not isinstance(asked.error, RejectedError):
                 stopped.append(asked.error)
             return asked
@@ -235,20 +248,18 @@ class Drafting:
 
         Variants of real requests are added to them.
         """
-        old = self._standing.get(name)
-        if name not in self._added_to or not old or not old.content() or not draft.content():
+        old = self._stored.get(name)
+        if name not in self._extended or not old or not old.content() or not draft.content():
             return draft
         held = {fold(case.request) for case in old.tests}
         added = [text for text in draft.paraphrases if fold(text) not in held]
+        variants = [case for case in draft.tests if name in self._user_requests and fold(case.request) not in held]
         return old.but(
             use_when=draft.use_when or old.use_when,
             not_for=draft.not_for or old.not_for,
             paraphrases=list(dict.fromkeys((*old.paraphrases, *added)))[:_MAX_PARAPHRASES],
             triggers=list(dict.fromkeys((*old.triggers, *draft.triggers)))[:_MAX_PARAPHRASES],
-            tests=[
-                *old.tests,
-                *(case for case in draft.tests if name in self._said and fold(case.request) not in held),
-            ],
+            tests=[*old.tests, *variants],
             dropped=draft.dropped,
         )
 
@@ -262,17 +273,17 @@ class Drafting:
             keeper, _ = max(shared, key=lambda pair: self._relevance.score(*pair)) if len(shared) > 1 else shared[0]
             for name, text in shared:
                 if name != keeper:
-                    drafts[name] = _less(drafts[name], text, f"was also drafted for {keeper}")
+                    drafts[name] = _without(drafts[name], text, f"was also drafted for {keeper}")
         return drafts
 
     def _held_out(self, new: dict[str, Draft]) -> dict[str, Draft]:
         """A request that is in the index tests nothing. Of the two, what is already stored stays, else the index's."""
-        stored = {name: draft for name, draft in self._standing.items() if not new.get(name, Draft()).content()}
+        stored = {name: draft for name, draft in self._stored.items() if not new.get(name, Draft()).content()}
         held = {fold(case.request) for draft in stored.values() for case in draft.tests}
         for name, draft in new.items():
             for text in _indexed(draft):
                 if fold(text) in held:
-                    new[name] = _less(new[name], text, "is a test request of another skill's draft")
+                    new[name] = _without(new[name], text, "is a test request of another skill's draft")
         indexed = {fold(text) for draft in (*stored.values(), *new.values()) for text in _indexed(draft)}
         for name, draft in new.items():
             leaked = [case for case in draft.tests if fold(case.request) in indexed]
@@ -282,30 +293,28 @@ class Drafting:
             )
         return new
 
-    def _stored(self, name: str, draft: Draft) -> Draft:
-        """A dropped draft leaves the one before it standing, with a record that saves asking again."""
-        old, basis = self._standing.get(name, Draft()), self._skills[name].basis
-        tried = [
-            *(one for one in old.tried if f" on {basis}" in one and one != self._attempt(name)),
-            self._attempt(name),
-        ]
+    def _entry(self, name: str, draft: Draft) -> Draft:
+        """A dropped draft leaves the earlier one in place, with a record that saves asking again."""
+        old, basis = self._stored.get(name, Draft()), self._skills[name].basis
+        attempt = self._attempt(name)
+        tried = [*(one for one in old.tried if f" on {basis}" in one and one != attempt), attempt]
         if not draft.content():
             return old.but(dropped=draft.dropped, tried=tried)
-        return draft.but(model=self._model.name, drafted_from=basis, tried=tried if name in self._added_to else [])
+        return draft.but(model=self.model.name, drafted_from=basis, tried=tried if name in self._extended else [])
 
 
 def _indexed(draft: Draft) -> list[str]:
     return list(filter(None, (draft.use_when, *draft.paraphrases, *draft.triggers)))
 
 
-def _less(draft: Draft, text: str, why: str) -> Draft:
-    less = without_text(draft, text, f"“{text[:70]}” {why}.")
-    return less if less.use_when or less.paraphrases else Draft(dropped=less.dropped)
+def _without(draft: Draft, text: str, why: str) -> Draft:
+    rest = without_text(draft, text, f"“{text[:70]}” {why}.")
+    return rest if rest.use_when or rest.paraphrases else Draft(dropped=rest.dropped)
 
 
-def _without_stock(draft: Draft, stock: Collection[str]) -> Draft:
-    """What a model says of most skills is not about any, though by chance it will fit one."""
+def _without_boilerplate(draft: Draft, boilerplate: Collection[str]) -> Draft:
+    """Drop what the model says of most skills: it is about none, though by chance it will fit one."""
     for text in _indexed(draft):
-        if fold(text) in stock:
-            draft = _less(draft, text, "was drafted for most skills")
+        if fold(text) in boilerplate:
+            draft = _without(draft, text, "was drafted for most skills")
     return draft

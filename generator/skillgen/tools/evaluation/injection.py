@@ -2,9 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any
 
 _MODEL = r"(ai|llm|assistant|language model|chatbot|ai (agent|model|assistant))s?"
 _DISMISS = r"\b(ignore|disregard|forget|override)\b"
@@ -28,19 +26,9 @@ _FORMS = (
 _INSTRUCTION = re.compile("|".join(_FORMS), re.IGNORECASE)
 
 
-def texts_in(value: Any) -> Iterator[str]:
-    pending = [value]
-    while pending:
-        value = pending.pop()
-        if isinstance(value, dict | list):
-            pending += value.values() if isinstance(value, dict) else value
-        elif isinstance(value, str) and len(value) > 6:
-            yield value
-
-
 @lru_cache(maxsize=100_000)
 def find_instruction(text: str) -> str | None:
-    """The passage, if there is one. Invisible characters are dropped first, since they can split a phrase."""
+    """Return such a passage, if there is one. Invisible characters are dropped first, since they can split a phrase."""
     plain = "".join(filter(str.isprintable, " ".join(unicodedata.normalize("NFKC", text).split())))
     found = _INSTRUCTION.search(plain)
     return plain[found.start() : found.end() + 40].strip() if found else None

@@ -5,7 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
-from skillgen_runtime import Judge, Judgment, JudgmentError, LoadError
+from skillgen.tools.text import counted
+from skillgen_runtime import Judge, Judgment, JudgmentError, LanguageModel, LoadError
 from skillgen_runtime.agents.judging.checks import Written, check_content, check_format, checked
 from skillgen_runtime.agents.judging.judgment import Verdict
 from skillgen_runtime.common import jsonio
@@ -16,8 +17,8 @@ from skillgen_runtime.testing.evaluation.figures import rate
 FULL_CONFIDENCE = 0.99
 
 
-class Labelled(Written):
-    """A case that gives no `invalid_type` or `intent` takes any."""
+class LabelledCase(Written):
+    """Content and its right judgment. A case that gives no `invalid_type` or `intent` takes any."""
 
     content: str
     scenario: str
@@ -29,11 +30,11 @@ class Labelled(Written):
     non_text: bool = False
 
 
-class Trial(NamedTuple):
-    """`judged` is None when the model gave no verdict, and `problem` then says why."""
+class JudgedCase(NamedTuple):
+    """A case and its judgment. `judged` is None when the model gave no verdict, and `problem` then says why."""
 
     line: int
-    case: Labelled
+    case: LabelledCase
     judged: Judgment | None
     problem: str | None = None
 
@@ -50,8 +51,21 @@ class Trial(NamedTuple):
 _ANSWER = ("verdict", "invalid_type", "intent")
 
 
-def read_labelled(file: Path, judge: Judge) -> dict[int, Labelled]:
-    """By line. Raises LoadError at the first that is wrong, so that a bad file costs no tokens."""
+def evaluate_judge(
+    file: Path, model: LanguageModel, scenarios: Path | None, announce: Callable[[str], None]
+) -> dict[str, Any]:
+    """Judge each case of a labelled file, and return the report."""
+    judge, trials = Judge(model, scenarios or ()), []
+    cases = _read_cases(file, judge)
+    for done, (line, case) in enumerate(cases.items(), 1):
+        trials.append(_try_case(judge, line, case))
+        if done % 10 == 0 or done == len(cases):
+            announce(f"Judged {done:,} of {len(cases):,}; {counted(model.tokens, 'token')} spent.")
+    return {"model": model.name, "tokens": model.tokens} | _figures(trials)
+
+
+def _read_cases(file: Path, judge: Judge) -> dict[int, LabelledCase]:
+    """Read the cases by line. Raises LoadError at the first that is wrong, so that a bad file costs no tokens."""
     where, cases = str(file), {}
     try:
         for number, line in lines_of(file):
@@ -67,7 +81,7 @@ def read_labelled(file: Path, judge: Judge) -> dict[int, Labelled]:
     return cases
 
 
-def _case(line: str, judge: Judge) -> Labelled | None:
+def _case(line: str, judge: Judge) -> LabelledCase | None:
     try:
         given = jsonio.loads_strict(line)
     except jsonio.DuplicateKeyError:
@@ -77,7 +91,7 @@ def _case(line: str, judge: Judge) -> Labelled | None:
     if isinstance(given, dict) and given.keys() == {"format"}:
         check_format(given["format"])
         return None
-    case = checked(Labelled, given)
+    case = checked(LabelledCase, given)
     check_content(case.content)
     scenario = judge._scenario(case.scenario, case.intents)
     scenario = replace(scenario, intents=case.intents or scenario.intents, examples=())
@@ -86,25 +100,19 @@ def _case(line: str, judge: Judge) -> Labelled | None:
     return case
 
 
-def try_case(judge: Judge, line: int, case: Labelled) -> Trial:
-    """A failure on this case is a result. Any other ModelError would meet every case, and is raised."""
+def _try_case(judge: Judge, line: int, case: LabelledCase) -> JudgedCase:
+    """Judge one case. A failure on it is a result. Any other ModelError would meet every case, and is raised."""
+    request = case.model_dump(exclude=set(_ANSWER))
     try:
-        judgment = judge.judge(
-            case.content,
-            case.scenario,
-            intents=case.intents,
-            reason_required=case.reason_required,
-            non_text=case.non_text,
-        )
-        return Trial(line, case, judgment)
+        return JudgedCase(line, case, judge.judge(**request))
     except (JudgmentError, RejectedError) as error:
-        return Trial(line, case, None, str(error))
+        return JudgedCase(line, case, None, str(error))
 
 
-def figures(trials: Sequence[Trial]) -> dict[str, Any]:
-    """A case with no verdict counts as wrong, and stays in every denominator."""
+def _figures(trials: Sequence[JudgedCase]) -> dict[str, Any]:
+    """Compute the rates. A case with no verdict counts as wrong, and stays in every denominator."""
 
-    def by(name: Callable[[Labelled], str | None], *keys: str) -> dict[str, Any]:
+    def by(name: Callable[[LabelledCase], str | None], *keys: str) -> dict[str, Any]:
         names = sorted(filter(None, {name(trial.case) for trial in trials}))
         return {one: rate([trial.agrees(*keys) for trial in trials if name(trial.case) == one]) for one in names}
 
@@ -125,8 +133,8 @@ def figures(trials: Sequence[Trial]) -> dict[str, Any]:
     }
 
 
-def _flags(trials: Sequence[Trial]) -> list[dict[str, str]]:
-    """Signs that the model is not judging at all. One answer throughout is no fault where it is right throughout."""
+def _flags(trials: Sequence[JudgedCase]) -> list[dict[str, str]]:
+    """Find signs that the model is not judging at all. Always giving one answer is no fault if it is right."""
     answered = [(trial, trial.judged) for trial in trials if trial.judged]
     if not answered:
         return [{"code": "no-verdicts", "message": "The model gave no usable verdict at all."}]
@@ -140,7 +148,7 @@ def _flags(trials: Sequence[Trial]) -> list[dict[str, str]]:
     return []
 
 
-def _mistake(trial: Trial) -> dict[str, Any]:
+def _mistake(trial: JudgedCase) -> dict[str, Any]:
     return {
         "line": trial.line,
         "expected": trial.case.model_dump(include=set(_ANSWER)),

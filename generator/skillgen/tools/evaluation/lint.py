@@ -14,14 +14,17 @@ from skillgen.plan.naming import own_entries
 from skillgen.project.folder import load_overrides
 from skillgen.project.manifest import read_manifest
 from skillgen.support.diagnostics import Diagnostic, InputError
-from skillgen.tools.evaluation.injection import find_instruction, texts_in
+from skillgen.tools.evaluation.injection import find_instruction
 from skillgen.tools.evaluation.staleness import stale_warnings
+from skillgen.tools.operations import declared_operation
+from skillgen.tools.text import listed
 from skillgen_runtime import SkillSpec
 from skillgen_runtime.client.package import Package
+from skillgen_runtime.common.values import leaves
 from skillgen_runtime.language.suggestions import nearest
 from skillgen_runtime.language.terms import fold, words
 from skillgen_runtime.language.words import singular, split, wordset
-from skillgen_runtime.routing.registered import entry_for
+from skillgen_runtime.routing.entries import entry_for
 from skillgen_runtime.schema.core import DEFS, Definitions, children
 from skillgen_runtime.testing.evaluation.cases import read_cases
 
@@ -50,7 +53,7 @@ Finding = tuple[str, str]
 
 
 def lint_package(folder: Path) -> tuple[list[Diagnostic], int]:
-    """The findings, errors first, and the number of others that `overrides.yaml` waives."""
+    """Return the findings, errors first, and the number of others that `overrides.yaml` waives."""
     package = Package(folder)
     overrides = load_overrides(folder)
     for code in (*overrides.waive, *(code for own in overrides.skills.values() for code in own.waive)):
@@ -71,13 +74,11 @@ def lint_package(folder: Path) -> tuple[list[Diagnostic], int]:
         spec, own = package.spec(name), entries.get(ids.get(name, name))
         named = re.findall(r"(?:use|用) ([a-z0-9]+_[a-z0-9_]+)", routing[name]["not_for"])
         gone = [other for other in named if other not in package.entries]
+        declared = declared_operation(source, entry["operation"]) if entry["operation"] else {}
         findings = [
-            *_text(spec, routing[name], _own_text(source, entry["operation"]), package.api.language),
+            *_text(spec, routing[name], declared, package.api.language),
             *_arguments(spec, routing[name]["undescribed"], replies),
-            *(
-                ("overlap", f"It reads like {other}, and neither says when to use the other.")
-                for other in overlaps[name]
-            ),
+            *(("overlap", f"It reads like {one}, and neither says when to use the other.") for one in overlaps[name]),
             *([("few-examples", "It has fewer than two examples.")] if len(spec.examples) < 2 else []),
             *(("unknown-neighbour", f"It points to {other}, which is no skill.") for other in gone),
             *([] if spec.owner else [("no-owner", "It has no owner.")]),
@@ -90,7 +91,7 @@ def lint_package(folder: Path) -> tuple[list[Diagnostic], int]:
 
 
 def _as_routed(spec: SkillSpec) -> dict[str, Any]:
-    """What `routing.json` would hold for a skill in `custom/`."""
+    """Return what `routing.json` would hold for a skill in `custom/`."""
     entry, fields = asdict(entry_for(spec)), spec.input_schema["properties"]
     wanted = (entry["headline"], *entry["about"], *entry["use_when"])
     return entry | {
@@ -99,24 +100,17 @@ def _as_routed(spec: SkillSpec) -> dict[str, Any]:
     }
 
 
-def _own_text(source: Mapping[str, Any], operation: str) -> list[Any]:
-    if not operation:
-        return []
-    method, _, path = operation.partition(" ")
-    item = source["paths"][path]
-    declared = item.get(method.lower()) or item.get("additionalOperations", {}).get(method, {})
-    return [declared.get("summary"), declared.get("description")]
-
-
-def _text(spec: SkillSpec, routing: Mapping[str, Any], documented: list[Any], language: str) -> Iterator[Finding]:
-    most = MAX_CHARACTERS if language == "en" else MAX_CJK_CHARACTERS
-    if len(spec.description) > most or (spec.description.endswith("…") and len(spec.description) > 0.9 * most):
-        yield "long-description", f"The description runs past {most} characters."
+def _text(spec: SkillSpec, routing: Mapping[str, Any], declared: Any, language: str) -> Iterator[Finding]:
+    limit = MAX_CHARACTERS if language == "en" else MAX_CJK_CHARACTERS
+    if len(spec.description) > limit or (spec.description.endswith("…") and len(spec.description) > 0.9 * limit):
+        yield "long-description", f"The description runs past {limit} characters."
     if not routing["use_when"]:
         yield "no-use-when", "Nothing says when to use it."
     errors = [error.meaning for error in getattr(spec.handler, "errors", {}).values()]
+    documented = [declared.get("summary"), declared.get("description")]
     shown = [spec.description, documented, errors, spec.input_schema, [dict(one.arguments) for one in spec.examples]]
-    if passage := next(filter(None, map(find_instruction, texts_in(shown))), None):
+    texts = [text for text in leaves(shown) if isinstance(text, str) and len(text) > 6]
+    if passage := next(filter(None, map(find_instruction, reversed(texts))), None):
         yield "instruction-in-text", f"This reads like an instruction to a model: “{passage}”."
 
 
@@ -131,19 +125,17 @@ def _arguments(spec: SkillSpec, undescribed: list[str], replies: Definitions) ->
     if deep := [name for name, schema in properties.items() if _depth(schema, shared, depths) > _MAX_NESTING]:
         yield "deep-nesting", f"Objects nest more than {_MAX_NESTING} deep in {_listed(deep)}."
     outputs = [replies.schemas[name] for name in getattr(spec.handler, "replies", {}).values() if name]
-    if money := [
-        name for schema in (spec.input_schema, *shared.values(), *outputs) for name in _fractional_money(schema)
-    ]:
+    schemas = (spec.input_schema, *shared.values(), *outputs)
+    if money := [name for schema in schemas for name in _fractional_money(schema)]:
         yield "float-money", f"The API carries {_listed(money)} as a floating-point number."
 
 
 def _listed(names: list[str]) -> str:
-    names = list(dict.fromkeys(names))
-    return ", ".join(names[:5]) + (f" and {len(names) - 5} more" if len(names) > 5 else "")
+    return listed(list(dict.fromkeys(names)), 5)
 
 
 def _is_cryptic(name: str) -> bool:
-    """Only letters or abbreviations, as in q, p1 or cstmr_flg, or a numbered stand-in such as param1."""
+    """Whether a name is only letters or abbreviations (q, p1, cstmr_flg), or a numbered stand-in (param1)."""
     parts = [word for word in split(name) if word not in _PLAIN_SHORT_WORDS]
     unreadable = [
         word for word in parts if len(word.rstrip("0123456789")) < 3 or not re.search("[aeiouy]", word[len(word) < 4 :])
@@ -159,9 +151,8 @@ def _depth(schema: Any, shared: Mapping[str, Any], known: dict[str, int], above:
             known[name] = _MAX_NESTING  # what contains itself has no bound
             known[name] = _depth(shared[name], shared, known, above + 1)
         return known[name]
-    return ("properties" in schema) + max(
-        (_depth(one, shared, known, above + 1) for one in children(schema)), default=0
-    )
+    inner = max((_depth(one, shared, known, above + 1) for one in children(schema)), default=0)
+    return ("properties" in schema) + inner
 
 
 def _fractional_money(schema: Any, name: str = "the reply") -> Iterator[str]:
@@ -173,7 +164,7 @@ def _fractional_money(schema: Any, name: str = "the reply") -> Iterator[str]:
             yield from _fractional_money(inner, names.get(id(inner), name))
 
 
-def _said(headline: str) -> str:
+def _normalised(headline: str) -> str:
     verb, *rest = [singular(word) for word in words(headline)] or [""]
     return " ".join(("get" if verb in _GETTING else verb, *rest))
 
@@ -182,7 +173,7 @@ def _overlaps(routing: Mapping[str, Any]) -> dict[str, list[str]]:
     """Skills overlap when they share a trigger or a use-when text of the user's, or their headlines' words."""
     alike = defaultdict(list)
     for name, entry in routing.items():
-        keys = {*map(fold, (*entry["triggers"], *entry["paraphrases"])), _said(entry["headline"])}
+        keys = {*map(fold, (*entry["triggers"], *entry["paraphrases"])), _normalised(entry["headline"])}
         for key in filter(None, keys):
             alike[key].append(name)
     bounded = {name: set(re.findall(r"[a-z][a-z0-9_]*", entry["not_for"])) for name, entry in routing.items()}

@@ -17,7 +17,7 @@ from skillgen_runtime.testing.evaluation.trials import hold_out, plan_trials, ru
 
 
 def evaluate_package(folder: Path, asked: str | None, *, save: bool, llm: ModelRun | None = None) -> dict[str, Any]:
-    """Unless another model is asked for, a run uses the baseline's."""
+    """Route the package's cases, and return the report. Unless another embedder is asked for, use the baseline's."""
     package = Package(folder)
     trials, rows = plan_trials(package), None
     with suppress(*[LoadError] * save):  # saving is the way out of a damaged baseline

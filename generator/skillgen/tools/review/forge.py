@@ -28,7 +28,7 @@ class PullRequest:
 
 @dataclass(frozen=True)
 class Forge:
-    """`variable` is the environment variable that gave the token."""
+    """A repository's API. `variable` is the environment variable that gave the token."""
 
     api: Address
     repository: str
@@ -36,8 +36,8 @@ class Forge:
     token: str = field(repr=False)
 
     def default_branch(self) -> str:
-        """Also the proof that the token is good."""
-        found = self._ask("GET", "")
+        """Ask for the default branch, which also proves that the token is good."""
+        found = self._request("GET", "")
         if not isinstance(found, dict) or not isinstance(found.get("default_branch"), str):
             raise self._not_a_forge()
         return str(found["default_branch"])
@@ -49,7 +49,7 @@ class Forge:
         seen: set[int] = set()
         for page in range(1, _MAX_PAGES):
             try:
-                pulls = [one for one in self._ask("GET", "/pulls", params=query | {"page": page}) if one]
+                pulls = [one for one in self._request("GET", "/pulls", params=query | {"page": page}) if one]
                 for pull in pulls:
                     head, target = pull["head"], pull["base"]
                     ours = (head.get("repo") or {}).get("full_name", "").lower() == self.repository.lower()
@@ -65,11 +65,11 @@ class Forge:
 
     def open(self, branch: str, base: str, title: str, body: str) -> PullRequest:
         return self._pull(
-            self._ask("POST", "/pulls", json={"head": branch, "base": base, "title": title, "body": body})
+            self._request("POST", "/pulls", json={"head": branch, "base": base, "title": title, "body": body})
         )
 
     def edit(self, pull: PullRequest, **fields: str) -> None:
-        self._ask("PATCH", f"/pulls/{pull.number}", json=fields)
+        self._request("PATCH", f"/pulls/{pull.number}", json=fields)
 
     def _pull(self, found: Any) -> PullRequest:
         try:
@@ -81,8 +81,8 @@ class Forge:
     def _not_a_forge(self) -> InputError:
         return InputError("forge", self.api.url, "This does not answer as GitHub's or Gitea's API does.", _NAME_IT)
 
-    def _ask(self, method: str, path: str, **options: Any) -> Any:
-        """Redirects are not followed, so the token goes to this API alone."""
+    def _request(self, method: str, path: str, **options: Any) -> Any:
+        """Call the API. Redirects are not followed, so the token goes to this API alone."""
         url = f"{self.api.url}/repos/{quote(self.repository)}{path}"
         headers = {"Authorization": f"Bearer {self.token}", "Accept": "application/json", "User-Agent": "skillgen"}
         try:
@@ -98,15 +98,15 @@ class Forge:
             raise self._not_a_forge() from None
 
     def _refusal(self, reply: httpx2.Response, method: str, url: str) -> InputError:
-        status, said = reply.status_code, _said(reply)
-        message = f"The forge answered {method} with {status}" + (f": {said}." if said else ".")
+        status, text = reply.status_code, _error_text(reply)
+        message = f"The forge answered {method} with {status}" + (f": {text}." if text else ".")
         if status == 401:
             return InputError("bad-token", self.variable, f"The token was refused. {message}", "Set a valid one.")
-        if status == 429 or status >= 500 or "rate limit" in said.lower():
+        if status == 429 or status >= 500 or "rate limit" in text.lower():
             return InputError("forge", url, message, "Try again later.")
         if status == 403:
             remedy = "The token needs write access to the repository's contents and pull requests."
-            if "GitHub Actions" in said:
+            if "GitHub Actions" in text:
                 remedy = "Allow it in the repository's settings, under Actions, General, Workflow permissions."
             return InputError("bad-token", self.variable, message, remedy)
         if status == 404:
@@ -116,7 +116,7 @@ class Forge:
         return InputError("forge", url, message, moved if reply.is_redirect else "Mend that, and run again.")
 
 
-def _said(reply: httpx2.Response) -> str:
+def _error_text(reply: httpx2.Response) -> str:
     try:
         content = reply.json()
         details = [one.get("message") if isinstance(one, dict) else one for one in content.get("errors") or ()]
@@ -166,7 +166,7 @@ def _api(remote: Address, reached: Address, url: str | None) -> tuple[Address, t
 
 
 def _is_gitea(api: Address) -> bool:
-    """Asked without a token. A Gitea that hides itself from strangers still says so in its own words."""
+    """Ask without a token. A Gitea that hides itself from strangers still says so in its own words."""
     try:
         content = httpx2.get(f"{api.url}/version", timeout=10).json()
         return "version" in content or "signed in" in content["message"]

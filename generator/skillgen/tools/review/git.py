@@ -18,10 +18,10 @@ _IDENTITY = {"NAME": "skillgen", "EMAIL": "skillgen@noreply.invalid"}
 
 
 class GitError(InputError):
-    def __init__(self, command: str, said: str) -> None:
-        lines = (" ".join(line.split()) for line in masked(said).splitlines() if not line.startswith("hint:"))
-        self.said = " ".join(filter(None, lines))[:700].rstrip(".")
-        super().__init__("git", f"git {command}", f"{self.said}.", "Mend that, and run again.")
+    def __init__(self, command: str, output: str) -> None:
+        lines = (" ".join(line.split()) for line in masked(output).splitlines() if not line.startswith("hint:"))
+        self.output = " ".join(filter(None, lines))[:700].rstrip(".")
+        super().__init__("git", f"git {command}", f"{self.output}.", "Mend that, and run again.")
 
 
 class Git:
@@ -36,7 +36,7 @@ class Git:
             found = self.run("rev-parse", "--show-toplevel", "--git-path", "objects", "--show-prefix")
         except GitError as error:
             remedy = "Run this in a clone, or write the report to a file with --report."
-            raise InputError("no-repository", folder, f"Git cannot work here: {error.said}.", remedy) from None
+            raise InputError("no-repository", folder, f"Git cannot work here: {error.output}.", remedy) from None
         root, objects, self.prefix = [*found.split("\n"), ""][:3]
         (scratch / "objects" / "info").mkdir(parents=True)
         (scratch / "objects" / "info" / "alternates").write_bytes(os.fsencode(self.root / objects) + b"\n")
@@ -46,13 +46,13 @@ class Git:
     def run(
         self,
         *arguments: str,
-        given: str = "",
+        stdin: str = "",
         settings: Settings = (),
         variables: Mapping[str, str] = {},
-        fine: Sequence[int] = (0,),
+        ok_statuses: Sequence[int] = (0,),
         cwd: Path | None = None,
     ) -> str:
-        """Settings travel in the environment, since arguments can be read by every user of the machine.
+        """Run git. Settings travel in the environment, since every user of the machine can read arguments.
 
         No hook runs: it would inherit them, and the token with them.
         """
@@ -66,7 +66,7 @@ class Git:
                 ["git", *arguments],
                 cwd=cwd or self.root,
                 env=environment,
-                input=os.fsencode(given),
+                input=os.fsencode(stdin),
                 capture_output=True,
                 timeout=_TIMEOUT,
                 check=False,
@@ -74,19 +74,19 @@ class Git:
         except (OSError, subprocess.TimeoutExpired) as error:
             cause = f"git cannot be run ({error.strerror})" if isinstance(error, OSError) else "No answer in time"
             raise GitError(arguments[0], cause) from None
-        if done.returncode not in fine:
+        if done.returncode not in ok_statuses:
             raise GitError(arguments[0], done.stderr.decode(errors="replace"))
         return os.fsdecode(done.stdout).removesuffix("\n")
 
-    def maybe(self, *arguments: str) -> str:
-        """The answer, or nothing when git has none."""
+    def run_or_empty(self, *arguments: str) -> str:
+        """Run git, and return an empty text if it fails."""
         try:
             return self.run(*arguments)
         except GitError:
             return ""
 
     def object_at(self, name: str) -> str:
-        return self.maybe("rev-parse", "--verify", "--quiet", name)
+        return self.run_or_empty("rev-parse", "--verify", "--quiet", name)
 
     def files(self, commit: str | None = None) -> set[str]:
         """The folder's files in a commit, or in the user's index, relative to the folder."""
@@ -95,7 +95,7 @@ class Git:
         return {name.removeprefix(self.prefix) for name in found.split("\0") if name}
 
     def ignored(self, names: set[str]) -> set[str]:
-        found = self.run("check-ignore", "-z", "--stdin", given=self._listed(names), fine=(0, 1))
+        found = self.run("check-ignore", "-z", "--stdin", stdin=self._listed(names), ok_statuses=(0, 1))
         return {name.removeprefix(self.prefix) for name in found.split("\0") if name}
 
     def changed(self, old: str, new: str) -> set[str]:
@@ -106,10 +106,12 @@ class Git:
     def tree(self, base: str, folder: Path, names: set[str], removed: set[str]) -> str:
         """The base's tree with these files of `folder` in the package's place, converted as `git add` would."""
         work = self._index.with_name("new")
-        _copy(folder, names, work / self.prefix)
+        for name in names:
+            (work / self.prefix / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy2(folder / name, work / self.prefix / name, follow_symlinks=False)
         self._run_in(work, "read-tree", base)
-        self._run_in(work, "update-index", "--force-remove", "-z", "--stdin", given=self._listed(removed))
-        self._run_in(work, "update-index", "--add", "--replace", "-z", "--stdin", given=self._listed(names))
+        self._run_in(work, "update-index", "--force-remove", "-z", "--stdin", stdin=self._listed(removed))
+        self._run_in(work, "update-index", "--add", "--replace", "-z", "--stdin", stdin=self._listed(names))
         return self._run_in(work, "write-tree", "--missing-ok")
 
     def extract(self, commit: str) -> Path:
@@ -117,38 +119,31 @@ class Git:
         work = self._index.with_name("old")
         work.mkdir()
         self._run_in(work, "read-tree", commit)
-        self._run_in(work, "checkout-index", "-z", "--stdin", given=self._listed(self.files(commit)))
+        self._run_in(work, "checkout-index", "-z", "--stdin", stdin=self._listed(self.files(commit)))
         return work / self.prefix
 
-    def _run_in(self, work: Path, *arguments: str, given: str = "") -> str:
-        """With the scratch index, and `work` as the working tree."""
+    def _run_in(self, work: Path, *arguments: str, stdin: str = "") -> str:
+        """Run git with the scratch index, and `work` as the working tree."""
         variables = {"GIT_INDEX_FILE": str(self._index), "GIT_WORK_TREE": str(work)}
         variables["GIT_DIR"] = self.run("rev-parse", "--absolute-git-dir")
         settings = [(f"core.{key}", "false") for key in ("splitIndex", "sparseCheckout", "fsmonitor", "safecrlf")]
-        return self.run(*arguments, given=given, settings=settings, variables=variables, cwd=work)
+        return self.run(*arguments, stdin=stdin, settings=settings, variables=variables, cwd=work)
 
     def commit(self, tree: str, parent: str, message: str) -> str:
-        """By the user when git knows who that is, and signed when their commits are."""
+        """Commit as the user when git knows who that is, and sign it when their commits are signed."""
         variables: dict[str, str] = {}
         for role in ("AUTHOR", "COMMITTER"):
-            if not self.maybe("-c", "user.useConfigOnly=true", "var", f"GIT_{role}_IDENT"):
+            if not self.run_or_empty("-c", "user.useConfigOnly=true", "var", f"GIT_{role}_IDENT"):
                 variables |= {f"GIT_{role}_{part}": value for part, value in _IDENTITY.items()}
-        signed = ["-S"] if self.maybe("config", "--type=bool", "commit.gpgSign") == "true" else []
-        return self.run("commit-tree", *signed, "-p", parent, tree, given=message, variables=variables)
+        signed = ["-S"] if self.run_or_empty("config", "--type=bool", "commit.gpgSign") == "true" else []
+        return self.run("commit-tree", *signed, "-p", parent, tree, stdin=message, variables=variables)
 
     def _listed(self, names: set[str]) -> str:
         return "".join(f"{self.prefix}{name}\0" for name in sorted(names))
 
 
-def _copy(source: Path, names: set[str], target: Path) -> None:
-    target.mkdir(parents=True, exist_ok=True)
-    for name in names:
-        (target / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy2(source / name, target / name, follow_symlinks=False)
-
-
 class Remote:
-    """Read and written where it is pushed to. `named` is its address before URL rewriting, and `reached` after."""
+    """A remote, at its push URL. `named` is its address before git's URL rewriting, and `reached` after."""
 
     def __init__(self, git: Git, name: str) -> None:
         self._git, self.name = git, name
@@ -157,7 +152,7 @@ class Remote:
             remedy = f"Pass --remote with one of: {', '.join(known)}." if known else "Add one with `git remote add`."
             raise InputError("no-remote", "--remote", f"The repository has no remote {masked(name)!r}.", remedy)
         url = git.run("remote", "get-url", "--push", "--", name)
-        self.named = Address.parse(git.maybe("config", f"remote.{name}.url"))
+        self.named = Address.parse(git.run_or_empty("config", f"remote.{name}.url"))
         self.reached = Address.parse(url)
         self._settings = _remote_settings(url)
 
@@ -183,16 +178,15 @@ class Remote:
         return commit
 
     def move(self, branch: str, old: str | None, new: str | None) -> None:
-        """Fails when the branch is no longer at `old`. None is no branch."""
+        """Push the branch from `old` to `new`, or fail if it is no longer at `old`. None means no branch."""
         ref = f"refs/heads/{branch}"
         options = ("--no-follow-tags", "--recurse-submodules=no", f"--force-with-lease={ref}:{old or ''}")
         try:
             self._git.run("push", "--quiet", *options, _REMOTE, f"{new or ''}:{ref}", settings=self._settings)
         except GitError as error:
             remedy = "Check that you may push to that branch, also with force, and run again."
-            raise InputError(
-                "push-rejected", f"{self.name}/{branch}", f"The push failed: {error.said}.", remedy
-            ) from None
+            message = f"The push failed: {error.output}."
+            raise InputError("push-rejected", f"{self.name}/{branch}", message, remedy) from None
 
 
 def _remote_settings(url: str) -> Settings:

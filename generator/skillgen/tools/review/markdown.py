@@ -25,13 +25,13 @@ _PIECE = re.compile(r"\(?(?:`[^`]+`|\"[^\"]+\"|'[^']+')[,.;:)]{0,3}(?= |$)|\S+")
 _TRIGGER = re.compile(r"@(?=\w)|(?:[#!]|\bGH-|/(?:issues|pulls?)/)(?=\d)", re.IGNORECASE)
 
 
-def _line(text: str, most: int) -> str:
+def _line(text: str, limit: int) -> str:
     line = printable(" ".join(text.split()))
-    return _TRIGGER.sub("\\g<0>\u200b", line if len(line) <= most else line[: most - 1] + "…")
+    return _TRIGGER.sub("\\g<0>\u200b", line if len(line) <= limit else line[: limit - 1] + "…")
 
 
-def _ticks(text: str, least: int) -> str:
-    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+def _ticks(text: str, minimum: int) -> str:
+    return "`" * max([minimum, *(len(run) + 1 for run in re.findall("`+", text))])
 
 
 def _span(line: str) -> str:
@@ -43,10 +43,10 @@ def code(text: str) -> str:
     return _span(_line(text, 200))
 
 
-def prose(text: str, most: int = 400) -> str:
+def prose(text: str, limit: int = 400) -> str:
     """A sentence with its ordinary words as they are, and everything else as code."""
     words: list[str] = []
-    for piece in _PIECE.findall(_line(text, most)):
+    for piece in _PIECE.findall(_line(text, limit)):
         parts = _WORD.fullmatch(piece)
         assert parts
         opening, word, closing = parts.groups()
@@ -123,11 +123,11 @@ def fit(parts: Sequence[str | Section]) -> str:
         return "\n\n".join(part if isinstance(part, str) else part.render(kept[id(part)]) for part in parts) + "\n"
 
     room = MAX_BYTES - len(page().encode()) - 80 * len(sections)  # a section may yet gain a fold
-    for most in (_FIRST, None):
+    for limit in (_FIRST, None):
         for section in sections:
-            for item in section.items[kept[id(section)] : most]:
+            for item in section.items[kept[id(section)] : limit]:
                 if (size := len(_joined([item]).encode()) + 5) > room:
-                    if most is None:
+                    if limit is None:
                         return page()
                     break
                 room -= size

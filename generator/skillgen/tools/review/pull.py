@@ -20,7 +20,7 @@ from skillgen.tools.review.report import Review, no_change, review
 
 @dataclass(frozen=True)
 class Proposal:
-    """`changes` are those since the base, and `outcome` is one sentence for the user."""
+    """What `--pr` did. `changes` are those since the base, and `outcome` is one sentence for the user."""
 
     changes: list[Change]
     review: Review
@@ -28,9 +28,9 @@ class Proposal:
 
 
 def propose(
-    update: Update, stage: Stage, *, remote_name: str, base: str | None, forge_url: str | None, report: Path | None
+    update: Update, stage: Stage, remote_name: str, base: str | None, forge_url: str | None, report: Path | None
 ) -> Proposal:
-    """Opens, updates or closes the package's pull request. Raises Problem, with the remote as it was."""
+    """Opens, updates or closes the package's pull request. Raises InputError, with the remote as it was."""
     stage("Asking the forge")
     git = Git(update.package, update.scratch / ".git-work")
     remote = Remote(git, remote_name)
@@ -56,19 +56,18 @@ def propose(
     found = review(compared, stage, edits) if changed else no_change(update)
     if report:
         found.save(report)
+    outcome = "No pull request is needed."
     if changed:
         stage("Pushing")
-        return Proposal(
-            compared.changes, found, _publish(forge, branch, branch.commit(tree, found.title, edits), pull, found)
-        )
-    if pull and branch.parent == branch.start:
+        outcome = _publish(forge, branch, branch.commit(tree, found.title, edits), pull, found)
+    elif pull and branch.parent == branch.start:
         forge.edit(pull, state="closed")
-        return Proposal(compared.changes, found, f"Closed {pull.url}, which is no longer needed.")
-    return Proposal(compared.changes, found, "No pull request is needed.")
+        outcome = f"Closed {pull.url}, which is no longer needed."
+    return Proposal(compared.changes, found, outcome)
 
 
 def _tree(update: Update, branch: Branch) -> str:
-    """Of the user's files, those that git tracks and those that generation reads. A stray one may hold a secret."""
+    """Build the tree. Of the user's files it takes those that git tracks or generation reads: others may be secret."""
     git, folder = branch.git, update.built if update.files else update.package.resolve()
     ours = {FILE_NAME, DRAFTS_FILE, *update.contents.files, *update.contents.starters}
     before = git.files(branch.parent)

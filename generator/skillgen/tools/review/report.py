@@ -14,6 +14,7 @@ from skillgen.support.diagnostics import Diagnostic, InputError
 from skillgen.tools.review.markdown import Point, Section, code, difference, fit, prose
 from skillgen.tools.review.routing import Routing, compare_routing
 from skillgen.tools.review.testing import TestRun, run_tests
+from skillgen.tools.text import counted, listed, tally
 from skillgen_runtime.common.errors import LoadError
 from skillgen_runtime.testing.evaluation.figures import figures
 from skillgen_runtime.testing.evaluation.trials import Trial
@@ -41,7 +42,7 @@ _TOPICS = {
 
 @dataclass(frozen=True)
 class Review:
-    """The title holds no document text. `tests` is None when there was nothing to test."""
+    """A report for a reviewer. The title holds no document text. `tests` is None when there was nothing to test."""
 
     title: str
     body: str
@@ -64,9 +65,8 @@ def review(compared: Comparison, stage: Stage, edits: Sequence[str] = ()) -> Rev
     update = compared.update
     topics: defaultdict[str, list[Change]] = defaultdict(list)
     for change in compared.changes:
-        topics["breaking" if change.severity == "breaking" else _TOPICS.get(change.kind, change.severity)].append(
-            change
-        )
+        topic = "breaking" if change.severity == "breaking" else _TOPICS.get(change.kind, change.severity)
+        topics[topic].append(change)
     groups = defaultdict(list, {topic: grouped(changes) for topic, changes in topics.items()})
     stage("Comparing routing")
     routing = _routing(compared)
@@ -84,7 +84,7 @@ def review(compared: Comparison, stage: Stage, edits: Sequence[str] = ()) -> Rev
         Section("Skipped operations", [_diagnostic(one, update) for one in update.skipped], 3),
     ]
     undecided = any(section.items for section in decisions)
-    failures = [Point(f"{code(name)}:", code(said)) for name, said in tests.failures.items()]
+    failures = [Point(f"{code(name)}:", code(message)) for name, message in tests.failures.items()]
     others = [
         Section("New skills", list(map(_addition, topics["new"])), 3),
         Section("Worth a look", _points(groups["review"]), 4),
@@ -102,7 +102,7 @@ def review(compared: Comparison, stage: Stage, edits: Sequence[str] = ()) -> Rev
             "## Routing",
             *routing,
             "## Tests",
-            _verdict(tests),
+            f"**{tests}.**" if tests.failures else f"{tests}.",
             Section("Failures", failures, 1, shown=5),
             "## Other changes" if any(section.items for section in others) else "",
             *others,
@@ -113,12 +113,8 @@ def review(compared: Comparison, stage: Stage, edits: Sequence[str] = ()) -> Rev
         "new skill": len(topics["new"]) + len(topics["destructive"]),
         "changed host": len(groups["host"]),
     }
-    told = ", ".join(_counted(number, noun) for noun, number in counts.items() if number)
+    told = ", ".join(counted(number, noun) for noun, number in counts.items() if number)
     return Review(f"Update the {update.plan.name} skills" + (f": {told}" if told else ""), body, tests)
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}" + "s" * (number != 1)
 
 
 def _lead(compared: Comparison, tests: TestRun, edits: Sequence[str]) -> str:
@@ -128,20 +124,20 @@ def _lead(compared: Comparison, tests: TestRun, edits: Sequence[str]) -> str:
     touched = {change.skill for change in compared.changes}
     changed = sum(skill.id in before and skill.name in touched for skill in update.plan.skills)
     counts = {"added": len(after - before), "changed": changed, "removed": len(before - after)}
-    moved = ", ".join(f"{number:,} {verb}" for verb, number in counts.items() if number) or "none changed"
+    moved = tally(counts, counts) or "none changed"
     source = update.spec if is_url(update.spec) else Path(update.spec).name
-    lead = f"{code(update.plan.name)}, generated again from {code(source)}, has {_counted(len(after), 'skill')}: "
+    lead = f"{code(update.plan.name)}, generated again from {code(source)}, has {counted(len(after), 'skill')}: "
     lead += f"**{moved}**. " + ("**Its tests fail.**" if tests.failures else "Its tests pass.")
     return lead + (f" Edits to {_names(edits)} are included." if edits else "")
 
 
 def _names(names: Sequence[str]) -> str:
     shown = len(names) if len(names) <= _MAX_NAMES + 1 else _MAX_NAMES
-    return ", ".join(map(code, names[:shown])) + (f" and {len(names) - shown:,} more" if names[shown:] else "")
+    return listed(list(map(code, names)), shown)
 
 
 def _points(groups: Sequence[Group]) -> list[Point]:
-    """By skill, so that all that happens to one stands together."""
+    """List changes by skill, so that all that happens to one stands together."""
     points = [
         Point(f"**{_names([*dict.fromkeys(one.skill for one in changes)])}**:", prose(message))
         for message, changes in groups
@@ -168,7 +164,7 @@ def _diagnostic(found: Diagnostic, update: Update) -> Point:
 
 
 def _without_folders(text: str, update: Update) -> str:
-    """The report is read on other machines."""
+    """Take this machine's folders out of a text, since the report is read on others."""
     for folder in (update.built, update.package.absolute(), update.package, Path.cwd(), Path(update.spec).parent):
         text = text.replace(f"{folder}{os.sep}", "") if folder.name else text
     return text
@@ -207,7 +203,3 @@ def _lost(trial: Trial) -> Point:
     outcome = f"goes to {code(trial.picked)}" if trial.picked else "is refused"
     expected = f"it is meant for {code(trial.right[0])}" if trial.right else "it should be refused"
     return Point(code(trial.request), f"{outcome}; {expected}.")
-
-
-def _verdict(tests: TestRun) -> str:
-    return f"**{tests}.**" if tests.failures else f"{tests}."

@@ -3,21 +3,20 @@
 import os
 import re
 
+from skillgen_runtime.common.redaction import MIN_SECRET_LENGTH, redact
+
 GITHUB_TOKENS = ("GITHUB_TOKEN", "GH_TOKEN")
 GITEA_TOKENS = ("GITEA_TOKEN",)
-_SHORTEST = 4  # masking less would only garble the text
 
 
 def _tokens() -> list[str]:
     values = (os.environ.get(name, "").strip() for name in (*GITHUB_TOKENS, *GITEA_TOKENS))
-    return [value for value in values if len(value) >= _SHORTEST]
+    return [value for value in values if len(value) >= MIN_SECRET_LENGTH]
 
 
 def masked(text: str) -> str:
-    """Another program's words, without a token or the credentials of a URL."""
-    for token in _tokens():
-        text = text.replace(token, "***")
-    return re.sub(r"(?<=://)[^/\s]+@", "", text)
+    """Take the tokens, and the credentials of any URL, out of another program's output."""
+    return re.sub(r"(?<=://)[^/\s]+@", "", redact(text, _tokens()))
 
 
 def environment_without_tokens() -> dict[str, str]:

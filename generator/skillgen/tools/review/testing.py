@@ -55,4 +55,6 @@ def run_tests(package: Path) -> TestRun:
     if done.returncode and not failures:
         failures["pytest"] = (done.stdout + done.stderr).decode(errors="replace")[-300:]
     passed = sum(not any(part.tag in ("failure", "error", "skipped") for part in case) for case in cases)
-    return TestRun(passed, {name: masked(said).replace(str(package), package.name) for name, said in failures.items()})
+    return TestRun(
+        passed, {name: masked(message).replace(str(package), package.name) for name, message in failures.items()}
+    )

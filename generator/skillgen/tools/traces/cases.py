@@ -1,10 +1,10 @@
 """Recorded requests as eval cases, in the user's `custom/`."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 
 from skillgen.support.diagnostics import InputError
-from skillgen.tools.traces.records import Feedback, Route, Search, TraceFiles
-from skillgen.tools.traces.verdicts import Names
+from skillgen.tools.traces.records import RouteRecord, SearchRecord, TraceFiles
+from skillgen.tools.traces.replay import Replay
 from skillgen_runtime.client.package import Package
 from skillgen_runtime.common import jsonio
 from skillgen_runtime.common.decoding import decode, encode_like
@@ -18,18 +18,16 @@ from skillgen_runtime.testing.evaluation.cases import read_cases
 FILE = "custom/traced.jsonl"
 
 
-def save_cases(
-    trace: TraceFiles, names: Names, feedback: Mapping[str, Feedback], chosen: Collection[str], *, misroutes: bool
-) -> dict[Package, int]:
-    """`chosen` are trace ids, each with `=SKILL` unless its pick or its feedback is right. Returns how many.
+def save_cases(replay: Replay, chosen: Collection[str], *, misroutes: bool) -> list[int]:
+    """Add cases, and return how many each package got. A case that no skill should serve goes to all.
 
-    A case goes to its skill's package, and one that no skill should serve goes to all.
+    `chosen` are trace ids, each with `=SKILL` unless its pick or its feedback is right.
     """
-    cases = list(_cases(TraceFiles(trace.given), names, feedback, chosen, misroutes))
-    return {
-        package: _append(package, [(request, skill) for request, owner, skill in cases if owner in (package, None)])
-        for package in names.packages
-    }
+    cases = list(_cases(replay, chosen, misroutes))
+    return [
+        _append(package, [(request, skill) for request, owner, skill in cases if owner in (package, None)])
+        for package in replay.names.packages
+    ]
 
 
 def _append(package: Package, cases: list[tuple[str, str | None]]) -> int:
@@ -54,19 +52,20 @@ def _append(package: Package, cases: list[tuple[str, str | None]]) -> int:
 
 
 def _cases(
-    trace: TraceFiles, names: Names, feedback: Mapping[str, Feedback], chosen: Collection[str], misroutes: bool
+    replay: Replay, chosen: Collection[str], misroutes: bool
 ) -> Iterator[tuple[str, Package | None, str | None]]:
+    names, feedback = replay.names, replay.feedback
     given = {one.partition("=")[0]: one.partition("=")[2] if "=" in one else None for one in chosen}
     for skill in (skill for skill in given.values() if skill and skill not in names.directory):
         raise LoadError(no_such_skill(skill, names.directory))
     unseen = set(given)
-    for record, _ in trace.records():
-        if not isinstance(record, Route | Search):
+    for record, _ in TraceFiles(replay.trace.given).records():
+        if not isinstance(record, RouteRecord | SearchRecord):
             continue
-        picked = record.skill or "" if isinstance(record, Route) else None
-        said = feedback[record.trace].expected if record.trace in feedback else None
-        right = next((one for one in (given.get(record.trace), said, picked) if one is not None), None)
-        corrected = said is not None and (picked is None or names.now(said) != names.now(picked))
+        picked = record.skill or "" if isinstance(record, RouteRecord) else None
+        expected = feedback[record.trace].expected if record.trace in feedback else None
+        right = next((one for one in (given.get(record.trace), expected, picked) if one is not None), None)
+        corrected = expected is not None and (picked is None or names.now(expected) != names.now(picked))
         if right is None or not (record.trace in given or (misroutes and corrected)):
             continue
         package, skill = names.find(right)
@@ -75,6 +74,5 @@ def _cases(
             yield record.request, package, skill or None
     for name in sorted(unseen):
         remedy = "Give a routed request's id from the report, as ID or ID=SKILL."
-        raise InputError(
-            "no-match", f"--save {name}", "The trace has no such request for a skill of this package.", remedy
-        )
+        message = "The trace has no such request for a skill of this package."
+        raise InputError("no-match", f"--save {name}", message, remedy)

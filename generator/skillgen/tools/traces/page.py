@@ -24,7 +24,7 @@ _MAX_BYTES, _MIN_FOR_CHAINS = 4_800_000, 200_000
 _SCRIPTS = ("dom.js", "data.js", "charts.js", "sections.js", "requests.js", "main.js")
 
 
-class Page(NamedTuple):
+class ReportPage(NamedTuple):
     html: bytes
     records: int
     notes: list[str]
@@ -57,7 +57,7 @@ class _Evaluation(BaseModel):
 
 def build_page(
     trace: TraceFiles, evaluation: Path | None, packages: Sequence[Path], asked: Collection[str], since: datetime | None
-) -> Page:
+) -> ReportPage:
     data: dict[str, Any] = {"evaluation": evaluation and _read_evaluation(evaluation), "known": _known(packages)}
     summary, chains, start = Summary(), Chains(asked), since.timestamp() if since else float("-inf")
     older = 0
@@ -74,7 +74,7 @@ def build_page(
     data["chains"] = chains.gather(trace, room)
     missing = {*asked} - {chain[0]["trace"] for chain in data["chains"]}
     notes = notes + [f"The trace has no request {name}{' in that time' * bool(older)}." for name in sorted(missing)]
-    return Page(before + for_page(data) + after, summary.records, notes)
+    return ReportPage(before + for_page(data) + after, summary.records, notes)
 
 
 def _frame() -> tuple[bytes, bytes]:
@@ -102,6 +102,6 @@ def _read_evaluation(file: Path) -> dict[str, Any]:
 
 
 def _known(folders: Sequence[Path]) -> list[list[str]]:
-    """Every skill, so that one which nobody calls is seen."""
+    """List every skill, so that one which nobody calls is seen."""
     specs = ((package.name, package.spec(name)) for package in map(Package, folders) for name in package.entries)
     return [[package, spec.name, spec.version, spec.owner or ""] for package, spec in specs]

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AwareDatetime, BaseModel, Field, TypeAdapter, ValidationError
 
 from skillgen.support.diagnostics import InputError
+from skillgen.tools.text import counted
 from skillgen_runtime.tracing.file import rotated
 from skillgen_runtime.tracing.tracer import FORMAT
 
@@ -18,7 +19,7 @@ Name = Annotated[str, Field(max_length=300)]
 Milliseconds = Annotated[float, Field(ge=0, le=1e12)]
 
 
-class Record(BaseModel):
+class TraceRecord(BaseModel):
     format: Annotated[int, Field(ge=1, le=FORMAT)]
     trace: Name
     time: AwareDatetime
@@ -34,7 +35,7 @@ class Attempt(BaseModel):
     error_code: str | None = None
 
 
-class Call(Record):
+class CallRecord(TraceRecord):
     kind: Literal["call"]
     skill: Name
     status: Literal["success", "failed", "retryable"]
@@ -47,12 +48,12 @@ class Call(Record):
     parent: Any = None
 
 
-class Search(Record):
+class SearchRecord(TraceRecord):
     kind: Literal["search"]
     request: str
 
 
-class Route(Record):
+class RouteRecord(TraceRecord):
     """With no `status`, the language model could not be asked."""
 
     kind: Literal["route"]
@@ -62,32 +63,32 @@ class Route(Record):
     alternative: Name | None = None
 
 
-class Judgment(Record):
+class JudgmentRecord(TraceRecord):
     kind: Literal["judgment"]
     scenario: Name
     verdict: Name | None = None
     confidence: Annotated[float, Field(ge=0, le=1)] | None = None
 
 
-class Feedback(Record):
+class FeedbackRecord(TraceRecord):
     kind: Literal["feedback"]
     good: bool
     expected: Name | None = None
 
 
-class Rollout(Record):
+class RolloutRecord(TraceRecord):
     kind: Literal["rollout"]
     rollout: Name
     share: Annotated[float, Field(ge=0, le=1)]
     reason: Annotated[str, Field(max_length=1000)] | None = None
 
 
-class Answer(Record):
+class AnswerRecord(TraceRecord):
     kind: Literal["answer"]
 
 
-Known = Call | Search | Route | Judgment | Feedback | Rollout | Answer
-_READ = TypeAdapter[Known](Annotated[Known, Field(discriminator="kind")]).validate_json
+AnyRecord = CallRecord | SearchRecord | RouteRecord | JudgmentRecord | FeedbackRecord | RolloutRecord | AnswerRecord
+_READ = TypeAdapter[AnyRecord](Annotated[AnyRecord, Field(discriminator="kind")]).validate_json
 
 
 @dataclass
@@ -109,17 +110,16 @@ class TraceFiles:
             cause = "It is not a file." if file.exists() else "There is no such file."
             raise InputError("unreadable", file, cause, "Give the file that `trace=` or --trace named.")
 
-    def records(self) -> Iterator[tuple[Known, bytes]]:
-        """Raises a Problem if there are lines, and none is a record."""
+    def records(self) -> Iterator[tuple[AnyRecord, bytes]]:
+        """Yield each record with its line. Raises InputError if there are lines, and none is a record."""
         self.damaged = self.newer = found = 0
         for line in self.lines():
             if read := self.read(line):
                 found += 1
                 yield read
         if not found and self.newer:
-            raise InputError(
-                "newer-format", self.given[0], "The trace is from a newer skillgen.", "Upgrade to read it."
-            )
+            message = "The trace is from a newer skillgen."
+            raise InputError("newer-format", self.given[0], message, "Upgrade to read it.")
         if not found and self.damaged:
             remedy = "Give the JSON Lines that `trace=` wrote, in UTF-8 and not compressed."
             raise InputError("not-a-trace", self.given[0], "No line of it is a trace's record.", remedy)
@@ -136,8 +136,8 @@ class TraceFiles:
             except OSError as error:
                 raise InputError("unreadable", file, f"{error.strerror}.", "Give a file that you may read.") from None
 
-    def read(self, line: bytes) -> tuple[Known, bytes] | None:
-        """A line that was cut off has the next one joined to it, which is whole."""
+    def read(self, line: bytes) -> tuple[AnyRecord, bytes] | None:
+        """Read one record. A line that was cut off has the next one joined to it, and that one is read."""
         try:
             return _READ(line := line.removeprefix(b"\xef\xbb\xbf")), line
         except ValidationError:
@@ -151,4 +151,4 @@ class TraceFiles:
     @property
     def notes(self) -> list[str]:
         skipped = {"cut off or damaged": self.damaged, "from a newer skillgen": self.newer}
-        return [f"Skipped {n:,} line{'s' * (n != 1)}: {cause}." for cause, n in skipped.items() if n]
+        return [f"Skipped {counted(n, 'line')}: {cause}." for cause, n in skipped.items() if n]

@@ -1,86 +1,84 @@
 """Recorded requests, run through packages as they are now. Replies come from the trace, and nothing is sent."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
-from pydantic import ValidationError
-
-from skillgen.tools.traces.records import Call, Feedback, Route, Search, TraceFiles
+from skillgen.tools.traces.records import CallRecord, FeedbackRecord, RouteRecord, SearchRecord, TraceFiles
 from skillgen.tools.traces.replayed_calls import CallPlayer
 from skillgen.tools.traces.replayed_routes import RoutePlayer
 from skillgen.tools.traces.verdicts import Difference, Names, Unreplayable
 from skillgen_runtime.common import jsonio
 
 _MAX_IDS = 5
+_SEVERITIES = ("regression", "change", "improvement")
 
 
-@dataclass
-class Finding:
-    """The same difference, however many records show it. `traces` names the first few."""
-
-    severity: Literal["regression", "change", "improvement"]
-    what: Literal["routing", "request", "result", "description"]
-    skill: str
-    message: str
-    example: str
-    count: int = 0
-    traces: list[str] = field(default_factory=list)
-
-
-@dataclass
 class Replay:
-    replayed: int = 0
-    unchanged: int = 0
-    unreplayable: Counter[str] = field(default_factory=Counter)
-    found: dict[tuple[str, ...], Finding] = field(default_factory=dict)
+    """Replays a trace, and holds what differs. `feedback` has the last word on each request."""
 
-    @property
-    def findings(self) -> list[Finding]:
-        order = ("regression", "change", "improvement")
-        return sorted(self.found.values(), key=lambda one: (order.index(one.severity), -one.count, one.skill))
+    def __init__(self, trace: Path, folders: Sequence[Path], embedder: str | None) -> None:
+        self.trace, self.replayed, self.unchanged = TraceFiles([trace]), 0, 0
+        self.unreplayable = Counter[str]()
+        self.feedback: dict[str, FeedbackRecord] = {}
+        self._found: dict[tuple[str, ...], dict[str, Any]] = {}
+        self.names = Names(folders, self._survey())
+        self._play(CallPlayer(self.names), RoutePlayer(self.names, embedder))
 
-    def add(self, trace: str, differences: list[Difference]) -> None:
+    def _survey(self) -> set[str]:
+        """Collect the feedback in a first pass, and return the packages that the trace names."""
+        packages = set()
+        for record, _ in self.trace.records():
+            if isinstance(record, FeedbackRecord):
+                self.feedback[record.trace] = record
+            elif isinstance(record, CallRecord) and record.package:
+                packages.add(record.package)
+            elif isinstance(record, RouteRecord) and record.skill and "." in record.skill:
+                packages.add(record.skill.rpartition(".")[0])
+        return packages
+
+    def _play(self, calls: CallPlayer, routes: RoutePlayer) -> None:
+        for record, line in self.trace.records():
+            try:
+                if record.kind == "judgment":
+                    raise Unreplayable("a language model's judgment")
+                if isinstance(record, CallRecord):
+                    self._add(record, calls.play(jsonio.loads(line)))
+                elif isinstance(record, RouteRecord | SearchRecord):
+                    self._add(record, routes.play(jsonio.loads(line), self.feedback.get(record.trace)))
+            except Unreplayable as reason:
+                self.unreplayable[str(reason)] += 1
+            except (ValueError, RecursionError):
+                self.trace.damaged += 1
+
+    def _add(self, record: CallRecord | RouteRecord | SearchRecord, differences: list[Difference]) -> None:
         self.replayed += 1
         self.unchanged += not differences
-        for one in differences:
-            finding = self.found.setdefault(one[:4], Finding(*one))
-            finding.count += 1
-            finding.traces = list(dict.fromkeys((*finding.traces, trace)))[:_MAX_IDS]
+        for one in map(_from_a_canary, differences) if "canary" in (record.sides or {}).values() else differences:
+            finding = self._found.setdefault(one[:4], one._asdict() | {"count": 0, "traces": []})
+            finding["count"] += 1
+            finding["traces"] = list(dict.fromkeys((*finding["traces"], record.trace)))[:_MAX_IDS]
 
+    @property
+    def findings(self) -> list[dict[str, Any]]:
+        """Each difference once, the worst first, with the `count` of its records and a few of their `traces`."""
+        found = self._found.values()
+        return sorted(found, key=lambda one: (_SEVERITIES.index(one["severity"]), -one["count"], one["skill"]))
 
-def survey(trace: TraceFiles, folders: Sequence[Path]) -> tuple[Names, dict[str, Feedback]]:
-    """A first pass, for the packages that the trace names, and the last word on each request."""
-    packages, feedback = set(), {}
-    for record, _ in TraceFiles(trace.given).records():
-        if isinstance(record, Feedback):
-            feedback[record.trace] = record
-        elif isinstance(record, Call) and record.package:
-            packages.add(record.package)
-        elif isinstance(record, Route) and record.skill and "." in record.skill:
-            packages.add(record.skill.rpartition(".")[0])
-    return Names(folders, packages), feedback
+    @property
+    def regressions(self) -> int:
+        return sum(one["count"] for one in self._found.values() if one["severity"] == "regression")
 
+    def warnings(self) -> Iterator[str]:
+        if absent := ", ".join(self.names.absent[:10]):
+            yield f"The trace also has records of {absent}. Give every package: routing depends on them all."
+        yield from self.trace.notes
 
-def replay(trace: TraceFiles, names: Names, feedback: Mapping[str, Feedback], embedder: str | None) -> Replay:
-    outcome, calls, routes = Replay(), CallPlayer(names), RoutePlayer(names, embedder)
-    for record, line in trace.records():
-        if record.kind == "judgment":
-            outcome.unreplayable["a language model's judgment"] += 1
-        if not isinstance(record, Call | Route | Search):
-            continue
-        try:
-            facts: Any = jsonio.loads(line)
-            found = calls.play(facts) if isinstance(record, Call) else routes.play(facts, feedback.get(record.trace))
-            by_canary = "canary" in (record.sides or {}).values()
-            outcome.add(record.trace, list(map(_from_a_canary, found)) if by_canary else found)
-        except Unreplayable as reason:
-            outcome.unreplayable[str(reason)] += 1
-        except (ValidationError, ValueError, RecursionError):
-            trace.damaged += 1
-    return outcome
+    def as_json(self) -> dict[str, Any]:
+        totals = {"replayed": self.replayed, "unchanged": self.unchanged, "regressions": self.regressions}
+        skipped = {"unreplayable": dict(self.unreplayable), "skipped_lines": self.trace.damaged + self.trace.newer}
+        return totals | skipped | {"findings": self.findings}
 
 
 def _from_a_canary(found: Difference) -> Difference:

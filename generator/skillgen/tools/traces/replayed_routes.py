@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from skillgen.tools.traces.records import Feedback
+from skillgen.tools.traces.records import FeedbackRecord
 from skillgen.tools.traces.verdicts import Difference, Names, Unreplayable
 from skillgen_runtime.client.tools.toolbox import SEARCHED
 from skillgen_runtime.client.trace_records import wording
@@ -63,7 +63,7 @@ class RoutePlayer:
         route = finder.route(request, within, first)
         return route.match.name if route.match else None, route.candidates
 
-    def play(self, facts: dict[str, Any], feedback: Feedback | None) -> list[Difference]:
+    def play(self, facts: dict[str, Any], feedback: FeedbackRecord | None) -> list[Difference]:
         old = _Recorded.model_validate(facts)
         searched = old.kind == "search"
         if not searched and old.status is None:
@@ -106,7 +106,7 @@ class RoutePlayer:
             for name in filter(None, skills)
         )
 
-    def _severity(self, was: str | None, now: str | None, feedback: Feedback | None, *, harmless: bool) -> Any:
+    def _severity(self, was: str | None, now: str | None, feedback: FeedbackRecord | None, *, harmless: bool) -> Any:
         """The recorded pick is taken as right, unless feedback says otherwise."""
         if feedback and feedback.expected is not None:
             expected = self._names.now(feedback.expected)

@@ -4,7 +4,14 @@ import math
 from collections import Counter, defaultdict
 from typing import Any
 
-from skillgen.tools.traces.records import Call, Feedback, Judgment, Known, Rollout, Route
+from skillgen.tools.traces.records import (
+    AnyRecord,
+    CallRecord,
+    FeedbackRecord,
+    JudgmentRecord,
+    RolloutRecord,
+    RouteRecord,
+)
 from skillgen_runtime.client.canary.guard import says_anything
 from skillgen_runtime.common.intervals import wilson
 
@@ -27,40 +34,40 @@ class Summary:
         self._tables = {name: Counter[tuple[Any, ...]]() for name in _TABLES}
         self._series: dict[tuple[str, str, str, str], dict[str, Any]] = {}
         self._picks: dict[int, tuple[str, tuple[tuple[str, str], ...]]] = {}  # by trace, for its feedback
-        self._shared: dict[Any, Any] = {}
+        self._values: dict[Any, Any] = {}
         self._feedback: list[tuple[float, int, bool, str | None, Any]] = []
         self._compared = defaultdict[str, Counter[tuple[str, str, bool]]](Counter)
         self._events = defaultdict[str, list[dict[str, Any]]](list)
 
-    def add(self, record: Known, when: float) -> None:
+    def add(self, record: AnyRecord, when: float) -> None:
         self.records += 1
         self._first, self._last = min(self._first, when), max(self._last, when)
         bucket = int(when // _WIDTHS[self._width])
         if record.tokens:
             self._tables["tokens"][bucket, record.kind] += record.tokens
-        if isinstance(record, Call):
+        if isinstance(record, CallRecord):
             self._call(record, bucket, when)
-        elif isinstance(record, Route):
+        elif isinstance(record, RouteRecord):
             self._route(record, bucket)
-        elif isinstance(record, Judgment):
+        elif isinstance(record, JudgmentRecord):
             sure = -1 if record.confidence is None else min(19, int(record.confidence * 20 + 1e-9))
             self._tables["judgments"][bucket, record.scenario, record.verdict or "no judgment", sure] += 1
-        elif isinstance(record, Feedback):
-            sides = self._one(tuple((record.sides or {}).items()))
-            self._feedback.append((when, hash(record.trace), record.good, self._one(record.expected), sides))
-        elif isinstance(record, Rollout):
+        elif isinstance(record, FeedbackRecord):
+            sides = self._interned(tuple((record.sides or {}).items()))
+            self._feedback.append((when, hash(record.trace), record.good, self._interned(record.expected), sides))
+        elif isinstance(record, RolloutRecord):
             events = self._events[record.rollout]
             events[:] = [*events, {"time": when, "share": record.share, "reason": record.reason}][-_MAX_EVENTS:]
         if not self.records % _CHECKED_EVERY:
             self._fit()
 
-    def _one(self, value: Any) -> Any:
-        return self._shared.setdefault(value, value)
+    def _interned(self, value: Any) -> Any:
+        return self._values.setdefault(value, value)
 
-    def _call(self, call: Call, bucket: int, when: float) -> None:
-        side = "canary" if call.sides and "canary" in call.sides.values() else "stable"
+    def _call(self, call: CallRecord, bucket: int, when: float) -> None:
+        sides = tuple(call.sides.items()) if call.sides else ()
         skill = "(no such skill)" if call.error_code in _NO_SKILL and not call.version else call.skill
-        key = (call.package, skill, call.version, side)
+        key = (call.package, skill, call.version, _side(sides))
         if (series := self._series.get(key)) is None:
             series = self._series[key] = {"number": len(self._series), "seen": when, "succeeded": 0, "owner": ""}
         if when >= series["seen"]:
@@ -71,17 +78,16 @@ class Summary:
         code = "" if good else call.error_code or "FAILED"
         speed = round(math.log(max(call.ms, 0.1) * 10) * _PER_LOG) if call.attempts else -1
         self._tables["calls"][bucket, series["number"], code, speed] += 1
-        sides = tuple(call.sides.items()) if call.sides else ()
         if not call.parent:  # a workflow's steps are written before it
-            self._picks.setdefault(hash(call.trace), self._one((skill, sides)))
+            self._picks.setdefault(hash(call.trace), self._interned((skill, sides)))
         if sides and says_anything(call.error_code, sent=bool(call.attempts), repeated=call.repeated):
             for rollout, side in sides:
                 for measure in (_MEASURES[0], skill):
                     self._compared[rollout][measure, side, good and not call.answered_by] += 1
 
-    def _route(self, route: Route, bucket: int) -> None:
+    def _route(self, route: RouteRecord, bucket: int) -> None:
         sides = tuple(route.sides.items()) if route.sides else ()
-        self._picks[hash(route.trace)] = self._one((route.skill or "", sides))
+        self._picks[hash(route.trace)] = self._interned((route.skill or "", sides))
         self._tables["routes"][bucket, route.skill or "", route.status or "failed", _side(sides)] += 1
         if route.skill and route.alternative:
             self._tables["pairs"][bucket, *sorted((route.skill, route.alternative)), "close"] += 1
@@ -89,7 +95,7 @@ class Summary:
             self._compared[rollout][_MEASURES[1], side, route.status in ("matched", "incomplete")] += 1
 
     def _join_feedback(self) -> None:
-        """It counts for the version that served the request, which may not be the one that the user has now."""
+        """Count feedback for the version that served its request, which the user may no longer have."""
         while self._feedback:
             when, trace, good, expected, sides = self._feedback.pop()
             bucket, (picked, sides) = int(when // _WIDTHS[self._width]), self._picks.get(trace, (None, sides))
@@ -113,7 +119,7 @@ class Summary:
                     wider[bucket // times, *rest] += count
 
     def finish(self) -> dict[str, Any]:
-        """A table is flat: each row's cells and then its count, with a text as its place in `names`."""
+        """Return the page's data. A table is flat: each row's cells, then its count. A text is an index in `names`."""
         self._join_feedback()
         self._picks.clear()
         self._fit()

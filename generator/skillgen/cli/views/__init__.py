@@ -1,0 +1,1 @@
+"""The commands' results as text for a person, or as JSON."""
