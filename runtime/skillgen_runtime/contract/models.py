@@ -10,30 +10,28 @@ from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
 from types import UnionType
-from typing import TYPE_CHECKING, Any, ClassVar, Union, get_args, get_origin
+from typing import Any, ClassVar, Union, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, RootModel, TypeAdapter, ValidationError, model_validator
 
-from skillgen_runtime.schema.validator import wire_name
-
-if TYPE_CHECKING:
-    from skillgen_runtime.schema.validator import Validator
+from skillgen_runtime.common.values import map_leaves
+from skillgen_runtime.schema.validator import Validator, wire_name
 
 _BUILD_DEPTH = 30_000
-_counting = threading.Lock()
+_limit_lock = threading.Lock()
 _former_limits: list[int] = []
 
 
 @contextmanager
 def deep_recursion() -> Iterator[None]:
     """Importing and building models follows references by recursion, and some APIs chain hundreds of them."""
-    with _counting:
+    with _limit_lock:
         _former_limits.append(sys.getrecursionlimit())
         sys.setrecursionlimit(max(_former_limits[0], _BUILD_DEPTH))
     try:
         yield
     finally:
-        with _counting:  # the first limit comes back when the last user leaves, whatever the order
+        with _limit_lock:  # the first limit comes back when the last user leaves, whatever the order
             sys.setrecursionlimit(_former_limits.pop())
 
 
@@ -43,9 +41,10 @@ class _Deferred(BaseModel):
     model_config = ConfigDict(defer_build=True)
 
     @classmethod
-    def model_rebuild(cls, **options: Any) -> bool | None:
+    def model_rebuild(cls, *, force: bool = False, raise_errors: bool = True, **_: Any) -> bool | None:
+        # The other options would have Pydantic look names up in the caller's frame, whose classes could shadow ours.
         with deep_recursion():
-            return super().model_rebuild(**{**options, "_parent_namespace_depth": 0})
+            return super().model_rebuild(force=force, raise_errors=raise_errors)
 
 
 class Model(_Deferred):
@@ -59,7 +58,7 @@ class InputModel(Model):
     """A skill's arguments. The fields give the types; every other rule comes from the skill's `input_schema`."""
 
     model_config = ConfigDict(extra="forbid")
-    _validator: ClassVar["Validator | None"] = None
+    _validator: ClassVar[Validator | None] = None
 
     @model_validator(mode="before")
     @classmethod
@@ -67,19 +66,22 @@ class InputModel(Model):
         if cls._validator is None or not isinstance(values, dict):
             return values
         aliases = {name: field.alias for name, field in cls.model_fields.items() if field.alias}
-        return _whole(cls._validator.admit({aliases.get(name, name): value for name, value in values.items()}))
+        arguments = cls._validator.admit({aliases.get(name, name): value for name, value in values.items()})
+        return map_leaves(arguments, _large_as_integer)
 
     @classmethod
     def model_json_schema(cls, *args: Any, **options: Any) -> dict[str, Any]:
         return deepcopy(cls._validator.schema) if cls._validator else super().model_json_schema(*args, **options)
 
 
-def _whole(value: Any) -> Any:
+def bind_validator(model: type[BaseModel], validator: Validator) -> None:
+    """Makes an `InputModel` check its values against its skill's schema."""
+    if issubclass(model, InputModel):
+        model._validator = validator
+
+
+def _large_as_integer(value: Any) -> Any:
     """JSON Schema counts 1e19 as an integer, and Pydantic takes a float for one only within 64 bits."""
-    if isinstance(value, dict | list):
-        return (
-            {key: _whole(item) for key, item in value.items()} if isinstance(value, dict) else list(map(_whole, value))
-        )
     return int(value) if isinstance(value, float) and abs(value) >= 2**63 else value
 
 
@@ -152,11 +154,13 @@ def parse_leniently(annotation: Any, value: Any) -> Any:
 
 def _construct(model: type[BaseModel], value: dict[str, Any]) -> BaseModel:
     names, hints = _names(model), _hints(model)
-    instance = model.model_construct(_fields_set={names[key] for key in value if key in names})
+    instance = model.model_construct()
+    instance.model_fields_set.update(names[key] for key in value if key in names)
     instance.__dict__.update(
         {name: parse_leniently(hints[name], value[key]) if key in value else None for key, name in names.items()}
     )
-    object.__setattr__(instance, "__pydantic_extra__", {key: value[key] for key in value if key not in names})
+    if instance.model_extra is not None:
+        instance.model_extra.update({key: value[key] for key in value if key not in names})
     return instance
 
 

@@ -100,12 +100,12 @@ def complaint(error: ValidationError) -> str:
     return f"must meet the schema's {kind} rule"
 
 
-def _branches(error: ValidationError) -> list[list[ValidationError]]:
+def branch_errors(error: ValidationError) -> list[list[ValidationError]]:
     return list(error.kind.as_dict().get("context") or [])
 
 
 def _alternatives(error: ValidationError) -> str:
-    branches = _branches(error)
+    branches = branch_errors(error)
     if not all(branches) or not branches:
         return "must fit exactly one of the alternatives, and fits several: leave out what belongs to the others"
     depth = len(error.instance_path)
@@ -118,11 +118,14 @@ def _alternatives(error: ValidationError) -> str:
     return ", or ".join(dict.fromkeys(options))
 
 
-def _only_lacks(error: ValidationError) -> bool:
+def only_lacks_arguments(error: ValidationError) -> bool:
     if error.kind.name in ("anyOf", "oneOf"):
-        branches = _branches(error)
-        return all(branches) and any(all(map(_only_lacks, branch)) for branch in branches)
+        branches = branch_errors(error)
+        return all(branches) and any(all(map(only_lacks_arguments, branch)) for branch in branches)
     return error.kind.name == "required"
+
+
+_branches, _only_lacks = branch_errors, only_lacks_arguments
 
 
 def _is_simple(value: Any) -> bool:
@@ -174,7 +177,7 @@ class Validator:
                 if isinstance(value, float) and "integer" in types_in(known[name]) and value.is_integer()
             }
             return values | {name: int(values[name]) for name in whole}
-        code = "MISSING_ARGUMENT" if not problems and all(map(_only_lacks, errors)) else "INVALID_ARGUMENTS"
+        code = "MISSING_ARGUMENT" if not problems and all(map(only_lacks_arguments, errors)) else "INVALID_ARGUMENTS"
         problems += filter(None, map(self._problem, errors[:_MAX_PROBLEMS]))
         raise Refusal(code, " ".join(dict.fromkeys(problems)))
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from skillgen_runtime.common.errors import LoadError
 from skillgen_runtime.common.extras import requirements
-from skillgen_runtime.state.store import StateError
+from skillgen_runtime.state.backend import StateError
 
 try:
     import redis

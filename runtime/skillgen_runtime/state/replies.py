@@ -1,13 +1,13 @@
 """A result as the state keeps it: with its secrets masked."""
 
 from collections.abc import Collection
-from typing import Any
 
 from pydantic_core import to_jsonable_python
 
 from skillgen_runtime.common import jsonio
+from skillgen_runtime.common.redaction import MASK
 from skillgen_runtime.contract.result import Result
-from skillgen_runtime.contract.view.masking import MASK, Masker, without
+from skillgen_runtime.contract.view.masking import Masker
 from skillgen_runtime.state.store import Record
 
 GIVEN_ONCE = f"Secrets were given only once, in the first reply. They are not stored, and stand here as {MASK}."
@@ -22,21 +22,19 @@ def as_record(result: Result) -> Record:
         data = to_jsonable_python(data, fallback=str, bytes_mode="base64", inf_nan_mode="null")
     return {
         "result": result.model_dump(mode="json", exclude={"data"}) | {"data": data},
-        "headers": result._headers,
+        "headers": result.details.headers,
         "masked": GIVEN_ONCE in result.meta.warnings,
     }
 
 
 def masked(record: Record, masker: Masker, secrets: Collection[str] = ()) -> Record:
-    """`secrets` are texts to mask wherever they stand."""
-
-    def mask(value: Any) -> Any:
-        return masker.mask(without(value, secrets))
-
+    """Masks the record's secrets, and `secrets` wherever they stand."""
     result, meta = record["result"], record["result"]["meta"]
-    safe_meta = meta | {name: mask(meta[name]) for name in ("headers", "next_page", "warnings") if name in meta}
-    safe = result | {name: mask(result[name]) for name in ("data", "hint", "user_message")} | {"meta": safe_meta}
-    headers = mask(record.get("headers"))
+    own = {name: result[name] for name in ("data", "hint", "user_message")}
+    of_meta = {name: meta[name] for name in ("headers", "next_page", "warnings") if name in meta}
+    *values, headers = masker.mask_together([*own.values(), *of_meta.values(), record.get("headers")], secrets)
+    safe = result | dict(zip(own, values, strict=False))
+    safe["meta"] = meta | dict(zip(of_meta, values[len(own) :], strict=True))
     if safe == result and headers == record.get("headers"):
         return record
     return record | {"result": safe, "headers": headers, "masked": True}
@@ -44,7 +42,7 @@ def masked(record: Record, masker: Masker, secrets: Collection[str] = ()) -> Rec
 
 def restored(record: Record) -> Result:
     result = Result.model_validate(record["result"])
-    result._headers = record.get("headers")
+    result.details.headers = record.get("headers")
     if record.get("masked") and GIVEN_ONCE not in result.meta.warnings:
         result.meta.warnings.append(GIVEN_ONCE)
     return result

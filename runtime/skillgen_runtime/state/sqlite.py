@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from skillgen_runtime.state.store import StateError
+from skillgen_runtime.state.backend import StateError
 
 _BUSY_SECONDS, _SWEEP_SECONDS, _FOREVER = 5, 60, 1e300
 _TABLES = """

@@ -4,7 +4,7 @@ from typing import Any
 
 from opentelemetry import metrics, trace
 
-from skillgen_runtime.tracing.tracer import Facts, Span
+from skillgen_runtime.tracing.spans import Facts, Span
 
 _OPERATIONS = {"call": "execute_tool", "search": "retrieval", "route": "route", "judgment": "judge", "answer": "chat"}
 _SECONDS = [0.01 * 2**power for power in range(14)]

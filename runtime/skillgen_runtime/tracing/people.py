@@ -20,8 +20,8 @@ _PERSON = re.compile(
     r"|buyer|seller|payer|payee|beneficiary|beneficiarie|(card|account|policy)?holder|billing|shipping"
     r"|\w+ed_by|assigned_to|(bill|ship)_to)s?|.*(用户|客户|患者|员工|会员|联系人)"
 )
-# Words that say how a thing is packed or fetched, and not what it is.
-_PACKING = re.compile(
+# Words that say how a thing is wrapped or fetched, and not what it is.
+_WRAPPER_WORD = re.compile(
     r"(data|item|result|record|row|value|entry|entrie|edge|node|hit|source|resource|attribute|propertie|field|content"
     r"|embedded|body|payload|list|page|collection|object|detail|info|summary|response|request|reply|input|output|dto"
     r"|model|option|search|query|find|lookup|get|create|update|edit|batch|bulk|all|current|json|xml|v?\d+)s?"
@@ -33,7 +33,7 @@ _QUALIFIER = re.compile(r"_(by|for|of|in|with|from|to)_.*")
 def means_person(name: str) -> bool | None:
     """By its last telling word, so `UserList` does and `user_repos` does not. None if no word tells, as in `items`."""
     words = _QUALIFIER.sub("", snake(name)).split("_")
-    while words and (not words[-1] or _PACKING.fullmatch(words[-1])):
+    while words and (not words[-1] or _WRAPPER_WORD.fullmatch(words[-1])):
         words.pop()
     return bool(_PERSON.fullmatch("_".join(words))) if words else None
 
@@ -41,16 +41,10 @@ def means_person(name: str) -> bool | None:
 @lru_cache(maxsize=4096)
 def person_keys(spec: SkillSpec) -> frozenset[str]:
     """The keys under which this skill's schemas put a person, with ROOT if the skill itself is about people."""
-    from skillgen_runtime.handlers.http.endpoint import Endpoint  # it imports the tracer, which imports this
-
-    names = [spec.name, spec.input_model.__name__]
-    keys = set(_keys_in(spec.input_schema, spec.input_schema.get("$defs", {})))
-    if isinstance(endpoint := spec.handler, Endpoint):
-        names.append(re.sub(r"\{[^{}]*\}|[?#].*", "", endpoint.path))
-        for reply in filter(None, endpoint.replies.values()):
-            keys.update(_keys_in({"$ref": DEFS + reply}, endpoint.api._outputs.schemas))
-    else:
-        names.append(spec.output_model.__name__)
+    path = spec.handler.resource_path
+    names = [spec.name, spec.input_model.__name__, spec.output_model.__name__ if path is None else path]
+    schemas = [(spec.input_schema, spec.input_schema.get("$defs", {})), *spec.handler.reply_schemas()]
+    keys = {key for schema, definitions in schemas for key in _keys_in(schema, definitions)}
     return frozenset(keys | {ROOT} if any(map(means_person, names)) else keys)
 
 

@@ -10,15 +10,8 @@ from urllib.parse import quote
 import simplejson
 from pydantic_core import to_json
 
-from skillgen_runtime.contract.view.masking import (
-    MASK,
-    Masker,
-    hidden,
-    is_card,
-    is_secret_name,
-    may_hold_secret,
-    replaced,
-)
+from skillgen_runtime.common.redaction import MASK, MIN_SECRET_LENGTH, replace_texts
+from skillgen_runtime.contract.view.masking import Masker, hidden, is_card, is_secret_name, may_hold_secret
 from skillgen_runtime.language.names import snake
 from skillgen_runtime.tracing.people import ROOT, means_person
 
@@ -50,7 +43,6 @@ _SAID = re.compile(
 )
 _IN_XML = re.compile(r"""(<(?:\w+:)?([\w-]{1,60})>| ([\w-]{1,60})=")([^<>"]{1,500})""")
 _XML_TAG = re.compile(r"<(?:\w+:)?([\w-]{1,60})")
-_MIN_ECHOED = 4
 _PLAIN = frozenset((int, float, bool, type(None)))
 _BLURRED = bytes.maketrans((digits + ascii_uppercase + ascii_lowercase).encode(), b"1" * 10 + b"X" * 26 + b"x" * 26)
 
@@ -157,7 +149,7 @@ class Scrubber:
             if "%" in text:  # a URL may repeat it
                 met |= {quote(old, "", errors="replace"): quote(new, "*") for old, new in met.items() if "%" not in old}
             if said := {old: new for old, new in met.items() if old in text}:
-                value = replaced(value, said)
+                value = replace_texts(value, said)
         if not self.keeps_personal:
             outline = text.encode(errors="replace").translate(_OUTLINE)
             if "@" in text or "%40" in text or b"00-0000" in outline or b"0" * 11 in outline or b"+0" in outline:
@@ -219,7 +211,7 @@ class Scrubber:
     def _blur(self, value: Any) -> Any:
         if isinstance(value, str):
             blurred = _blurred(value)
-            if len(value) >= _MIN_ECHOED and blurred != value:
+            if len(value) >= MIN_SECRET_LENGTH and blurred != value:
                 self._met[value] = blurred
             return blurred
         if isinstance(value, dict):

@@ -4,25 +4,25 @@ import hashlib
 import logging
 import os
 import sys
-import time
 from collections.abc import Callable, Collection
-from datetime import UTC, datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Protocol
 
 from skillgen_runtime.common import jsonio
 from skillgen_runtime.common.keys import KEY_BYTES
+from skillgen_runtime.common.redaction import redact
 from skillgen_runtime.contract.spec import SkillSpec
-from skillgen_runtime.contract.view.masking import without
 from skillgen_runtime.tracing.file import Trace, TraceFile
 from skillgen_runtime.tracing.people import person_keys
 from skillgen_runtime.tracing.scrubbing import Scrubber, encode
+from skillgen_runtime.tracing.spans import Facts, Span, new_trace_id
 
 if TYPE_CHECKING:
     from skillgen_runtime.tracing.otel import Telemetry
 
+__all__ = ["FORMAT", "Facts", "Sink", "Span", "TraceOption", "Tracer", "new_trace_id"]
+
 FORMAT = 1
-Facts = dict[str, Any]
 TraceOption = str | os.PathLike[str] | Trace | None
 
 
@@ -30,25 +30,6 @@ class Sink(Protocol):
     def write(self, line: bytes) -> None: ...
 
     def close(self) -> None: ...
-
-
-class Span:
-    """One thing under way. `live` is its OpenTelemetry span."""
-
-    __slots__ = ("_clock", "began", "id", "kind", "live", "parent", "trace_id")
-
-    def __init__(self, kind: str, trace_id: str, parent: "Span | None") -> None:
-        self.kind, self.trace_id, self.parent, self.id = kind, trace_id, parent, os.urandom(6).hex()
-        self.began, self._clock = datetime.now(UTC), time.perf_counter()
-        self.live: Any = None
-
-    @property
-    def ms(self) -> float:
-        return int((time.perf_counter() - self._clock) * 1e5) / 100
-
-
-def new_trace_id() -> str:
-    return os.urandom(16).hex()
 
 
 class Tracer:
@@ -89,7 +70,7 @@ class Tracer:
             if span.live is not None:
                 self._telemetry.end(span, record)
             if self.sink:
-                self.sink.write(_without(encode(record), secrets) + b"\n")
+                self.sink.write(_redact_line(encode(record), secrets) + b"\n")
         except Exception as error:  # noqa: BLE001
             logging.getLogger("skillgen").error("A %s was not traced: %s.", span.kind, type(error).__name__)
 
@@ -119,10 +100,10 @@ class Tracer:
         return Telemetry()
 
 
-def _without(line: bytes, secrets: Collection[str]) -> bytes:
+def _redact_line(line: bytes, secrets: Collection[str]) -> bytes:
     """A credential may be anywhere, so the whole line is searched."""
     if not any(secret.encode(errors="replace") in line or '"' in secret or "\\" in secret for secret in secrets):
         return line
     own = ("format", "kind", "time", "package", "skill", "status", "version")  # a weak password may be one of these
     fields = jsonio.loads(line).items()
-    return encode({key: value if key in own else without(value, secrets) for key, value in fields}, exact=True)
+    return encode({key: value if key in own else redact(value, secrets) for key, value in fields}, exact=True)

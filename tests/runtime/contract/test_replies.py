@@ -167,4 +167,16 @@ def test_what_is_only_said_of_a_secret_stays(data):
 def test_a_short_password_is_not_masked_inside_words(package, server):
     server.answer(Reply(200, {"is_admin": True, "note": "Try admin."}))
     with load(package, base_url=server.url, credentials={"Authorization": "admin"}) as skills:
-        assert skills.call("get_account").for_model().data == {"is_admin": True, "note": "Try ***."}
+        assert skills.call("get_account").for_model().data == {
+            "is_admin": True,
+            "note": "Try ***. [masked by skillgen]",
+        }
+
+
+def test_a_public_key_is_shown_whatever_its_field_is_called():
+    public, private = (
+        f"-----BEGIN {kind} KEY-----\nabcd\n-----END {kind} KEY-----\n" for kind in ("PUBLIC", "PRIVATE")
+    )
+    data = [{"signing_key": public}, {"signing_key": public + private}]
+    shown = Result(status="success", user_message="Done.", data=data).for_model()
+    assert shown.data == [{"signing_key": public}, {"signing_key": "***"}]

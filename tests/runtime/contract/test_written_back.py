@@ -72,6 +72,8 @@ def update(skills, **arguments):
         f"令牌是：{TOKEN}。",
         f"The key:\n{PRIVATE_KEY}\nKeep it safe.",
         "xour-own-keyx",
+        f"Hotel Roma *** has the key {TOKEN}",
+        f"Note: {TOKEN}",
         {"our-own-key": 1},
         "A long line. " * 5000,
         {"id": 1, "members": ROWS},
@@ -110,6 +112,13 @@ def test_the_mask_is_named_before_any_other_fault(skills, text):
         "/*** a comment ***/",
         "138****1234, f***",
         "Well…",
+        "Note: *** IMPORTANT *** read",
+        "p < 0.001 ***",
+        "Hotel Roma ***",
+        "Rating: ***",
+        "what the *** is this",
+        "<td>***</td>",
+        "```\n*** 1,4 ****\n```",
     ],
 )
 def test_ordinary_text_is_sent(skills, text):

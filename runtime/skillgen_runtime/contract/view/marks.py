@@ -4,23 +4,30 @@ import re
 from collections.abc import Iterator
 from typing import Any, Literal
 
-from skillgen_runtime.contract.view.masking import MASK
+from skillgen_runtime.common.redaction import MASK
+from skillgen_runtime.contract.view.masking import is_secret_name
 from skillgen_runtime.contract.view.truncation import CUT_MARK, Path
 
 MASKED_MARK = "[masked by skillgen]"
 
-# Asterisks as people write them: emphasis, and a banner or a rule at the start of a line.
-_DECORATION = re.compile(
-    r"(?<![^\s(\[])\*{3}(?=[^\s*.,;)&@])[^*\n]*[^\s*=]\*{3}|^[ \t>#/-]*\*{3}([ \t][^*\n]+[ \t]\*{3})?", re.MULTILINE
+# People write three asterisks too, so they are taken for the mask only in the place of a secret: in a URL, after an
+# authorization scheme, or as the value of a setting that has an equals sign or a secret's name.
+_MASK_IN_TEXT = re.compile(
+    r"""(?:://[^\s*]{0,2000}[/:=]|\b(?:Bearer|Basic) """
+    r"""|(?<![\w.-])(?P<name>[\w.-]{1,60})(?:["']?\s?[:=]\s*["']?|>| is ))"""
+    r"""\*{3}(?![^\s&"'`<,.;!)\]/?#\\@])"""
 )
-# The mask in the place of a word or a value, or of the password in a URL.
-_MASK_IN_TEXT = re.compile(r"""(?:(?<=[\s="'`>(\[,])|(?<=\w/))\*{3}(?![^\s&"'`<,.;!)\]/?#\\])|:\*{3}@""")
 
 
 def count_masks(text: str) -> int:
     if MASK not in text:
         return 0
-    return 1 if text.strip() == MASK else len(_MASK_IN_TEXT.findall(_DECORATION.sub("_", text)))
+    if text.strip() == MASK:
+        return 1
+    return sum(
+        not found["name"] or f"{found['name']}=" in found[0] or is_secret_name(found["name"])
+        for found in _MASK_IN_TEXT.finditer(text)
+    )
 
 
 def label_masks(original: Any, masked: Any) -> Any:

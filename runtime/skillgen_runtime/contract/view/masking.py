@@ -1,11 +1,13 @@
 """Secrets, known by their field's name, their form or their value."""
 
 import re
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from string import ascii_letters, digits
 from typing import Any
+from urllib.parse import quote
 
 from skillgen_runtime.common.redaction import MASK as MASK  # noqa: PLC0414
 from skillgen_runtime.common.redaction import MIN_SECRET_LENGTH as MIN_SECRET_LENGTH  # noqa: PLC0414
@@ -23,13 +25,17 @@ _SECRET_NAME = re.compile(
 )
 _NUMERIC_TOO = re.compile(rf".*({_ALWAYS}|otp)")
 _FOR_PAGING = re.compile(r"(.*_)?(next|prev|previous|page|paging|pagination|continuation|sync|cursor|resume)_?\w*token")
-_FORMS = re.compile(
+_KNOWN_FORMS = re.compile(
     r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY( BLOCK)?-----([^-]|-(?!----))*+(-----END [A-Z ]{0,40}-----)?"
     r"|(?<![\w-])eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*"
     r"|(?<![\w-])(gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|xapp-\d-|[sr]k_(live|test)_|whsec_|sk-(ant|proj)-)[\w-]{12,}"
     r"|(?<=hooks\.slack\.com/services/)[\w/]{20,}|(?<=discord\.com/api/webhooks/)\d+/[\w-]{20,}"
 )
-_LOGIN = re.compile(r"(://[^\s/:@]{0,200}:)[^\s/@]{1,200}(?=@)")
+_PUBLIC_PEM = re.compile(
+    r"\s*-----BEGIN (\w+ )?(PUBLIC KEY|CERTIFICATE)( BLOCK)?-----([^-]|-(?!----))*+-----END [A-Z ]{0,40}-----\s*"
+)
+_LOGIN = re.compile(r"(://[^\s/:@]{0,200}:)([^\s/@]{1,200})(?=@)")
+_AUTH_SCHEME = re.compile(r"(?i)^(bearer|basic|token) ")
 # A setting in text: NAME=value in a query or an environment, and the same in JSON, YAML or XML that came as text.
 _SETTING = re.compile(
     r"""(?<![\w.-])([\w.-]{3,60})(=(?!=)["']?| = ["']|["']\s?:\s?["']|: +["']?|>)"""
@@ -39,26 +45,14 @@ _SETTING = re.compile(
 _COMPLAINT = re.compile(
     r"(?i)(must|should|is|has|does|can't|cannot|not|too|(this )?field) |(expired|invalid|missing|required)(?![^\s.,;])"
 )
-_TELLTALES = (
+_SECRET_HINTS = (
     *("pass", "pwd", "secret", "token", "key", "authorization", "credential", "cookie", "card", "cvc", "cvv", "://"),
-    *(
-        "eyj",
-        "ghp_",
-        "gho_",
-        "ghu_",
-        "ghs_",
-        "ghr_",
-        "_pat_",
-        "glpat",
-        "xox",
-        "xapp",
-        "k_live",
-        "k_test",
-        "whsec",
-        "sk-",
-    ),
+    *("eyj", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "_pat_", "glpat", "xox", "xapp"),
+    *("k_live", "k_test", "whsec", "sk-"),
 )
 _OUTLINE = bytes.maketrans(f"{ascii_letters}{digits}_-.>\"'".encode(), b"a" * 65 + b"===")
+_MIN_REPEATED_LENGTH, _MIN_REPEATED_WORD_LENGTH = 6, 12
+_MAX_SEARCHED = 20  # with more secrets, it is quicker to look up each part of a text
 _CARD = re.compile(r"[2-6][0-9]{14,15}")
 
 
@@ -68,10 +62,10 @@ def is_secret_name(name: str) -> bool:
 
 
 def may_hold_secret(text: str) -> bool:
-    """A secret in a text follows a separator or is a long word, and comes with a telltale."""
+    """A secret in a text follows a separator or is a long word, and comes with a word that hints at it."""
     outline = text.encode(errors="replace").translate(_OUTLINE)
     placed = b"=" in outline or b": " in outline or b"://" in outline or b"a" * 16 in outline or "-----B" in text
-    return placed and any(map(text.lower().__contains__, _TELLTALES))
+    return placed and any(map(text.lower().__contains__, _SECRET_HINTS))
 
 
 def hidden(value: Any, masked: Any) -> Iterator[str]:
@@ -88,8 +82,12 @@ def _is_complaint(value: Any) -> bool:
     return isinstance(value, str) and bool(_COMPLAINT.match(value))
 
 
+def _is_public_pem(value: Any) -> bool:
+    return isinstance(value, str) and "-----" in value and bool(_PUBLIC_PEM.fullmatch(value))
+
+
 def is_card(value: Any) -> bool:
-    """By its length and check digit."""
+    """Whether it is a card number, by its length and check digit."""
     digits = re.sub("[ -]", "", value[:30]) if isinstance(value, str) else ""
     places = enumerate(reversed(digits))
     return bool(_CARD.fullmatch(digits)) and not sum(sum(divmod(int(d) * (1 + i % 2), 10)) for i, d in places) % 10
@@ -97,10 +95,19 @@ def is_card(value: Any) -> bool:
 
 @dataclass(frozen=True)
 class Masker:
-    """`names` are fields to mask whatever they hold, and `spared` fields to leave whatever they are called."""
+    """Finds and masks secrets. `names` are fields to mask whatever they hold, and `spared` fields to leave."""
 
     names: Collection[str] = ()
     spared: Collection[str] = ()
+    _found: set[str] | None = field(default=None, repr=False, compare=False)
+
+    def mask_together(self, values: Sequence[Any], known: Collection[str] = ()) -> list[Any]:
+        """Masks the parts of one reply. A secret that is `known`, or found in any part, is masked in all of them."""
+        found: set[str] = set()
+        masked = [replace(self, _found=found).mask(redact(value, known)) for value in values]
+        secrets = set(filter(_is_distinctive, found))
+        secrets |= {quote(secret, safe="", errors="replace") for secret in secrets}
+        return list(map(_RepeatMasker(secrets, self.spared).mask, masked)) if secrets else masked
 
     def mask(self, value: Any) -> Any:
         if isinstance(value, str):
@@ -109,17 +116,16 @@ class Masker:
             return [self.mask(item) for item in value]
         if not isinstance(value, dict):
             return value
-        label = next(
-            filter(None, map(value.get, ("name", "key", "Name", "Key"))), None
-        )  # a setting's, beside its value
+        # A setting may stand as {"name": "DB_PASSWORD", "value": ...}.
+        label = next(filter(None, map(value.get, ("name", "key", "Name", "Key"))), None)
         named = label if isinstance(label, str) and (label in self.names or is_secret_name(label)) else "value"
         return {key: self._field(named if key in ("value", "Value") else str(key), item) for key, item in value.items()}
 
     def _field(self, name: str, value: Any) -> Any:
-        if name in self.spared or value is None or value == "":
+        if name in self.spared or value is None or value == "" or _is_public_pem(value):
             return value
         if name in self.names or (name in ("number", "Number", "pan") and is_card(value)):
-            return MASK
+            return self._hide(value)
         if not is_secret_name(name):
             return self.mask(value)
         if isinstance(value, list):
@@ -128,12 +134,19 @@ class Masker:
             return {key: self._field(name if key in ("value", "key") else key, item) for key, item in value.items()}
         # A number under such a name is a count, as of tokens, and a boolean says only that there is one.
         secret = isinstance(value, str) or (type(value) is int and _NUMERIC_TOO.fullmatch(snake(name)))
-        return MASK if secret else value
+        return self._hide(value) if secret else value
+
+    def _hide(self, secret: Any) -> str:
+        if self._found is not None and isinstance(secret, str | int):
+            self._found.update((str(secret), _AUTH_SCHEME.sub("", str(secret))))
+        return MASK
 
     def _text(self, text: str) -> str:
         if not may_hold_secret(text):
             return text
-        text, pieces, done = _LOGIN.sub(rf"\1{MASK}", _FORMS.sub(MASK, text)), [], 0
+        text = _KNOWN_FORMS.sub(lambda found: self._hide(found[0]), text)
+        text = _LOGIN.sub(lambda found: found[1] + self._hide(found[2]), text)
+        pieces, done = [], 0
         for found in _SETTING.finditer(text):
             name = found[1]
             if found[2] == ": " and _COMPLAINT.match(text, found.end()):
@@ -141,6 +154,37 @@ class Masker:
             if name.lower().endswith("tokens") and found[3].rstrip(",.;)").isdecimal() and name not in self.names:
                 continue
             if found.start(3) >= done and name not in self.spared and (name in self.names or is_secret_name(name)):
-                pieces += [text[done : found.start(3)], MASK]
+                pieces += [text[done : found.start(3)], self._hide(found[3])]
                 done = found.end(3)
         return "".join(pieces) + text[done:]
+
+
+def _is_distinctive(secret: str) -> bool:
+    """Whether the same text elsewhere must be the secret too. A word such as "required" need not be."""
+    return len(secret) >= (_MIN_REPEATED_WORD_LENGTH if secret.isalpha() else _MIN_REPEATED_LENGTH)
+
+
+class _RepeatMasker:
+    """Masks texts throughout a value. They are indexed by their ends, since each of many rows may have its own."""
+
+    def __init__(self, secrets: Collection[str], spared: Collection[str]) -> None:
+        self._spared = spared
+        self._by_end = defaultdict[str, list[str]](list)
+        for secret in secrets:
+            self._by_end[secret[-_MIN_REPEATED_LENGTH:]].append(secret)
+
+    def mask(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {self._key(key): item if key in self._spared else self.mask(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return list(map(self.mask, value))
+        if not isinstance(value, str):
+            return value
+        ends: Iterable[str] = self._by_end
+        if len(self._by_end) > _MAX_SEARCHED:
+            ends = {value[start : start + _MIN_REPEATED_LENGTH] for start in range(len(value))} & self._by_end.keys()
+        return redact(value, [secret for end in ends if end in value for secret in self._by_end[end]])
+
+    def _key(self, key: Any) -> Any:
+        """A key with no digit is a field's name, even where a masked value is spelt the same."""
+        return self.mask(key) if any(map(str.isdigit, str(key))) else key

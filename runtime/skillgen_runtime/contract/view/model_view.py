@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from skillgen_runtime.common.redaction import redact
 from skillgen_runtime.contract.envelope import Envelope
 from skillgen_runtime.contract.models import is_download
 from skillgen_runtime.contract.policy import CallPolicy
+from skillgen_runtime.contract.view.list_writers import ListWriters
 from skillgen_runtime.contract.view.marks import label_masks
 from skillgen_runtime.contract.view.masking import Masker
 from skillgen_runtime.contract.view.truncation import Truncator, size
@@ -27,35 +27,37 @@ _NOISE = re.compile(
 
 @dataclass(frozen=True)
 class ModelView:
-    """`narrowing` names the arguments that may make a reply smaller, and `echoed` the credentials in this one."""
+    """How one skill's results are shown to a model.
+
+    `narrowing` names the arguments that may make a reply smaller, and `echoed` the credentials in this reply.
+    """
 
     policy: CallPolicy = field(default_factory=CallPolicy)
     narrowing: Sequence[str] = ()
     echoed: Sequence[str] = field(default=(), repr=False)
+    writers: ListWriters | None = None
 
     def of(self, result: E, *, wrote: bool = False) -> E:
-        most, masker, notes = self.policy.max_characters, Masker(self.policy.mask, self.policy.unmask), []
+        limit, notes, data = self.policy.max_characters, [], result.data
         shown = result.model_copy(update={"data": None, "meta": result.meta.model_copy(deep=True)})
-        shown.hint = Truncator().fit(masker.mask(redact(shown.hint, self.echoed)), most // 8)
-        shown.user_message = Truncator().fit(shown.user_message, most // 8)
-        shown.meta.warnings = Truncator().fit(masker.mask(redact(shown.meta.warnings, self.echoed)), most // 8)
-        shown.meta.headers = Truncator().fit(
-            masker.mask(redact(_answering_headers(result, wrote), self.echoed)), most // 8
-        )
-        if size(shown.meta.next_page) > most // 4:
+        if size(shown.meta.next_page) > limit // 4:
             shown.meta.next_page = None
             notes.append("there is a next page, whose arguments are too long to show")
-        data = result.data
-        if is_download(data):
+        if is_file := is_download(data):
             data = {key: value for key, value in data.items() if key != "base64"}
             notes.append("the file's content is left out; only the host program has it")
-        elif self.policy.keep and result.status == "success":
+        parts = [data, result.hint, result.meta.warnings, _answering_headers(result, wrote)]
+        masked, *beside = Masker(self.policy.mask, self.policy.unmask).mask_together(parts, self.echoed)
+        shown.hint, shown.meta.warnings, shown.meta.headers, shown.user_message = (
+            Truncator().fit(part, limit // 8) for part in (*beside, result.user_message)
+        )
+        data = label_masks(data, masked)
+        if self.policy.keep and result.status == "success" and not is_file:
             data = only(data, map(steps_of, self.policy.keep))
-        data = label_masks(data, masker.mask(redact(data, self.echoed)))
-        cutter, room = Truncator(data), most - size(shown)
+        truncator, room = Truncator(data, self.writers), limit - size(shown)
         whole = not notes and size(data) <= room
-        shown.data = data if whole else cutter.fit(data, room - _NOTE_ROOM)
-        if notes := notes + cutter.notes:
+        shown.data = data if whole else truncator.fit(data, room - _NOTE_ROOM)
+        if notes := notes + truncator.notes:
             shown.meta.truncated = True
             advice = self._advice(result, wrote) if shown.data is not data else ""
             shown.hint = " ".join(filter(None, (shown.hint, _summary(notes), advice)))
@@ -83,5 +85,5 @@ def _summary(notes: Sequence[str]) -> str:
 
 
 def for_records(arguments: Any, policy: CallPolicy, secrets: Sequence[str]) -> Any:
-    """Arguments as an audit record or a person may have them."""
-    return Truncator().fit(Masker(policy.mask).mask(redact(arguments, secrets)), 4000)
+    """Masks and cuts arguments for an audit record or a person."""
+    return Truncator().fit(Masker(policy.mask).mask_together([arguments], secrets)[0], 4000)

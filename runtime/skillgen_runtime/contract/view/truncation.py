@@ -5,6 +5,7 @@ from typing import Any
 
 from pydantic_core import to_json
 
+from skillgen_runtime.contract.view.list_writers import ListWriters
 from skillgen_runtime.schema.paths import place
 
 CUT_MARK = "[cut by skillgen]"
@@ -27,14 +28,15 @@ def size(value: Any) -> int:
 
 
 class Truncator:
-    """`notes` says what was left out. Cut text ends with the mark.
+    """Cuts values to size, and says in `notes` what was left out. Cut text ends with the mark.
 
-    With `reply`, the value that is to be cut, a record's list or map that loses items ends with the mark too.
+    With `reply`, the value that is to be cut, a list or map that loses items ends with the mark too. The rows of a
+    list reply get none, so that all of them are real rows, unless one of the `writers` could take them.
     """
 
-    def __init__(self, reply: Any = None) -> None:
+    def __init__(self, reply: Any = None, writers: ListWriters | None = None) -> None:
         self.notes: list[str] = []
-        self._reply = reply
+        self._reply, self._writers = reply, writers
 
     def fit(self, value: Any, room: int, path: Path = ("data",)) -> Any:
         if not value or not isinstance(value, str | list | dict) or size(value) <= room:
@@ -53,9 +55,9 @@ class Truncator:
         return f"{kept}…{CUT_MARK}"
 
     def _items(self, items: list[Any], room: int, path: Path) -> list[Any]:
-        marks = [CUT_MARK] if self._is_in_record(path) else []
+        marks = [CUT_MARK] if self._needs_mark(path) else []
         room -= _MARK_ROOM * len(marks)
-        kept = items[: _leading(items, room - 1)]
+        kept = items[: _count_fitting(items, room - 1)]
         count = len(kept) or int(room >= _MIN_SHARE)
         if count < len(items):
             self.notes.append(f"{place(path)} shows the first {count:,} of {len(items):,} items")
@@ -80,15 +82,18 @@ class Truncator:
         return fields | cut
 
     def _entries(self, fields: dict[str, Any], room: int, path: Path) -> dict[str, Any]:
-        marks = {CUT_MARK: None} if self._is_in_record(path) else {}
+        marks = {CUT_MARK: None} if self._needs_mark(path) else {}
         room -= _MARK_ROOM * len(marks)
         pairs = list(fields.items())
-        kept = dict(pairs[: _leading(pairs, room - 1)])
+        kept = dict(pairs[: _count_fitting(pairs, room - 1)])
         key, value = pairs[0]
         if not kept and (left := room - size(key) - 3) >= _MIN_SHARE:
             kept = {key: self.fit(value, left, (*path, key))}
         self.notes.append(f"{place(path)} shows the first {len(kept):,} of {len(fields):,} fields")
         return kept | marks if len(kept) < len(fields) else kept
+
+    def _needs_mark(self, path: Path) -> bool:
+        return self._is_in_record(path) or bool(self._writers and self._writers.can_take(str(path[-1])))
 
     def _is_in_record(self, path: Path) -> bool:
         """False for the rows of a list reply: the reply itself, or what stands in it beside nothing but paging."""
@@ -104,7 +109,7 @@ class Truncator:
         return not all(isinstance(row, dict) for row in (value.values() if isinstance(value, dict) else value))
 
 
-def _leading(items: list[Any], room: int) -> int:
+def _count_fitting(items: list[Any], room: int) -> int:
     for count, item in enumerate(items):
         if (room := room - size(item) - 1) < 0:
             return count
