@@ -12,6 +12,7 @@ from skillgen.diff.model import Change, cosmetic, review
 from skillgen.plan.model import Plan, SkillPlan
 from skillgen.spec.select import METHODS
 from skillgen.support.diagnostics import Diagnostic, printable
+from skillgen_runtime.common.pointers import follow_pointer
 
 _SKIPPED = re.compile(r"Skipped (.+?)\. (.*)", re.DOTALL)
 _MAX_PLACES = 3
@@ -47,7 +48,8 @@ def unfelt_changes(
 
     @cache
     def in_component(reference: str) -> tuple[list[_Edit], list[str]]:
-        return _differences(_at(old_source, reference), _at(new_source, reference), reference.rpartition("/")[2])
+        was, now = follow_pointer(old_source, reference), follow_pointer(new_source, reference)
+        return _differences(was, now, reference.rpartition("/")[2])
 
     for skill in (skill for skill in new.skills if skill.id in before):
         edits = _edits(_operation(old_source, before[skill.id]), _operation(new_source, skill), in_component)
@@ -91,12 +93,6 @@ def _edits(old: Any, new: Any, in_component: Callable[[str], tuple[list[_Edit], 
         references += [one for one in further if one not in seen]
         seen.update(further)
     return edits
-
-
-def _at(source: Any, reference: str) -> Any:
-    for step in reference.split("/")[1:]:
-        source = source.get(step.replace("~1", "/").replace("~0", "~")) if isinstance(source, dict) else None
-    return source
 
 
 def _differences(old: Any, new: Any, name: str) -> tuple[list[_Edit], list[str]]:

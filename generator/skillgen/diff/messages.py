@@ -1,7 +1,6 @@
 """Values and texts as they stand in a message: short, on one line, and with nothing that a terminal would act on."""
 
 import json
-import re
 from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
 from os.path import commonprefix
@@ -11,10 +10,10 @@ from skillgen.diff.model import Change, Severity
 from skillgen.plan.phrases import series
 from skillgen.support.diagnostics import printable
 from skillgen.support.prose import clip
+from skillgen_runtime.language.text import split_sentences
 
 _MAX_LISTED = 8
 _CONTEXT_WORDS = 3
-_SENTENCE_END = re.compile(r"(?<=[.!?]) +|(?<=[。！？])(?=.)")
 
 
 def shown(value: Any, limit: int = 80) -> str:
@@ -30,7 +29,7 @@ def listed(words: Iterable[str], last: str = "and") -> str:
 
 def reworded(before: str, after: str) -> str:
     """The sentences that changed, and of those only the words around the change."""
-    old, new = (_SENTENCE_END.split(text) if text else [] for text in (before, after))
+    old, new = split_sentences(before), split_sentences(after)
     edits = [edit for edit in SequenceMatcher(None, old, new).get_opcodes() if edit[0] != "equal"]
     phrases = [_edit(" ".join(old[a:b]).split(), " ".join(new[c:d]).split()) for _, a, b, c, d in edits]
     return "; ".join(phrases[:3]) + ("; and more" if phrases[3:] else "")

@@ -7,37 +7,41 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
-from openapi_pydantic import Example, MediaType, Parameter, RequestBody
+from openapi_pydantic import Parameter, RequestBody
 
 from skillgen.plan.argument_rules import body_rules, names_only, rules_of
 from skillgen.plan.bodies import plan_body, plan_part
 from skillgen.plan.model import RequestPlan
 from skillgen.plan.money import mark_money
 from skillgen.plan.naming import SkillIdentity
+from skillgen.plan.override_errors import bad_override
 from skillgen.plan.phrases import describe_argument
+from skillgen.plan.replies import example_values
 from skillgen.plan.schemas import SchemaView
 from skillgen.project.history import place_of
 from skillgen.project.overrides import Overrides
 from skillgen.spec.normalise import Document, OperationEntry
-from skillgen.support.diagnostics import InputError, pointer
 from skillgen.support.prose import brief, one_line
+from skillgen_runtime.common.digests import short_digest
 from skillgen_runtime.common.media import kind_of
 from skillgen_runtime.contract.idempotency import KEY_NAMES, shortened
 from skillgen_runtime.contract.wire import Arg, Location
 from skillgen_runtime.language.languages import Language
-from skillgen_runtime.language.words import digest, split
+from skillgen_runtime.language.words import split
 from skillgen_runtime.schema.core import DEFS, Schema, compile_schema, types_in
 from skillgen_runtime.schema.flatten import NOTES
 
-_KEYED = "Leave this out: the host sends a key that makes a repeat safe."
+_KEY_DESCRIPTION = "Leave this out: the host sends a key that makes a repeat safe."
 _PORTABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}")
-_SYMBOLS = {"<=": "_lte", ">=": "_gte", "!=": "_ne", "<": "_lt", ">": "_gt", "+": "plus_"}
-_A_KEY, _MIN_KEY_LENGTH = "0123abcd-4567-4def-89ab-0123456789ab", 20
+_SYMBOLS = {"<=": "_lte", ">=": "_gte", "!=": "_ne", "<": "_lt", ">": "_gt", "+": "plus_", "ß": "ss"}
+_SAMPLE_KEY, _MIN_KEY_LENGTH = "0123abcd-4567-4def-89ab-0123456789ab", 20
 _NOT_FLAT = {"maxProperties", "discriminator", "patternProperties", "propertyNames", "enum", "const"}
 
 
 @dataclass(frozen=True)
-class _Slot:
+class _Argument:
+    """A parameter or a body field that has no name as an argument yet."""
+
     arg: Arg
     schema: Any
     required: bool
@@ -58,7 +62,7 @@ def plan_request(
     skill: SkillIdentity,
     overrides: Overrides,
 ) -> RequestPlan:
-    """`signed` holds the location and name of each parameter and body field that a credential fills."""
+    """The operation's arguments, less those in `signed`: the locations and names that a credential fills."""
     parameters = cast(list[Parameter], entry.operation.parameters)
     slots = [
         _parameter(found, document) for found in parameters if (found.param_in.value, found.name.lower()) not in signed
@@ -66,7 +70,10 @@ def plan_request(
     declared, body, flat, examples = cast(RequestBody | None, entry.operation.requestBody), None, None, []
     if declared:
         body, schema, media = plan_body(declared, document, view)
-        flat, examples = view.visible(view.flat(schema)), [*_examples(media), *view.flat(schema).get("examples", ())]
+        flat, examples = (
+            view.visible(view.flat(schema)),
+            [*example_values(media), *view.flat(schema).get("examples", ())],
+        )
         is_whole = body.file or kind_of(body.content_type) == "text" or not _is_plain_object(flat, view)
         if filled := {name for name in flat.get("properties", ()) if ("body", name.lower()) in signed}:
             schema = flat = _without(flat, filled)
@@ -74,40 +81,38 @@ def plan_request(
                 {key: one[key] for key in one if key not in filled} for one in examples if isinstance(one, dict)
             ]
         if is_whole:
-            slots.append(_Slot(Arg("body", None), schema, body.required, declared.description, examples))
+            slots.append(_Argument(Arg("body", None), schema, body.required, declared.description, examples))
             flat = None
         else:
             needed = flat.get("required", ())
-            fields = flat.get("properties", {}) | {
-                name: {} for name in needed if name not in flat.get("properties", {})
-            }
-            slots += [_Slot(Arg("body", key), inner, body.required and key in needed) for key, inner in fields.items()]
+            fields = dict(flat.get("properties", {}))
+            fields |= {name: {} for name in needed if name not in fields}
+            slots += [
+                _Argument(Arg("body", key), inner, body.required and key in needed) for key, inner in fields.items()
+            ]
             body = body if fields or body.required else None
 
     keyed = next((slot.arg for slot in slots if writes and _is_idempotency_key(slot, view)), None)
-    slots = [replace(slot, required=False, description=_KEYED) if slot.arg == keyed else slot for slot in slots]
+    slots = [
+        replace(slot, required=False, description=_KEY_DESCRIPTION) if slot.arg == keyed else slot for slot in slots
+    ]
     if flat and keyed and keyed.location == "body":
         flat = flat | {"required": [name for name in flat.get("required", ()) if name != keyed.name]}
     firsts = _argument_names(slots, skill.arguments)
     first_names = _overridden(firsts, skill, overrides)
     named = dict(zip(first_names, slots, strict=True))
-    in_body = {
-        slot.arg.name: name for name, slot in named.items() if slot.arg.location == "body" and slot.arg.name is not None
-    }
+    by_place = {(slot.arg.location, slot.arg.name): name for name, slot in named.items()}
+    in_body = {wire: name for (location, wire), name in by_place.items() if location == "body" and wire is not None}
     properties = {name: _property(slot, view) for name, slot in named.items()}
-    undescribed = [
-        name for name, found in properties.items() if found["description"].rstrip(".") in ("", first_names[name])
-    ]
-    for name in undescribed:
-        described = view.visible(view.flat(named[name].schema))
-        properties[name]["description"] = describe_argument(named[name].arg, described, resource, language)
-    said = {
-        first: "" if name in undescribed else properties[name]["description"] for name, first in first_names.items()
-    }
+    descriptions, undescribed = {}, []
     for name, first in first_names.items():
-        if own := overrides.argument(skill.name, first, None if name in firsts else name).description:
-            properties[name]["description"] = one_line(own)
-            undescribed = [other for other in undescribed if other != name]
+        text = descriptions[first] = properties[name]["description"]
+        own = overrides.argument(skill.name, first, None if name in firsts else name).description
+        if text.rstrip(".") in ("", first):
+            descriptions[first] = ""
+            text = describe_argument(named[name].arg, view.visible(view.flat(named[name].schema)), resource, language)
+            undescribed += [] if own else [name]
+        properties[name]["description"] = one_line(own) if own else text
     required = [name for name, slot in named.items() if slot.required]
     root: Schema = {"type": "object", "properties": properties} | ({"required": required} if required else {})
     if flat and body:
@@ -118,7 +123,7 @@ def plan_request(
         for example in examples
         if flat and isinstance(example, dict)
     ]
-    last = re.findall(r"\{([^{}]+)\}", entry.path.partition("#")[0])[-1:]
+    placeholders = re.findall(r"\{([^{}]+)\}", entry.path.partition("#")[0])
     return RequestPlan(
         schema=root | {"additionalProperties": False},
         arguments={name: slot.arg for name, slot in named.items()},
@@ -127,11 +132,9 @@ def plan_request(
         documented=documented,
         undescribed=undescribed,
         first_names=first_names,
-        said=said,
+        descriptions=descriptions,
         idempotency_key=next((name for name, slot in named.items() if slot.arg == keyed), None),
-        identifier=next(
-            (n for n, slot in named.items() if slot.arg.location == "path" and slot.arg.name in last), None
-        ),
+        identifier=by_place.get(("path", placeholders[-1])) if placeholders else None,
     )
 
 
@@ -141,7 +144,7 @@ def _without(flat: Schema, names: set[str]) -> Schema:
     return {key: flat[key] for key in flat if key != "examples"} | {"properties": properties, "required": required}
 
 
-def _is_idempotency_key(slot: _Slot, view: SchemaView) -> bool:
+def _is_idempotency_key(slot: _Argument, view: SchemaView) -> bool:
     """A key that the host can make up: a UUID must fit it, whole or as its hexadecimal digits."""
     if slot.arg.location in ("path", "querystring") or not slot.arg.name:
         return False
@@ -151,22 +154,18 @@ def _is_idempotency_key(slot: _Slot, view: SchemaView) -> bool:
     if named["doubtful"] and not re.search("(?i)idempoten", slot.description or flat.get("description", "")):
         return False
     rules = {key: flat[key] for key in ("type", "pattern", "format", "minLength", "enum", "const") if key in flat}
-    most = flat.get("maxLength", len(_A_KEY))
-    return most >= _MIN_KEY_LENGTH and compile_schema(rules).is_valid(shortened(_A_KEY, most))
+    limit = flat.get("maxLength", len(_SAMPLE_KEY))
+    return limit >= _MIN_KEY_LENGTH and compile_schema(rules).is_valid(shortened(_SAMPLE_KEY, limit))
 
 
-def _examples(holder: Parameter | MediaType) -> list[Any]:
-    return [example.value for example in (holder.examples or {}).values() if isinstance(example, Example)]
-
-
-def _parameter(parameter: Parameter, document: Document) -> _Slot:
+def _parameter(parameter: Parameter, document: Document) -> _Argument:
     location: Location = "querystring" if (parameter.model_extra or {})["x-querystring"] else parameter.param_in.value
-    schema, examples = document.schema(parameter.param_schema), _examples(parameter)
+    schema, examples = document.schema(parameter.param_schema), example_values(parameter)
     if parameter.content:
         content_type, media = next(iter(parameter.content.items()))
         parts = {name: plan_part(rule) for name, rule in (media.encoding or {}).items()}
         arg = Arg(location, parameter.name, content_type=content_type, parts=parts)
-        schema, examples = document.schema(media.media_type_schema), examples + _examples(media)
+        schema, examples = document.schema(media.media_type_schema), examples + example_values(media)
     else:
         usual = "simple" if location in ("path", "header") else "form"
         explodes = (parameter.style or usual) in ("form", "cookie")
@@ -178,7 +177,7 @@ def _parameter(parameter: Parameter, document: Document) -> _Slot:
             allow_reserved=parameter.allowReserved and location != "header",
             inner_delimiter=(parameter.model_extra or {})["x-inner-delimiter"],
         )
-    return _Slot(arg, schema, parameter.required, parameter.description, examples, parameter.deprecated)
+    return _Argument(arg, schema, parameter.required, parameter.description, examples, parameter.deprecated)
 
 
 def _is_plain_object(flat: Schema, view: SchemaView) -> bool:
@@ -191,14 +190,13 @@ def _is_plain_object(flat: Schema, view: SchemaView) -> bool:
     return names_only(view.of(rules_of(flat)), {*flat.get("properties", ())})
 
 
-def _property(slot: _Slot, view: SchemaView) -> Schema:
+def _property(slot: _Argument, view: SchemaView) -> Schema:
     seen = view.of(slot.schema)
     target = view.schemas.get(seen.get("$ref", "").removeprefix(DEFS), {})
     if "enum" in target and not seen.keys() - {"$ref", *NOTES}:
         seen = target | {key: value for key, value in seen.items() if key != "$ref"}
-    about = (
-        brief(slot.description, 300) or seen.get("description") or brief(view.flat(slot.schema).get("description"), 300)
-    )
+    about = brief(slot.description, 300) or seen.get("description")
+    about = about or brief(view.flat(slot.schema).get("description"), 300)
     found = {key: seen[key] for key in ("$ref", "type") if key in seen} | {"description": about}
     found |= {key: value for key, value in seen.items() if key not in ("description", "examples")}
     found |= {"deprecated": True} if slot.deprecated else {}
@@ -214,18 +212,16 @@ def _overridden(firsts: Sequence[str], skill: SkillIdentity, overrides: Override
         name = overrides.argument(skill.name, first).name or first
         if found.setdefault(name, first) != first:
             message = f"The arguments {found[name]} and {first} of {skill.name} would both be called {name}."
-            place = pointer("overrides.yaml#", "skills", skill.id, "arguments")
-            raise InputError("bad-override", place, message, "Give one of them another name here.")
+            raise bad_override(skill.id, message, "Give one of them another name here.", "arguments")
     return found
 
 
-def _argument_names(slots: Sequence[_Slot], kept: Mapping[str, str]) -> list[str]:
+def _argument_names(slots: Sequence[_Argument], kept: Mapping[str, str]) -> list[str]:
     """Those given earlier, and else the API's own names, unless a provider would refuse one or two are the same."""
     wires = [slot.arg.name if slot.arg.name is not None else "body" for slot in slots]
     earlier = (kept.get(place_of(slot.arg.location, slot.arg.name), "") for slot in slots)
-    names = {
-        index: name for name, index in {name: n for n, name in enumerate(earlier)}.items() if _PORTABLE.fullmatch(name)
-    }
+    holders = {name: index for index, name in enumerate(earlier)}
+    names = {index: name for name, index in holders.items() if _PORTABLE.fullmatch(name)}
     rank = {"path": 0, "body": 1, "query": 2}
     order = sorted(
         range(len(slots)), key=lambda n: (not _PORTABLE.fullmatch(wires[n]), rank.get(slots[n].arg.location, 3))
@@ -235,7 +231,7 @@ def _argument_names(slots: Sequence[_Slot], kept: Mapping[str, str]) -> list[str
     for index in (index for index in order if index not in names):
         wire, location = wires[index], slots[index].arg.location
         base = _portable(wire)
-        choices = (base, f"{location}_{base}"[:64], f"{base[:57]}_{digest(location + wire)}")
+        choices = (base, f"{location}_{base}"[:64], f"{base[:57]}_{short_digest(location + wire, 6)}")
         names[index] = next(name for name in choices if name not in taken and (name == wire or name not in exact))
         taken.add(names[index])
     return [names[index] for index in range(len(slots))]
@@ -244,11 +240,9 @@ def _argument_names(slots: Sequence[_Slot], kept: Mapping[str, str]) -> list[str
 def _portable(wire: str) -> str:
     if _PORTABLE.fullmatch(wire):
         return wire
-    text = re.sub(
-        "|".join(map(re.escape, _SYMBOLS)), lambda found: _SYMBOLS[found[0]], re.sub(r"^-(?=\d)", "minus_", wire)
-    )
-    text = "".join(
-        char for char in unicodedata.normalize("NFKD", text.replace("ß", "ss")) if not unicodedata.combining(char)
-    )
-    text = re.sub(r"[^A-Za-z0-9]+", "_", text).strip("_") or digest(wire)
+    text = re.sub(r"^-(?=\d)", "minus_", wire)
+    for symbol, spelled in _SYMBOLS.items():
+        text = text.replace(symbol, spelled)
+    text = "".join(char for char in unicodedata.normalize("NFKD", text) if not unicodedata.combining(char))
+    text = re.sub(r"[^A-Za-z0-9]+", "_", text).strip("_") or short_digest(wire, 6)
     return (text if text[0].isalpha() else f"field_{text}")[:64]

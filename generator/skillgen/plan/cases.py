@@ -1,10 +1,10 @@
 """Starter eval cases: requests made by rule from a skill's name, fields and example."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from skillgen.plan.descriptions import Subject, headline, telling_fields
-from skillgen.plan.model import SkillPlan
+from skillgen.plan.descriptions import headline, notable_fields
+from skillgen.plan.model import Outline, SkillPlan
 from skillgen.plan.phrases import label_of
 from skillgen.support.prose import CJK
 from skillgen_runtime.language.languages import Language
@@ -12,7 +12,7 @@ from skillgen_runtime.language.terms import stem, words
 from skillgen_runtime.language.words import split
 
 # Other words for a skill's verb, so that a case does not merely repeat the skill's own.
-_SAID = {
+_OPENINGS = {
     "get read fetch retrieve query describe inspect": "pull up the",
     "list": "show me all the",
     "find search": "look for the",
@@ -29,31 +29,31 @@ _OFF_TOPIC = {
 _FRAMES = {"zh": ("帮我{}", "，{}是 {}"), "ja": ("{}をお願いします", "、{}は {}")}
 
 
-def starter_cases(subject: Subject, example: Mapping[str, Any], language: Language) -> list[dict[str, Any]]:
-    properties = subject.request.schema["properties"]
+def starter_cases(outline: Outline, language: Language) -> list[dict[str, Any]]:
+    properties = outline.request.schema["properties"]
     given = {
         name: value
-        for name, value in example.items()
-        if name in subject.request.wanted and type(value) in (str, int, float) and 0 < len(str(value)) <= 40
+        for name, value in outline.examples[0].arguments.items()
+        if name in outline.request.wanted and type(value) in (str, int, float) and 0 < len(str(value)) <= 40
     }
     given = dict(list(given.items())[:4])
-    labels = {name: label_of(name, properties[name]["description"], language) for name in given}
+    labelled = [(label_of(name, properties[name]["description"], language), value) for name, value in given.items()]
     return [
-        {"request": request, "skill": subject.name, "arguments": given, "result": {"status": "success"}}
-        for request in _requests(subject, [(labels[name], value) for name, value in given.items()], language)
+        {"request": request, "skill": outline.name, "arguments": given, "result": {"status": "success"}}
+        for request in _requests(outline, labelled, language)
     ]
 
 
-def _requests(subject: Subject, values: list[tuple[str, Any]], language: Language) -> Iterator[str]:
-    if language != "en" and CJK.search(headline(subject)):
+def _requests(outline: Outline, values: list[tuple[str, Any]], language: Language) -> Iterator[str]:
+    if language != "en" and CJK.search(headline(outline)):
         asking, giving = _FRAMES[language]
-        yield asking.format(headline(subject).rstrip("。.")) + "".join(giving.format(*pair) for pair in values)
+        yield asking.format(headline(outline).rstrip("。.")) + "".join(giving.format(*pair) for pair in values)
         return
-    verb, _, thing = subject.name.replace("_", " ").partition(" ")
-    opening = next((said for verbs, said in _SAID.items() if verb in verbs.split()), f"go ahead and {verb} the")
+    verb, _, thing = outline.name.replace("_", " ").partition(" ")
+    opening = next((text for verbs, text in _OPENINGS.items() if verb in verbs.split()), f"go ahead and {verb} the")
     having = " with " + " and ".join(f"{label} {value}" for label, value in values) if values else ""
     yield f"{opening} {thing}{having}"
-    if subject.effect == "read" and not subject.many and (fields := telling_fields(subject)):
+    if outline.effect == "read" and not outline.many and (fields := notable_fields(outline)):
         yield f"what is the {' '.join(split(fields[0]))} of the {thing}{having}?"
 
 

@@ -1,16 +1,13 @@
 """What a skill does, when to use it and what it is not for, derived from the document alone."""
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import cache
 
-from skillgen.plan.model import RequestPlan, Wording
+from skillgen.plan.model import Outline, RequestPlan, Wording
 from skillgen.plan.phrases import is_sayable, label_of, say, series
-from skillgen.project.overrides import SkillOverride
 from skillgen.spec.normalise import OperationEntry
 from skillgen.support.prose import CJK, clip, finish, join, one_line, sentences
-from skillgen_runtime.contract.spec import Effect
 from skillgen_runtime.language.languages import Language
 from skillgen_runtime.language.words import ARTICLES, PREPOSITIONS, as_verb, singular, split, wordset
 
@@ -22,8 +19,10 @@ _HTTP = re.compile(
     r"|(?i:\b(status code|(request|response) (body|header)"
     r"|(returns?|receive|with|status of) (an? )?[2-5]\d\d\b|query (param|string)|comma.separated))"
 )
-_LEANING = re.compile(r"(It|This|They|These|Those|The value|Otherwise|However|Instead|If (so|not)|For example|Also)\b")
-_BESIDE_THE_POINT = re.compile(
+_REFERS_BACK = re.compile(
+    r"(It|This|They|These|Those|The value|Otherwise|However|Instead|If (so|not)|For example|Also)\b"
+)
+_IRRELEVANT = re.compile(
     r"\b(endpoints?|api|headers?|parameters?|payload|responses?|oauth|scopes?|access tokens?|permissions? required"
     r"|rate.limit\w*|media types?|paginat\w+|for more|learn more|more information|documentation|prerequisites?"
     r"|following|below|above|here|guide|must (be|have)|to use this|anonymously|empty)\b|^\W*(note|required|\w+:\w)"
@@ -39,7 +38,7 @@ _PAGING = re.compile(
     r"(.*_)?(page|cursor|offset|limit|sort|order|direction|fields|expand|pretty|token|format)(_(by|size|index|number|no))?"
     r"|max_.*|start(_at)?|after|before|starting_after|ending_before|include.*|exclude.*|with_.*|count|continue|watch|dry_run"
 )
-_DULL = re.compile(
+_TECHNICAL = re.compile(
     r"(.*_)?(ids?|gid|sid|uuid|sha|urls?|uris?|href|self|links?|object|kind|etag|livemode|ok|metadata|api_version)"
     r"|code|msg|success|data|resource_type|.*_at"
 )
@@ -48,62 +47,67 @@ _USUAL = wordset(
 )
 _OBSCURE = wordset("html raw can has is allow enable enabled request response subtype")
 _CHANGE_VERBS = wordset("update edit modify change patch set replace")
-_DOUBLING = wordset(
-    "get set put run stop pin unpin ban unban star unstar tag ship drop skip swap log submit reset rerun"
+_DOUBLES_LAST_LETTER = wordset(
+    "get set put run stop pin unpin ban unban star unstar tag ship drop skip swap log submit reset rerun "
+    "transfer commit"
 )
-_DOUBLING |= wordset("transfer commit")
 
 
-@dataclass(frozen=True)
-class Subject:
-    """What is known of a skill before it is worded. `fields` maps its reply's fields to their descriptions."""
-
-    entry: OperationEntry
-    name: str
-    namespace: str
-    resource: str
-    effect: Effect
-    request: RequestPlan
-    fields: Mapping[str, str | None]
-    many: bool
-    output: str
+Subject = Outline
 
 
-def word(subject: Subject, neighbours: Sequence[Subject], override: SkillOverride, language: Language) -> Wording:
-    """The user's text is kept first when space is short; then the headline, the derived rules and the detail."""
-    most = MAX_CHARACTERS if language == "en" else MAX_CJK_CHARACTERS
-    head = headline(subject)
-    head = clip(join([say("deprecated", language) if subject.entry.operation.deprecated else "", head]), most // 3)
-    use_when = _own(override.use_when, "use when", language)
-    not_for = _own(override.not_for, "not for", language)
+def max_characters(language: Language) -> int:
+    return MAX_CHARACTERS if language == "en" else MAX_CJK_CHARACTERS
+
+
+def shorter_summaries(summary: str) -> list[str]:
+    """The summary, and then the same with ever fewer sentences."""
+    parts = sentences(summary)
+    return [summary, *(join(parts[:count]) for count in range(len(parts) - 1, 0, -1))]
+
+
+def not_for_sentence(cases: Sequence[tuple[str, str]], language: Language) -> str:
+    """Words each case that a skill is not for, with the skill to use for it."""
+    parts = [say("instead", language, case=case, name=name) for case, name in cases]
+    text = " or ".join(parts) + "." if language == "en" else "；".join(parts) + "。"
+    return say("not for", language, text=text) if cases else ""
+
+
+def describe_skill(outline: Outline, neighbours: Sequence[Outline], language: Language) -> Wording:
+    """Words a skill. Where space is short, the user's text comes first; then the headline, rules and detail."""
+    limit = max_characters(language)
+    head = headline(outline)
+    head = clip(join([say("deprecated", language) if outline.entry.operation.deprecated else "", head]), limit // 3)
+    use_when = user_sentence(outline.override.use_when, "use when", language)
+    not_for = user_sentence(outline.override.not_for, "not for", language)
 
     def fits(*parts: str) -> bool:
-        return len(join(parts)) <= most
+        return len(join(parts)) <= limit
 
     if use_when is None:
-        use_when = _use_when(subject, language)
-        use_when = use_when if fits(head, use_when, not_for or "") and len(use_when) < most / 2.5 else ""
+        use_when = _use_when(outline, language)
+        use_when = use_when if fits(head, use_when, not_for or "") and len(use_when) < limit / 2.5 else ""
     if not_for is None:
-        options = (_not_for(subject, neighbours[:count], language) for count in (2, 1))
+        options = (_not_for(outline, neighbours[:count], language) for count in (2, 1))
         not_for = next((text for text in options if fits(head, use_when, text)), "")
     summary = head
-    for sentence in _detail(subject.entry, head):
-        if len(join([summary, sentence])) > most / 2 or not fits(summary, sentence, use_when, not_for):
+    for sentence in _detail(outline.entry, head):
+        if len(join([summary, sentence])) > limit / 2 or not fits(summary, sentence, use_when, not_for):
             break
         summary = join([summary, sentence])
     return Wording(
         summary=summary,
         use_when=use_when,
-        rule=_rule(subject, language),
+        rule=_rule(outline, language),
         not_for=not_for,
-        description=clip(join([summary, use_when, not_for]), most),
+        description=clip(join([summary, use_when, not_for]), limit),
     )
 
 
-def headline(subject: Subject) -> str:
+def headline(outline: Outline) -> str:
     """The summary; else the description's opening, if that says what is done; else the name, spelled out."""
-    operation = subject.entry.operation
-    return _headline(operation.summary, operation.description, subject.name)
+    operation = outline.entry.operation
+    return _headline(operation.summary, operation.description, outline.name)
 
 
 @cache
@@ -115,10 +119,8 @@ def _headline(summary: str | None, description: str | None, name: str) -> str:
 
 
 def _opens_with_verb(text: str) -> bool:
-    return any(
-        as_verb(word) or re.search("[^su]s$", word) and word != "this"
-        for word in split(text)[: 1 + text.startswith("Partially")]
-    )
+    opening = split(text)[: 2 if text.startswith("Partially") else 1]
+    return any(as_verb(word) or (re.search("[^su]s$", word) and word != "this") for word in opening)
 
 
 def _direct(sentence: str) -> str:
@@ -135,9 +137,8 @@ def usable_sentences(description: str | None) -> tuple[str, ...]:
             break
         whole = len(split(text)) > 2 or len(CJK.findall(text)) > 4
         # A sentence that leans on the one before it makes no sense once that one is gone.
-        dropped = bool(
-            not whole or _HTTP.search(text) or _BESIDE_THE_POINT.search(text) or (dropped and _LEANING.match(text))
-        )
+        irrelevant = _HTTP.search(text) or _IRRELEVANT.search(text)
+        dropped = bool(not whole or irrelevant or (dropped and _REFERS_BACK.match(text)))
         kept += [] if dropped else [text]
     return tuple(kept)
 
@@ -151,12 +152,11 @@ def _detail(entry: OperationEntry, head: str) -> list[str]:
     """At most two sentences that say something the headline does not."""
     known = _terms(head) | wordset("return get list retrieve fetch all about information detail id and or is")
     usable = [*usable_sentences(entry.operation.summary)[1:], *usable_sentences(entry.operation.description)]
-    return [finish(text) for text in dict.fromkeys(usable) if len(_terms(text) - known) > 2 + 3 * (not text.isascii())][
-        :2
-    ]
+    news = [text for text in dict.fromkeys(usable) if len(_terms(text) - known) > (2 if text.isascii() else 5)]
+    return [finish(text) for text in news[:2]]
 
 
-def _own(text: str | Sequence[str] | None, kind: str, language: Language) -> str | None:
+def user_sentence(text: str | Sequence[str] | None, kind: str, language: Language) -> str | None:
     """The user's words, led in unless they already say which part they are."""
     if text is None:
         return None
@@ -166,12 +166,12 @@ def _own(text: str | Sequence[str] | None, kind: str, language: Language) -> str
     return say(kind, language, text=line).replace("Not for ", "Not for: ", 1)
 
 
-def _use_when(subject: Subject, language: Language) -> str:
-    request = subject.request
+def _use_when(outline: Outline, language: Language) -> str:
+    request = outline.request
     properties = request.schema["properties"]
 
     def labels(names: Sequence[str]) -> list[str]:
-        spelled = (_label(name, properties[name]["description"], subject, language) for name in names)
+        spelled = (_label(name, properties[name]["description"], outline, language) for name in names)
         return list(dict.fromkeys(spelled))
 
     usable = [name for name, arg in request.arguments.items() if arg.name and "deprecated" not in properties[name]]
@@ -183,20 +183,16 @@ def _use_when(subject: Subject, language: Language) -> str:
     optional = [name for name in optional if not _PAGING.fullmatch("_".join(split(name)))]
     in_body = [name for name in usable if request.arguments[name].location == "body"]
 
-    if subject.effect == "destructive":
+    if outline.effect == "destructive":
         kind, fields = "asked", [""]
-    elif subject.effect == "read" and subject.many:
+    elif outline.effect == "read" and outline.many:
         kind, fields = "filter", labels(_prominent(optional))
-    elif subject.effect == "read":
-        telling = telling_fields(subject)
-        kind, fields = (
-            "details",
-            [label_of(name, subject.fields[name], language).removesuffix(" cents") for name in telling],
-        )
-        fields = fields if len(fields) > 1 else []
-    elif subject.name.partition("_")[0] in _CHANGE_VERBS and in_body:
-        kind, fields = "change", labels(_prominent([name for name in in_body if not _DULL.fullmatch(name)]))
-        needed = [name for name in needed if name not in in_body or not fields or _DULL.fullmatch(name)]
+    elif outline.effect == "read":
+        notable = [label_of(name, outline.fields[name], language) for name in notable_fields(outline)]
+        kind, fields = "details", [label.removesuffix(" cents") for label in notable if len(notable) > 1]
+    elif outline.name.partition("_")[0] in _CHANGE_VERBS and in_body:
+        kind, fields = "change", labels(_prominent([name for name in in_body if not _TECHNICAL.fullmatch(name)]))
+        needed = [name for name in needed if name not in in_body or not fields or _TECHNICAL.fullmatch(name)]
     else:
         kind, fields = "set", labels(_prominent([name for name in optional if name in in_body]))
 
@@ -206,7 +202,7 @@ def _use_when(subject: Subject, language: Language) -> str:
     if language != "en" and kind == "details":
         values["fields"] = series(fields[:_MAX_FIELDS], "and", language)
     key = (f"{kind} of" if have else kind) if fields else "have" if have else None
-    return join([say(key, language, **values) if key else "", _rule(subject, language)])
+    return join([say(key, language, **values) if key else "", _rule(outline, language)])
 
 
 def _alternatives(request: RequestPlan) -> list[list[str]]:
@@ -215,15 +211,15 @@ def _alternatives(request: RequestPlan) -> list[list[str]]:
     return either if all(either) and len(either) < 5 else []
 
 
-def _rule(subject: Subject, language: Language) -> str:
-    choices = series([series(names, "and", language) for names in _alternatives(subject.request)], "or", language)
+def _rule(outline: Outline, language: Language) -> str:
+    choices = series([series(names, "and", language) for names in _alternatives(outline.request)], "or", language)
     return say("one of", language, fields=choices) if choices else ""
 
 
-def telling_fields(subject: Subject) -> list[str]:
+def notable_fields(outline: Outline) -> list[str]:
     """The reply's fields that a user might ask for."""
-    given = subject.request.arguments
-    names = [name for name in subject.fields if name not in given and not _DULL.fullmatch("_".join(split(name)))]
+    given = outline.request.arguments
+    names = [name for name in outline.fields if name not in given and not _TECHNICAL.fullmatch("_".join(split(name)))]
     return _prominent(list(filter(is_sayable, names)))
 
 
@@ -232,29 +228,26 @@ def _prominent(names: list[str]) -> list[str]:
     return sorted(names, key=lambda name: (name not in _USUAL, bool(_OBSCURE & {*split(name)}), len(split(name))))
 
 
-def _label(name: str, description: str, subject: Subject, language: Language) -> str:
-    label = label_of(subject.request.arguments[name].name or name, description, language)
-    label = (
-        "keyword"
-        if label in ("q", "query", "search") and language == "en"
-        else re.sub(r" (cents|grams)$", r" in \1", label)
-    )
-    last = subject.entry.path.rpartition("{")[2].partition("}")[0]
+def _label(name: str, description: str, outline: Outline, language: Language) -> str:
+    label = label_of(outline.request.arguments[name].name or name, description, language)
+    if label in ("q", "query", "search") and language == "en":
+        return "keyword"
+    label = re.sub(r" (cents|grams)$", r" in \1", label)
+    last = outline.entry.path.rpartition("{")[2].partition("}")[0]
     vague = label in ("id", "name", "sid", "key", "index", "number", "uuid") and name == last and language == "en"
-    return f"{subject.resource} {label}" if vague and not subject.resource.endswith(label) else label
+    return f"{outline.resource} {label}" if vague and not outline.resource.endswith(label) else label
 
 
-def _not_for(subject: Subject, neighbours: Sequence[Subject], language: Language) -> str:
-    headlines = [headline(one) for one in (subject, *neighbours)]
+def _not_for(outline: Outline, neighbours: Sequence[Outline], language: Language) -> str:
+    headlines = [headline(one) for one in (outline, *neighbours)]
     cases = [
-        say("instead", language, case=_activity(other, text, language, headlines.count(text) > 1), name=other.name)
+        (_activity(other, text, language, headlines.count(text) > 1), other.name)
         for other, text in zip(neighbours, headlines[1:], strict=True)
     ]
-    text = " or ".join(cases) if language == "en" else "；".join(cases)
-    return say("not for", language, text=text + ("." if language == "en" else "。")) if cases else ""
+    return not_for_sentence(cases, language)
 
 
-def _activity(subject: Subject, text: str, language: Language, shared: bool) -> str:
+def _activity(outline: Outline, text: str, language: Language, shared: bool) -> str:
     """A neighbour's headline as a phrase to follow "Not for". If that is `shared`, only its name tells it apart."""
     text = text.rstrip(".。!")
     if language != "en":
@@ -262,16 +255,16 @@ def _activity(subject: Subject, text: str, language: Language, shared: bool) -> 
     first, _, rest = text.partition(" ")
     verb = as_verb(first.lower())
     if not verb or not rest or shared or len(text) > 80 or verb in ("bulk", "force"):
-        verb, _, rest = subject.name.replace("_", " ").partition(" ")
+        verb, _, rest = outline.name.replace("_", " ").partition(" ")
     joined = re.match(r"(or|and) (\w+) (.*)", rest)
     if joined and (second := as_verb(joined[2].lower())):
         rest = f"{joined[1]} {_gerund(second)} {joined[3]}"
     if all(found[0].isupper() for found in rest.split() if len(found) > 4):  # A Summary In Title Case
         rest = re.sub(r"\b[A-Z][a-z]+\b", lambda found: found[0].lower(), rest)
-    return f"{_gerund('get' if verb == 'return' and subject.effect == 'read' else verb)} {rest}".strip()
+    return f"{_gerund('get' if verb == 'return' and outline.effect == 'read' else verb)} {rest}".strip()
 
 
 def _gerund(verb: str) -> str:
     irregular = {"cancel": "cancelling", "lookup": "looking up", "login": "logging in", "logout": "logging out"}
-    stem = verb + verb[-1] if verb in _DOUBLING else re.sub(r"(?<!e)e$", "", verb)
+    stem = verb + verb[-1] if verb in _DOUBLES_LAST_LETTER else re.sub(r"(?<!e)e$", "", verb)
     return irregular.get(verb, f"{stem}ing")

@@ -5,13 +5,15 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from skillgen.plan.descriptions import MAX_CHARACTERS, MAX_CJK_CHARACTERS
+from skillgen.plan.descriptions import max_characters, not_for_sentence, shorter_summaries
+from skillgen.plan.examples import with_user_messages
 from skillgen.plan.model import Plan, RoutingPlan, SkillPlan, Wording
 from skillgen.plan.phrases import say
 from skillgen.project.drafts import FILE_NAME, Boundary, Draft, DraftedCase, Drafts
 from skillgen.project.overrides import Overrides, SkillOverride
-from skillgen.support.diagnostics import Diagnostics, pointer
-from skillgen.support.prose import clip, finish, join, one_line, sentences
+from skillgen.support.diagnostics import Diagnostics
+from skillgen.support.prose import clip, finish, join, one_line
+from skillgen_runtime.common.pointers import pointer
 from skillgen_runtime.contract.outcomes import OUTCOMES
 from skillgen_runtime.language.languages import Language
 from skillgen_runtime.schema.core import Definitions
@@ -61,7 +63,7 @@ def translated(drafts: Drafts, skills: Mapping[str, str], argument: Callable[[st
     found = {
         skills.get(key, key): draft.but(
             not_for=[Boundary(case=one.case, use=skills.get(one.use, one.use)) for one in draft.not_for],
-            argument_words={argument(key, name): said for name, said in draft.argument_words.items()},
+            argument_words={argument(key, name): words for name, words in draft.argument_words.items()},
             tests=list(map(case, draft.tests)),
         )
         for key, draft in sorted(drafts.skills.items(), key=lambda pair: pair[0] in skills)
@@ -83,7 +85,7 @@ def drafted_routing(skill: SkillPlan, draft: Draft, own: SkillOverride) -> Routi
     """A draft only adds to the index. Its triggers count as words: only the user's own are rules."""
     found, arguments = skill.routing, skill.request.arguments
     use_when = [bare_use_when(draft.use_when)] if draft.use_when and own.use_when is None else []
-    spoken = (word for name, said in draft.argument_words.items() if name in arguments for word in said)
+    spoken = (word for name, words in draft.argument_words.items() if name in arguments for word in words)
     return replace(
         found,
         use_when=[*found.use_when, *map(one_line, draft.triggers)],
@@ -100,21 +102,21 @@ def _wording(
     skill: SkillPlan, drafted: str, boundaries: Sequence[Boundary], own: SkillOverride, language: Language
 ) -> Wording:
     """Whatever the draft says, the caution on a destructive skill and a "one of these" rule stay."""
-    was, most = skill.wording, MAX_CHARACTERS if language == "en" else MAX_CJK_CHARACTERS
+    was = skill.wording
     use_when, not_for = was.use_when, [was.not_for]
     if drafted and own.use_when is None:
         caution = say("asked", language) if skill.effect == "destructive" else ""
         use_when = join([_use_when(drafted, language), caution, was.rule])
     if own.not_for is None:
-        not_for = [*(_not_for(boundaries[:count], language) for count in (2, 1) if boundaries), was.not_for, ""]
-    parts = sentences(was.summary)
+        cases = [(_bare_case(one.case), one.use) for one in boundaries[:2]]
+        not_for = [*(not_for_sentence(cases[:count], language) for count in (2, 1) if cases), was.not_for, ""]
     options = (
         (summary, use_when, boundary)
         for boundary in not_for
-        for summary in (was.summary, *(join(parts[:count]) for count in range(len(parts) - 1, 0, -1)))
+        for summary in shorter_summaries(was.summary)
         if skill.routing.headline[:20] in summary
     )
-    fitting = next((texts for texts in options if len(join(texts)) <= most), None)
+    fitting = next((texts for texts in options if len(join(texts)) <= max_characters(language)), None)
     if fitting is None:
         return was
     return replace(was, summary=fitting[0], use_when=fitting[1], not_for=fitting[2], description=join(fitting))
@@ -129,13 +131,8 @@ def _use_when(text: str, language: Language) -> str:
     return text if re.match("(?i)use ", text) else say("use when", language, text=text)
 
 
-def _not_for(boundaries: Sequence[Boundary], language: Language) -> str:
-    bare = (re.sub(r"(?i)^not for:? ", "", one_line(one.case)).rstrip(".。") for one in boundaries)
-    cases = [
-        say("instead", language, case=_lowered(clip(case, 100)), name=one.use)
-        for case, one in zip(bare, boundaries, strict=True)
-    ]
-    return say("not for", language, text=" or ".join(cases) + "." if language == "en" else "；".join(cases) + "。")
+def _bare_case(text: str) -> str:
+    return _lowered(clip(re.sub(r"(?i)^not for:? ", "", one_line(text)).rstrip(".。"), 100))
 
 
 def _lowered(text: str) -> str:
@@ -143,33 +140,27 @@ def _lowered(text: str) -> str:
 
 
 def _with_messages(skill: SkillPlan, drafted: Mapping[str, str]) -> SkillPlan:
-    said = {code: finish(one_line(text)) for code, text in drafted.items() if code in wordable_errors(skill)}
-    examples = [
-        replace(one, result=one.result.model_copy(update={"user_message": said[one.result.error_code]}))
-        if one.http_status and one.result.error_code in said
-        else one
-        for one in skill.examples
-    ]
+    messages = {code: finish(one_line(text)) for code, text in drafted.items() if code in wordable_errors(skill)}
     errors = {
-        status: replace(error, user_message=said.get(error.code, error.user_message))
+        status: replace(error, user_message=messages.get(error.code, error.user_message))
         for status, error in skill.errors.items()
     }
-    return replace(skill, errors=errors, examples=examples)
+    return replace(skill, errors=errors, examples=with_user_messages(skill.examples, messages, sent_only=True))
 
 
 def _cases(
     skill: SkillPlan, draft: Draft, known: Mapping[str, SkillPlan], inputs: Definitions
 ) -> Iterator[dict[str, Any]]:
-    """Less the skills and arguments that the API no longer has, and the ranks measured before it changed."""
+    """The drafted cases, less the skills, arguments and measured ranks that a change of the API has outdated."""
     for case in draft.tests:
         if case.skill is None:
             yield {"request": case.request, "skill": None}
         elif target := known.get(case.skill):
-            gate = Validator(inputs.attach(target.request.schema))
+            validator = Validator(inputs.attach(target.request.schema))
             arguments = {
                 name: value
                 for name, value in case.arguments.items()
-                if name in target.request.arguments and not misfit(name, value, gate)
+                if name in target.request.arguments and not misfit(name, value, validator)
             }
             within = case.within if draft.drafted_from in ("", skill.basis) else None
             optional = {"arguments": arguments, "within": within}

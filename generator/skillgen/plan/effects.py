@@ -3,10 +3,11 @@
 import re
 from itertools import pairwise
 
-from skillgen.plan.names import READ_METHODS, segments
+from skillgen.plan.names import READ_METHODS, last_segment, segments
 from skillgen.spec.normalise import OperationEntry
 from skillgen.support.prose import sentences
-from skillgen_runtime.contract.spec import Effect
+from skillgen_runtime.contract.effects import Effect
+from skillgen_runtime.language.money import MONEY_VERBS, TRANSACTION_NOUNS
 from skillgen_runtime.language.words import (
     PHRASAL_VERBS,
     READ_VERBS,
@@ -20,11 +21,6 @@ from skillgen_runtime.language.words import (
     wordset,
 )
 
-MONEY_VERBS = wordset(
-    "pay buy purchase charge capture refund transfer withdraw deduct debit payout redeem checkout disburse reimburse "
-    "remit settle repay prepay donate sell recharge topup cashout writeoff top_up cash_out cash_in write_off pay_out "
-    "pay_off pay_back charge_back charge_off buy_back claw_back settle_up"
-)
 _DESTRUCTIVE_VERBS = MONEY_VERBS | wordset(
     "delete remove destroy cancel revoke purge erase wipe terminate drop truncate prune evict kill clear flush reset "
     "uninstall deactivate suspend expire void rotate regenerate abort discard trash invalidate "
@@ -35,15 +31,12 @@ _CHANGING_VERBS = (PHRASAL_VERBS - {"look_up"}) | wordset(
     "push open close start stop upload rename move archive assign confirm"
 )
 # Writing one of these moves money, or changes who owns or may reach something.
-_GUARDED_NOUNS = wordset(
-    "payment charge refund payout transfer withdrawal deposit topup capture reversal purchase donation cancellation "
-    "cancel deletion removal revocation authorization seat acl collaborator collaboration member membership "
-    "invitation owner admin token password credential ban rolebinding clusterrole clusterrolebinding "
-    "credit debit disbursement reimbursement remittance settlement repayment chargeback trade balance cashout "
-    "writeoff top_up cash_out write_off pay_out charge_back"
+_RISKY_NOUNS = TRANSACTION_NOUNS | wordset(
+    "cancellation cancel deletion removal revocation authorization seat acl collaborator collaboration member "
+    "membership invitation owner admin token password credential ban rolebinding clusterrole clusterrolebinding"
 )
 # These count wherever they stand in a name or a summary.
-_GUARDED_PHRASES = re.compile(
+_RISKY_PHRASES = re.compile(
     r"\b(permissions?|roles?|access|grants?|invites?|ownership|money|funds|trash|payment intents?$|payment intent "
     r"(authorization|customer balance)|balance transactions?$|credit notes?$|authori[sz]ed amount|public (url|link)"
     r"|(api|ssh|gpg|deploy|public|signing|secret|new) keys?$|(close|reject) (an? |the )?account"
@@ -55,7 +48,7 @@ _MONEY_COMMANDS = re.compile(
     r"(credit|bill|fund|deposit|tip|wire|trade|spend)s? (an?|the|account|wallet|customer|user)\b"
     r"|(top|cash|write)s? (an?|the) (\w+ ){1,2}(up|out|off)$|checks? out (\w+ ){0,2}(cart|basket|order)"
 )
-_GRAVE = re.compile(
+_SAYS_DESTRUCTIVE = re.compile(
     r"\b((is|are|be) (charged|debited|refunded|billed)|can(not|'t) be (undone|reversed)|irreversibl[ey]|by deleting)\b"
 )
 _CJK_DESTRUCTIVE = re.compile(
@@ -68,20 +61,20 @@ _CJK_COMMANDS = re.compile("^(删除|刪除|移除|清空|清除|撤销|取消|�
 
 def effect_of(entry: OperationEntry, name: str) -> Effect:
     summary, description = entry.operation.summary or "", entry.operation.description or ""
-    named, said = name.split("_"), split(summary or "".join(sentences(description)[:1]))
-    last = "".join(segments(entry)[-1:])
+    named, summarised = name.split("_"), split(summary or "".join(sentences(description)[:1]))
+    last = last_segment(entry)
     ending = [] if "{" in last else split(last.rpartition(".")[2])
     identifier = split(entry.operation.operationId or "")
     if entry.method in READ_METHODS:
-        return _of_read(named, said, ending, summary)
-    if entry.method == "DELETE" or _CJK_DESTRUCTIVE.search(summary) or _GRAVE.search(description):
+        return _of_read(named, summarised, ending, summary)
+    if entry.method == "DELETE" or _CJK_DESTRUCTIVE.search(summary) or _SAYS_DESTRUCTIVE.search(description):
         return "destructive"
     opening = split("".join(sentences(description)[:1]))
-    if any(_MONEY_COMMANDS.match(" ".join(words)) for words in (named, said, opening, identifier)):
+    if any(_MONEY_COMMANDS.match(" ".join(words)) for words in (named, summarised, opening, identifier)):
         return "destructive"
-    said, opening, ending = fuse(said), fuse(opening)[:1], fuse(ending)
-    joined = [word for before, word in pairwise(said) if before in ("or", "and", "bulk")]
-    verbs = {fuse(named)[0], *(as_verb(word) or singular(word) for word in (*said[:1], *opening, *joined))}
+    summarised, opening, ending = fuse(summarised), fuse(opening)[:1], fuse(ending)
+    joined = [word for before, word in pairwise(summarised) if before in ("or", "and", "bulk")]
+    verbs = {fuse(named)[0], *(as_verb(word) or singular(word) for word in (*summarised[:1], *opening, *joined))}
     verbs |= {word for word in (*named, *identifier) if word in VERBS} | ({*fuse(identifier)[:1]} & MONEY_VERBS)
     verbs |= {*ending[:1], *ending[-1:]} if len(ending) < 3 else {ending[0]}
     if verbs & _DESTRUCTIVE_VERBS or named[0] == "reverse" or "".join(ending).startswith(("delete", "remove")):
@@ -91,20 +84,20 @@ def effect_of(entry: OperationEntry, name: str) -> Effect:
     literal = split(next((part for part in reversed(segments(entry)) if "{" not in part), ""))
     nouns = {head_noun(fuse(words)[1:]) for words in (named, split(summary))} | {*fuse(map(singular, literal))[-1:]}
     phrases = (" ".join(words) for words in (named, split(summary)))
-    guarded = nouns & _GUARDED_NOUNS or literal == ["keys"] or any(map(_GUARDED_PHRASES.search, phrases))
-    return "destructive" if guarded else "write"
+    risky = nouns & _RISKY_NOUNS or literal == ["keys"] or any(map(_RISKY_PHRASES.search, phrases))
+    return "destructive" if risky else "write"
 
 
-def _of_read(named: list[str], said: list[str], ending: list[str], summary: str) -> Effect:
+def _of_read(named: list[str], summarised: list[str], ending: list[str], summary: str) -> Effect:
     """Some APIs change things on a GET. "Refund an order" is a command, and "Refund details" is not."""
     if _CJK_COMMANDS.search(summary) and not _CJK_READS.search(summary):
         return "destructive"
     verbs = {named[0]} & VERBS | ({"logout"} & {*named})
-    first = (as_verb(said[0]) or said[0]) if said and not said[0].endswith("ed") else ""
-    if first in VERBS or is_command(said) or {"to", "from"} & {*said[2:3]}:
+    first = (as_verb(summarised[0]) or summarised[0]) if summarised and not summarised[0].endswith("ed") else ""
+    if first in VERBS or is_command(summarised) or {"to", "from"} & {*summarised[2:3]}:
         verbs.add(first)
-    if is_command(said[1:]):  # after a verb of two words
-        verbs |= {fuse(said)[0]} & PHRASAL_VERBS
+    if is_command(summarised[1:]):  # after a verb of two words
+        verbs |= {fuse(summarised)[0]} & PHRASAL_VERBS
     if first not in READ_VERBS | {"return"}:
         verbs |= {*ending[:1]} & VERBS
     return "destructive" if verbs & _DESTRUCTIVE_VERBS else "write" if verbs & _CHANGING_VERBS else "read"

@@ -1,21 +1,22 @@
 """A standard call and an edge for each skill. The document's own examples are used only once checked."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from skillgen.plan.model import ReplyPlan, RequestPlan
+from skillgen.plan.model import Outline, ReplyPlan, RequestPlan
 from skillgen.plan.phrases import say
+from skillgen.plan.schemas import FILE
 from skillgen.support.diagnostics import Diagnostic, Diagnostics
 from skillgen_runtime.common.errors import Refusal
 from skillgen_runtime.common.jsonio import dumps
 from skillgen_runtime.common.media import as_text, fits_header
-from skillgen_runtime.contract.outcomes import failure, success
+from skillgen_runtime.contract.outcomes import failure, message_key, success
 from skillgen_runtime.contract.spec import Example
 from skillgen_runtime.contract.view.marks import find_marks
-from skillgen_runtime.contract.wire import Arg, Failure
+from skillgen_runtime.contract.wire import Arg, Part
 from skillgen_runtime.language.languages import Language
 from skillgen_runtime.schema.core import DEFS, Definitions, Schema, children, map_children
 from skillgen_runtime.schema.flatten import flatten
@@ -27,8 +28,8 @@ _FILE = {"filename": "notes.txt", "text": "Hello"}
 _DOWNLOAD = {"content_type": "application/octet-stream", "filename": None, "size": 5, "base64": "SGVsbG8="}
 
 
-class Shown(NamedTuple):
-    """`schema` is the request's, less its bad examples. The warnings have no place yet."""
+class CheckedExamples(NamedTuple):
+    """A skill's examples, and its request's schema without the bad ones. The warnings have no place yet."""
 
     schema: Schema
     examples: list[Example]
@@ -36,6 +37,8 @@ class Shown(NamedTuple):
 
 
 class Examples:
+    """Makes the examples of skills that share these input and output schemas."""
+
     def __init__(self, inputs: Mapping[str, Schema], outputs: Mapping[str, Schema], language: Language) -> None:
         self._shared, self._outputs = Definitions(inputs), outputs
         self._in, self._out = Sampler(self._shared), Sampler(Definitions(outputs))
@@ -55,47 +58,38 @@ class Examples:
         short = (value[1:-1] if isinstance(value, str) and re.fullmatch('"[^"]+"', value) else value for value in short)
         return kept | next(({"examples": [value]} for value in short if self._in.fits(schema, value)), {})
 
-    def of(self, request: RequestPlan, reply: ReplyPlan, errors: Mapping[int, Failure], *, reads: bool) -> Shown | None:
-        """None if the schemas nest too deeply."""
-        self._report = Diagnostics()
+    def of(self, outline: Outline) -> CheckedExamples | None:
+        """The skill's examples, or None if its schemas nest too deeply."""
+        self._report, request = Diagnostics(), outline.request
         try:
-            request = self._checked(request)
-            return Shown(request.schema, self._plan(request, reply, errors, reads=reads), self._report.warnings)
+            schema = self.keep_valid(request.schema)
+            for name, found in request.schema["properties"].items():
+                lost = () if "examples" in schema["properties"][name] else found["examples"]
+                if not all(self._in.fits(found, value) for value in lost):
+                    self._broken(f"The example for {name}")
+            return CheckedExamples(schema, self._plan(replace(request, schema=schema), outline), self._report.warnings)
         except RecursionError:
             return None
 
-    def _checked(self, request: RequestPlan) -> RequestPlan:
-        schema = self.keep_valid(request.schema)
-        for name, found in request.schema["properties"].items():
-            if "examples" not in schema["properties"][name] and any(
-                not self._in.fits(found, v) for v in found["examples"]
-            ):
-                self._broken(f"The example for {name}")
-        return replace(request, schema=schema)
-
-    def _plan(
-        self, request: RequestPlan, reply: ReplyPlan, errors: Mapping[int, Failure], *, reads: bool
-    ) -> list[Example]:
-        gate = Validator(self._shared.attach(request.schema))
-        arguments = next((found for found in self._calls(request) if _refusal(gate, found) is None), None)
+    def _plan(self, request: RequestPlan, outline: Outline) -> list[Example]:
+        reply, errors, reads = outline.reply, outline.errors, outline.effect == "read"
+        validator = Validator(self._shared.attach(request.schema))
+        arguments = next((found for found in self._calls(request) if _refusal(validator, found) is None), None)
         if arguments is None:
             message = "No arguments were found that fit this operation's schema, so it has no standard example."
             self._report.warn("no-example", "", message, "Add an example, or look for rules that contradict.")
-            return list(self._refusals(request, gate, {}))[:2]
+            return list(self._refusals(request, validator, {}))[:2]
         result = success(self._data(reply, arguments), self._language, reads=reads, http_status=reply.status)
-        standard = Example(
-            title=say("standard", self._language), arguments=arguments, result=result, http_status=reply.status
-        )
+        title = say("standard", self._language)
+        standard = Example(title=title, arguments=arguments, result=result, http_status=reply.status)
         if request.identifier is None:
-            return [standard, next(self._refusals(request, gate, arguments))]
+            return [standard, next(self._refusals(request, validator, arguments))]
         missing = failure("NOT_FOUND", self._language)
         missing.error_code, missing.user_message = errors[404].code, errors[404].user_message or missing.user_message
         others = (arguments | {request.identifier: value} for value in _unlike(arguments[request.identifier]))
-        absent = next((found for found in others if _refusal(gate, found) is None), arguments)
-        return [
-            standard,
-            Example(title=say("nothing found", self._language), arguments=absent, result=missing, http_status=404),
-        ]
+        absent = next((found for found in others if _refusal(validator, found) is None), arguments)
+        title = say("nothing found", self._language)
+        return [standard, Example(title=title, arguments=absent, result=missing, http_status=404)]
 
     def _broken(self, what: str) -> None:
         self._report.warn("bad-example", "", f"{what} breaks its schema, so it is not used.", "Mend one or the other.")
@@ -125,11 +119,8 @@ class Examples:
         optional.sort(key=lambda name: ("examples" not in properties[name], "enum" not in properties[name]))
         if place == "query":  # a made-up filter or cursor teaches nothing, and would find nothing on a live API
             optional = [n for n in optional if properties[n].keys() & {"examples", "enum"} and not _is_cursor(n)]
-        files = [
-            name
-            for name in there
-            if request.body and (part := request.body.parts.get(request.arguments[name].name or "")) and part.file
-        ]
+        parts = request.body.parts if request.body else {}
+        files = [name for name in there if parts.get(request.arguments[name].name or "", Part()).file]
         extra = files[:1] or ([] if set(there) & usual.keys() else optional[: 2 if place == "body" else 1])
         rules = request.schema.get("then", request.schema)
         for rule in rules.get("anyOf", rules.get("oneOf", ())):
@@ -141,7 +132,7 @@ class Examples:
         yield values(request.schema.get("required", []))
 
     def _value(self, name: str, arg: Arg, schema: Schema) -> Any:
-        if DEFS + "FileContent" in (schema.get("$ref"), _items_ref(schema)):
+        if DEFS + FILE in (schema.get("$ref"), _items_ref(schema)):
             return _FILE if "$ref" in schema else [_FILE]
         value = self._in.sample(schema, arg.name or name, extras=2)
         text = as_text(value)
@@ -180,28 +171,37 @@ class Examples:
         properties = flatten(schema, self._outputs).get("properties", {})
         if not isinstance(data, dict):
             return data
-        same = {
-            key: value for key, value in arguments.items() if key in properties and not isinstance(value, dict | list)
-        }
-        simple = {
+        return data | {
             key: value
-            for key, value in same.items()
+            for key, value in arguments.items()
+            if key in properties and not isinstance(value, dict | list)
             if next(children(properties[key]), None) is None and "$ref" not in properties[key]
+            if self._out.fits(properties[key], value)
         }
-        return data | {key: value for key, value in simple.items() if self._out.fits(properties[key], value)}
 
-    def _refusals(self, request: RequestPlan, gate: Validator, arguments: dict[str, Any]) -> Iterator[Example]:
+    def _refusals(self, request: RequestPlan, validator: Validator, arguments: dict[str, Any]) -> Iterator[Example]:
         properties = request.schema["properties"]
         attempts = [{key: value for key, value in arguments.items() if key != name} for name in arguments]
         attempts += [arguments | {name: "other"} for name in properties if "enum" in properties[name]]
         attempts += [arguments | {name: "many"} for name in properties if properties[name].get("type") == "integer"]
         attempts += [arguments | {f"unknown_{word}": True} for word in ("option", "flag")]
         for attempt in attempts:
-            if refusal := _refusal(gate, attempt):
+            if refusal := _refusal(validator, attempt):
                 title = say("missing" if refusal.code == "MISSING_ARGUMENT" else "refused", self._language)
-                yield Example(
-                    title=title, arguments=attempt, result=failure(refusal.code, self._language, refusal.hint)
-                )
+                result = failure(refusal.code, self._language, refusal.hint)
+                yield Example(title=title, arguments=attempt, result=result)
+
+
+def with_user_messages(
+    examples: Sequence[Example], messages: Mapping[str, str], *, sent_only: bool = False
+) -> list[Example]:
+    """The examples with these messages, by code. `sent_only` spares those that are refused before a request."""
+    return [
+        replace(one, result=one.result.model_copy(update={"user_message": messages[code]}))
+        if (code := message_key(one.result)) in messages and (one.http_status or not sent_only)
+        else one
+        for one in examples
+    ]
 
 
 def _items_ref(schema: Schema) -> Any:
@@ -217,9 +217,9 @@ def _is_cursor(name: str) -> bool:
     return bool(re.search(r"(?i)cursor|token|marker|offset|after|before", name))
 
 
-def _refusal(gate: Validator, arguments: dict[str, Any]) -> Refusal | None:
+def _refusal(validator: Validator, arguments: dict[str, Any]) -> Refusal | None:
     try:
-        gate.admit(arguments)
+        validator.admit(arguments)
     except Refusal as refusal:
         return refusal
     return None
@@ -228,8 +228,7 @@ def _refusal(gate: Validator, arguments: dict[str, Any]) -> Refusal | None:
 def _unlike(value: Any) -> Iterator[Any]:
     """Identifiers of the same form that are unlikely to exist."""
     if isinstance(value, str):
-        yield from (
-            found for found in (re.sub(r"[0-9]", "9", value), "does-not-exist", f"{value[:-1]}9") if found != value
-        )
+        options = (re.sub(r"[0-9]", "9", value), "does-not-exist", f"{value[:-1]}9")
+        yield from (option for option in options if option != value)
     elif isinstance(value, int):
         yield from (999999, 99, value + 1)

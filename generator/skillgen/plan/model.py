@@ -3,10 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from skillgen.plan.naming import SkillIdentity
 from skillgen.project.history import History, SkillRecord
+from skillgen.project.overrides import SkillOverride
+from skillgen.spec.normalise import OperationEntry
 from skillgen_runtime.contract.api import Scheme, Server
+from skillgen_runtime.contract.effects import Effect
 from skillgen_runtime.contract.policy import CallPolicy
-from skillgen_runtime.contract.spec import Effect, Example, Security
+from skillgen_runtime.contract.spec import Example, Security
 from skillgen_runtime.contract.wire import Arg, Body, Failure
 from skillgen_runtime.language.languages import Language
 from skillgen_runtime.schema.core import Schema
@@ -14,9 +18,9 @@ from skillgen_runtime.schema.core import Schema
 
 @dataclass(frozen=True, kw_only=True)
 class RequestPlan:
-    """`schema` refers to the package's shared input schemas. `wanted` is what a usual call gives.
+    """A skill's arguments. `schema` refers to the shared input schemas, and `wanted` is what a usual call gives.
 
-    `first_names` has each argument's name before overrides, and `said` the document's description under that name.
+    `first_names` has each argument's name before overrides, and `descriptions` the document's text under that name.
     """
 
     schema: Schema
@@ -26,7 +30,7 @@ class RequestPlan:
     documented: Sequence[Mapping[str, object]]
     undescribed: Sequence[str]
     first_names: Mapping[str, str]
-    said: Mapping[str, str]
+    descriptions: Mapping[str, str]
     identifier: str | None  # the argument that fills the path's last placeholder
     idempotency_key: str | None
     pins: Mapping[str, Mapping[str, object]] = field(default_factory=dict)
@@ -36,7 +40,7 @@ class RequestPlan:
 
 @dataclass(frozen=True, kw_only=True)
 class ReplyPlan:
-    """`output` names a shared output schema or, for a reply that is not JSON, one of the runtime's models."""
+    """A skill's successful replies. `output` names a shared schema or, if it is not JSON, a model of the runtime."""
 
     schemas: Mapping[str, str | None]
     output: str
@@ -48,8 +52,28 @@ class ReplyPlan:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Outline:
+    """All of a skill that does not depend on other skills. `fields` maps its reply's fields to their descriptions."""
+
+    entry: OperationEntry
+    identity: SkillIdentity
+    override: SkillOverride
+    name: str
+    namespace: str
+    resource: str
+    effect: Effect
+    auth: Sequence[Mapping[str, Sequence[str]]] | None
+    request: RequestPlan
+    reply: ReplyPlan
+    errors: Mapping[int, Failure]
+    fields: Mapping[str, str | None]
+    many: bool  # whether the reply is a list of things
+    examples: Sequence[Example] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
 class Wording:
-    """`rule` is the part of the derived `use_when` that says which arguments are alternatives."""
+    """A description and its parts. `rule` is the part of `use_when` that says which arguments are alternatives."""
 
     summary: str
     use_when: str
@@ -76,8 +100,9 @@ class RoutingPlan:
 
 @dataclass(frozen=True, kw_only=True)
 class SkillPlan:
-    """`basis` is a digest of what the document says of the operation, which drafts and overrides are written for.
+    """All that is decided about one skill.
 
+    `basis` is a digest of what the document says of the operation, which drafts and overrides are written for.
     `id` stays the same whatever the document or an override renames. `given` is what the manifest is to remember.
     """
 
@@ -90,7 +115,6 @@ class SkillPlan:
     method: str
     path: str
     effect: Effect
-    effect_overridden: bool
     wording: Wording
     tags: Sequence[str]
     triggers: Sequence[str]

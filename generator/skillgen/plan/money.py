@@ -1,30 +1,26 @@
 """Which numbers are money. They are marked `format: decimal`, and their models hold a Decimal, never a float."""
 
-import re
 from typing import Any
 
+from skillgen_runtime.language.money import MONEY_NOUNS, MONEY_NOUNS_CJK
 from skillgen_runtime.language.words import singular, split, wordset
 from skillgen_runtime.schema.core import types_in
 
-_MONEY = wordset(
-    "amount price cost fee fare total subtotal balance tax vat charge payment refund discount credit debit salary wage "
-    "revenue income expense budget spend spent money cash tip fine premium deposit paid due currency dollar euro usd "
-    "eur gbp cent yuan gross net surcharge rebate profit payout rent commission msrp"
-)
 _MEASURES = wordset("page count time second minute hour day ms ml kg gram byte percent percentage ratio weight size")
-_MONEY_CJK = re.compile("金额|金額|价|価|费|費|款|余额|残高|料金|税|元|円")
 
 
 def mark_money(schema: Any, *names: str) -> Any:
-    """`names` say what the schema is called. A wrong guess costs little: a Decimal holds any number."""
+    """Marks money in a schema that is called by `names`. A wrong guess costs little: a Decimal holds any number."""
     if not isinstance(schema, dict):
         return schema
     values = [schema["const"]] if "const" in schema else schema.get("enum", ())
     if "number" in types_in(schema) or any(isinstance(value, float) for value in values):
         about = " ".join((*names, schema.get("description", "")[:200], schema.get("format", "")))
-        said = _MONEY.intersection(map(singular, split(about))) or _MONEY_CJK.search(about)
+        money = MONEY_NOUNS.intersection(map(singular, split(about))) or any(word in about for word in MONEY_NOUNS_CJK)
         measures = _MEASURES.intersection(map(singular, split(names[0] if names else "")[-1:]))
-        return schema | {"format": "decimal"} if (said and not measures) or schema.get("multipleOf") == 0.01 else schema
+        return (
+            schema | {"format": "decimal"} if (money and not measures) or schema.get("multipleOf") == 0.01 else schema
+        )
     names = (*names, schema.get("description", "")[:200])
     marked = {key: mark_money(schema[key], *names) for key in ("items", "additionalProperties") if key in schema}
     marked |= {key: [mark_money(one, *names) for one in schema[key]] for key in ("anyOf", "oneOf") if key in schema}

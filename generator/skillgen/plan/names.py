@@ -4,11 +4,11 @@ import keyword
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 
 from skillgen.spec.normalise import OperationEntry
-from skillgen.support.module_names import is_device as is_device
-from skillgen.support.module_names import is_namespace as is_namespace
-from skillgen.support.module_names import is_reserved as is_reserved
+from skillgen.support.module_names import is_namespace, is_reserved
+from skillgen_runtime.common.digests import short_digest
 from skillgen_runtime.language.words import (
     ARTICLES,
     NOUN_VERBS,
@@ -17,7 +17,6 @@ from skillgen_runtime.language.words import (
     READ_VERBS,
     VERBS,
     as_verb,
-    digest,
     fuse,
     head_noun,
     is_command,
@@ -30,7 +29,7 @@ from skillgen_runtime.language.words import (
 
 PORTABLE = re.compile(r"[a-z][a-z0-9_]{0,63}")
 READ_METHODS = ("GET", "HEAD", "OPTIONS", "TRACE", "QUERY")
-_PLUMBING = re.compile(r"apis?|rest|json|v?\d+(\.\d+)*((alpha|beta)\d*)?|api\d+|controller")
+_BOILERPLATE = re.compile(r"apis?|rest|json|v?\d+(\.\d+)*((alpha|beta)\d*)?|api\d+|controller")
 _ID_WORDS = wordset("id ids uuid gid sid key name number no slug code or identifier")
 _VAGUE = wordset("all one many")
 _METHOD_VERBS = {"POST": "create", "PUT": "update", "PATCH": "update", "HEAD": "check", "OPTIONS": "describe"}
@@ -39,7 +38,16 @@ _METHOD_VERBS = {"POST": "create", "PUT": "update", "PATCH": "update", "HEAD": "
 def segments(entry: OperationEntry) -> list[str]:
     """The path's segments, without versions and the like."""
     found = re.split(r"/|(?<=\}):", re.split(r"[?#]", entry.path)[0].removesuffix(".json"))
-    return [part for part in found if "{" in part or not all(map(_PLUMBING.fullmatch, split(part)))]
+    return [part for part in found if "{" in part or not all(map(_BOILERPLATE.fullmatch, split(part)))]
+
+
+def path_pattern(parts: Sequence[str]) -> tuple[str, ...]:
+    """The segments, with the same mark for every placeholder."""
+    return tuple("{}" if "{" in part else part for part in parts)
+
+
+def last_segment(entry: OperationEntry) -> str:
+    return "".join(segments(entry)[-1:])
 
 
 def namespace_of(entry: OperationEntry) -> str:
@@ -54,14 +62,15 @@ def namespace_of(entry: OperationEntry) -> str:
 def resource_of(entry: OperationEntry, name: str) -> list[str]:
     """The words for the thing that the operation looks up, and that may not be found."""
     parts = segments(entry)
+    from_name = [head_noun(name.split("_")[1:]) or "item"]
     last = max((index for index, part in enumerate(parts) if "{" in part), default=None)
     if last is None:
-        return [head_noun(name.split("_")[1:]) or "item"]
+        return from_name
     own = [word for word in split(parts[last].partition("}")[0]) if word not in _ID_WORDS]
     before = split(next((part for part in reversed(parts[:last]) if "{" not in part), ""))
     named = before and not (own and "{" in parts[last - 1]) and not {before[0], before[-1]} & (VERBS | PREPOSITIONS)
     named = named and not (singular(before[-1]) == before[-1] and len(own) > len(before))  # /scale/{scale_pool_id}
-    words = (before if named else own) or [head_noun(name.split("_")[1:]) or "item"]
+    words = (before if named else own) or from_name
     return [*words[-4:-1], singular(words[-1])]
 
 
@@ -79,7 +88,7 @@ def assign_names(entries: Sequence[OperationEntry], given: Mapping[str, str], re
             if wanted[choices[0]] == 1 and choices[0] not in taken:
                 names[key] = options.pop(key)[0]
             else:
-                options[key] = choices[1:] or [f"{choices[0][:56]}_{digest(key + choices[0])}"]
+                options[key] = choices[1:] or [f"{choices[0][:56]}_{short_digest(key + choices[0], 6)}"]
     return names
 
 
@@ -102,7 +111,7 @@ def _options(entry: OperationEntry, mechanical: bool) -> list[str]:
     names = [shorten(words, 64) for words in (first, *found) if "_" in "_".join(words)]
     names = [name for name in names if PORTABLE.fullmatch(name) and not is_reserved(name)]  # one word may be left
     stem = shorten(first if first[0][0].isalpha() else by_path, 57)
-    return list(dict.fromkeys([*names, f"{stem}_{digest(entry.key)}"]))
+    return list(dict.fromkeys([*names, f"{stem}_{short_digest(entry.key, 6)}"]))
 
 
 def _words(entry: OperationEntry, text: str) -> list[str]:
@@ -110,8 +119,8 @@ def _words(entry: OperationEntry, text: str) -> list[str]:
     fused = fuse(split(text))
     if entry.method not in READ_METHODS or "look_up" in fused:
         return fused
-    said = fuse(split(entry.operation.summary or ""))
-    return fused if is_command(said) and said[0] in fused else split(text)
+    summary = fuse(split(entry.operation.summary or ""))
+    return fused if is_command(summary) and summary[0] in fused else split(text)
 
 
 def _from_id(entry: OperationEntry) -> list[list[str]]:
@@ -138,39 +147,32 @@ def _from_id(entry: OperationEntry) -> list[list[str]]:
         if verb in PHRASAL_VERBS and (not nouns or verb.startswith(("sign", "log")) and "{" not in entry.path):
             return [[verb, *after], [verb, *nouns, *after]]
         *rest, noun = nouns or ["items"]
-        noun = (
-            plural(noun)
-            if verb == "list" or {"all", "many"} & set(after)
-            else noun
-            if verb == "search"
-            else singular(noun)
-        )
+        if verb == "list" or {"all", "many"} & set(after):
+            noun = plural(noun)
+        elif verb != "search":
+            noun = singular(noun)
         return [[verb, *rest, noun, *(word for word in after if word not in _VAGUE)], [verb, *rest, noun, *after]]
     in_path = set(map(singular, split(entry.path)))
     context = [singular(word) for word in new if singular(word) in in_path]
-    if (
-        verb == "list"
-        and not PREPOSITIONS & {*after}
-        and split("".join(segments(entry)[-1:]))[-1:] == [plural(after[-1])]
-    ):
+    if verb == "list" and not PREPOSITIONS & {*after} and split(last_segment(entry))[-1:] == [plural(after[-1])]:
         after[-1] = plural(after[-1])
     every = int(after[0] in ("all", "current"))  # these stand before the whole noun phrase
     return [[verb, *after[:every], *context, *after[every:]], [verb, *before, *after]]
 
 
 def _verb_position(entry: OperationEntry, words: list[str], start: int) -> int | None:
-    """`start` is where the id's own part begins, after any group such as `issues/`."""
+    """The index of the verb among an id's words. Its own part begins at `start`, after any group such as `issues/`."""
     reads = entry.method in READ_METHODS
     verbs = VERBS | PHRASAL_VERBS | (READ_VERBS if reads else NOUN_VERBS - {"bulk", "force"})
     possible = [index for index, word in enumerate(words) if word in verbs]
     sure = [index for index in possible if words[index] in VERBS]
-    said = [index for index in possible if words[index] == _summary_verb(entry)]
+    in_summary = [index for index in possible if words[index] == _summary_verb(entry)]
     opening = _words(entry, entry.operation.summary or "")
     if words[start : start + 1] == opening[:1] and is_command(opening):
         return start
-    leading = [start] if start in possible and (start or words[0] in VERBS or not (sure or said)) else []
+    leading = [start] if start in possible and (start or words[0] in VERBS or not (sure or in_summary)) else []
     usual = [index for index in (len(words) - 1, 1) if index in possible]
-    found = [*leading, *said, *(index for index in sure if index >= start), *sure]
+    found = [*leading, *in_summary, *(index for index in sure if index >= start), *sure]
     return next(iter([*found, *([start] if not reads and _opens_with_action(entry, words[start:]) else usual)]), None)
 
 
@@ -179,7 +181,7 @@ def _opens_with_action(entry: OperationEntry, words: list[str]) -> bool:
     if not 1 < len(words) < 4 or singular(words[0]) != words[0]:
         return False
     prefixed = words[0].startswith(("re", "un")) and words[0][2:] in VERBS | NOUN_VERBS
-    ends_path = split("".join(segments(entry)[-1:])) == words[:1]
+    ends_path = split(last_segment(entry)) == words[:1]
     return prefixed or (ends_path and singular(words[-1]) in map(singular, split(entry.path)))
 
 
@@ -200,7 +202,7 @@ def _from_summary(entry: OperationEntry) -> list[str]:
 def _from_path(entry: OperationEntry) -> list[str]:
     parts = segments(entry)
     words: list[str] = []
-    for part, following in zip(parts, [*parts[1:], ""], strict=True) if parts else ():
+    for part, following in pairwise([*parts, ""]):
         found = [] if "{" in part else _words(entry, part)
         words += [*found[:-1], singular(found[-1])] if found and following else found
     one = bool(parts) and "{" in parts[-1]
@@ -220,10 +222,7 @@ def _from_path(entry: OperationEntry) -> list[str]:
         verb = "list" if tail and singular(tail[-1]) != tail[-1] else "get"
     else:
         updates = re.match(r"(<p>)?\s*(Update|Change|Modif)", entry.operation.description or "")
-        verb = (
-            "update"
-            if (one or updates) and entry.method == "POST"
-            else _METHOD_VERBS.get(entry.method, split(entry.method)[0])
-        )
+        usual = _METHOD_VERBS.get(entry.method, split(entry.method)[0])
+        verb = "update" if (one or updates) and entry.method == "POST" else usual
         words = [*words[:-1], singular(words[-1])] if words and verb == "create" else words
     return [verb, *(list(dict.fromkeys(words)) or split(entry.path) or ["root"])]

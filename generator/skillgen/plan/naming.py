@@ -4,17 +4,19 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from skillgen.plan.names import PORTABLE, assign_names, is_namespace, namespace_of
+from skillgen.plan.names import PORTABLE, assign_names, namespace_of
+from skillgen.plan.override_errors import bad_override, override_place
 from skillgen.project.history import History, SkillRecord, kept_arguments, recognise, signature_of
-from skillgen.project.overrides import FILE_NAME, Overrides, SkillOverride
+from skillgen.project.overrides import Overrides, SkillOverride
 from skillgen.spec.normalise import OperationEntry
-from skillgen.support.diagnostics import Diagnostics, InputError, pointer
+from skillgen.support.diagnostics import Diagnostics
+from skillgen.support.module_names import is_namespace
 from skillgen_runtime.language.suggestions import nearest
 
 
 @dataclass(frozen=True, kw_only=True)
 class SkillIdentity:
-    """`id` is the name that skillgen first gave. `arguments` has the names given earlier, by place."""
+    """A skill's names. `id` is the one that skillgen first gave, and `arguments` has those given earlier, by place."""
 
     id: str
     name: str
@@ -26,7 +28,7 @@ class SkillIdentity:
 
 @dataclass(frozen=True, kw_only=True)
 class Naming:
-    """`skills`, `retired` and `excluded` go by operation, and the entries of `overrides` by the skills' names."""
+    """The skills of a package, by operation. The entries of `overrides` go by the skills' names."""
 
     skills: Mapping[str, SkillIdentity]
     overrides: Overrides
@@ -44,9 +46,9 @@ def enrol(entries: Sequence[OperationEntry], history: History, overrides: Overri
     ids = assign_names(entries, {key: given.id for key, given in past.items()}, taken)
     entries_by_id = own_entries(overrides, set(ids.values()))
 
-    skills, excluded, matched, no_word = {}, set(), set[str](), SkillOverride()
+    skills, excluded, matched, no_override = {}, set(), set[str](), SkillOverride()
     for entry in entries:
-        was, own = past.get(entry.key), entries_by_id.get(ids[entry.key], no_word)
+        was, own = past.get(entry.key), entries_by_id.get(ids[entry.key], no_override)
         first = (was.first_namespace or was.namespace) if was else ""
         first = first if PORTABLE.fullmatch(first) and is_namespace(first) else namespace_of(entry)
         skill = SkillIdentity(
@@ -57,7 +59,7 @@ def enrol(entries: Sequence[OperationEntry], history: History, overrides: Overri
             past=was,
             arguments=kept_arguments(was, old_keys[entry.key], entry.key) if was else {},
         )
-        hits = {one for one in overrides.exclude if any(_is_like(label, one) for label in _labels(entry, skill))}
+        hits = {one for one in overrides.exclude if any(_matches(label, one) for label in _labels(entry, skill))}
         matched |= hits
         if hits if own.exclude is None else own.exclude:
             excluded.add(entry.key)
@@ -72,14 +74,16 @@ def enrol(entries: Sequence[OperationEntry], history: History, overrides: Overri
         if not (key in gone and entries_by_id[key].exclude):
             cause = "The API no longer has this skill." if key in gone else "There is no skill of this name."
             cause += "" if key in gone else nearest(key, ids.values())
-            report.warn("unused-override", _place("skills", key), cause, "The entry is kept; rename or remove it.")
+            report.warn(
+                "unused-override", override_place("skills", key), cause, "The entry is kept; rename or remove it."
+            )
     spaces = {skill.first_namespace for skill in skills.values()} | {one.namespace for one in retired.values()}
     for key in sorted(overrides.namespaces.keys() - spaces):
         message = f"There is no such namespace.{nearest(key, spaces)}"
-        report.warn("unused-override", _place("namespaces", key), message, "Rename or remove it.")
+        report.warn("unused-override", override_place("namespaces", key), message, "Rename or remove it.")
     for pattern in () if retired.keys() - excluded else sorted(set(overrides.exclude) - matched):
         message = f"No skill matches {pattern}.{nearest(pattern, ids.values())}"
-        report.warn("unused-override", _place("exclude"), message, "Mend or remove it.")
+        report.warn("unused-override", override_place("exclude"), message, "Mend or remove it.")
     by_name = {one.name: entries_by_id[one.id] for one in skills.values() if one.id in entries_by_id}
     return Naming(
         skills=skills,
@@ -97,15 +101,10 @@ def own_entries(overrides: Overrides, ids: set[str]) -> dict[str, SkillOverride]
         first, second = found[renamers[key]], overrides.skills[key]
         if twice := first.model_fields_set & second.model_fields_set:
             message = f"This is the skill that {renamers[key]} renames, and both entries set {min(twice)}."
-            raise InputError("bad-override", _place("skills", key), message, f"Merge it into {renamers[key]}.")
-        found[renamers[key]] = first.model_copy(
-            update={name: getattr(second, name) for name in second.model_fields_set}
-        )
+            raise bad_override(key, message, f"Merge it into {renamers[key]}.")
+        added = {name: getattr(second, name) for name in second.model_fields_set}
+        found[renamers[key]] = first.model_copy(update=added)
     return found
-
-
-def _place(*steps: str) -> str:
-    return pointer(f"{FILE_NAME}#", *steps)
 
 
 def _labels(entry: OperationEntry, skill: SkillIdentity) -> Iterator[str]:
@@ -115,7 +114,7 @@ def _labels(entry: OperationEntry, skill: SkillIdentity) -> Iterator[str]:
         yield from (label, f"{kind}:{label}") if label else ()
 
 
-def _is_like(label: str, pattern: str) -> bool:
+def _matches(label: str, pattern: str) -> bool:
     """A pattern with no prefix, such as *s, must not match a label through the prefix."""
     if ":" in label.partition("/")[0] and ":" not in pattern:
         return False
@@ -127,4 +126,4 @@ def _check_distinct(skills: Mapping[str, SkillIdentity]) -> None:
     for key, skill in sorted(skills.items(), key=lambda pair: pair[1].name != pair[1].id):
         if holders.setdefault(skill.name, key) != key:
             message = f"{skill.name} is already the name of the skill for {holders[skill.name]}."
-            raise InputError("bad-override", _place("skills", skill.id, "name"), message, "Choose another name.")
+            raise bad_override(skill.id, message, "Choose another name.", "name")

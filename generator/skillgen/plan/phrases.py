@@ -110,7 +110,7 @@ def say(key: str, language: Language, **values: str) -> str:
 
 
 def series(items: Sequence[str], word: str, language: Language) -> str:
-    """ "a, b and c", or the same with "or"."""
+    """Joins the items as in "a, b and c". `word` is "and" or "or"."""
     comma, last = (", ", f" {word} ") if language == "en" else ("、", "、")
     if language != "en" and word == "or":
         last = "或" if language == "zh" else "または"
@@ -129,11 +129,6 @@ def label_of(name: str, description: str | None, language: Language) -> str:
     if language != "en" and CJK.search(opening) and len(opening) <= 12 and not re.match("是否|只|仅|按", opening):
         return opening
     return (" ".join(split(name)) if language == "en" and name.isascii() else "") or one_line(name)
-
-
-def about(key: str, label: str, language: Language) -> str | None:
-    """A message that names the resource, or None to leave the runtime's general one."""
-    return say(key, language, label=label) if label else None
 
 
 def describe_argument(arg: Arg, schema: Schema, resource: str, language: Language) -> str:

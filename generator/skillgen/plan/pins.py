@@ -4,11 +4,13 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from skillgen.plan.argument_rules import BRANCHES
 from skillgen.plan.model import RequestPlan
 from skillgen.plan.naming import SkillIdentity
-from skillgen.project.overrides import FILE_NAME, Overrides
+from skillgen.plan.override_errors import override_place
+from skillgen.project.overrides import Overrides
 from skillgen.project.policy_keys import Pin
-from skillgen.support.diagnostics import InputError, pointer
+from skillgen.support.diagnostics import InputError
 from skillgen_runtime.common.errors import Refusal
 from skillgen_runtime.contract.wire import Arg
 from skillgen_runtime.language.suggestions import nearest
@@ -16,20 +18,19 @@ from skillgen_runtime.schema.core import Definitions, Schema
 from skillgen_runtime.schema.flatten import flatten, without_null
 from skillgen_runtime.schema.validator import Validator, from_text
 
-_BRANCHES = ("anyOf", "oneOf", "allOf", "not", "if", "then", "else")
-
 
 def with_pins(
     request: RequestPlan, skill: SkillIdentity, overrides: Overrides, shared: Mapping[str, Schema]
 ) -> RequestPlan:
-    """A pin also goes by the name on the wire, so that a second argument of that name is no way around it."""
+    """Takes out the pinned arguments. A pin also goes by the name on the wire, so no namesake is a way around it."""
     own = _pins(overrides.of(skill.name).arguments)
-    wanted, place = _pins(overrides.arguments) | own, pointer(f"{FILE_NAME}#", "skills", skill.id, "arguments")
+    wanted, place = _pins(overrides.arguments) | own, override_place("skills", skill.id, "arguments")
     if not wanted:
         return request
     properties, declared, known = request.schema["properties"], {}, set()
     for name, arg in request.arguments.items():
-        known |= {*(names := [request.first_names[name], name, arg.name or name])}
+        names = [request.first_names[name], name, arg.name or name]
+        known.update(names)
         pin = next((holder[key] for holder in (own, wanted) for key in names if key in holder), False)
         if isinstance(pin, Pin):
             declared[name] = _declared(name, pin, Definitions(shared), properties[name], place)
@@ -37,9 +38,8 @@ def with_pins(
             inner = flatten(without_null(flatten(properties[name], shared)), shared).get("properties", ())
             if inside := [key for key in inner if wanted.get(key)]:
                 message = f"{inside[0]} is inside the argument {name}, where it cannot be pinned."
-                raise InputError(
-                    "bad-override", place, message, "Exclude this skill, or give it `pin: false` for that."
-                )
+                remedy = "Exclude this skill, or give it `pin: false` for that."
+                raise InputError("bad-override", place, message, remedy)
     if lost := sorted(key for key in own.keys() - known if own[key]):
         raise unpinned(lost[0], known, place)
     if not declared:
@@ -77,12 +77,9 @@ def _declared(name: str, pin: Pin, shared: Definitions, schema: Schema, place: s
     if pin.context:
         rules = {key: value for key, value in schema.items() if key not in ("description", "examples")}
         return {"context": pin.context, "schema": shared.attach(rules)}
+    validator = Validator(shared.attach({"properties": {name: schema}}))
     try:
-        return {
-            "value": Validator(shared.attach({"properties": {name: schema}})).admit(
-                {name: from_text(pin.value, schema)}
-            )[name]
-        }
+        return {"value": validator.admit({name: from_text(pin.value, schema)})[name]}
     except Refusal as refusal:
         raise InputError("bad-override", place, f"The pinned {refusal.hint}", "Mend the value.") from None
 
@@ -103,5 +100,5 @@ def _given(rule: Any, pinned: Mapping[str, Any], place: str) -> Any:
         "required": [name for name in dict.fromkeys(required) if name not in pinned],
         "dependentRequired": {name: others for name, others in follows.items() if others},
     }
-    found = rule | {key: _given(rule[key], pinned, place) for key in _BRANCHES if key in rule} | changed
+    found = rule | {key: _given(rule[key], pinned, place) for key in BRANCHES if key in rule} | changed
     return {key: value for key, value in found.items() if value or key not in changed}

@@ -8,8 +8,8 @@ from skillgen.support.memo import Memo
 from skillgen_runtime.schema.core import DEFS, Definitions, Schema, references
 
 
-class Reach:
-    """More shared schemas may be added, but those that are there must not change."""
+class SchemaDigests:
+    """Digests shared schemas with all that they refer to. More may be added, but none may change."""
 
     def __init__(self, shared: Mapping[str, Schema], memo: Memo) -> None:
         self._definitions, self._memo = Definitions(shared), memo
@@ -29,7 +29,7 @@ class Reach:
 
 def skill_keys(plan: Plan, memo: Memo) -> dict[str, str]:
     """By id: a digest of all that a skill is, apart from its version and what the manifest remembers of it."""
-    inputs, outputs = Reach(plan.inputs, memo), Reach(plan.outputs, memo)
+    inputs, outputs = SchemaDigests(plan.inputs, memo), SchemaDigests(plan.outputs, memo)
     shared = memo.key(plan.server, plan.schemes)
     return {
         skill.id: memo.key(

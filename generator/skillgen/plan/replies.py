@@ -1,13 +1,13 @@
 """What an operation answers: its success replies and its errors."""
 
 import re
-from collections.abc import Mapping, Sequence
-from typing import Any, cast
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple, cast
 
-from openapi_pydantic import Example, Header, MediaType, Response
+from openapi_pydantic import Example, Header, MediaType, Parameter, Response
 
 from skillgen.plan.model import ReplyPlan
-from skillgen.plan.phrases import about
+from skillgen.plan.phrases import say
 from skillgen.plan.schemas import SchemaView
 from skillgen.spec.normalise import Document, OperationEntry
 from skillgen.support.prose import brief
@@ -18,7 +18,7 @@ from skillgen_runtime.contract.view.masking import is_secret_name
 from skillgen_runtime.contract.wire import Failure
 from skillgen_runtime.language.languages import Language
 from skillgen_runtime.language.words import split, wordset
-from skillgen_runtime.schema.core import types_in
+from skillgen_runtime.schema.core import Schema, types_in
 from skillgen_runtime.schema.flatten import NOTES
 
 # A description made only of these says no more than the status does.
@@ -30,56 +30,90 @@ _STOCK_WORDS = wordset(
 )
 _PLAIN = (401, 429, 500, 502, 503, 504)  # the runtime's own hint says all there is to say
 _SECRET_HEADER = re.compile(r"(.*-)?(session(-?id)?|sid|auth|authentication|bearer|csrf|xsrf)")
-_SAID_TO_BE_SECRET = re.compile(
+_DESCRIBED_AS_SECRET = re.compile(
     r"(?i)(\w+ ){0,3}((session|access|auth\w*|bearer|refresh|api|secret) (token|key)|session id|secret|password)\b(?!')"
 )
 
 
+class _Content(NamedTuple):
+    """One media type of a reply. `form` is described `json`, `any` JSON, `text` or a `file`."""
+
+    content_type: str
+    form: str
+    schema: Any
+    examples: Sequence[Any] = ()
+
+
+def responses_of(entry: OperationEntry) -> dict[str, Response]:
+    """The operation's responses, in which normalising has left no reference."""
+    return cast(dict[str, Response], entry.operation.responses)
+
+
+def example_values(holder: Parameter | MediaType) -> list[Any]:
+    return [example.value for example in (holder.examples or {}).values() if isinstance(example, Example)]
+
+
 def plan_reply(entry: OperationEntry, name: str, document: Document, view: SchemaView) -> ReplyPlan:
-    responses = cast(dict[str, Response], entry.operation.responses)
+    responses = responses_of(entry)
     successes = sorted(status for status in responses if status[0] == "2")
     redirects = sorted(status for status in responses if status[0] == "3")
     statuses = successes or (["default"] if "default" in responses and not redirects else [])
-    chosen = {status: _best(responses[status].content or {}, document, view) for status in statuses}
-    chosen = {s: found for s, found in chosen.items() if s != "204" and entry.method != "HEAD"}
-    described = {status: found for status, found in chosen.items() if found and found[2] == "json"}
+    chosen = {
+        status: min(_contents(responses[status], document, view), key=_preference)
+        for status in statuses
+        if responses[status].content and status != "204" and entry.method != "HEAD"
+    }
+    described = {status: content.schema for status, content in chosen.items() if content.form == "json"}
 
     schemas: dict[str, str | None] = dict.fromkeys((*statuses, *redirects))
     distinct: list[Any] = []
-    for status, (_, media, _) in described.items():
-        schema = document.schema(media.media_type_schema)
-        twin = next(
-            (other for other in described if schemas[other] and _same(described[other][1], schema, document)), None
-        )
-        schemas[status] = schemas[twin] if twin else view.name(schema, name, "reply", status if distinct else "")
-        distinct += [] if twin else [schema]
+    for status, schema in described.items():
+        first_alike = next(other for other in described if described[other] == schema)
+        if first_alike == status:
+            schemas[status] = view.name(schema, name, "reply", status if distinct else "")
+            distinct.append(schema)
+        schemas[status] = schemas[first_alike]
 
-    first = next(iter(described), None) or next((s for s, found in chosen.items() if found), None)
-    content_type, media, shape = (chosen[first] if first else None) or ("*/*", MediaType(), "any")
-    output = {"text": "TextReply", "file": "Download"}.get(shape, "AnyReply")
+    status = next(iter((*described, *chosen, *statuses, *redirects)), "200")
+    content_type, form, schema, examples = chosen.get(status, _Content("*/*", "any", {}))
+    output = {"text": "TextReply", "file": "Download"}.get(form, "AnyReply")
     if distinct:
-        output = view.name({"anyOf": distinct}, name, "any reply") if len(distinct) > 1 else str(schemas[first or ""])
-    usual = "application/json" if distinct else "*/*"
-    status = first or next(iter((*statuses, *redirects)), "200")
+        output = view.name({"anyOf": distinct}, name, "any reply") if len(distinct) > 1 else str(schemas[status])
+    accept = None
+    if "*" not in content_type and essence(content_type) != ("application/json" if distinct else "*/*"):
+        accept = content_type if kind_of(content_type) == "json" else ", ".join(responses[status].content or ())
     headers = _headers(responses)
     return ReplyPlan(
         schemas=schemas,
         output=output,
-        accept=None
-        if "*" in content_type or essence(content_type) == usual
-        else _accept(responses[status], content_type),
+        accept=accept,
         status=int(status.replace("3XX", "303").replace("XX", "00").replace("default", "200")),
-        documented=[
-            *(found.value for found in (media.examples or {}).values() if isinstance(found, Example)),
-            *view.flat(document.schema(media.media_type_schema)).get("examples", ()),
-        ],
+        documented=[*examples, *view.flat(schema).get("examples", ())],
         headers=sorted(headers),
         secret_headers=sorted(name for name, header in headers.items() if _is_secret(name, header)),
     )
 
 
+def reply_fields(
+    entry: OperationEntry, reply: ReplyPlan, document: Document, view: SchemaView
+) -> tuple[dict[str, str | None], bool]:
+    """The reply's fields with their descriptions, and whether it is a list of things."""
+    status = next((status for status, name in reply.schemas.items() if name), None)
+    contents = _contents(responses_of(entry)[status], document, view) if status else ()
+    schemas = (view.flat(content.schema) for content in contents)
+    flat = next((found for found in schemas if found.keys() & {"properties", "items"}), {})
+    inner = {name: view.flat(found) for name, found in flat.get("properties", {}).items()}
+    wrapped = [found for found in inner.values() if "properties" in found]
+    if len(wrapped) == 1 and (len(inner) < 3 or "data" in inner):
+        inner = {name: view.flat(found) for name, found in wrapped[0]["properties"].items()}
+    lists = [found for found in inner.values() if "array" in types_in(found)]
+    paged = len(inner) < 5 or inner.keys() & {"next", "next_page", "has_more", "offset", "limit"}
+    many = "items" in flat or bool(len(lists) == 1 and paged and not entry.path.endswith("}"))
+    return {name: found.get("description") for name, found in inner.items()}, many
+
+
 def _headers(responses: Mapping[str, Response]) -> dict[str, Header]:
-    """OpenAPI has a declared Content-Type ignored."""
+    """The declared headers, less cookies and Content-Type, which OpenAPI says to ignore."""
     return {
         name: cast(Header, header)
         for status in sorted(responses, reverse=True)
@@ -92,53 +126,46 @@ def _is_secret(name: str, header: Header) -> bool:
     if is_secret_name(name) or is_always_kept(name):
         return False
     is_password = (header.model_extra or {}).get("x-password")
-    return bool(is_password or _SECRET_HEADER.fullmatch(name) or _SAID_TO_BE_SECRET.match(header.description or ""))
+    return bool(is_password or _SECRET_HEADER.fullmatch(name) or _DESCRIBED_AS_SECRET.match(header.description or ""))
 
 
-def _same(media: MediaType, schema: Any, document: Document) -> bool:
-    return bool(document.schema(media.media_type_schema) == schema)
+def _contents(response: Response, document: Document, view: SchemaView) -> Iterator[_Content]:
+    for content_type, media in (response.content or {}).items():
+        schema = document.schema(media.media_type_schema)
+        yield _Content(content_type, _form(content_type, view.flat(schema)), schema, example_values(media))
 
 
-def _accept(response: Response, chosen: str) -> str:
-    return chosen if kind_of(chosen) == "json" else ", ".join(response.content or ())
+def _form(content_type: str, flat: Schema) -> str:
+    kind, is_any = kind_of(content_type), essence(content_type) == "*/*"
+    if flat.get("format") == "binary" and kind != "text":
+        return "file"
+    if kind == "json" or (is_any and types_in(flat) != ["string"]):
+        return "json" if flat.keys() - {*NOTES} else "any"
+    if kind in ("binary", "multipart"):
+        return "text" if is_any else "file"
+    return "any" if kind == "lines" else "text"
 
 
-def _best(content: Mapping[str, MediaType], document: Document, view: SchemaView) -> tuple[str, MediaType, str] | None:
-    """The media type to ask for, and what comes: described `json`, `any` JSON, `text` or a `file`."""
-
-    def shape(content_type: str) -> str:
-        flat, kind = view.flat(document.schema(content[content_type].media_type_schema)), kind_of(content_type)
-        described, is_string = flat.keys() - {*NOTES}, types_in(flat) == ["string"]
-        if flat.get("format") == "binary" and kind != "text":
-            return "file"
-        if kind == "json" or (essence(content_type) == "*/*" and not is_string):
-            return "json" if described else "any"
-        if kind in ("binary", "multipart"):
-            return "text" if essence(content_type) == "*/*" else "file"
-        return "any" if kind == "lines" else "text"
-
-    order = ("json", "any", "text", "file")
-    best = min(content, key=lambda one: (order.index(shape(one)), essence(one) != "application/json"), default=None)
-    return None if best is None else (best, content[best], shape(best))
+def _preference(content: _Content) -> tuple[int, bool]:
+    return ("json", "any", "text", "file").index(content.form), essence(content.content_type) != "application/json"
 
 
 def plan_errors(
     entry: OperationEntry, resource: Sequence[str], label: str, *, reads: bool, language: Language
 ) -> dict[int, Failure]:
     """Each declared error, and "not found" for whatever a path names, whether declared or not."""
-    responses = cast(dict[str, Response], entry.operation.responses)
+    responses = responses_of(entry)
     statuses = {int(status) for status in responses if status.isdigit() and status >= "400"}
     errors = {}
     creates = entry.method == "POST" and "201" in responses  # then the conflict may lie with the new thing
     for status in sorted(statuses | ({404} if "{" in entry.path else set())):
-        said = brief(responses[str(status)].description, 200) if status in statuses and status not in _PLAIN else ""
-        meaning = "" if said.isascii() and set(split(said)) <= _STOCK_WORDS | {str(status), *resource} else said
-        code = code_for(status, reads=reads)
+        text = brief(responses[str(status)].description, 200) if status in statuses and status not in _PLAIN else ""
+        meaning = "" if text.isascii() and set(split(text)) <= _STOCK_WORDS | {str(status), *resource} else text
+        code, phrase = code_for(status, reads=reads), None
         if code == "NOT_FOUND" and (reads or "{" in entry.path):
-            errors[status] = Failure(
-                "_".join([*resource, code]).upper(), about("not found", label, language), meaning=meaning
-            )
-        else:
-            named = code == "CONFLICT" and "{" in entry.path and not creates
-            errors[status] = Failure(code, about("conflict", label, language) if named else None, meaning=meaning)
+            code, phrase = "_".join([*resource, code]).upper(), "not found"
+        elif code == "CONFLICT" and "{" in entry.path and not creates:
+            phrase = "conflict"
+        message = say(phrase, language, label=label) if phrase and label else None  # or the runtime's general one
+        errors[status] = Failure(code, message, meaning=meaning)
     return errors

@@ -2,20 +2,20 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 from typing import Any
 
-from skillgen.plan.descriptions import Subject, headline, usable_sentences
-from skillgen.plan.model import RoutingPlan, Wording
+from skillgen.plan.descriptions import headline, usable_sentences
+from skillgen.plan.model import Outline, RoutingPlan, Wording
 from skillgen.plan.suppliers import finds_by_name
-from skillgen.project.overrides import SkillOverride
 from skillgen.support.prose import one_line, sentences
 from skillgen_runtime.language.terms import id_prefix
 from skillgen_runtime.language.words import split
 from skillgen_runtime.schema.core import DEFS, Schema
 
 _MAX_NESTED = 80
-# A document's own "not for" text.
-_TURNS_AWAY = re.compile(
+# A document's own "not for" text would draw the very requests that it turns away.
+_NOT_FOR = re.compile(
     r"(?i)\b(instead|not (meant |intended |suitable |to be used )?for"
     r"|(do not|don.t|never|cannot|can.t) (use|be used))\b"
     r"|不要用|不适用|不能用于|请勿|請勿|使用しない|対象外"
@@ -23,39 +23,35 @@ _TURNS_AWAY = re.compile(
 
 
 def plan_routing(
-    subject: Subject,
-    wording: Wording,
-    override: SkillOverride,
-    example: Mapping[str, Any],
-    inputs: Mapping[str, Schema],
-    suppliers: Mapping[str, Sequence[str]],
+    outline: Outline, wording: Wording, inputs: Mapping[str, Schema], suppliers: Mapping[str, Sequence[str]]
 ) -> RoutingPlan:
-    arguments, properties = subject.request.arguments, subject.request.schema["properties"]
+    override, example = outline.override, outline.examples[0].arguments
+    arguments, properties = outline.request.arguments, outline.request.schema["properties"]
     options = [name for name, arg in arguments.items() if arg.location in ("query", "body")]
     values = [value for name in options for value in _choices(properties[name])[:10]]
     shown = [value for value in example.values() if isinstance(value, str) and re.fullmatch(r"[^\W\d_]{3,20}", value)]
-    nested = [text for _, text in zip(range(_MAX_NESTED), _described(subject.request.schema, inputs, 0), strict=False)]
-    replied = [f"{name} {''.join(sentences(about)[:1])[:80]}" for name, about in subject.fields.items()]
-    about = [text for text in usable_sentences(subject.entry.operation.description) if not _TURNS_AWAY.search(text)]
+    nested = islice(_described(outline.request.schema, inputs, 0), _MAX_NESTED)
+    replied = [f"{name} {''.join(sentences(about)[:1])[:80]}" for name, about in outline.fields.items()]
+    about = [text for text in usable_sentences(outline.entry.operation.description) if not _NOT_FOR.search(text)]
     own = sentences(wording.use_when) if override.use_when else ()
     return RoutingPlan(
-        headline=headline(subject),
+        headline=headline(outline),
         about=about,
         use_when=sentences(wording.use_when),
-        terms=one_line(" ".join(dict.fromkeys((*options, *values, *subject.fields, *shown)))),
+        terms=one_line(" ".join(dict.fromkeys((*options, *values, *outline.fields, *shown)))),
         details=one_line(" ".join((*nested, *replied[:_MAX_NESTED]))),
         paraphrases=[
             *(re.sub(r"(?i)^use (this |it )?(only )?when:? ", "", text) for text in own),
             *override.paraphrases,
         ],
         identifiers={
-            prefix: " ".join(word for word in split(name) if word != "id") or subject.resource
+            prefix: " ".join(word for word in split(name) if word != "id") or outline.resource
             for name, value in example.items()
             if isinstance(value, str) and (prefix := id_prefix(value))
         },
         suppliers=suppliers,
-        finds_by_name=finds_by_name(subject),
-        deprecated=subject.entry.operation.deprecated,
+        finds_by_name=finds_by_name(outline),
+        deprecated=outline.entry.operation.deprecated,
     )
 
 

@@ -6,9 +6,10 @@ from typing import Any
 
 from skillgen.plan.money import mark_money
 from skillgen.support.prose import brief
-from skillgen_runtime import v1
+from skillgen.support.runtime_names import RUNTIME_NAMES
+from skillgen_runtime.common.digests import short_digest
 from skillgen_runtime.common.jsonio import dumps
-from skillgen_runtime.language.words import digest, shorten, split, wordset
+from skillgen_runtime.language.words import shorten, split, wordset
 from skillgen_runtime.schema.core import DEFS, Schema, children, map_children, references, types_in
 from skillgen_runtime.schema.flatten import NOTES, flatten, without_null
 
@@ -27,9 +28,8 @@ _FILE_SCHEMA: Schema = {
     "if": {"type": "object"},
     "then": {"oneOf": [{"required": ["text"]}, {"required": ["base64"]}, {"required": ["path"]}]},
 }
-_RESERVED = wordset("input output field any literal decimal rootmodel none true false") | {
-    n.lower() for n in v1.__all__
-}
+_RESERVED = wordset("input output field any literal decimal rootmodel none true false")
+_RESERVED |= {*map(str.lower, RUNTIME_NAMES)}
 _MAX_MERGED = 6  # references expanded inside one another; past it they stay references, so no schema blows up
 _MAX_INLINED_ENUM = 40
 
@@ -53,7 +53,7 @@ class ClassNames:
         name = name if name[:1].isalpha() else f"Model{name}"
         name += "Model" if name.lower() in _RESERVED and name != "Model" else ""
         while any(name.lower() in names for names in (self._given, self._claimed, _RESERVED)):
-            name += digest("/".join((*places, name))).capitalize()
+            name += short_digest("/".join((*places, name)), 6).capitalize()
         self._claimed.add(name.lower())
         return name
 
@@ -115,9 +115,8 @@ class SchemaView:
         bare = "$ref" in schema and not schema.keys() - {"$ref", *NOTES}
         safe = len(within) < _MAX_MERGED and not set(merged) & set(within)
         if self._is_plain(merged[0]) if bare else safe or not merged:
-            schema = flatten(
-                schema, self._source, within if len(within) == 1 and schema is self._source[within[0]] else ()
-            )
+            is_top = len(within) == 1 and schema is self._source[within[0]]
+            schema = flatten(schema, self._source, within if is_top else ())
         schema = self.visible(schema)
         seen = map_children(schema, lambda inner: self._view(inner, (*within, *merged)))
         if "$ref" in seen:
@@ -144,10 +143,9 @@ class SchemaView:
             if "properties" in schema or len(schema.get("enum") or schema.get("oneOf") or ()) > _MAX_INLINED_ENUM:
                 return False
             reference = schema.get("$ref", "").removeprefix(DEFS)
-            nested = reference and references(self._source[reference])
-            return (
-                not nested and (not reference or plain(self._source[reference])) and all(map(plain, children(schema)))
-            )
+            if reference and (references(self._source[reference]) or not plain(self._source[reference])):
+                return False
+            return all(map(plain, children(schema)))
 
         if name not in self._plain:
             self._plain[name] = plain(self._source[name])
@@ -207,12 +205,11 @@ class SchemaView:
         about = brief(seen.get("description"), 300) if self._request or "number" in types_in(seen) else ""
         examples = [value for value in seen.get("examples", ()) if len(dumps(value)) < 1000][:1]
         dropped = ("title", "description", "examples", "discriminator", "xml", "readOnly", "writeOnly")
-        kept = {key: value for key, value in seen.items() if key not in dropped and value != [] or key in ("const",)}
+        kept = {key: value for key, value in seen.items() if key not in dropped and value != [] or key == "const"}
         if seen.get("writeOnly"):
             kept["writeOnly"] = True
-        ordered = {key: kept[key] for key in ("$ref", "type") if key in kept} | (
-            {"description": about} if about else {}
-        )
+        ordered = {key: kept[key] for key in ("$ref", "type") if key in kept}
+        ordered |= {"description": about} if about else {}
         return ordered | kept | ({"examples": examples} if examples else {})
 
 

@@ -5,11 +5,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from skillgen.spec.normalise import Document, OperationEntry
-from skillgen.support.diagnostics import Diagnostics, pointer
+from skillgen.support.diagnostics import Diagnostics
 from skillgen.support.prose import brief
+from skillgen_runtime.common.digests import short_digest
+from skillgen_runtime.common.pointers import pointer
 from skillgen_runtime.contract.api import Scheme, Server
 from skillgen_runtime.language.names import env_name
-from skillgen_runtime.language.words import digest
 
 _TOKEN = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
 
@@ -43,7 +44,7 @@ def plan_schemes(document: Document, prefix: str, parameters: Iterable[str]) -> 
     taken = {env_name(prefix, "BASE_URL"), env_name(prefix, "LIVE_URL"), prefix}
     for name, scheme in schemes.items():
         variable = env_name(prefix, name)
-        variable = env_name(variable, digest(name)) if variable in taken else variable
+        variable = env_name(variable, short_digest(name, 6)) if variable in taken else variable
         taken.add(variable)
         schemes[name] = replace(scheme, env=variable)
     return schemes, fallback

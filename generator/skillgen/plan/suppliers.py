@@ -6,12 +6,12 @@ from dataclasses import replace
 from typing import Any, NamedTuple, cast
 from urllib.parse import unquote
 
-from openapi_pydantic import Link, Response
+from openapi_pydantic import Link
 
-from skillgen.plan.descriptions import Subject
-from skillgen.plan.model import RequestPlan
-from skillgen.plan.names import segments
+from skillgen.plan.model import Outline, RequestPlan
+from skillgen.plan.names import last_segment, path_pattern, segments
 from skillgen.plan.phrases import say, series
+from skillgen.plan.replies import responses_of
 from skillgen.support.prose import join
 from skillgen_runtime.language.languages import Language
 from skillgen_runtime.language.words import head_noun, plural, singular, split, wordset
@@ -25,54 +25,56 @@ _MAX_CANDIDATES = 200
 _REPLY_DEPTH = 3
 
 
-class _Offer(NamedTuple):
-    """`models` names the reply's schemas for this noun, and is None when the reply only mentions its identifier."""
+class _Supplier(NamedTuple):
+    """A read that yields a noun. `models` names the reply's schemas for it, or is None if only its id is there."""
 
-    worth: float
-    subject: Subject
+    score: float
+    outline: Outline
     models: frozenset[str] | None
-    shape: tuple[str, ...]
+    path: tuple[str, ...]
 
 
-def find_suppliers(subjects: Sequence[Subject], outputs: Mapping[str, Schema]) -> dict[str, dict[str, list[str]]]:
+def find_suppliers(outlines: Sequence[Outline], outputs: Mapping[str, Schema]) -> dict[str, dict[str, list[str]]]:
     """For each skill, its identifier arguments and the skills that yield each, best first.
 
     Only a link names a write: nobody should be advised to change something in order to look it up.
     """
-    linked = _links(subjects)
-    needs = {subject.name: dict(_needs(subject)) for subject in subjects}
-    offers: defaultdict[str, list[_Offer]] = defaultdict(list)
+    linked = _links(outlines)
+    needs = {outline.name: dict(_needs(outline)) for outline in outlines}
+    suppliers: defaultdict[str, list[_Supplier]] = defaultdict(list)
     collections = {}
-    for subject in (found for found in subjects if found.effect == "read" and found.entry.method != "HEAD"):
-        yielded, shape = _yields(subject, outputs), _shape(segments(subject.entry))
+    for outline in (found for found in outlines if found.effect == "read" and found.entry.method != "HEAD"):
+        yielded, path = _yields(outline, outputs), path_pattern(segments(outline.entry))
         for noun, models in yielded.items():
-            offers[noun].append(_Offer(_ease(subject), subject, models, shape))
-        if subject.many:
+            suppliers[noun].append(_Supplier(_score(outline), outline, models, path))
+        if outline.many:
             models = frozenset(name for found in yielded.values() for name in found or ())
-            collections[shape] = _Offer(_ease(subject) + 1, subject, models, shape)
-    for listed in offers.values():
-        listed.sort(key=lambda offer: (offer.models is None, -offer.worth, offer.subject.name))
-    findable = {noun for noun, some in offers.items() for o in some if _lists(o, [noun]) and not needs[o.subject.name]}
+            collections[path] = _Supplier(_score(outline) + 1, outline, models, path)
+    for listed in suppliers.values():
+        listed.sort(key=lambda supplier: (supplier.models is None, -supplier.score, supplier.outline.name))
+    listable = {
+        noun for noun, some in suppliers.items() for o in some if _lists(o, [noun]) and not needs[o.outline.name]
+    }
 
-    def usable(noun: str, at_hand: set[str]) -> list[_Offer]:
-        return [o for o in offers[noun][:_MAX_CANDIDATES] if {*needs[o.subject.name].values()} <= at_hand - {noun}]
+    def usable(noun: str, at_hand: set[str]) -> list[_Supplier]:
+        return [o for o in suppliers[noun][:_MAX_CANDIDATES] if {*needs[o.outline.name].values()} <= at_hand - {noun}]
 
     found: dict[str, dict[str, list[str]]] = {}
-    for subject in subjects:
-        own, found[subject.name] = needs[subject.name], {}
-        for argument, arg in subject.request.arguments.items():
+    for outline in outlines:
+        own, found[outline.name] = needs[outline.name], {}
+        for argument, arg in outline.request.arguments.items():
             inferred = []
             if argument in own:
                 noun, at_hand = own[argument], {*own.values()}
                 thing = _thing(arg.name or "") or [noun]
-                near, parent = usable(noun, at_hand), collections.get(_parent(subject, arg.name) or ())
-                if not parent and all(offer.models is None for offer in near):  # two lookups beat a mere mention
-                    near += [offer for offer in usable(noun, at_hand | findable) if _lists(offer, thing)]
+                near, parent = usable(noun, at_hand), collections.get(_parent(outline, arg.name) or ())
+                if not parent and all(supplier.models is None for supplier in near):  # two lookups beat a mere mention
+                    near += [supplier for supplier in usable(noun, at_hand | listable) if _lists(supplier, thing)]
                 inferred = _named_for(_likeliest(near, parent), thing)
-            declared = linked.get((subject.name, arg.name), [])
+            declared = linked.get((outline.name, arg.name), [])
             ranked = sorted([*inferred[:1], *declared, *inferred[1:]], key=lambda one: one.effect != "read")
-            if names := list(dict.fromkeys(one.name for one in ranked if one is not subject))[:_MAX_SUPPLIERS]:
-                found[subject.name][argument] = names
+            if names := list(dict.fromkeys(one.name for one in ranked if one is not outline))[:_MAX_SUPPLIERS]:
+                found[outline.name][argument] = names
     return found
 
 
@@ -82,50 +84,51 @@ def name_suppliers(request: RequestPlan, suppliers: Mapping[str, Sequence[str]],
     for argument, names in suppliers.items():
         spaced = [name if language == "en" else f" {name} " for name in names[:2]]
         sentence = say("supplied", language, names=series(spaced, "or", language).strip())
-        properties[argument] = properties[argument] | {
-            "description": join([properties[argument]["description"], sentence])
-        }
+        description = join([properties[argument]["description"], sentence])
+        properties[argument] = properties[argument] | {"description": description}
     return replace(request, schema=request.schema | {"properties": properties})
 
 
-def _lists(offer: _Offer, thing: list[str]) -> bool:
+def _lists(supplier: _Supplier, thing: list[str]) -> bool:
     """Whether it is a collection of the very thing: /doctors/{id}/slots for a slot."""
-    ends = split("".join(offer.shape[-1:]))[-1:] == [plural(thing[-1])]
-    return ends and offer.models is not None and offer.subject.many and _is_named_for(offer.subject, thing)
+    ends = split("".join(supplier.path[-1:]))[-1:] == [plural(thing[-1])]
+    return ends and supplier.models is not None and supplier.outline.many and _is_named_for(supplier.outline, thing)
 
 
-def _is_named_for(subject: Subject, thing: list[str]) -> bool:
-    return {*thing} <= {*map(singular, split(f"{subject.name} {subject.entry.path}"))}
+def _is_named_for(outline: Outline, thing: list[str]) -> bool:
+    return {*thing} <= {*map(singular, split(f"{outline.name} {outline.entry.path}"))}
 
 
-def _likeliest(offers: list[_Offer], parent: _Offer | None) -> list[Subject]:
+def _likeliest(suppliers: list[_Supplier], parent: _Supplier | None) -> list[Outline]:
     """A noun such as "cluster" may name several things, so where the path has a collection, that says which."""
-    about = [offer for offer in offers if offer.models is not None]
+    about = [supplier for supplier in suppliers if supplier.models is not None]
     if parent:
-        home, models = parent.shape, parent.models or frozenset()
-        about = [o for o in about if models & (o.models or set()) or o.shape[: len(home)] == home]
+        home, models = parent.path, parent.models or frozenset()
+        about = [o for o in about if models & (o.models or set()) or o.path[: len(home)] == home]
         about = [parent, *about]
-    # A field that few replies have, such as a tracking number, is worth pointing at even as a mere mention.
-    chosen = about or (offers if len(offers) <= _MAX_SUPPLIERS else [])
-    return [offer.subject for offer in sorted(chosen, key=lambda offer: (-offer.worth, offer.subject.name))]
+    # A field that few replies have, such as a tracking number, is score pointing at even as a mere mention.
+    chosen = about or (suppliers if len(suppliers) <= _MAX_SUPPLIERS else [])
+    return [
+        supplier.outline for supplier in sorted(chosen, key=lambda supplier: (-supplier.score, supplier.outline.name))
+    ]
 
 
-def _named_for(subjects: list[Subject], thing: list[str]) -> list[Subject]:
+def _named_for(outlines: list[Outline], thing: list[str]) -> list[Outline]:
     """Where some are named for the very thing, a skill for other entries or items is no supplier of it."""
-    named = {one.name for one in subjects if _is_named_for(one, thing)}
-    return [one for one in subjects if not named or one.name in named or finds_by_name(one)]
+    named = {one.name for one in outlines if _is_named_for(one, thing)}
+    return [one for one in outlines if not named or one.name in named or finds_by_name(one)]
 
 
 def _thing(argument: str) -> list[str]:
     return [word for word in map(singular, split(argument)) if word not in _ID_WORDS and word != "or"]
 
 
-def _links(subjects: Sequence[Subject]) -> dict[tuple[str, str | None], list[Subject]]:
-    by_id = {subject.entry.operation.operationId: subject for subject in subjects}
-    by_place = {subject.entry.place.partition("#")[2]: subject for subject in subjects}
-    found: dict[tuple[str, str | None], list[Subject]] = defaultdict(list)
-    for source in subjects:
-        for response in cast(dict[str, Response], source.entry.operation.responses).values():
+def _links(outlines: Sequence[Outline]) -> dict[tuple[str, str | None], list[Outline]]:
+    by_id = {outline.entry.operation.operationId: outline for outline in outlines}
+    by_place = {outline.entry.place.partition("#")[2]: outline for outline in outlines}
+    found: dict[tuple[str, str | None], list[Outline]] = defaultdict(list)
+    for source in outlines:
+        for response in responses_of(source.entry).values():
             for link in cast(dict[str, Link], response.links or {}).values():
                 place = unquote((link.operationRef or "").partition("#")[2])
                 target = by_id.get(link.operationId) if link.operationId else by_place.get(place)
@@ -136,28 +139,24 @@ def _links(subjects: Sequence[Subject]) -> dict[tuple[str, str | None], list[Sub
     return dict(found)
 
 
-def _echoes(source: Subject, name: str) -> bool:
+def _echoes(source: Outline, name: str) -> bool:
     """A skill that was given the identifier is no way to find it."""
     return any(source.request.arguments[argument].name == name for argument in source.request.wanted) and name != "id"
 
 
-def _shape(parts: Sequence[str]) -> tuple[str, ...]:
-    return tuple("{}" if "{" in part else part for part in parts)
+def _parent(outline: Outline, placeholder: str | None) -> tuple[str, ...] | None:
+    parts = segments(outline.entry)
+    return next((path_pattern(parts[:index]) for index, part in enumerate(parts) if f"{{{placeholder}}}" in part), None)
 
 
-def _parent(subject: Subject, placeholder: str | None) -> tuple[str, ...] | None:
-    parts = segments(subject.entry)
-    return next((_shape(parts[:index]) for index, part in enumerate(parts) if f"{{{placeholder}}}" in part), None)
-
-
-def _needs(subject: Subject) -> Iterator[tuple[str, str]]:
+def _needs(outline: Outline) -> Iterator[tuple[str, str]]:
     """The arguments that are identifiers, each with the noun that it identifies."""
-    for argument in subject.request.wanted:
-        arg, schema = subject.request.arguments[argument], subject.request.schema["properties"][argument]
+    for argument in outline.request.wanted:
+        arg, schema = outline.request.arguments[argument], outline.request.schema["properties"][argument]
         words = [singular(word) for word in split(arg.name or "")]
         if not words or "enum" in schema or arg.location in ("header", "cookie"):
             continue
-        before = _parent(subject, arg.name) if arg.location == "path" else segments(subject.entry)
+        before = _parent(outline, arg.name) if arg.location == "path" else segments(outline.entry)
         holder = head_noun(split(before[-1])) if before else ""
         named = _thing(arg.name or "")
         if arg.location == "body" and words[-1] in ("key", "code", "number") and (not named or "public" in named):
@@ -166,23 +165,23 @@ def _needs(subject: Subject) -> Iterator[tuple[str, str]]:
             yield argument, named[-1] if named else holder
 
 
-def _search_texts(subject: Subject) -> set[str]:
-    given = subject.request.arguments.items()
+def _search_texts(outline: Outline) -> set[str]:
+    given = outline.request.arguments.items()
     return {name for name, arg in given if arg.location != "path" and "".join(split(arg.name or "")) in _SEARCH_WORDS}
 
 
-def finds_by_name(subject: Subject) -> bool:
-    return subject.effect == "read" and bool(_search_texts(subject) & set(subject.request.wanted))
+def finds_by_name(outline: Outline) -> bool:
+    return outline.effect == "read" and bool(_search_texts(outline) & set(outline.request.wanted))
 
 
-def _ease(subject: Subject) -> float:
+def _score(outline: Outline) -> float:
     """A skill that finds things by their name is the best way from a user's words to an identifier."""
-    searches = 2.0 if finds_by_name(subject) else 0.7 * bool(_search_texts(subject))
-    return searches - 0.2 * len(segments(subject.entry)) - 2 * subject.entry.operation.deprecated
+    searches = 2.0 if finds_by_name(outline) else 0.7 * bool(_search_texts(outline))
+    return searches - 0.2 * len(segments(outline.entry)) - 2 * outline.entry.operation.deprecated
 
 
-def _yields(subject: Subject, outputs: Mapping[str, Schema]) -> dict[str, frozenset[str] | None]:
-    """The nouns whose identifiers a reply holds, as in `_Offer.models`."""
+def _yields(outline: Outline, outputs: Mapping[str, Schema]) -> dict[str, frozenset[str] | None]:
+    """The nouns whose identifiers a reply holds, as in `_Supplier.models`."""
     found: dict[str, frozenset[str] | None] = {}
     seen: set[str] = set()
 
@@ -204,7 +203,7 @@ def _yields(subject: Subject, outputs: Mapping[str, Schema]) -> dict[str, frozen
             for name, inner in properties.items():
                 walk(inner, key if name in _WRAPPERS else name, "", depth + 1)
             return
-        places = (key, model, subject.name.partition("_")[2], "".join(segments(subject.entry)[-1:]))
+        places = (key, model, outline.name.partition("_")[2], last_segment(outline.entry))
         nouns = {
             head_noun([word for word in split(place) if word not in _WRAPPERS]) for place in places if "{" not in place
         }
@@ -214,6 +213,6 @@ def _yields(subject: Subject, outputs: Mapping[str, Schema]) -> dict[str, frozen
         for noun in nouns if "" in mentioned else nouns & mentioned:
             found[noun] = (found.get(noun) or frozenset()) | ({model} - {""})
 
-    walk({"$ref": subject.output} if subject.output in outputs else None, "", "", 0)
+    walk({"$ref": outline.reply.output} if outline.reply.output in outputs else None, "", "", 0)
     found.pop("", None)
     return found
