@@ -61,7 +61,7 @@ def _added(skill: SkillContract) -> Change:
 
 def _renamed(schema: Schema, names: dict[str, str], pinned: Collection[str]) -> Schema:
     """The old arguments under their new names and without the pinned, so that neither edit is also a removal."""
-    schema = schema | with_names(schema, names)
+    schema = {**schema, **with_names(schema, names)}
     schema["properties"] = {name: inner for name, inner in schema["properties"].items() if name not in pinned}
     if "required" in schema:
         schema["required"] = [name for name in schema["required"] if name not in pinned]

@@ -4,8 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from skillgen.plan.arguments import plan_request
 from skillgen.plan.cases import starter_cases, unservable_cases
@@ -43,6 +42,8 @@ from skillgen_runtime.language.names import env_name
 from skillgen_runtime.schema.core import Definitions, map_children
 from skillgen_runtime.schema.flatten import NOTES
 from skillgen_runtime.schema.samples import Sampler
+
+R = TypeVar("R")
 
 
 class _Texts(NamedTuple):
@@ -130,7 +131,7 @@ class _Planner:
             return self._memo.key("examples", self._keys[one.name], replies)
 
         outlines = []
-        found = self._memo.each(bare, key, partial(in_shares, lambda share: [self._examples.of(one) for one in share]))
+        found = self._for_each(bare, key, self._examples.of)
         for outline, checked in zip(bare, found, strict=True):
             if not checked:
                 self._skip_too_deep(outline.entry)
@@ -140,6 +141,12 @@ class _Planner:
             request = replace(outline.request, schema=checked.schema)
             outlines.append(replace(outline, request=request, examples=checked.examples))
         return outlines
+
+    def _for_each(
+        self, items: Sequence[Outline], key: Callable[[Outline], str], work: Callable[[Outline], R]
+    ) -> list[R]:
+        """A result for each outline: the one kept under its key, or else one made on any free core."""
+        return self._memo.each(items, key, lambda fresh: in_shares(lambda share: list(map(work, share)), fresh))
 
     def _skip_too_deep(self, entry: OperationEntry) -> None:
         problem = InputError("too-deep", entry.place, "Its schemas nest too deeply.", "Flatten them.")
@@ -151,7 +158,7 @@ class _Planner:
         effect = override.effect or riskiest(effect_of(entry, name), self._overrides.effect or "read")
         auth = plan_auth(entry, self._schemes, self._report)
         used = [self._schemes[scheme] for option in auth or () for scheme in option]
-        signed = {(scheme.kind, scheme.name.lower()) for scheme in used}
+        signed: set[tuple[str, str]] = {(scheme.kind, scheme.name.lower()) for scheme in used}
         signed |= {(field.location, field.name.lower()) for field in self._credentials[entry.key]}
         resource = resource_of(entry, name)
         request = plan_request(
@@ -203,16 +210,12 @@ class _Planner:
             routing = plan_routing(one, wording, self._inputs.schemas, suppliers[one.name])
             return _Texts(wording, routing, starter_cases(one, self._language))
 
-        return self._memo.each(outlines, key, partial(in_shares, lambda share: [texts(one) for one in share]))
+        return self._for_each(outlines, key, texts)
 
     def _guessed_policy(self, outline: Outline, signs: Signs, secrets: Secrets) -> CallPolicy:
-        found = signs.of(outline, outline.reply)
-        return CallPolicy(
-            credentials=[placed(field, outline.auth, self._schemes) for field in self._credentials[outline.entry.key]],
-            fails_when={name: sign.condition for name, sign in found.items()},
-            trusts_status=not found and signs.has_lookalike(outline),
-            mask=sorted({*secrets.of(outline, outline.reply), *outline.reply.secret_headers}),
-        )
+        credentials = [placed(field, outline.auth, self._schemes) for field in self._credentials[outline.entry.key]]
+        mask = sorted({*secrets.of(outline, outline.reply), *outline.reply.secret_headers})
+        return replace(signs.policy(outline, outline.reply), credentials=credentials, mask=mask)
 
     def _skill(self, outline: Outline, guards: tuple[Security, CallPolicy], texts: _Texts) -> SkillPlan:
         entry, identity, override, wording = outline.entry, outline.identity, outline.override, texts.wording

@@ -208,7 +208,7 @@ class SchemaView:
         kept = {key: value for key, value in seen.items() if key not in dropped and value != [] or key == "const"}
         if seen.get("writeOnly"):
             kept["writeOnly"] = True
-        ordered = {key: kept[key] for key in ("$ref", "type") if key in kept}
+        ordered: Schema = {key: kept[key] for key in ("$ref", "type") if key in kept}
         ordered |= {"description": about} if about else {}
         return ordered | kept | ({"examples": examples} if examples else {})
 
