@@ -6,7 +6,8 @@ from itertools import cycle, product
 from pathlib import Path
 from typing import Any
 
-from skillgen.spec.read import read_document
+from skillgen.spec.canonical import canonical
+from skillgen.spec.read import read_bundle
 from skillgen.spec.select import METHODS
 from skillgen.support.diagnostics import Diagnostics
 from skillgen_runtime.common import jsonio
@@ -18,7 +19,7 @@ _INHERITED = ("security", "consumes", "produces")
 
 def read(documents: Sequence[Path]) -> list[Json]:
     """Each one bundled, so that every reference is to a component of its own."""
-    sources = [read_document(str(one), (), (), follow_anywhere=False, report=Diagnostics())[0] for one in documents]
+    sources = [canonical(read_bundle(str(one), report=Diagnostics()).source) for one in documents]
     if len({str(one.get("openapi", "2.0"))[:3] for one in sources}) > 1:
         raise ValueError("Give documents of one OpenAPI version, such as all 2.0 or all 3.0.")
     return [json.loads(jsonio.dumps(one)) for one in sources]

@@ -1,4 +1,4 @@
-"""The memo that goes with a package, in the user's cache folder. A missing or damaged one only costs time.
+"""The cache that goes with a package, in the user's cache folder. A missing or damaged one only costs time.
 
 It is named after the package's content and the generator's code, so it serves a copy of the package too, and no
 other version of either. It holds pickles, so it is signed with a key that lies outside that folder, and only a file
@@ -12,7 +12,7 @@ import os
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import cache
+from functools import lru_cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -20,11 +20,12 @@ from typing import Any
 from platformdirs import user_state_path
 
 import skillgen
-import skillgen_runtime
 import skillgen_templates
 from skillgen.project.manifest import Manifest
 from skillgen.support.memo import Memo
+from skillgen_runtime import common
 from skillgen_runtime.common.cache import cache_folder
+from skillgen_runtime.common.digests import short_digest
 from skillgen_runtime.common.keys import stored_key
 
 MIN_PATHS = 50  # a smaller document is done too quickly to be worth a file
@@ -36,8 +37,8 @@ _LIBRARIES = (
 _DIGEST_SIZE = hashlib.sha256().digest_size
 
 
-def open_memo(previous: Manifest | None) -> Memo:
-    """The one that goes with this package. It is off if there is none."""
+def open_cache(previous: Manifest | None) -> Memo:
+    """Opens the cache that goes with this package. It is off if there is none."""
     if previous:
         with suppress(OSError):
             content = memoryview((file := _file(previous)).read_bytes())
@@ -48,17 +49,17 @@ def open_memo(previous: Manifest | None) -> Memo:
     return Memo()
 
 
-def worth_keeping(memo: Memo, source: Mapping[str, Any]) -> Memo:
-    """A new one, if this is off and the document is large enough."""
-    return Memo({}) if not memo.is_on and len(source["paths"]) >= MIN_PATHS else memo
+def enabled_if_large(cache: Memo, source: Mapping[str, Any]) -> Memo:
+    """Starts an empty cache in place of one that is off, if the document is large enough."""
+    return Memo({}) if not cache.is_on and len(source["paths"]) >= MIN_PATHS else cache
 
 
-def save_memo(memo: Memo, manifest: Manifest) -> None:
-    """The files that were used longest ago make room for it."""
-    if not memo.is_on:
+def save_cache(cache: Memo, manifest: Manifest) -> None:
+    """Saves the cache, and makes room for it by removing those that were used longest ago."""
+    if not cache.is_on:
         return
     with suppress(OSError):
-        file, content = _file(manifest), marshal.dumps(memo.kept)
+        file, content = _file(manifest), marshal.dumps(cache.kept)
         file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         signature = _signature(file, content)
         file.unlink(missing_ok=True)
@@ -72,7 +73,7 @@ def save_memo(memo: Memo, manifest: Manifest) -> None:
 
 
 def _signature(file: Path, content: bytes | memoryview) -> bytes:
-    """It covers the name, so that one package's memo cannot be passed off as another's."""
+    """Signs the content and the name, so that one package's cache cannot be passed off as another's."""
     folder = user_state_path("skillgen")
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     signer = hmac.new(stored_key(folder / "cache.key"), file.name.encode(), "sha256")
@@ -81,15 +82,15 @@ def _signature(file: Path, content: bytes | memoryview) -> bytes:
 
 
 def _file(manifest: Manifest) -> Path:
-    name = hashlib.sha256(_generator() + manifest.essence().encode()).hexdigest()[:32]
+    name = short_digest(_generator() + manifest.comparable_json().encode(), 32)
     return cache_folder() / "generation" / f"{name}.memo"
 
 
-@cache
+@lru_cache
 def _generator() -> bytes:
     """A digest of all the code that has a say in the output."""
     digest = hashlib.sha256(repr([sys.version, *map(version, _LIBRARIES.split())]).encode())
-    for root in (Path(module.__path__[0]) for module in (skillgen, skillgen_runtime, skillgen_templates)):
+    for root in (Path(skillgen.__path__[0]), Path(common.__path__[0]).parent, Path(skillgen_templates.__path__[0])):
         for file in sorted(file for file in root.rglob("*.*") if file.suffix in (".py", ".jinja")):
             digest.update(hashlib.sha256(file.read_bytes()).digest())
     return digest.digest()

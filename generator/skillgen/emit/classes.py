@@ -1,4 +1,4 @@
-"""Pydantic source for shapes, from datamodel-code-generator.
+"""Pydantic source for model classes, from datamodel-code-generator.
 
 It is given each kind of field once, with stand-ins for the field's names and for the classes that it uses. So its work
 grows with the variety of types and not with the size of the API, and no name comes from a counter.
@@ -10,16 +10,17 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from skillgen.emit.shapes import Shape, Type
+from skillgen.emit.shapes import ModelClass, Type
 
 _BATCH = 500
 _ALIAS = "alias"
+_EMPTY_BODY = '    """This skill takes no arguments."""\n'
 
-Lines = Mapping[str, list[str]]  # for each kind of field, what `_generate` gave
+FieldSources = Mapping[str, list[str]]  # for each kind of field, what `_generate` gave
 
 
-class _Field(NamedTuple):
-    """`kind` is all that decides the annotation and the default, as JSON."""
+class _ModelField(NamedTuple):
+    """A field of a class. `kind` is all that decides the annotation and the default, as JSON."""
 
     name: str
     wire: str
@@ -27,36 +28,32 @@ class _Field(NamedTuple):
     uses: list[str]
 
 
-def render_classes(shapes: Sequence[Shape], known: Lines) -> tuple[list[str], Lines]:
-    """The source of each shape, and what is `known` with the kinds that were new."""
-    classes = list(map(_fields, shapes))
+def render_classes(models: Sequence[ModelClass], known: FieldSources) -> tuple[list[str], FieldSources]:
+    """The source of each model, and what is `known` with the kinds that were new."""
+    classes = list(map(_fields, models))
     pieces = dict(known)
     kinds = list(dict.fromkeys(field.kind for fields in classes for field in fields if field.kind not in pieces))
     for start in range(0, len(kinds), _BATCH):
         batch = kinds[start : start + _BATCH]
         pieces |= dict(zip(batch, _generate(batch), strict=True))
-    sources = [
-        f"class {shape.name}({shape.base}):\n"
-        + (
-            "".join(_line(field, pieces[field.kind]) for field in fields)
-            or '    """This skill takes no arguments."""\n'
-        )
-        for shape, fields in zip(shapes, classes, strict=True)
-    ]
+    sources = []
+    for model, fields in zip(models, classes, strict=True):
+        body = "".join(_line(field, pieces[field.kind]) for field in fields)
+        sources.append(f"class {model.name}({model.base}):\n{body or _EMPTY_BODY}")
     return sources, pieces
 
 
-def _fields(shape: Shape) -> list[_Field]:
-    names, required, fields = shape.field_names(), set(shape.required), []
-    for wire, members in shape.fields.items():
+def _fields(model: ModelClass) -> list[_ModelField]:
+    names, required, fields = model.field_names(), set(model.required), []
+    for wire, members in model.fields.items():
         uses: dict[str, int] = {}
         kind = json.dumps([_schema(members, uses), len(uses), wire in required, names[wire] != wire])
-        fields.append(_Field(names[wire], wire, kind, list(uses)))
+        fields.append(_ModelField(names[wire], wire, kind, list(uses)))
     return fields
 
 
 def _schema(members: Type, uses: dict[str, int]) -> Any:
-    """`uses` is given a number for each class that is met."""
+    """A type as JSON Schema. Each class that is met gets a number in `uses`."""
     found = [
         {"$ref": f"#/$defs/Used{uses.setdefault(member['class'], len(uses))}Class"}
         if "class" in member
@@ -98,7 +95,7 @@ def _generate(kinds: Sequence[str]) -> list[list[str]]:
 
 
 def _pieces(line: ast.stmt) -> list[str]:
-    """A string literal never holds a bare NUL, so document text cannot forge a mark."""
+    """Splits a field's source at its stand-ins. A string literal never holds a bare NUL, so none can forge one."""
     for node in ast.walk(line):
         if isinstance(node, ast.Name) and (used := re.fullmatch(r"Used(\d+)Class", node.id)):
             node.id = f"\0{used[1]}\0"
@@ -107,7 +104,7 @@ def _pieces(line: ast.stmt) -> list[str]:
     return ast.unparse(line).partition(":")[2].split("\0")
 
 
-def _line(field: _Field, pieces: Sequence[str]) -> str:
+def _line(field: _ModelField, pieces: Sequence[str]) -> str:
     parts = list(pieces)
     parts[1::2] = (repr(field.wire) if mark == _ALIAS else field.uses[int(mark)] for mark in pieces[1::2])
     return f"    {field.name}:{''.join(parts)}\n"

@@ -19,7 +19,7 @@ _FIX += ["--config", "lint.isort.split-on-trailing-comma=false"]
 
 
 def formatted(texts: Mapping[str, str]) -> dict[str, bytes]:
-    """Files that are no modules stay as they are."""
+    """Formats the Python modules among the files, and encodes all of them."""
     files = {name: text.encode() for name, text in texts.items()}
     modules = {name: content for name, content in files.items() if name.endswith(".py") and content}
     if not modules:
@@ -41,5 +41,5 @@ def _ruff(command: list[str], folder: str) -> None:
     except OSError as error:
         raise InputError("internal", "ruff", f"It cannot be run: {str(error)[:200]}", "Install it again.") from None
     if run.returncode:
-        said = (run.stdout + run.stderr).decode(errors="replace")[:500]
-        raise InputError("internal", "ruff", f"The generated code was refused: {said}", "Please report this.")
+        output = (run.stdout + run.stderr).decode(errors="replace")[:500]
+        raise InputError("internal", "ruff", f"The generated code was refused: {output}", "Please report this.")

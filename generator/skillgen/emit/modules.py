@@ -4,27 +4,27 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
-from skillgen.emit.shapes import Shape
-from skillgen.plan.names import is_reserved
+from skillgen.emit.shapes import ModelClass
+from skillgen.support.module_names import is_reserved
 
 
-def module_of_each(classes: Mapping[str, Shape]) -> dict[str, str]:
-    needs: dict[str, list[str]] = {shape.owner: [] for shape in classes.values()}
+def module_of_each(classes: Mapping[str, ModelClass]) -> dict[str, str]:
+    needs: dict[str, list[str]] = {model.owner: [] for model in classes.values()}
     users = defaultdict(list)
-    for shape in classes.values():
-        for owner in (classes[name].owner for name in shape.uses if name in classes):
-            needs[shape.owner].append(owner)
-            users[owner].append(shape.owner)
+    for model in classes.values():
+        for owner in (classes[name].owner for name in model.uses if name in classes):
+            needs[model.owner].append(owner)
+            users[owner].append(model.owner)
     # Kosaraju's algorithm: the second walk, against the edges, stays inside one cycle at a time.
     module: dict[str, str] = {}
     seen: set[str] = set()
-    for owner in reversed(finishing_order(needs, needs, set())):
-        cycle = finishing_order([owner], users, seen)
+    for owner in reversed(postorder(needs, needs, set())):
+        cycle = postorder([owner], users, seen)
         module |= dict.fromkeys(cycle, _module_name(min(cycle, default="")))
-    return {name: module[shape.owner] for name, shape in classes.items()}
+    return {name: module[model.owner] for name, model in classes.items()}
 
 
-def finishing_order(roots: Iterable[str], edges: Mapping[str, Iterable[str]], seen: set[str]) -> list[str]:
+def postorder(roots: Iterable[str], edges: Mapping[str, Iterable[str]], seen: set[str]) -> list[str]:
     """Depth first and without recursion: each node comes after those that it leads to."""
     order = []
     stack = [("", iter(roots))]

@@ -3,13 +3,13 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict
 from functools import partial
 from typing import Any
 
 from skillgen.emit.classes import render_classes
-from skillgen.emit.code import Unit, units_of
+from skillgen.emit.code import Module, modules_of
 from skillgen.emit.formatting import formatted
 from skillgen.emit.literals import as_json, code_span, markdown
 from skillgen.emit.templates import fill
@@ -17,12 +17,16 @@ from skillgen.plan.lists import may_list
 from skillgen.plan.model import Plan, SkillPlan
 from skillgen.project.overrides import SCHEMA_FILE, Overrides
 from skillgen.support.memo import Memo
-from skillgen.support.parallel import aside, in_shares
+from skillgen.support.parallel import in_background, in_shares
 from skillgen_runtime.contract.formats import CASES_FORMAT, CATALOG_FORMAT, DRAFTED_FILE
 from skillgen_runtime.language.names import env_name
 
-_LINES = "lines of classes"
-_KINDS = {
+Stage = Callable[[str], Callable[[float], None]]
+"""Announces a stage of the work, and returns a function that is told each fraction of it as it is done."""
+
+_FIELD_SOURCES = "field sources"
+_DIALECT = "https://json-schema.org/draft/2020-12/schema"
+_CREDENTIAL_MEANINGS = {
     "header": "The whole value of the {} header.",
     "query": "The {} query parameter.",
     "cookie": "The {} cookie.",
@@ -33,73 +37,56 @@ _KINDS = {
 
 
 def render_package(
-    plan: Plan,
-    source: Mapping[str, Any],
-    memo: Memo,
-    skill_keys: Mapping[str, str],
-    stage: Callable[[str], Callable[[float], None]],
+    plan: Plan, source: Mapping[str, Any], cache: Memo, skill_keys: Mapping[str, str], stage: Stage
 ) -> dict[str, bytes]:
+    """Renders every generated file but the manifest. A module that the cache has is not rendered again."""
     stage("Generating models")
-    units = list(units_of(plan, memo, skill_keys))
-    fresh = [unit for unit in units if unit.key not in memo]
-    shapes = [shape for unit in fresh for shape in unit.shapes]
-    with aside(partial(render_classes, shapes, memo.find(_LINES) or {}), len(fresh)) as classes:
-        files = formatted(dict(_package_files(plan, source)))
-        sources, lines = classes()
-    memo.keep(_LINES, lines)
-    source_of = dict(zip(map(id, shapes), sources, strict=True))
+    modules = list(modules_of(plan, cache, skill_keys))
+    fresh = [module for module in modules if module.key not in cache]
+    models = [model for module in fresh for model in module.models]
+    render = partial(render_classes, models, cache.find(_FIELD_SOURCES) or {})
+    with in_background([render], len(fresh)) as (rendered,):
+        files = formatted(_package_files(plan, source))
+        sources, field_sources = rendered()
+    cache.keep(_FIELD_SOURCES, field_sources)
+    source_of = dict(zip(map(id, models), sources, strict=True))
 
-    def write(share: Sequence[Unit]) -> list[dict[str, bytes]]:
-        written = [unit.write([source_of[id(shape)] for shape in unit.shapes]) for unit in share]
+    def write(batch: Sequence[Module]) -> list[dict[str, bytes]]:
+        written = [module.write([source_of[id(model)] for model in module.models]) for module in batch]
         done = formatted({name: text for own in written for name, text in own.items()})
         return [{name: done[name] for name in own} for own in written]
 
     stage("Writing modules")
-    mixed = [
-        unit for start in range(12) for unit in units[start::12]
-    ]  # skills take longer than models, so each share gets some of both
-    for own in memo.each(mixed, lambda unit: unit.key, partial(in_shares, write)):
+    # Skills take longer than models, so each batch gets some of both.
+    mixed = [module for start in range(12) for module in modules[start::12]]
+    for own in cache.each(mixed, lambda module: module.key, partial(in_shares, write)):
         files |= own
     return files
 
 
-def _package_files(plan: Plan, source: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+def _package_files(plan: Plan, source: Mapping[str, Any]) -> dict[str, str]:
+    """The files that belong to no single skill or model."""
     namespaces = defaultdict(list)
     for skill in plan.skills:
         namespaces[skill.namespace].append(skill)
-    yield "__init__.py", fill("__init__.py", plan=plan)
-    yield "_api.py", fill("_api.py", plan=plan, variables=list(_server_variables(plan)))
-    yield (
-        "README.md",
-        fill(
-            "README.md",
-            plan=plan,
-            namespaces=namespaces,
-            settings=list(_settings(plan)),
-            live=env_name(plan.env_prefix, "LIVE_URL"),
-        ),
-    )
+    live = env_name(plan.env_prefix, "LIVE_URL")
     drafted = [case for skill in plan.skills for case in skill.drafted_cases]
-    tests = fill(
-        "tests.py",
-        plan=plan,
-        drafted=any(case["skill"] for case in drafted),
-        live=env_name(plan.env_prefix, "LIVE_URL"),
-    )
-    yield f"tests/test_{plan.name}_skills.py", tests
-    yield "catalog.json", as_json(catalog_of(plan))
-    yield "routing.json", as_json(routing_of(plan))
-    yield "evals/starter.jsonl", _cases([*(case for skill in plan.skills for case in skill.cases), *plan.unservable])
-    if drafted:
-        yield DRAFTED_FILE, _cases(drafted)
-    yield (
-        SCHEMA_FILE,
-        as_json({"$schema": "https://json-schema.org/draft/2020-12/schema"} | Overrides.model_json_schema()),
-    )
-    yield "source.json", as_json(source)
-    yield "models/__init__.py", ""
-    yield "models/inputs.json", as_json(plan.inputs)
-    yield "models/outputs.json", as_json(plan.outputs)
+    tests = fill("tests.py", plan=plan, drafted=any(case["skill"] for case in drafted), live=live)
+    return {
+        "__init__.py": fill("__init__.py", plan=plan),
+        "_api.py": fill("_api.py", plan=plan, variables=list(_server_variables(plan))),
+        "README.md": fill("README.md", plan=plan, namespaces=namespaces, settings=list(_settings(plan)), live=live),
+        f"tests/test_{plan.name}_skills.py": tests,
+        "catalog.json": as_json(catalog_of(plan)),
+        "routing.json": as_json(routing_of(plan)),
+        "evals/starter.jsonl": _cases([*(case for skill in plan.skills for case in skill.cases), *plan.unservable]),
+        **({DRAFTED_FILE: _cases(drafted)} if drafted else {}),
+        SCHEMA_FILE: as_json({"$schema": _DIALECT} | Overrides.model_json_schema()),
+        "source.json": as_json(source),
+        "models/__init__.py": "",
+        "models/inputs.json": as_json(plan.inputs),
+        "models/outputs.json": as_json(plan.outputs),
+    }
 
 
 def _cases(cases: Iterable[Mapping[str, object]]) -> str:
@@ -151,19 +138,13 @@ def _settings(plan: Plan) -> Iterable[tuple[str, str, str]]:
     base_path = f" End it with {code_span(url)}." if url.startswith("/") else ""
     yield env_name(plan.env_prefix, "BASE_URL"), "base_url", f"The API's address. {default}{base_path}"
     for name, value in _server_variables(plan).items():
-        yield (
-            env_name(plan.env_prefix, "SERVER", name),
-            f"server_variables[{name!r}]",
-            f"Default: {code_span(value)}." if value else "It has no default.",
-        )
+        meaning = f"Default: {code_span(value)}." if value else "It has no default."
+        yield env_name(plan.env_prefix, "SERVER", name), f"server_variables[{name!r}]", meaning
     for name, scheme in plan.schemes.items():
         option = f"credentials[{name!r}]"
-        note = (
-            "For where the document's own schemes fall short."
-            if name == plan.fallback_scheme
-            else markdown(scheme.note)
-        )
-        yield scheme.env, option, f"{_KINDS[scheme.kind].format(code_span(scheme.name))} {note}".strip()
+        is_fallback = name == plan.fallback_scheme
+        note = "For where the document's own schemes fall short." if is_fallback else markdown(scheme.note)
+        yield scheme.env, option, f"{_CREDENTIAL_MEANINGS[scheme.kind].format(code_span(scheme.name))} {note}".strip()
         if scheme.token_url:
             meanings = {
                 "client_id": "Instead of a ready token: the client that fetches one.",

@@ -1,6 +1,6 @@
 """Schemas reduced to what a type annotation can say: which classes exist, and the type of each field.
 
-A type here admits all that its schema does. The rest of the schema is the gate's to enforce.
+A type here admits all that its schema does. The rest of the schema is the validator's to enforce.
 """
 
 import keyword
@@ -18,16 +18,18 @@ from skillgen_runtime.schema.core import DEFS, Schema, type_of, types_in
 # Past these a type is Any: Python reads an annotation by recursion, and one without a class is written out in full.
 _MAX_MEMBERS, _MAX_LEVELS = 200, 20
 _MAX_LITERALS = 40
-_TAKEN_FIELDS = wordset("str int float bool bytes list dict Any Literal Decimal Field Config mro") | set(
-    dir(InputModel)
-)
-_NO_WORD = re.compile(r"\W")  # an identifier may hold such marks
+_RESERVED_FIELDS = {
+    *wordset("str int float bool bytes list dict Any Literal Decimal Field Config mro"),
+    *dir(InputModel),
+}
+_NON_WORD = re.compile(r"\W")  # an identifier may hold such marks
 
 Type = list[Schema]  # the members of a union; none means any value
+_FILE_TYPE: Type = [{"type": "string"}, {"type": "string", "format": "binary"}, {"class": FILE}]
 
 
 @dataclass
-class Shape:
+class ModelClass:
     """A class. `fields` maps each name on the wire to its type, in which `{"class": NAME}` stands for a class."""
 
     name: str
@@ -39,17 +41,18 @@ class Shape:
 
     def field_names(self) -> dict[str, str]:
         """The API's names, except where Python or Pydantic would trip over one."""
-
         uses = set(self.uses)
 
         def usable(name: str) -> bool:
             return _is_plain(name) and name not in uses
 
-        names = {wire: wire for wire in self.fields if usable(wire) and not _NO_WORD.search(wire)}
+        names = {wire: wire for wire in self.fields if usable(wire) and not _NON_WORD.search(wire)}
         taken = set(names)
         for wire in self.fields:
             if wire not in names:
-                name = _NO_WORD.sub("_", wire) if usable(wire) else re.sub(r"\W+", "_", wire, flags=re.ASCII).strip("_")
+                name = (
+                    _NON_WORD.sub("_", wire) if usable(wire) else re.sub(r"\W+", "_", wire, flags=re.ASCII).strip("_")
+                )
                 name = name if name[:1].isalpha() else f"field_{name}"
                 while not usable(name) or name in taken:
                     name += "_"
@@ -60,24 +63,24 @@ class Shape:
 
 def _is_plain(name: str) -> bool:
     plain = name.isidentifier() and not name.startswith("_") and unicodedata.normalize("NFKC", name) == name
-    return plain and not keyword.iskeyword(name) and name not in _TAKEN_FIELDS
+    return plain and not keyword.iskeyword(name) and name not in _RESERVED_FIELDS
 
 
-class Shapes:
+class ModelClasses:
     """The classes of one direction. An object written in place gets a class named after that place."""
 
-    def __init__(self, shared: Mapping[str, Schema], parent: "Shapes | None" = None, *, replies: bool = False) -> None:
-        self.classes: dict[str, Shape] = {}
+    def __init__(
+        self, shared: Mapping[str, Schema], parent: "ModelClasses | None" = None, *, replies: bool = False
+    ) -> None:
+        self.classes: dict[str, ModelClass] = {}
         self._shared, self._parent, self._replies = shared, parent, replies
         self._names: ClassNames = parent._names.apart() if parent else ClassNames(shared)
-        self._types: dict[str, Type] = {
-            FILE: [{"type": "string"}, {"type": "string", "format": "binary"}, {"class": FILE}]
-        }
-        self._unfilled: list[tuple[Shape, Schema]] = []
+        self._types: dict[str, Type] = {FILE: _FILE_TYPE}
+        self._unfilled: list[tuple[ModelClass, Schema]] = []
         self._unfolding = 0
 
     def add_input(self, schema: Schema) -> None:
-        self._declare(Shape("Input", "Input", "InputModel"), schema)
+        self._declare(ModelClass("Input", "Input", "InputModel"), schema)
         self.finish()
 
     def add_output(self, name: str) -> str:
@@ -86,22 +89,22 @@ class Shapes:
         if len(members) == 1 and "class" in members[0]:
             return str(members[0]["class"])
         root = self._names.claim(name, "root") if name in self.classes and self.classes[name].base == "Model" else name
-        self.classes[root] = Shape(root, name, "AnyReply", {"root": self._named(name)}, ["root"], _uses([members]))
+        self.classes[root] = ModelClass(root, name, "AnyReply", {"root": self._named(name)}, ["root"], _uses(members))
         return root
 
     def finish(self) -> None:
         while self._unfilled:
-            shape, schema = self._unfilled.pop()
-            place = () if shape.name == "Input" else (shape.name,)
+            model, schema = self._unfilled.pop()
+            place = () if model.name == "Input" else (model.name,)
             for key, inner in schema["properties"].items():
-                shape.fields[key] = self._type(inner, (*place, key), shape.owner)
+                model.fields[key] = self._type(inner, (*place, key), model.owner)
             required = set(schema.get("required", ()))
-            shape.required = [key for key in shape.fields if key in required]
-            shape.uses = _uses(list(shape.fields.values()))
+            model.required = [key for key in model.fields if key in required]
+            model.uses = _uses([member for members in model.fields.values() for member in members])
 
-    def _declare(self, shape: Shape, schema: Schema) -> None:
-        self.classes[shape.name] = shape
-        self._unfilled.append((shape, schema))
+    def _declare(self, model: ModelClass, schema: Schema) -> None:
+        self.classes[model.name] = model
+        self._unfilled.append((model, schema))
 
     def _named(self, name: str) -> Type:
         if self._parent:
@@ -125,13 +128,9 @@ class Shapes:
             return _union([[{"type": "null"} if value is None else {"enum": [value]}] for value in values])
         branches = schema.get("anyOf") or schema.get("oneOf")
         if branches and not schema.get("properties"):
-            several = (
-                sum(isinstance(branch, dict) and bool(branch.keys() & {"properties", "items"}) for branch in branches)
-                > 1
-            )
-            found = _union(
-                [self._type(b, (*place, _variant(b, n)) if several else place, owner) for n, b in enumerate(branches)]
-            )
+            structured = [one for one in branches if isinstance(one, dict) and one.keys() & {"properties", "items"}]
+            places = [(*place, _variant(one, n)) if len(structured) > 1 else place for n, one in enumerate(branches)]
+            found = _union([self._type(one, at, owner) for one, at in zip(branches, places, strict=True)])
             if found or "type" not in schema:
                 return found
         kinds = types_in(schema) or list(dict.fromkeys(map(type_of, values or ())))
@@ -154,7 +153,7 @@ class Shapes:
             return [{"type": "object", "additionalProperties": self._type(values, (*place, "value"), owner)}]
         whole = not self._parent and place == (owner,) and owner not in self.classes
         name = owner if whole else self._names.claim(*place)
-        self._declare(Shape(name, owner), schema)
+        self._declare(ModelClass(name, owner), schema)
         return [{"class": name}]
 
 
@@ -186,15 +185,19 @@ def _too_big(members: Type) -> bool:
     for _ in range(_MAX_LEVELS):
         if not members or len(members) > _MAX_MEMBERS:
             break
-        members = [
-            one for member in members for key in ("items", "additionalProperties") for one in member.get(key, ())
-        ]
+        members = [one for member in members for one in _contained(member)]
     return bool(members)
 
 
-def _uses(types: list[Type]) -> list[str]:
+def _contained(member: Schema) -> Type:
+    """The type of an array's items or a map's values."""
+    inner: Type = member.get("items", member.get("additionalProperties", []))
+    return inner
+
+
+def _uses(members: Type) -> list[str]:
+    """The classes that a type refers to."""
     found: list[str] = []
-    for member in (member for one in types for member in one):
-        inner = member.get("items", member.get("additionalProperties"))
-        found += [member["class"]] if "class" in member else _uses([inner]) if inner else []
+    for member in members:
+        found += [member["class"]] if "class" in member else _uses(_contained(member))
     return list(dict.fromkeys(found))

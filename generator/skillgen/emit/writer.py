@@ -17,54 +17,64 @@ from skillgen.support.diagnostics import InputError
 _CACHES = ("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis")
 _AT_FDCWD, _RENAME_EXCHANGE = -100, 2
 
-_Carry = Callable[[str | Path, str | Path], None]
+_Copier = Callable[[str | Path, str | Path], None]
 
 
-def write_package(package: Path, contents: Contents, read: Snapshot) -> None:
-    """The user's files stay. Raises ChangedMeanwhile unless the package is still what `contents` was made from.
+def write_package(package: Path, contents: Contents, snapshot: Snapshot) -> None:
+    """Replaces the package, keeping the user's files. Raises ChangedMeanwhile if it has changed since `snapshot`.
 
     If it had no manifest, the caller has made sure that the folder may be overwritten.
     """
-    shown, package, previous = package, package.resolve(), read.manifest
+    shown, package, previous = package, package.resolve(), snapshot.manifest
     staging = staging_of(package)
     with _writing(shown):
         package.parent.mkdir(parents=True, exist_ok=True)
         with locked(package):
             shutil.rmtree(staging, ignore_errors=True)
-            before = _stamps(package)
-            unlike = damaged_files(package, contents.manifest)
+            before = _file_stats(package)
+            outdated = damaged_files(package, contents.manifest)
             gone = previous.files.keys() - contents.files.keys() if previous else set()
-            read.check(shown, unlike | gone)
+            snapshot.check(shown, outdated | gone)
             moved = previous and previous.options != contents.manifest.options
-            if not (contents.differences(package, previous, unlike) or moved):
+            if not (contents.differences(package, previous, outdated) or moved):
                 return
             try:
-                _assemble(staging, package, contents, previous, unlike, _link)
+                _assemble(staging, package, contents, previous, outdated, _link)
                 _swap(staging, package)
-                late = _rescue(staging, package, before)
+                late = _keep_late_edits(staging, package, before)
             finally:
                 shutil.rmtree(staging, ignore_errors=True)
     if lost := contents.replacing.keys() & late:
         raise ChangedMeanwhile(shown / min(lost))
 
 
-def _stamps(folder: Path) -> dict[str, tuple[int, int]]:
+def _walk(root: Path) -> Iterator[tuple[str, list[str], bool]]:
+    """Yields each folder but tools' caches: its path as a prefix, its files and links, and whether it is empty."""
+
+    def fail(error: OSError) -> None:
+        raise error  # a folder that cannot be listed would be lost
+
+    for parent, folders, names in os.walk(root, onerror=fail) if root.exists() else ():
+        here, is_empty = Path(parent).relative_to(root), not (folders or names)
+        links = [name for name in folders if os.path.islink(os.path.join(parent, name))]
+        folders[:] = [name for name in folders if name not in _CACHES]
+        yield f"{here.as_posix()}/" if here.parts else "", [*names, *links], is_empty
+
+
+def _file_stats(folder: Path) -> dict[str, tuple[int, int]]:
     """The size and time of each file, which tell that it was saved."""
     found = {}
-    for parent, folders, names in os.walk(folder, onerror=_fail) if folder.exists() else ():
-        folders[:] = [name for name in folders if name not in _CACHES]
-        prefix = os.path.relpath(parent, folder)
-        links = [name for name in folders if os.path.islink(os.path.join(parent, name))]
-        for name in (*names, *links):
+    for prefix, names, _ in _walk(folder):
+        for name in names:
             with suppress(FileNotFoundError):
-                status = os.lstat(os.path.join(parent, name))
-                found[name if prefix == "." else os.path.join(prefix, name)] = (status.st_size, status.st_mtime_ns)
+                status = os.lstat(os.path.join(folder, prefix + name))
+                found[prefix + name] = (status.st_size, status.st_mtime_ns)
     return found
 
 
-def _rescue(old: Path, package: Path, before: Mapping[str, tuple[int, int]]) -> list[str]:
+def _keep_late_edits(old: Path, package: Path, before: Mapping[str, tuple[int, int]]) -> list[str]:
     """Editors take no lock, so whatever they did in the old folder while the new one was built is done there too."""
-    after = _stamps(old)
+    after = _file_stats(old)
     removed = before.keys() - after.keys() if after else set()
     saved = [name for name, stamp in after.items() if before.get(name) != stamp]
     for name in removed:
@@ -92,7 +102,7 @@ def _writing(package: Path) -> Iterator[None]:
 
 def recover(package: Path) -> None:
     """Put back a package that a kill left aside, on a system that cannot exchange two folders in one step."""
-    aside = _aside(package.resolve())
+    aside = _backup_of(package.resolve())
     if aside.is_dir() and not package.exists():
         aside.rename(package.resolve())
 
@@ -103,7 +113,7 @@ def staging_of(package: Path) -> Path:
     return package.with_name(f".{package.name}.new")
 
 
-def _aside(package: Path) -> Path:
+def _backup_of(package: Path) -> Path:
     return package.with_name(f".{package.name}.old")
 
 
@@ -125,20 +135,19 @@ def locked(package: Path) -> Iterator[None]:
 
 
 def _assemble(
-    target: Path, package: Path, contents: Contents, previous: Manifest | None, unlike: Collection[str], carry: _Carry
+    target: Path, package: Path, contents: Contents, previous: Manifest | None, outdated: Collection[str], copy: _Copier
 ) -> None:
-    """A generated file that has not changed is carried over too, so that it keeps its time and line endings."""
+    """Builds the new package. An unchanged file is copied too, so that it keeps its time and line endings."""
     target.mkdir(parents=True)
     make_folders(target, contents.files)
     for name, content in contents.files.items():
-        if name in unlike:
+        if name in outdated:
             (target / name).write_bytes(content)
         else:
-            carry(os.path.join(package, name), os.path.join(target, name))
+            copy(os.path.join(package, name), os.path.join(target, name))
     texts = {FILE_NAME: contents.manifest.model_dump_json(indent=2) + "\n", **contents.replacing}
     write_files(target, {name: text.encode() for name, text in texts.items()})
-    if package.exists():
-        _carry_over(package, target, {*texts, *(previous.files if previous else ())}, carry, known=bool(previous))
+    _copy_user_files(package, target, {*texts, *(previous.files if previous else ())}, copy, known=bool(previous))
     starters = {name: text.encode() for name, text in contents.starters.items() if not os.path.lexists(target / name)}
     write_files(target, starters)
 
@@ -155,31 +164,22 @@ def _link(source: str | Path, target: str | Path) -> None:
         _copy(source, target)
 
 
-def _carry_over(package: Path, target: Path, ours: set[str], carry: _Carry, *, known: bool) -> None:
-    """Unless a manifest has made it `known` which files are skillgen's, new files take the place of old ones."""
-    for parent, folders, names in os.walk(package, onerror=_fail):
-        here = Path(parent).relative_to(package)
-        if not folders and not names:
-            (target / here).mkdir(parents=True, exist_ok=True)
-        links = [name for name in folders if Path(parent, name).is_symlink()]
-        prefix = f"{here.as_posix()}/" if here.parts else ""
-        folders[:] = [name for name in folders if name not in _CACHES]
-        for path in (here / name for name in (*names, *links) if prefix + name not in ours):
+def _copy_user_files(package: Path, target: Path, ours: set[str], copy: _Copier, *, known: bool) -> None:
+    """Copies what skillgen did not write. Unless a manifest has made that `known`, new files replace old ones."""
+    for prefix, names, is_empty in _walk(package):
+        if is_empty:
+            (target / prefix).mkdir(parents=True, exist_ok=True)
+        for path in (Path(prefix + name) for name in names if prefix + name not in ours):
             if not known and _is_generated(package, path):
                 continue
             if not os.path.lexists(target / path):
                 (target / path).parent.mkdir(parents=True, exist_ok=True)
-                carry(package / path, target / path)
+                copy(package / path, target / path)
             elif known and not ((target / path).is_file() and filecmp.cmp(package / path, target / path, False)):
                 message = "A generated file would take the place of this one, which skillgen did not write."
                 raise InputError("not-ours", package / path, message, "Move it into custom/, or rename the skill.")
-        if (target / here).is_dir():
-            shutil.copymode(parent, target / here)
-
-
-def _fail(error: OSError) -> None:
-    """A folder that cannot be listed would be lost."""
-    raise error
+        if (target / prefix).is_dir():
+            shutil.copymode(package / prefix, target / prefix)
 
 
 def _is_generated(package: Path, path: Path) -> bool:
@@ -193,17 +193,17 @@ def _is_generated(package: Path, path: Path) -> bool:
 
 
 def _swap(staging: Path, package: Path) -> None:
-    """The old package, if there is one, ends where the new one was."""
+    """Exchanges the two folders, in one step where the system can."""
     if not package.exists():
         staging.rename(package)
         return
     exchange = getattr(ctypes.CDLL(None), "renameat2", None) if sys.platform == "linux" else None
     if exchange and exchange(_AT_FDCWD, bytes(staging), _AT_FDCWD, bytes(package), _RENAME_EXCHANGE) == 0:
         return
-    shutil.rmtree(_aside(package), ignore_errors=True)
+    shutil.rmtree(_backup_of(package), ignore_errors=True)
     try:
-        package.rename(_aside(package))
+        package.rename(_backup_of(package))
         staging.rename(package)
     finally:
         recover(package)
-    _aside(package).rename(staging)
+    _backup_of(package).rename(staging)

@@ -1,10 +1,14 @@
-"""The pipeline: read, plan, render, write."""
+"""Generates a package: load, overlay, normalise, plan, render, write.
+
+`from_document` does the first three. `Generation` has a method for each of the rest, so that drafting can come between.
+"""
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +16,14 @@ from skillgen.diff.compare import compare
 from skillgen.diff.contract import Contracts, contracts_of, read_contracts
 from skillgen.diff.model import Change
 from skillgen.diff.versions import next_version
-from skillgen.emit.cache import open_memo, save_memo, worth_keeping
-from skillgen.emit.contents import Contents, check_ours, damaged_files
+from skillgen.emit.cache import enabled_if_large, open_cache, save_cache
+from skillgen.emit.contents import Contents
+from skillgen.emit.render import Stage as Stage  # noqa: PLC0414
 from skillgen.emit.render import render_package
 from skillgen.emit.snapshot import Snapshot
 from skillgen.emit.templates import fill
 from skillgen.emit.writer import recover, write_package
-from skillgen.pipeline.receipt import Receipt, read_request
+from skillgen.pipeline.loading import LoadedDocument, load_document, record_run
 from skillgen.plan.drafted import apply_drafts, translated
 from skillgen.plan.edits import apply_edits
 from skillgen.plan.model import Plan
@@ -29,20 +34,15 @@ from skillgen.project.drafts import FILE_NAME as DRAFTS_FILE
 from skillgen.project.drafts import Drafts
 from skillgen.project.folder import check_case, check_name, default_name, load_drafts, load_overrides
 from skillgen.project.history import History
-from skillgen.project.manifest import Manifest, Options, file_hash, make_manifest, read_manifest
+from skillgen.project.manifest import Manifest, Options, file_hash, read_manifest
 from skillgen.project.overrides import FILE_NAME as OVERRIDES_FILE
 from skillgen.project.overrides import Overrides
 from skillgen.spec.load import is_url, public_url, read_file
-from skillgen.spec.narrow import without
 from skillgen.spec.normalise import Document, normalise
 from skillgen.spec.parse import parse
-from skillgen.spec.read import Bundled, read_document
+from skillgen.spec.read import Bundled, read_bundle, without
 from skillgen.support.diagnostics import Diagnostics, InputError
 from skillgen.support.memo import Memo
-from skillgen_runtime.client.package import Package
-
-Stage = Callable[[str], Callable[[float], None]]
-"""Announces a stage of the work, and returns a function that is told each share of it as it is done."""
 
 
 @dataclass(frozen=True)
@@ -53,8 +53,8 @@ class Planned:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Built:
-    """`changes` are those since the package on disk."""
+class Rendered:
+    """A rendered package, and its `changes` since the one on disk."""
 
     plan: Plan
     contents: Contents
@@ -63,7 +63,7 @@ class Built:
 
 @dataclass(frozen=True, kw_only=True)
 class Generation:
-    """A document that has been read, and the package that it is to become. Raises Problem with nothing written.
+    """A document that has been read, and the package that it is to become.
 
     The stored overrides and drafts go by ids, and `overrides` and `drafts` by the names that the skills have now.
     """
@@ -78,8 +78,8 @@ class Generation:
     stored_overrides: Overrides
     stored_drafts: Drafts
     report: Diagnostics
-    memo: Memo = field(default_factory=Memo)
-    receipt: Receipt | None = None
+    cache: Memo = field(default_factory=Memo)
+    loaded: LoadedDocument | None = None
 
     @property
     def previous(self) -> Manifest | None:
@@ -107,41 +107,50 @@ class Generation:
         return self.previous is None or now != (self.previous.overrides, self.previous.drafts)
 
     def plan(self, stage: Stage) -> Plan:
-        """From the document and the overrides. `build` lays the drafts over it."""
+        """Plans the skills from the document and the overrides. `render` lays the drafts over them."""
         advance = partial(stage("Planning skills"), 1 / len(self.document.entries))
-        plan = plan_package(self.document, self.name, self.naming, self.report, advance, self.memo)
-        _check_left(len(plan.skills), self.options.spec, self.report, strict=self.options.strict)
+        plan = plan_package(self.document, self.name, self.naming, self.report, advance, self.cache)
+        _check_operations_left(len(plan.skills), self.options.spec, self.report, strict=self.options.strict)
         return plan
 
-    def build(self, plan: Plan, stage: Stage, new_drafts: Drafts | None = None) -> Built:
+    def render(self, plan: Plan, stage: Stage, new_drafts: Drafts | None = None) -> Rendered:
+        """Applies the drafts, gives each skill its version and renders the files, in memory."""
         drafts = new_drafts or self.drafts
         stored = self.stored_drafts if drafts == self.drafts else by_ids(plan, drafts)
         plan = self._edited(plan, drafts)
-        keys = skill_keys(plan, self.memo)
+        keys = skill_keys(plan, self.cache)
         changes = self._changes(plan, keys)
         plan = _versioned(plan, changes, self.previous.history if self.previous else History())
-        files = render_package(plan, self.source, self.memo, keys, stage)
-        hashes = {name: file_hash(content) for name, content in files.items()}
-        contents = Contents(
-            files=files,
-            manifest=make_manifest(plan, self.options, self.stored_overrides, stored, hashes),
-            starters={
-                OVERRIDES_FILE: fill(OVERRIDES_FILE, skill=plan.skills[0]),
-                ".gitattributes": fill("gitattributes"),
-            },
-            replacing={DRAFTS_FILE: self._drafts_text(stored)} if stored != self.stored_drafts else {},
+        files = render_package(plan, self.source, self.cache, keys, stage)
+        manifest = Manifest(
+            tools={name: version(name) for name in ("openapi-skillgen", "datamodel-code-generator", "ruff")},
+            options=self.options,
+            overrides=self.stored_overrides.fingerprint(),
+            drafts=stored.fingerprint(),
+            **dict(plan.history),
+            files={name: file_hash(files[name]) for name in sorted(files)},
         )
-        for key in keys.values():
-            self.memo.keep(key, None)
-        if self.receipt and not contents.replacing:
-            self.receipt.sign(self.report, contents.starters)
-        save_memo(self.memo, contents.manifest)
-        return Built(plan=plan, contents=contents, changes=changes)
+        starters = {OVERRIDES_FILE: fill(OVERRIDES_FILE, skill=plan.skills[0]), ".gitattributes": fill("gitattributes")}
+        replacing = {DRAFTS_FILE: self._drafts_text(stored)} if stored != self.stored_drafts else {}
+        contents = Contents(files=files, manifest=manifest, starters=starters, replacing=replacing)
+        self._save_cache(contents, keys)
+        return Rendered(plan=plan, contents=contents, changes=changes)
 
     def write(self, plan: Plan, stage: Stage, new_drafts: Drafts | None = None) -> Plan:
-        built = self.build(plan, stage, new_drafts)
-        write_package(self.package, built.contents, self.snapshot)
-        return built.plan
+        """Renders the package and writes it. Nothing before this changes the folder."""
+        rendered = self.render(plan, stage, new_drafts)
+        write_package(self.package, rendered.contents, self.snapshot)
+        return rendered.plan
+
+    def _save_cache(self, contents: Contents, keys: Mapping[str, str]) -> None:
+        for key in keys.values():
+            self.cache.keep(key, None)
+        if self.cache.is_on and self.loaded and not contents.replacing:
+            # The starter overrides say no more than a missing file does.
+            starter = {OVERRIDES_FILE: contents.starters[OVERRIDES_FILE].encode()}
+            for edits in (self.snapshot.edits, {**starter, **self.snapshot.edits}):
+                record_run(self.cache, self.loaded, self.options, edits, self.report)
+        save_cache(self.cache, contents.manifest)
 
     def _drafts_text(self, stored: Drafts) -> str:
         from skillgen.project.drafts_file import drafts_text
@@ -152,7 +161,7 @@ class Generation:
         return apply_edits(apply_drafts(plan, drafts, self.overrides, self.report), self.overrides, self.report)
 
     def _changes(self, plan: Plan, keys: Mapping[str, str]) -> list[Change]:
-        """What edited or missing files held is planned again from the package's copy of the document."""
+        """The changes since the package on disk. What its damaged files held is planned again from `source.json`."""
         if not self.previous:
             return []
         damaged = self.snapshot.damaged
@@ -161,7 +170,7 @@ class Generation:
             old = _from_source(self.package, self.name, self.snapshot, Diagnostics())
             return contracts_of(old._edited(old.plan(lambda _: lambda _: None), old.drafts))
 
-        same = set() if damaged else {skill_id for skill_id, key in keys.items() if key in self.memo}
+        same = set() if damaged else {skill_id for skill_id, key in keys.items() if key in self.cache}
         before = read_contracts(self.package, damaged, None if "source.json" in damaged else planned, same)
         others = replace(plan, skills=[skill for skill in plan.skills if skill.id not in same])
         return compare(before, contracts_of(others), self.naming.excluded) if before else []
@@ -175,49 +184,40 @@ def by_ids(plan: Plan, drafts: Drafts) -> Drafts:
 
 
 def from_document(request: Options, out: Path, *, name: str | None, force: bool, report: Diagnostics) -> Generation:
-    """`request` has the locations as the user gave them."""
+    """Loads, overlays and normalises a document. `request` has the locations as the user gave them."""
     if name is not None:
         check_name(name)
-    reading = read_request(request, report)
-    source, document = checked_document(reading.bundled, request, report)
+    loaded = load_document(request, report)
+    source, document = normalise_document(loaded.bundled, request, report)
     package = out / (name or default_name(request.spec, document.title))
     for folder in (out, package):
         if os.path.lexists(folder) and not folder.is_dir():
             raise InputError("unwritable", folder, "This is a file, not a folder.", "Choose another --out or --name.")
     check_case(package)
     recover(package)
-    previous = read_manifest(package)
-    damaged = damaged_files(package, previous)
-    if not force:
-        check_ours(package, previous, damaged)
-    options = request.recorded(package)
-    receipt = reading.receipt(package, options, worth_keeping(open_memo(previous), source))
-    snapshot = Snapshot.of(package, previous, damaged)
-    generation = open_generation(package, package.name, source, document, options, snapshot, report)
-    return replace(generation, memo=receipt.memo, receipt=receipt)
+    snapshot = Snapshot.take(package, read_manifest(package), force=force)
+    generation = open_generation(package, package.name, source, document, request.recorded(package), snapshot, report)
+    return replace(generation, cache=enabled_if_large(open_cache(snapshot.manifest), source), loaded=loaded)
 
 
-def from_package(package: Path, report: Diagnostics) -> Generation:
-    """From the package's own copy of the document, so that nothing is fetched and no change of the API slips in."""
-    recover(package)
-    found, previous = Package(package), read_manifest(package)
-    check_ours(package, previous, damaged := damaged_files(package, previous))
-    generation = _from_source(package, found.name, Snapshot.of(package, previous, damaged), report)
-    return replace(generation, memo=worth_keeping(open_memo(previous), generation.source))
+def from_package(package: Path, name: str, report: Diagnostics) -> Generation:
+    """Starts from the package's copy of the document, so that nothing is fetched and no change of the API slips in."""
+    generation = _from_source(package, name, Snapshot.take(package, read_manifest(package), force=False), report)
+    return replace(generation, cache=enabled_if_large(open_cache(generation.previous), generation.source))
 
 
 def _from_source(package: Path, name: str, snapshot: Snapshot, report: Diagnostics) -> Generation:
     assert snapshot.manifest, "a folder with files and no manifest is not ours"
     options = snapshot.manifest.options
     file, spec = package / "source.json", options.spec
-    source = parse(read_file(file, str(file)), str(file))
+    source = parse(read_file(file), str(file))
     document = normalise(source, str(file), spec if is_url(spec) else None, Diagnostics())
     return open_generation(package, name, source, document, options, snapshot, report)
 
 
-def checked_document(bundled: Bundled, request: Options, report: Diagnostics) -> tuple[dict[str, Any], Document]:
+def normalise_document(bundled: Bundled, request: Options, report: Diagnostics) -> tuple[dict[str, Any], Document]:
     source, document = bundled.normalised(report)
-    _check_left(len(document.entries), request.spec, report, strict=request.strict)
+    _check_operations_left(len(document.entries), request.spec, report, strict=request.strict)
     return source, document
 
 
@@ -230,6 +230,7 @@ def open_generation(
     snapshot: Snapshot,
     report: Diagnostics,
 ) -> Generation:
+    """Reads the overrides and drafts, names the skills, and drops the operations that the overrides exclude."""
     previous = snapshot.manifest
     overrides, drafts = load_overrides(package, snapshot.edits), load_drafts(package, snapshot.edits)
     naming = enrol(document.entries, previous.history if previous else History(), overrides, report)
@@ -265,10 +266,10 @@ def plan_pair(
     """Two documents as one package would follow from the first and then be updated to the second."""
 
     def planned(spec: str, history: History) -> Planned:
-        source, document = read_document(
-            spec, include, exclude, overlays=overlays, follow_anywhere=follow_remote_refs, report=report
+        source, document = read_bundle(spec, include, exclude, overlays, follow_remote_refs, report=report).normalised(
+            report
         )
-        _check_left(len(document.entries), spec, report, strict=False)
+        _check_operations_left(len(document.entries), spec, report, strict=False)
         naming = enrol(document.entries, history, Overrides(), report)
         return Planned(plan_package(document, "api", naming, report, lambda: None, Memo()), document, source)
 
@@ -277,7 +278,7 @@ def plan_pair(
 
 
 def _versioned(plan: Plan, changes: Sequence[Change], history: History) -> Plan:
-    """A skill that returns may have changed in any way while it was gone, so it takes a major step."""
+    """Steps each version by its changes. A skill that returns may have changed in any way, so its step is major."""
     by_operation = defaultdict(list)
     for change in changes:
         by_operation[change.operation, change.skill].append(change)
@@ -290,7 +291,7 @@ def _versioned(plan: Plan, changes: Sequence[Change], history: History) -> Plan:
     return replace(plan, skills=skills)
 
 
-def _check_left(left: int, spec: str, report: Diagnostics, *, strict: bool) -> None:
+def _check_operations_left(left: int, spec: str, report: Diagnostics, *, strict: bool) -> None:
     place = public_url(spec) if is_url(spec) else spec
     if not left:
         raise InputError("no-operations", place, "Every operation was skipped.", "Mend the errors above.")

@@ -11,38 +11,43 @@ from pathlib import Path
 from skillgen.diff.compare import compare
 from skillgen.diff.contract import contracts_of, read_contracts
 from skillgen.diff.model import Change
-from skillgen.emit.contents import Contents
+from skillgen.emit.cache import enabled_if_large
 from skillgen.emit.snapshot import Snapshot
 from skillgen.emit.writer import write_copy, write_package
-from skillgen.pipeline.generate import Stage, checked_document, open_generation
-from skillgen.pipeline.reread import Reread
+from skillgen.pipeline.generate import Rendered, Stage, normalise_document, open_generation
+from skillgen.pipeline.update_request import UpdateRequest
 from skillgen.plan.model import Plan
+from skillgen.project.folder import read_edits
 from skillgen.project.history import shape_of
 from skillgen.project.manifest import Manifest, read_manifest
 from skillgen.spec.load import public_url
 from skillgen.support.diagnostics import Diagnostic, Diagnostics, InputError
-from skillgen_runtime.client.package import Package
-from skillgen_runtime.common.errors import LoadError
+from skillgen_runtime.language.words import wordset
 
-_STALE = ("stale-override", "unused-override", "stale-draft", "unused-draft", "stale-case", "overlay-no-match")
+_STALE = wordset("stale-override unused-override stale-draft unused-draft stale-case overlay-no-match broken-workflow")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Update:
-    """`files` is empty when the package is up to date. `spec` is where the document was read, less any credential."""
+class Update(Rendered):
+    """A rendered update. `files` has those that it changes, and `spec` the document's place, less any credential."""
 
     package: Path
     spec: str
-    plan: Plan
     excluded: frozenset[str]
-    changes: list[Change]
     files: list[str]
-    stale: list[Diagnostic]
-    skipped: list[Diagnostic]
+    report: Diagnostics
     previous: Manifest
     snapshot: Snapshot
-    contents: Contents
     scratch: Path
+
+    @property
+    def stale(self) -> list[Diagnostic]:
+        """The warnings about the user's edits that do not fit any more."""
+        return [warning for warning in self.report.warnings if warning.code in _STALE]
+
+    @property
+    def skipped(self) -> list[Diagnostic]:
+        return self.report.errors
 
     @cached_property
     def built(self) -> Path:
@@ -52,7 +57,7 @@ class Update:
         return target
 
     def since(self, folder: Path | None = None) -> "Comparison":
-        """Against another copy of the package, such as that of a pull request's base. By default, against its own."""
+        """Compares with another copy of the package, such as a pull request's base, or by default with its own."""
         manifest = read_manifest(folder) if folder else self.previous
         if folder is None or (manifest and manifest.files == self.previous.files):
             return Comparison(self, self.package, self.previous, self.changes)
@@ -83,61 +88,35 @@ class Comparison:
 
 
 @contextmanager
-def prepare_update(read: Reread, *, force: bool = False, stage: Stage) -> Iterator[Update]:
-    """Raises Problem, and writes nothing to the package."""
-    package, previous, request, report = read.package, read.previous, read.request, read.report
+def build_update(pending: UpdateRequest, *, force: bool, stage: Stage) -> Iterator[Update]:
+    """Loads, overlays, normalises, plans and renders. Only `Update.install` writes to the package."""
+    package, previous, request, report = pending.package, pending.previous, pending.request, pending.report
     stage("Reading")
-    receipt = read.receipt  # it must not be newer than what is read of the user's files
-    source, document = checked_document(read.reading.bundled, request, report)
-    name = _name(package, previous)
-    snapshot = Snapshot.of(package, previous, read.damaged)
-    snapshot.check(package)  # the document may have been slow to come
-    generation = open_generation(package, name, source, document, read.options, snapshot, report)
-    generation = replace(generation, memo=receipt.memo, receipt=receipt)
+    source, document = normalise_document(pending.loaded.bundled, request, report)
+    snapshot = replace(pending.snapshot, edits=read_edits(package))  # the document may have been slow to come
+    snapshot.check(package)
+    generation = open_generation(package, _name(package, previous), source, document, pending.options, snapshot, report)
+    generation = replace(generation, cache=enabled_if_large(pending.cache, source), loaded=pending.loaded)
     plan = generation.plan(stage)
     if not force:
         _check_none_lost(plan, previous, report)
-    built = generation.build(plan, stage)
-    read.check_cases(built.contents.manifest)
+    rendered = generation.render(plan, stage)
     with tempfile.TemporaryDirectory(prefix="skillgen-") as scratch:
-        update = Update(
+        yield Update(
+            **vars(rendered),
             package=package,
             spec=public_url(request.spec) if "://" in request.spec else request.spec,
-            plan=built.plan,
             excluded=generation.naming.excluded,
-            changes=built.changes,
-            files=built.contents.differences(package, previous),
-            stale=[warning for warning in report.warnings if warning.code in _STALE],
-            skipped=report.errors,
+            files=rendered.contents.differences(package, previous),
+            report=report,
             previous=previous,
             snapshot=snapshot,
-            contents=built.contents,
             scratch=Path(scratch),
         )
-        for name, cause in _broken_workflows(update):
-            report.warn("broken-workflow", package / "custom", f"{name}: {cause}", "Check it, and mend its steps.")
-        update.stale.extend(warning for warning in report.warnings if warning.code == "broken-workflow")
-        yield update
-
-
-def _broken_workflows(update: Update) -> Iterator[tuple[str, str]]:
-    """Those that no longer fit the package, and those with a step whose skill has a breaking change."""
-    if not update.files or not any(file.suffix in (".py", ".json") for file in update.package.glob("custom/**/*")):
-        return
-    breaking = {change.skill: change.message for change in reversed(update.changes) if change.severity == "breaking"}
-    try:
-        new = Package(update.built)
-        yield from new.broken.items()
-    except LoadError as error:
-        yield "The package no longer loads", str(error).replace(str(new.folder), str(update.package))
-        return
-    for name, spec in new.custom.items():
-        for skill in (skill for skill in getattr(spec.handler, "skills", ()) if skill in breaking):
-            yield name, f"It calls {skill}, which has a breaking change. {breaking[skill]}"
 
 
 def _name(package: Path, previous: Manifest) -> str:
-    """The folder may have been renamed, but the name of the generated test module has not."""
+    """The package's name, from its generated test module, since the folder may have been renamed."""
     found = (re.fullmatch(r"tests/test_([A-Za-z]\w*)_skills\.py", name, re.ASCII) for name in previous.files)
     return next((match[1] for match in found if match), package.resolve().name)
 
@@ -149,6 +128,5 @@ def _check_none_lost(plan: Plan, previous: Manifest, report: Diagnostics) -> Non
         openings = tuple(f"Skipped {shape_of(text)}. " for text in (key, key.partition(" ")[2]))
         if any(message.startswith(openings) for message in skipped):
             message = f"The skill {previous.skills[key].name} would be lost, since its operation can no longer be read."
-            raise InputError(
-                "lost-skill", key, message, "Mend the document or add an overlay; --force lets the skill go."
-            )
+            remedy = "Mend the document or add an overlay; --force lets the skill go."
+            raise InputError("lost-skill", key, message, remedy)

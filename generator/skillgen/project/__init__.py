@@ -1,1 +1,1 @@
-"""The files that record a package's past and its user's wishes: manifest, overrides and drafts."""
+"""The files that record a package's past and its user's edits: manifest, overrides and drafts."""

@@ -10,6 +10,7 @@ from skillgen.project.strict import Lines, OrEmpty, Strict, read_stored
 from skillgen_runtime.language.words import digest
 
 FILE_NAME = "drafts.yaml"
+_BOOKKEEPING = {"model", "drafted_from", "dropped", "tried"}
 
 
 class Boundary(Strict):
@@ -27,7 +28,7 @@ class DraftedCase(Strict):
 
 
 class Draft(Strict):
-    """`dropped` says what was not accepted. `tried` lists the attempts that are not worth repeating."""
+    """One skill's draft. `dropped` says what was not accepted, and `tried` lists attempts not worth repeating."""
 
     model: str = ""
     drafted_from: str = ""
@@ -42,12 +43,11 @@ class Draft(Strict):
     tried: Lines = []
 
     def content(self) -> dict[str, Any]:
-        return self.model_dump(exclude={"model", "drafted_from", "dropped", "tried"}, exclude_defaults=True)
+        return self.model_dump(exclude=_BOOKKEEPING, exclude_defaults=True)
 
     def says_the_same(self, other: "Draft") -> bool:
-        """Apart from the ranks of its test requests, which every run measures again."""
-        ignored: Any = {"model": True, "drafted_from": True, "dropped": True, "tried": True}
-        ignored["tests"] = {"__all__": {"within"}}
+        """Whether the content is equal, apart from the test requests' ranks, which every run measures again."""
+        ignored: Any = {**dict.fromkeys(_BOOKKEEPING, True), "tests": {"__all__": {"within"}}}
         return self.model_dump(exclude=ignored) == other.model_dump(exclude=ignored)
 
     def but(self, **changes: Any) -> "Draft":

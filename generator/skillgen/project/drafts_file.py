@@ -41,13 +41,13 @@ _Dumper.add_representer(str, _represent_text)
 def drafts_text(saved: bytes, old: Drafts, new: Drafts) -> str:
     """The file's next text. `saved` is the file as it is, which holds `old`."""
     text = text_of(saved, FILE_NAME)
-    lines = _Lines(text if text.strip() else _HEAD).holding(old, new)
+    lines = _CommentedYaml(text if text.strip() else _HEAD).rewritten(old, new)
     mark = "\ufeff" if saved.startswith(codecs.BOM_UTF8) else ""
     ending = "\r\n" if b"\r\n" in saved else "\n"
     return mark + ending.join(lines) + ending
 
 
-class _Lines:
+class _CommentedYaml:
     """A YAML text, with the places of its values and comments."""
 
     def __init__(self, text: str) -> None:
@@ -55,7 +55,7 @@ class _Lines:
         self._readable = _NOT_IN_YAML_11.sub("x", text).replace("\t", " ")
         self._comments = self._find_comments()
 
-    def holding(self, old: Drafts, new: Drafts) -> list[str]:
+    def rewritten(self, old: Drafts, new: Drafts) -> list[str]:
         """A file whose lines cannot be changed one by one, as with flow style or aliases, keeps its comments alone."""
         skills = _plain(new)
         with suppress(yaml.YAMLError, InputError):

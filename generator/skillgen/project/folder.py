@@ -8,7 +8,6 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from skillgen.plan.names import is_reserved
 from skillgen.project.drafts import FILE_NAME as DRAFTS_FILE
 from skillgen.project.drafts import Drafts, read_drafts
 from skillgen.project.overrides import FILE_NAME as OVERRIDES_FILE
@@ -16,6 +15,7 @@ from skillgen.project.overrides import Overrides, read_overrides
 from skillgen.spec.load import is_url, public_url, read_file
 from skillgen.spec.parse import parse, text_of
 from skillgen.support.diagnostics import InputError
+from skillgen.support.module_names import is_reserved
 from skillgen_runtime.language.words import shorten, split, wordset
 
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,63}")
@@ -24,13 +24,12 @@ _GENERIC = wordset("openapi swagger spec specs api docs doc documentation index 
 
 def check_name(name: str) -> None:
     if not _NAME.fullmatch(name) or is_reserved(name.lower()):
-        raise InputError(
-            "bad-name", "--name", f"{name[:80]!r} cannot be imported.", f"Try --name {default_name(name, '')}."
-        )
+        remedy = f"Try --name {default_name(name, '')}."
+        raise InputError("bad-name", "--name", f"{name[:80]!r} cannot be imported.", remedy)
 
 
 def check_case(package: Path) -> None:
-    """On Windows and macOS, two folders whose names differ only by case are one."""
+    """Refuses a name that differs only by case from a neighbour's: on Windows and macOS the two are one folder."""
     with suppress(OSError):
         names = os.listdir(package.parent)
         twin = next((name for name in names if name.lower() == package.name.lower()), None)
@@ -52,7 +51,7 @@ def default_name(spec: str, title: str) -> str:
 
 
 def load_overrides(package: Path, edits: Mapping[str, bytes] | None = None) -> Overrides:
-    """`edits` is what `read_edits` gave, if the caller has it."""
+    """Reads the package's overrides. `edits` is what `read_edits` gave, if the caller has it."""
     return read_overrides(*_stored(package / OVERRIDES_FILE, edits))
 
 
@@ -63,7 +62,7 @@ def load_drafts(package: Path, edits: Mapping[str, bytes] | None = None) -> Draf
 def read_edits(package: Path) -> dict[str, bytes]:
     """The user's files that generation reads."""
     files = (package / name for name in (OVERRIDES_FILE, DRAFTS_FILE))
-    return {file.name: read_file(file, str(file)) for file in files if file.exists()}
+    return {file.name: read_file(file) for file in files if file.exists()}
 
 
 def _stored(file: Path, edits: Mapping[str, bytes] | None) -> tuple[Any, str]:

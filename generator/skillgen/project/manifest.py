@@ -1,34 +1,27 @@
 """`manifest.json`: what made a package, the names that it gave, and which files are skillgen's."""
 
-import hashlib
 import json
 import os
-from collections.abc import Mapping
-from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel
 
-from skillgen.project.history import History, IfAny, SkillRecord
+from skillgen.project.history import History, OmitIfEmpty, SkillRecord
 from skillgen.spec.load import is_url, public_url
 from skillgen.support.diagnostics import InputError
-
-if TYPE_CHECKING:
-    from skillgen.plan.model import Plan
-    from skillgen.project.drafts import Drafts
-    from skillgen.project.overrides import Overrides
+from skillgen_runtime.common.digests import short_digest
 
 FILE_NAME = "manifest.json"
 FORMAT = 1
-_CHOOSERS = ("api-version", "branch", "format", "group", "inline", "lang", "raw", "ref", "v", "version")
+_KEPT_QUERY_KEYS = ("api-version", "branch", "format", "group", "inline", "lang", "raw", "ref", "v", "version")
 
 
 class Options(BaseModel):
-    """`spec` and each overlay is a URL without credentials, or a path relative to the package."""
+    """How a package is generated. It keeps locations as URLs without credentials, or as paths relative to itself."""
 
     spec: str
-    spec_is_partial: Annotated[bool, IfAny] = False  # the URL had a login or query that is not kept
+    spec_is_partial: Annotated[bool, OmitIfEmpty] = False  # the URL had a login or query that is not kept
     include: list[str] = []
     exclude: list[str] = []
     overlays: list[str] = []
@@ -44,7 +37,7 @@ class Options(BaseModel):
     def located(self, package: Path) -> "Options":
         """The reverse of `recorded`."""
         spec, *overlays = (
-            one if is_url(one) else os.path.normpath(_beside_user(package.resolve() / one))
+            one if is_url(one) else os.path.normpath(_shown_path(package.resolve() / one))
             for one in (self.spec, *self.overlays)
         )
         return self.model_copy(update={"spec": spec, "overlays": overlays})
@@ -54,7 +47,7 @@ def _recorded(location: str, package: Path) -> str:
     """Of a URL's query, only what is known to choose the document is kept: anything else may be a credential."""
     if is_url(location):
         pairs = location.partition("#")[0].partition("?")[2].split("&")
-        kept = "&".join(pair for pair in pairs if pair.partition("=")[0].lower() in _CHOOSERS)
+        kept = "&".join(pair for pair in pairs if pair.partition("=")[0].lower() in _KEPT_QUERY_KEYS)
         return public_url(location) + (f"?{kept}" if kept else "")
     file = Path(location).parent.resolve() / Path(location).name
     try:
@@ -63,7 +56,7 @@ def _recorded(location: str, package: Path) -> str:
         return file.name
 
 
-def _beside_user(file: Path) -> str:
+def _shown_path(file: Path) -> str:
     """A path as messages should show it."""
     return os.path.relpath(file) if Path(os.path.normpath(file)).is_relative_to(Path.cwd()) else str(file)
 
@@ -76,38 +69,25 @@ class Manifest(BaseModel):
     overrides: str
     drafts: str = ""
     skills: dict[str, SkillRecord]
-    retired: Annotated[dict[str, SkillRecord], IfAny] = {}
+    retired: Annotated[dict[str, SkillRecord], OmitIfEmpty] = {}
     files: dict[str, str]
 
     @property
     def history(self) -> History:
         return History(skills=self.skills, retired=self.retired)
 
-    def essence(self) -> str:
-        """All but the tools' versions and the document's place."""
+    def comparable_json(self) -> str:
+        """The manifest as JSON, without the tools' versions and the document's place."""
         return self.model_dump_json(exclude={"tools": True, "options": {"spec", "spec_is_partial"}})
 
 
 def file_hash(content: bytes) -> str:
-    """Line endings do not count, since git may convert them."""
-    return hashlib.sha256(content.replace(b"\r\n", b"\n") if b"\r" in content else content).hexdigest()[:16]
-
-
-def make_manifest(
-    plan: "Plan", options: Options, overrides: "Overrides", drafts: "Drafts", hashes: Mapping[str, str]
-) -> Manifest:
-    return Manifest(
-        tools={name: version(name) for name in ("openapi-skillgen", "datamodel-code-generator", "ruff")},
-        options=options,
-        overrides=overrides.fingerprint(),
-        drafts=drafts.fingerprint(),
-        **dict(plan.history),
-        files=dict(sorted(hashes.items())),
-    )
+    """A digest of a file's content. Line endings do not count, since git may convert them."""
+    return short_digest(content.replace(b"\r\n", b"\n") if b"\r" in content else content)
 
 
 def read_manifest(package: Path) -> Manifest | None:
-    """None for a folder that skillgen did not write, or whose manifest is damaged."""
+    """The package's manifest, or None if it is damaged or skillgen did not write the folder."""
     try:
         content: Any = json.loads((package / FILE_NAME).read_bytes())
         if content["generator"] == "skillgen" and content["format"] > FORMAT:

@@ -1,4 +1,4 @@
-"""`overrides.yaml`: the user's word on a skill, which outranks the drafts and the document."""
+"""`overrides.yaml`: the user's settings for skills, which outrank the drafts and the document."""
 # ruff: noqa: RUF012 - these are Pydantic models, which copy their defaults
 
 import json
@@ -6,10 +6,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, ConfigDict, Field
 
-from skillgen.plan.names import is_namespace, is_reserved
 from skillgen.project.policy_keys import Documented, Pin, PolicyKeys, Sentence
-from skillgen.project.strict import ARGUMENT, NAME, Blank, Lines, OrEmpty, read_stored
-from skillgen_runtime.contract.spec import Effect
+from skillgen.project.strict import ARGUMENT, NAME, EmptyIfNull, Lines, OrEmpty, read_stored
+from skillgen.support.module_names import is_namespace, is_reserved
+from skillgen_runtime.contract.effects import Effect
 from skillgen_runtime.language.words import digest
 
 FILE_NAME = "overrides.yaml"
@@ -17,20 +17,20 @@ SCHEMA_FILE = "overrides.schema.json"
 _WORDING = {"use_when", "not_for", "triggers", "paraphrases", "user_messages", "arguments"}
 
 
-def _module(name: str) -> str:
+def _check_module_name(name: str) -> str:
     if is_reserved(name):
         raise ValueError("No Python module can have this name")
     return name
 
 
-def _folder(name: str) -> str:
+def _check_namespace(name: str) -> str:
     if not is_namespace(name):
         raise ValueError("Python or the package itself already uses this name")
     return name
 
 
-Name = Annotated[str, Field(pattern=NAME), AfterValidator(_module)]
-Namespace = Annotated[Name, AfterValidator(_folder)]
+Name = Annotated[str, Field(pattern=NAME), AfterValidator(_check_module_name)]
+Namespace = Annotated[Name, AfterValidator(_check_namespace)]
 
 
 class ArgumentOverride(Documented):
@@ -70,7 +70,7 @@ class SkillOverride(PolicyKeys):
     """A request with one of these phrases always goes to this skill."""
     paraphrases: Lines = []
     """Other ways in which users ask for it, for search."""
-    examples: Annotated[list[ExampleOverride], Blank(list)] = []
+    examples: Annotated[list[ExampleOverride], EmptyIfNull(list)] = []
     """Successful calls. They come before the generated ones."""
     user_messages: Messages = {}
     """What to tell the user, by error code, or under `success`."""
@@ -94,13 +94,13 @@ class SkillOverride(PolicyKeys):
     """Any text, such as a date. Changing it says that this entry still fits an operation whose text has changed."""
 
     def wording_digest(self) -> str:
-        said = self.model_dump(include=_WORDING, exclude_defaults=True)
+        wording = self.model_dump(include=_WORDING, exclude_defaults=True)
         if not any(one.description for one in self.arguments.values()):
-            said.pop("arguments", None)
-        return digest(json.dumps([said, self.reviewed], sort_keys=True)) if said else ""
+            wording.pop("arguments", None)
+        return digest(json.dumps([wording, self.reviewed], sort_keys=True)) if wording else ""
 
 
-_NO_WORD, _NO_WORD_ON_ARGUMENT = SkillOverride(), ArgumentOverride()
+_NO_SKILL_OVERRIDE, _NO_ARGUMENT_OVERRIDE = SkillOverride(), ArgumentOverride()
 
 
 class Overrides(PolicyKeys):
@@ -136,21 +136,21 @@ class Overrides(PolicyKeys):
     """By the name that skillgen gave the skill."""
 
     def fingerprint(self) -> str:
-        """Of what generation uses. Waivers are read by `lint` itself."""
+        """A digest of what generation uses. Waivers are read by `lint` itself."""
         skills = {name: own.model_dump(exclude={"waive"}, exclude_defaults=True) for name, own in self.skills.items()}
         shared = self.model_dump(exclude={"format", "owner", "waive", "skills"}, exclude_defaults=True)
         used = [self.owner, {name: own for name, own in skills.items() if own}, *([shared] if shared else [])]
         return digest(json.dumps(used, sort_keys=True))
 
     def of(self, name: str) -> SkillOverride:
-        return self.skills.get(name) or _NO_WORD
+        return self.skills.get(name) or _NO_SKILL_OVERRIDE
 
     def argument(self, skill: str, first_name: str, name: str | None = None) -> ArgumentOverride:
-        """The skill's own word on an argument, and the package's for what that leaves open."""
+        """An argument's name and description, from the skill's overrides or else from the package's."""
         holders = (self.of(skill).arguments, self.arguments)
         found = [holder[key] for holder in holders for key in (first_name, name) if key in holder and key]
         if not found:
-            return _NO_WORD_ON_ARGUMENT
+            return _NO_ARGUMENT_OVERRIDE
         return ArgumentOverride(
             name=next((one.name for one in found if one.name), None),
             description=next((one.description for one in found if one.description), None),

@@ -7,7 +7,8 @@ from typing import Annotated, Any, TypeVar, get_args, get_origin
 from pydantic import BaseModel, BeforeValidator, ConfigDict, GetCoreSchemaHandler, ValidationError
 from pydantic_core import CoreSchema, core_schema
 
-from skillgen.support.diagnostics import InputError, pointer
+from skillgen.support.diagnostics import InputError
+from skillgen_runtime.common.pointers import pointer
 from skillgen_runtime.contract.policy import RATE
 from skillgen_runtime.language.suggestions import nearest
 
@@ -32,7 +33,7 @@ class Strict(BaseModel):
 T = TypeVar("T", bound=Strict)
 
 
-class Blank:
+class EmptyIfNull:
     """Marks a mapping or list whose key may stand with nothing after it, which YAML reads as null."""
 
     def __init__(self, empty: Callable[[], object]) -> None:
@@ -47,7 +48,7 @@ class Blank:
         )
 
 
-OrEmpty = Blank(dict)
+OrEmpty = EmptyIfNull(dict)
 Lines = Annotated[
     list[str],
     BeforeValidator(
@@ -56,18 +57,18 @@ Lines = Annotated[
 ]
 
 
-def read_stored(shape: type[T], content: Any, name: str, code: str) -> T:
+def read_stored(model: type[T], content: Any, name: str, code: str) -> T:
     stated = content.get("format") if isinstance(content, dict) else None
-    if isinstance(stated, int) and stated > shape.model_fields["format"].default:
+    if isinstance(stated, int) and stated > model.model_fields["format"].default:
         raise InputError("newer-format", name, f"Format {stated} is from a newer skillgen.", "Upgrade skillgen.")
     try:
-        return shape.model_validate({} if content is None else content)
+        return model.model_validate({} if content is None else content)
     except ValidationError as error:
         first = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
         first["loc"] = tuple(step for step in first["loc"] if not _BRANCH.fullmatch(str(step)))
         place = pointer(f"{name}#", *first["loc"])
         if first["type"] == "extra_forbidden":
-            known = _holder(shape, first["loc"][:-1]).model_fields
+            known = _model_at(model, first["loc"][:-1]).model_fields
             message = f"There is no such key.{nearest(str(first['loc'][-1]), known)}"
             raise InputError(code, place, message, f"The keys here are {', '.join(known)}.") from None
         message = "This must be a mapping" if first["type"] in ("model_type", "dict_type") else first["msg"]
@@ -75,12 +76,12 @@ def read_stored(shape: type[T], content: Any, name: str, code: str) -> T:
         raise InputError(code, place, f"{message.removeprefix('Value error, ')}.", "Mend the value.") from None
 
 
-def _holder(shape: type[BaseModel], steps: Sequence[object]) -> type[BaseModel]:
+def _model_at(model: type[BaseModel], steps: Sequence[object]) -> type[BaseModel]:
     """The model at a place. A field is followed by as many keys or indexes as it has containers."""
     if not steps:
-        return shape
-    inner, depth = next(_models(shape.model_fields[str(steps[0])].annotation, 0))
-    return _holder(inner, steps[1 + depth :])
+        return model
+    inner, depth = next(_models(model.model_fields[str(steps[0])].annotation, 0))
+    return _model_at(inner, steps[1 + depth :])
 
 
 def _models(annotation: Any, depth: int) -> Iterator[tuple[type[BaseModel], int]]:

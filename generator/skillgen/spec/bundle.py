@@ -16,46 +16,37 @@ from pathlib import PurePosixPath
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from skillgen.spec.refs import MAX_CHAINED, Resolver, Spot
-from skillgen.spec.select import METHODS, Located
+from skillgen.spec.refs import MAX_CHAINED, Node, Resolver
+from skillgen.spec.select import METHODS, SourceOperation
+from skillgen.spec.values import as_list, as_mapping
 from skillgen.support.diagnostics import Diagnostics, InputError
+from skillgen_runtime.common.pointers import unescape
 from skillgen_runtime.schema.core import LISTS, MAPS, ONE
 
 # For each kind of object, the members that hold other objects: "*" marks a map or a list of them.
-_CARRIER = {"schema": "schemas", "content": "*mediaTypes", "examples": "*examples", "items": "schemas"}
+_SCHEMA_HOLDER = {"schema": "schemas", "content": "*mediaTypes", "examples": "*examples", "items": "schemas"}
 _GRAMMAR: dict[str, dict[str, str]] = {
     "operation": {"parameters": "*parameters", "requestBody": "requestBodies", "responses": "*responses"},
-    "parameters": _CARRIER,
-    "headers": _CARRIER,
+    "parameters": _SCHEMA_HOLDER,
+    "headers": _SCHEMA_HOLDER,
     "requestBodies": {"content": "*mediaTypes"},
     "responses": {"schema": "schemas", "content": "*mediaTypes", "headers": "*headers", "links": "*links"},
     "mediaTypes": {"schema": "schemas", "itemSchema": "schemas", "examples": "*examples", "encoding": "*encoding"},
     "encoding": {"headers": "*headers"},
     "schemas": dict.fromkeys((*ONE, "additionalItems"), "schemas") | dict.fromkeys((*LISTS, *MAPS), "*schemas"),
 }
-_SWAGGER_HOMES = {"schemas": "definitions", "parameters": "parameters", "responses": "responses"}
-_DISPENSABLE = ("examples", "headers", "links")  # a skill works without these, so a broken one is only dropped
+_SWAGGER_SECTIONS = {"schemas": "definitions", "parameters": "parameters", "responses": "responses"}
+_OPTIONAL_KINDS = ("examples", "headers", "links")  # a skill works without these, so a broken one is only dropped
 _LEFT_OUT = {"operation": ("callbacks",), "schemas": ("$defs", "definitions", "$id", "$dynamicRef")}
-_ROOT_KEYS = (
-    "swagger",
-    "openapi",
-    "info",
-    "servers",
-    "host",
-    "basePath",
-    "schemes",
-    "consumes",
-    "produces",
-    "security",
-)
-_PLUMBING = ("components", "schemas", "definitions", "$defs", "properties", "paths", "content", "schema")
+_HEAD_KEYS = ("swagger", "openapi", "info", "servers", "host", "basePath", "schemes", "consumes", "produces")
+_UNINFORMATIVE_STEPS = ("components", "schemas", "definitions", "$defs", "properties", "paths", "content", "schema")
 _MAX_MERGED = 1000
 
-Key = tuple[str, Spot]
+Key = tuple[str, Node]
 
 
 @dataclass(frozen=True)
-class _Link:
+class _PendingRef:
     """A reference to write once the names are settled."""
 
     holder: dict[str, Any]
@@ -67,7 +58,7 @@ class _Link:
 @dataclass
 class _Copy:
     value: Any = None
-    links: list[_Link] = field(default_factory=list)
+    links: list[_PendingRef] = field(default_factory=list)
     problem: InputError | None = None
 
     @property
@@ -79,12 +70,12 @@ class _Copy:
         """The schemas that this one merges, through `$ref` and `allOf`."""
         parts = [self.value]
         for part in parts:
-            parts += part["allOf"] if isinstance(part, dict) and isinstance(part.get("allOf"), list) else ()
+            parts += as_list(as_mapping(part).get("allOf"))
         holders = set(map(id, parts))
         return [link.target for link in self.links if id(link.holder) in holders]
 
 
-def bundle(resolver: Resolver, chosen: Sequence[Located], report: Diagnostics) -> dict[str, Any]:
+def bundle(resolver: Resolver, chosen: Sequence[SourceOperation], report: Diagnostics) -> dict[str, Any]:
     return _Bundler(resolver, report).run(chosen)
 
 
@@ -96,19 +87,19 @@ class _Bundler:
         self._taken: defaultdict[str, set[str]] = defaultdict(set)
         self._pending: list[Key] = []
         self._components: dict[Key, _Copy] = {}
-        self._links: list[_Link] = []
+        self._links: list[_PendingRef] = []
 
-    def run(self, chosen: Sequence[Located]) -> dict[str, Any]:
-        copies = [(operation, self._attempt(operation)) for operation in chosen]
+    def run(self, chosen: Sequence[SourceOperation]) -> dict[str, Any]:
+        copies = [(operation, self._try_copy(operation)) for operation in chosen]
         while self._pending:
             key = self._pending.pop()
-            self._components[key] = self._attempt(key)
-        self._refuse_tangles()
-        self._spread_problems()
+            self._components[key] = self._try_copy(key)
+        self._limit_merges()
+        self._propagate_problems()
 
         document = self._head()
         needed: set[Key] = set()
-        links: list[_Link] = []
+        links: list[_PendingRef] = []
         for operation, copy in copies:
             causes = (self._components[link.target].problem for link in copy.links if link.needed)
             if problem := copy.problem or next(filter(None, causes), None):
@@ -130,35 +121,37 @@ class _Bundler:
         self._write_links([*links, *(link for key in needed for link in self._components[key].links)])
         for key in sorted(needed, key=lambda key: (key[0], self._names[key])):
             home = document if self._swagger else document.setdefault("components", {})
-            home.setdefault(self._home(key[0]).rpartition("/")[2], {})[self._names[key]] = self._components[key].value
+            home.setdefault(self._section_of(key[0]).rpartition("/")[2], {})[self._names[key]] = self._components[
+                key
+            ].value
         return document
 
     def _head(self) -> dict[str, Any]:
         root = self._resolver.root
-        document = {key: self._inline(root / key) for key in (*_ROOT_KEYS, "tags") if key in root.value}
+        document = {key: self._inline(root / key) for key in (*_HEAD_KEYS, "security", "tags") if key in root.value}
         document["paths"] = {}
         if schemes := self._section("securityDefinitions" if self._swagger else "components/securitySchemes"):
             found = {name: self._inline(schemes / name) for name in schemes.value}
             document |= {"securityDefinitions": found} if self._swagger else {"components": {"securitySchemes": found}}
         return document
 
-    def _section(self, path: str) -> Spot | None:
-        spot = self._resolver.root
+    def _section(self, path: str) -> Node | None:
+        node = self._resolver.root
         for step in path.split("/"):
-            if not isinstance(spot.value.get(step), dict):
+            if not isinstance(node.value.get(step), dict):
                 return None
-            spot = self._resolver.follow(spot / step)
-        return spot if isinstance(spot.value, dict) else None
+            node = self._resolver.follow(node / step)
+        return node if isinstance(node.value, dict) else None
 
-    def _inline(self, spot: Spot) -> Any:
+    def _inline(self, node: Node) -> Any:
         with suppress(InputError):
-            return self._resolver.follow(spot).value
-        return spot.value
+            return self._resolver.follow(node).value
+        return node.value
 
-    def _attempt(self, work: Located | Key) -> _Copy:
+    def _try_copy(self, work: SourceOperation | Key) -> _Copy:
         self._links = []
         try:
-            if not isinstance(work, Located):
+            if not isinstance(work, SourceOperation):
                 self._resolver.follow(work[1])
                 return _Copy(self._copy(work[1], work[0]), self._links)
             shared: dict[str, Any] = {
@@ -166,102 +159,101 @@ class _Bundler:
             }
             if "parameters" in work.item:
                 shared["parameters"] = self._member(work.item["parameters"], "*parameters")
-            return _Copy((shared, self._copy(work.spot, "operation")), self._links)
+            return _Copy((shared, self._copy(work.node, "operation")), self._links)
         except InputError as problem:
             return _Copy(problem=problem)
 
-    def _refuse_tangles(self) -> None:
-        """Later stages merge a schema's ancestors once for each way that leads to them."""
+    def _limit_merges(self) -> None:
+        """Refuses a schema with too many ancestors, which later stages merge once for each path to them."""
         for key, copy in self._components.items():
-            ways = [(key,)] if copy.parents else list[tuple[Key, ...]]()
-            for way in ways:
-                ways += [(*way, parent) for parent in self._components[way[-1]].parents if parent not in way]
-                if len(ways) - 1 > _MAX_MERGED or len(ways[-1]) - 1 > MAX_CHAINED:
+            paths = [(key,)] if copy.parents else list[tuple[Key, ...]]()
+            for path in paths:
+                paths += [(*path, parent) for parent in self._components[path[-1]].parents if parent not in path]
+                if len(paths) - 1 > _MAX_MERGED or len(paths[-1]) - 1 > MAX_CHAINED:
                     message = f"Its allOf merges past the limit of {_MAX_MERGED:,} schemas, or {MAX_CHAINED} levels."
                     copy.problem = InputError("too-deep", self._resolver.place(key[1]), message, "Flatten it.")
                     break
 
-    def _spread_problems(self) -> None:
+    def _propagate_problems(self) -> None:
         users = defaultdict(list)
-        for copy in self._components.values():
-            for key in copy.needs:
-                users[key].append(copy)
-        keys = {id(copy): key for key, copy in self._components.items()}
-        broken = [copy for copy in self._components.values() if copy.problem]
-        for copy in broken:
-            for user in users[keys[id(copy)]]:
-                if not user.problem:
-                    user.problem = copy.problem
+        for key, copy in self._components.items():
+            for needed in copy.needs:
+                users[needed].append(key)
+        broken = [key for key, copy in self._components.items() if copy.problem]
+        for key in broken:
+            for user in users[key]:
+                if not self._components[user].problem:
+                    self._components[user].problem = self._components[key].problem
                     broken.append(user)
 
-    def _copy(self, spot: Spot, kind: str) -> Any:
-        if kind in _DISPENSABLE or not self._home(kind):
-            spot = self._resolver.follow(spot)
-        if not isinstance(spot.value, dict):
-            return self._member(spot, f"*{kind}") if isinstance(spot.value, list) else spot.value
+    def _copy(self, node: Node, kind: str) -> Any:
+        if kind in _OPTIONAL_KINDS or not self._section_of(kind):
+            node = self._resolver.follow(node)
+        if not isinstance(node.value, dict):
+            return self._member(node, f"*{kind}") if isinstance(node.value, list) else node.value
         grammar, copy = _GRAMMAR.get(kind, {}), {}
-        for key, value in spot.value.items():
+        for key, value in node.value.items():
             if key in grammar:
-                copy[key] = self._member(spot / key, grammar[key])
+                copy[key] = self._member(node / key, grammar[key])
             elif key == "description" and isinstance(value, dict):
-                copy[key] = self._inline(spot / key)
+                copy[key] = self._inline(node / key)
             elif key not in _LEFT_OUT.get(kind, ()):
                 copy[key] = value
-        if spot.reference is not None:
-            self._refer(copy, (kind, self._resolver.target(spot)))
+        if node.reference is not None:
+            self._refer(copy, (kind, self._resolver.target(node)))
         if kind == "schemas" and isinstance(copy.get("discriminator"), dict):
-            copy["discriminator"] = self._discriminator(spot / "discriminator")
+            copy["discriminator"] = self._discriminator(node / "discriminator")
         return copy
 
-    def _member(self, spot: Spot, kind: str) -> Any:
+    def _member(self, node: Node, kind: str) -> Any:
         if not kind.startswith("*"):
-            return self._copy(spot, kind)
-        spot, kind = self._resolver.follow(spot), kind[1:]
-        if isinstance(spot.value, list):
-            return [self._copy(spot / index, kind) for index in range(len(spot.value))]
-        if not isinstance(spot.value, dict):
-            return spot.value
+            return self._copy(node, kind)
+        node, kind = self._resolver.follow(node), kind[1:]
+        if isinstance(node.value, list):
+            return [self._copy(node / index, kind) for index in range(len(node.value))]
+        if not isinstance(node.value, dict):
+            return node.value
         members = {}
-        for name in spot.value:
+        for name in node.value:
             linked = len(self._links)
             try:
                 extension = kind == "responses" and name.startswith("x-")
-                members[name] = spot.value[name] if extension else self._copy(spot / name, kind)
+                members[name] = node.value[name] if extension else self._copy(node / name, kind)
             except InputError as problem:
-                if kind not in _DISPENSABLE:
+                if kind not in _OPTIONAL_KINDS:
                     raise
                 del self._links[linked:]
                 cause = problem.diagnostic
                 self._report.warn(cause.code, cause.place, f"{cause.message} It is left out.", cause.remedy)
         return members
 
-    def _discriminator(self, spot: Spot) -> Any:
+    def _discriminator(self, node: Node) -> Any:
         """A mapping's targets are references too, though the schemas that they name need not be bundled."""
-        if not isinstance(spot.value.get("mapping"), dict):
-            return spot.value
+        if not isinstance(node.value.get("mapping"), dict):
+            return node.value
         mapping: dict[str, Any] = {}
-        for tag, target in spot.value["mapping"].items():
+        for tag, target in node.value["mapping"].items():
             mapping[tag] = target
-            forms = [f"#/{self._home('schemas')}/{target}"] if re.fullmatch(r"[\w.-]+", str(target)) else []
+            forms = [f"#/{self._section_of('schemas')}/{target}"] if re.fullmatch(r"[\w.-]+", str(target)) else []
             for reference in (*forms, str(target)):
                 with suppress(InputError):
-                    found = self._resolver.target(Spot(spot.uri, spot.path, {"$ref": reference}))
-                    self._links.append(_Link(mapping, tag, ("schemas", found), needed=False))
+                    found = self._resolver.target(Node(node.uri, node.path, {"$ref": reference}))
+                    self._links.append(_PendingRef(mapping, tag, ("schemas", found), needed=False))
                     break
-        return spot.value | {"mapping": mapping}
+        return node.value | {"mapping": mapping}
 
-    def _home(self, kind: str) -> str:
+    def _section_of(self, kind: str) -> str:
         if self._swagger:
-            return _SWAGGER_HOMES.get(kind, "")
+            return _SWAGGER_SECTIONS.get(kind, "")
         return "" if kind in ("operation", "encoding") else f"components/{kind}"
 
     def _refer(self, holder: dict[str, Any], target: Key) -> None:
         if target not in self._components:
             self._components[target] = _Copy()
             self._pending.append(target)
-        self._links.append(_Link(holder, "$ref", target, needed=True))
+        self._links.append(_PendingRef(holder, "$ref", target, needed=True))
 
-    def _write_links(self, links: list[_Link]) -> None:
+    def _write_links(self, links: list[_PendingRef]) -> None:
         """Which of two namesakes gets the short name follows from their places, not from which was met first."""
         targets = {link.target for link in links}
         for kind in {kind for kind, _ in targets}:
@@ -276,22 +268,22 @@ class _Bundler:
         for kind, target in sorted(targets - self._names.keys(), key=precedence):
             self._name(kind, target)
         for link in links:
-            link.holder[link.member] = f"#/{self._home(link.target[0])}/{self._names[link.target]}"
+            link.holder[link.member] = f"#/{self._section_of(link.target[0])}/{self._names[link.target]}"
 
-    def _steps(self, target: Spot) -> list[str]:
-        """The telling steps to a place. A parameter goes by its name, since its index is the author's whim."""
+    def _steps(self, target: Node) -> list[str]:
+        """The steps to a place that are fit for a name. A parameter goes by its name, since its index may change."""
         steps = target.path.split("/")[1:]
-        spot = Spot(target.uri, "", self._resolver.files.get(target.uri))
+        node = Node(target.uri, "", self._resolver.files.get(target.uri))
         for index, step in enumerate(list(steps)):
-            in_list = isinstance(spot.value, list)
-            spot /= int(step) if in_list else step.replace("~1", "/").replace("~0", "~")
-            if in_list and steps[index - 1] == "parameters" and isinstance(spot.value, dict):
-                steps[index] = str(spot.value.get("name", step))
+            in_list = isinstance(node.value, list)
+            node /= int(step) if in_list else unescape(step)
+            if in_list and steps[index - 1] == "parameters" and isinstance(node.value, dict):
+                steps[index] = str(node.value.get("name", step))
         if target.uri != self._resolver.root.uri:
             steps.insert(0, PurePosixPath(unquote(urlsplit(target.uri).path)).stem)
-        return [re.sub(r"~[01]|[^\w.-]", "_", step) for step in steps if step not in _PLUMBING] or ["item"]
+        return [re.sub(r"~[01]|[^\w.-]", "_", step) for step in steps if step not in _UNINFORMATIVE_STEPS] or ["item"]
 
-    def _name(self, kind: str, target: Spot) -> None:
+    def _name(self, kind: str, target: Node) -> None:
         """A component keeps its name. Anything else is named after its place, with as much of it as sets it apart."""
         steps = self._steps(target)
         choices = ["_".join(steps[start:]) for start in reversed(range(len(steps)))]
@@ -300,10 +292,10 @@ class _Bundler:
         self._claim(kind, target, next(c for c in chain(choices, numbered) if c not in self._taken[kind]))
 
     def _reserve(self, kind: str) -> None:
-        if section := self._section(self._home(kind)):
+        if section := self._section(self._section_of(kind)):
             for name in filter(re.compile(r"[^/~%#]+").fullmatch, section.value):
                 self._claim(kind, section / name, name)
 
-    def _claim(self, kind: str, target: Spot, name: str) -> None:
+    def _claim(self, kind: str, target: Node, name: str) -> None:
         self._names[kind, target] = name
         self._taken[kind].add(name)

@@ -8,10 +8,10 @@ from functools import lru_cache
 from typing import Any
 
 from skillgen.spec.select import METHODS
+from skillgen.spec.values import Json, as_mapping, one_or_many
 from skillgen_runtime.common.media import kind_of
+from skillgen_runtime.common.pointers import follow_pointer
 from skillgen_runtime.schema.core import LISTS, MAPS, ONE
-
-Json = dict[str, Any]
 
 
 def _ranks(words: str) -> dict[str, int]:
@@ -28,9 +28,9 @@ _KEYWORDS = _ranks(
     "headers schema content encoding example examples"
 )
 _IDENTIFYING = _ranks("id uuid gid sid name title")
-_TELLING = _ranks("q query search keyword status state type from to subject description")
+_PROMINENT = _ranks("q query search keyword status state type from to subject description")
 _PAIRED = {"end": "start", "until": "since", "max": "min"}
-_UNHAPPY = re.compile(
+_NEGATIVE = re.compile(
     r"(?i)abandon|abort|archiv|block|cancel|clos|declin|delet|den[yi]|disabl|error|expir|fail|inactive|invalid|none$"
     r"|other$|refund|reject|remov|revok|suspend|unknown|unspecified|void"
 )
@@ -43,7 +43,7 @@ _SCHEMA = (
     | dict.fromkeys(MAPS, "*schema")
     | {"required": "names", "dependentRequired": "*names", "type": "types", "discriminator": "object", "xml": "object"}
 )
-_CARRIER = {"schema": "schema", "itemSchema": "schema", "content": "*media", "examples": "*object"}
+_SCHEMA_HOLDER = {"schema": "schema", "itemSchema": "schema", "content": "*media", "examples": "*object"}
 _SHARED = {"servers": "server", "security": "*names", "parameters": "parameters"}
 _SWAGGER = dict.fromkeys(("schemes", "consumes", "produces"), "names")
 _COMPONENTS = {"parameters": "*parameter", "responses": "*response"}
@@ -58,8 +58,8 @@ _GRAMMAR: dict[str, dict[str, str]] = {
     "item": _SHARED | dict.fromkeys(METHODS, "operation") | {"additionalOperations": "*operation"},
     "operation": _SHARED | _SWAGGER | {"tags": "text", "requestBody": "media", "responses": "*response"},
     "response": {"schema": "schema", "content": "*media", "headers": "*parameter", "links": "*object"},
-    "media": _CARRIER | {"encoding": "*response"},
-    "parameter": _SCHEMA | _CARRIER | {"name": "text"},  # in Swagger 2.0 it is a schema too
+    "media": _SCHEMA_HOLDER | {"encoding": "*response"},
+    "parameter": _SCHEMA | _SCHEMA_HOLDER | {"name": "text"},  # in Swagger 2.0 it is a schema too
     "schema": _SCHEMA,
     "server": {"variables": "*variable"},
     "variable": {"default": "text", "enum": "names"},
@@ -72,7 +72,7 @@ _PREFERRED_TO_XML = {"json", "form", "multipart", "lines", "yaml"}
 
 
 def canonical(source: Json) -> Json:
-    """Lists keep their order unless they are sets. So do the properties of what is sent as XML, where order counts."""
+    """Sorts a document. Lists that are not sets keep their order, and so do the properties of what is sent as XML."""
     ordered: Json = _Orderer(source).visit(source, "root")
     return ordered
 
@@ -99,7 +99,7 @@ def _field_key(name: str, required: bool = True) -> Any:
     """What identifies a thing, then what is required, then the rest, with `end_date` just after `start_date`."""
     paired = re.sub(r"^(end|until|max)(?![a-z])", lambda word: _PAIRED[word[0]], name)
     refers = required and name.endswith(("_id", "Id", "ID"))
-    rank = _IDENTIFYING.get(name, 99), not required, not refers, _TELLING.get(name, 99)
+    rank = _IDENTIFYING.get(name, 99), not required, not refers, _PROMINENT.get(name, 99)
     return rank, _alphabetical(paired), paired != name
 
 
@@ -109,9 +109,9 @@ def _name_key(name: str) -> Any:
 
 
 def _value_key(value: Any) -> Any:
-    """An enum's first value serves as its example, so the unhappy ones go to the end."""
+    """An enum's first value serves as its example, so the negative ones go to the end."""
     if isinstance(value, str):
-        return 1, bool(_UNHAPPY.match(value)), _alphabetical(value)
+        return 1, bool(_NEGATIVE.match(value)), _alphabetical(value)
     if isinstance(value, int | float) and not isinstance(value, bool):
         return 0, value, repr(value)
     return 2 + (value is None), json.dumps(value)
@@ -129,10 +129,6 @@ def _data(value: Any, *, numbers: bool = True) -> Any:
     if numbers and isinstance(value, float) and value.is_integer() and abs(value) < 1e21:
         return int(Decimal(repr(value)))
     return value
-
-
-def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value]
 
 
 class _Orderer:
@@ -169,7 +165,7 @@ class _Orderer:
 
     def _object(self, value: Json, kind: str) -> Json:
         grammar = _GRAMMAR[kind]
-        if "string" in _listed(value.get("type")):  # an unquoted 1.0 must be sent as "1.0"
+        if "string" in one_or_many(value.get("type")):  # an unquoted 1.0 must be sent as "1.0"
             grammar = _OF_STRINGS[kind]
         found = {
             key: item if isinstance(item := value[key], _PLAIN) else self.visit(item, grammar.get(key, "data"))
@@ -178,7 +174,7 @@ class _Orderer:
         if kind not in ("schema", "parameter"):
             return found
         if isinstance(properties := found.get("properties"), dict):
-            required = set(map(str, _listed(value.get("required", []))))
+            required = set(map(str, one_or_many(value.get("required", []))))
             names = sorted(properties, key=lambda name: _field_key(name, name in required))
             names = value["properties"] if id(value) in self._sequences else names
             found["properties"] = {name: properties[name] for name in names}
@@ -202,26 +198,21 @@ class _Orderer:
 
     def _target(self, value: Json) -> Any:
         """What a bundled reference points at. One in an example or an extension may point at nothing."""
-        found: Any = self._source
-        for step in value["$ref"].split("/")[1:] or [None]:
-            found = found.get(step) if isinstance(found, dict) else None
-        return found
+        return follow_pointer(self._source, value["$ref"]) if "/" in value["$ref"] else None
 
     def _follow(self, value: Any) -> Json:
         while isinstance(value, dict) and isinstance(value.get("$ref"), str):
             value = self._target(value)
-        return value if isinstance(value, dict) else {}
+        return as_mapping(value)
 
     def _xml_bodies(self) -> Iterator[Any]:
         for item in self._source["paths"].values():
             operations = [item[name] for name in METHODS if name in item]
             for operation in (*operations, *item.get("additionalOperations", {}).values()):
                 if "swagger" in self._source:
-                    parameters = map(
-                        self._follow, _listed(item.get("parameters")) + _listed(operation.get("parameters"))
-                    )
-                    body = [found for found in parameters if found.get("in") == "body"]
-                    offered = _listed(operation.get("consumes", self._source.get("consumes")))
+                    parameters = [*one_or_many(item.get("parameters")), *one_or_many(operation.get("parameters"))]
+                    body = [found for found in map(self._follow, parameters) if found.get("in") == "body"]
+                    offered = one_or_many(operation.get("consumes", self._source.get("consumes")))
                     content = dict.fromkeys(map(str, offered), body)
                 else:
                     content = self._follow(self._follow(operation.get("requestBody")).get("content"))

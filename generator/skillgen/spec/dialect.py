@@ -6,9 +6,12 @@ as `x-python-type` never reach the model generator.
 
 import json
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
-from skillgen.support.diagnostics import Diagnostics, pointer
+from skillgen.spec.values import as_list, as_mapping, one_or_many
+from skillgen.support.diagnostics import Diagnostics
+from skillgen_runtime.common.pointers import pointer
 from skillgen_runtime.schema.core import DEFS, LISTS, MAPS, ONE, Schema, type_of, types_in, usable_pattern
 
 _TYPES = {name: name for name in ("string", "integer", "number", "boolean", "array", "object", "null")} | {
@@ -48,13 +51,12 @@ def fits_type(value: Any, types: list[str]) -> bool:
 class Dialect:
     def __init__(self, *, siblings_apply: bool, report: Diagnostics) -> None:
         self._siblings_apply, self._report = siblings_apply, report
+        self._warn = partial(report.warn, "bad-schema")
 
     def convert(self, source: Any, place: str) -> Any:
         if not isinstance(source, dict):
             if source is not None and not isinstance(source, bool):
-                self._report.warn(
-                    "bad-schema", place, "This is not a schema, so any value passes.", "Make it a mapping."
-                )
+                self._warn(place, "This is not a schema, so any value passes.", "Make it a mapping.")
             return source is not False and {}
         schema: Schema = {}
         if isinstance(source.get("$ref"), str):
@@ -73,14 +75,9 @@ class Dialect:
 
     def _types(self, source: Schema, schema: Schema, place: str) -> None:
         declared = source.get("type") or []
-        names = [
-            str(name).lower().replace("none", "null")
-            for name in (declared if isinstance(declared, list) else [declared])
-        ]
+        names = [str(name).lower().replace("none", "null") for name in one_or_many(declared)]
         if not set(names) <= _TYPES.keys():
-            self._report.warn(
-                "bad-schema", place, f"The type {declared} is unknown and is ignored.", "Use a JSON type."
-            )
+            self._warn(place, f"The type {declared} is unknown and is ignored.", "Use a JSON type.")
         elif types := list(dict.fromkeys(_TYPES[name] for name in names)):
             schema["type"] = types[0] if len(types) == 1 else types
         if "file" in names:
@@ -97,8 +94,7 @@ class Dialect:
                 elif type_of(number) == "number" and key in _NUMBERS:
                     schema[key] = number
                 elif isinstance(value, str):
-                    message = f"{key} is not a usable number, so it is not checked."
-                    self._report.warn("bad-schema", place, message, "Mend the value.")
+                    self._warn(place, f"{key} is not a usable number, so it is not checked.", "Mend the value.")
         if schema.get("multipleOf", 1) <= 0:
             del schema["multipleOf"]
         for flag, bound in (("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")):
@@ -137,11 +133,11 @@ class Dialect:
             schema["const"] = source["const"]
         if source.get("default") is not None and fits_type(default := _retyped(source["default"], types), types):
             schema["default"] = default
-        listed = source.get("examples") if isinstance(source.get("examples"), list) else []
-        if examples := [value for value in (source.get("example"), *(listed or ())) if value is not None]:
+        listed = as_list(source.get("examples"))
+        if examples := [value for value in (source.get("example"), *listed) if value is not None]:
             schema["examples"] = [_retyped(value, types) for value in examples[:3]]
-        values = source.get("enum")
-        if not isinstance(values, list) or not values:
+        values = as_list(source.get("enum"))
+        if not values:
             return
         if not all(value is None or fits_type(value, types) for value in values):
             message = "An enum value does not fit the declared type, and is converted to it where that is possible."
@@ -164,8 +160,7 @@ class Dialect:
         found = source.get("discriminator")
         found = {"propertyName": found} if isinstance(found, str) else found
         if isinstance(found, dict) and isinstance(found.get("propertyName"), str):
-            mapping = found["mapping"] if isinstance(found.get("mapping"), dict) else {}
-            tags = {tag: str(target).rpartition("/")[2] for tag, target in mapping.items()}
+            tags = {tag: str(target).rpartition("/")[2] for tag, target in as_mapping(found.get("mapping")).items()}
             schema["discriminator"] = {"propertyName": found["propertyName"], "mapping": tags}
 
 
@@ -174,8 +169,7 @@ def _is_nullable(source: Schema) -> bool:
 
 
 def _names(value: Any) -> list[str]:
-    found = value if isinstance(value, list) else []
-    return list(dict.fromkeys(name if isinstance(name, str) else json.dumps(name) for name in found))
+    return list(dict.fromkeys(name if isinstance(name, str) else json.dumps(name) for name in as_list(value)))
 
 
 def _retyped(value: Any, types: list[str]) -> Any:

@@ -31,8 +31,9 @@ def public_url(url: str) -> str:
     return f"{scheme}://{host.rpartition('@')[2]}{slash}{path}"
 
 
-def read_file(path: Path, name: str, limit: int = MAX_BYTES, spent: int = 0) -> bytes:
-    """`spent` is what the document's other files have taken of the limit."""
+def read_file(path: Path, name: str | None = None, limit: int = MAX_BYTES, spent: int = 0) -> bytes:
+    """Reads a file, which messages call `name`. `spent` is what the document's other files took of the limit."""
+    name = str(path) if name is None else name
     try:
         if path.stat().st_size <= limit - spent:
             with path.open("rb") as file:
@@ -53,20 +54,25 @@ def _too_big(name: str, limit: int = MAX_BYTES) -> InputError:
 class DocumentFiles:
     """The files of one document, each read once. `uri` is the root's address and `root` its content."""
 
-    def __init__(self, location: str, *, follow_anywhere: bool = False) -> None:
+    def __init__(self, location: str, *, follow_anywhere: bool = False, root: Any = None) -> None:
+        """Loads the main file, unless its content is given as `root`."""
         self._follow_anywhere = follow_anywhere
         self._spent = 0
         self.name = public_url(location) if is_url(location) else location
+        self.uri = location if is_url(location) else Path(os.path.abspath(location)).as_uri()
+        self.root = self._load_root(location) if root is None else root
+        self._read: dict[str, Any] = {self.uri: self.root}
+
+    def _load_root(self, location: str) -> Any:
         if is_url(location):
             content, self.uri = self._fetch(urldefrag(location).url, any_host=True)
         else:
-            content, self.uri = read_file(Path(location), location), Path(os.path.abspath(location)).as_uri()
+            content = read_file(Path(location), location)
         self._spent, text = len(content), text_of(content, self.name)
         del content  # it may be large
-        self.root = parse(text, self.name)
         self.may_be_cut = not re.match(r"\s*\{", text)  # YAML has no closing brace
         self.ends_mid_line = not text.endswith("\n")
-        self._read: dict[str, Any] = {self.uri: self.root}
+        return parse(text, self.name)
 
     def label(self, uri: str) -> str:
         """How messages name a file."""
@@ -80,11 +86,11 @@ class DocumentFiles:
 
     @property
     def count(self) -> int:
-        """Of the files that were asked for so far."""
+        """The number of files that were asked for so far."""
         return len(self._read)
 
     def check_allowed(self, reference: str, base: str, place: str) -> None:
-        """A fetched file never reads a local one; an absolute path or another host needs the user's word."""
+        """A fetched file never reads a local one; an absolute path or another host needs the user's consent."""
         uri = urljoin(base, reference)
         if is_url(uri):
             allowed = self._follow_anywhere or _origin(uri) == _origin(self.uri)
@@ -118,9 +124,8 @@ class DocumentFiles:
         else:
             path = Path(url2pathname(urlsplit(uri).path))
             if not os.path.isfile(path):
-                raise InputError(
-                    "ref-dangling", name, "A reference leads here, and there is no such file.", "Mend the $ref."
-                )
+                message = "A reference leads here, and there is no such file."
+                raise InputError("ref-dangling", name, message, "Mend the $ref.")
             content = read_file(path, name, spent=self._spent)
         self._spent += len(content)
         return parse(content, name)

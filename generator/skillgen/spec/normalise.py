@@ -16,9 +16,9 @@ from skillgen.spec import swagger
 from skillgen.spec.dialect import Dialect
 from skillgen.spec.load import public_url
 from skillgen.spec.select import METHODS
-from skillgen.support.diagnostics import Diagnostics, InputError, pointer
-
-Json = dict[str, Any]
+from skillgen.spec.values import Json, as_list, as_mapping, one_or_many
+from skillgen.support.diagnostics import Diagnostics, InputError
+from skillgen_runtime.common.pointers import follow_pointer, pointer
 
 _STYLES = {
     "path": ("simple", "label", "matrix", "spaceDelimited", "pipeDelimited", "tabDelimited"),
@@ -70,8 +70,13 @@ def _flag(value: Any) -> bool:
     return str(value).lower() == "true"
 
 
-def _mapping(value: Any) -> Json:
-    return value if isinstance(value, dict) else {}
+def _requirement(option: Any) -> dict[str, list[str]]:
+    return {name: list(map(str, as_list(scopes))) for name, scopes in as_mapping(option).items()}
+
+
+def _members(value: Any) -> dict[str, Json]:
+    """A map whose values should be mappings."""
+    return {name: as_mapping(member) for name, member in as_mapping(value).items()}
 
 
 class _Normaliser:
@@ -98,25 +103,20 @@ class _Normaliser:
         home = pointer(self._root, *(["definitions"] if self._swagger else ["components", "schemas"]))
         shared = self._source.get("definitions") or components.get("schemas", {})
         schemes = self._source.get("securityDefinitions") or components.get("securitySchemes", {})
-        tags = self._source.get("tags")
+        tags = map(as_mapping, as_list(self._source.get("tags")))
         return Document(
-            title=_text(_mapping(self._source.get("info")).get("title")) or "",
-            topics={
-                str(tag.get("name")): _text(tag.get("description")) or ""
-                for tag in map(_mapping, tags if isinstance(tags, list) else ())
-            },
+            title=_text(as_mapping(self._source.get("info")).get("title")) or "",
+            topics={str(tag.get("name")): _text(tag.get("description")) or "" for tag in tags},
             entries=entries,
             schemas={name: self._dialect.convert(schema, pointer(home, name)) for name, schema in shared.items()},
             inline=self._inline,
-            security_schemes={name: self._scheme(_mapping(scheme)) for name, scheme in schemes.items()},
+            security_schemes={name: self._scheme(as_mapping(scheme)) for name, scheme in schemes.items()},
         )
 
     def _resolve(self, node: Any, place: str) -> Json:
         own = {key: node[key] for key in ("description",) if isinstance(node, dict) and key in node}
         while isinstance(node, dict) and isinstance(node.get("$ref"), str):
-            steps, node = node["$ref"].split("/")[1:], self._source
-            for step in steps:
-                node = node[step]
+            node = follow_pointer(self._source, node["$ref"])
         if node is not None and not isinstance(node, dict):
             raise InputError("bad-operation", place, "This must be a mapping.", "Check its indentation.")
         return (node or {}) | own
@@ -124,7 +124,7 @@ class _Normaliser:
     def _operation(self, path: str, item: Json, raw: Json, place: str) -> Operation:
         responses = {
             str(status).upper().replace("DEFAULT", "default"): found
-            for status, found in _mapping(raw.get("responses")).items()
+            for status, found in as_mapping(raw.get("responses")).items()
         }
         raw = raw | {
             "parameters": self._inherit(item, raw, place),
@@ -137,32 +137,25 @@ class _Normaliser:
         if self._swagger:
             raw = swagger.operation(raw, self._source)
             raw["servers"] = swagger.servers(self._source, raw.get("schemes"), self._fetched_from)
-        tags = raw.get("tags")
         security = raw.get("security", self._source.get("security"))
         fields = {
             "operationId": _text(raw.get("operationId")),
             "summary": _text(raw.get("summary", item.get("summary"))),
             "description": _text(raw.get("description", item.get("description"))),
-            "tags": list(filter(None, map(_text, tags if isinstance(tags, list) else [tags]))),
+            "tags": list(filter(None, map(_text, one_or_many(raw.get("tags"))))),
             "deprecated": _flag(raw.get("deprecated")),
             "parameters": list(self._parameters(path, raw["parameters"], place)),
             "requestBody": self._body(raw.get("requestBody"), pointer(place, "requestBody")),
             "responses": {s: self._response(r, pointer(place, "responses", s)) for s, r in raw["responses"].items()},
             "servers": self._servers(raw.get("servers") or item.get("servers") or self._source.get("servers")),
-            "security": [
-                {name: list(map(str, scopes)) if isinstance(scopes, list) else [] for name, scopes in option.items()}
-                for option in map(_mapping, security)
-            ]
-            if isinstance(security, list)
-            else None,
+            "security": list(map(_requirement, security)) if isinstance(security, list) else None,
         }
         try:
             return Operation.model_validate(fields)
         except ValidationError as error:
             first = error.errors()[0]
-            raise InputError(
-                "bad-operation", pointer(place, *first["loc"][:2]), f"{first['msg']}.", "Mend it."
-            ) from None
+            place = pointer(place, *first["loc"][:2])
+            raise InputError("bad-operation", place, f"{first['msg']}.", "Mend it.") from None
 
     def _inherit(self, item: Json, raw: Json, place: str) -> list[Json]:
         found = {}
@@ -191,9 +184,8 @@ class _Normaliser:
             if location == "header" and not _HEADER_NAME.fullmatch(name):
                 raise InputError("bad-parameter", place, f"{name} cannot be a header's name.", "Rename it.")
             if location == "path" and name not in undeclared:
-                self._report.warn(
-                    "unused-parameter", place, f"The path has no {{{name}}}; it is left out.", "Remove it."
-                )
+                message = f"The path has no {{{name}}}; it is left out."
+                self._report.warn("unused-parameter", place, message, "Remove it.")
             elif location != "header" or name.lower() not in _RESERVED_HEADERS:
                 if location == "path":
                     del undeclared[name]
@@ -213,7 +205,7 @@ class _Normaliser:
             "deprecated": _flag(raw.get("deprecated")),
             "content": self._content(raw, place) or None,
             **self._style(raw, location),
-            **self._carrier({"schema": loose} | raw, place),
+            **self._schema_and_examples({"schema": loose} | raw, place),
         }
 
     def _style(self, raw: Json, location: str) -> Json:
@@ -224,28 +216,28 @@ class _Normaliser:
             "x-inner-delimiter": raw.get("x-inner-delimiter") if self._swagger else None,
         }
 
-    def _carrier(self, raw: Json, place: str) -> Json:
-        """The schema and examples of a parameter or a media type."""
+    def _schema_and_examples(self, raw: Json, place: str) -> Json:
+        """Converts what a parameter and a media type have in common."""
         schema = {"type": "array", "items": raw["itemSchema"]} if "itemSchema" in raw else None
         key = place.removeprefix(self._root)
         self._inline[key] = self._dialect.convert(raw.get("schema", schema), pointer(place, "schema"))
-        named = [_mapping(example) for example in _mapping(raw.get("examples")).values()]
+        named = _members(raw.get("examples")).values()
         values = [raw.get("example"), *(example.get("dataValue", example.get("value")) for example in named)]
         examples = {str(number): {"value": value} for number, value in enumerate(values) if value is not None}
         return {"schema": Reference.model_validate({"$ref": key}), "examples": examples}
 
     def _content(self, raw: Json, owner: str) -> Json:
         content = {}
-        for content_type, found in _mapping(raw.get("content")).items():
+        for content_type, found in as_mapping(raw.get("content")).items():
             place = pointer(owner, "content", content_type)
             if not (content_type.isascii() and content_type.isprintable()):
                 raise InputError("bad-operation", place, "This is not a media type.", "Rename it.")
             media = self._resolve(found, place)
             encoding = {
-                name: self._style(_mapping(part), "query") | {"contentType": self._part_type(_mapping(part))}
-                for name, part in _mapping(media.get("encoding")).items()
+                name: self._style(part, "query") | {"contentType": self._part_type(part)}
+                for name, part in _members(media.get("encoding")).items()
             }
-            content[content_type.strip()] = self._carrier(media, place) | {"encoding": encoding}
+            content[content_type.strip()] = self._schema_and_examples(media, place) | {"encoding": encoding}
         return content
 
     def _part_type(self, part: Json) -> str | None:
@@ -261,15 +253,14 @@ class _Normaliser:
     def _response(self, raw: Json, place: str) -> Json:
         links = {
             name: {key: _text(link.get(key)) for key in ("operationId", "operationRef")}
-            | {"parameters": _mapping(link.get("parameters"))}
-            for name, found in _mapping(raw.get("links")).items()
-            for link in [_mapping(found)]
+            | {"parameters": as_mapping(link.get("parameters"))}
+            for name, link in _members(raw.get("links")).items()
         }
         return {
             "description": _text(raw.get("description")) or "",
             "headers": {
                 name.lower(): self._reply_header(found, pointer(place, "headers", name))
-                for name, found in _mapping(raw.get("headers")).items()
+                for name, found in as_mapping(raw.get("headers")).items()
                 if _HEADER_NAME.fullmatch(name)
             },
             "content": self._content(raw, place),
@@ -278,12 +269,12 @@ class _Normaliser:
 
     def _reply_header(self, raw: Any, place: str) -> Json:
         """Its value stays text, so all that matters of its schema is whether it is a password."""
-        header = self._resolve(_mapping(raw), place)
-        schema = self._resolve(_mapping(header.get("schema", header)), place)
+        header = self._resolve(as_mapping(raw), place)
+        schema = self._resolve(as_mapping(header.get("schema", header)), place)
         return {"description": _text(header.get("description")), "x-password": schema.get("format") == "password"}
 
     def _servers(self, listed: Any) -> list[Json]:
-        server = _mapping(listed[0]) if isinstance(listed, list) and listed else {}
+        server = as_mapping(listed[0]) if isinstance(listed, list) and listed else {}
         url = (_text(server.get("url")) or "/").strip()
         if self._fetched_from and "://" not in url and not url.startswith("{"):
             url = urljoin(public_url(self._fetched_from), url.replace("[", "%5B"))
@@ -292,14 +283,13 @@ class _Normaliser:
                 "default": _text(variable.get("default")) or "",
                 "enum": list(map(str, variable["enum"])) if isinstance(variable.get("enum"), list) else None,
             }
-            for name, found in _mapping(server.get("variables")).items()
-            for variable in [_mapping(found)]
+            for name, variable in _members(server.get("variables")).items()
         }
         return [{"url": url, "variables": variables}]
 
     def _scheme(self, raw: Json) -> SecurityScheme:
         raw = swagger.security_scheme(raw)
-        token_url = _text(_mapping(_mapping(raw.get("flows")).get("clientCredentials")).get("tokenUrl"))
+        token_url = _text(as_mapping(as_mapping(raw.get("flows")).get("clientCredentials")).get("tokenUrl"))
         fields = {key: _text(raw.get(key)) for key in ("description", "name", "in", "scheme")}
         flows = {"clientCredentials": {"tokenUrl": token_url}} if token_url else None
         return SecurityScheme.model_validate(fields | {"type": str(raw.get("type")), "flows": flows})

@@ -10,9 +10,10 @@ from typing import Any
 
 from skillgen.spec.load import DocumentFiles
 from skillgen.spec.query import Query, Steps
-from skillgen.spec.refs import Resolver, Spot
-from skillgen.support.diagnostics import Diagnostics, InputError, pointer
+from skillgen.spec.refs import Node, Resolver
+from skillgen.support.diagnostics import Diagnostics, InputError
 from skillgen_runtime.common.parsing import MAX_DEPTH
+from skillgen_runtime.common.pointers import pointer
 from skillgen_runtime.language.suggestions import nearest
 
 MAX_ADDED = 1_000_000
@@ -21,7 +22,7 @@ _NO_UPDATE = object()
 
 
 @dataclass(frozen=True)
-class _Action:
+class _OverlayAction:
     place: str
     file: str | None
     target: Query
@@ -32,7 +33,7 @@ class _Action:
 
 def apply_overlays(files: DocumentFiles, locations: Sequence[str], report: Diagnostics) -> None:
     actions = [action for location in locations for action in _actions(DocumentFiles(location))]
-    editor = _Editor(files, report)
+    editor = _OverlayEditor(files, report)
     for action in actions:
         editor.apply(action)
 
@@ -41,7 +42,7 @@ def _bad(place: str, message: str, remedy: str) -> InputError:
     return InputError("bad-overlay", place, message, remedy)
 
 
-def _actions(overlay: DocumentFiles) -> Iterator[_Action]:
+def _actions(overlay: DocumentFiles) -> Iterator[_OverlayAction]:
     root, top = overlay.root, f"{overlay.name}#"
     if not isinstance(root, dict) or "overlay" not in root:
         message = "This is not an overlay: it has no `overlay` key at the top."
@@ -56,7 +57,7 @@ def _actions(overlay: DocumentFiles) -> Iterator[_Action]:
         yield _action(raw, pointer(top, "actions", index))
 
 
-def _action(raw: Any, place: str) -> _Action:
+def _action(raw: Any, place: str) -> _OverlayAction:
     if not isinstance(raw, dict):
         raise _bad(place, "An action must be a mapping.", "Give it a `target`, and `update`, `copy` or `remove`.")
     _check_keys(raw, _ACTION_KEYS, place)
@@ -69,7 +70,7 @@ def _action(raw: Any, place: str) -> _Action:
         raise _bad(pointer(place, "remove"), "`remove` must be true or false.", "Select what to remove in `target`.")
     if "update" in raw and "copy" in raw and not remove:
         raise _bad(place, "An action cannot both `update` and `copy`.", "Make it two actions.")
-    return _Action(
+    return _OverlayAction(
         place=place,
         file=raw.get("x-file"),
         target=Query(raw["target"], pointer(place, "target")),
@@ -86,15 +87,15 @@ def _check_keys(mapping: dict[str, Any], known: Sequence[str], place: str) -> No
             raise _bad(pointer(place, key), message, f"The keys here are {', '.join(known)}; check the indentation.")
 
 
-class _Editor:
-    """Edits in place. That is safe with YAML aliases, because `parse` gives each its own copy."""
+class _OverlayEditor:
+    """Applies actions in place. That is safe with YAML aliases, because `parse` gives each its own copy."""
 
     def __init__(self, files: DocumentFiles, report: Diagnostics) -> None:
         self._files, self._report = files, report
         self._sizes: dict[str | None, int] = {}
         self._added = 0
 
-    def apply(self, action: _Action) -> None:
+    def apply(self, action: _OverlayAction) -> None:
         root = self._root(action)
         if action.file not in self._sizes:
             self._sizes[action.file] = _measure(root)[0]
@@ -114,12 +115,12 @@ class _Editor:
         elif action.update is not _NO_UPDATE:
             self._update(root, targets, action.update, action)
 
-    def _root(self, action: _Action) -> Any:
+    def _root(self, action: _OverlayAction) -> Any:
         """`x-file` is read as a reference from the main file, so it can reach nothing that a reference cannot."""
         if action.file is None:
             return self._files.root
         try:
-            root = Resolver(self._files).target(Spot(self._files.uri, "", {"$ref": action.file})).value
+            root = Resolver(self._files).target(Node(self._files.uri, "", {"$ref": action.file})).value
         except InputError as problem:
             cause = f"{problem.diagnostic.place}: {problem.diagnostic.message}"
         else:
@@ -129,7 +130,7 @@ class _Editor:
         remedy = "Give its path from the document's main file."
         raise _bad(pointer(action.place, "x-file"), f"The file cannot be edited. {cause}", remedy)
 
-    def _update(self, root: Any, targets: dict[Steps, Any], value: Any, action: _Action) -> None:
+    def _update(self, root: Any, targets: dict[Steps, Any], value: Any, action: _OverlayAction) -> None:
         size, depth = _measure(value)
         self._added += size * len(targets)
         if self._added > MAX_ADDED:

@@ -42,7 +42,7 @@ class _Environment(JSONPathEnvironment):
 
 
 class Query:
-    """Older tools take `.x-foo`, `./pets`, `.['a']` and `responses[200]`, so those are respelled before parsing."""
+    """A JSONPath query. Older tools take `.x-foo`, `./pets`, `.['a']` and `responses[200]`, so those are respelled."""
 
     def __init__(self, text: str, place: str) -> None:
         self.text, self._place = text.strip(), place
@@ -59,10 +59,10 @@ class Query:
 
     def find(self, root: Any, size: int) -> dict[Steps, Any]:
         """Each selected value once. The work allowed grows with `size`, the number of values in the document."""
-        most = self._environment.visits_left = _VISITS_AT_LEAST + _VISITS_PER_VALUE * size
+        limit = self._environment.visits_left = _VISITS_AT_LEAST + _VISITS_PER_VALUE * size
         with suppress(RecursionError):
             matches = iter(self._path.finditer(root))
-            found = {match.parts: match.obj for match in islice(matches, most)}
+            found = {match.parts: match.obj for match in islice(matches, limit)}
             if next(matches, None) is None:
                 return found
         message = f"The query {self.text[:200]} goes through the document too many times."

@@ -1,7 +1,7 @@
 """From a file or URL to the two forms that later stages use: the bundled source and its normalised reading."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +9,8 @@ from skillgen.spec.bundle import bundle
 from skillgen.spec.canonical import canonical
 from skillgen.spec.load import DocumentFiles, is_url, public_url
 from skillgen.spec.refs import Resolver
-from skillgen.spec.select import Located, choose, operations
+from skillgen.spec.select import SourceOperation, choose, operations
+from skillgen.spec.values import as_list, as_mapping
 from skillgen.support.diagnostics import Diagnostics, InputError
 
 if TYPE_CHECKING:
@@ -32,28 +33,16 @@ class Bundled:
         return source, normalise(source, self.name, self.public_address, report)
 
 
-def read_document(
-    location: str,
-    include: Sequence[str],
-    exclude: Sequence[str],
-    *,
-    overlays: Sequence[str] = (),
-    follow_anywhere: bool,
-    report: Diagnostics,
-) -> tuple[dict[str, Any], "Document"]:
-    bundled = read_bundle(location, include, exclude, overlays=overlays, follow_anywhere=follow_anywhere, report=report)
-    return bundled.normalised(report)
-
-
 def read_bundle(
     location: str,
-    include: Sequence[str],
-    exclude: Sequence[str],
+    include: Sequence[str] = (),
+    exclude: Sequence[str] = (),
+    overlays: Sequence[str] = (),
+    follow_anywhere: bool = False,
     *,
-    overlays: Sequence[str],
-    follow_anywhere: bool,
     report: Diagnostics,
 ) -> Bundled:
+    """Loads a document, applies the overlays, and bundles the chosen operations."""
     files = DocumentFiles(location, follow_anywhere=follow_anywhere)
     if overlays and isinstance(files.root, dict):
         from skillgen.spec.overlay import apply_overlays  # its JSONPath library is slow to import
@@ -67,13 +56,19 @@ def read_bundle(
         raise InputError("no-operations", f"{files.name}#/paths", "The document has no operation.", remedy)
     chosen = choose(found, include, exclude, report)
     if found and not chosen:
-        raise InputError(
-            "no-operations", files.name, "The selection leaves no operation.", "Loosen --include or --exclude."
-        )
+        remedy = "Loosen --include or --exclude."
+        raise InputError("no-operations", files.name, "The selection leaves no operation.", remedy)
     source = bundle(resolver, chosen, report)
     _check_whole(files, found, len(chosen), report, overlaid=bool(overlays))
     _drop_server_logins(source)
     return Bundled(source, files.name, public_url(files.uri) if is_url(files.uri) else None, files.count == 1)
+
+
+def without(source: dict[str, Any], keys: Collection[str]) -> dict[str, Any]:
+    """A bundled document less these operations, and less what only they needed."""
+    resolver, ignored = Resolver(DocumentFiles("source.json", root=source)), Diagnostics()
+    kept = [found for found in operations(resolver, ignored) if found.key not in keys]
+    return bundle(resolver, choose(kept, (), (), ignored), ignored)
 
 
 def _check_version(root: Any, name: str) -> None:
@@ -95,7 +90,7 @@ def _check_version(root: Any, name: str) -> None:
 
 
 def _check_whole(
-    files: DocumentFiles, found: Sequence[Located], chosen: int, report: Diagnostics, *, overlaid: bool
+    files: DocumentFiles, found: Sequence[SourceOperation], chosen: int, report: Diagnostics, *, overlaid: bool
 ) -> None:
     """YAML that was cut off still parses. It shows in references to what came later, or in a last half operation."""
     dangling = [error for error in report.errors if error.code == "ref-dangling" and "reference #/" in error.message]
@@ -108,7 +103,7 @@ def _check_whole(
         other = "see whether an overlay removes those parts" if overlaid else "mend the references"
         raise InputError("cut-off", place, f"{message} {cause}", f"Get a whole copy, or {other}.")
     last_path = list(files.root)[-1] == "paths" and list(files.root["paths"])[-1]
-    halves = [one for one in found if "responses" not in one.spot.value]
+    halves = [one for one in found if "responses" not in one.node.value]
     if files.ends_mid_line and len(halves) == 1 and halves[0].path == last_path:
         message = f"The file seems to be cut off: it ends in the middle of {halves[0].key}, which has no responses."
         raise InputError("cut-off", files.name, message, "Get a whole copy, or end the file with a line break.")
@@ -118,7 +113,6 @@ def _drop_server_logins(source: dict[str, Any]) -> None:
     """A `user:password@` in a server's URL is a credential, and those never reach generated files."""
     items = source["paths"].values()
     for holder in (source, *items, *(member for item in items for member in item.values())):
-        servers = holder.get("servers") if isinstance(holder, dict) else None
-        for server in servers if isinstance(servers, list) else ():
-            if isinstance(server, dict) and isinstance(server.get("url"), str):
+        for server in as_list(as_mapping(holder).get("servers")):
+            if isinstance(as_mapping(server).get("url"), str):
                 server["url"] = re.sub(r"(?<=://)[^/{}]*@", "", server["url"], count=1)

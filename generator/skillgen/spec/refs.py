@@ -6,21 +6,22 @@ from typing import Any
 from urllib.parse import unquote, urldefrag, urljoin, urlsplit
 
 from skillgen.spec.load import DocumentFiles
-from skillgen.support.diagnostics import InputError, pointer
+from skillgen.support.diagnostics import InputError
+from skillgen_runtime.common.pointers import pointer, unescape
 
 MAX_CHAINED = 100
 
 
 @dataclass(frozen=True)
-class Spot:
+class Node:
     """A value and where it stands: a file's URI and a JSON pointer."""
 
     uri: str
     path: str
     value: Any = field(compare=False)
 
-    def __truediv__(self, step: str | int) -> "Spot":
-        return Spot(self.uri, pointer(self.path, step), self.value[step])
+    def __truediv__(self, step: str | int) -> "Node":
+        return Node(self.uri, pointer(self.path, step), self.value[step])
 
     @property
     def reference(self) -> str | None:
@@ -29,65 +30,67 @@ class Spot:
 
 
 class Resolver:
+    """Follows references among the files of one document."""
+
     def __init__(self, files: DocumentFiles) -> None:
         self.files = files
-        self.root = Spot(files.uri, "", files.root)
-        self._named: dict[str, dict[str, Spot]] = {}
-        self._found: dict[tuple[str, str], Spot] = {}
+        self.root = Node(files.uri, "", files.root)
+        self._named: dict[str, dict[str, Node]] = {}
+        self._found: dict[tuple[str, str], Node] = {}
 
-    def place(self, spot: Spot) -> str:
-        return f"{self.files.label(spot.uri)}#{spot.path}"
+    def place(self, node: Node) -> str:
+        return f"{self.files.label(node.uri)}#{node.path}"
 
-    def follow(self, spot: Spot) -> Spot:
+    def follow(self, node: Node) -> Node:
         """The end of a chain of references."""
-        seen: set[Spot] = set()
-        while spot.reference is not None:
-            if spot in seen:
-                message = f"The reference {spot.reference} leads back to itself and describes nothing."
-                raise InputError("ref-cycle", self.place(spot), message, "Give one of them real content.")
+        seen: set[Node] = set()
+        while node.reference is not None:
+            if node in seen:
+                message = f"The reference {node.reference} leads back to itself and describes nothing."
+                raise InputError("ref-cycle", self.place(node), message, "Give one of them real content.")
             if len(seen) == MAX_CHAINED:
                 message = f"The references lead on past the limit of {MAX_CHAINED} in a row."
-                raise InputError("too-deep", self.place(spot), message, "Refer to the last one directly.")
-            seen.add(spot)
-            spot = self.target(spot)
-        return spot
+                raise InputError("too-deep", self.place(node), message, "Refer to the last one directly.")
+            seen.add(node)
+            node = self.target(node)
+        return node
 
-    def target(self, spot: Spot) -> Spot:
-        reference = spot.reference or ""
-        if (spot.uri, reference) in self._found:
-            return self._found[spot.uri, reference]
+    def target(self, node: Node) -> Node:
+        reference = node.reference or ""
+        if (node.uri, reference) in self._found:
+            return self._found[node.uri, reference]
         try:
-            found = self._by_location(spot, reference)
+            found = self._by_location(node, reference)
         except InputError:
-            named = self._by_name(spot, reference)
+            named = self._by_name(node, reference)
             if named is None:
                 raise
             return named
-        self._found[spot.uri, reference] = found
+        self._found[node.uri, reference] = found
         return found
 
-    def _by_location(self, spot: Spot, reference: str) -> Spot:
+    def _by_location(self, node: Node, reference: str) -> Node:
         address, _, fragment = reference.partition("#")
         try:
-            uri = urljoin(spot.uri, address) if address else spot.uri
+            uri = urljoin(node.uri, address) if address else node.uri
             urlsplit(uri)  # joining can make a host of what was a path
         except ValueError:
-            raise InputError("ref-dangling", self.place(spot), f"{reference} is not a URI.", "Mend the $ref.") from None
-        if uri != spot.uri:
-            self.files.check_allowed(address, spot.uri, self.place(spot))
-        found = _descend(Spot(uri, "", self.files.get(uri)), fragment)
+            raise InputError("ref-dangling", self.place(node), f"{reference} is not a URI.", "Mend the $ref.") from None
+        if uri != node.uri:
+            self.files.check_allowed(address, node.uri, self.place(node))
+        found = _descend(Node(uri, "", self.files.get(uri)), fragment)
         if found is None:
             message = f"The reference {reference} points at nothing."
-            raise InputError("ref-dangling", self.place(spot), message, "Define it, or mend the $ref.")
+            raise InputError("ref-dangling", self.place(node), message, "Define it, or mend the $ref.")
         return found
 
-    def _by_name(self, spot: Spot, reference: str) -> Spot | None:
+    def _by_name(self, node: Node, reference: str) -> Node | None:
         """A reference may also go by `$id`, `$anchor` or `$self`, relative to the schema that encloses it."""
-        if spot.uri not in self._named:
-            self._named[spot.uri] = dict(_names(Spot(spot.uri, "", self.files.get(spot.uri)), spot.uri))
-        named = self._named[spot.uri]
-        enclosing = [uri for uri, at in named.items() if "#" not in uri and f"{spot.path}/".startswith(f"{at.path}/")]
-        base = max(enclosing, key=lambda uri: len(named[uri].path), default=spot.uri)
+        if node.uri not in self._named:
+            self._named[node.uri] = dict(_names(Node(node.uri, "", self.files.get(node.uri)), node.uri))
+        named = self._named[node.uri]
+        enclosing = [uri for uri, at in named.items() if "#" not in uri and f"{node.path}/".startswith(f"{at.path}/")]
+        base = max(enclosing, key=lambda uri: len(named[uri].path), default=node.uri)
         address, _, fragment = reference.partition("#")
         uri = _join(base, address)
         return named.get(f"{uri}#{fragment}") or (_descend(named[uri], fragment) if uri in named else None)
@@ -100,29 +103,29 @@ def _join(base: str, address: str) -> str:
         return address
 
 
-def _names(spot: Spot, base: str) -> Iterator[tuple[str, Spot]]:
-    if isinstance(spot.value, dict):
+def _names(node: Node, base: str) -> Iterator[tuple[str, Node]]:
+    if isinstance(node.value, dict):
         for key in ("$self", "$id"):
-            if isinstance(spot.value.get(key), str):
-                base = _join(base, spot.value[key])
-                yield base, spot
+            if isinstance(node.value.get(key), str):
+                base = _join(base, node.value[key])
+                yield base, node
         for key in ("$anchor", "$dynamicAnchor"):
-            if isinstance(spot.value.get(key), str):
-                yield f"{base}#{spot.value[key]}", spot
-    if isinstance(spot.value, dict | list):
-        for step in spot.value if isinstance(spot.value, dict) else range(len(spot.value)):
-            yield from _names(spot / step, base)
+            if isinstance(node.value.get(key), str):
+                yield f"{base}#{node.value[key]}", node
+    if isinstance(node.value, dict | list):
+        for step in node.value if isinstance(node.value, dict) else range(len(node.value)):
+            yield from _names(node / step, base)
 
 
-def _descend(spot: Spot, fragment: str) -> Spot | None:
+def _descend(node: Node, fragment: str) -> Node | None:
     if fragment and not fragment.startswith("/"):
         return None
     for token in fragment.split("/")[1:]:
-        raw, step = (text.replace("~1", "/").replace("~0", "~") for text in (token, unquote(token)))
-        if isinstance(spot.value, dict) and (step in spot.value or raw in spot.value):
-            spot /= step if step in spot.value else raw
-        elif isinstance(spot.value, list) and step in map(str, range(len(spot.value))):
-            spot /= int(step)
+        raw, step = unescape(token), unescape(unquote(token))
+        if isinstance(node.value, dict) and (step in node.value or raw in node.value):
+            node /= step if step in node.value else raw
+        elif isinstance(node.value, list) and step in map(str, range(len(node.value))):
+            node /= int(step)
         else:
             return None
-    return spot
+    return node

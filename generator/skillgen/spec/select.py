@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any
 
-from skillgen.spec.refs import Resolver, Spot
+from skillgen.spec.refs import Node, Resolver
+from skillgen.spec.values import one_or_many
 from skillgen.support.diagnostics import Diagnostics, InputError
 from skillgen_runtime.language.suggestions import nearest
 
@@ -15,37 +16,36 @@ _KINDS = {"tag": "tag", "path": "path", "method": "method", "operationid": "id",
 
 
 @dataclass(frozen=True)
-class Located:
+class SourceOperation:
     """An operation, with the fields of its path item."""
 
     method: str
     path: str
-    spot: Spot
-    item: dict[str, Spot]
+    node: Node
+    item: dict[str, Node]
 
     @property
     def key(self) -> str:
         return f"{self.method} {self.path}"
 
     def labels(self, kind: str | None) -> list[str]:
-        tags = self.spot.value.get("tags")
         by_kind: dict[str, list[Any]] = {
-            "tag": tags if isinstance(tags, list) else [tags],
+            "tag": one_or_many(self.node.value.get("tags")),
             "path": [self.path],
             "method": [self.method],
-            "id": [self.spot.value.get("operationId")],
+            "id": [self.node.value.get("operationId")],
         }
         found = by_kind[kind] if kind else [self.key, *(label for labels in by_kind.values() for label in labels)]
         return [str(label) for label in found if label is not None]
 
 
-def operations(resolver: Resolver, report: Diagnostics) -> Iterator[Located]:
+def operations(resolver: Resolver, report: Diagnostics) -> Iterator[SourceOperation]:
     paths = _mapping(resolver, resolver.root / "paths") if resolver.root.value.get("paths") is not None else {}
-    for path, spot in paths.items():
-        if path.startswith("x-") or spot.value is None:
+    for path, node in paths.items():
+        if path.startswith("x-") or node.value is None:
             continue
         try:
-            item = _mapping(resolver, spot)
+            item = _mapping(resolver, node)
             extra = _mapping(resolver, item["additionalOperations"]) if "additionalOperations" in item else {}
         except InputError as problem:
             report.skip(path, problem)
@@ -55,41 +55,38 @@ def operations(resolver: Resolver, report: Diagnostics) -> Iterator[Located]:
                 if not re.fullmatch(r"[A-Za-z][A-Za-z_-]*", method):
                     raise InputError("bad-operation", resolver.place(at), "This is not an HTTP method.", "Rename it.")
                 _mapping(resolver, at)
-                yield Located(method.upper(), path, resolver.follow(at), item)
+                yield SourceOperation(method.upper(), path, resolver.follow(at), item)
             except InputError as problem:
                 report.skip(f"{method} {path}", problem)
 
 
-def _mapping(resolver: Resolver, spot: Spot) -> dict[str, Spot]:
+def _mapping(resolver: Resolver, node: Node) -> dict[str, Node]:
     """The members of an object, and of the one that it refers to."""
-    end = resolver.follow(spot)
+    end = resolver.follow(node)
     if not isinstance(end.value, dict):
         raise InputError("bad-operation", resolver.place(end), "This must be a mapping.", "Check its indentation.")
-    return {key: at / key for at in (end, spot) for key in at.value if key != "$ref"}
+    return {key: at / key for at in (end, node) for key in at.value if key != "$ref"}
 
 
 def choose(
-    found: Sequence[Located], include: Sequence[str], exclude: Sequence[str], report: Diagnostics
-) -> list[Located]:
+    found: Sequence[SourceOperation], include: Sequence[str], exclude: Sequence[str], report: Diagnostics
+) -> list[SourceOperation]:
     """A pattern is a glob on a tag, path, method, operationId or `METHOD path`; `tag:` and the like confine it."""
     hits = {pattern: {op.key for op in found if _matches(op, pattern)} for pattern in (*include, *exclude)}
     for pattern, keys in hits.items():
         if found and not keys:
             close = nearest(pattern.partition(":")[2] or pattern, {label for op in found for label in op.labels(None)})
-            parts = ("no-match", f"--{'include' if pattern in include else 'exclude'} {pattern}")
-            message, remedy = (
-                f"No operation matches.{close}",
-                "Give a tag, path, method or operationId; * is a wildcard.",
-            )
+            message = f"No operation matches.{close}"
+            remedy = "Give a tag, path, method or operationId; * is a wildcard."
             if pattern in include:
-                raise InputError(*parts, message, remedy)
-            report.warn(*parts, message, remedy)
+                raise InputError("no-match", f"--include {pattern}", message, remedy)
+            report.warn("no-match", f"--exclude {pattern}", message, remedy)
     wanted = {op.key for op in found} if not include else set().union(*(hits[pattern] for pattern in include))
     wanted = wanted.difference(*(hits[pattern] for pattern in exclude))
     return sorted((op for op in found if op.key in wanted), key=lambda op: (op.path, op.method))
 
 
-def _matches(operation: Located, pattern: str) -> bool:
+def _matches(operation: SourceOperation, pattern: str) -> bool:
     prefix, colon, rest = pattern.partition(":")
     kind = _KINDS.get(prefix.lower()) if colon else None
     glob = (rest if kind else pattern).lower()

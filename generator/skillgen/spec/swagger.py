@@ -2,9 +2,8 @@
 
 from typing import Any
 
+from skillgen.spec.values import Json, as_mapping, one_or_many
 from skillgen_runtime.common.media import kind_of
-
-Json = dict[str, Any]
 
 _NOT_SCHEMA = ("name", "in", "description", "required", "collectionFormat", "allowEmptyValue", "x-example")
 _STYLES = {"ssv": "spaceDelimited", "pipes": "pipeDelimited", "tsv": "tabDelimited"}
@@ -48,7 +47,7 @@ def operation(source: Json, document: Json) -> Json:
 
 
 def _strings(value: Any) -> list[str]:
-    return [item for item in (value if isinstance(value, list) else [value]) if isinstance(item, str) and item]
+    return [item for item in one_or_many(value) if isinstance(item, str) and item]
 
 
 def _schema(parameter: Json) -> Any:
@@ -76,9 +75,7 @@ def _parameter(parameter: Json) -> Json:
 
 def _form(fields: list[Json], consumes: list[str]) -> Json:
     kinds = {kind_of(media) for media in consumes}
-    files = [
-        f for f in fields if "file" in (f.get("type"), isinstance(f.get("items"), dict) and f["items"].get("type"))
-    ]
+    files = [one for one in fields if "file" in (one.get("type"), as_mapping(one.get("items")).get("type"))]
     multipart = files or ("multipart" in kinds and "form" not in kinds)
     required = [str(field.get("name")) for field in fields if field.get("required") in (True, "true")]
     properties = {str(f.get("name")): _schema(f) | {"description": f.get("description")} for f in fields}
@@ -93,8 +90,8 @@ def _form(fields: list[Json], consumes: list[str]) -> Json:
 def _response(response: Json, produces: list[str]) -> Json:
     if response.get("schema") is None:
         return response
-    examples = response["examples"] if isinstance(response.get("examples"), dict) else {}
-    is_file = isinstance(response["schema"], dict) and response["schema"].get("type") == "file"
+    examples = as_mapping(response.get("examples"))
+    is_file = as_mapping(response["schema"]).get("type") == "file"
     content = {
         media: {"schema": response["schema"], "example": examples.get(media)}
         for media in produces or ["application/octet-stream" if is_file else "application/json"]

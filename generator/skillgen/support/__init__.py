@@ -1,1 +1,1 @@
-"""What every stage uses: diagnostics, prose from a document, the memo and worker processes."""
+"""What every stage uses: diagnostics, prose from a document, the build cache and worker processes."""

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from skillgen_runtime.common.pointers import pointer as pointer  # noqa: PLC0414
+
 
 @dataclass(frozen=True)
 class Diagnostic:
@@ -31,18 +33,22 @@ class Diagnostics:
         self._found: dict[Diagnostic, None] = {}
 
     def warn(self, code: str, place: object, message: str, remedy: str) -> None:
-        self._found[Diagnostic(code, str(place), message, remedy, "warning")] = None
+        self.add(Diagnostic(code, str(place), message, remedy, "warning"))
 
     def skip(self, operation: str, problem: InputError) -> None:
         cause = problem.diagnostic
-        self._found[Diagnostic(cause.code, cause.place, f"Skipped {operation}. {cause.message}", cause.remedy)] = None
+        self.add(Diagnostic(cause.code, cause.place, f"Skipped {operation}. {cause.message}", cause.remedy))
 
     def add(self, found: Diagnostic) -> None:
         self._found[found] = None
 
     def forget_errors(self) -> None:
-        """For when one cause explains them all."""
+        """Drops the errors, for when one cause explains them all."""
         self._found = dict.fromkeys(self.warnings)
+
+    @property
+    def found(self) -> list[Diagnostic]:
+        return list(self._found)
 
     @property
     def errors(self) -> list[Diagnostic]:
@@ -56,7 +62,3 @@ class Diagnostics:
 def printable(text: str) -> str:
     """A document's text with its control characters escaped, so that it cannot steer a terminal."""
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
-
-
-def pointer(base: str, *steps: object) -> str:
-    return base + "".join("/" + str(step).replace("~", "~0").replace("/", "~1") for step in steps)

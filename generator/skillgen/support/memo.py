@@ -1,6 +1,5 @@
 """Results of one generation that the next can use again, each under a digest of all that it follows from."""
 
-import hashlib
 import os
 import pickle
 from collections.abc import Callable, Mapping, Sequence
@@ -8,12 +7,22 @@ from typing import Any, TypeVar
 
 from pydantic_core import PydanticSerializationError, to_json
 
+from skillgen_runtime.common.digests import short_digest
+
 T = TypeVar("T")
 R = TypeVar("R")
 
 
+def cache_key(*parts: object) -> str:
+    """A digest of JSON values, dataclasses and Pydantic models, by their content."""
+    try:
+        return short_digest(to_json(parts), 32)
+    except PydanticSerializationError:  # it nests too deeply, so it gets a key that matches nothing
+        return os.urandom(16).hex()
+
+
 class Memo:
-    """`earlier` is what the last generation kept. With None, nothing is found and nothing is kept."""
+    """A cache of results. `earlier` is what the last generation kept; with None, the cache is off."""
 
     def __init__(self, earlier: Mapping[str, bytes] | None = None) -> None:
         self.is_on = earlier is not None
@@ -21,19 +30,13 @@ class Memo:
         self.kept: dict[str, bytes] = {}
 
     def key(self, *parts: object) -> str:
-        """Of JSON values, dataclasses and Pydantic models, by their content."""
-        if not self.is_on:
-            return ""
-        try:
-            return hashlib.sha256(to_json(parts)).hexdigest()[:32]
-        except PydanticSerializationError:  # it nests too deeply, so it gets a key that matches nothing
-            return os.urandom(16).hex()
+        return cache_key(*parts) if self.is_on else ""
 
     def __contains__(self, key: str) -> bool:
         return key in self._earlier
 
     def find(self, key: str) -> Any:
-        """None if the last generation did not keep it. What is found is kept for the next."""
+        """The value that the last generation kept, or None. What is found is kept for the next."""
         if key not in self._earlier:
             return None
         self.kept[key] = self._earlier[key]

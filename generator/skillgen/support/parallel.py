@@ -1,85 +1,93 @@
-"""Work shared out over the cores, where forking is safe. Elsewhere it is done in this process."""
+"""Work spread over the cores by a process pool, where forking is safe. Elsewhere it is done in this process."""
 
+import multiprocessing
 import os
-import pickle
 import signal
 import sys
+import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ProcessPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
 
-WORTH_A_PROCESS = 100  # items
+MIN_BATCH = 100  # fewer items are not worth a process
 _MAX_PROCESSES = 4
+_CLEAN_UP_SECONDS = 1
+
+_worker_tasks: list[Callable[[], Any]] = []  # a worker inherits them, so they need not be picklable
 
 
 def in_shares(work: Callable[[Sequence[T]], list[R]], items: Sequence[T]) -> list[R]:
-    """`work` gives a result for each item of a share. What else it does in another process is lost."""
-    count = max(1, min(_cores(), len(items) // WORTH_A_PROCESS))
+    """Maps `work` over batches of the items, one for each core. Its side effects in another process are lost."""
+    count = min(_cores(), len(items) // MIN_BATCH) if len(items) >= MIN_BATCH else 1
     own, *others = (items[len(items) * n // count : len(items) * (n + 1) // count] for n in range(count))
-    with ExitStack() as stack:
-        pending = [stack.enter_context(aside(partial(work, share), len(share))) for share in others]
-        return [*work(own), *(found for result in pending for found in result())]
+    with in_background([partial(work, batch) for batch in others], len(items)) as pending:
+        return [*work(own), *(found for wait in pending for found in wait())]
 
 
 @contextmanager
-def aside(work: Callable[[], R], size: int) -> Iterator[Callable[[], R]]:
-    """Starts work on `size` items, and gives a function that waits for its result.
+def in_background(tasks: Sequence[Callable[[], R]], size: int) -> Iterator[Sequence[Callable[[], R]]]:
+    """Starts tasks that cover `size` items, and gives for each a function that waits for its result."""
+    others = set(multiprocessing.active_children())
+    with ExitStack() as stack:
+        if tasks and size >= MIN_BATCH and _cores() > 1:
+            try:
+                pool = ProcessPoolExecutor(len(tasks), multiprocessing.get_context("fork"), _start_worker, (tasks,))
+                stack.enter_context(pool)
+                stack.callback(_signal_children, signal.SIGINT, others)  # or the pool would wait for unwanted results
+                tasks = [partial(_result, pool.submit(_run, number), task) for number, task in enumerate(tasks)]
+            except (OSError, RuntimeError):  # the system has no semaphores, or refuses another process
+                _signal_children(signal.SIGKILL, others)
+        yield tasks
 
-    If the other process fails or is killed, the work is done again here, so any error is raised as usual.
-    """
-    started = _fork(work) if size >= WORTH_A_PROCESS and _cores() > 1 else None
-    if not started:
-        yield work
-        return
-    (child, handle), finished = started, False
 
-    def result() -> R:
-        nonlocal finished
-        content, finished = pipe.read(), True
-        try:
-            found: R = pickle.loads(content)
-        except (EOFError, pickle.UnpicklingError):
-            return work()
-        return found
+def _signal_children(number: int, spared: set[Any]) -> None:
+    for child in multiprocessing.active_children():
+        if child not in spared and child.pid:
+            with suppress(ProcessLookupError):
+                os.kill(child.pid, number)
 
+
+def _result(future: Future[R], task: Callable[[], R]) -> R:
+    """If the worker failed or was killed, the task is done again here, so that any error is raised as usual."""
+    return task() if future.exception() else future.result()
+
+
+def _start_worker(tasks: Sequence[Callable[[], Any]]) -> None:
+    _worker_tasks[:] = tasks
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+
+
+def _run(number: int) -> Any:
+    """Only a running task can be interrupted, since half a result in the pool's pipe would block the parent."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
-        with open(handle, "rb") as pipe:
-            yield result
+        return _worker_tasks[number]()
     finally:
-        with suppress(ProcessLookupError, ChildProcessError):  # SIGCHLD may be ignored
-            if not finished:
-                os.kill(child, signal.SIGTERM)
-            os.waitpid(child, 0)
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
-def _fork(work: Callable[[], object]) -> tuple[int, int] | None:
-    """The child, and the pipe that its result comes through. It is ended by a signal, or by that pipe's closing."""
-    reading, writing = os.pipe()
-    try:
-        child = os.fork()
-    except OSError:
-        os.close(reading)
-        os.close(writing)
-        return None
-    if child:
-        os.close(writing)
-        return child, reading
-    try:
-        os.close(reading)
-        signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that its temporary files go
-        with open(writing, "wb") as pipe:
-            pipe.write(pickle.dumps(work()))
-    finally:
-        os._exit(0)
+def _exit_with_parent() -> None:
+    """A pool's worker would wait for ever for a parent that was killed."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)  # the task removes its temporary files
+        time.sleep(_CLEAN_UP_SECONDS)
+        os._exit(1)
 
 
 def _cores() -> int:
-    """One, unless this is Linux and there is no other thread, which might hold a lock that the child needs."""
-    with suppress(OSError):
-        if sys.platform == "linux" and len(os.listdir("/proc/self/task")) == 1:
-            return min(len(os.sched_getaffinity(0)), _MAX_PROCESSES)
+    """One, unless this is Linux and there is no other thread, which might hold a lock that a worker needs."""
+    if sys.platform == "linux" and threading.active_count() == 1:
+        with suppress(OSError):
+            for _ in range(20):  # the last pool's threads stay listed for a moment after they are joined
+                if len(os.listdir("/proc/self/task")) == 1:
+                    return min(len(os.sched_getaffinity(0)), _MAX_PROCESSES)
+                time.sleep(0.001)
     return 1

@@ -61,21 +61,21 @@ def join(parts: Iterable[str]) -> str:
     return re.sub(r"(?<=[。！？]) ", "", " ".join(filter(None, parts)))
 
 
-def clip(text: str, most: int) -> str:
-    if len(text) <= most:
+def clip(text: str, limit: int) -> str:
+    if len(text) <= limit:
         return text
-    cut = text[: most - 1]
+    cut = text[: limit - 1]
     return (cut if CJK.search(cut) or " " not in cut else cut.rpartition(" ")[0]).rstrip(" ,;:") + "…"
 
 
 @cache
-def brief(text: str | None, most: int) -> str:
+def brief(text: str | None, limit: int) -> str:
     """As many whole sentences as fit."""
     kept: list[str] = []
     for sentence in map(finish, sentences(text)):
-        if kept and len(join([*kept, sentence])) > most:
+        if kept and len(join([*kept, sentence])) > limit:
             break
-        kept.append(clip(sentence, most))
+        kept.append(clip(sentence, limit))
     while len(kept) > 1 and (kept[-1].endswith((":", "：")) or kept[-1].startswith("Learn more")):
         kept.pop()
     return join(kept)

@@ -7,7 +7,7 @@ import pytest
 
 from skillgen.emit import cache, code
 from skillgen.pipeline import generate as generating
-from skillgen.pipeline import receipt
+from skillgen.pipeline import loading
 from skillgen.plan.examples import Examples
 from support import INTEGER, STRING, cli, document, edit, generate, obj, operation, parameter, snapshot, write
 
@@ -109,7 +109,7 @@ def test_a_new_package_is_known_to_be_up_to_date(here, monkeypatch):
 def test_a_single_file_is_not_parsed_until_it_or_an_overlay_changes(here, monkeypatch):
     paths = {"/notes": {"get": PATHS["/notes"]["get"], "post": operation("addNote")}}
     generate(document(paths), here, "--overlay", "overlay.json")
-    read = calls(monkeypatch, receipt, "read_bundle")
+    read = calls(monkeypatch, loading, "read_bundle")
     status, _, warnings = update("--check")
     assert (status, read) == (0, []) and warnings.startswith("warning[bad-example] openapi.json#/paths")
     for file, old, new in (("overlay.json", "week", "year"), ("openapi.json", "limit", "count")):

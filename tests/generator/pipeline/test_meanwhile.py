@@ -113,7 +113,7 @@ def test_from_openapi_with_a_model_keeps_an_edit_made_meanwhile(tmp_path, server
 @pytest.mark.parametrize("name", ["overrides.yaml", "shipping/track_shipment.py"])
 def test_an_edit_made_while_generating_stops_the_write(package, tmp_path, monkeypatch, command, name):
     edit(tmp_path / "shop.yaml", "summary: Track a parcel", "summary: Track a parcel to the door")
-    before(monkeypatch, Generation, "build", lambda: write(package / name, (package / name).read_text() + "# mine\n"))
+    before(monkeypatch, Generation, "render", lambda: write(package / name, (package / name).read_text() + "# mine\n"))
     result = cli("update", package) if command == "update" else attempt(tmp_path / "shop.yaml", tmp_path, name="shop")
     assert result.exit_code == 2 and "changed-meanwhile" in result.stderr
     assert (package / name).read_text().endswith("# mine\n")
