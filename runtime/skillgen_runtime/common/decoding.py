@@ -13,7 +13,7 @@ class DecodeError(ValueError):
 
 
 def decode(data: bytes) -> str:
-    """Raises NotText for an older encoding, which cannot be told from the bytes, and for a mix of two."""
+    """Decodes Unicode text. Raises DecodeError for an older encoding, which cannot be detected, or a mix of two."""
     encoding = json.detect_encoding(data)  # by the byte order mark, or else by where the zero bytes are
     try:
         text = data.decode(encoding)
@@ -37,7 +37,7 @@ def plain_lines(text: str) -> str:
 
 
 def read_text(file: Path, max_bytes: int) -> str:
-    """Every line ends in a line feed. Raises OSError and ValueError."""
+    """Reads a text file, with every line ending in a line feed. Raises OSError and ValueError."""
     with file.open("rb") as stream:
         data = stream.read(max_bytes + 1)
     if len(data) > max_bytes:

@@ -32,7 +32,7 @@ def requirements(extra: str) -> str:
 
 @contextmanager
 def needs(extra: str) -> Iterator[None]:
-    """Around the imports of an extra's libraries."""
+    """Adds the command that installs an extra to a failed import of its libraries."""
     try:
         yield
     except ModuleNotFoundError as error:

@@ -14,12 +14,12 @@ import httpx2
 
 @cache
 def _pool(process: int) -> ThreadPoolExecutor:
-    """asyncio's own is so small that a few slow functions would hold up every other call. None survives a fork."""
+    """One thread pool for each process. asyncio's is so small that a few slow functions would hold up every call."""
     return ThreadPoolExecutor(256, "skillgen")
 
 
 class Send(NamedTuple):
-    """Is answered with the reply, or thrown an httpx2.RequestError. `deadline` is on the monotonic clock."""
+    """Sends a request: gives the reply, or raises httpx2.RequestError. `deadline` is on the monotonic clock."""
 
     request: httpx2.Request
     deadline: float
@@ -32,7 +32,7 @@ class Sleep(NamedTuple):
 
 
 class Parallel(NamedTuple):
-    """Is answered with what these flows return, or thrown what the first of them raised once all begun have ended."""
+    """Runs flows at once: gives what they return, or raises the first one's error once all that began have ended."""
 
     flows: "Sequence[Flow[Any]]"
     most: int = 16
@@ -91,7 +91,7 @@ Flow = Generator[Send | Invoke | Sleep | Parallel, Any, T]
 
 
 def blocking(function: Callable[[], T]) -> Flow[T]:
-    """Our own slow work, kept off the event loop. What it raises is raised here."""
+    """Runs our own slow work off the event loop. What it raises is raised here."""
     work = Invoke(lambda _: function(), None)
     yield work
     if work.error:

@@ -1,4 +1,4 @@
-"""How sure a share is."""
+"""Confidence intervals."""
 
 import math
 

@@ -43,7 +43,7 @@ _decode_strict = simplejson.JSONDecoder(parse_float=_number, object_pairs_hook=_
 
 
 def loads(text: str | bytes) -> Any:
-    """A fraction becomes a float where that is lossless, and a Decimal otherwise."""
+    """Reads JSON. A fraction becomes a float where that is lossless, and a Decimal otherwise."""
     return _read(text, _decode)
 
 
@@ -62,7 +62,7 @@ def _read(text: str | bytes, decode: Callable[[str], Any]) -> Any:
 
 
 def skim(data: bytes) -> Any:
-    """Three times as quick, for a large generated file in which a long fraction may be rounded."""
+    """Reads JSON three times as quickly, for a large generated file in which a long fraction may be rounded."""
     return from_json(data.removeprefix(b"\xef\xbb\xbf"))
 
 

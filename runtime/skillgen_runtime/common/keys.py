@@ -7,7 +7,7 @@ KEY_BYTES = 32
 
 
 def stored_key(file: Path) -> bytes:
-    """Made on first use, readable by its owner alone. Raises OSError.
+    """Reads the key, which is made on first use and readable by its owner alone. Raises OSError.
 
     Processes that start together may each append a key, and all of them then read the first.
     """

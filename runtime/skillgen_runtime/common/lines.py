@@ -12,7 +12,7 @@ _FLAGS = os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0)
 
 
 def open_for_lines(path: str | os.PathLike[str]) -> int:
-    """A descriptor for `write_line`. A new file is its owner's alone. Raises OSError."""
+    """Opens a file for `write_line`. A new file is its owner's alone. Raises OSError."""
     readable = not os.path.exists(path) or (os.path.isfile(path) and os.access(path, os.R_OK))
     return os.open(path, _FLAGS | (os.O_RDWR if readable else os.O_WRONLY), 0o600)
 
@@ -32,7 +32,7 @@ def write_line(descriptor: int, line: bytes) -> None:
 
 
 def append_line(path: str | os.PathLike[str], line: bytes) -> None:
-    """`write_line`, with the file opened anew, so that a rotated file is followed."""
+    """Opens the file anew for each line, so that a rotated file is followed."""
     descriptor = open_for_lines(path)
     try:
         write_line(descriptor, line)

@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from skillgen_runtime.common.extras import requirements
+from skillgen_runtime.common.pointers import pointer
 
 MAX_BYTES = 256 * 1024 * 1024
 MAX_MARKS = 10_000_000
@@ -24,11 +25,11 @@ _LOOSE_DATA = re.compile(r"/(examples?|x-[^/]*)/")
 
 
 class ParseError(Exception):
-    """Its arguments are a code, a place, the cause and a remedy."""
+    """The text cannot be read. Its arguments are a code, a place, the cause and a remedy."""
 
 
 def parse(text: str, name: str) -> Any:
-    """Lines end in line feeds. Raises Unreadable."""
+    """Reads JSON or YAML whose lines end in line feeds. Raises ParseError."""
     if not text or text.isspace():
         raise ParseError("empty-file", name, "The file is empty.", "Check that it was saved or downloaded whole.")
     if ("<<<<<<<" in text or ">>>>>>>" in text) and (marker := _CONFLICT.search(text)):
@@ -49,13 +50,13 @@ def parse(text: str, name: str) -> Any:
 def _read(text: str, name: str) -> Any:
     if name.lower().endswith(".json") or re.match(r'\s*\{\s*"', text):
         try:
-            return _tidy(_read_json(text, name), name, 0)
+            return _normalise(_read_json(text, name), name, 0)
         except ValueError as error:
             if not name.lower().endswith((".yaml", ".yml")):
                 raise _bad_json(error, text, name) from None
     if _DEEP_INDENT.search(f"\n{text}"):
         raise _too_deep(name)
-    value = _tidy(_read_yaml(text.replace("\n\ufeff", "\n"), name), name, 0)  # joined files have such marks inside
+    value = _normalise(_read_yaml(text.replace("\n\ufeff", "\n"), name), name, 0)  # joined files have such marks inside
     if isinstance(value, list) and len(value) - value.count(None) == 1 and "\n---" in text:
         value = next((one for one in value if isinstance(one, dict)), value)  # the other documents are empty
     if ("\xa0" in text or "\u3000" in text) and (suspects := list(_HARD_INDENT.finditer(text))):
@@ -75,10 +76,6 @@ def _keys(value: Any) -> Iterator[str]:
 
 def _line(found: re.Match[str]) -> int:
     return found.string.count("\n", 0, found.start()) + 1
-
-
-def _inside(place: str, step: object) -> str:
-    return f"{place}/{str(step).replace('~', '~0').replace('/', '~1')}"
 
 
 def _read_json(text: str, name: str) -> Any:
@@ -171,16 +168,16 @@ def _refuse_repeats(first: Any, last: Any, place: str) -> None:
         return
     if isinstance(first, dict) and isinstance(last, dict) and first.keys() == last.keys():
         for key in first:
-            _refuse_repeats(first[key], last[key], _inside(place, key))
+            _refuse_repeats(first[key], last[key], pointer(place, key))
     elif isinstance(first, list) and isinstance(last, list) and len(first) == len(last):
         for index, pair in enumerate(zip(first, last, strict=True)):
-            _refuse_repeats(*pair, _inside(place, index))
+            _refuse_repeats(*pair, pointer(place, index))
     else:
         message = "This key, or one above it, is given twice with different values."
         raise ParseError("duplicate-key", place, message, "Remove one, or merge the two.")
 
 
-def _tidy(value: Any, name: str, depth: int) -> Any:
+def _normalise(value: Any, name: str, depth: int) -> Any:
     """Merge `<<`, make keys text, and drop what JSON cannot hold."""
     if isinstance(value, str):
         return value if value.isascii() else value.encode(errors="replace").decode()
@@ -193,9 +190,11 @@ def _tidy(value: Any, name: str, depth: int) -> Any:
     if depth >= MAX_DEPTH:
         raise _too_deep(name)
     if not isinstance(value, dict):
-        return [_tidy(item, name, depth + 1) for item in (sorted(value, key=str) if isinstance(value, set) else value)]
+        return [
+            _normalise(item, name, depth + 1) for item in (sorted(value, key=str) if isinstance(value, set) else value)
+        ]
     found = {
-        _tidy(key, name, 0) if isinstance(key, str) else _key(key, name): _tidy(item, name, depth + 1)
+        _normalise(key, name, 0) if isinstance(key, str) else _key(key, name): _normalise(item, name, depth + 1)
         for key, item in value.items()
     }
     sources: Any = found.get("<<") if isinstance(found.get("<<"), list) else [found.get("<<")]
@@ -207,7 +206,7 @@ def _tidy(value: Any, name: str, depth: int) -> Any:
 
 
 def _key(key: Any, name: str) -> str:
-    return json.dumps(_tidy(key, name, 0) if isinstance(key, int) else key, default=str)
+    return json.dumps(_normalise(key, name, 0) if isinstance(key, int) else key, default=str)
 
 
 def _too_deep(name: str) -> ParseError:

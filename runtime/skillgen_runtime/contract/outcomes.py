@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from skillgen_runtime.contract.result import ErrorKind, Meta, Result, Status
+from skillgen_runtime.contract.envelope import ErrorKind, Meta, Status
+from skillgen_runtime.contract.result import Result
 from skillgen_runtime.contract.view.masking import Masker
 from skillgen_runtime.language.languages import Language
 
@@ -16,6 +17,13 @@ class ErrorType(NamedTuple):
     ja: str
 
 
+_CANNOT_WRITE = ErrorType(
+    "retryable",
+    "unavailable",
+    "I cannot make changes right now. Please try again shortly.",
+    "暂时无法进行更改，请稍后再试。",
+    "現在変更を行えません。しばらくしてからお試しください。",
+)
 OUTCOMES = {
     "INVALID_ARGUMENTS": ErrorType(
         "failed",
@@ -110,20 +118,8 @@ OUTCOMES = {
         "服务出现故障，请过一会儿再试。",
         "サービスに障害が発生しています。時間をおいてお試しください。",
     ),
-    "STATE_UNAVAILABLE": ErrorType(
-        "retryable",
-        "unavailable",
-        "I cannot make changes right now. Please try again shortly.",
-        "暂时无法进行更改，请稍后再试。",
-        "現在変更を行えません。しばらくしてからお試しください。",
-    ),
-    "AUDIT_UNAVAILABLE": ErrorType(
-        "retryable",
-        "unavailable",
-        "I cannot make changes right now. Please try again shortly.",
-        "暂时无法进行更改，请稍后再试。",
-        "現在変更を行えません。しばらくしてからお試しください。",
-    ),
+    "STATE_UNAVAILABLE": _CANNOT_WRITE,
+    "AUDIT_UNAVAILABLE": _CANNOT_WRITE,
     "NOT_SUPPORTED": ErrorType(
         "failed",
         "unavailable",

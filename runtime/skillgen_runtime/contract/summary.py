@@ -8,7 +8,7 @@ from skillgen_runtime.schema.core import Schema
 
 @dataclass(frozen=True, kw_only=True)
 class SkillSummary:
-    """`name` is the one to call it by, qualified where it must be. `operation` is like "POST /notes", or empty."""
+    """A skill as listed. `name` is qualified where it must be, and `operation` is like "POST /notes", or empty."""
 
     name: str
     package: str

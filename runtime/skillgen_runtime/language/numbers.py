@@ -18,7 +18,7 @@ _CODE = re.compile(r"(?<![a-z0-9])(?!(?:x|usd|eur|gbp|cny|rmb|jpy)[0-9])[a-z]+[-
 
 
 def numbers_in(text: str, *, codes: bool = False) -> set[Decimal]:
-    """Without their signs. `codes` counts the digits inside identifiers too."""
+    """The numbers in a text, without their signs. `codes` counts the digits inside identifiers too."""
     text = re.sub(r"(?<=\d),(?=\d{3}(?!\d))", "", text.lower())
     text = re.sub(r"\b(hundred|thousand) and\b", r"\1", text if codes else _CODE.sub(";", text))
     return {*_numbers(text), *_numbers(re.sub(r"(?<=\d),(?=\d\d?(?!\d))", ".", text))}  # 12,50 is one number or two

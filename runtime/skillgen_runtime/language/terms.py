@@ -38,7 +38,7 @@ def fold(text: str) -> str:
 
 
 def words(text: str) -> list[str]:
-    """Chinese and Japanese have no spaces, so there each character, and each pair of them, is a word."""
+    """The words to search by. In Chinese and Japanese, each character and each pair of them is a word."""
     text = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", unicodedata.normalize("NFKC", text)).lower()
     found = [word for word in _WORD.findall(text) if word not in _STOP_WORDS]
     for run in CJK.findall(_CHINESE_FILLER.sub(" ", text)):
@@ -58,7 +58,7 @@ def _stemmer() -> Callable[[str], str]:
 
 @lru_cache(maxsize=50_000)
 def stem(word: str) -> str:
-    """Other alphabets have no stemmer here, and a word's start serves."""
+    """The stem of an English word, or the start of a word in another alphabet."""
     return word[:5] if _NOT_LATIN.match(word) else _stemmer()(word)
 
 

@@ -120,9 +120,9 @@ def digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:6]
 
 
-def shorten(words: Iterable[str], most: int) -> str:
+def shorten(words: Iterable[str], length: int) -> str:
     """Words joined by underscores, cut at a word when too long."""
     text = "_".join(words)
-    if len(text) <= most:
+    if len(text) <= length:
         return text
-    return re.sub(f"(_({'|'.join(PREPOSITIONS)}))+$", "", text[: most + 1].rpartition("_")[0]) or text[:most]
+    return re.sub(f"(_({'|'.join(PREPOSITIONS)}))+$", "", text[: length + 1].rpartition("_")[0]) or text[:length]

@@ -15,7 +15,7 @@ _FILE_KEYS = {"text", "base64", "path"}
 
 
 class Converter:
-    """Many servers read a JSON number as a float, so a Decimal goes as a string wherever the schema allows one."""
+    """Converts Decimals and paths. Servers often read a number as a float, so a Decimal is text where it may be."""
 
     def __init__(self, schema: Schema, checker: SchemaChecker) -> None:
         self._schema, self._checker = schema, checker

@@ -11,7 +11,7 @@ NOTHING: Schema = {"not": {}}
 
 
 def flatten(schema: Any, shared: Mapping[str, Any], within: tuple[str, ...] = ()) -> Schema:
-    """Only the top level is merged. Keywords that cannot be combined are left in a remaining `allOf`."""
+    """Merges the top level only. Keywords that cannot be combined are left in a remaining `allOf`."""
     if not isinstance(schema, dict):
         return {} if schema else NOTHING
     if "$ref" not in schema and "allOf" not in schema:

@@ -25,7 +25,7 @@ _WHOLE_MONEY = re.compile(r"(?i)[$€£] ?([\d,]*\.?\d+)|([\d,]*\.?\d+) ?(?:doll
 _NEGATIVE = re.compile(r"(?<![a-zA-Z\d%)−-])[-−][$€£]?\d[\d,.]*")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _EDGES = ((0, "(?<![a-z0-9])"), (-1, "(?![a-z0-9])"))
-_REWORDED = 0.8  # the share of a text's words that must be the request's own
+_MIN_SHARED_WORDS = 0.8  # the share of a text's words that must be the request's own
 
 
 class Given(BaseModel):
@@ -43,23 +43,23 @@ class Given(BaseModel):
 
 
 def read_arguments(
-    given: Iterable[Given], request: str, gate: Validator, in_path: Collection[str] = ()
+    given: Iterable[Given], request: str, validator: Validator, in_path: Collection[str] = ()
 ) -> tuple[dict[str, Any], dict[str, str]]:
     """The values that fit the schema and that the request gives, and a sentence on each of the others.
 
     Required arguments may be absent. `in_path` names arguments that identify something, whatever they are called.
     """
-    properties = gate.schema.get("properties", {})
+    properties = validator.schema.get("properties", {})
     values: dict[str, Any] = {}
-    faults, said = {}, _Request(request, gate.schema)
+    faults, stated = {}, _RequestText(request, validator.schema)
     for one in given:
         name = one.name
         if name not in properties:
             faults[name] = f"There is no argument {name[:80]!r}.{nearest(name, properties)}"
         elif one.value.strip() not in ("", "null", "[]", "{}"):
-            readings = [(value, misfit(name, value, gate)) for value in _readings(one.value, properties[name])]
+            readings = [(value, misfit(name, value, validator)) for value in _readings(one.value, properties[name])]
             value, fault = next((pair for pair in readings if not pair[1]), readings[0])
-            if not fault and not said.gives(name, value, properties[name], name in in_path):
+            if not fault and not stated.gives(name, value, properties[name], name in in_path):
                 fault = f"The request does not give that value for {name}. Leave out what it does not say."
             if not fault and values.setdefault(name, value) != value:
                 fault = f"{name} is given twice. Make one call for each value."
@@ -69,13 +69,13 @@ def read_arguments(
 
 
 def is_said(identifier: Any, text: str, schema: Schema) -> bool:
-    return _Request(text, schema).gives("id", identifier, schema)
+    return _RequestText(text, schema).gives("id", identifier, schema)
 
 
-def misfit(name: str, value: Any, gate: Validator) -> str | None:
+def misfit(name: str, value: Any, validator: Validator) -> str | None:
     """What is wrong with one argument's value, taken alone."""
     try:
-        errors = [error for error in gate.checker.errors({name: value}) if error.instance_path]
+        errors = [error for error in validator.checker.errors({name: value}) if error.instance_path]
     except ValueError:
         return f"{name} is not a JSON value."
     return f"{place(errors[0].instance_path)} {complaint(errors[0]).removesuffix('.')}." if errors else None
@@ -93,7 +93,7 @@ def _readings(text: str, schema: Any) -> list[Any]:
     return [text, [text], *cased]
 
 
-class _Request:
+class _RequestText:
     def __init__(self, text: str, root: Schema) -> None:
         self._text, self._shared = unicodedata.normalize("NFKC", text), root.get("$defs", {})
         self._folded = fold(text)
@@ -131,9 +131,9 @@ class _Request:
             return self._has(value) or bool(
                 prefixed and any("pattern" in one for one in options) and self._has(prefixed[1], alone=True)
             )
-        own, said = set(map(stem, words(value))), set(map(stem, words(self._text)))
+        own, stated = set(map(stem, words(value))), set(map(stem, words(self._text)))
         numbers = all(self._has(digits) for digits in re.findall(r"\d+", value))
-        return self._has(value) or numbers and bool(own) and len(own & said) >= _REWORDED * len(own)
+        return self._has(value) or numbers and bool(own) and len(own & stated) >= _MIN_SHARED_WORDS * len(own)
 
     def _branches(self, schema: Any, depth: int = 0) -> Iterator[Schema]:
         if isinstance(schema, dict) and depth < 5:
@@ -143,7 +143,7 @@ class _Request:
                 yield from self._branches(branch, depth + 1)
 
     def _has(self, value: str, *, alone: bool = False) -> bool:
-        """Whole, so that ORD-100 is not found in ORD-1001. `alone`: and not as the end of another identifier."""
+        """Whether the request has the whole value: ORD-100 is not in ORD-1001. If `alone`, neither is 1001."""
         if alone:
             return bool(re.search(rf"(?<![A-Za-z0-9_-]){re.escape(value)}(?![A-Za-z0-9])", self._text))
         pattern = " ?".join(map(re.escape, fold(value).replace(" ", "")))
@@ -153,7 +153,7 @@ class _Request:
         return bool(re.search(start + pattern + end, self._folded))
 
     def _has_date(self, date: re.Match[str]) -> bool:
-        """The model is not told today's date, so the request must state the year too."""
+        """Whether the request states the date, with its year, since the model is not told today's date."""
         year, month, day, hour, minute = (int(part or 0) for part in date.groups())
         found = numbers_in(re.sub(r"(?<=\d)[T.,](?=\d)", ";", self._text))
         named = 1 <= month <= 12 and re.search(rf"\b{_MONTHS[month - 1]}", self._folded)
@@ -163,7 +163,7 @@ class _Request:
 
 
 def _has_quantity(text: str, value: Decimal, about: str) -> bool:
-    """20 dollars may be given as 2000 cents, though not as 20, and 2 kg as 2000 grams."""
+    """Whether the text states the quantity. 20 dollars is 2000 cents, and not 20; 2 kg is 2000 grams."""
     found = numbers_in(text)
     if _CENTS.search(about):
         whole = numbers_in(";".join(sign or word for sign, word in _WHOLE_MONEY.findall(text)))

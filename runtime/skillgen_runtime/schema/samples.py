@@ -30,7 +30,7 @@ class Sampler:
     def __init__(self, shared: Definitions) -> None:
         self._shared = shared
         self._validators: dict[str, Validator] = {}
-        self._careful = False
+        self._checks_each_level = False
         self._steps = 0
 
     def fits(self, schema: Any, value: Any) -> bool:
@@ -46,11 +46,11 @@ class Sampler:
         """A plausible value for something called `name`. An object has what it must, and up to `extras` fields."""
         # Checking each level is slow on a large schema, so the first try checks the leaves and the whole.
         # The last does without the extras, which may be what made the value too big.
-        for self._careful, width in dict.fromkeys(((False, extras), (True, extras), (False, 0))):
+        for self._checks_each_level, width in dict.fromkeys(((False, extras), (True, extras), (False, 0))):
             self._steps = 0
             with suppress(NoSample):
                 value = self._pick(schema, name, width, ())
-                if self._careful or self.fits(schema, value):
+                if self._checks_each_level or self.fits(schema, value):
                     return value
         raise NoSample
 
@@ -60,13 +60,13 @@ class Sampler:
         if self._steps > _MAX_STEPS or len(trail) > 40 or (reference and trail.count(reference) > 1):
             raise NoSample
         flat = flatten(schema, self._shared.schemas)
-        checked = self._careful or next(children(flat), None) is None
+        checked = self._checks_each_level or next(children(flat), None) is None
         for value in self._candidates(
             flat, name, extras if reference not in trail or not reference else 0, (*trail, reference)
         ):
             if isinstance(value, dict | list) and len(jsonio.dumps(value)) > _MAX_CHARACTERS:
                 continue
-            if not checked or self.fits(schema if self._careful else flat, value):
+            if not checked or self.fits(schema if self._checks_each_level else flat, value):
                 return value
         raise NoSample
 
@@ -84,7 +84,7 @@ class Sampler:
         if key := next((key for key in ("oneOf", "anyOf") if key in schema), None):
             rest = {word: value for word, value in schema.items() if word not in (key, "examples")}
             for branch in sorted(schema[key], key=lambda branch: branch == {"type": "null"}):
-                for width in dict.fromkeys((extras, 0, 50) if self._careful else (extras,)):
+                for width in dict.fromkeys((extras, 0, 50) if self._checks_each_level else (extras,)):
                     with suppress(NoSample):
                         yield self._pick(self._narrowed(rest, branch), name, width, trail)
             return
@@ -117,25 +117,25 @@ class Sampler:
         def ordered(value: dict[str, Any]) -> dict[str, Any]:
             return {key: value[key] for key in (*properties, *value) if key in value}
 
-        least: dict[str, Any] = {}
+        minimal: dict[str, Any] = {}
         try:
             for key in required:
-                least = add(least, key, 0 if len(required) > 8 else inner)
+                minimal = add(minimal, key, 0 if len(required) > 8 else inner)
         except NoSample:
             return
-        optional = [key for key, found in properties.items() if key not in least and found is not False]
+        optional = [key for key, found in properties.items() if key not in minimal and found is not False]
         optional.sort(key=lambda key: isinstance(properties[key], dict) and "deprecated" in properties[key])
-        fewest = min(schema.get("minProperties", 0), _MAX_ITEMS)
-        made_up = [f"key{number}" for number in range(1, max(fewest, bool(other and not properties)) + 1)]
-        for size in dict.fromkeys((max(extras, fewest), fewest)):
-            value = least
+        min_size = min(schema.get("minProperties", 0), _MAX_ITEMS)
+        made_up = [f"key{number}" for number in range(1, max(min_size, bool(other and not properties)) + 1)]
+        for size in dict.fromkeys((max(extras, min_size), min_size)):
+            value = minimal
             for key in (*optional, *made_up):
                 with suppress(NoSample):
                     value = add(value, key) if len(value) < size else value
             yield ordered(value)
         for keys in islice((*combinations(optional[:12], 1), *combinations(optional[:6], 2), optional), 30):
             with suppress(NoSample):
-                value = least
+                value = minimal
                 for key in keys:
                     value = add(value, key, 0)
                 yield ordered(value)

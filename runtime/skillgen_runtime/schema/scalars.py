@@ -12,15 +12,12 @@ from typing import Any
 from rstr.xeger import Xeger
 
 from skillgen_runtime.schema.core import Schema
+from skillgen_runtime.schema.phrases import FORMAT_EXAMPLES
 
-_LONGEST = 5000
-_BY_FORMAT = {
-    "date": "2030-01-31",
-    "date-time": "2030-01-31T09:30:00Z",
+_MAX_LENGTH = 5000
+_BY_FORMAT = FORMAT_EXAMPLES | {
     "time": "09:30:00Z",
     "duration": "PT1H",
-    "email": "name@example.com",
-    "uri": "https://example.com/page",
     "url": "https://example.com/page",
     "uri-reference": "https://example.com/page",
     "hostname": "example.com",
@@ -61,7 +58,7 @@ _NUMBERS = {"limit|size|count": 10, "amount|cents|price|total": 1000, "year": 20
 _NUMBERS["at|time|timestamp|created|date|expires"] = 1896082200
 
 
-class _Tame(Random):
+class _ReadableRandom(Random):
     """Steers the pattern generator to short, readable text."""
 
     def choice(self, options: Any) -> Any:
@@ -72,8 +69,8 @@ class _Tame(Random):
         readable = (sorted(set(options) & set(group)) for group in ("abcdef123456789", string.ascii_letters))
         return super().choice(next((group for group in readable if group), sorted(options)[-1:]))
 
-    def randint(self, least: int, most: int) -> int:
-        return min(max(least, min(most, self.length)), _LONGEST)
+    def randint(self, minimum: int, maximum: int) -> int:
+        return min(max(minimum, min(maximum, self.length)), _MAX_LENGTH)
 
     length, plain = 3, False
 
@@ -93,37 +90,37 @@ def _lookup(table: dict[str, Any], word: str) -> list[Any]:
 
 
 def _strings(schema: Schema, words: list[str]) -> Iterator[str]:
-    least, most = min(schema.get("minLength", 0), _LONGEST), schema.get("maxLength", _LONGEST)
+    minimum, maximum = min(schema.get("minLength", 0), _MAX_LENGTH), schema.get("maxLength", _MAX_LENGTH)
     formatted = _lookup(_BY_FORMAT, schema.get("format") or schema.get("contentEncoding") or "")
     named = [text.format(words=" ".join(words)) for text in _lookup(_BY_LAST_WORD, words[-1])]
     texts = [*formatted, *named, "-".join(["example", *words[-2:]]), "example", "1001"]
     yield from texts
-    yield from (text[:most].ljust(least, "x") for text in texts)
+    yield from (text[:maximum].ljust(minimum, "x") for text in texts)
     if "pattern" in schema:
-        yield from _matching(schema["pattern"], least)
+        yield from _matching(schema["pattern"], minimum)
     yield from (f"{texts[0][:-1]}{number}" for number in range(2, 10))
     yield from ("Example1!", "A", "")
 
 
-def _matching(pattern: str, least: int) -> Iterator[str]:
+def _matching(pattern: str, minimum: int) -> Iterator[str]:
     # ECMA-262's forms that Python's parser lacks, as something narrower that it has.
     pattern = re.sub(
         r"\\p\{(\w+)\}", lambda m: {"N": r"\d", "Z": " ", "Lu": "A"}.get(m[1].replace("Nd", "N"), "a"), pattern
     )
     pattern = re.sub(r"\\k<(\w+)>", r"(?P=\1)", re.sub(r"\(\?<(?=\w)", "(?P<", pattern)).replace(r"\z", "$")
-    for attempt, length in enumerate((3, 3, 1, 0, 8, least, least // 2 + 1, 3, 3, 2, 5, 12)):
-        random = _Tame(attempt)
+    for attempt, length in enumerate((3, 3, 1, 0, 8, minimum, minimum // 2 + 1, 3, 3, 2, 5, 12)):
+        random = _ReadableRandom(attempt)
         random.length, random.plain = length, attempt == 0
         # Nested repeats multiply, so a long run is tried only where the pattern has few of them.
         if max(length, 2) ** min(len(re.findall(r"\)[*+{]", pattern)), 12) > 100_000 and length > 1:
             continue
         try:
             with warnings.catch_warnings(action="ignore"):
-                text = Xeger(random, star_plus_limit=_LONGEST).xeger(pattern).encode().decode()
+                text = Xeger(random, star_plus_limit=_MAX_LENGTH).xeger(pattern).encode().decode()
         except (re.error, LookupError, TypeError, ValueError, OverflowError):
             continue
         yield text
-        yield text.ljust(least, "a")
+        yield text.ljust(minimum, "a")
 
 
 def _numbers(schema: Schema, words: list[str], *, whole: bool) -> Iterator[int | float]:

@@ -13,33 +13,14 @@ from pydantic.fields import FieldInfo
 from skillgen_runtime.common import jsonio
 from skillgen_runtime.common.errors import Refusal
 from skillgen_runtime.language.suggestions import nearest
-from skillgen_runtime.schema.checker import SchemaChecker, is_sealed
+from skillgen_runtime.schema.checker import SchemaChecker, is_unexplained
 from skillgen_runtime.schema.converting import Converter
 from skillgen_runtime.schema.core import Schema, types_in
 from skillgen_runtime.schema.paths import place
+from skillgen_runtime.schema.phrases import BOUND_PHRASES, FORMAT_EXAMPLES
 
 MAX_DEPTH = 100
 _MAX_PROBLEMS = 8
-_FORMAT_EXAMPLES = {
-    "date": "2030-01-31",
-    "date-time": "2030-01-31T09:30:00Z",
-    "email": "name@example.com",
-    "uri": "https://example.com/page",
-}
-_BOUNDS = {
-    "minimum": "be at least {}",
-    "maximum": "be at most {}",
-    "exclusiveMinimum": "be greater than {}",
-    "exclusiveMaximum": "be less than {}",
-    "multipleOf": "be a multiple of {}",
-    "minLength": "have at least {} characters",
-    "maxLength": "have at most {} characters",
-    "minItems": "have at least {} items",
-    "maxItems": "have at most {} items",
-    "minProperties": "have at least {} keys",
-    "maxProperties": "have at most {} keys",
-    "pattern": "match the pattern {}",
-}
 
 
 def plain(value: Any, depth: int = 0) -> Any:
@@ -80,11 +61,12 @@ def complaint(error: ValidationError) -> str:
     if kind == "const":
         return f"must be {jsonio.dumps(detail)}"
     if kind == "format":
-        return f"must be a valid {detail}" + (
-            f", like {_FORMAT_EXAMPLES[detail]}" if detail in _FORMAT_EXAMPLES else ""
-        )
-    if kind in _BOUNDS:
-        return "must " + _BOUNDS[kind].format(detail)
+        example = f", like {FORMAT_EXAMPLES[detail]}" if detail in FORMAT_EXAMPLES else ""
+        return f"must be a valid {detail}{example}"
+    if kind == "pattern":
+        return f"must match the pattern {detail}"
+    if phrase := BOUND_PHRASES.get(kind):
+        return f"must {'be' if phrase.endswith('{}') else 'have'} {phrase.format(detail)}"
     if kind == "required":
         return f"must have {detail}"
     if kind in ("additionalProperties", "unevaluatedProperties"):
@@ -95,12 +77,13 @@ def complaint(error: ValidationError) -> str:
         return _alternatives(error)
     if kind == "falseSchema":
         return "must be left out"
-    if is_sealed(error):
+    if is_unexplained(error):
         return "must fit its schema; the fault lies somewhere within it"
     return f"must meet the schema's {kind} rule"
 
 
 def branch_errors(error: ValidationError) -> list[list[ValidationError]]:
+    """The errors of each alternative of a failed `anyOf` or `oneOf`."""
     return list(error.kind.as_dict().get("context") or [])
 
 
@@ -119,6 +102,7 @@ def _alternatives(error: ValidationError) -> str:
 
 
 def only_lacks_arguments(error: ValidationError) -> bool:
+    """Whether adding arguments would be enough to mend the error."""
     if error.kind.name in ("anyOf", "oneOf"):
         branches = branch_errors(error)
         return all(branches) and any(all(map(only_lacks_arguments, branch)) for branch in branches)
@@ -129,11 +113,13 @@ _branches, _only_lacks = branch_errors, only_lacks_arguments
 
 
 def _is_simple(value: Any) -> bool:
-    """A long integer is not, since Python may refuse to write it out."""
+    """Whether a value needs no converting. A long integer does not count, since Python may refuse to print it."""
     return value.isascii() if type(value) is str else type(value) in (int, bool) and value.bit_length() <= 64
 
 
 class Validator:
+    """Checks the arguments of one skill."""
+
     def __init__(self, schema: Schema) -> None:
         self.schema = schema
 
@@ -146,15 +132,15 @@ class Validator:
         return Converter(self.schema, self.checker)
 
     def passes(self, arguments: Any) -> bool:
-        """A quick look. Values that are not JSON are for `admit` to judge."""
+        """Whether the arguments fit the schema as they are. Values that are not JSON are for `admit` to judge."""
         try:
             return self.checker.is_valid(arguments)
         except (TypeError, ValueError):
             return True
 
     def admit(self, arguments: Any) -> dict[str, Any]:
-        """The arguments as JSON values, or a Refusal."""
-        if type(arguments) is dict and self._is_simple_and_right(arguments):
+        """Returns the arguments as JSON values, or raises a Refusal that says how to mend them."""
+        if type(arguments) is dict and self._is_simple_and_valid(arguments):
             return dict(arguments)
         try:
             values = plain(arguments)
@@ -181,8 +167,8 @@ class Validator:
         problems += filter(None, map(self._problem, errors[:_MAX_PROBLEMS]))
         raise Refusal(code, " ".join(dict.fromkeys(problems)))
 
-    def _is_simple_and_right(self, arguments: dict[str, Any]) -> bool:
-        """Most arguments need no converting, and no explaining."""
+    def _is_simple_and_valid(self, arguments: dict[str, Any]) -> bool:
+        """The quick check, for the many calls whose arguments need no converting and no explaining."""
         known = self.schema.get("properties", ())
         for name, value in arguments.items():
             if name not in known or not _is_simple(value):

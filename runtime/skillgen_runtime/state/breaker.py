@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple
 from skillgen_runtime.state.store import Edit, Record
 
 SYNC_SECONDS = 0.25
-_IN_A_ROW, _ROW_SECONDS, _MAX_ROW = 3, 30, 50
+_FAILURES_IN_A_ROW, _ROW_SECONDS, _MAX_ROW = 3, 30, 50
 _MIN_CALLS, _WINDOW_SECONDS, _SLOT_SECONDS = 10, 300, 15
 _FORGOTTEN_SECONDS = 24 * 3600
 
@@ -21,18 +21,18 @@ Outcome = Literal["running", "success", "failure", "neutral"]
 
 
 @dataclass(slots=True)
-class Turn:
+class CallEntry:
     """One call's place in the order in which calls began."""
 
     began: float
-    previous: "Turn | None"
+    previous: "CallEntry | None"
     outcome: Outcome = "running"
 
-    def last_counted_before(self) -> "Turn | None":
-        turn = self.previous
-        while turn and turn.outcome == "neutral":
-            turn = turn.previous
-        return turn
+    def last_counted_before(self) -> "CallEntry | None":
+        entry = self.previous
+        while entry and entry.outcome == "neutral":
+            entry = entry.previous
+        return entry
 
 
 class Admission(NamedTuple):
@@ -45,7 +45,7 @@ class Breaker:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._latest: Turn | None = None
+        self._latest: CallEntry | None = None
         self._running = self._unsaved = 0
         self._succeeded = self._synced = 0.0
         self._troubled = False
@@ -64,24 +64,24 @@ class Breaker:
     def has_unsaved(self) -> bool:
         return self._unsaved > 0
 
-    def begin(self) -> Turn:
+    def begin(self) -> CallEntry:
         with self._lock:
             now = time.time()
             if self._latest and 0 <= self._latest.began - now < 1:  # a coarse clock must not tie two calls
                 now = self._latest.began + 1e-6
-            self._latest = turn = Turn(now, self._latest)
+            self._latest = entry = CallEntry(now, self._latest)
             self._running += 1
-        return turn
+        return entry
 
-    def end(self, turn: Turn, outcome: Outcome) -> float | None:
-        """Returns when the call before this one began, if that is still under way."""
+    def end(self, entry: CallEntry, outcome: Outcome) -> float | None:
+        """Ends a call, and returns when the call before it began, if that is still under way."""
         with self._lock:
-            before = turn.last_counted_before()
-            turn.outcome, turn.previous = outcome, before if outcome == "neutral" else None
+            before = entry.last_counted_before()
+            entry.outcome, entry.previous = outcome, before if outcome == "neutral" else None
             self._running -= 1
             if outcome == "success":
                 self._unsaved += 1
-                self._succeeded = max(self._succeeded, turn.began)
+                self._succeeded = max(self._succeeded, entry.began)
         return before.began if before and before.outcome == "running" else None
 
     def admitting(self, timeout: float) -> Edit[Admission]:
@@ -94,20 +94,20 @@ class Breaker:
 
         return self._edit(admit)
 
-    def failing(self, turn: Turn, undecided: float | None, pause: float) -> Edit[Admission]:
+    def failing(self, entry: CallEntry, undecided: float | None, pause: float) -> Edit[Admission]:
         def fail(record: Record | None) -> tuple[Record | None, Admission]:
             if record and "open" in record:
                 return record, Admission()
-            record = _with_failure(record, turn.began, undecided)
+            record = _with_failure(record, entry.began, undecided)
             return _opened(pause) if _is_failing(record, self._running) else record, Admission()
 
         return self._edit(fail)
 
-    def probed(self, turn: Turn, pause: float) -> Edit[Admission]:
+    def probed(self, entry: CallEntry, pause: float) -> Edit[Admission]:
         def settle(_: Record | None) -> tuple[Record | None, Admission]:
-            if turn.outcome == "success":
-                return _with_successes(None, 1, turn.began), Admission()
-            return _opened(pause if turn.outcome == "failure" else 0), Admission()
+            if entry.outcome == "success":
+                return _with_successes(None, 1, entry.began), Admission()
+            return _opened(pause if entry.outcome == "failure" else 0), Admission()
 
         return self._edit(settle)
 
@@ -144,7 +144,7 @@ def _counted(record: Record | None, when: float, calls: int, failures: int) -> R
     return record | {"slots": recent, "until": now + _WINDOW_SECONDS}
 
 
-def _trimmed(record: Record) -> Record:
+def _drop_before_success(record: Record) -> Record:
     """A success ends the row of every call that began before it, whenever those end."""
     row = [began for began in sorted(record["row"])[-_MAX_ROW:] if began > record["succeeded"]]
     undecided = [began for began in record["undecided"] if began > record["succeeded"] and began not in row]
@@ -153,19 +153,19 @@ def _trimmed(record: Record) -> Record:
 
 def _with_successes(record: Record | None, count: int, began: float) -> Record:
     record = _counted(record, began, count, 0)
-    return _trimmed(record | {"succeeded": max(record["succeeded"], began)})
+    return _drop_before_success(record | {"succeeded": max(record["succeeded"], began)})
 
 
 def _with_failure(record: Record | None, began: float, undecided: float | None) -> Record:
     record = _counted(record, time.time(), 1, 1)
     waiting = [*record["undecided"], undecided] if undecided else record["undecided"]
-    return _trimmed(record | {"row": [*record["row"], began], "undecided": waiting})
+    return _drop_before_success(record | {"row": [*record["row"], began], "undecided": waiting})
 
 
 def _is_failing(record: Record, running: int) -> bool:
-    """Calls that are still `running` may yet succeed, so failures do not make a majority by ending first."""
+    """Whether three calls in a row failed, or half of all. Those still `running` count as successes."""
     row = record["row"]
-    for first, last in zip(row, row[_IN_A_ROW - 1 :], strict=False):
+    for first, last in zip(row, row[_FAILURES_IN_A_ROW - 1 :], strict=False):
         if last - first <= _ROW_SECONDS and not any(first < began < last for began in record["undecided"]):
             return True
     calls, failures = (sum(slot[column] for slot in record["slots"]) for column in (1, 2))

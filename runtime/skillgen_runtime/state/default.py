@@ -14,7 +14,7 @@ _REMEDY = "Set SKILLGEN_STATE, or `state`, to a file that can be written."
 
 
 def default_file() -> Path:
-    """It does not depend on where a package lies, so that request ids outlive a move or a new release."""
+    """The file is the same wherever a package lies, so that request ids outlive a move or a new release."""
     from platformdirs import user_state_path
 
     try:
@@ -26,7 +26,7 @@ def default_file() -> Path:
 
 
 def open_state(given: str | os.PathLike[str] | None) -> State:
-    """With none given, breakers, limits and counts stay in this process, so that reads leave the disk alone."""
+    """Opens the state. By default, breakers, limits and counts stay in this process, so reads need no disk."""
     location = (os.environ.get("SKILLGEN_STATE") or None) if given is None else given
     if not isinstance(location, str | os.PathLike | None) or location == "":
         raise LoadError(_BAD_LOCATION)

@@ -37,7 +37,7 @@ class UnsettledWrite(BaseModel):
 
 
 def this_process() -> list[Any]:
-    """Containers may share a host name, and then differ in their namespace of process ids."""
+    """Identifies this process. Containers may share a host name, but not a namespace of process ids."""
     space = os.stat("/proc/self/ns/pid").st_ino if os.path.exists("/proc/self/ns/pid") else 0
     return [socket.gethostname(), space, os.getpid()]
 
@@ -74,7 +74,7 @@ def note_crash(state: State, key: str) -> Flow[bool]:
 
 
 def done(record: Record, reply: Record) -> Record | None:
-    """Only a write with a request id can be asked for again."""
+    """The record of a finished write, or None if it has no request id by which to ask for it again."""
     if record["request_id"] is None:
         return None
     asked = {name: record[name] for name in ("digest", "signers") if name in record}
@@ -92,13 +92,13 @@ def unsettled(state: State) -> list[UnsettledWrite]:
 
 
 def resolve(state: State, write_id: str, language: Language, *, happened: bool) -> UnsettledWrite | None:
-    """A write that did not happen is forgotten, so that it can be sent again. None if no such write is unsettled."""
-    said = success(None, language, reads=False, warnings=["A person confirmed this write. Its reply was lost."])
+    """Settles a write, or returns None if none such is unsettled. One that did not happen can be sent again."""
+    confirmation = success(None, language, reads=False, warnings=["A person confirmed this write. Its reply was lost."])
 
     def edit(record: Record | None) -> tuple[Record | None, Record | None]:
         if not record or not is_unsettled(record):
             return record, None
-        return done(record, as_record(said)) if happened else None, record
+        return done(record, as_record(confirmation)) if happened else None, record
 
     if not (record := state.change(PREFIX + write_id, edit, essential=True)):
         return None

@@ -14,7 +14,7 @@ GIVEN_ONCE = f"Secrets were given only once, in the first reply. They are not st
 
 
 def as_record(result: Result) -> Record:
-    """Not yet masked. A hand-written skill may put anything in a Result of its own."""
+    """The result as JSON values, not yet masked. A hand-written skill may have put anything in it."""
     data = result.data
     try:
         jsonio.dumps(data)

@@ -23,7 +23,7 @@ _DELETE = "DELETE FROM records WHERE key = :key AND value = :old"
 
 
 class SqliteStore:
-    """With no path, SQLite keeps a private database in memory, and spills it to a temporary file as it grows."""
+    """A store in one file. With no path it is private, in memory, and spills to a temporary file as it grows."""
 
     def __init__(self, path: str) -> None:
         self._path = os.path.abspath(os.path.expanduser(path)) if path else ""

@@ -24,7 +24,7 @@ _LOCAL_PREFIXES = ("breaker:", "continuation:", "limit:", "usage:")
 
 
 class State:
-    """Nothing is opened until it is needed, so a store that is down does not stop `load`.
+    """Records in a store. Nothing is opened until it is needed, so a store that is down does not stop `load`.
 
     `prepare` checks the store's format before its first use, and says whether it was ever upgraded. A state without
     one is private to this process. `local` keeps the records that reads change, in this state's place.
@@ -53,7 +53,7 @@ class State:
         return self.change(key, lambda record: (record, record), essential=True)
 
     def change(self, key: str, edit: Edit[T], *, essential: bool) -> T:
-        """An `essential` change is on disk when this returns. The others are not even tried while the store is down."""
+        """Edits a record. An `essential` change is on disk on return; others are not tried while the store is down."""
         if self._local and key.startswith(_LOCAL_PREFIXES):
             return self._local.change(key, edit, essential=essential)
         if essential:

@@ -12,7 +12,7 @@ PREFIX = "twins:"
 
 
 def mark(state: State, lists: Iterable[str], token: str, key: str) -> None:
-    """The write's own record must be there first, or `find` would drop the mark."""
+    """Adds a write to these lists. Its own record must be there first, or `find` would drop it."""
     for name in lists:
         state.change(name, lambda twins: ((twins or {}) | {token: key}, None), essential=True)
 
@@ -23,7 +23,7 @@ def unmark(state: State, lists: Iterable[str], token: str) -> None:
 
 
 def find(state: State, lists: Iterable[str]) -> Iterator[tuple[str, Record]]:
-    """Drops the marks of writes that have ended, or whose request id has gone to another write."""
+    """Yields the open writes in these lists. Drops those that have ended, or whose request id was reused."""
     for name in lists:
         for token, key in (state.get(name) or {}).items():
             record = state.get(key)

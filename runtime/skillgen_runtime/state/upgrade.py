@@ -72,7 +72,7 @@ def _import_writes(state: State, file: Path) -> None:
 
 
 def _merged(key: str, new: Record, old: Record | None) -> tuple[Record, None]:
-    """Two folders of one package may have used one id. Then neither's result may answer for the other."""
+    """Merges two files' records. If both used one request id, neither's result may answer for the other."""
     if old is None or old == new:
         return new, None
     if key.startswith(twins.PREFIX):

@@ -16,7 +16,7 @@ _open: "weakref.WeakSet[Usage]" = weakref.WeakSet()
 
 
 class Usage:
-    """Counts are saved a second later, off the call's path. One that cannot be saved is dropped."""
+    """Counts calls, and saves the counts a second later, off the call's path. One that cannot be saved is dropped."""
 
     def __init__(self, state: State) -> None:
         self._state, self._lock = state, threading.Lock()

@@ -31,12 +31,12 @@ class Trace:
 
 
 def rotated(path: Path) -> list[Path]:
-    """Oldest first."""
+    """The rotated files of a trace, oldest first."""
     return sorted(path.parent.glob(f"{glob.escape(path.name)}.{'[0-9]' * 8}T*Z-[0-9]*"))
 
 
 class TraceFile:
-    """Each line is one write in append mode, so lines never mix. Rotation is a rename, so it needs no lock."""
+    """Appends each line in one write, so lines never mix, and rotates by renaming, which needs no lock."""
 
     def __init__(self, trace: Trace) -> None:
         self._trace, self._lock, self._failing = trace, threading.Lock(), False
@@ -54,7 +54,7 @@ class TraceFile:
                 raise LoadError(f"The trace file {trace.path} cannot be written: {error.strerror}.") from None
 
     def write(self, line: bytes) -> None:
-        """A line that cannot be written is lost, and the first of a run of them is logged."""
+        """Appends a line. One that cannot be written is lost, and the first of a run of them is logged."""
         with self._lock:
             try:
                 descriptor, size = self._current()
@@ -70,7 +70,7 @@ class TraceFile:
                 self._failing, self._own_end = True, -1
 
     def user_key(self) -> bytes:
-        """For users' pseudonyms. It lies beside the file, or is this process's own where it cannot."""
+        """The key for users' pseudonyms. It lies beside the file, or is this process's own where it cannot."""
         file = Path(self._path).resolve()
         with suppress(OSError):
             if file.is_file() or not os.path.exists(self._path):  # and not a pipe or a device
@@ -109,7 +109,7 @@ class TraceFile:
                 os.close(descriptor)
 
     def _rotate(self) -> None:
-        """Two processes may both do it, which only makes one more, small file."""
+        """Renames the file and deletes the oldest. Two processes may both do it, which only makes one more, small file."""
         self._close()
         with suppress(OSError):
             os.rename(self._path, f"{self._path}.{datetime.now(UTC):%Y%m%dT%H%M%S.%fZ}-{os.getpid()}")

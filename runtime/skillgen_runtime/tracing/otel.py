@@ -23,7 +23,7 @@ _ON_SPANS = ("owner", "effect", "step", "validation", "answered_by", "repeated",
 
 
 class Telemetry:
-    """Spans are children of the caller's current one, and are never made current: a call may change threads."""
+    """Reports to OpenTelemetry. Spans are children of the caller's, and never current: a call may change threads."""
 
     def __init__(self) -> None:
         self._tracer, meter = trace.get_tracer("skillgen"), metrics.get_meter("skillgen")

@@ -31,7 +31,7 @@ _QUALIFIER = re.compile(r"_(by|for|of|in|with|from|to)_.*")
 
 @lru_cache(maxsize=4096)
 def means_person(name: str) -> bool | None:
-    """By its last telling word, so `UserList` does and `user_repos` does not. None if no word tells, as in `items`."""
+    """Whether a name means a person: `UserList` does, `user_repos` does not, and `items` gives None."""
     words = _QUALIFIER.sub("", snake(name)).split("_")
     while words and (not words[-1] or _WRAPPER_WORD.fullmatch(words[-1])):
         words.pop()

@@ -38,7 +38,7 @@ _NUMBER = re.compile(
 )
 _CARD = re.compile(r"(?<![\w-])[2-6]\d{3}(?:[ -]?\d){11,12}(?![\w-])", re.ASCII)
 _OUTLINE = bytes.maketrans(b"123456789. )", b"000000000---")
-_SAID = re.compile(
+_SPOKEN_PASSWORD = re.compile(
     r"(?i)(\b(?:password|passcode|pin) is |(?:密码|口令|パスワード)[:：是为は] ?)(?=\S*[\d!-/])[!-~]{4,}"
 )
 _IN_XML = re.compile(r"""(<(?:\w+:)?([\w-]{1,60})>| ([\w-]{1,60})=")([^<>"]{1,500})""")
@@ -46,7 +46,7 @@ _XML_TAG = re.compile(r"<(?:\w+:)?([\w-]{1,60})")
 _PLAIN = frozenset((int, float, bool, type(None)))
 _BLURRED = bytes.maketrans((digits + ascii_uppercase + ascii_lowercase).encode(), b"1" * 10 + b"X" * 26 + b"x" * 26)
 
-_exactly: Callable[[Any], str] = simplejson.JSONEncoder(
+_encode_exactly: Callable[[Any], str] = simplejson.JSONEncoder(
     separators=(",", ":"),
     ensure_ascii=False,
     ignore_nan=True,
@@ -59,16 +59,16 @@ _exactly: Callable[[Any], str] = simplejson.JSONEncoder(
 
 
 def encode(value: Any, *, exact: bool = False) -> bytes:
-    """The quick way would put a Decimal in quotes, and cannot take half of a surrogate pair."""
+    """Writes JSON. `exact` is slower, but keeps a Decimal a number and takes half of a surrogate pair."""
     if not exact:
         try:
             return to_json(value, inf_nan_mode="null")
         except ValueError:
             pass
-    return _exactly(value).encode(errors="replace")
+    return _encode_exactly(value).encode(errors="replace")
 
 
-class _Kinds(NamedTuple):
+class _KeyKinds(NamedTuple):
     """An object's keys, by what they hold."""
 
     personal: tuple[str, ...]
@@ -78,8 +78,8 @@ class _Kinds(NamedTuple):
 
 
 @lru_cache(maxsize=2048)
-def _kinds(keys: tuple[Any, ...], is_person: bool, known_people: frozenset[str]) -> _Kinds:
-    """An object is also a person when it has an email or the like. A key such as `items` passes on what it is."""
+def _classify_keys(keys: tuple[Any, ...], is_person: bool, known_people: frozenset[str]) -> _KeyKinds:
+    """Sorts an object's keys. One with an email or the like is a person, and so is what a person's `items` holds."""
     names = {key: snake(key) for key in keys if isinstance(key, str)}
     named = is_person or any(map(_CONTACT_NAME.fullmatch, names.values()))
     personal, people = [], set()
@@ -87,9 +87,9 @@ def _kinds(keys: tuple[Any, ...], is_person: bool, known_people: frozenset[str])
         found = _NAME.fullmatch(name)
         if _PERSONAL_NAME.fullmatch(name) or (found and (means_person(found[1]) if found[1] else named)):
             personal.append(key)
-        if key in known_people or means_person(key) or (is_person and _is_packing(key)):
+        if key in known_people or means_person(key) or (is_person and _is_wrapper_key(key)):
             people.add(key)
-    return _Kinds(
+    return _KeyKinds(
         tuple(personal),
         frozenset(people),
         any(key in _JUDGED_BY_VALUE or is_secret_name(key) for key in names),
@@ -97,28 +97,28 @@ def _kinds(keys: tuple[Any, ...], is_person: bool, known_people: frozenset[str])
     )
 
 
-def _is_packing(key: str) -> bool:
+def _is_wrapper_key(key: str) -> bool:
     """A word such as `items`, or an id in a map."""
     return means_person(key) is None or any(map(str.isdigit, key))
 
 
-def _ones(found: re.Match[str]) -> str:
+def _digits_as_ones(found: re.Match[str]) -> str:
     return re.sub(r"\d", "1", found[0])
 
 
 def _blurred(text: str) -> str:
     if "@" in text and (found := _EMAIL.fullmatch(text)):
-        return _no_email(found)
+        return _example_email(found)
     text = text.encode(errors="replace").translate(_BLURRED).decode()
     return text if text.isascii() else re.sub(r"[^\W\x00-\x7f]", "x", text)
 
 
-def _no_email(found: re.Match[str]) -> str:
+def _example_email(found: re.Match[str]) -> str:
     return f"xxxx{found[1]}example.com"
 
 
 class Scrubber:
-    """For one record. A personal or secret value that it has met is also masked where a later text repeats it.
+    """Scrubs one record. A personal or secret value that it has met is also masked where a later text repeats it.
 
     `people` are the skill's `person_keys`.
     """
@@ -132,38 +132,45 @@ class Scrubber:
         personal: bool = False,
     ) -> None:
         self._masked, self._spared, self._people, self.keeps_personal = masked, spared, people, personal
-        self._met: dict[str, str] = {}
-        self._suspect = self._exact = False
+        self._replacements: dict[str, str] = {}
+        self._may_hold_secret = self._exact = False
         self._seen: list[str] = []
 
     def scrub(self, value: Any) -> Any:
-        """Most values hold nothing that calls for reading each of their texts."""
-        self._suspect, self._seen, met = bool(self._masked), [], self._met
+        """Masks secrets and personal values. Each text is searched only if a quick look at all of them finds cause."""
+        self._may_hold_secret, self._seen, replacements = bool(self._masked), [], self._replacements
         is_person = ROOT in self._people
-        value = self._fields(value, is_person) if type(value) is dict else self._fields([value], is_person)[0]
+        value = (
+            self._scrub_fields(value, is_person) if type(value) is dict else self._scrub_fields([value], is_person)[0]
+        )
         text = "\n".join(self._seen)
-        if self._suspect or may_hold_secret(text):
+        if self._may_hold_secret or may_hold_secret(text):
             whole, value = value, Masker(self._masked, self._spared).mask(value)
-            met |= dict.fromkeys(hidden(whole, value), MASK)
-        if met:
+            replacements |= dict.fromkeys(hidden(whole, value), MASK)
+        if replacements:
             if "%" in text:  # a URL may repeat it
-                met |= {quote(old, "", errors="replace"): quote(new, "*") for old, new in met.items() if "%" not in old}
-            if said := {old: new for old, new in met.items() if old in text}:
-                value = replace_texts(value, said)
+                replacements |= {
+                    quote(old, "", errors="replace"): quote(new, "*")
+                    for old, new in replacements.items()
+                    if "%" not in old
+                }
+            if repeated := {old: new for old, new in replacements.items() if old in text}:
+                value = replace_texts(value, repeated)
         if not self.keeps_personal:
             outline = text.encode(errors="replace").translate(_OUTLINE)
             if "@" in text or "%40" in text or b"00-0000" in outline or b"0" * 11 in outline or b"+0" in outline:
-                value = self._texts(value)
+                value = self._scrub_texts(value)
         return value
 
     def text(self, text: str) -> str:
-        """Beyond what any value gets: a password that is spoken of, and XML's elements and attributes by name."""
-        text = _SAID.sub(rf"\1{MASK}", text)
+        """Scrubs free text: also a password that is spoken of, and XML's elements and attributes by name."""
+        text = _SPOKEN_PASSWORD.sub(rf"\1{MASK}", text)
         if "</" in text or "/>" in text:
             tags = set(_XML_TAG.findall(text))
             has_person = ROOT in self._people or any(tag in self._people or means_person(tag) for tag in tags)
             text = _IN_XML.sub(
-                lambda found: found[1] + self._fields({found[2] or found[3]: found[4]}, has_person).popitem()[1], text
+                lambda found: found[1] + self._scrub_fields({found[2] or found[3]: found[4]}, has_person).popitem()[1],
+                text,
             )
         return str(self.scrub(text))
 
@@ -171,16 +178,16 @@ class Scrubber:
         return encode(scrubbed, exact=self._exact)
 
     def embedded(self, scrubbed: Any) -> Any:
-        """For a record, so that it loses no digit."""
-        return simplejson.RawJSON(_exactly(scrubbed)) if self._exact else scrubbed
+        """Wraps a value so that it loses no digit inside a record."""
+        return simplejson.RawJSON(_encode_exactly(scrubbed)) if self._exact else scrubbed
 
-    def _fields(self, value: Any, is_person: bool) -> Any:
+    def _scrub_fields(self, value: Any, is_person: bool) -> Any:
         """Masks by name, and gathers the other texts."""
         seen = self._seen
         if isinstance(value, dict):
-            personal, people, suspect, odd = _kinds(tuple(value), is_person, self._people)
-            self._suspect |= suspect
-            seen += odd
+            personal, people, any_secret, data_keys = _classify_keys(tuple(value), is_person, self._people)
+            self._may_hold_secret |= any_secret
+            seen += data_keys
             copy: Any = dict(value)
             for key in () if self.keeps_personal else personal:
                 if key not in self._spared:
@@ -197,7 +204,7 @@ class Scrubber:
                 else:
                     seen.append(item)
             elif isinstance(item, dict | list | tuple):
-                copy[key] = self._fields(item, is_person if people is None else key in people)
+                copy[key] = self._scrub_fields(item, is_person if people is None else key in people)
             else:
                 self._exact = True
         return copy
@@ -212,7 +219,7 @@ class Scrubber:
         if isinstance(value, str):
             blurred = _blurred(value)
             if len(value) >= MIN_SECRET_LENGTH and blurred != value:
-                self._met[value] = blurred
+                self._replacements[value] = blurred
             return blurred
         if isinstance(value, dict):
             return {key: item if key in self._spared else self._blur(item) for key, item in value.items()}
@@ -222,12 +229,17 @@ class Scrubber:
             return value
         return int("1" * len(str(abs(value)))) if isinstance(value, int) and abs(value) > 999 else 1
 
-    def _texts(self, value: Any) -> Any:
+    def _scrub_texts(self, value: Any) -> Any:
         if isinstance(value, list):
-            return [self._texts(item) for item in value]
+            return [self._scrub_texts(item) for item in value]
         if isinstance(value, dict):
-            return {self._texts(key): item if key in self._spared else self._texts(item) for key, item in value.items()}
+            return {
+                self._scrub_texts(key): item if key in self._spared else self._scrub_texts(item)
+                for key, item in value.items()
+            }
         if not isinstance(value, str):
             return value
-        text = _EMAIL.sub(_no_email, value)
-        return _NUMBER.sub(_ones, _CARD.sub(lambda found: _ones(found) if is_card(found[0]) else found[0], text))
+        text = _EMAIL.sub(_example_email, value)
+        return _NUMBER.sub(
+            _digits_as_ones, _CARD.sub(lambda found: _digits_as_ones(found) if is_card(found[0]) else found[0], text)
+        )

@@ -52,7 +52,7 @@ class Tracer:
         return span
 
     def end(self, span: Span, facts: Callable[[], Facts], secrets: Collection[str] = (), user: Any = None) -> None:
-        """Nothing that goes wrong here reaches the caller. A user is recorded as a pseudonym."""
+        """Records a span, with its user as a pseudonym. Nothing that goes wrong here reaches the caller."""
         if not self.sink and span.live is None:
             return
         try:
@@ -101,7 +101,7 @@ class Tracer:
 
 
 def _redact_line(line: bytes, secrets: Collection[str]) -> bytes:
-    """A credential may be anywhere, so the whole line is searched."""
+    """Masks credentials anywhere in a line."""
     if not any(secret.encode(errors="replace") in line or '"' in secret or "\\" in secret for secret in secrets):
         return line
     own = ("format", "kind", "time", "package", "skill", "status", "version")  # a weak password may be one of these

@@ -124,10 +124,10 @@ def test_credentials_secrets_and_personal_values_stay_out(opened, people, server
         )
     )
     address = server.url.replace("//", "//me:url-pass@") + "?sig=url-query"
-    skills = opened(people, trace=Trace(trace, personal=personal), base_url=address, credentials={"key": "密钥-k3y"})
+    credentials = {"key": "密钥-k3y", "X-Token": SECRET["X-Token"]}
+    skills = opened(people, trace=Trace(trace, personal=personal), base_url=address, credentials=credentials)
     said = "call 202-555-0101, 13812345678, bo@mail.test or card 4242 4242 4242 4242 about ORD-1001 of 2030-01-31"
-    names = {name.lower().replace("-", "_"): name for name in skills["add_person"].input_schema["properties"]}
-    given = {names[key.lower().replace("-", "_")]: value for key, value in (SECRET | PERSONAL).items()}
+    given = {key: value for key, value in (SECRET | PERSONAL).items() if key not in credentials}
     result = skills.call("add_person", given | {"note": said, "city": "Leeds"})
     skills.route(f"{said} 密钥-k3y")
     text = trace.read_text(encoding="utf-8")

@@ -15,7 +15,7 @@ _ADDS_OR_REMOVES = re.compile(r"(^|_)(create|add|append|insert|import|send|delet
 _READ_WORDS = ("list", "get", "all")
 
 
-class _Write(NamedTuple):
+class _ListWrite(NamedTuple):
     path: str
     replaces: bool  # it is a PUT or a PATCH
     collections: list[str]  # the body's fields that take an array or an object
@@ -53,7 +53,7 @@ def _plain_path(path: str) -> str:
 
 
 @lru_cache(maxsize=16)
-def _read_writes(folder: Path, modified: int) -> list[_Write]:
+def _read_writes(folder: Path, modified: int) -> list[_ListWrite]:
     """The writes that take a collection and may replace what is there. `modified` keeps the cache fresh."""
     shared = jsonio.skim((folder / "models" / "inputs.json").read_bytes())
     writes = []
@@ -66,7 +66,7 @@ def _read_writes(folder: Path, modified: int) -> list[_Write]:
             schemas = skill["input_schema"]["properties"]
             collections = [snake(body[name] or "") for name in body if _allows(schemas.get(name), kinds, shared)]
             if collections:
-                writes.append(_Write(_plain_path(path), replaces, collections, len(body) == 1))
+                writes.append(_ListWrite(_plain_path(path), replaces, collections, len(body) == 1))
     return writes
 
 

@@ -4,24 +4,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from skillgen_runtime.common import jsonio
+from skillgen_runtime.language.text import clip
 from skillgen_runtime.schema.core import DEFS, Schema
+from skillgen_runtime.schema.phrases import BOUND_PHRASES
 
 _MAX_RULE, _MAX_VALUES = 300, 2000
-_WORDS = {
-    "minimum": "At least {}.",
-    "maximum": "At most {}.",
-    "exclusiveMinimum": "Greater than {}.",
-    "exclusiveMaximum": "Less than {}.",
-    "multipleOf": "A multiple of {}.",
-    "minLength": "At least {} characters.",
-    "maxLength": "At most {} characters.",
-    "minItems": "At least {} items.",
-    "maxItems": "At most {} items.",
-    "minProperties": "At least {} keys.",
-    "maxProperties": "At most {} keys.",
-    "pattern": "Matches {}",
-    "format": "Format: {}.",
-}
+_SENTENCES = {key: f"{phrase.capitalize()}." for key, phrase in BOUND_PHRASES.items()}
+_SENTENCES |= {"pattern": "Matches {}", "format": "Format: {}."}
 
 
 def in_words(rules: Schema) -> list[str]:
@@ -29,8 +18,8 @@ def in_words(rules: Schema) -> list[str]:
 
 
 def _sentences(key: str, value: Any) -> Iterator[str]:
-    if key in _WORDS:
-        yield _WORDS[key].format(value)
+    if key in _SENTENCES:
+        yield _SENTENCES[key].format(value)
     elif key == "default":
         yield f"Default: {compact(value)}."
     elif key == "examples":
@@ -54,6 +43,5 @@ def _sentences(key: str, value: Any) -> Iterator[str]:
         yield f"Rule: {key} {compact(value)}."
 
 
-def compact(value: Any, most: int = _MAX_RULE) -> str:
-    text = jsonio.dumps(value).replace(f'"$ref":"{DEFS}', '"form":"')
-    return text if len(text) <= most else f"{text[:most]}…"
+def compact(value: Any, length: int = _MAX_RULE) -> str:
+    return clip(jsonio.dumps(value).replace(f'"$ref":"{DEFS}', '"form":"'), length)

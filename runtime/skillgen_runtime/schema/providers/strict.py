@@ -18,16 +18,18 @@ Path = tuple[str | int, ...]
 
 
 def restore(arguments: Any, schema: Schema, *, surely: bool) -> Any:
-    """Unless they are `surely` of that kind, a null or a text that the schema allows stays as it is."""
-    return _Reader(schema, surely).read(arguments, schema, ())
+    """Undoes strict mode. Unless it was `surely` used, a null or a text that the schema allows stays as it is."""
+    return _StrictReader(schema, surely).read(arguments, schema, ())
 
 
 def is_ambiguous(arguments: Any, schema: Schema) -> bool:
     """Whether the arguments are valid as they stand, and would mean something else if made under strict mode."""
-    return bool(restore(arguments, schema, surely=True) != arguments and _Reader(schema, False).fits(arguments, schema))
+    return bool(
+        restore(arguments, schema, surely=True) != arguments and _StrictReader(schema, False).fits(arguments, schema)
+    )
 
 
-class _Reader:
+class _StrictReader:
     def __init__(self, root: Schema, surely: bool) -> None:
         self._root, self._shared, self._surely = root, root.get("$defs", {}), surely
         self._readings: dict[tuple[Path, str], Any] = {}
@@ -45,10 +47,10 @@ class _Reader:
         if not path:  # the root's alternatives were shown as words
             return self._inside(value, schema, path)
         if (key := (path, repr(schema))) not in self._readings:  # each alternative above it may ask again
-            self._readings[key] = self._likeliest(value, schema, path)
+            self._readings[key] = self._best_reading(value, schema, path)
         return self._readings[key]
 
-    def _likeliest(self, value: Mapping[str, Any] | list[Any], schema: Any, path: Path) -> Any:
+    def _best_reading(self, value: Mapping[str, Any] | list[Any], schema: Any, path: Path) -> Any:
         kind = "array" if isinstance(value, list) else "object"
         forms = [form for form in self._forms(schema) if kind in (types_in(form) or [kind])]
         if isinstance(value, Mapping):

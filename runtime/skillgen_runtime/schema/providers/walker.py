@@ -20,9 +20,9 @@ BUDGET = 32_000
 
 _MAX_NODES, _MAX_ENUM_VALUES, _MAX_ENUM_TEXT = 1500, 1000, 15_000
 _UNIONS = ("anyOf", "oneOf")
-_SILENT = {"title", "xml", "readOnly", "writeOnly", "discriminator", "$defs", "contentMediaType", "contentEncoding"}
-_SILENT |= {"unevaluatedProperties", "unevaluatedItems"}
-_SILENT_FORMATS = {"int32", "int64", "float", "double", "decimal", "boolean", "string", "password"}
+_DROPPED = {"title", "xml", "readOnly", "writeOnly", "discriminator", "$defs", "contentMediaType", "contentEncoding"}
+_DROPPED |= {"unevaluatedProperties", "unevaluatedItems"}
+_DROPPED_FORMATS = {"int32", "int64", "float", "double", "decimal", "boolean", "string", "password"}
 _SHAPE = {"type", "enum", "const", "description", "properties", "required", "additionalProperties", "items"}
 _LOOKS_AROUND = re.compile(r"\(\?<?[=!]|\\[1-9bBpPk]")
 _AS_TEXT = "Give an {} as JSON text."
@@ -31,7 +31,7 @@ _SCALARS = ["string", "number", "boolean"]
 
 @dataclass(frozen=True)
 class ProviderDialect:
-    """`keywords` and `formats` are what a provider takes besides the shape; no `formats` means any.
+    """What a provider takes besides the shape: `keywords`, and `formats`, of which None means any.
 
     `closed` allows no open object, so one goes as JSON text. With `null_for_absent`, every property is required.
     Without `mixed_enums`, an enum has one type.
@@ -51,11 +51,11 @@ class _OverBudget(Exception):
 
 def convert(schema: Schema, dialect: ProviderDialect) -> tuple[Schema, list[str]]:
     """The schema, and the sentences that stand for its root's rules. Deep words go first, and then deep levels."""
-    rules = {key: value for key, value in schema.items() if key not in _SHAPE | _SILENT}
+    rules = {key: value for key, value in schema.items() if key not in _SHAPE | _DROPPED}
     root = {"type": "object", "additionalProperties": False} | {key: schema[key] for key in schema if key in _SHAPE}
     for levels in range(dialect.levels, 0, -1):
-        for worded in (levels, 2)[: 1 + (levels > 2)]:
-            walk = _Walk(schema.get("$defs", {}), dialect, levels, worded)
+        for described_levels in (levels, 2)[: 1 + (levels > 2)]:
+            walk = _SchemaWalker(schema.get("$defs", {}), dialect, levels, described_levels)
             with suppress(_OverBudget):
                 found = walk.node(root, 0, ())
                 if levels == 1 or len(jsonio.dumps(found)) <= BUDGET:
@@ -63,16 +63,16 @@ def convert(schema: Schema, dialect: ProviderDialect) -> tuple[Schema, list[str]
     raise AssertionError("one level has no budget")
 
 
-class _Walk:
-    def __init__(self, shared: Schema, dialect: ProviderDialect, levels: int, worded: int) -> None:
-        self._shared, self._dialect, self._levels, self._worded = shared, dialect, levels, worded
+class _SchemaWalker:
+    def __init__(self, shared: Schema, dialect: ProviderDialect, levels: int, described_levels: int) -> None:
+        self._shared, self._dialect, self._levels, self._described_levels = shared, dialect, levels, described_levels
         self._nodes, self._enum_room = count(), _MAX_ENUM_VALUES
 
     def node(self, schema: Any, level: int, trail: tuple[str, ...]) -> Schema:
         if next(self._nodes) > _MAX_NODES and self._levels > 1:
             raise _OverBudget
         names, flat = _named_by(schema), dict(flatten(schema, self._shared))
-        about = flat.pop("description", "") if level <= self._worded else ""
+        about = flat.pop("description", "") if level <= self._described_levels else ""
         if "const" in flat:
             flat["enum"] = [flat.pop("const")]
         again = any(name in trail for name in names)
@@ -116,7 +116,7 @@ class _Walk:
         key = union_key(flat)
         if not key:
             return []
-        common = {name: value for name, value in flat.items() if name != key and name not in _SILENT}
+        common = {name: value for name, value in flat.items() if name != key and name not in _DROPPED}
         common = {name: value for name, value in common.items() if name not in ("examples", "default", "description")}
         branches = [one for one in flat[key] if one is not False]
         return [one if not common or one == {"type": "null"} else {"allOf": [common, one]} for one in branches]
@@ -134,9 +134,9 @@ class _Walk:
         found: Schema = _typed(types)
         moved: Schema = {}
         for key, value in flat.items():
-            if key in _SILENT | _SHAPE - {"enum"} or (key == "format" and value in _SILENT_FORMATS):
+            if key in _DROPPED | _SHAPE - {"enum"} or (key == "format" and value in _DROPPED_FORMATS):
                 continue
-            if key != "examples" or level <= self._worded:
+            if key != "examples" or level <= self._described_levels:
                 (found if self._takes(key, value) else moved)[key] = value[:1] if key == "examples" else value
         properties = {name: True for name in flat.get("required", ())} | flat.get("properties", {})
         properties = {name: properties[name] for name in (*flat.get("properties", ()), *properties)}

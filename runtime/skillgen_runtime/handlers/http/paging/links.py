@@ -5,8 +5,8 @@ from collections.abc import Collection
 from typing import Any, NamedTuple
 from urllib.parse import unquote, urljoin, urlsplit
 
-from skillgen_runtime.contract.continuation import Sequel
 from skillgen_runtime.common.redaction import MASK, redact
+from skillgen_runtime.contract.continuation import Sequel
 from skillgen_runtime.contract.wire import Arg
 from skillgen_runtime.handlers.http.next_links import as_sent, pairs_by_name
 from skillgen_runtime.handlers.http.paging import names
