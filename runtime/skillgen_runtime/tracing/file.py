@@ -109,7 +109,7 @@ class TraceFile:
                 os.close(descriptor)
 
     def _rotate(self) -> None:
-        """Renames the file and deletes the oldest. Two processes may both do it, which only makes one more, small file."""
+        """Renames the file and deletes the oldest. If two processes both do it, there is one more small file."""
         self._close()
         with suppress(OSError):
             os.rename(self._path, f"{self._path}.{datetime.now(UTC):%Y%m%dT%H%M%S.%fZ}-{os.getpid()}")
