@@ -25,9 +25,10 @@ with atheris.instrument_imports(include=["skillgen", "skillgen_runtime"]):
     from skillgen.support.diagnostics import Diagnostics, InputError
     from skillgen_runtime.common import jsonio
     from skillgen_runtime.common.errors import Refusal
-    from skillgen_runtime.engine.call import Call
+    from skillgen_runtime.engine.call import Call, Caller, LoadedSkill
     from skillgen_runtime.engine.settings import Settings
-    from skillgen_runtime.handlers.http.paging.next_page import next_page
+    from skillgen_runtime.handlers.http.paging.links import LinkContext
+    from skillgen_runtime.handlers.http.paging.next_page import find_next_page
     from skillgen_runtime.handlers.http.request import build_request
     from skillgen_runtime.handlers.workflows.criteria import Criterion
     from skillgen_runtime.handlers.workflows.expressions import evaluate, paths_in
@@ -71,8 +72,7 @@ def call_of(endpoint: Endpoint, schemas: dict[str, Any], arguments: dict[str, An
         output=InputModel,
         handler=endpoint,
     )
-    unused = "package packages host steps confirmed request_id user trace_id context finder transport"
-    return Call(spec=spec, settings=SETTINGS, arguments=arguments, **dict.fromkeys(unused.split(), cast(Any, None)))
+    return Call(LoadedSkill(spec, "", SETTINGS), arguments, Caller(""), scope=cast(Any, None))
 
 
 def references(schema: str, inner: str, parameter: str, item: str, own_id: str) -> None:
@@ -111,15 +111,18 @@ def paths(template: str, value: str, other: str, style: str, _: str) -> None:
 def paging(link: str, body: str, declared: str, arguments: str, total: str) -> None:
     schemas = {name: {"type": kind} for kind in PAGERS for name in PAGERS[kind] if name in declared}
     endpoint = Endpoint(API, "GET", "/items", arguments={name: Arg("query", name) for name in schemas})
-    call = call_of(endpoint, schemas, {})
+    spec = call_of(endpoint, schemas, {}).spec
     try:
-        data, call.arguments = jsonio.loads(body or "[1]"), call.spec._validator.admit(jsonio.loads(arguments or "{}"))
+        data, given = jsonio.loads(body or "[1]"), spec.validator.admit(jsonio.loads(arguments or "{}"))
     except (ValueError, Refusal):
         return
     headers = [(name, value.encode()) for name, value in ((b"Link", link), (b"X-Total-Count", total)) if value]
-    following, _ = next_page(call, endpoint.arguments, httpx2.Response(200, headers=headers), data)
+    sent = build_request(endpoint, call_of(endpoint, schemas, given))
+    context = LinkContext(sent, sent, endpoint.path, pinned=(), credential_parameters=(), secrets=())
+    page = find_next_page(spec, given, httpx2.Headers(headers), data, continued=False, link_context=lambda: context)
+    following = page.arguments
     if following is not None:
-        assert following.keys() <= schemas.keys() and call.spec._validator.passes(following), "the next page is refused"
+        assert following.keys() <= schemas.keys() and spec.validator.passes(following), "the next page is refused"
 
 
 def expressions(text: str, context: str, *_: str) -> None:

@@ -4,10 +4,11 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, Protocol
+from typing import Any, Protocol
 
 from pydantic import BaseModel
 
+from skillgen_runtime.contract.effects import Effect
 from skillgen_runtime.contract.models import InputModel, LazyModel
 from skillgen_runtime.contract.policy import CallPolicy
 from skillgen_runtime.contract.result import Result
@@ -15,11 +16,7 @@ from skillgen_runtime.contract.view.model_view import ModelView
 from skillgen_runtime.schema.core import Schema
 from skillgen_runtime.schema.validator import Validator
 
-if TYPE_CHECKING:
-    from skillgen_runtime.common.flow import Flow
-    from skillgen_runtime.engine.call import Call
-
-Effect = Literal["read", "write", "destructive"]
+__all__ = ["Effect", "Example", "Handler", "Security", "SkillSpec"]
 
 
 class Handler(Protocol):
@@ -31,8 +28,6 @@ class Handler(Protocol):
 
     def reply_schemas(self) -> Sequence[tuple[Schema, Mapping[str, Any]]]:
         """The schema of each declared reply, with the definitions that it refers to."""
-
-    def run(self, call: "Call") -> "Flow[Result]": ...
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,40 +1,39 @@
-"""A call on its way along the one call path.
+"""A call on its way to its handler.
 
-A step is a generator: it yields what it wants done (a request sent, a function run, a pause), and returns the result.
-No step does I/O, so each is written once for `call` and `acall`. `_steps` lists them.
+A step gets a call and `proceed`, to which it passes the call on, changed or not. It yields what it wants done
+(a request sent, a function run, a pause) and returns the result. No step does I/O, so each is written once for `call`
+and `acall`. `pipeline` lists them.
 """
 
 import time
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import httpx2
 from pydantic_core import to_json
 
 from skillgen_runtime.common.errors import Refusal
 from skillgen_runtime.common.flow import Flow, Send
+from skillgen_runtime.common.redaction import MASK
+from skillgen_runtime.contract.continuation import Sequel
+from skillgen_runtime.contract.effects import riskiest
 from skillgen_runtime.contract.outcomes import failure
 from skillgen_runtime.contract.policy import CallPolicy
 from skillgen_runtime.contract.result import Result
 from skillgen_runtime.contract.spec import SkillSpec
-from skillgen_runtime.contract.view.masking import MASK
+from skillgen_runtime.contract.view.masking import Masker, hidden
 from skillgen_runtime.contract.view.model_view import for_records
-from skillgen_runtime.engine.host import Host
 from skillgen_runtime.engine.settings import Settings
-from skillgen_runtime.engine.transport.blocking import Transport
+from skillgen_runtime.engine.transport.request import UnsignedRequest
 from skillgen_runtime.schema.validator import plain
 from skillgen_runtime.state.replies import GIVEN_ONCE
 from skillgen_runtime.tracing.tracer import Span
 
-if TYPE_CHECKING:
-    from skillgen_runtime.client.package import Package
-    from skillgen_runtime.contract.continuation import Sequel
-    from skillgen_runtime.handlers.http.request import UnsignedRequest
-
 _MAX_DEPTH = 8
-_EFFECTS = ("read", "write", "destructive")
+
+Next = Callable[["Call"], Flow[Result]]
+CallStep = Callable[["Call", Next], Flow[Result]]
 
 
 class LoadedSkill(NamedTuple):
@@ -43,74 +42,120 @@ class LoadedSkill(NamedTuple):
     settings: Settings
 
 
-class Exchanged(NamedTuple):
-    """For the trace: a call's last request before it was signed, what came of it, and the credentials to keep out."""
+class SkillFinder(Protocol):
+    """Finds the other skills that a call may need."""
 
-    draft: "UnsignedRequest"
+    def find(self, name: str, within: str = "") -> LoadedSkill: ...
+
+    def settings_by_package(self) -> Mapping[str, Settings]: ...
+
+
+class Caller(NamedTuple):
+    """What the host says about a call. None of it comes from a model."""
+
+    trace_id: str
+    confirmed: bool = False
+    request_id: str | None = None
+    user: str | None = None
+    context: Mapping[str, Any] | None = None
+    strict: bool = False
+    by_model: bool = False
+
+
+class Parent(NamedTuple):
+    """What a skill says about a call that it makes. The defaults are those of the host's own call."""
+
+    depth: int = 0
+    step: str | None = None  # the call's place in that skill
+    span: Span | None = None
+    is_fallback: bool = False
+    time_limit: float | None = None
+    wanted_headers: Sequence[str] = ()
+    twin_lists: Sequence[str] = ()  # of the workflows that the call is a step of
+
+
+class Scope(NamedTuple):
+    """The set of skills that a call is made in. `run` takes another call through all the steps."""
+
+    finder: SkillFinder
+    run: Next
+    default_timeout: float
+
+
+class LastExchange(NamedTuple):
+    """A call's last request before it was signed, what came of it, and the credentials to keep out of records."""
+
+    draft: UnsignedRequest
     response: httpx2.Response | Exception | None
     secrets: Collection[str]
 
 
-@dataclass(kw_only=True)
-class Call:
-    """`finder` takes a skill's name and the package to look in first. The fields after `depth` are the steps' own."""
+@dataclass(slots=True, repr=False)
+class Progress:
+    """The only part of a call that changes in place: what later steps tell earlier ones."""
 
-    spec: SkillSpec
-    package: str
-    settings: Settings
-    host: Host
-    steps: Sequence["CallStep"]
-    arguments: Any
-    confirmed: bool
-    request_id: str | None
-    user: str | None
-    trace_id: str
-    context: Mapping[str, Any] | None
-    finder: Callable[[str, str], LoadedSkill]
-    transport: Transport
-    packages: Mapping["Package", Settings]
-    strict: bool = False
-    by_model: bool = False
-    time_limit: float | None = None
-    wanted_headers: Sequence[str] = ()
-    step: str | None = None  # its place in the skill that is calling it
-    span: Span | None = None  # that skill's, until this call has its own
-    within: Sequence[str] = ()  # the lists of twins of the workflows that it is a step of
-    depth: int = 0  # how many skills are calling this one
-
-    standing_in: bool = False  # this is another skill's fallback
-    admitted: bool = False  # `arguments` have passed the gate
     deadline: float = 0
-    key: str | None = None  # the idempotency key
-    write_id: str | None = None
-    continuation: str | None = None  # where the next page is, when no argument reaches it
-    sequel: "Sequel | None" = field(default=None, repr=False)  # what the reply says of its next page
-    lost_secrets: bool = False  # a skill that it called was answered from the state, with masks for secrets
     sent: int = 0  # how many times the work may have begun
-    echoed: list[str] = field(default_factory=list, repr=False)  # credentials that the reply holds
+    latest: "Call | None" = None  # the call as it was last passed on
+    write_id: str | None = None
+    span: Span | None = None
     attempts: list[dict[str, Any]] = field(default_factory=list)
-    exchange: Exchanged | None = field(default=None, repr=False)
+    exchange: LastExchange | None = None
+    sequel: Sequel | None = None  # what the reply says of its next page
+    echoed: list[str] = field(default_factory=list)  # credentials that the reply holds
+    lost_secrets: bool = False  # a skill that it called was answered from the state, with masks for secrets
+
+
+@dataclass(frozen=True)
+class Call:
+    """One call of a skill. A step that changes it passes on a copy."""
+
+    skill: LoadedSkill
+    arguments: Any
+    caller: Caller
+    scope: Scope
+    parent: Parent = field(default_factory=Parent)
+    progress: Progress = field(default_factory=Progress)
+    unchecked: Any = None  # the arguments as they came, once `arguments` holds the validated ones
+    continuation: str | None = None  # where the next page is, when no argument reaches it
+    idempotency_key: str | None = None
 
     @property
-    def reads(self) -> bool:
-        return self.spec.effect == "read"
+    def spec(self) -> SkillSpec:
+        return self.skill.spec
+
+    @property
+    def settings(self) -> Settings:
+        return self.skill.settings
 
     @property
     def policy(self) -> CallPolicy:
-        return self.spec.policy
+        return self.skill.spec.policy
+
+    @property
+    def reads(self) -> bool:
+        return self.skill.spec.effect == "read"
+
+    @property
+    def is_validated(self) -> bool:
+        return self.unchecked is not None
+
+    @property
+    def exchange(self) -> LastExchange | None:
+        return self.progress.exchange
 
     @property
     def timeout(self) -> float:
-        return self.time_limit or self.policy.timeout or self.host.timeout
+        return self.parent.time_limit or self.policy.timeout or self.scope.default_timeout
 
     @property
     def time_left(self) -> float:
-        return self.deadline - time.monotonic()
+        return self.progress.deadline - time.monotonic()
 
     @property
     def recordable_arguments(self) -> Any:
-        """Arguments that the gate has not passed may be anything, so only their names are kept."""
-        if self.admitted:
+        """The arguments, masked. Those that are not validated may be anything, so only their names are kept."""
+        if self.is_validated:
             return for_records(self.arguments_as_json, self.policy, self.settings.secrets())
         known = self.spec.input_schema.get("properties", {})
         return {name: None for name in known if isinstance(self.arguments, Mapping) and name in self.arguments}
@@ -121,61 +166,56 @@ class Call:
         return plain(given) if isinstance(given, dict) else given.model_dump(mode="json", by_alias=True, fallback=str)
 
     @property
-    def resumes(self) -> bool:
-        """Whether this is a workflow, whose steps each answer for their own writes."""
-        return getattr(self.spec.handler, "resumes", False)
+    def secret_arguments(self) -> list[str]:
+        return list(hidden(self.arguments, Masker(self.policy.mask, self.policy.unmask).mask(self.arguments)))
+
+    @property
+    def fallback(self) -> SkillSpec | None:
+        return self.find(self.policy.fallback).spec if self.policy.fallback else None
 
     def find(self, name: str) -> LoadedSkill:
-        return self.finder(name, self.package)
+        return self.scope.finder.find(name, self.skill.package)
 
-    def sibling(self, name: str) -> SkillSpec:
-        return self.find(name).spec
+    def child(self, name: str, arguments: Any, key: str, credentials: Any = None, **options: Any) -> "Call":
+        """Makes another skill's call on this one's behalf, or raises a Refusal. `options` are fields of `Parent`."""
+        skill, own, caller = self.find(str(name)), self.spec, self.caller
+        if riskiest(skill.spec.effect, own.effect) != own.effect:
+            raise Refusal("FORBIDDEN", f"{own.name} is a {own.effect}, so it may not call {skill.spec.name}.")
+        if self.parent.depth >= _MAX_DEPTH:
+            raise Refusal("STEP_LIMIT", f"Skills may call one another {_MAX_DEPTH} deep at most.")
+        given = [arguments, credentials]
+        if self.progress.lost_secrets and MASK.encode() in to_json(given, fallback=str, bytes_mode="base64"):
+            hint = f"{skill.spec.name} needs a secret that an earlier run was given only once, so it was not sent."
+            raise Refusal("CHECK_FAILED", f"{hint} Make the remaining calls one by one.")
+        if credentials:
+            skill = skill._replace(settings=replace(skill.settings, credentials=credentials, per_user=True))
+        request_id = caller.request_id and f"{caller.request_id}/{own.name}/{key}"
+        caller = caller._replace(request_id=request_id, strict=False, by_model=False)
+        parent = Parent(self.parent.depth + 1, key[:100], self.progress.span, twin_lists=self.parent.twin_lists)
+        return Call(skill, arguments, caller, self.scope, parent._replace(**options))
 
-    def child(self, name: str, arguments: Any, key: str, credentials: Any = None, **options: Any) -> Flow[Result]:
-        """Another skill's call on this one's behalf. Its request id follows from this one's and the `key`."""
+    def run_child(self, name: str, arguments: Any, key: str, **options: Any) -> Flow[Result]:
         try:
-            spec, package, settings = self.find(str(name))
+            child = self.child(name, arguments, key, **options)
         except Refusal as refusal:
             return self.failure(refusal.code, refusal.hint)
-        if _EFFECTS.index(spec.effect) > _EFFECTS.index(self.spec.effect):
-            return self.failure(
-                "FORBIDDEN", f"{self.spec.name} is a {self.spec.effect}, so it may not call {spec.name}."
-            )
-        if self.depth >= _MAX_DEPTH:
-            return self.failure("STEP_LIMIT", f"Skills may call one another {_MAX_DEPTH} deep at most.")
-        if self.lost_secrets and MASK.encode() in to_json([arguments, credentials], fallback=str, bytes_mode="base64"):
-            hint = f"{spec.name} needs a secret that an earlier run was given only once, so it was not sent."
-            return self.failure("CHECK_FAILED", f"{hint} Make the remaining calls one by one.")
-        shared = ("host", "steps", "confirmed", "user", "trace_id", "context", "finder", "transport", "span")
-        child = Call(
-            spec=spec,
-            package=package,
-            settings=replace(settings, credentials=credentials, per_user=True) if credentials else settings,
-            arguments=arguments,
-            request_id=self.request_id and f"{self.request_id}/{self.spec.name}/{key}",
-            step=key[:100],
-            depth=self.depth + 1,
-            packages=self.packages,
-            within=self.within,
-            **{name: getattr(self, name) for name in shared} | options,
-        )
-        child.start_clock()
-        result = yield from run(child)
-        self.lost_secrets |= GIVEN_ONCE in result.meta.warnings
+        result = yield from self.scope.run(child)
+        self.progress.lost_secrets |= GIVEN_ONCE in result.meta.warnings
         return result
 
     def start_clock(self) -> None:
-        self.deadline = time.monotonic() + self.timeout
+        self.progress.deadline = time.monotonic() + self.timeout
 
     def send(self, request: httpx2.Request) -> Flow[httpx2.Response]:
-        response: httpx2.Response = yield Send(request, self.deadline, self.policy.max_bytes, self.settings.http_client)
+        action = Send(request, self.progress.deadline, self.policy.max_bytes, self.settings.http_client)
+        response: httpx2.Response = yield action
         return response
 
     def failure(self, code: str, hint: str | None = None, **meta: Any) -> Result:
         return failure(code, self.settings.api.language, hint, **meta)
 
     def in_doubt(self, cause: str, **meta: Any) -> Result:
-        """The result of a write that may have happened."""
+        """Makes the result of a write that may have happened."""
         return self.failure("OUTCOME_UNKNOWN", f"{cause} {self.how_to_settle}".strip(), **meta)
 
     @property
@@ -184,30 +224,5 @@ class Call:
         return f"The change may have happened. Do not repeat it; check with {readers} first."
 
 
-Next = Callable[[], Flow[Result]]
-CallStep = Callable[[Call, Next], Flow[Result]]
-
-
-_NEEDED: dict[CallStep, Callable[[Call], object]] = {}
-
-
-def only_if(needed: Callable[[Call], object]) -> Callable[[CallStep], CallStep]:
-    """A step that most calls have no use for is passed over, which costs less than passing through it."""
-
-    def mark(step: CallStep) -> CallStep:
-        _NEEDED[step] = needed
-        return step
-
-    return mark
-
-
-def run(call: Call, start: int = 0) -> Flow[Result]:
-    """A step may raise a Refusal, and the step before it gets that as a result."""
-    try:
-        for step in call.steps[start:]:
-            start += 1
-            if step not in _NEEDED or _NEEDED[step](call):
-                return (yield from step(call, partial(run, call, start)))
-        return (yield from call.spec.handler.run(call))
-    except Refusal as refusal:
-        return call.failure(refusal.code, refusal.hint)
+def state_is_down(error: Exception) -> Refusal:
+    return Refusal("STATE_UNAVAILABLE", f"The state store is down, so nothing was sent. {error}")

@@ -1,87 +1,88 @@
 """The engine's entry point."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, Protocol, Self
+from collections.abc import Callable
+from functools import partial
+from typing import Any, Self
 
+from skillgen_runtime.common.errors import Refusal
 from skillgen_runtime.common.flow import Flow
 from skillgen_runtime.contract.result import Result
-from skillgen_runtime.engine.call import Call, CallStep, LoadedSkill, Next, run
+from skillgen_runtime.contract.spec import SkillSpec
+from skillgen_runtime.engine.call import Call, Caller, CallStep, LoadedSkill, Next, Scope, SkillFinder
+from skillgen_runtime.engine.handler import Services, handler_of
 from skillgen_runtime.engine.host import Host
-from skillgen_runtime.engine.pipeline import BARE, STEPS
-from skillgen_runtime.engine.settings import Settings
-from skillgen_runtime.engine.steps.admission import confirm
-from skillgen_runtime.engine.steps.once import once, unsettled_twin
-from skillgen_runtime.engine.steps.reporting import report
-from skillgen_runtime.engine.steps.tracing import observe
+from skillgen_runtime.engine.pipeline import Steps, admission_steps, all_steps, bare_steps
+from skillgen_runtime.engine.steps.admission import check_permission, context_of, identify
+from skillgen_runtime.engine.steps.once import Twin, unsettled_twin
 from skillgen_runtime.engine.transport.blocking import Transport
 
 __all__ = ["Caller", "Engine", "LoadedSkill", "SkillFinder", "Twin"]
 
 
-class Caller(NamedTuple):
-    """What the host says about a call. None of it comes from a model."""
-
-    trace_id: str
-    confirmed: bool = False
-    request_id: str | None = None
-    user: str | None = None
-    context: Mapping[str, Any] | None = None
-    strict: bool = False
-    by_model: bool = False
-
-
-class SkillFinder(Protocol):
-    """Finds the other skills that a call may need."""
-
-    def find(self, name: str, within: str = "") -> LoadedSkill: ...
-
-    def settings_by_package(self) -> Mapping[str, Settings]: ...
-
-
-class Twin(NamedTuple):
-    """An unsettled write. `token` tells one try from a later one under the same `write_id`."""
-
-    write_id: str
-    token: str
-    since: float
-
-
 class Engine:
-    """Turns a call of a skill into a flow, which the transport drives."""
+    """Turns a call of a skill into a flow, which the transport drives. `steps` lists a skill's steps."""
 
     def __init__(
-        self, host: Host | None = None, transport: Transport | None = None, steps: Sequence[CallStep] = STEPS
+        self,
+        host: Host | None = None,
+        transport: Transport | None = None,
+        steps: Callable[[Host, SkillSpec], Steps] = all_steps,
     ) -> None:
-        self.host, self.transport, self._steps = host or Host(), transport or Transport(), steps
+        self.host = host = host or Host()
+        self.transport, self._steps = transport or Transport(), steps
+        self._chains: dict[tuple[SkillSpec, bool, bool], Next] = {}
+        self._services = Services(
+            transport=self.transport,
+            writes=host.writes,
+            context_of=partial(context_of, host.context),
+            authorise=partial(check_permission, host.permissions, host.read_only),
+        )
 
     @classmethod
     def bare(cls, transport: Transport) -> Self:
-        """An engine that sends a call once and takes the reply as it is, for checking a skill against a mock."""
-        return cls(None, transport, BARE)
+        """Makes an engine that sends a call once and takes the reply as it is, for checking a skill against a mock."""
+        return cls(None, transport, bare_steps)
 
     def call(self, skill: LoadedSkill, arguments: Any, caller: Caller, finder: SkillFinder) -> Flow[Result]:
-        call = Call(
-            **skill._asdict(),
-            **caller._asdict(),
-            host=self.host,
-            steps=self._steps,
-            arguments={} if arguments is None else arguments,
-            finder=finder.find,
-            packages=finder.settings_by_package(),  # type: ignore[arg-type]
-            transport=self.transport,
-        )
-        call.start_clock()
-        return run(call)
+        scope = Scope(finder, self._run, self.host.timeout)
+        return self._run(Call(skill, {} if arguments is None else arguments, caller, scope))
 
     def find_twin(self, skill: LoadedSkill, arguments: Any, caller: Caller, finder: SkillFinder) -> Flow[Twin | None]:
         """Finds the unsettled write that would hold this call back. It sends, claims and records nothing."""
-        found: list[Twin] = []
+        found: Twin | None = None
 
         def look(call: Call, _: Next) -> Flow[Result]:
-            if twin := (yield from unsettled_twin(call)):
-                found.append(Twin(twin[0], twin[1]["token"], twin[1]["since"]))
+            nonlocal found
+            found = None if call.reads else (yield from unsettled_twin(self.host.writes, call))
             return call.failure("CONFIRMATION_REQUIRED")
 
-        steps = [step for step in STEPS[: STEPS.index(once)] if step not in (observe, report, confirm)]
-        yield from Engine(self.host, self.transport, [*steps, look]).call(skill, arguments, caller, finder)
-        return found[0] if found else None
+        looking = Engine(self.host, self.transport, lambda host, spec: [*admission_steps(host, spec), identify, look])
+        yield from looking.call(skill, arguments, caller, finder)
+        return found
+
+    def _run(self, call: Call) -> Flow[Result]:
+        # Logging and OpenTelemetry may be set up after the first call, so they are part of the key.
+        key = call.spec, self.host.audits, self.host.tracer.on
+        if key not in self._chains:
+            self._chains[key] = self._chain(call.spec)
+        call.start_clock()
+        try:
+            return (yield from self._chains[key](call))
+        finally:
+            call.progress.latest = None  # the cycle would keep the reply in memory until the next collection
+
+    def _chain(self, spec: SkillSpec) -> Next:
+        """Links a skill's steps, so that each one's `proceed` is the rest of them and then the handler."""
+        proceed: Next = partial(_take_step, handler_of(spec).run, self._services)
+        for step in filter(None, reversed(self._steps(self.host, spec))):
+            proceed = partial(_take_step, step, proceed)
+        return proceed
+
+
+def _take_step(step: CallStep | Callable[[Call, Services], Flow[Result]], given: Any, call: Call) -> Flow[Result]:
+    """Runs a step or a handler. The step before it gets a Refusal as a result."""
+    call.progress.latest = call
+    try:
+        return (yield from step(call, given))
+    except Refusal as refusal:
+        return call.failure(refusal.code, refusal.hint)

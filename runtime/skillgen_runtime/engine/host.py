@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from skillgen_runtime.common import jsonio
 from skillgen_runtime.common.errors import LoadError, Refusal
@@ -42,8 +42,18 @@ class Handoff:
     result: Result | None = None
 
 
+class WriteStore(NamedTuple):
+    """What keeping a record of writes needs. The `host_settings` may hold a hand-written skill's credentials."""
+
+    state: State
+    host_settings: Mapping[str, str]
+    hand_off: Callable[[Handoff], Flow[None]]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Host:
+    """The options of `load`, and what the calls of one set share. Each step is given only its own part."""
+
     state: State = field(default_factory=State)
     permissions: Permissions | None = None
     read_only: bool = False
@@ -76,6 +86,10 @@ class Host:
     def usage(self) -> Usage:
         return Usage(self.state)
 
+    @property
+    def writes(self) -> WriteStore:
+        return WriteStore(self.state, self.settings, self.hand_off)
+
     def close(self) -> None:
         for key, breaker in list(self.breakers.items()):
             if breaker.has_unsaved:
@@ -90,7 +104,7 @@ class Host:
         return self.audit is not None or _audit_log.isEnabledFor(logging.INFO)
 
     def record(self, event: str, **facts: Any) -> Flow[bool]:
-        """Returns False if the host's audit file or function did not take the record."""
+        """Writes an audit record. Returns False if the host's audit file or function did not take the record."""
         record = {"format": AUDIT_FORMAT, "time": datetime.now(UTC).isoformat(), "event": event, **facts}
         line = jsonio.dumps(record, ensure_ascii=True)
         _audit_log.info("%s", line)
@@ -101,7 +115,7 @@ class Host:
         return True
 
     def require_record(self, event: str, **facts: Any) -> Flow[None]:
-        """For what must not happen off the record. Raises a Refusal."""
+        """Writes an audit record, or raises a Refusal."""
         if not (yield from self.record(event, **facts)):
             raise Refusal("AUDIT_UNAVAILABLE", "The audit record cannot be written, so nothing was sent.")
 
@@ -119,7 +133,7 @@ class Host:
 
 
 def _quietly(what: str, work: Invoke) -> Flow[bool]:
-    """Whether the work succeeded. Its failure is logged."""
+    """Runs the work and says whether it succeeded. A failure is logged."""
     yield work
     if work.error:
         _log.error("The %s failed with %s.", what, type(work.error).__name__)

@@ -70,6 +70,10 @@ class Settings:
                 raise LoadError(f"No server has the variable {name}.{nearest(name, self.api.server_variables)}")
 
     @property
+    def has_credential_functions(self) -> bool:
+        return callable(self.credentials) or any(map(callable, self.credentials.values()))
+
+    @property
     def destination(self) -> str | None:
         """Tells one deployment of the API from another."""
         try:

@@ -1,6 +1,8 @@
 """One recorded call, made again against its recorded reply."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -8,26 +10,27 @@ import httpx2
 
 from skillgen.tools.traces.recorded_calls import RecordedCall, Reply
 from skillgen.tools.traces.verdicts import Difference, Names, Unreplayable
-from skillgen_runtime.client.skills import Skills
 from skillgen_runtime.common import jsonio
 from skillgen_runtime.common.digests import short_digest
 from skillgen_runtime.common.flow import Flow, Send
+from skillgen_runtime.common.redaction import MASK
 from skillgen_runtime.contract.result import Result
 from skillgen_runtime.contract.spec import SkillSpec
-from skillgen_runtime.contract.view.masking import MASK
-from skillgen_runtime.engine.call import Call, Next
+from skillgen_runtime.engine.call import Call, CallStep, Next
+from skillgen_runtime.engine.engine import Caller, Engine
 from skillgen_runtime.engine.host import Host
+from skillgen_runtime.engine.pipeline import Steps
 from skillgen_runtime.engine.steps.admission import confirm, pin, validate
 from skillgen_runtime.engine.steps.reply_checks import verify
 from skillgen_runtime.engine.steps.reporting import envelope
-from skillgen_runtime.engine.steps.tracing import attempt, observe
+from skillgen_runtime.engine.steps.tracing import attempt, trace
 from skillgen_runtime.engine.transport.blocking import Transport
 from skillgen_runtime.engine.transport.exchange import CUT
 from skillgen_runtime.handlers.http.endpoint import Endpoint
+from skillgen_runtime.handlers.http.traced import without_paths
 from skillgen_runtime.schema.paths import place
 from skillgen_runtime.tracing.file import Trace
-from skillgen_runtime.tracing.tracer import Tracer
-from skillgen_runtime.tracing.uploads import without_paths
+from skillgen_runtime.tracing.tracer import Tracer, new_trace_id
 
 _REFUSED = ("INVALID_ARGUMENTS", "MISSING_ARGUMENT")
 _MAX_PARTS = 4
@@ -39,9 +42,9 @@ class _Recording(Transport):
     reply: dict[str, Any] | None = None
     line = b""
 
-    def _do(self, wish: Any) -> Any:
-        if not isinstance(wish, Send):
-            return super()._do(wish)
+    def perform(self, action: Any) -> Any:
+        if not isinstance(action, Send):
+            return super().perform(action)
         reply = Reply.model_validate(self.reply or {"error": "ReadError"})
         if reply.error:
             unsent = reply.error.startswith(("Connect", "Pool", "Proxy"))
@@ -53,9 +56,9 @@ class _Recording(Transport):
         headers = {
             name.encode(): value.encode() for name, value in (reply.headers | {"Content-Type": media}).items() if value
         }
-        cut = "size" if len(content := text.encode(errors="replace")) > wish.max_bytes else ""
+        cut = "size" if len(content := text.encode(errors="replace")) > action.max_bytes else ""
         return httpx2.Response(
-            reply.status, headers=headers, content=content, request=wish.request, extensions={CUT: cut}
+            reply.status, headers=headers, content=content, request=action.request, extensions={CUT: cut}
         )
 
     def write(self, line: bytes) -> None:
@@ -63,8 +66,12 @@ class _Recording(Transport):
 
 
 def _take_as_valid(call: Call, proceed: Next) -> Flow[Result]:
-    call.arguments, call.admitted = dict(call.arguments), True
-    return (yield from proceed())
+    return proceed(replace(call, arguments=dict(call.arguments), unchecked=call.arguments))
+
+
+def _steps(check: CallStep, host: Host, spec: SkillSpec) -> Steps:
+    confirming = confirm if spec.effect == "destructive" else None
+    return [partial(trace, host.tracer), envelope, check, partial(pin, None), confirming, attempt, verify]
 
 
 class CallPlayer:
@@ -73,12 +80,8 @@ class CallPlayer:
     def __init__(self, names: Names) -> None:
         self._names, self._wire = names, _Recording()
         host = Host(tracer=Tracer(Trace("", reply_bytes=10**9, personal=True), self._wire))
-        self._skills, self._unchecked = (
-            Skills(
-                names.packages, self._wire, host=host, steps=(observe, envelope, gate, pin, confirm, attempt, verify)
-            )
-            for gate in (validate, _take_as_valid)
-        )
+        self._checking = Engine(host, self._wire, partial(_steps, validate))
+        self._unchecked = Engine(host, self._wire, partial(_steps, _take_as_valid))
 
     def play(self, facts: dict[str, Any]) -> list[Difference]:
         old = RecordedCall.model_validate(facts)
@@ -111,10 +114,12 @@ class CallPlayer:
         self, old: RecordedCall, name: str, spec: SkillSpec, endpoint: Endpoint, given: dict[str, Any]
     ) -> list[Difference]:
         arguments = without_paths(endpoint, given) if old.reply else given
+        registry = self._names.directory
 
-        def again(skills: Skills) -> RecordedCall:
+        def again(engine: Engine) -> RecordedCall:
             self._wire.reply, self._wire.line = old.reply, b""
-            skills.call(name, arguments, confirmed=old.confirmed, context=old.context)
+            caller = Caller(new_trace_id(), confirmed=old.confirmed, context=old.context)
+            self._wire.drive(engine.call(registry.find(name), arguments, caller, registry))
             new = RecordedCall.model_validate(jsonio.loads(self._wire.line))
             if old.request and old.request.fields and new.request:
                 sent = [(name, endpoint.arguments.get(name)) for name in (*arguments, *spec.policy.pins)]
@@ -122,7 +127,7 @@ class CallPlayer:
                 new.request.body = None
             return new
 
-        new, unfit = again(self._skills), "masking changed whether an argument fits"
+        new, unfit = again(self._checking), "masking changed whether an argument fits"
         if new.outcome != old.outcome and old.masked:
             if old.outcome in _REFUSED and any(key in (old.hint or "") for key in old.masked):
                 raise Unreplayable(unfit)
@@ -145,13 +150,14 @@ class CallPlayer:
 
 
 def _only_masks_misfit(spec: SkillSpec, arguments: dict[str, Any], masked: list[str]) -> bool:
-    errors = spec._validator.checker.errors(arguments)
+    errors = spec.validator.checker.errors(arguments)
     return all(error.instance_path and error.instance_path[0] in masked for error in errors)
 
 
 def _judges_masked_values(spec: SkillSpec) -> bool:
     """Whether one of the user's rules reads the value of a field that a trace masks."""
-    rules, scrubber = (*spec.policy.checks.items(), *(spec.policy.fails_when or {}).items()), Tracer().scrubber(spec)
+    policy, scrubber = spec.policy, Tracer().scrubber(spec)
+    rules = (*policy.checks.items(), *(policy.fails_when or {}).items(), *policy.may_fail_when.items())
     paths = [path.split(".") for path, asked in rules if asked not in ("required", "not_empty")]
     probes: list[Any] = [dict.fromkeys(path, "a") for path in paths]
     probes += [{holder: {key: "a"}} for path in paths for holder, key in pairwise(path)]

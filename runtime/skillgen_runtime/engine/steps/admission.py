@@ -8,13 +8,15 @@ from typing import Any
 from skillgen_runtime.common.errors import LoadError, Refusal
 from skillgen_runtime.common.flow import Flow, Invoke
 from skillgen_runtime.contract.result import Result
-from skillgen_runtime.engine.call import Call, Next, only_if
+from skillgen_runtime.engine.call import Call, Next
+from skillgen_runtime.engine.host import Context, Permissions
+from skillgen_runtime.engine.settings import Settings
 from skillgen_runtime.schema.validator import from_text
 
 
-def _asked(function: Callable[[str | None], Any], call: Call, what: str) -> Flow[Any]:
-    """The answer of one of the host's functions. If it fails, the call is refused."""
-    work = Invoke(function, call.user)
+def _ask_host(function: Callable[[str | None], Any], call: Call, what: str) -> Flow[Any]:
+    """Calls one of the host's functions. If it fails, the call is refused."""
+    work = Invoke(function, call.caller.user)
     yield work
     if work.error:  # its text may hold a secret
         raise Refusal("NOT_CONFIGURED", f"The host's {what} function raised {type(work.error).__name__}.")
@@ -25,81 +27,106 @@ def _patterns(granted: Any) -> list[str]:
     return [granted] if isinstance(granted, str) else list(map(str, granted)) if isinstance(granted, Iterable) else []
 
 
-@only_if(lambda call: call.host.read_only or call.host.permissions is not None)
-def authorise(call: Call, proceed: Next) -> Flow[Result]:
-    name, permissions = call.spec.name, call.host.permissions
-    if call.host.read_only and not call.reads:
+def authorise(permissions: Permissions | None, read_only: bool, call: Call, proceed: Next) -> Flow[Result]:
+    yield from check_permission(permissions, read_only, call)
+    return (yield from proceed(call))
+
+
+def check_permission(permissions: Permissions | None, read_only: bool, call: Call) -> Flow[None]:
+    """Raises a Refusal if the user may not make the call."""
+    name = call.spec.name
+    if read_only and not call.reads:
         raise Refusal("FORBIDDEN", f"{name} changes data, and these skills are in read-only mode. Nothing was sent.")
-    if permissions is not None:
-        if isinstance(permissions, Mapping):
-            grants = _patterns(permissions.get("*")) + _patterns(permissions.get(call.user or "*"))
-        else:
-            grants = _patterns((yield from _asked(permissions, call, "permissions")))
+    if permissions is None:
+        return
+    if isinstance(permissions, Mapping):
+        grants = _patterns(permissions.get("*")) + _patterns(permissions.get(call.caller.user or "*"))
+    else:
+        grants = _patterns((yield from _ask_host(permissions, call, "permissions")))
 
-        def holds(needed: str) -> bool:
-            # The package is matched apart, or `search_*` would grant every skill of a package named search_api.
-            qualified = (grant.partition(".") for grant in grants)
-            own = [rest for package, _, rest in qualified if fnmatchcase(call.package, package)]
-            return any(fnmatchcase(needed, grant) for grant in (*grants, *own) if grant)
+    def holds(needed: str) -> bool:
+        # The package is matched apart, or `search_*` would grant every skill of a package named search_api.
+        qualified = (grant.partition(".") for grant in grants)
+        own = [rest for package, _, rest in qualified if fnmatchcase(call.skill.package, package)]
+        return any(fnmatchcase(needed, grant) for grant in (*grants, *own) if grant)
 
-        lacking = [needed for needed in call.spec.security.permissions or [name] if not holds(needed)]
-        if lacking and not holds(name):
-            raise Refusal("FORBIDDEN", f"This user lacks the permission {lacking[0]}. Nothing was sent.")
-    return (yield from proceed())
+    lacking = [needed for needed in call.spec.security.permissions or [name] if not holds(needed)]
+    if lacking and not holds(name):
+        raise Refusal("FORBIDDEN", f"This user lacks the permission {lacking[0]}. Nothing was sent.")
+
+
+def read_strict(call: Call, proceed: Next) -> Flow[Result]:
+    """Puts arguments that a model made under strict mode in the skill's own terms.
+
+    Unless the host says so, the sign of it is that they do not fit as they stand, and that none is left out.
+    A model also writes null for what it leaves out, but a program's null is meant, and is refused.
+    """
+    given, schema, strict = call.arguments, call.spec.input_schema, call.caller.strict
+    if (strict or not call.spec.validator.passes(given)) and isinstance(given, Mapping):
+        from skillgen_runtime.schema.providers.strict import restore
+
+        surely = strict or given.keys() == schema["properties"].keys()
+        if surely or call.caller.by_model:
+            call = replace(call, arguments=restore(given, schema, surely=surely))
+    return proceed(call)
 
 
 def validate(call: Call, proceed: Next) -> Flow[Result]:
-    call.arguments, call.admitted = call.spec._admit(call.arguments), True
-    return (yield from proceed())
+    return proceed(replace(call, arguments=call.spec.admit(call.arguments), unchecked=call.arguments))
 
 
-def context_of(call: Call) -> Flow[dict[str, Any]]:
-    """The call's context, over the one given to `load`."""
-    shared = call.host.context
-    known = (yield from _asked(shared, call, "context")) if callable(shared) else shared
-    return {"user": call.user, **(known if isinstance(known, Mapping) else {}), **(call.context or {})}
+def context_of(shared: Context | None, call: Call) -> Flow[dict[str, Any]]:
+    """Returns the call's context, laid over the one given to `load`."""
+    known = (yield from _ask_host(shared, call, "context")) if callable(shared) else shared
+    return {"user": call.caller.user, **(known if isinstance(known, Mapping) else {}), **(call.caller.context or {})}
 
 
-@only_if(lambda call: call.policy.pins)
-def pin(call: Call, proceed: Next) -> Flow[Result]:
-    pins, context = call.policy.pins, call.context or {}
+def pin(shared: Context | None, call: Call, proceed: Next) -> Flow[Result]:
+    """Adds the arguments that the host sets."""
+    pins, context = call.policy.pins, call.caller.context or {}
     if any("context" in one and one["context"] not in context for one in pins.values()):
-        context = yield from context_of(call)
+        context = yield from context_of(shared, call)
     for name, one in pins.items():
-        call.arguments[name] = _from_context(call, name, context) if "context" in one else one["value"]
-    return (yield from proceed())
+        value = _from_context(call, name, context) if "context" in one else one["value"]
+        call = replace(call, arguments=call.arguments | {name: value})
+    return (yield from proceed(call))
 
 
 def _from_context(call: Call, name: str, context: Mapping[str, Any]) -> Any:
-    key, gate = call.policy.pins[name]["context"], call.spec._pin_validators[name]
+    key, validator = call.policy.pins[name]["context"], call.spec.pin_validators[name]
     if context.get(key) is None:
         raise Refusal("NOT_CONFIGURED", f"The host gave no {key} in the call's context. No argument can mend this.")
     try:
-        return gate.admit({name: from_text(context[key], gate.schema["properties"][name])})[name]
+        return validator.admit({name: from_text(context[key], validator.schema["properties"][name])})[name]
     except Refusal:
         raise Refusal("NOT_CONFIGURED", f"The {key} in the call's context does not fit this API.") from None
 
 
-@only_if(lambda call: call.spec.effect == "destructive")
 def confirm(call: Call, proceed: Next) -> Flow[Result]:
-    if call.confirmed is not True:
+    if call.caller.confirmed is not True:
         hint = f"{call.spec.name} is destructive and nothing was sent. Ask the user; only the host can confirm a call."
         raise Refusal("CONFIRMATION_REQUIRED", hint)
-    return (yield from proceed())
+    return proceed(call)
 
 
-@only_if(lambda call: callable(given := call.settings.credentials) or any(map(callable, given.values())))
 def identify(call: Call, proceed: Next) -> Flow[Result]:
-    """A user for whom the host has no credential gets none, and never the one in the environment."""
-    given: Any = call.settings.credentials
-    found = (yield from _asked(given, call, "credentials")) or {} if callable(given) else given
+    """Asks the host's credentials functions for this user's credentials."""
+    if call.settings.has_credential_functions:
+        settings = yield from settings_for_user(call, call.settings)
+        call = replace(call, skill=call.skill._replace(settings=settings))
+    return (yield from proceed(call))
+
+
+def settings_for_user(call: Call, settings: Settings) -> Flow[Settings]:
+    """Fills in the user's credentials. A user who has none gets none, and never those in the environment."""
+    given: Any = settings.credentials
+    found = (yield from _ask_host(given, call, "credentials")) or {} if callable(given) else given
     if not isinstance(found, Mapping):
         raise Refusal("NOT_CONFIGURED", "The host's credentials function must return a mapping by scheme.")
     ready = {}
     for name, one in found.items():
-        ready[name] = (yield from _asked(one, call, "credentials")) if callable(one) else one
+        ready[name] = (yield from _ask_host(one, call, "credentials")) if callable(one) else one
     try:
-        call.settings = replace(call.settings, credentials=ready, per_user=True)
+        return replace(settings, credentials=ready, per_user=True)
     except LoadError as error:
         raise Refusal("NOT_CONFIGURED", str(error)) from None
-    return (yield from proceed())

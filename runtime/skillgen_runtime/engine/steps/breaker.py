@@ -6,30 +6,25 @@ from functools import lru_cache
 from skillgen_runtime.common.digests import digest
 from skillgen_runtime.common.flow import Flow
 from skillgen_runtime.contract.result import Result
-from skillgen_runtime.engine.call import Call, Next, only_if
+from skillgen_runtime.engine.call import Call, Next
 from skillgen_runtime.state.breaker import Admission, Breaker, Outcome
-from skillgen_runtime.state.store import StateError
+from skillgen_runtime.state.store import State, StateError
 
 
-@only_if(lambda call: call.policy.breaker)
-def breaker(call: Call, proceed: Next) -> Flow[Result]:
-    settings, breakers = call.settings, call.host.breakers
-    key = _key(
-        call.package,
-        call.spec.name,
-        settings.destination,
-        settings.is_canary and settings.rollout and settings.rollout.id,
-    )
+def breaker(state: State, breakers: dict[str, Breaker], call: Call, proceed: Next) -> Flow[Result]:
+    spec, package, settings = call.skill
+    canary = settings.rollout.id if settings.is_canary and settings.rollout else None
+    key = _key(package, spec.name, settings.destination, canary)
     is_first = key not in breakers
     own = breakers.setdefault(key, Breaker()) if is_first else breakers[key]
     turn = own.begin()
     outcome: Outcome = "neutral"
     try:
-        admission = (yield from _admission(call, key, own)) if own.is_stale else Admission()
+        admission = (yield from _admission(state, call, key, own)) if own.is_stale else Admission()
         if admission.wait:
             hint = f"{call.spec.name} has been failing, so nothing was sent. Do not try again before retry_after."
             return call.failure("CIRCUIT_OPEN", hint, retry_after=round(admission.wait + 0.001, 3))
-        result = yield from proceed()
+        result = yield from proceed(call)
         outcome = _outcome(result)
     finally:
         undecided = own.end(turn, outcome)
@@ -42,13 +37,13 @@ def breaker(call: Call, proceed: Next) -> Flow[Result]:
     else:
         return result
     with suppress(StateError):
-        yield from call.host.state.changing(key, edit, essential=False)
+        yield from state.changing(key, edit, essential=False)
     return result
 
 
-def _admission(call: Call, key: str, own: Breaker) -> Flow[Admission]:
+def _admission(state: State, call: Call, key: str, own: Breaker) -> Flow[Admission]:
     try:
-        return (yield from call.host.state.changing(key, own.admitting(call.timeout), essential=False))
+        return (yield from state.changing(key, own.admitting(call.timeout), essential=False))
     except StateError:
         call.start_clock()  # a store that hangs must not use up the API's time
         return Admission()

@@ -8,19 +8,18 @@ chooses between pages 1 and 2, which any caller may ask for, so nothing is store
 import re
 import time
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from skillgen_runtime.common.digests import digest
 from skillgen_runtime.common.errors import Refusal
 from skillgen_runtime.common.flow import Flow
-from skillgen_runtime.contract.continuation import argument_name
+from skillgen_runtime.contract.continuation import Sequel, argument_name
 from skillgen_runtime.contract.result import Result
-from skillgen_runtime.engine.call import Call, Next, only_if
-from skillgen_runtime.handlers.http.paging import names
-from skillgen_runtime.handlers.http.paging.fields import fields_of
-from skillgen_runtime.handlers.http.paging.page import Page
+from skillgen_runtime.engine.call import Call, Next, state_is_down
+from skillgen_runtime.engine.handler import handler_of
 from skillgen_runtime.schema.validator import plain
-from skillgen_runtime.state.store import Edit, Record, StateError
+from skillgen_runtime.state.store import Edit, Record, State, StateError
 
 FORMAT = 1
 _LINK, _FIRST_ROWS = "n", "p"
@@ -33,87 +32,75 @@ _UNKNOWN = (
 )
 
 
-def _has_continuation(call: Call) -> bool:
-    given = call.arguments
-    return call.reads and isinstance(given, Mapping) and argument_name(call.spec.input_schema) in given
-
-
-@only_if(_has_continuation)
 def take_continuation(call: Call, proceed: Next) -> Flow[Result]:
-    """It is none of the skill's own arguments, so it is set aside before they are checked."""
-    call.arguments = dict(call.arguments)
-    token = call.arguments.pop(argument_name(call.spec.input_schema))
-    if token not in (None, ""):  # how a model in strict mode leaves it out
-        if not (isinstance(token, str) and _TOKEN.fullmatch(token)):
-            raise Refusal("INVALID_ARGUMENTS", _UNKNOWN)
-        call.continuation = token
-    return (yield from proceed())
-
-
-@only_if(lambda call: call.reads)
-def continue_list(call: Call, proceed: Next) -> Flow[Result]:
-    """Puts the link in place of the token that came, and gives the result a token for the page after it."""
-    token = call.continuation
-    if token and token != _token(call, call.arguments, token[0], token[1:]):
+    """Sets the continuation aside before validation, since it is none of the skill's own arguments."""
+    name = argument_name(call.spec.input_schema)
+    if not (isinstance(call.arguments, Mapping) and name in call.arguments):
+        return proceed(call)
+    arguments = dict(call.arguments)
+    token = arguments.pop(name)
+    # A model in strict mode leaves it out with a null or an empty text.
+    if token not in (None, "") and not (isinstance(token, str) and _TOKEN.fullmatch(token)):
         raise Refusal("INVALID_ARGUMENTS", _UNKNOWN)
-    if token and token[0] == _FIRST_ROWS:
-        result = yield from _second_page(call, proceed, token[1 : 1 + _DIGITS])
+    return proceed(replace(call, arguments=arguments, continuation=token or None))
+
+
+def continue_list(state: State, call: Call, proceed: Next) -> Flow[Result]:
+    """Puts the link in place of the token that came, and gives the result a token for the page after it."""
+    if not (token := call.continuation):
+        result = yield from proceed(call)
+    elif token != _token(call, call.arguments, token[0], token[1:]):
+        raise Refusal("INVALID_ARGUMENTS", _UNKNOWN)
+    elif token[0] == _FIRST_ROWS:
+        result = yield from _second_page(replace(call, continuation=None), proceed, token[1 : 1 + _DIGITS])
     else:
-        call.continuation = token and (yield from _recall(call, token))
-        result = yield from proceed()
-    if result.status != "success":
-        # A fallback knows nothing of where this list had got to, and the token makes it refuse.
-        call.continuation = token
-    elif call.sequel:
-        yield from _offer(call, result)
+        link = yield from _recall(state, token)
+        result = yield from proceed(replace(call, continuation=link))
+    if result.status == "success" and call.progress.sequel:
+        yield from _offer(state, call, call.progress.sequel, result)
     return result
 
 
 def _token(call: Call, arguments: Mapping[str, Any], kind: str, content: str) -> str:
     pinned = {name: call.arguments.get(name) for name in call.policy.pins}
-    caller = (call.package, call.spec._id, call.user, call.settings.destination)
+    caller = (call.skill.package, call.spec.stable_id, call.caller.user, call.settings.destination)
     head = kind + content[:_DIGITS]
     return head + digest(head, caller, plain({**arguments, **pinned}))[:_DIGITS]
 
 
 def _second_page(call: Call, proceed: Next, first_rows: str) -> Flow[Result]:
     """Page 1 is the second where pages count from 0. Where it holds the first page's rows again, page 2 is."""
-    fields, rule = fields_of(call.spec), call.policy.paging
-    field = fields.argument(rule.get("page")) if isinstance(rule, Mapping) else fields.named(names.PAGE)
-    if field is None:
+    handler = handler_of(call.spec)
+    if (arguments := handler.arguments_for_page_one(call)) is None:
         raise Refusal("INVALID_ARGUMENTS", _UNKNOWN)
-    asked = call.arguments
-    call.arguments, call.continuation = field.write(asked, 1), None
-    result = yield from proceed()
-    if result.status == "success" and Page(result.data, rule=rule).fingerprint.startswith(first_rows):
-        call.arguments = asked
-        result = yield from proceed()
+    result = yield from proceed(replace(call, arguments=arguments))
+    if result.status == "success" and handler.rows_digest(call, result.data).startswith(first_rows):
+        result = yield from proceed(call)
     return result
 
 
-def _change(call: Call, token: str, edit: Edit[Record | None]) -> Flow[Record | None]:
+def _change(state: State, token: str, edit: Edit[Record | None]) -> Flow[Record | None]:
     """The default state keeps the second kind of key in the process, which serves where its file cannot be used."""
     try:
-        return (yield from call.host.state.changing(f"link:{token}", edit, essential=False))
+        return (yield from state.changing(f"link:{token}", edit, essential=False))
     except StateError:
-        return (yield from call.host.state.changing(f"continuation:{token}", edit, essential=False))
+        return (yield from state.changing(f"continuation:{token}", edit, essential=False))
 
 
-def _recall(call: Call, token: str) -> Flow[str]:
+def _recall(state: State, token: str) -> Flow[str]:
     try:
-        record = yield from _change(call, token, lambda one: (one, one))
+        record = yield from _change(state, token, lambda one: (one, one))
     except StateError as error:
-        raise Refusal("STATE_UNAVAILABLE", f"The state store is down, so nothing was sent. {error}") from None
+        raise state_is_down(error) from None
     if not record or record.get("format") != FORMAT:
         raise Refusal("INVALID_ARGUMENTS", _UNKNOWN)
     return str(record["link"])
 
 
-def _offer(call: Call, result: Result) -> Flow[None]:
-    sequel, meta = call.sequel, result.meta
-    assert sequel
+def _offer(state: State, call: Call, sequel: Sequel, result: Result) -> Flow[None]:
+    meta = result.meta
     if meta.next_page is None:
-        result._next_guess = sequel.guess
+        result.details.next_guess = sequel.guess
         return
     kind, content = (_LINK, digest(sequel.link)) if sequel.link else (_FIRST_ROWS, sequel.first_rows or "")
     token = _token(call, meta.next_page, kind, content)
@@ -123,7 +110,7 @@ def _offer(call: Call, result: Result) -> Flow[None]:
     # The hour is rounded, so that the same page asked for again needs no write.
     record = {"format": FORMAT, "link": sequel.link, "until": (time.time() // _HOUR + 1 + _KEPT_HOURS) * _HOUR}
     try:
-        yield from _change(call, token, lambda _: (record, None))
+        yield from _change(state, token, lambda _: (record, None))
     except StateError as error:
         meta.next_page, meta.truncated = None, True
         meta.warnings.append(f"This is not the whole list, and the link to its next page could not be stored. {error}")

@@ -4,16 +4,17 @@ from dataclasses import replace
 
 from skillgen_runtime.common.flow import Flow
 from skillgen_runtime.contract.result import Result
-from skillgen_runtime.engine.call import Call, Next, run
+from skillgen_runtime.contract.spec import SkillSpec
+from skillgen_runtime.engine.call import Call, Next, Progress
 
 
 def fall_back(call: Call, proceed: Next) -> Flow[Result]:
-    result = yield from proceed()
+    result = yield from proceed(call)
     kinds = ("unavailable", "unknown") if call.reads else ("unavailable",)
-    if call.standing_in or result.meta.error_kind not in kinds or result.error_code == "AUDIT_UNAVAILABLE":
+    if call.parent.is_fallback or result.meta.error_kind not in kinds or result.error_code == "AUDIT_UNAVAILABLE":
         return result
-    if call.policy.fallback:
-        other = yield from _stand_in(call, call.policy.fallback)
+    if fallback := call.fallback:
+        other = yield from _run_fallback(call, fallback)
         if other.status == "success" or other.error_code == "OUTCOME_UNKNOWN":
             other.meta.answered_by = "fallback"
             other.meta.warnings.append(
@@ -25,13 +26,18 @@ def fall_back(call: Call, proceed: Next) -> Flow[Result]:
     return result
 
 
-def _stand_in(call: Call, name: str) -> Flow[Result]:
-    """The fallback takes the whole path, with those of the arguments that it knows and a deadline of its own."""
-    spec = call.sibling(name)
-    arguments = {key: value for key, value in call.arguments.items() if key in spec.input_schema["properties"]}
-    other = replace(call, spec=spec, arguments=arguments, standing_in=True, admitted=False, sent=0)
-    other.start_clock()
-    call.sent += 1
-    result = yield from run(other)
-    call.sent += other.sent - 1
+def _run_fallback(call: Call, spec: SkillSpec) -> Flow[Result]:
+    """Takes the fallback through all the steps, with the arguments that it knows and a deadline of its own."""
+    progress = call.progress
+    other = replace(
+        call,
+        skill=call.skill._replace(spec=spec),
+        arguments={key: value for key, value in call.arguments.items() if key in spec.input_schema["properties"]},
+        unchecked=None,
+        parent=call.parent._replace(is_fallback=True, span=progress.span),
+        progress=Progress(write_id=progress.write_id, echoed=progress.echoed),
+    )
+    progress.sent += 1  # in case it is interrupted
+    result = yield from call.scope.run(other)
+    progress.sent += other.progress.sent - 1
     return result

@@ -8,18 +8,19 @@ from typing import Any
 import httpx2
 from pydantic import BaseModel
 
-from skillgen_runtime.common import jsonio
 from skillgen_runtime.common.digests import digest
 from skillgen_runtime.common.flow import Flow
+from skillgen_runtime.common.values import leaves
 from skillgen_runtime.contract.result import Result
 from skillgen_runtime.contract.view.masking import Masker, hidden, is_secret_name
 from skillgen_runtime.engine.call import Call
-from skillgen_runtime.engine.host import Handoff
-from skillgen_runtime.engine.steps.signers import Signers, address_of, deployment_of, reach, signers_of
-from skillgen_runtime.handlers.http.endpoint import Endpoint
+from skillgen_runtime.engine.handler import handler_of
+from skillgen_runtime.engine.host import Handoff, WriteStore
+from skillgen_runtime.engine.steps.argument_forms import format_1_forms, normalised
+from skillgen_runtime.engine.steps.signers import Signers, address_of, deployment_of, reachable_packages, signers_of
 from skillgen_runtime.state import ledger, twins
 from skillgen_runtime.state.sealing import matches, seal
-from skillgen_runtime.state.store import Record
+from skillgen_runtime.state.store import Record, State
 from skillgen_runtime.state.upgrade import twin_key
 
 OTHER_ARGUMENTS = "This request_id was used with other arguments. Nothing was sent."
@@ -27,50 +28,59 @@ OTHER_CREDENTIAL = (
     "This request_id was used under another credential, which may be another account's, so its result is not given "
     "and nothing was sent. Repeat it with the first credential, or use a new request_id for a new write."
 )
+OTHER_FORM = (
+    "An earlier release recorded this request_id with arguments that differ, perhaps only in form. Nothing was sent. "
+    "That write may have been made, so check with a read skill before it is made again."
+)
 
 
-def identity_of(call: Call) -> Flow["Identity"]:
+def identity_of(store: WriteStore, call: Call) -> Flow["Identity"]:
     pins = {name: call.arguments[name] for name in call.policy.pins if is_secret_name(name)}
-    signers = Signers({}) if call.request_id is None else (yield from signers_of(call, pins))
-    return Identity(call, signers, pins)
+    has_id = call.caller.request_id is not None
+    signers = (yield from signers_of(call, store.host_settings, pins)) if has_id else Signers({})
+    return Identity(store.state, call, signers, pins)
 
 
 class Identity:
-    """Its methods may use the state store or a slow digest, so they are run as blocking work."""
+    """Tells one write from another. Its methods may use the state store or a slow digest, so they are blocking work."""
 
-    def __init__(self, call: Call, signers: Signers, pins: Mapping[str, Any]) -> None:
-        self._call, self._state, self.signers = call, call.host.state, signers
-        given, firsts, key = call.arguments_as_json, call.spec.first_arguments, call.policy.idempotency_key
-        masked = Masker(call.policy.mask).mask(given)
-        # These are all stars in the JSON.
-        starred = list(_secret_values(call.arguments.model_dump())) if isinstance(call.arguments, BaseModel) else []
-        self._has_secret = bool(starred) or masked != given
-        self.secrets = [*hidden(given, masked), *(value for value in starred if isinstance(value, str))]
-
-        def without(*names: str | None) -> Any:
-            kept = given
-            if isinstance(given, dict):
-                kept = {firsts.get(name, name): value for name, value in given.items() if name not in names}
-            return [kept, list(map(repr, starred))] if starred else kept
-
-        self.whole = digest(without())
-        self._arguments = digest(without(*pins))
-        self._unkeyed = digest(without(key))
-        # Neither a fresh idempotency key nor 5.0 for 5 makes it another write.
-        self._deed = digest(_plain_numbers(jsonio.loads(jsonio.dumps(without(key, *pins), ensure_ascii=True))))
+    def __init__(self, state: State, call: Call, signers: Signers, pins: Mapping[str, Any]) -> None:
+        self._call, self._state, self.signers = call, state, signers
+        self._handler, self._given = handler_of(call.spec), call.arguments_as_json
+        masked = Masker(call.policy.mask).mask(self._given)
+        # Pydantic's secrets are all stars in the JSON.
+        fields = leaves(call.arguments.model_dump()) if isinstance(call.arguments, BaseModel) else ()
+        self._starred = [one.get_secret_value() for one in fields if hasattr(one, "get_secret_value")]
+        self._has_secret = bool(self._starred) or masked != self._given
+        self.secrets = [*hidden(self._given, masked), *(value for value in self._starred if isinstance(value, str))]
+        self.whole = self._digest(self._given)
+        self._arguments = self._digest(self._given, *pins) if pins else self.whole
+        # Neither a fresh idempotency key nor another spelling of the arguments makes it another write.
+        meaning = normalised(self._given, call.spec.input_schema)
+        self._meaning = self._digest(meaning, call.policy.idempotency_key, *pins)
         # A hand-written skill may take the name that a generated one gave up, and call that one.
-        self._skill = call.package, call.spec._id, isinstance(call.spec.handler, Endpoint), call.user
+        self._skill = call.skill.package, call.spec.stable_id, self._handler.is_operation, call.caller.user
+
+    def _digest(self, arguments: Any, *left_out: str | None) -> str:
+        """Digests arguments under their first names, which no override changes."""
+        if isinstance(arguments, dict):
+            firsts = self._call.spec.first_arguments
+            arguments = {firsts.get(name, name): value for name, value in arguments.items() if name not in left_out}
+        return digest([arguments, list(map(repr, self._starred))] if self._starred else arguments)
+
+    def _format_1_digests(self, *left_out: str | None) -> set[str]:
+        return {self._digest(form, *left_out) for form in format_1_forms(self._call, self._given)}
 
     @property
     def placeless_id(self) -> str:
         """The request id with no address, which is how format 1 kept it."""
-        return digest(*self._skill, self._call.request_id)
+        return digest(*self._skill, self._call.caller.request_id)
 
     @property
     def host(self) -> str | None:
         """For a person who is to check the write. The rest of an address may hold a secret."""
         settings = self._call.settings
-        address = address_of(settings, getattr(self._call.spec.handler, "server", None) or settings.api.server)
+        address = address_of(settings, self._handler.own_server() or settings.api.server)
         return address and httpx2.URL(address).netloc.decode()
 
     def id_for(self, name: Any) -> str:
@@ -84,12 +94,12 @@ class Identity:
     @cached_property
     def twins(self) -> str:
         """The key of the list of this write's twins."""
-        return twins.PREFIX + self.id_for([self._protected(self._deed)])
+        return twins.PREFIX + self.id_for([self._protected(self._meaning)])
 
     def misuse(self, record: Record) -> str | None:
         """Why this call may not have the request id that the record is of."""
         if "signers" not in record:  # format 1
-            return None if record["digest"] == self.whole else OTHER_ARGUMENTS
+            return None if record["digest"] in self._format_1_digests() else OTHER_FORM
         if not self.signers.match(record["signers"]):
             return OTHER_CREDENTIAL
         return None if matches(record["digest"], self._arguments) else OTHER_ARGUMENTS
@@ -98,11 +108,12 @@ class Identity:
         """The same write in other calls, where it is under way or unsettled."""
         call, lists = self._call, [self.twins]
         if self._has_secret:  # the field may not have been known as a secret when the twin was sent
-            lists.append(twins.PREFIX + self.id_for([self._deed]))
+            lists.append(twins.PREFIX + self.id_for([self._meaning]))
         if self._state.upgraded:
-            lists.append(twins.PREFIX + digest(*self._skill, [call.settings.destination, self._unkeyed]))
-            earlier = product({call.spec.name, call.spec._id}, {self.whole, self._unkeyed})
-            lists += [twin_key(call.package, name, call.user, arguments) for name, arguments in earlier]
+            unkeyed = self._format_1_digests(call.policy.idempotency_key)
+            lists += [twins.PREFIX + digest(*self._skill, [call.settings.destination, one]) for one in unkeyed]
+            earlier = product({call.spec.name, call.spec.stable_id}, self._format_1_digests() | unkeyed)
+            lists += [twin_key(call.skill.package, name, call.caller.user, arguments) for name, arguments in earlier]
         return twins.find(self._state, lists)
 
     def unsettled_twin(self) -> tuple[str, Record] | None:
@@ -113,11 +124,11 @@ class Identity:
 
     @cached_property
     def _scope(self) -> str:
-        call, handler = self._call, self._call.spec.handler
-        if isinstance(handler, Endpoint):
-            return digest(*self._skill, address_of(call.settings, handler.server or handler.api.server))
-        deployments = {package: deployment_of(settings) for package, settings in reach(call).items()}
-        key = f"places:{digest(call.package, call.spec._id)}"
+        call, handler = self._call, self._handler
+        if handler.is_operation:
+            return digest(*self._skill, address_of(call.settings, handler.own_server() or call.settings.api.server))
+        deployments = {package: deployment_of(settings) for package, settings in reachable_packages(call).items()}
+        key = f"places:{digest(call.skill.package, call.spec.stable_id)}"
         return digest(*self._skill, self._state.change(key, partial(_place, deployments), essential=True))
 
 
@@ -135,27 +146,12 @@ def _place(deployments: dict[str, str], record: Record | None) -> tuple[Record, 
     return {"places": places}, number
 
 
-def held(call: Call, key: str, record: Record) -> Flow[Result]:
+def held(store: WriteStore, call: Call, key: str, record: Record) -> Flow[Result]:
     """The answer to a call that an unsettled write holds back. The first to find a crashed write tells a person."""
-    call.write_id = key.removeprefix(ledger.PREFIX)
+    write_id = call.progress.write_id = key.removeprefix(ledger.PREFIX)
     hint = f"This call sent nothing, since the same write is unsettled until a person resolves it. {record['hint']}"
-    result = call.failure("OUTCOME_UNKNOWN", hint, repeated=True, write_id=call.write_id, trace_id=call.trace_id)
-    if record["status"] == "running" and (yield from ledger.note_crash(call.host.state, key)):
+    result = call.failure("OUTCOME_UNKNOWN", hint, repeated=True, write_id=write_id, trace_id=call.caller.trace_id)
+    if record["status"] == "running" and (yield from ledger.note_crash(store.state, key)):
         facts = {name: record[name] for name in ("skill", "arguments", "user", "request_id")}
-        yield from call.host.hand_off(Handoff(reason="outcome_unknown", result=result.for_model(), **facts))
+        yield from store.hand_off(Handoff(reason="outcome_unknown", result=result.for_model(), **facts))
     return result
-
-
-def _secret_values(value: Any) -> Iterator[Any]:
-    if hasattr(value, "get_secret_value"):
-        yield value.get_secret_value()
-    for item in value.values() if isinstance(value, dict) else value if isinstance(value, list | tuple) else ():
-        yield from _secret_values(item)
-
-
-def _plain_numbers(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _plain_numbers(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_plain_numbers(item) for item in value]
-    return int(value) if isinstance(value, float) and value.is_integer() else value

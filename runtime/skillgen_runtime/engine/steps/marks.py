@@ -2,11 +2,11 @@
 
 from skillgen_runtime.common.errors import Refusal
 from skillgen_runtime.common.flow import Flow
+from skillgen_runtime.common.redaction import MASK
 from skillgen_runtime.contract.result import Result
 from skillgen_runtime.contract.view.marks import find_marks
-from skillgen_runtime.contract.view.masking import MASK
 from skillgen_runtime.contract.view.truncation import CUT_MARK, Path
-from skillgen_runtime.engine.call import Call, Next, only_if
+from skillgen_runtime.engine.call import Call, Next
 from skillgen_runtime.schema.checker import schemas_at
 from skillgen_runtime.schema.paths import place
 from skillgen_runtime.schema.validator import plain
@@ -22,9 +22,8 @@ _ADVICE = (
 )
 
 
-@only_if(lambda call: not call.reads)
 def refuse_marks(call: Call, proceed: Next) -> Flow[Result]:
-    """It comes before the schema's check, whose complaint about a short password would have a model make one up."""
+    """Runs before validation, whose complaint about a short password would have a model make one up."""
     try:
         arguments = plain(call.arguments)
     except ValueError:  # the schema's check explains it
@@ -36,7 +35,7 @@ def refuse_marks(call: Call, proceed: Next) -> Flow[Result]:
     ]
     if faults:
         raise Refusal("INVALID_ARGUMENTS", " ".join([*faults[:_MAX_NAMED], _ADVICE]))
-    return (yield from proceed())
+    return proceed(call)
 
 
 def _takes_asterisks(call: Call, path: Path) -> bool:

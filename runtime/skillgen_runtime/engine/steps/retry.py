@@ -12,11 +12,11 @@ _FIRST_PAUSE, _MAX_PAUSE = 0.2, 10
 def retry(call: Call, proceed: Next) -> Flow[Result]:
     doubt = None
     for attempt in range(call.policy.retries + 1):
-        sent = call.sent
-        result = yield from proceed()
+        sent = call.progress.sent
+        result = yield from proceed(call)
         unknown = result.error_code == "OUTCOME_UNKNOWN"
         doubt = result if unknown else doubt
-        safe = call.reads or call.sent == sent or call.policy.may_resend
+        safe = call.reads or call.progress.sent == sent or call.policy.may_resend
         if not (safe and (result.status == "retryable" or unknown)) or attempt == call.policy.retries:
             break
         pause = max(result.meta.retry_after or 0, _FIRST_PAUSE * 2**attempt * random.uniform(0.5, 1))

@@ -4,7 +4,6 @@ import base64
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 from urllib.parse import urlencode
 
@@ -15,13 +14,11 @@ from skillgen_runtime.common.digests import digest
 from skillgen_runtime.common.errors import Refusal
 from skillgen_runtime.common.flow import Flow
 from skillgen_runtime.contract.api import Server
-from skillgen_runtime.contract.outcomes import success
-from skillgen_runtime.contract.result import Result
 from skillgen_runtime.contract.view.masking import is_secret_name
-from skillgen_runtime.engine.call import Call, run
+from skillgen_runtime.engine.call import Call
+from skillgen_runtime.engine.handler import handler_of
 from skillgen_runtime.engine.settings import Settings
-from skillgen_runtime.engine.steps.admission import identify
-from skillgen_runtime.handlers.http.endpoint import Endpoint
+from skillgen_runtime.engine.steps.admission import settings_for_user
 from skillgen_runtime.language.names import snake
 from skillgen_runtime.state.sealing import matches, seal
 from skillgen_runtime.state.store import Record
@@ -54,15 +51,16 @@ def deployment_of(settings: Settings) -> str:
     return digest(address_of(settings, main), chosen)
 
 
-def reach(call: Call) -> dict[str, Settings]:
+def reachable_packages(call: Call) -> dict[str, Settings]:
     """The packages that a call may send to. A function, alone or as a workflow's step, may call any."""
-    own = {call.package: call.settings} if call.package else {}
-    if isinstance(call.spec.handler, Endpoint):
+    own = {call.skill.package: call.settings} if call.skill.package else {}
+    handler = handler_of(call.spec)
+    if handler.is_operation:
         return own
-    steps = [call.find(name) for name in getattr(call.spec.handler, "skills", ())]
-    if steps and all(isinstance(step.spec.handler, Endpoint) for step in steps):
+    steps = [call.find(name) for name in handler.called_skills()]
+    if steps and all(handler_of(step.spec).is_operation for step in steps):
         return {step.package: step.settings for step in steps} | own
-    return {getattr(package, "name", package): settings for package, settings in call.packages.items()} | own
+    return {**call.scope.finder.settings_by_package(), **own}
 
 
 class Signers:
@@ -84,26 +82,18 @@ class Signers:
         )
 
 
-def signers_of(call: Call, pins: Mapping[str, Any]) -> Flow[Signers]:
-    """`pins` are the pinned arguments that are credentials."""
-    handler, known = call.spec.handler, {**call.settings.environ, **call.host.settings}
-    own = {name: known.get(name) for name in getattr(handler, "settings", ())} | dict(pins)
+def signers_of(call: Call, host_settings: Mapping[str, str], pins: Mapping[str, Any]) -> Flow[Signers]:
+    """Collects the credentials that a call may use. `pins` are the pinned arguments that are credentials."""
+    handler = handler_of(call.spec)
+    own = {name: host_settings.get(name, call.settings.environ.get(name)) for name in handler.setting_names()}
+    own |= pins
     fingerprints = {"": [digest({name: _holder(value) for name, value in own.items()})]} if own else {}
-    for package, given in reach(call).items():
-        if settings := (given if package == call.package else (yield from _identified(call, given))):
-            fingerprints[package] = _fingerprints(settings, getattr(handler, "server", None))
+    for package, settings in reachable_packages(call).items():
+        with suppress(Refusal):  # where the host's function fails, so would a call to that package
+            if package != call.skill.package and settings.has_credential_functions:
+                settings = yield from settings_for_user(call, settings)
+            fingerprints[package] = _fingerprints(settings, handler.own_server())
     return Signers(fingerprints)
-
-
-def _identified(call: Call, settings: Settings) -> Flow[Settings | None]:
-    """Another package's settings for this call's user. None if the host's function fails, as a call there would."""
-
-    def end(*_: Any) -> Flow[Result]:
-        yield from ()
-        return success(None, "en", reads=True)
-
-    other = replace(call, settings=settings, steps=(identify, end))
-    return other.settings if (yield from run(other)).status == "success" else None
 
 
 def _fingerprints(settings: Settings, server: Server | None) -> list[str]:

@@ -1,55 +1,65 @@
 """A call is traced, counted as use, and held for or against its version."""
 
-from skillgen_runtime.client.canary.guard import says_anything
+from functools import partial
+
 from skillgen_runtime.common.flow import Flow
 from skillgen_runtime.contract.result import Result
-from skillgen_runtime.engine.call import Call, Next, only_if
-from skillgen_runtime.tracing.calls import call_facts
+from skillgen_runtime.engine.call import Call, Next
+from skillgen_runtime.engine.call_facts import call_facts, judgment_facts
+from skillgen_runtime.state.usage import Usage
+from skillgen_runtime.tracing.tracer import Tracer
+
+_HOST_REFUSALS = (
+    "CONFIRMATION_REQUIRED",
+    "FORBIDDEN",
+    "RATE_LIMITED",
+    "STATE_UNAVAILABLE",
+    "AUDIT_UNAVAILABLE",
+    "REQUEST_ID_REUSED",
+)
 
 
-def observe(call: Call, proceed: Next) -> Flow[Result]:
-    result = yield from _traced(call, proceed) if call.host.tracer.on else proceed()
-    if not says_anything(result.error_code, sent=bool(call.sent), repeated=result.meta.repeated):
+def reflects_on_skill(error_code: str | None, *, sent: bool, repeated: bool) -> bool:
+    """Says whether a call tells how good its skill is. One that the host's own rules stopped or answered does not."""
+    return not repeated and (sent or error_code not in _HOST_REFUSALS)
+
+
+def count(usage: Usage, call: Call, proceed: Next) -> Flow[Result]:
+    """Counts a call as a use of its skill, and for or against a canary."""
+    result = yield from proceed(call)
+    if not reflects_on_skill(result.error_code, sent=bool(call.progress.sent), repeated=result.meta.repeated):
         return result
-    if call.admitted and not (call.depth or call.standing_in):
-        call.host.usage.count(f"{call.package}.{call.spec.name}")
-    if rollout := call.settings.rollout:
+    spec, package, settings = call.skill
+    if (call.progress.latest or call).is_validated and not (call.parent.depth or call.parent.is_fallback):
+        usage.count(f"{package}.{spec.name}")
+    if settings.rollout:
         good = result.status == "success" and result.meta.answered_by == "skill"
-        yield from rollout.count(call.spec.name, canary=call.settings.is_canary, good=good)
+        yield from settings.rollout.count(spec.name, canary=settings.is_canary, good=good)
     return result
 
 
-def _traced(call: Call, proceed: Next) -> Flow[Result]:
-    tracer, result = call.host.tracer, None
-    span = call.span = tracer.begin("call", call.trace_id, call.spec.name, call.span)
-    call.attempts, call.exchange = [], None
+def trace(tracer: Tracer, call: Call, proceed: Next) -> Flow[Result]:
+    trace_id, result = call.caller.trace_id, None
+    span = call.progress.span = tracer.begin("call", trace_id, call.spec.name, call.parent.span)
     try:
-        result = yield from proceed()
+        result = yield from proceed(call)
         if result.status == "success" and getattr(call.spec.output, "_is_judgment", False):
-            _judged(call, result)
+            tracer.end(tracer.begin("judgment", trace_id, parent=span), partial(judgment_facts, tracer, result.data))
         return result
     finally:
         ended = result or Result(status="failed", error_code="INTERRUPTED", user_message="")
-        secrets = call.exchange.secrets if call.exchange else call.settings.secrets()
-        tracer.end(span, lambda: call_facts(call, ended), [*secrets, *call.echoed], call.user)
+        last = call.progress.latest or call
+        secrets = [*(last.exchange.secrets if last.exchange else last.settings.secrets()), *last.progress.echoed]
+        tracer.end(span, partial(call_facts, tracer, last, ended), secrets, call.caller.user)
 
 
-def _judged(call: Call, result: Result) -> None:
-    from skillgen_runtime.client.trace_records import judgment_facts
-
-    tracer = call.host.tracer
-    tracer.end(tracer.begin("judgment", call.trace_id, parent=call.span), lambda: judgment_facts(tracer, result.data))
-
-
-@only_if(lambda call: call.span)
 def attempt(call: Call, proceed: Next) -> Flow[Result]:
-    assert call.span
-    began = call.span.ms
-    result = yield from proceed()
-    facts: dict[str, object] = {"at": began, "ms": round(call.span.ms - began, 2)}
-    call.attempts.append(facts)
-    if result.meta.http_status:
-        facts["http_status"] = result.meta.http_status
-    if result.error_code:
-        facts["error_code"] = result.error_code
+    """Notes each try for the trace."""
+    span = call.progress.span
+    assert span
+    began = span.ms
+    result = yield from proceed(call)
+    outcome = {"http_status": result.meta.http_status, "error_code": result.error_code}
+    known = {name: value for name, value in outcome.items() if value}
+    call.progress.attempts.append({"at": began, "ms": round(span.ms - began, 2), **known})
     return result

@@ -10,9 +10,8 @@ import httpx2
 
 from skillgen_runtime.common.errors import Refusal
 from skillgen_runtime.common.flow import Flow, Invoke, Parallel, Send, Sleep
-from skillgen_runtime.engine.transport.clients import make_client
+from skillgen_runtime.engine.transport.clients import make_client, uses_proxy
 from skillgen_runtime.engine.transport.exchange import Exchange
-from skillgen_runtime.engine.transport.sockets import keep_to_deadlines
 
 if TYPE_CHECKING:
     from skillgen_runtime.engine.transport.asynchronous import AsyncTransport
@@ -36,14 +35,15 @@ class Transport:
         try:
             while True:
                 action = flow.throw(answer) if isinstance(answer, Exception) else flow.send(answer)
-                answer = self._do(action)
+                answer = self.perform(action)
         except StopIteration as done:
             result: T = done.value
             return result
         finally:
             flow.close()
 
-    def _do(self, action: Send | Invoke | Sleep | Parallel) -> Any:
+    def perform(self, action: Send | Invoke | Sleep | Parallel) -> Any:
+        """Does what a flow yielded, and returns the answer or the exception to throw into it."""
         if isinstance(action, Parallel):
             return self._do_together(action)
         if isinstance(action, Send):
@@ -91,6 +91,13 @@ class Transport:
     def _sync_client(self) -> httpx2.Client:
         with self._lock:
             if not self._client:
-                client = make_client(httpx2.Client, self._options)
-                self._keeps_deadlines, self._client = keep_to_deadlines(client), client
+                # Through a proxy or a given transport, a thread keeps to the deadline in place of the sockets.
+                self._keeps_deadlines = self._options.keys() == {"limits"} and not uses_proxy()
+                self._client = make_client(_direct_client if self._keeps_deadlines else httpx2.Client, self._options)
             return self._client
+
+
+def _direct_client(limits: httpx2.Limits) -> httpx2.Client:
+    from skillgen_runtime.engine.transport.sockets import DeadlineTransport  # it imports httpcore2, which is slow
+
+    return httpx2.Client(transport=DeadlineTransport(limits))

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
+from urllib.request import getproxies
 
 import httpx2
 
@@ -22,6 +23,11 @@ def make_client(kind: Callable[..., Client], options: Mapping[str, Any]) -> Clie
     except Exception as error:  # noqa: BLE001 - httpx2 and ssl raise many kinds
         hint = f"No HTTP client could be made ({type(error).__name__}), so nothing was sent. {_cause(error)}"
         raise Refusal("NOT_CONFIGURED", hint) from None
+
+
+def uses_proxy() -> bool:
+    """Says whether the environment or the system names a proxy that httpx2 may use."""
+    return any(map(getproxies().get, ("http", "https", "all")))
 
 
 def _cause(error: Exception) -> str:

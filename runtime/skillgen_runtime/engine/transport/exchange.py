@@ -1,13 +1,16 @@
 """One request and its reply, within a deadline and a size."""
 
+import threading
 import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextvars import copy_context
 
 import httpx2
 
 from skillgen_runtime.common.errors import Refusal
-from skillgen_runtime.common.flow import Send
+from skillgen_runtime.common.flow import Send, T
 from skillgen_runtime.common.media import is_event_stream, kind_of
-from skillgen_runtime.engine.transport.sockets import Until, in_thread
 
 CUT = "skillgen.cut"
 """The extension that says why a reply is not whole: "size" or "time"."""
@@ -16,6 +19,28 @@ _MAX_CONNECT = 10
 _MAX_EVENT_BYTES = 2_000_000
 _MIN_SECONDS = 0.001
 _CLOSED = "The HTTP client has been closed, so nothing was sent."
+
+
+class Deadline(float):
+    """A timeout that our own sockets read as a moment on the monotonic clock. To any other, it is the seconds left."""
+
+    __slots__ = ("moment",)
+    moment: float
+
+
+def in_thread(function: Callable[[], T]) -> Future[T]:
+    """Runs a function in a thread that can be left behind at the deadline, and does not keep the process alive."""
+    future: Future[T] = Future()
+    future.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            future.set_result(function())
+        except Exception as error:  # noqa: BLE001
+            future.set_exception(error)
+
+    threading.Thread(target=copy_context().run, args=(run,), daemon=True).start()
+    return future
 
 
 class Exchange:
@@ -59,8 +84,8 @@ class Exchange:
     def _prepare(self, client: httpx2.Client | httpx2.AsyncClient) -> float:
         """Connecting gives up well before the deadline, since only then is it known that nothing was sent."""
         left = self._send.deadline - time.monotonic()
-        connect, until = min(_MAX_CONNECT, left * 0.45), Until(left)
-        until.deadline = self._send.deadline
+        connect, until = min(_MAX_CONNECT, left * 0.45), Deadline(left)
+        until.moment = self._send.deadline
         self._request.extensions["timeout"] = {"connect": connect, "pool": connect, "read": until, "write": until}
         if self._send.client:
             for name, value in client.headers.items():
@@ -71,8 +96,7 @@ class Exchange:
         response = client.send(self._request, stream=True, follow_redirects=False)
         try:
             if self._is_plain(response):
-                # `read` would pass it through three layers of decoding that it has no use for.
-                response._content = b"".join(response.stream)  # type: ignore[arg-type]
+                response.read()
                 self._whole = response
             elif self._begin(response):
                 all(map(self._take, response.iter_bytes()))

@@ -1,79 +1,106 @@
-"""Blocking sockets that keep to a deadline. An httpx2 timeout bounds each read, and not their sum."""
+"""A blocking HTTP transport whose sockets keep to a deadline. An httpx2 timeout bounds each read, and not their sum."""
 
-import threading
 import time
-from collections.abc import Callable
-from concurrent.futures import Future
-from contextvars import copy_context
-from typing import Any, TypeVar
+from collections.abc import Iterator
+from typing import Any
 
+import httpcore2
 import httpx2
 
-T = TypeVar("T")
-_PIECE, _AN_INSTANT = 16_384, 1e-6
+from skillgen_runtime.engine.transport.exchange import Deadline, in_thread
+
+_WRITE_BYTES, _AN_INSTANT = 16_384, 1e-6
+# httpcore2's errors, each of which has a namesake in httpx2.
+_ERRORS = (
+    httpcore2.TimeoutException,
+    httpcore2.NetworkError,
+    httpcore2.ProtocolError,
+    httpcore2.UnsupportedProtocol,
+)
 
 
-class Until(float):
-    """A timeout that these sockets read as a moment on the monotonic clock. To any other, it is the seconds left."""
+class DeadlineTransport(httpx2.BaseTransport):
+    """Connects directly, through no proxy. httpx2's own transport takes no network backend."""
 
-    __slots__ = ("deadline",)
-    deadline: float
+    def __init__(self, limits: httpx2.Limits) -> None:
+        self._pool = httpcore2.ConnectionPool(
+            ssl_context=httpx2.create_ssl_context(),
+            max_connections=limits.max_connections,
+            max_keepalive_connections=limits.max_keepalive_connections,
+            keepalive_expiry=limits.keepalive_expiry,
+            network_backend=_Backend(),
+        )
+
+    def handle_request(self, request: httpx2.Request) -> httpx2.Response:
+        url = request.url
+        outgoing = httpcore2.Request(
+            request.method,
+            httpcore2.URL(scheme=url.raw_scheme, host=url.raw_host, port=url.port, target=url.raw_path),
+            headers=request.headers.raw,
+            content=request.content,
+            extensions=request.extensions,
+        )
+        try:
+            reply = self._pool.handle_request(outgoing)
+        except _ERRORS as error:
+            raise _translated(error) from error
+        return httpx2.Response(reply.status, headers=reply.headers, stream=_Body(reply), extensions=reply.extensions)
+
+    def close(self) -> None:
+        self._pool.close()
+
+
+def _translated(error: Exception) -> Exception:
+    kind: type[Exception] = getattr(httpx2, type(error).__name__, httpx2.TransportError)
+    return kind(str(error))
+
+
+class _Body(httpx2.SyncByteStream):
+    def __init__(self, reply: httpcore2.Response) -> None:
+        self._reply = reply
+
+    def __iter__(self) -> Iterator[bytes]:
+        try:
+            yield from self._reply.iter_stream()
+        except _ERRORS as error:
+            raise _translated(error) from error
+
+    def close(self) -> None:
+        self._reply.close()
 
 
 def _left(timeout: float | None) -> float | None:
-    return max(timeout.deadline - time.monotonic(), _AN_INSTANT) if isinstance(timeout, Until) else timeout
+    return max(timeout.moment - time.monotonic(), _AN_INSTANT) if isinstance(timeout, Deadline) else timeout
 
 
-class _Stream:
-    def __init__(self, inner: Any) -> None:
-        self._inner, self.close, self.get_extra_info = inner, inner.close, inner.get_extra_info
+class _Stream(httpcore2.NetworkStream):
+    def __init__(self, inner: httpcore2.NetworkStream) -> None:
+        self._inner = inner
 
-    def read(self, max_bytes: int, timeout: float | None = None) -> Any:
+    def read(self, max_bytes: int, timeout: float | None = None) -> bytes:
         if (left := _left(timeout)) == _AN_INSTANT:  # what never stops coming would never time out
-            raise httpx2.ReadTimeout("the deadline passed")
+            raise httpcore2.ReadTimeout("the deadline passed")
         return self._inner.read(max_bytes, left)
 
     def write(self, buffer: bytes, timeout: float | None = None) -> None:
-        for start in range(0, len(buffer), _PIECE):
-            self._inner.write(buffer[start : start + _PIECE], _left(timeout))
+        for start in range(0, len(buffer), _WRITE_BYTES):
+            self._inner.write(buffer[start : start + _WRITE_BYTES], _left(timeout))
 
     def start_tls(self, *given: Any, **named: Any) -> "_Stream":
         return _Stream(self._inner.start_tls(*given, **named))
 
+    def get_extra_info(self, info: str) -> Any:
+        return self._inner.get_extra_info(info)
 
-class _Backend:
-    def __init__(self, inner: Any) -> None:
-        self._inner, self.sleep = inner, inner.sleep
+    def close(self) -> None:
+        self._inner.close()
 
-    def connect_tcp(self, host: str, port: int, timeout: float | None = None, **named: Any) -> _Stream:
-        """No timeout bounds the lookup of a name, so that gets a thread."""
+
+class _Backend(httpcore2.SyncBackend):
+    def connect_tcp(self, host: str, port: int, timeout: float | None = None, *given: Any, **named: Any) -> _Stream:
+        """Connects in a thread, since no timeout bounds the lookup of a name."""
+        connect = super().connect_tcp
         try:
-            return _Stream(in_thread(lambda: self._inner.connect_tcp(host, port, timeout, **named)).result(timeout))
+            return _Stream(in_thread(lambda: connect(host, port, timeout, *given, **named)).result(timeout))
         except TimeoutError:
-            raise httpx2.ConnectTimeout("no connection in time") from None
-
-
-def keep_to_deadlines(client: httpx2.Client) -> bool:
-    """httpx2 has no option for a network backend. Should its insides change, this says no, and calls use threads."""
-    try:
-        pools: list[Any] = [vars(one)["_pool"] for one in (client._transport, *client._mounts.values()) if one]
-        for pool in pools:
-            pool._network_backend = _Backend(pool._network_backend)
-    except (AttributeError, KeyError):
-        return False
-    return True
-
-
-def in_thread(function: Callable[[], T]) -> Future[T]:
-    """A thread that its caller can leave behind at the deadline, and that does not keep the process alive."""
-    future: Future[T] = Future()
-    future.set_running_or_notify_cancel()
-
-    def run() -> None:
-        try:
-            future.set_result(function())
-        except Exception as error:  # noqa: BLE001
-            future.set_exception(error)
-
-    threading.Thread(target=copy_context().run, args=(run,), daemon=True).start()
-    return future
+            raise httpcore2.ConnectTimeout("no connection in time") from None

@@ -11,11 +11,13 @@ from pydantic_core import to_jsonable_python
 
 from skillgen_runtime.common import jsonio
 from skillgen_runtime.common.errors import Refusal
+from skillgen_runtime.common.values import map_leaves
+from skillgen_runtime.contract.effects import EFFECTS, Effect
 from skillgen_runtime.contract.outcomes import success
 from skillgen_runtime.contract.policy import CallPolicy
-from skillgen_runtime.contract.spec import Effect, Example, Handler, Security, SkillSpec
+from skillgen_runtime.contract.spec import Example, Handler, Security, SkillSpec
 from skillgen_runtime.handlers.functions.context import SkillError
-from skillgen_runtime.handlers.functions.function import Checked, Function, broken
+from skillgen_runtime.handlers.functions.function import Function, IsolatedInput, broken
 from skillgen_runtime.schema.core import DEFS, Schema, compile_schema
 from skillgen_runtime.schema.paths import place
 from skillgen_runtime.schema.validator import plain
@@ -76,14 +78,14 @@ def skill(
         if megabytes <= 0 or (timeout is not None and timeout <= 0):
             raise ValueError(f"The timeout and megabytes of {called} must be above 0.")
         handler = Function(function, len(parameters) == 2, tuple(settings), megabytes if isolated else None)
-        said: Declaration = {
+        declared: Declaration = {
             "name": called,
             "description": description or " ".join((inspect.getdoc(function) or "").split()),
             "input_model": hints[parameters[0]],
             "output_model": next((one for one in get_args(hints["return"]) if _is_model(one)), hints["return"]),
             **about,
         }
-        spec = declare(handler, effect, said)
+        spec = declare(handler, effect, declared)
         return replace(spec, hosts=tuple(hosts), policy=replace(spec.policy, timeout=timeout or spec.policy.timeout))
 
     return decorate
@@ -94,15 +96,13 @@ class _TypedSpec(SkillSpec):
         typed = self._typed(arguments)
         if not (isinstance(self.handler, Function) and self.handler.megabytes):
             return typed
-        checked = Checked(typed)
-        checked._given = to_jsonable_python(_revealed(plain(arguments)), fallback=str)
-        return checked
+        return IsolatedInput.of(typed, to_jsonable_python(map_leaves(plain(arguments), _revealed), fallback=str))
 
     def _typed(self, arguments: Any) -> BaseModel:
         """The model's own validators may hold rules that its schema does not, so both must pass."""
         if isinstance(arguments, self.input_model):
             return arguments
-        text = jsonio.dumps(self._validator.admit(arguments))
+        text = jsonio.dumps(self.validator.admit(arguments))
         try:
             return self.input_model.model_validate_json(text)
         except ValidationError as error:
@@ -116,44 +116,40 @@ class _TypedSpec(SkillSpec):
 
 
 def _revealed(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _revealed(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return list(map(_revealed, value))
     return value.get_secret_value() if hasattr(value, "get_secret_value") else value
 
 
-def declare(handler: Handler, effect: Effect, said: Declaration) -> SkillSpec:
+def declare(handler: Handler, effect: Effect, declared: Declaration) -> SkillSpec:
     """Raises ValueError, which says what to mend."""
-    name, namespace, description = said["name"], said.get("namespace", "custom"), said["description"]
-    if unknown := sorted(said.keys() - Declaration.__annotations__.keys()):
+    name, namespace, description = declared["name"], declared.get("namespace", "custom"), declared["description"]
+    if unknown := sorted(declared.keys() - Declaration.__annotations__.keys()):
         raise ValueError(f"A skill has no {unknown[0]}. It has {', '.join(Declaration.__annotations__)}.")
     for what, given in (("name", name), ("namespace", namespace)):
         if not (isinstance(given, str) and _NAME.fullmatch(given)):
             raise ValueError(f"The {what} {given!r} must be a letter and up to 63 more letters, digits, _ or -.")
     if not (isinstance(description, str) and description.strip()):
         raise ValueError(f"{name} needs a description: it is what search and models go by.")
-    if effect not in get_args(Effect):
-        raise ValueError(f"The effect of {name} must be one of {', '.join(get_args(Effect))}.")
-    if not (_is_model(said["input_model"]) and _is_model(said["output_model"])):
+    if effect not in EFFECTS:
+        raise ValueError(f"The effect of {name} must be one of {', '.join(EFFECTS)}.")
+    if not (_is_model(declared["input_model"]) and _is_model(declared["output_model"])):
         raise ValueError(f"The input_model and output_model of {name} must be Pydantic model classes.")
-    security, policy = said.get("security", Security()), said.get("policy", CallPolicy(retries=0))
+    security, policy = declared.get("security", Security()), declared.get("policy", CallPolicy(retries=0))
     if policy.pins:
         raise ValueError(f"{name} cannot have pins. Read the caller's values from its SkillContext.")
     return _TypedSpec(
         name=name,
         description=description.strip(),
         namespace=namespace,
-        version=said.get("version", "1.0.0"),
+        version=declared.get("version", "1.0.0"),
         effect=effect,
-        input_schema=_schema(said["input_model"]),
-        input_model=said["input_model"],
-        output=said["output_model"],
+        input_schema=_schema(declared["input_model"]),
+        input_model=declared["input_model"],
+        output=declared["output_model"],
         handler=handler,
-        examples=tuple(_example(one, name, effect) for one in said.get("examples", ())),
-        tags=tuple(said.get("tags", ())),
-        triggers=tuple(said.get("triggers", ())),
-        owner=said.get("owner"),
+        examples=tuple(_example(one, name, effect) for one in declared.get("examples", ())),
+        tags=tuple(declared.get("tags", ())),
+        triggers=tuple(declared.get("triggers", ())),
+        owner=declared.get("owner"),
         security=replace(
             security,
             permissions=security.permissions or [f"{namespace}:{effect}"],

@@ -7,18 +7,18 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
-from pydantic import RootModel
+from pydantic import BaseModel, RootModel
 
 from skillgen_runtime.common.errors import Refusal
 from skillgen_runtime.common.flow import Flow, Invoke
+from skillgen_runtime.common.redaction import redact
 from skillgen_runtime.contract.outcomes import mark_accepted, success
 from skillgen_runtime.contract.result import Result
 from skillgen_runtime.contract.spec import SkillSpec
-from skillgen_runtime.contract.view.masking import without
 from skillgen_runtime.engine.call import Call
-from skillgen_runtime.engine.steps.admission import context_of
+from skillgen_runtime.engine.handler import BaseHandler, Services
 from skillgen_runtime.handlers.functions.context import SkillContext, SkillError
 from skillgen_runtime.language.languages import Language
 
@@ -29,43 +29,53 @@ _PARTLY = {
 }
 
 
-class Checked(RootModel[Any]):
+class IsolatedInput(RootModel[Any]):
     """An isolated skill's input. Its process gets what was given, since a model's dump need not read back the same."""
 
     _given: Any = None
 
+    @classmethod
+    def of(cls, typed: BaseModel, given: Any) -> Self:
+        made = cls(typed)
+        made._given = given
+        return made
+
+    @property
+    def given(self) -> Any:
+        return self._given
+
 
 @dataclass(frozen=True)
-class Function:
-    """With `megabytes`, it runs in a process of its own."""
+class Function(BaseHandler):
+    """Runs a hand-written function. With `megabytes`, it does so in a process of its own."""
 
     function: Callable[..., Any]
     takes_context: bool = False
     settings: Sequence[str] = ()
     megabytes: int | None = None
-    resource_path = None
 
-    def reply_schemas(self) -> Sequence[Any]:
-        return ()
+    def setting_names(self) -> Sequence[str]:
+        return self.settings
 
-    def run(self, call: Call) -> Flow[Result]:
-        wrote: list[str] = []
-        results: list[Result] = []
-        context = self._context(call, (yield from context_of(call)) if self.takes_context else {}, wrote, results)
+    def run(self, call: Call, services: Services) -> Flow[Result]:
+        made: list[tuple[str, Result]] = []
+        values = (yield from services.context_of(call)) if self.takes_context else {}
+        context = self._context(call, services, values, made)
         if self.megabytes:
-            from skillgen_runtime.handlers.functions.isolation import run_apart
+            from skillgen_runtime.handlers.functions.isolation import run_isolated
 
-            work = Invoke(partial(run_apart, self, call), context)
+            work = Invoke(partial(run_isolated, self.function, call), context)
         else:
             work = self.work(call.arguments, context)
-        call.sent += 1
+        call.progress.sent += 1
         yield work
-        secrets = call.echoed[:] = list(context.settings.values())
+        secrets = call.progress.echoed[:] = list(context.settings.values())
         result = outcome(work, call.spec, call.settings.api.language)
-        accepted = results and results[-1].meta.http_status == 202
+        accepted = made and made[-1][1].meta.http_status == 202
         if accepted and result.status == "success" and not isinstance(work.value, Result):
-            mark_accepted(result, call.settings.api.language, results[-1].for_model().meta.headers)
-        result.hint, result.user_message = without([result.hint, result.user_message], secrets)
+            mark_accepted(result, call.settings.api.language, made[-1][1].for_model().meta.headers)
+        result.hint, result.user_message = redact([result.hint, result.user_message], secrets)
+        wrote = [name for name, one in made if one.status == "success" and call.find(name).spec.effect != "read"]
         if wrote and result.status != "success":
             changed = f"These calls made their change: {', '.join(dict.fromkeys(wrote))}."
             result.hint = f"{result.hint or ''} {changed}".strip()
@@ -73,41 +83,42 @@ class Function:
         return result
 
     def work(self, given: Any, context: SkillContext) -> Invoke:
-        given = given.root if isinstance(given, Checked) else given
+        given = given.root if isinstance(given, IsolatedInput) else given
         if not self.takes_context:
             return Invoke(self.function, given)
         return Invoke(partial(self.function, given), context)
 
-    def _context(self, call: Call, values: dict[str, Any], wrote: list[str], results: list[Result]) -> SkillContext:
-        known, made = {**call.settings.environ, **call.host.settings}, Counter[str]()
+    def _context(
+        self, call: Call, services: Services, values: dict[str, Any], made: list[tuple[str, Result]]
+    ) -> SkillContext:
+        known = {**call.settings.environ, **services.writes.host_settings}
+        counts = Counter[str]()
         if lacking := [name for name in self.settings if not known.get(name)]:
             raise Refusal("NOT_CONFIGURED", f"{call.spec.name} needs the setting {lacking[0]}. Nothing was done.")
 
         def flow(name: str, arguments: Any) -> Flow[Result]:
             key = name
-            with suppress(Refusal):  # `child` tells of it
-                key = call.sibling(str(name))._id
-            made[key] += 1
-            result = yield from call.child(name, arguments, f"{key}#{made[key]}")
-            if result.status == "success" and call.find(name).spec.effect != "read":
-                wrote.append(name)
-            results.append(result)
+            with suppress(Refusal):  # `run_child` tells of it
+                key = call.find(str(name)).spec.stable_id
+            counts[key] += 1
+            result = yield from call.run_child(name, arguments, f"{key}#{counts[key]}")
+            made.append((name, result))
             return result
 
         return SkillContext(
-            user=call.user,
+            user=call.caller.user,
             values=values,
             settings={name: known[name] for name in self.settings},
             _hosts=call.spec.hosts,
             _timeout=call.timeout,
-            _call=lambda name, arguments: call.transport.drive(flow(name, arguments)),
-            _acall=lambda name, arguments: call.transport.adrive(flow(name, arguments)),
+            _call=lambda name, arguments: services.transport.drive(flow(name, arguments)),
+            _acall=lambda name, arguments: services.transport.adrive(flow(name, arguments)),
         )
 
 
 def partly_done(result: Result, call: Call) -> None:
     """A failure after a write. Only a request id keeps another run from making that write again."""
-    if call.request_id is None:
+    if call.caller.request_id is None:
         result.hint = f"{result.hint} Another run would make it again."
         if result.status == "retryable":  # its message asks for another try
             result.status, result.user_message = "failed", ""
@@ -117,7 +128,7 @@ def partly_done(result: Result, call: Call) -> None:
 
 
 def outcome(work: Invoke, spec: SkillSpec, language: Language) -> Result:
-    """Of a function that has run. Raises a Refusal."""
+    """Returns the result of a function that has run, or raises a Refusal."""
     if isinstance(work.error, SkillError):
         return work.error.result()
     if isinstance(work.error, Refusal):
@@ -137,19 +148,19 @@ def as_success(value: Any, spec: SkillSpec, language: Language) -> Result:
     except Exception as error:  # noqa: BLE001 - the model's validators and serialisers are the host's code
         raise broken(spec, f"returned no {spec.output_model.__name__}", error, ran=True) from None
     result = success(data, language, reads=spec.effect == "read")
-    result._parse_from = output
+    result.details.parse_from = output
     return result
 
 
 def broken(spec: SkillSpec, what: str, error: Exception | None, *, ran: bool) -> Refusal:
-    """An exception's text may hold a secret, so it goes nowhere."""
+    """Makes the Refusal for a faulty handler. The exception's text may hold a secret, so it is left out."""
     hint = f"The handler of {spec.name} {what}."
     log_traceback(hint, error)
     return unsure(hint) if ran and spec.effect != "read" else Refusal("HANDLER_FAILED", hint)
 
 
 def log_traceback(message: str, error: BaseException | None) -> None:
-    """Where it was raised, without its text."""
+    """Logs where an exception was raised, without its text."""
     frames = traceback.format_tb(error.__traceback__) if error else []
     logging.getLogger("skillgen").debug("%s\n%s", message, "".join(frames))
 

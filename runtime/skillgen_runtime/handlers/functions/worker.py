@@ -22,7 +22,7 @@ from skillgen_runtime.schema.validator import plain
 
 
 def main() -> None:
-    reading, writing, turn = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb"), threading.Lock()
+    reading, writing, lock = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb"), threading.Lock()
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)  # so that the handler's prints are not taken for its result
 
@@ -31,12 +31,12 @@ def main() -> None:
         writing.flush()
 
     def call(name: str, arguments: Any) -> Result:
-        with turn:
+        with lock:
             send(jsonio.dumps({"skill": name, "arguments": plain(arguments)}))
             return Result.model_validate(jsonio.loads(reading.readline()))
 
-    order = jsonio.loads(reading.readline())
-    spec = _find(order)
+    job = jsonio.loads(reading.readline())
+    spec = _find(job)
     handler = spec.handler
     assert isinstance(handler, Function) and handler.megabytes
     context = SkillContext(
@@ -44,26 +44,26 @@ def main() -> None:
         _hosts=spec.hosts,
         _call=call,
         _acall=lambda name, arguments: asyncio.to_thread(call, name, arguments),
-        **order["context"],
+        **job["context"],
     )
-    _limit(handler.megabytes, order["context"]["_timeout"])
+    _limit(handler.megabytes, job["context"]["_timeout"])
     _confine(spec.hosts)
     try:
-        work = handler.work(spec._admit(order["arguments"]), context)
+        work = handler.work(spec.admit(job["arguments"]), context)
         work.run()
-        result = outcome(work, spec, order["language"])
+        result = outcome(work, spec, job["language"])
     except Refusal as refusal:
-        result = failure(refusal.code, order["language"], refusal.hint)
+        result = failure(refusal.code, job["language"], refusal.hint)
     sys.stdout.flush()
     send(as_text(result))
 
 
-def _find(order: dict[str, Any]) -> SkillSpec:
-    name = order["module"]
+def _find(job: dict[str, Any]) -> SkillSpec:
+    name = job["module"]
     if name.startswith(PRIVATE_ROOT):
-        root_at(name.partition(".")[0], order["root"][0])
-    found = runpy.run_path(order["file"]) if name == "__main__" else vars(import_module(name))
-    spec: SkillSpec = found[order["attribute"]]
+        root_at(name.partition(".")[0], job["root"][0])
+    found = runpy.run_path(job["file"]) if name == "__main__" else vars(import_module(name))
+    spec: SkillSpec = found[job["attribute"]]
     return spec
 
 

@@ -13,16 +13,17 @@ from skillgen_runtime.common import jsonio
 from skillgen_runtime.common.errors import Refusal
 from skillgen_runtime.common.flow import Flow
 from skillgen_runtime.common.media import fits_header
+from skillgen_runtime.common.redaction import MASK, MIN_SECRET_LENGTH, redact, replace_texts
 from skillgen_runtime.common.urls import is_web_address
-from skillgen_runtime.contract.view.masking import MASK, MIN_SECRET_LENGTH, is_secret_name, replaced, without
+from skillgen_runtime.contract.view.masking import is_secret_name
 from skillgen_runtime.contract.wire import Arg
 from skillgen_runtime.engine.call import Call
 from skillgen_runtime.handlers.http.logs import secret_parameters
+from skillgen_runtime.handlers.http.operation import Requirement
 from skillgen_runtime.handlers.http.request import UnsignedRequest
 from skillgen_runtime.handlers.http.signed_bodies import add_field
 from skillgen_runtime.handlers.http.styles import escape
 
-Requirement = Mapping[str, Sequence[str]]
 _EXPIRY_MARGIN = 30
 _FILLERS = ("", "x", "x-oauth-basic", "api_token")  # the password, where an API takes its key as the user's name
 
@@ -84,10 +85,8 @@ class Signer:
             else:
                 draft.headers["Authorization"] = f"{scheme.name} {_bare(secret, scheme.name)}"
         for field, name in self._held_fields():
-            scheme, secret = (
-                self._settings.api.schemes[name],
-                (yield from self._secret(name, self._chosen.get(name, ()))),
-            )
+            scheme = self._settings.api.schemes[name]
+            secret = yield from self._secret(name, self._chosen.get(name, ()))
             secret = _bare(secret, scheme.name) if scheme.kind == "token" else secret
             if field["in"] == "body":
                 add_field(draft, field["name"], secret, field["content_type"])
@@ -135,17 +134,11 @@ class Signer:
             return
         models_own = {(places[name].name or "").lower() for name in call.arguments if name not in pins}
         found = [*sent.headers.items()] if pins or settings.http_client or "@" in draft.url else []
-        if (
-            settings.http_client
-            or pins
-            or draft.base_query
-            or any(is_secret_name(pair.partition("=")[0]) for pair in draft.query)
-        ):
+        has_secret_query = any(is_secret_name(pair.partition("=")[0]) for pair in draft.query)
+        if settings.http_client or pins or draft.base_query or has_secret_query:
             found += sent.url.params.multi_items()
-        for name, value in (
-            *((n, call.arguments[n]) for n in pins),
-            *(one for one in found if one[0].lower() not in models_own),
-        ):
+        hosts_own = [(name, value) for name, value in found if name.lower() not in models_own]
+        for name, value in hosts_own + [(name, call.arguments[name]) for name in pins]:
             if isinstance(value, str) and is_secret_name(name) and name not in (*call.policy.unmask, "cookie"):
                 self._remember(value)
         self._remember(sent.url.password)
@@ -173,16 +166,13 @@ class Signer:
 
     def redact(self, value: Any) -> Any:
         """The value without any credential that the API echoed."""
-        return without(value, self.secrets)
+        return redact(value, self.secrets)
 
     def redact_links(self, data: Any, content: bytes) -> Any:
         """A success is left whole, but for the API key in a link. The call notes any other credential in it."""
-        self._call.echoed[:] = [secret for secret in self.secrets if any(map(content.__contains__, _in_json(secret)))]
-        return (
-            replaced(data, self._pairs)
-            if self._pairs and any(pair.encode() in content for pair in self._pairs)
-            else data
-        )
+        echoed = [secret for secret in self.secrets if any(form in content for form in _in_json(secret))]
+        self._call.progress.echoed[:] = echoed
+        return replace_texts(data, self._pairs) if any(pair.encode() in content for pair in self._pairs) else data
 
     def _remember(self, secret: str) -> None:
         self.secrets |= _forms(secret)
@@ -226,12 +216,9 @@ class Signer:
 
     def _ask(self, url: str, form: Mapping[str, str], headers: Mapping[str, str]) -> Flow[httpx2.Response]:
         headers = {"Content-Type": "application/x-www-form-urlencoded", "Accept": "application/json", **headers}
+        request = UnsignedRequest("POST", url, headers=headers, content=urlencode(form).encode()).build()
         try:
-            return (
-                yield from self._call.send(
-                    UnsignedRequest("POST", url, headers=headers, content=urlencode(form).encode()).build()
-                )
-            )
+            return (yield from self._call.send(request))
         except httpx2.RequestError as error:
             hint = f"The token server did not answer ({type(error).__name__}); nothing was sent."
             raise Refusal("UPSTREAM_UNAVAILABLE", hint) from None

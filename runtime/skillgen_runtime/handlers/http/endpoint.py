@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field, replace
-from functools import cached_property
+from dataclasses import replace
+from functools import cached_property, partial
 from itertools import islice
 from typing import Any
 
@@ -12,23 +12,31 @@ import httpx2
 from skillgen_runtime.common.errors import Refusal
 from skillgen_runtime.common.flow import Flow, blocking
 from skillgen_runtime.common.media import is_event_stream, kind_of
-from skillgen_runtime.contract.api import Api, Server
+from skillgen_runtime.common.redaction import redact
+from skillgen_runtime.contract.api import Server
 from skillgen_runtime.contract.models import Download, TextReply
 from skillgen_runtime.contract.outcomes import code_for, success
 from skillgen_runtime.contract.result import Result
-from skillgen_runtime.contract.view.masking import Masker, hidden, without
-from skillgen_runtime.contract.wire import Arg, Body, Failure
-from skillgen_runtime.engine.call import Call, Exchanged
+from skillgen_runtime.engine import api_errors
+from skillgen_runtime.engine.call import Call, LastExchange
+from skillgen_runtime.engine.handler import BaseHandler, Services
 from skillgen_runtime.engine.transport.exchange import CUT
-from skillgen_runtime.handlers.http import errors, replies
-from skillgen_runtime.handlers.http.auth import Requirement, Signer
+from skillgen_runtime.handlers.http import replies, traced
+from skillgen_runtime.handlers.http.auth import Signer
 from skillgen_runtime.handlers.http.headers import kept_headers
-from skillgen_runtime.handlers.http.paging.next_page import next_page
+from skillgen_runtime.handlers.http.operation import HttpOperation
+from skillgen_runtime.handlers.http.paging import names
+from skillgen_runtime.handlers.http.paging.fields import fields_of
+from skillgen_runtime.handlers.http.paging.links import LinkContext
+from skillgen_runtime.handlers.http.paging.next_page import find_next_page
+from skillgen_runtime.handlers.http.paging.page import Page
 from skillgen_runtime.handlers.http.request import UnsignedRequest, build_request
 from skillgen_runtime.schema.checker import SchemaChecker
 from skillgen_runtime.schema.core import DEFS, Schema
 from skillgen_runtime.schema.paths import place
 from skillgen_runtime.schema.validator import complaint
+from skillgen_runtime.tracing.scrubbing import Scrubber
+from skillgen_runtime.tracing.tracer import Facts
 
 _NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout, httpx2.ProxyError)
 _MAX_REDIRECTS = 5
@@ -37,31 +45,14 @@ _MAX_LINES_NAMED = 20
 _MAX_READ_IN_LOOP = 100_000
 
 
-@dataclass(frozen=True, eq=False)
-class Endpoint:
-    """`path` is the document's path key. `replies` names the shared schema of each declared success.
+class Endpoint(HttpOperation, BaseHandler):
+    """Sends an operation's request and reads its reply."""
 
-    `headers` names the reply headers that the document declares, in lower case.
-    `auth` lists alternatives, each a mapping of scheme to scopes; None means that the document does not say.
-    """
-
-    api: Api
-    method: str
-    path: str
-    _: KW_ONLY
-    arguments: Mapping[str, Arg] = field(default_factory=dict)
-    body: Body | None = None
-    auth: Sequence[Requirement] | None = None
-    server: Server | None = None
-    accept: str | None = None
-    replies: Mapping[str, str | None] = field(default_factory=dict)
-    headers: Sequence[str] = ()
-    errors: Mapping[int, Failure] = field(default_factory=dict)
-    _checkers: dict[str, SchemaChecker] = field(default_factory=dict, init=False, repr=False)
+    is_operation = True
 
     @cached_property
-    def accepted(self) -> str:
-        return self.accept or ("application/json" if any(self.replies.values()) else "*/*")
+    def _checkers(self) -> dict[str, SchemaChecker]:
+        return {}
 
     @property
     def resource_path(self) -> str:
@@ -70,41 +61,70 @@ class Endpoint:
     def reply_schemas(self) -> Sequence[tuple[Schema, Mapping[str, Any]]]:
         return [({"$ref": DEFS + name}, self.api._outputs.schemas) for name in self.replies.values() if name]
 
-    def run(self, call: Call) -> Flow[Result]:
+    def own_server(self) -> Server | None:
+        return self.server
+
+    def is_idempotent(self) -> bool:
+        return self.method in ("PUT", "DELETE")
+
+    def not_found_code(self) -> str:
+        return self.errors[404].code if 404 in self.errors else "NOT_FOUND"
+
+    def credential_advice(self, call: Call) -> str:
+        return Signer(self.auth, call, "").advice()
+
+    def arguments_for_page_one(self, call: Call) -> dict[str, Any] | None:
+        fields, rule = fields_of(call.spec), call.policy.paging
+        field = fields.argument(rule.get("page")) if isinstance(rule, Mapping) else fields.named(names.PAGE)
+        return field.write(call.arguments, 1) if field else None
+
+    def rows_digest(self, call: Call, data: Any) -> str:
+        return Page(data, rule=call.policy.paging).fingerprint
+
+    def traceable_arguments(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        return traced.without_content(self, arguments)
+
+    def request_facts(self, call: Call, scrubbed: dict[str, Any], *, masked: bool) -> Facts | None:
+        return traced.request_facts(self, call, scrubbed, masked=masked)
+
+    def reply_facts(self, call: Call, result: Result, scrubber: Scrubber, max_bytes: int) -> Facts:
+        return traced.reply_facts(call, result, scrubber, max_bytes)
+
+    def run(self, call: Call, services: Services) -> Flow[Result]:
         uploads = self.body and (self.body.file or any(part.file for part in self.body.parts.values()))
         draft = (yield from blocking(lambda: build_request(self, call))) if uploads else build_request(self, call)
         signer = Signer(self.auth, call, call.settings.address(self.server or self.api.server))
-        call.exchange = Exchanged(draft, None, signer.secrets)
+        call.progress.exchange = LastExchange(draft, None, signer.secrets)
         try:
             response = yield from self._send(call, draft, signer)
             if response.status_code == 401 and signer.forget_tokens():  # refused unread, so safe to send again
                 response = yield from self._send(call, draft, signer)
         except httpx2.RequestError as error:
-            call.exchange = Exchanged(draft, error.with_traceback(None), signer.secrets)
+            call.progress.exchange = LastExchange(draft, error.with_traceback(None), signer.secrets)
             cause = f"{type(error).__name__} at {httpx2.URL(draft.url).netloc.decode()}"
             if isinstance(error, _NEVER_SENT):
                 return call.failure("UPSTREAM_UNAVAILABLE", f"No connection ({cause}); nothing was sent.")
             lost = f"No whole answer came ({cause})."
             return call.failure("UPSTREAM_UNAVAILABLE", lost) if call.reads else call.in_doubt(lost)
-        call.exchange = Exchanged(draft, response, signer.secrets)
+        call.progress.exchange = LastExchange(draft, response, signer.secrets)
         read = self._success if response.is_success else self._redirected if response.is_redirect else self._failure
         if len(response.content) > _MAX_READ_IN_LOOP:
             result = yield from blocking(lambda: read(call, response, signer))
         else:
             result = read(call, response, signer)
-        if wanted := call.wanted_headers and [name for name in call.wanted_headers if name in response.headers]:
-            result._headers = signer.redact({name: response.headers[name] for name in wanted})
+        if wanted := [name for name in call.parent.wanted_headers if name in response.headers]:
+            result.details.headers = signer.redact({name: response.headers[name] for name in wanted})
         return result
 
     def _send(self, call: Call, draft: UnsignedRequest, signer: Signer) -> Flow[httpx2.Response]:
         """Redirects are followed within the API's origin only, and for a write only if they say it was not done."""
         for _ in range(_MAX_REDIRECTS + 1):
             request = yield from signer.sign(draft)
-            call.sent += 1
+            call.progress.sent += 1
             try:
                 response = yield from call.send(request)
             except (*_NEVER_SENT, Refusal):
-                call.sent -= 1
+                call.progress.sent -= 1
                 raise
             signer.note(request, draft, self.arguments)
             following = response.next_request
@@ -153,47 +173,56 @@ class Endpoint:
             more_lines = ", ..." if content.bad_lines[_MAX_LINES_NAMED:] else ""
             warnings.append(f"Lines that are not JSON are left out: line {numbers}{more_lines}.")
         data = signer.redact_links(data, content.text.encode(errors="replace"))
-        following, more = next_page(call, self.arguments, response, data)
-        if more and not following:
+        context, continued = partial(self._link_context, call), call.continuation is not None
+        page = find_next_page(
+            call.spec, call.arguments, response.headers, data, continued=continued, link_context=context
+        )
+        call.progress.sequel = page.sequel
+        if page.truncated:
             warnings.append("This is likely not the whole list, and the next page's arguments could not be worked out.")
-        meta = {"next_page": following, "truncated": bool(cut or content.bad_lines or (more and not following))}
         result = success(
             data,
             self.api.language,
             reads=call.reads,
             http_status=status,
             headers=headers,
-            retry_after=errors.retry_after(response) if status == 202 else None,
+            retry_after=api_errors.retry_after(response) if status == 202 else None,
             warnings=warnings and signer.redact(warnings),
-            **meta,
+            next_page=page.arguments,
+            truncated=bool(cut or content.bad_lines or page.truncated),
         )
         if call.spec.output is Download and response.content:  # `data` may be the file's text or JSON
-            result._parse_from = replies.as_download(response)
+            result.details.parse_from = replies.as_download(response)
         elif call.spec.output is TextReply and content.form == "events":
-            result._parse_from = content.text
+            result.details.parse_from = content.text
         return result
+
+    def _link_context(self, call: Call) -> LinkContext:
+        assert call.exchange
+        sent = call.exchange.draft
+        return LinkContext(
+            sent=sent,
+            own=build_request(self, replace(call, continuation=None)) if call.continuation else sent,
+            template=self.path,
+            pinned=[self.arguments[name] for name in call.policy.pins],
+            credential_parameters=[one.name for one in call.settings.api.schemes.values() if one.kind == "query"],
+            secrets=[*call.settings.secrets(), *call.exchange.secrets],
+        )
 
     def _is_stray_page(self, call: Call, text: str, content_type: str) -> bool:
         """A proxy's login page, say. Where the operation gives text or files, a page may be the very thing."""
         expected = any(self.replies.values()) and "html" not in self.accepted
         expected = expected or (not call.reads and not self.accept and set(self.replies) == {"204"})
-        return (expected or kind_of(content_type) == "json") and errors.is_noise(text)
+        return (expected or kind_of(content_type) == "json") and api_errors.is_noise(text)
 
     def _too_large(self, call: Call, status: int, headers: dict[str, str]) -> Result:
         cause = f"The reply is over the limit of {call.policy.max_bytes:,} bytes, and was dropped."
+        meta: dict[str, Any] = {"http_status": status, "headers": headers, "truncated": True}
         if not call.reads:  # an error would invite a repeat of what has been done
-            return success(
-                None,
-                self.api.language,
-                reads=False,
-                http_status=status,
-                headers=headers,
-                truncated=True,
-                warnings=[cause],
-            )
-        names = ", ".join(call.spec._narrowing[:6])
-        hint = f"{cause} Narrow the call with {names}." if names else cause
-        return call.failure("REPLY_TOO_LARGE", hint, http_status=status, headers=headers, truncated=True)
+            return success(None, self.api.language, reads=False, warnings=[cause], **meta)
+        narrowing = ", ".join(call.spec.narrowing[:6])
+        hint = f"{cause} Narrow the call with {narrowing}." if narrowing else cause
+        return call.failure("REPLY_TOO_LARGE", hint, **meta)
 
     def _departures(self, name: str, data: Any) -> list[str]:
         if name not in self._checkers:
@@ -241,25 +270,24 @@ class Endpoint:
         try:
             decoded = replies.read(response, response.headers.get("Content-Type", ""), expects_json=True)
             content, is_json = decoded.data, decoded.form == "json"
-            given = hidden(call.arguments, Masker(call.policy.mask, call.policy.unmask).mask(call.arguments))
-            content = without(content, [*signer.secrets, *given])
+            content = redact(content, [*signer.secrets, *call.secret_arguments])
         except RecursionError:
             content, is_json = None, False
-        said, own_code = errors.explanation(content), errors.api_code(content, status)
-        meant = errors.meant_status(response, own_code)
+        message, own_code = api_errors.explanation(content), api_errors.api_code(content, status)
+        meant = api_errors.meant_status(response, own_code)
         code = code_for(meant, reads=call.reads)
         declared = self.errors.get(meant) or (self.errors.get(404) if code == "NOT_FOUND" else None)
-        label = f" ({own_code})" if own_code and own_code not in said else ""
+        label = f" ({own_code})" if own_code and own_code not in message else ""
         sentences = [
-            f"The API answered {status}{label}" + (f": {said}" if said else "."),
-            declared.meaning if declared and not said else "",
+            f"The API answered {status}{label}" + (f": {message}" if message else "."),
+            declared.meaning if declared and not message else "",
             signer.advice() if status == 401 or (status == 403 and signer.lacks_credential) else "",
             self._body_advice(call) if status in (400, 415, 422) else "",
         ]
-        hint = " ".join(map(errors.sentence, filter(None, sentences)))
-        meta = {"http_status": status, "api_code": own_code, "retry_after": errors.retry_after(response)}
-        result = errors.outcome(call, code, hint, **meta)
-        result.data = errors.readable(content) if is_json else None
+        hint = " ".join(map(api_errors.sentence, filter(None, sentences)))
+        meta = {"http_status": status, "api_code": own_code, "retry_after": api_errors.retry_after(response)}
+        result = api_errors.outcome(call, code, hint, **meta)
+        result.data = api_errors.readable(content) if is_json else None
         result.meta.headers = self._headers(response, signer)
         if declared and own_code not in call.policy.api_errors:
             result.error_code, result.user_message = declared.code, declared.user_message or result.user_message

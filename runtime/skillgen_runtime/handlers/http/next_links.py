@@ -2,13 +2,10 @@
 
 import re
 from collections.abc import Collection, Iterable
-from typing import TYPE_CHECKING, NamedTuple
-from urllib.parse import quote, unquote, unquote_plus
+from typing import NamedTuple
+from urllib.parse import quote, unquote_plus
 
-from skillgen_runtime.contract.view.masking import MASK
-
-if TYPE_CHECKING:
-    from skillgen_runtime.handlers.http.endpoint import Endpoint
+from skillgen_runtime.common.redaction import MASK
 
 
 class Pair(NamedTuple):
@@ -45,19 +42,3 @@ def linked_query(link: str, own: list[str], fixed: Collection[str]) -> list[str]
 def _stem(name: str) -> str:
     """Many servers read `Team`, `team[]` and `team[0]` as `team`."""
     return re.sub(r"\[\d*\]$", "", name).lower()
-
-
-def with_pinned_path(path: str, own: str, endpoint: "Endpoint", pins: Collection[str]) -> str | None:
-    """The link's path with the call's `own` pinned segments, or None if it has no place for a pin."""
-    places = [endpoint.arguments[name] for name in pins]
-    if path != own and any(arg.location == "body" for arg in places):  # another path is asked with no body
-        return None
-    marks = [f"{{{arg.name}}}" for arg in places if arg.location == "path"]
-    template = ("/" + re.split("[?#]", endpoint.path)[0].lstrip("/")).split("/")
-    pinned = [index for index, step in enumerate(template) if any(mark in step for mark in marks)]
-    if not pinned:
-        return path
-    theirs, ours, end = path.split("/"), own.split("/"), pinned[-1] + 1
-    if len(theirs) < end or any(unquote(theirs[n]) != unquote(ours[n]) for n in range(end) if n not in pinned):
-        return None
-    return "/".join(ours[:end] + theirs[end:])

@@ -2,67 +2,33 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import quote, unquote
-
-import httpx2
 
 from skillgen_runtime.common.errors import Refusal
 from skillgen_runtime.common.media import fits_header, kind_of
 from skillgen_runtime.contract.idempotency import shortened
 from skillgen_runtime.contract.wire import Arg
 from skillgen_runtime.engine.call import Call
+from skillgen_runtime.engine.transport.request import UnsignedRequest
 from skillgen_runtime.handlers.http import styles
 from skillgen_runtime.handlers.http.bodies import encode_body, form_text
 from skillgen_runtime.handlers.http.next_links import linked_query, pairs_by_name
+from skillgen_runtime.handlers.http.operation import HttpOperation
 from skillgen_runtime.schema.core import Schema
 from skillgen_runtime.schema.flatten import flatten
 
-if TYPE_CHECKING:
-    from skillgen_runtime.handlers.http.endpoint import Endpoint
+__all__ = ["UnsignedRequest", "build_request"]
 
 _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 
 
-@dataclass
-class UnsignedRequest:
-    """A request that credentials can still be added to. `query` and `cookies` hold encoded pairs."""
-
-    method: str
-    url: str
-    query: list[str] = field(default_factory=list)
-    headers: dict[str, str] = field(default_factory=dict)
-    cookies: list[str] = field(default_factory=list)
-    content: bytes | None = None
-    path: str = ""  # the end of `url`, past the base URL
-    base_query: str = ""  # the start of `query`, from the base URL
-
-    def build(self) -> httpx2.Request:
-        headers = {"User-Agent": "skillgen", "Accept-Encoding": "gzip, deflate", **self.headers}
-        if self.cookies:
-            given = [headers.pop(name) for name in list(headers) if name.lower() == "cookie"]
-            headers["Cookie"] = "; ".join(filter(None, (*given, *self.cookies)))
-        try:
-            return httpx2.Request(
-                self.method,
-                self.url + ("?" + "&".join(self.query) if self.query else ""),
-                headers=[
-                    (name.encode(), value.encode())
-                    for name, value in {n.lower(): v for n, v in headers.items()}.items()
-                ],
-                content=self.content,
-            )
-        except httpx2.InvalidURL:
-            raise Refusal("INVALID_ARGUMENTS", "The arguments are too long for a URL. Shorten them.") from None
-
-
-def build_request(endpoint: "Endpoint", call: Call) -> UnsignedRequest:
+def build_request(endpoint: HttpOperation, call: Call) -> UnsignedRequest:
     settings = call.settings
     given = [(name, endpoint.arguments[name], value) for name, value in call.arguments.items()]
-    if call.key and (name := call.policy.idempotency_key) and call.arguments.get(name) is None:
-        key = shortened(call.key, _most_characters(call.spec.input_schema, name) or len(call.key))
+    if call.idempotency_key and (name := call.policy.idempotency_key) and call.arguments.get(name) is None:
+        key = shortened(call.idempotency_key, _max_length(call.spec.input_schema, name) or len(call.idempotency_key))
         given.append((name, endpoint.arguments.get(name) or Arg("header", name), key))
     in_path = {arg.name or "": _path_value(name, arg, value) for name, arg, value in given if arg.location == "path"}
     template, _, fixed = endpoint.path.partition("#")[0].partition("?")
@@ -82,9 +48,8 @@ def build_request(endpoint: "Endpoint", call: Call) -> UnsignedRequest:
             marks = len(draft.query), len(draft.cookies)
             _add_parameter(draft, name, arg, value)
             added = (*draft.query[marks[0] :], *draft.cookies[marks[1] :]) if name not in call.policy.pins else ()
-            if pinned and pinned & {
-                pair.partition("=")[0] for pair in added
-            }:  # an object spreads into pairs of any name
+            # An object spreads into pairs of any name.
+            if pinned and pinned & {pair.partition("=")[0] for pair in added}:
                 raise Refusal("INVALID_ARGUMENTS", f"{name} has a key that only the host may set.")
     if fixed:
         sent = {pair.partition("=")[0] for pair in draft.query}
@@ -106,7 +71,7 @@ def build_request(endpoint: "Endpoint", call: Call) -> UnsignedRequest:
     return draft
 
 
-def _follow_link(draft: UnsignedRequest, endpoint: "Endpoint", call: Call, fixed: str) -> str:
+def _follow_link(draft: UnsignedRequest, endpoint: HttpOperation, call: Call, fixed: str) -> str:
     """Give the draft the query of the call's next link. Returns the link's path, or nothing for the call's own."""
     path, _, query = (call.continuation or "").partition("?")
     pins = UnsignedRequest(draft.method, "")
@@ -123,7 +88,7 @@ def _follow_link(draft: UnsignedRequest, endpoint: "Endpoint", call: Call, fixed
     return path
 
 
-def _most_characters(schema: Schema, name: str) -> int | None:
+def _max_length(schema: Schema, name: str) -> int | None:
     return flatten(schema["properties"].get(name, {}), schema.get("$defs", {})).get("maxLength")
 
 

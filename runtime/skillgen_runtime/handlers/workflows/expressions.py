@@ -9,6 +9,7 @@ from urllib.parse import unquote
 
 from skillgen_runtime.common import jsonio
 from skillgen_runtime.common.extras import requirements
+from skillgen_runtime.common.pointers import unescape
 
 MISSING: Any = type("Missing", (), {"__bool__": lambda _: False})()
 Path = tuple[str, ...]
@@ -52,7 +53,7 @@ def parse(text: str) -> Path:
 
 
 def pointer_steps(pointer: str) -> Path:
-    return tuple(unquote(step).replace("~1", "/").replace("~0", "~") for step in pointer.split("/")[1:])
+    return tuple(unescape(unquote(step)) for step in pointer.split("/")[1:])
 
 
 def look_up(path: Path, data: Any) -> Any:

@@ -8,22 +8,14 @@ from typing import Any, Unpack
 
 from skillgen_runtime.common.errors import Refusal
 from skillgen_runtime.common.flow import Flow, Parallel, Sleep
+from skillgen_runtime.contract.effects import riskiest
 from skillgen_runtime.contract.outcomes import success
 from skillgen_runtime.contract.result import Result
 from skillgen_runtime.contract.spec import SkillSpec
 from skillgen_runtime.handlers.functions.context import SkillError
 from skillgen_runtime.handlers.functions.decorator import Declaration, declare
 from skillgen_runtime.handlers.functions.function import log_traceback
-from skillgen_runtime.handlers.workflows.run import (
-    MAX_CALLS,
-    Resolve,
-    Run,
-    Stopped,
-    Unbound,
-    Workflow,
-    as_workflow,
-    highest,
-)
+from skillgen_runtime.handlers.workflows.run import MAX_CALLS, Resolve, Run, Stopped, Unbound, Workflow, as_workflow
 from skillgen_runtime.language.suggestions import nearest
 
 Known = Mapping[str, Any]
@@ -58,17 +50,17 @@ class Step:
             raise ValueError(f"The step {self.id} must have a skill's name, and a list as needs.")  # noqa: TRY004
 
 
-def workflow(*, steps: Sequence[Step], outputs: Callable[[Known], Any], **said: Unpack[Declaration]) -> Unbound:
+def workflow(*, steps: Sequence[Step], outputs: Callable[[Known], Any], **declared: Unpack[Declaration]) -> Unbound:
     """A skill made of skills, for `custom/` or `Skills.add`. Raises ValueError for a cycle or an unknown step.
 
     `outputs` gets the input and every step's data, and returns the `output_model`'s fields.
     """
-    return _Graph(steps, outputs, said)
+    return _Graph(steps, outputs, declared)
 
 
 class _Graph(Unbound):
-    def __init__(self, steps: Sequence[Step], outputs: Callable[[Known], Any], said: Declaration) -> None:
-        self.name, self._outputs, self._said = said["name"], outputs, said
+    def __init__(self, steps: Sequence[Step], outputs: Callable[[Known], Any], declared: Declaration) -> None:
+        self.name, self._outputs, self._declared = declared["name"], outputs, declared
         self._steps = {step.id: step for step in steps}
         if not steps or len(self._steps) < len(steps) or self._steps.keys() & {"input", "item"}:
             raise ValueError(f"{self.name} needs steps, each with an id of its own that is not input or item.")
@@ -85,37 +77,40 @@ class _Graph(Unbound):
             raise ValueError(
                 f"The steps of {self.name} need one another in a cycle: {', '.join(error.args[1])}."
             ) from None
-        declare(Workflow((), self._plan), "read", said)
+        declare(Workflow((), self._plan), "read", declared)
 
     def bind(self, resolve: Resolve) -> SkillSpec:
         specs = {step.skill: resolve(step.skill) for step in self._steps.values()}
         for step in self._steps.values():
-            known = specs[step.skill].input_schema["properties"]
-            for name in (
-                (name for name in step.arguments if name not in known) if isinstance(step.arguments, Mapping) else ()
-            ):
-                raise ValueError(
-                    f"The step {step.id} gives {name}, which {step.skill} does not take.{nearest(name, known)}"
-                )
-            for name in specs[step.skill].input_schema.get("required", ()):
-                if isinstance(step.arguments, Mapping | None) and name not in (step.arguments or ()):
-                    raise ValueError(f"The step {step.id} does not give {name}, which {step.skill} needs.")
-            if step.until and specs[step.skill].effect != "read":
-                raise ValueError(f"The step {step.id} cannot have until, since that would repeat a write.")
-        return as_workflow(declare(Workflow(list(specs), self._plan), highest(specs.values()), self._said))
+            _check_step(step, specs[step.skill])
+        effect = riskiest(*(spec.effect for spec in specs.values()))
+        return as_workflow(declare(Workflow(list(specs), self._plan), effect, self._declared))
 
     def _plan(self, run: Run) -> Flow[Result]:
         """All the reads that are ready go together. With none left, the first write that is ready goes alone."""
         call, known = run.call, {"input": run.call.arguments}
         while waiting := [step for step in self._steps.values() if step.id not in known]:
             ready = [step for step in waiting if known.keys() >= {*step.needs}]
-            turn = [step for step in ready if _reads(run, step)] or ready[:1]
-            flows = [_take(run, step, {name: known[name] for name in ("input", *step.needs)}) for step in turn]
-            known |= zip((step.id for step in turn), (yield Parallel(flows)), strict=True)
+            batch = [step for step in ready if _reads(run, step)] or ready[:1]
+            flows = [_take(run, step, {name: known[name] for name in ("input", *step.needs)}) for step in batch]
+            known |= zip((step.id for step in batch), (yield Parallel(flows)), strict=True)
         output = _ask(None, lambda: call.spec.output_model.model_validate(self._outputs(known)))
         result = success(output.model_dump(mode="json", by_alias=True), call.settings.api.language, reads=call.reads)
-        result._parse_from = output
+        result.details.parse_from = output
         return result
+
+
+def _check_step(step: Step, spec: SkillSpec) -> None:
+    """Raises ValueError if a step cannot work with its skill."""
+    if isinstance(step.arguments, Mapping | None):
+        given, known = step.arguments or {}, spec.input_schema["properties"]
+        if name := next((name for name in given if name not in known), None):
+            advice = nearest(name, known)
+            raise ValueError(f"The step {step.id} gives {name}, which {step.skill} does not take.{advice}")
+        if name := next((name for name in spec.input_schema.get("required", ()) if name not in given), None):
+            raise ValueError(f"The step {step.id} does not give {name}, which {step.skill} needs.")
+    if step.until and spec.effect != "read":
+        raise ValueError(f"The step {step.id} cannot have until, since that would repeat a write.")
 
 
 def _reads(run: Run, step: Step) -> bool:

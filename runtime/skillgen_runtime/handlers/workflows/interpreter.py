@@ -27,10 +27,10 @@ class Bound(NamedTuple):
 
 
 def play(script: Script, bound: Mapping[int, Bound], run: Run) -> Flow[Result]:
-    return _Player(script, bound, run).play()
+    return _Interpreter(script, bound, run).play()
 
 
-class _Player:
+class _Interpreter:
     def __init__(self, script: Script, bound: Mapping[int, Bound], run: Run) -> None:
         self._script, self._bound, self._run = script, bound, run
         defaults = {name: one["default"] for name, one in script.inputs["properties"].items() if "default" in one}
@@ -84,19 +84,15 @@ class _Player:
         if None in bound.fields:
             given[bound.fields[None]] = body
         elif isinstance(body, dict):
-            given |= {
-                bound.fields.get(key, key): item
-                for key, item in body.items()
-                if bound.fields.get(key, key) not in bound.spec.policy.pins
-            }
+            named = {bound.fields.get(key, key): item for key, item in body.items()}
+            given |= {key: item for key, item in named.items() if key not in bound.spec.policy.pins}
         elif body is not MISSING:
             raise Refusal("INVALID_ARGUMENTS", f"The body of the step {name} is not an object.")
         arguments = {key: _fitted(value, known.get(key, {})) for key, value in given.items() if value is not MISSING}
         request: dict[str, Any] = {"body": body}
         for one, value in zip(target.parameters, values, strict=True):
-            request.setdefault(one.location or "", {})[one.name.lower() if one.location == "header" else one.name] = (
-                value
-            )
+            wire_name = one.name.lower() if one.location == "header" else one.name
+            request.setdefault(one.location or "", {})[wire_name] = value
         self._scope |= {"request": request, "method": (target.operation or "").partition(" ")[0]}
 
         def goes_on(result: Result) -> bool:
@@ -146,7 +142,7 @@ class _Player:
     def _judge(self, step: ScriptStep, result: Result, retries: Counter[int]) -> tuple[bool, Action | None]:
         """Whether the step passed, and the first action that applies."""
         status, succeeded, spec = result.meta.http_status, result.status == "success", self._bound[id(step)].spec
-        self._scope |= {"statusCode": status, "response": {"body": result.data, "header": result._headers or {}}}
+        self._scope |= {"statusCode": status, "response": {"body": result.data, "header": result.details.headers or {}}}
         self._scope["outputs"] = result.data if step.workflow else {}
         self._scope["steps"][step.id] = {"outputs": evaluate(step.outputs, self._scope)}
         # Criteria may accept an error status. They do not accept what was never sent, or failed despite a 2xx.

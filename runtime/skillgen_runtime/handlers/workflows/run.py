@@ -3,20 +3,21 @@
 import time
 import uuid
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar, get_args
+from typing import Any, TypeVar
 
 from skillgen_runtime.common.digests import digest
 from skillgen_runtime.common.errors import Refusal
 from skillgen_runtime.common.flow import Flow, blocking
-from skillgen_runtime.contract.outcomes import mark_accepted, success
+from skillgen_runtime.contract.outcomes import mark_accepted
 from skillgen_runtime.contract.result import Result
-from skillgen_runtime.contract.spec import Effect, SkillSpec
+from skillgen_runtime.contract.spec import SkillSpec
 from skillgen_runtime.contract.view.masking import Masker
 from skillgen_runtime.contract.view.model_view import ModelView
-from skillgen_runtime.engine.call import Call, Next
-from skillgen_runtime.engine.steps.admission import authorise
+from skillgen_runtime.engine.call import Call
+from skillgen_runtime.engine.handler import BaseHandler, Services
+from skillgen_runtime.engine.host import WriteStore
 from skillgen_runtime.engine.steps.identity import Identity, held, identity_of
 from skillgen_runtime.handlers.functions.function import partly_done
 from skillgen_runtime.state import replies
@@ -39,33 +40,27 @@ class Unbound(ABC):
         """Raises ValueError, as `resolve` does."""
 
 
-def highest(specs: Iterable[SkillSpec]) -> Effect:
-    return max((spec.effect for spec in specs), key=get_args(Effect).index)
-
-
 class Stopped(Exception):
     def __init__(self, step: str | None, result: Result) -> None:
         self.step, self.result = step, result
 
 
 @dataclass(frozen=True)
-class Workflow:
-    """The handler. `plan` makes the calls and returns the result, or raises Stopped."""
+class Workflow(BaseHandler):
+    """The handler of a workflow. `plan` makes the calls and returns the result, or raises Stopped."""
 
     skills: Sequence[str]
     plan: Callable[["Run"], Flow[Result]]
     scripted: bool = False  # its steps' arguments were checked when it was bound
     resumes = True
-    resource_path = None
 
-    def reply_schemas(self) -> Sequence[Any]:
-        return ()
+    def called_skills(self) -> Sequence[str]:
+        return self.skills
 
-    def run(self, call: Call) -> Flow[Result]:
+    def run(self, call: Call, services: Services) -> Flow[Result]:
         for name in self.skills:  # so that a user who may not finish does not begin
-            if (asked := (yield from call.child(name, {}, "", steps=(authorise, _passes)))).status != "success":
-                return asked
-        run = Run(call)
+            yield from services.authorise(call.child(name, {}, ""))
+        run = Run(services.writes, call)
         if answer := (yield from run.begin()):
             return answer
         try:
@@ -77,22 +72,17 @@ class Workflow:
         if run.last and run.last.meta.http_status == 202:
             mark_accepted(result, call.settings.api.language, run.last.for_model().meta.headers)
         result.meta.repeated = run.repeats
-        if call.lost_secrets and replies.GIVEN_ONCE not in result.meta.warnings:
+        if call.progress.lost_secrets and replies.GIVEN_ONCE not in result.meta.warnings:
             result.meta.warnings.append(replies.GIVEN_ONCE)
         return result
-
-
-def _passes(call: Call, _: Next) -> Flow[Result]:
-    yield from ()
-    return success(None, "en", reads=True)
 
 
 class Run:
     """Reads are kept as well as writes, since another answer could lead a later run to another write."""
 
-    def __init__(self, call: Call) -> None:
-        self.call, self.repeats = call, False
-        self._journal = call.request_id is not None and not call.reads
+    def __init__(self, store: WriteStore, call: Call) -> None:
+        self._store, self.call, self.repeats = store, call, False
+        self._journal = call.caller.request_id is not None and not call.reads
         self._steps: list[dict[str, Any]] = []
         self._wrote: list[str] = []
         self.last: Result | None = None
@@ -104,19 +94,21 @@ class Run:
         """The run's result, if an unsettled write holds it back."""
         call = self.call
         if not call.reads:
-            identity = yield from identity_of(call)
+            identity = yield from identity_of(self._store, call)
             if twin := (yield from _stored(lambda: self._claim(identity))):
-                return (yield from held(call, *twin))
-            call.within, self._secrets = (*call.within, identity.twins), identity.secrets
-        call.sent += 1
+                return (yield from held(self._store, call, *twin))
+            parent = call.parent._replace(twin_lists=(*call.parent.twin_lists, identity.twins))
+            self.call, self._secrets = replace(call, parent=parent), identity.secrets
+        call.progress.sent += 1
         return None
 
     def _claim(self, identity: Identity) -> tuple[str, Record] | None:
         """A new run is held by a twin's unsettled step, or it would repeat the writes before that step."""
-        call, state = self.call, self.call.host.state
-        earlier = digest(call.package, call.spec.name, call.user, call.request_id)
-        self._id = earlier if state.upgraded and state.get(_key(earlier, "")) else identity.id_for(call.request_id)
-        call.write_id = self._id
+        call, state = self.call, self._store.state
+        request_id = call.caller.request_id
+        earlier = digest(call.skill.package, call.spec.name, call.caller.user, request_id)
+        self._id = earlier if state.upgraded and state.get(_key(earlier, "")) else identity.id_for(request_id)
+        call.progress.write_id = self._id
         self.repeats = self._journal and bool(state.get(_key(self._id, "")))
         if not self.repeats and (twin := identity.unsettled_twin()):
             return twin
@@ -142,7 +134,7 @@ class Run:
                 result = yield from self._resumed(kept, key, skill, arguments, options)
             else:
                 self.repeats = False
-                result = yield from self.call.child(skill, arguments, key, **options)
+                result = yield from self.call.run_child(skill, arguments, key, **options)
         except Refusal as refusal:
             kept, result = None, self.call.failure(refusal.code, refusal.hint)
         unknown = result.error_code == "OUTCOME_UNKNOWN"
@@ -165,7 +157,7 @@ class Run:
     def _resumed(self, kept: Record, key: str, skill: str, arguments: Any, options: Mapping[str, Any]) -> Flow[Result]:
         """A read gives its secrets again, if the rest of its answer is what it was."""
         if kept.get("masked") and self.call.find(skill).spec.effect == "read":
-            again = yield from self.call.child(skill, arguments, key, **options)
+            again = yield from self.call.run_child(skill, arguments, key, **options)
             whole = replies.as_record(again)
             safe = self._masked(whole, again, skill)
             if again.status == "success" and safe["result"]["data"] == kept["result"]["data"]:
@@ -173,11 +165,11 @@ class Run:
         return self._restored(kept)
 
     def _restored(self, record: Record) -> Result:
-        self.call.lost_secrets |= bool(record.get("masked"))
+        self.call.progress.lost_secrets |= bool(record.get("masked"))
         return replies.restored(record)
 
     def _masked(self, record: Record, result: Result, skill: str) -> Record:
-        view = result._view or ModelView(self.call.find(skill).spec.policy)
+        view = result.details.view or ModelView(self.call.find(skill).spec.policy)
         return replies.masked(record, Masker(view.policy.mask, view.policy.unmask), [*view.echoed, *self._secrets])
 
     def skip(self, step: str, skill: str) -> None:
@@ -191,7 +183,7 @@ class Run:
         result = cause.model_copy(update={"data": {"steps": self._steps}, "hint": hint, "meta": meta})
         if changed:
             partly_done(result, self.call)
-        self.call.write_id = cause.meta.write_id
+        self.call.progress.write_id = cause.meta.write_id
         return result
 
     def _record(self, key: str, new: Record | None) -> Flow[Record | None]:
@@ -204,7 +196,7 @@ class Run:
             found = old or (new and new | {"until": time.time() + REMEMBERED_SECONDS})
             return found, found
 
-        return self.call.host.state.change(_key(self._id, key), keep, essential=True)
+        return self._store.state.change(_key(self._id, key), keep, essential=True)
 
 
 def _key(run: str, key: str) -> str:

@@ -5,29 +5,38 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from pydantic import RootModel, ValidationError
 
 from skillgen_runtime.common import jsonio
 from skillgen_runtime.common.errors import LoadError
+from skillgen_runtime.contract.api import Api
+from skillgen_runtime.contract.effects import riskiest
 from skillgen_runtime.contract.models import Model
 from skillgen_runtime.contract.result import Result
 from skillgen_runtime.contract.spec import Example, Security, SkillSpec
 from skillgen_runtime.handlers.http.endpoint import Endpoint
 from skillgen_runtime.handlers.workflows.expressions import is_selector, paths_in, pointer_steps
 from skillgen_runtime.handlers.workflows.interpreter import Bound, play
-from skillgen_runtime.handlers.workflows.run import Resolve, Unbound, Workflow, as_workflow, highest
+from skillgen_runtime.handlers.workflows.run import Resolve, Unbound, Workflow, as_workflow
 from skillgen_runtime.handlers.workflows.script import FORMAT, Parameter, Script, Target
 from skillgen_runtime.language.suggestions import nearest
 from skillgen_runtime.schema.core import compile_schema
 from skillgen_runtime.schema.paths import place
 
-if TYPE_CHECKING:
-    from skillgen_runtime.client.package import Package
+
+class Operations(Protocol):
+    """The package that a workflow is stored in. `generated` is its catalog's entries, by name."""
+
+    @property
+    def api(self) -> Api: ...
+
+    @property
+    def generated(self) -> Mapping[str, Mapping[str, Any]]: ...
 
 
-def read_workflow(file: Path, package: "Package") -> "Stored":
+def read_workflow(file: Path, package: Operations) -> "Stored":
     try:
         content = jsonio.loads_strict(file.read_bytes())
         if isinstance(content, dict) and content.get("format", FORMAT) != FORMAT:
@@ -37,11 +46,8 @@ def read_workflow(file: Path, package: "Package") -> "Stored":
             _example(example)
         return Stored(script, package)
     except (OSError, ValueError, KeyError, RecursionError) as error:
-        cause = (
-            f"{place(error.errors()[0]['loc'])}: {error.errors()[0]['msg']}"
-            if isinstance(error, ValidationError)
-            else error
-        )
+        first = error.errors()[0] if isinstance(error, ValidationError) else None
+        cause = f"{place(first['loc'])}: {first['msg']}" if first else error
         raise LoadError(f"{file} is damaged ({cause}). Run `skillgen from-arazzo` again.") from None
 
 
@@ -52,7 +58,7 @@ def _example(stored: Mapping[str, Any]) -> Example:
 @dataclass
 class Stored(Unbound):
     script: Script
-    package: "Package"
+    package: Operations
     name: str = field(init=False)
 
     def __post_init__(self) -> None:
@@ -68,15 +74,13 @@ class Stored(Unbound):
                 paths = [*step.paths_before(), *step.paths_after()]
                 headers = [path[2] for path in paths if path[:2] == ("response", "header")]
                 bound |= {id(target): self._bind(target, resolve, headers) for target in step.targets}
-                for goal in {action.step for action in (*step.on_success, *step.on_failure)} - {
-                    None,
-                    *(one.id for one in script.steps),
-                }:
+                goals = {action.step for action in (*step.on_success, *step.on_failure)} - {None}
+                for goal in goals - {one.id for one in script.steps}:
                     raise ValueError(f"It goes to {goal!r}, which is no step.")
             except ValueError as error:
                 raise ValueError(f"Step {step.id}: {error}") from None
         specs = {one.spec.name: one.spec for one in bound.values()}
-        effect = highest(specs.values())
+        effect = riskiest(*(spec.effect for spec in specs.values()))
         spec = SkillSpec(
             name=script.name,
             description=script.description,

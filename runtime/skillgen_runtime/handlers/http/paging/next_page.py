@@ -88,27 +88,3 @@ def _is_valid(spec: SkillSpec, found: NextPage) -> bool:
     except Refusal:
         return False
     return True
-
-
-def next_page(call: Any, places: Any, response: httpx2.Response, data: Any) -> tuple[dict[str, Any] | None, bool]:
-    from dataclasses import replace
-
-    from skillgen_runtime.handlers.http.request import build_request
-
-    def context() -> LinkContext:
-        endpoint = call.spec.handler
-        sent = call.exchange.draft if call.exchange else build_request(endpoint, call)
-        return LinkContext(
-            sent=sent,
-            own=build_request(endpoint, replace(call, continuation=None)) if call.continuation else sent,
-            template=endpoint.path,
-            pinned=[places[name] for name in call.policy.pins],
-            credential_parameters=[one.name for one in call.settings.api.schemes.values() if one.kind == "query"],
-            secrets=[*call.settings.secrets(), *(call.exchange.secrets if call.exchange else ())],
-        )
-
-    found = find_next_page(
-        call.spec, call.arguments, response.headers, data, continued=call.continuation is not None, link_context=context
-    )
-    call.sequel = found.sequel
-    return found.arguments, found.truncated

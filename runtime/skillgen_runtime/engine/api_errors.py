@@ -11,6 +11,7 @@ import httpx2
 from skillgen_runtime.contract.outcomes import OUTCOMES, code_for
 from skillgen_runtime.contract.result import Result
 from skillgen_runtime.engine.call import Call
+from skillgen_runtime.engine.handler import handler_of
 
 _MESSAGE_KEYS = (
     *("message", "Message", "errorMessage", "errorMessages", "error_message", "errmsg", "msg", "title", "detail"),
@@ -106,11 +107,11 @@ def outcome(call: Call, code: str, hint: str, **meta: Any) -> Result:
 
 def reported(call: Call, data: Any, status: int | None) -> Result:
     """A failure that came with a good status."""
-    code, said = api_code(data, status), explanation(data)
-    hint = sentence("The API reported a failure" + (f": {said}" if said else ""))
+    code, message = api_code(data, status), explanation(data)
+    hint = sentence("The API reported a failure" + (f": {message}" if message else ""))
     ours = code_for(_meant(code) or 418, reads=call.reads)
-    declared = getattr(call.spec.handler, "errors", {}).get(404) if ours == "NOT_FOUND" else None
-    result = outcome(call, declared.code if declared else ours, hint, http_status=status, api_code=code)
+    ours = handler_of(call.spec).not_found_code() if ours == "NOT_FOUND" else ours
+    result = outcome(call, ours, hint, http_status=status, api_code=code)
     result.data = readable(data) if isinstance(data, dict | list) else None
     return result
 
