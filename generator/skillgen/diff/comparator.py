@@ -11,9 +11,9 @@ from skillgen.diff.messages import listed, shown
 from skillgen.diff.model import KINDS, Difference
 from skillgen.diff.presence import mentioned
 from skillgen.diff.rules import RuleChecker
-from skillgen.diff.variants import TYPES, Node, Variant, VariantExpander
+from skillgen.diff.variants import TYPES, Node, SchemaVariant, VariantExpander
 
-Side = tuple[Variant, ...]
+Side = tuple[SchemaVariant, ...]
 Pair = tuple[Side, Side]
 _MAX_PROOF_DEPTH = 6
 _STRING = {"type": "string"}
@@ -108,7 +108,7 @@ class Comparator:
         else:
             yield Difference("type-narrowed" if lost else "type-widened", text)
 
-    def _values(self, old: Sequence[Variant], new: Sequence[Variant]) -> Iterator[Difference]:
+    def _values(self, old: Sequence[SchemaVariant], new: Sequence[SchemaVariant]) -> Iterator[Difference]:
         accepts = self._expander.accepts
         was, now = (
             {key: value for one in side for key, value in (one.values or {}).items() if accepts(one, value)}
@@ -126,9 +126,12 @@ class Comparator:
             yield Difference("values-added", f"can now also be {listed(map(shown, gained), 'or')}")
 
     def _unmatched(
-        self, old: Sequence[Variant], new: Sequence[Variant], pairs: Sequence[tuple[Variant, Variant]]
+        self,
+        old: Sequence[SchemaVariant],
+        new: Sequence[SchemaVariant],
+        pairs: Sequence[tuple[SchemaVariant, SchemaVariant]],
     ) -> Iterator[Difference]:
-        def is_covered(variant: Variant, others: Sequence[Variant]) -> bool:
+        def is_covered(variant: SchemaVariant, others: Sequence[SchemaVariant]) -> bool:
             # An open object takes nearly anything, which does not show that the API still knows the alternative.
             loose = self._exact or variant.type != "object"
             return any(
@@ -144,7 +147,7 @@ class Comparator:
         ):
             yield Difference("variant-added", f"has the new alternative{'s' * (len(gained) > 1)} {listed(gained)}")
 
-    def _variant(self, old: Variant, new: Variant, fresh: set[str]) -> Iterator[Difference | Nested]:
+    def _variant(self, old: SchemaVariant, new: SchemaVariant, fresh: set[str]) -> Iterator[Difference | Nested]:
         if old is new:
             return
         yield from limit_differences(old, new)
@@ -160,7 +163,7 @@ class Comparator:
                 yield from self._field(old, new, name)
             yield from self._other_fields(old, new)
 
-    def _field(self, old: Variant, new: Variant, name: str) -> Iterator[Difference | Nested]:
+    def _field(self, old: SchemaVariant, new: SchemaVariant, name: str) -> Iterator[Difference | Nested]:
         step, before, after = f".{name}", old.field(name), new.field(name)
         needed = name in new.required and name not in old.required
         if not self._exact and name in old.fields and name not in new.fields | new.required:
@@ -181,7 +184,7 @@ class Comparator:
                 yield Difference("became-optional", "is now optional", step)
             yield from self._nested(step, before, after)
 
-    def _other_fields(self, old: Variant, new: Variant) -> Iterator[Difference | Nested]:
+    def _other_fields(self, old: SchemaVariant, new: SchemaVariant) -> Iterator[Difference | Nested]:
         before, after = (tuple(variant.each("additionalProperties")) for variant in (old, new))
         was_open, is_open = bool(self._expander.of(before)), bool(self._expander.of(after))
         if was_open and is_open:
@@ -201,16 +204,16 @@ class Comparator:
             yield Nested(step, (self._expander.of(old), self._expander.of(new)))
 
 
-def _patterned(variant: Variant, pattern: str) -> Node:
+def _patterned(variant: SchemaVariant, pattern: str) -> Node:
     found = (part.get("patternProperties", {}).get(pattern, part.get("additionalProperties")) for part in variant.parts)
     return tuple(one for one in found if one is not None)
 
 
-def _is_limited(variant: Variant) -> bool:
+def _is_limited(variant: SchemaVariant) -> bool:
     return bool(variant.rules) or any(part.keys() - {"description", "examples"} for part in variant.parts)
 
 
-def _non_null(side: Side) -> list[Variant]:
+def _non_null(side: Side) -> list[SchemaVariant]:
     return [variant for variant in side if variant.type != "null"] or list(side)
 
 
@@ -220,18 +223,18 @@ def _named(side: Side) -> set[str]:
     return {*(name for one in side for name in one.fields | one.required), *(n for r in rules for n in mentioned(r))}
 
 
-def _common(side: Side) -> list[Variant]:
+def _common(side: Side) -> list[SchemaVariant]:
     """The parts that say something of the value as a whole, and not of one alternative among several of its type."""
     real = _non_null(side)
     shared = set.intersection(*({id(part) for part in variant.parts} for variant in real))
     alone = {variant for variant in real if sum(one.type == variant.type and one.values is None for one in real) < 2}
-    return [Variant(tuple(part for part in one.parts if one in alone or id(part) in shared)) for one in real]
+    return [SchemaVariant(tuple(part for part in one.parts if one in alone or id(part) in shared)) for one in real]
 
 
-def _own_notes(first: Variant, second: Variant, old: Side, new: Side) -> Iterator[Difference]:
-    def own(variant: Variant, side: Side) -> Variant:
+def _own_notes(first: SchemaVariant, second: SchemaVariant, old: Side, new: Side) -> Iterator[Difference]:
+    def own(variant: SchemaVariant, side: Side) -> SchemaVariant:
         others = [{id(part) for part in one.parts} for one in _non_null(side) if one is not variant]
-        return Variant(
+        return SchemaVariant(
             tuple(part for part in variant.parts if not others or not all(id(part) in ids for ids in others))
         )
 

@@ -69,7 +69,7 @@ class _Edit(NamedTuple):
 
 
 def _notice(edit: _Edit) -> Change | None:
-    """A common extension that tells of the API's future or its habits, though no skill holds it."""
+    """The change for an edit to a common extension, such as `x-sunset`, which no skill holds."""
     *_, holder, key = ("", *edit.place.split("/"))
     if key not in _NOTICES or holder == "properties":
         return None

@@ -112,7 +112,7 @@ def _location(arg: Arg) -> str:
 
 
 def _style(one: Arg | Part, schema: Mapping[str, object]) -> str:
-    """Only what shows on the wire: `explode` and the delimiters do nothing to a single value."""
+    """Describes how a value is written. `explode` and the delimiters do nothing to a single value."""
     usual = "simple" if getattr(one, "location", "") in ("path", "header") else "form"
     style = one.style or usual
     explode = style in ("form", "cookie") if one.explode is None else one.explode

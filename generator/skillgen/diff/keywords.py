@@ -8,7 +8,7 @@ from typing import Any
 
 from skillgen.diff.messages import listed, reworded, shown
 from skillgen.diff.model import Difference
-from skillgen.diff.variants import Variant, text_of
+from skillgen.diff.variants import SchemaVariant, text_of
 from skillgen_runtime.schema.core import CHECKED_FORMATS
 
 _COUNTED = {"string": ("Length", "character"), "array": ("Items", "item"), "object": ("Properties", "field")}
@@ -20,7 +20,7 @@ Bound = tuple[Any, bool]
 """A lower bound, or an upper one negated, and whether it is exclusive. The greater of two is the tighter."""
 
 
-def bounds(variant: Variant, *, whole: bool = False) -> tuple[Bound, Bound]:
+def bounds(variant: SchemaVariant, *, whole: bool = False) -> tuple[Bound, Bound]:
     """The lower and upper bound of a number, or of the size of anything else."""
     found = []
     for sign, end in ((1, "min"), (-1, "max")):
@@ -35,7 +35,7 @@ def bounds(variant: Variant, *, whole: bool = False) -> tuple[Bound, Bound]:
     return found[0], found[1]
 
 
-def limit_differences(old: Variant, new: Variant) -> Iterator[Difference]:
+def limit_differences(old: SchemaVariant, new: SchemaVariant) -> Iterator[Difference]:
     whole = old.type == "number" and (old.is_integer or new.is_integer)
     for upper, was, now in zip((False, True), bounds(old, whole=whole), bounds(new, whole=whole), strict=True):
         if was != now:
@@ -61,8 +61,8 @@ def _describe_bound(bound: Bound, kind: str, *, upper: bool) -> str:
     return f"{words} {value}" + (f" {_COUNTED[kind][1]}{'s' * (value != 1)}" if kind in _COUNTED else "")
 
 
-def _numbers(old: Variant, new: Variant) -> Iterator[Difference]:
-    def implied(steps: list[Any], variant: Variant) -> bool:
+def _numbers(old: SchemaVariant, new: SchemaVariant) -> Iterator[Difference]:
+    def implied(steps: list[Any], variant: SchemaVariant) -> bool:
         own = [Fraction(str(step)) for step in (*variant.each("multipleOf"), *([1] if variant.is_integer else []))]
         return all(any(one % Fraction(str(step)) == 0 for one in own) for step in steps)
 
@@ -79,7 +79,7 @@ def _numbers(old: Variant, new: Variant) -> Iterator[Difference]:
         yield Difference(kind, text if now else f"is no longer limited to multiples of {before}")
 
 
-def _patterns(old: Variant, new: Variant) -> Iterator[Difference]:
+def _patterns(old: SchemaVariant, new: SchemaVariant) -> Iterator[Difference]:
     was, now = ({*variant.each("pattern")} - _ANYTHING for variant in (old, new))
     before, after = (listed(f"/{pattern[:120]}/" for pattern in sorted(found)) for found in (was - now, now - was))
     if before and after:
@@ -90,7 +90,7 @@ def _patterns(old: Variant, new: Variant) -> Iterator[Difference]:
         yield Difference("widened", f"no longer has the pattern {before}")
 
 
-def _formats(old: Variant, new: Variant) -> Iterator[Difference]:
+def _formats(old: SchemaVariant, new: SchemaVariant) -> Iterator[Difference]:
     keywords = ("format", "contentEncoding", "contentMediaType")
     was, now = ({name for key in keywords for name in variant.each(key)} for variant in (old, new))
     if old.type == "string":  # OpenAPI 3.0 and 3.1 spell these differently
@@ -116,8 +116,8 @@ def _formats(old: Variant, new: Variant) -> Iterator[Difference]:
         yield Difference("widened", f"no longer has the format {before}")
 
 
-def note_differences(old: list[Variant], new: list[Variant]) -> Iterator[Difference]:
-    """What the model reads beside the rules. A note counts wherever it stands among a value's parts."""
+def note_differences(old: list[SchemaVariant], new: list[SchemaVariant]) -> Iterator[Difference]:
+    """Differences in descriptions, examples, defaults and flags, wherever they stand among a value's parts."""
 
     def notes(keyword: str) -> tuple[list[Any], list[Any]]:
         was, now = ({text_of(note): note for one in side for note in one.each(keyword)} for side in (old, new))

@@ -6,7 +6,7 @@ from itertools import product
 
 from skillgen.diff.keywords import bounds
 from skillgen.diff.messages import listed
-from skillgen.diff.variants import TYPES, Node, Variant, VariantExpander, text_of
+from skillgen.diff.variants import TYPES, Node, SchemaVariant, VariantExpander, text_of
 from skillgen_runtime.schema.core import LISTS, MAPS, ONE
 from skillgen_runtime.schema.flatten import NOTES
 
@@ -22,7 +22,9 @@ class VariantMatcher:
         self._features, self._tags = cache(self._find_features), cache(self._find_tags)
         self._separate = cache(self._are_disjoint)
 
-    def match(self, old: Sequence[Variant], new: Sequence[Variant]) -> list[tuple[Variant, Variant]]:
+    def match(
+        self, old: Sequence[SchemaVariant], new: Sequence[SchemaVariant]
+    ) -> list[tuple[SchemaVariant, SchemaVariant]]:
         """Pairs of one type, the most alike first. A poor guess costs a clear message, and never hides a break."""
         if len(old) == len(new) == 1:
             return [(old[0], new[0])]
@@ -37,8 +39,8 @@ class VariantMatcher:
                 pairs[here] = there
         return [(old[here], new[there]) for here, there in sorted(pairs.items())]
 
-    def likeness(self, first: Variant, second: Variant) -> float:
-        """2 for no difference in sight, and below 0 for objects that are about different things."""
+    def likeness(self, first: SchemaVariant, second: SchemaVariant) -> float:
+        """Scores two variants: 2 for no difference in sight, and below 0 for objects about different things."""
         ours, theirs = self._features(first, _DEPTH), self._features(second, _DEPTH)
         if ours == theirs:
             return 2
@@ -49,7 +51,7 @@ class VariantMatcher:
             return -1
         return len(ours & theirs) / len(ours | theirs) + 0.5 * named + 0.4 * any(agree)
 
-    def _find_tags(self, variant: Variant) -> dict[str, frozenset[str]]:
+    def _find_tags(self, variant: SchemaVariant) -> dict[str, frozenset[str]]:
         """The fields that are limited to listed values."""
         inner = {name: self._expander.of(variant.field(name)) for name in sorted(variant.fields)}
         return {
@@ -58,7 +60,7 @@ class VariantMatcher:
             if any(one.values for one in found) and all(one.values or one.type == "null" for one in found)
         }
 
-    def label(self, variant: Variant) -> str:
+    def label(self, variant: SchemaVariant) -> str:
         """How a reader tells this alternative from the others."""
         tags = {name: found for name, found in self._tags(variant).items() if len(found) == 1}
         tag = min(tags, key=lambda name: (name not in variant.required, name not in ("type", "kind")), default=None)
@@ -74,7 +76,7 @@ class VariantMatcher:
         pairs = product(self._expander.of(first), self._expander.of(second))
         return all(one.type != other.type or self._separate(one, other, depth) for one, other in pairs)
 
-    def _are_disjoint(self, first: Variant, second: Variant, depth: int) -> bool:
+    def _are_disjoint(self, first: SchemaVariant, second: SchemaVariant, depth: int) -> bool:
         for one, other in ((first, second), (second, first)):
             if one.values is not None:
                 return not any(self._expander.accepts(other, value) for value in one.values.values())
@@ -84,7 +86,7 @@ class VariantMatcher:
         names = first.required | second.required if first.type == "object" and depth else ()
         return any(self.disjoint(first.field(name), second.field(name), depth - 1) for name in names)
 
-    def _find_features(self, variant: Variant, depth: int) -> frozenset[object]:
+    def _find_features(self, variant: SchemaVariant, depth: int) -> frozenset[object]:
         found: set[object] = {variant.type, variant.is_integer, *(variant.values or ())}
         found |= {(key, text_of(part[key])) for part in variant.parts for key in part.keys() - _NO_FEATURE}
         inner = {"[]": variant.item(0)} if variant.type == "array" else {}
@@ -98,7 +100,7 @@ class VariantMatcher:
         return frozenset(found)
 
 
-def type_name(variants: Sequence[Variant]) -> str:
+def type_name(variants: Sequence[SchemaVariant]) -> str:
     names = {variant.type for variant in variants}
     if len(names) == len(TYPES):
         return "any value"

@@ -49,7 +49,7 @@ def _source(pin: Mapping[str, Any]) -> str:
 def policy_changes(
     old: SkillContract, new: SkillContract, names: Mapping[str, str], *, secrecy_told: bool
 ) -> Iterator[Change]:
-    """What merely follows from another effect, namespace, argument name or secret field is not told a second time."""
+    """Changes of policy, less those that follow from a new effect, namespace, argument name or secret field."""
     before, after = (sorted(one.security.permissions) for one in (old, new))
     if before != after and [before, after] != [[f"{one.namespace}:{one.effect}"] for one in (old, new)]:
         needs, needed = (listed(map(shown, one)) or "no permission" for one in (after, before))

@@ -7,7 +7,7 @@ from skillgen.diff.matching import VariantMatcher
 from skillgen.diff.messages import listed, shown
 from skillgen.diff.model import Difference
 from skillgen.diff.presence import Given, counterexample, mentioned
-from skillgen.diff.variants import CONTAINS, Node, Rule, Variant, VariantExpander
+from skillgen.diff.variants import CONTAINS, Node, Rule, SchemaVariant, VariantExpander
 from skillgen_runtime.schema.flatten import NOTES
 
 
@@ -19,7 +19,7 @@ class RuleChecker:
     ) -> None:
         self._expander, self._matcher, self._covers = expander, matcher, covers
 
-    def added(self, old: Variant, new: Variant, fresh: set[str]) -> Iterator[Difference]:
+    def added(self, old: SchemaVariant, new: SchemaVariant, fresh: set[str]) -> Iterator[Difference]:
         """What new rules refuse. `fresh` names the new fields, which an object that listed its own did not have."""
         for combination in self._combinations(old, new, fresh):
             yield Difference("narrowed", f"can no longer have {combination}")
@@ -28,14 +28,14 @@ class RuleChecker:
                 changed = rule.kind != "exclusive" and any(one.kind == rule.kind for one in old.rules)
                 yield Difference("rule-changed" if changed else "narrowed", self._describe(rule, changed=changed))
 
-    def dropped(self, old: Variant, new: Variant) -> Iterator[Difference]:
+    def dropped(self, old: SchemaVariant, new: SchemaVariant) -> Iterator[Difference]:
         for combination in self._combinations(new, old, set()):
             yield Difference("widened", f"can now have {combination}")
         for rule in old.rules:
             if rule.kind not in ("presence", "exclusive") and not self._holds(new, rule, set()):
                 yield Difference("widened", f"is no longer held to all of its {_keyword(rule)} rule")
 
-    def _combinations(self, variant: Variant, other: Variant, fresh: set[str]) -> Iterator[str]:
+    def _combinations(self, variant: SchemaVariant, other: SchemaVariant, fresh: set[str]) -> Iterator[str]:
         """The fields that can go together in one variant and not in the other. All that lack the same are told once."""
         lacking: defaultdict[str, dict[str, None]] = defaultdict(dict)
         for rule in other.rules:
@@ -53,7 +53,7 @@ class RuleChecker:
                 yield _combination(there, missing)
         yield from (f"{listed(given, 'or')} without {needed}" for needed, given in lacking.items())
 
-    def _breaks(self, variant: Variant, rule: Rule, fresh: set[str]) -> Given | None:
+    def _breaks(self, variant: SchemaVariant, rule: Rule, fresh: set[str]) -> Given | None:
         own = [one.schema for one in variant.rules if one.kind == "presence"]
         if rule.schema in own:
             return None
@@ -61,16 +61,16 @@ class RuleChecker:
         absent = {name: False for name in sorted(names) if self._lacks(variant, name, fresh)}
         return counterexample(own, absent | dict.fromkeys(sorted(variant.required & names), True), rule.schema)
 
-    def _lacks(self, variant: Variant, name: str, fresh: set[str]) -> bool:
+    def _lacks(self, variant: SchemaVariant, name: str, fresh: set[str]) -> bool:
         return not self._expander.of(variant.field(name)) or (name in fresh and not variant.is_map)
 
-    def _holds(self, variant: Variant, rule: Rule, fresh: set[str]) -> bool:
+    def _holds(self, variant: SchemaVariant, rule: Rule, fresh: set[str]) -> bool:
         schema, context = rule.schema, variant.context
         if any(self._expander.definitions.alike(one.schema, schema) for one in variant.rules):
             return True
         if rule.kind == "presence":  # of what is no object, it says the same whatever the value
             sample = {"array": [], "string": "", "number": 0, "boolean": True, "null": None}[variant.type]
-            return self._expander.accepts(Variant(rules=(rule,), type=variant.type), sample)
+            return self._expander.accepts(SchemaVariant(rules=(rule,), type=variant.type), sample)
         if rule.kind == "other":
             return "contains" in schema and variant.type != "array" and not schema.keys() - {*CONTAINS}
         if rule.kind == "if":
@@ -80,14 +80,14 @@ class RuleChecker:
             self._covers((*context, schema["not"]), (one,)) for one in refused
         )
 
-    def _never(self, variant: Variant, schema: object, fresh: set[str]) -> bool:
+    def _never(self, variant: SchemaVariant, schema: object, fresh: set[str]) -> bool:
         """Whether no value of the variant meets the schema."""
         same = [other for other in self._expander.of((schema,)) if other.type == variant.type]
         if variant.type == "object" and all(any(self._lacks(variant, n, fresh) for n in one.required) for one in same):
             return True
         return self._matcher.disjoint(variant.context, (schema,))
 
-    def _condition_holds(self, variant: Variant, rule: Rule, fresh: set[str]) -> bool:
+    def _condition_holds(self, variant: SchemaVariant, rule: Rule, fresh: set[str]) -> bool:
         context, covers, test = variant.context, self._covers, rule.schema["if"]
         then, otherwise = rule.schema.get("then", True), rule.schema.get("else", True)
         earlier = [one.schema for one in variant.rules if one.kind == "if"]

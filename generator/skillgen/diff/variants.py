@@ -33,7 +33,7 @@ class Rule(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Variant:
+class SchemaVariant:
     """One alternative of a schema. `parts` hold its plain keywords, outermost first; `name` is its shared schema."""
 
     parts: tuple[Schema, ...] = ()
@@ -105,20 +105,20 @@ class VariantExpander:
 
     def __init__(self, definitions: MergedDefinitions) -> None:
         self.definitions = definitions
-        self._options: dict[int, tuple[Any, list[Variant]]] = {}
-        self._variants: dict[tuple[int, ...], tuple[Variant, ...]] = {}
-        self._validators: dict[Variant, Validator] = {}
+        self._options: dict[int, tuple[Any, list[SchemaVariant]]] = {}
+        self._variants: dict[tuple[int, ...], tuple[SchemaVariant, ...]] = {}
+        self._validators: dict[SchemaVariant, Validator] = {}
 
-    def of(self, node: Node) -> tuple[Variant, ...]:
+    def of(self, node: Node) -> tuple[SchemaVariant, ...]:
         distinct = {id(schema): schema for schema in node}
         if (key := tuple(distinct)) not in self._variants:
-            options = [Variant()]
+            options = [SchemaVariant()]
             for schema in distinct.values():
                 options = _product(options, self._expand(schema), schema)
             self._variants[key] = tuple(variant for option in options for variant in _by_type(option))
         return self._variants[key]
 
-    def accepts(self, variant: Variant, value: Any) -> bool:
+    def accepts(self, variant: SchemaVariant, value: Any) -> bool:
         if family(value) != variant.type or (variant.values is not None and text_of(value) not in variant.values):
             return False
         if not variant.rules and all(part.keys() <= {"type", "enum", "const", *NOTES} for part in variant.parts):
@@ -128,21 +128,21 @@ class VariantExpander:
             self._validators[variant] = compile_schema(self.definitions.attach(schema))
         return self._validators[variant].is_valid(value)
 
-    def _expand(self, schema: Any) -> list[Variant]:
+    def _expand(self, schema: Any) -> list[SchemaVariant]:
         if id(schema) not in self._options:
-            self._options[id(schema)] = (schema, [Variant()])  # what a schema that includes itself finds
+            self._options[id(schema)] = (schema, [SchemaVariant()])  # what a schema that includes itself finds
             self._options[id(schema)] = (schema, self._alternatives(schema))
         return self._options[id(schema)][1]
 
-    def _alternatives(self, schema: Any) -> list[Variant]:
+    def _alternatives(self, schema: Any) -> list[SchemaVariant]:
         if not isinstance(schema, dict):
-            return [Variant()] if schema else []
+            return [SchemaVariant()] if schema else []
         if schema.get("not") in ({}, True):
             return []
         plain = {key: value for key, value in schema.items() if key not in _NOT_PLAIN}
         if "unevaluatedProperties" in schema and not schema.keys() & _IN_PLACE:
             plain.setdefault("additionalProperties", schema["unevaluatedProperties"])
-        options = [Variant((plain,) if plain else (), tuple(_rules(schema)))]
+        options = [SchemaVariant((plain,) if plain else (), tuple(_rules(schema)))]
         if "$ref" in schema:
             name, target = self.definitions.target(schema["$ref"])
             named = [replace(one, name=one.name or name) for one in self._expand(target)]
@@ -155,7 +155,7 @@ class VariantExpander:
                 options = _product(options, branches, {key: schema[key]})
         return options
 
-    def _branches(self, branches: Sequence[Any], *, exclusive: bool) -> Iterator[Variant]:
+    def _branches(self, branches: Sequence[Any], *, exclusive: bool) -> Iterator[SchemaVariant]:
         others = [Rule("exclusive", {"not": branch}) for branch in branches if exclusive]
         for index, branch in enumerate(branches):
             for option in self._expand(branch):
@@ -182,18 +182,18 @@ def _rules(schema: Schema) -> Iterator[Rule]:
         yield Rule("other", schema)
 
 
-def _product(options: list[Variant], others: list[Variant], source: Any) -> list[Variant]:
+def _product(options: list[SchemaVariant], others: list[SchemaVariant], source: Any) -> list[SchemaVariant]:
     """Each option together with each of the others, which `source` has. Too many stay one rule, compared whole."""
     if len(options) > 1 and len(others) > 1 and len(options) * len(others) > _MAX_SHAPES:
-        others = [Variant(rules=(Rule("other", source),))]
+        others = [SchemaVariant(rules=(Rule("other", source),))]
     return [
-        Variant((*one.parts, *other.parts), (*one.rules, *other.rules), one.name or other.name)
+        SchemaVariant((*one.parts, *other.parts), (*one.rules, *other.rules), one.name or other.name)
         for one in options
         for other in others
     ]
 
 
-def _by_type(option: Variant) -> Iterator[Variant]:
+def _by_type(option: SchemaVariant) -> Iterator[SchemaVariant]:
     allowed = [{name.replace("integer", "number") for name in types_in(part)} for part in option.parts]
     for name in TYPES:
         if all(name in names for names in allowed if names) and (variant := replace(option, type=name)).values != {}:

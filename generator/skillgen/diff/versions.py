@@ -10,7 +10,7 @@ _NO_STEP = {"operation-added", "destructive-added", "document-changed"}
 
 
 def next_version(version: str, changes: Iterable[Change]) -> str:
-    """Major for a break, minor when the contract grows or changes compatibly, and patch for wording."""
+    """Steps the major version for a break, the minor for a compatible change, and the patch for wording."""
     counted = [change for change in changes if change.kind not in _NO_STEP]
     if not counted:
         return version

@@ -145,7 +145,7 @@ def _without(flat: Schema, names: set[str]) -> Schema:
 
 
 def _is_idempotency_key(slot: _Argument, view: SchemaView) -> bool:
-    """A key that the host can make up: a UUID must fit it, whole or as its hexadecimal digits."""
+    """Whether this is a key that the host can make up: a UUID must fit it, whole or as its hexadecimal digits."""
     if slot.arg.location in ("path", "querystring") or not slot.arg.name:
         return False
     if not (named := KEY_NAMES.fullmatch("".join(split(slot.arg.name)))):
@@ -217,7 +217,7 @@ def _overridden(firsts: Sequence[str], skill: SkillIdentity, overrides: Override
 
 
 def _argument_names(slots: Sequence[_Argument], kept: Mapping[str, str]) -> list[str]:
-    """Those given earlier, and else the API's own names, unless a provider would refuse one or two are the same."""
+    """Names each argument as before, or else as the API does, unless a provider would refuse that or it is taken."""
     wires = [slot.arg.name if slot.arg.name is not None else "body" for slot in slots]
     earlier = (kept.get(place_of(slot.arg.location, slot.arg.name), "") for slot in slots)
     holders = {name: index for index, name in enumerate(earlier)}

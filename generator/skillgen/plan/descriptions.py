@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import cache
 
-from skillgen.plan.model import Outline, RequestPlan, Wording
+from skillgen.plan.model import Outline, RequestPlan, WordingPlan
 from skillgen.plan.phrases import is_sayable, label_of, say, series
 from skillgen.spec.normalise import OperationEntry
 from skillgen.support.prose import CJK, clip, finish, join, one_line, sentences
@@ -73,7 +73,7 @@ def not_for_sentence(cases: Sequence[tuple[str, str]], language: Language) -> st
     return say("not for", language, text=text) if cases else ""
 
 
-def describe_skill(outline: Outline, neighbours: Sequence[Outline], language: Language) -> Wording:
+def describe_skill(outline: Outline, neighbours: Sequence[Outline], language: Language) -> WordingPlan:
     """Words a skill. Where space is short, the user's text comes first; then the headline, rules and detail."""
     limit = max_characters(language)
     head = headline(outline)
@@ -95,7 +95,7 @@ def describe_skill(outline: Outline, neighbours: Sequence[Outline], language: La
         if len(join([summary, sentence])) > limit / 2 or not fits(summary, sentence, use_when, not_for):
             break
         summary = join([summary, sentence])
-    return Wording(
+    return WordingPlan(
         summary=summary,
         use_when=use_when,
         rule=_rule(outline, language),

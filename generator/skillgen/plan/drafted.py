@@ -7,7 +7,7 @@ from typing import Any
 
 from skillgen.plan.descriptions import max_characters, not_for_sentence, shorter_summaries
 from skillgen.plan.examples import with_user_messages
-from skillgen.plan.model import Plan, RoutingPlan, SkillPlan, Wording
+from skillgen.plan.model import Plan, RoutingPlan, SkillPlan, WordingPlan
 from skillgen.plan.phrases import say
 from skillgen.project.drafts import FILE_NAME, Boundary, Draft, DraftedCase, Drafts
 from skillgen.project.overrides import Overrides, SkillOverride
@@ -52,7 +52,7 @@ def apply_drafts(plan: Plan, drafts: Drafts, overrides: Overrides, report: Diagn
 
 
 def translated(drafts: Drafts, skills: Mapping[str, str], argument: Callable[[str, str], str]) -> Drafts:
-    """With other names for skills and arguments. `argument` is given a skill and an argument as `drafts` has them."""
+    """Renames skills and arguments. `argument` is given a skill and an argument as `drafts` has them."""
 
     def case(one: DraftedCase) -> DraftedCase:
         if one.skill is None:
@@ -72,7 +72,7 @@ def translated(drafts: Drafts, skills: Mapping[str, str], argument: Callable[[st
 
 
 def wordable_errors(skill: SkillPlan) -> dict[str, str]:
-    """Codes with their messages. What is said of an outage or an unknown outcome keeps users from repeating a write."""
+    """The messages that a draft may reword, by code. Those that keep users from repeating a write are left out."""
     return {
         error.code: error.user_message or ""
         for status, error in skill.errors.items()
@@ -82,7 +82,7 @@ def wordable_errors(skill: SkillPlan) -> dict[str, str]:
 
 
 def drafted_routing(skill: SkillPlan, draft: Draft, own: SkillOverride) -> RoutingPlan:
-    """A draft only adds to the index. Its triggers count as words: only the user's own are rules."""
+    """Adds a draft to what search indexes. Its triggers count as words: only the user's own are rules."""
     found, arguments = skill.routing, skill.request.arguments
     use_when = [bare_use_when(draft.use_when)] if draft.use_when and own.use_when is None else []
     spoken = (word for name, words in draft.argument_words.items() if name in arguments for word in words)
@@ -100,8 +100,8 @@ def bare_use_when(text: str) -> str:
 
 def _wording(
     skill: SkillPlan, drafted: str, boundaries: Sequence[Boundary], own: SkillOverride, language: Language
-) -> Wording:
-    """Whatever the draft says, the caution on a destructive skill and a "one of these" rule stay."""
+) -> WordingPlan:
+    """The wording with a draft in it. The caution on a destructive skill and a "one of these" rule always stay."""
     was = skill.wording
     use_when, not_for = was.use_when, [was.not_for]
     if drafted and own.use_when is None:

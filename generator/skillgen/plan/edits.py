@@ -103,7 +103,7 @@ def _codes(skill: SkillPlan) -> set[str]:
 
 
 def _with_messages(skill: SkillPlan, messages: Mapping[str, str]) -> SkillPlan:
-    """The derived or drafted message goes, so that the module shows one message for each code."""
+    """Sets the user's messages and drops the derived or drafted ones, so that each code has one."""
     errors = {
         status: replace(error, user_message=None) if error.code in messages else error
         for status, error in skill.errors.items()

@@ -89,7 +89,7 @@ def effect_of(entry: OperationEntry, name: str) -> Effect:
 
 
 def _of_read(named: list[str], summarised: list[str], ending: list[str], summary: str) -> Effect:
-    """Some APIs change things on a GET. "Refund an order" is a command, and "Refund details" is not."""
+    """The effect of a GET, which some APIs write with. "Refund an order" is a command; "Refund details" is not."""
     if _CJK_COMMANDS.search(summary) and not _CJK_READS.search(summary):
         return "destructive"
     verbs = {named[0]} & VERBS | ({"logout"} & {*named})

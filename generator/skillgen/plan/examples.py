@@ -1,4 +1,4 @@
-"""A standard call and an edge for each skill. The document's own examples are used only once checked."""
+"""An example of success and one of failure for each skill. The document's own are used only once checked."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -167,7 +167,7 @@ class Examples:
         return self._echo(self._replies[name], schema, arguments)
 
     def _echo(self, data: Any, schema: Schema, arguments: Mapping[str, Any]) -> Any:
-        """A made-up reply agrees with the call wherever it has a field of the same name."""
+        """Makes a made-up reply agree with the call wherever it has a field of the same name."""
         properties = flatten(schema, self._outputs).get("properties", {})
         if not isinstance(data, dict):
             return data
@@ -209,7 +209,7 @@ def _items_ref(schema: Schema) -> Any:
 
 
 def _is_masked(value: Any) -> bool:
-    """A document may show a password as asterisks, which a write would refuse."""
+    """Whether it holds a masked text, such as a password shown as asterisks, which a write would refuse."""
     return any(find_marks(value))
 
 

@@ -49,7 +49,7 @@ def remember(outline: Outline) -> SkillRecord:
 
 
 def _written_for(wording: str, past: SkillRecord | None, basis: str) -> tuple[str, str] | None:
-    """New wording was written beside the package as it stood, so for the text before this generation."""
+    """The digests of an override's wording and of the text that it was written for: the last generation's."""
     if not wording:
         return None
     if past and past.written_for and past.written_for[0] == wording:

@@ -72,7 +72,7 @@ class Outline:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Wording:
+class WordingPlan:
     """A description and its parts. `rule` is the part of `use_when` that says which arguments are alternatives."""
 
     summary: str
@@ -115,7 +115,7 @@ class SkillPlan:
     method: str
     path: str
     effect: Effect
-    wording: Wording
+    wording: WordingPlan
     tags: Sequence[str]
     triggers: Sequence[str]
     owner: str | None

@@ -115,7 +115,7 @@ def _options(entry: OperationEntry, mechanical: bool) -> list[str]:
 
 
 def _words(entry: OperationEntry, text: str) -> list[str]:
-    """A read has a phrasal verb only where its summary is such a command: checkInStock checks nobody in."""
+    """The words of a text. A read keeps a phrasal verb only if its summary has it: checkInStock checks nobody in."""
     fused = fuse(split(text))
     if entry.method not in READ_METHODS or "look_up" in fused:
         return fused
@@ -177,7 +177,7 @@ def _verb_position(entry: OperationEntry, words: list[str], start: int) -> int |
 
 
 def _opens_with_action(entry: OperationEntry, words: list[str]) -> bool:
-    """A verb that no list has: a known one with a prefix, or the path's last word done to a thing in the path."""
+    """Whether an unlisted verb opens the words: a known one with a prefix, or the path's last word."""
     if not 1 < len(words) < 4 or singular(words[0]) != words[0]:
         return False
     prefixed = words[0].startswith(("re", "un")) and words[0][2:] in VERBS | NOUN_VERBS

@@ -115,7 +115,7 @@ def _labels(entry: OperationEntry, skill: SkillIdentity) -> Iterator[str]:
 
 
 def _matches(label: str, pattern: str) -> bool:
-    """A pattern with no prefix, such as *s, must not match a label through the prefix."""
+    """Whether a label matches a glob. One with no prefix, such as *s, does not match through a prefix."""
     if ":" in label.partition("/")[0] and ":" not in pattern:
         return False
     return label.lower() == pattern.lower() or fnmatchcase(label.lower(), pattern.lower())

@@ -34,7 +34,7 @@ class _Profile:
         self.keys = [(outline.effect == "read", group) for group in groups]
 
     def _on_one_thing(self, other: "_Profile") -> bool:
-        """Cancelling an order is like refunding it. Creating a team is not like creating a label."""
+        """Whether both act on the same thing, as cancelling and refunding an order do."""
         return self.noun == other.noun or (
             self.owner == other.owner and "delete" in self.actions and "{}" not in (*self.path[-1:], *other.path[-1:])
         )

@@ -13,7 +13,7 @@ from skillgen.plan.descriptions import describe_skill
 from skillgen.plan.effects import effect_of
 from skillgen.plan.examples import Examples
 from skillgen.plan.memory import remember, with_kept_codes
-from skillgen.plan.model import Outline, Plan, RequestPlan, RoutingPlan, SkillPlan, Wording
+from skillgen.plan.model import Outline, Plan, RequestPlan, RoutingPlan, SkillPlan, WordingPlan
 from skillgen.plan.names import resource_of
 from skillgen.plan.naming import Naming, SkillIdentity
 from skillgen.plan.neighbours import find_neighbours
@@ -47,7 +47,7 @@ R = TypeVar("R")
 
 
 class _Texts(NamedTuple):
-    wording: Wording
+    wording: WordingPlan
     routing: RoutingPlan
     cases: Sequence[Mapping[str, object]]
 
@@ -271,7 +271,7 @@ def _with_good_examples(outline: Outline, signs: Signs, replies: Sampler) -> Out
 
 
 def _bare(schema: Any) -> Any:
-    """Replies are only checked against their schemas, so those keep no note but a deprecation, for `update`."""
+    """A reply's schema without its notes, since it only serves for checks. `update` needs `deprecated`."""
     if not isinstance(schema, dict):
         return schema
     return {key: value for key, value in map_children(schema, _bare).items() if key not in NOTES or key == "deprecated"}

@@ -132,7 +132,7 @@ def label_of(name: str, description: str | None, language: Language) -> str:
 
 
 def describe_argument(arg: Arg, schema: Schema, resource: str, language: Language) -> str:
-    """For an argument that the document leaves undescribed: its usual meaning, its fields, or its name spelled out."""
+    """Describes an argument that the document does not: by its usual meaning, its fields, or its name."""
     label = label_of(arg.name or "", None, language) or "value"
     if language == "en" and arg.location == "query" and label in _USUAL_MEANINGS:
         return _USUAL_MEANINGS[label]

@@ -64,7 +64,7 @@ def with_pins(
 
 
 def unpinned(name: str, known: set[str], place: str) -> InputError:
-    """This stops generation: if the API has renamed the argument, a model could now set it."""
+    """The error for a pin that fits no argument. If the API has renamed the argument, a model could set it."""
     message = f"There is no argument {name} to pin.{nearest(name, known)}"
     return InputError("bad-override", place, message, "Rename or remove the pin.")
 

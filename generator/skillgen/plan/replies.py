@@ -35,7 +35,7 @@ _DESCRIBED_AS_SECRET = re.compile(
 )
 
 
-class _Content(NamedTuple):
+class _ReplyMedia(NamedTuple):
     """One media type of a reply. `form` is described `json`, `any` JSON, `text` or a `file`."""
 
     content_type: str
@@ -75,7 +75,7 @@ def plan_reply(entry: OperationEntry, name: str, document: Document, view: Schem
         schemas[status] = schemas[first_alike]
 
     status = next(iter((*described, *chosen, *statuses, *redirects)), "200")
-    content_type, form, schema, examples = chosen.get(status, _Content("*/*", "any", {}))
+    content_type, form, schema, examples = chosen.get(status, _ReplyMedia("*/*", "any", {}))
     output = {"text": "TextReply", "file": "Download"}.get(form, "AnyReply")
     if distinct:
         output = view.name({"anyOf": distinct}, name, "any reply") if len(distinct) > 1 else str(schemas[status])
@@ -129,10 +129,10 @@ def _is_secret(name: str, header: Header) -> bool:
     return bool(is_password or _SECRET_HEADER.fullmatch(name) or _DESCRIBED_AS_SECRET.match(header.description or ""))
 
 
-def _contents(response: Response, document: Document, view: SchemaView) -> Iterator[_Content]:
+def _contents(response: Response, document: Document, view: SchemaView) -> Iterator[_ReplyMedia]:
     for content_type, media in (response.content or {}).items():
         schema = document.schema(media.media_type_schema)
-        yield _Content(content_type, _form(content_type, view.flat(schema)), schema, example_values(media))
+        yield _ReplyMedia(content_type, _form(content_type, view.flat(schema)), schema, example_values(media))
 
 
 def _form(content_type: str, flat: Schema) -> str:
@@ -146,7 +146,7 @@ def _form(content_type: str, flat: Schema) -> str:
     return "any" if kind == "lines" else "text"
 
 
-def _preference(content: _Content) -> tuple[int, bool]:
+def _preference(content: _ReplyMedia) -> tuple[int, bool]:
     return ("json", "any", "text", "file").index(content.form), essence(content.content_type) != "application/json"
 
 

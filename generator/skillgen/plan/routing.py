@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any
 
 from skillgen.plan.descriptions import headline, usable_sentences
-from skillgen.plan.model import Outline, RoutingPlan, Wording
+from skillgen.plan.model import Outline, RoutingPlan, WordingPlan
 from skillgen.plan.suppliers import finds_by_name
 from skillgen.support.prose import one_line, sentences
 from skillgen_runtime.language.terms import id_prefix
@@ -23,7 +23,7 @@ _NOT_FOR = re.compile(
 
 
 def plan_routing(
-    outline: Outline, wording: Wording, inputs: Mapping[str, Schema], suppliers: Mapping[str, Sequence[str]]
+    outline: Outline, wording: WordingPlan, inputs: Mapping[str, Schema], suppliers: Mapping[str, Sequence[str]]
 ) -> RoutingPlan:
     override, example = outline.override, outline.examples[0].arguments
     arguments, properties = outline.request.arguments, outline.request.schema["properties"]

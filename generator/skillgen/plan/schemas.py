@@ -35,7 +35,7 @@ _MAX_INLINED_ENUM = 40
 
 
 class ClassNames:
-    """Names that follow from a schema's place, and differ in more than case."""
+    """Gives class names that follow from a schema's place, and differ in more than case."""
 
     def __init__(self, taken: Iterable[str] = ()) -> None:
         self._given = {name.lower() for name in taken}
@@ -214,7 +214,7 @@ class SchemaView:
 
 
 def _unwrap(schema: Schema) -> Schema:
-    """`allOf` around one schema, with only notes beside it, is that schema."""
+    """Takes off an `allOf` that holds one schema and has only notes beside it."""
     if "allOf" not in schema or schema.keys() - {"allOf", "type", *NOTES}:
         return schema
     parts = [part for part in schema["allOf"] if isinstance(part, dict)]

@@ -53,11 +53,12 @@ def find_suppliers(outlines: Sequence[Outline], outputs: Mapping[str, Schema]) -
     for listed in suppliers.values():
         listed.sort(key=lambda supplier: (supplier.models is None, -supplier.score, supplier.outline.name))
     listable = {
-        noun for noun, some in suppliers.items() for o in some if _lists(o, [noun]) and not needs[o.outline.name]
+        noun for noun, some in suppliers.items() for one in some if _lists(one, [noun]) and not needs[one.outline.name]
     }
 
     def usable(noun: str, at_hand: set[str]) -> list[_Supplier]:
-        return [o for o in suppliers[noun][:_MAX_CANDIDATES] if {*needs[o.outline.name].values()} <= at_hand - {noun}]
+        others = at_hand - {noun}
+        return [one for one in suppliers[noun][:_MAX_CANDIDATES] if {*needs[one.outline.name].values()} <= others]
 
     found: dict[str, dict[str, list[str]]] = {}
     for outline in outlines:
@@ -100,11 +101,11 @@ def _is_named_for(outline: Outline, thing: list[str]) -> bool:
 
 
 def _likeliest(suppliers: list[_Supplier], parent: _Supplier | None) -> list[Outline]:
-    """A noun such as "cluster" may name several things, so where the path has a collection, that says which."""
+    """The best suppliers first. A noun may name several things, so a collection in the path decides which."""
     about = [supplier for supplier in suppliers if supplier.models is not None]
     if parent:
         home, models = parent.path, parent.models or frozenset()
-        about = [o for o in about if models & (o.models or set()) or o.path[: len(home)] == home]
+        about = [one for one in about if models & (one.models or set()) or one.path[: len(home)] == home]
         about = [parent, *about]
     # A field that few replies have, such as a tracking number, is score pointing at even as a mere mention.
     chosen = about or (suppliers if len(suppliers) <= _MAX_SUPPLIERS else [])
@@ -114,7 +115,7 @@ def _likeliest(suppliers: list[_Supplier], parent: _Supplier | None) -> list[Out
 
 
 def _named_for(outlines: list[Outline], thing: list[str]) -> list[Outline]:
-    """Where some are named for the very thing, a skill for other entries or items is no supplier of it."""
+    """The skills that are named for the thing or that search by name; all of them if none is so named."""
     named = {one.name for one in outlines if _is_named_for(one, thing)}
     return [one for one in outlines if not named or one.name in named or finds_by_name(one)]
 
@@ -140,7 +141,7 @@ def _links(outlines: Sequence[Outline]) -> dict[tuple[str, str | None], list[Out
 
 
 def _echoes(source: Outline, name: str) -> bool:
-    """A skill that was given the identifier is no way to find it."""
+    """Whether the skill was given this identifier, and so is no way to find it."""
     return any(source.request.arguments[argument].name == name for argument in source.request.wanted) and name != "id"
 
 
@@ -175,7 +176,7 @@ def finds_by_name(outline: Outline) -> bool:
 
 
 def _score(outline: Outline) -> float:
-    """A skill that finds things by their name is the best way from a user's words to an identifier."""
+    """How good a way the skill is from a user's words to an identifier. A search by name is best."""
     searches = 2.0 if finds_by_name(outline) else 0.7 * bool(_search_texts(outline))
     return searches - 0.2 * len(segments(outline.entry)) - 2 * outline.entry.operation.deprecated
 
