@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
 from skillgen.spec.normalise import OperationEntry
-from skillgen.support.module_names import is_device, is_namespace, is_reserved  # noqa: F401
+from skillgen.support.module_names import is_namespace, is_reserved
 from skillgen_runtime.common.digests import short_digest
 from skillgen_runtime.language.words import (
     ARTICLES,
