@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from skillgen_runtime.client.canary.versions import Assignment, Versions
 from skillgen_runtime.client.package import Package
 from skillgen_runtime.client.registry import Registry
-from skillgen_runtime.client.variant import Variant, optional_text
+from skillgen_runtime.client.variant import SkillsVariant, optional_text
 from skillgen_runtime.common.errors import Refusal
 from skillgen_runtime.common.flow import Flow, blocking
 from skillgen_runtime.contract.outcomes import failure
@@ -33,7 +33,7 @@ class Dispatcher:
         self._engine, self.host, self.transport, self.models = engine, engine.host, engine.transport, models
         self.versions = Versions(packages, engine.host.state)
         self.stable = self._variant(Registry(packages), frozenset())
-        self._with_canaries: dict[Assignment, Variant] = {}
+        self._with_canaries: dict[Assignment, SkillsVariant] = {}
 
     def add(self, spec: SkillSpec) -> None:
         """Add a skill to every variant. Raises ValueError."""
@@ -41,10 +41,10 @@ class Dispatcher:
             self.stable.registry.add(spec)
             self.stable.finder, self._with_canaries = Finder(self.stable.registry, self.models), {}
 
-    def variant_for(self, user: Any) -> Variant:
+    def variant_for(self, user: Any) -> SkillsVariant:
         return self.transport.drive(self.select(user))
 
-    def select(self, user: Any, request_id: str | None = None) -> Flow[Variant]:
+    def select(self, user: Any, request_id: str | None = None) -> Flow[SkillsVariant]:
         """The skills in the versions that a user gets."""
         if not self.versions.rollouts:
             return self.stable
@@ -67,7 +67,7 @@ class Dispatcher:
             return (yield from self.refuse(variant, name, refusal, caller._asdict()))
         return (yield from self._engine.call(skill, arguments, caller, registry))
 
-    def refuse(self, variant: Variant, name: str, refusal: Refusal, options: Mapping[str, Any]) -> Flow[Result]:
+    def refuse(self, variant: SkillsVariant, name: str, refusal: Refusal, options: Mapping[str, Any]) -> Flow[Result]:
         """Audit and trace a call that ends before it reaches the engine."""
         facts = {key: options.get(key) for key in ("user", "request_id", "trace_id")}
         yield from self.host.record("refused", skill=name[:80], **facts, status="failed", error_code=refusal.code)
@@ -93,8 +93,8 @@ class Dispatcher:
             yield from self.host.record("resolved", **facts, user=user, write_id=write_id, happened=happened)
         return write
 
-    def _variant(self, registry: Registry, assignment: Assignment) -> Variant:
-        return Variant(registry, Finder(registry, self.models), self.host, self.versions, assignment)
+    def _variant(self, registry: Registry, assignment: Assignment) -> SkillsVariant:
+        return SkillsVariant(registry, Finder(registry, self.models), self.host, self.versions, assignment)
 
 
 def _caller(*, trace_id: str | None = None, user: Any = None, request_id: Any = None, **options: Any) -> Caller:

@@ -1,4 +1,4 @@
-"""`load`."""
+"""`load`, which checks the host's options and builds a set of skills from them."""
 
 import logging
 import os

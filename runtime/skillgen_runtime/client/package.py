@@ -27,7 +27,7 @@ def _identity(file: Path) -> tuple[int, int] | None:
     return (file.stat().st_ino, file.stat().st_mtime_ns) if file.exists() else None
 
 
-def _entry(spec: SkillSpec) -> dict[str, Any]:
+def catalog_entry(spec: SkillSpec) -> dict[str, Any]:
     facts = {key: getattr(spec, key) for key in ("name", "namespace", "effect", "description")}
     return facts | {
         "operation": "",
@@ -61,37 +61,40 @@ class Package:
 
     @cached_property
     def entries(self) -> dict[str, dict[str, Any]]:
-        """The catalog's, and the same of each skill in `custom/`."""
-        return self.generated | {name: _entry(spec) for name, spec in self.custom.items()}
+        """The catalog entry of every skill, with one made for each skill in `custom/`."""
+        return self.generated | {name: catalog_entry(spec) for name, spec in self.custom.items()}
 
     @property
     def custom(self) -> dict[str, SkillSpec]:
-        return self._own[0]
+        return self._custom_and_broken[0]
 
     @property
     def broken(self) -> dict[str, str]:
-        return self._own[1]
+        return self._custom_and_broken[1]
 
     @cached_property
-    def _own(self) -> tuple[dict[str, SkillSpec], dict[str, str]]:
-        if not any(file.suffix in (".py", ".json") for file in self.folder.glob("custom/**/*")):
+    def _custom_and_broken(self) -> tuple[dict[str, SkillSpec], dict[str, str]]:
+        if not self._custom_files():
             return {}, {}
         from skillgen_runtime.client.custom import find_custom
 
         return find_custom(self)
 
+    def _custom_files(self) -> list[Path]:
+        return sorted(file for file in self.folder.glob("custom/**/*") if file.suffix in (".py", ".json"))
+
     def only(self, names: Container[str]) -> "Package":
-        part, (custom, broken) = copy.copy(self), self._own
+        """A copy that holds these skills alone."""
+        part, (custom, broken) = copy.copy(self), self._custom_and_broken
         part.generated = {name: entry for name, entry in self.generated.items() if name in names}
         part.entries = {name: entry for name, entry in self.entries.items() if name in names}
-        part._own = {name: spec for name, spec in custom.items() if name in names}, broken
+        part._custom_and_broken = {name: spec for name, spec in custom.items() if name in names}, broken
         return part
 
     def fingerprint(self) -> str:
-        """Changes with any generated file, through the manifest's hashes, and with any skill in `custom/`."""
-        own = sorted(file for file in self.folder.glob("custom/**/*") if file.suffix in (".py", ".json"))
+        """A digest that changes with any generated file, through the manifest's hashes, or any file in `custom/`."""
         try:
-            texts = [file.read_bytes().replace(b"\r\n", b"\n") for file in own]
+            texts = [file.read_bytes().replace(b"\r\n", b"\n") for file in self._custom_files()]
         except OSError as error:
             raise LoadError(f"{error.filename} cannot be read: {error.strerror}.") from None
         files = jsonio.dumps(self.read("manifest.json").get("files"), sort_keys=True)
@@ -114,7 +117,7 @@ class Package:
         return {entry["name"]: entry["input_schema"] for entry in jsonio.loads(self._catalog)["skills"]}
 
     def module(self, name: str) -> ModuleType:
-        """One of the user's own."""
+        """Import one of the user's own modules, or raise LoadError."""
         file = self.folder / f"{name.replace('.', '/')}.py"
         try:
             return import_module(f"{self._root}.{name}")
@@ -123,7 +126,7 @@ class Package:
             raise LoadError(f"{file}{''.join(lines[-1:])} does not load: {type(error).__name__}: {error}") from error
 
     def read(self, name: str) -> Any:
-        """One of the package's JSON files."""
+        """Read one of the package's JSON files, or raise LoadError."""
         try:
             return jsonio.loads((self.folder / name).read_bytes())
         except (OSError, ValueError):

@@ -1,10 +1,10 @@
 """Which skills a set holds, and by what names."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
-from skillgen_runtime.client.package import Package
+from skillgen_runtime.client.package import Package, catalog_entry
 from skillgen_runtime.common.errors import Refusal
 from skillgen_runtime.contract.api import Api
 from skillgen_runtime.contract.continuation import with_continuation
@@ -21,13 +21,13 @@ if TYPE_CHECKING:  # a call does not import it
 
 
 class Registry:
-    """`added` are the skills that belong to no package. `known` holds what `find` has found."""
+    """Finds skills by name. `added` are those that belong to no package, and `known` those found so far."""
 
     def __init__(self, packages: Mapping[Package, Settings], added: Iterable[SkillSpec] = ()) -> None:
         self.packages = packages
         self._settings = {package.name: settings for package, settings in packages.items()}
         self.added = {spec.name: spec for spec in added}
-        self.known = {name: LoadedSkill(spec, "", self._own_settings) for name, spec in self.added.items()}
+        self.known = {name: LoadedSkill(spec, "", self._default_settings) for name, spec in self.added.items()}
 
     def __iter__(self) -> Iterator[str]:
         yield from (self.qualified(package, name) for package in self.packages for name in package.entries)
@@ -53,22 +53,18 @@ class Registry:
         if spec.name in self.added or self._candidates(spec.name):
             raise ValueError(f"There is already a skill {spec.name}. Choose another name.")
         self.added = self.added | {spec.name: spec}
-        self.known[spec.name] = LoadedSkill(spec, "", self._own_settings)
+        self.known[spec.name] = LoadedSkill(spec, "", self._default_settings)
 
     def qualified(self, package: Package, name: str) -> str:
         return f"{package.name}.{name}" if sum(name in other.entries for other in self.packages) > 1 else name
 
     def summaries(self) -> Iterator[SkillSummary]:
-        keys = ("namespace", "effect", "description")
         for package in self.packages:
             for name, entry in package.entries.items():
-                facts: dict[str, Any] = {key: entry[key] for key in (*keys, "operation")}
                 schema = partial(_offered_schema, package, name)
-                yield SkillSummary(name=self.qualified(package, name), package=package.name, schema=schema, **facts)
+                yield _summary(self.qualified(package, name), package.name, entry, schema)
         for name, spec in self.added.items():
-            yield SkillSummary(
-                name=name, package="", schema=spec.input_schema.copy, **{key: getattr(spec, key) for key in keys}
-            )
+            yield _summary(name, "", catalog_entry(spec), spec.input_schema.copy)
 
     def search_entries(self) -> list["SearchEntry"]:
         from skillgen_runtime.routing.entries import entry_for, read_entries
@@ -95,12 +91,17 @@ class Registry:
         return self.known[name]
 
     @cached_property
-    def _own_settings(self) -> Settings:
+    def _default_settings(self) -> Settings:
         return Settings(api=Api(file="", env_prefix="", language=self.language))
 
     def _candidates(self, name: str) -> list[tuple[Package, str]]:
         qualifier, _, bare = name.rpartition(".")
         return [(found, bare) for found in self.packages if bare in found.entries and qualifier in ("", found.name)]
+
+
+def _summary(name: str, package: str, entry: Mapping[str, Any], schema: Callable[[], Schema]) -> SkillSummary:
+    facts = {key: entry[key] for key in ("namespace", "effect", "description", "operation")}
+    return SkillSummary(name=name, package=package, schema=schema, **facts)
 
 
 def _offered_schema(package: Package, name: str) -> Schema:

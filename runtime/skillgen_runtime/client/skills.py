@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self, TypedDict, TypeVar, Unpack
 
@@ -11,9 +10,9 @@ from pydantic import BaseModel
 from skillgen_runtime.client.dispatcher import Arguments, Dispatcher, Folder
 from skillgen_runtime.client.package import Package
 from skillgen_runtime.client.pages import PageWalk
-from skillgen_runtime.client.variant import Variant
-from skillgen_runtime.common import jsonio
+from skillgen_runtime.client.variant import SkillsVariant
 from skillgen_runtime.common.errors import Refusal
+from skillgen_runtime.common.flow import Flow
 from skillgen_runtime.contract.effects import Effect
 from skillgen_runtime.contract.result import Result
 from skillgen_runtime.contract.spec import Example, SkillSpec
@@ -65,7 +64,7 @@ class Skills:
             engine = Engine(transport=engine, **old)
         self.dispatcher = Dispatcher(packages, engine, Models(embedder, llm))
         self._host, self._transport, self._registry = engine.host, engine.transport, self.dispatcher.stable.registry
-        self._toolboxes: dict[Variant, Toolbox] = {}
+        self._toolboxes: dict[SkillsVariant, Toolbox] = {}
 
     def add(self, declared: SkillSpec | Unbound) -> SkillSpec:
         """Add a function that `skill` decorated, or a `workflow` of these skills. Raises ValueError."""
@@ -100,12 +99,8 @@ class Skills:
 
         if not callable(handler):
             raise ValueError(f"The handler of {name} must be a function.")  # noqa: TRY004 - as for any other fault
-        declaration = Declaration(
-            name=name, description=description, input_model=input_model, output_model=output_model
-        )
-        return self.add(
-            declare(Function(handler), effect, declaration | {"namespace": namespace, "examples": examples})
-        )
+        given = Declaration(name=name, description=description, input_model=input_model, output_model=output_model)
+        return self.add(declare(Function(handler), effect, given | {"namespace": namespace, "examples": examples}))
 
     def call(self, name: str, arguments: Arguments = None, **options: Unpack[CallOptions]) -> Result:
         """Call a skill. A bad name, a bad argument or a failing API gives an envelope, never an exception."""
@@ -143,14 +138,10 @@ class Skills:
         trace_id: str | None = None,
     ) -> list[dict[str, Any]]:
         """All the skills as a provider's tools, or about ten for a `request`: the best matches and the most used."""
-        from skillgen_runtime.client.tools.formats import as_floats, past_limits
         from skillgen_runtime.client.tools.toolbox import Toolbox
 
         toolbox = Toolbox.for_user(self.dispatcher, user, namespaces)
-        tools = toolbox.as_format(toolbox.offer(request, user, trace_id), format, strict=strict)
-        for warning in past_limits(tools, format, strict=strict):
-            logging.getLogger("skillgen").warning(warning)
-        return list(as_floats(jsonio.dumps(tools)))
+        return toolbox.as_format(toolbox.offer(request, user, trace_id), format, strict=strict)
 
     def answer(
         self, tool_call: Any, *, confirm: Confirm | None = None, **options: Unpack[CallOptions]
@@ -159,23 +150,13 @@ class Skills:
 
         `confirm` gets a destructive skill's name and arguments, and returns True if the person agrees.
         """
-        from skillgen_runtime.client.tools.formats import read_call
-
-        asked = read_call(tool_call)
-        toolbox = self._toolbox(self.dispatcher.variant_for(options.get("user")))
-        return asked.answer(toolbox.call(asked.name, asked.arguments, confirm=confirm, format=asked.format, **options))
+        return self._transport.drive(self._answer(tool_call, confirm, options))
 
     async def aanswer(
         self, tool_call: Any, *, confirm: Confirm | None = None, **options: Unpack[CallOptions]
     ) -> dict[str, Any]:
         """`answer`, for asyncio."""
-        from skillgen_runtime.client.tools.formats import read_call
-
-        asked = read_call(tool_call)
-        toolbox = self._toolbox(await self._transport.adrive(self.dispatcher.select(options.get("user"))))
-        return asked.answer(
-            await toolbox.acall(asked.name, asked.arguments, confirm=confirm, format=asked.format, **options)
-        )
+        return await self._transport.adrive(self._answer(tool_call, confirm, options))
 
     def unsettled(self) -> list[UnsettledWrite]:
         """The writes of these skills whose outcome is unknown, oldest first. Raises StateError."""
@@ -287,10 +268,11 @@ class Skills:
         self.dispatcher.versions.save()
         self._host.close()
 
-    def _toolbox(self, variant: Variant) -> Toolbox:
+    def _answer(self, tool_call: Any, confirm: Confirm | None, options: CallOptions) -> Flow[dict[str, Any]]:
         from skillgen_runtime.client.tools.toolbox import Toolbox
 
+        variant = yield from self.dispatcher.select(options.get("user"))
         toolboxes = self._toolboxes  # which `add` may replace meanwhile
         if variant not in toolboxes:
             toolboxes[variant] = Toolbox(self.dispatcher, variant)
-        return toolboxes[variant]
+        return (yield from toolboxes[variant].answer(tool_call, confirm, options))

@@ -16,7 +16,7 @@ if TYPE_CHECKING:  # a call does not import it
     from skillgen_runtime.routing.matches import Match, Route
 
 
-class Variant:
+class SkillsVariant:
     """The stable skills, or those that a canary's users get. `assignment` says which."""
 
     def __init__(

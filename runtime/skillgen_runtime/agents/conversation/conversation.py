@@ -10,7 +10,7 @@ from skillgen_runtime.agents.conversation.fact_check import Contradiction, FactC
 from skillgen_runtime.agents.conversation.memory import recall
 from skillgen_runtime.agents.conversation.record import ConversationState, PastCall, PendingQuestion, restore
 from skillgen_runtime.agents.conversation.statuses import statuses_of
-from skillgen_runtime.agents.conversation.turns import MORE, NO, YES, Plan, Turn, write_reply
+from skillgen_runtime.agents.conversation.turns import MORE, NO, YES, Turn, TurnPlan, write_reply
 from skillgen_runtime.agents.conversation.values import KnownValues
 from skillgen_runtime.client.dispatcher import Arguments
 from skillgen_runtime.client.registry import Registry
@@ -97,10 +97,8 @@ class Conversation:
         if vague and rounds > _MAX_ROUNDS:
             route.status, route.match, route.user_message = "refused", None, say("unfit", self._language, text)
         elif vague or route.status == "incomplete":
-            skill = "" if vague or not route.match else route.match.name
-            state.pending = PendingQuestion(
-                kind="vague" if vague else "value", request=text, rounds=rounds, skill=skill
-            )
+            state.pending = PendingQuestion(kind="vague" if vague else "value", request=text, rounds=rounds)
+            state.pending.skill = "" if vague or not route.match else route.match.name
         return route
 
     def call(self, name: str, arguments: Arguments = None, **options: Unpack[CallOptions]) -> Result:
@@ -150,17 +148,17 @@ class Conversation:
         tracer, memory = self._dispatcher.host.tracer, self.memory(plan.skill)
         return write_reply(model, plan, results, memory, self.check, self._registry.secrets(), tracer, self.trace_id)
 
-    def _plan(self, text: str) -> Plan | Turn:
+    def _plan(self, text: str) -> TurnPlan | Turn:
         """The calls that the user's words ask for, or the whole turn if there are none to make."""
         state, pending, opening = self._state, self._state.pending, text[:200]
         if pending and NO.fullmatch(opening):
             state.pending = None
             return Turn(reply=say("dropped", self._language, text))
         if pending and pending.kind == "proposal" and YES.fullmatch(opening):
-            return Plan(pending.request, pending.skill, pending.calls)
+            return TurnPlan(pending.request, pending.skill, pending.calls)
         last = state.made[-1] if state.made and not pending else None
         if last and last.effect == "read" and last.next_page and MORE.fullmatch(opening):
-            return Plan(text, last.skill, [last.next_page])
+            return TurnPlan(text, last.skill, [last.next_page])
         route = self.route()
         if not route.match or route.status == "ambiguous":
             return Turn(reply=route.user_message or "")
@@ -169,7 +167,7 @@ class Conversation:
         # Without an optional value that the user gave and the model garbled, a write would do something else.
         if {*route.missing} - {name for need in lacking for names in need for name in names}:
             return Turn(reply=route.user_message or "", skill=route.match.name)
-        return Plan(self._request, route.match.name, route.calls)
+        return TurnPlan(self._request, route.match.name, route.calls)
 
     def _call_confirmed(self, skill: str, arguments: dict[str, Any], confirm: Confirm | None) -> Result:
         result = self.call(skill, arguments)
@@ -193,7 +191,7 @@ class Conversation:
         return spoken(self._registry.language, " ".join(reversed(self._state.said[-3:])))
 
     def _changes_topic(self, pending: PendingQuestion) -> bool:
-        """A bare value would find some skill by itself, so only words can."""
+        """Whether the user asks for another skill. A bare value would match one by chance, so only words count."""
         if pending.kind == "vague" or len(words(re.sub(r"\S*[\d@]\S*", "", self._latest, flags=re.ASCII))) < 2:
             return False
         return self._variant.finder.router.verdict(self._latest).picked not in (None, pending.skill)

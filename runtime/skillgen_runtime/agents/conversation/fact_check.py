@@ -41,7 +41,7 @@ _MAX_COMBINED = 40
 
 
 class Contradiction(BaseModel):
-    """`claim` is a piece of the reply, and `fact` is what the results say instead."""
+    """One fault in a reply. `claim` is a piece of the reply, and `fact` is what the results say instead."""
 
     kind: Literal["verdict", "amount", "id", "status", "success"]
     claim: str
@@ -61,7 +61,7 @@ class _Status(NamedTuple):
 
 
 class FactChecker:
-    """`about` gives a skill's description, by which a claim is tied to a call, and `statuses` those of its reply."""
+    """Checks replies against past calls. For a skill, `about` gives its description, and `statuses` its fields."""
 
     def __init__(
         self,
@@ -161,7 +161,7 @@ class FactChecker:
         return any(self._mentions(one.skill, claim.text) for one in writes) or _is_history(claim, state, reply)
 
     def _statuses_about(self, clause: Clause) -> list[_Status]:
-        """Those of each thing that the clause names, or else its sentence, or else of everything."""
+        """The statuses of each thing that the clause names, or else its sentence, or else of everything."""
         failed = [one for one in self._this_turn if one.error_code not in (None, "INVENTED_ID", "INVALID_ARGUMENTS")]
         unseen = {value for one in failed for value in _ids_of(one)}.difference(*(one.ids for one in self._latest))
         for text in (clause.text, clause.sentence):
@@ -266,7 +266,7 @@ def _is_history(claim: Claim, state: _Status, reply: Sequence[Clause]) -> bool:
 
 
 def _as_money(fact: Fact) -> list[Decimal]:
-    """In whole units. An integer whose name does not give its unit may be in either."""
+    """The amounts that a fact may mean, in whole units. An integer may be in cents as well."""
     if not (_MONEY.search(fact.key) and re.fullmatch(r"-?\d{1,18}(\.\d{1,18})?", str(fact.value))):
         return []
     value = abs(Decimal(str(fact.value)))

@@ -14,7 +14,7 @@ _KEY_FIELDS = re.compile(r"(^|_)(id|number|code|status|state|verdict|name|title|
 
 
 def recall(made: Sequence[PastCall], wanted: Collection[str], request: str, budget: int) -> str:
-    """Calls that hold a `wanted` field, or a value that the request names, come first. The oldest is dropped first."""
+    """A line for each call, newest first, but led by those with a `wanted` field or a value in the request."""
     keys = set(map(snake, wanted))
 
     def needed(one: PastCall) -> bool:

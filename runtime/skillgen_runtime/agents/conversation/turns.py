@@ -37,7 +37,7 @@ class Reply(BaseModel):
 
 
 class Turn(BaseModel):
-    """`contradictions` are those of a reply that the model would not mend, and that was therefore not used."""
+    """A turn's reply and results. `contradictions` are those of a reply that was therefore not used."""
 
     reply: str
     skill: str | None = None
@@ -45,7 +45,7 @@ class Turn(BaseModel):
     contradictions: list[Contradiction] = []
 
 
-class Plan(NamedTuple):
+class TurnPlan(NamedTuple):
     """The calls of one skill that serve a request."""
 
     request: str
@@ -55,7 +55,7 @@ class Plan(NamedTuple):
 
 def write_reply(
     model: LanguageModel,
-    plan: Plan,
+    plan: TurnPlan,
     results: list[Result],
     memory: str,
     check: Callable[[str], list[Contradiction]],

@@ -8,7 +8,7 @@ from mcp import types
 from mcp.server import ServerRequestContext
 
 from skillgen_runtime.agents.mcp import confirmation
-from skillgen_runtime.agents.mcp.confirmation import Answer
+from skillgen_runtime.agents.mcp.confirmation import Confirmation
 from skillgen_runtime.client.tools.formats import Tool
 from skillgen_runtime.client.tools.toolbox import Toolbox
 from skillgen_runtime.common.digests import digest
@@ -23,7 +23,7 @@ _SETTLED = "The earlier call was settled while the person was being asked, so th
 
 @dataclass(frozen=True, kw_only=True)
 class SkillCall:
-    """`allowed` and `skipped` say whether the operator named the skill in --allow and --skip-confirmation."""
+    """One call. `allowed` and `skipped` say whether the skill is named in --allow and in --skip-confirmation."""
 
     toolbox: Toolbox
     context: ServerRequestContext[Any]
@@ -37,8 +37,10 @@ class SkillCall:
     async def run(self) -> Result | types.InputRequiredResult:
         dispatcher, is_stateless = self.toolbox.dispatcher, confirmation.is_stateless(self.context)
         if is_stateless and self.params.request_state is not None:
-            redeemed = await asyncio.to_thread(confirmation.redeem, dispatcher.host.state, self.params, self._digest)
-            return await self._answered(*redeemed) if redeemed else self._unsent(_SPENT, None)
+            answered = await asyncio.to_thread(
+                confirmation.take_answer, dispatcher.host.state, self.params, self._digest
+            )
+            return await self._answered(*answered) if answered else self._unsent(_SPENT, None)
         asks = confirmation.can_ask(self.context) and not self.skipped
         result = await self._send(confirmed=self.skipped or (self.allowed and not asks))
         is_unconfirmed = result.error_code == "CONFIRMATION_REQUIRED"
@@ -68,12 +70,12 @@ class SkillCall:
     async def _send(self, *, confirmed: bool) -> Result:
         return await self.toolbox.acall(self.tool.name, self.arguments, confirmed=confirmed, **self._options)
 
-    async def _answered(self, answer: Answer, twin: Twin | None) -> Result:
-        if answer is not Answer.YES:
+    async def _answered(self, answer: Confirmation, twin: Twin | None) -> Result:
+        if answer is not Confirmation.YES:
             hint = answer.value
             if twin:
                 hint += " An identical call may have gone through, and is unsettled until a person resolves it."
-            elif answer in (Answer.EMPTY, Answer.FAILED):
+            elif answer in (Confirmation.EMPTY, Confirmation.FAILED):
                 hint += f" Whoever runs the server can skip the question with --skip-confirmation {self.tool.name}."
             return self._unsent(hint, twin)
         if twin and not await self.toolbox.dispatcher.transport.adrive(self._release(twin)):

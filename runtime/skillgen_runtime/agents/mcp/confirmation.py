@@ -18,12 +18,12 @@ from skillgen_runtime.engine.engine import Twin
 from skillgen_runtime.language.text import headline
 from skillgen_runtime.state.store import Record, State
 
-SECONDS = 600
+_TIMEOUT_SECONDS = 600
 _KEY, _FIRST_STATELESS, _MAX_SHOWN = "confirm", "2026-07-28", 6000
 
 
-class Answer(Enum):
-    """Each but YES has the reason why nothing was sent."""
+class Confirmation(Enum):
+    """How the question ended. The value of each but YES says why nothing was sent."""
 
     YES = ""
     NO = DECLINED
@@ -44,9 +44,9 @@ def is_stateless(context: ServerRequestContext[Any]) -> bool:
 
 
 def question(tool: Tool, arguments: dict[str, Any], twin: Twin | None) -> types.ElicitRequestFormParams:
-    """Each argument is JSON on a line of its own, so that a value cannot pass for the question."""
-    cutter = Truncator()
-    lines = [f"{name}: {jsonio.dumps(value)}" for name, value in cutter.fit(arguments, _MAX_SHOWN).items()]
+    """The form to show. Each argument is JSON on a line of its own, so that no value can pass for the question."""
+    truncator = Truncator()
+    lines = [f"{name}: {jsonio.dumps(value)}" for name, value in truncator.fit(arguments, _MAX_SHOWN).items()]
     purpose = headline(tool.summary.description)
     opening = [f"Run {tool.name}? {purpose}."]
     if twin:
@@ -56,7 +56,7 @@ def question(tool: Tool, arguments: dict[str, Any], twin: Twin | None) -> types.
             f"An earlier identical call, at {when} UTC, may have gone through: its outcome is unknown.",
             "Sending it again may do it twice. Confirm only if you have checked that it did not happen.",
         ]
-    warning = ["Some arguments are too long to show whole."] * bool(cutter.notes)
+    warning = ["Some arguments are too long to show whole."] * bool(truncator.notes)
     text = (*opening, "", *lines, *warning)
     message = "\n".join("".join(c if c.isprintable() else ascii(c)[1:-1] for c in line) for line in text).strip()
     # Some clients accept a form by themselves if it needs no input, so its one field has no default.
@@ -65,46 +65,48 @@ def question(tool: Tool, arguments: dict[str, Any], twin: Twin | None) -> types.
     return types.ElicitRequestFormParams(message=message, requested_schema=form)
 
 
-async def ask_in_session(context: ServerRequestContext[Any], form: types.ElicitRequestFormParams) -> Answer:
-    """For the 2025 protocols, in which the server sends a request of its own."""
-    with anyio.move_on_after(SECONDS):
+async def ask_in_session(context: ServerRequestContext[Any], form: types.ElicitRequestFormParams) -> Confirmation:
+    """Ask under the 2025 protocols, in which the server sends a request of its own."""
+    with anyio.move_on_after(_TIMEOUT_SECONDS):
         try:
             return _read(await context.session.elicit_form(form.message, form.requested_schema, context.request_id))
         except (MCPError, ValueError):
-            return Answer.FAILED
-    return Answer.LATE
+            return Confirmation.FAILED
+    return Confirmation.LATE
 
 
 def ask(state: State, form: types.ElicitRequestFormParams, call: str, twin: Twin | None) -> types.InputRequiredResult:
-    """The client gets a ticket that says nothing. What it is for stays in the state, which replicas share."""
-    ticket = secrets.token_hex(16)
-    record = {"call": call, "twin": twin and twin._asdict(), "until": time.time() + SECONDS}
-    state.change(f"confirm:{ticket}", lambda _: (record, None), essential=True)
-    return types.InputRequiredResult(input_requests={_KEY: types.ElicitRequest(params=form)}, request_state=ticket)
+    """Ask without a session. The client gets only a nonce; its call stays in the state, which replicas share."""
+    nonce = secrets.token_hex(16)
+    record = {"call": call, "twin": twin and twin._asdict(), "until": time.time() + _TIMEOUT_SECONDS}
+    state.change(f"confirm:{nonce}", lambda _: (record, None), essential=True)
+    return types.InputRequiredResult(input_requests={_KEY: types.ElicitRequest(params=form)}, request_state=nonce)
 
 
-def redeem(state: State, params: types.CallToolRequestParams, call: str) -> tuple[Answer, Twin | None] | None:
-    """The answer, and the twin that the question was about. Any use spends the ticket.
+def take_answer(
+    state: State, params: types.CallToolRequestParams, call: str
+) -> tuple[Confirmation, Twin | None] | None:
+    """The answer, and the twin that the question was about. Any use spends the nonce.
 
-    None if the ticket is spent, too old, or for another call.
+    None if the nonce is spent, too old, or for another call.
     """
 
-    def spend(record: Record | None) -> tuple[None, Record | None]:
+    def remove(record: Record | None) -> tuple[None, Record | None]:
         return None, record
 
-    record = state.change(f"confirm:{ascii(params.request_state)[1:-1][:64]}", spend, essential=True)
+    record = state.change(f"confirm:{ascii(params.request_state)[1:-1][:64]}", remove, essential=True)
     if not record or record["call"] != call:
         return None
     twin = Twin(**record["twin"]) if record.get("twin") else None
     return _read((params.input_responses or {}).get(_KEY)), twin
 
 
-def _read(response: object) -> Answer:
+def _read(response: object) -> Confirmation:
     if not isinstance(response, types.ElicitResult):
-        return Answer.FAILED
+        return Confirmation.FAILED
     if response.action != "accept":
-        return Answer.NO if response.action == "decline" else Answer.DISMISSED
+        return Confirmation.NO if response.action == "decline" else Confirmation.DISMISSED
     given = (response.content or {}).get(_KEY)
     if not isinstance(given, bool):
-        return Answer.EMPTY
-    return Answer.YES if given else Answer.NO
+        return Confirmation.EMPTY
+    return Confirmation.YES if given else Confirmation.NO

@@ -16,7 +16,7 @@ _CHANGES = re.compile(
 
 
 def annotations(summaries: Collection[SkillSummary]) -> types.ToolAnnotations:
-    """For a tool that calls any of these skills. With none, it only looks at the skills themselves."""
+    """The annotations of a tool that calls any of these skills. With none, it only looks at the skills themselves."""
     writes = [summary for summary in summaries if summary.effect != "read"]
     return types.ToolAnnotations(
         read_only_hint=not writes,

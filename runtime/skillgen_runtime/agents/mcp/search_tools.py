@@ -5,6 +5,7 @@ from typing import Any
 from skillgen_runtime.client.tools.toolbox import Toolbox
 from skillgen_runtime.common import jsonio
 from skillgen_runtime.common.errors import Refusal
+from skillgen_runtime.language.text import headline
 from skillgen_runtime.schema.core import Schema
 from skillgen_runtime.schema.validator import Validator
 
@@ -32,7 +33,7 @@ DESCRIPTIONS = {
 
 
 def search(toolbox: Toolbox, query: str, user: str | None) -> str:
-    """The last hits lose their words first, and then their place."""
+    """The best matches as JSON. To fit the size limit, the last are shortened first, and then dropped."""
     hits: list[dict[str, Any]] = []
     for tool, match in toolbox.search(query, _HITS, user):
         required = tool.summary.schema().get("required", [])
@@ -40,8 +41,10 @@ def search(toolbox: Toolbox, query: str, user: str | None) -> str:
     for hit in [*reversed(hits), *reversed(hits)]:
         if len(jsonio.dumps(jsonio.dumps(hits)).encode()) <= _MAX_BYTES:
             break
-        headline = hit["description"].partition(". ")[0].partition("。")[0][:120]
-        hits.remove(hit) if hit["description"] == headline and len(hits) > 4 else hit.update(description=headline)
+        short = headline(hit["description"])[:120]
+        if hit["description"] == short and len(hits) > 4:
+            hits.remove(hit)
+        hit["description"] = short
     return jsonio.dumps(hits)
 
 
@@ -55,6 +58,6 @@ def describe(toolbox: Toolbox, name: str) -> str:
 
 
 def check_is_read(toolbox: Toolbox, name: str) -> None:
-    """By the module that would run, and not by the catalog."""
+    """Refuse any but a read. It goes by the module that would run, since the catalog may be stale."""
     if toolbox.spec(toolbox.find(name)).effect != "read":
         raise Refusal("FORBIDDEN", f"{name} changes data, so {READ} does not call it. Use {WRITE}.")

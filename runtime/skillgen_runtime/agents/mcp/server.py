@@ -69,15 +69,14 @@ def server(
     by_variant = {dispatcher.stable: stable}
 
     async def handlers(context: Context) -> tuple[_Handlers, str | None]:
-        """A canary's users are shown its tools."""
+        """The caller's handlers and name. A canary's users are shown its tools."""
         signed_in = context.request.scope.get("user") if context.request else None
         who = (signed_in.access_token.subject if isinstance(signed_in, AuthenticatedUser) else None) or user
         variant = await dispatcher.transport.adrive(dispatcher.select(who))
         if variant not in by_variant:
             known = ([name for name in names if name in variant.registry] for names in (allow, skip_confirmation))
-            by_variant[variant] = _Handlers(
-                Toolbox(dispatcher, variant, namespaces), "search" if stable.searches else "list", *known
-            )
+            toolbox = Toolbox(dispatcher, variant, namespaces)
+            by_variant[variant] = _Handlers(toolbox, "search" if stable.searches else "list", *known)
         return by_variant[variant], who
 
     async def list_tools(context: Context, _: types.PaginatedRequestParams | None) -> types.ListToolsResult:
@@ -106,10 +105,12 @@ class _Handlers:
             raise ValueError("No skill is left to serve.")
         small = len(tools) <= _MAX_LISTED and sum(len(jsonio.dumps(tool.plain)) for tool in tools) <= _MAX_LISTED_TEXT
         self.searches = mode == "search" or (mode == "auto" and not small)
-        listed = self._fixed() if self.searches else [_listed(one.name, *one.plain, [one.summary]) for one in tools]
+        listed = (
+            self._search_tools() if self.searches else [_listed(one.name, *one.plain, [one.summary]) for one in tools]
+        )
         self.listed = {tool.name: tool for tool in listed}
 
-    def _fixed(self) -> list[types.Tool]:
+    def _search_tools(self) -> list[types.Tool]:
         summaries = [tool.summary for tool in self._toolbox.tools.values()]
         packages, topics = (
             [*dict.fromkeys(getattr(summary, key) for summary in summaries)] for key in ("package", "namespace")
@@ -132,9 +133,8 @@ class _Handlers:
             arguments = await exact_arguments(context, params)
             if self.searches:
                 given = _with_object(arguments)
-                search_tools.VALIDATORS[name].admit(
-                    given | ({"arguments": {}} if isinstance(given.get("arguments"), dict) else {})
-                )
+                outer = given | ({"arguments": {}} if isinstance(given.get("arguments"), dict) else {})
+                search_tools.VALIDATORS[name].admit(outer)  # the skill checks its own arguments
                 if name in (SEARCH, DESCRIBE):
                     answer = partial(search_tools.search, user=user) if name == SEARCH else search_tools.describe
                     text = await asyncio.to_thread(answer, toolbox, *given.values())
@@ -157,9 +157,8 @@ class _Handlers:
         except Refusal as refusal:
             return _reply(toolbox.refusal(refusal.code, refusal.hint))
         except StateError as error:
-            return _reply(
-                toolbox.refusal("STATE_UNAVAILABLE", f"The state store is down, so nothing was sent. {error}")
-            )
+            hint = f"The state store is down, so nothing was sent. {error}"
+            return _reply(toolbox.refusal("STATE_UNAVAILABLE", hint))
         except LoadError as error:
             return _reply(toolbox.refusal("NOT_CONFIGURED", str(error)))
 
@@ -175,7 +174,7 @@ def _listed(name: str, description: str, schema: dict[str, Any], summaries: Coll
     return types.Tool(
         name=name,
         description=description,
-        input_schema=as_floats(jsonio.dumps(schema)),
+        input_schema=as_floats(schema),
         output_schema=_ENVELOPE if name not in (SEARCH, DESCRIBE) or summaries else None,
         annotations=annotations(summaries),
     )

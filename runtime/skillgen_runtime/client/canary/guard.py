@@ -31,8 +31,8 @@ def overall(tallies: Tallies) -> list[float]:
     return [sum(row[column] for name, row in tallies.items() if name != FEEDBACK) for column in range(4)]
 
 
-def objection(tallies: Tallies, skill: str) -> str | None:
-    """Looks at the skill that has just failed, and at all of them together."""
+def rollback_reason(tallies: Tallies, skill: str) -> str | None:
+    """Why the canary is worse, in the skill that has just failed or in all together. None if it is not."""
     among_many = math.sqrt(_Z**2 + 1 + 2.5 * math.log(len(tallies)))  # of many skills, one looks bad by chance
     for name, row, z in ((skill, tallies[skill], among_many), ("", overall(tallies), _Z)):
         if _is_worse(row, z):
@@ -43,7 +43,7 @@ def objection(tallies: Tallies, skill: str) -> str | None:
 
 
 def _is_worse(row: Sequence[float], z: float) -> bool:
-    """By the low end of Newcombe's interval for the difference of two shares."""
+    """Compares the failure rates by the low end of Newcombe's interval for their difference."""
     stable, stable_bad, canary, canary_bad = row
     if canary_bad < _MIN_FAILURES or stable < _MIN_STABLE:
         return False

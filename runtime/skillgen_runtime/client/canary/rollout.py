@@ -6,11 +6,10 @@ import time
 from collections.abc import Collection
 from contextlib import suppress
 from functools import cached_property
-from typing import Any
 
 from pydantic import BaseModel
 
-from skillgen_runtime.client.canary.guard import FEEDBACK, objection, overall
+from skillgen_runtime.client.canary.guard import FEEDBACK, overall, rollback_reason
 from skillgen_runtime.client.package import Package
 from skillgen_runtime.common.digests import digest
 from skillgen_runtime.common.flow import Flow, blocking
@@ -23,8 +22,9 @@ _MAX_COUNTED = 1000  # canary calls of one skill. Past it all are halved, so tha
 
 
 class Canary(BaseModel):
-    """`skills` is None when the share covers the whole package. `rolled_back` is the guard's reason.
+    """A canary's present share and counts.
 
+    `skills` is None when the share covers the whole package. `rolled_back` is the guard's reason.
     `started` is whether it has ever had a share in this state store.
     The counts are those that the guard weighs: since the share last rose from 0, with old calls fading.
     """
@@ -43,7 +43,7 @@ class Canary(BaseModel):
 
 
 class Rollout:
-    """It goes by the canary's content, so the next canary starts with no traffic."""
+    """One canary's rollout. Its id follows from the canary's content, so the next canary starts with no traffic."""
 
     def __init__(self, stable: Package, canary: Package, state: State, tracer: Tracer) -> None:
         self.stable, self.canary, self._state, self._tracer = stable, canary, state, tracer
@@ -53,30 +53,26 @@ class Rollout:
         self._read_at, self._lock = float("-inf"), threading.Lock()
 
     @property
-    def is_live(self) -> bool:
-        return bool(self._record.get("share"))
-
-    @property
     def chosen(self) -> list[str] | None:
         """The skills that the share covers, or None for all."""
         return self._record.get("skills") or None
 
     @cached_property
-    def every(self) -> frozenset[str]:
+    def all_skills(self) -> frozenset[str]:
         return frozenset((*self.stable.entries, *self.canary.entries))
 
     @property
     def skills(self) -> frozenset[str]:
-        return frozenset(self.chosen or self.every)
+        return frozenset(self.chosen or self.all_skills)
 
-    def takes(self, user: str | None) -> bool:
-        """A user who is in stays in as the share grows."""
+    def includes(self, user: str | None) -> bool:
+        """Whether the user gets the canary. One who does keeps it as the share grows."""
         share: float = self._record.get("share", 0)
         return user is not None and share > 0 and int(digest(self.id, user)[:12], 16) / 16**12 < share
 
     def sides(self, skill: str | None = None, *, canary: bool) -> dict[str, str] | None:
-        """For a trace. The stable version is the canary's control only while both have traffic."""
-        covered = self.is_live and (skill is None or skill in (self.chosen or (skill,)))
+        """The side to put in a trace. The stable version is the control only while both have traffic."""
+        covered = self._record.get("share") and (skill is None or skill in (self.chosen or (skill,)))
         return {self.id: "canary" if canary else "stable"} if canary or covered else None
 
     def refresh(self) -> Flow[None]:
@@ -85,7 +81,7 @@ class Rollout:
             yield from blocking(self.save)
 
     def count(self, name: str, *, canary: bool, good: bool) -> Flow[None]:
-        """A canary's failure is weighed at once, and other outcomes wait for that or for the next refresh."""
+        """Count an outcome. A canary's failure is saved at once, and others with it or at the next refresh."""
         if not self.sides(None if name == FEEDBACK else name, canary=False):
             return
         with self._lock:
@@ -96,61 +92,54 @@ class Rollout:
             yield from blocking(self.save)
 
     def save(self) -> None:
-        """While the store is down, the last known share holds."""
+        """Save the counts and read the share. While the store is down, the last known share holds."""
         with self._lock:
             unsaved, self._unsaved = self._unsaved, {}
         run = self._record.get("run")
         with suppress(StateError):
             self._record, reason = self._state.change(
-                f"rollout:{self.id}", lambda record: _counted(record, unsaved, run), essential=False
+                f"rollout:{self.id}", lambda record: _add_counts(record, unsaved, run), essential=False
             )
             if reason:
                 logging.getLogger("skillgen").warning("The canary %s is rolled back. %s", self.id, reason)
-                self._note(reason)
+                self._trace(reason)
         self._read_at = time.monotonic()
 
     def set(self, share: float | None, skills: Collection[str] | None, guard: bool | None) -> Canary:
-        """What is None stays as it is. Raises ValueError or StateError."""
+        """Change the rollout, and report it. What is None stays as it is. Raises ValueError or StateError."""
         if share is not None and (isinstance(share, bool) or not (isinstance(share, int | float) and 0 <= share <= 1)):
             raise ValueError("The share must be from 0 to 1: 0.05 is 5%.")
         if not isinstance(guard, bool | None):
             raise ValueError("guard must be True or False.")  # noqa: TRY004 - as for any other fault
         listed = [skills] if isinstance(skills, str) else skills
         names = None if listed is None else {str(name).removeprefix(f"{self.stable.name}.") for name in listed}
-        for name in (name for name in names or () if name not in self.every):
-            raise ValueError(f"Neither version has a skill {name!r}.{nearest(name, self.every)}")
+        for name in (name for name in names or () if name not in self.all_skills):
+            raise ValueError(f"Neither version has a skill {name!r}.{nearest(name, self.all_skills)}")
         given = {"share": share, "skills": None if names is None else sorted(names), "guard": guard}
         changes = {key: value for key, value in given.items() if value is not None}
 
         def edit(record: Record | None) -> tuple[Record | None, Record]:
             old = record or {}
-            anew = (share and not old.get("share")) or (
-                "skills" in changes and changes["skills"] != old.get("skills", [])
-            )
-            new: Record = (
-                old
-                | changes
-                | ({"started": True} if share else {})
-                | ({"tallies": {}, "rolled_back": None, "run": old.get("run", 0) + 1} if anew else {})
-            )
+            new = old | changes | ({"started": True} if share else {})
+            if (share and not old.get("share")) or new.get("skills", []) != old.get("skills", []):
+                new |= {"tallies": {}, "rolled_back": None, "run": old.get("run", 0) + 1}
             return new or None, new
 
         self.save()
         self._record = self._state.change(f"rollout:{self.id}", edit, essential=True)
         if share is not None:
-            self._note(None)
-        record, counted = self._record, ("stable_calls", "stable_failures", "canary_calls", "canary_failures")
-        facts: dict[str, Any] = dict(zip(counted, map(round, overall(record.get("tallies", {}))), strict=True))
-        return Canary.model_validate(
-            record | facts | {"package": self.stable.name, "id": self.id, "skills": self.chosen}
-        )
+            self._trace(None)
+        counts = map(round, overall(self._record.get("tallies", {})))
+        facts = dict(zip(("stable_calls", "stable_failures", "canary_calls", "canary_failures"), counts, strict=True))
+        identity = {"package": self.stable.name, "id": self.id, "skills": self.chosen}
+        return Canary.model_validate(self._record | facts | identity)
 
-    def _note(self, reason: str | None) -> None:
+    def _trace(self, reason: str | None) -> None:
         facts = {"rollout": self.id, "share": self._record["share"], "reason": reason}
         self._tracer.note("rollout", new_trace_id(), lambda: facts)
 
 
-def _counted(
+def _add_counts(
     record: Record | None, unsaved: dict[str, list[int]], run: int | None
 ) -> tuple[Record | None, tuple[Record, str | None]]:
     if not record or not record.get("share") or record.get("run") != run or not unsaved:
@@ -160,6 +149,6 @@ def _counted(
         row = [a + b for a, b in zip(tallies.get(name, [0] * 4), more, strict=True)]
         tallies[name] = [round(n / 2, 2) for n in row] if row[2] > _MAX_COUNTED else row
     failed = [name for name, more in unsaved.items() if more[3]] if record.get("guard", True) else []
-    if reason := next(filter(None, (objection(tallies, name) for name in failed)), None):
+    if reason := next(filter(None, (rollback_reason(tallies, name) for name in failed)), None):
         record |= {"share": 0, "rolled_back": reason}
     return record, (record, reason)

@@ -38,7 +38,7 @@ class Versions:
         """The canaries that a user gets. A request id stays with those that it first got, even if shares change."""
         for rollout in self.rollouts:
             yield from rollout.refresh()
-        taken = [rollout for rollout in self.rollouts if rollout.takes(user)]
+        taken = [rollout for rollout in self.rollouts if rollout.includes(user)]
         assignment = frozenset((rollout.id, rollout.skills) for rollout in taken)
         if request_id is None or user is None:
             return assignment
@@ -46,7 +46,7 @@ class Versions:
         with suppress(StateError):  # a write with a request id is then refused further on
             first = yield from blocking(lambda: self._first_assigned(user, request_id, taken))
             return frozenset(
-                (one.id, frozenset(first[one.id] or one.every)) for one in self.rollouts if one.id in first
+                (one.id, frozenset(first[one.id] or one.all_skills)) for one in self.rollouts if one.id in first
             )
         return assignment
 

@@ -7,6 +7,7 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, get_args
 
+from skillgen_runtime.common import jsonio
 from skillgen_runtime.contract.result import Result, as_text
 from skillgen_runtime.contract.summary import SkillSummary
 from skillgen_runtime.schema.core import Schema, children
@@ -22,6 +23,8 @@ _FEWER = "Choose fewer with --namespace, offer skills.tools(request=...) for eac
 
 @dataclass(frozen=True)
 class Tool:
+    """A skill under a name that providers accept."""
+
     name: str
     summary: SkillSummary
 
@@ -31,10 +34,10 @@ class Tool:
 
     @cached_property
     def plain(self) -> tuple[str, Schema]:
-        return self.worded(PLAIN)
+        return self._convert(PLAIN)
 
-    def worded(self, dialect: ProviderDialect) -> tuple[str, Schema]:
-        """The description and the schema."""
+    def _convert(self, dialect: ProviderDialect) -> tuple[str, Schema]:
+        """The description and the schema in a dialect. Rules that it cannot hold are put in words."""
         schema, rules = convert(self.summary.schema(), dialect)
         description = " ".join((self.summary.description, *rules))
         if len(description) <= _MAX_DESCRIPTION or not rules:
@@ -45,11 +48,10 @@ class Tool:
         if name not in get_args(Format):
             raise ValueError(f"The format must be one of {', '.join(get_args(Format))}.")
         if name == "gemini":
-            description, schema = self.worded(GEMINI)
+            description, schema = self._convert(GEMINI)
             return {"name": self.name, "description": description, "parametersJsonSchema": schema}
-        description, schema = self.worded(
-            (ANTHROPIC_STRICT if name == "anthropic" else OPENAI_STRICT) if strict else PLAIN
-        )
+        strict_dialect = ANTHROPIC_STRICT if name == "anthropic" else OPENAI_STRICT
+        description, schema = self._convert(strict_dialect if strict else PLAIN)
         named = {"name": self.name, "description": description}
         if name == "anthropic":
             return named | {"input_schema": schema} | ({"strict": True} if strict else {})
@@ -70,17 +72,12 @@ def past_limits(tools: Sequence[Mapping[str, Any]], name: Format, *, strict: boo
         for node in nodes:
             nodes.extend(children(node))
         shapes = [node for node in nodes if isinstance(node, dict)]
-        counts = {
-            "tools": (len(tools), 20),
-            "optional arguments": (
-                sum(len(one.get("properties", ())) - len(one.get("required", ())) for one in shapes),
-                24,
-            ),
-            "unions": (sum("anyOf" in one or isinstance(one.get("type"), list) for one in shapes), 16),
-        }
-        for what, (number, most) in counts.items():
-            if number > most:
-                yield f"Anthropic's strict mode takes {most} {what} at once, not {number:,}. Leave it off."
+        optional = sum(len(one.get("properties", ())) - len(one.get("required", ())) for one in shapes)
+        unions = sum("anyOf" in one or isinstance(one.get("type"), list) for one in shapes)
+        counts = {"tools": (len(tools), 20), "optional arguments": (optional, 24), "unions": (unions, 16)}
+        for what, (count, limit) in counts.items():
+            if count > limit:
+                yield f"Anthropic's strict mode takes {limit} {what} at once, not {count:,}. Leave it off."
 
 
 class ToolCall(NamedTuple):
@@ -103,7 +100,7 @@ class ToolCall(NamedTuple):
 
 
 def read_call(call: Any) -> ToolCall:
-    """From any of the SDKs' objects, or the same as a mapping."""
+    """Read a tool call from any of the SDKs' objects, or from the same as a mapping."""
     given = call.model_dump() if hasattr(call, "model_dump") else call
     match given:
         case {"function": {"name": name} as function}:
@@ -117,13 +114,13 @@ def read_call(call: Any) -> ToolCall:
     raise ValueError("Give one tool call from an OpenAI, Anthropic or Gemini reply.")
 
 
-def as_floats(text: str) -> Any:
-    """For SDKs that write their own JSON, and know no Decimal."""
-    return json.loads(text)
+def as_floats(value: Any) -> Any:
+    """A copy with floats for its Decimals, for SDKs that write their own JSON."""
+    return json.loads(jsonio.dumps(value))
 
 
 def as_exact(text: str) -> Any:
-    """`as_floats`, but a fraction that a float would round is a string of its digits."""
+    """Parse JSON into floats, but keep a fraction that a float would round as a string of its digits."""
     return json.loads(text, parse_float=_float_or_digits)
 
 

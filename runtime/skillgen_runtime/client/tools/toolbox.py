@@ -1,12 +1,13 @@
 """The skills on offer to a model, and the one way in which its calls are taken."""
 
+import logging
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, Self
 
 from skillgen_runtime.client.dispatcher import Dispatcher
-from skillgen_runtime.client.tools.formats import Format, Tool
-from skillgen_runtime.client.variant import Variant
+from skillgen_runtime.client.tools.formats import Format, Tool, as_floats, past_limits, read_call
+from skillgen_runtime.client.variant import SkillsVariant
 from skillgen_runtime.common import jsonio
 from skillgen_runtime.common.digests import short_digest
 from skillgen_runtime.common.errors import Refusal
@@ -22,7 +23,7 @@ from skillgen_runtime.tracing.tracer import Span, new_trace_id
 _MAX_ARGUMENTS = 1_000_000
 Confirm = Callable[[str, Any], Any]
 SEARCHED = 40
-_MAX_NAME, _FOUND, _OFFERED = 64, 5, 10
+_MAX_NAME, _BEST_MATCHES, _MAX_OFFERED = 64, 5, 10
 DECLINED = "The person did not confirm this call, so nothing was sent. Do not try it again unless they ask."
 _UNKNOWN_MODE = (
     "A null or a JSON text in this call means one thing under strict mode and another without it, so nothing was "
@@ -34,7 +35,7 @@ class Toolbox:
     """A variant's skills as tools: in read-only mode, the reads alone. Raises ValueError for an unknown namespace."""
 
     def __init__(
-        self, dispatcher: Dispatcher, variant: Variant = None, namespaces: Collection[str] | None = None
+        self, dispatcher: Dispatcher, variant: SkillsVariant = None, namespaces: Collection[str] | None = None
     ) -> None:
         if not isinstance(dispatcher, Dispatcher):  # TEMP
             self.skills, namespaces, dispatcher = dispatcher, variant, dispatcher.dispatcher
@@ -74,15 +75,15 @@ class Toolbox:
         return [(self._by_skill[match.name], match) for match in found]
 
     def offer(self, request: str | None, user: str | None = None, trace_id: str | None = None) -> list[Tool]:
-        """Those that a trigger forces, the five best of search, and the most used. Search fills what room is left."""
+        """The tools for a request: those that a trigger forces, the five best of search, then the most used."""
         if request is None:
             return list(self.tools.values())
         span, found = self._host.tracer.begin("search", trace_id or new_trace_id()), self._found(request)
         forced = sum(self.variant.finder.router.triggers(request, match.name) for match in found)  # they rank first
         searched = [self._by_skill[match.name] for match in found]
         hot = [self._by_use[name] for name in self._host.usage.hot() if name in self._by_use]
-        ranked = {tool.name: tool for tool in (*searched[: forced + _FOUND], *hot, *searched)}
-        offered = list(ranked.values())[: max(_OFFERED, forced + _FOUND)]
+        ranked = {tool.name: tool for tool in (*searched[: forced + _BEST_MATCHES], *hot, *searched)}
+        offered = list(ranked.values())[: max(_MAX_OFFERED, forced + _BEST_MATCHES)]
         self._trace(span, request, found, user, offered=[tool.summary.name for tool in offered])
         return offered
 
@@ -91,7 +92,9 @@ class Toolbox:
         made = [tool.as_format(format, strict=strict) for tool in tools]
         if format != "gemini":  # which has no strict mode
             self._host.offers.add(format, [tool.summary.name for tool in tools], strict=strict)
-        return made
+        for warning in past_limits(made, format, strict=strict):
+            logging.getLogger("skillgen").warning(warning)
+        return list(as_floats(made))
 
     def _trace(self, span: Span, request: str, found: list[Match], user: str | None, **more: Any) -> None:
         read_only = self._host.read_only or None
@@ -109,6 +112,12 @@ class Toolbox:
 
     async def acall(self, name: Any, arguments: Any, **options: Any) -> Result:
         return await self.dispatcher.transport.adrive(self._flow(name, arguments, **options))
+
+    def answer(self, tool_call: Any, confirm: Confirm | None, options: Mapping[str, Any]) -> Flow[dict[str, Any]]:
+        """Run a tool call from a provider's reply, and answer in that provider's form."""
+        call = read_call(tool_call)
+        result = yield from self._flow(call.name, call.arguments, confirm=confirm, format=call.format, **options)
+        return call.answer(result)
 
     def _flow(
         self, name: Any, arguments: Any, *, confirm: Confirm | None = None, format: Format | None = None, **options: Any
@@ -174,6 +183,6 @@ def refusing_bad_json() -> Iterator[None]:
 
 
 def _tool_name(skill: str) -> str:
-    """Providers take no dot, and 64 characters."""
+    """A name that providers accept: no dot, and at most 64 characters."""
     name = skill.replace(".", "__")
     return name if len(name) <= _MAX_NAME else f"{name[:55]}_{short_digest(name, 8)}"
