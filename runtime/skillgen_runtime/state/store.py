@@ -94,9 +94,9 @@ class State:
             raise
 
     def _check_format(self) -> None:
-        if self._prepare:
+        if self._prepare is not None:
             with self._opening:
-                if self._prepare:
+                if self._prepare is not None:  # unless another thread did it meanwhile
                     self._upgraded, self._prepare = self._prepare(), None
 
 
