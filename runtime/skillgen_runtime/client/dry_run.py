@@ -15,7 +15,7 @@ from skillgen_runtime.engine.settings import Settings
 from skillgen_runtime.engine.steps.admission import validate
 from skillgen_runtime.engine.steps.reporting import envelope
 from skillgen_runtime.engine.transport.blocking import Transport
-from skillgen_runtime.tracing.tracer import new_trace_id
+from skillgen_runtime.tracing.spans import new_trace_id
 
 
 class _NoPauses(Transport):

@@ -9,9 +9,10 @@ from typing import Any, Protocol
 from pydantic import BaseModel
 
 from skillgen_runtime.contract.effects import Effect
-from skillgen_runtime.contract.models import InputModel, LazyModel
+from skillgen_runtime.contract.models import LazyModel, bind_validator
 from skillgen_runtime.contract.policy import CallPolicy
 from skillgen_runtime.contract.result import Result
+from skillgen_runtime.contract.view.list_writers import ListWriters
 from skillgen_runtime.contract.view.model_view import ModelView
 from skillgen_runtime.schema.core import Schema
 from skillgen_runtime.schema.validator import Validator
@@ -25,6 +26,10 @@ class Handler(Protocol):
     @property
     def resource_path(self) -> str | None:
         """The operation's path without its placeholders. It is None for a skill that is no operation of an API."""
+
+    @property
+    def list_writers(self) -> ListWriters | None:
+        """The package's writes that could take a list from the reply."""
 
     def reply_schemas(self) -> Sequence[tuple[Schema, Mapping[str, Any]]]:
         """The schema of each declared reply, with the definitions that it refers to."""
@@ -51,7 +56,10 @@ class Example:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class SkillSpec:
-    """`first_name` and `first_arguments` say what overrides have renamed, since the record of writes goes by those."""
+    """Declares a skill.
+
+    `first_name` and `first_arguments` say what overrides have renamed, since the record of writes goes by those.
+    """
 
     name: str
     description: str
@@ -74,16 +82,15 @@ class SkillSpec:
     first_arguments: Mapping[str, str] = field(default_factory=dict, repr=False)
 
     def __post_init__(self) -> None:
-        if issubclass(self.input_model, InputModel):
-            self.input_model._validator = self.validator
+        bind_validator(self.input_model, self.validator)
 
     def admit(self, arguments: Any) -> Any:
-        """The arguments in the form that the handler takes, or a Refusal."""
+        """Returns the arguments in the form that the handler takes, or raises a Refusal."""
         return self.validator.admit(arguments)
 
     @property
     def stable_id(self) -> str:
-        """What no renaming changes."""
+        """The skill's first name, which no renaming changes."""
         return self.first_name or self.name
 
     @cached_property
@@ -105,7 +112,7 @@ class SkillSpec:
 
     @cached_property
     def view(self) -> ModelView:
-        return ModelView(self.policy, self.narrowing)
+        return ModelView(self.policy, self.narrowing, writers=self.handler.list_writers)
 
     @property
     def output_model(self) -> type[BaseModel]:

@@ -28,7 +28,7 @@ from skillgen_runtime.engine.settings import Settings
 from skillgen_runtime.engine.transport.request import UnsignedRequest
 from skillgen_runtime.schema.validator import plain
 from skillgen_runtime.state.replies import GIVEN_ONCE
-from skillgen_runtime.tracing.tracer import Span
+from skillgen_runtime.tracing.spans import Span
 
 _MAX_DEPTH = 8
 

@@ -12,7 +12,8 @@ from skillgen_runtime.engine.call import Call
 from skillgen_runtime.engine.handler import handler_of
 from skillgen_runtime.schema.validator import plain
 from skillgen_runtime.tracing.scrubbing import Scrubber, encode
-from skillgen_runtime.tracing.tracer import Facts, Tracer
+from skillgen_runtime.tracing.spans import Facts
+from skillgen_runtime.tracing.tracer import Tracer
 
 _REFUSED = ("INVALID_ARGUMENTS", "MISSING_ARGUMENT")
 MAX_TEXT = 1000

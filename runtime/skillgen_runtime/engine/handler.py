@@ -8,12 +8,13 @@ from skillgen_runtime.common.flow import Flow
 from skillgen_runtime.contract.api import Server
 from skillgen_runtime.contract.result import Result
 from skillgen_runtime.contract.spec import SkillSpec
+from skillgen_runtime.contract.view.list_writers import ListWriters
 from skillgen_runtime.engine.call import Call
 from skillgen_runtime.engine.host import WriteStore
 from skillgen_runtime.engine.transport.blocking import Transport
 from skillgen_runtime.schema.core import Schema
 from skillgen_runtime.tracing.scrubbing import Scrubber
-from skillgen_runtime.tracing.tracer import Facts
+from skillgen_runtime.tracing.spans import Facts
 
 
 class Services(NamedTuple):
@@ -36,6 +37,10 @@ class BaseHandler(ABC):
 
     @property
     def resource_path(self) -> str | None:
+        return None
+
+    @property
+    def list_writers(self) -> ListWriters | None:
         return None
 
     def reply_schemas(self) -> Sequence[tuple[Schema, Mapping[str, Any]]]:

@@ -16,8 +16,9 @@ from skillgen_runtime.common.flow import Flow, Invoke
 from skillgen_runtime.common.lines import append_line, open_for_lines
 from skillgen_runtime.contract.result import Result
 from skillgen_runtime.engine.strict_offers import Offers
+from skillgen_runtime.state.backend import StateError
 from skillgen_runtime.state.breaker import Breaker
-from skillgen_runtime.state.store import State, StateError
+from skillgen_runtime.state.store import State
 from skillgen_runtime.state.usage import Usage
 from skillgen_runtime.tracing.tracer import Tracer
 

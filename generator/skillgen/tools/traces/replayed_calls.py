@@ -30,7 +30,8 @@ from skillgen_runtime.handlers.http.endpoint import Endpoint
 from skillgen_runtime.handlers.http.traced import without_paths
 from skillgen_runtime.schema.paths import place
 from skillgen_runtime.tracing.file import Trace
-from skillgen_runtime.tracing.tracer import Tracer, new_trace_id
+from skillgen_runtime.tracing.spans import new_trace_id
+from skillgen_runtime.tracing.tracer import Tracer
 
 _REFUSED = ("INVALID_ARGUMENTS", "MISSING_ARGUMENT")
 _MAX_PARTS = 4

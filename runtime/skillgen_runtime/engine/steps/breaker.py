@@ -7,8 +7,9 @@ from skillgen_runtime.common.digests import digest
 from skillgen_runtime.common.flow import Flow
 from skillgen_runtime.contract.result import Result
 from skillgen_runtime.engine.call import Call, Next
+from skillgen_runtime.state.backend import StateError
 from skillgen_runtime.state.breaker import Admission, Breaker, Outcome
-from skillgen_runtime.state.store import State, StateError
+from skillgen_runtime.state.store import State
 
 
 def breaker(state: State, breakers: dict[str, Breaker], call: Call, proceed: Next) -> Flow[Result]:

@@ -19,7 +19,8 @@ from skillgen_runtime.contract.result import Result
 from skillgen_runtime.engine.call import Call, Next, state_is_down
 from skillgen_runtime.engine.handler import handler_of
 from skillgen_runtime.schema.validator import plain
-from skillgen_runtime.state.store import Edit, Record, State, StateError
+from skillgen_runtime.state.backend import StateError
+from skillgen_runtime.state.store import Edit, Record, State
 
 FORMAT = 1
 _LINK, _FIRST_ROWS = "n", "p"

@@ -9,7 +9,8 @@ from skillgen_runtime.common.flow import Flow
 from skillgen_runtime.contract.policy import RATE
 from skillgen_runtime.contract.result import Result
 from skillgen_runtime.engine.call import Call, Next, state_is_down
-from skillgen_runtime.state.store import Record, State, StateError
+from skillgen_runtime.state.backend import StateError
+from skillgen_runtime.state.store import Record, State
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 _SLOTS = 50

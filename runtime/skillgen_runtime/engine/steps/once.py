@@ -20,7 +20,8 @@ from skillgen_runtime.engine.call import Call, Next, state_is_down
 from skillgen_runtime.engine.handler import handler_of
 from skillgen_runtime.engine.host import WriteStore
 from skillgen_runtime.state import ledger, replies, twins
-from skillgen_runtime.state.store import Record, State, StateError
+from skillgen_runtime.state.backend import StateError
+from skillgen_runtime.state.store import Record, State
 
 if TYPE_CHECKING:
     from skillgen_runtime.engine.steps.identity import Identity

@@ -1,12 +1,12 @@
 """What is told of a call: to its caller, to the audit record, and to a person."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from skillgen_runtime.common.flow import Flow
 from skillgen_runtime.contract.outcomes import message_key
 from skillgen_runtime.contract.result import Result
-from skillgen_runtime.contract.view.model_view import ModelView
 from skillgen_runtime.engine.call import Call, Next
 from skillgen_runtime.engine.host import Handoff
 
@@ -21,7 +21,7 @@ def envelope(call: Call, proceed: Next) -> Flow[Result]:
     result.meta.trace_id = call.caller.trace_id
     if call.progress.write_id or result.meta.write_id:
         result.meta.write_id = call.progress.write_id if result.error_code == "OUTCOME_UNKNOWN" else None
-    view = ModelView(spec.policy, spec.narrowing, tuple(call.progress.echoed)) if call.progress.echoed else spec.view
+    view = replace(spec.view, echoed=tuple(call.progress.echoed)) if call.progress.echoed else spec.view
     details = result.details
     details.output, details.view, details.wrote = spec.output, view, not call.reads
     return result

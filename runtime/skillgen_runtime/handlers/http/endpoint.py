@@ -17,6 +17,7 @@ from skillgen_runtime.contract.api import Server
 from skillgen_runtime.contract.models import Download, TextReply
 from skillgen_runtime.contract.outcomes import code_for, success
 from skillgen_runtime.contract.result import Result
+from skillgen_runtime.contract.view.list_writers import ListWriters
 from skillgen_runtime.engine import api_errors
 from skillgen_runtime.engine.call import Call, LastExchange
 from skillgen_runtime.engine.handler import BaseHandler, Services
@@ -36,7 +37,7 @@ from skillgen_runtime.schema.core import DEFS, Schema
 from skillgen_runtime.schema.paths import place
 from skillgen_runtime.schema.validator import complaint
 from skillgen_runtime.tracing.scrubbing import Scrubber
-from skillgen_runtime.tracing.tracer import Facts
+from skillgen_runtime.tracing.spans import Facts
 
 _NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout, httpx2.ProxyError)
 _MAX_REDIRECTS = 5
@@ -58,8 +59,12 @@ class Endpoint(HttpOperation, BaseHandler):
     def resource_path(self) -> str:
         return re.sub(r"\{[^{}]*\}|[?#].*", "", self.path)
 
+    @property
+    def list_writers(self) -> ListWriters:
+        return ListWriters(self.api.file, self.path)
+
     def reply_schemas(self) -> Sequence[tuple[Schema, Mapping[str, Any]]]:
-        return [({"$ref": DEFS + name}, self.api._outputs.schemas) for name in self.replies.values() if name]
+        return [({"$ref": DEFS + name}, self.api.reply_definitions.schemas) for name in self.replies.values() if name]
 
     def own_server(self) -> Server | None:
         return self.server
@@ -226,7 +231,9 @@ class Endpoint(HttpOperation, BaseHandler):
 
     def _departures(self, name: str, data: Any) -> list[str]:
         if name not in self._checkers:
-            self._checkers[name] = SchemaChecker(self.api._outputs.attach({"$ref": DEFS + name}), formats=False)
+            self._checkers[name] = SchemaChecker(
+                self.api.reply_definitions.attach({"$ref": DEFS + name}), formats=False
+            )
         try:
             if not (errors := list(islice(self._checkers[name].errors(data), 200))):
                 return []

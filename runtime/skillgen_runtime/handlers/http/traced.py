@@ -21,7 +21,7 @@ from skillgen_runtime.handlers.http import replies
 from skillgen_runtime.handlers.http.operation import HttpOperation
 from skillgen_runtime.handlers.http.request import build_request
 from skillgen_runtime.tracing.scrubbing import Scrubber
-from skillgen_runtime.tracing.tracer import Facts
+from skillgen_runtime.tracing.spans import Facts
 
 BOUNDARY = "skillgen-part"  # in place of the random one of a multipart body
 _DECIDING_HEADERS = ("Location", "Retry-After", "X-RateLimit-Remaining")

@@ -21,8 +21,9 @@ from skillgen_runtime.engine.host import WriteStore
 from skillgen_runtime.engine.steps.identity import Identity, held, identity_of
 from skillgen_runtime.handlers.functions.function import partly_done
 from skillgen_runtime.state import replies
+from skillgen_runtime.state.backend import StateError
 from skillgen_runtime.state.ledger import REMEMBERED_SECONDS
-from skillgen_runtime.state.store import Record, StateError
+from skillgen_runtime.state.store import Record
 
 MAX_CALLS = 1000
 _SIGNERS = "signers"  # a step's key has a # in it
