@@ -133,8 +133,8 @@ class _Handlers:
             arguments = await exact_arguments(context, params)
             if self.searches:
                 given = _with_object(arguments)
-                outer = given | ({"arguments": {}} if isinstance(given.get("arguments"), dict) else {})
-                search_tools.VALIDATORS[name].admit(outer)  # the skill checks its own arguments
+                inner: dict[str, Any] = {"arguments": {}} if isinstance(given.get("arguments"), dict) else {}
+                search_tools.VALIDATORS[name].admit(given | inner)  # the skill checks its own arguments
                 if name in (SEARCH, DESCRIBE):
                     answer = partial(search_tools.search, user=user) if name == SEARCH else search_tools.describe
                     text = await asyncio.to_thread(answer, toolbox, *given.values())

@@ -28,10 +28,6 @@ class Tool:
     name: str
     summary: SkillSummary
 
-    @property
-    def card(self) -> SkillSummary:  # TEMP
-        return self.summary
-
     @cached_property
     def plain(self) -> tuple[str, Schema]:
         return self._convert(PLAIN)

@@ -35,11 +35,8 @@ class Toolbox:
     """A variant's skills as tools: in read-only mode, the reads alone. Raises ValueError for an unknown namespace."""
 
     def __init__(
-        self, dispatcher: Dispatcher, variant: SkillsVariant = None, namespaces: Collection[str] | None = None
+        self, dispatcher: Dispatcher, variant: SkillsVariant, namespaces: Collection[str] | None = None
     ) -> None:
-        if not isinstance(dispatcher, Dispatcher):  # TEMP
-            self.skills, namespaces, dispatcher = dispatcher, variant, dispatcher.dispatcher
-            variant = dispatcher.stable
         self.dispatcher, self.variant, self._host = dispatcher, variant, dispatcher.host
         self._namespaces = [namespaces] if isinstance(namespaces, str) else namespaces
         summaries = [(one, {one.namespace, f"{one.package}.{one.namespace}"}) for one in variant.registry.summaries()]
