@@ -1,10 +1,12 @@
 """Parameters and body fields that are the API's own credential, which the host gives and no model sees."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
+from itertools import chain
 from typing import cast
 
 from openapi_pydantic import Parameter, RequestBody
@@ -25,32 +27,45 @@ from skillgen_runtime.schema.core import types_in
 MIN_OPERATIONS_OF_A_HABIT = 3
 
 # Names are matched as their words run together, without the X of a header.
-_PLAIN = (
-    r"api(key|token|secret)|(access|auth|authentication|authorization|bearer|private|oauth|security)token"
-    r"|(auth|subscription)key|authori[sz]ation|authentication"
+_POSSIBLE_NAME = re.compile(r"\w*(token|key|secret|auth|authori[sz]ation|authentication)|jwt|appid")
+_PLAIN_NAME = re.compile(
+    r"api(key|token|secret)|(access|auth\w*|bearer|private|oauth|security)token|(auth|subscription)key|tokenauth"
 )
-_PLAIN_NAME = re.compile(rf"{_PLAIN}|app(key|secret)|accesskey")
-_VENDOR_HEADER = re.compile(rf"\w*({_PLAIN}|sessiontoken|secretkey)|token|auth")
-_DOUBTFUL_NAME = re.compile(r"\w*(token|key|secret)|auth|jwt|appid")
-_CLIENT_SECRET = re.compile(r"(client|app|consumer)?secret")
+_USUAL_NAME = re.compile(r"app(key|secret)|accesskey|authori[sz]ation|authentication")
+_HEADER_NAME = re.compile(r"auth|\w*(token|secret|ation|(api|app|application|access|auth|secret|subscription)key)")
 _OTHER_KIND = re.compile(
-    r"page|paging|next|cursor|continuation|sync|idempot|request|device|push|invit|csrf|xsrf|captcha"
+    r"page|paging|next|cursor|continuation|sync|idempot|request|device|push|invit|csrf|xsrf|captcha|lock|lease|upload"
+    r"|consistency|resume|refresh|reset|verif|confirm|clienttoken"
 )
-_SAYS_SO = re.compile(
-    r"(?i)^\W*((an?|the) )?(auth|authentication|authori[sz]ation) (token|key)\b"
-    r"|\byour (\w+ ){0,2}(api|access|auth\w*) ?(key|token)\b|\bauthenticates? (this|the|each|your) (request|call)"
-    r"|\bfor authentication\b|调用凭证|接口凭证|鉴权|认证令牌|認証トークン"
+_CREDENTIAL = r"(api|access|auth\w*|bearer|app|application|subscription|client)[ _-]?(key|token|secret)"
+_IS_THE_CALLERS = re.compile(
+    rf"(?i)^\W*((an?|the) )?auth\w* (token|key)\b|\byour ([\w.-]+ ){{0,2}}{_CREDENTIAL}\b|\bfor authentication\b"
+    r"|\b(authenticat|authoriz|verif|identif)\w+ (this|the|each|your) (request|call|caller)\b"
+    r"|\bto authenticate(\W*$| with| you)|调用凭证|接口凭证|鉴权|认证令牌|認証トークン"
 )
-_HINTS_SO = re.compile(
-    r"(?i)\bapi[ _-]?(key|token)\b|\b(access|bearer) token\b|\bauthenticat|访问令牌|アクセストークン|APIキー"
+_NAMES_A_CREDENTIAL = re.compile(
+    r"(?i)^\W*(\w+ ){0,2}(api[ _-]?(key|token|secret)|(access|bearer) token)\b|访问令牌|アクセストークン|APIキー"
 )
-_SAYS_NOT = re.compile(
+_IS_DATA = re.compile(
     r"(?i)\b(to|being|be) (revok|check|verif|validat|look|introspect|inspect|delet|exchang|refresh|stor|sav|regist"
-    r"|invalidat|rotat)|\b(third.party|external|remote|upstream|provider|device|invit\w+|new|next page|pagination"
-    r"|cursor|idempoten\w+)\b|第三方|设备|邀请|分页"
+    r"|invalidat|rotat|get|fetch|report|updat|disabl)\w*+(?! (the|this|each|your|an?) (call|request|client))"
+    r"|\b(filter\w*|only (return|show|list|include)|whose|for which|next page|pagination|cursor|idempoten\w+)\b"
+    r"|\bthe new\b|^new\b|第三方|设备|邀请|分页|筛选|过滤"
 )
+# Whose key a description speaks of: "Stripe API key", "the token of the remote server".
+_OWNER = re.compile(
+    rf"(?P<before>[\w.-]+)(?:'s)? (?=(?i:{_CREDENTIAL}))"
+    r"|(?i:key|token|secret) (of (the |an? |your )?(?P<thing>[\w-]+)|(for|from) (the |your )?(?P<service>[A-Z]\w+))"
+)
+_NO_OWNER = wordset(
+    "a an the your my our this valid unique personal private secret public optional required user account caller "
+    "client app application developer api rest admin oauth oauth2 jwt bearer access with by of for or and use"
+)
+_CALLERS = wordset("partner merchant project team organization workspace tenant service server live test sandbox")
+_OTHER_PARTIES = wordset("remote external third third-party upstream provider target destination device")
 _OF_THE_APPLICATION = re.compile(r"(?i)\byour app(lication)?\b|\bapplication requesting\b")
 _OF_TOKENS = wordset("token grant authorization introspect revoke tokeninfo")
+_OF_OTHER_SERVICES = wordset("connect connection connector integration link import migrate mirror webhook provider")
 
 
 @dataclass(frozen=True)
@@ -59,6 +74,7 @@ class TextField:
     name: str
     description: str
     required: bool
+    is_choice: bool
     content_type: str = ""
 
     @property
@@ -66,11 +82,16 @@ class TextField:
         return _run_together(self.name)
 
     @property
+    def summary(self) -> str:
+        return "".join(sentences(self.description)[:1])
+
+    @property
     def kind(self) -> tuple[str, bool]:
         """Where a document describes its `token` everywhere else, one that it does not describe is another thing."""
         return self.word, bool(self.description)
 
 
+@cache
 def _run_together(name: str) -> str:
     words = split(name)
     return "".join(words[1:] if words[:1] == ["x"] else words)
@@ -79,23 +100,22 @@ def _run_together(name: str) -> str:
 def find_credentials(document: Document, naming: Naming, view: SchemaView) -> dict[str, list[TextField]]:
     """By operation. A field that most operations take needs less said of it than one that only a few do."""
     fields: dict[str, list[TextField]] = {entry.key: [] for entry in document.entries}
+    holders = (naming.overrides, *naming.overrides.skills.values())
+    any_name = any(argument.credential for holder in holders for argument in holder.arguments.values())
     for entry in document.entries:
         with suppress(RecursionError):  # the planner skips such an operation, and says why
-            fields[entry.key] += _fields(entry, document, view)
-    counts = Counter(kind for found in fields.values() for kind in {field.kind for field in found})
-    habits = {kind for kind, count in counts.items() if count >= MIN_OPERATIONS_OF_A_HABIT and 2 * count > len(fields)}
-    found: dict[str, list[TextField]] = {}
+            fields[entry.key] += _fields(entry, document, view, any_name=any_name)
+    rules = _Rules(document, list(fields.values()))
+    found: dict[str, list[TextField]] = {entry.key: [] for entry in document.entries}
     for entry in document.entries:
         skill, own = naming.skills[entry.key], fields[entry.key]
         declared = [document.security_schemes.get(name) for option in entry.operation.security or () for name in option]
         filled = {(one.security_scheme_in, (one.name or "").lower()) for one in declared if one}
-        found[entry.key] = []
         for field in own:
-            said = _overridden(field, skill, naming.overrides)
-            if said is None:
-                names = {name for _, name in filled}
-                said = _is_credential(field, own, entry, skill, habitual=field.kind in habits, declared=names)
-            if said and (field.location, field.name.lower()) not in filled:
+            is_credential = _overridden(field, skill, naming.overrides)
+            if is_credential is None:
+                is_credential = rules.is_credential(field, own, entry, skill)
+            if is_credential and (field.location, field.name.lower()) not in filled:
                 found[entry.key].append(field)
     return found
 
@@ -120,25 +140,33 @@ def _is_same(field: TextField, scheme: Scheme, *, is_used: bool) -> bool:
     return scheme.kind in ("header", "query", "cookie") and _run_together(scheme.name) == field.word
 
 
-def _fields(entry: OperationEntry, document: Document, view: SchemaView) -> Iterator[TextField]:
-    """Those that take text, and to which the runtime can add a credential."""
+def _fields(entry: OperationEntry, document: Document, view: SchemaView, *, any_name: bool) -> Iterator[TextField]:
+    """The fields that take text, and to which the runtime can add a credential. Most are ruled out by name."""
+
+    def matters(name: str) -> bool:
+        return any_name or _run_together(name) == "granttype" or bool(_POSSIBLE_NAME.fullmatch(_run_together(name)))
+
     for parameter in cast(list[Parameter], entry.operation.parameters):
+        if not matters(parameter.name):
+            continue
         schema, location = view.flat(document.schema(parameter.param_schema)), parameter.param_in.value
         whole = parameter.content or (parameter.model_extra or {})["x-querystring"]
         if location != "path" and not whole and _takes_text(schema):
             description = parameter.description or schema.get("description", "")
-            yield TextField(location, parameter.name, description, parameter.required)
+            yield TextField(location, parameter.name, description, parameter.required, "enum" in schema)
     if not (declared := cast(RequestBody | None, entry.operation.requestBody)):
         return
     body, schema, _ = plan_body(declared, document, view)
     if body.file or kind_of(body.content_type) not in ("json", "form", "multipart"):
+        return
+    if not any(map(matters, view.flat(schema).get("properties", ()))):
         return
     flat = view.visible(view.flat(schema))
     rules = dumps([value for key, value in flat.items() if key not in ("properties", "required", "examples")])
     for name, inner in flat.get("properties", {}).items():
         if dumps(name) not in rules and _takes_text(inner := view.flat(inner)):
             required = name in flat.get("required", ())
-            yield TextField("body", name, inner.get("description", ""), required, body.content_type)
+            yield TextField("body", name, inner.get("description", ""), required, "enum" in inner, body.content_type)
 
 
 def _takes_text(schema: Mapping[str, object]) -> bool:
@@ -158,45 +186,70 @@ def _overridden(field: TextField, skill: SkillIdentity, overrides: Overrides) ->
     return None
 
 
-def _is_credential(
-    field: TextField,
-    siblings: Sequence[TextField],
-    entry: OperationEntry,
-    skill: SkillIdentity,
-    *,
-    habitual: bool,
-    declared: set[str],
-) -> bool:
-    word, in_head = field.word, field.location in ("header", "cookie")
-    plain = bool((_VENDOR_HEADER if in_head else _PLAIN_NAME).fullmatch(word) or _PLAIN_NAME.fullmatch(word))
-    if not (plain or _DOUBTFUL_NAME.fullmatch(word)) or _OTHER_KIND.search(word):
-        return False
-    said = "".join(sentences(field.description)[:1])
-    if _CLIENT_SECRET.fullmatch(word):
-        signs_in = any(other.word == "granttype" for other in siblings)
-        if signs_in or _OF_THE_APPLICATION.search(said):
+class _Rules:
+    """Decides whether a field is the API's credential. In doubt it is an argument, so that ours is never sent there."""
+
+    def __init__(self, document: Document, operations: Sequence[Sequence[TextField]]) -> None:
+        counts = Counter(kind for fields in operations for kind in {field.kind for field in fields})
+        least = max(MIN_OPERATIONS_OF_A_HABIT, len(operations) // 2 + 1)
+        self._habits = {kind for kind, count in counts.items() if count >= least}
+        usages = Counter(field.description for fields in operations for field in fields)
+        self._usual_descriptions = {description for description, count in usages.items() if count >= least}
+        self._of_schemes = {_run_together(one.name) for one in document.security_schemes.values() if one.name}
+        self._own_words = _NO_OWNER | {*split(document.title), *document.title.lower().split()}
+        self._descriptions = defaultdict(set)
+        for field in chain.from_iterable(operations):
+            self._descriptions[field.word].add(field.description)
+
+    def is_credential(
+        self, field: TextField, siblings: Sequence[TextField], entry: OperationEntry, skill: SkillIdentity
+    ) -> bool:
+        word = field.word
+        if field.is_choice or not _POSSIBLE_NAME.fullmatch(word) or _OTHER_KIND.search(word):
+            return False
+        summary, plain = field.summary, bool(_PLAIN_NAME.fullmatch(word))
+        signs_in = any(other.word == "granttype" for other in siblings) or _OF_THE_APPLICATION.search(summary)
+        if signs_in and re.fullmatch(r"(client|app|consumer)?secret", word):
             return True
-    if _SAYS_NOT.search(said):
+        if _IS_DATA.search(summary) or self._has_other_owner(field):
+            return False
+        if field.location in ("header", "cookie") and _HEADER_NAME.fullmatch(word):
+            return True
+        stated, named = bool(_IS_THE_CALLERS.search(summary)), bool(_NAMES_A_CREDENTIAL.search(summary))
+        likely = plain or named or bool(_USUAL_NAME.fullmatch(word) and _run_together(summary) in ("", word))
+        habitual = field.kind in self._habits
+        if field.location == "body":  # a body often carries some other service's key
+            if any(other.word == word and other.location != "body" for other in siblings):
+                return False
+            if field.description not in self._usual_descriptions and _OF_OTHER_SERVICES & _topics(entry, skill):
+                return False
+            habitual = habitual and (not entry.operation.security or field.description in self._usual_descriptions)
+        if stated or (habitual and (likely or (word == "token" and not summary))):
+            return True
+        if not likely or _acts_on(field, entry, skill) or (entry.operation.security and word in self._of_schemes):
+            return False
+        is_bare = named and not _NAMES_A_CREDENTIAL.sub("", summary).strip(" .。")
+        return field.location != "body" or (is_bare and not entry.operation.security)
+
+    def _has_other_owner(self, field: TextField) -> bool:
+        """An owner that the title does not name may still be the API's maker, unless the name has another use."""
+        has_other_use = field.word in self._of_schemes or len(self._descriptions[field.word]) > 1
+        for found in () if field.description in self._usual_descriptions else _OWNER.finditer(field.summary):
+            owner = (found["before"] or found["thing"] or found["service"]).lower()
+            if owner in self._own_words or (owner in _CALLERS and field.location != "body"):
+                continue
+            of_a_thing = found["thing"] and field.location != "header"  # "the access key of the invoice"
+            if field.location == "body" or has_other_use or of_a_thing or owner in _OTHER_PARTIES:
+                return True
         return False
-    if (in_head and plain) or (habitual and (plain or _HINTS_SO.search(said) or (word == "token" and not said))):
-        return True
-    may_be_own = plain or in_head or word in ("token", "key", "auth", "jwt", "appid")
-    if may_be_own and _SAYS_SO.search(said):
-        return True
-    if _acts_on(field, entry, skill) or not (plain or (may_be_own and _HINTS_SO.search(said))):
-        return False
-    if field.location != "body":
-        return True
-    # A body often carries some other service's key, which ours must never stand in for.
-    if entry.operation.security:
-        return field.name.lower() in declared
-    return not said or bool(_HINTS_SO.search(said))
+
+
+def _topics(entry: OperationEntry, skill: SkillIdentity) -> set[str]:
+    return {singular(word) for word in (*split(skill.id), *split("".join(segments(entry)[-1:])))}
 
 
 def _acts_on(field: TextField, entry: OperationEntry, skill: SkillIdentity) -> bool:
     """Whether the operation is about the very token or key that it is given."""
-    words = split(skill.id)
-    if field.location != "body" and words[0] in ("list", "search", "create"):
+    if field.location != "body" and skill.id.startswith(("list_", "search_", "create_")):
         return False
-    about = {singular(word) for word in (*words, *split("".join(segments(entry)[-1:])))}
-    return bool(about & (_OF_TOKENS if "token" in field.word else {"key", "apikey", "secret"}))
+    return bool(_topics(entry, skill) & (_OF_TOKENS if "token" in field.word else {"key", "apikey", "secret"}))

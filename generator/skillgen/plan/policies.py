@@ -9,29 +9,28 @@ from typing import Any, cast
 from openapi_pydantic import Parameter, RequestBody, Response
 
 from skillgen.plan.descriptions import Subject
-from skillgen.plan.effects import MONEY_VERBS
 from skillgen.plan.names import segments
 from skillgen.plan.naming import Naming
 from skillgen.plan.pins import unpinned
 from skillgen.project.overrides import FILE_NAME, Overrides
 from skillgen.project.policy_keys import Paging, PolicyKeys
 from skillgen.spec.normalise import Document
-from skillgen.support.diagnostics import Diagnostics, InputError, pointer
+from skillgen.support.diagnostics import Diagnostics, InputError
+from skillgen_runtime.common.pointers import pointer
 from skillgen_runtime.contract.policy import CallPolicy
 from skillgen_runtime.contract.spec import Security
 from skillgen_runtime.contract.view.masking import is_secret_name
+from skillgen_runtime.language.money import MONEY_VERBS, TRADED_AMOUNTS, TRANSACTION_NOUNS
 from skillgen_runtime.language.suggestions import nearest
 from skillgen_runtime.language.words import fuse, singular, split, wordset
 from skillgen_runtime.schema.core import DEFS, children, references
 from skillgen_runtime.schema.flatten import flatten
 
-_GOODS = MONEY_VERBS | wordset(
-    "payment withdrawal deposit reversal donation invoice bill billing order balance credit wallet money fund "
-    "transaction fine fee subscription stock inventory restock coupon voucher discount promotion promo gift reward "
-    "loyalty remittance disbursement reimbursement settlement repayment chargeback payroll trade"
+_GOODS = (MONEY_VERBS | TRANSACTION_NOUNS) | wordset(
+    "invoice bill billing order wallet money fund transaction fine fee subscription stock inventory restock coupon "
+    "voucher discount promotion promo gift reward loyalty payroll"
 )
 _NOT_GOODS = re.compile(r"\bfine (grained|tun\w+)|\bin order to\b")
-_AMOUNTS = wordset("amount cent price currency quantity qty balance money")
 _WRAPPERS = ("data", "attributes")
 _CJK_GOODS = re.compile(
     "退款|支付|付款|缴|扣款|转账|提现|充值|订单|下单|库存|优惠|券|积分|红包|余额|"
@@ -62,36 +61,37 @@ class Policies:
                 raise unpinned(name, known, pointer(f"{FILE_NAME}#", "arguments", name))
 
     def security(self, subject: Subject) -> Security:
-        said = _said(self._naming.overrides, subject.name)
+        given = _merged_overrides(self._naming.overrides, subject.name)
         return Security(
-            permissions=said.get("permissions") or [f"{subject.namespace}:{subject.effect}"],
-            rate_limit=said.get("rate_limit") or None,
-            audit=subject.effect != "read" or said.get("audit", False),
+            permissions=given.get("permissions") or [f"{subject.namespace}:{subject.effect}"],
+            rate_limit=given.get("rate_limit") or None,
+            audit=subject.effect != "read" or given.get("audit", False),
         )
 
     def policy(self, subject: Subject, guessed: CallPolicy) -> CallPolicy:
         """`guessed` has the credentials, the signs of failure and the secrets that the document tells of."""
-        said, own = _said(self._naming.overrides, subject.name), self._naming.overrides.of(subject.name)
-        policy = CallPolicy(**{key: said[key] for key in _PLAIN & said.keys()})
-        signs = said.get("fails_when")
+        given, own = _merged_overrides(self._naming.overrides, subject.name), self._naming.overrides.of(subject.name)
+        policy = CallPolicy(**{key: given[key] for key in _PLAIN & given.keys()})
+        signs = given.get("fails_when")
         policy = replace(
             policy,
             pins=subject.request.pins,
             credentials=guessed.credentials,
             fails_when={} if signs is False else signs or guessed.fails_when,
+            may_fail_when={} if signs is False or signs else guessed.may_fail_when,
             trusts_status=signs is False or (not signs and guessed.trusts_status),
             shared_rate_limit=policy.shared_rate_limit or None,
             mask=sorted(self._masked(subject, policy) - {*policy.unmask} | _not_spared(guessed.mask, policy.unmask)),
-            paging=self._paging(subject, said.get("paging", True), own=own.paging is not None),
+            paging=self._paging(subject, given.get("paging", True), own=own.paging is not None),
             fallback=self._fallback(subject, own.fallback) if own.fallback else None,
         )
         if subject.effect == "read":
             return replace(policy, never_resend=False, idempotency_key=None)
-        key = said.get("idempotency_key", subject.request.idempotency_key)
+        key = given.get("idempotency_key", subject.request.idempotency_key)
         named = [self._other(subject, "settled_by", name) for name in own.settled_by or ()]
         return replace(
             policy,
-            never_resend=said.get("never_resend", self._moves_goods(subject)),
+            never_resend=given.get("never_resend", self._moves_goods(subject)),
             idempotency_key=(_argument(subject, key) or key) if key else None,
             settled_by=[one.name for one in filter(None, named)] or self._settlers(subject),
         )
@@ -106,7 +106,7 @@ class Policies:
             names += _main_fields(self._document.schema(media.media_type_schema), self._document.schemas)
         arguments = {singular(word) for name in names for word in split(name)}
         return bool(
-            {*map(singular, (*words, *fuse(words)))} & _GOODS or arguments & _AMOUNTS or _CJK_GOODS.search(text)
+            {*map(singular, (*words, *fuse(words)))} & _GOODS or arguments & TRADED_AMOUNTS or _CJK_GOODS.search(text)
         )
 
     def _settlers(self, subject: Subject) -> list[str]:
@@ -115,9 +115,8 @@ class Policies:
         while shape and not found:
             found = self._reads.get(shape, []) or self._reads.get((*shape, "{}"), [])
             shape = (*shape[:-1], *filter(None, shape[-1].rpartition(".")[:1]))
-        return [one.name for one in sorted(found, key=lambda one: (one.entry.operation.deprecated, one.name))][
-            :_MAX_SETTLERS
-        ]
+        found = sorted(found, key=lambda one: (one.entry.operation.deprecated, one.name))
+        return [one.name for one in found[:_MAX_SETTLERS]]
 
     def _fallback(self, subject: Subject, name: str) -> str | None:
         if not (other := self._other(subject, "fallback", name)):
@@ -178,17 +177,17 @@ class Policies:
         return pointer(f"{FILE_NAME}#", "skills", self._naming.skills[subject.entry.key].id, key)
 
 
-def _said(overrides: Overrides, name: str) -> dict[str, Any]:
-    """A skill's word replaces the package's, except that mappings and the lists of fields to mask add up."""
-    said: dict[str, Any] = {}
+def _merged_overrides(overrides: Overrides, name: str) -> dict[str, Any]:
+    """A skill's overrides replace the package's, except that mappings and the lists of fields to mask add up."""
+    given: dict[str, Any] = {}
     for holder in (overrides, overrides.of(name)):
         for key in holder.model_fields_set & PolicyKeys.model_fields.keys():
             value = getattr(holder, key)
             if isinstance(value, dict):
-                said[key] = (said.get(key) or {}) | value
+                given[key] = (given.get(key) or {}) | value
             elif value is not None:
-                said[key] = [*said.get(key, ()), *value] if key in ("mask", "unmask") else value
-    return said
+                given[key] = [*given.get(key, ()), *value] if key in ("mask", "unmask") else value
+    return given
 
 
 def _not_spared(mask: Sequence[str], unmask: Sequence[str]) -> set[str]:
@@ -226,19 +225,17 @@ def _hidden_in(schema: Any, shared: Mapping[str, Any]) -> Iterator[str]:
         node = pending.pop()
         pending += children(node)
         for name, field in node.get("properties", {}).items() if isinstance(node, dict) else ():
-            parts = [
-                part
-                for part in (field, *(field.get("allOf", ()) if isinstance(field, dict) else ()))
-                if isinstance(part, dict)
-            ]
-            parts += [shared.get(part["$ref"].removeprefix(DEFS), {}) for part in parts if "$ref" in part]
-            flagged = (
-                one
-                for one in parts
-                if isinstance(one, dict) and (one.get("writeOnly") or one.get("format") == "password")
-            )
-            if any(flagged) and not (is_secret_name(name) and field.get("type") == "string"):
+            if _is_hidden(field, shared) and not (is_secret_name(name) and field.get("type") == "string"):
                 yield name
+
+
+def _is_hidden(field: Any, shared: Mapping[str, Any]) -> bool:
+    if not isinstance(field, dict):
+        return False
+    if field.get("writeOnly") or field.get("format") == "password":
+        return True
+    target = shared.get(field["$ref"].removeprefix(DEFS)) if "$ref" in field else None
+    return _is_hidden(target, {}) or any(_is_hidden(part, shared) for part in field.get("allOf", ()))
 
 
 def _hidden_by_schema(shared: Mapping[str, Any]) -> dict[str, set[str]]:

@@ -3,14 +3,13 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 from skillgen_runtime.contract import failure_signs as envelopes
 from skillgen_runtime.language.names import snake
 from skillgen_runtime.schema.core import Schema, types_in
 
-_SUCCESS = r"(?<![不未])成功|正常|\b(?:success\w*|succeed\w*|ok|no error)\b"
 _NUMBER = r"(?<![\w.-])-?[0-9]{1,9}(?![0-9]|\.[0-9]|xx)"
 _OTHER_OUTCOME = re.compile(r"(?i)\b(not|non|unless|other|fail\w*)\b|[非不]|以外|失[败敗]")
 _UNDER_WAY = re.compile(r"(?i)pending|queued|running|progress|processing|started|waiting|cancel")
@@ -20,11 +19,13 @@ TYPE_NAMES = {bool: "boolean", int: "integer", str: "string", list: "array", dic
 
 @dataclass(frozen=True)
 class Sign:
-    """`good` has values that mean success, and `stated` is whether the document gave them."""
+    """`good` has values that mean success, `stated` is whether the document gave them, and `certain` is whether the
+    condition alone proves a failure."""
 
     condition: Any
     good: Sequence[Any]
     stated: bool = True
+    certain: bool = True
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,15 @@ class Shape:
     examples: Sequence[Mapping[str, Any]]
     of_errors: frozenset[str]
     described: bool
+
+    @cached_property
+    def signs(self) -> dict[str, Sign]:
+        """Each field that has the name and the type of a sign."""
+        return dict(_candidates(self))
+
+    def wraps(self, sign: str) -> bool:
+        """Whether another field than the sign holds the answer."""
+        return envelopes.has(envelopes.PAYLOAD, self.fields.keys() - {sign})
 
 
 def values_of(field: Schema) -> list[Any]:
@@ -47,8 +57,7 @@ def may_be_sign(name: str) -> bool:
     return "." not in name and any(kind.fullmatch(snake(name)) for kind in kinds)
 
 
-def candidates(shape: Shape) -> Iterator[tuple[str, Sign]]:
-    """Each field that has the name and the type of a sign."""
+def _candidates(shape: Shape) -> Iterator[tuple[str, Sign]]:
     for name, field in shape.fields.items():
         if not may_be_sign(name):
             continue
@@ -77,21 +86,18 @@ def _samples(name: str, shape: Shape) -> list[Any]:
 def _status_sign(name: str, shape: Shape) -> Sign | None:
     """A word for how the call went. One that may also say "running" is some job's."""
     field = shape.fields[name]
-    words = [word for word in values_of(field) or _samples(name, shape) if isinstance(word, str)]
-    words += [] if values_of(field) else re.findall(r"[A-Za-z]+", field.get("description", ""))
+    listed = [word for word in values_of(field) if isinstance(word, str)]
+    words = listed or re.findall(r"\w+", " ".join(map(str, (*_samples(name, shape), field.get("description", "")))))
     good = [word for word in words if envelopes.GOOD_WORD.fullmatch(word)]
-    bad = [word for word in words if envelopes.BAD_WORD.fullmatch(word)]
-    if any(map(_UNDER_WAY.search, words)):
+    bad = [word for word in listed if envelopes.complains(word) and "partial" not in word.lower()]
+    if any(map(_UNDER_WAY.search, words)) or (listed and not good):
         return None
-    if values_of(field) and bad:
-        return Sign(list(dict.fromkeys(bad)), good) if good else None
-    wraps = envelopes.has(envelopes.MESSAGE, shape.fields) and envelopes.has(
-        envelopes.PAYLOAD, {*shape.fields} - {name}
-    )
-    if good or (wraps and not values_of(field) and not _code_sign(name, shape).stated):
-        usual = ["error", "fail", "failed", "failure"]
-        spelt = [word.upper() for word in usual] if good and good[0].isupper() else usual
-        return Sign(list(dict.fromkeys([*bad, *spelt])), good or ["success"], stated=bool(good))
+    if bad:
+        return Sign(list(dict.fromkeys(bad)), good)
+    wraps = envelopes.has(envelopes.MESSAGE, shape.fields) and shape.wraps(name)
+    if good or (wraps and not _code_sign(name, shape).stated):
+        usual = list(dict.fromkeys(good)) or ["success"]
+        return Sign({"type": "string", "not": {"enum": usual}}, usual, stated=bool(good), certain=False)
     return None
 
 
@@ -104,25 +110,26 @@ def _code_sign(name: str, shape: Shape) -> Sign:
     if not good and "string" in types_in(shape.fields[name]):
         forms += ["00", "000", "0000", "00000", "000000", "ok", "OK", "success", "Success", "SUCCESS"]
     allowed = list(dict.fromkeys(forms))
-    return Sign({"not": {"enum": [*allowed, "", None]}}, allowed, stated=bool(good))
+    certain = bool(good) or snake(name).startswith("err")
+    return Sign({"not": {"enum": [*allowed, "", None]}}, allowed, stated=bool(good), certain=certain)
 
 
 def _stated_codes(name: str, shape: Shape) -> list[Any]:
     field = shape.fields[name]
     values = [value for value in values_of(field) if type(value) in (int, str)]
-    if said := _described_codes(field.get("description", "")):
-        return said
+    if described := _described_codes(field.get("description", "")):
+        return described
     if len(values) == 1 and not envelopes.BAD_WORD.fullmatch(str(values[0])):
         return values
     # An example may be of a failure, so its code must be a usual one or come with a word of success.
-    praised = [
+    confirmed = [
         example[name]
         for example in (*shape.examples, {key: next(iter(_samples(key, shape)), None) for key in shape.fields})
-        if type(example.get(name)) in (int, str) and _is_praised(example, name)
+        if type(example.get(name)) in (int, str) and envelopes.reports_success(envelopes.message_of(example))
     ]
     usual = list(filter(_is_usual, (*values, *_samples(name, shape))))
-    found = [*praised, *usual]
-    if found and not praised and any(value == 0 for value in found):
+    found = [*confirmed, *usual]
+    if found and not confirmed and any(value == 0 for value in found):
         return []  # tools fill in 0 for any integer, so it does not rule out 200
     return list(dict.fromkeys([*found, *(_USUAL_CODES[1:] if 200 in found else ())]))
 
@@ -133,17 +140,12 @@ def _is_usual(code: Any) -> bool:
     )
 
 
-def _is_praised(example: Mapping[str, Any], name: str) -> bool:
-    texts = [str(value) for key, value in example.items() if key != name and envelopes.MESSAGE.fullmatch(snake(key))]
-    return any(re.search(_SUCCESS, text, re.IGNORECASE) and not _OTHER_OUTCOME.search(text) for text in texts)
-
-
 def _described_codes(description: str) -> list[Any]:
     """From "0 means success", "200: 成功, 500: 失败", "success: 1" or "non-zero on failure"."""
     found: list[Any] = []
     for clause in re.split(r"[,;，；。、\n]|\.\s", description):
         numbers = list(re.finditer(_NUMBER, clause, re.ASCII))
-        success = re.search(_SUCCESS, re.sub(r"[^\x00-\x7f成功正常不未]", " ", clause), re.IGNORECASE)
+        success = envelopes.SUCCESS.search(clause)
         if not (numbers and success):
             continue
         leads = numbers[0].start() < success.start()

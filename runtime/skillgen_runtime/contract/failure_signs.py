@@ -132,6 +132,12 @@ def _is_error_code(name: str, value: Any) -> bool:
     return bool(re.fullmatch(pattern, str(value)))
 
 
+def _is_bad_word(status: str, fields: Mapping[str, Any]) -> bool:
+    """A thing may be "declined" or "expired" too, so such a word needs an error beside it."""
+    has_error = any(value and snake(key).startswith("err") for key, value in fields.items())
+    return bool(BAD_WORD.fullmatch(status)) or (has_error and complains(status))
+
+
 def reports_failure(data: Any, skill: str) -> bool:
     """For a reply of which the skill's module says nothing. Only a plain case counts."""
     if not isinstance(data, dict) or not all(map(is_wrapping, data)):
@@ -148,7 +154,7 @@ def reports_failure(data: Any, skill: str) -> bool:
             return True
         if explained and ERROR_FLAG.fullmatch(name) and value is True:
             return True
-        if explained and STATUS.fullmatch(name) and isinstance(value, str) and complains(value):
+        if explained and STATUS.fullmatch(name) and isinstance(value, str) and _is_bad_word(value, data):
             return True
         if explained and CODE.fullmatch(name) and is_bad_code:
             return True

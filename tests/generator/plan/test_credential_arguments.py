@@ -67,6 +67,51 @@ def test_only_the_apis_own_credential_is_no_argument(package):
     assert failing_tests(package) == {}
 
 
+# By skill: a field's place, name and description.
+OURS = {
+    "get_plane": ("header", "X-API-Key", "API key for external clients"),
+    "get_ship": ("header", "X-Auth-Token", "Token to verify the caller"),
+    "get_item": ("header", "X-Vault-Token", ""),
+    "get_bank": ("header", "client_secret", "Client secret"),
+    "get_train": ("query", "api_key", "Your API key, issued by the provider"),
+    "get_tram": ("query", "api_key", "API key. Get a new one in the dashboard"),
+    "get_boat": ("query", "api_key", "Partner API key"),
+    "get_bus": ("query", "user_key", "Your API key"),
+    "get_visit": ("query", "token_auth", ""),
+    "get_course": ("query", "wstoken", "Web service token used to authenticate"),
+    "create_ticket": ("body", "api_key", "Your API key"),
+}
+NOT_OURS = {
+    "connect_stripe": ("body", "api_key", "Stripe API key"),
+    "create_monitor": ("body", "api_key", "Your Datadog API key"),
+    "create_source": ("body", "api_key", ""),
+    "create_target": ("body", "api_key", "API key used to call the target"),
+    "create_webhook": ("body", "auth_token", "Authentication token"),
+    "send_prompt": ("header", "X-API-Key", "Your OpenAI API key"),
+    "get_mirror": ("header", "X-Auth-Token", "Token of the remote server"),
+    "get_balance": ("query", "api_key", "The API key for Stripe"),
+    "list_usage": ("query", "api_key", "Filter usage by API key"),
+    "list_calls": ("query", "api_key", "Only return calls made with this API key"),
+    "get_setting": ("query", "key", "Setting key, e.g. authentication.mode"),
+    "get_invoice": ("query", "access_key", "44-digit access key of the invoice"),
+    "get_receipt": ("query", "authorization", "Authorization code of the card payment"),
+    "get_intent": ("query", "client_secret", "The client secret of the PaymentIntent."),
+    "get_row": ("header", "X-Partition-Key", ""),
+    "get_file": ("header", "Lock-Token", ""),
+}
+
+
+def test_a_credential_is_told_from_an_argument_by_what_is_said_of_it(tmp_path):
+    paths = {"/kinds": getting("get_kind", parameter("authentication") | {"schema": {"enum": ["basic", "oauth"]}})}
+    for name, (place, field, description) in (OURS | NOT_OURS).items():
+        if place == "body":
+            paths[f"/{name}"] = posting(name, "application/json", obj(**{field: STRING | {"description": description}}))
+        else:
+            paths[f"/{name}"] = getting(name, parameter(field, place, description=description))
+    skills = listing(generate(document(paths), tmp_path))
+    assert {name for name, skill in skills.items() if skill["arguments"]} == {*NOT_OURS, "get_kind"}
+
+
 @pytest.mark.parametrize(
     ("skill", "arguments", "read"),
     [

@@ -25,6 +25,23 @@ REPLIES = {
     "create_robot": (obj(value=STRING, login=ref("AccessToken")), {"value": PLAIN, "login": {"value": SECRET}}),
     "create_app_key": (obj(key=STRING, tags=SETTINGS), {"key": SECRET, "tags": [{"key": PLAIN}]}),
     "create_hook": (obj(signer=STRING | {"description": "It is shown only once."}), {"signer": SECRET}),
+    "create_service_account_key": (obj(name=STRING, privateKeyData=STRING), {"name": PLAIN, "privateKeyData": SECRET}),
+    "regenerate_access_keys": (obj(primaryKey=STRING, key2=STRING), {"primaryKey": SECRET, "key2": SECRET}),
+    "generate_recovery_codes": (obj(codes={"type": "array", "items": STRING}), {"codes": [SECRET]}),
+    "create_acl_token": (obj(AccessorID=STRING, SecretID=STRING), {"AccessorID": PLAIN, "SecretID": SECRET}),
+    "create_agent_token": (obj(name=STRING, hash=STRING), {"name": PLAIN, "hash": SECRET}),
+    "create_pass": (obj(id=STRING | {"description": "The access token itself, shown only once"}), {"id": SECRET}),
+    "create_agent": (obj(encoded=STRING | {"description": "API key credentials"}), {"encoded": SECRET}),
+    "create_session": (obj(sessionId=STRING | {"description": "Session token"}), {"sessionId": SECRET}),
+    "create_app_password": (obj(name=STRING, generated=STRING), {"name": PLAIN, "generated": SECRET}),
+    "create_secret": (obj(secret_id=STRING, arn=STRING), {"secret_id": PLAIN, "arn": PLAIN}),
+    "get_call": (obj(api_key_id=STRING | {"description": "The API key used for it"}), {"api_key_id": PLAIN}),
+    "get_signing_key": (obj(key=STRING | {"description": "PEM"}), {"key": PLAIN}),
+    "get_commit_that_leaked_a_secret": (obj(sha1=STRING), {"sha1": PLAIN}),
+    "list_secrets": ({"type": "array", "items": obj(key=STRING)}, [{"key": PLAIN}]),
+    "reset_password": (obj(result=STRING), {"result": PLAIN}),
+    "list_tokens": (obj(tokens={"type": "array", "items": obj(text=STRING)}), {"tokens": [{"text": PLAIN}]}),
+    "get_token": (obj(symbol=STRING, value=STRING), {"value": PLAIN}),
     "get_commit": (obj(sha1=STRING), {"sha1": PLAIN}),
     "get_secrets_public_key": (obj(key=STRING), {"key": PLAIN}),
     "create_ssh_key": (obj(key=STRING), {"key": PLAIN}),
@@ -53,8 +70,29 @@ def test_only_the_secret_is_masked(package, server, tmp_path, skill):
     with load(package, base_url=server.url, **files) as skills:
         result = skills.call(skill, confirmed=True, request_id="one")
     assert result.data == reply
-    assert json.dumps(result.for_model().data) == json.dumps(reply).replace(SECRET, "***")
+    masked = json.dumps(reply).replace(json.dumps([SECRET]), '"***"').replace(SECRET, "***")
+    assert json.dumps(result.for_model().data) == masked
     assert [file.name for file in tmp_path.iterdir() if SECRET.encode() in file.read_bytes()] == []
+
+
+def test_a_secret_that_is_set_is_stored_nowhere(server, tmp_path):
+    bodies = {
+        "update_repo_secret": (obj(name=STRING, data=STRING), {"data": SECRET}),
+        "create_secret": (obj(name=STRING, value=STRING), {"value": SECRET}),
+        "set_secret": (obj(name=STRING, data=obj(value=STRING)), {"data": {"value": SECRET}}),
+        "save_secret": (obj(name=STRING, data={"type": "object"}), {"data": {"db": SECRET}}),
+    }
+    paths = {f"/{name}": {"post": operation(name, body=body)} for name, (body, _) in bodies.items()}
+    package, records = generate(document(paths), tmp_path), tmp_path / "records"
+    records.mkdir()
+    files = {name: records / name for name in ("trace", "audit", "state")}
+    server.answer(Reply(500))
+    with load(package, base_url=server.url, **files) as skills:
+        for name, (_, arguments) in bodies.items():
+            skills.call(name, arguments | {"name": PLAIN}, confirmed=True, request_id=name)
+    assert [SECRET.encode() in seen.body for seen in server.seen] == [True] * len(bodies)
+    assert [file.name for file in records.iterdir() if SECRET.encode() in file.read_bytes()] == []
+    assert PLAIN in files["audit"].read_text()
 
 
 def test_the_module_shows_the_field(package):

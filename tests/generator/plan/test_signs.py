@@ -34,6 +34,38 @@ ENVELOPES = {
         {"success": True, "data": {"valid": False}},
         {"success": False},
     ),
+    "create_payment": (
+        obj(success=FLAG, message=STRING, id=STRING, amount=INTEGER),
+        {"success": True, "id": "1"},
+        {"success": False, "message": "Card declined", "id": None},
+    ),
+    "send_email": (
+        obj(To=STRING, SubmittedAt=STRING, ErrorCode=INTEGER, Message=STRING),
+        {"To": "a", "ErrorCode": 0},
+        {"To": "a", "ErrorCode": 406, "Message": "Inactive recipient"},
+    ),
+    "get_page": (obj(meta=obj(success=FLAG), data=THING), {"meta": {"success": True}}, {"meta": {"success": False}}),
+    "get_coin": (
+        obj(status=obj(error_code=INTEGER, error_message=STRING), data=THING),
+        {"status": {"error_code": 0}},
+        {"status": {"error_code": 1002}},
+    ),
+    "create_video": (
+        obj(base_resp=obj(status_code=INTEGER | {"description": "0 means success"}, status_msg=STRING), task=STRING),
+        {"base_resp": {"status_code": 0}},
+        {"base_resp": {"status_code": 1008}},
+    ),
+    "get_place": (
+        obj(status={"enum": ["OK", "ZERO_RESULTS", "REQUEST_DENIED"]}, error_message=STRING, results=ROWS),
+        {"status": "ZERO_RESULTS"},
+        {"status": "REQUEST_DENIED"},
+    ),
+    "get_route": (
+        obj(status=STRING, error_message=STRING, results=ROWS),
+        {"status": "ZERO_RESULTS"},
+        {"status": "OVER_QUERY_LIMIT"},
+    ),
+    "create_tag": (coded(), {"code": 1, "msg": "success"}, {"code": 1, "msg": "The name is too long"}),
     "get_plain": (None, {"code": 200, "msg": "ok"}, {"code": 40001, "msg": "bad"}),
     "send_plain": (None, {"id": 1, "success": False}, {"ok": False, "error": "gone"}),
     "get_thing": (THING, {"id": "1"}, {"status": "error", "message": "gone"}),
@@ -47,6 +79,10 @@ RECORDS = {
     "get_country": (obj(code=STRING, name=STRING), {"code": "404", "name": "Kenya"}),
     "validate_config": (obj(ok=FLAG, errors=ROWS), {"ok": False, "errors": [{}]}),
     "get_message": (obj(sid=STRING, error_code=INTEGER, error_message=STRING), {"error_code": 30003}),
+    "send_hook": (obj(ok=FLAG, status=INTEGER, url=STRING, body=STRING), {"ok": False, "status": 500, "url": "x"}),
+    "get_payment": (obj(id=STRING, success=FLAG, message=STRING), {"id": "1", "success": False, "message": "No"}),
+    "get_pod": (obj(name=STRING, status=obj(success=FLAG)), {"name": "a", "status": {"success": False}}),
+    "send_forward": (obj(response=obj(status=INTEGER, body=STRING)), {"response": {"status": 500}}),
     "check_plain": (None, {"success": False, "errors": ["too long"]}),
 }
 
@@ -79,6 +115,24 @@ def test_an_envelope_tells_failure_from_success(package, server, skill):
 @pytest.mark.parametrize("skill", RECORDS)
 def test_a_record_of_a_failure_is_a_success(package, server, skill):
     assert answered(package, server, skill, RECORDS[skill][1]).status == "success"
+
+
+@pytest.mark.parametrize(
+    ("skill", "reply", "error_code"),
+    [
+        ("create_tag", {"code": 20000, "msg": "操作成功", "data": None}, None),
+        ("create_tag", {"code": 1000, "msg": "Tag created", "data": {"id": "1"}}, None),
+        ("create_tag", {"code": 1000, "msg": "Tag stored"}, "OUTCOME_UNKNOWN"),
+        ("create_tag", {"code": 7, "msg": "Could not notify", "data": {"id": "1"}}, "OUTCOME_UNKNOWN"),
+        ("create_tag", {"code": 7, "msg": "Not successful"}, "REQUEST_REJECTED"),
+        ("create_tag", {"code": -1}, "REQUEST_REJECTED"),
+        ("create_payment", {"success": False, "message": "Declined"}, "REQUEST_REJECTED"),
+        ("create_payment", {"success": False, "message": "Declined", "id": "1"}, "OUTCOME_UNKNOWN"),
+        ("send_plain", {"ret": 1, "msg": "success"}, None),
+    ],
+)
+def test_a_write_fails_only_where_the_reply_is_plain(package, server, skill, reply, error_code):
+    assert answered(package, server, skill, reply).error_code == error_code
 
 
 def test_the_module_shows_the_sign_and_no_example_has_it(package, server):
