@@ -8,7 +8,6 @@ import uuid
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from itertools import count
 from os import PathLike
 from pathlib import Path
 from typing import Any, Generic, Literal, TypeVar
@@ -16,9 +15,9 @@ from typing import Any, Generic, Literal, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from skillgen_runtime.llm import records
-from skillgen_runtime.llm.meter import Meter, estimate_tokens
+from skillgen_runtime.llm.budget import TokenBudget, estimate_tokens
 from skillgen_runtime.llm.providers import MIN_SECRET_LENGTH, BusyError, Completion, Messages, ModelError, Provider
-from skillgen_runtime.llm.records import Exchange, Record
+from skillgen_runtime.llm.records import Record, RecordedReply
 
 T = TypeVar("T", bound=BaseModel)
 
@@ -41,7 +40,8 @@ def as_data(value: Any) -> str:
 
 @dataclass(frozen=True, kw_only=True)
 class Question(Generic[T]):
-    """`rules` gives what is wrong with a reply of the right shape. `doubtful` sends a good one to the review hook."""
+    """A prompt and the shape of its reply. `rules` gives what is wrong with a reply of that shape, and `doubtful`
+    sends a good one to the review hook."""
 
     shape: type[T]
     messages: Messages
@@ -57,7 +57,7 @@ class Question(Generic[T]):
 
 
 @dataclass(frozen=True)
-class Answer(Generic[T]):
+class ModelAnswer(Generic[T]):
     """`value` met the schema and the rules. `last` is the last reply that met the schema, whatever the rules said."""
 
     value: T | None
@@ -86,35 +86,36 @@ class LanguageModel:
     ) -> None:
         replays = name.startswith(_REPLAY)
         self.name = _REPLAY + Path(name).name if replays else name
+        self.url = None if replays else url
         self._provider = None if replays else Provider(name, url, key, timeout)
         self._replies = records.read_replies(Path(name.removeprefix(_REPLAY))) if replays else {}
         self._log, self._review = Path(log) if log else None, review
         self._journal: Path | None = None
-        self._meter = Meter(budget)
+        self._budget = TokenBudget(budget)
         if log:
             records.check_writable(Path(log))
 
     @property
     def tokens(self) -> int:
         """Spent so far."""
-        return self._meter.tokens
+        return self._budget.tokens
 
-    def _prepare(self) -> None:
+    def prepare(self) -> None:
         """Raises ModelError for a missing SDK or key, before any work is done."""
         if self._provider:
             self._provider.connect()
 
-    def _remember_in(self, journal: Path) -> None:
+    def remember_in(self, journal: Path) -> None:
         """Keep each reply in this file, and ask nothing that it already answers."""
         self._replies |= records.read_journal(journal)
         self._journal = journal
 
-    def _ask(self, question: Question[T]) -> Answer[T]:
-        """Raises ModelError when the model cannot be asked. A bad reply is an Answer with no value."""
+    def ask(self, question: Question[T]) -> ModelAnswer[T]:
+        """Raises ModelError when the model cannot be asked. A bad reply gives an answer with no value."""
         began, clock = datetime.now(UTC), time.monotonic()
         secrets = [*question.secrets, self._provider.key if self._provider else ""]
         messages = [{**one, "content": _without(secrets, one["content"])} for one in question.messages]
-        exchanges: list[Exchange] = []
+        exchanges: list[RecordedReply] = []
         last = None
         for _ in range(question.tries):
             exchange = self._exchange(question, messages, secrets)
@@ -143,28 +144,32 @@ class LanguageModel:
                 self._review(record)
             except Exception:  # the host's hook must not cost the answer
                 logging.getLogger("skillgen").exception("The review hook failed on %s.", record.id)
-        return Answer(good, last, record)
+        return ModelAnswer(good, last, record)
 
-    def _exchange(self, question: Question[T], messages: Messages, secrets: Sequence[str]) -> Exchange:
+    _ask, _prepare, _remember_in = ask, prepare, remember_in
+
+    def _exchange(self, question: Question[T], messages: Messages, secrets: Sequence[str]) -> RecordedReply:
         digest = records.prompt_digest(question.shape.__name__, messages)
         if digest in self._replies:
             return self._replies[digest]
         if not self._provider:
             raise ModelError(f"{self.name} has no reply to this prompt. Record it again with a real model.")
         prompt = estimate_tokens(as_data([messages, question.shape.model_json_schema()]))
-        with self._meter.reserving(int(1.3 * prompt) + question.most_tokens + self._provider.headroom):
+        with self._budget.reserving(int(1.3 * prompt) + question.most_tokens + self._provider.headroom):
             done = self._complete(self._provider, question, messages)
             tokens = done.tokens or prompt + estimate_tokens(done.text)
-            self._meter.count(tokens)
+            self._budget.count(tokens)
         text = _without(secrets, done.text.encode(errors="replace").decode())
-        exchange = Exchange(prompt=digest, reply=text, tokens=tokens)
+        exchange = RecordedReply(prompt=digest, reply=text, tokens=tokens)
         if self._journal:
             records.append(self._journal, exchange)
         return exchange
 
     def _complete(self, provider: Provider, question: Question[T], messages: Messages) -> Completion:
-        for tried in count(1):
-            self._meter.wait()
+        tried = 0
+        while True:
+            tried += 1
+            self._budget.wait()
             try:
                 return provider.complete(question.shape, messages, question.most_tokens)
             except BusyError as busy:
@@ -173,8 +178,7 @@ class LanguageModel:
                     raise BusyError(message, busy.wait, busy.tries) from None
                 if tried >= busy.tries:
                     raise
-                self._meter.pause(busy.wait if busy.wait is not None else 0.25 * 3 ** (tried - 1))
-        raise AssertionError
+                self._budget.pause(busy.wait if busy.wait is not None else 0.25 * 3 ** (tried - 1))
 
 
 def asking_again(reply: str, problems: Sequence[str]) -> list[dict[str, str]]:
@@ -200,7 +204,7 @@ def _read(shape: type[T], reply: str) -> tuple[T | None, list[str]]:
         return shape.model_validate_json(_last_object(reply) or reply), []
     except ValidationError as error:
         found = error.errors(include_input=False)
-        if found[0]["type"] == "json_invalid" or not found[0]["loc"] and found[0]["type"] == "model_type":
+        if found[0]["type"] == "json_invalid" or (not found[0]["loc"] and found[0]["type"] == "model_type"):
             return None, ["The answer is not one whole JSON object. Keep it short."]
         return None, [f"{'.'.join(map(str, one['loc'])) or 'The answer'}: {one['msg']}." for one in found]
 

@@ -21,17 +21,10 @@ Messages = Sequence[Mapping[str, str]]
 OWN_KEY = "SKILLGEN_LLM_KEY"
 _TIMEOUT = "SKILLGEN_LLM_TIMEOUT"
 MIN_SECRET_LENGTH = 6
-_PLAIN_HEADERS = {
-    "accept",
-    "accept-encoding",
-    "anthropic-version",
-    "content-length",
-    "content-type",
-    "host",
-    "user-agent",
-}
+_CONTENT_HEADERS = {"accept", "accept-encoding", "content-length", "content-type"}
+_PLAIN_HEADERS = _CONTENT_HEADERS | {"anthropic-version", "host", "user-agent"}
 _GEMINI_ROLES = {"user": "user", "assistant": "model"}
-_THINKING = 4000  # a hosted model's hidden reasoning counts against its output limit
+_REASONING_TOKENS = 4000  # a hosted model's hidden reasoning counts against its output limit
 
 
 class ModelError(Exception):
@@ -39,7 +32,7 @@ class ModelError(Exception):
 
 
 class BusyError(ModelError):
-    """Worth another try, after `wait` seconds if the server said how long."""
+    """Worth another try, after `wait` seconds if the server detail how long."""
 
     def __init__(self, message: str, wait: float | None, tries: int) -> None:
         super().__init__(message)
@@ -76,6 +69,8 @@ _KINDS = {
 
 
 class Provider:
+    """Sends prompts to OpenAI, Anthropic, Gemini or a compatible server, and explains their errors."""
+
     def __init__(self, name: str, url: str | None, key: str | None, timeout: float | None) -> None:
         # On another server, google/ begins the name of an open model.
         kind, _, model = (name if url else re.sub("^google/", "gemini/", name)).partition("/")
@@ -92,7 +87,7 @@ class Provider:
         # A provider's key is for that provider alone, so it never goes to a URL that the user gives.
         self._variables = (OWN_KEY,) if url else (*_KINDS[kind].keys, OWN_KEY)
         self.key = (key or next(filter(None, map(os.environ.get, self._variables)), "")).strip()
-        self.headroom = 0 if url and kind == "openai" else _THINKING
+        self.headroom = 0 if url and kind == "openai" else _REASONING_TOKENS
         self._client: Any = None
         self._schema_in_prompt = False
         self._connecting = threading.Lock()
@@ -116,11 +111,8 @@ class Provider:
         key = self.key or "none"
         http: dict[str, Any] = {"event_hooks": {"request": [self._own_headers]}, "follow_redirects": False}
         if self._kind == "gemini":
-            options: dict[str, Any] = {
-                "base_url": self._url,
-                "timeout": int(1000 * self._timeout),
-                "retry_options": {"attempts": 1},
-            }
+            milliseconds = int(1000 * self._timeout)
+            options: dict[str, Any] = {"base_url": self._url, "timeout": milliseconds, "retry_options": {"attempts": 1}}
             options |= {"client_args": http} if self._url else {}
             client = sdk.Client(vertexai=False, api_key=key, http_options=options)
             return instructor.from_genai(client, instructor.Mode.JSON)
@@ -139,25 +131,25 @@ class Provider:
         for name, prefix in _KINDS[self._kind].key_headers.items():
             request.headers.setdefault(name, prefix + (self.key or "none"))
 
-    def complete(self, shape: type[BaseModel], messages: Messages, most_tokens: int) -> Completion:
+    def complete(self, shape: type[BaseModel], messages: Messages, max_tokens: int) -> Completion:
         """A compatible server that has no structured output is given the schema in the prompt from then on."""
         may_fall_back = self._kind == "openai" and self._url and not self._schema_in_prompt
         try:
-            return self._complete(shape, messages, most_tokens)
+            return self._complete(shape, messages, max_tokens)
         except RejectedError as error:
             if not may_fall_back or not re.search("response_format|json_schema", str(error)):
                 raise
         with self._connecting:
             self._schema_in_prompt, self._client = True, None
-        return self._complete(shape, messages, most_tokens)
+        return self._complete(shape, messages, max_tokens)
 
-    def _complete(self, shape: type[BaseModel], messages: Messages, most_tokens: int) -> Completion:
+    def _complete(self, shape: type[BaseModel], messages: Messages, max_tokens: int) -> Completion:
         client = self.connect()
-        most = most_tokens + self.headroom
+        limit = max_tokens + self.headroom
         # Hosted reasoning models refuse a temperature, and OpenAI's refuse the older name of the limit.
-        options: dict[str, Any] = {"max_tokens": most}
+        options: dict[str, Any] = {"max_tokens": limit}
         if self._kind == "openai":
-            options = options | {"temperature": 0} if self._url else {"max_completion_tokens": most}
+            options = options | {"temperature": 0} if self._url else {"max_completion_tokens": limit}
         turns = list(map(dict, messages))
         if self._kind == "gemini":
             # instructor knows no assistant here, and refuses a system turn that has {{braces}} in it.
@@ -210,19 +202,20 @@ class Provider:
         text = str(error).replace(self.key, "…") if len(self.key) >= MIN_SECRET_LENGTH else str(error)
         if status in (401, 403) or "API_KEY_INVALID" in text:  # the reply may quote part of the key, so it is not shown
             return ModelError(f"{self._place} refused the key ({status}). Check {self._variables[0]}.")
-        said = re.sub(r"^Error code: \d+( - )?", "", "".join(filter(str.isprintable, " ".join(text.split()))))[:300]
-        message = f"{self._place} answered {status}" + (f": {said}" if said and "<html" not in said.lower() else ".")
+        detail = re.sub(r"^Error code: \d+( - )?", "", "".join(filter(str.isprintable, " ".join(text.split()))))[:300]
+        message = f"{self._place} answered {status}" + (
+            f": {detail}" if detail and "<html" not in detail.lower() else "."
+        )
         if status < 400:
             return ModelError(f"{self._place} answered {status}, a redirect, which is not followed. Check its URL.")
         if status == 404:
             ending = "often ends in /v1" if self._kind == "openai" else "has no version at its end"
             also = f" and the URL, which {ending}" if self._url else ""
             return ModelError(f"{message} Check the model's name{also}.")
-        if status in (408, 429) and "insufficient_quota" not in text or status >= 500:
+        if (status in (408, 429) and "insufficient_quota" not in text) or status >= 500:
             headers = getattr(getattr(error, "response", None), "headers", {})
-            asked = re.fullmatch(r"(\d+\.?\d*)", headers.get("retry-after", "")) or re.search(
-                r"retryDelay\W+(\d+\.?\d*)s", text
-            )
+            asked = re.fullmatch(r"(\d+\.?\d*)", headers.get("retry-after", ""))
+            asked = asked or re.search(r"retryDelay\W+(\d+\.?\d*)s", text)
             return BusyError(message, float(asked[1]) if asked else None, 6 if status == 429 else 3)
         return RejectedError(message) if status in (400, 413, 422) else ModelError(message)
 
@@ -232,9 +225,8 @@ def _seconds(given: float | None) -> float:
         seconds = float(os.environ.get(_TIMEOUT) or 300) if given is None else given
         if 0 < seconds <= 1e6:
             return seconds
-    raise ModelError(
-        f"{_TIMEOUT if given is None else 'timeout'} must be a number of seconds, from above 0 to a million."
-    )
+    setting = _TIMEOUT if given is None else "timeout"
+    raise ModelError(f"{setting} must be a number of seconds, from above 0 to a million.")
 
 
 def _imported(module: str, packages: str) -> Any:

@@ -1,6 +1,5 @@
 """What was asked of a model and what came of it, as JSON Lines that can be played back."""
 
-import hashlib
 import json
 import os
 from contextlib import suppress
@@ -9,6 +8,7 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
+from skillgen_runtime.common.digests import short_digest
 from skillgen_runtime.common.lines import append_line
 from skillgen_runtime.llm.providers import Messages, ModelError
 
@@ -16,8 +16,8 @@ FORMAT = 1
 _START = b'{"format":%d,"id":"' % FORMAT
 
 
-class Exchange(BaseModel):
-    """`prompt` is a digest, so a record holds the content only as far as the reply quotes it."""
+class RecordedReply(BaseModel):
+    """One reply. `prompt` is a digest, so a record holds the content only as far as the reply quotes it."""
 
     prompt: str
     reply: str
@@ -32,7 +32,7 @@ class Record(BaseModel):
     time: str
     model: str
     task: str
-    exchanges: list[Exchange]
+    exchanges: list[RecordedReply]
     result: dict[str, Any] | None
     problem: str | None
     seconds: float
@@ -40,7 +40,7 @@ class Record(BaseModel):
 
 
 def prompt_digest(task: str, messages: Messages) -> str:
-    return hashlib.sha256(json.dumps([task, list(map(dict, messages))]).encode()).hexdigest()[:24]
+    return short_digest(json.dumps([task, list(map(dict, messages))]), 24)
 
 
 def check_writable(file: Path) -> None:
@@ -49,7 +49,7 @@ def check_writable(file: Path) -> None:
         raise ModelError(f"{file} cannot be written. Name a file in a folder that exists and that you may write to.")
 
 
-def append(file: Path, record: Record | Exchange) -> None:
+def append(file: Path, record: Record | RecordedReply) -> None:
     try:
         append_line(file, record.model_dump_json().encode() + b"\n")
     except OSError as error:
@@ -63,19 +63,19 @@ def _lines(file: Path) -> list[bytes]:
         raise ModelError(f"{file} cannot be read: {error.strerror}.") from None
 
 
-def read_journal(file: Path) -> dict[str, Exchange]:
+def read_journal(file: Path) -> dict[str, RecordedReply]:
     """By prompt. A journal has one exchange to a line, and a kill may have left one damaged."""
-    replies: dict[str, Exchange] = {}
+    replies: dict[str, RecordedReply] = {}
     for line in _lines(file):
         with suppress(ValidationError):
-            exchange = Exchange.model_validate_json(line)
+            exchange = RecordedReply.model_validate_json(line)
             replies[exchange.prompt] = exchange
     return replies
 
 
-def read_replies(file: Path) -> dict[str, Exchange]:
+def read_replies(file: Path) -> dict[str, RecordedReply]:
     """By prompt, from a log. A record that a full disk or a kill cut short is passed over."""
-    replies: dict[str, Exchange] = {}
+    replies: dict[str, RecordedReply] = {}
     for number, line in enumerate(_lines(file), 1):
         try:
             content = json.loads(line) if line.decode("utf-8-sig").strip() else None

@@ -19,16 +19,11 @@ Vectors = NDArray[np.float32]
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 LEXICAL = "lexical"
-_WEIGHTS = (
-    "onnx/model_quantized.onnx",
-    "onnx/model.onnx",
-    "model_quantized.onnx",
-    "model.onnx",
-    "model_optimized.onnx",
-)
+_QUANTIZED, _FULL = "model_quantized.onnx", "model.onnx"
+_WEIGHTS = (f"onnx/{_QUANTIZED}", f"onnx/{_FULL}", _QUANTIZED, _FULL, "model_optimized.onnx")
 _POOLING = "1_Pooling/config.json"
 _MAX_TOKENS = 128
-_WORTH_A_BAR = 1000
+_MIN_TEXTS_FOR_PROGRESS = 1000
 
 
 def chosen_model(given: str | os.PathLike[str] | None, usual: str | None = None) -> str:
@@ -121,7 +116,9 @@ class Embedder:
 def _with_progress(texts: list[str]) -> Iterable[str]:
     from tqdm import tqdm
 
-    shown: Iterable[str] = tqdm(texts, "Indexing skills", leave=False, disable=len(texts) < _WORTH_A_BAR or None)
+    shown: Iterable[str] = tqdm(
+        texts, "Indexing skills", leave=False, disable=len(texts) < _MIN_TEXTS_FOR_PROGRESS or None
+    )
     return shown
 
 

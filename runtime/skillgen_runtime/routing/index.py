@@ -42,7 +42,7 @@ class Ranking:
     intents: set[str]
 
 
-class _Bags:
+class _WordLists:
     """Each skill's words, as positions in the vocabulary, laid end to end."""
 
     def __init__(self, bags: Sequence[Sequence[str]], positions: dict[str, int]) -> None:
@@ -57,9 +57,8 @@ class Index:
     def __init__(self, entries: Sequence[SearchEntry], embedder: Embedder | None) -> None:
         self.entries, self._embedder = entries, embedder
         titles = [f"{entry.headline} {entry.name}" for entry in entries]
-        wording = [
-            " ".join((title, *e.about, *e.use_when, *e.paraphrases)) for title, e in zip(titles, entries, strict=True)
-        ]
+        prose = [(*entry.about, *entry.use_when, *entry.paraphrases) for entry in entries]
+        wording = [" ".join((title, *texts)) for title, texts in zip(titles, prose, strict=True)]
         fields = {"wording": wording, "details": [e.details for e in entries], "topic": [e.topic for e in entries]}
         self._bm25 = {name: _bm25(texts) for name, texts in fields.items()}
 
@@ -68,25 +67,24 @@ class Index:
         naming = [_distinct(entry.headline if CJK.search(entry.headline) else entry.name) for entry in entries]
         self.vocabulary = sorted({word for bag in (*every, *naming) for word in bag})
         self._positions = {word: position for position, word in enumerate(self.vocabulary)}
-        self._every, self._naming = _Bags(every, self._positions), _Bags(naming, self._positions)
+        self._every, self._naming = _WordLists(every, self._positions), _WordLists(naming, self._positions)
         self._spellings, self._stems = np.array(self.vocabulary), np.array(list(map(stem, self.vocabulary)))
         self._titled = Counter(found for title in titles for found in set(map(stem, words(title))))
-        self._slips = {slip: word for word in self.vocabulary if len(word) > 4 for slip in _slips(word)}
+        self._typos = {typo: word for word in self.vocabulary if len(word) > 4 for typo in _typos(word)}
         self._known = {*map(stem, words(" ".join(text for texts in fields.values() for text in texts))), *self._stems}
         self._rarity = np.array([self._rarity_of(found) for found in self._stems], dtype=np.float32)
 
-        self._kinds = np.array(
-            [intent.KINDS.index(intent.kind_of_skill(e.name, e.operation, e.effect)) for e in entries]
-        )
+        kinds = (intent.kind_of_skill(entry.name, entry.operation, entry.effect) for entry in entries)
+        self._kinds = np.array([intent.KINDS.index(kind) for kind in kinds])
         # An operation with many options tends to be an API's main one.
-        self._standing = np.array([0.35 * np.log1p(e.arguments) - 0.9 * e.deprecated for e in entries])
+        self._prior = np.array([0.35 * np.log1p(e.arguments) - 0.9 * e.deprecated for e in entries])
         pairs = Counter(pair for entry in entries for pair in pairwise(words(entry.headline)))
         self._initials = {a[0] + b[0]: f"{a} {b}" for (a, b), times in reversed(pairs.most_common()) if times > 2}
         self._prefixes = self._initials | {key: noun for entry in entries for key, noun in entry.identifiers.items()}
-        self._takers = defaultdict[str, list[int]](list)
+        self._skills_by_prefix = defaultdict[str, list[int]](list)
         for number, entry in enumerate(entries):
             for prefix in entry.identifiers:
-                self._takers[prefix].append(number)
+                self._skills_by_prefix[prefix].append(number)
         if embedder:
             self._embed(embedder)
 
@@ -103,9 +101,8 @@ class Index:
         phrases = [(number, text) for number, entry in enumerate(self.entries) for text in entry.paraphrases]
         spelled = [word for word in self.vocabulary if not CJK.search(word)]
         texts = [*(text for view in views for text in view), *(text for _, text in phrases), *spelled]
-        skills, self._phrases, known = np.split(
-            embedder.embed_stored(texts), [3 * len(views), len(texts) - len(spelled)]
-        )
+        ends = [3 * len(views), len(texts) - len(spelled)]
+        skills, self._phrases, known = np.split(embedder.embed_stored(texts), ends)
         self._meanings = unit(skills.reshape(len(views), 3, -1).sum(axis=1))
         self._phrase_owners = np.array([number for number, _ in phrases], dtype=int)
         self._word_vectors = np.zeros((len(self.vocabulary), embedder.size), dtype=np.float32)
@@ -117,7 +114,7 @@ class Index:
     def rank(self, request: str) -> Ranking | None:
         """None for a request that has no word to go by."""
         text = re.sub(r"\b([A-Z]{2})s?\b", self._spell_out, without_values(request, self._prefixes, self._known))
-        text = re.sub(r"\b[a-z]{5,}\b", self._mend, text)
+        text = re.sub(r"\b[a-z]{5,}\b", self._correct_typo, text)
         asked = list(dict.fromkeys(words(text) or words(request)))[:200]
         if not asked:
             return None
@@ -143,20 +140,20 @@ class Index:
         parts["intent"] = np.array([intent.fit(wanted, kind) for kind in intent.KINDS])[self._kinds]
         parts["identifier"] = np.zeros(len(self.entries))
         for prefix in id_prefixes(request):
-            parts["identifier"][self._takers.get(prefix, [])] = 1.5
-        parts["standing"] = self._standing
+            parts["identifier"][self._skills_by_prefix.get(prefix, [])] = 1.5
+        parts["standing"] = self._prior
         return Ranking(np.sum(list(parts.values()), axis=0), parts, signals, mode, asked, likeness, wanted)
 
     def _spell_out(self, initials: re.Match[str]) -> str:
         key = initials[1].lower()
         return self._initials.get(key, initials[0]) if self._titled[key] < 3 and words(key) else initials[0]
 
-    def _mend(self, found: re.Match[str]) -> str:
+    def _correct_typo(self, found: re.Match[str]) -> str:
         """A word that no skill has, as the known word that is one typing slip away."""
         word = found[0]
         if stem(word) in self._known or not words(word) or (self._embedder and self._embedder.knows(word)):
             return word
-        near = (self._slips[slip] for slip in _slips(word) if slip in self._slips)
+        near = (self._typos[typo] for typo in _typos(word) if typo in self._typos)
         return next((known for known in near if len(known) != len(word) or sorted(known) == sorted(word)), word)
 
     def _likeness(self, word: str, embed: bool) -> Vectors:
@@ -187,7 +184,7 @@ def best_of(scores: Scores, k: int) -> list[int]:
     return [int(number) for number in leading[np.argsort(-scores[leading], kind="stable")[: max(k, 0)]]]
 
 
-def _slips(word: str) -> list[str]:
+def _typos(word: str) -> list[str]:
     return [word, *(word[:at] + word[at + 1 :] for at in range(1, len(word)))]
 
 

@@ -45,8 +45,11 @@ def say(key: str, language: Language, request: object) -> str:
 
 def spoken(language: Language, request: object) -> Language:
     """The package's language, or the request's own where that is Chinese or Japanese."""
-    start = request[:200] if isinstance(request, str) else ""
-    own: Language = (
-        "ja" if re.search("[\u3040-\u30ff]", start) else "zh" if re.search("[\u3400-\u9fff]", start) else "en"
-    )
-    return own if language == "en" else language
+    return script_language(request[:200]) if language == "en" and isinstance(request, str) else language
+
+
+def script_language(text: str) -> Language:
+    """Japanese for text with kana, Chinese for other text with Han characters, and otherwise English."""
+    if re.search("[\u3040-\u30ff]", text):
+        return "ja"
+    return "zh" if re.search("[\u3400-\u9fff]", text) else "en"

@@ -15,9 +15,8 @@ def explain(index: Index, ranking: Ranking, number: int) -> Iterator[str]:
     yield f"words: {', '.join(shown[:8])}" if shown else "no word in common"
     if places := [label for name, label in _PLACES.items() if ranking.signals[name][number] > 0.4]:
         yield f"a leading match in {', '.join(places)}"
-    yield (
-        f"meaning: {ranking.signals['meaning'][number]:.2f}" if "meaning" in ranking.signals else "lexical search only"
-    )
+    meaning = ranking.signals.get("meaning")
+    yield "lexical search only" if meaning is None else f"meaning: {meaning[number]:.2f}"
     if ranking.intents:
         verb = "fits" if ranking.parts["intent"][number] > 1.4 else "does not fit"
         yield f"{verb} a request to {' or '.join(sorted(ranking.intents))}"

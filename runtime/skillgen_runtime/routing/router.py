@@ -1,4 +1,4 @@
-"""The cascade: the user's triggers, then recall by words and meaning, then a pick or a refusal."""
+"""Routes a request by the user's triggers, then recall by words and meaning, then a pick or a refusal."""
 
 import logging
 from collections.abc import Collection, Sequence
@@ -86,12 +86,9 @@ class Router:
         for hit in hits:
             for argument, names in self._entries[hit].suppliers.items():
                 numbers = [self._numbers[name] for name in names]
+                reason = f"yields {argument} for {self._entries[hit].qualified}"
                 for number in {numbers[0], max(numbers, key=own.__getitem__)}:
-                    lift(
-                        number,
-                        ranking.scores[hit] - _SUPPLIER_GAP,
-                        f"yields {argument} for {self._entries[hit].qualified}",
-                    )
+                    lift(number, ranking.scores[hit] - _SUPPLIER_GAP, reason)
         return scores, lifted
 
     def verdict(self, request: str) -> RoutingDecision:
@@ -112,12 +109,8 @@ class Router:
         ranked = self._rank(request, namespaces)
         if ranked is None:
             reason = "long" if isinstance(request, str) and len(request) > MAX_CHARACTERS else "empty"
-            return Route(
-                status="refused",
-                user_message=say(reason, self._language, request),
-                mode=self._mode,
-                warnings=self._warnings,
-            )
+            message = say(reason, self._language, request)
+            return Route(status="refused", user_message=message, mode=self._mode, warnings=self._warnings)
         ranking, scores, triggered = ranked
         if namespace_first:
             names, groups = np.unique(self._qualified_namespaces, return_inverse=True)
@@ -136,12 +129,9 @@ class Router:
             return route
         route.match, route.namespace = candidates[0], candidates[0].namespace
         if len(best) > 1 and scores[best[0]] - scores[best[1]] < _CLOSE:
-            headlines = [self._entries[number].headline.rstrip(".。") for number in best[:2]]
-            choices = (
-                headlines
-                if all(headlines) and len({*headlines}) > 1
-                else [one.name.replace("_", " ") for one in candidates[:2]]
-            )
+            choices = [self._entries[number].headline.rstrip(".。") for number in best[:2]]
+            if not all(choices) or choices[0] == choices[1]:
+                choices = [one.name.replace("_", " ") for one in candidates[:2]]
             route.status, route.alternative = "ambiguous", candidates[1]
             route.user_message = say("close", self._language, request).format(*choices)
         return route

@@ -22,10 +22,10 @@ class Triggers:
         letters = folded.replace(" ", "")
         runs = {letters[at : at + length] for length in self._lengths for at in range(len(letters) - length + 1)}
         positions = sorted(position for run in runs for position in self._by_letters.get(run, ()))
-        return [self._all[position] for position in positions if _says(folded, self._all[position][1])]
+        return [self._all[position] for position in positions if _contains(folded, self._all[position][1])]
 
 
-def _says(folded: str, trigger: str) -> bool:
+def _contains(folded: str, trigger: str) -> bool:
     """As whole words, with or without the spaces between them."""
     spelled = " ?".join(map(re.escape, fold(trigger).split()))
     return bool(re.search(rf"(?<![a-z0-9]){spelled}(?![a-z0-9])", folded))

@@ -7,6 +7,8 @@ from skillgen_runtime.client.package import Package
 from skillgen_runtime.contract.spec import SkillSpec
 from skillgen_runtime.handlers.functions.function import Function
 
+_FAULTS = ("HANDLER_FAILED", "OUTCOME_UNKNOWN", "UNKNOWN_SKILL", "FORBIDDEN")
+
 
 def check_custom(package: Package, name: str) -> None:
     """Each example fits its models. Run against the examples of the skills that it calls, it calls them rightly."""
@@ -15,10 +17,8 @@ def check_custom(package: Package, name: str) -> None:
     assert spec.examples, f"{name} has no example to test it by"
     for example in spec.examples:
         wanted = example.result
-        assert (
-            spec._validator.passes(example.arguments) != (wanted.error_code == "MISSING_ARGUMENT")
-            or wanted.error_code == "INVALID_ARGUMENTS"
-        ), example.title
+        passes, incomplete = spec.validator.passes(example.arguments), wanted.error_code == "MISSING_ARGUMENT"
+        assert passes != incomplete or wanted.error_code == "INVALID_ARGUMENTS", example.title
         if wanted.status == "success":
             spec.output_model.model_validate(wanted.data)
         if not _is_harmless(spec):
@@ -27,17 +27,13 @@ def check_custom(package: Package, name: str) -> None:
         assert result.error_code == wanted.error_code or result.error_code not in _FAULTS, result.hint
         for call in (call for call in made if isinstance(call.arguments, Mapping)):
             schema = call.spec.input_schema
-            assert call.arguments.keys() <= schema["properties"].keys(), (
-                f"{call.spec.name} is given an unknown argument"
-            )
+            unknown = call.arguments.keys() - schema["properties"].keys()
+            assert not unknown, f"{call.spec.name} is given an unknown argument"
             lacking = {*schema.get("required", ())} - call.arguments.keys()
             assert not lacking or getattr(spec.handler, "scripted", False), f"{call.spec.name} is not given {lacking}"
         if not made:
             assert (result.status, result.error_code) == (wanted.status, wanted.error_code), result.hint
             assert result.status != "success" or result.parsed() == spec.output_model.model_validate(wanted.data)
-
-
-_FAULTS = ("HANDLER_FAILED", "OUTCOME_UNKNOWN", "UNKNOWN_SKILL", "FORBIDDEN")
 
 
 def _is_harmless(spec: SkillSpec) -> bool:

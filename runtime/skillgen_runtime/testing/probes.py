@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain, islice, zip_longest
+from itertools import islice, zip_longest
 from typing import Any
 
 from skillgen_runtime.schema.core import Definitions, Schema
@@ -12,10 +12,12 @@ from skillgen_runtime.schema.samples import NoSample, Sampler
 DEPTH = 4
 _MAX_PER_SCHEMA = 400
 _ANY_TYPE: tuple[Any, ...] = (None, True, 7, 0.5, "other text", [], {})
-_LONGEST = 5000
+_MAX_LENGTH = 5000
 
 
 class Probes:
+    """Makes and caches the test values of each schema."""
+
     def __init__(self, shared: Definitions) -> None:
         self._shared = shared
         self.sampler = Sampler(shared)
@@ -41,10 +43,9 @@ class Probes:
             if "pattern" in flat:  # these tell an anchored pattern from a loose one
                 own += [form for text in self.samples(schema) for form in (f"~{text}", f"{text}~")]
             gap = object()  # the parts take turns, so that the limit leaves out no part altogether
-            inner = chain.from_iterable(zip_longest(*self._inside(schema, flat, depth), fillvalue=gap))
-            self._found[id(schema), depth][1].extend(
-                (*own, *islice((v for v in inner if v is not gap), _MAX_PER_SCHEMA))
-            )
+            turns = zip_longest(*self._inside(schema, flat, depth), fillvalue=gap)
+            taken = (value for turn in turns for value in turn if value is not gap)
+            self._found[id(schema), depth][1].extend(own + [*islice(taken, _MAX_PER_SCHEMA)])
         return self._found[id(schema), depth][1]
 
     def _target(self, schema: Any) -> Any:
@@ -58,17 +59,12 @@ class Probes:
             return
         if "items" in flat:
             yield [[item] for item in self.around(flat["items"], depth - 1)]
-            counts = {
-                2,
-                *(flat[key] + shift for key in ("minItems", "maxItems") if key in flat for shift in (-1, 0, 1)),
-            }
+            counts = {2} | {flat[end] + step for end in ("minItems", "maxItems") if end in flat for step in (-1, 0, 1)}
             yield [[item] * count for item in self.samples(flat["items"]) for count in sorted(counts) if count < 200]
         for base in (value for value in self.samples(schema) if isinstance(value, dict)):
             yield [{key: base[key] for key in base if key != dropped} for dropped in base]
-            for key, inner in (
-                *flat.get("properties", {}).items(),
-                ("another_key", flat.get("additionalProperties", {})),
-            ):
+            extra = ("another_key", flat.get("additionalProperties", {}))
+            for key, inner in (*flat.get("properties", {}).items(), extra):
                 yield [base | {key: value} for value in self.around(inner, depth - 1)]
 
 
@@ -78,4 +74,4 @@ def _edges(schema: Schema) -> Iterator[Any]:
     for key in ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"):
         yield from (schema[key] + shift for shift in (-1, 0, 1) if key in schema)
     for key in ("minLength", "maxLength"):
-        yield from ("a" * (schema[key] + shift) for shift in (-1, 0, 1) if schema.get(key, _LONGEST) < _LONGEST)
+        yield from ("a" * (schema[key] + shift) for shift in (-1, 0, 1) if schema.get(key, _MAX_LENGTH) < _MAX_LENGTH)

@@ -39,7 +39,7 @@ _ANSWERS = st.tuples(
 
 
 def check_agreement(spec: SkillSpec, arguments: Json) -> None:
-    allowed = spec._validator.checker.is_valid(arguments)
+    allowed = spec.validator.checker.is_valid(arguments)
     try:
         model = spec.input_model.model_validate(arguments)
     except ValidationError as error:
@@ -73,9 +73,8 @@ def any_reply_gives_an_envelope(spec: SkillSpec, call: Callable[[Answer], Result
     @given(_ANSWERS)
     def holds(answer: tuple[int, str, bytes, type[httpx2.RequestError] | None]) -> None:
         status, content_type, content, error = answer
-        result = call(
-            error("lost") if error else httpx2.Response(status, headers={"Content-Type": content_type}, content=content)
-        )
+        reply = httpx2.Response(status, headers={"Content-Type": content_type}, content=content)
+        result = call(error("lost") if error else reply)
         assert json.loads(result.model_dump_json())["user_message"]
         assert (result.error_code is None) == (result.status == "success")
         if not error and not 300 <= status < 400:

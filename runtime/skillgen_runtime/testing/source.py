@@ -26,7 +26,7 @@ def is_set(value: Any) -> bool:
 
 @dataclass(frozen=True)
 class Parameter:
-    """Also a form's field, for which `style` is None when the document gives none."""
+    """A parameter, or a form's field. A field's `style` is None when the document gives none."""
 
     location: str
     name: str
@@ -42,7 +42,7 @@ class Parameter:
 
 
 @dataclass(frozen=True)
-class Content:
+class MediaType:
     schema: Any
     fields: dict[str, Parameter] = field(default_factory=dict)
 
@@ -52,14 +52,12 @@ def _parameter(raw: Json, location: str, name: str) -> Parameter:
     if content := mapping(raw.get("content")):
         content_type, media = next(iter(content.items()))
         media = mapping(media)
-        return Parameter(
-            location, name, media.get("schema"), required, content_type=content_type, fields=_fields(media)
-        )
+        schema, fields = media.get("schema"), _fields(media)
+        return Parameter(location, name, schema, required, content_type=content_type, fields=fields)
     usual = "simple" if location in ("path", "header") else "form"
     style = raw["style"] if raw.get("style") in _STYLES.get(location, ()) else usual
-    delimiter = (
-        _DELIMITERS.get(str(raw.get("style", raw.get("collectionFormat"))), ",") if location != "cookie" else ","
-    )
+    format_name = str(raw.get("style", raw.get("collectionFormat")))
+    delimiter = "," if location == "cookie" else _DELIMITERS.get(format_name, ",")
     explode = is_set(raw.get("explode", style in ("form", "cookie") and delimiter == ","))
     schema = raw.get("schema", {key: raw[key] for key in ("type", "format", "enum", "items") if key in raw})
     reserved = is_set(raw.get("allowReserved")) and location != "header" and style != "cookie"
@@ -117,25 +115,25 @@ class Operation:
     def __init__(self, source: Source, key: str, item: Json, raw: Json) -> None:
         self._source, self._item, self._raw = source, item, raw
         self.method, _, self.path = key.partition(" ")
-        self.responses = {
-            str(status).upper(): source.follow(found) for status, found in mapping(raw.get("responses")).items()
-        }
+        responses = mapping(raw.get("responses"))
+        self.responses = {str(status).upper(): source.follow(found) for status, found in responses.items()}
         self.security = [mapping(option) for option in listed(raw.get("security", source.document.get("security")))]
         declared = {}
         for found in map(source.follow, (*listed(item.get("parameters")), *listed(raw.get("parameters")))):
             name = str(found["name"]) if "name" in found else ""
             declared[found.get("in"), name.lower() if found.get("in") == "header" else name] = found | {"name": name}
-        self.parameters = self._parameters(list(declared.values()))
-        self.body_required, self.bodies = (
-            self._swagger_body(list(declared.values())) if source.swagger else self._body()
-        )
+        parameters = list(declared.values())
+        self.parameters = self._parameters(parameters)
+        self.body_required, self.bodies = self._swagger_body(parameters) if source.swagger else self._body()
+
+    def text(self, key: str) -> str:
+        """The operation's text under this key, or else its path's."""
+        return str(self._raw.get(key) or self._item.get(key) or "")
 
     def _parameters(self, declared: list[Json]) -> list[Parameter]:
         read = _swagger_parameter if self._source.swagger else _parameter
         schemes = [mapping(self._source.schemes.get(name)) for option in self.security for name in option]
-        filled = {
-            (scheme.get("in"), str(scheme.get("name")).lower()) for scheme in schemes if scheme.get("type") == "apiKey"
-        }
+        filled = {(one.get("in"), str(one.get("name")).lower()) for one in schemes if one.get("type") == "apiKey"}
         filled |= {("header", name) for name in _NOT_PARAMETERS}
         placeholders = dict.fromkeys(re.findall(r"\{([^{}]+)\}", self.path.partition("#")[0]))
         in_path = {raw["name"]: raw for raw in declared if raw["in"] == "path"}
@@ -149,21 +147,21 @@ class Operation:
     def _content(self, holder: Json) -> dict[str, Json]:
         return {name.strip(): self._source.follow(media) for name, media in mapping(holder.get("content")).items()}
 
-    def _body(self) -> tuple[bool, dict[str, Content]]:
+    def _body(self) -> tuple[bool, dict[str, MediaType]]:
         body, bodies = self._source.follow(self._raw.get("requestBody")), {}
         for content_type, media in self._content(body).items():
             stream = {"type": "array", "items": media["itemSchema"]} if "itemSchema" in media else None
-            bodies[content_type] = Content(media.get("schema", stream), _fields(media))
+            bodies[content_type] = MediaType(media.get("schema", stream), _fields(media))
         return is_set(body.get("required")), bodies
 
-    def _swagger_body(self, declared: list[Json]) -> tuple[bool, dict[str, Content]]:
+    def _swagger_body(self, declared: list[Json]) -> tuple[bool, dict[str, MediaType]]:
         for raw in declared:
             if raw["in"] == "body":
-                return is_set(raw.get("required")), dict.fromkeys(self._types("consumes"), Content(raw.get("schema")))
+                return is_set(raw.get("required")), dict.fromkeys(self._types("consumes"), MediaType(raw.get("schema")))
         fields = [_swagger_parameter(raw, "query", raw["name"]) for raw in declared if raw["in"] == "formData"]
         required = [found.name for found in fields if found.required]
         schema = {"type": "object", "required": required, "properties": {found.name: found.schema for found in fields}}
-        content = Content(schema, {found.name: found for found in fields if found.schema.get("type") == "array"})
+        content = MediaType(schema, {found.name: found for found in fields if found.schema.get("type") == "array"})
         forms = ("multipart/form-data", "application/x-www-form-urlencoded")
         if any(found.schema.get("type") == "file" for found in fields):
             forms = (forms[0], forms[0])
@@ -189,9 +187,8 @@ class Operation:
             scheme = "https" if "https" in schemes else "http" if "http" in schemes else None
             url = f"{scheme}://{document.get('host', '')}/{str(document.get('basePath') or '').lstrip('/')}"
         else:
-            server = mapping(
-                next(iter(listed(self._raw.get("servers") or self._item.get("servers") or document.get("servers"))), {})
-            )
+            servers = listed(self._raw.get("servers") or self._item.get("servers") or document.get("servers"))
+            server = mapping(servers[0] if servers else {})
             url = str(server.get("url", "")).strip()
             for name, variable in mapping(server.get("variables")).items():
                 url = url.replace(f"{{{name}}}", str(mapping(variable).get("default") or ""))

@@ -4,14 +4,13 @@ import base64
 import json
 import warnings
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import httpx2
 import pytest
 
-from skillgen_runtime.client.load import load
 from skillgen_runtime.client.package import Package
 from skillgen_runtime.client.skills import Skills
 from skillgen_runtime.common import jsonio
@@ -19,8 +18,7 @@ from skillgen_runtime.common.media import kind_of
 from skillgen_runtime.contract.models import Download, TextReply
 from skillgen_runtime.contract.result import Result
 from skillgen_runtime.contract.spec import Example, SkillSpec
-from skillgen_runtime.engine.host import Host
-from skillgen_runtime.engine.pipeline import BARE
+from skillgen_runtime.engine.engine import Engine
 from skillgen_runtime.engine.settings import Settings
 from skillgen_runtime.engine.transport.blocking import Transport
 from skillgen_runtime.handlers.http.endpoint import Endpoint
@@ -30,14 +28,15 @@ from skillgen_runtime.routing.router import Router, open_embedder
 from skillgen_runtime.schema.grounding import misfit
 from skillgen_runtime.schema.validator import from_text
 from skillgen_runtime.testing import properties, wire
-from skillgen_runtime.testing.contract import Contract
+from skillgen_runtime.testing.contract import OperationRules
 from skillgen_runtime.testing.custom import check_custom
 from skillgen_runtime.testing.evaluation import baseline
 from skillgen_runtime.testing.evaluation.cases import EvalCase, read_cases
+from skillgen_runtime.testing.live import LiveServer
 from skillgen_runtime.testing.probes import Probes
-from skillgen_runtime.testing.readings import Readings
 from skillgen_runtime.testing.source import Json, Operation, Source, mapping
-from skillgen_runtime.testing.wording import Wording
+from skillgen_runtime.testing.translation import SchemaTranslator
+from skillgen_runtime.testing.wording import WordingChecker
 
 _STAND_IN = "https://api.invalid/base"
 _SAFE_METHODS = ("GET", "HEAD", "OPTIONS", "TRACE", "QUERY")
@@ -51,10 +50,9 @@ class Suite:
         self._package = Package(folder)
         self._answer: properties.Answer = httpx2.Response(204)
         self._sent: list[httpx2.Request] = []
-        self._host = Host()
         self._transport = Transport(transport=httpx2.MockTransport(self._respond), trust_env=False)
-        self._live_results: dict[tuple[str, str], Result] = {}
-        self._reported: set[str] = set()
+        self._bare_engine = Engine.bare(self._transport)
+        self._servers: dict[str, LiveServer] = {}
 
     def read_skills(self) -> Sequence[str | None]:
         """The cases of the live test. With no read skill there is None, since pytest passes a test with no case."""
@@ -73,33 +71,22 @@ class Suite:
     def check_examples(self, name: str) -> None:
         """Each example gives its envelope, and the catalog says what the module does."""
         spec, entry = self._package.spec(name), self._package.generated[name]
-        places = {
-            key: {"in": arg.location, "name": arg.name}
-            for key, arg in self._endpoint(name).arguments.items()
-            if key not in spec.policy.pins
-        }
-        assert (spec.name, spec.description, spec.effect, places) == tuple(
-            entry[key] for key in ("name", "description", "effect", "arguments")
-        )
+        assert isinstance(spec.handler, Endpoint)
+        arguments = {key: arg for key, arg in spec.handler.arguments.items() if key not in spec.policy.pins}
+        assert entry["arguments"] == {key: {"in": arg.location, "name": arg.name} for key, arg in arguments.items()}
+        assert (spec.name, spec.description, spec.effect) == (entry["name"], entry["description"], entry["effect"])
         self._check_effect(name)
         assert len(spec.examples) >= 2
         for example in spec.examples:
             result = self._call(name, dict(example.arguments), _reply(spec, example))
             assert len(self._sent) == (example.http_status is not None), result.hint
-            assert (result.status, result.error_code, result.data) == (
-                example.result.status,
-                example.result.error_code,
-                example.result.data,
-            )
+            wanted = example.result
+            assert (result.status, result.error_code, result.data) == (wanted.status, wanted.error_code, wanted.data)
             if result.status == "success" and result.data is not None and (example.http_status or 0) < 300:
                 self._check_reply(name, example)
         if spec.examples[0].http_status:
-            unconfirmed = self._call(name, self._standard(name), confirmed=False)
-            assert (
-                (unconfirmed.error_code == "CONFIRMATION_REQUIRED")
-                == (spec.effect == "destructive")
-                == (not self._sent)
-            )
+            held = self._call(name, self._standard(name), confirmed=False).error_code == "CONFIRMATION_REQUIRED"
+            assert held == (spec.effect == "destructive") == (not self._sent)
 
     def _check_effect(self, name: str) -> None:
         """The effect is the one that the manifest promises, and only the user may set it below the method's."""
@@ -121,11 +108,8 @@ class Suite:
         fits = self._reply_probes.sampler.fits
         narrow, wide = (self._replies.read(described[0], wide=wide) for wide in (False, True))
         assert fits(wide, data), "the example's reply breaks the document"
-        nulls = {
-            key: None
-            for key in self._replies.properties(described[0])
-            if isinstance(data, dict) and fits(narrow, data | {key: None})
-        }
+        keys = self._replies.properties(described[0]) if isinstance(data, dict) else {}
+        nulls = {key: None for key in keys if fits(narrow, data | {key: None})}
         for reply in (data, data | nulls) if nulls and fits(narrow, data | nulls) else (data,):
             result = self._call(name, dict(example.arguments), httpx2.Response(example.http_status or 0, json=reply))
             assert not [warning for warning in result.meta.warnings if "departs" in warning]
@@ -140,50 +124,43 @@ class Suite:
             assert len(self._sent) == 1, result.hint
             wire.check_request(self._sent[0], operation, operation.base_url() or _STAND_IN, *contract.split(arguments))
         for option in operation.security:
-            secrets = {
-                key: f"user:secret-{number}"
-                for number, key in enumerate(option)
-                if _can_send(self._source.schemes.get(key))
-            }
-            for key, secret in secrets.items():
-                self._call(name, standard, credentials={key: secret})
-                wire.check_credential(self._sent[0], self._source.schemes[key], secret)
+            for number, key in enumerate(option):
+                if _can_send(self._source.schemes.get(key)):
+                    secret = f"user:secret-{number}"
+                    self._call(name, standard, credentials={key: secret})
+                    wire.check_credential(self._sent[0], self._source.schemes[key], secret)
         for name_on_wire in contract.credentials:
             self._call(name, standard, credentials={name_on_wire: "a-secret"})
             contract.check_credential(self._sent[0], name_on_wire, "a-secret")
 
     def check_arguments(self, name: str) -> None:
         """The skill accepts what the document accepts, and refuses the rest without sending anything."""
-        contract, standard, gate = self._contract(name), self._standard(name), self._package.spec(name)._validator
+        contract, standard = self._contract(name), self._standard(name)
+        validator = self._package.spec(name).validator
         refused = [standard | {"an_unknown_argument": 1}]
         # Only the skill's own schema can suggest a value that it allows and the document has never heard of.
         own = (
             standard | {key: value}
-            for key, schema in gate.schema["properties"].items()
+            for key, schema in validator.schema["properties"].items()
             for value in self._own_probes.around(schema)
         )
         for arguments in (*contract.variations(standard), *own):
             verdict = contract.verdict(arguments)
-            if verdict is not None and gate.checker.is_valid(arguments) != verdict:
+            if verdict is not None and validator.checker.is_valid(arguments) != verdict:
                 pytest.fail(f"Only the document {'accepts' if verdict else 'refuses'} {jsonio.dumps(arguments)}")
             refused += [arguments] if verdict is False else []
         for arguments in (*refused[:3], refused[-1]):
             result = self._call(name, arguments)
-            assert (result.status, result.error_code in _REFUSED, bool(result.hint), self._sent) == (
-                "failed",
-                True,
-                True,
-                [],
-            )
+            assert result.status == "failed" and result.error_code in _REFUSED and result.hint
+            assert not self._sent
 
     def check_errors(self, name: str) -> None:
         """Each declared error gives the code that the manifest promises, and says rightly whether to try again."""
         reads, operation = self._package.spec(name).effect == "read", self._package.generated[name]["operation"]
         promised = self._manifest["skills"][operation]["error_codes"]
         declared = {key.replace("XX", "00") for key in self._operation(name).responses}
-        for status in sorted(
-            {int(key) for key in (*declared, *promised) if key.isdigit() and 400 <= int(key) < 600} | {503}
-        ):
+        statuses = {int(key) for key in (*declared, *promised) if key.isdigit() and 400 <= int(key) < 600}
+        for status in sorted(statuses | {503}):
             result = self._call(name, self._standard(name), httpx2.Response(status, json={"message": "It went wrong."}))
             temporary = status == 429 or (reads and (status == 408 or (status >= 500 and status != 501)))
             assert result.status == ("retryable" if temporary else "failed"), status
@@ -195,7 +172,7 @@ class Suite:
     def _check_once(self, name: str) -> None:
         """On the whole call path, a repeated write is sent once."""
         self._answer, self._sent = httpx2.Response(409), []
-        skills = Skills(self._settings(name), self._transport)
+        skills = self._skills(name, Engine(transport=self._transport))
         for _ in range(2):
             skills.call(name, self._standard(name), confirmed=True, request_id="one", context=self._context(name))
         assert len(self._sent) == 1, "a repeated write is sent again"
@@ -206,22 +183,20 @@ class Suite:
         fields = {field.alias or key: field.is_required() for key, field in spec.input_model.model_fields.items()}
         assert fields == {key: key in spec.input_schema.get("required", ()) for key in spec.input_schema["properties"]}
         calls = list(self._contract(name).variations(self._standard(name)))
-        for arguments in filter(spec._validator.checker.is_valid, calls):
+        for arguments in filter(spec.validator.checker.is_valid, calls):
             properties.check_agreement(spec, arguments)
         properties.schema_and_input_agree(spec, calls)
 
     def check_any_reply(self, name: str) -> None:
-        standard = self._standard(name)
-        properties.any_reply_gives_an_envelope(
-            self._package.spec(name), lambda answer: self._call(name, standard, answer)
-        )
+        call = partial(self._call, name, self._standard(name))
+        properties.any_reply_gives_an_envelope(self._package.spec(name), call)
 
     def check_routing(self) -> None:
         """The wording fits the document, the user's `within` cases hold, and routing is no worse than a baseline."""
         cases = read_cases(self._package)
         assert any(cases.values()), "the package has no eval case"
         entries = [entry for entry in self._entries if entry.name in self._package.generated]
-        faults = [*Wording(self._source, entries).faults(), *self._out_of_reach(cases["user"])]
+        faults = [*WordingChecker(self._source, entries).faults(), *self._out_of_reach(cases["user"])]
         if faults:
             pytest.fail("\n".join(faults[:40]), pytrace=False)
         if rows := baseline.read_baseline(self._package):
@@ -248,63 +223,20 @@ class Suite:
         assert fold(request) not in map(fold, self._package.read("routing.json")["skills"][name]["paraphrases"])
         result = self._call(name, case.arguments)
         if not self._sent:  # a request may leave out a required value, but may give no wrong one
-            gate = self._package.spec(name)._validator
+            validator = self._package.spec(name).validator
             assert result.error_code in _REFUSED, result.hint
-            assert not [fault for key, value in case.arguments.items() if (fault := misfit(key, value, gate))]
+            assert not [fault for key, value in case.arguments.items() if (fault := misfit(key, value, validator))]
         if case.within:
             assert name in self._lexical.verdict(request).recalled[: case.within]
 
     def check_live(self, name: str | None, base_url: str) -> None:
         """Call a read skill for real with its standard example, and report where the API departs from its document."""
-        if name is None or not self._is_callable(name):
-            self._require_an_answer(base_url)
-            pytest.skip("No arguments are known that fit, or one is pinned to the caller's context.")
-        result = self._live(name, base_url)
-        status = result.meta.http_status
-        if _is_not_found(result):
-            self._require_an_answer(base_url)
-            if self._standard(name) or self._operation(name).responses.keys() & {str(status), "4XX"}:
-                pytest.skip(f"The example finds nothing on this server: {result.hint}")
-        if result.status != "success":
-            declared = not status or self._operation(name).responses.keys() & {
-                str(status),
-                f"{status // 100}XX",
-                "DEFAULT",
-            }
-            pytest.fail(
-                f"{result.error_code}: {result.hint}"
-                + ("" if declared else " The document does not declare this status."),
-                pytrace=False,
-            )
-        if result.meta.warnings:
-            pytest.fail("\n".join(result.meta.warnings), pytrace=False)
-
-    def _require_an_answer(self, base_url: str) -> None:
-        """A wrong base path finds nothing either, so a test may be skipped only if some read skill does succeed."""
-        if base_url in self._reported:
-            pytest.skip("No read skill succeeds on this server.")
-        names = sorted(filter(self._is_callable, self._reads), key=lambda name: len(self._standard(name)))
-        if any(self._live(name, base_url).status == "success" for name in names):
-            return
-        self._reported.add(base_url)
-        cause = "the package has no read skill that its example can call."
-        if names:
-            code = self._live(names[0], base_url).error_code
-            cause = (
-                f"no read skill succeeds on this server ({names[0]} gives {code}). "
-                f"Check that {self._package.api.env_prefix}_LIVE_URL has the API's base path, and the credentials."
-            )
-        pytest.fail(f"Nothing was checked: {cause}", pytrace=False)
-
-    def _is_callable(self, name: str) -> bool:
-        return self._package.spec(name).examples[0].http_status is not None and not self._context(name)
-
-    def _live(self, name: str, base_url: str) -> Result:
-        assert self._package.spec(name).effect == "read"
-        if (name, base_url) not in self._live_results:
-            with load(self._package.folder, base_url=base_url, state=":memory:") as skills:
-                self._live_results[name, base_url] = skills.call(name, self._standard(name))
-        return self._live_results[name, base_url]
+        if base_url not in self._servers:
+            specs = map(self._package.spec, self._reads)
+            usable = [spec.name for spec in specs if spec.examples[0].http_status and not self._context(spec.name)]
+            examples = {one: (self._operation(one), self._standard(one)) for one in usable}
+            self._servers[base_url] = LiveServer(self._package, base_url, examples, self._replies)
+        self._servers[base_url].check(name)
 
     def _call(
         self,
@@ -316,24 +248,19 @@ class Suite:
         credentials: Json | None = None,
     ) -> Result:
         self._answer, self._sent = answer or httpx2.Response(204), []
-        skills = Skills(self._settings(name, credentials), self._transport, host=self._host, steps=BARE)
+        skills = self._skills(name, self._bare_engine, credentials)
         return skills.call(name, arguments, confirmed=confirmed, context=self._context(name))
 
-    def _settings(self, name: str, credentials: Json | None = None) -> dict[Package, Settings]:
+    def _skills(self, name: str, engine: Engine, credentials: Json | None = None) -> Skills:
         base_url = None if self._operation(name).base_url() else _STAND_IN
-        return {
-            self._package: Settings(api=self._package.api, base_url=base_url, credentials=credentials or {}, environ={})
-        }
+        settings = Settings(api=self._package.api, base_url=base_url, credentials=credentials or {}, environ={})
+        return Skills({self._package: settings}, engine)
 
     def _context(self, name: str) -> Json:
         """A made-up value for each of the caller's that the skill is pinned to."""
-        schemas = {
-            pin["context"]: pin["schema"] for pin in self._package.spec(name).policy.pins.values() if "context" in pin
-        }
-        return {
-            key: next(one for one in self._own_probes.samples(schema) if one not in ("", None))
-            for key, schema in schemas.items()
-        }
+        pins = [pin for pin in self._package.spec(name).policy.pins.values() if "context" in pin]
+        samples = {pin["context"]: self._own_probes.samples(pin["schema"]) for pin in pins}
+        return {key: next(one for one in values if one not in ("", None)) for key, values in samples.items()}
 
     def _respond(self, request: httpx2.Request) -> httpx2.Response:
         self._sent.append(request)
@@ -347,21 +274,16 @@ class Suite:
             pytest.skip("No arguments are known that fit this operation's schema.")
         return dict(example.arguments)
 
-    def _endpoint(self, name: str) -> Endpoint:
-        handler = self._package.spec(name).handler
-        assert isinstance(handler, Endpoint)
-        return handler
-
     def _operation(self, name: str) -> Operation:
         return self._source.operation(self._package.generated[name]["operation"])
 
-    def _contract(self, name: str) -> Contract:
+    def _contract(self, name: str) -> OperationRules:
         spec, context = self._package.spec(name), self._context(name)
         pinned = {
             key: pin["value"] if "value" in pin else from_text(context[pin["context"]], pin["schema"])
             for key, pin in spec.policy.pins.items()
         }
-        return Contract(self._operation(name), self._endpoint(name), pinned, self._requests, self._request_probes)
+        return OperationRules(self._operation(name), spec, pinned, self._requests, self._request_probes)
 
     @cached_property
     def _drafted(self) -> dict[str, EvalCase]:
@@ -373,7 +295,7 @@ class Suite:
 
     @cached_property
     def _entries(self) -> list[SearchEntry]:
-        return read_entries([self._package], lambda _, name: name)
+        return read_entries([self._package])
 
     @cached_property
     def _lexical(self) -> Router:
@@ -388,12 +310,12 @@ class Suite:
         return mapping(self._package.read("manifest.json"))
 
     @cached_property
-    def _requests(self) -> Readings:
-        return Readings(self._source, "readOnly")
+    def _requests(self) -> SchemaTranslator:
+        return SchemaTranslator(self._source, "readOnly")
 
     @cached_property
-    def _replies(self) -> Readings:
-        return Readings(self._source, "writeOnly")
+    def _replies(self) -> SchemaTranslator:
+        return SchemaTranslator(self._source, "writeOnly")
 
     @cached_property
     def _request_probes(self) -> Probes:
@@ -408,10 +330,6 @@ class Suite:
         return Probes(self._replies.definitions)
 
 
-def _is_not_found(result: Result) -> bool:
-    return (result.error_code or "").endswith("NOT_FOUND")
-
-
 def _reply(spec: SkillSpec, example: Example) -> httpx2.Response:
     """The API's answer that an example stands for."""
     status, data = example.http_status or 500, example.result.data
@@ -420,9 +338,8 @@ def _reply(spec: SkillSpec, example: Example) -> httpx2.Response:
     if status >= 300:
         return httpx2.Response(status, headers={"Location": data["location"]})
     if spec.output is Download:
-        return httpx2.Response(
-            status, headers={"Content-Type": data["content_type"]}, content=base64.b64decode(data["base64"])
-        )
+        content = base64.b64decode(data["base64"])
+        return httpx2.Response(status, headers={"Content-Type": data["content_type"]}, content=content)
     return httpx2.Response(status, text=data) if spec.output is TextReply else httpx2.Response(status, json=data)
 
 

@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from decimal import Decimal
+from fnmatch import fnmatchcase
 from typing import Any
 from urllib.parse import parse_qsl, unquote
 from xml.etree import ElementTree
@@ -13,7 +14,8 @@ from xml.etree import ElementTree
 import httpx2
 
 from skillgen_runtime.common import jsonio
-from skillgen_runtime.testing.source import Content, Json, Operation, Parameter
+from skillgen_runtime.common.values import leaves
+from skillgen_runtime.testing.source import Json, MediaType, Operation, Parameter
 
 Pairs = list[tuple[str, str]]
 NO_BODY = object()
@@ -22,9 +24,13 @@ NO_BODY = object()
 def text(value: Any) -> str:
     if isinstance(value, float) and (value == 0 or 1e-20 < abs(value) < 1e21):
         return str(int(value)) if value.is_integer() else format(Decimal(repr(value)), "f")
-    return (
-        value if isinstance(value, str) else json.dumps(value, separators=(",", ":"), ensure_ascii=False, default=str)
-    )
+    if isinstance(value, str):
+        return value
+    return json.dumps(value, separators=(",", ":"), ensure_ascii=False, default=str)
+
+
+def _as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
 
 
 def _typed(value: Any, content_type: str | None) -> str:
@@ -35,7 +41,7 @@ def _members(value: Any, *, explode: bool) -> list[str]:
     if isinstance(value, dict):
         pairs = [(key, text(item)) for key, item in value.items() if item is not None]
         return ["=".join(pair) for pair in pairs] if explode else [part for pair in pairs for part in pair]
-    return [text(item) for item in (value if isinstance(value, list) else [value]) if item is not None]
+    return [text(item) for item in _as_list(value) if item is not None]
 
 
 def _decoded(parameter: Parameter, value: Any) -> Any:
@@ -80,23 +86,28 @@ def _pairs(parameter: Parameter, value: Any) -> Pairs:
         return list(_bracketed(name, value))
     if parameter.explode:
         spread = value.items() if isinstance(value, dict) else [(name, value)]
-        return [
-            (key, text(one))
-            for key, item in spread
-            for one in (item if isinstance(item, list) else [item])
-            if one is not None
-        ]
+        return [(key, text(one)) for key, item in spread for one in _as_list(item) if one is not None]
     members = _members(value, explode=False)
     return [(name, parameter.delimiter.join(members))] if members else []
 
 
-def _field_pairs(content: Content, name: str, value: Any) -> Pairs:
+def _field_pairs(content: MediaType, name: str, value: Any) -> Pairs:
     rule = content.fields.get(name, Parameter("query", name))
     if rule.style is not None:
         return _pairs(rule, value)
     declared = (rule.content_type or "").partition(",")[0]
     items = value if isinstance(value, list) and "json" not in declared else [value]
     return [(name, _typed(item, declared)) for item in items if item is not None]
+
+
+def _form_pairs(content: MediaType, form: Json) -> Pairs:
+    return [pair for name, value in form.items() for pair in _field_pairs(content, name, value)]
+
+
+def _whole_query(parameter: Parameter, value: Any) -> Pairs:
+    if "form" in (parameter.content_type or "") and isinstance(value, dict):
+        return _form_pairs(MediaType(None, parameter.fields), value)
+    return [(_typed(value, parameter.content_type), "")]
 
 
 def _by_name(pairs: Pairs) -> Pairs:
@@ -109,9 +120,7 @@ def check_request(
     """`values` has the value of each parameter that was given, by its position in the operation."""
     assert request.method == operation.method, "wrong method"
     given = [(operation.parameters[index], value) for index, value in values.items() if value is not None]
-    in_path = {
-        parameter.name: _expanded(parameter, value) for parameter, value in given if parameter.location == "path"
-    }
+    in_path = {one.name: _expanded(one, value) for one, value in given if one.location == "path"}
 
     def filled(template: str) -> str:
         return re.sub(r"\{([^{}]+)\}", lambda found: in_path[found[1]], unquote(template))
@@ -126,19 +135,13 @@ def check_request(
     expected: dict[str, Pairs] = {"query": [], "cookie": []}
     for parameter, value in given:
         if parameter.location == "header":
-            sent = dict(reversed([(name.lower(), raw) for name, raw in request.headers.raw])).get(
-                parameter.name.lower().encode()
-            )
+            key = parameter.name.lower().encode()
+            sent = next((raw for name, raw in request.headers.raw if name.lower() == key), None)
             wanted = _expanded(parameter, value).encode()
-            shared = parameter.name.lower() == "cookie" and (sent or b"").startswith(wanted)  # other cookies follow
+            shared = key == b"cookie" and (sent or b"").startswith(wanted)  # other cookies follow
             assert sent == wanted or shared, f"wrong header {parameter.name}"
-        elif (
-            parameter.location == "querystring" and "form" in (parameter.content_type or "") and isinstance(value, dict)
-        ):
-            form = Content(None, parameter.fields)
-            expected["query"] += [pair for name, item in value.items() for pair in _field_pairs(form, name, item)]
         elif parameter.location == "querystring":
-            expected["query"].append((_typed(value, parameter.content_type), ""))
+            expected["query"] += _whole_query(parameter, value)
         elif parameter.location != "path":
             expected[parameter.location] += _pairs(parameter, value)
     constant = [(name, filled(value)) for name, value in parse_qsl(fixed, keep_blank_values=True)]
@@ -158,11 +161,8 @@ def declared_type(operation: Operation, content_type: str) -> str | None:
     """The document's media type, or else its range, that covers this one."""
     sent = content_type.partition(";")[0].strip().lower()
     ranges = {name: name.partition(";")[0].lower().replace(" ", "").split(",") for name in operation.bodies}
-    found = [
-        name for name in ranges if any(re.fullmatch(re.escape(one).replace(r"\*", ".*"), sent) for one in ranges[name])
-    ]
-    exact = (name for name in operation.bodies if name == content_type)
-    return next(exact, None) or min(found, key=lambda name: "*" in name, default=None)
+    found = [name for name in ranges if any(fnmatchcase(sent, one) for one in ranges[name])]
+    return content_type if content_type in ranges else min(found, key=lambda name: "*" in name, default=None)
 
 
 def _check_body(request: httpx2.Request, operation: Operation, body: Any) -> None:
@@ -174,50 +174,42 @@ def _check_body(request: httpx2.Request, operation: Operation, body: Any) -> Non
     assert declared, f"the document does not offer the content type {content_type!r}"
     essence, content = content_type.partition(";")[0].lower(), operation.bodies[declared]
     if re.search("ndjson|jsonl|json-seq", essence) and isinstance(body, dict | list) and not _is_upload(body):
-        records = body if isinstance(body, list) else [body]
-        assert [jsonio.loads(line.strip(b"\x1e")) for line in sent.splitlines()] == records, "wrong body"
+        assert [jsonio.loads(line.strip(b"\x1e")) for line in sent.splitlines()] == _as_list(body), "wrong body"
     elif re.search(r"[/+]json$|/x-(amz-)?json", essence):
-        assert jsonio.dumps(_sorted(jsonio.loads(sent))) == jsonio.dumps(_sorted(body)), "wrong body"
+        assert jsonio.dumps(jsonio.loads(sent), sort_keys=True) == jsonio.dumps(body, sort_keys=True), "wrong body"
     elif essence.endswith("form-urlencoded") and isinstance(body, dict):
-        pairs = [pair for name, value in body.items() for pair in _field_pairs(content, name, value)]
+        pairs = _form_pairs(content, body)
         assert _by_name(parse_qsl(sent.decode(), keep_blank_values=True)) == _by_name(pairs), "wrong form"
     elif essence.startswith("multipart/") and (isinstance(body, str) or _is_upload(body)):
         _check_parts(request, content, {"file": body})
     elif essence.startswith("multipart/") and isinstance(body, dict | list):
-        _check_parts(
-            request, content, body if isinstance(body, dict) else {str(n): item for n, item in enumerate(body)}
-        )
+        parts = body if isinstance(body, dict) else {str(number): item for number, item in enumerate(body)}
+        _check_parts(request, content, parts)
     elif essence.endswith("xml") and isinstance(body, dict | list) and not _is_upload(body):
         nodes = ElementTree.fromstring(sent).iter()
         found = [value for node in nodes for value in (node.text, *node.attrib.values()) if value]
-        assert sorted(found) == sorted(filter(None, _leaves(body))), "wrong XML"
+        assert sorted(found) == sorted(text(leaf) for leaf in leaves(body) if leaf not in (None, "")), "wrong XML"
     else:
         assert sent.decode() == text(_file_text(body)), "wrong body"
 
 
-def _check_parts(request: httpx2.Request, content: Content, body: Json) -> None:
+def _check_parts(request: httpx2.Request, content: MediaType, body: Json) -> None:
     head = f"Content-Type: {request.headers['Content-Type']}\r\n\r\n".encode()
-    parts: Any = email.message_from_bytes(head + request.content, policy=email.policy.HTTP).iter_parts()
-    found = [
-        (part.get_param("name", header="content-disposition"), part.get_payload(decode=True), part) for part in parts
-    ]
-    files = {name for name, _, part in found if part.get_filename()}
+    message: Any = email.message_from_bytes(head + request.content, policy=email.policy.HTTP)
+    parts = [(part.get_param("name", header="content-disposition"), part) for part in message.iter_parts()]
+    found = [(name, part.get_payload(decode=True)) for name, part in parts]
+    files = {name for name, part in parts if part.get_filename()}
     for name, value in body.items():
-        sent = [(key, payload) for key, payload, _ in found if key == name]
+        sent = [payload for key, payload in found if key == name]
         if name in files:
-            assert [p.decode() for _, p in sent] == [
-                text(_file_text(one)) for one in (value if isinstance(value, list) else [value])
-            ]
+            assert [payload.decode() for payload in sent] == [text(_file_text(one)) for one in _as_list(value)]
         elif "xml" in (content.fields.get(name, Parameter("query", name)).content_type or ""):
             assert sent or not value, f"no part {name}"
         else:
             assert not _is_upload(value), f"{name} is a file, and was sent as a plain field"
             expected = _field_pairs(content, name, value)
-            keys = {key for key, _ in expected}
-            assert all((key, item.encode()) in [pair[:2] for pair in found] for key, item in expected), (
-                f"wrong part {name}"
-            )
-            assert name in keys or not sent, f"wrong part {name}"
+            assert all((key, item.encode()) in found for key, item in expected), f"wrong part {name}"
+            assert name in dict(expected) or not sent, f"wrong part {name}"
 
 
 def _is_upload(value: Any) -> bool:
@@ -228,20 +220,6 @@ def _file_text(value: Any) -> Any:
     return value["text"] if isinstance(value, dict) and "text" in value else value
 
 
-def _sorted(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _sorted(value[key]) for key in sorted(value)}
-    return list(map(_sorted, value)) if isinstance(value, list) else value
-
-
-def _leaves(value: Any) -> Iterator[str]:
-    if isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _leaves(item)
-    elif value is not None:
-        yield text(value)
-
-
 def check_credential(request: httpx2.Request, scheme: Json, secret: str) -> None:
     word = "basic" if scheme.get("type") == "basic" else str(scheme.get("scheme") or "bearer").lower()
     if scheme.get("type") != "apiKey":
@@ -249,15 +227,14 @@ def check_credential(request: httpx2.Request, scheme: Json, secret: str) -> None
         assert request.headers.get("Authorization") == f"{word.capitalize()} {token}", "wrong Authorization header"
         return
     places: dict[str, Any] = {"query": request.url.params, "cookie": dict(cookies(request))}
-    assert places.get(scheme.get("in", ""), request.headers).get(str(scheme["name"])) == secret, (
-        "the API key is not in its place"
-    )
+    holder = places.get(scheme.get("in", ""), request.headers)
+    assert holder.get(str(scheme["name"])) == secret, "the API key is not in its place"
 
 
 def check_body_credential(request: httpx2.Request, name: str, secret: str) -> None:
     content_type = request.headers.get("Content-Type", "")
     if content_type.startswith("multipart/"):
-        _check_parts(request, Content(None), {name: secret})
+        _check_parts(request, MediaType(None), {name: secret})
     elif "form-urlencoded" in content_type:
         assert (name, secret) in parse_qsl(request.content.decode()), "the credential is not in the form"
     else:

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from skillgen_runtime.language.terms import CJK, stem, words
+from skillgen_runtime.language.text import split_sentences
 from skillgen_runtime.routing.entries import SearchEntry
-from skillgen_runtime.testing.source import Json, Source, mapping
+from skillgen_runtime.testing.source import Source, mapping
 
 _OPENING = 60  # so many characters of a headline are never cut from the description
 _MAX_TEXT = 2000
@@ -20,7 +21,7 @@ _MARGIN = 2.5
 
 
 @dataclass(frozen=True)
-class _Said:
+class _Documented:
     """What the document says of an operation. `names` are its own and the skill's, and `inputs` its parameters."""
 
     summary: str
@@ -38,55 +39,56 @@ class _Said:
         return all(word in remaining for word in _spaced(sentence).split())
 
 
-class Wording:
-    """Users and models word skills freely, so their text is a fault only where two skills have each other's."""
+class WordingChecker:
+    """Finds misplaced wording. Users and models word skills freely, so their text is a fault only where two skills
+    have each other's."""
 
     def __init__(self, source: Source, entries: Sequence[SearchEntry]) -> None:
         self._entries = {entry.name: entry for entry in entries}
-        self._said = {entry.name: _said(source, entry) for entry in entries}
+        self._documented = {entry.name: _documented(source, entry) for entry in entries}
 
     def faults(self) -> Iterator[str]:
         for name, entry in self._entries.items():
             if not entry.headline or entry.headline[:_OPENING] not in entry.description[: 2 * _OPENING]:
                 yield f"The description of {name} does not open with what search knows it by: {entry.headline!r}"
-            elif others := self._lenders(name, [entry.headline]):
+            elif others := self._described_by(name, [entry.headline]):
                 yield f"{name} is described as {entry.headline!r}, which the document says of {min(others)}."
-        pairs = {*_mutual(self._summaries()), *_mutual(self._borrowed()), *_mutual(self._likelier())}
+        pairs = {*_mutual(self._by_summary()), *_mutual(self._by_sentence()), *_mutual(self._by_likeness())}
         for first, second in sorted(pairs):
             yield (
                 f"{first} and {second} seem to have each other's wording. Swap it back or, if it is right, "
                 "have each use_when say what the document says that its own operation does."
             )
 
-    def _summaries(self) -> dict[str, set[str]]:
+    def _by_summary(self) -> dict[str, set[str]]:
         """For each skill, those whose summary stands in its wording, even if its own description quotes that."""
         owners = defaultdict(set)
-        for name, said in self._said.items():
-            owners[_spaced(said.summary)].add(name)
+        for name, documented in self._documented.items():
+            owners[_spaced(documented.summary)].add(name)
         found = {}
         for name, entry in self._entries.items():
             texts = {_spaced(text) for text in (entry.headline, *entry.paraphrases)}
-            texts -= {_spaced(self._said[name].summary), _spaced("")}
+            texts -= {_spaced(self._documented[name].summary), _spaced("")}
             found[name] = {other for text in texts for other in owners[text]}
         return found
 
-    def _borrowed(self) -> dict[str, set[str]]:
+    def _by_sentence(self) -> dict[str, set[str]]:
         return {
-            name: self._lenders(name, {*_sentences(entry.description), *entry.about, *entry.paraphrases})
+            name: self._described_by(name, {*split_sentences(entry.description), *entry.about, *entry.paraphrases})
             for name, entry in self._entries.items()
         }
 
-    def _lenders(self, name: str, sentences: Iterable[str]) -> set[str]:
+    def _described_by(self, name: str, sentences: Iterable[str]) -> set[str]:
         """The other skills whose operations the document describes in one of these very sentences."""
         found: set[str] = set()
         for sentence in sentences:
             spaced = _spaced(sentence)
-            if spaced.strip() and not self._said[name].holds(sentence):
+            if spaced.strip() and not self._documented[name].holds(sentence):
                 candidates = min((self._holders.get(word, []) for word in spaced.split()), key=len)
-                found.update(other for other in candidates if spaced in self._said[other].prose)
+                found.update(other for other in candidates if spaced in self._documented[other].prose)
         return found
 
-    def _likelier(self) -> dict[str, set[str]]:
+    def _by_likeness(self) -> dict[str, set[str]]:
         """For each skill with wording from overrides or drafts, those that it fits far better."""
         found = {}
         for name, entry in self._entries.items():
@@ -106,25 +108,23 @@ class Wording:
         return scores
 
     def _vector(self, counts: Mapping[str, int]) -> dict[str, float]:
-        weights = {
-            term: (1 + math.log(count)) * self._rarity[term] for term, count in counts.items() if term in self._rarity
-        }
+        weights = {term: (1 + math.log(n)) * self._rarity[term] for term, n in counts.items() if term in self._rarity}
         length = math.hypot(*weights.values())
         return {term: weight / length for term, weight in weights.items()}
 
     @cached_property
     def _holders(self) -> dict[str, list[str]]:
         found = defaultdict(list)
-        for name, said in self._said.items():
-            for word in set(said.prose.split()):
+        for name, documented in self._documented.items():
+            for word in set(documented.prose.split()):
                 found[word].append(name)
         return found
 
     @cached_property
     def _counts(self) -> dict[str, Counter[str]]:
         return {
-            name: Counter(_terms(f"{said.summary} {said.names} {said.description} {said.inputs}"))
-            for name, said in self._said.items()
+            name: Counter(_terms(f"{one.summary} {one.names} {one.description} {one.inputs}"))
+            for name, one in self._documented.items()
         }
 
     @cached_property
@@ -141,21 +141,17 @@ class Wording:
         return found
 
 
-def _said(source: Source, entry: SearchEntry) -> _Said:
+def _documented(source: Source, entry: SearchEntry) -> _Documented:
     operation = source.operation(entry.operation)
     inputs = [parameter.name for parameter in operation.parameters]
     for body in operation.bodies.values():
         inputs += mapping(source.follow(body.schema).get("properties"))
-    return _Said(
-        summary=_text(operation._raw, "summary") or _text(operation._item, "summary"),
-        description=_text(operation._raw, "description") or _text(operation._item, "description"),
-        names=f"{entry.name} {_text(operation._raw, 'operationId')} {operation.path}",
+    return _Documented(
+        summary=operation.text("summary")[:_MAX_TEXT],
+        description=operation.text("description")[:_MAX_TEXT],
+        names=f"{entry.name} {operation.text('operationId')[:_MAX_TEXT]} {operation.path}",
         inputs=" ".join(dict.fromkeys(inputs)),
     )
-
-
-def _text(holder: Json, key: str) -> str:
-    return str(holder.get(key) or "")[:_MAX_TEXT]
 
 
 def _spaced(text: str) -> str:
@@ -163,10 +159,6 @@ def _spaced(text: str) -> str:
     text = CJK.sub(lambda run: f" {' '.join(run[0])} ", unicodedata.normalize("NFKC", text).casefold())
     found = re.findall(r"[^\W_]+", text)
     return f" {' '.join(found)} "
-
-
-def _sentences(text: str) -> list[str]:
-    return re.split(r"(?<=[.!?])\s+|(?<=[。！？])", text)
 
 
 def _terms(text: str) -> list[str]:

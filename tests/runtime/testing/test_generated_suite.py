@@ -7,7 +7,7 @@ import pytest
 from loopback import Reply
 from shop_server import API_KEY, running_shop
 from skillgen_runtime.testing import Suite
-from support import document, generate, listing, operation, parameter, run_pytest
+from support import STRING, document, generate, listing, obj, operation, parameter, run_pytest
 
 
 def test_the_suite_passes_after_a_move_from_any_folder_and_uses_no_network(shop_copy, server, tmp_path):
@@ -64,3 +64,29 @@ def test_live_mode_fails_when_there_is_nothing_to_read(server, tmp_path):
     with pytest.raises(pytest.fail.Exception, match="Nothing was checked"):
         suite.check_live(case, server.url)
     assert server.seen == []
+
+
+@pytest.fixture(scope="module")
+def lenient(tmp_path_factory):
+    """A package whose replies require nothing."""
+    paths = {
+        "/user": {"get": operation("get_user", reply=obj(name=STRING))},
+        "/health": {"get": operation("get_health", reply=obj(error=STRING, status=STRING))},
+        "/motto": {"get": operation("get_motto")},
+    }
+    return generate(document(paths), tmp_path_factory.mktemp("lenient"))
+
+
+@pytest.mark.parametrize("name", ["get_user", "get_health", "get_motto"])
+def test_live_mode_fails_on_a_server_that_answers_every_path_with_200(lenient, server, name):
+    server.answer(lambda seen: Reply(200, {"error": f"no such route: {seen.path}"}))
+    with pytest.raises(pytest.fail.Exception, match="LIVE_URL has the API's base path"):
+        Suite(lenient).check_live(name, f"{server.url}/wrong")
+
+
+@pytest.mark.parametrize("name", ["get_user", "get_health", "get_motto"])
+def test_live_mode_passes_on_such_a_server_at_the_right_path(lenient, server, name):
+    replies = {"/user": {"name": "Ada"}, "/health": {"status": "up"}, "/motto": {"text": "Onward"}}
+    server.answer(lambda seen: Reply(200, replies.get(seen.path, {"error": "no such route"})))
+    Suite(lenient).check_live(name, server.url)
+    assert server.seen[0].path == name.replace("get_", "/")

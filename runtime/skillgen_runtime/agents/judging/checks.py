@@ -1,4 +1,4 @@
-"""Holds what people write, in Python or in a file, to a model, and says in one line what is wrong."""
+"""Validates what people write, in Python or in a file, and says in one line what is wrong."""
 
 from collections.abc import Collection
 from typing import Any, TypeVar

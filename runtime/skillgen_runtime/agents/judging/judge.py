@@ -5,9 +5,13 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from skillgen_runtime.agents.judging.builtin import BUILT_IN
 from skillgen_runtime.agents.judging.checks import check_content, not_among
+from skillgen_runtime.agents.judging.files import read_scenarios
 from skillgen_runtime.agents.judging.judgment import Judgment, JudgmentError, Reason
+from skillgen_runtime.agents.judging.question import plain_note, question
 from skillgen_runtime.agents.judging.scenario import Scenario, check_meanings, passage
+from skillgen_runtime.agents.judging.skill import register
 from skillgen_runtime.client.trace_records import judgment_facts
 from skillgen_runtime.llm.model import LanguageModel
 from skillgen_runtime.llm.providers import ModelError
@@ -32,9 +36,6 @@ class Judge:
         *,
         trace: TraceOption = None,
     ) -> None:
-        from skillgen_runtime.agents.judging.builtin import BUILT_IN
-        from skillgen_runtime.agents.judging.files import read_scenarios
-
         own = read_scenarios(Path(scenarios)) if isinstance(scenarios, str | PathLike) else list(scenarios)
         if not all(isinstance(scenario, Scenario) for scenario in own):
             raise ValueError("scenarios must be a list of Scenario objects, or the path of a file.")
@@ -60,10 +61,12 @@ class Judge:
         the model cannot be asked.
         """
         check_content(content)
-        tracer, known = self._tracer, {"scenario": self._scenario(scenario, intents).name, "model": self._model.name}
+        tracer, known = self._tracer, {"scenario": self.scenario(scenario, intents).name, "model": self._model.name}
         span = tracer.begin("judgment", trace_id or new_trace_id())
         try:
-            found = self._judge(content, scenario, reason_required=reason_required, non_text=non_text, intents=intents)
+            found = self.judge_untraced(
+                content, scenario, reason_required=reason_required, non_text=non_text, intents=intents
+            )
         except ModelError as error:
             code = "NO_JUDGMENT" if isinstance(error, JudgmentError) else "MODEL_UNAVAILABLE"
             tracer.end(span, lambda: known | {"error_code": code})
@@ -73,11 +76,10 @@ class Judge:
 
     def register(self, skills: "Skills") -> "SkillSpec":
         """Add this judge to a set, as the skill `judge_content`. The set's credentials are masked in its prompts."""
-        from skillgen_runtime.agents.judging.skill import register
+        return register(skills, self.judge_untraced, list(self._scenarios))
 
-        return register(self, skills)
-
-    def _scenario(self, scenario: Scenario | str, intents: Mapping[str, str] | None = None) -> Scenario:
+    def scenario(self, scenario: Scenario | str, intents: Mapping[str, str] | None = None) -> Scenario:
+        """Looks up a scenario by its name. Raises ValueError if there is none, or if it cannot take these intents."""
         if not isinstance(scenario, Scenario):
             if str(scenario) not in self._scenarios:
                 raise ValueError(not_among("scenario", str(scenario), self._scenarios))
@@ -87,7 +89,7 @@ class Judge:
             raise ValueError(f"{scenario.name} has no intents to replace. Use intent_classification.")
         return scenario
 
-    def _judge(
+    def judge_untraced(
         self,
         content: str,
         scenario: Scenario | str,
@@ -97,16 +99,14 @@ class Judge:
         intents: Mapping[str, str] | None = None,
         secrets: Collection[str] = (),
     ) -> Judgment:
-        """`secrets` are masked in the prompt."""
-        from skillgen_runtime.agents.judging.question import plain_note, question
-
+        """Like `judge`, for a caller that keeps its own trace. `secrets` are masked in the prompt."""
         check_content(content)
-        scenario = self._scenario(scenario, intents)
+        scenario = self.scenario(scenario, intents)
         intents = intents or scenario.intents
         asked = question(
             content, scenario, intents, reason_required=reason_required, non_text=non_text, secrets=secrets
         )
-        answer = self._model._ask(asked)
+        answer = self._model.ask(asked)
         reply, record, reason = answer.value, answer.record, None
         if reply is None:
             message = f"{record.model} gave no usable judgment in {len(record.exchanges)} tries (id {record.id})."
@@ -126,3 +126,5 @@ class Judge:
             seconds=record.seconds,
             tokens=record.tokens,
         )
+
+    _judge, _scenario = judge_untraced, scenario

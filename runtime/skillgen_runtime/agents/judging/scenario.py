@@ -17,7 +17,7 @@ MAX_QUOTES = 3
 _NAME = re.compile(r"\w([\w ./-]{0,62}\w)?")
 
 
-class Worked(Written):
+class WorkedExample(Written):
     content: str
     verdict: Verdict
     invalid_type: str | None = None
@@ -50,27 +50,27 @@ class Scenario:
         check_meanings("intent", self.intents)
         if not self.labels:
             raise ValueError("Give at least one label: a way in which content can be invalid, and its meaning.")
-        verdicts = {example.verdict for example in self._worked()}
+        verdicts = {example.verdict for example in self.worked_examples()}
         if verdicts and not verdicts >= {"valid", "invalid"}:
             raise ValueError("One-sided examples bias a model. Give both a valid and an invalid one, or none.")
 
-    def _worked(self) -> list[Worked]:
+    def worked_examples(self) -> list[WorkedExample]:
         found = []
         for number, given in enumerate(self.examples, 1):
             try:
-                found.append(example := checked(Worked, given))
+                found.append(example := checked(WorkedExample, given))
                 check_content(example.content)
-                faults = self._faults(example.verdict, example.invalid_type, example.intent)
+                faults = self.faults(example.verdict, example.invalid_type, example.intent)
                 if faults := faults + misquoted(example.quotes, example.content):
                     raise ValueError(faults[0])
             except ValueError as error:
                 raise ValueError(f"Example {number}: {error}") from None
         return found
 
-    def _faults(
-        self, verdict: Verdict, invalid_type: str | None, intent: str | None, *, partial: bool = False
+    def faults(
+        self, verdict: Verdict, invalid_type: str | None, intent: str | None, partial: bool = False
     ) -> list[str]:
-        """The rules that tie a verdict to its label and intent. With `partial`, either may be left out."""
+        """What is wrong with this label and intent for this verdict. With `partial`, either may be left out."""
         faults = []
         for key, given, known, needs in (
             ("invalid_type", invalid_type, self.labels, "invalid"),
@@ -84,6 +84,8 @@ class Scenario:
                 faults.append(not_among(key, given, known))
         return faults
 
+    _faults = faults
+
 
 def check_meanings(kind: str, meanings: object) -> None:
     if not isinstance(meanings, Mapping) or len(meanings) > MAX_NAMES:
@@ -96,16 +98,15 @@ def check_meanings(kind: str, meanings: object) -> None:
 
 def _check_name(kind: str, name: object) -> None:
     if not (isinstance(name, str) and _NAME.fullmatch(name)):
-        raise ValueError(
-            f"The {kind} name {name!r:.80} must be 1 to 64 letters and digits, with any _-./ or spaces inside."
-        )
+        rule = "1 to 64 letters and digits, with any _-./ or spaces inside"
+        raise ValueError(f"The {kind} name {name!r:.80} must be {rule}.")
 
 
 def passage(quote: str, content: str) -> str | None:
     """The content's own text for a quotation, which may differ from it in letter case and white space alone."""
     pattern = r"\s+".join(map(re.escape, quote.split()))
     found = re.search(pattern, content) or re.search(pattern, content, re.IGNORECASE)
-    return found[0] or None if found else None
+    return found[0] if found and found[0] else None
 
 
 def misquoted(quotes: Sequence[str], content: str) -> list[str]:

@@ -1,5 +1,6 @@
 """`judge_content`: a judge as a skill."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field, WithJsonSchema, create_model
@@ -13,7 +14,6 @@ from skillgen_runtime.language.languages import Language
 from skillgen_runtime.llm.providers import BusyError, ModelError, RejectedError
 
 if TYPE_CHECKING:
-    from skillgen_runtime.agents.judging.judge import Judge
     from skillgen_runtime.client.skills import Skills
 
 _DESCRIPTION = (
@@ -22,26 +22,24 @@ _DESCRIPTION = (
 )
 
 
-def register(judge: "Judge", skills: "Skills") -> SkillSpec:
+def register(skills: "Skills", judge: Callable[..., Judgment], scenarios: list[str]) -> SkillSpec:
     def judge_content(given: Any) -> Judgment | Result:
-        secrets = skills._registry.secrets()
+        registry = skills.dispatcher.stable.registry
         try:
-            return judge._judge(**dict(given), secrets=secrets)
+            return judge(**dict(given), secrets=registry.secrets())
         except ValueError as error:
-            return failure("INVALID_ARGUMENTS", skills._registry.language, str(error))
+            return failure("INVALID_ARGUMENTS", registry.language, str(error))
         except ModelError as error:
-            return _failure(error, skills._registry.language)
+            return _failure(error, registry.language)
 
-    scenario = Annotated[str, WithJsonSchema({"type": "string", "enum": list(judge._scenarios)})]
+    scenario = Annotated[str, WithJsonSchema({"type": "string", "enum": scenarios})]
+    intents = Field(default_factory=dict, description="For intent_classification: each intent's name and meaning.")
     fields: dict[str, Any] = {
         "content": (str, Field(min_length=1, max_length=MAX_CHARACTERS, description="The text to judge.")),
         "scenario": (scenario, Field(description="The kind of judgment, which selects the prompt and the labels.")),
         "reason_required": (bool, Field(True, description="Whether to give a reason, with quotations.")),
         "non_text": (bool, Field(False, description="The content describes an image, a sound or a file.")),
-        "intents": (
-            dict[str, str],
-            Field(default_factory=dict, description="For intent_classification: each intent's name and meaning."),
-        ),
+        "intents": (dict[str, str], intents),
     }
     return skills.register(
         judge_content,
@@ -51,7 +49,7 @@ def register(judge: "Judge", skills: "Skills") -> SkillSpec:
         output_model=Judgment,
         effect="read",
         namespace="judging",
-        examples=_examples(skills._registry.language),
+        examples=_examples(skills.dispatcher.stable.registry.language),
     )
 
 
@@ -62,10 +60,8 @@ def _failure(error: ModelError, language: Language) -> Result:
     if isinstance(error, JudgmentError):
         code, result = "NO_JUDGMENT", failure("HANDLER_FAILED", language, str(error))
     elif isinstance(error, BusyError):
-        code, result = (
-            "MODEL_UNAVAILABLE",
-            failure("UPSTREAM_UNAVAILABLE", language, str(error), retry_after=error.wait),
-        )
+        code = "MODEL_UNAVAILABLE"
+        result = failure("UPSTREAM_UNAVAILABLE", language, str(error), retry_after=error.wait)
     else:
         code, result = "MODEL_UNUSABLE", failure("NOT_CONFIGURED", language, str(error))
     return result.model_copy(update={"error_code": code})

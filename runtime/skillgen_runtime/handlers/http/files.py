@@ -2,22 +2,19 @@
 
 import base64
 import mimetypes
-import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from skillgen_runtime.common.errors import Refusal
 from skillgen_runtime.common.media import as_text
+from skillgen_runtime.common.values import leaves
+from skillgen_runtime.contract.spec import SkillSpec
+from skillgen_runtime.schema.file_paths import looks_like_path, paths_for_base64
+from skillgen_runtime.schema.paths import place
 
 _MAX_BYTES = 500_000_000  # a request is built in memory
-_MAX_PATH = 1024
-_PATH_START = re.compile(r"(\.\.?|~[\w-]*|[A-Za-z]:|\$\{?[A-Z_]+\}?|%\w+%)[/\\]|\\\\\w|file:/|/[\w.-]+(/|$)")
-_FILE_NAME = re.compile(r"[\w .@+&()\[\]/\\-]*\.(?=\d*[A-Za-z])[A-Za-z0-9]{1,10}")
-_ADDRESS = re.compile(r"(https?|s?ftp|s3|gs)://\S+")
-_EMAIL = re.compile(r"[\w.+-]+@[A-Za-z][\w.-]*")
-_SENTENCE_WORDS = re.compile(r"(?i)(^| )(see|is|are|was|in|at|to|please|read|open|visit|attached|here|import) |\. ")
-_MAX_SPACES_IN_NAME = 5
 
 
 class Upload(NamedTuple):
@@ -26,15 +23,19 @@ class Upload(NamedTuple):
     content_type: str
 
 
-def looks_like_path(value: Any) -> bool:
-    """Whether a value is a string with the form of a file's path or address. The disk is not asked."""
-    if not isinstance(value, str) or len(value) > _MAX_PATH or "\n" in value.strip():
-        return False
-    text = value.strip()
-    if _PATH_START.match(text) or _ADDRESS.fullmatch(text):
-        return True
-    is_prose = text.count(" ") > _MAX_SPACES_IN_NAME or _SENTENCE_WORDS.search(text) or _EMAIL.fullmatch(text)
-    return bool(_FILE_NAME.fullmatch(text)) and not is_prose
+def refuse_paths_for_base64(spec: SkillSpec, arguments: Mapping[str, Any]) -> None:
+    """Raises a Refusal for a path in an argument that takes base64, unless the skill's own examples have it."""
+    if not _may_take_base64(spec):
+        return
+    for where, text in paths_for_base64(spec.input_schema, dict(arguments)):
+        if text not in leaves([dict(example.arguments) for example in spec.examples]):
+            hint = f"{place(where)} looks like a path or an address. Give the file's content, in base64."
+            raise Refusal("INVALID_ARGUMENTS", f"{hint} Nothing was sent.")
+
+
+@lru_cache(maxsize=1024)
+def _may_take_base64(spec: SkillSpec) -> bool:
+    return any(value in ("byte", "base64", "base64url") for value in leaves(spec.input_schema))
 
 
 def read_upload(name: str, value: Any, declared_type: str | None, allowed: Sequence[Path]) -> Upload:
@@ -57,12 +58,13 @@ def read_upload(name: str, value: Any, declared_type: str | None, allowed: Seque
 
 def _content(name: str, file: dict[str, Any], allowed: Sequence[Path]) -> bytes:
     if "base64" in file:
+        if any(paths_for_base64({"format": "byte"}, file["base64"])):
+            raise Refusal("INVALID_ARGUMENTS", f"{name}.base64 looks like a path. For a local file, use {name}.path.")
         try:
             return base64.b64decode("".join(file["base64"].split()), validate=True)
         except ValueError:
-            raise Refusal(
-                "INVALID_ARGUMENTS", f"{name}.base64 is not valid base64. For text, use {name}.text."
-            ) from None
+            hint = f"{name}.base64 is not valid base64. For text, use {name}.text."
+            raise Refusal("INVALID_ARGUMENTS", hint) from None
     if "path" not in file:
         return as_text(file.get("text")).encode()
     try:

@@ -5,7 +5,8 @@ import re
 
 import httpx2
 
-from skillgen_runtime.contract.view.masking import MASK, is_secret_name
+from skillgen_runtime.common.redaction import MASK
+from skillgen_runtime.contract.view.masking import is_secret_name
 
 secret_parameters: set[str] = set()
 """The query parameters in which a credential has been sent."""

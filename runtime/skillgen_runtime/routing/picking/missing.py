@@ -28,9 +28,9 @@ _RELATIVE_DATE = re.compile(
 )
 
 
-def needs(arguments: Mapping[str, Any], gate: Validator) -> list[Need] | None:
+def needs(arguments: Mapping[str, Any], validator: Validator) -> list[Need] | None:
     """None when no further value would mend the arguments."""
-    errors = list(gate.checker.errors(dict(arguments)))
+    errors = list(validator.checker.errors(dict(arguments)))
     if any(error.instance_path or not _only_lacks(error) for error in errors):
         return None
     return [tuple(dict.fromkeys(_alternatives(error))) for error in errors]
@@ -38,8 +38,8 @@ def needs(arguments: Mapping[str, Any], gate: Validator) -> list[Need] | None:
 
 def date_needed(arguments: Mapping[str, Any], request: str, schema: Schema) -> Need:
     """The skill's date arguments, if the request has a day such as "yesterday" and the call makes nothing of it."""
-    said = _RELATIVE_DATE.search(request)
-    if not said or said[0].lower() in _spoken(str(list(arguments.values()))):
+    found = _RELATIVE_DATE.search(request)
+    if not found or found[0].lower() in _in_words(str(list(arguments.values()))):
         return ()
     shared = schema.get("$defs", {})
     dates = [
@@ -70,9 +70,9 @@ def question(wanted: Iterable[Need], schema: Schema, language: Language) -> str:
         field = found if isinstance(found, dict) else {}
         if language != "en":
             clause = re.split(r"[，。；：、（(,.;:\n]", str(field.get("description", "")))[0].strip()
-            return clause if CJK.search(clause) and len(clause) <= 20 else _spoken(name)
-        choices = [_spoken(str(choice)) for choice in field.get("enum", ()) if choice is not None]
-        return f"the {_spoken(name)}" + (f" ({listed(choices, either)})" if 1 < len(choices) <= _MAX_CHOICES else "")
+            return clause if CJK.search(clause) and len(clause) <= 20 else _in_words(name)
+        choices = [_in_words(str(choice)) for choice in field.get("enum", ()) if choice is not None]
+        return f"the {_in_words(name)}" + (f" ({listed(choices, either)})" if 1 < len(choices) <= _MAX_CHOICES else "")
 
     ordered = sorted(wanted, key=len)
     parts = [either.join(listed(list(map(label, names)), both) for names in need) for need in ordered]
@@ -81,7 +81,7 @@ def question(wanted: Iterable[Need], schema: Schema, language: Language) -> str:
     return sentence.format(listed(parts, both))
 
 
-def _spoken(name: str) -> str:
-    """People state an amount in their own unit, not in cents."""
+def _in_words(name: str) -> str:
+    """A name as people say it. They state an amount in their own unit, not in cents."""
     spaced = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|[_.-]+", " ", name).lower().strip()
     return re.sub(r"( in)? cents$", "", spaced)

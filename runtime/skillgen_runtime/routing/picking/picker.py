@@ -20,7 +20,7 @@ _REPLY_TOKENS = 600
 
 @dataclass(kw_only=True)
 class Choice:
-    """`skill` is None for a refusal; `unsure` tells one for doubt from one for want of a fitting skill."""
+    """The model's checked pick. `skill` is None for a refusal, and `unsure` says that doubt was the cause."""
 
     id: str
     confidence: float | None
@@ -43,10 +43,10 @@ def choose(
         return pick.skill != NONE and (decided or pick.confidence >= LOW)
 
     def rules(pick: Pick) -> list[str]:
-        readings = [_Reading(call, request, skills[pick.skill]) for call in pick.calls] if stands(pick) else []
-        return list(dict.fromkeys(problem for reading in readings for problem in reading.problems))
+        checked = [_CheckedCall(call, request, skills[pick.skill]) for call in pick.calls] if stands(pick) else []
+        return list(dict.fromkeys(problem for one in checked for problem in one.problems))
 
-    answer = model._ask(
+    answer = model.ask(
         Question(
             shape=pick_among(tuple(skills)),
             messages=prompt.messages(request, skills, decided=decided),
@@ -69,48 +69,49 @@ def choose(
     return choice
 
 
-class _Reading:
-    """One call. `conflict` says why its values cannot go together, though each is good."""
+class _CheckedCall:
+    """A call that the model filled in, checked against the request. `conflict` says why its values cannot go
+    together, though each is good."""
 
     def __init__(self, call: Filled, request: str, spec: SkillSpec) -> None:
         in_path = [name for name, arg in getattr(spec.handler, "arguments", {}).items() if arg.location == "path"]
-        self.values, self.faults = read_arguments(call.arguments, request, spec._validator, in_path)
-        self.needs, self.conflict = needs(self.values, spec._validator) or [], None
+        self.values, self.faults = read_arguments(call.arguments, request, spec.validator, in_path)
+        self.needs, self.conflict = needs(self.values, spec.validator) or [], None
         try:
             if not self.needs:
-                spec._admit(self.values)
+                spec.admit(self.values)
         except Refusal as refusal:
             self.conflict = refusal.hint
         self.problems = [*self.faults.values(), *filter(None, [self.conflict])]
 
 
 def _fill(choice: Choice, name: str, spec: SkillSpec, calls: list[Filled], request: str) -> None:
-    readings = [_Reading(call, request, spec) for call in calls or [Filled(arguments=[])]]
-    if conflict := next((reading.conflict for reading in readings if reading.conflict), None):
+    checked = [_CheckedCall(call, request, spec) for call in calls or [Filled(arguments=[])]]
+    if conflict := next((one.conflict for one in checked if one.conflict), None):
         choice.unsure = True
         choice.warnings.append(f"The model's arguments for {name} were refused. {conflict}")
         return
     choice.skill, known = name, spec.input_schema.get("properties", {}).keys()
-    meant = [reading for reading in readings if reading.values or known & reading.faults.keys()]
-    if 0 < len(meant) < len(readings):
+    meant = [one for one in checked if one.values or known & one.faults.keys()]
+    if 0 < len(meant) < len(checked):
         choice.warnings.append("The model added a call with none of the skill's arguments, and it is dropped.")
-    for reading in meant or readings:
-        choice.missing += reading.needs
-        needed = {argument for need in reading.needs for names in need for argument in names}
-        dates = date_needed(reading.values, request, spec.input_schema)
+    for one in meant or checked:
+        choice.missing += one.needs
+        needed = {argument for need in one.needs for names in need for argument in names}
+        dates = date_needed(one.values, request, spec.input_schema)
         if dates and not any(name in needed for (name,) in dates):
             choice.missing.append(dates)
             needed.update(name for (name,) in dates)
-        for argument, fault in reading.faults.items():
+        for argument, fault in one.faults.items():
             if argument in needed:
                 continue
             if spec.effect != "read" and argument in known:
                 choice.missing.append(((argument,),))  # a write without it may do something else than was asked
             else:
                 choice.warnings.append(f"The model's value for {argument[:80]!r} was dropped. {fault}")
-        if reading.values not in choice.calls:
-            choice.calls.append(reading.values)
-        elif not reading.needs:
+        if one.values not in choice.calls:
+            choice.calls.append(one.values)
+        elif not one.needs:
             choice.warnings.append("The model gave the same call more than once, and it is kept once.")
     choice.missing, choice.warnings = list(dict.fromkeys(choice.missing)), list(dict.fromkeys(choice.warnings))
 

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 from skillgen_runtime.contract.spec import SkillSpec
 from skillgen_runtime.language.terms import stem, words
-from skillgen_runtime.llm.meter import estimate_tokens
+from skillgen_runtime.language.text import clip
+from skillgen_runtime.llm.budget import estimate_tokens
 from skillgen_runtime.llm.model import as_data
 from skillgen_runtime.routing.picking.reply import NONE
 from skillgen_runtime.schema.core import DEFS, Schema, types_in
@@ -36,6 +37,8 @@ _SYSTEM = f"{_RULES}\n\nExamples, with the skills {as_data(_SHOWN_SKILLS)}\n" + 
 
 
 class _Detail(NamedTuple):
+    """Limits on a description's length, the optional arguments, the length of their texts, and nesting."""
+
     description: int
     optional: int
     about: int
@@ -55,24 +58,27 @@ def messages(request: str, skills: Mapping[str, SkillSpec], *, decided: bool) ->
     task = "The skill is already chosen. Fill in its arguments.\n" * decided
     return [
         {"role": "system", "content": _SYSTEM},
-        {"role": "user", "content": f"{task}Skills: {as_data(_cards(request, skills))}\nRequest: {as_data(request)}"},
+        {
+            "role": "user",
+            "content": f"{task}Skills: {as_data(_summaries(request, skills))}\nRequest: {as_data(request)}",
+        },
     ]
 
 
-def _cards(request: str, skills: Mapping[str, SkillSpec]) -> list[dict[str, Any]]:
-    """The longest card loses detail until all fit."""
+def _summaries(request: str, skills: Mapping[str, SkillSpec]) -> list[dict[str, Any]]:
+    """The longest summary loses detail until all fit."""
     asked = set(map(stem, words(request)))
-    forms = [[_card(name, spec, asked, detail) for detail in _DETAILS] for name, spec in skills.items()]
+    forms = [[_summary(name, spec, asked, detail) for detail in _DETAILS] for name, spec in skills.items()]
 
-    def size(cards: list[dict[str, Any]]) -> int:
-        return estimate_tokens(as_data(cards[0]))
+    def size(versions: list[dict[str, Any]]) -> int:
+        return estimate_tokens(as_data(versions[0]))
 
-    while sum(map(size, forms)) > _SKILL_TOKENS and (cuttable := [cards for cards in forms if len(cards) > 1]):
+    while sum(map(size, forms)) > _SKILL_TOKENS and (cuttable := [versions for versions in forms if len(versions) > 1]):
         max(cuttable, key=size).pop(0)
-    return [cards[0] for cards in forms]
+    return [versions[0] for versions in forms]
 
 
-def _card(name: str, spec: SkillSpec, asked: set[str], detail: _Detail) -> dict[str, Any]:
+def _summary(name: str, spec: SkillSpec, asked: set[str], detail: _Detail) -> dict[str, Any]:
     schema = spec.input_schema
     fields = {key: _resolved(value, schema) for key, value in schema.get("properties", {}).items()}
     required = [key for key in schema.get("required", ()) if key in fields][:_MAX_REQUIRED]
@@ -103,8 +109,8 @@ def _form(schema: Any, root: Schema, depth: int) -> str:
     """A type in few tokens. Example values are left out, since a model would copy them."""
     schema = _resolved(schema, root)
     if choices := schema.get("enum"):
-        most = 4 + 6 * max(depth, 0)
-        return "|".join(str(choice)[:40] for choice in choices[:most]) + "|..." * (len(choices) > most)
+        limit = 4 + 6 * max(depth, 0)
+        return "|".join(str(choice)[:40] for choice in choices[:limit]) + "|..." * (len(choices) > limit)
     if depth > 0 and "properties" in schema:
         names = sorted(schema["properties"], key=lambda name: name not in schema.get("required", ()))[:10]
         return "{" + ", ".join(f"{name}: {_form(schema['properties'][name], root, depth - 1)}" for name in names) + "}"
@@ -119,6 +125,5 @@ def _form(schema: Any, root: Schema, depth: int) -> str:
     return f"{kind} ({rule})" if kind == "string" and 0 < len(rule) <= 40 else kind
 
 
-def _cut(text: str, most: int) -> str:
-    text = " ".join(text.split())
-    return text if len(text) <= most else text[:most] + "…" * bool(most)
+def _cut(text: str, limit: int) -> str:
+    return clip(" ".join(text.split()), limit) if limit else ""

@@ -35,18 +35,18 @@ class Pick(BaseModel):
     def _from_other_forms(cls, reply: Any) -> Any:
         if not isinstance(reply, Mapping):
             return reply
-        calls = reply.get("calls") or reply.get("arguments") and [reply["arguments"]] or []
+        calls = reply.get("calls") or ([reply["arguments"]] if reply.get("arguments") else [])
         return {**reply, "calls": [calls] if isinstance(calls, Mapping) else calls}
 
     @field_validator("skill", mode="before")
     @classmethod
     def _by_name(cls, skill: Any) -> Any:
         known = {name.lower(): name for name in getattr(cls.model_fields["skill"].annotation, "__args__", ())}
-        said = str(skill).strip()
-        if said in known.values():
-            return said
-        nothing = said.lower() in ("", "none", "null", "no_skill")
-        return known.get(said.lower(), NONE if nothing else said)
+        given = str(skill).strip()
+        if given in known.values():
+            return given
+        nothing = given.lower() in ("", "none", "null", "no_skill")
+        return known.get(given.lower(), NONE if nothing else given)
 
 
 @lru_cache(maxsize=256)

@@ -1,7 +1,7 @@
-"""`evals/baseline.json`, and the gate that compares routing with it.
+"""`evals/baseline.json`, and the check that compares routing with it.
 
-The baseline holds its requests, and the gate asks those again. Starter cases change with the document, so comparing
-only today's cases would let a worse description excuse itself. The gate is about change, not merit, so it routes
+The baseline holds its requests, and the check asks those again. Starter cases change with the document, so comparing
+only today's cases would let a worse description excuse itself. The check is about change, not merit, so it routes
 with the whole index, as users' requests are.
 """
 
@@ -9,7 +9,7 @@ import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from skillgen_runtime.client.package import Package
 from skillgen_runtime.common import jsonio
@@ -64,15 +64,10 @@ def _file(package: Package) -> Path:
 def save_baseline(package: Package, runs: Mapping[str, Sequence[Trial]]) -> Path:
     """`runs` has the same trials under each embedder. One line a request keeps the file's diffs readable."""
     models = [_stored_name(package, model) for model in runs]
-    lines = [
-        jsonio.dumps(
-            {
-                "trial": trials[0].model_dump(exclude={"picked", "rank", "near"}),
-                "picks": {model: trial.picked for model, trial in zip(models, trials, strict=True)},
-            }
-        )
-        for trials in zip(*runs.values(), strict=True)
-    ]
+    lines = []
+    for trials in zip(*runs.values(), strict=True):
+        picks = {model: trial.picked for model, trial in zip(models, trials, strict=True)}
+        lines.append(jsonio.dumps({"trial": trials[0].model_dump(exclude={"picked", "rank", "near"}), "picks": picks}))
     file = _file(package)
     file.parent.mkdir(exist_ok=True)
     draft = file.with_suffix(".new")
@@ -94,7 +89,7 @@ def read_baseline(package: Package) -> list[Row] | None:
         return [_renamed(Row.model_validate(row), renames) for row in content["requests"]]
     except jsonio.DuplicateKeyError as error:
         raise LoadError(f"{file}: {error} Remove one, or store a new baseline with `eval --save-baseline`.") from None
-    except (OSError, ValueError, KeyError, TypeError, ValidationError) as error:
+    except (OSError, ValueError, KeyError, TypeError) as error:
         place = f"{file}:{error.lineno}" if hasattr(error, "lineno") else file
         raise LoadError(f"{place} is damaged. Restore it, or store a new one with `eval --save-baseline`.") from None
 
@@ -128,9 +123,8 @@ def compare(package: Package, rows: Sequence[Row], model: str, embedder: Embedde
     changes: list[RoutingChange] = []
     for name, used in models.items():
         before = [trial.model_copy(update={"picked": picks.get(name)}) for trial, picks in kept]
-        pairs = [
-            (a, a if a.picked in b.near else b) for a, b in zip(before, run_trials(package, before, used), strict=True)
-        ]
+        after = run_trials(package, before, used)
+        pairs = [(was, was if was.picked in now.near else now) for was, now in zip(before, after, strict=True)]
         regressions += (f"{found} ({name})" for found in _regressions(pairs))
         changes += (_change(a, b, name) for a, b in pairs if a.picked != b.picked)
     changes.sort(key=lambda change: not change.worse)

@@ -7,13 +7,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from skillgen_runtime.client.package import Package
 from skillgen_runtime.common import jsonio
 from skillgen_runtime.common.decoding import DecodeError, read_text
 from skillgen_runtime.common.errors import LoadError
 from skillgen_runtime.contract.formats import CASES_FORMAT, DRAFTED_FILE
 from skillgen_runtime.language.suggestions import nearest
-from skillgen_runtime.testing.evaluation.renames import Renames
+from skillgen_runtime.testing.evaluation.renames import PackageFiles, Renames
 
 Source = Literal["generated", "drafted", "user"]
 MAX_BYTES = 50_000_000
@@ -41,7 +40,7 @@ class EvalCase(BaseModel):
         return [self.skill, *self.also] if self.skill else []
 
 
-def read_cases(package: Package) -> dict[Source, list[EvalCase]]:
+def read_cases(package: PackageFiles) -> dict[Source, list[EvalCase]]:
     """Raises LoadError, which names the file and line, at the first case that is wrong."""
     ours, drafted = _files(package.folder / "evals"), package.folder / DRAFTED_FILE
     files: dict[Source, list[Path]] = {
@@ -78,9 +77,8 @@ def lines_of(file: Path) -> Iterator[tuple[int, str]]:
     except OSError as error:
         raise LoadError(f"{file} cannot be read: {error.strerror}.") from None
     except ValueError as error:
-        raise LoadError(
-            f"{file}:{error.line}: {error}" if isinstance(error, DecodeError) else f"{file}: {error}"
-        ) from None
+        place = f"{file}:{error.line}" if isinstance(error, DecodeError) else file
+        raise LoadError(f"{place}: {error}") from None
     lines = (line.lstrip("\ufeff").strip() for line in text.split("\n"))
     return ((number, line) for number, line in enumerate(lines, 1) if line)
 
@@ -102,7 +100,7 @@ def _case(content: Any) -> EvalCase | None:
     return EvalCase.model_validate(content)
 
 
-def _checked(files: list[Path], package: Package, renames: Renames) -> Iterator[EvalCase]:
+def _checked(files: list[Path], package: PackageFiles, renames: Renames) -> Iterator[EvalCase]:
     for place, written in (found for file in files for found in _read(file)):
         if renames.is_gone(written.skill) or written.skill in package.broken:
             continue
@@ -120,9 +118,8 @@ def _checked(files: list[Path], package: Package, renames: Renames) -> Iterator[
 def _renamed(case: EvalCase, renames: Renames) -> EvalCase:
     if not case.skill:
         return case
-    arguments = {
-        new: value for name, value in case.arguments.items() if (new := renames.argument(case.skill, name)) is not None
-    }
+    names = {name: renames.argument(case.skill, name) for name in case.arguments}
+    arguments = {new: case.arguments[name] for name, new in names.items() if new is not None}
     also = [renames.skill(name) for name in case.also if not renames.is_gone(name)]
     return case.model_copy(update={"skill": renames.skill(case.skill), "also": also, "arguments": arguments})
 

@@ -1,12 +1,27 @@
 """The user's cases outlive names: the manifest says what was renamed, and what the API no longer has."""
 
 from collections.abc import Mapping
-from typing import Any
+from pathlib import Path
+from typing import Any, Protocol
 
-from skillgen_runtime.client.package import Package
+
+class PackageFiles(Protocol):
+    """What reading eval cases needs of a package."""
+
+    folder: Path
+
+    @property
+    def entries(self) -> Mapping[str, Mapping[str, Any]]: ...
+
+    @property
+    def broken(self) -> Mapping[str, str]: ...
+
+    def read(self, name: str) -> Any: ...
 
 
 class Renames:
+    """Gives the present name of a skill or an argument."""
+
     def __init__(self, manifest: Mapping[str, Any]) -> None:
         self._skills = {given["name"]: given for given in manifest.get("skills", {}).values()}
         self._now = {given["first_name"]: name for name, given in self._skills.items() if given.get("first_name")}
@@ -14,7 +29,7 @@ class Renames:
         self._gone = {given.get(key) for given in retired for key in ("name", "first_name")} - {None, "", *self._skills}
 
     @classmethod
-    def of(cls, package: Package) -> "Renames":
+    def of(cls, package: PackageFiles) -> "Renames":
         return cls(package.read("manifest.json") if (package.folder / "manifest.json").exists() else {})
 
     def skill(self, name: str) -> str:

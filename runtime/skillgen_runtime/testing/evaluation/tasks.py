@@ -12,7 +12,7 @@ from skillgen_runtime.client.package import Package
 from skillgen_runtime.client.skills import Skills
 from skillgen_runtime.common import jsonio
 from skillgen_runtime.contract.result import Result
-from skillgen_runtime.engine.pipeline import BARE
+from skillgen_runtime.engine.engine import Engine
 from skillgen_runtime.engine.settings import Settings
 from skillgen_runtime.engine.transport.blocking import Transport
 from skillgen_runtime.llm.model import LanguageModel
@@ -36,7 +36,7 @@ class ModelRun:
 
 
 class Task(NamedTuple):
-    """A figure is None where the case says nothing about it. `withheld`: its effect may not be sent."""
+    """How the model did on a case, with None for what the case does not test. A `withheld` call was not sent."""
 
     trial: Trial
     picked: str | None
@@ -55,7 +55,7 @@ def run_tasks(package: Package, trials: Sequence[Trial], run: ModelRun) -> list[
     settings = Settings(api=package.api, base_url=run.base_url)
     own = [(trial, trial.case) for trial in trials if trial.case and not trial.variant]
     choices = _choices(package, [trial for trial, _ in own], run, settings.secrets())
-    with Skills({package: settings}, Transport()) as skills:  # in the cases' order, since a write may bear on a read
+    with Skills({package: settings}, Engine()) as skills:  # in the cases' order, since a write may bear on a read
         return [_task(package, skills, run, *pair, choice) for pair, choice in zip(own, choices, strict=True)]
 
 
@@ -96,7 +96,7 @@ def _task(package: Package, skills: Skills, run: ModelRun, trial: Trial, case: E
         task = task._replace(problem=f"The arguments are {jsonio.dumps(choice.calls)}.")
     task = task._replace(arguments=fits if case.arguments else None)
     # Where the request lacks a value, a question is the right answer, and there is no task to complete.
-    if needs(case.arguments, spec._validator) and (trial.source == "generated" or not case.result):
+    if needs(case.arguments, spec.validator) and (trial.source == "generated" or not case.result):
         return task
     if run.base_url and spec.effect not in run.sent:
         return task._replace(withheld=True)
@@ -115,15 +115,11 @@ def _by_example(package: Package, name: str, arguments: dict[str, Any]) -> Resul
     examples = [example for example in package.spec(name).examples if example.http_status]
     example = next((one for one in examples if one.arguments == arguments), examples[0] if examples else None)
     status, data = (example.http_status or 200, example.result.data) if example else (200, None)
-    reply = httpx2.Response(
-        status,
-        content=b"" if data is None else jsonio.dumps(data).encode(),
-        headers={"Content-Type": "application/json"},
-    )
+    content = b"" if data is None else jsonio.dumps(data).encode()
+    reply = httpx2.Response(status, content=content, headers={"Content-Type": "application/json"})
     settings = Settings(api=package.api, base_url=_NOWHERE, environ={})
-    with Skills(
-        {package: settings}, Transport(transport=httpx2.MockTransport(lambda _: reply), trust_env=False), steps=BARE
-    ) as one:
+    transport = Transport(transport=httpx2.MockTransport(lambda _: reply), trust_env=False)
+    with Skills({package: settings}, Engine.bare(transport)) as one:
         return one.call(name, arguments, confirmed=True)
 
 

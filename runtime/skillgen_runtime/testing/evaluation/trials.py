@@ -41,7 +41,7 @@ class Trial(BaseModel):
         return self.picked in self.right if self.right else self.picked is None
 
 
-class Outcome(NamedTuple):
+class HeldOutTrials(NamedTuple):
     """`held_out` counts the trials that were routed without a text that gave them away."""
 
     trials: list[Trial]
@@ -49,11 +49,8 @@ class Outcome(NamedTuple):
 
 
 def plan_trials(package: Package) -> list[Trial]:
-    def trial(source: Source, case: EvalCase, variant: bool) -> Trial:
-        return Trial(source=source, variant=variant, request=case.request, right=case.right, case=case)
-
     return [
-        trial(source, one, one is not case)
+        Trial(source=source, variant=one is not case, request=one.request, right=one.right, case=one)
         for source, cases in read_cases(package).items()
         for case in cases
         for one in (case, *variants(case, _VARIANTS[source]))
@@ -62,15 +59,15 @@ def plan_trials(package: Package) -> list[Trial]:
 
 def run_trials(package: Package, trials: Sequence[Trial], embedder: Embedder | None) -> list[Trial]:
     """What routing makes of each request today."""
-    return _route(package, read_entries([package], lambda _, name: name), trials, embedder)
+    return _route(package, read_entries([package]), trials, embedder)
 
 
-def hold_out(package: Package, done: Sequence[Trial], embedder: Embedder | None) -> Outcome:
+def hold_out(package: Package, done: Sequence[Trial], embedder: Embedder | None) -> HeldOutTrials:
     """Route again, without those texts, each request that its own skill's texts give away.
 
     Other skills keep theirs: they cannot flatter the result.
     """
-    entries = {entry.name: entry for entry in read_entries([package], lambda _, name: name)}
+    entries = {entry.name: entry for entry in read_entries([package])}
     held: defaultdict[str, set[str]] = defaultdict(set)
     tainted = {}
     for number, trial in enumerate(done):
@@ -80,7 +77,7 @@ def hold_out(package: Package, done: Sequence[Trial], embedder: Embedder | None)
                 tainted[number] = trial
     reduced = [entry.without(held[name]) for name, entry in entries.items()]
     again = dict(zip(tainted, _route(package, reduced, [*tainted.values()], embedder), strict=True)) if tainted else {}
-    return Outcome([again.get(number, trial) for number, trial in enumerate(done)], len(again))
+    return HeldOutTrials([again.get(number, trial) for number, trial in enumerate(done)], len(again))
 
 
 def _route(

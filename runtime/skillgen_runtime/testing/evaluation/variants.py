@@ -5,6 +5,7 @@ from collections.abc import Callable
 from random import Random
 
 from skillgen_runtime.language.terms import CJK
+from skillgen_runtime.routing.messages import script_language
 from skillgen_runtime.testing.evaluation.cases import EvalCase
 
 _FILLERS = {
@@ -30,13 +31,7 @@ def other_numbers(case: EvalCase, random: Random) -> EvalCase:
 
 
 def filler(case: EvalCase, random: Random) -> EvalCase:
-    language = (
-        "ja"
-        if re.search("[\u3040-\u30ff]", case.request)
-        else "zh"
-        if re.search("[\u3400-\u9fff]", case.request)
-        else "en"
-    )
+    language = script_language(case.request)
     return case.model_copy(update={"request": random.choice(_FILLERS[language]).format(case.request.rstrip(".?。？"))})
 
 
@@ -56,7 +51,7 @@ def typing_slip(case: EvalCase, random: Random) -> EvalCase:
 _RULES: tuple[Callable[[EvalCase, Random], EvalCase], ...] = (other_numbers, filler, typing_slip)
 
 
-def variants(case: EvalCase, most: int) -> list[EvalCase]:
+def variants(case: EvalCase, limit: int) -> list[EvalCase]:
     random = Random(case.request)
     made = [variant for rule in _RULES if (variant := rule(case, random)).request != case.request]
-    return random.sample(made, min(most, len(made)))
+    return random.sample(made, min(limit, len(made)))

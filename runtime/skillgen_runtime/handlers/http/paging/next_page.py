@@ -43,7 +43,7 @@ def _may_be_a_page(spec: SkillSpec, fields: PagingFields, page: Page) -> bool:
     if page.rule or fields.named(names.POSITION):
         return True
     if isinstance(page.data, dict) and (page.is_record or not reads):
-        return any(names.fits(r".*next.*|links?|hasmore", names.plain_name(key)) for key in page.data)
+        return any(names.fits(rf".*next.*|links?|hasmore|{names.LAST_KEY}", names.plain_name(key)) for key in page.data)
     return reads and (page.has_signs or (isinstance(page.data, list) and fields.named(names.SIZE) is not None))
 
 

@@ -14,34 +14,33 @@ def estimate_tokens(text: str) -> int:
     return plain // 4 + len(text) - plain + 1
 
 
-class Meter:
-    def __init__(self, budget: int | None) -> None:
-        self.calls = self.tokens = 0
-        self._budget, self._reserved, self._not_before = budget, 0, 0.0
+class TokenBudget:
+    def __init__(self, limit: int | None) -> None:
+        self.tokens = 0
+        self._limit, self._reserved, self._not_before = limit, 0, 0.0
         self._changed = threading.Condition()
 
     @contextmanager
-    def reserving(self, most: int) -> Iterator[None]:
+    def reserving(self, tokens: int) -> Iterator[None]:
         """A call starts only if the most that it can cost fits, beside those under way."""
         with self._changed:
-            while self._budget is not None and self.tokens + self._reserved + most > self._budget:
+            while self._limit is not None and self.tokens + self._reserved + tokens > self._limit:
                 if not self._reserved:
                     raise ModelError(
-                        f"The budget of {self._budget:,} tokens is spent: {self.tokens:,} are used, "
-                        f"and the next call may take {most:,}."
+                        f"The budget of {self._limit:,} tokens is spent: {self.tokens:,} are used, "
+                        f"and the next call may take {tokens:,}."
                     )
                 self._changed.wait()
-            self._reserved += most
+            self._reserved += tokens
         try:
             yield
         finally:
             with self._changed:
-                self._reserved -= most
+                self._reserved -= tokens
                 self._changed.notify_all()
 
     def count(self, tokens: int) -> None:
         with self._changed:
-            self.calls += 1
             self.tokens += tokens
 
     def pause(self, seconds: float) -> None:

@@ -16,6 +16,9 @@ _TYPES = {"string", "integer", "number", "boolean", "array", "object", "null"}
 _BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf")
 _SIZES = tuple(end + what for what in ("Length", "Items", "Properties", "Contains") for end in ("min", "max"))
 _SINGLE = ("items", "additionalProperties", "contains", "propertyNames", "if", "then", "else", "unevaluatedItems")
+_WRAPPER_KEYS = {"allOf", "description", "nullable", "readOnly", "title"}
+_TYPING_KEYS = {"type", "properties", "items", "enum", "oneOf", "anyOf"}
+_NULL_TYPES = ("null", None, ["null"])
 _MAX_INHERITED = 8
 _NULL = {"type": "null"}
 
@@ -31,7 +34,7 @@ def _number(value: Any) -> Any:
     return value if type_of(value) in ("integer", "number") else None
 
 
-class Readings(dict[str, Any]):
+class SchemaTranslator(dict[str, Any]):
     """Translates each shared schema when it is first asked for. `absent` marks what this direction never carries."""
 
     def __init__(self, source: Source, absent: str) -> None:
@@ -49,13 +52,7 @@ class Readings(dict[str, Any]):
     def read(self, raw: Any, *, wide: bool, within: tuple[str, ...] = ()) -> Any:
         if not isinstance(raw, dict):
             return raw is not False
-        if len(listed(raw.get("allOf"))) == 1 and raw.keys() <= {
-            "allOf",
-            "description",
-            "nullable",
-            "readOnly",
-            "title",
-        }:
+        if len(listed(raw.get("allOf"))) == 1 and raw.keys() <= _WRAPPER_KEYS:
             inner = self.read(raw["allOf"][0], wide=wide, within=within)
             return {"anyOf": [inner, _NULL]} if _nullable(raw) else inner
         if (name := _name(raw)) is not None:
@@ -63,50 +60,39 @@ class Readings(dict[str, Any]):
             if not self._own(rest, False, within) and "allOf" not in rest:
                 reference = {"$ref": f"{DEFS}{'w' if wide else 'n'}.{self._numbers[name]}"}
                 return {"anyOf": [reference, _NULL]} if _nullable(rest) else reference
-        family = self._family(raw, within if len(within) == 1 and raw is self._shared.get(within[0]) else ())
-        inherited = [name for name, _ in family if name]
+        ancestry = self._ancestry(raw, within if len(within) == 1 and raw is self._shared.get(within[0]) else ())
+        inherited = [name for name, _ in ancestry if name]
         if len(within) > _MAX_INHERITED or any(within.count(name) > 1 for name in inherited):
             return wide
-        members = [member for _, member in family]
+        members = [member for _, member in ancestry]
         schema = self._combine(members, wide, (*within, *inherited))
-        typed = [
-            member for member in members if member.keys() & {"type", "properties", "items", "enum", "oneOf", "anyOf"}
-        ]
+        typed = [member for member in members if member.keys() & _TYPING_KEYS]
         nullable = any(map(_nullable, members)) if wide else _nullable(raw) or (typed and all(map(_nullable, typed)))
         return {"anyOf": [schema, _NULL]} if nullable else schema
 
-    def _family(self, raw: Any, chain: tuple[str, ...]) -> list[tuple[str | None, Json]]:
+    def _ancestry(self, raw: Any, chain: tuple[str, ...]) -> list[tuple[str | None, Json]]:
         """The schema and all that it inherits from, each with its name if it has one."""
         raw, name = mapping(raw), _name(raw)
         found: list[tuple[str | None, Json]] = []
         if name is not None and name not in chain:
-            found = [(name, {}), *self._family(self._shared[name], (*chain, name))]
+            found = [(name, {}), *self._ancestry(self._shared[name], (*chain, name))]
         if name is None or self._siblings:
             # A parent that lists this very child as an alternative has nothing more to ask of it.
             chosen = [key for key in ("oneOf", "anyOf") if set(map(_name, listed(raw.get(key)))) & set(chain[:-1])]
             found += [(None, {key: raw[key] for key in raw if key not in chosen})]
-            found += [member for part in listed(raw.get("allOf")) for member in self._family(part, chain)]
+            found += [member for part in listed(raw.get("allOf")) for member in self._ancestry(part, chain)]
         return found
 
     def properties(self, raw: Any) -> dict[str, Any]:
         """The properties that this direction carries, inherited ones included."""
-        members = [member for _, member in self._family(self._without_null(raw), ())]
+        members = [member for _, member in self._ancestry(self._without_null(raw), ())]
         absent = self._absent_in(members)
-        return {
-            name: found
-            for one in members
-            for name, found in mapping(one.get("properties")).items()
-            if name not in absent
-        }
+        return {name: found for name, found in _declared(members) if name not in absent}
 
     def _without_null(self, raw: Any) -> Any:
-        for _, member in self._family(raw, ()):
+        for _, member in self._ancestry(raw, ()):
             for key in ("anyOf", "oneOf"):
-                real = [
-                    branch
-                    for branch in listed(member.get(key))
-                    if mapping(branch).get("type", "") not in ("null", None, ["null"])
-                ]
+                real = [one for one in listed(member.get(key)) if mapping(one).get("type", "") not in _NULL_TYPES]
                 if len(real) == 1:
                     return {"allOf": [raw, real[0]]}
         return raw
@@ -114,29 +100,23 @@ class Readings(dict[str, Any]):
     def _absent_in(self, members: list[Json]) -> set[str]:
         return {
             name
-            for member in members
-            for name, found in mapping(member.get("properties")).items()
-            if any(inner.get(self._absent) is True for _, inner in self._family(self._without_null(found), ()))
+            for name, found in _declared(members)
+            if any(inner.get(self._absent) is True for _, inner in self._ancestry(self._without_null(found), ()))
         }
 
     def _combine(self, members: list[Json], wide: bool, within: tuple[str, ...]) -> Schema:
         absent, declared = self._absent_in(members), defaultdict(list)
-        for member in members:
-            for name, found in mapping(member.get("properties")).items():
-                declared[name].append(wide if name in absent else self.read(found, wide=wide, within=within))
+        for name, found in _declared(members):
+            declared[name].append(wide if name in absent else self.read(found, wide=wide, within=within))
+        combiner = "anyOf" if wide else "allOf"
+        merged = {name: found[0] if len(found) == 1 else {combiner: found} for name, found in declared.items()}
         parts = []
         for member in filter(None, members):
             part = self._own(member, wide, within)
-            part |= (
-                {"required": [name for name in part["required"] if name not in absent]} if "required" in part else {}
-            )
+            if "required" in part:
+                part["required"] = [name for name in part["required"] if name not in absent]
             if isinstance(member.get("properties"), dict):
-                part["properties"] = {
-                    name: declared[name][0]
-                    if len(declared[name]) == 1
-                    else {"anyOf" if wide else "allOf": declared[name]}
-                    for name in member["properties"]
-                }
+                part["properties"] = {name: merged[name] for name in member["properties"]}
             if wide and member.get("additionalProperties") is False and "required" in part:
                 part["required"] = [name for name in part["required"] if name in declared]
             if wide and len(members) > 1:
@@ -153,14 +133,10 @@ class Readings(dict[str, Any]):
     def _own(self, raw: Json, wide: bool, within: tuple[str, ...]) -> Schema:
         """One schema's own rules, apart from its properties and what it inherits."""
         declared = raw.get("type") or []
-        types = list(
-            dict.fromkeys(
-                str(name).replace("None", "null") for name in (declared if isinstance(declared, list) else [declared])
-            )
-        )
-        is_file = (
-            "file" in types or "binary" in (raw.get("format"), raw.get("contentEncoding")) or "contentMediaType" in raw
-        )
+        names = declared if isinstance(declared, list) else [declared]
+        types = list(dict.fromkeys(str(name).replace("None", "null") for name in names))
+        is_binary = "binary" in (raw.get("format"), raw.get("contentEncoding"))
+        is_file = "file" in types or is_binary or "contentMediaType" in raw
         if wide and is_file and not {"array", "object"} & set(types):
             return {}
         if not set(types) <= _TYPES | {"file"}:
@@ -173,9 +149,8 @@ class Readings(dict[str, Any]):
             kinds = {type_of(value) for value in values} - {"null"} - ({"integer"} if "number" in types else set())
             schema |= {} if wide and types and not kinds <= set(types) else {"enum": values}
         if isinstance(raw.get("required"), list):
-            schema["required"] = list(
-                dict.fromkeys(n if isinstance(n, str) else jsonio.dumps(n) for n in raw["required"])
-            )
+            required = (name if isinstance(name, str) else jsonio.dumps(name) for name in raw["required"])
+            schema["required"] = list(dict.fromkeys(required))
         if isinstance(raw.get("dependentRequired"), dict):
             schema["dependentRequired"] = {name: listed(needs) for name, needs in raw["dependentRequired"].items()}
         return schema | self._inner(raw, wide, within)
@@ -194,20 +169,25 @@ class Readings(dict[str, Any]):
         if raw.get("not") is not None:
             schema["not"] = self.read(raw["not"], wide=not wide, within=within)
         tag = mapping(raw.get("discriminator"))
-        for key in ("anyOf", "oneOf"):
-            for index, branch in enumerate(inner.get(key, ()) if "propertyName" in tag and not wide else ()):
-                values = [
-                    value
-                    for value, to in mapping(tag.get("mapping")).items()
-                    if str(to).rpartition("/")[2] == _name(branch)
-                ]
-                others = {*mapping(tag.get("mapping")), *filter(None, map(_name, inner[key]))} - {_name(branch) or ""}
-                rule = {"enum": values} if values else {"not": {"enum": sorted(others)}}
-                if values or (others and _name(branch)):
+        for key in ("anyOf", "oneOf") if "propertyName" in tag and not wide else ():
+            for index, branch in enumerate(inner.get(key, ())):
+                if rule := _tag_rule(_name(branch), inner[key], mapping(tag.get("mapping"))):
                     schema[key][index] = {"allOf": [schema[key][index], {"properties": {tag["propertyName"]: rule}}]}
         if wide and "oneOf" in schema:
             schema["allOf"] = [{"anyOf": schema.pop("oneOf")}]
         return schema
+
+
+def _tag_rule(name: str | None, branches: list[Any], tags: Json) -> Schema | None:
+    """What a discriminator asks of the branch with this name: one of its own tags, or else none of the others'."""
+    if own := [value for value, target in tags.items() if str(target).rpartition("/")[2] == name]:
+        return {"enum": own}
+    others = {*tags, *filter(None, map(_name, branches))} - {name or ""}
+    return {"not": {"enum": sorted(others)}} if others and name else None
+
+
+def _declared(members: list[Json]) -> list[tuple[str, Any]]:
+    return [pair for member in members for pair in mapping(member.get("properties")).items()]
 
 
 def _nullable(raw: Json) -> bool:
