@@ -6,6 +6,7 @@ import re
 import pytest
 
 from loopback import Reply
+from skillgen_runtime import load
 from support import INTEGER, STRING, document, generate, obj, operation, parameter
 
 ROWS = [{"id": f"r{number}"} for number in range(5)]
@@ -31,11 +32,17 @@ def package(tmp_path_factory):
 
 
 @pytest.fixture
-def walk(opened, package):
+def skills(package, server):
+    with load(package, base_url=server.url) as loaded:
+        yield loaded
+
+
+@pytest.fixture
+def walk(skills):
     """The ids of a walk's rows, and whether its last page is marked."""
 
     def run(name, arguments=None):
-        pages = list(opened(package).pages(name, arguments))
+        pages = list(skills.pages(name, arguments))
         assert {page.status for page in pages} == {"success"}
         ids = [one for page in pages for one in dict.fromkeys(re.findall(r"r\d", json.dumps(page.data)))]
         return ids, pages[-1].meta.truncated
@@ -68,9 +75,9 @@ def test_a_cursor_that_is_not_called_the_next(walk, server, name):
     assert walk(f"list_c{CURSORS.index(name)}") == (IDS, False)
 
 
-def test_a_cursor_that_is_an_object(opened, package, server):
+def test_a_cursor_that_is_an_object(skills, server):
     server.answer(Reply(200, {"Items": ROWS, "LastEvaluatedKey": {"id": "r4"}}))
-    assert opened(package).call("scan_table").meta.next_page == {"ExclusiveStartKey": {"id": "r4"}}
+    assert skills.call("scan_table").meta.next_page == {"ExclusiveStartKey": {"id": "r4"}}
 
 
 def test_a_scroll_id_that_stays_the_same_is_not_the_end(walk, server):

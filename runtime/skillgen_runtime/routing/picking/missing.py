@@ -10,7 +10,7 @@ from skillgen_runtime.language.languages import Language
 from skillgen_runtime.language.terms import CJK
 from skillgen_runtime.schema.core import Schema
 from skillgen_runtime.schema.flatten import flatten, without_null
-from skillgen_runtime.schema.validator import Validator, _branches, _only_lacks
+from skillgen_runtime.schema.validator import Validator, branch_errors, only_lacks_arguments
 
 Need = tuple[tuple[str, ...], ...]
 """Alternatives, any of which will do. Each names the arguments that it takes."""
@@ -31,7 +31,7 @@ _RELATIVE_DATE = re.compile(
 def needs(arguments: Mapping[str, Any], validator: Validator) -> list[Need] | None:
     """None when no further value would mend the arguments."""
     errors = list(validator.checker.errors(dict(arguments)))
-    if any(error.instance_path or not _only_lacks(error) for error in errors):
+    if any(error.instance_path or not only_lacks_arguments(error) for error in errors):
         return None
     return [tuple(dict.fromkeys(_alternatives(error))) for error in errors]
 
@@ -54,8 +54,8 @@ def _alternatives(error: ValidationError) -> Iterator[tuple[str, ...]]:
     if error.kind.name == "required":
         yield (str(error.instance_path[0] if error.instance_path else error.kind.value),)
         return
-    for branch in _branches(error):
-        if all(map(_only_lacks, branch)):
+    for branch in branch_errors(error):
+        if all(map(only_lacks_arguments, branch)):
             yield tuple(dict.fromkeys(name for inner in branch for name in next(_alternatives(inner))))
 
 
