@@ -26,7 +26,7 @@ def package(tmp_path_factory):
         "/pages": {"get": operation("list_pages", *counted("page"))},
         "/offsets": {"get": operation("list_offsets", *counted("offset", "limit"))},
         "/bare": {"get": operation("list_bare")},
-        "/scan": {"post": operation("scan_table", body=key)},
+        "/scan": {"post": operation("list_scanned", body=key)},
     }
     return generate(document(paths), tmp_path_factory.mktemp("layouts"))
 
@@ -77,7 +77,7 @@ def test_a_cursor_that_is_not_called_the_next(walk, server, name):
 
 def test_a_cursor_that_is_an_object(skills, server):
     server.answer(Reply(200, {"Items": ROWS, "LastEvaluatedKey": {"id": "r4"}}))
-    assert skills.call("scan_table").meta.next_page == {"ExclusiveStartKey": {"id": "r4"}}
+    assert skills.call("list_scanned").meta.next_page == {"ExclusiveStartKey": {"id": "r4"}}
 
 
 def test_a_scroll_id_that_stays_the_same_is_not_the_end(walk, server):
@@ -99,6 +99,7 @@ def test_what_is_no_next_cursor_is_not_followed(walk, server, field):
 
 FIRST_AND_LAST = {"Link": '</pages?page=1>; rel="first", </pages?page=3>; rel="last"'}
 TOTAL = {"X-Total-Count": "5"}
+AUTHORS = {str(number): {"name": "Ada"} for number in range(9)}
 LAYOUTS = {
     "first, last and a total": lambda rows: Reply(200, rows, FIRST_AND_LAST | TOTAL),
     "first and last": lambda rows: Reply(200, rows, FIRST_AND_LAST),
@@ -107,7 +108,7 @@ LAYOUTS = {
     "XML with a total": lambda rows: Reply(200, f'<users xmlns="a:b" total="5">{as_xml(rows)}</users>'.encode(), XML),
     "a map by id": lambda rows: Reply(200, {"count": 5, "results": {row["id"]: row for row in rows}}),
     "a bare map": lambda rows: Reply(200, {row["id"]: row | {"tags": ["a"]} for row in rows}, TOTAL),
-    "a map beside the rows": lambda rows: Reply(200, {"posts": rows, "total": 5, "by": dict.fromkeys("123456", {})}),
+    "a map beside": lambda rows: Reply(200, {"posts": rows, "total": 5, "by": AUTHORS if rows else {}}),
     "wrappers": lambda rows: Reply(200, {"meta": {}, "data": {"shop": {"result": {"items": rows, "total": 5}}}}),
     "two totals": lambda rows: Reply(200, {"items": rows, "total": len(rows), "total_count": 5}),
 }

@@ -12,7 +12,7 @@ from skillgen_runtime.agents.judging.judgment import Judgment, JudgmentError, Re
 from skillgen_runtime.agents.judging.question import plain_note, question
 from skillgen_runtime.agents.judging.scenario import Scenario, check_meanings, passage
 from skillgen_runtime.agents.judging.skill import register
-from skillgen_runtime.client.trace_records import judgment_facts
+from skillgen_runtime.engine.call_facts import judgment_facts
 from skillgen_runtime.llm.model import LanguageModel
 from skillgen_runtime.llm.providers import ModelError
 from skillgen_runtime.tracing.tracer import TraceOption, Tracer, new_trace_id

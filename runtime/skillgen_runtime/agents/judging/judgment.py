@@ -18,7 +18,7 @@ class Reason(BaseModel):
 class Judgment(BaseModel):
     """A verdict that met the schema and the rules."""
 
-    _is_judgment: ClassVar[bool] = True  # so that a skill which returns one has it traced
+    is_judgment: ClassVar[bool] = True  # so that a skill which returns one has it traced
 
     id: str = Field(description="Also the id of its record, which holds the raw replies.")
     scenario: str

@@ -43,7 +43,7 @@ def trace(tracer: Tracer, call: Call, proceed: Next) -> Flow[Result]:
     span = call.progress.span = tracer.begin("call", trace_id, call.spec.name, call.parent.span)
     try:
         result = yield from proceed(call)
-        if result.status == "success" and getattr(call.spec.output, "_is_judgment", False):
+        if result.status == "success" and getattr(call.spec.output, "is_judgment", False):
             tracer.end(tracer.begin("judgment", trace_id, parent=span), partial(judgment_facts, tracer, result.data))
         return result
     finally:
