@@ -63,52 +63,6 @@ class Result(Envelope):
             return parse_leniently(Download, data)
         return parse_leniently(output.load() if isinstance(output, LazyModel) else output, data)
 
-    # BEGIN former names
-    def _describe(self, output: Any, view: ModelView, *, wrote: bool) -> None:
-        self.details.output, self.details.view, self.details.wrote = output, view, wrote
-
-    @property
-    def _parse_from(self) -> Any:
-        return self.details.parse_from
-
-    @_parse_from.setter
-    def _parse_from(self, value: Any) -> None:
-        self.details.parse_from = value
-
-    @property
-    def _view(self) -> Any:
-        return self.details.view
-
-    @_view.setter
-    def _view(self, value: Any) -> None:
-        self.details.view = value
-
-    @property
-    def _headers(self) -> Any:
-        return self.details.headers
-
-    @_headers.setter
-    def _headers(self, value: Any) -> None:
-        self.details.headers = value
-
-    @property
-    def _next_guess(self) -> Any:
-        return self.details.next_guess
-
-    @_next_guess.setter
-    def _next_guess(self, value: Any) -> None:
-        self.details.next_guess = value
-
-    @property
-    def _wrote(self) -> Any:
-        return self.details.wrote
-
-    @_wrote.setter
-    def _wrote(self, value: Any) -> None:
-        self.details.wrote = value
-
-    # END former names
-
 
 def as_text(result: Result, indent: int | None = None) -> str:
     """Its JSON, in which a Decimal is still a number."""

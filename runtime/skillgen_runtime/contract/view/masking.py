@@ -11,10 +11,8 @@ from urllib.parse import quote
 
 from skillgen_runtime.common.redaction import MASK as MASK  # noqa: PLC0414
 from skillgen_runtime.common.redaction import MIN_SECRET_LENGTH as MIN_SECRET_LENGTH  # noqa: PLC0414
-from skillgen_runtime.common.redaction import redact, replace_texts
+from skillgen_runtime.common.redaction import redact
 from skillgen_runtime.language.names import snake
-
-without, replaced = redact, replace_texts
 
 _ALWAYS = r"pass(word|wd|phrase|code)|pwd|cvv2?|cvc|card_number|security_code"
 _SECRET_NAME = re.compile(
