@@ -17,7 +17,7 @@ from pydantic import BaseModel, ValidationError
 from skillgen_runtime.llm import records
 from skillgen_runtime.llm.budget import TokenBudget, estimate_tokens
 from skillgen_runtime.llm.providers import MIN_SECRET_LENGTH, BusyError, Completion, Messages, ModelError, Provider
-from skillgen_runtime.llm.records import Record, RecordedReply
+from skillgen_runtime.llm.records import Record, LoggedReply
 
 T = TypeVar("T", bound=BaseModel)
 
@@ -115,7 +115,7 @@ class LanguageModel:
         began, clock = datetime.now(UTC), time.monotonic()
         secrets = [*question.secrets, self._provider.key if self._provider else ""]
         messages = [{**one, "content": _without(secrets, one["content"])} for one in question.messages]
-        exchanges: list[RecordedReply] = []
+        exchanges: list[LoggedReply] = []
         last = None
         for _ in range(question.tries):
             exchange = self._exchange(question, messages, secrets)
@@ -148,7 +148,7 @@ class LanguageModel:
 
     _ask, _prepare, _remember_in = ask, prepare, remember_in
 
-    def _exchange(self, question: Question[T], messages: Messages, secrets: Sequence[str]) -> RecordedReply:
+    def _exchange(self, question: Question[T], messages: Messages, secrets: Sequence[str]) -> LoggedReply:
         digest = records.prompt_digest(question.shape.__name__, messages)
         if digest in self._replies:
             return self._replies[digest]
@@ -160,7 +160,7 @@ class LanguageModel:
             tokens = done.tokens or prompt + estimate_tokens(done.text)
             self._budget.count(tokens)
         text = _without(secrets, done.text.encode(errors="replace").decode())
-        exchange = RecordedReply(prompt=digest, reply=text, tokens=tokens)
+        exchange = LoggedReply(prompt=digest, reply=text, tokens=tokens)
         if self._journal:
             records.append(self._journal, exchange)
         return exchange

@@ -16,7 +16,7 @@ FORMAT = 1
 _START = b'{"format":%d,"id":"' % FORMAT
 
 
-class RecordedReply(BaseModel):
+class LoggedReply(BaseModel):
     """One reply. `prompt` is a digest, so a record holds the content only as far as the reply quotes it."""
 
     prompt: str
@@ -32,7 +32,7 @@ class Record(BaseModel):
     time: str
     model: str
     task: str
-    exchanges: list[RecordedReply]
+    exchanges: list[LoggedReply]
     result: dict[str, Any] | None
     problem: str | None
     seconds: float
@@ -49,7 +49,7 @@ def check_writable(file: Path) -> None:
         raise ModelError(f"{file} cannot be written. Name a file in a folder that exists and that you may write to.")
 
 
-def append(file: Path, record: Record | RecordedReply) -> None:
+def append(file: Path, record: Record | LoggedReply) -> None:
     try:
         append_line(file, record.model_dump_json().encode() + b"\n")
     except OSError as error:
@@ -63,19 +63,19 @@ def _lines(file: Path) -> list[bytes]:
         raise ModelError(f"{file} cannot be read: {error.strerror}.") from None
 
 
-def read_journal(file: Path) -> dict[str, RecordedReply]:
+def read_journal(file: Path) -> dict[str, LoggedReply]:
     """By prompt. A journal has one exchange to a line, and a kill may have left one damaged."""
-    replies: dict[str, RecordedReply] = {}
+    replies: dict[str, LoggedReply] = {}
     for line in _lines(file):
         with suppress(ValidationError):
-            exchange = RecordedReply.model_validate_json(line)
+            exchange = LoggedReply.model_validate_json(line)
             replies[exchange.prompt] = exchange
     return replies
 
 
-def read_replies(file: Path) -> dict[str, RecordedReply]:
+def read_replies(file: Path) -> dict[str, LoggedReply]:
     """By prompt, from a log. A record that a full disk or a kill cut short is passed over."""
-    replies: dict[str, RecordedReply] = {}
+    replies: dict[str, LoggedReply] = {}
     for number, line in enumerate(_lines(file), 1):
         try:
             content = json.loads(line) if line.decode("utf-8-sig").strip() else None

@@ -21,7 +21,7 @@ _MARGIN = 2.5
 
 
 @dataclass(frozen=True)
-class _Documented:
+class _OperationText:
     """What the document says of an operation. `names` are its own and the skill's, and `inputs` its parameters."""
 
     summary: str
@@ -141,12 +141,12 @@ class WordingChecker:
         return found
 
 
-def _documented(source: Source, entry: SearchEntry) -> _Documented:
+def _documented(source: Source, entry: SearchEntry) -> _OperationText:
     operation = source.operation(entry.operation)
     inputs = [parameter.name for parameter in operation.parameters]
     for body in operation.bodies.values():
         inputs += mapping(source.follow(body.schema).get("properties"))
-    return _Documented(
+    return _OperationText(
         summary=operation.text("summary")[:_MAX_TEXT],
         description=operation.text("description")[:_MAX_TEXT],
         names=f"{entry.name} {operation.text('operationId')[:_MAX_TEXT]} {operation.path}",

@@ -33,13 +33,13 @@ def register(skills: "Skills", judge: Callable[..., Judgment], scenarios: list[s
             return _failure(error, registry.language)
 
     scenario = Annotated[str, WithJsonSchema({"type": "string", "enum": scenarios})]
-    intents = Field(default_factory=dict, description="For intent_classification: each intent's name and meaning.")
+    about_intents = "For intent_classification: each intent's name and meaning."
     fields: dict[str, Any] = {
         "content": (str, Field(min_length=1, max_length=MAX_CHARACTERS, description="The text to judge.")),
         "scenario": (scenario, Field(description="The kind of judgment, which selects the prompt and the labels.")),
         "reason_required": (bool, Field(True, description="Whether to give a reason, with quotations.")),
         "non_text": (bool, Field(False, description="The content describes an image, a sound or a file.")),
-        "intents": (dict[str, str], intents),
+        "intents": (dict[str, str], Field(default_factory=dict, description=about_intents)),
     }
     return skills.register(
         judge_content,

@@ -56,13 +56,8 @@ _DETAILS = (
 
 def messages(request: str, skills: Mapping[str, SkillSpec], *, decided: bool) -> list[dict[str, str]]:
     task = "The skill is already chosen. Fill in its arguments.\n" * decided
-    return [
-        {"role": "system", "content": _SYSTEM},
-        {
-            "role": "user",
-            "content": f"{task}Skills: {as_data(_summaries(request, skills))}\nRequest: {as_data(request)}",
-        },
-    ]
+    content = f"{task}Skills: {as_data(_summaries(request, skills))}\nRequest: {as_data(request)}"
+    return [{"role": "system", "content": _SYSTEM}, {"role": "user", "content": content}]
 
 
 def _summaries(request: str, skills: Mapping[str, SkillSpec]) -> list[dict[str, Any]]:

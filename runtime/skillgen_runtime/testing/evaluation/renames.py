@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 
-class PackageFiles(Protocol):
+class EvalPackage(Protocol):
     """What reading eval cases needs of a package."""
 
     folder: Path
@@ -29,7 +29,7 @@ class Renames:
         self._gone = {given.get(key) for given in retired for key in ("name", "first_name")} - {None, "", *self._skills}
 
     @classmethod
-    def of(cls, package: PackageFiles) -> "Renames":
+    def of(cls, package: EvalPackage) -> "Renames":
         return cls(package.read("manifest.json") if (package.folder / "manifest.json").exists() else {})
 
     def skill(self, name: str) -> str:

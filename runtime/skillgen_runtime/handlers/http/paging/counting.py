@@ -105,8 +105,8 @@ class _Size:
 
     def __init__(self, fields: PagingFields, page: Page, given: dict[str, Any]) -> None:
         self.field = fields.named(names.SIZE)
-        self.asked = self.field and first_number(self.field.read(given))
-        self._default = self.field and first_number(self.field.schema.get("default"))
+        self.asked = first_number(self.field.read(given)) if self.field else None
+        self._default = first_number(self.field.schema.get("default")) if self.field else None
         self._echoed = page.size if page.size != self.asked else None  # the request's own again proves nothing
         self.full = self._echoed or self.asked or self._default
 

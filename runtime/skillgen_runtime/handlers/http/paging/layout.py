@@ -98,7 +98,7 @@ def _from_element(element: "Element") -> Any:
     by_tag = defaultdict(list)
     for child in element:
         by_tag[child.tag.rpartition("}")[2]].append(_from_element(child))
-    found = {key.rpartition("}")[2]: BOOLEANS.get(value, value) for key, value in element.items()}
+    found: dict[str, Any] = {key.rpartition("}")[2]: BOOLEANS.get(value, value) for key, value in element.items()}
     for tag, values in by_tag.items():
         # XML does not mark a list of one. An only child with an id is taken for one.
         is_one_row = len(by_tag) == 1 and isinstance(values[0], dict) and "id" in map(str.lower, values[0])
