@@ -14,7 +14,7 @@ from pydantic import BaseModel, Field
 from loopback import DROP, STALL, Reply, closed_port
 from scripted import Stopped, provider_of, read_prompt, speaking
 from skillgen_runtime import Judge, JudgmentError, LanguageModel, ModelError
-from skillgen_runtime.llm import meter
+from skillgen_runtime.llm import budget as token_budget
 from skillgen_runtime.llm.model import Question
 from support import cli, run
 
@@ -50,7 +50,7 @@ def hosted(monkeypatch, other_server):
 def waits(monkeypatch):
     """The pauses between tries, which pass on a clock of their own."""
     slept = []
-    monkeypatch.setattr(meter, "time", SimpleNamespace(monotonic=lambda: sum(slept), sleep=slept.append))
+    monkeypatch.setattr(token_budget, "time", SimpleNamespace(monotonic=lambda: sum(slept), sleep=slept.append))
     return slept
 
 

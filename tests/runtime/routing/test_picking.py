@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from loopback import Reply, closed_port
 from scripted import pick, read_prompt, speaking
 from skillgen_runtime import LanguageModel, ModelError, load
-from skillgen_runtime.llm.meter import estimate_tokens
+from skillgen_runtime.llm.budget import estimate_tokens
 from support import STRING, cli, document, generate, obj, operation, parameter, write
 
 
