@@ -58,10 +58,7 @@ class Skills:
         engine: Engine,
         embedder: Folder | None = None,
         llm: LanguageModel | None = None,
-        **old: Any,  # TEMP
     ) -> None:
-        if not isinstance(engine, Engine):  # TEMP
-            engine = Engine(transport=engine, **old)
         self.dispatcher = Dispatcher(packages, engine, Models(embedder, llm))
         self._host, self._transport, self._registry = engine.host, engine.transport, self.dispatcher.stable.registry
         self._toolboxes: dict[SkillsVariant, Toolbox] = {}

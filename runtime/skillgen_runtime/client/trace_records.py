@@ -67,9 +67,3 @@ def refusal_facts(tracer: Tracer, name: str, found: LoadedSkill | None, result: 
         spec = found.spec
         facts |= {"package": found.package, "skill": spec.name, "version": spec.version, "owner": spec.owner}
     return facts
-
-
-def judgment_facts(tracer: Tracer, judgment: dict[str, Any]) -> Facts:
-    kept = ("scenario", "verdict", "invalid_type", "intent", "confidence", "tokens")
-    said = {"judgment": judgment["id"], "note": tracer.scrubber().text(judgment["note"][:500])}
-    return {key: judgment[key] for key in kept} | said | {"ms": round(judgment["seconds"] * 1000, 2)}

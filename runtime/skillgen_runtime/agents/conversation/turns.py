@@ -79,7 +79,7 @@ def write_reply(
     )
     span = tracer.begin("answer", trace_id or "")
     try:
-        answer = model._ask(question)
+        answer = model.ask(question)
     except ModelError:  # the calls have been made, and the user must hear of them
         tracer.end(span, lambda: {"model": model.name, "error_code": "MODEL_UNAVAILABLE"})
         return Turn(reply=plain, skill=plan.skill, results=results)
