@@ -21,6 +21,7 @@ from skillgen.support.prose import sentences
 from skillgen_runtime.common.jsonio import dumps
 from skillgen_runtime.common.media import kind_of
 from skillgen_runtime.contract.api import Scheme
+from skillgen_runtime.language.names import snake
 from skillgen_runtime.language.words import singular, split, wordset
 from skillgen_runtime.schema.core import types_in
 
@@ -34,8 +35,8 @@ _PLAIN_NAME = re.compile(
 _USUAL_NAME = re.compile(r"app(key|secret)|accesskey|authori[sz]ation|authentication")
 _HEADER_NAME = re.compile(r"auth|\w*(token|secret|ation|(api|app|application|access|auth|secret|subscription)key)")
 _OTHER_KIND = re.compile(
-    r"page|paging|next|cursor|continuation|sync|idempot|request|device|push|invit|csrf|xsrf|captcha|lock|lease|upload"
-    r"|consistency|resume|refresh|reset|verif|confirm|clienttoken"
+    r"(^|_)(page|paging|next|cursor|continuation|sync|request|device|push|lock|lease|upload|consistency|resume|refresh"
+    r"|reset)(_|token|key)|idempot|invit|[cx]srf|captcha|verif|confirm|client_?token"
 )
 _CREDENTIAL = r"(api|access|auth\w*|bearer|app|application|subscription|client)[ _-]?(key|token|secret)"
 _IS_THE_CALLERS = re.compile(
@@ -86,6 +87,11 @@ class TextField:
         return "".join(sentences(self.description)[:1])
 
     @property
+    def usage(self) -> tuple[str, str]:
+        """What two fields share when they are surely the same one: the description or, with none, the place."""
+        return self.word, self.description or self.location
+
+    @property
     def kind(self) -> tuple[str, bool]:
         """Where a document describes its `token` everywhere else, one that it does not describe is another thing."""
         return self.word, bool(self.description)
@@ -100,8 +106,8 @@ def _run_together(name: str) -> str:
 def find_credentials(document: Document, naming: Naming, view: SchemaView) -> dict[str, list[TextField]]:
     """By operation. A field that most operations take needs less said of it than one that only a few do."""
     fields: dict[str, list[TextField]] = {entry.key: [] for entry in document.entries}
-    holders = (naming.overrides, *naming.overrides.skills.values())
-    any_name = any(argument.credential for holder in holders for argument in holder.arguments.values())
+    overridden = (naming.overrides.arguments, *(skill.arguments for skill in naming.overrides.skills.values()))
+    any_name = any(argument.credential for arguments in overridden for argument in arguments.values())
     for entry in document.entries:
         with suppress(RecursionError):  # the planner skips such an operation, and says why
             fields[entry.key] += _fields(entry, document, view, any_name=any_name)
@@ -193,8 +199,8 @@ class _Rules:
         counts = Counter(kind for fields in operations for kind in {field.kind for field in fields})
         least = max(MIN_OPERATIONS_OF_A_HABIT, len(operations) // 2 + 1)
         self._habits = {kind for kind, count in counts.items() if count >= least}
-        usages = Counter(field.description for fields in operations for field in fields)
-        self._usual_descriptions = {description for description, count in usages.items() if count >= least}
+        usages = Counter(field.usage for fields in operations for field in fields)
+        self._usual = {usage for usage, count in usages.items() if count >= least}
         self._of_schemes = {_run_together(one.name) for one in document.security_schemes.values() if one.name}
         self._own_words = _NO_OWNER | {*split(document.title), *document.title.lower().split()}
         self._descriptions = defaultdict(set)
@@ -205,7 +211,7 @@ class _Rules:
         self, field: TextField, siblings: Sequence[TextField], entry: OperationEntry, skill: SkillIdentity
     ) -> bool:
         word = field.word
-        if field.is_choice or not _POSSIBLE_NAME.fullmatch(word) or _OTHER_KIND.search(word):
+        if field.is_choice or not _POSSIBLE_NAME.fullmatch(word) or _OTHER_KIND.search(snake(field.name)):
             return False
         summary, plain = field.summary, bool(_PLAIN_NAME.fullmatch(word))
         signs_in = any(other.word == "granttype" for other in siblings) or _OF_THE_APPLICATION.search(summary)
@@ -221,9 +227,9 @@ class _Rules:
         if field.location == "body":  # a body often carries some other service's key
             if any(other.word == word and other.location != "body" for other in siblings):
                 return False
-            if field.description not in self._usual_descriptions and _OF_OTHER_SERVICES & _topics(entry, skill):
+            if field.usage not in self._usual and _OF_OTHER_SERVICES & _topics(entry, skill):
                 return False
-            habitual = habitual and (not entry.operation.security or field.description in self._usual_descriptions)
+            habitual = habitual and (not entry.operation.security or field.usage in self._usual)
         if stated or (habitual and (likely or (word == "token" and not summary))):
             return True
         if not likely or _acts_on(field, entry, skill) or (entry.operation.security and word in self._of_schemes):
@@ -234,7 +240,7 @@ class _Rules:
     def _has_other_owner(self, field: TextField) -> bool:
         """An owner that the title does not name may still be the API's maker, unless the name has another use."""
         has_other_use = field.word in self._of_schemes or len(self._descriptions[field.word]) > 1
-        for found in () if field.description in self._usual_descriptions else _OWNER.finditer(field.summary):
+        for found in () if field.usage in self._usual else _OWNER.finditer(field.summary):
             owner = (found["before"] or found["thing"] or found["service"]).lower()
             if owner in self._own_words or (owner in _CALLERS and field.location != "body"):
                 continue

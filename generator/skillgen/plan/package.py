@@ -87,7 +87,7 @@ class _Planner:
     def run(self, advance: Callable[[], None]) -> Plan:
         outlines = self._outlines(advance)
         policies = Policies(outlines, self._document, self._naming, self._report)
-        signs = Signs([(one, one.reply) for one in outlines], self._document, self._outputs)
+        signs = Signs(outlines, self._document, self._outputs)
         secrets = Secrets(self._document)
         guards = [
             (policies.security(one), policies.policy(one, self._guessed_policy(one, signs, secrets)))
@@ -214,8 +214,8 @@ class _Planner:
 
     def _guessed_policy(self, outline: Outline, signs: Signs, secrets: Secrets) -> CallPolicy:
         credentials = [placed(field, outline.auth, self._schemes) for field in self._credentials[outline.entry.key]]
-        mask = sorted({*secrets.of(outline, outline.reply), *outline.reply.secret_headers})
-        return replace(signs.policy(outline, outline.reply), credentials=credentials, mask=mask)
+        mask = sorted({*secrets.of(outline), *outline.reply.secret_headers})
+        return replace(signs.policy(outline), credentials=credentials, mask=mask)
 
     def _skill(self, outline: Outline, guards: tuple[Security, CallPolicy], texts: _Texts) -> SkillPlan:
         entry, identity, override, wording = outline.entry, outline.identity, outline.override, texts.wording
@@ -265,9 +265,9 @@ def _resource_label(request: RequestPlan, language: Language) -> str:
 
 
 def _with_good_examples(outline: Outline, signs: Signs, replies: Sampler) -> Outline:
-    if not (found := signs.of(outline, outline.reply)):
+    if not (found := signs.of(outline)):
         return outline
-    return replace(outline, examples=[as_success(one, found, outline.reply, replies) for one in outline.examples])
+    return replace(outline, examples=[as_success(one, found, outline, replies) for one in outline.examples])
 
 
 def _bare(schema: Any) -> Any:

@@ -6,17 +6,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields, replace
 from typing import Any, cast
 
-from openapi_pydantic import Parameter, RequestBody, Response
+from openapi_pydantic import Parameter, RequestBody
 
-from skillgen.plan.descriptions import Subject
+from skillgen.plan.model import Outline
 from skillgen.plan.names import segments
 from skillgen.plan.naming import Naming
+from skillgen.plan.override_errors import bad_override, override_place
 from skillgen.plan.pins import unpinned
-from skillgen.project.overrides import FILE_NAME, Overrides
+from skillgen.plan.replies import responses_of
+from skillgen.project.overrides import Overrides
 from skillgen.project.policy_keys import Paging, PolicyKeys
 from skillgen.spec.normalise import Document
-from skillgen.support.diagnostics import Diagnostics, InputError
-from skillgen_runtime.common.pointers import pointer
+from skillgen.support.diagnostics import Diagnostics
 from skillgen_runtime.contract.policy import CallPolicy
 from skillgen_runtime.contract.spec import Security
 from skillgen_runtime.contract.view.masking import is_secret_name
@@ -41,67 +42,67 @@ _MAX_SETTLERS = 2
 
 
 class Policies:
-    def __init__(self, subjects: Sequence[Subject], document: Document, naming: Naming, report: Diagnostics) -> None:
+    def __init__(self, outlines: Sequence[Outline], document: Document, naming: Naming, report: Diagnostics) -> None:
         self._document, self._naming, self._report = document, naming, report
-        self._by_name = {naming.skills[one.entry.key].id: one for one in subjects} | {one.name: one for one in subjects}
-        self._reads: defaultdict[tuple[str, ...], list[Subject]] = defaultdict(list)
-        for one in (one for one in subjects if one.effect == "read" and one.entry.method != "HEAD"):
+        self._by_name = {one.identity.id: one for one in outlines} | {one.name: one for one in outlines}
+        self._reads: defaultdict[tuple[str, ...], list[Outline]] = defaultdict(list)
+        for one in (one for one in outlines if one.effect == "read" and one.entry.method != "HEAD"):
             *parents, last = _shape(one) or ("",)
             family, dot, verb = last.rpartition(".")  # conversations.list reads what conversations.create makes
             self._reads[(*parents, family) if dot and verb in ("list", "info", "get") else _shape(one)].append(one)
         self._hidden = _hidden_by_schema(document.schemas)
         known = {
             name
-            for one in subjects
+            for one in outlines
             for key, arg in (one.request.places or one.request.arguments).items()
             for name in (key, one.request.first_names[key], arg.name or key)
         }
         for name, argument in naming.overrides.arguments.items():
             if argument.pin and name not in known:
-                raise unpinned(name, known, pointer(f"{FILE_NAME}#", "arguments", name))
+                raise unpinned(name, known, override_place("arguments", name))
 
-    def security(self, subject: Subject) -> Security:
-        given = _merged_overrides(self._naming.overrides, subject.name)
+    def security(self, outline: Outline) -> Security:
+        given = _merged_overrides(self._naming.overrides, outline.name)
         return Security(
-            permissions=given.get("permissions") or [f"{subject.namespace}:{subject.effect}"],
+            permissions=given.get("permissions") or [f"{outline.namespace}:{outline.effect}"],
             rate_limit=given.get("rate_limit") or None,
-            audit=subject.effect != "read" or given.get("audit", False),
+            audit=outline.effect != "read" or given.get("audit", False),
         )
 
-    def policy(self, subject: Subject, guessed: CallPolicy) -> CallPolicy:
+    def policy(self, outline: Outline, guessed: CallPolicy) -> CallPolicy:
         """`guessed` has the credentials, the signs of failure and the secrets that the document tells of."""
-        given, own = _merged_overrides(self._naming.overrides, subject.name), self._naming.overrides.of(subject.name)
+        given, own = _merged_overrides(self._naming.overrides, outline.name), outline.override
         policy = CallPolicy(**{key: given[key] for key in _PLAIN & given.keys()})
         signs = given.get("fails_when")
         policy = replace(
             policy,
-            pins=subject.request.pins,
+            pins=outline.request.pins,
             credentials=guessed.credentials,
             fails_when={} if signs is False else signs or guessed.fails_when,
             may_fail_when={} if signs is False or signs else guessed.may_fail_when,
             trusts_status=signs is False or (not signs and guessed.trusts_status),
             shared_rate_limit=policy.shared_rate_limit or None,
-            mask=sorted(self._masked(subject, policy) - {*policy.unmask} | _not_spared(guessed.mask, policy.unmask)),
-            paging=self._paging(subject, given.get("paging", True), own=own.paging is not None),
-            fallback=self._fallback(subject, own.fallback) if own.fallback else None,
+            mask=sorted(self._masked(outline, policy) - {*policy.unmask} | _not_spared(guessed.mask, policy.unmask)),
+            paging=self._paging(outline, given.get("paging", True), own=own.paging is not None),
+            fallback=self._fallback(outline, own.fallback) if own.fallback else None,
         )
-        if subject.effect == "read":
+        if outline.effect == "read":
             return replace(policy, never_resend=False, idempotency_key=None)
-        key = given.get("idempotency_key", subject.request.idempotency_key)
-        named = [self._other(subject, "settled_by", name) for name in own.settled_by or ()]
+        key = given.get("idempotency_key", outline.request.idempotency_key)
+        named = [self._other(outline, "settled_by", name) for name in own.settled_by or ()]
         return replace(
             policy,
-            never_resend=given.get("never_resend", self._moves_goods(subject)),
-            idempotency_key=(_argument(subject, key) or key) if key else None,
-            settled_by=[one.name for one in filter(None, named)] or self._settlers(subject),
+            never_resend=given.get("never_resend", self._moves_goods(outline)),
+            idempotency_key=(_argument(outline, key) or key) if key else None,
+            settled_by=[one.name for one in filter(None, named)] or self._settlers(outline),
         )
 
-    def _moves_goods(self, subject: Subject) -> bool:
-        entry, operation = subject.entry, subject.entry.operation
-        about = (self._naming.skills[entry.key].id, entry.path, operation.summary or "", *(operation.tags or ()))
+    def _moves_goods(self, outline: Outline) -> bool:
+        entry, operation = outline.entry, outline.entry.operation
+        about = (outline.identity.id, entry.path, operation.summary or "", *(operation.tags or ()))
         text = " ".join(about)
         words = _NOT_GOODS.sub("", " ".join(split(text))).split()
-        names = [arg.name or "" for arg in (subject.request.places or subject.request.arguments).values()]
+        names = [arg.name or "" for arg in (outline.request.places or outline.request.arguments).values()]
         for media in (cast(RequestBody, operation.requestBody).content if operation.requestBody else {}).values():
             names += _main_fields(self._document.schema(media.media_type_schema), self._document.schemas)
         arguments = {singular(word) for name in names for word in split(name)}
@@ -109,72 +110,72 @@ class Policies:
             {*map(singular, (*words, *fuse(words)))} & _GOODS or arguments & TRADED_AMOUNTS or _CJK_GOODS.search(text)
         )
 
-    def _settlers(self, subject: Subject) -> list[str]:
+    def _settlers(self, outline: Outline) -> list[str]:
         """The reads of the nearest thing that the write's path lies in, or else of the things that it makes."""
-        shape, found = _shape(subject), list[Subject]()
+        shape, found = _shape(outline), list[Outline]()
         while shape and not found:
             found = self._reads.get(shape, []) or self._reads.get((*shape, "{}"), [])
             shape = (*shape[:-1], *filter(None, shape[-1].rpartition(".")[:1]))
         found = sorted(found, key=lambda one: (one.entry.operation.deprecated, one.name))
         return [one.name for one in found[:_MAX_SETTLERS]]
 
-    def _fallback(self, subject: Subject, name: str) -> str | None:
-        if not (other := self._other(subject, "fallback", name)):
+    def _fallback(self, outline: Outline, name: str) -> str | None:
+        if not (other := self._other(outline, "fallback", name)):
             return None
-        lacking = [key for key in other.request.schema.get("required", ()) if key not in subject.request.arguments]
-        effects = (subject.effect, other.effect)
+        lacking = [key for key in other.request.schema.get("required", ()) if key not in outline.request.arguments]
+        effects = (outline.effect, other.effect)
         faults = {
-            "A skill cannot be its own fallback.": other is subject,
-            f"A {other.effect} skill cannot stand in for a {subject.effect} skill.": effects[0] != effects[1]
+            "A skill cannot be its own fallback.": other is outline,
+            f"A {other.effect} skill cannot stand in for a {outline.effect} skill.": effects[0] != effects[1]
             and effects != ("destructive", "write"),
-            f"{other.name} needs {', '.join(lacking)}, which {subject.name} is not given.": lacking,
+            f"{other.name} needs {', '.join(lacking)}, which {outline.name} is not given.": lacking,
         }
         if fault := next((text for text, holds in faults.items() if holds), None):
-            raise InputError("bad-override", self._place(subject, "fallback"), fault, "Name another skill.")
+            raise bad_override(outline.identity.id, fault, "Name another skill.", "fallback")
         return other.name
 
-    def _other(self, subject: Subject, key: str, name: str) -> Subject | None:
+    def _other(self, outline: Outline, key: str, name: str) -> Outline | None:
         if name not in self._by_name:
-            message = f"There is no skill {name[:80]}.{nearest(name, self._by_name)}"
-            self._report.warn("unused-override", self._place(subject, key), message, "Rename or remove it.")
+            self._warn_unused(outline, key, f"There is no skill {name[:80]}.{nearest(name, self._by_name)}")
         return self._by_name.get(name)
 
-    def _paging(self, subject: Subject, paging: Paging | bool, *, own: bool) -> Mapping[str, str] | bool:
+    def _paging(self, outline: Outline, paging: Paging | bool, *, own: bool) -> Mapping[str, str] | bool:
         """The package's rule is for the skills that have its argument."""
         if isinstance(paging, bool):
             return paging
         rule = paging.model_dump(exclude_none=True)
         style = next(key for key in ("cursor", "page", "offset") if rule.get(key))
-        if argument := _argument(subject, rule[style]):
+        if argument := _argument(outline, rule[style]):
             return rule | {style: argument}
         if own:
-            message = f"There is no such argument.{nearest(rule[style], subject.request.arguments)}"
-            self._report.warn("unused-override", self._place(subject, "paging"), message, "Rename or remove it.")
+            message = f"There is no such argument.{nearest(rule[style], outline.request.arguments)}"
+            self._warn_unused(outline, "paging", message)
         return True
 
-    def _masked(self, subject: Subject, policy: CallPolicy) -> set[str]:
+    def _masked(self, outline: Outline, policy: CallPolicy) -> set[str]:
         """Records hold arguments under their own names, which may not be those on the wire."""
-        names = {*policy.mask, *self._write_only(subject)}
-        for parameter in cast(list[Parameter], subject.entry.operation.parameters or ()):
+        names = {*policy.mask, *self._write_only(outline)}
+        for parameter in cast(list[Parameter], outline.entry.operation.parameters or ()):
             holder = {"properties": {parameter.name: self._document.schema(parameter.param_schema)}}
             names |= {*_hidden_in(holder, self._document.schemas)}
         return names | {
             name
-            for name, arg in (subject.request.places or subject.request.arguments).items()
+            for name, arg in (outline.request.places or outline.request.arguments).items()
             if arg.name in names or (is_secret_name(arg.name or "") and not is_secret_name(name))
         }
 
-    def _write_only(self, subject: Subject) -> set[str]:
+    def _write_only(self, outline: Outline) -> set[str]:
         """A reply may hold what its own schemas or the request's say that it never does."""
-        operation = subject.entry.operation
+        operation = outline.entry.operation
         body = cast(RequestBody | None, operation.requestBody)
-        holders: list[Any] = [*cast(dict[str, Response], operation.responses).values(), *filter(None, [body])]
+        holders: list[Any] = [*responses_of(outline.entry).values(), *filter(None, [body])]
         schemas = [self._document.schema(m.media_type_schema) for one in holders for m in (one.content or {}).values()]
         inner = (name for schema in schemas for name in _hidden_in(schema, self._document.schemas))
         return {*inner, *(name for one in schemas for ref in references(one) for name in self._hidden.get(ref, ()))}
 
-    def _place(self, subject: Subject, key: str) -> str:
-        return pointer(f"{FILE_NAME}#", "skills", self._naming.skills[subject.entry.key].id, key)
+    def _warn_unused(self, outline: Outline, key: str, message: str) -> None:
+        place = override_place("skills", outline.identity.id, key)
+        self._report.warn("unused-override", place, message, "Rename or remove it.")
 
 
 def _merged_overrides(overrides: Overrides, name: str) -> dict[str, Any]:
@@ -195,15 +196,15 @@ def _not_spared(mask: Sequence[str], unmask: Sequence[str]) -> set[str]:
     return {entry for entry in mask if entry not in unmask and entry.rpartition(".")[2] not in unmask}
 
 
-def _argument(subject: Subject, name: str) -> str | None:
-    request = subject.request
+def _argument(outline: Outline, name: str) -> str | None:
+    request = outline.request
     return next(
         (key for key, arg in request.arguments.items() if name in (key, request.first_names[key], arg.name)), None
     )
 
 
-def _shape(subject: Subject) -> tuple[str, ...]:
-    return tuple("{}" if "{" in part else part for part in segments(subject.entry))
+def _shape(outline: Outline) -> tuple[str, ...]:
+    return tuple("{}" if "{" in part else part for part in segments(outline.entry))
 
 
 def _main_fields(schema: Any, shared: Mapping[str, Any], depth: int = 0) -> Iterator[str]:

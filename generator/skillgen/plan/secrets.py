@@ -6,11 +6,11 @@ from functools import cache
 from itertools import takewhile
 from typing import Any, cast
 
-from openapi_pydantic import RequestBody, Response
+from openapi_pydantic import RequestBody
 
-from skillgen.plan.descriptions import Subject
-from skillgen.plan.model import ReplyPlan
+from skillgen.plan.model import Outline
 from skillgen.plan.names import segments
+from skillgen.plan.replies import responses_of
 from skillgen.spec.normalise import Document
 from skillgen.support.prose import sentences
 from skillgen_runtime.contract.view.masking import is_secret_name
@@ -89,34 +89,34 @@ class Secrets:
         self._document = document
         self._found: dict[tuple[str, str, int], list[Path]] = {}
 
-    def of(self, subject: Subject, reply: ReplyPlan) -> set[str]:
+    def of(self, outline: Outline) -> set[str]:
         """The entries for a policy's `mask`."""
-        kind = _kind_handled(subject)
-        return self._in_reply(subject, reply, kind) | (self._in_request(subject, kind) if kind else set())
+        kind = _kind_handled(outline)
+        return self._in_reply(outline, kind) | (self._in_request(outline, kind) if kind else set())
 
-    def _in_request(self, subject: Subject, kind: str) -> set[str]:
+    def _in_request(self, outline: Outline, kind: str) -> set[str]:
         """The fields and arguments that set a secret."""
-        if subject.effect == "read":
+        if outline.effect == "read":
             return set()
-        body = cast(RequestBody | None, subject.entry.operation.requestBody)
+        body = cast(RequestBody | None, outline.entry.operation.requestBody)
         schemas = [self._document.schema(media.media_type_schema) for media in (body.content if body else {}).values()]
         wire_names = {path[-1] if path else None for schema in schemas for path in self._paths(schema, kind, 0)}
-        arguments = subject.request.places or subject.request.arguments
+        arguments = outline.request.places or outline.request.arguments
         wire_names |= {arg.name for arg in arguments.values() if arg.location == "query"} & {"value"}
         return {*filter(None, wire_names), *(name for name, arg in arguments.items() if arg.name in wire_names)}
 
-    def _in_reply(self, subject: Subject, reply: ReplyPlan, kind: str) -> set[str]:
+    def _in_reply(self, outline: Outline, kind: str) -> set[str]:
         """Each is a field's name or, where that would hide some other field too, its path."""
-        responses = cast(dict[str, Response], subject.entry.operation.responses)
-        content = [media for status in reply.schemas for media in (responses[status].content or {}).values()]
+        responses = responses_of(outline.entry)
+        content = [media for status in outline.reply.schemas for media in (responses[status].content or {}).values()]
         schemas = [self._document.schema(media.media_type_schema) for media in content]
-        verb = split(subject.name)[0]
+        verb = split(outline.name)[0]
         makes = bool(kind) and verb in _MAKING and (verb, kind) != ("reset", "password")  # that sends an email
-        gives = makes or (bool(kind) and subject.effect == "read")
-        if gives and reply.status != 204 and reply.output in ("AnyReply", "TextReply"):
+        gives = makes or (bool(kind) and outline.effect == "read")
+        if gives and outline.reply.status != 204 and outline.reply.output in ("AnyReply", "TextReply"):
             return {".", ".data", "key", "sha1", "value"}  # the reply is not described, so it may be any of these
         # What the caller gave to name the thing, as a setting's key does, is not the secret.
-        given = {arg.name for arg in subject.request.arguments.values()}
+        given = {arg.name for arg in outline.request.arguments.values()}
         paths = {path for schema in schemas for path in self._paths(schema, kind, 0)}
         paths = {path for path in paths if not (path[-1:] == ("key",) and "key" in given)}
         if gives and not paths and (kind != "secret" or not makes):
@@ -181,19 +181,19 @@ class Secrets:
         return count
 
 
-def _kind_handled(subject: Subject) -> str:
+def _kind_handled(outline: Outline) -> str:
     """The kind of secret that an operation is about, or "" if it is about none."""
-    entry, summary = subject.entry, subject.entry.operation.summary or ""
-    if not _TELLTALE.search(f"{summary} {subject.name} {entry.path}".lower()) and summary.isascii():
+    entry, summary = outline.entry, outline.entry.operation.summary or ""
+    if not _TELLTALE.search(f"{summary} {outline.name} {entry.path}".lower()) and summary.isascii():
         return ""
-    phrases = [summary, subject.name, *[part for part in segments(entry) if "{" not in part][-1:]]
+    phrases = [summary, outline.name, *[part for part in segments(entry) if "{" not in part][-1:]]
     if _NOT_SECRET & {word for phrase in (*phrases, entry.path) for word in split(phrase)}:
         return ""
     if kind := next(filter(None, map(_kind_named, phrases)), ""):
         return kind
     # A key that the API makes is a secret, where one that the caller brings is the public half.
-    body = [arg.name or "" for arg in subject.request.arguments.values() if arg.location == "body"]
-    words = split(subject.name)
+    body = [arg.name or "" for arg in outline.request.arguments.values() if arg.location == "body"]
+    words = split(outline.name)
     makes_key = words[0] in _MAKING and singular(words[-1]) == "key" and "key" not in split(" ".join(body))
     return "key" if makes_key or _CJK_SECRET.search(summary) else ""
 

@@ -35,6 +35,7 @@ _OF_A_VERDICT = re.compile(
     r"(^|_)(validat\w+|verif\w+|check(?!_(in|out))|test|lint|probe|ping|healthz?|wait)(_|$)"
     r"|^(get|read|fetch|retrieve|show|query|poll)_(\w+_)?(status|state|result|outcome)(_|$)"
 )
+_OF_A_RUN = re.compile(r"(^|_)(build|job|run|test|scan|task|pipeline|deploy|execution|(re)?deliver|attempt|log_|event)")
 GOOD_WORD = re.compile(r"(?i)ok|success(ful)?|succeeded")
 BAD_WORD = re.compile(r"(?i)err(or)?|fail(ed|ure)?|nok|ko")
 SUCCESS = re.compile(r"(?i)(?<![不未])成功|正常|\b(success\w*|succeed\w*|ok|no error)\b", re.ASCII)
@@ -67,6 +68,11 @@ def gives_verdict(skill: str) -> bool:
     return bool(_OF_A_VERDICT.search(skill))
 
 
+def is_run(skill: str) -> bool:
+    """Whether the skill is about a thing whose record tells how it went, such as a build or a delivery."""
+    return bool(_OF_A_RUN.search(skill))
+
+
 def complains(text: str) -> bool:
     """Whether a message, or a word such as REQUEST_DENIED, says that something went wrong."""
     return bool(_COMPLAINT.search(re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", text[:500]).lower()))
@@ -91,26 +97,23 @@ def verdict_of(data: Any, policy: CallPolicy, skill: str, *, reads: bool, guess:
     for path, condition in policy.may_fail_when.items():
         header, _, name = path.rpartition(".")
         inner = data.get(header) if header else data
-        holds = isinstance(inner, dict) and any(verdicts(inner, name, condition))
-        if holds and inner and (verdict := _weigh(name, _without(data, header) | inner, reads=reads)) != "success":
-            return verdict
+        if isinstance(inner, dict) and any(verdicts(inner, name, condition)):
+            others = {key: value for key, value in (data | inner).items() if key not in (header, name)}
+            if (verdict := _weigh(name, inner[name], others, skill, reads=reads)) != "success":
+                return verdict
     guessing = guess and not (policy.fails_when or policy.may_fail_when)
-    return "failure" if guessing and reports_failure(data, skill) else "success"
+    return "failure" if guessing and _reports_failure(data, skill) else "success"
 
 
-def _without(fields: Mapping[str, Any], name: str) -> dict[str, Any]:
-    return {key: value for key, value in fields.items() if key != name}
-
-
-def _weigh(name: str, fields: Mapping[str, Any], *, reads: bool) -> Verdict:
+def _weigh(name: str, value: Any, others: Mapping[str, Any], skill: str, *, reads: bool) -> Verdict:
     """Lets the rest of a reply decide on a sign that is in doubt. A write fails only where the reply is plain."""
-    value, message = fields[name], message_of(_without(fields, name))
-    filled = {key: item for key, item in _without(fields, name).items() if item not in _EMPTY}
+    message = message_of(others)
+    filled = {key: item for key, item in others.items() if item not in _EMPTY}
     content = [item for key, item in filled.items() if PAYLOAD.fullmatch(snake(key)) or not is_wrapping(key)]
     if not isinstance(value, bool) and reports_success(message) and not complains(str(value)):
         return "success"
     if is_record(filled):  # the thing is there, so the sign may be its own
-        return "success" if reads or not message else "unknown"
+        return "success" if reads or is_run(skill) or not message else "unknown"
     if isinstance(value, bool):
         return "success" if reads and content else "failure"
     if STATUS.fullmatch(snake(name)) and not re.fullmatch(r"-?[0-9]+", str(value)):
@@ -138,7 +141,7 @@ def _is_bad_word(status: str, fields: Mapping[str, Any]) -> bool:
     return bool(BAD_WORD.fullmatch(status)) or (has_error and complains(status))
 
 
-def reports_failure(data: Any, skill: str) -> bool:
+def _reports_failure(data: Any, skill: str) -> bool:
     """For a reply of which the skill's module says nothing. Only a plain case counts."""
     if not isinstance(data, dict) or not all(map(is_wrapping, data)):
         return False
@@ -150,7 +153,7 @@ def reports_failure(data: Any, skill: str) -> bool:
             return True
         if gives_verdict(skill):
             continue
-        if (FLAG.fullmatch(name) and value is False) or (name == "meta" and reports_failure(value, skill)):
+        if (FLAG.fullmatch(name) and value is False) or (name == "meta" and _reports_failure(value, skill)):
             return True
         if explained and ERROR_FLAG.fullmatch(name) and value is True:
             return True

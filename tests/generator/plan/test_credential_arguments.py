@@ -72,6 +72,7 @@ OURS = {
     "get_plane": ("header", "X-API-Key", "API key for external clients"),
     "get_ship": ("header", "X-Auth-Token", "Token to verify the caller"),
     "get_item": ("header", "X-Vault-Token", ""),
+    "get_block": ("header", "X-Blockchain-Token", ""),
     "get_bank": ("header", "client_secret", "Client secret"),
     "get_train": ("query", "api_key", "Your API key, issued by the provider"),
     "get_tram": ("query", "api_key", "API key. Get a new one in the dashboard"),
@@ -110,6 +111,13 @@ def test_a_credential_is_told_from_an_argument_by_what_is_said_of_it(tmp_path):
             paths[f"/{name}"] = getting(name, parameter(field, place, description=description))
     skills = listing(generate(document(paths), tmp_path))
     assert {name for name, skill in skills.items() if skill["arguments"]} == {*NOT_OURS, "get_kind"}
+
+
+def test_a_habit_does_not_reach_another_services_key(tmp_path):
+    paths = {f"/{name}": getting(f"get_{name}", parameter("api_key")) for name in ("map", "road", "town")}
+    paths["/integrations"] = posting("create_integration", "application/json", obj(api_key=STRING))
+    skills = listing(generate(document(paths), tmp_path))
+    assert [name for name, skill in skills.items() if skill["arguments"]] == ["create_integration"]
 
 
 @pytest.mark.parametrize(

@@ -39,6 +39,11 @@ ENVELOPES = {
         {"success": True, "id": "1"},
         {"success": False, "message": "Card declined", "id": None},
     ),
+    "create_task": (
+        obj(success=FLAG, message=STRING, id=STRING, title=STRING),
+        {"success": False, "message": "Its step failed", "id": "1"},
+        {"success": False, "message": "No such project"},
+    ),
     "send_email": (
         obj(To=STRING, SubmittedAt=STRING, ErrorCode=INTEGER, Message=STRING),
         {"To": "a", "ErrorCode": 0},
