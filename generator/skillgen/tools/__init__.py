@@ -1,1 +1,1 @@
-"""What works on a generated package: drafting, evaluation, pull requests, Arazzo, reports and export."""
+"""What works on a generated package: drafting, evaluation, pull requests, Arazzo, traces, serving and export."""

@@ -129,15 +129,17 @@ class _Importer:
 
     def _name(self, workflow_id: str) -> str:
         """Choose a name that no other skill has. A workflow that was imported before keeps its own."""
-        words = [word for word in split(workflow_id) if word.isascii()]
+        words = split(workflow_id)
         base = shorten(words if words and words[0][0].isalpha() else ["run", *(words or [digest(workflow_id)])], 55)
-        for name in (base, f"{base}_workflow", f"{base}_{digest(workflow_id)[:8]}"):
+        for name in (base, f"{base}_workflow", f"{base}_{digest(workflow_id)}"):
             file = self._package.folder / "custom" / f"{name}.workflow.json"
-            if name not in self._specs and (
-                read_stored(file, self._package).script.id == workflow_id
-                if file.exists()
-                else not is_device(name) and name not in {*self._package.entries, *self._package.broken}
-            ):
+            if name in self._specs:
+                continue
+            if file.exists():
+                free = read_stored(file, self._package).script.id == workflow_id
+            else:
+                free = not is_device(name) and name not in {*self._package.entries, *self._package.broken}
+            if free:
                 return name
         raise ValueError(f"There is already a skill {base}.")
 
@@ -146,7 +148,8 @@ class _Importer:
         raw = self._components["inputs"] if isinstance(self._components.get("inputs"), dict) else {}
         shared = {str(name): self._dialect.convert(one, self._place) for name, one in raw.items()}
         root = self._dialect.convert(given, self._place)
-        for name in sorted(set[str]().union(*map(references, (root, *shared.values()))) - shared.keys()):
+        if missing := set[str]().union(*map(references, (root, *shared.values()))) - shared.keys():
+            name = min(missing)
             raise ValueError(f"Only a reference into components.inputs is supported, and that has no {name[:80]!r}.")
         flat = flatten(root, shared)
         if flat.get("type", "object") != "object" or flat.keys() & {"oneOf", "anyOf"}:
@@ -155,7 +158,7 @@ class _Importer:
         names = {}
         for name, one in flat.get("properties", {}).items():
             key = re.sub(r"^(?![A-Za-z_])|[^A-Za-z0-9_]", "_", name)[:55]
-            key = f"{key}_{digest(name)[:8]}" if key != name and key in (*properties, *flat["properties"]) else key
+            key = f"{key}_{digest(name)}" if key != name and key in (*properties, *flat["properties"]) else key
             plain = flatten(one, shared)
             field = plain if one is not False and not references(plain) else {"allOf": [one]}
             about = brief(plain.get("description"), 300) or finish(_in_words(name))

@@ -71,8 +71,8 @@ class StepConverter:
     def _order(self, steps: Mapping[str, ScriptStep]) -> Iterator[str]:
         """Keep the written order, unless `dependsOn` is used: then a step also waits for those that it reads."""
         needs = {step.step_id: {*step.depends_on} for step in self._workflow.steps}
-        for name in sorted(set[str]().union(*needs.values()) - steps.keys()):
-            raise ValueError(f"dependsOn names {name[:80]!r}, which is no step of this workflow.")
+        if unknown := set[str]().union(*needs.values()) - steps.keys():
+            raise ValueError(f"dependsOn names {min(unknown)[:80]!r}, which is no step of this workflow.")
         for name, step in steps.items() if any(needs.values()) else ():
             needs[name] |= {path[1] for path in step.paths_before() if path[0] == "steps"} & steps.keys()
         while needs:
@@ -89,8 +89,8 @@ class StepConverter:
         if step.workflow_id:
             target = self._call_to(step.workflow_id, list(merged.values()), exactly=True)
         else:
-            for name in (one.name for one in merged.values() if not one.location):
-                raise ValueError(f"The parameter {name[:80]!r} needs `in`, such as path or query.")
+            if unplaced := [one.name for one in merged.values() if not one.location]:
+                raise ValueError(f"The parameter {unplaced[0][:80]!r} needs `in`, such as path or query.")
             parameters = [Parameter.model_validate(dict(one)) for one in merged.values()]
             target = Target(operation=self._operations.of(step), parameters=parameters)
         for one in body.replacements:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from skillgen.plan.model import SkillPlan
 from skillgen.project.drafts import Draft
@@ -29,6 +29,10 @@ class DraftAttempt(NamedTuple):
     offered: Collection[str] = ()
 
 
+def draft_question(messages: list[dict[str, str]], **options: Any) -> Question[SkillDraft]:
+    return Question(shape=SkillDraft, messages=messages, most_tokens=MAX_TOKENS, **options)
+
+
 def ask(
     model: LanguageModel, context: CheckContext, skill: SkillPlan, messages: list[dict[str, str]], secrets: list[str]
 ) -> DraftAttempt:
@@ -51,7 +55,7 @@ def ask(
             best, dropped = draft, [*faults, *check.notes]
         return faults
 
-    question = Question(shape=SkillDraft, messages=messages, most_tokens=MAX_TOKENS, rules=rules, secrets=secrets)
+    question = draft_question(messages, rules=rules, secrets=secrets)
     try:
         problem = model._ask(question).record.problem
     except ModelError as error:
@@ -62,7 +66,7 @@ def ask(
 
 
 def _veto(judge: Judge, content: str, secrets: list[str]) -> list[str]:
-    """The model may strike a draft out but never save one, since a weak model approves of anything."""
+    """Have the model check the meaning. It may reject a draft but never save one: a weak model approves anything."""
     with suppress(JudgmentError, RejectedError):
         found = judge._judge(content, MEANING, reason_required=False, secrets=secrets)
         if found.verdict == "invalid" and found.confidence >= LOW:

@@ -16,6 +16,7 @@ from skillgen.plan.model import Plan
 from skillgen.project.drafts import Draft, DraftedCase
 from skillgen.project.overrides import SkillOverride
 from skillgen.support.prose import clip
+from skillgen.tools.drafting.duplicates import without_text
 from skillgen.tools.drafting.relevance import Relevance, stems
 from skillgen_runtime.client.package import Package
 from skillgen_runtime.routing.embedder import Embedder
@@ -65,17 +66,15 @@ class RoutingCheck:
     def _fixed_cases(self, generation: Generation) -> list[RoutingCase]:
         starters = (EvalCase.model_validate(case) for skill in self._plan.skills for case in skill.cases)
         cases = [*starters, *map(EvalCase.model_validate, self._plan.unservable)]
-        found = [
-            RoutingCase("generated", one.request, (*one.right,)) for case in cases for one in (case, *variants(case, 1))
-        ]
+        cases = [one for case in cases for one in (case, *variants(case, 1))]
+        found = [RoutingCase("generated", case.request, (*case.right,)) for case in cases]
         if generation.previous:
             package = Package(generation.package)
             own = [trial for trial in plan_trials(package) if trial.source == "user"]
             for trial in (*own, *(row.trial for row in read_baseline(package) or ())):
                 group = "user" if trial.group == "user" else "guarded"
-                found += (
-                    RoutingCase(group, trial.request, (*trial.right,), plain) for plain in {False, bool(self.embedder)}
-                )
+                for lexical in {False, bool(self.embedder)}:
+                    found.append(RoutingCase(group, trial.request, (*trial.right,), lexical))
         return found
 
     def entries(self, drafts: Mapping[str, Draft]) -> list[SearchEntry]:
@@ -182,25 +181,23 @@ class RoutingCheck:
             meaning = self.embedder.embed(text) @ self.embedder.embed(case.request) if self.embedder else 0
             return float(len(asked & own) / (2 + len(own)) + meaning)
 
-        spoken = (word for words_for in draft.argument_words.values() for word in words_for)
-        texts = filter(None, (*draft.paraphrases, *draft.triggers, *spoken, draft.use_when))
+        argument_words = (word for words in draft.argument_words.values() for word in words)
+        texts = filter(None, (*draft.paraphrases, *draft.triggers, *argument_words, draft.use_when))
         return max(((likeness(text), text) for text in texts), default=(0, ""))
 
     def _trimmed(self, draft: Draft, case: RoutingCase, decision: RoutingDecision, *, whole: bool) -> Draft:
         harm = f"sent “{clip(case.request, 70)}” to {decision.picked or 'a refusal'}"
         _, worst = self._most_alike(case, draft)
-        less = without_text(draft, worst, f"routing: “{clip(worst, 70)}” {harm}.")
-        if whole or not (less.use_when or less.paraphrases):
+        rest = without_text(draft, worst, f"routing: “{clip(worst, 70)}” {harm}.")
+        if whole or not rest.content():
             return Draft(dropped=[f"routing: The draft {harm}.", *draft.dropped])
-        return less
+        return rest
 
     def with_ranks(self, drafts: Mapping[str, Draft]) -> dict[str, Draft]:
         """Marks the test requests that lexical search finds with room to spare, for the generated tests to hold."""
         requests = {case.request for draft in drafts.values() for case in draft.tests if case.skill}
-        decisions = self.route(
-            drafts, [RoutingCase("drafted", request, (), lexical=True) for request in sorted(requests)]
-        )
-        recalled = {case.request: decision.recalled for case, decision in decisions.items()}
+        cases = [RoutingCase("drafted", request, (), lexical=True) for request in sorted(requests)]
+        recalled = {case.request: decision.recalled for case, decision in self.route(drafts, cases).items()}
 
         def with_rank(case: DraftedCase) -> DraftedCase:
             found = case.skill in recalled.get(case.request, [])[: case.within or _SAFE_RANK]
@@ -211,14 +208,3 @@ class RoutingCheck:
 
 def with_content(drafts: Mapping[str, Draft]) -> dict[str, Draft]:
     return {name: draft for name, draft in drafts.items() if draft.content()}
-
-
-def without_text(draft: Draft, text: str, reason: str) -> Draft:
-    words_for = {name: [word for word in found if word != text] for name, found in draft.argument_words.items()}
-    return draft.but(
-        use_when="" if draft.use_when == text else draft.use_when,
-        paraphrases=[other for other in draft.paraphrases if other != text],
-        triggers=[other for other in draft.triggers if other != text],
-        argument_words={name: found for name, found in words_for.items() if found},
-        dropped=[*draft.dropped, reason],
-    )

@@ -15,12 +15,12 @@ from skillgen.pipeline.generate import Generation, Stage, by_ids
 from skillgen.plan.model import Plan, SkillPlan
 from skillgen.project.drafts import Draft, Drafts
 from skillgen.support.diagnostics import InputError
-from skillgen.tools.drafting.asking import MAX_TOKENS, DraftAttempt, ask
+from skillgen.tools.drafting.asking import MAX_TOKENS, DraftAttempt, ask, draft_question
 from skillgen.tools.drafting.checks import CheckContext
+from skillgen.tools.drafting.duplicates import without_any, without_leaks, without_shared
 from skillgen.tools.drafting.prompts import draft_messages
 from skillgen.tools.drafting.relevance import Relevance
-from skillgen.tools.drafting.replies import SkillDraft
-from skillgen.tools.drafting.routing_check import Hits, RoutingCheck, with_content, without_text
+from skillgen.tools.drafting.routing_check import Hits, RoutingCheck, with_content
 from skillgen_runtime import LanguageModel, ModelError
 from skillgen_runtime.client.package import Package
 from skillgen_runtime.common.cache import cache_folder
@@ -28,7 +28,6 @@ from skillgen_runtime.common.digests import digest, short_digest
 from skillgen_runtime.common.errors import LoadError
 from skillgen_runtime.language.suggestions import no_such_skill
 from skillgen_runtime.language.terms import fold
-from skillgen_runtime.llm.model import Question
 from skillgen_runtime.llm.providers import RejectedError
 from skillgen_runtime.routing.embedder import chosen_model
 from skillgen_runtime.routing.router import open_embedder
@@ -37,7 +36,7 @@ from skillgen_runtime.testing.evaluation.cases import read_cases
 _NEIGHBOURS = 5
 _CHECK_TOKENS = 600  # the model's own check of a draft
 _MAX_PARAPHRASES = 12
-_MIN_BOILERPLATE_SKILLS = 3
+_GENERIC_AT = 3  # skills that must get the same text
 _MAX_USER_REQUESTS = 6
 _MAX_MERGES = 10
 
@@ -115,18 +114,12 @@ class Drafting:
         names = [name for name in dict.fromkeys((*confused, *named, *near)) if name != skill.name][:_NEIGHBOURS]
         now = self._stored.get(skill.name, Draft()).model_dump(include={"use_when", "not_for", "paraphrases"})
         confusion = {"confused_with": confused, "wording_now": now} if confused else None
-        neighbours = [self._skills[name] for name in names]
-        return draft_messages(
-            skill, neighbours, self._plan.language, confusion, self._user_requests.get(skill.name, ())
-        )
+        neighbours, requests = [self._skills[name] for name in names], self._user_requests.get(skill.name, ())
+        return draft_messages(skill, neighbours, self._plan.language, confusion, requests)
 
     def estimate(self) -> tuple[int, int]:
         """Estimate the tokens if each draft passes at once, and if each takes all three tries at full length."""
-        questions = (
-            Question(shape=SkillDraft, messages=self._messages(self._skills[name]), most_tokens=MAX_TOKENS)
-            for name in self.wanted
-        )
-        prompts = [question.prompt_tokens for question in questions]
+        prompts = [draft_question(self._messages(self._skills[name])).prompt_tokens for name in self.wanted]
         likely = sum(prompts) + len(prompts) * (MAX_TOKENS // 2 + _CHECK_TOKENS)
         return likely, 3 * sum(prompts) + len(prompts) * (7 * MAX_TOKENS + 3 * _CHECK_TOKENS)
 
@@ -154,11 +147,11 @@ class Drafting:
                 answered[name] = draft
                 advance()
         outcome.unasked = len(self.wanted) - len(answered)
-        boilerplate = {
-            text for text, skills in offers.items() if skills >= _MIN_BOILERPLATE_SKILLS and skills > len(answered) / 2
-        }
-        new = {name: self._merged(name, _without_boilerplate(draft, boilerplate)) for name, draft in answered.items()}
-        new = self._held_out(self._unshared(new))
+        # What the model says of most skills is about none, though by chance it will fit one.
+        generic = {text for text, skills in offers.items() if skills >= _GENERIC_AT and skills > len(answered) / 2}
+        new = {name: without_any(draft, generic, "was drafted for most skills") for name, draft in answered.items()}
+        new = {name: self._merged(name, draft) for name, draft in new.items()}
+        new = without_leaks(without_shared(new, self._relevance), self._stored)
         if with_content(new):
             new, outcome.hits = self._routing.without_harm(self._stored, new)
         outcome.accepted = with_content(dict(sorted(new.items())))
@@ -210,7 +203,7 @@ class Drafting:
                 dropped[name] = ["Its entry in drafts.yaml was changed meanwhile, and stays as it is."]
             else:
                 new[name] = entry
-        kept, hits = later._routing.without_harm(current_drafts, later._held_out(new))
+        kept, hits = later._routing.without_harm(current_drafts, without_leaks(new, current_drafts))
         accepted = with_content(kept)
         dropped |= {name: draft.dropped for name, draft in kept.items() if name not in accepted}
         entries = failures | accepted if accepted else {}
@@ -227,7 +220,7 @@ class Drafting:
         self.model._remember_in(self.journal)
 
     def _ask_all(self, jobs: int) -> Iterator[DraftAttempt]:
-        """After a failure that would meet every skill, the calls under way finish and no other starts."""
+        """Ask for each draft. After a failure that would meet every skill, no more calls start."""
         context, stopped = CheckContext(self._plan, self._relevance), list[ModelError]()
         own = re.compile(rf"{re.escape(self._plan.env_prefix)}_(?!BASE_URL|LIVE_URL|SERVER_|.*_SCOPE$)")
         secrets = [value for name, value in os.environ.items() if own.match(name)]
@@ -244,10 +237,7 @@ class Drafting:
             yield from pool.imap_unordered(one, self.wanted)
 
     def _merged(self, name: str, draft: Draft) -> Draft:
-        """A refining round adds to a draft and leaves its test requests, which are what it is measured by.
-
-        Variants of real requests are added to them.
-        """
+        """Add to a stored draft. Its test requests measure it, so they stay, and gain only variants of real ones."""
         old = self._stored.get(name)
         if name not in self._extended or not old or not old.content() or not draft.content():
             return draft
@@ -263,58 +253,11 @@ class Drafting:
             dropped=draft.dropped,
         )
 
-    def _unshared(self, drafts: dict[str, Draft]) -> dict[str, Draft]:
-        """A text given to several skills tells none of them apart. The one that it fits best keeps it."""
-        drafts, owners = dict(sorted(drafts.items())), defaultdict(list)
-        for name, draft in drafts.items():
-            for text in _indexed(draft):
-                owners[fold(text)].append((name, text))
-        for shared in owners.values():
-            keeper, _ = max(shared, key=lambda pair: self._relevance.score(*pair)) if len(shared) > 1 else shared[0]
-            for name, text in shared:
-                if name != keeper:
-                    drafts[name] = _without(drafts[name], text, f"was also drafted for {keeper}")
-        return drafts
-
-    def _held_out(self, new: dict[str, Draft]) -> dict[str, Draft]:
-        """A request that is in the index tests nothing. Of the two, what is already stored stays, else the index's."""
-        stored = {name: draft for name, draft in self._stored.items() if not new.get(name, Draft()).content()}
-        held = {fold(case.request) for draft in stored.values() for case in draft.tests}
-        for name, draft in new.items():
-            for text in _indexed(draft):
-                if fold(text) in held:
-                    new[name] = _without(new[name], text, "is a test request of another skill's draft")
-        indexed = {fold(text) for draft in (*stored.values(), *new.values()) for text in _indexed(draft)}
-        for name, draft in new.items():
-            leaked = [case for case in draft.tests if fold(case.request) in indexed]
-            new[name] = draft.but(
-                tests=[case for case in draft.tests if case not in leaked],
-                dropped=[*draft.dropped, *(f"tests: “{case.request[:70]}” is in the index." for case in leaked)],
-            )
-        return new
-
     def _entry(self, name: str, draft: Draft) -> Draft:
-        """A dropped draft leaves the earlier one in place, with a record that saves asking again."""
+        """Make what is stored. A dropped draft leaves the earlier one, with a record that saves asking again."""
         old, basis = self._stored.get(name, Draft()), self._skills[name].basis
         attempt = self._attempt(name)
         tried = [*(one for one in old.tried if f" on {basis}" in one and one != attempt), attempt]
         if not draft.content():
             return old.but(dropped=draft.dropped, tried=tried)
         return draft.but(model=self.model.name, drafted_from=basis, tried=tried if name in self._extended else [])
-
-
-def _indexed(draft: Draft) -> list[str]:
-    return list(filter(None, (draft.use_when, *draft.paraphrases, *draft.triggers)))
-
-
-def _without(draft: Draft, text: str, why: str) -> Draft:
-    rest = without_text(draft, text, f"“{text[:70]}” {why}.")
-    return rest if rest.use_when or rest.paraphrases else Draft(dropped=rest.dropped)
-
-
-def _without_boilerplate(draft: Draft, boilerplate: Collection[str]) -> Draft:
-    """Drop what the model says of most skills: it is about none, though by chance it will fit one."""
-    for text in _indexed(draft):
-        if fold(text) in boilerplate:
-            draft = _without(draft, text, "was drafted for most skills")
-    return draft

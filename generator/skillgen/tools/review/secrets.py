@@ -3,7 +3,7 @@
 import os
 import re
 
-from skillgen_runtime.common.redaction import MIN_SECRET_LENGTH, redact
+from skillgen_runtime.common.redaction import MASK, MIN_SECRET_LENGTH
 
 GITHUB_TOKENS = ("GITHUB_TOKEN", "GH_TOKEN")
 GITEA_TOKENS = ("GITEA_TOKEN",)
@@ -16,7 +16,9 @@ def _tokens() -> list[str]:
 
 def masked(text: str) -> str:
     """Take the tokens, and the credentials of any URL, out of another program's output."""
-    return re.sub(r"(?<=://)[^/\s]+@", "", redact(text, _tokens()))
+    for token in _tokens():
+        text = text.replace(token, MASK)
+    return re.sub(r"(?<=://)[^/\s]+@", "", text)
 
 
 def environment_without_tokens() -> dict[str, str]:

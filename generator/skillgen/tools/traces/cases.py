@@ -56,8 +56,8 @@ def _cases(
 ) -> Iterator[tuple[str, Package | None, str | None]]:
     names, feedback = replay.names, replay.feedback
     given = {one.partition("=")[0]: one.partition("=")[2] if "=" in one else None for one in chosen}
-    for skill in (skill for skill in given.values() if skill and skill not in names.directory):
-        raise LoadError(no_such_skill(skill, names.directory))
+    if unknown := [skill for skill in given.values() if skill and skill not in names.directory]:
+        raise LoadError(no_such_skill(unknown[0], names.directory))
     unseen = set(given)
     for record, _ in TraceFiles(replay.trace.given).records():
         if not isinstance(record, RouteRecord | SearchRecord):
@@ -72,7 +72,7 @@ def _cases(
         if not right or (package and skill in package.entries):
             unseen.discard(record.trace)
             yield record.request, package, skill or None
-    for name in sorted(unseen):
+    if unseen:
         remedy = "Give a routed request's id from the report, as ID or ID=SKILL."
         message = "The trace has no such request for a skill of this package."
-        raise InputError("no-match", f"--save {name}", message, remedy)
+        raise InputError("no-match", f"--save {min(unseen)}", message, remedy)
