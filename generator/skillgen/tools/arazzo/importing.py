@@ -21,12 +21,13 @@ from skillgen_runtime.client.custom import WORKFLOW_FILES
 from skillgen_runtime.client.dry_run import dry_run
 from skillgen_runtime.client.package import Package
 from skillgen_runtime.common import jsonio
+from skillgen_runtime.common.digests import short_digest
 from skillgen_runtime.contract.outcomes import success
 from skillgen_runtime.handlers.workflows.script import FORMAT, Script
 from skillgen_runtime.handlers.workflows.stored import Stored
 from skillgen_runtime.handlers.workflows.stored import read_workflow as read_stored
 from skillgen_runtime.language.suggestions import nearest
-from skillgen_runtime.language.words import digest, shorten, split
+from skillgen_runtime.language.words import shorten, split
 from skillgen_runtime.schema.core import Definitions, Schema, references
 from skillgen_runtime.schema.flatten import flatten
 from skillgen_runtime.schema.samples import NoSample, Sampler
@@ -129,9 +130,9 @@ class _Importer:
 
     def _name(self, workflow_id: str) -> str:
         """Choose a name that no other skill has. A workflow that was imported before keeps its own."""
-        words = split(workflow_id)
-        base = shorten(words if words and words[0][0].isalpha() else ["run", *(words or [digest(workflow_id)])], 55)
-        for name in (base, f"{base}_workflow", f"{base}_{digest(workflow_id)}"):
+        words, suffix = split(workflow_id), short_digest(workflow_id, 6)
+        base = shorten(words if words and words[0][0].isalpha() else ["run", *(words or [suffix])], 55)
+        for name in (base, f"{base}_workflow", f"{base}_{suffix}"):
             file = self._package.folder / "custom" / f"{name}.workflow.json"
             if name in self._specs:
                 continue
@@ -158,7 +159,7 @@ class _Importer:
         names = {}
         for name, one in flat.get("properties", {}).items():
             key = re.sub(r"^(?![A-Za-z_])|[^A-Za-z0-9_]", "_", name)[:55]
-            key = f"{key}_{digest(name)}" if key != name and key in (*properties, *flat["properties"]) else key
+            key = f"{key}_{short_digest(name, 6)}" if key != name and key in (*properties, *flat["properties"]) else key
             plain = flatten(one, shared)
             field = plain if one is not False and not references(plain) else {"allOf": [one]}
             about = brief(plain.get("description"), 300) or finish(_in_words(name))

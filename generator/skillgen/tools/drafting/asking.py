@@ -57,7 +57,7 @@ def ask(
 
     question = draft_question(messages, rules=rules, secrets=secrets)
     try:
-        problem = model._ask(question).record.problem
+        problem = model.ask(question).record.problem
     except ModelError as error:
         outgrew_context = isinstance(error, RejectedError) and bool(dropped)  # each try makes the prompt longer
         return DraftAttempt(skill.name, best.but(dropped=dropped), None if outgrew_context else error, offered)
@@ -68,7 +68,7 @@ def ask(
 def _veto(judge: Judge, content: str, secrets: list[str]) -> list[str]:
     """Have the model check the meaning. It may reject a draft but never save one: a weak model approves anything."""
     with suppress(JudgmentError, RejectedError):
-        found = judge._judge(content, MEANING, reason_required=False, secrets=secrets)
+        found = judge.judge_untraced(content, MEANING, reason_required=False, secrets=secrets)
         if found.verdict == "invalid" and found.confidence >= LOW:
             return [f"meaning: A check by the model found {found.invalid_type}. {found.note[:200]}"]
     return []

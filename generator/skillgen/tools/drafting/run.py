@@ -126,15 +126,14 @@ class Drafting:
     @cached_property
     def journal(self) -> Path:
         """Replies are kept here as they come, so that a run that is cut short pays for none of them again."""
-        server = self.model._provider._url if self.model._provider else ""
-        key = f"{self._generation.package.resolve()} {self.model.name} {server}"
+        key = f"{self._generation.package.resolve()} {self.model.name} {self.model.url}"
         return cache_folder() / f"drafting-{short_digest(key)}.jsonl"
 
     def run(self, jobs: int, advance: Callable[[], None]) -> DraftingResult:
         outcome = DraftingResult(self._generation.drafts)
         if not self.wanted:
             return outcome
-        self.model._prepare()
+        self.model.prepare()
         self._open_journal()
         answered: dict[str, Draft] = {}
         cut_short, offers = set(), Counter[str]()
@@ -217,7 +216,7 @@ class Drafting:
         except OSError as error:
             message, remedy = f"Replies cannot be kept here: {error.strerror}.", "Set SKILLGEN_CACHE to another folder."
             raise InputError("unwritable", self.journal.parent, message, remedy) from None
-        self.model._remember_in(self.journal)
+        self.model.remember_in(self.journal)
 
     def _ask_all(self, jobs: int) -> Iterator[DraftAttempt]:
         """Ask for each draft. After a failure that would meet every skill, no more calls start."""

@@ -93,9 +93,9 @@ def _case(line: str, judge: Judge) -> LabelledCase | None:
         return None
     case = checked(LabelledCase, given)
     check_content(case.content)
-    scenario = judge._scenario(case.scenario, case.intents)
+    scenario = judge.scenario(case.scenario, case.intents)
     scenario = replace(scenario, intents=case.intents or scenario.intents, examples=())
-    if faults := scenario._faults(case.verdict, case.invalid_type, case.intent, partial=True):
+    if faults := scenario.faults(case.verdict, case.invalid_type, case.intent, partial=True):
         raise ValueError(faults[0])
     return case
 

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from skillgen.tools.traces.records import Attempt
 from skillgen_runtime.common import jsonio
 from skillgen_runtime.common.media import kind_of
-from skillgen_runtime.tracing.calls import BOUNDARY
+from skillgen_runtime.handlers.http.traced import BOUNDARY
 
 _MAX_SHOWN = 300
 

@@ -12,8 +12,8 @@ from skillgen.tools.traces.records import (
     RolloutRecord,
     RouteRecord,
 )
-from skillgen_runtime.client.canary.guard import says_anything
 from skillgen_runtime.common.intervals import wilson
+from skillgen_runtime.engine.steps.tracing import reflects_on_skill
 
 LATENCY_STEP = 1.15
 _WIDTHS = (1, 5, 15, 60, 300, 900, 3600, 3 * 3600, 6 * 3600, 86400, 7 * 86400, 28 * 86400, 364 * 86400)
@@ -80,7 +80,7 @@ class Summary:
         self._tables["calls"][bucket, series["number"], code, speed] += 1
         if not call.parent:  # a workflow's steps are written before it
             self._picks.setdefault(hash(call.trace), self._interned((skill, sides)))
-        if sides and says_anything(call.error_code, sent=bool(call.attempts), repeated=call.repeated):
+        if sides and reflects_on_skill(call.error_code, sent=bool(call.attempts), repeated=call.repeated):
             for rollout, side in sides:
                 for measure in (_MEASURES[0], skill):
                     self._compared[rollout][measure, side, good and not call.answered_by] += 1

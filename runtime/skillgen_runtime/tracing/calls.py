@@ -1,1 +1,0 @@
-BOUNDARY = "skillgen-part"
