@@ -58,9 +58,5 @@ class Api:
     def reply_definitions(self) -> Definitions:
         return Definitions(jsonio.skim(self._read("outputs")))  # these only give warnings
 
-    @property
-    def _outputs(self) -> Definitions:
-        return self.reply_definitions
-
     def _read(self, direction: str) -> bytes:
         return (Path(self.file).parent / "models" / f"{direction}.json").read_bytes()

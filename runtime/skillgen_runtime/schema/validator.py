@@ -109,9 +109,6 @@ def only_lacks_arguments(error: ValidationError) -> bool:
     return error.kind.name == "required"
 
 
-_branches, _only_lacks = branch_errors, only_lacks_arguments
-
-
 def _is_simple(value: Any) -> bool:
     """Whether a value needs no converting. A long integer does not count, since Python may refuse to print it."""
     return value.isascii() if type(value) is str else type(value) in (int, bool) and value.bit_length() <= 64

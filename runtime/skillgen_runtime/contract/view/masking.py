@@ -9,9 +9,7 @@ from string import ascii_letters, digits
 from typing import Any
 from urllib.parse import quote
 
-from skillgen_runtime.common.redaction import MASK as MASK  # noqa: PLC0414
-from skillgen_runtime.common.redaction import MIN_SECRET_LENGTH as MIN_SECRET_LENGTH  # noqa: PLC0414
-from skillgen_runtime.common.redaction import redact
+from skillgen_runtime.common.redaction import MASK, MIN_SECRET_LENGTH, redact
 from skillgen_runtime.language.names import snake
 
 _ALWAYS = r"pass(word|wd|phrase|code)|pwd|cvv2?|cvc|card_number|security_code"
