@@ -25,7 +25,7 @@ with atheris.instrument_imports(include=["skillgen", "skillgen_runtime"]):
     from skillgen.support.diagnostics import Diagnostics, InputError
     from skillgen_runtime.common import jsonio
     from skillgen_runtime.common.errors import Refusal
-    from skillgen_runtime.engine.call import Call, Caller, LoadedSkill
+    from skillgen_runtime.engine.call import Call, Caller, LoadedSkill, Progress
     from skillgen_runtime.engine.settings import Settings
     from skillgen_runtime.handlers.http.paging.links import LinkContext
     from skillgen_runtime.handlers.http.paging.next_page import find_next_page
@@ -72,7 +72,7 @@ def call_of(endpoint: Endpoint, schemas: dict[str, Any], arguments: dict[str, An
         output=InputModel,
         handler=endpoint,
     )
-    return Call(LoadedSkill(spec, "", SETTINGS), arguments, Caller(""), scope=cast(Any, None))
+    return Call(LoadedSkill(spec, "", SETTINGS), arguments, Caller(""), cast(Any, None), Progress())
 
 
 def references(schema: str, inner: str, parameter: str, item: str, own_id: str) -> None:

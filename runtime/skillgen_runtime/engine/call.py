@@ -106,16 +106,15 @@ class Progress:
     lost_secrets: bool = False  # a skill that it called was answered from the state, with masks for secrets
 
 
-@dataclass(frozen=True)
-class Call:
+class Call(NamedTuple):
     """One call of a skill. A step that changes it passes on a copy."""
 
     skill: LoadedSkill
     arguments: Any
     caller: Caller
     scope: Scope
-    parent: Parent = field(default_factory=Parent)
-    progress: Progress = field(default_factory=Progress)
+    progress: Progress
+    parent: Parent = Parent()
     unchecked: Any = None  # the arguments as they came, once `arguments` holds the validated ones
     continuation: str | None = None  # where the next page is, when no argument reaches it
     idempotency_key: str | None = None
@@ -192,7 +191,7 @@ class Call:
         request_id = caller.request_id and f"{caller.request_id}/{own.name}/{key}"
         caller = caller._replace(request_id=request_id, strict=False, by_model=False)
         parent = Parent(self.parent.depth + 1, key[:100], self.progress.span, twin_lists=self.parent.twin_lists)
-        return Call(skill, arguments, caller, self.scope, parent._replace(**options))
+        return Call(skill, arguments, caller, self.scope, Progress(), parent._replace(**options))
 
     def run_child(self, name: str, arguments: Any, key: str, **options: Any) -> Flow[Result]:
         try:

@@ -8,7 +8,7 @@ from skillgen_runtime.common.errors import Refusal
 from skillgen_runtime.common.flow import Flow
 from skillgen_runtime.contract.result import Result
 from skillgen_runtime.contract.spec import SkillSpec
-from skillgen_runtime.engine.call import Call, Caller, CallStep, LoadedSkill, Next, Scope, SkillFinder
+from skillgen_runtime.engine.call import Call, Caller, CallStep, LoadedSkill, Next, Progress, Scope, SkillFinder
 from skillgen_runtime.engine.handler import Services, handler_of
 from skillgen_runtime.engine.host import Host
 from skillgen_runtime.engine.pipeline import Steps, admission_steps, all_steps, bare_steps
@@ -45,7 +45,7 @@ class Engine:
 
     def call(self, skill: LoadedSkill, arguments: Any, caller: Caller, finder: SkillFinder) -> Flow[Result]:
         scope = Scope(finder, self._run, self.host.timeout)
-        return self._run(Call(skill, {} if arguments is None else arguments, caller, scope))
+        return self._run(Call(skill, {} if arguments is None else arguments, caller, scope, Progress()))
 
     def find_twin(self, skill: LoadedSkill, arguments: Any, caller: Caller, finder: SkillFinder) -> Flow[Twin | None]:
         """Finds the unsettled write that would hold this call back. It sends, claims and records nothing."""

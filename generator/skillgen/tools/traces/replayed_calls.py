@@ -1,7 +1,6 @@
 """One recorded call, made again against its recorded reply."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 from typing import Any
@@ -67,7 +66,7 @@ class _Recording(Transport):
 
 
 def _take_as_valid(call: Call, proceed: Next) -> Flow[Result]:
-    return proceed(replace(call, arguments=dict(call.arguments), unchecked=call.arguments))
+    return proceed(call._replace(arguments=dict(call.arguments), unchecked=call.arguments))
 
 
 def _steps(check: CallStep, host: Host, spec: SkillSpec) -> Steps:

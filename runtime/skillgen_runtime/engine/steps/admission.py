@@ -67,12 +67,12 @@ def read_strict(call: Call, proceed: Next) -> Flow[Result]:
 
         surely = strict or given.keys() == schema["properties"].keys()
         if surely or call.caller.by_model:
-            call = replace(call, arguments=restore(given, schema, surely=surely))
+            call = call._replace(arguments=restore(given, schema, surely=surely))
     return proceed(call)
 
 
 def validate(call: Call, proceed: Next) -> Flow[Result]:
-    return proceed(replace(call, arguments=call.spec.admit(call.arguments), unchecked=call.arguments))
+    return proceed(call._replace(arguments=call.spec.admit(call.arguments), unchecked=call.arguments))
 
 
 def context_of(shared: Context | None, call: Call) -> Flow[dict[str, Any]]:
@@ -88,7 +88,7 @@ def pin(shared: Context | None, call: Call, proceed: Next) -> Flow[Result]:
         context = yield from context_of(shared, call)
     for name, one in pins.items():
         value = _from_context(call, name, context) if "context" in one else one["value"]
-        call = replace(call, arguments=call.arguments | {name: value})
+        call = call._replace(arguments=call.arguments | {name: value})
     return (yield from proceed(call))
 
 
@@ -113,7 +113,7 @@ def identify(call: Call, proceed: Next) -> Flow[Result]:
     """Asks the host's credentials functions for this user's credentials."""
     if call.settings.has_credential_functions:
         settings = yield from settings_for_user(call, call.settings)
-        call = replace(call, skill=call.skill._replace(settings=settings))
+        call = call._replace(skill=call.skill._replace(settings=settings))
     return (yield from proceed(call))
 
 

@@ -1,4 +1,4 @@
-"""A skill that keeps failing is left alone, but for one probe at a time."""
+"""The circuit breaker: a skill that keeps failing is not called, except for one probe at a time."""
 
 from contextlib import suppress
 from functools import lru_cache

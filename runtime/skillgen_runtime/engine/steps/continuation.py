@@ -8,7 +8,6 @@ chooses between pages 1 and 2, which any caller may ask for, so nothing is store
 import re
 import time
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 from skillgen_runtime.common.digests import digest
@@ -43,7 +42,7 @@ def take_continuation(call: Call, proceed: Next) -> Flow[Result]:
     # A model in strict mode leaves it out with a null or an empty text.
     if token not in (None, "") and not (isinstance(token, str) and _TOKEN.fullmatch(token)):
         raise Refusal("INVALID_ARGUMENTS", _UNKNOWN)
-    return proceed(replace(call, arguments=arguments, continuation=token or None))
+    return proceed(call._replace(arguments=arguments, continuation=token or None))
 
 
 def continue_list(state: State, call: Call, proceed: Next) -> Flow[Result]:
@@ -53,10 +52,10 @@ def continue_list(state: State, call: Call, proceed: Next) -> Flow[Result]:
     elif token != _token(call, call.arguments, token[0], token[1:]):
         raise Refusal("INVALID_ARGUMENTS", _UNKNOWN)
     elif token[0] == _FIRST_ROWS:
-        result = yield from _second_page(replace(call, continuation=None), proceed, token[1 : 1 + _DIGITS])
+        result = yield from _second_page(call._replace(continuation=None), proceed, token[1 : 1 + _DIGITS])
     else:
         link = yield from _recall(state, token)
-        result = yield from proceed(replace(call, continuation=link))
+        result = yield from proceed(call._replace(continuation=link))
     if result.status == "success" and call.progress.sequel:
         yield from _offer(state, call, call.progress.sequel, result)
     return result
@@ -74,7 +73,7 @@ def _second_page(call: Call, proceed: Next, first_rows: str) -> Flow[Result]:
     handler = handler_of(call.spec)
     if (arguments := handler.arguments_for_page_one(call)) is None:
         raise Refusal("INVALID_ARGUMENTS", _UNKNOWN)
-    result = yield from proceed(replace(call, arguments=arguments))
+    result = yield from proceed(call._replace(arguments=arguments))
     if result.status == "success" and handler.rows_digest(call, result.data).startswith(first_rows):
         result = yield from proceed(call)
     return result

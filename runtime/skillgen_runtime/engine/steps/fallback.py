@@ -1,6 +1,4 @@
-"""Three levels answer in turn: the skill, its fallback, and a fixed message."""
-
-from dataclasses import replace
+"""When a skill is unavailable, its fallback answers, or else a fixed message."""
 
 from skillgen_runtime.common.flow import Flow
 from skillgen_runtime.contract.result import Result
@@ -29,8 +27,7 @@ def fall_back(call: Call, proceed: Next) -> Flow[Result]:
 def _run_fallback(call: Call, spec: SkillSpec) -> Flow[Result]:
     """Takes the fallback through all the steps, with the arguments that it knows and a deadline of its own."""
     progress = call.progress
-    other = replace(
-        call,
+    other = call._replace(
         skill=call.skill._replace(spec=spec),
         arguments={key: value for key, value in call.arguments.items() if key in spec.input_schema["properties"]},
         unchecked=None,

@@ -146,8 +146,8 @@ def _place(deployments: dict[str, str], record: Record | None) -> tuple[Record, 
     return {"places": places}, number
 
 
-def held(store: WriteStore, call: Call, key: str, record: Record) -> Flow[Result]:
-    """The answer to a call that an unsettled write holds back. The first to find a crashed write tells a person."""
+def held_result(store: WriteStore, call: Call, key: str, record: Record) -> Flow[Result]:
+    """Answers a call that an unsettled write holds back. The first to find a crashed write tells a person."""
     write_id = call.progress.write_id = key.removeprefix(ledger.PREFIX)
     hint = f"This call sent nothing, since the same write is unsettled until a person resolves it. {record['hint']}"
     result = call.failure("OUTCOME_UNKNOWN", hint, repeated=True, write_id=write_id, trace_id=call.caller.trace_id)

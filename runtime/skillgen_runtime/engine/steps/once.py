@@ -6,7 +6,6 @@ import threading
 import time
 import uuid
 from contextlib import suppress
-from dataclasses import replace
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from skillgen_runtime.common.digests import digest
@@ -42,7 +41,7 @@ class Twin(NamedTuple):
 
 
 def once(store: WriteStore, call: Call, proceed: Next) -> Flow[Result]:
-    from skillgen_runtime.engine.steps.identity import held, identity_of  # a read has no use for them
+    from skillgen_runtime.engine.steps.identity import held_result, identity_of  # a read has no use for them
 
     if call.parent.is_fallback:
         return (yield from proceed(call))
@@ -64,7 +63,7 @@ def once(store: WriteStore, call: Call, proceed: Next) -> Flow[Result]:
         raise
     call.progress.write_id = key.removeprefix(ledger.PREFIX)
     if verdict == "held":
-        return (yield from held(store, call, key, record))
+        return (yield from held_result(store, call, key, record))
     if verdict == "wait":
         cause = "The same write is still under way in another call, so this one sent nothing."
         return call.in_doubt(cause, repeated=True)
@@ -98,7 +97,7 @@ class _Write:
         self._lock, self._abandoned = threading.Lock(), False
         # The API's key needs no state, so that it is the same on a machine that has not seen the request id.
         key = self._token if self._request_id is None else digest(identity.placeless_id, identity.whole)
-        self.keyed_call = replace(call, idempotency_key=str(uuid.UUID(key, version=4)))
+        self.keyed_call = call._replace(idempotency_key=str(uuid.UUID(key, version=4)))
 
     @property
     def needs_record(self) -> bool:

@@ -3,16 +3,15 @@
 import asyncio
 from collections.abc import AsyncGenerator, Mapping
 from contextlib import closing
-from typing import Any, TypeVar
+from typing import Any
 
 import httpx2
 
 from skillgen_runtime.common.errors import Refusal
-from skillgen_runtime.common.flow import Flow, Invoke, Parallel, Send, Sleep
+from skillgen_runtime.common.flow import Flow, Invoke, Parallel, Send, Sleep, T
 from skillgen_runtime.engine.transport.clients import make_client
-from skillgen_runtime.engine.transport.exchange import Exchange
+from skillgen_runtime.engine.transport.exchange import RoundTrip
 
-T = TypeVar("T")
 _Opened = tuple[httpx2.AsyncClient, AsyncGenerator[None, None]]
 
 
@@ -52,7 +51,7 @@ class AsyncTransport:
                 client = action.client or await self._async_client()
             except Refusal as refusal:
                 return refusal
-            return await Exchange(action).arun(client)
+            return await RoundTrip(action).arun(client)
         await (action.arun() if isinstance(action, Invoke) else asyncio.sleep(action.seconds))
         return None
 

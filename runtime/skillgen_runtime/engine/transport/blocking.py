@@ -4,19 +4,18 @@ import threading
 import time
 from contextvars import copy_context
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import httpx2
 
 from skillgen_runtime.common.errors import Refusal
-from skillgen_runtime.common.flow import Flow, Invoke, Parallel, Send, Sleep
+from skillgen_runtime.common.flow import Flow, Invoke, Parallel, Send, Sleep, T
 from skillgen_runtime.engine.transport.clients import make_client, uses_proxy
-from skillgen_runtime.engine.transport.exchange import Exchange
+from skillgen_runtime.engine.transport.exchange import RoundTrip
 
 if TYPE_CHECKING:
     from skillgen_runtime.engine.transport.asynchronous import AsyncTransport
 
-T = TypeVar("T")
 # A call that waited for a free connection would spend its deadline on it.
 _LIMITS = httpx2.Limits(max_connections=None, max_keepalive_connections=20)
 
@@ -53,7 +52,7 @@ class Transport:
                 client = action.client or self._client or self._sync_client()
             except Refusal as refusal:
                 return refusal
-            return Exchange(action).run(client, keeps_deadlines=self._keeps_deadlines and not action.client)
+            return RoundTrip(action).run(client, keeps_deadlines=self._keeps_deadlines and not action.client)
         action.run() if isinstance(action, Invoke) else time.sleep(max(0, action.seconds))
         return None
 

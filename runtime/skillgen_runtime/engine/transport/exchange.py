@@ -43,8 +43,8 @@ def in_thread(function: Callable[[], T]) -> Future[T]:
     return future
 
 
-class Exchange:
-    """Gives the reply with its content read, or the error."""
+class RoundTrip:
+    """Sends a request once, and gives the reply with its content read, or the error."""
 
     def __init__(self, send: Send) -> None:
         self._send, self._request = send, send.request

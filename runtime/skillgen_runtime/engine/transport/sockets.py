@@ -44,7 +44,9 @@ class DeadlineTransport(httpx2.BaseTransport):
             reply = self._pool.handle_request(outgoing)
         except _ERRORS as error:
             raise _translated(error) from error
-        return httpx2.Response(reply.status, headers=reply.headers, stream=_Body(reply), extensions=reply.extensions)
+        return httpx2.Response(
+            reply.status, headers=reply.headers, stream=_ReplyStream(reply), extensions=reply.extensions
+        )
 
     def close(self) -> None:
         self._pool.close()
@@ -55,7 +57,7 @@ def _translated(error: Exception) -> Exception:
     return kind(str(error))
 
 
-class _Body(httpx2.SyncByteStream):
+class _ReplyStream(httpx2.SyncByteStream):
     def __init__(self, reply: httpcore2.Response) -> None:
         self._reply = reply
 

@@ -28,8 +28,8 @@ _EXPIRY_MARGIN = 30
 _FILLERS = ("", "x", "x-oauth-basic", "api_token")  # the password, where an API takes its key as the user's name
 
 
-def _only(pairs: list[str], name: str, value: str) -> list[str]:
-    """An object argument spreads into pairs of any name, and none may stand in for the credential."""
+def _with_pair(pairs: list[str], name: str, value: str) -> list[str]:
+    """Adds a pair in place of any of that name, which an object argument may have made."""
     return [*(pair for pair in pairs if pair.partition("=")[0] != name), f"{name}={value}"]
 
 
@@ -117,16 +117,16 @@ class Signer:
         if location == "query":
             secret_parameters.add(name)
             self._pairs[f"{escape(name)}={escape(secret)}"] = f"{escape(name)}={MASK}"
-            draft.query = _only(draft.query, escape(name), escape(secret))
+            draft.query = _with_pair(draft.query, escape(name), escape(secret))
         elif location == "header":
             draft.headers[name] = secret
         elif ";" in secret:
             raise Refusal("NOT_CONFIGURED", f"The credential for the cookie {name} has a semicolon.")
         else:
-            draft.cookies = _only(draft.cookies, name, secret)
+            draft.cookies = _with_pair(draft.cookies, name, secret)
 
     def note(self, sent: httpx2.Request, draft: UnsignedRequest, places: Mapping[str, Arg]) -> None:
-        """Credentials also come from the host's client, base URL and pins."""
+        """Notes, for redaction, the credentials that came from the host's client, base URL and pins."""
         call, settings, pins = self._call, self._settings, self._call.policy.pins
         for secret in settings.secrets():
             self._remember(secret)

@@ -207,7 +207,7 @@ class Endpoint(HttpOperation, BaseHandler):
         sent = call.exchange.draft
         return LinkContext(
             sent=sent,
-            own=build_request(self, replace(call, continuation=None)) if call.continuation else sent,
+            own=build_request(self, call._replace(continuation=None)) if call.continuation else sent,
             template=self.path,
             pinned=[self.arguments[name] for name in call.policy.pins],
             credential_parameters=[one.name for one in call.settings.api.schemes.values() if one.kind == "query"],

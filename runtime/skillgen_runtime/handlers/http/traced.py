@@ -1,7 +1,6 @@
 """An operation's request and reply as a trace keeps them: with no credential, cookie or file's content."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import lru_cache
 from pathlib import PurePath
 from typing import Any
@@ -38,7 +37,7 @@ def request_facts(endpoint: HttpOperation, call: Call, arguments: Any, *, masked
         arguments, remake = without_paths(endpoint, arguments), True
     if remake:
         try:
-            draft = build_request(endpoint, replace(call, arguments=arguments, idempotency_key=None))
+            draft = build_request(endpoint, call._replace(arguments=arguments, idempotency_key=None))
         except Refusal:
             return None
     query = "&".join(draft.query[bool(draft.base_query) :])

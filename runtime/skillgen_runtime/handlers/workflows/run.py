@@ -18,7 +18,7 @@ from skillgen_runtime.contract.view.model_view import ModelView
 from skillgen_runtime.engine.call import Call
 from skillgen_runtime.engine.handler import BaseHandler, Services
 from skillgen_runtime.engine.host import WriteStore
-from skillgen_runtime.engine.steps.identity import Identity, held, identity_of
+from skillgen_runtime.engine.steps.identity import Identity, held_result, identity_of
 from skillgen_runtime.handlers.functions.function import partly_done
 from skillgen_runtime.state import replies
 from skillgen_runtime.state.backend import StateError
@@ -32,7 +32,7 @@ Resolve = Callable[[str], SkillSpec]
 
 
 class Unbound(ABC):
-    """A workflow that has not yet met its skills, so that its effect is not known."""
+    """A workflow whose skills have not been looked up, so that its effect is not known."""
 
     name: str
 
@@ -92,14 +92,14 @@ class Run:
         self._secrets: list[str] = []
 
     def begin(self) -> Flow[Result | None]:
-        """The run's result, if an unsettled write holds it back."""
+        """Claims the run. Returns its result if an unsettled write holds it back."""
         call = self.call
         if not call.reads:
             identity = yield from identity_of(self._store, call)
             if twin := (yield from _stored(lambda: self._claim(identity))):
-                return (yield from held(self._store, call, *twin))
+                return (yield from held_result(self._store, call, *twin))
             parent = call.parent._replace(twin_lists=(*call.parent.twin_lists, identity.twins))
-            self.call, self._secrets = replace(call, parent=parent), identity.secrets
+            self.call, self._secrets = call._replace(parent=parent), identity.secrets
         call.progress.sent += 1
         return None
 
@@ -212,5 +212,5 @@ def _stored(work: Callable[[], T]) -> Flow[T]:
 
 
 def as_workflow(spec: SkillSpec) -> SkillSpec:
-    """Its steps have their own retries and breakers."""
+    """Turns off a workflow's retries and breaker, since its steps have their own."""
     return replace(spec, policy=replace(spec.policy, retries=0, breaker=False))

@@ -26,7 +26,7 @@ from skillgen_runtime.schema.core import compile_schema
 from skillgen_runtime.schema.paths import place
 
 
-class Operations(Protocol):
+class WorkflowPackage(Protocol):
     """The package that a workflow is stored in. `generated` is its catalog's entries, by name."""
 
     @property
@@ -36,7 +36,7 @@ class Operations(Protocol):
     def generated(self) -> Mapping[str, Mapping[str, Any]]: ...
 
 
-def read_workflow(file: Path, package: Operations) -> "Stored":
+def read_workflow(file: Path, package: WorkflowPackage) -> "Stored":
     try:
         content = jsonio.loads_strict(file.read_bytes())
         if isinstance(content, dict) and content.get("format", FORMAT) != FORMAT:
@@ -58,7 +58,7 @@ def _example(stored: Mapping[str, Any]) -> Example:
 @dataclass
 class Stored(Unbound):
     script: Script
-    package: Operations
+    package: WorkflowPackage
     name: str = field(init=False)
 
     def __post_init__(self) -> None:
