@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from skillgen.project.strict import Lines, OrEmpty, Strict, read_stored
-from skillgen_runtime.language.words import digest
+from skillgen_runtime.common.digests import short_digest
 
 FILE_NAME = "drafts.yaml"
 _BOOKKEEPING = {"model", "drafted_from", "dropped", "tried"}
@@ -60,7 +60,7 @@ class Drafts(Strict):
 
     def fingerprint(self) -> str:
         used = {name: content for name, draft in self.skills.items() if (content := draft.content())}
-        return digest(json.dumps(used, sort_keys=True)) if used else ""
+        return short_digest(json.dumps(used, sort_keys=True), 6) if used else ""
 
 
 def read_drafts(content: Any, name: str) -> Drafts:

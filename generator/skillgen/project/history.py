@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from pydantic import BaseModel, Field
 
 from skillgen.support.prose import one_line
-from skillgen_runtime.language.words import digest
+from skillgen_runtime.common.digests import short_digest
 
 if TYPE_CHECKING:
     from skillgen.spec.normalise import OperationEntry
@@ -55,7 +55,7 @@ class History(BaseModel):
 
 def signature_of(entry: "OperationEntry") -> str:
     texts = (entry.operation.operationId, one_line(entry.operation.summary or ""))
-    return digest(repr((entry.method, *texts))) if all(texts) else ""
+    return short_digest(repr((entry.method, *texts)), 6) if all(texts) else ""
 
 
 def shape_of(key: str) -> str:

@@ -9,8 +9,8 @@ from pydantic import AfterValidator, ConfigDict, Field
 from skillgen.project.policy_keys import Documented, Pin, PolicyKeys, Sentence
 from skillgen.project.strict import ARGUMENT, NAME, EmptyIfNull, Lines, OrEmpty, read_stored
 from skillgen.support.module_names import is_namespace, is_reserved
+from skillgen_runtime.common.digests import short_digest
 from skillgen_runtime.contract.effects import Effect
-from skillgen_runtime.language.words import digest
 
 FILE_NAME = "overrides.yaml"
 SCHEMA_FILE = "overrides.schema.json"
@@ -97,7 +97,7 @@ class SkillOverride(PolicyKeys):
         wording = self.model_dump(include=_WORDING, exclude_defaults=True)
         if not any(one.description for one in self.arguments.values()):
             wording.pop("arguments", None)
-        return digest(json.dumps([wording, self.reviewed], sort_keys=True)) if wording else ""
+        return short_digest(json.dumps([wording, self.reviewed], sort_keys=True), 6) if wording else ""
 
 
 _NO_SKILL_OVERRIDE, _NO_ARGUMENT_OVERRIDE = SkillOverride(), ArgumentOverride()
@@ -140,7 +140,7 @@ class Overrides(PolicyKeys):
         skills = {name: own.model_dump(exclude={"waive"}, exclude_defaults=True) for name, own in self.skills.items()}
         shared = self.model_dump(exclude={"format", "owner", "waive", "skills"}, exclude_defaults=True)
         used = [self.owner, {name: own for name, own in skills.items() if own}, *([shared] if shared else [])]
-        return digest(json.dumps(used, sort_keys=True))
+        return short_digest(json.dumps(used, sort_keys=True), 6)
 
     def of(self, name: str) -> SkillOverride:
         return self.skills.get(name) or _NO_SKILL_OVERRIDE

@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from skillgen_runtime.common.pointers import pointer as pointer  # noqa: PLC0414
-
 
 @dataclass(frozen=True)
 class Diagnostic:
