@@ -12,19 +12,6 @@ Tallies = Mapping[str, Sequence[float]]
 _Z = 2.9  # the test is made after every failure, so 1.96 would stop many a good version
 _MARGIN = 0.02
 _MIN_FAILURES, _MIN_STABLE = 5, 5
-_THE_HOSTS = (
-    "CONFIRMATION_REQUIRED",
-    "FORBIDDEN",
-    "RATE_LIMITED",
-    "STATE_UNAVAILABLE",
-    "AUDIT_UNAVAILABLE",
-    "REQUEST_ID_REUSED",
-)
-
-
-def says_anything(error_code: str | None, *, sent: bool, repeated: bool) -> bool:
-    """A call that the host's own rules stopped or answered says nothing of the skill."""
-    return not repeated and (sent or error_code not in _THE_HOSTS)
 
 
 def overall(tallies: Tallies) -> list[float]:
