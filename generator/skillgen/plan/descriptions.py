@@ -53,9 +53,6 @@ _DOUBLES_LAST_LETTER = wordset(
 )
 
 
-Subject = Outline
-
-
 def max_characters(language: Language) -> int:
     return MAX_CHARACTERS if language == "en" else MAX_CJK_CHARACTERS
 
