@@ -106,7 +106,7 @@ def carries_its_example(spec: SkillSpec, tool: dict[str, Any], strict: bool) -> 
         return True
     written = as_a_strict_model_writes(meant, schema_of(tool)) if strict else meant
     arrived = restore(written, with_continuation(spec.input_schema), surely=True) if strict else written
-    same = without_nulls(arrived) == without_nulls(meant) and spec._validator.passes(arrived)
+    same = without_nulls(arrived) == without_nulls(meant) and spec.validator.passes(arrived)
     return same and jsonschema_rs.is_valid(schema_of(tool), written)
 
 

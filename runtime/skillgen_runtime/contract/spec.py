@@ -123,27 +123,3 @@ class SkillSpec:
         if name != "Output":
             raise AttributeError(f"the module of {self.name} has no attribute {name!r}")
         return self.output_model
-
-    @property
-    def _validator(self) -> Any:
-        return self.validator
-
-    @property
-    def _admit(self) -> Any:
-        return self.admit
-
-    @property
-    def _id(self) -> Any:
-        return self.stable_id
-
-    @property
-    def _pin_validators(self) -> Any:
-        return self.pin_validators
-
-    @property
-    def _narrowing(self) -> Any:
-        return self.narrowing
-
-    @property
-    def _view(self) -> Any:
-        return self.view

@@ -65,6 +65,3 @@ def admission_steps(host: Host, spec: SkillSpec) -> Steps:
 def bare_steps(host: Host, spec: SkillSpec) -> Steps:
     """Lists the steps for checking a skill against a made-up reply, which is sent once and taken as it is."""
     return [envelope, validate, partial(pin, host.context), confirm if spec.effect == "destructive" else None]
-
-
-BARE = bare_steps

@@ -14,6 +14,7 @@ from skillgen_runtime.engine.call import Call
 from skillgen_runtime.engine.transport.request import UnsignedRequest
 from skillgen_runtime.handlers.http import styles
 from skillgen_runtime.handlers.http.bodies import encode_body, form_text
+from skillgen_runtime.handlers.http.files import refuse_paths_for_base64
 from skillgen_runtime.handlers.http.next_links import linked_query, pairs_by_name
 from skillgen_runtime.handlers.http.operation import HttpOperation
 from skillgen_runtime.schema.core import Schema
@@ -25,6 +26,7 @@ _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 
 
 def build_request(endpoint: HttpOperation, call: Call) -> UnsignedRequest:
+    refuse_paths_for_base64(call.spec, call.arguments)
     settings = call.settings
     given = [(name, endpoint.arguments[name], value) for name, value in call.arguments.items()]
     if call.idempotency_key and (name := call.policy.idempotency_key) and call.arguments.get(name) is None:
