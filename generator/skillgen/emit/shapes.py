@@ -191,8 +191,7 @@ def _too_big(members: Type) -> bool:
 
 def _contained(member: Schema) -> Type:
     """The type of an array's items or a map's values."""
-    inner: Type = member.get("items", member.get("additionalProperties", []))
-    return inner
+    return member.get("items") or member.get("additionalProperties") or []
 
 
 def _uses(members: Type) -> list[str]:
