@@ -146,8 +146,6 @@ class LanguageModel:
                 logging.getLogger("skillgen").exception("The review hook failed on %s.", record.id)
         return ModelAnswer(good, last, record)
 
-    _ask, _prepare, _remember_in = ask, prepare, remember_in
-
     def _exchange(self, question: Question[T], messages: Messages, secrets: Sequence[str]) -> LoggedReply:
         digest = records.prompt_digest(question.shape.__name__, messages)
         if digest in self._replies:

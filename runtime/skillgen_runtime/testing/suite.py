@@ -25,6 +25,7 @@ from skillgen_runtime.handlers.http.endpoint import Endpoint
 from skillgen_runtime.language.terms import fold
 from skillgen_runtime.routing.entries import SearchEntry, read_entries
 from skillgen_runtime.routing.router import Router, open_embedder
+from skillgen_runtime.schema.core import Definitions
 from skillgen_runtime.schema.grounding import misfit
 from skillgen_runtime.schema.validator import from_text
 from skillgen_runtime.testing import properties, wire
@@ -323,7 +324,7 @@ class Suite:
 
     @cached_property
     def _own_probes(self) -> Probes:
-        return Probes(self._package.api._inputs)
+        return Probes(Definitions(self._package.read("models/inputs.json")))
 
     @cached_property
     def _reply_probes(self) -> Probes:

@@ -126,5 +126,3 @@ class Judge:
             seconds=record.seconds,
             tokens=record.tokens,
         )
-
-    _judge, _scenario = judge_untraced, scenario

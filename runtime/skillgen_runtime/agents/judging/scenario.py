@@ -84,8 +84,6 @@ class Scenario:
                 faults.append(not_among(key, given, known))
         return faults
 
-    _faults = faults
-
 
 def check_meanings(kind: str, meanings: object) -> None:
     if not isinstance(meanings, Mapping) or len(meanings) > MAX_NAMES:
