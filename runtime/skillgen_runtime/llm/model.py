@@ -17,7 +17,7 @@ from pydantic import BaseModel, ValidationError
 from skillgen_runtime.llm import records
 from skillgen_runtime.llm.budget import TokenBudget, estimate_tokens
 from skillgen_runtime.llm.providers import MIN_SECRET_LENGTH, BusyError, Completion, Messages, ModelError, Provider
-from skillgen_runtime.llm.records import Record, LoggedReply
+from skillgen_runtime.llm.records import LoggedReply, Record
 
 T = TypeVar("T", bound=BaseModel)
 
