@@ -7,12 +7,13 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from skillgen_runtime.client.package import Package
 from skillgen_runtime.common import jsonio
 from skillgen_runtime.common.decoding import DecodeError, read_text
 from skillgen_runtime.common.errors import LoadError
 from skillgen_runtime.contract.formats import CASES_FORMAT, DRAFTED_FILE
 from skillgen_runtime.language.suggestions import nearest
-from skillgen_runtime.testing.evaluation.renames import EvalPackage, Renames
+from skillgen_runtime.testing.evaluation.renames import Renames
 
 Source = Literal["generated", "drafted", "user"]
 MAX_BYTES = 50_000_000
@@ -40,7 +41,7 @@ class EvalCase(BaseModel):
         return [self.skill, *self.also] if self.skill else []
 
 
-def read_cases(package: EvalPackage) -> dict[Source, list[EvalCase]]:
+def read_cases(package: Package) -> dict[Source, list[EvalCase]]:
     """Raises LoadError, which names the file and line, at the first case that is wrong."""
     ours, drafted = _files(package.folder / "evals"), package.folder / DRAFTED_FILE
     files: dict[Source, list[Path]] = {
@@ -100,7 +101,7 @@ def _case(content: Any) -> EvalCase | None:
     return EvalCase.model_validate(content)
 
 
-def _checked(files: list[Path], package: EvalPackage, renames: Renames) -> Iterator[EvalCase]:
+def _checked(files: list[Path], package: Package, renames: Renames) -> Iterator[EvalCase]:
     for place, written in (found for file in files for found in _read(file)):
         if renames.is_gone(written.skill) or written.skill in package.broken:
             continue

@@ -1,22 +1,9 @@
 """The user's cases outlive names: the manifest says what was renamed, and what the API no longer has."""
 
 from collections.abc import Mapping
-from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
-
-class EvalPackage(Protocol):
-    """What reading eval cases needs of a package."""
-
-    folder: Path
-
-    @property
-    def entries(self) -> Mapping[str, Mapping[str, Any]]: ...
-
-    @property
-    def broken(self) -> Mapping[str, str]: ...
-
-    def read(self, name: str) -> Any: ...
+from skillgen_runtime.client.package import Package
 
 
 class Renames:
@@ -29,7 +16,7 @@ class Renames:
         self._gone = {given.get(key) for given in retired for key in ("name", "first_name")} - {None, "", *self._skills}
 
     @classmethod
-    def of(cls, package: EvalPackage) -> "Renames":
+    def of(cls, package: Package) -> "Renames":
         return cls(package.read("manifest.json") if (package.folder / "manifest.json").exists() else {})
 
     def skill(self, name: str) -> str:
