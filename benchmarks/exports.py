@@ -21,7 +21,7 @@ from skills_ref import validate  # type: ignore[import-untyped]
 from skillgen_runtime import SkillSpec, load
 from skillgen_runtime.common import jsonio
 from skillgen_runtime.contract.continuation import with_continuation
-from skillgen_runtime.schema.core import children, types_in
+from skillgen_runtime.schema import children, types_in
 from skillgen_runtime.schema.providers.strict import restore
 
 TYPES: dict[Any, TypeAdapter[Any]] = {

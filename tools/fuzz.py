@@ -16,7 +16,7 @@ import atheris
 import httpx2
 
 with atheris.instrument_imports(include=["skillgen", "skillgen_runtime"]):
-    from skillgen.plan import names
+    from skillgen.plan.identity import names
     from skillgen.spec.bundle import bundle
     from skillgen.spec.load import DocumentFiles
     from skillgen.spec.normalise import Document, normalise

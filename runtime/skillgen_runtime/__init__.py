@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from skillgen_runtime.client.load import load as load
     from skillgen_runtime.client.skills import Skills as Skills
     from skillgen_runtime.common.errors import LoadError as LoadError
-    from skillgen_runtime.contract.result import Meta as Meta
+    from skillgen_runtime.contract.envelope import Meta as Meta
     from skillgen_runtime.contract.result import Result as Result
     from skillgen_runtime.contract.spec import SkillSpec as SkillSpec
     from skillgen_runtime.engine.host import Handoff as Handoff
@@ -28,8 +28,8 @@ if TYPE_CHECKING:
     from skillgen_runtime.llm.providers import ModelError as ModelError
     from skillgen_runtime.routing.matches import Match as Match
     from skillgen_runtime.routing.matches import Route as Route
+    from skillgen_runtime.state.backend import StateError as StateError
     from skillgen_runtime.state.ledger import UnsettledWrite as UnsettledWrite
-    from skillgen_runtime.state.store import StateError as StateError
     from skillgen_runtime.tracing.file import Trace as Trace
 else:
     _NAMES = {
@@ -43,7 +43,8 @@ else:
         "client.load": ["load"],
         "client.skills": ["Skills"],
         "common.errors": ["LoadError"],
-        "contract.result": ["Meta", "Result"],
+        "contract.envelope": ["Meta"],
+        "contract.result": ["Result"],
         "contract.spec": ["SkillSpec"],
         "engine.host": ["Handoff"],
         "handlers.functions.context": ["SkillContext", "SkillError"],
@@ -53,7 +54,7 @@ else:
         "llm.providers": ["ModelError"],
         "routing.matches": ["Match", "Route"],
         "state.ledger": ["UnsettledWrite"],
-        "state.store": ["StateError"],
+        "state.backend": ["StateError"],
         "tracing.file": ["Trace"],
     }
     _MODULES = {name: module for module, names in _NAMES.items() for name in names}

@@ -2,12 +2,22 @@
 
 from skillgen_runtime.client.load import load
 from skillgen_runtime.common.jsonio import read_beside
-from skillgen_runtime.contract.api import Api, Scheme, Server
+from skillgen_runtime.contract import (
+    Api,
+    Arg,
+    Body,
+    CallPolicy,
+    Example,
+    Failure,
+    Part,
+    Result,
+    Scheme,
+    Security,
+    Server,
+    SkillSpec,
+    Xml,
+)
 from skillgen_runtime.contract.models import AnyReply, Download, FileContent, InputModel, LazyModel, Model, TextReply
-from skillgen_runtime.contract.policy import CallPolicy
-from skillgen_runtime.contract.result import Result
-from skillgen_runtime.contract.spec import Example, Security, SkillSpec
-from skillgen_runtime.contract.wire import Arg, Body, Failure, Part, Xml
 from skillgen_runtime.handlers.http.endpoint import Endpoint
 
 __all__ = [

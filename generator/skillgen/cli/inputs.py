@@ -23,7 +23,7 @@ def language_model(
 def load_with_state(*packages: Path, state: str | None, **options: Any) -> "skillgen_runtime.Skills":
     """Load packages with the state that commands share, and with an audit file for their folders."""
     from skillgen_runtime.common.digests import short_digest
-    from skillgen_runtime.state.default import default_file
+    from skillgen_runtime.state.opening import default_file
 
     folders = sorted(package.resolve() for package in packages)
     name = f"{folders[0].name}-{short_digest(os.fsencode(repr(folders)), 12)}"

@@ -3,19 +3,19 @@
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
-from skillgen.diff.contract import Contracts, SkillContract
+from skillgen.diff.contract import PackageContract, SkillContract
 from skillgen.diff.endpoints import address_changes, error_changes, security_changes, wire_changes
 from skillgen.diff.messages import listed, shown, text_change
 from skillgen.diff.model import Change, additive, breaking, cosmetic, ordered, review
 from skillgen.diff.policies import pin_changes, policy_changes
 from skillgen.diff.replies import reply_changes
 from skillgen.diff.schemas import SchemaDiff
-from skillgen.plan.argument_rules import with_names
+from skillgen.plan.request.rules import with_names
 from skillgen.support.diagnostics import printable
-from skillgen_runtime.schema.core import Schema
+from skillgen_runtime.schema import Schema
 
 
-def compare(old: Contracts, new: Contracts, excluded: Collection[str] = ()) -> list[Change]:
+def compare(old: PackageContract, new: PackageContract, excluded: Collection[str] = ()) -> list[Change]:
     """The changes, most severe first. `excluded` has the operations that the overrides leave out."""
     changes = []
     inputs, outputs = (

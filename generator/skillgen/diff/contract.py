@@ -11,11 +11,8 @@ from typing import Any
 
 from skillgen.plan.model import Plan
 from skillgen.project.history import History
-from skillgen_runtime.contract.api import Scheme, Server
-from skillgen_runtime.contract.policy import CallPolicy
-from skillgen_runtime.contract.spec import Security
-from skillgen_runtime.contract.wire import Arg, Body, Failure, Part, Xml
-from skillgen_runtime.schema.core import Schema
+from skillgen_runtime.contract import Arg, Body, CallPolicy, Failure, Part, Scheme, Security, Server, Xml
+from skillgen_runtime.schema import Schema
 
 _SHARED_FILES = ("_api.py", "catalog.json", "routing.json", "models/inputs.json", "models/outputs.json")
 _LISTED = ("name", "namespace", "operation", "effect", "description")
@@ -59,7 +56,7 @@ class SkillContract:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Contracts:
+class PackageContract:
     """What callers of a package depend on. `skills` is keyed by `SkillPlan.id`."""
 
     skills: Mapping[str, SkillContract]
@@ -68,7 +65,7 @@ class Contracts:
     outputs: Mapping[str, Schema]
 
 
-def contracts_of(plan: Plan) -> Contracts:
+def contracts_of(plan: Plan) -> PackageContract:
     skills = {
         skill.id: SkillContract(
             name=skill.name,
@@ -97,7 +94,7 @@ def contracts_of(plan: Plan) -> Contracts:
         )
         for skill in plan.skills
     }
-    return Contracts(skills=skills, schemes=plan.schemes, inputs=plan.inputs, outputs=plan.outputs)
+    return PackageContract(skills=skills, schemes=plan.schemes, inputs=plan.inputs, outputs=plan.outputs)
 
 
 def _as_written(value: Any) -> Any:
@@ -108,9 +105,9 @@ def _as_written(value: Any) -> Any:
 def read_contracts(
     package: Path,
     damaged: Collection[str] = (),
-    planned: Callable[[], Contracts] | None = None,
+    planned: Callable[[], PackageContract] | None = None,
     without: Collection[str] = (),
-) -> Contracts | None:
+) -> PackageContract | None:
     """Reads a package without running any of its code. Gives None when a file is missing or cannot be read.
 
     What the `damaged` files held is taken from `planned`, the package planned again. That has today's overrides in it,
@@ -137,7 +134,7 @@ def read_contracts(
             elif key in replanned().skills:
                 skills[key] = _as_listed(replanned().skills[key], entry)
         inputs, outputs = read("models/inputs.json"), read("models/outputs.json")
-        return Contracts(skills=skills, schemes=api["schemes"], inputs=inputs, outputs=outputs)
+        return PackageContract(skills=skills, schemes=api["schemes"], inputs=inputs, outputs=outputs)
     except (OSError, ValueError, LookupError, TypeError, AttributeError, SyntaxError, RecursionError):
         return None
 

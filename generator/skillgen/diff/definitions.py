@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
-from skillgen_runtime.schema.core import DEFS, MAPS, Definitions, children, map_children, references
+from skillgen_runtime.schema import DEFS, Definitions, children, map_children, references
+from skillgen_runtime.schema.core import MAPS
 from skillgen_runtime.schema.flatten import NOTES
 
 _OLD = "old."

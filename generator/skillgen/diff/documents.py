@@ -40,7 +40,7 @@ def with_unreadable(changes: Sequence[Change], errors: Sequence[Diagnostic], new
     return found
 
 
-def unfelt_changes(
+def document_changes(
     old: Plan, new: Plan, old_source: Mapping[str, Any], new_source: Mapping[str, Any], changes: Sequence[Change]
 ) -> Iterator[Change]:
     """Changed notices, and one change for each operation that has no other and whose text differs all the same."""

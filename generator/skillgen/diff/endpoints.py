@@ -7,9 +7,7 @@ from dataclasses import replace
 from skillgen.diff.contract import SkillContract
 from skillgen.diff.messages import listed, shown, text_change
 from skillgen.diff.model import Change, additive, breaking, cosmetic, review
-from skillgen_runtime.contract.api import Scheme, Server
-from skillgen_runtime.contract.outcomes import code_for
-from skillgen_runtime.contract.wire import Arg, Body, Part, Xml
+from skillgen_runtime.contract import Arg, Body, Part, Scheme, Server, Xml, code_for
 
 _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 

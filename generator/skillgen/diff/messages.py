@@ -7,7 +7,7 @@ from os.path import commonprefix
 from typing import Any
 
 from skillgen.diff.model import Change, Severity
-from skillgen.plan.phrases import series
+from skillgen.plan.wording.phrases import series
 from skillgen.support.diagnostics import printable
 from skillgen.support.prose import clip
 from skillgen_runtime.language.text import split_sentences

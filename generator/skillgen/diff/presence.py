@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from skillgen_runtime.schema.core import children
+from skillgen_runtime.schema import children
 from skillgen_runtime.schema.flatten import NOTES
 
 _KEYWORDS = {"required", "dependentRequired", "anyOf", "oneOf", "allOf", "not", "if", "then", "else", *NOTES}

@@ -7,7 +7,7 @@ from skillgen.diff.messages import listed
 from skillgen.diff.model import Change, additive, breaking, review
 from skillgen.diff.schemas import SchemaDiff
 from skillgen_runtime.contract.headers import is_always_kept
-from skillgen_runtime.schema.core import DEFS
+from skillgen_runtime.schema import DEFS
 
 _FORMS = {"TextReply": "text", "Download": "a file", "AnyReply": "empty or undescribed"}
 

@@ -10,7 +10,7 @@ from jsonschema_rs import Validator
 
 from skillgen.diff.definitions import MergedDefinitions
 from skillgen.diff.presence import is_presence
-from skillgen_runtime.schema.core import Schema, compile_schema, type_of, types_in
+from skillgen_runtime.schema import Schema, compile_schema, type_of, types_in
 from skillgen_runtime.schema.flatten import NOTES
 
 Node = tuple[Any, ...]

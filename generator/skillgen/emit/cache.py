@@ -22,7 +22,7 @@ from platformdirs import user_state_path
 import skillgen
 import skillgen_templates
 from skillgen.project.manifest import Manifest
-from skillgen.support.memo import Memo
+from skillgen.support.build_cache import BuildCache
 from skillgen_runtime import common
 from skillgen_runtime.common.cache import cache_folder
 from skillgen_runtime.common.digests import short_digest
@@ -37,7 +37,7 @@ _LIBRARIES = (
 _DIGEST_SIZE = hashlib.sha256().digest_size
 
 
-def open_cache(previous: Manifest | None) -> Memo:
+def open_cache(previous: Manifest | None) -> BuildCache:
     """Opens the cache that goes with this package. It is off if there is none."""
     if previous:
         with suppress(OSError):
@@ -45,16 +45,16 @@ def open_cache(previous: Manifest | None) -> Memo:
             if hmac.compare_digest(content[:_DIGEST_SIZE], _signature(file, content[_DIGEST_SIZE:])):
                 with suppress(OSError):
                     os.utime(file)
-                return Memo(marshal.loads(content[_DIGEST_SIZE:]))
-    return Memo()
+                return BuildCache(marshal.loads(content[_DIGEST_SIZE:]))
+    return BuildCache()
 
 
-def enabled_if_large(cache: Memo, source: Mapping[str, Any]) -> Memo:
+def enabled_if_large(cache: BuildCache, source: Mapping[str, Any]) -> BuildCache:
     """Starts an empty cache in place of one that is off, if the document is large enough."""
-    return Memo({}) if not cache.is_on and len(source["paths"]) >= MIN_PATHS else cache
+    return BuildCache({}) if not cache.is_on and len(source["paths"]) >= MIN_PATHS else cache
 
 
-def save_cache(cache: Memo, manifest: Manifest) -> None:
+def save_cache(cache: BuildCache, manifest: Manifest) -> None:
     """Saves the cache, and makes room for it by removing those that were used longest ago."""
     if not cache.is_on:
         return

@@ -10,7 +10,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from skillgen.emit.shapes import ModelClass, Type
+from skillgen.emit.model_classes import ModelClass, Type
 
 _BATCH = 500
 _ALIAS = "alias"

@@ -8,14 +8,14 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from skillgen.emit.literals import Code, as_json, call, literal
+from skillgen.emit.model_classes import ModelClass, ModelClasses
 from skillgen.emit.modules import module_of_each, postorder
-from skillgen.emit.shapes import ModelClass, ModelClasses
 from skillgen.emit.templates import fill
 from skillgen.plan.model import Plan, SkillPlan
-from skillgen.support.memo import Memo
+from skillgen.support.build_cache import BuildCache
 from skillgen.support.prose import clip, sentences
 from skillgen.support.runtime_names import RUNTIME_NAMES
-from skillgen_runtime.schema.core import references
+from skillgen_runtime.schema import references
 
 _MAX_INLINE_REPLY = 600
 _STANDARD = {"decimal": ["Decimal"], "typing": ["TYPE_CHECKING", "Any", "Literal"]}
@@ -35,7 +35,7 @@ class Module:
     write: Callable[[list[str]], dict[str, str]]
 
 
-def modules_of(plan: Plan, cache: Memo, skill_keys: Mapping[str, str]) -> Iterator[Module]:
+def modules_of(plan: Plan, cache: BuildCache, skill_keys: Mapping[str, str]) -> Iterator[Module]:
     """Yields the modules of the shared models, then those of the skills. `skill_keys` goes by id."""
     inputs, outputs = ModelClasses(plan.inputs), ModelClasses(plan.outputs, replies=True)
     local = {skill.name: ModelClasses(plan.inputs, inputs) for skill in plan.skills}

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
-from skillgen.emit.shapes import ModelClass
+from skillgen.emit.model_classes import ModelClass
 from skillgen.support.module_names import is_reserved
 
 

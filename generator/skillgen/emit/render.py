@@ -16,10 +16,10 @@ from skillgen.emit.templates import fill
 from skillgen.plan.lists import may_list
 from skillgen.plan.model import Plan, SkillPlan
 from skillgen.project.overrides import SCHEMA_FILE, Overrides
-from skillgen.support.memo import Memo
-from skillgen.support.parallel import in_background, in_shares
+from skillgen.support.build_cache import BuildCache
+from skillgen.support.parallel import in_background, map_batches
 from skillgen_runtime.contract.formats import CASES_FORMAT, CATALOG_FORMAT, DRAFTED_FILE
-from skillgen_runtime.language.names import env_name
+from skillgen_runtime.language import env_name
 
 Stage = Callable[[str], Callable[[float], None]]
 """Announces a stage of the work, and returns a function that is told each fraction of it as it is done."""
@@ -37,7 +37,7 @@ _CREDENTIAL_MEANINGS = {
 
 
 def render_package(
-    plan: Plan, source: Mapping[str, Any], cache: Memo, skill_keys: Mapping[str, str], stage: Stage
+    plan: Plan, source: Mapping[str, Any], cache: BuildCache, skill_keys: Mapping[str, str], stage: Stage
 ) -> dict[str, bytes]:
     """Renders every generated file but the manifest. A module that the cache has is not rendered again."""
     stage("Generating models")
@@ -59,7 +59,7 @@ def render_package(
     stage("Writing modules")
     # Skills take longer than models, so each batch gets some of both.
     mixed = [module for start in range(12) for module in modules[start::12]]
-    for own in cache.each(mixed, lambda module: module.key, partial(in_shares, write)):
+    for own in cache.each(mixed, lambda module: module.key, partial(map_batches, write)):
         files |= own
     return files
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from skillgen.diff.compare import compare
-from skillgen.diff.contract import Contracts, contracts_of, read_contracts
+from skillgen.diff.contract import PackageContract, contracts_of, read_contracts
 from skillgen.diff.model import Change
 from skillgen.diff.versions import next_version
 from skillgen.emit.cache import enabled_if_large, open_cache, save_cache
@@ -24,12 +24,12 @@ from skillgen.emit.snapshot import Snapshot
 from skillgen.emit.templates import fill
 from skillgen.emit.writer import recover, write_package
 from skillgen.pipeline.loading import LoadedDocument, load_document, record_run
-from skillgen.plan.drafted import apply_drafts, translated
-from skillgen.plan.edits import apply_edits
+from skillgen.plan.identity.naming import Naming, name_skills
+from skillgen.plan.memo_keys import skill_keys
 from skillgen.plan.model import Plan
-from skillgen.plan.naming import Naming, enrol
+from skillgen.plan.overrides import apply_overrides
 from skillgen.plan.package import plan_package
-from skillgen.plan.reach import skill_keys
+from skillgen.plan.wording.drafts import apply_drafts, renamed_drafts
 from skillgen.project.drafts import FILE_NAME as DRAFTS_FILE
 from skillgen.project.drafts import Drafts
 from skillgen.project.folder import check_case, check_name, default_name, load_drafts, load_overrides
@@ -41,8 +41,8 @@ from skillgen.spec.load import is_url, public_url, read_file
 from skillgen.spec.normalise import Document, normalise
 from skillgen.spec.parse import parse
 from skillgen.spec.read import Bundled, read_bundle, without
+from skillgen.support.build_cache import BuildCache
 from skillgen.support.diagnostics import Diagnostics, InputError
-from skillgen.support.memo import Memo
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ class Generation:
     stored_overrides: Overrides
     stored_drafts: Drafts
     report: Diagnostics
-    cache: Memo = field(default_factory=Memo)
+    cache: BuildCache = field(default_factory=BuildCache)
     loaded: LoadedDocument | None = None
 
     @property
@@ -96,7 +96,7 @@ class Generation:
     def by_names(self, stored: Drafts) -> Drafts:
         """Drafts as they are stored, under the names that skills and arguments have now."""
         names = {one.id: one.name for one in self.naming.skills.values()}
-        return translated(
+        return renamed_drafts(
             stored, names, lambda key, name: self.overrides.argument(names.get(key, key), name).name or name
         )
 
@@ -158,7 +158,7 @@ class Generation:
         return drafts_text(self.snapshot.edits.get(DRAFTS_FILE, b""), self.stored_drafts, stored)
 
     def _edited(self, plan: Plan, drafts: Drafts) -> Plan:
-        return apply_edits(apply_drafts(plan, drafts, self.overrides, self.report), self.overrides, self.report)
+        return apply_overrides(apply_drafts(plan, drafts, self.overrides, self.report), self.overrides, self.report)
 
     def _changes(self, plan: Plan, keys: Mapping[str, str]) -> list[Change]:
         """The changes since the package on disk. What its damaged files held is planned again from `source.json`."""
@@ -166,7 +166,7 @@ class Generation:
             return []
         damaged = self.snapshot.damaged
 
-        def planned() -> Contracts:
+        def planned() -> PackageContract:
             old = _from_source(self.package, self.name, self.snapshot, Diagnostics())
             return contracts_of(old._edited(old.plan(lambda _: lambda _: None), old.drafts))
 
@@ -180,7 +180,7 @@ def by_ids(plan: Plan, drafts: Drafts) -> Drafts:
     """Drafts as they are stored, under the names that skills and arguments were first given."""
     firsts = {skill.name: skill.request.first_names for skill in plan.skills}
     ids = {skill.name: skill.id for skill in plan.skills}
-    return translated(drafts, ids, lambda key, name: firsts.get(key, {}).get(name, name))
+    return renamed_drafts(drafts, ids, lambda key, name: firsts.get(key, {}).get(name, name))
 
 
 def from_document(request: Options, out: Path, *, name: str | None, force: bool, report: Diagnostics) -> Generation:
@@ -233,7 +233,7 @@ def open_generation(
     """Reads the overrides and drafts, names the skills, and drops the operations that the overrides exclude."""
     previous = snapshot.manifest
     overrides, drafts = load_overrides(package, snapshot.edits), load_drafts(package, snapshot.edits)
-    naming = enrol(document.entries, previous.history if previous else History(), overrides, report)
+    naming = name_skills(document.entries, previous.history if previous else History(), overrides, report)
     if not naming.skills:
         raise InputError("no-operations", package / OVERRIDES_FILE, "Every skill is excluded.", "Exclude less.")
     if naming.excluded:
@@ -270,8 +270,8 @@ def plan_pair(
             report
         )
         _check_operations_left(len(document.entries), spec, report, strict=False)
-        naming = enrol(document.entries, history, Overrides(), report)
-        return Planned(plan_package(document, "api", naming, report, lambda: None, Memo()), document, source)
+        naming = name_skills(document.entries, history, Overrides(), report)
+        return Planned(plan_package(document, "api", naming, report, lambda: None, BuildCache()), document, source)
 
     old = planned(old_spec, History())
     return old, planned(new_spec, old.plan.history)

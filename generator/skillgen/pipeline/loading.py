@@ -14,8 +14,8 @@ from pathlib import Path
 from skillgen.project.manifest import Options, file_hash
 from skillgen.spec.load import is_url, read_file
 from skillgen.spec.read import Bundled, read_bundle
+from skillgen.support.build_cache import BuildCache, cache_key
 from skillgen.support.diagnostics import Diagnostic, Diagnostics, InputError
-from skillgen.support.memo import Memo, cache_key
 from skillgen_runtime.common.digests import short_digest
 
 
@@ -60,7 +60,7 @@ def file_keys(options: Options, digests: Sequence[str]) -> list[str]:
 
 
 def record_run(
-    cache: Memo, loaded: LoadedDocument, options: Options, edits: Mapping[str, bytes], report: Diagnostics
+    cache: BuildCache, loaded: LoadedDocument, options: Options, edits: Mapping[str, bytes], report: Diagnostics
 ) -> None:
     """Records that the package follows from this document and these `edits`, with the later stages' diagnostics."""
     from_loading = set(loaded.diagnostics)
@@ -69,7 +69,9 @@ def record_run(
         cache.keep(_run_key(key, edits), (loaded.bundled.name, later))
 
 
-def replay_run(cache: Memo, keys: Sequence[str], edits: Mapping[str, bytes], name: str, report: Diagnostics) -> bool:
+def replay_run(
+    cache: BuildCache, keys: Sequence[str], edits: Mapping[str, bytes], name: str, report: Diagnostics
+) -> bool:
     """Whether a run with these inputs was recorded. If so, its diagnostics are reported for the document `name`."""
     for key in keys:
         if recorded := cache.find(_run_key(key, edits)):

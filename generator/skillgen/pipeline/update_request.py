@@ -14,8 +14,8 @@ from skillgen.project.folder import read_edits
 from skillgen.project.manifest import FILE_NAME, Manifest, Options, read_manifest
 from skillgen.spec.load import public_url, read_file
 from skillgen.spec.parse import parse
+from skillgen.support.build_cache import BuildCache
 from skillgen.support.diagnostics import Diagnostics, InputError
-from skillgen.support.memo import Memo
 
 _PARTIAL_URL = "The address had a login or a query, which is not recorded."
 
@@ -30,7 +30,7 @@ class UpdateRequest:
     request: Options
     options: Options
     spec_is_given: bool
-    cache: Memo
+    cache: BuildCache
     report: Diagnostics
 
     @cached_property

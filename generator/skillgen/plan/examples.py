@@ -7,21 +7,19 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from skillgen.plan.model import Outline, ReplyPlan, RequestPlan
-from skillgen.plan.phrases import say
 from skillgen.plan.schemas import FILE
+from skillgen.plan.wording.phrases import say
 from skillgen.support.diagnostics import Diagnostic, Diagnostics
 from skillgen_runtime.common.errors import Refusal
 from skillgen_runtime.common.jsonio import dumps
 from skillgen_runtime.common.media import as_text, fits_header
-from skillgen_runtime.contract.outcomes import failure, message_key, success
-from skillgen_runtime.contract.spec import Example
+from skillgen_runtime.contract import Arg, Example, Part, failure, success
+from skillgen_runtime.contract.outcomes import message_key
 from skillgen_runtime.contract.view.marks import find_marks
-from skillgen_runtime.contract.wire import Arg, Part
-from skillgen_runtime.language.languages import Language
-from skillgen_runtime.schema.core import DEFS, Definitions, Schema, children, map_children
+from skillgen_runtime.language import Language
+from skillgen_runtime.schema import DEFS, Definitions, Schema, Validator, children, map_children
 from skillgen_runtime.schema.flatten import flatten
 from skillgen_runtime.schema.samples import NoSample, Sampler
-from skillgen_runtime.schema.validator import Validator
 
 _MAX_ARGUMENTS, _MAX_REPLY = 1000, 6000
 _FILE = {"filename": "notes.txt", "text": "Hello"}

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from skillgen.plan.model import SkillPlan
-from skillgen_runtime.schema.core import Schema, types_in
+from skillgen_runtime.schema import Schema, types_in
 from skillgen_runtime.schema.flatten import flatten, without_null
 
 _MAX_DEPTH = 3

@@ -3,17 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from skillgen.plan.naming import SkillIdentity
+from skillgen.plan.identity.naming import SkillIdentity
 from skillgen.project.history import History, SkillRecord
 from skillgen.project.overrides import SkillOverride
 from skillgen.spec.normalise import OperationEntry
-from skillgen_runtime.contract.api import Scheme, Server
-from skillgen_runtime.contract.effects import Effect
-from skillgen_runtime.contract.policy import CallPolicy
-from skillgen_runtime.contract.spec import Example, Security
-from skillgen_runtime.contract.wire import Arg, Body, Failure
-from skillgen_runtime.language.languages import Language
-from skillgen_runtime.schema.core import Schema
+from skillgen_runtime.contract import Arg, Body, CallPolicy, Effect, Example, Failure, Scheme, Security, Server
+from skillgen_runtime.language import Language
+from skillgen_runtime.schema import Schema
 
 
 @dataclass(frozen=True, kw_only=True)

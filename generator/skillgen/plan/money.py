@@ -4,7 +4,7 @@ from typing import Any
 
 from skillgen_runtime.language.money import MONEY_NOUNS, MONEY_NOUNS_CJK
 from skillgen_runtime.language.words import singular, split, wordset
-from skillgen_runtime.schema.core import types_in
+from skillgen_runtime.schema import types_in
 
 _MEASURES = wordset("page count time second minute hour day ms ml kg gram byte percent percentage ratio weight size")
 

@@ -6,40 +6,37 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
 
-from skillgen.plan.arguments import plan_request
-from skillgen.plan.cases import starter_cases, unservable_cases
-from skillgen.plan.credentials import find_credentials, placed
-from skillgen.plan.descriptions import describe_skill
-from skillgen.plan.effects import effect_of
 from skillgen.plan.examples import Examples
-from skillgen.plan.memory import remember, with_kept_codes
+from skillgen.plan.identity.names import resource_of
+from skillgen.plan.identity.naming import Naming, SkillIdentity
+from skillgen.plan.identity.records import remember, with_kept_codes
+from skillgen.plan.memo_keys import SchemaDigests
 from skillgen.plan.model import Outline, Plan, RequestPlan, RoutingPlan, SkillPlan, WordingPlan
-from skillgen.plan.names import resource_of
-from skillgen.plan.naming import Naming, SkillIdentity
-from skillgen.plan.neighbours import find_neighbours
 from skillgen.plan.override_errors import override_place
-from skillgen.plan.phrases import label_of
-from skillgen.plan.pins import with_pins
-from skillgen.plan.policies import Policies
-from skillgen.plan.reach import SchemaDigests
 from skillgen.plan.replies import plan_errors, plan_reply, reply_fields
-from skillgen.plan.routing import plan_routing
+from skillgen.plan.request.arguments import plan_request
+from skillgen.plan.request.pins import with_pins
+from skillgen.plan.request.security import hosts_of, plan_auth, plan_schemes, plan_server
+from skillgen.plan.safety.credentials import find_credentials, placed
+from skillgen.plan.safety.effects import effect_of
+from skillgen.plan.safety.policies import Policies
+from skillgen.plan.safety.secrets import Secrets
+from skillgen.plan.safety.signs import Signs, as_success
 from skillgen.plan.schemas import SchemaView
-from skillgen.plan.secrets import Secrets
-from skillgen.plan.security import hosts_of, plan_auth, plan_schemes, plan_server
-from skillgen.plan.signs import Signs, as_success
-from skillgen.plan.suppliers import find_suppliers, name_suppliers
+from skillgen.plan.wording.cases import starter_cases, unservable_cases
+from skillgen.plan.wording.descriptions import describe_skill
+from skillgen.plan.wording.neighbours import find_neighbours
+from skillgen.plan.wording.phrases import label_of
+from skillgen.plan.wording.routing import plan_routing
+from skillgen.plan.wording.suppliers import find_suppliers, name_suppliers
 from skillgen.spec.normalise import Document, OperationEntry
+from skillgen.support.build_cache import BuildCache
 from skillgen.support.diagnostics import Diagnostics, InputError
-from skillgen.support.memo import Memo
-from skillgen.support.parallel import in_shares
+from skillgen.support.parallel import map_batches
 from skillgen.support.prose import CJK, brief, language_of, one_line
-from skillgen_runtime.contract.effects import riskiest
-from skillgen_runtime.contract.policy import CallPolicy
-from skillgen_runtime.contract.spec import Security
-from skillgen_runtime.language.languages import Language
-from skillgen_runtime.language.names import env_name
-from skillgen_runtime.schema.core import Definitions, map_children
+from skillgen_runtime.contract import CallPolicy, Security, riskiest
+from skillgen_runtime.language import Language, env_name
+from skillgen_runtime.schema import Definitions, map_children
 from skillgen_runtime.schema.flatten import NOTES
 from skillgen_runtime.schema.samples import Sampler
 
@@ -58,14 +55,14 @@ def plan_package(
     naming: Naming,
     report: Diagnostics,
     advance: Callable[[], None],
-    memo: Memo,
+    memo: BuildCache,
 ) -> Plan:
     """Plans every skill of the document. `advance` is called once per operation."""
     return _Planner(document, name, naming, report, memo).run(advance)
 
 
 class _Planner:
-    def __init__(self, document: Document, name: str, naming: Naming, report: Diagnostics, memo: Memo) -> None:
+    def __init__(self, document: Document, name: str, naming: Naming, report: Diagnostics, memo: BuildCache) -> None:
         self._document, self._name, self._naming, self._report = document, name, naming, report
         self._overrides = naming.overrides
         operations = [entry.operation for entry in document.entries]
@@ -146,7 +143,7 @@ class _Planner:
         self, items: Sequence[Outline], key: Callable[[Outline], str], work: Callable[[Outline], R]
     ) -> list[R]:
         """A result for each outline: the one kept under its key, or else one made on any free core."""
-        return self._memo.each(items, key, lambda fresh: in_shares(lambda share: list(map(work, share)), fresh))
+        return self._memo.each(items, key, lambda fresh: map_batches(lambda share: list(map(work, share)), fresh))
 
     def _skip_too_deep(self, entry: OperationEntry) -> None:
         problem = InputError("too-deep", entry.place, "Its schemas nest too deeply.", "Flatten them.")

@@ -7,18 +7,17 @@ from typing import Any, NamedTuple, cast
 from openapi_pydantic import Example, Header, MediaType, Parameter, Response
 
 from skillgen.plan.model import ReplyPlan
-from skillgen.plan.phrases import say
 from skillgen.plan.schemas import SchemaView
+from skillgen.plan.wording.phrases import say
 from skillgen.spec.normalise import Document, OperationEntry
 from skillgen.support.prose import brief
-from skillgen_runtime.common.media import essence, kind_of
+from skillgen_runtime.common.media import base_type, kind_of
+from skillgen_runtime.contract import Failure, code_for
 from skillgen_runtime.contract.headers import COOKIE_HEADERS, is_always_kept
-from skillgen_runtime.contract.outcomes import code_for
 from skillgen_runtime.contract.view.masking import is_secret_name
-from skillgen_runtime.contract.wire import Failure
-from skillgen_runtime.language.languages import Language
+from skillgen_runtime.language import Language
 from skillgen_runtime.language.words import split, wordset
-from skillgen_runtime.schema.core import Schema, types_in
+from skillgen_runtime.schema import Schema, types_in
 from skillgen_runtime.schema.flatten import NOTES
 
 # A description made only of these says no more than the status does.
@@ -80,7 +79,7 @@ def plan_reply(entry: OperationEntry, name: str, document: Document, view: Schem
     if distinct:
         output = view.name({"anyOf": distinct}, name, "any reply") if len(distinct) > 1 else str(schemas[status])
     accept = None
-    if "*" not in content_type and essence(content_type) != ("application/json" if distinct else "*/*"):
+    if "*" not in content_type and base_type(content_type) != ("application/json" if distinct else "*/*"):
         accept = content_type if kind_of(content_type) == "json" else ", ".join(responses[status].content or ())
     headers = _headers(responses)
     return ReplyPlan(
@@ -136,7 +135,7 @@ def _contents(response: Response, document: Document, view: SchemaView) -> Itera
 
 
 def _form(content_type: str, flat: Schema) -> str:
-    kind, is_any = kind_of(content_type), essence(content_type) == "*/*"
+    kind, is_any = kind_of(content_type), base_type(content_type) == "*/*"
     if flat.get("format") == "binary" and kind != "text":
         return "file"
     if kind == "json" or (is_any and types_in(flat) != ["string"]):
@@ -147,7 +146,7 @@ def _form(content_type: str, flat: Schema) -> str:
 
 
 def _preference(content: _ReplyMedia) -> tuple[int, bool]:
-    return ("json", "any", "text", "file").index(content.form), essence(content.content_type) != "application/json"
+    return ("json", "any", "text", "file").index(content.form), base_type(content.content_type) != "application/json"
 
 
 def plan_errors(

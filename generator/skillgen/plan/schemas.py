@@ -10,7 +10,7 @@ from skillgen.support.runtime_names import RUNTIME_NAMES
 from skillgen_runtime.common.digests import short_digest
 from skillgen_runtime.common.jsonio import dumps
 from skillgen_runtime.language.words import shorten, split, wordset
-from skillgen_runtime.schema.core import DEFS, Schema, children, map_children, references, types_in
+from skillgen_runtime.schema import DEFS, Schema, children, map_children, references, types_in
 from skillgen_runtime.schema.flatten import NOTES, flatten, without_null
 
 FILE = "FileContent"

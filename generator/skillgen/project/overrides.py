@@ -10,7 +10,7 @@ from skillgen.project.policy_keys import Documented, Pin, PolicyKeys, Sentence
 from skillgen.project.strict import ARGUMENT, NAME, EmptyIfNull, Lines, OrEmpty, read_stored
 from skillgen.support.module_names import is_namespace, is_reserved
 from skillgen_runtime.common.digests import short_digest
-from skillgen_runtime.contract.effects import Effect
+from skillgen_runtime.contract import Effect
 
 FILE_NAME = "overrides.yaml"
 SCHEMA_FILE = "overrides.schema.json"

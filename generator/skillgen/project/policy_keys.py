@@ -7,7 +7,7 @@ from pydantic import AfterValidator, ConfigDict, Field, model_validator
 
 from skillgen.project.strict import CODE, SOME_TEXT, Lines, OrEmpty, Strict
 from skillgen_runtime.contract.policy import RATE
-from skillgen_runtime.schema.core import compile_schema
+from skillgen_runtime.schema import compile_schema
 from skillgen_runtime.schema.paths import schema_of
 
 Sentence = Annotated[str, Field(pattern=SOME_TEXT)]

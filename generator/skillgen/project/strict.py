@@ -10,7 +10,7 @@ from pydantic_core import CoreSchema, core_schema
 from skillgen.support.diagnostics import InputError
 from skillgen_runtime.common.pointers import pointer
 from skillgen_runtime.contract.policy import RATE
-from skillgen_runtime.language.suggestions import nearest
+from skillgen_runtime.language import nearest
 
 NAME, ARGUMENT, SOME_TEXT = r"^[a-z][a-z0-9_]{0,63}$", r"^[A-Za-z_][A-Za-z0-9_]{0,63}$", r"\S"
 CODE = r"^[A-Z][A-Z0-9_]{0,63}$"

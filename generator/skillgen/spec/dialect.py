@@ -12,7 +12,8 @@ from typing import Any
 from skillgen.spec.values import as_list, as_mapping, one_or_many
 from skillgen.support.diagnostics import Diagnostics
 from skillgen_runtime.common.pointers import pointer
-from skillgen_runtime.schema.core import DEFS, LISTS, MAPS, ONE, Schema, type_of, types_in, usable_pattern
+from skillgen_runtime.schema import DEFS, Schema, type_of, types_in
+from skillgen_runtime.schema.core import LISTS, MAPS, ONE, usable_pattern
 
 _TYPES = {name: name for name in ("string", "integer", "number", "boolean", "array", "object", "null")} | {
     "file": "string",

@@ -14,7 +14,7 @@ from skillgen.spec.refs import Node, Resolver
 from skillgen.support.diagnostics import Diagnostics, InputError
 from skillgen_runtime.common.parsing import MAX_DEPTH
 from skillgen_runtime.common.pointers import pointer
-from skillgen_runtime.language.suggestions import nearest
+from skillgen_runtime.language import nearest
 
 MAX_ADDED = 1_000_000
 _ACTION_KEYS = ("target", "description", "update", "copy", "remove")

@@ -9,7 +9,7 @@ from jsonpath import JSONPath, JSONPathEnvironment, JSONPathError
 
 from skillgen.support.diagnostics import InputError
 from skillgen_runtime.common.parsing import MAX_DEPTH
-from skillgen_runtime.language.suggestions import nearest
+from skillgen_runtime.language import nearest
 
 Steps = tuple[str | int, ...]
 

@@ -9,7 +9,7 @@ from typing import Any
 from skillgen.spec.refs import Node, Resolver
 from skillgen.spec.values import one_or_many
 from skillgen.support.diagnostics import Diagnostics, InputError
-from skillgen_runtime.language.suggestions import nearest
+from skillgen_runtime.language import nearest
 
 METHODS = ("get", "put", "post", "delete", "options", "head", "patch", "trace", "query")
 _KINDS = {"tag": "tag", "path": "path", "method": "method", "operationid": "id", "operation": "id", "id": "id"}

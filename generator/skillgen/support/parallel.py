@@ -22,7 +22,7 @@ _CLEAN_UP_SECONDS = 1
 _worker_tasks: list[Callable[[], Any]] = []  # a worker inherits them, so they need not be picklable
 
 
-def in_shares(work: Callable[[Sequence[T]], list[R]], items: Sequence[T]) -> list[R]:
+def map_batches(work: Callable[[Sequence[T]], list[R]], items: Sequence[T]) -> list[R]:
     """Maps `work` over batches of the items, one for each core. Its side effects in another process are lost."""
     count = min(_cores(), len(items) // MIN_BATCH) if len(items) >= MIN_BATCH else 1
     own, *others = (items[len(items) * n // count : len(items) * (n + 1) // count] for n in range(count))

@@ -6,7 +6,8 @@ from typing import Any
 from skillgen_runtime.client.skills import Skills
 from skillgen_runtime.client.tools.toolbox import Toolbox, declined
 from skillgen_runtime.common.extras import needs
-from skillgen_runtime.contract.result import Result, as_text
+from skillgen_runtime.contract import Result
+from skillgen_runtime.contract.result import as_text
 
 with needs("langchain"):
     from langchain_core.messages import AIMessage

@@ -6,10 +6,9 @@ from types import ModuleType
 from typing import Any, Protocol
 
 from skillgen_runtime.common.errors import LoadError
-from skillgen_runtime.contract.api import Api
-from skillgen_runtime.contract.spec import SkillSpec
+from skillgen_runtime.contract import Api, SkillSpec
 from skillgen_runtime.handlers.workflows.run import Unbound
-from skillgen_runtime.language.suggestions import no_such_skill
+from skillgen_runtime.language import no_such_skill
 
 WORKFLOW_FILES = "*.workflow.json"
 

@@ -12,15 +12,13 @@ from skillgen_runtime.client.registry import Registry
 from skillgen_runtime.client.variant import SkillsVariant, optional_text
 from skillgen_runtime.common.errors import Refusal
 from skillgen_runtime.common.flow import Flow, blocking
-from skillgen_runtime.contract.outcomes import failure
-from skillgen_runtime.contract.result import Result
-from skillgen_runtime.contract.spec import SkillSpec
+from skillgen_runtime.contract import Result, SkillSpec, failure
 from skillgen_runtime.engine.engine import Caller, Engine, Twin
 from skillgen_runtime.engine.settings import Settings
 from skillgen_runtime.routing.finder import Finder, Models
 from skillgen_runtime.state import ledger
 from skillgen_runtime.state.ledger import UnsettledWrite
-from skillgen_runtime.tracing.tracer import new_trace_id
+from skillgen_runtime.tracing.spans import new_trace_id
 
 Arguments = Mapping[str, Any] | BaseModel | None
 Folder = str | PathLike[str]

@@ -6,9 +6,7 @@ from typing import Any
 from skillgen_runtime.client.package import Package
 from skillgen_runtime.client.registry import Registry
 from skillgen_runtime.common.flow import Flow, Sleep
-from skillgen_runtime.contract.outcomes import success
-from skillgen_runtime.contract.result import Result
-from skillgen_runtime.contract.spec import SkillSpec
+from skillgen_runtime.contract import Result, SkillSpec, success
 from skillgen_runtime.engine.call import Call, Caller, LoadedSkill, Next
 from skillgen_runtime.engine.engine import Engine
 from skillgen_runtime.engine.settings import Settings

@@ -16,7 +16,7 @@ from skillgen_runtime.common.errors import LoadError
 from skillgen_runtime.engine.engine import Engine
 from skillgen_runtime.engine.host import Audit, Context, Handoff, Host, Permissions
 from skillgen_runtime.engine.settings import Settings
-from skillgen_runtime.state.default import open_state
+from skillgen_runtime.state.opening import open_state
 from skillgen_runtime.tracing.tracer import TraceOption, Tracer
 
 if TYPE_CHECKING:

@@ -15,11 +15,10 @@ from skillgen_runtime.common import jsonio
 from skillgen_runtime.common.digests import short_digest
 from skillgen_runtime.common.errors import LoadError
 from skillgen_runtime.common.importing import PRIVATE_ROOT, root_at
-from skillgen_runtime.contract.api import Api
+from skillgen_runtime.contract import Api, SkillSpec
 from skillgen_runtime.contract.formats import CATALOG_FORMAT
 from skillgen_runtime.contract.models import deep_recursion
-from skillgen_runtime.contract.spec import SkillSpec
-from skillgen_runtime.schema.core import Schema
+from skillgen_runtime.schema import Schema
 
 
 def _identity(file: Path) -> tuple[int, int] | None:

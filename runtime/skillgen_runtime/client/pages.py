@@ -3,7 +3,7 @@
 from typing import Any
 
 from skillgen_runtime.common.digests import digest
-from skillgen_runtime.contract.result import Result
+from skillgen_runtime.contract import Result
 from skillgen_runtime.handlers.http.paging.page import Page
 
 _PAST_THE_END = (400, 404, 416, 422)

@@ -6,15 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 from skillgen_runtime.client.package import Package, catalog_entry
 from skillgen_runtime.common.errors import Refusal
-from skillgen_runtime.contract.api import Api
+from skillgen_runtime.contract import Api, SkillSpec, SkillSummary
 from skillgen_runtime.contract.continuation import with_continuation
-from skillgen_runtime.contract.spec import SkillSpec
-from skillgen_runtime.contract.summary import SkillSummary
 from skillgen_runtime.engine.engine import LoadedSkill
 from skillgen_runtime.engine.settings import Settings
-from skillgen_runtime.language.languages import Language
-from skillgen_runtime.language.suggestions import no_such_skill
-from skillgen_runtime.schema.core import Schema
+from skillgen_runtime.language import Language, no_such_skill
+from skillgen_runtime.schema import Schema
 
 if TYPE_CHECKING:  # a call does not import it
     from skillgen_runtime.routing.entries import SearchEntry

@@ -13,16 +13,14 @@ from skillgen_runtime.client.pages import PageWalk
 from skillgen_runtime.client.variant import SkillsVariant
 from skillgen_runtime.common.errors import Refusal
 from skillgen_runtime.common.flow import Flow
-from skillgen_runtime.contract.effects import Effect
-from skillgen_runtime.contract.result import Result
-from skillgen_runtime.contract.spec import Example, SkillSpec
+from skillgen_runtime.contract import Effect, Example, Result, SkillSpec
 from skillgen_runtime.engine.engine import Engine
 from skillgen_runtime.engine.host import Handoff
 from skillgen_runtime.engine.settings import Settings
 from skillgen_runtime.routing.finder import Models
 from skillgen_runtime.state import ledger
 from skillgen_runtime.state.ledger import UnsettledWrite
-from skillgen_runtime.tracing.tracer import new_trace_id
+from skillgen_runtime.tracing.spans import new_trace_id
 
 if TYPE_CHECKING:  # a call imports none of these
     from skillgen_runtime.client.canary.rollout import Canary

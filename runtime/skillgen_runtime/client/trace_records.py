@@ -6,11 +6,12 @@ from typing import Any
 from skillgen_runtime.client.registry import Registry
 from skillgen_runtime.common.digests import short_digest
 from skillgen_runtime.common.redaction import replace_texts
-from skillgen_runtime.contract.result import Result
+from skillgen_runtime.contract import Result
 from skillgen_runtime.engine.engine import LoadedSkill
 from skillgen_runtime.routing.matches import Match, Route
 from skillgen_runtime.tracing.scrubbing import Scrubber
-from skillgen_runtime.tracing.tracer import Facts, Tracer
+from skillgen_runtime.tracing.spans import Facts
+from skillgen_runtime.tracing.tracer import Tracer
 
 _MAX_REQUEST, _MAX_CANDIDATES = 2001, 10  # a request cut at that length is still too long to route
 _MAX_TEXT = 1000

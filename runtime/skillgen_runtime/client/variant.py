@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 from skillgen_runtime.client.canary.versions import Assignment, Versions
 from skillgen_runtime.client.registry import Registry
-from skillgen_runtime.contract.result import Result
+from skillgen_runtime.contract import Result
 from skillgen_runtime.engine.host import Host
 from skillgen_runtime.routing.finder import Finder
-from skillgen_runtime.tracing.tracer import Facts, Span, new_trace_id
+from skillgen_runtime.tracing.spans import Facts, Span, new_trace_id
 
 if TYPE_CHECKING:  # a call does not import it
     from skillgen_runtime.routing.matches import Match, Route

@@ -20,19 +20,19 @@ _KINDS: dict[Kind, str] = {
 }
 
 
-def essence(content_type: str) -> str:
+def base_type(content_type: str) -> str:
     return content_type.partition(";")[0].strip().lower()
 
 
 @lru_cache(maxsize=256)
 def kind_of(content_type: str) -> Kind:
-    name = essence(content_type)
+    name = base_type(content_type)
     return next((kind for kind, pattern in _KINDS.items() if re.fullmatch(pattern, name)), "binary")
 
 
 @lru_cache(maxsize=256)
 def is_event_stream(content_type: str) -> bool:
-    return essence(content_type) == "text/event-stream"
+    return base_type(content_type) == "text/event-stream"
 
 
 def as_text(value: Any) -> str:

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Literal
 
 from skillgen_runtime.common import jsonio
-from skillgen_runtime.language.languages import Language
-from skillgen_runtime.schema.core import Definitions, Schema, references
+from skillgen_runtime.language import Language
+from skillgen_runtime.schema import Definitions, Schema, references
 
 
 @dataclass(frozen=True)

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from typing import Any
 
-from skillgen_runtime.schema.core import Schema
+from skillgen_runtime.schema import Schema
 
 _OFFER = {"type": "string", "description": "Only as given in meta.next_page."}
 
 
 @dataclass(frozen=True)
-class Sequel:
+class NextPageHint:
     """What the next page needs besides its arguments. At most one field is set.
 
     `link` is the link to follow. `first_rows` is a digest of the first page's rows, where it is not known whether pages

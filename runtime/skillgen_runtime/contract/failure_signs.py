@@ -6,8 +6,8 @@ from functools import lru_cache
 from typing import Any, Literal
 
 from skillgen_runtime.contract.policy import CallPolicy
-from skillgen_runtime.language.names import snake
-from skillgen_runtime.schema.paths import verdicts
+from skillgen_runtime.language import snake
+from skillgen_runtime.schema.paths import check_each
 
 Verdict = Literal["success", "failure", "unknown"]
 
@@ -90,14 +90,14 @@ def verdict_of(data: Any, policy: CallPolicy, skill: str, *, reads: bool, guess:
     """What a 2xx reply says of its call. With `guess`, a plain sign counts where the policy names none."""
     if policy.trusts_status:
         return "success"
-    if any(any(verdicts(data, path, condition)) for path, condition in policy.fails_when.items()):
+    if any(any(check_each(data, path, condition)) for path, condition in policy.fails_when.items()):
         return "failure"
     if not isinstance(data, dict):
         return "success"
     for path, condition in policy.may_fail_when.items():
         header, _, name = path.rpartition(".")
         inner = data.get(header) if header else data
-        if isinstance(inner, dict) and any(verdicts(inner, name, condition)):
+        if isinstance(inner, dict) and any(check_each(inner, name, condition)):
             others = {key: value for key, value in (data | inner).items() if key not in (header, name)}
             if (verdict := _weigh(name, inner[name], others, skill, reads=reads)) != "success":
                 return verdict

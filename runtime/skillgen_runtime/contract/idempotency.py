@@ -9,5 +9,5 @@ KEY_NAMES = re.compile(
 """In lower case and without punctuation. A `doubtful` name is a key only if its description says so."""
 
 
-def shortened(key: str, length: int) -> str:
+def shorten_key(key: str, length: int) -> str:
     return key if length >= len(key) else key.replace("-", "")[:length]

@@ -15,7 +15,8 @@ from typing import Any, ClassVar, Union, get_args, get_origin
 from pydantic import BaseModel, ConfigDict, RootModel, TypeAdapter, ValidationError, model_validator
 
 from skillgen_runtime.common.values import map_leaves
-from skillgen_runtime.schema.validator import Validator, wire_name
+from skillgen_runtime.schema import Validator
+from skillgen_runtime.schema.validator import wire_name
 
 _BUILD_DEPTH = 30_000
 _limit_lock = threading.Lock()

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from skillgen_runtime.contract.envelope import ErrorKind, Meta, Status
 from skillgen_runtime.contract.result import Result
 from skillgen_runtime.contract.view.masking import Masker
-from skillgen_runtime.language.languages import Language
+from skillgen_runtime.language import Language
 
 
 class ErrorType(NamedTuple):

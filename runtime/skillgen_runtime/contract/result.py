@@ -7,11 +7,9 @@ from typing import Any, Self
 from pydantic import BaseModel
 
 from skillgen_runtime.common import jsonio
-from skillgen_runtime.contract.envelope import Envelope, Meta
+from skillgen_runtime.contract.envelope import Envelope
 from skillgen_runtime.contract.models import Download, LazyModel, is_download, parse_leniently
 from skillgen_runtime.contract.view.model_view import ModelView
-
-__all__ = ["Meta", "Result", "ResultDetails", "as_text"]
 
 
 @dataclass

@@ -14,10 +14,7 @@ from skillgen_runtime.contract.policy import CallPolicy
 from skillgen_runtime.contract.result import Result
 from skillgen_runtime.contract.view.list_writers import ListWriters
 from skillgen_runtime.contract.view.model_view import ModelView
-from skillgen_runtime.schema.core import Schema
-from skillgen_runtime.schema.validator import Validator
-
-__all__ = ["Effect", "Example", "Handler", "Security", "SkillSpec"]
+from skillgen_runtime.schema import Schema, Validator
 
 
 class Handler(Protocol):

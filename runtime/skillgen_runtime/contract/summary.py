@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from skillgen_runtime.schema.core import Schema
+from skillgen_runtime.schema import Schema
 
 
 @dataclass(frozen=True, kw_only=True)

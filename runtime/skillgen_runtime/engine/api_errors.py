@@ -8,8 +8,7 @@ from typing import Any
 
 import httpx2
 
-from skillgen_runtime.contract.outcomes import OUTCOMES, code_for
-from skillgen_runtime.contract.result import Result
+from skillgen_runtime.contract import OUTCOMES, Result, code_for
 from skillgen_runtime.engine.call import Call
 from skillgen_runtime.engine.handler import handler_of
 

@@ -16,17 +16,13 @@ from pydantic_core import to_json
 from skillgen_runtime.common.errors import Refusal
 from skillgen_runtime.common.flow import Flow, Send
 from skillgen_runtime.common.redaction import MASK
-from skillgen_runtime.contract.continuation import Sequel
-from skillgen_runtime.contract.effects import riskiest
-from skillgen_runtime.contract.outcomes import failure
-from skillgen_runtime.contract.policy import CallPolicy
-from skillgen_runtime.contract.result import Result
-from skillgen_runtime.contract.spec import SkillSpec
-from skillgen_runtime.contract.view.masking import Masker, hidden
-from skillgen_runtime.contract.view.model_view import for_records
+from skillgen_runtime.contract import CallPolicy, Result, SkillSpec, failure, riskiest
+from skillgen_runtime.contract.continuation import NextPageHint
+from skillgen_runtime.contract.view.masking import Masker, masked_values
+from skillgen_runtime.contract.view.model_view import redact_arguments
 from skillgen_runtime.engine.settings import Settings
 from skillgen_runtime.engine.transport.request import UnsignedRequest
-from skillgen_runtime.schema.validator import plain
+from skillgen_runtime.schema import plain
 from skillgen_runtime.state.replies import GIVEN_ONCE
 from skillgen_runtime.tracing.spans import Span
 
@@ -101,7 +97,7 @@ class Progress:
     span: Span | None = None
     attempts: list[dict[str, Any]] = field(default_factory=list)
     exchange: LastExchange | None = None
-    sequel: Sequel | None = None  # what the reply says of its next page
+    next_page_hint: NextPageHint | None = None  # what the reply says of its next page
     echoed: list[str] = field(default_factory=list)  # credentials that the reply holds
     lost_secrets: bool = False  # a skill that it called was answered from the state, with masks for secrets
 
@@ -155,7 +151,7 @@ class Call(NamedTuple):
     def recordable_arguments(self) -> Any:
         """The arguments, masked. Those that are not validated may be anything, so only their names are kept."""
         if self.is_validated:
-            return for_records(self.arguments_as_json, self.policy, self.settings.secrets())
+            return redact_arguments(self.arguments_as_json, self.policy, self.settings.secrets())
         known = self.spec.input_schema.get("properties", {})
         return {name: None for name in known if isinstance(self.arguments, Mapping) and name in self.arguments}
 
@@ -166,7 +162,7 @@ class Call(NamedTuple):
 
     @property
     def secret_arguments(self) -> list[str]:
-        return list(hidden(self.arguments, Masker(self.policy.mask, self.policy.unmask).mask(self.arguments)))
+        return list(masked_values(self.arguments, Masker(self.policy.mask, self.policy.unmask).mask(self.arguments)))
 
     @property
     def fallback(self) -> SkillSpec | None:

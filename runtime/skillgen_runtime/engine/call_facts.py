@@ -7,10 +7,10 @@ from typing import Any
 
 from skillgen_runtime.common.digests import short_digest
 from skillgen_runtime.common.redaction import MASK
-from skillgen_runtime.contract.result import Result
+from skillgen_runtime.contract import Result
 from skillgen_runtime.engine.call import Call
 from skillgen_runtime.engine.handler import handler_of
-from skillgen_runtime.schema.validator import plain
+from skillgen_runtime.schema import plain
 from skillgen_runtime.tracing.scrubbing import Scrubber, encode
 from skillgen_runtime.tracing.spans import Facts
 from skillgen_runtime.tracing.tracer import Tracer

@@ -6,8 +6,7 @@ from typing import Any, Self
 
 from skillgen_runtime.common.errors import Refusal
 from skillgen_runtime.common.flow import Flow
-from skillgen_runtime.contract.result import Result
-from skillgen_runtime.contract.spec import SkillSpec
+from skillgen_runtime.contract import Result, SkillSpec
 from skillgen_runtime.engine.call import Call, Caller, CallStep, LoadedSkill, Next, Progress, Scope, SkillFinder
 from skillgen_runtime.engine.handler import Services, handler_of
 from skillgen_runtime.engine.host import Host

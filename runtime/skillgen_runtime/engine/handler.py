@@ -5,14 +5,12 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, cast
 
 from skillgen_runtime.common.flow import Flow
-from skillgen_runtime.contract.api import Server
-from skillgen_runtime.contract.result import Result
-from skillgen_runtime.contract.spec import SkillSpec
+from skillgen_runtime.contract import Result, Server, SkillSpec
 from skillgen_runtime.contract.view.list_writers import ListWriters
 from skillgen_runtime.engine.call import Call
 from skillgen_runtime.engine.host import WriteStore
 from skillgen_runtime.engine.transport.blocking import Transport
-from skillgen_runtime.schema.core import Schema
+from skillgen_runtime.schema import Schema
 from skillgen_runtime.tracing.scrubbing import Scrubber
 from skillgen_runtime.tracing.spans import Facts
 

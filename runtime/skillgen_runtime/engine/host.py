@@ -14,7 +14,7 @@ from skillgen_runtime.common import jsonio
 from skillgen_runtime.common.errors import LoadError, Refusal
 from skillgen_runtime.common.flow import Flow, Invoke
 from skillgen_runtime.common.lines import append_line, open_for_lines
-from skillgen_runtime.contract.result import Result
+from skillgen_runtime.contract import Result
 from skillgen_runtime.engine.strict_offers import Offers
 from skillgen_runtime.state.backend import StateError
 from skillgen_runtime.state.breaker import Breaker

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
-from skillgen_runtime.contract.spec import SkillSpec
+from skillgen_runtime.contract import SkillSpec
 from skillgen_runtime.engine.call import CallStep
 from skillgen_runtime.engine.handler import handler_of
 from skillgen_runtime.engine.host import Host

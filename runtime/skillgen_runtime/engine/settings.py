@@ -13,9 +13,8 @@ import httpx2
 from skillgen_runtime.common.errors import LoadError, Refusal
 from skillgen_runtime.common.flow import Flow
 from skillgen_runtime.common.urls import is_web_address
-from skillgen_runtime.contract.api import Api, Server
-from skillgen_runtime.language.names import env_name
-from skillgen_runtime.language.suggestions import nearest
+from skillgen_runtime.contract import Api, Server
+from skillgen_runtime.language import env_name, nearest
 
 _CLIENT_KEYS = ("client_id", "client_secret", "token_url", "scope")
 

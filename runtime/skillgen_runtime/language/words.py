@@ -1,6 +1,5 @@
 """English words as identifiers use them."""
 
-import hashlib
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -114,10 +113,6 @@ def head_noun(words: Sequence[str]) -> str:
     """What a phrase is about: its last word before any preposition."""
     end = next((index for index, word in enumerate(words) if index and word in PREPOSITIONS), len(words))
     return singular(words[end - 1]) if words else ""
-
-
-def digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:6]
 
 
 def shorten(words: Iterable[str], length: int) -> str:

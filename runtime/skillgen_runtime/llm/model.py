@@ -45,7 +45,7 @@ class Question(Generic[T]):
 
     shape: type[T]
     messages: Messages
-    most_tokens: int
+    max_tokens: int
     rules: Callable[[T], Sequence[str]] = lambda _: ()
     doubtful: Callable[[T], bool] = lambda _: False
     tries: int = MAX_TRIES
@@ -153,7 +153,7 @@ class LanguageModel:
         if not self._provider:
             raise ModelError(f"{self.name} has no reply to this prompt. Record it again with a real model.")
         prompt = estimate_tokens(as_data([messages, question.shape.model_json_schema()]))
-        with self._budget.reserving(int(1.3 * prompt) + question.most_tokens + self._provider.headroom):
+        with self._budget.reserving(int(1.3 * prompt) + question.max_tokens + self._provider.headroom):
             done = self._complete(self._provider, question, messages)
             tokens = done.tokens or prompt + estimate_tokens(done.text)
             self._budget.count(tokens)
@@ -169,7 +169,7 @@ class LanguageModel:
             tried += 1
             self._budget.wait()
             try:
-                return provider.complete(question.shape, messages, question.most_tokens)
+                return provider.complete(question.shape, messages, question.max_tokens)
             except BusyError as busy:
                 if (busy.wait or 0) > _MAX_WAIT:
                     message = f"{busy} It asks for a wait of {busy.wait:,.0f} seconds. Try again then."

@@ -14,7 +14,7 @@ from pydantic import BaseModel
 
 from skillgen_runtime.common.extras import requirements
 from skillgen_runtime.common.urls import is_web_address
-from skillgen_runtime.language.suggestions import nearest
+from skillgen_runtime.language import nearest
 
 Messages = Sequence[Mapping[str, str]]
 

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any, Protocol, TypeVar
 
 from skillgen_runtime.common.errors import LoadError
-from skillgen_runtime.contract.spec import SkillSpec
+from skillgen_runtime.contract import SkillSpec
 from skillgen_runtime.language.terms import gist, id_prefix
 from skillgen_runtime.language.text import split_sentences
 

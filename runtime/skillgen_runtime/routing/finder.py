@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Protocol
 from skillgen_runtime.common.extras import needs
 
 if TYPE_CHECKING:
-    from skillgen_runtime.contract.spec import SkillSpec
-    from skillgen_runtime.language.languages import Language
+    from skillgen_runtime.contract import SkillSpec
+    from skillgen_runtime.language import Language
     from skillgen_runtime.llm.model import LanguageModel
     from skillgen_runtime.routing.embedder import Embedder
     from skillgen_runtime.routing.entries import SearchEntry
@@ -67,17 +67,17 @@ class Finder:
 
     def route(self, request: str, namespaces: Collection[str] | None, namespace_first: bool) -> Route:
         from skillgen_runtime.routing.matches import Route
-        from skillgen_runtime.routing.messages import say
+        from skillgen_runtime.routing.messages import message_for
 
         skills, llm = self._skills, self.models.llm
         if not len(skills):
-            return Route(status="refused", user_message=say("unfit", skills.language, request))
+            return Route(status="refused", user_message=message_for("unfit", skills.language, request))
         route = self.router.route(request, namespaces, namespace_first)
         if llm is None or not route.candidates:
             return route
-        from skillgen_runtime.routing.picking.picker import choose, settle
+        from skillgen_runtime.routing.picking.picker import apply_choice, choose
 
         specs = {match.name: skills.spec(match.name) for match in route.candidates}
         decided = self.router.triggers(request, route.candidates[0].name)
         choice = choose(llm, request, specs, skills.secrets(), decided=decided)
-        return settle(route, choice, specs, request, skills.language)
+        return apply_choice(route, choice, specs, request, skills.language)

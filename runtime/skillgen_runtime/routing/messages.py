@@ -2,7 +2,7 @@
 
 import re
 
-from skillgen_runtime.language.languages import Language
+from skillgen_runtime.language import Language
 
 _MESSAGES = {
     "unfit": {
@@ -39,11 +39,11 @@ _MESSAGES = {
 }
 
 
-def say(key: str, language: Language, request: object) -> str:
-    return _MESSAGES[key][spoken(language, request)]
+def message_for(key: str, language: Language, request: object) -> str:
+    return _MESSAGES[key][reply_language(language, request)]
 
 
-def spoken(language: Language, request: object) -> Language:
+def reply_language(language: Language, request: object) -> Language:
     """The package's language, or the request's own where that is Chinese or Japanese."""
     return script_language(request[:200]) if language == "en" and isinstance(request, str) else language
 

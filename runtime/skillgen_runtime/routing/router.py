@@ -8,14 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skillgen_runtime.common.extras import needs
-from skillgen_runtime.language.languages import Language
-from skillgen_runtime.language.suggestions import nearest
+from skillgen_runtime.language import Language, nearest
 from skillgen_runtime.language.terms import fold, has_identifier, has_name
 from skillgen_runtime.routing.embedder import LEXICAL, Embedder
 from skillgen_runtime.routing.entries import SearchEntry
 from skillgen_runtime.routing.index import WEIGHTS, Index, Ranking, Scores, best_of
 from skillgen_runtime.routing.matches import Match, Route
-from skillgen_runtime.routing.messages import say
+from skillgen_runtime.routing.messages import message_for
 from skillgen_runtime.routing.reasons import explain
 from skillgen_runtime.routing.triggers import Triggers
 
@@ -109,7 +108,7 @@ class Router:
         ranked = self._rank(request, namespaces)
         if ranked is None:
             reason = "long" if isinstance(request, str) and len(request) > MAX_CHARACTERS else "empty"
-            message = say(reason, self._language, request)
+            message = message_for(reason, self._language, request)
             return Route(status="refused", user_message=message, mode=self._mode, warnings=self._warnings)
         ranking, scores, triggered = ranked
         if namespace_first:
@@ -125,7 +124,7 @@ class Router:
             warnings=self._warnings + [_UNREAD] * (self._mode == "hybrid" and ranking.mode != "hybrid"),
         )
         if best[0] not in triggered and self._margin(request, ranking, best[0]) < 0:
-            route.status, route.user_message = "refused", say("unfit", self._language, request)
+            route.status, route.user_message = "refused", message_for("unfit", self._language, request)
             return route
         route.match, route.namespace = candidates[0], candidates[0].namespace
         if len(best) > 1 and scores[best[0]] - scores[best[1]] < _CLOSE:
@@ -133,7 +132,7 @@ class Router:
             if not all(choices) or choices[0] == choices[1]:
                 choices = [one.name.replace("_", " ") for one in candidates[:2]]
             route.status, route.alternative = "ambiguous", candidates[1]
-            route.user_message = say("close", self._language, request).format(*choices)
+            route.user_message = message_for("close", self._language, request).format(*choices)
         return route
 
     def triggers(self, request: str, name: str) -> bool:

@@ -10,12 +10,12 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from skillgen_runtime.common import jsonio
+from skillgen_runtime.language import nearest
 from skillgen_runtime.language.numbers import numbers_in
-from skillgen_runtime.language.suggestions import nearest
 from skillgen_runtime.language.terms import CJK, fold, stem, words
 from skillgen_runtime.schema.core import DEFS, Schema, types_in
 from skillgen_runtime.schema.paths import place
-from skillgen_runtime.schema.validator import Validator, complaint
+from skillgen_runtime.schema.validator import Validator, describe_error
 
 _IDENTIFIER = re.compile(r"(?i:(^|[_-])(u?u?id|[gs]id|sha|key|code|number|no|slug|token|email|phone)s?)$|[a-z]I[dD]s?$")
 _CENTS = re.compile(r"(?i)(?<![a-z])(cents?|pence)\b|minor|smallest|单位[为是：]?分(?!钟)")
@@ -57,7 +57,10 @@ def read_arguments(
         if name not in properties:
             faults[name] = f"There is no argument {name[:80]!r}.{nearest(name, properties)}"
         elif one.value.strip() not in ("", "null", "[]", "{}"):
-            readings = [(value, misfit(name, value, validator)) for value in _readings(one.value, properties[name])]
+            readings = [
+                (value, describe_argument_error(name, value, validator))
+                for value in _readings(one.value, properties[name])
+            ]
             value, fault = next((pair for pair in readings if not pair[1]), readings[0])
             if not fault and not stated.gives(name, value, properties[name], name in in_path):
                 fault = f"The request does not give that value for {name}. Leave out what it does not say."
@@ -68,17 +71,17 @@ def read_arguments(
     return {name: value for name, value in values.items() if name not in faults}, faults
 
 
-def is_said(identifier: Any, text: str, schema: Schema) -> bool:
+def is_stated(identifier: Any, text: str, schema: Schema) -> bool:
     return _RequestText(text, schema).gives("id", identifier, schema)
 
 
-def misfit(name: str, value: Any, validator: Validator) -> str | None:
+def describe_argument_error(name: str, value: Any, validator: Validator) -> str | None:
     """What is wrong with one argument's value, taken alone."""
     try:
         errors = [error for error in validator.checker.errors({name: value}) if error.instance_path]
     except ValueError:
         return f"{name} is not a JSON value."
-    return f"{place(errors[0].instance_path)} {complaint(errors[0]).removesuffix('.')}." if errors else None
+    return f"{place(errors[0].instance_path)} {describe_error(errors[0]).removesuffix('.')}." if errors else None
 
 
 def _readings(text: str, schema: Any) -> list[Any]:

@@ -37,7 +37,7 @@ def values_at(data: Any, path: str) -> list[Any]:
     return [value for value in _reach(data, steps_of(path)) if value is not _ABSENT]
 
 
-def verdicts(data: Any, path: str, condition: Any) -> Iterator[bool]:
+def check_each(data: Any, path: str, condition: Any) -> Iterator[bool]:
     """For each place that the path leads to, whether the condition holds. None holds of a missing field."""
     validator = _compiled(jsonio.dumps(condition))
     return (value is not _ABSENT and validator.is_valid(value) for value in _reach(data, steps_of(path)))
@@ -57,14 +57,14 @@ def _compiled(condition: str) -> Validator:
     return compile_schema(schema_of(jsonio.loads(condition)))
 
 
-def only(data: Any, paths: Iterable[list[str]]) -> Any:
+def keep_paths(data: Any, paths: Iterable[list[str]]) -> Any:
     """The data with nothing but what the paths lead to."""
     paths = list(paths)
     if not all(paths):
         return data
     if isinstance(data, list):
-        return [only(item, paths) for item in data]
+        return [keep_paths(item, paths) for item in data]
     if not isinstance(data, dict):
         return data
     inner = {key: [path[1:] for path in paths if path[0] == key] for key in data}
-    return {key: only(data[key], found) for key, found in inner.items() if found}
+    return {key: keep_paths(data[key], found) for key, found in inner.items() if found}

@@ -12,7 +12,7 @@ from pydantic.fields import FieldInfo
 
 from skillgen_runtime.common import jsonio
 from skillgen_runtime.common.errors import Refusal
-from skillgen_runtime.language.suggestions import nearest
+from skillgen_runtime.language import nearest
 from skillgen_runtime.schema.checker import SchemaChecker, is_unexplained
 from skillgen_runtime.schema.converting import Converter
 from skillgen_runtime.schema.core import Schema, types_in
@@ -49,7 +49,7 @@ def from_text(value: Any, schema: Schema) -> Any:
     return str(value) if type(value) is int and "string" in types and not {"integer", "number"} & {*types} else value
 
 
-def complaint(error: ValidationError) -> str:
+def describe_error(error: ValidationError) -> str:
     """What a value must be. It never repeats the value, which may be a secret."""
     kind, detail = error.kind.name, error.kind.value
     if kind == "type":
@@ -95,7 +95,7 @@ def _alternatives(error: ValidationError) -> str:
     # An alternative of another type says little when one of the right type exists.
     near = [b for b in branches if not any(e.kind.name == "type" and len(e.instance_path) == depth for e in b)]
     options = [
-        " and ".join(f"{place(e.instance_path[depth:])} {complaint(e)}".strip() for e in branch[:3])
+        " and ".join(f"{place(e.instance_path[depth:])} {describe_error(e)}".strip() for e in branch[:3])
         for branch in sorted(near or branches, key=len)[:4]
     ]
     return ", or ".join(dict.fromkeys(options))
@@ -188,7 +188,7 @@ class Validator:
             return f"{place([*path, name])} is required." + (f" {about[:160]}" if about else "")
         if not path and kind in ("additionalProperties", "falseSchema"):
             return ""
-        sentence = f"{place(path) or 'The arguments'} {complaint(error)}"
+        sentence = f"{place(path) or 'The arguments'} {describe_error(error)}"
         if error.instance is None and len(path) == 1 and path[0] not in self.schema.get("required", ()):
             sentence += "; leave it out instead of giving null"
         return sentence if sentence.endswith("?") else f"{sentence}."

@@ -10,11 +10,12 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict
 
 from skillgen_runtime.common.flow import Flow
-from skillgen_runtime.contract.outcomes import success
-from skillgen_runtime.language.languages import Language
+from skillgen_runtime.contract import success
+from skillgen_runtime.language import Language
 from skillgen_runtime.state import twins
+from skillgen_runtime.state.backend import StateError
 from skillgen_runtime.state.replies import as_record
-from skillgen_runtime.state.store import Record, State, StateError
+from skillgen_runtime.state.store import Record, State
 
 PREFIX = "write:"
 REMEMBERED_SECONDS = 30 * 24 * 3600

@@ -6,7 +6,7 @@ from pydantic_core import to_jsonable_python
 
 from skillgen_runtime.common import jsonio
 from skillgen_runtime.common.redaction import MASK
-from skillgen_runtime.contract.result import Result
+from skillgen_runtime.contract import Result
 from skillgen_runtime.contract.view.masking import Masker
 from skillgen_runtime.state.store import Record
 

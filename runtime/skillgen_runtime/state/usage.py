@@ -8,7 +8,8 @@ from collections import Counter
 from contextlib import suppress
 from functools import partial
 
-from skillgen_runtime.state.store import Record, State, StateError
+from skillgen_runtime.state.backend import StateError
+from skillgen_runtime.state.store import Record, State
 
 _DAY, _DAYS = 86400, 7
 _SAVED_AFTER, _FRESH_FOR = 1, 1

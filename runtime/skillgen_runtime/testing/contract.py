@@ -9,10 +9,10 @@ import httpx2
 from jsonschema_rs import Validator
 
 from skillgen_runtime.common.media import kind_of
+from skillgen_runtime.contract import SkillSpec
 from skillgen_runtime.contract.idempotency import KEY_NAMES
-from skillgen_runtime.contract.spec import SkillSpec
 from skillgen_runtime.handlers.http.endpoint import Endpoint
-from skillgen_runtime.schema.core import compile_schema
+from skillgen_runtime.schema import compile_schema
 from skillgen_runtime.schema.file_paths import looks_like_path, paths_for_base64
 from skillgen_runtime.testing.probes import Probes
 from skillgen_runtime.testing.source import Json, Operation

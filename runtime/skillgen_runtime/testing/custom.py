@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from skillgen_runtime.client.dry_run import dry_run
 from skillgen_runtime.client.package import Package
-from skillgen_runtime.contract.spec import SkillSpec
+from skillgen_runtime.contract import SkillSpec
 from skillgen_runtime.handlers.functions.function import Function
 
 _FAULTS = ("HANDLER_FAILED", "OUTCOME_UNKNOWN", "UNKNOWN_SKILL", "FORBIDDEN")

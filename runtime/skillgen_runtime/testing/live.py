@@ -7,7 +7,7 @@ import pytest
 
 from skillgen_runtime.client.load import load
 from skillgen_runtime.client.package import Package
-from skillgen_runtime.contract.result import Result
+from skillgen_runtime.contract import Result
 from skillgen_runtime.testing.source import Json, Operation
 from skillgen_runtime.testing.translation import SchemaTranslator
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from itertools import islice, zip_longest
 from typing import Any
 
-from skillgen_runtime.schema.core import Definitions, Schema
+from skillgen_runtime.schema import Definitions, Schema
 from skillgen_runtime.schema.flatten import flatten
 from skillgen_runtime.schema.samples import NoSample, Sampler
 

@@ -10,9 +10,8 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from skillgen_runtime.common import jsonio
-from skillgen_runtime.contract.result import Result
-from skillgen_runtime.contract.spec import SkillSpec
-from skillgen_runtime.schema.validator import plain
+from skillgen_runtime.contract import Result, SkillSpec
+from skillgen_runtime.schema import plain
 from skillgen_runtime.testing.source import Json
 
 Answer = httpx2.Response | httpx2.RequestError

@@ -25,7 +25,7 @@ def is_set(value: Any) -> bool:
 
 
 @dataclass(frozen=True)
-class Parameter:
+class SourceParameter:
     """A parameter, or a form's field. A field's `style` is None when the document gives none."""
 
     location: str
@@ -38,22 +38,22 @@ class Parameter:
     content_type: str | None = None
     reserved: bool = False
     inner_delimiter: str | None = None
-    fields: dict[str, "Parameter"] = field(default_factory=dict)
+    fields: dict[str, "SourceParameter"] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class MediaType:
     schema: Any
-    fields: dict[str, Parameter] = field(default_factory=dict)
+    fields: dict[str, SourceParameter] = field(default_factory=dict)
 
 
-def _parameter(raw: Json, location: str, name: str) -> Parameter:
+def _parameter(raw: Json, location: str, name: str) -> SourceParameter:
     required = location == "path" or is_set(raw.get("required"))
     if content := mapping(raw.get("content")):
         content_type, media = next(iter(content.items()))
         media = mapping(media)
         schema, fields = media.get("schema"), _fields(media)
-        return Parameter(location, name, schema, required, content_type=content_type, fields=fields)
+        return SourceParameter(location, name, schema, required, content_type=content_type, fields=fields)
     usual = "simple" if location in ("path", "header") else "form"
     style = raw["style"] if raw.get("style") in _STYLES.get(location, ()) else usual
     format_name = str(raw.get("style", raw.get("collectionFormat")))
@@ -61,20 +61,20 @@ def _parameter(raw: Json, location: str, name: str) -> Parameter:
     explode = is_set(raw.get("explode", style in ("form", "cookie") and delimiter == ","))
     schema = raw.get("schema", {key: raw[key] for key in ("type", "format", "enum", "items") if key in raw})
     reserved = is_set(raw.get("allowReserved")) and location != "header" and style != "cookie"
-    return Parameter(location, name, schema, required, style, explode, delimiter, reserved=reserved)
+    return SourceParameter(location, name, schema, required, style, explode, delimiter, reserved=reserved)
 
 
-def _fields(media: Json) -> dict[str, Parameter]:
+def _fields(media: Json) -> dict[str, SourceParameter]:
     return {
         name: _parameter(rule, "query", name)
         if rule.get("style") or "explode" in rule or is_set(rule.get("allowReserved"))
-        else Parameter("query", name, content_type=rule.get("contentType"))
+        else SourceParameter("query", name, content_type=rule.get("contentType"))
         for name, found in mapping(media.get("encoding")).items()
         for rule in [mapping(found)]
     }
 
 
-def _swagger_parameter(raw: Json, location: str, name: str) -> Parameter:
+def _swagger_parameter(raw: Json, location: str, name: str) -> SourceParameter:
     schema = raw["schema"] if "schema" in raw and "type" not in raw else raw | {"required": None}
     explode = raw.get("collectionFormat") == "multi" if raw.get("type") == "array" else location == "query"
     items = mapping(raw.get("items"))
@@ -130,7 +130,7 @@ class Operation:
         """The operation's text under this key, or else its path's."""
         return str(self._raw.get(key) or self._item.get(key) or "")
 
-    def _parameters(self, declared: list[Json]) -> list[Parameter]:
+    def _parameters(self, declared: list[Json]) -> list[SourceParameter]:
         read = _swagger_parameter if self._source.swagger else _parameter
         schemes = [mapping(self._source.schemes.get(name)) for option in self.security for name in option]
         filled = {(one.get("in"), str(one.get("name")).lower()) for one in schemes if one.get("type") == "apiKey"}

@@ -15,9 +15,8 @@ from skillgen_runtime.client.package import Package
 from skillgen_runtime.client.skills import Skills
 from skillgen_runtime.common import jsonio
 from skillgen_runtime.common.media import kind_of
+from skillgen_runtime.contract import Example, Result, SkillSpec
 from skillgen_runtime.contract.models import Download, TextReply
-from skillgen_runtime.contract.result import Result
-from skillgen_runtime.contract.spec import Example, SkillSpec
 from skillgen_runtime.engine.engine import Engine
 from skillgen_runtime.engine.settings import Settings
 from skillgen_runtime.engine.transport.blocking import Transport
@@ -25,9 +24,8 @@ from skillgen_runtime.handlers.http.endpoint import Endpoint
 from skillgen_runtime.language.terms import fold
 from skillgen_runtime.routing.entries import SearchEntry, read_entries
 from skillgen_runtime.routing.router import Router, open_embedder
-from skillgen_runtime.schema.core import Definitions
-from skillgen_runtime.schema.grounding import misfit
-from skillgen_runtime.schema.validator import from_text
+from skillgen_runtime.schema import Definitions, from_text
+from skillgen_runtime.schema.grounding import describe_argument_error
 from skillgen_runtime.testing import properties, wire
 from skillgen_runtime.testing.contract import OperationRules
 from skillgen_runtime.testing.custom import check_custom
@@ -226,7 +224,11 @@ class Suite:
         if not self._sent:  # a request may leave out a required value, but may give no wrong one
             validator = self._package.spec(name).validator
             assert result.error_code in _REFUSED, result.hint
-            assert not [fault for key, value in case.arguments.items() if (fault := misfit(key, value, validator))]
+            assert not [
+                fault
+                for key, value in case.arguments.items()
+                if (fault := describe_argument_error(key, value, validator))
+            ]
         if case.within:
             assert name in self._lexical.verdict(request).recalled[: case.within]
 

@@ -9,7 +9,8 @@ from contextlib import suppress
 from typing import Any
 
 from skillgen_runtime.common import jsonio
-from skillgen_runtime.schema.core import DEFS, Definitions, Schema, map_children, type_of, usable_pattern
+from skillgen_runtime.schema import DEFS, Definitions, Schema, map_children, type_of
+from skillgen_runtime.schema.core import usable_pattern
 from skillgen_runtime.testing.source import Json, Source, listed, mapping
 
 _TYPES = {"string", "integer", "number", "boolean", "array", "object", "null"}

@@ -15,7 +15,7 @@ import httpx2
 
 from skillgen_runtime.common import jsonio
 from skillgen_runtime.common.values import leaves
-from skillgen_runtime.testing.source import Json, MediaType, Operation, Parameter
+from skillgen_runtime.testing.source import Json, MediaType, Operation, SourceParameter
 
 Pairs = list[tuple[str, str]]
 NO_BODY = object()
@@ -44,7 +44,7 @@ def _members(value: Any, *, explode: bool) -> list[str]:
     return [text(item) for item in _as_list(value) if item is not None]
 
 
-def _decoded(parameter: Parameter, value: Any) -> Any:
+def _decoded(parameter: SourceParameter, value: Any) -> Any:
     """The value as the server reads it: inner arrays are joined, and allowReserved lets percent-encoding through."""
     if parameter.inner_delimiter and isinstance(value, list):
         return [parameter.inner_delimiter.join(map(text, row)) if isinstance(row, list) else row for row in value]
@@ -55,7 +55,7 @@ def _decoded(parameter: Parameter, value: Any) -> Any:
     return unquote(value) if parameter.reserved and isinstance(value, str) else value
 
 
-def _expanded(parameter: Parameter, value: Any) -> str:
+def _expanded(parameter: SourceParameter, value: Any) -> str:
     """RFC 6570, before percent-encoding."""
     if parameter.content_type:
         return _typed(value, parameter.content_type)
@@ -77,7 +77,7 @@ def _bracketed(key: str, value: Any) -> Iterator[tuple[str, str]]:
         yield from _bracketed(f"{key}[{'' if unnumbered else inner}]", item)
 
 
-def _pairs(parameter: Parameter, value: Any) -> Pairs:
+def _pairs(parameter: SourceParameter, value: Any) -> Pairs:
     name = parameter.name
     if parameter.style is None:
         return [(name, _typed(value, parameter.content_type))]
@@ -92,7 +92,7 @@ def _pairs(parameter: Parameter, value: Any) -> Pairs:
 
 
 def _field_pairs(content: MediaType, name: str, value: Any) -> Pairs:
-    rule = content.fields.get(name, Parameter("query", name))
+    rule = content.fields.get(name, SourceParameter("query", name))
     if rule.style is not None:
         return _pairs(rule, value)
     declared = (rule.content_type or "").partition(",")[0]
@@ -104,7 +104,7 @@ def _form_pairs(content: MediaType, form: Json) -> Pairs:
     return [pair for name, value in form.items() for pair in _field_pairs(content, name, value)]
 
 
-def _whole_query(parameter: Parameter, value: Any) -> Pairs:
+def _whole_query(parameter: SourceParameter, value: Any) -> Pairs:
     if "form" in (parameter.content_type or "") and isinstance(value, dict):
         return _form_pairs(MediaType(None, parameter.fields), value)
     return [(_typed(value, parameter.content_type), "")]
@@ -203,7 +203,7 @@ def _check_parts(request: httpx2.Request, content: MediaType, body: Json) -> Non
         sent = [payload for key, payload in found if key == name]
         if name in files:
             assert [payload.decode() for payload in sent] == [text(_file_text(one)) for one in _as_list(value)]
-        elif "xml" in (content.fields.get(name, Parameter("query", name)).content_type or ""):
+        elif "xml" in (content.fields.get(name, SourceParameter("query", name)).content_type or ""):
             assert sent or not value, f"no part {name}"
         else:
             assert not _is_upload(value), f"{name} is a file, and was sent as a plain field"

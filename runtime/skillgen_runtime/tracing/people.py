@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
-from skillgen_runtime.contract.spec import SkillSpec
-from skillgen_runtime.language.names import snake
-from skillgen_runtime.schema.core import DEFS, children
+from skillgen_runtime.contract import SkillSpec
+from skillgen_runtime.language import snake
+from skillgen_runtime.schema import DEFS, children
 
 ROOT = ""  # stands for the arguments or the reply as a whole, among keys
 

@@ -11,8 +11,8 @@ import simplejson
 from pydantic_core import to_json
 
 from skillgen_runtime.common.redaction import MASK, MIN_SECRET_LENGTH, replace_texts
-from skillgen_runtime.contract.view.masking import Masker, hidden, is_card, is_secret_name, may_hold_secret
-from skillgen_runtime.language.names import snake
+from skillgen_runtime.contract.view.masking import Masker, is_card, is_secret_name, masked_values, may_hold_secret
+from skillgen_runtime.language import snake
 from skillgen_runtime.tracing.people import ROOT, means_person
 
 _PERSONAL_NAME = re.compile(
@@ -146,7 +146,7 @@ class Scrubber:
         text = "\n".join(self._seen)
         if self._may_hold_secret or may_hold_secret(text):
             whole, value = value, Masker(self._masked, self._spared).mask(value)
-            replacements |= dict.fromkeys(hidden(whole, value), MASK)
+            replacements |= dict.fromkeys(masked_values(whole, value), MASK)
         if replacements:
             if "%" in text:  # a URL may repeat it
                 replacements |= {

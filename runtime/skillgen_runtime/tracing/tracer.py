@@ -11,16 +11,15 @@ from typing import TYPE_CHECKING, Any, Protocol
 from skillgen_runtime.common import jsonio
 from skillgen_runtime.common.keys import KEY_BYTES
 from skillgen_runtime.common.redaction import redact
-from skillgen_runtime.contract.spec import SkillSpec
+from skillgen_runtime.contract import SkillSpec
 from skillgen_runtime.tracing.file import Trace, TraceFile
 from skillgen_runtime.tracing.people import person_keys
 from skillgen_runtime.tracing.scrubbing import Scrubber, encode
-from skillgen_runtime.tracing.spans import Facts, Span, new_trace_id
+from skillgen_runtime.tracing.spans import Facts, Span
 
 if TYPE_CHECKING:
     from skillgen_runtime.tracing.otel import Telemetry
 
-__all__ = ["FORMAT", "Facts", "Sink", "Span", "TraceOption", "Tracer", "new_trace_id"]
 
 FORMAT = 1
 TraceOption = str | os.PathLike[str] | Trace | None

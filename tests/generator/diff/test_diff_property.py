@@ -14,7 +14,7 @@ import pytest
 
 from skillgen.pipeline.generate import plan_pair
 from skillgen.support.diagnostics import Diagnostics
-from skillgen_runtime.schema.core import Definitions, children, compile_schema, types_in
+from skillgen_runtime.schema import Definitions, children, compile_schema, types_in
 from support import STRING, cli, document, obj, operation, parameter, ref, write
 
 NAMES = ["a", "b", "c", "d"]

@@ -10,7 +10,7 @@ from skillgen_runtime import load
 from skillgen_runtime.client.package import Package
 from skillgen_runtime.routing.entries import read_entries
 from skillgen_runtime.routing.router import Router
-from skillgen_runtime.schema.core import Definitions
+from skillgen_runtime.schema import Definitions
 from skillgen_runtime.schema.samples import NoSample, Sampler
 from support import ROOT, STRING, document, generate, obj, operation, ref
 

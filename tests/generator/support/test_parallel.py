@@ -27,13 +27,13 @@ def killed(share):
     return [-number for number in share]
 def refused():
     raise BlockingIOError
-print(parallel.in_shares(killed, range(4)))
+print(parallel.map_batches(killed, range(4)))
 try:
-    parallel.in_shares(lambda share: [1 / (3 - number) for number in share], range(4))
+    parallel.map_batches(lambda share: [1 / (3 - number) for number in share], range(4))
 except ZeroDivisionError:
     print("raised")
 os.fork = refused
-print(parallel.in_shares(killed, range(4)))
+print(parallel.map_batches(killed, range(4)))
 """
 ENDLESS = """
 import tempfile, time
@@ -43,7 +43,7 @@ def work(batch):
         os.write(1, b"started\\n")
         time.sleep(0 if batch == range(2, 3) else 600)  # one worker is idle
     return []
-parallel.in_shares(work, range(3))
+parallel.map_batches(work, range(3))
 """
 
 

@@ -18,7 +18,7 @@ from loopback import DROP, Reply
 from notes_api import DOCUMENT, Nothing, job
 from skillgen_runtime import SkillContext, load, skill
 from skillgen_runtime.common.digests import digest
-from skillgen_runtime.state.default import default_file
+from skillgen_runtime.state.opening import default_file
 from support import cli, document, generate, operation, write
 
 NOTE = ("add_note", {"text": "a"})

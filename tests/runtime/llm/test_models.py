@@ -147,7 +147,7 @@ def check_schema(seen):
 def test_nested_models_literals_nulls_and_defaults_are_sent_as_providers_accept_them(provider, server):
     server.answer(speaking({"kind": "a", "maybe": None, "parts": [{"name": "n", "only": "x"}]}))
     messages = [{"role": "system", "content": "Keep {{ 1 + 1 }}."}, {"role": "user", "content": "{% if %} {{ 2 }}"}]
-    question = Question(shape=Nested, messages=messages, most_tokens=50)
+    question = Question(shape=Nested, messages=messages, max_tokens=50)
     answer = LanguageModel(f"{provider}/m", url=server.url).ask(question)
     assert answer.value == Nested(kind="a", parts=[Part(name="n", only="x")])
     assert read_prompt(server.only).messages == messages

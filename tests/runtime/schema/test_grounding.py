@@ -2,8 +2,8 @@
 
 import pytest
 
+from skillgen_runtime.schema import Validator
 from skillgen_runtime.schema.grounding import Given, read_arguments
-from skillgen_runtime.schema.validator import Validator
 from support import INTEGER, STRING, obj
 
 GATE = Validator(

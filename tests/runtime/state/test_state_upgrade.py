@@ -8,7 +8,7 @@ import pytest
 from notes_api import DOCUMENT
 from released_state import MADE_AT, check_that_everything_holds, restore
 from skillgen_runtime import load
-from skillgen_runtime.state.default import default_file
+from skillgen_runtime.state.opening import default_file
 from support import cli, generate
 
 

@@ -13,7 +13,7 @@ import typer
 from skillgen.cli.output import print_lines, without_controls
 from skillgen.diff.model import SEVERITIES, Change, grouped
 from skillgen.tools.text import counted, listed, tally
-from skillgen_runtime.contract.effects import EFFECTS
+from skillgen_runtime.contract import EFFECTS
 
 if TYPE_CHECKING:
     from skillgen.plan.model import Plan

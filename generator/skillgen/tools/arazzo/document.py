@@ -6,8 +6,8 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from pydantic.alias_generators import to_camel
 
 from skillgen_runtime.handlers.workflows.expressions import is_selector
-from skillgen_runtime.language.suggestions import nearest
-from skillgen_runtime.schema.paths import place
+from skillgen_runtime.language import nearest
+from skillgen_runtime.schema import place
 
 
 def _without_versions(value: Any) -> Any:

@@ -22,13 +22,13 @@ from skillgen_runtime.client.dry_run import dry_run
 from skillgen_runtime.client.package import Package
 from skillgen_runtime.common import jsonio
 from skillgen_runtime.common.digests import short_digest
-from skillgen_runtime.contract.outcomes import success
+from skillgen_runtime.contract import success
 from skillgen_runtime.handlers.workflows.script import FORMAT, Script
 from skillgen_runtime.handlers.workflows.stored import Stored
 from skillgen_runtime.handlers.workflows.stored import read_workflow as read_stored
-from skillgen_runtime.language.suggestions import nearest
+from skillgen_runtime.language import nearest
 from skillgen_runtime.language.words import shorten, split
-from skillgen_runtime.schema.core import Definitions, Schema, references
+from skillgen_runtime.schema import Definitions, Schema, references
 from skillgen_runtime.schema.flatten import flatten
 from skillgen_runtime.schema.samples import NoSample, Sampler
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from skillgen_runtime.handlers.workflows.expressions import Path, paths_in
 from skillgen_runtime.handlers.workflows.script import Script, ScriptStep
-from skillgen_runtime.language.suggestions import nearest
+from skillgen_runtime.language import nearest
 
 
 def check_references(script: Script, inputs: Sequence[str], outputs_of: Mapping[str, Mapping[str, Any]]) -> None:

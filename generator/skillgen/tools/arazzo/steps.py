@@ -13,7 +13,7 @@ from skillgen_runtime.common.pointers import unescape
 from skillgen_runtime.handlers.workflows.criteria import Criterion
 from skillgen_runtime.handlers.workflows.expressions import EMBEDDED, START
 from skillgen_runtime.handlers.workflows.script import Action, Parameter, Script, ScriptStep, Target
-from skillgen_runtime.language.suggestions import nearest
+from skillgen_runtime.language import nearest
 
 _STRING_OR_EMBEDDED = re.compile(rf'"(?:[^"\\]|\\.)*"|{EMBEDDED.pattern}')
 

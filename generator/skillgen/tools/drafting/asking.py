@@ -30,7 +30,7 @@ class DraftAttempt(NamedTuple):
 
 
 def draft_question(messages: list[dict[str, str]], **options: Any) -> Question[SkillDraft]:
-    return Question(shape=SkillDraft, messages=messages, most_tokens=MAX_TOKENS, **options)
+    return Question(shape=SkillDraft, messages=messages, max_tokens=MAX_TOKENS, **options)
 
 
 def ask(

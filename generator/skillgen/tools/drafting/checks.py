@@ -3,19 +3,18 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from skillgen.plan.drafted import bare_use_when, wordable_errors
 from skillgen.plan.model import Plan, SkillPlan
+from skillgen.plan.wording.drafts import bare_use_when, wordable_errors
 from skillgen.project.drafts import Boundary, Draft, DraftedCase
 from skillgen.support.prose import CJK, clip, one_line
 from skillgen.tools.drafting.prompts import LANGUAGES, does
 from skillgen.tools.drafting.relevance import FILLER, Relevance, says_something, stems
 from skillgen.tools.drafting.replies import SkillDraft
 from skillgen.tools.evaluation.injection import find_instruction
-from skillgen_runtime.language.suggestions import nearest
+from skillgen_runtime.language import nearest
 from skillgen_runtime.language.terms import fold, gist, id_prefixes, is_latin, without_values
-from skillgen_runtime.schema.core import Definitions
+from skillgen_runtime.schema import Definitions, Validator
 from skillgen_runtime.schema.grounding import read_arguments
-from skillgen_runtime.schema.validator import Validator
 
 _MACHINE_TALK = re.compile(r"\b(GET|POST|PUT|PATCH|DELETE|HTTP)\b|://|\{\w*\}|<\w+>|```")
 _ABOUT_TROUBLE = re.compile(

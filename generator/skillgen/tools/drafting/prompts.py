@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from skillgen.plan.drafted import wordable_errors
 from skillgen.plan.model import SkillPlan
+from skillgen.plan.wording.drafts import wordable_errors
 from skillgen.project.drafts import Draft
 from skillgen.support.prose import clip, join
 from skillgen_runtime import Scenario
-from skillgen_runtime.language.languages import Language
+from skillgen_runtime.language import Language
 from skillgen_runtime.llm.model import as_data
 
 LANGUAGES = {"en": "English", "zh": "Chinese", "ja": "Japanese"}

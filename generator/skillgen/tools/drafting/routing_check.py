@@ -11,8 +11,8 @@ from tqdm import tqdm
 
 from skillgen.emit.render import catalog_of, routing_of
 from skillgen.pipeline.generate import Generation
-from skillgen.plan.drafted import bare_use_when, drafted_routing
 from skillgen.plan.model import Plan
+from skillgen.plan.wording.drafts import bare_use_when, drafted_routing
 from skillgen.project.drafts import Draft, DraftedCase
 from skillgen.project.overrides import SkillOverride
 from skillgen.support.prose import clip

@@ -26,7 +26,7 @@ from skillgen_runtime.client.package import Package
 from skillgen_runtime.common.cache import cache_folder
 from skillgen_runtime.common.digests import digest, short_digest
 from skillgen_runtime.common.errors import LoadError
-from skillgen_runtime.language.suggestions import no_such_skill
+from skillgen_runtime.language import no_such_skill
 from skillgen_runtime.language.terms import fold
 from skillgen_runtime.llm.providers import RejectedError
 from skillgen_runtime.routing.embedder import chosen_model

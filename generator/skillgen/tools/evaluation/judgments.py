@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, get_args
 
 from skillgen.tools.text import counted
 from skillgen_runtime import Judge, Judgment, JudgmentError, LanguageModel, LoadError
-from skillgen_runtime.agents.judging.checks import Written, check_content, check_format, checked
+from skillgen_runtime.agents.judging.checks import StrictModel, check_content, check_format, checked
 from skillgen_runtime.agents.judging.judgment import Verdict
 from skillgen_runtime.common import jsonio
 from skillgen_runtime.llm.providers import RejectedError
@@ -17,7 +17,7 @@ from skillgen_runtime.testing.evaluation.figures import rate
 FULL_CONFIDENCE = 0.99
 
 
-class LabelledCase(Written):
+class LabelledCase(StrictModel):
     """Content and its right judgment. A case that gives no `invalid_type` or `intent` takes any."""
 
     content: str

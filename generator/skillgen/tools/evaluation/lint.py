@@ -9,8 +9,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, Literal
 
-from skillgen.plan.descriptions import MAX_CHARACTERS, MAX_CJK_CHARACTERS
-from skillgen.plan.naming import own_entries
+from skillgen.plan.identity.naming import overrides_by_id
+from skillgen.plan.wording.descriptions import MAX_CHARACTERS, MAX_CJK_CHARACTERS
 from skillgen.project.folder import load_overrides
 from skillgen.project.manifest import read_manifest
 from skillgen.support.diagnostics import Diagnostic, InputError
@@ -21,11 +21,11 @@ from skillgen.tools.text import listed
 from skillgen_runtime import SkillSpec
 from skillgen_runtime.client.package import Package
 from skillgen_runtime.common.values import leaves
-from skillgen_runtime.language.suggestions import nearest
+from skillgen_runtime.language import nearest
 from skillgen_runtime.language.terms import fold, words
 from skillgen_runtime.language.words import singular, split, wordset
 from skillgen_runtime.routing.entries import entry_for
-from skillgen_runtime.schema.core import DEFS, Definitions, children
+from skillgen_runtime.schema import DEFS, Definitions, children
 from skillgen_runtime.testing.evaluation.cases import read_cases
 
 RULES: dict[str, tuple[Literal["error", "warning"], str]] = {
@@ -67,7 +67,7 @@ def lint_package(folder: Path) -> tuple[list[Diagnostic], int]:
     overlaps, replies = _overlaps(routing), Definitions(package.read("models/outputs.json"))
     manifest = read_manifest(folder)
     ids = {given.name: given.id for given in manifest.skills.values()} if manifest else {}
-    entries = own_entries(overrides, set(ids.values()))
+    entries = overrides_by_id(overrides, set(ids.values()))
     found = [Diagnostic("broken-workflow", *pair, *RULES["broken-workflow"][::-1]) for pair in package.broken.items()]
     waived = 0
     for name, entry in package.entries.items():

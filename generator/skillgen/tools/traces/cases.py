@@ -10,7 +10,7 @@ from skillgen_runtime.common import jsonio
 from skillgen_runtime.common.decoding import decode, encode_like
 from skillgen_runtime.common.errors import LoadError
 from skillgen_runtime.contract.formats import CASES_FORMAT
-from skillgen_runtime.language.suggestions import no_such_skill
+from skillgen_runtime.language import no_such_skill
 from skillgen_runtime.language.terms import fold
 from skillgen_runtime.routing.router import MAX_CHARACTERS
 from skillgen_runtime.testing.evaluation.cases import read_cases

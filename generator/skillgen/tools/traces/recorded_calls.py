@@ -16,7 +16,7 @@ from skillgen_runtime.handlers.http.traced import BOUNDARY
 _MAX_SHOWN = 300
 
 
-class Reply(BaseModel):
+class RecordedReply(BaseModel):
     """`error` names the failure of an exchange that got no reply."""
 
     status: int = 0
@@ -26,7 +26,7 @@ class Reply(BaseModel):
     error: str | None = None
 
 
-class Request(BaseModel):
+class RecordedRequest(BaseModel):
     """A record with `fields` has the names in its body, and no `body`."""
 
     method: str
@@ -83,7 +83,7 @@ class RecordedCall(BaseModel):
     repeated: bool = False
     answered_by: str | None = None
     attempts: list[Attempt] = []
-    request: Request | None = None
+    request: RecordedRequest | None = None
     reply: dict[str, Any] | None = None
     result: str | None = None
     error_code: str | None = None

@@ -8,7 +8,7 @@ from typing import Any
 from skillgen.tools.traces.records import CallRecord, FeedbackRecord, RouteRecord, SearchRecord, TraceFiles
 from skillgen.tools.traces.replayed_calls import CallPlayer
 from skillgen.tools.traces.replayed_routes import RoutePlayer
-from skillgen.tools.traces.verdicts import Difference, Names, Unreplayable
+from skillgen.tools.traces.verdicts import RecordedNames, ReplayDifference, Unreplayable
 from skillgen_runtime.common import jsonio
 
 _MAX_IDS = 5
@@ -23,7 +23,7 @@ class Replay:
         self.unreplayable = Counter[str]()
         self.feedback: dict[str, FeedbackRecord] = {}
         self._found: dict[tuple[str, ...], dict[str, Any]] = {}
-        self.names = Names(folders, self._survey())
+        self.names = RecordedNames(folders, self._survey())
         self._play(CallPlayer(self.names), RoutePlayer(self.names, embedder))
 
     def _survey(self) -> set[str]:
@@ -52,7 +52,7 @@ class Replay:
             except (ValueError, RecursionError):
                 self.trace.damaged += 1
 
-    def _add(self, record: CallRecord | RouteRecord | SearchRecord, differences: list[Difference]) -> None:
+    def _add(self, record: CallRecord | RouteRecord | SearchRecord, differences: list[ReplayDifference]) -> None:
         self.replayed += 1
         self.unchanged += not differences
         for one in map(_from_a_canary, differences) if "canary" in (record.sides or {}).values() else differences:
@@ -81,7 +81,7 @@ class Replay:
         return totals | skipped | {"findings": self.findings}
 
 
-def _from_a_canary(found: Difference) -> Difference:
+def _from_a_canary(found: ReplayDifference) -> ReplayDifference:
     """What a canary did is no standard: it may be the very fault that it was rolled back for."""
     severity = "change" if found.severity == "regression" else found.severity
     return found._replace(severity=severity, message=f"{found.message} A canary served these.")

@@ -7,14 +7,13 @@ from typing import Any
 
 import httpx2
 
-from skillgen.tools.traces.recorded_calls import RecordedCall, Reply
-from skillgen.tools.traces.verdicts import Difference, Names, Unreplayable
+from skillgen.tools.traces.recorded_calls import RecordedCall, RecordedReply
+from skillgen.tools.traces.verdicts import RecordedNames, ReplayDifference, Unreplayable
 from skillgen_runtime.common import jsonio
 from skillgen_runtime.common.digests import short_digest
 from skillgen_runtime.common.flow import Flow, Send
 from skillgen_runtime.common.redaction import MASK
-from skillgen_runtime.contract.result import Result
-from skillgen_runtime.contract.spec import SkillSpec
+from skillgen_runtime.contract import Result, SkillSpec
 from skillgen_runtime.engine.call import Call, CallStep, Next
 from skillgen_runtime.engine.engine import Caller, Engine
 from skillgen_runtime.engine.host import Host
@@ -27,7 +26,7 @@ from skillgen_runtime.engine.transport.blocking import Transport
 from skillgen_runtime.engine.transport.exchange import CUT
 from skillgen_runtime.handlers.http.endpoint import Endpoint
 from skillgen_runtime.handlers.http.traced import without_paths
-from skillgen_runtime.schema.paths import place
+from skillgen_runtime.schema import place
 from skillgen_runtime.tracing.file import Trace
 from skillgen_runtime.tracing.spans import new_trace_id
 from skillgen_runtime.tracing.tracer import Tracer
@@ -45,7 +44,7 @@ class _Recording(Transport):
     def perform(self, action: Any) -> Any:
         if not isinstance(action, Send):
             return super().perform(action)
-        reply = Reply.model_validate(self.reply or {"error": "ReadError"})
+        reply = RecordedReply.model_validate(self.reply or {"error": "ReadError"})
         if reply.error:
             unsent = reply.error.startswith(("Connect", "Pool", "Proxy"))
             return httpx2.ConnectError("") if unsent else httpx2.ReadError("")
@@ -77,13 +76,13 @@ def _steps(check: CallStep, host: Host, spec: SkillSpec) -> Steps:
 class CallPlayer:
     """The new call is traced as the old one was, so that like is compared with like."""
 
-    def __init__(self, names: Names) -> None:
+    def __init__(self, names: RecordedNames) -> None:
         self._names, self._wire = names, _Recording()
         host = Host(tracer=Tracer(Trace("", reply_bytes=10**9, personal=True), self._wire))
         self._checking = Engine(host, self._wire, partial(_steps, validate))
         self._unchecked = Engine(host, self._wire, partial(_steps, _take_as_valid))
 
-    def play(self, facts: dict[str, Any]) -> list[Difference]:
+    def play(self, facts: dict[str, Any]) -> list[ReplayDifference]:
         old = RecordedCall.model_validate(facts)
         if old.validation is None or (not old.attempts and old.error_code not in (*_REFUSED, "CONFIRMATION_REQUIRED")):
             raise Unreplayable("the host's own rules or state answered, and nothing was sent")
@@ -93,7 +92,7 @@ class CallPlayer:
             raise Unreplayable("it belongs to another package")
         renames = self._names.renames[package]
         if (name := renames.skill(old.skill)) not in package.entries:
-            return [Difference("regression", "result", old.skill, "The package no longer has this skill.")]
+            return [ReplayDifference("regression", "result", old.skill, "The package no longer has this skill.")]
         spec = package.spec(name)
         if not isinstance(spec.handler, Endpoint):
             raise Unreplayable(
@@ -107,12 +106,14 @@ class CallPlayer:
         old.masked = [renames.argument(name, key) or key for key in old.masked]
         found = self._compare(old, f"{package.name}.{name}", spec, spec.handler, old.arguments)
         if old.description and old.description != short_digest(spec.description):
-            found.append(Difference("change", "description", name, "A model now reads another description of it."))
+            found.append(
+                ReplayDifference("change", "description", name, "A model now reads another description of it.")
+            )
         return [one._replace(skill=self._names.directory.qualified(package, name)) for one in found]
 
     def _compare(
         self, old: RecordedCall, name: str, spec: SkillSpec, endpoint: Endpoint, given: dict[str, Any]
-    ) -> list[Difference]:
+    ) -> list[ReplayDifference]:
         arguments = without_paths(endpoint, given) if old.reply else given
         registry = self._names.directory
 
@@ -164,22 +165,22 @@ def _judges_masked_values(spec: SkillSpec) -> bool:
     return bool(scrubber.scrub(probes) != probes)
 
 
-def _request_changes(old: RecordedCall, new: RecordedCall) -> Iterator[Difference]:
+def _request_changes(old: RecordedCall, new: RecordedCall) -> Iterator[ReplayDifference]:
     if not old.request or not new.request or (before := old.request.parts()) == (after := new.request.parts()):
         return
     told = [f"{part} is no longer sent" for part in before if part not in after]
     told += [f"{part} is now sent" for part in after if part not in before]
     told += [f"{part} differs" for part in before if before[part] != after.get(part, before[part])]
     message = f"The request changed: {'; '.join(told[:_MAX_PARTS])}."
-    yield Difference("regression", "request", new.skill, message, f"{old.request} is now {new.request}")
+    yield ReplayDifference("regression", "request", new.skill, message, f"{old.request} is now {new.request}")
 
 
-def _result_changes(old: RecordedCall, new: RecordedCall, spec: SkillSpec) -> Iterator[Difference]:
+def _result_changes(old: RecordedCall, new: RecordedCall, spec: SkillSpec) -> Iterator[ReplayDifference]:
     if new.attempts and not old.reply and new.outcome != old.outcome:
         if old.attempts:
             raise Unreplayable("the call ended before its request was sent")
         severity: Any = "improvement" if old.outcome in _REFUSED else "regression"
-        yield Difference(severity, "result", new.skill, f"A call that ended in {old.outcome} is now sent.")
+        yield ReplayDifference(severity, "result", new.skill, f"A call that ended in {old.outcome} is now sent.")
     elif new.attempts and old.reply and not {"json", "text", "error"} & old.reply.keys():
         raise Unreplayable("its reply was a file or a stream, or too large to keep")
     elif new.outcome != old.outcome:
@@ -188,13 +189,13 @@ def _result_changes(old: RecordedCall, new: RecordedCall, spec: SkillSpec) -> It
         if old.attempts and new.attempts and _judges_masked_values(spec):
             raise Unreplayable("a check reads a value that is masked")
         severity = "improvement" if new.outcome == "success" and spec.effect == "read" else "regression"
-        yield Difference(severity, "result", new.skill, f"{old.outcome} is now {new.outcome}.", new.hint or "")
+        yield ReplayDifference(severity, "result", new.skill, f"{old.outcome} is now {new.outcome}.", new.hint or "")
     elif old.outcome == "success" and old.reply and new.reply and not old.answered_by and old.result != new.result:
         before, after = (reply.get("json", reply.get("text")) for reply in (old.reply, new.reply))
         if before == after and MASK in jsonio.dumps(before):  # an echoed credential is removed after the digest is made
             return
         where = _first_difference(old.reply.get("json"), new.reply.get("json"), ["data"])
-        yield Difference("regression", "result", new.skill, f"The result differs at {where}.")
+        yield ReplayDifference("regression", "result", new.skill, f"The result differs at {where}.")
 
 
 def _first_difference(old: Any, new: Any, path: list[Any]) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from skillgen.tools.traces.records import FeedbackRecord
-from skillgen.tools.traces.verdicts import Difference, Names, Unreplayable
+from skillgen.tools.traces.verdicts import RecordedNames, ReplayDifference, Unreplayable
 from skillgen_runtime.client.tools.toolbox import SEARCHED
 from skillgen_runtime.client.trace_records import wording
 from skillgen_runtime.routing.finder import Finder, Models
@@ -41,7 +41,7 @@ class _Recorded(BaseModel):
 class RoutePlayer:
     """Unless an `embedder` is given, each request gets the one that it had, if that is on this machine."""
 
-    def __init__(self, names: Names, embedder: str | None) -> None:
+    def __init__(self, names: RecordedNames, embedder: str | None) -> None:
         self._names, self._embedder = names, embedder
         self._finder = lru_cache(_MAX_EMBEDDERS)(self._open)
         self._candidates = lru_cache(10_000)(self._find)
@@ -63,7 +63,7 @@ class RoutePlayer:
         route = finder.route(request, within, first)
         return route.match.name if route.match else None, route.candidates
 
-    def play(self, facts: dict[str, Any], feedback: FeedbackRecord | None) -> list[Difference]:
+    def play(self, facts: dict[str, Any], feedback: FeedbackRecord | None) -> list[ReplayDifference]:
         old = _Recorded.model_validate(facts)
         searched = old.kind == "search"
         if not searched and old.status is None:
@@ -78,7 +78,7 @@ class RoutePlayer:
         except ValueError as error:  # its namespace has gone
             if self._names.absent:
                 raise Unreplayable(_AMONG_OTHERS) from None
-            return [Difference("regression", "routing", was or "", str(error), old.request)]
+            return [ReplayDifference("regression", "routing", was or "", str(error), old.request)]
         recalled = was in {match.name for match in found}
         if old.model and (recalled or not was):
             if old.wording != wording(found):
@@ -95,7 +95,7 @@ class RoutePlayer:
         if was and (searched or old.model):
             message = f"Search now finds {now or 'nothing'} first, and {was} {'later' if recalled else 'not at all'}."
         severity = self._severity(was, now, feedback, harmless=not was or (searched and recalled))
-        return [Difference(severity, "routing", was or now or "", message, old.request)]
+        return [ReplayDifference(severity, "routing", was or now or "", message, old.request)]
 
     def _barely_moved(self, old: _Recorded, found: list[Match], *skills: str | None) -> bool:
         """Whether these skills score about as they did, so that no change to them need be the cause."""

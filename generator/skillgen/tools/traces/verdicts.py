@@ -11,7 +11,7 @@ from skillgen_runtime.engine.settings import Settings
 from skillgen_runtime.testing.evaluation.renames import Renames
 
 
-class Difference(NamedTuple):
+class ReplayDifference(NamedTuple):
     severity: Literal["regression", "change", "improvement"]
     what: Literal["routing", "request", "result", "description"]
     skill: str
@@ -23,7 +23,7 @@ class Unreplayable(Exception):
     """Its text is the reason, the same for all records of a kind."""
 
 
-class Names:
+class RecordedNames:
     """A recorded skill in the packages as they are now. `recorded` names the packages that the trace has."""
 
     def __init__(self, folders: Sequence[Path], recorded: Collection[str]) -> None:

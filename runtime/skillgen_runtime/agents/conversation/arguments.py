@@ -6,11 +6,9 @@ from typing import Any, NamedTuple
 
 from skillgen_runtime.agents.conversation.values import KnownValues, implied_values
 from skillgen_runtime.common import jsonio
-from skillgen_runtime.contract.outcomes import failure
-from skillgen_runtime.contract.result import Result
-from skillgen_runtime.contract.spec import SkillSpec
-from skillgen_runtime.language.languages import Language
-from skillgen_runtime.routing.messages import say
+from skillgen_runtime.contract import Result, SkillSpec, failure
+from skillgen_runtime.language import Language
+from skillgen_runtime.routing.messages import message_for
 from skillgen_runtime.routing.picking.missing import Need, needs, question
 
 
@@ -53,7 +51,7 @@ def check_arguments(spec: SkillSpec, given: dict[str, Any], values: KnownValues,
         hint = " ".join((*notes, "Nothing was sent. Check that with the user, and call again with it."))
         result = failure("MISSING_ARGUMENT", language, hint)
         listed = ", ".join(str(one)[:100] for one in proposed.values())
-        result.user_message = say("proposal", language, "").format(listed)
+        result.user_message = message_for("proposal", language, "").format(listed)
         return ArgumentCheck(result, proposed=given | proposed)
     return ArgumentCheck(notes=notes)
 

@@ -19,18 +19,17 @@ from skillgen_runtime.client.tools.toolbox import Confirm
 from skillgen_runtime.common import jsonio
 from skillgen_runtime.common.digests import digest
 from skillgen_runtime.common.flow import Flow, blocking
-from skillgen_runtime.contract.outcomes import failure
-from skillgen_runtime.contract.result import Result
-from skillgen_runtime.contract.view.model_view import for_records
-from skillgen_runtime.language.languages import Language
+from skillgen_runtime.contract import Result, failure
+from skillgen_runtime.contract.view.model_view import redact_arguments
+from skillgen_runtime.language import Language
 from skillgen_runtime.language.terms import stem, words
 from skillgen_runtime.llm.providers import ModelError
 from skillgen_runtime.routing.matches import Route
-from skillgen_runtime.routing.messages import say, spoken
+from skillgen_runtime.routing.messages import message_for, reply_language
 from skillgen_runtime.routing.picking.missing import needs
-from skillgen_runtime.schema.validator import plain
-from skillgen_runtime.state.store import StateError
-from skillgen_runtime.tracing.tracer import new_trace_id
+from skillgen_runtime.schema import plain
+from skillgen_runtime.state.backend import StateError
+from skillgen_runtime.tracing.spans import new_trace_id
 
 _MAX_KEPT, _MAX_MESSAGE, _MAX_ROUNDS = 100, 4000, 3
 _VAGUE = re.compile(
@@ -88,14 +87,14 @@ class Conversation:
         pending = state.pending if state.pending and not self._changes_topic(state.pending) else None
         text = self._request = f"{pending.request}\n{text}"[-2000:] if pending else text
         route = self._skills.route(text, user=self._user, trace_id=state.trace_id)
-        unsure = say("unsure", self._language, text)
+        unsure = message_for("unsure", self._language, text)
         if route.status == "refused" and all(map(_VAGUE.fullmatch, words(text))):
             route.user_message = unsure
         vague = route.status == "ambiguous" or route.user_message == unsure
         rounds = pending.rounds + 1 if pending else 1
         state.pending = None
         if vague and rounds > _MAX_ROUNDS:
-            route.status, route.match, route.user_message = "refused", None, say("unfit", self._language, text)
+            route.status, route.match, route.user_message = "refused", None, message_for("unfit", self._language, text)
         elif vague or route.status == "incomplete":
             state.pending = PendingQuestion(kind="vague" if vague else "value", request=text, rounds=rounds)
             state.pending.skill = "" if vague or not route.match else route.match.name
@@ -144,7 +143,7 @@ class Conversation:
                     pending.kind, pending.calls = "proposal", [self._proposed, *plan.calls[position + 1 :]]
                 return Turn(reply=result.user_message, skill=plan.skill, results=results)
         if all(result.error_code == "CONFIRMATION_REQUIRED" for result in results):
-            return Turn(reply=say("dropped", self._language, text), skill=plan.skill, results=results)
+            return Turn(reply=message_for("dropped", self._language, text), skill=plan.skill, results=results)
         tracer, memory = self._dispatcher.host.tracer, self.memory(plan.skill)
         return write_reply(model, plan, results, memory, self.check, self._registry.secrets(), tracer, self.trace_id)
 
@@ -153,7 +152,7 @@ class Conversation:
         state, pending, opening = self._state, self._state.pending, text[:200]
         if pending and NO.fullmatch(opening):
             state.pending = None
-            return Turn(reply=say("dropped", self._language, text))
+            return Turn(reply=message_for("dropped", self._language, text))
         if pending and pending.kind == "proposal" and YES.fullmatch(opening):
             return TurnPlan(pending.request, pending.skill, pending.calls)
         last = state.made[-1] if state.made and not pending else None
@@ -174,7 +173,7 @@ class Conversation:
         if result.error_code != "CONFIRMATION_REQUIRED" or not confirm:
             return result
         if confirm(skill, arguments) is not True:
-            return result.model_copy(update={"user_message": say("dropped", self._language, "")})
+            return result.model_copy(update={"user_message": message_for("dropped", self._language, "")})
         self._state.tries -= 1
         return self.call(skill, arguments, confirmed=True)
 
@@ -188,7 +187,7 @@ class Conversation:
 
     @property
     def _language(self) -> Language:
-        return spoken(self._registry.language, " ".join(reversed(self._state.said[-3:])))
+        return reply_language(self._registry.language, " ".join(reversed(self._state.said[-3:])))
 
     def _changes_topic(self, pending: PendingQuestion) -> bool:
         """Whether the user asks for another skill. A bare value would match one by chance, so only words count."""
@@ -230,7 +229,7 @@ class Conversation:
             turn=state.turn,
             skill=name,
             effect=spec.effect,
-            arguments=for_records(given, spec.policy, self._registry.secrets()),
+            arguments=redact_arguments(given, spec.policy, self._registry.secrets()),
             digest=call_digest,
             error_code=earlier.error_code if earlier else shown.error_code,
             data=shown.data,

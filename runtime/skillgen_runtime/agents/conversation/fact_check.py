@@ -13,8 +13,8 @@ from skillgen_runtime.agents.conversation.claims import Claim, Clause
 from skillgen_runtime.agents.conversation.record import Fact, PastCall, facts_in
 from skillgen_runtime.agents.conversation.statuses import STATUS_KEY, Fields, Labels, labels_for
 from skillgen_runtime.agents.conversation.values import IDENTIFIES, TOKEN
+from skillgen_runtime.language import snake
 from skillgen_runtime.language.money import STATED_AMOUNTS
-from skillgen_runtime.language.names import snake
 from skillgen_runtime.language.terms import stem
 from skillgen_runtime.language.text import headline
 from skillgen_runtime.language.words import wordset

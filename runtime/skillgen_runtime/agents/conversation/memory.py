@@ -6,7 +6,7 @@ from typing import Any
 
 from skillgen_runtime.agents.conversation.record import PastCall
 from skillgen_runtime.common import jsonio
-from skillgen_runtime.language.names import snake
+from skillgen_runtime.language import snake
 from skillgen_runtime.language.text import clip
 
 _MAX_LINE, _MAX_VALUE = 320, 60

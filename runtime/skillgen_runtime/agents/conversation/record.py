@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 from pydantic import BaseModel
 
 from skillgen_runtime.common import jsonio
-from skillgen_runtime.language.names import snake
+from skillgen_runtime.language import snake
 
 FORMAT = 1
 

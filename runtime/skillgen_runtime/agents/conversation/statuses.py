@@ -12,7 +12,7 @@ from skillgen_runtime.client.package import Package
 from skillgen_runtime.client.registry import Registry
 from skillgen_runtime.common import jsonio
 from skillgen_runtime.common.pointers import follow_pointer
-from skillgen_runtime.language.names import snake
+from skillgen_runtime.language import snake
 
 Labels = dict[str, set[str]]
 """Each value of a field, with the other words that the document has for it."""

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel
 
 from skillgen_runtime.agents.conversation.fact_check import Contradiction
-from skillgen_runtime.contract.result import Result
+from skillgen_runtime.contract import Result
 from skillgen_runtime.contract.view.truncation import Truncator
 from skillgen_runtime.llm.model import LanguageModel, Question, as_data
 from skillgen_runtime.llm.providers import ModelError
@@ -73,7 +73,7 @@ def write_reply(
     question = Question(
         shape=Reply,
         messages=[{"role": "system", "content": _INSTRUCTIONS}, {"role": "user", "content": as_data(given)}],
-        most_tokens=500,
+        max_tokens=500,
         rules=lambda written: [f"You said {one.claim!r}. {one.fact}" for one in check(written.reply)],
         secrets=secrets,
     )

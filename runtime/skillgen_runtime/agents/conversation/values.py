@@ -8,11 +8,11 @@ from typing import Any
 from skillgen_runtime.agents.conversation.record import Fact, PastCall, facts_in
 from skillgen_runtime.common import jsonio
 from skillgen_runtime.common.redaction import MASK
-from skillgen_runtime.contract.spec import SkillSpec
-from skillgen_runtime.language.names import snake
+from skillgen_runtime.contract import SkillSpec
+from skillgen_runtime.language import snake
+from skillgen_runtime.schema import from_text
 from skillgen_runtime.schema.flatten import flatten, without_null
-from skillgen_runtime.schema.grounding import is_said, misfit
-from skillgen_runtime.schema.validator import from_text
+from skillgen_runtime.schema.grounding import describe_argument_error, is_stated
 
 IDENTIFIES = re.compile(
     r"(^|_)(id|uuid|guid|gid|sid|sha)s?$|(order|tracking|invoice|issue|pull|ticket|coupon)_(number|no|code)$"
@@ -38,7 +38,7 @@ class KnownValues:
             return {
                 jsonio.dumps(value): (value, source)
                 for value, source in typed
-                if not misfit(name, value, spec.validator)
+                if not describe_argument_error(name, value, spec.validator)
             }
 
         words = [[(value, "the user's words") for value in _in_words(text, schema)] for text in self._messages]
@@ -66,7 +66,11 @@ class KnownValues:
             for fact in facts_in(value, snake(name)):
                 own = fact.key == snake(name)
                 identifies = IDENTIFIES.search(fact.key) or (in_path and re.search(r"\d", str(fact.value)))
-                if identifies and str(fact.value) not in shown and not is_said(fact.value, said, schema if own else {}):
+                if (
+                    identifies
+                    and str(fact.value) not in shown
+                    and not is_stated(fact.value, said, schema if own else {})
+                ):
                     found.append(name)
         return [name for name in dict.fromkeys(found) if name != spec.policy.idempotency_key]
 

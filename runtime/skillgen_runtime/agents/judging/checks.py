@@ -5,19 +5,19 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from skillgen_runtime.language.suggestions import nearest
-from skillgen_runtime.schema.paths import place
+from skillgen_runtime.language import nearest
+from skillgen_runtime.schema import place
 
 MAX_CHARACTERS = 20_000
 TOO_LONG = f"The content is over the limit of {MAX_CHARACTERS:,} characters. Judge it in parts."
 FORMAT = 1
 
 
-class Written(BaseModel):
+class StrictModel(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, defer_build=True)
 
 
-T = TypeVar("T", bound=Written)
+T = TypeVar("T", bound=StrictModel)
 
 
 def checked(model: type[T], given: Any) -> T:

@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import Field
 
-from skillgen_runtime.agents.judging.checks import FORMAT, Written, check_format, checked
+from skillgen_runtime.agents.judging.checks import FORMAT, StrictModel, check_format, checked
 from skillgen_runtime.agents.judging.scenario import Scenario
 from skillgen_runtime.common.decoding import read_text
 from skillgen_runtime.common.errors import LoadError
@@ -14,12 +14,12 @@ from skillgen_runtime.common.parsing import ParseError, parse
 _MAX_BYTES = 1_000_000
 
 
-class _File(Written):
+class _File(StrictModel):
     format: int = FORMAT
     scenarios: dict[str, Any] = Field(min_length=1)
 
 
-class _Entry(Written):
+class _Entry(StrictModel):
     instructions: str
     labels: dict[str, str]
     intents: dict[str, str] | None = None

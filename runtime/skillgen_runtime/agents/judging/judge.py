@@ -15,11 +15,12 @@ from skillgen_runtime.agents.judging.skill import register
 from skillgen_runtime.engine.call_facts import judgment_facts
 from skillgen_runtime.llm.model import LanguageModel
 from skillgen_runtime.llm.providers import ModelError
-from skillgen_runtime.tracing.tracer import TraceOption, Tracer, new_trace_id
+from skillgen_runtime.tracing.spans import new_trace_id
+from skillgen_runtime.tracing.tracer import TraceOption, Tracer
 
 if TYPE_CHECKING:
     from skillgen_runtime.client.skills import Skills
-    from skillgen_runtime.contract.spec import SkillSpec
+    from skillgen_runtime.contract import SkillSpec
 
 
 class Judge:

@@ -78,7 +78,7 @@ def question(
     return Question(
         shape=shape,
         messages=[*messages, _turn(content, intents)],
-        most_tokens=900 if reason_required else 350,
+        max_tokens=900 if reason_required else 350,
         rules=lambda reply: list(rules(reply)),
         doubtful=lambda reply: reply.verdict == "need_review" or reply.confidence < (HIGH if non_text else LOW),
         secrets=secrets,

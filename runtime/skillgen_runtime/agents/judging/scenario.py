@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import Field
 
-from skillgen_runtime.agents.judging.checks import Written, check_content, checked, not_among
+from skillgen_runtime.agents.judging.checks import StrictModel, check_content, checked, not_among
 from skillgen_runtime.agents.judging.judgment import Verdict
 
 MAX_NAMES = 100
@@ -17,7 +17,7 @@ MAX_QUOTES = 3
 _NAME = re.compile(r"\w([\w ./-]{0,62}\w)?")
 
 
-class WorkedExample(Written):
+class WorkedExample(StrictModel):
     content: str
     verdict: Verdict
     invalid_type: str | None = None

@@ -7,10 +7,8 @@ from pydantic import Field, WithJsonSchema, create_model
 
 from skillgen_runtime.agents.judging.checks import MAX_CHARACTERS
 from skillgen_runtime.agents.judging.judgment import Judgment, JudgmentError, Reason
-from skillgen_runtime.contract.outcomes import failure, success
-from skillgen_runtime.contract.result import Result
-from skillgen_runtime.contract.spec import Example, SkillSpec
-from skillgen_runtime.language.languages import Language
+from skillgen_runtime.contract import Example, Result, SkillSpec, failure, success
+from skillgen_runtime.language import Language
 from skillgen_runtime.llm.providers import BusyError, ModelError, RejectedError
 
 if TYPE_CHECKING:

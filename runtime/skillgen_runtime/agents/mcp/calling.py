@@ -13,7 +13,7 @@ from skillgen_runtime.client.tools.formats import Tool
 from skillgen_runtime.client.tools.toolbox import Toolbox
 from skillgen_runtime.common.digests import digest
 from skillgen_runtime.common.flow import Flow
-from skillgen_runtime.contract.result import Result
+from skillgen_runtime.contract import Result
 from skillgen_runtime.engine.engine import Twin
 
 _REQUEST_ID = "skillgen/request_id"

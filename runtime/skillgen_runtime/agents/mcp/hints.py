@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from mcp import types
 
-from skillgen_runtime.contract.summary import SkillSummary
+from skillgen_runtime.contract import SkillSummary
 
 _CREATES = re.compile(r"(create|add)_")
 _GUIDANCE = re.compile("Use when|Not for|不?适用于|用途：|対象外：")  # what follows may speak of other skills

@@ -6,8 +6,7 @@ from skillgen_runtime.client.tools.toolbox import Toolbox
 from skillgen_runtime.common import jsonio
 from skillgen_runtime.common.errors import Refusal
 from skillgen_runtime.language.text import headline
-from skillgen_runtime.schema.core import Schema
-from skillgen_runtime.schema.validator import Validator
+from skillgen_runtime.schema import Schema, Validator
 
 SEARCH, DESCRIBE, READ, WRITE = "search_skills", "describe_skill", "call_read_skill", "call_write_skill"
 _HITS, _MAX_BYTES = 8, 3600

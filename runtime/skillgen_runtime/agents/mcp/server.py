@@ -20,10 +20,10 @@ from skillgen_runtime.client.tools.formats import as_exact, as_floats
 from skillgen_runtime.client.tools.toolbox import Toolbox, read_arguments
 from skillgen_runtime.common import jsonio
 from skillgen_runtime.common.errors import LoadError, Refusal
-from skillgen_runtime.contract.result import Result, as_text
-from skillgen_runtime.contract.summary import SkillSummary
-from skillgen_runtime.language.suggestions import nearest
-from skillgen_runtime.state.store import StateError
+from skillgen_runtime.contract import Result, SkillSummary
+from skillgen_runtime.contract.result import as_text
+from skillgen_runtime.language import nearest
+from skillgen_runtime.state.backend import StateError
 
 Mode = Literal["auto", "list", "search"]
 Context = ServerRequestContext[Any]

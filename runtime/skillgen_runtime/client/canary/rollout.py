@@ -13,9 +13,11 @@ from skillgen_runtime.client.canary.guard import FEEDBACK, overall, rollback_rea
 from skillgen_runtime.client.package import Package
 from skillgen_runtime.common.digests import digest
 from skillgen_runtime.common.flow import Flow, blocking
-from skillgen_runtime.language.suggestions import nearest
-from skillgen_runtime.state.store import Record, State, StateError
-from skillgen_runtime.tracing.tracer import Tracer, new_trace_id
+from skillgen_runtime.language import nearest
+from skillgen_runtime.state.backend import StateError
+from skillgen_runtime.state.store import Record, State
+from skillgen_runtime.tracing.spans import new_trace_id
+from skillgen_runtime.tracing.tracer import Tracer
 
 _FRESH_FOR = 1
 _MAX_COUNTED = 1000  # canary calls of one skill. Past it all are halved, so that a good past cannot hide a bad present

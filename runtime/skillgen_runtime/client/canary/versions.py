@@ -12,8 +12,9 @@ from skillgen_runtime.client.package import Package
 from skillgen_runtime.common.digests import digest
 from skillgen_runtime.common.flow import Flow, blocking
 from skillgen_runtime.engine.settings import Settings
+from skillgen_runtime.state.backend import StateError
 from skillgen_runtime.state.ledger import REMEMBERED_SECONDS
-from skillgen_runtime.state.store import Record, State, StateError
+from skillgen_runtime.state.store import Record, State
 
 if TYPE_CHECKING:
     from skillgen_runtime.client.canary.rollout import Rollout

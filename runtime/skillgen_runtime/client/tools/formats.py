@@ -8,9 +8,9 @@ from functools import cached_property
 from typing import Any, Literal, NamedTuple, get_args
 
 from skillgen_runtime.common import jsonio
-from skillgen_runtime.contract.result import Result, as_text
-from skillgen_runtime.contract.summary import SkillSummary
-from skillgen_runtime.schema.core import Schema, children
+from skillgen_runtime.contract import Result, SkillSummary
+from skillgen_runtime.contract.result import as_text
+from skillgen_runtime.schema import Schema, children
 from skillgen_runtime.schema.providers.dialects import ANTHROPIC_STRICT, GEMINI, OPENAI_STRICT, PLAIN
 from skillgen_runtime.schema.providers.walker import ProviderDialect, convert
 

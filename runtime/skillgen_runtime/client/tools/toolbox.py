@@ -12,13 +12,10 @@ from skillgen_runtime.common import jsonio
 from skillgen_runtime.common.digests import short_digest
 from skillgen_runtime.common.errors import Refusal
 from skillgen_runtime.common.flow import Flow, Invoke
-from skillgen_runtime.contract.outcomes import failure
-from skillgen_runtime.contract.result import Result
-from skillgen_runtime.contract.spec import SkillSpec
-from skillgen_runtime.contract.summary import SkillSummary
-from skillgen_runtime.language.suggestions import nearest
+from skillgen_runtime.contract import Result, SkillSpec, SkillSummary, failure
+from skillgen_runtime.language import nearest
 from skillgen_runtime.routing.matches import Match
-from skillgen_runtime.tracing.tracer import Span, new_trace_id
+from skillgen_runtime.tracing.spans import Span, new_trace_id
 
 _MAX_ARGUMENTS = 1_000_000
 Confirm = Callable[[str, Any], Any]

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from skillgen_runtime.common import jsonio
-from skillgen_runtime.language.names import snake
-from skillgen_runtime.schema.core import Schema, types_in
+from skillgen_runtime.language import snake
+from skillgen_runtime.schema import Schema, types_in
 from skillgen_runtime.schema.flatten import flatten
 
 _ADDS_OR_REMOVES = re.compile(r"(^|_)(create|add|append|insert|import|send|delete|remove)(_|$)")

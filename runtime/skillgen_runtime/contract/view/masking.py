@@ -10,7 +10,7 @@ from typing import Any
 from urllib.parse import quote
 
 from skillgen_runtime.common.redaction import MASK, MIN_SECRET_LENGTH, redact
-from skillgen_runtime.language.names import snake
+from skillgen_runtime.language import snake
 
 _ALWAYS = r"pass(word|wd|phrase|code)|pwd|cvv2?|cvc|card_number|security_code"
 _SECRET_NAME = re.compile(
@@ -64,12 +64,12 @@ def may_hold_secret(text: str) -> bool:
     return placed and any(map(text.lower().__contains__, _SECRET_HINTS))
 
 
-def hidden(value: Any, masked: Any) -> Iterator[str]:
+def masked_values(value: Any, masked: Any) -> Iterator[str]:
     """The texts that masking took out of a value, whole."""
     if isinstance(value, dict) and isinstance(masked, dict):
-        yield from (text for key in value.keys() & masked.keys() for text in hidden(value[key], masked[key]))
+        yield from (text for key in value.keys() & masked.keys() for text in masked_values(value[key], masked[key]))
     elif isinstance(value, list) and isinstance(masked, list):
-        yield from (text for pair in zip(value, masked, strict=False) for text in hidden(*pair))
+        yield from (text for pair in zip(value, masked, strict=False) for text in masked_values(*pair))
     elif masked == MASK and isinstance(value, str | int) and len(str(value)) >= MIN_SECRET_LENGTH:
         yield str(value)
 

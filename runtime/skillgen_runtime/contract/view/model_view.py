@@ -12,7 +12,7 @@ from skillgen_runtime.contract.view.list_writers import ListWriters
 from skillgen_runtime.contract.view.marks import label_masks
 from skillgen_runtime.contract.view.masking import Masker
 from skillgen_runtime.contract.view.truncation import Truncator, size
-from skillgen_runtime.schema.paths import only, steps_of
+from skillgen_runtime.schema.paths import keep_paths, steps_of
 
 E = TypeVar("E", bound=Envelope)
 
@@ -53,7 +53,7 @@ class ModelView:
         )
         data = label_masks(data, masked)
         if self.policy.keep and result.status == "success" and not is_file:
-            data = only(data, map(steps_of, self.policy.keep))
+            data = keep_paths(data, map(steps_of, self.policy.keep))
         truncator, room = Truncator(data, self.writers), limit - size(shown)
         whole = not notes and size(data) <= room
         shown.data = data if whole else truncator.fit(data, room - _NOTE_ROOM)
@@ -84,6 +84,6 @@ def _summary(notes: Sequence[str]) -> str:
     return f"Cut to fit: {'; '.join(note[-110:] for note in notes[:_MAX_NOTES])}{more}."
 
 
-def for_records(arguments: Any, policy: CallPolicy, secrets: Sequence[str]) -> Any:
+def redact_arguments(arguments: Any, policy: CallPolicy, secrets: Sequence[str]) -> Any:
     """Masks and cuts arguments for an audit record or a person."""
     return Truncator().fit(Masker(policy.mask).mask_together([arguments], secrets)[0], 4000)

@@ -6,7 +6,7 @@ from typing import Any
 from pydantic_core import to_json
 
 from skillgen_runtime.contract.view.list_writers import ListWriters
-from skillgen_runtime.schema.paths import place
+from skillgen_runtime.schema import place
 
 CUT_MARK = "[cut by skillgen]"
 

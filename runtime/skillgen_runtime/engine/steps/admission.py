@@ -7,11 +7,11 @@ from typing import Any
 
 from skillgen_runtime.common.errors import LoadError, Refusal
 from skillgen_runtime.common.flow import Flow, Invoke
-from skillgen_runtime.contract.result import Result
+from skillgen_runtime.contract import Result
 from skillgen_runtime.engine.call import Call, Next
 from skillgen_runtime.engine.host import Context, Permissions
 from skillgen_runtime.engine.settings import Settings
-from skillgen_runtime.schema.validator import from_text
+from skillgen_runtime.schema import from_text
 
 
 def _ask_host(function: Callable[[str | None], Any], call: Call, what: str) -> Flow[Any]:

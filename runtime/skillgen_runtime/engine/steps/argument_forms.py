@@ -6,9 +6,8 @@ from itertools import product
 from typing import Any
 
 from skillgen_runtime.engine.call import Call
-from skillgen_runtime.schema.core import Schema
+from skillgen_runtime.schema import Schema, plain
 from skillgen_runtime.schema.flatten import flatten, without_null
-from skillgen_runtime.schema.validator import plain
 
 # A text with a leading zero, such as 007, is a code and not a number.
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-][0-9]{1,4})?")

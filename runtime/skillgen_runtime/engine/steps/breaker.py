@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from skillgen_runtime.common.digests import digest
 from skillgen_runtime.common.flow import Flow
-from skillgen_runtime.contract.result import Result
+from skillgen_runtime.contract import Result
 from skillgen_runtime.engine.call import Call, Next
 from skillgen_runtime.state.backend import StateError
 from skillgen_runtime.state.breaker import Admission, Breaker, Outcome

@@ -13,11 +13,11 @@ from typing import Any
 from skillgen_runtime.common.digests import digest
 from skillgen_runtime.common.errors import Refusal
 from skillgen_runtime.common.flow import Flow
-from skillgen_runtime.contract.continuation import Sequel, argument_name
-from skillgen_runtime.contract.result import Result
+from skillgen_runtime.contract import Result
+from skillgen_runtime.contract.continuation import NextPageHint, argument_name
 from skillgen_runtime.engine.call import Call, Next, state_is_down
 from skillgen_runtime.engine.handler import handler_of
-from skillgen_runtime.schema.validator import plain
+from skillgen_runtime.schema import plain
 from skillgen_runtime.state.backend import StateError
 from skillgen_runtime.state.store import Edit, Record, State
 
@@ -56,8 +56,8 @@ def continue_list(state: State, call: Call, proceed: Next) -> Flow[Result]:
     else:
         link = yield from _recall(state, token)
         result = yield from proceed(call._replace(continuation=link))
-    if result.status == "success" and call.progress.sequel:
-        yield from _offer(state, call, call.progress.sequel, result)
+    if result.status == "success" and call.progress.next_page_hint:
+        yield from _offer(state, call, call.progress.next_page_hint, result)
     return result
 
 
@@ -97,18 +97,20 @@ def _recall(state: State, token: str) -> Flow[str]:
     return str(record["link"])
 
 
-def _offer(state: State, call: Call, sequel: Sequel, result: Result) -> Flow[None]:
+def _offer(state: State, call: Call, next_page_hint: NextPageHint, result: Result) -> Flow[None]:
     meta = result.meta
     if meta.next_page is None:
-        result.details.next_guess = sequel.guess
+        result.details.next_guess = next_page_hint.guess
         return
-    kind, content = (_LINK, digest(sequel.link)) if sequel.link else (_FIRST_ROWS, sequel.first_rows or "")
+    kind, content = (
+        (_LINK, digest(next_page_hint.link)) if next_page_hint.link else (_FIRST_ROWS, next_page_hint.first_rows or "")
+    )
     token = _token(call, meta.next_page, kind, content)
     meta.next_page = meta.next_page | {argument_name(call.spec.input_schema): token}
-    if not sequel.link:
+    if not next_page_hint.link:
         return
     # The hour is rounded, so that the same page asked for again needs no write.
-    record = {"format": FORMAT, "link": sequel.link, "until": (time.time() // _HOUR + 1 + _KEPT_HOURS) * _HOUR}
+    record = {"format": FORMAT, "link": next_page_hint.link, "until": (time.time() // _HOUR + 1 + _KEPT_HOURS) * _HOUR}
     try:
         yield from _change(state, token, lambda _: (record, None))
     except StateError as error:

@@ -1,8 +1,7 @@
 """When a skill is unavailable, its fallback answers, or else a fixed message."""
 
 from skillgen_runtime.common.flow import Flow
-from skillgen_runtime.contract.result import Result
-from skillgen_runtime.contract.spec import SkillSpec
+from skillgen_runtime.contract import Result, SkillSpec
 from skillgen_runtime.engine.call import Call, Next, Progress
 
 

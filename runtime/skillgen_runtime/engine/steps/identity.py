@@ -11,15 +11,15 @@ from pydantic import BaseModel
 from skillgen_runtime.common.digests import digest
 from skillgen_runtime.common.flow import Flow
 from skillgen_runtime.common.values import leaves
-from skillgen_runtime.contract.result import Result
-from skillgen_runtime.contract.view.masking import Masker, hidden, is_secret_name
+from skillgen_runtime.contract import Result
+from skillgen_runtime.contract.view.masking import Masker, is_secret_name, masked_values
 from skillgen_runtime.engine.call import Call
 from skillgen_runtime.engine.handler import handler_of
 from skillgen_runtime.engine.host import Handoff, WriteStore
 from skillgen_runtime.engine.steps.argument_forms import format_1_forms, normalised
 from skillgen_runtime.engine.steps.signers import Signers, address_of, deployment_of, reachable_packages, signers_of
 from skillgen_runtime.state import ledger, twins
-from skillgen_runtime.state.sealing import matches, seal
+from skillgen_runtime.state.slow_digests import matches, slow_digest
 from skillgen_runtime.state.store import Record, State
 from skillgen_runtime.state.upgrade import twin_key
 
@@ -52,7 +52,10 @@ class Identity:
         fields = leaves(call.arguments.model_dump()) if isinstance(call.arguments, BaseModel) else ()
         self._starred = [one.get_secret_value() for one in fields if hasattr(one, "get_secret_value")]
         self._has_secret = bool(self._starred) or masked != self._given
-        self.secrets = [*hidden(self._given, masked), *(value for value in self._starred if isinstance(value, str))]
+        self.secrets = [
+            *masked_values(self._given, masked),
+            *(value for value in self._starred if isinstance(value, str)),
+        ]
         self.whole = self._digest(self._given)
         self._arguments = self._digest(self._given, *pins) if pins else self.whole
         # Neither a fresh idempotency key nor another spelling of the arguments makes it another write.
@@ -120,7 +123,7 @@ class Identity:
         return next(((key, record) for key, record in self.open_twins() if ledger.is_unsettled(record)), None)
 
     def _protected(self, fingerprint: str) -> str:
-        return seal(fingerprint, self._scope) if self._has_secret else fingerprint
+        return slow_digest(fingerprint, self._scope) if self._has_secret else fingerprint
 
     @cached_property
     def _scope(self) -> str:

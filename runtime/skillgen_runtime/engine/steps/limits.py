@@ -6,8 +6,8 @@ import time
 from skillgen_runtime.common.digests import digest
 from skillgen_runtime.common.errors import Refusal
 from skillgen_runtime.common.flow import Flow
+from skillgen_runtime.contract import Result
 from skillgen_runtime.contract.policy import RATE
-from skillgen_runtime.contract.result import Result
 from skillgen_runtime.engine.call import Call, Next, state_is_down
 from skillgen_runtime.state.backend import StateError
 from skillgen_runtime.state.store import Record, State

@@ -3,13 +3,11 @@
 from skillgen_runtime.common.errors import Refusal
 from skillgen_runtime.common.flow import Flow
 from skillgen_runtime.common.redaction import MASK
-from skillgen_runtime.contract.result import Result
+from skillgen_runtime.contract import Result
 from skillgen_runtime.contract.view.marks import find_marks
 from skillgen_runtime.contract.view.truncation import CUT_MARK, Path
 from skillgen_runtime.engine.call import Call, Next
-from skillgen_runtime.schema.checker import schemas_at
-from skillgen_runtime.schema.paths import place
-from skillgen_runtime.schema.validator import plain
+from skillgen_runtime.schema import place, plain, schemas_at
 
 _MAX_NAMED = 6
 _FAULTS = {

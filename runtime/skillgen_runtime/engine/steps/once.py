@@ -12,7 +12,7 @@ from skillgen_runtime.common.digests import digest
 from skillgen_runtime.common.errors import Refusal
 from skillgen_runtime.common.flow import Flow, Sleep, blocking
 from skillgen_runtime.common.redaction import redact
-from skillgen_runtime.contract.result import Result
+from skillgen_runtime.contract import Result
 from skillgen_runtime.contract.view.masking import Masker
 from skillgen_runtime.contract.view.truncation import size
 from skillgen_runtime.engine.call import Call, Next, state_is_down

@@ -4,12 +4,13 @@ from typing import Any
 
 from skillgen_runtime.common.flow import Flow
 from skillgen_runtime.common.redaction import redact
+from skillgen_runtime.contract import Result
 from skillgen_runtime.contract.failure_signs import verdict_of
-from skillgen_runtime.contract.result import Result
 from skillgen_runtime.engine import api_errors
 from skillgen_runtime.engine.call import Call, Next
 from skillgen_runtime.engine.handler import handler_of
-from skillgen_runtime.schema.paths import values_at, verdicts
+from skillgen_runtime.schema import values_at
+from skillgen_runtime.schema.paths import check_each
 
 
 def verify(call: Call, proceed: Next) -> Flow[Result]:
@@ -31,7 +32,7 @@ def verify(call: Call, proceed: Next) -> Flow[Result]:
     has_signs = policy.fails_when or policy.may_fail_when
     if has_signs and data is None and result.meta.warnings and not call.reads:
         return call.in_doubt("The reply could not be read, and this API reports failures in it.", http_status=status)
-    if broken := [path for path, condition in policy.checks.items() if not all(verdicts(data, path, condition))]:
+    if broken := [path for path, condition in policy.checks.items() if not all(check_each(data, path, condition))]:
         cause = f"The reply fails the check on {', '.join(path.strip('.') or 'its content' for path in broken)}."
         if call.reads:
             return call.failure("CHECK_FAILED", cause, http_status=status)

@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from skillgen_runtime.common.flow import Flow
+from skillgen_runtime.contract import Result
 from skillgen_runtime.contract.outcomes import message_key
-from skillgen_runtime.contract.result import Result
 from skillgen_runtime.engine.call import Call, Next
 from skillgen_runtime.engine.host import Handoff
 

@@ -3,7 +3,7 @@
 import random
 
 from skillgen_runtime.common.flow import Flow, Sleep
-from skillgen_runtime.contract.result import Result
+from skillgen_runtime.contract import Result
 from skillgen_runtime.engine.call import Call, Next
 
 _FIRST_PAUSE, _MAX_PAUSE = 0.2, 10

@@ -13,14 +13,14 @@ from skillgen_runtime.common import jsonio
 from skillgen_runtime.common.digests import digest
 from skillgen_runtime.common.errors import Refusal
 from skillgen_runtime.common.flow import Flow
-from skillgen_runtime.contract.api import Server
+from skillgen_runtime.contract import Server
 from skillgen_runtime.contract.view.masking import is_secret_name
 from skillgen_runtime.engine.call import Call
 from skillgen_runtime.engine.handler import handler_of
 from skillgen_runtime.engine.settings import Settings
 from skillgen_runtime.engine.steps.admission import settings_for_user
-from skillgen_runtime.language.names import snake
-from skillgen_runtime.state.sealing import matches, seal
+from skillgen_runtime.language import snake
+from skillgen_runtime.state.slow_digests import matches, slow_digest
 from skillgen_runtime.state.store import Record
 
 _SIGNS = re.compile(r"(.*_)?(key|auth|sig|account|tenant|organi[sz]ation)(_id)?")
@@ -71,7 +71,7 @@ class Signers:
 
     def sealed(self) -> Record:
         """The first fingerprint is of the credentials alone. Any other is keyed by a number that is never stored."""
-        return {name: [seal(first), *keyed] for name, (first, *keyed) in self._fingerprints.items()}
+        return {name: [slow_digest(first), *keyed] for name, (first, *keyed) in self._fingerprints.items()}
 
     def match(self, stored: Record) -> bool:
         """A package that only one of the two calls had loaded is left out."""

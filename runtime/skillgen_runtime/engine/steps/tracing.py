@@ -3,7 +3,7 @@
 from functools import partial
 
 from skillgen_runtime.common.flow import Flow
-from skillgen_runtime.contract.result import Result
+from skillgen_runtime.contract import Result
 from skillgen_runtime.engine.call import Call, Next
 from skillgen_runtime.engine.call_facts import call_facts, judgment_facts
 from skillgen_runtime.state.usage import Usage

@@ -9,8 +9,7 @@ from typing import Any
 import httpx2
 
 from skillgen_runtime.common.errors import Refusal
-from skillgen_runtime.contract.outcomes import OUTCOMES
-from skillgen_runtime.contract.result import Meta, Result
+from skillgen_runtime.contract import OUTCOMES, Meta, Result
 
 
 class SkillError(Exception):

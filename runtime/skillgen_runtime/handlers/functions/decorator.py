@@ -12,15 +12,11 @@ from pydantic_core import to_jsonable_python
 from skillgen_runtime.common import jsonio
 from skillgen_runtime.common.errors import Refusal
 from skillgen_runtime.common.values import map_leaves
-from skillgen_runtime.contract.effects import EFFECTS, Effect
-from skillgen_runtime.contract.outcomes import success
-from skillgen_runtime.contract.policy import CallPolicy
-from skillgen_runtime.contract.spec import Example, Handler, Security, SkillSpec
+from skillgen_runtime.contract import EFFECTS, CallPolicy, Effect, Example, Security, SkillSpec, success
+from skillgen_runtime.contract.spec import Handler
 from skillgen_runtime.handlers.functions.context import SkillError
 from skillgen_runtime.handlers.functions.function import Function, IsolatedInput, broken
-from skillgen_runtime.schema.core import DEFS, Schema, compile_schema
-from skillgen_runtime.schema.paths import place
-from skillgen_runtime.schema.validator import plain
+from skillgen_runtime.schema import DEFS, Schema, compile_schema, place, plain
 
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_-]{0,63}")  # what every provider takes as a tool's name
 

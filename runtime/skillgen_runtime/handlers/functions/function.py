@@ -14,13 +14,12 @@ from pydantic import BaseModel, RootModel
 from skillgen_runtime.common.errors import Refusal
 from skillgen_runtime.common.flow import Flow, Invoke
 from skillgen_runtime.common.redaction import redact
-from skillgen_runtime.contract.outcomes import mark_accepted, success
-from skillgen_runtime.contract.result import Result
-from skillgen_runtime.contract.spec import SkillSpec
+from skillgen_runtime.contract import Result, SkillSpec, success
+from skillgen_runtime.contract.outcomes import mark_accepted
 from skillgen_runtime.engine.call import Call
 from skillgen_runtime.engine.handler import BaseHandler, Services
 from skillgen_runtime.handlers.functions.context import SkillContext, SkillError
-from skillgen_runtime.language.languages import Language
+from skillgen_runtime.language import Language
 
 _PARTLY = {
     "en": "Only part of that was done.",

@@ -12,7 +12,8 @@ from typing import Any
 
 from skillgen_runtime.common import jsonio
 from skillgen_runtime.common.errors import Refusal
-from skillgen_runtime.contract.result import Result, as_text
+from skillgen_runtime.contract import Result
+from skillgen_runtime.contract.result import as_text
 from skillgen_runtime.engine.call import Call
 from skillgen_runtime.handlers.functions.context import SkillContext
 

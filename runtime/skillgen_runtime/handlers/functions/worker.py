@@ -13,12 +13,11 @@ from typing import Any
 from skillgen_runtime.common import jsonio
 from skillgen_runtime.common.errors import Refusal
 from skillgen_runtime.common.importing import PRIVATE_ROOT, root_at
-from skillgen_runtime.contract.outcomes import failure
-from skillgen_runtime.contract.result import Result, as_text
-from skillgen_runtime.contract.spec import SkillSpec
+from skillgen_runtime.contract import Result, SkillSpec, failure
+from skillgen_runtime.contract.result import as_text
 from skillgen_runtime.handlers.functions.context import SkillContext, check_host
 from skillgen_runtime.handlers.functions.function import Function, outcome
-from skillgen_runtime.schema.validator import plain
+from skillgen_runtime.schema import plain
 
 
 def main() -> None:

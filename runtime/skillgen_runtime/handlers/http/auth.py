@@ -15,12 +15,12 @@ from skillgen_runtime.common.flow import Flow
 from skillgen_runtime.common.media import fits_header
 from skillgen_runtime.common.redaction import MASK, MIN_SECRET_LENGTH, redact, replace_texts
 from skillgen_runtime.common.urls import is_web_address
+from skillgen_runtime.contract import Arg
 from skillgen_runtime.contract.view.masking import is_secret_name
-from skillgen_runtime.contract.wire import Arg
 from skillgen_runtime.engine.call import Call
+from skillgen_runtime.engine.transport.request import UnsignedRequest
 from skillgen_runtime.handlers.http.logs import secret_parameters
 from skillgen_runtime.handlers.http.operation import Requirement
-from skillgen_runtime.handlers.http.request import UnsignedRequest
 from skillgen_runtime.handlers.http.signed_bodies import add_field
 from skillgen_runtime.handlers.http.styles import escape
 

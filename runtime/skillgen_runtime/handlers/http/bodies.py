@@ -8,8 +8,8 @@ from typing import Any
 import httpx2
 
 from skillgen_runtime.common import jsonio
-from skillgen_runtime.common.media import essence, kind_of
-from skillgen_runtime.contract.wire import Body, Part, Xml
+from skillgen_runtime.common.media import base_type, kind_of
+from skillgen_runtime.contract import Body, Part, Xml
 from skillgen_runtime.handlers.http import styles
 from skillgen_runtime.handlers.http.files import read_upload
 
@@ -32,7 +32,7 @@ def encode_body(body: Body, value: Any, allowed: Sequence[Path]) -> tuple[str, b
         return body.content_type, _as_xml(value, body.xml or Xml())
     if kind == "lines" and isinstance(value, dict | list):
         records = value if isinstance(value, list) else [value]
-        start = "\x1e" if essence(body.content_type).endswith("json-seq") else ""
+        start = "\x1e" if base_type(body.content_type).endswith("json-seq") else ""
         return body.content_type, "".join(f"{start}{jsonio.dumps(item)}\n" for item in records).encode()
     text = styles.as_media(value, body.content_type)  # JSON is also valid YAML
     unlabelled = kind == "text" and not text.isascii() and "charset" not in body.content_type.lower()
@@ -66,7 +66,7 @@ def _multipart(body: Body, value: dict[str, Any] | list[Any], allowed: Sequence[
     members = value.items() if isinstance(value, dict) else ((str(index), item) for index, item in enumerate(value))
     fields = [field for name, item in members for field in _fields(name, item, body.parts.get(name, Part()), allowed)]
     boundary = secrets.token_hex(16)
-    content_type = f"{essence(body.content_type)}; boundary={boundary}"
+    content_type = f"{base_type(body.content_type)}; boundary={boundary}"
     if not fields:
         return content_type, f"--{boundary}--\r\n".encode()
     headers = {"Content-Type": f"multipart/form-data; boundary={boundary}"}

@@ -13,15 +13,14 @@ from skillgen_runtime.common.errors import Refusal
 from skillgen_runtime.common.flow import Flow, blocking
 from skillgen_runtime.common.media import is_event_stream, kind_of
 from skillgen_runtime.common.redaction import redact
-from skillgen_runtime.contract.api import Server
+from skillgen_runtime.contract import Result, Server, code_for, success
 from skillgen_runtime.contract.models import Download, TextReply
-from skillgen_runtime.contract.outcomes import code_for, success
-from skillgen_runtime.contract.result import Result
 from skillgen_runtime.contract.view.list_writers import ListWriters
 from skillgen_runtime.engine import api_errors
 from skillgen_runtime.engine.call import Call, LastExchange
 from skillgen_runtime.engine.handler import BaseHandler, Services
 from skillgen_runtime.engine.transport.exchange import CUT
+from skillgen_runtime.engine.transport.request import UnsignedRequest
 from skillgen_runtime.handlers.http import replies, traced
 from skillgen_runtime.handlers.http.auth import Signer
 from skillgen_runtime.handlers.http.headers import kept_headers
@@ -31,11 +30,9 @@ from skillgen_runtime.handlers.http.paging.fields import fields_of
 from skillgen_runtime.handlers.http.paging.links import LinkContext
 from skillgen_runtime.handlers.http.paging.next_page import find_next_page
 from skillgen_runtime.handlers.http.paging.page import Page
-from skillgen_runtime.handlers.http.request import UnsignedRequest, build_request
-from skillgen_runtime.schema.checker import SchemaChecker
-from skillgen_runtime.schema.core import DEFS, Schema
-from skillgen_runtime.schema.paths import place
-from skillgen_runtime.schema.validator import complaint
+from skillgen_runtime.handlers.http.request import build_request
+from skillgen_runtime.schema import DEFS, Schema, SchemaChecker, place
+from skillgen_runtime.schema.validator import describe_error
 from skillgen_runtime.tracing.scrubbing import Scrubber
 from skillgen_runtime.tracing.spans import Facts
 
@@ -182,7 +179,7 @@ class Endpoint(HttpOperation, BaseHandler):
         page = find_next_page(
             call.spec, call.arguments, response.headers, data, continued=continued, link_context=context
         )
-        call.progress.sequel = page.sequel
+        call.progress.next_page_hint = page.next_page_hint
         if page.truncated:
             warnings.append("This is likely not the whole list, and the next page's arguments could not be worked out.")
         result = success(
@@ -244,7 +241,7 @@ class Endpoint(HttpOperation, BaseHandler):
         found = {
             (tuple(step for step in error.instance_path if isinstance(step, str)), text): error.instance_path
             for error in reversed(errors)
-            for text in [complaint(error)[:200]]
+            for text in [describe_error(error)[:200]]
         }
         return [
             f"The reply departs from the document: {place(['data', *path])} {text.removesuffix('.')}."

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 from skillgen_runtime.common.errors import Refusal
 from skillgen_runtime.common.media import as_text
 from skillgen_runtime.common.values import leaves
-from skillgen_runtime.contract.spec import SkillSpec
+from skillgen_runtime.contract import SkillSpec
+from skillgen_runtime.schema import place
 from skillgen_runtime.schema.file_paths import looks_like_path, paths_for_base64
-from skillgen_runtime.schema.paths import place
 
 _MAX_BYTES = 500_000_000  # a request is built in memory
 

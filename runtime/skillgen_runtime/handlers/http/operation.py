@@ -4,8 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
 
-from skillgen_runtime.contract.api import Api, Server
-from skillgen_runtime.contract.wire import Arg, Body, Failure
+from skillgen_runtime.contract import Api, Arg, Body, Failure, Server
 
 Requirement = Mapping[str, Sequence[str]]
 

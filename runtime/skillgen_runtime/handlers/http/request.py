@@ -8,8 +8,8 @@ from urllib.parse import quote, unquote
 
 from skillgen_runtime.common.errors import Refusal
 from skillgen_runtime.common.media import fits_header, kind_of
-from skillgen_runtime.contract.idempotency import shortened
-from skillgen_runtime.contract.wire import Arg
+from skillgen_runtime.contract import Arg
+from skillgen_runtime.contract.idempotency import shorten_key
 from skillgen_runtime.engine.call import Call
 from skillgen_runtime.engine.transport.request import UnsignedRequest
 from skillgen_runtime.handlers.http import styles
@@ -17,10 +17,8 @@ from skillgen_runtime.handlers.http.bodies import encode_body, form_text
 from skillgen_runtime.handlers.http.files import refuse_paths_for_base64
 from skillgen_runtime.handlers.http.next_links import linked_query, pairs_by_name
 from skillgen_runtime.handlers.http.operation import HttpOperation
-from skillgen_runtime.schema.core import Schema
+from skillgen_runtime.schema import Schema
 from skillgen_runtime.schema.flatten import flatten
-
-__all__ = ["UnsignedRequest", "build_request"]
 
 _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 
@@ -30,7 +28,7 @@ def build_request(endpoint: HttpOperation, call: Call) -> UnsignedRequest:
     settings = call.settings
     given = [(name, endpoint.arguments[name], value) for name, value in call.arguments.items()]
     if call.idempotency_key and (name := call.policy.idempotency_key) and call.arguments.get(name) is None:
-        key = shortened(call.idempotency_key, _max_length(call.spec.input_schema, name) or len(call.idempotency_key))
+        key = shorten_key(call.idempotency_key, _max_length(call.spec.input_schema, name) or len(call.idempotency_key))
         given.append((name, endpoint.arguments.get(name) or Arg("header", name), key))
     in_path = {arg.name or "": _path_value(name, arg, value) for name, arg, value in given if arg.location == "path"}
     template, _, fixed = endpoint.path.partition("#")[0].partition("?")

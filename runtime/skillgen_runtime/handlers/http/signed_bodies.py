@@ -2,9 +2,9 @@
 
 from skillgen_runtime.common import jsonio
 from skillgen_runtime.common.media import kind_of
-from skillgen_runtime.contract.wire import Body
+from skillgen_runtime.contract import Body
+from skillgen_runtime.engine.transport.request import UnsignedRequest
 from skillgen_runtime.handlers.http.bodies import encode_body, form_text
-from skillgen_runtime.handlers.http.request import UnsignedRequest
 from skillgen_runtime.handlers.http.styles import escape
 
 

@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from skillgen_runtime.common import jsonio
 from skillgen_runtime.common.media import as_text, kind_of
-from skillgen_runtime.contract.wire import Arg, Part
+from skillgen_runtime.contract import Arg, Part
 
 Escape = Callable[[str], str]
 _DELIMITERS = {"spaceDelimited": " ", "pipeDelimited": "|", "tabDelimited": "\t"}

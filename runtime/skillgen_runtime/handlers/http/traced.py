@@ -10,9 +10,9 @@ import httpx2
 
 from skillgen_runtime.common.digests import short_digest
 from skillgen_runtime.common.errors import Refusal
-from skillgen_runtime.common.media import essence, kind_of
+from skillgen_runtime.common.media import base_type, kind_of
 from skillgen_runtime.common.redaction import MASK
-from skillgen_runtime.contract.result import Result
+from skillgen_runtime.contract import Result
 from skillgen_runtime.engine.call import Call
 from skillgen_runtime.engine.call_facts import MAX_TEXT
 from skillgen_runtime.engine.transport.exchange import CUT
@@ -78,7 +78,7 @@ def reply_facts(call: Call, result: Result, scrubber: Scrubber, max_bytes: int) 
         reply["json"], facts["result"] = scrubber.embedded(content), short_digest(scrubber.json(content))
     elif (decoded := replies.read(response, media, expects_json=True)).form == "json":
         reply["json"] = scrubber.embedded(scrubber.scrub(decoded.data))
-    elif isinstance(decoded.data, str) and (kind == "xml" or essence(media) in _PROSE or scrubber.keeps_personal):
+    elif isinstance(decoded.data, str) and (kind == "xml" or base_type(media) in _PROSE or scrubber.keeps_personal):
         reply["text"] = scrubber.text(decoded.data)
     return facts
 

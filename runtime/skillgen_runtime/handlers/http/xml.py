@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 
 from skillgen_runtime.common.errors import Refusal
 from skillgen_runtime.common.media import as_text
-from skillgen_runtime.contract.wire import Xml
+from skillgen_runtime.contract import Xml
 
 _NAME = re.compile(r"[^\W\d][\w.-]*(:[^\W\d][\w.-]*)?")
 _FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")

@@ -21,7 +21,7 @@ from skillgen_runtime.handlers.workflows.expressions import (
     parse,
     query,
 )
-from skillgen_runtime.schema.core import compile_schema
+from skillgen_runtime.schema import compile_schema
 
 Scope = Mapping[str, Any]
 Term = Callable[[Scope], Any]

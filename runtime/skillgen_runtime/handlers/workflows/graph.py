@@ -8,15 +8,12 @@ from typing import Any, Unpack
 
 from skillgen_runtime.common.errors import Refusal
 from skillgen_runtime.common.flow import Flow, Parallel, Sleep
-from skillgen_runtime.contract.effects import riskiest
-from skillgen_runtime.contract.outcomes import success
-from skillgen_runtime.contract.result import Result
-from skillgen_runtime.contract.spec import SkillSpec
+from skillgen_runtime.contract import Result, SkillSpec, riskiest, success
 from skillgen_runtime.handlers.functions.context import SkillError
 from skillgen_runtime.handlers.functions.decorator import Declaration, declare
 from skillgen_runtime.handlers.functions.function import log_traceback
 from skillgen_runtime.handlers.workflows.run import MAX_CALLS, Resolve, Run, Stopped, Unbound, Workflow, as_workflow
-from skillgen_runtime.language.suggestions import nearest
+from skillgen_runtime.language import nearest
 
 Known = Mapping[str, Any]
 

@@ -7,13 +7,11 @@ from typing import Any, NamedTuple
 
 from skillgen_runtime.common.errors import Refusal
 from skillgen_runtime.common.flow import Flow, Sleep
-from skillgen_runtime.contract.outcomes import success
-from skillgen_runtime.contract.result import Result
-from skillgen_runtime.contract.spec import SkillSpec
+from skillgen_runtime.contract import Result, SkillSpec, success
 from skillgen_runtime.handlers.workflows.expressions import MISSING, as_string, evaluate, look_up, pointer_steps
 from skillgen_runtime.handlers.workflows.run import Run, Stopped
 from skillgen_runtime.handlers.workflows.script import Action, Script, ScriptStep, Target
-from skillgen_runtime.schema.validator import from_text
+from skillgen_runtime.schema import from_text
 
 
 class Bound(NamedTuple):

@@ -10,9 +10,8 @@ from typing import Any, TypeVar
 from skillgen_runtime.common.digests import digest
 from skillgen_runtime.common.errors import Refusal
 from skillgen_runtime.common.flow import Flow, blocking
+from skillgen_runtime.contract import Result, SkillSpec
 from skillgen_runtime.contract.outcomes import mark_accepted
-from skillgen_runtime.contract.result import Result
-from skillgen_runtime.contract.spec import SkillSpec
 from skillgen_runtime.contract.view.masking import Masker
 from skillgen_runtime.contract.view.model_view import ModelView
 from skillgen_runtime.engine.call import Call

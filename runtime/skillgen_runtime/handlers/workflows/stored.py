@@ -11,19 +11,15 @@ from pydantic import RootModel, ValidationError
 
 from skillgen_runtime.common import jsonio
 from skillgen_runtime.common.errors import LoadError
-from skillgen_runtime.contract.api import Api
-from skillgen_runtime.contract.effects import riskiest
+from skillgen_runtime.contract import Api, Example, Result, Security, SkillSpec, riskiest
 from skillgen_runtime.contract.models import Model
-from skillgen_runtime.contract.result import Result
-from skillgen_runtime.contract.spec import Example, Security, SkillSpec
 from skillgen_runtime.handlers.http.endpoint import Endpoint
 from skillgen_runtime.handlers.workflows.expressions import is_selector, paths_in, pointer_steps
 from skillgen_runtime.handlers.workflows.interpreter import Bound, play
 from skillgen_runtime.handlers.workflows.run import Resolve, Unbound, Workflow, as_workflow
 from skillgen_runtime.handlers.workflows.script import FORMAT, Parameter, Script, Target
-from skillgen_runtime.language.suggestions import nearest
-from skillgen_runtime.schema.core import compile_schema
-from skillgen_runtime.schema.paths import place
+from skillgen_runtime.language import nearest
+from skillgen_runtime.schema import compile_schema, place
 
 
 class WorkflowPackage(Protocol):

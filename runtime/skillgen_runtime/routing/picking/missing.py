@@ -6,11 +6,11 @@ from typing import Any
 
 from jsonschema_rs import ValidationError
 
-from skillgen_runtime.language.languages import Language
+from skillgen_runtime.language import Language
 from skillgen_runtime.language.terms import CJK
-from skillgen_runtime.schema.core import Schema
+from skillgen_runtime.schema import Schema, Validator
 from skillgen_runtime.schema.flatten import flatten, without_null
-from skillgen_runtime.schema.validator import Validator, branch_errors, only_lacks_arguments
+from skillgen_runtime.schema.validator import branch_errors, only_lacks_arguments
 
 Need = tuple[tuple[str, ...], ...]
 """Alternatives, any of which will do. Each names the arguments that it takes."""

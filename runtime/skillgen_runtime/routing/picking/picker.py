@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from skillgen_runtime.common.errors import Refusal
-from skillgen_runtime.contract.spec import SkillSpec
-from skillgen_runtime.language.languages import Language
+from skillgen_runtime.contract import SkillSpec
+from skillgen_runtime.language import Language
 from skillgen_runtime.llm.model import LOW, LanguageModel, Question, confidence_level
 from skillgen_runtime.routing.matches import Route
-from skillgen_runtime.routing.messages import say, spoken
+from skillgen_runtime.routing.messages import message_for, reply_language
 from skillgen_runtime.routing.picking import prompt
 from skillgen_runtime.routing.picking.missing import Need, date_needed, needs, question
 from skillgen_runtime.routing.picking.reply import NONE, Filled, Pick, pick_among
@@ -50,7 +50,7 @@ def choose(
         Question(
             shape=pick_among(tuple(skills)),
             messages=prompt.messages(request, skills, decided=decided),
-            most_tokens=_REPLY_TOKENS,
+            max_tokens=_REPLY_TOKENS,
             rules=rules,
             doubtful=lambda pick: pick.confidence < LOW,
             secrets=secrets,
@@ -116,7 +116,9 @@ def _fill(choice: Choice, name: str, spec: SkillSpec, calls: list[Filled], reque
     choice.missing, choice.warnings = list(dict.fromkeys(choice.missing)), list(dict.fromkeys(choice.warnings))
 
 
-def settle(route: Route, choice: Choice, skills: Mapping[str, SkillSpec], request: str, language: Language) -> Route:
+def apply_choice(
+    route: Route, choice: Choice, skills: Mapping[str, SkillSpec], request: str, language: Language
+) -> Route:
     """The route that search gave, as the model's choice leaves it."""
     settled = Route(
         status="refused",
@@ -131,11 +133,13 @@ def settle(route: Route, choice: Choice, skills: Mapping[str, SkillSpec], reques
         warnings=route.warnings + choice.warnings,
     )
     if choice.skill is None:
-        settled.user_message = say("unsure" if choice.unsure else "unfit", language, request)
+        settled.user_message = message_for("unsure" if choice.unsure else "unfit", language, request)
         return settled
     match = next(match for match in route.candidates if match.name == choice.skill)
     settled.status, settled.match, settled.namespace = "matched", match, match.namespace
     if choice.missing:
         settled.status = "incomplete"
-        settled.user_message = question(choice.missing, skills[match.name].input_schema, spoken(language, request))
+        settled.user_message = question(
+            choice.missing, skills[match.name].input_schema, reply_language(language, request)
+        )
     return settled

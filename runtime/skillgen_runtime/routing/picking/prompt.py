@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from skillgen_runtime.contract.spec import SkillSpec
+from skillgen_runtime.contract import SkillSpec
 from skillgen_runtime.language.terms import stem, words
 from skillgen_runtime.language.text import clip
 from skillgen_runtime.llm.budget import estimate_tokens
 from skillgen_runtime.llm.model import as_data
 from skillgen_runtime.routing.picking.reply import NONE
-from skillgen_runtime.schema.core import DEFS, Schema, types_in
+from skillgen_runtime.schema import DEFS, Schema, types_in
 
 _SKILL_TOKENS = 1600
 _MAX_REQUIRED = 20

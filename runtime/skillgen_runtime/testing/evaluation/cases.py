@@ -12,7 +12,7 @@ from skillgen_runtime.common import jsonio
 from skillgen_runtime.common.decoding import DecodeError, read_text
 from skillgen_runtime.common.errors import LoadError
 from skillgen_runtime.contract.formats import CASES_FORMAT, DRAFTED_FILE
-from skillgen_runtime.language.suggestions import nearest
+from skillgen_runtime.language import nearest
 from skillgen_runtime.testing.evaluation.renames import Renames
 
 Source = Literal["generated", "drafted", "user"]

@@ -11,7 +11,7 @@ from tqdm import tqdm
 from skillgen_runtime.client.package import Package
 from skillgen_runtime.client.skills import Skills
 from skillgen_runtime.common import jsonio
-from skillgen_runtime.contract.result import Result
+from skillgen_runtime.contract import Result
 from skillgen_runtime.engine.engine import Engine
 from skillgen_runtime.engine.settings import Settings
 from skillgen_runtime.engine.transport.blocking import Transport

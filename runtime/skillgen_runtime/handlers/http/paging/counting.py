@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from skillgen_runtime.contract.continuation import Sequel
+from skillgen_runtime.contract.continuation import NextPageHint
 from skillgen_runtime.handlers.http.paging import names
 from skillgen_runtime.handlers.http.paging.fields import PagingField, PagingFields
 from skillgen_runtime.handlers.http.paging.names import first_number
@@ -27,12 +27,12 @@ def by_page_number(field: PagingField, fields: PagingFields, page: Page, given: 
     if more is False:
         return END
     if more is None:
-        return NextPage(None, Sequel(guess=field.write(given, 1 if here is None else here + 1)))
+        return NextPage(None, NextPageHint(guess=field.write(given, 1 if here is None else here + 1)))
     if size.field and size.asked and not before and page.total and (page.total - count) % size.asked == 0:
         # Under a cap on the size, a later page would add up to the total and pass for the last.
         given = size.field.write(given, count) if 0 < count < min(size.asked, page.total) else given
     if here is None:
-        return NextPage(field.write(given, 2), Sequel(first_rows=page.fingerprint))
+        return NextPage(field.write(given, 2), NextPageHint(first_rows=page.fingerprint))
     return NextPage(field.write(given, here + 1))
 
 
@@ -54,7 +54,7 @@ def by_offset(field: PagingField, fields: PagingFields, page: Page, given: dict[
         more = _Size(fields, page, given).more_after(count)
     following = field.write(given, here + count)
     if more is None:
-        return NextPage(None, Sequel(guess=following))
+        return NextPage(None, NextPageHint(guess=following))
     return NextPage(following) if more else END
 
 

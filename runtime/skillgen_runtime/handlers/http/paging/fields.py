@@ -5,13 +5,11 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from skillgen_runtime.contract.spec import SkillSpec
-from skillgen_runtime.contract.wire import Arg
+from skillgen_runtime.contract import Arg, SkillSpec
 from skillgen_runtime.handlers.http.paging import names
 from skillgen_runtime.handlers.http.paging.names import fits, plain_name
-from skillgen_runtime.schema.core import Schema, types_in
+from skillgen_runtime.schema import Schema, from_text, types_in
 from skillgen_runtime.schema.flatten import flatten, without_null
-from skillgen_runtime.schema.validator import from_text
 
 _MAX_DEPTH = 3
 

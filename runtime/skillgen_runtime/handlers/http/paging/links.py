@@ -6,15 +6,15 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote, urljoin, urlsplit
 
 from skillgen_runtime.common.redaction import MASK, redact
-from skillgen_runtime.contract.continuation import Sequel
-from skillgen_runtime.contract.wire import Arg
+from skillgen_runtime.contract import Arg
+from skillgen_runtime.contract.continuation import NextPageHint
+from skillgen_runtime.engine.transport.request import UnsignedRequest
 from skillgen_runtime.handlers.http.next_links import as_sent, pairs_by_name
 from skillgen_runtime.handlers.http.paging import names
 from skillgen_runtime.handlers.http.paging.fields import PagingFields
 from skillgen_runtime.handlers.http.paging.names import fits
 from skillgen_runtime.handlers.http.paging.outcome import NextPage
 from skillgen_runtime.handlers.http.paging.styles import ByLink
-from skillgen_runtime.handlers.http.request import UnsignedRequest
 
 _MAX_LENGTH = 32_000
 
@@ -70,7 +70,7 @@ class NextLink:
                 query += [pair.text for pair in pairs]
             elif name in self._own_pairs:
                 query.append(f"{pairs[0].text.partition('=')[0]}={MASK}")
-        return NextPage(given, Sequel(link=f"{path}?{'&'.join(query)}"))
+        return NextPage(given, NextPageHint(link=f"{path}?{'&'.join(query)}"))
 
     def _new_names(self) -> list[str]:
         """The link's parameters that this call did not send, apart from those that only the host may set."""

@@ -7,7 +7,7 @@ from typing import Any
 import httpx2
 
 from skillgen_runtime.common.errors import Refusal
-from skillgen_runtime.contract.spec import SkillSpec
+from skillgen_runtime.contract import SkillSpec
 from skillgen_runtime.handlers.http.paging import counting, names
 from skillgen_runtime.handlers.http.paging.fields import PagingFields, fields_of
 from skillgen_runtime.handlers.http.paging.links import LinkContext, NextLink

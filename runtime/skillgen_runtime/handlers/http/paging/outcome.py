@@ -2,14 +2,15 @@
 
 from typing import Any, NamedTuple
 
-from skillgen_runtime.contract.continuation import Sequel
+from skillgen_runtime.contract.continuation import NextPageHint
 
 
 class NextPage(NamedTuple):
-    """The next call's arguments, if any. `sequel` is what else it needs; `truncated` tells of rows out of reach."""
+    """The next call's arguments, if any. `next_page_hint` is what else it needs; `truncated` tells of rows out of
+    reach."""
 
     arguments: dict[str, Any] | None = None
-    sequel: Sequel | None = None
+    next_page_hint: NextPageHint | None = None
     truncated: bool = False
 
 

@@ -11,7 +11,7 @@ from skillgen_runtime.common.digests import digest
 from skillgen_runtime.handlers.http.paging import names
 from skillgen_runtime.handlers.http.paging.layout import BOOLEANS, Leaf, from_xml, has_sign, is_sign, leaves
 from skillgen_runtime.handlers.http.paging.names import first_number, fits, plain_name
-from skillgen_runtime.schema.paths import values_at
+from skillgen_runtime.schema import values_at
 
 # httpx2's own reading of Link misses "Rel", and loses a link whose address or title holds ";" or "=".
 _LINK = re.compile(r'<([^<>]*)>((?:"[^"]*"|[^"<])*)')

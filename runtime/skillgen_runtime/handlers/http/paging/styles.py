@@ -11,8 +11,7 @@ from skillgen_runtime.handlers.http.paging.fields import PagingField, PagingFiel
 from skillgen_runtime.handlers.http.paging.layout import Leaf
 from skillgen_runtime.handlers.http.paging.names import first_number, fits
 from skillgen_runtime.handlers.http.paging.page import Page
-from skillgen_runtime.schema.core import types_in
-from skillgen_runtime.schema.paths import values_at
+from skillgen_runtime.schema import types_in, values_at
 
 _NUMBER_OR_DATE = re.compile(r"-?\d*|\d{4}-\d\d-\d\d.*")
 

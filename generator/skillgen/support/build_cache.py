@@ -21,7 +21,7 @@ def cache_key(*parts: object) -> str:
         return os.urandom(16).hex()
 
 
-class Memo:
+class BuildCache:
     """A cache of results. `earlier` is what the last generation kept; with None, the cache is off."""
 
     def __init__(self, earlier: Mapping[str, bytes] | None = None) -> None:

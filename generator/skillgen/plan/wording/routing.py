@@ -5,13 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
-from skillgen.plan.descriptions import headline, usable_sentences
 from skillgen.plan.model import Outline, RoutingPlan, WordingPlan
-from skillgen.plan.suppliers import finds_by_name
+from skillgen.plan.wording.descriptions import headline, usable_sentences
+from skillgen.plan.wording.suppliers import finds_by_name
 from skillgen.support.prose import one_line, sentences
 from skillgen_runtime.language.terms import id_prefix
 from skillgen_runtime.language.words import split
-from skillgen_runtime.schema.core import DEFS, Schema
+from skillgen_runtime.schema import DEFS, Schema
 
 _MAX_NESTED = 80
 # A document's own "not for" text would draw the very requests that it turns away.

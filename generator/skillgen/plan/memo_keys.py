@@ -4,14 +4,14 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 
 from skillgen.plan.model import Plan
-from skillgen.support.memo import Memo
-from skillgen_runtime.schema.core import DEFS, Definitions, Schema, references
+from skillgen.support.build_cache import BuildCache
+from skillgen_runtime.schema import DEFS, Definitions, Schema, references
 
 
 class SchemaDigests:
     """Digests shared schemas with all that they refer to. More may be added, but none may change."""
 
-    def __init__(self, shared: Mapping[str, Schema], memo: Memo) -> None:
+    def __init__(self, shared: Mapping[str, Schema], memo: BuildCache) -> None:
         self._definitions, self._memo = Definitions(shared), memo
         self._own = cache(lambda name: memo.key(name, shared[name]))
         self._whole = cache(self._digest)
@@ -27,7 +27,7 @@ class SchemaDigests:
         return self._memo.key(*map(self._own, self._definitions.attach({"$ref": DEFS + name})["$defs"]))
 
 
-def skill_keys(plan: Plan, memo: Memo) -> dict[str, str]:
+def skill_keys(plan: Plan, memo: BuildCache) -> dict[str, str]:
     """By id: a digest of all that a skill is, apart from its version and what the manifest remembers of it."""
     inputs, outputs = SchemaDigests(plan.inputs, memo), SchemaDigests(plan.outputs, memo)
     shared = memo.key(plan.server, plan.schemes)

@@ -6,9 +6,9 @@ from openapi_pydantic import MediaType, RequestBody
 
 from skillgen.plan.schemas import SchemaView
 from skillgen.spec.normalise import Document
-from skillgen_runtime.common.media import essence, kind_of
-from skillgen_runtime.contract.wire import Body, Part, Xml
-from skillgen_runtime.schema.core import Schema, types_in
+from skillgen_runtime.common.media import base_type, kind_of
+from skillgen_runtime.contract import Body, Part, Xml
+from skillgen_runtime.schema import Schema, types_in
 from skillgen_runtime.schema.flatten import NOTES
 
 _PREFERENCE = ("json", "form", "multipart", "lines", "yaml", "xml", "text", "binary")
@@ -51,8 +51,8 @@ def _choose(declared: RequestBody, schemas: dict[str, Any], view: SchemaView) ->
 
     def rank(name: str) -> tuple[int, int]:
         flat = view.flat(schemas[name])
-        is_patch_list = essence(name) == "application/json-patch+json" and "array" not in types_in(flat)
-        fit = 0 if essence(name) == "application/json" else 2 if is_patch_list or "*" in name else 1
+        is_patch_list = base_type(name) == "application/json-patch+json" and "array" not in types_in(flat)
+        fit = 0 if base_type(name) == "application/json" else 2 if is_patch_list or "*" in name else 1
         return _PREFERENCE.index(kind_of(_concrete(name, flat))), fit
 
     names = list(declared.content)
@@ -69,9 +69,9 @@ def _concrete(content_type: str, flat: Schema) -> str:
     """A range such as */* as the one type to send. A file keeps the range: its own type is sent."""
     if "*" not in content_type or _is_binary(flat):
         return content_type
-    if essence(content_type) == "text/*":
+    if base_type(content_type) == "text/*":
         return "text/plain"
-    structured = essence(content_type) in ("*/*", "application/*") and flat.keys() - {*NOTES}
+    structured = base_type(content_type) in ("*/*", "application/*") and flat.keys() - {*NOTES}
     return "application/json" if structured or kind_of(content_type) == "json" else content_type
 
 

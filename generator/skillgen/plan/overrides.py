@@ -3,28 +3,25 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from skillgen.plan.descriptions import max_characters, shorter_summaries, user_sentence
 from skillgen.plan.examples import with_user_messages
 from skillgen.plan.model import Plan, SkillPlan
 from skillgen.plan.override_errors import override_place
-from skillgen.plan.phrases import say
+from skillgen.plan.wording.descriptions import max_characters, shorter_summaries, user_sentence
+from skillgen.plan.wording.phrases import say
 from skillgen.project.overrides import ExampleOverride, Overrides
 from skillgen.support.diagnostics import Diagnostics
 from skillgen.support.prose import clip, join, one_line
 from skillgen_runtime.common.errors import Refusal
-from skillgen_runtime.contract.outcomes import OUTCOMES, success
-from skillgen_runtime.contract.spec import Example
-from skillgen_runtime.language.languages import Language
-from skillgen_runtime.language.suggestions import nearest
+from skillgen_runtime.contract import OUTCOMES, Example, success
+from skillgen_runtime.language import Language, nearest
 from skillgen_runtime.language.words import split
-from skillgen_runtime.schema.core import DEFS, Definitions
+from skillgen_runtime.schema import DEFS, Definitions, Validator
 from skillgen_runtime.schema.samples import Sampler
-from skillgen_runtime.schema.validator import Validator
 
 _COMMON_CODES = ("success", "accepted", *OUTCOMES)
 
 
-def apply_edits(plan: Plan, overrides: Overrides, report: Diagnostics) -> Plan:
+def apply_overrides(plan: Plan, overrides: Overrides, report: Diagnostics) -> Plan:
     """Applies `overrides`, whose entries go by the skills' names. It comes after the drafts, so it outranks them."""
     applier = _OverrideApplier(plan, overrides, report)
     applier.check_keys(overrides.user_messages, overrides.arguments, plan.skills)

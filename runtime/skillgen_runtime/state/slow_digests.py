@@ -8,7 +8,7 @@ _OWN_SALT = os.urandom(8).hex()  # one for the process, which so pays once for e
 
 
 @lru_cache(maxsize=4096)
-def seal(fingerprint: str, salt: str = _OWN_SALT) -> str:
+def slow_digest(fingerprint: str, salt: str = _OWN_SALT) -> str:
     slow = hashlib.scrypt(fingerprint.encode(), salt=salt.encode(), n=2**14, r=8, p=1, dklen=16)
     return f"{salt}${slow.hex()}"
 
@@ -16,4 +16,4 @@ def seal(fingerprint: str, salt: str = _OWN_SALT) -> str:
 def matches(stored: str, fingerprint: str) -> bool:
     """Whether what is stored is this fingerprint, sealed or not."""
     salt, sealed, _ = stored.partition("$")
-    return stored == (seal(fingerprint, salt) if sealed else fingerprint)
+    return stored == (slow_digest(fingerprint, salt) if sealed else fingerprint)

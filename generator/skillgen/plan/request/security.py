@@ -9,8 +9,8 @@ from skillgen.support.diagnostics import Diagnostics
 from skillgen.support.prose import brief
 from skillgen_runtime.common.digests import short_digest
 from skillgen_runtime.common.pointers import pointer
-from skillgen_runtime.contract.api import Scheme, Server
-from skillgen_runtime.language.names import env_name
+from skillgen_runtime.contract import Scheme, Server
+from skillgen_runtime.language import env_name
 
 _TOKEN = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
 

@@ -4,19 +4,18 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from skillgen.plan.argument_rules import BRANCHES
+from skillgen.plan.identity.naming import SkillIdentity
 from skillgen.plan.model import RequestPlan
-from skillgen.plan.naming import SkillIdentity
 from skillgen.plan.override_errors import override_place
+from skillgen.plan.request.rules import BRANCHES
 from skillgen.project.overrides import Overrides
 from skillgen.project.policy_keys import Pin
 from skillgen.support.diagnostics import InputError
 from skillgen_runtime.common.errors import Refusal
-from skillgen_runtime.contract.wire import Arg
-from skillgen_runtime.language.suggestions import nearest
-from skillgen_runtime.schema.core import Definitions, Schema
+from skillgen_runtime.contract import Arg
+from skillgen_runtime.language import nearest
+from skillgen_runtime.schema import Definitions, Schema, Validator, from_text
 from skillgen_runtime.schema.flatten import flatten, without_null
-from skillgen_runtime.schema.validator import Validator, from_text
 
 
 def with_pins(
@@ -41,7 +40,7 @@ def with_pins(
                 remedy = "Exclude this skill, or give it `pin: false` for that."
                 raise InputError("bad-override", place, message, remedy)
     if lost := sorted(key for key in own.keys() - known if own[key]):
-        raise unpinned(lost[0], known, place)
+        raise unknown_pin_error(lost[0], known, place)
     if not declared:
         return request
 
@@ -63,7 +62,7 @@ def with_pins(
     )
 
 
-def unpinned(name: str, known: set[str], place: str) -> InputError:
+def unknown_pin_error(name: str, known: set[str], place: str) -> InputError:
     """The error for a pin that fits no argument. If the API has renamed the argument, a model could set it."""
     message = f"There is no argument {name} to pin.{nearest(name, known)}"
     return InputError("bad-override", place, message, "Rename or remove the pin.")

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from skillgen.plan.descriptions import headline, notable_fields
 from skillgen.plan.model import Outline, SkillPlan
-from skillgen.plan.phrases import label_of
+from skillgen.plan.wording.descriptions import headline, notable_fields
+from skillgen.plan.wording.phrases import label_of
 from skillgen.support.prose import CJK
-from skillgen_runtime.language.languages import Language
+from skillgen_runtime.language import Language
 from skillgen_runtime.language.terms import stem, words
 from skillgen_runtime.language.words import split
 

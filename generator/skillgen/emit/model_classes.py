@@ -13,7 +13,7 @@ from typing import Any
 from skillgen.plan.schemas import FILE, ClassNames
 from skillgen_runtime.contract.models import InputModel
 from skillgen_runtime.language.words import wordset
-from skillgen_runtime.schema.core import DEFS, Schema, type_of, types_in
+from skillgen_runtime.schema import DEFS, Schema, type_of, types_in
 
 # Past these a type is Any: Python reads an annotation by recursion, and one without a class is written out in full.
 _MAX_MEMBERS, _MAX_LEVELS = 200, 20

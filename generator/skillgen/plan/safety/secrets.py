@@ -8,15 +8,15 @@ from typing import Any, cast
 
 from openapi_pydantic import RequestBody
 
+from skillgen.plan.identity.names import segments
 from skillgen.plan.model import Outline
-from skillgen.plan.names import segments
 from skillgen.plan.replies import responses_of
 from skillgen.spec.normalise import Document
 from skillgen.support.prose import sentences
 from skillgen_runtime.contract.view.masking import is_secret_name
-from skillgen_runtime.language.names import snake
+from skillgen_runtime.language import snake
 from skillgen_runtime.language.words import PREPOSITIONS, singular, split, wordset
-from skillgen_runtime.schema.core import DEFS, Schema, children, types_in
+from skillgen_runtime.schema import DEFS, Schema, children, types_in
 from skillgen_runtime.schema.flatten import flatten, without_null
 
 Path = tuple[str, ...]

@@ -7,8 +7,8 @@ from functools import cache, cached_property
 from typing import Any
 
 from skillgen_runtime.contract import failure_signs as envelopes
-from skillgen_runtime.language.names import snake
-from skillgen_runtime.schema.core import Schema, types_in
+from skillgen_runtime.language import snake
+from skillgen_runtime.schema import Schema, types_in
 
 _NUMBER = r"(?<![\w.-])-?[0-9]{1,9}(?![0-9]|\.[0-9]|xx)"
 _OTHER_OUTCOME = re.compile(r"(?i)\b(not|non|unless|other|fail\w*)\b|[非不]|以外|失[败敗]")

@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 
 from skillgen.support.prose import CJK, one_line, sentences
-from skillgen_runtime.contract.wire import Arg
-from skillgen_runtime.language.languages import Language
+from skillgen_runtime.contract import Arg
+from skillgen_runtime.language import Language
 from skillgen_runtime.language.words import split, wordset
-from skillgen_runtime.schema.core import Schema, types_in
+from skillgen_runtime.schema import Schema, types_in
 
 _PHRASES = {
     "details": (

@@ -11,19 +11,19 @@ from typing import cast
 
 from openapi_pydantic import Parameter, RequestBody
 
-from skillgen.plan.bodies import plan_body
-from skillgen.plan.names import segments
-from skillgen.plan.naming import Naming, SkillIdentity
+from skillgen.plan.identity.names import segments
+from skillgen.plan.identity.naming import Naming, SkillIdentity
+from skillgen.plan.request.bodies import plan_body
 from skillgen.plan.schemas import SchemaView
 from skillgen.project.overrides import Overrides
 from skillgen.spec.normalise import Document, OperationEntry
 from skillgen.support.prose import sentences
 from skillgen_runtime.common.jsonio import dumps
 from skillgen_runtime.common.media import kind_of
-from skillgen_runtime.contract.api import Scheme
-from skillgen_runtime.language.names import snake
+from skillgen_runtime.contract import Scheme
+from skillgen_runtime.language import snake
 from skillgen_runtime.language.words import singular, split, wordset
-from skillgen_runtime.schema.core import types_in
+from skillgen_runtime.schema import types_in
 
 MIN_OPERATIONS_OF_A_HABIT = 3
 

@@ -4,14 +4,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from skillgen.plan.names import PORTABLE, assign_names, namespace_of
+from skillgen.plan.identity.names import PORTABLE, assign_names, namespace_of
 from skillgen.plan.override_errors import bad_override, override_place
 from skillgen.project.history import History, SkillRecord, kept_arguments, recognise, signature_of
 from skillgen.project.overrides import Overrides, SkillOverride
 from skillgen.spec.normalise import OperationEntry
 from skillgen.support.diagnostics import Diagnostics
 from skillgen.support.module_names import is_namespace
-from skillgen_runtime.language.suggestions import nearest
+from skillgen_runtime.language import nearest
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,7 +36,9 @@ class Naming:
     excluded: frozenset[str]
 
 
-def enrol(entries: Sequence[OperationEntry], history: History, overrides: Overrides, report: Diagnostics) -> Naming:
+def name_skills(
+    entries: Sequence[OperationEntry], history: History, overrides: Overrides, report: Diagnostics
+) -> Naming:
     known, old_keys = history.retired | history.skills, recognise(entries, history)
     past = {key: known[old] for key, old in old_keys.items()}
     retired = {key: known[key] for key in known.keys() - set(old_keys.values())}
@@ -44,7 +46,7 @@ def enrol(entries: Sequence[OperationEntry], history: History, overrides: Overri
     if history.skills:
         taken.update(own.name for own in overrides.skills.values() if own.name)
     ids = assign_names(entries, {key: given.id for key, given in past.items()}, taken)
-    entries_by_id = own_entries(overrides, set(ids.values()))
+    entries_by_id = overrides_by_id(overrides, set(ids.values()))
 
     skills, excluded, matched, no_override = {}, set(), set[str](), SkillOverride()
     for entry in entries:
@@ -93,7 +95,7 @@ def enrol(entries: Sequence[OperationEntry], history: History, overrides: Overri
     )
 
 
-def own_entries(overrides: Overrides, ids: set[str]) -> dict[str, SkillOverride]:
+def overrides_by_id(overrides: Overrides, ids: set[str]) -> dict[str, SkillOverride]:
     """The entries by id. One under a skill's new name counts as part of the entry that gives that name."""
     renamers = {own.name: key for key, own in overrides.skills.items() if own.name and key in ids}
     found = {key: own for key, own in overrides.skills.items() if key in ids or key not in renamers}

@@ -9,26 +9,27 @@ from typing import Any, cast
 
 from openapi_pydantic import Parameter, RequestBody
 
-from skillgen.plan.argument_rules import body_rules, names_only, rules_of
-from skillgen.plan.bodies import plan_body, plan_part
+from skillgen.plan.identity.naming import SkillIdentity
 from skillgen.plan.model import RequestPlan
 from skillgen.plan.money import mark_money
-from skillgen.plan.naming import SkillIdentity
 from skillgen.plan.override_errors import bad_override
-from skillgen.plan.phrases import describe_argument
 from skillgen.plan.replies import example_values
+from skillgen.plan.request.bodies import plan_body, plan_part
+from skillgen.plan.request.rules import body_rules, names_only, rules_of
 from skillgen.plan.schemas import SchemaView
+from skillgen.plan.wording.phrases import describe_argument
 from skillgen.project.history import place_of
 from skillgen.project.overrides import Overrides
 from skillgen.spec.normalise import Document, OperationEntry
 from skillgen.support.prose import brief, one_line
 from skillgen_runtime.common.digests import short_digest
 from skillgen_runtime.common.media import kind_of
-from skillgen_runtime.contract.idempotency import KEY_NAMES, shortened
-from skillgen_runtime.contract.wire import Arg, Location
-from skillgen_runtime.language.languages import Language
+from skillgen_runtime.contract import Arg
+from skillgen_runtime.contract.idempotency import KEY_NAMES, shorten_key
+from skillgen_runtime.contract.wire import Location
+from skillgen_runtime.language import Language
 from skillgen_runtime.language.words import split
-from skillgen_runtime.schema.core import DEFS, Schema, compile_schema, types_in
+from skillgen_runtime.schema import DEFS, Schema, compile_schema, types_in
 from skillgen_runtime.schema.flatten import NOTES
 
 _KEY_DESCRIPTION = "Leave this out: the host sends a key that makes a repeat safe."
@@ -155,7 +156,7 @@ def _is_idempotency_key(slot: _Argument, view: SchemaView) -> bool:
         return False
     rules = {key: flat[key] for key in ("type", "pattern", "format", "minLength", "enum", "const") if key in flat}
     limit = flat.get("maxLength", len(_SAMPLE_KEY))
-    return limit >= _MIN_KEY_LENGTH and compile_schema(rules).is_valid(shortened(_SAMPLE_KEY, limit))
+    return limit >= _MIN_KEY_LENGTH and compile_schema(rules).is_valid(shorten_key(_SAMPLE_KEY, limit))
 
 
 def _parameter(parameter: Parameter, document: Document) -> _Argument:

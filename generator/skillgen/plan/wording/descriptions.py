@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from functools import cache
 
 from skillgen.plan.model import Outline, RequestPlan, WordingPlan
-from skillgen.plan.phrases import is_sayable, label_of, say, series
+from skillgen.plan.wording.phrases import is_sayable, label_of, say, series
 from skillgen.spec.normalise import OperationEntry
 from skillgen.support.prose import CJK, clip, finish, join, one_line, sentences
-from skillgen_runtime.language.languages import Language
+from skillgen_runtime.language import Language
 from skillgen_runtime.language.words import ARTICLES, PREPOSITIONS, as_verb, singular, split, wordset
 
 MAX_CHARACTERS, MAX_CJK_CHARACTERS = 600, 250

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from skillgen.plan.identity.names import path_pattern, segments
 from skillgen.plan.model import Outline
-from skillgen.plan.names import path_pattern, segments
 from skillgen_runtime.language.words import ARTICLES, PREPOSITIONS, head_noun, singular, wordset
 
 _MIN_LIKENESS = (0.55, 0.8)  # to be named first, and to be named second

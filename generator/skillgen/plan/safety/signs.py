@@ -10,15 +10,14 @@ from typing import Any
 
 from skillgen.plan.model import Outline
 from skillgen.plan.replies import responses_of
+from skillgen.plan.safety.sign_values import TYPE_NAMES, Shape, Sign, may_be_sign, values_of
 from skillgen.plan.schemas import SchemaView
-from skillgen.plan.sign_values import TYPE_NAMES, Shape, Sign, may_be_sign, values_of
 from skillgen.spec.normalise import Document
+from skillgen_runtime.contract import CallPolicy, Example
 from skillgen_runtime.contract import failure_signs as envelopes
-from skillgen_runtime.contract.policy import CallPolicy
-from skillgen_runtime.contract.spec import Example
-from skillgen_runtime.language.names import snake
-from skillgen_runtime.schema.core import DEFS, Schema, types_in
-from skillgen_runtime.schema.paths import verdicts
+from skillgen_runtime.language import snake
+from skillgen_runtime.schema import DEFS, Schema, types_in
+from skillgen_runtime.schema.paths import check_each
 from skillgen_runtime.schema.samples import Sampler
 
 _NOT_OF_THE_CALL = re.compile(r"(?i)\bexit\b|退出|終了コード")
@@ -208,7 +207,7 @@ def as_success(example: Example, signs: Mapping[str, Sign], outline: Outline, re
         return next((one for one in options if not name or replies.fits({"$ref": DEFS + name}, one)), data)
 
     for path, sign in signs.items():
-        if any(verdicts(data, path, sign.condition)):
+        if any(check_each(data, path, sign.condition)):
             data = first_that_fits(_variants(data, path, sign.good))
     for key in ("error", "errors"):
         if data.get(key):

@@ -8,14 +8,14 @@ from urllib.parse import unquote
 
 from openapi_pydantic import Link
 
+from skillgen.plan.identity.names import last_segment, path_pattern, segments
 from skillgen.plan.model import Outline, RequestPlan
-from skillgen.plan.names import last_segment, path_pattern, segments
-from skillgen.plan.phrases import say, series
 from skillgen.plan.replies import responses_of
+from skillgen.plan.wording.phrases import say, series
 from skillgen.support.prose import join
-from skillgen_runtime.language.languages import Language
+from skillgen_runtime.language import Language
 from skillgen_runtime.language.words import head_noun, plural, singular, split, wordset
-from skillgen_runtime.schema.core import DEFS, Schema
+from skillgen_runtime.schema import DEFS, Schema
 
 _ID_WORDS = wordset("id gid sid uuid uri arn number no code key sha")
 _SEARCH_WORDS = wordset("q query search keyword term text name")

@@ -3,10 +3,10 @@
 import re
 from itertools import pairwise
 
-from skillgen.plan.names import READ_METHODS, last_segment, segments
+from skillgen.plan.identity.names import READ_METHODS, last_segment, segments
 from skillgen.spec.normalise import OperationEntry
 from skillgen.support.prose import sentences
-from skillgen_runtime.contract.effects import Effect
+from skillgen_runtime.contract import Effect
 from skillgen_runtime.language.money import MONEY_VERBS, TRANSACTION_NOUNS
 from skillgen_runtime.language.words import (
     PHRASAL_VERBS,

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from skillgen.plan.schemas import SchemaView
-from skillgen_runtime.schema.core import Schema, children, map_children
+from skillgen_runtime.schema import Schema, children, map_children
 from skillgen_runtime.schema.flatten import NOTES
 
 BRANCHES = ("anyOf", "oneOf", "allOf", "not", "if", "then", "else")

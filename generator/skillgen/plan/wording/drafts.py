@@ -5,20 +5,19 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from skillgen.plan.descriptions import max_characters, not_for_sentence, shorter_summaries
 from skillgen.plan.examples import with_user_messages
 from skillgen.plan.model import Plan, RoutingPlan, SkillPlan, WordingPlan
-from skillgen.plan.phrases import say
+from skillgen.plan.wording.descriptions import max_characters, not_for_sentence, shorter_summaries
+from skillgen.plan.wording.phrases import say
 from skillgen.project.drafts import FILE_NAME, Boundary, Draft, DraftedCase, Drafts
 from skillgen.project.overrides import Overrides, SkillOverride
 from skillgen.support.diagnostics import Diagnostics
 from skillgen.support.prose import clip, finish, join, one_line
 from skillgen_runtime.common.pointers import pointer
-from skillgen_runtime.contract.outcomes import OUTCOMES
-from skillgen_runtime.language.languages import Language
-from skillgen_runtime.schema.core import Definitions
-from skillgen_runtime.schema.grounding import misfit
-from skillgen_runtime.schema.validator import Validator
+from skillgen_runtime.contract import OUTCOMES
+from skillgen_runtime.language import Language
+from skillgen_runtime.schema import Definitions, Validator
+from skillgen_runtime.schema.grounding import describe_argument_error
 
 _LEAD = re.compile(r"(?i)^(use (this |it )?(skill |tool |operation )?(only )?)?(when|if)\b:? *")
 
@@ -51,7 +50,7 @@ def apply_drafts(plan: Plan, drafts: Drafts, overrides: Overrides, report: Diagn
     return replace(plan, skills=skills)
 
 
-def translated(drafts: Drafts, skills: Mapping[str, str], argument: Callable[[str, str], str]) -> Drafts:
+def renamed_drafts(drafts: Drafts, skills: Mapping[str, str], argument: Callable[[str, str], str]) -> Drafts:
     """Renames skills and arguments. `argument` is given a skill and an argument as `drafts` has them."""
 
     def case(one: DraftedCase) -> DraftedCase:
@@ -160,7 +159,7 @@ def _cases(
             arguments = {
                 name: value
                 for name, value in case.arguments.items()
-                if name in target.request.arguments and not misfit(name, value, validator)
+                if name in target.request.arguments and not describe_argument_error(name, value, validator)
             }
             within = case.within if draft.drafted_from in ("", skill.basis) else None
             optional = {"arguments": arguments, "within": within}

@@ -8,23 +8,22 @@ from typing import Any, cast
 
 from openapi_pydantic import Parameter, RequestBody
 
+from skillgen.plan.identity.names import segments
+from skillgen.plan.identity.naming import Naming
 from skillgen.plan.model import Outline
-from skillgen.plan.names import segments
-from skillgen.plan.naming import Naming
 from skillgen.plan.override_errors import bad_override, override_place
-from skillgen.plan.pins import unpinned
 from skillgen.plan.replies import responses_of
+from skillgen.plan.request.pins import unknown_pin_error
 from skillgen.project.overrides import Overrides
 from skillgen.project.policy_keys import Paging, PolicyKeys
 from skillgen.spec.normalise import Document
 from skillgen.support.diagnostics import Diagnostics
-from skillgen_runtime.contract.policy import CallPolicy
-from skillgen_runtime.contract.spec import Security
+from skillgen_runtime.contract import CallPolicy, Security
 from skillgen_runtime.contract.view.masking import is_secret_name
+from skillgen_runtime.language import nearest
 from skillgen_runtime.language.money import MONEY_VERBS, TRADED_AMOUNTS, TRANSACTION_NOUNS
-from skillgen_runtime.language.suggestions import nearest
 from skillgen_runtime.language.words import fuse, singular, split, wordset
-from skillgen_runtime.schema.core import DEFS, children, references
+from skillgen_runtime.schema import DEFS, children, references
 from skillgen_runtime.schema.flatten import flatten
 
 _GOODS = (MONEY_VERBS | TRANSACTION_NOUNS) | wordset(
@@ -59,7 +58,7 @@ class Policies:
         }
         for name, argument in naming.overrides.arguments.items():
             if argument.pin and name not in known:
-                raise unpinned(name, known, override_place("arguments", name))
+                raise unknown_pin_error(name, known, override_place("arguments", name))
 
     def security(self, outline: Outline) -> Security:
         given = _merged_overrides(self._naming.overrides, outline.name)

@@ -7,7 +7,7 @@ from skillgen.plan.model import Outline
 from skillgen.project.history import SkillRecord, place_of, signature_of
 from skillgen.support.prose import one_line
 from skillgen_runtime.common.digests import short_digest
-from skillgen_runtime.contract.wire import Failure
+from skillgen_runtime.contract import Failure
 
 FIRST_VERSION = "1.0.0"
 

@@ -1,0 +1,1 @@
+"""A skill's arguments, body, server and sign-in."""

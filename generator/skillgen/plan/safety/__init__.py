@@ -1,0 +1,1 @@
+"""Effects, policies, secrets and signs of failure."""

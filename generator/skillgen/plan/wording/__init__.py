@@ -1,0 +1,1 @@
+"""Descriptions, search words and starter cases."""
