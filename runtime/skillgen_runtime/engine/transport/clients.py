@@ -1,6 +1,7 @@
-"""Making an HTTP client, which the environment's proxy and certificate settings can prevent."""
+"""Making an HTTP client, and saying which proxy or certificate setting keeps it from working."""
 
 import os
+import re
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 from urllib.request import getproxies
@@ -12,6 +13,8 @@ from skillgen_runtime.common.errors import Refusal
 Client = TypeVar("Client", httpx2.Client, httpx2.AsyncClient)
 _PROXY_VARIABLES = ("all_proxy", "https_proxy", "http_proxy")
 _TLS_VARIABLES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "SSLKEYLOGFILE")
+# OpenSSL's codes for the faults that trusting an authority does not mend.
+_OUT_OF_DATE, _WRONG_NAME = (9, 10), (62, 64)
 
 
 def make_client(kind: Callable[..., Client], options: Mapping[str, Any]) -> Client:
@@ -28,6 +31,33 @@ def make_client(kind: Callable[..., Client], options: Mapping[str, Any]) -> Clie
 def uses_proxy() -> bool:
     """Says whether the environment or the system names a proxy that httpx2 may use."""
     return any(map(getproxies().get, ("http", "https", "all")))
+
+
+def tls_advice(error: BaseException, url: httpx2.URL, *, own_client: bool) -> str | None:
+    """What to mend, if the error is a TLS failure that another try would meet again."""
+    import ssl
+
+    cause: BaseException | None = error
+    while cause and not isinstance(cause, ssl.SSLError):
+        cause = cause.__cause__ or cause.__context__
+    host, reason = url.netloc.decode(), getattr(cause, "reason", None) or ""
+    if reason in ("WRONG_VERSION_NUMBER", "RECORD_LAYER_FAILURE") and isinstance(error, httpx2.ConnectError):
+        return f"{host} does not speak TLS, so nothing was sent. Check the URL's scheme and port."
+    if re.search("ALERT_.*(CERTIFICATE|UNKNOWN_CA)", reason):
+        return f"{host} wants a client certificate that it trusts. Give load an http_client that has one."
+    if not isinstance(cause, ssl.SSLCertVerificationError):
+        return None
+    code = getattr(cause, "verify_code", None)
+    if code in _OUT_OF_DATE:
+        remedy = "Its owner must renew it, unless this machine's clock is wrong."
+    elif code in _WRONG_NAME:
+        remedy = "Use a host name that the certificate lists."
+    elif own_client:
+        remedy = "To trust a private authority, make http_client with verify=ssl.create_default_context(cafile=...)."
+    else:
+        remedy = "To trust a private authority, set SSL_CERT_FILE to its PEM file and start the program again."
+    fault = getattr(cause, "verify_message", "not trusted").rstrip(".")
+    return f"The TLS certificate of {host} was refused ({fault}), so nothing was sent. {remedy}"
 
 
 def _cause(error: Exception) -> str:

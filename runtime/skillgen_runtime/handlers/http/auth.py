@@ -18,6 +18,7 @@ from skillgen_runtime.common.urls import is_web_address
 from skillgen_runtime.contract import Arg
 from skillgen_runtime.contract.view.masking import is_secret_name
 from skillgen_runtime.engine.call import Call
+from skillgen_runtime.engine.transport.clients import tls_advice
 from skillgen_runtime.engine.transport.request import UnsignedRequest
 from skillgen_runtime.handlers.http.logs import secret_parameters
 from skillgen_runtime.handlers.http.operation import Requirement
@@ -93,6 +94,15 @@ class Signer:
             else:
                 self._put(draft, field["in"], field["name"], secret)
         return draft.build()
+
+    def send(self, request: httpx2.Request) -> Flow[httpx2.Response]:
+        """Sends a signed request, and says so if a certificate is why it cannot."""
+        try:
+            return (yield from self._call.send(request))
+        except httpx2.RequestError as error:
+            if hint := tls_advice(error, request.url, own_client=self._settings.http_client is not None):
+                raise Refusal("NOT_CONFIGURED", hint) from None
+            raise
 
     def _held_fields(self) -> list[tuple[Mapping[str, str], str]]:
         """Each parameter or body field that takes a credential which the host has, with that credential's name."""
@@ -218,7 +228,7 @@ class Signer:
         headers = {"Content-Type": "application/x-www-form-urlencoded", "Accept": "application/json", **headers}
         request = UnsignedRequest("POST", url, headers=headers, content=urlencode(form).encode()).build()
         try:
-            return (yield from self._call.send(request))
+            return (yield from self.send(request))
         except httpx2.RequestError as error:
             hint = f"The token server did not answer ({type(error).__name__}); nothing was sent."
             raise Refusal("UPSTREAM_UNAVAILABLE", hint) from None
