@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from skillgen_runtime.common.flow import Flow
 from skillgen_runtime.contract import Result, Server, SkillSpec
@@ -11,8 +11,10 @@ from skillgen_runtime.engine.call import Call
 from skillgen_runtime.engine.host import WriteStore
 from skillgen_runtime.engine.transport.blocking import Transport
 from skillgen_runtime.schema import Schema
-from skillgen_runtime.tracing.scrubbing import Scrubber
 from skillgen_runtime.tracing.spans import Facts
+
+if TYPE_CHECKING:
+    from skillgen_runtime.tracing.scrubbing import Scrubber
 
 
 class Services(NamedTuple):
@@ -83,7 +85,7 @@ class BaseHandler(ABC):
         """Describes, for a trace, the request that the scrubbed arguments make."""
         return None
 
-    def reply_facts(self, call: Call, result: Result, scrubber: Scrubber, max_bytes: int) -> Facts:
+    def reply_facts(self, call: Call, result: Result, scrubber: "Scrubber", max_bytes: int) -> Facts:
         """Describes the API's last reply for a trace."""
         return {}
 

@@ -13,12 +13,11 @@ from skillgen_runtime.common.keys import KEY_BYTES
 from skillgen_runtime.common.redaction import redact
 from skillgen_runtime.contract import SkillSpec
 from skillgen_runtime.tracing.file import Trace, TraceFile
-from skillgen_runtime.tracing.people import person_keys
-from skillgen_runtime.tracing.scrubbing import Scrubber, encode
 from skillgen_runtime.tracing.spans import Facts, Span
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # a call that is not traced imports neither
     from skillgen_runtime.tracing.otel import Telemetry
+    from skillgen_runtime.tracing.scrubbing import Scrubber
 
 
 FORMAT = 1
@@ -69,14 +68,17 @@ class Tracer:
             if span.live is not None:
                 self._telemetry.end(span, record)
             if self.sink:
-                self.sink.write(_redact_line(encode(record), secrets) + b"\n")
+                self.sink.write(_redacted_line(record, secrets) + b"\n")
         except Exception as error:  # noqa: BLE001
             logging.getLogger("skillgen").error("A %s was not traced: %s.", span.kind, type(error).__name__)
 
     def note(self, kind: str, trace_id: str, facts: Callable[[], Facts], user: Any = None) -> None:
         self.end(self.begin(kind, trace_id), facts, user=user)
 
-    def scrubber(self, spec: SkillSpec | None = None) -> Scrubber:
+    def scrubber(self, spec: SkillSpec | None = None) -> "Scrubber":
+        from skillgen_runtime.tracing.people import person_keys
+        from skillgen_runtime.tracing.scrubbing import Scrubber
+
         if spec is None:
             return Scrubber(personal=self.options.personal)
         return Scrubber(spec.policy.mask, spec.policy.unmask, person_keys(spec), personal=self.options.personal)
@@ -99,8 +101,11 @@ class Tracer:
         return Telemetry()
 
 
-def _redact_line(line: bytes, secrets: Collection[str]) -> bytes:
-    """Masks credentials anywhere in a line."""
+def _redacted_line(record: Facts, secrets: Collection[str]) -> bytes:
+    """Encodes a record, with credentials masked anywhere in it."""
+    from skillgen_runtime.tracing.scrubbing import encode
+
+    line = encode(record)
     if not any(secret.encode(errors="replace") in line or '"' in secret or "\\" in secret for secret in secrets):
         return line
     own = ("format", "kind", "time", "package", "skill", "status", "version")  # a weak password may be one of these

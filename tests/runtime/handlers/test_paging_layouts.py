@@ -158,3 +158,17 @@ def test_an_empty_page_before_the_last_offset(walk, server):
     server.answer(*(Reply(200, {"items": rows, "total": 8}) for rows in (ROWS[:3], [], ROWS[3:])))
     assert walk("list_offsets", {"limit": 3}) == (IDS, False)
     assert dict(server.seen[-1].query)["offset"] == "6"
+
+
+@pytest.mark.parametrize(
+    ("beside", "marked"),
+    [
+        ({"total_users": 9}, True),
+        ({"totalUsersCount": 9}, True),
+        ({"total_weight": 9}, False),
+        ({"total_weight": 9, "result_count": 9}, True),
+    ],
+)
+def test_a_total_marks_a_list_only_if_it_counts_the_rows(walk, server, beside, marked):
+    server.answer(Reply(200, {"users": ROWS[:2]} | beside))
+    assert walk("list_bare") == (IDS[:2], marked)

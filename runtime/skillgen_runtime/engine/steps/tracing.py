@@ -5,7 +5,6 @@ from functools import partial
 from skillgen_runtime.common.flow import Flow
 from skillgen_runtime.contract import Result
 from skillgen_runtime.engine.call import Call, Next
-from skillgen_runtime.engine.call_facts import call_facts, judgment_facts
 from skillgen_runtime.state.usage import Usage
 from skillgen_runtime.tracing.tracer import Tracer
 
@@ -39,6 +38,8 @@ def count(usage: Usage, call: Call, proceed: Next) -> Flow[Result]:
 
 
 def trace(tracer: Tracer, call: Call, proceed: Next) -> Flow[Result]:
+    from skillgen_runtime.engine.call_facts import call_facts, judgment_facts
+
     trace_id, result = call.caller.trace_id, None
     span = call.progress.span = tracer.begin("call", trace_id, call.spec.name, call.parent.span)
     try:

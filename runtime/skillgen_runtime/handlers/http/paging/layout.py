@@ -32,10 +32,18 @@ def is_sign(name: str) -> bool:
     return fits(names.ANY_SIGN, plain_name(name))
 
 
-def has_sign(data: Any, depth: int = 0) -> bool:
-    if not isinstance(data, dict) or depth >= _MAX_SIGN_DEPTH:
-        return False
-    return any(is_sign(key) or has_sign(value, depth + 1) for key, value in islice(data.items(), _MAX_KEYS))
+@lru_cache(maxsize=4096)
+def is_firm_sign(name: str) -> bool:
+    return fits(names.FIRM_SIGN, plain_name(name))
+
+
+def keys_in(data: dict[str, Any], depth: int = 1) -> list[str]:
+    """The keys of an object and of the objects within it."""
+    found = list(islice(data, _MAX_KEYS))
+    for value in islice(data.values(), _MAX_KEYS):
+        if isinstance(value, dict) and depth < _MAX_SIGN_DEPTH:
+            found += keys_in(value, depth + 1)
+    return found
 
 
 def leaves(data: dict[str, Any], path: str = "", name: str = "", depth: int = 0) -> Iterator[Leaf]:

@@ -35,16 +35,20 @@ ECHOED_CURSOR = r"(?!.*prev).*(cursor|cursorsafter|marker|iterator|bookmark|scro
 ECHOED_POSITION = rf"{_AROUND}({OFFSET}|{CURSOR})"
 MORE = r"(.*has)?more(results|items|pages|records|available)?|.*hasnext(page)?|(is)?truncated"
 LAST = rf"{_AROUND}(is)?last(page)?"
-TOTAL = rf"{_AROUND}(total(count|items|results|records|rows|hits|elements|entries|size|value)?|numfound)"
+_TOTAL = r"total(count|items|results|records|rows|hits|elements|entries|size|value)?"
+TOTAL = rf"{_AROUND}({_TOTAL}|numfound)"
 COUNT = rf"{_AROUND}count"  # of this page, or of the whole list
 PAGES = rf"{_AROUND}(totalpages?|pagecount|pages|numpages|nbpages)"
 LAST_PAGE = rf"{_AROUND}lastpage"
 ECHOED_PAGE = rf"{_AROUND}({PAGE})"
 ECHOED_SIZE = rf"{_AROUND}(perpage|pagesize|limit|maxresults)"
-ANY_SIGN = (
-    r".*(next|link|more|total|pag|cursor|continu|truncated|scroll|lastevaluated).*"
+_SIGN = (
+    r".*(next|link|more|pag|cursor|continu|truncated|scroll|lastevaluated).*"
     r"|(is)?last|(odata)?count|numfound|done|contentrange|offset|marker|bookmark"
 )
+ANY_SIGN = f".*total.*|{_SIGN}"
+# Without totals of other things than rows, such as `total_weight`.
+FIRM_SIGN = f"{_SIGN}|.*{_TOTAL}|{_AROUND}(count|numfound|(is)?last|{OFFSET}|{CURSOR})"
 ITEMS = r"data|items|results|records|values?|entries|list|rows|content|elements"
 
 

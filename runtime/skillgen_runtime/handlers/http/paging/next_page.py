@@ -1,19 +1,18 @@
-"""The arguments that fetch a reply's next page. `styles` tells the way of paging, and this follows it."""
+"""The arguments that fetch a reply's next page, if the reply is a page at all."""
 
 from collections.abc import Callable, Mapping
-from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import httpx2
 
-from skillgen_runtime.common.errors import Refusal
 from skillgen_runtime.contract import SkillSpec
-from skillgen_runtime.handlers.http.paging import counting, names
+from skillgen_runtime.handlers.http.paging import names
 from skillgen_runtime.handlers.http.paging.fields import PagingFields, fields_of
-from skillgen_runtime.handlers.http.paging.links import LinkContext, NextLink
-from skillgen_runtime.handlers.http.paging.outcome import END, UNREACHABLE, NextPage
+from skillgen_runtime.handlers.http.paging.outcome import END, NextPage
 from skillgen_runtime.handlers.http.paging.page import Page
-from skillgen_runtime.handlers.http.paging.styles import ByCount, ByCursor, ByLink, Style, StyleFinder
+
+if TYPE_CHECKING:
+    from skillgen_runtime.handlers.http.paging.links import LinkContext
 
 
 def find_next_page(
@@ -23,7 +22,7 @@ def find_next_page(
     data: Any,
     *,
     continued: bool,
-    link_context: Callable[[], LinkContext],
+    link_context: Callable[[], "LinkContext"],
 ) -> NextPage:
     """`continued` says that a continuation led here. `link_context` is called only if the reply has a next link."""
     if spec.policy.paging is False or spec.effect == "destructive":
@@ -31,10 +30,9 @@ def find_next_page(
     fields, page = fields_of(spec), Page(data, headers, spec.policy.paging)
     if not (continued or "Link" in headers or _may_be_a_page(spec, fields, page)):
         return END
-    given = {name: value for name, value in arguments.items() if name in spec.input_schema["properties"]}
-    styles = StyleFinder(fields, page, given).find(continued=continued)
-    found = _follow(spec, styles, page, given, continued, link_context) if styles else END
-    return found._replace(truncated=True) if found.arguments is None and page.more else found
+    from skillgen_runtime.handlers.http.paging.following import page_after
+
+    return page_after(spec, arguments, page, continued, link_context)
 
 
 def _may_be_a_page(spec: SkillSpec, fields: PagingFields, page: Page) -> bool:
@@ -44,47 +42,5 @@ def _may_be_a_page(spec: SkillSpec, fields: PagingFields, page: Page) -> bool:
         return True
     if isinstance(page.data, dict) and (page.is_record or not reads):
         return any(names.fits(rf".*next.*|links?|hasmore|{names.LAST_KEY}", names.plain_name(key)) for key in page.data)
-    return reads and (page.has_signs or (isinstance(page.data, list) and fields.named(names.SIZE) is not None))
-
-
-def _follow(
-    spec: SkillSpec,
-    styles: list[Style],
-    page: Page,
-    given: dict[str, Any],
-    continued: bool,
-    link_context: Callable[[], LinkContext],
-) -> NextPage:
-    """The first that works of: arguments that the reply points to, a continuation, and counting."""
-    fields, links = fields_of(spec), []
-    for style in styles:
-        found = None
-        if isinstance(style, ByLink):
-            with suppress(ValueError):
-                links.append(NextLink(style, link_context()))
-                found = None if continued else links[-1].as_arguments(fields, given)
-        elif isinstance(style, ByCursor) and not continued:
-            found = NextPage(style.field.write(given, style.value))
-            if found.arguments == given and not style.field.is_scroll:  # a feed with nothing new repeats its cursor
-                return END
-        if found and _is_valid(spec, found):
-            return found
-    for link in links if spec.effect == "read" else ():
-        if found := link.as_continuation(given, in_record=page.is_record):
-            return found
-    for style in styles:
-        if isinstance(style, ByCount):
-            count = counting.by_offset if style.is_offset else counting.by_page_number
-            found = count(style.field, fields, page, given)
-            if found.arguments is None:
-                return UNREACHABLE if isinstance(styles[0], ByLink | ByCursor) else found
-            return found if _is_valid(spec, found) else UNREACHABLE
-    return UNREACHABLE
-
-
-def _is_valid(spec: SkillSpec, found: NextPage) -> bool:
-    try:
-        spec.validator.admit(found.arguments)
-    except Refusal:
-        return False
-    return True
+    has_size = fields.named(names.SIZE) is not None
+    return reads and (page.has_signs(any_total=has_size) or (has_size and isinstance(page.data, list)))

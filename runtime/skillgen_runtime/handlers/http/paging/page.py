@@ -9,7 +9,15 @@ import httpx2
 
 from skillgen_runtime.common.digests import digest
 from skillgen_runtime.handlers.http.paging import names
-from skillgen_runtime.handlers.http.paging.layout import BOOLEANS, Leaf, from_xml, has_sign, is_sign, leaves
+from skillgen_runtime.handlers.http.paging.layout import (
+    BOOLEANS,
+    Leaf,
+    from_xml,
+    is_firm_sign,
+    is_sign,
+    keys_in,
+    leaves,
+)
 from skillgen_runtime.handlers.http.paging.names import first_number, fits, plain_name
 from skillgen_runtime.schema import values_at
 
@@ -51,12 +59,22 @@ class Page:
             return digest(self.data)
         return digest([_id_of(row) or row for row in self.rows])
 
-    @property
-    def has_signs(self) -> bool:
-        """Whether any header or field around the rows has a name that could speak of paging."""
+    def has_signs(self, *, any_total: bool) -> bool:
+        """Whether any header or field around the rows has a name that could speak of paging.
+
+        Without `any_total`, a field that totals something else than rows is no such sign.
+        """
         if not isinstance(self.data, dict | list | str):
             return False
-        return has_sign(self.data) or any(is_sign(name.decode("latin-1")) for name, _ in self._headers.raw)
+        if any(is_sign(name.decode("latin-1")) for name, _ in self._headers.raw):
+            return True
+        keys = keys_in(self.data) if isinstance(self.data, dict) else []
+        signs = list(filter(is_sign, keys))
+        if signs and (any_total or any(map(is_firm_sign, keys))):
+            return True
+        totalled = {plain_name(sign).partition("total")[2] for sign in signs}  # `total_orders` may count `orders`
+        totalled |= {name.removesuffix("count") for name in totalled}
+        return not totalled.isdisjoint(map(plain_name, keys))
 
     @property
     def is_record(self) -> bool:
