@@ -1,4 +1,5 @@
 import asyncio
+import gc
 import os
 import shutil
 import time
@@ -12,6 +13,14 @@ pytest.register_assert_rewrite("loopback", "serving", "support")
 from loopback import recording  # noqa: E402
 from skillgen_runtime import load  # noqa: E402
 from support import ROOT, SPECS, generate  # noqa: E402
+
+# At Python's own rate, searching the large heap of a test process for cycles takes much of the suite's time.
+gc.set_threshold(50_000)
+
+
+def pytest_collection_finish():
+    gc.collect()
+    gc.freeze()  # the modules and the tests live until the end
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -31,8 +40,22 @@ def _own_environment(monkeypatch, tmp_path_factory):
     monkeypatch.setenv("SKILLGEN_EMBEDDER", "lexical")  # no test here downloads a model
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.getbasetemp() / "state" / uuid.uuid4().hex))
     monkeypatch.setenv("SKILLGEN_CACHE", str(tmp_path_factory.getbasetemp() / "cache"))
+    # A pytest that a test starts has no use for the plugins that the agent frameworks bring.
+    monkeypatch.setenv("PYTEST_ADDOPTS", "-p no:anyio -p no:huggingface_hub -p no:langsmith_plugin -p no:typeguard")
+    # Nor need it work out Hypothesis's tables of characters again, which takes seconds in each new folder.
+    monkeypatch.setenv("HYPOTHESIS_STORAGE_DIRECTORY", str(ROOT / ".hypothesis"))
     direct = ",".join(filter(None, ["127.0.0.1", os.environ.get("no_proxy") or os.environ.get("NO_PROXY")]))
     monkeypatch.setenv("no_proxy", direct)
+
+
+@pytest.fixture(autouse=True)
+def _no_public_certificates(request, monkeypatch, tmp_path_factory):
+    """Each new HTTP client would read all the system's certificates, which takes longer than most tests do."""
+    if not request.node.get_closest_marker("servers"):  # some of those download
+        folder = tmp_path_factory.getbasetemp() / "no-certificates"
+        folder.mkdir(exist_ok=True)
+        monkeypatch.setenv("SSL_CERT_DIR", str(folder))
+        monkeypatch.delenv("SSL_CERT_FILE", raising=False)
 
 
 @pytest.fixture

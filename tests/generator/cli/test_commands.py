@@ -1,6 +1,5 @@
 """The commands agree with one another."""
 
-import gc
 import json
 import subprocess
 import sys
@@ -43,9 +42,8 @@ def test_a_server_collects_its_garbage_as_often_as_any_program(tmp_path):
     (package / "custom").mkdir(exist_ok=True)
     write(package / "custom/probe.py", "import gc\nprint(gc.get_threshold())\n")
     command = [Path(sys.executable).with_name("skillgen"), "serve", package]
-    assert (
-        str(gc.get_threshold()) in subprocess.run(command, input="", capture_output=True, text=True, check=True).stderr
-    )
+    usual = subprocess.check_output([sys.executable, package / "custom/probe.py"], text=True)
+    assert usual in subprocess.run(command, input="", capture_output=True, text=True, check=True).stderr
 
 
 def test_resolve_names_both_answers(shop):
