@@ -70,8 +70,11 @@ def security_changes(
 def _auth_options(contract: SkillContract, schemes: Mapping[str, Scheme]) -> list[str]:
     def describe(name: str, scopes: list[str]) -> str:
         scheme = schemes[name]
-        sent = {"basic": "basic", "token": f"{scheme.name} token"}.get(scheme.kind, f"{scheme.kind} {scheme.name}")
+        words = {"basic": "basic", "digest": "digest", "token": f"{scheme.name} token"}
+        sent = words.get(scheme.kind, f"{scheme.kind} {scheme.name}")
+        sent += f" signed for {scheme.aws_service or 'AWS'}" if scheme.aws else ""
         sent += f" from {scheme.token_url}" if scheme.token_url else ""
+        sent += f" refreshed at {scheme.refresh_url}" if scheme.refresh_url else ""
         return f"{name} ({sent}{', scopes ' if scopes else ''}{' '.join(scopes)})"
 
     if contract.auth is None:

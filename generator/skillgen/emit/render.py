@@ -18,6 +18,7 @@ from skillgen.plan.model import Plan, SkillPlan
 from skillgen.project.overrides import SCHEMA_FILE, Overrides
 from skillgen.support.build_cache import BuildCache
 from skillgen.support.parallel import in_background, map_batches
+from skillgen_runtime.contract import Scheme
 from skillgen_runtime.contract.formats import CASES_FORMAT, CATALOG_FORMAT, DRAFTED_FILE
 from skillgen_runtime.language import env_name
 
@@ -32,7 +33,15 @@ _CREDENTIAL_MEANINGS = {
     "cookie": "The {} cookie.",
     "parameter": "The {} parameter or body field, wherever an operation takes it as its credential.",
     "basic": "`user:password`.",
+    "digest": "`user:password`.",
     "token": "A ready token.",
+}
+_AWS_MEANINGS = {
+    "access_key_id": "Instead of a ready header: the access key that signs each request. Needs the `aws` extra.",
+    "secret_access_key": "That key's secret.",
+    "session_token": "For a temporary key.",
+    "region": "Default: the region in the API's address.",
+    "service": "The name to sign for. Default: the one in the document or the API's address.",
 }
 
 
@@ -145,11 +154,23 @@ def _settings(plan: Plan) -> Iterable[tuple[str, str, str]]:
         is_fallback = name == plan.fallback_scheme
         note = "For where the document's own schemes fall short." if is_fallback else markdown(scheme.note)
         yield scheme.env, option, f"{_CREDENTIAL_MEANINGS[scheme.kind].format(code_span(scheme.name))} {note}".strip()
-        if scheme.token_url:
-            meanings = {
-                "client_id": "Instead of a ready token: the client that fetches one.",
-                "client_secret": "That client's secret.",
-                "token_url": f"Default: {code_span(scheme.token_url)}.",
-                "scope": "Default: the scopes that each operation declares.",
-            }
-            yield from ((env_name(scheme.env, key), f"{option}[{key!r}]", text) for key, text in meanings.items())
+        for key, text in _detail_meanings(scheme).items():
+            yield env_name(scheme.env, key), f"{option}[{key!r}]", text
+
+
+def _detail_meanings(scheme: Scheme) -> dict[str, str]:
+    """The parts of a credential from which a token or a signature is made."""
+    if scheme.aws:
+        return _AWS_MEANINGS
+    if not scheme.oauth:
+        return {}
+    urls = " or, for a refresh token, ".join(code_span(url) for url in (scheme.token_url, scheme.refresh_url) if url)
+    return {
+        "client_id": "The client that fetches tokens.",
+        "client_secret": "That client's secret, if it has one.",
+        "refresh_token": "Gets a new token whenever one expires.",
+        "token_url": f"Default: {urls}." if urls else "Where tokens are fetched. It has no default.",
+        "scope": "Default: the scopes that each operation declares, or all of a refresh token's.",
+        "audience": "Sent to a token server that asks for it.",
+        "resource": "Sent to a token server that asks for it. Separate several with spaces.",
+    }

@@ -25,15 +25,20 @@ class Scheme:
     """A way to sign in. `name` is the header, query parameter or cookie, or for `token` the word before it.
 
     A `parameter` is one that the document declares as no scheme. Each skill's policy says where it goes.
-    With `oauth`, the token may be refreshed and stay the same credential.
+    With `oauth`, the token may be refreshed and stay the same credential. `token_url` serves client
+    credentials, and refresh tokens too unless there is a `refresh_url`. With `aws`, the header is a Signature V4,
+    and `aws_service` is the name to sign for, if the document gives one.
     """
 
-    kind: Literal["header", "query", "cookie", "basic", "token", "parameter"]
+    kind: Literal["header", "query", "cookie", "basic", "digest", "token", "parameter"]
     name: str = "Bearer"
     env: str = ""
     token_url: str | None = None
     note: str = ""
     oauth: bool = False
+    refresh_url: str | None = None
+    aws: bool = False
+    aws_service: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -1,14 +1,12 @@
 """What an API says of an error: its own code, its words, and how long to wait."""
 
 import re
-import time
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 from typing import Any
 
 import httpx2
 
 from skillgen_runtime.contract import OUTCOMES, Result, code_for
+from skillgen_runtime.engine import rate_limits
 from skillgen_runtime.engine.call import Call
 from skillgen_runtime.engine.handler import handler_of
 
@@ -88,8 +86,8 @@ def _meant(code: str | None) -> int | None:
 
 def meant_status(response: httpx2.Response, code: str | None) -> int:
     """Some APIs answer 400 or 403 where they mean a rate limit."""
-    status, headers = response.status_code, response.headers
-    spent = status == 403 and ("Retry-After" in headers or headers.get("X-RateLimit-Remaining") == "0")
+    status = response.status_code
+    spent = status == 403 and rate_limits.is_refused_for_rate(response)
     return 429 if spent or (status in (400, 403) and _meant(code) == 429) else status
 
 
@@ -99,6 +97,8 @@ def outcome(call: Call, code: str, hint: str, **meta: Any) -> Result:
     known = code if code in OUTCOMES else "NOT_FOUND" if code.endswith("NOT_FOUND") else "REQUEST_REJECTED"
     if known == "OUTCOME_UNKNOWN" and not call.reads:
         return call.in_doubt(hint, **meta)
+    if known == "RATE_LIMITED" and meta.get("retry_after") is None:
+        hint = f"{hint} No wait was stated, so leave it a minute or more."
     result = call.failure("UPSTREAM_UNAVAILABLE" if known == "OUTCOME_UNKNOWN" else known, hint, **meta)
     result.error_code = result.error_code if code == known else code
     return result
@@ -120,12 +120,4 @@ def sentence(text: str) -> str:
 
 
 def retry_after(response: httpx2.Response) -> float | None:
-    value, reset = (response.headers.get(name, "").strip() for name in ("Retry-After", "X-RateLimit-Reset"))
-    if re.fullmatch(r"[0-9]{1,9}(\.[0-9]+)?", value):
-        return float(value)
-    if not value and response.headers.get("X-RateLimit-Remaining") == "0" and re.fullmatch(r"[0-9]{1,10}", reset):
-        return max(0.0, int(reset) - time.time()) if len(reset) == 10 else float(reset)  # a time, or seconds
-    try:
-        return max(0.0, (parsedate_to_datetime(value) - datetime.now(UTC)).total_seconds())
-    except (TypeError, ValueError, OverflowError):
-        return None
+    return rate_limits.stated_wait(response.headers, is_limited=meant_status(response, None) == 429)

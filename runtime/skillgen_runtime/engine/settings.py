@@ -2,6 +2,7 @@
 
 import os
 import re
+import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -14,15 +15,24 @@ from skillgen_runtime.common.errors import LoadError, Refusal
 from skillgen_runtime.common.flow import Flow
 from skillgen_runtime.common.urls import is_web_address
 from skillgen_runtime.contract import Api, Server
+from skillgen_runtime.engine.credentials import SECRET_KEYS, Credential, from_environment, read_credential
 from skillgen_runtime.language import env_name, nearest
-
-_CLIENT_KEYS = ("client_id", "client_secret", "token_url", "scope")
 
 
 @lru_cache(maxsize=64)
 def _forms(*secrets: str) -> tuple[str, ...]:
     forms = {form for one in secrets for form in (one, one.rpartition(" ")[2], one.partition(":")[2]) if form}
     return tuple(sorted(forms, key=lambda form: (-len(form), form)))
+
+
+@dataclass(repr=False)
+class Grant:
+    """One OAuth2 credential's current tokens. `expiry` is on the monotonic clock, and `lock` is held to renew them."""
+
+    access_token: str
+    refresh_token: str
+    expiry: float = float("inf")
+    lock: threading.Lock = field(default_factory=threading.Lock)
 
 
 class CanaryTally(Protocol):
@@ -47,7 +57,7 @@ class Settings:
     server_variables: Mapping[str, str] = field(default_factory=dict)
     allow_files: Sequence[Path] = ()
     environ: Mapping[str, str] = field(default_factory=lambda: os.environ, repr=False)
-    tokens: dict[Any, tuple[str, float]] = field(default_factory=dict, repr=False)
+    tokens: dict[Any, Grant] = field(default_factory=dict, repr=False)
     rollout: CanaryTally | None = None
     is_canary: bool = False
     load_id: str = field(default_factory=lambda: os.urandom(16).hex(), repr=False)  # the same in each copy
@@ -85,7 +95,7 @@ class Settings:
         if self.base_url:
             return self.base_url
         variable = env_name(self.api.env_prefix, "BASE_URL")
-        url = self.environ.get(variable) or (self._expand(server) if server else "")
+        url = self.environ.get(variable) or (self.expand(server) if server else "")
         if not is_web_address(url):
             path = f", including the base path {url}" if url.startswith("/") and len(url) > 1 else ""
             raise Refusal("NOT_CONFIGURED", f"The API's address is not known. Set {variable} or base_url{path}.")
@@ -94,7 +104,9 @@ class Settings:
     def server_variable(self, name: str) -> str | None:
         return self.server_variables.get(name) or self.environ.get(env_name(self.api.env_prefix, "SERVER", name))
 
-    def _expand(self, server: Server) -> str:
+    def expand(self, server: Server) -> str:
+        """The server's URL with its variables filled in."""
+
         def value(match: re.Match[str]) -> str:
             name = match[1]
             variable = env_name(self.api.env_prefix, "SERVER", name)
@@ -109,28 +121,15 @@ class Settings:
 
     def secrets(self) -> Sequence[str]:
         """Every credential, longest first: whole, and without a prefix or user name."""
-        found = [token for token, _ in list(self.tokens.values())] if self.tokens else []
+        found = [token for grant in list(self.tokens.values()) for token in (grant.access_token, grant.refresh_token)]
         for given in filter(None, map(self.credential, self.api.schemes)):
-            found.append(given if isinstance(given, str) else given.get("client_secret", ""))
+            found += [given] if isinstance(given, str) else [given.get(key, "") for key in SECRET_KEYS]
         return _forms(*found)
 
-    def credential(self, name: str) -> str | Mapping[str, str] | None:
-        """A ready secret, or the client's details for fetching a token."""
+    def credential(self, name: str) -> Credential | None:
         scheme = self.api.schemes[name]
         given: Any = self.credentials if callable(self.credentials) else self.credentials.get(name)
         if callable(given) or (self.per_user and not given):
             return None
-        given = given or self.environ.get(scheme.env)
-        if not given and scheme.token_url:
-            found = {key: self.environ.get(env_name(scheme.env, key)) for key in _CLIENT_KEYS}
-            given = {key: value for key, value in found.items() if value} if found["client_id"] else None
-        if not given or isinstance(given, str):
-            return given.strip("\r\n") if given else None
-        keys = ("username", "password") if scheme.kind == "basic" else _CLIENT_KEYS if scheme.token_url else ()
-        if isinstance(given, tuple | list) and len(given) == 2:
-            given = dict(zip(keys, given, strict=False))
-        if not (isinstance(given, Mapping) and keys and keys[0] in given and set(given) <= set(keys)):
-            pair = f", or a mapping with {keys[0]} and {keys[1]}" if keys else ""
-            raise LoadError(f"The credential for {name} must be a string{pair}.")
-        details = {key: str(value) for key, value in given.items()}
-        return f"{details['username']}:{details.get('password', '')}" if scheme.kind == "basic" else details
+        given = given or from_environment(scheme, self.environ)
+        return read_credential(name, scheme, given) if given else None

@@ -11,7 +11,7 @@ import pytest
 
 from loopback import DROP, Reply
 from skillgen_runtime import LoadError, load
-from skillgen_runtime.handlers.http import auth
+from skillgen_runtime.handlers.http import tokens
 from support import cli, document, failing_tests, generate, operation, parameter, snapshot
 
 SECRET = "name:s3cret+/="
@@ -153,7 +153,7 @@ def tokens_used(server):
 
 def test_a_client_fetches_a_token_and_keeps_it_until_it_expires(package, server, monkeypatch):
     clock = SimpleNamespace(monotonic=lambda: 0)
-    monkeypatch.setattr(auth, "time", clock)
+    monkeypatch.setattr(tokens, "time", clock)
     grant_tokens(server)
     with load(package, base_url=server.url, credentials=CLIENT) as skills:
         skills.call("get_client")

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
+from openapi_pydantic import SecurityScheme
+
 from skillgen.spec.normalise import Document, OperationEntry
 from skillgen.support.diagnostics import Diagnostics
 from skillgen.support.prose import brief
@@ -13,6 +15,7 @@ from skillgen_runtime.contract import Scheme, Server
 from skillgen_runtime.language import env_name
 
 _TOKEN = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
+_AWS_AUTH_TYPES = ("awssigv4", "awss3")  # S3 takes Signature V4 too
 
 
 def plan_schemes(document: Document, prefix: str, parameters: Iterable[str]) -> tuple[dict[str, Scheme], str]:
@@ -24,19 +27,8 @@ def plan_schemes(document: Document, prefix: str, parameters: Iterable[str]) -> 
     schemes = {}
     for name in sorted(used & document.security_schemes.keys()):
         declared = document.security_schemes[name]
-        kind, word = declared.security_scheme_in, (declared.scheme or "bearer").lower()
-        flow = declared.flows.clientCredentials if declared.flows else None
-        if declared.type == "apiKey" and declared.name and (kind == "query" or _TOKEN.fullmatch(declared.name)):
-            scheme = Scheme("query" if kind == "query" else "cookie" if kind == "cookie" else "header", declared.name)
-        elif declared.type == "http" and word == "basic":
-            scheme = Scheme("basic")
-        elif declared.type in ("http", "oauth2", "openIdConnect") and word != "digest" and _TOKEN.fullmatch(word):
-            scheme = Scheme(
-                "token", word.capitalize(), token_url=flow.tokenUrl if flow else None, oauth=declared.type != "http"
-            )
-        else:
-            continue
-        schemes[name] = replace(scheme, note=brief(declared.description, 160))
+        if scheme := _scheme(declared):
+            schemes[name] = replace(scheme, note=brief(declared.description, 160))
     fallback = "Authorization" if "Authorization" not in schemes else "Authorization header"
     schemes[fallback] = Scheme("header", "Authorization")
     for name in sorted({*parameters} - schemes.keys()):
@@ -48,6 +40,28 @@ def plan_schemes(document: Document, prefix: str, parameters: Iterable[str]) -> 
         taken.add(variable)
         schemes[name] = replace(scheme, env=variable)
     return schemes, fallback
+
+
+def _scheme(declared: SecurityScheme) -> Scheme | None:
+    kind, word = declared.security_scheme_in, (declared.scheme or "bearer").lower()
+    extra = declared.model_extra or {}
+    if (extra.get("aws_auth_type") or "").lower() in _AWS_AUTH_TYPES:
+        return Scheme("header", "Authorization", aws=True, aws_service=extra.get("aws_service"))
+    if declared.type == "apiKey" and declared.name and (kind == "query" or _TOKEN.fullmatch(declared.name)):
+        return Scheme("query" if kind == "query" else "cookie" if kind == "cookie" else "header", declared.name)
+    if declared.type == "http" and word in ("basic", "digest"):
+        return Scheme("basic" if word == "basic" else "digest")
+    if declared.type not in ("http", "oauth2", "openIdConnect") or not _TOKEN.fullmatch(word):
+        return None
+    flow = declared.flows.clientCredentials if declared.flows else None
+    token_url, refresh_url = flow.tokenUrl if flow else None, extra.get("refresh_url")
+    return Scheme(
+        "token",
+        word.capitalize(),
+        token_url=token_url,
+        oauth=declared.type != "http",
+        refresh_url=None if refresh_url == token_url else refresh_url,
+    )
 
 
 def plan_auth(

@@ -19,6 +19,8 @@ def retry(call: Call, proceed: Next) -> Flow[Result]:
         safe = call.reads or call.progress.sent == sent or call.policy.may_resend
         if not (safe and (result.status == "retryable" or unknown)) or attempt == call.policy.retries:
             break
+        if result.error_code == "RATE_LIMITED" and result.meta.retry_after is None:  # a guess may prolong a ban
+            break
         pause = max(result.meta.retry_after or 0, _FIRST_PAUSE * 2**attempt * random.uniform(0.5, 1))
         if pause > min(_MAX_PAUSE, call.time_left - call.timeout / 10):  # a try with no time left only adds doubt
             break

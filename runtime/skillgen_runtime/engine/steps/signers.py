@@ -13,7 +13,7 @@ from skillgen_runtime.common import jsonio
 from skillgen_runtime.common.digests import digest
 from skillgen_runtime.common.errors import Refusal
 from skillgen_runtime.common.flow import Flow
-from skillgen_runtime.contract import Server
+from skillgen_runtime.contract import Scheme, Server
 from skillgen_runtime.contract.view.masking import is_secret_name
 from skillgen_runtime.engine.call import Call
 from skillgen_runtime.engine.handler import handler_of
@@ -102,16 +102,23 @@ def _fingerprints(settings: Settings, server: Server | None) -> list[str]:
     held = {name: _holder(given) for name in schemes if (given := settings.credential(name))}
     around = [_in_client(settings), _in_address(settings, server or settings.api.server)]
     found = [digest(held, around)]
-    refreshed = {name: None for name, given in held.items() if schemes[name].oauth and isinstance(given, str)}
+    refreshed = {name: None for name, given in held.items() if _is_temporary(schemes[name], given)}
     if settings.per_user and refreshed:
         found.append(digest(held | refreshed, around, settings.load_id))
     return found
 
 
+def _is_temporary(scheme: Scheme, holder: Any) -> bool:
+    if isinstance(holder, str):
+        return scheme.oauth
+    return "refresh_token" in holder or "session_token" in holder
+
+
 def _holder(credential: Any) -> Any:
     """What stays the same when a token is refreshed: an OAuth client, or whom a JWT was issued to."""
     if isinstance(credential, Mapping):
-        return {key: value for key, value in credential.items() if key != "scope"}
+        kept = {key: value for key, value in credential.items() if key not in ("scope", "access_token", "on_rotation")}
+        return kept | {key: _holder(kept[key]) for key in kept.keys() & {"refresh_token"}}
     parts = credential.rpartition(" ")[2].split(".") if isinstance(credential, str) else []
     if len(parts) == 3:
         with suppress(ValueError):

@@ -1,21 +1,20 @@
 """Signing a request, and keeping the credentials out of everything else."""
 
 import base64
-import time
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any
-from urllib.parse import quote_plus, urlencode, urljoin
+from urllib.parse import urljoin
 
 import httpx2
 
 from skillgen_runtime.common import jsonio
 from skillgen_runtime.common.errors import Refusal
-from skillgen_runtime.common.flow import Flow
+from skillgen_runtime.common.flow import Flow, blocking
 from skillgen_runtime.common.media import fits_header
 from skillgen_runtime.common.redaction import MASK, MIN_SECRET_LENGTH, redact, replace_texts
 from skillgen_runtime.common.urls import is_web_address
-from skillgen_runtime.contract import Arg
+from skillgen_runtime.contract import Arg, Scheme
 from skillgen_runtime.contract.view.masking import is_secret_name
 from skillgen_runtime.engine.call import Call
 from skillgen_runtime.engine.transport.clients import tls_advice
@@ -24,14 +23,21 @@ from skillgen_runtime.handlers.http.logs import secret_parameters
 from skillgen_runtime.handlers.http.operation import Requirement
 from skillgen_runtime.handlers.http.signed_bodies import add_field
 from skillgen_runtime.handlers.http.styles import escape
+from skillgen_runtime.handlers.http.tokens import TokenSource
+from skillgen_runtime.language import env_name
 
-_EXPIRY_MARGIN = 30
 _FILLERS = ("", "x", "x-oauth-basic", "api_token")  # the password, where an API takes its key as the user's name
 
 
 def _with_pair(pairs: list[str], name: str, value: str) -> list[str]:
     """Adds a pair in place of any of that name, which an object argument may have made."""
     return [*(pair for pair in pairs if pair.partition("=")[0] != name), f"{name}={value}"]
+
+
+def _variables(scheme: Scheme) -> str:
+    if not scheme.aws:
+        return scheme.env
+    return f"{env_name(scheme.env, 'access_key_id')} and {env_name(scheme.env, 'secret_access_key')}"
 
 
 def _bare(token: str, prefix: str) -> str:
@@ -58,7 +64,8 @@ class Signer:
         self._call, self._settings, self._base_url = call, settings, base_url
         self.secrets: set[str] = set()
         self._pairs: dict[str, str] = {}
-        self._token_keys: list[Any] = []
+        self._token_sources: list[TokenSource] = []
+        self._digest: httpx2.DigestAuth | None = None
         fallback = settings.api.fallback_scheme
         self._options = [option for option in alternatives or () if option]
         if fallback and (alternatives is None or alternatives):
@@ -77,12 +84,20 @@ class Signer:
 
     def sign(self, draft: UnsignedRequest) -> Flow[httpx2.Request]:
         draft = UnsignedRequest(draft.method, draft.url, draft.query, dict(draft.headers), draft.cookies, draft.content)
+        aws = None
         for name, scopes in self._chosen.items():
-            scheme, secret = self._settings.api.schemes[name], (yield from self._secret(name, scopes))
+            scheme = self._settings.api.schemes[name]
+            if scheme.aws and isinstance(keys := self._settings.credential(name), Mapping):
+                aws = scheme, keys
+                continue
+            secret = yield from self._secret(name, scopes)
             if scheme.kind in ("query", "cookie", "header"):
                 self._put(draft, scheme.kind, scheme.name, secret)
             elif scheme.kind == "basic":
                 draft.headers["Authorization"] = self._basic(secret if ":" in secret else f"{secret}:")
+            elif scheme.kind == "digest":
+                user, _, password = secret.partition(":")
+                self._digest = httpx2.DigestAuth(user, password)
             else:
                 draft.headers["Authorization"] = f"{scheme.name} {_bare(secret, scheme.name)}"
         for field, name in self._held_fields():
@@ -93,10 +108,29 @@ class Signer:
                 add_field(draft, field["name"], secret, field["content_type"])
             else:
                 self._put(draft, field["in"], field["name"], secret)
-        return draft.build()
+        request = draft.build()
+        if aws:  # last, since the signature covers the other credentials
+            from skillgen_runtime.handlers.http.aws import sign_for_aws
+
+            yield from blocking(lambda: sign_for_aws(request, *aws, self._settings))
+        return request
 
     def send(self, request: httpx2.Request) -> Flow[httpx2.Response]:
-        """Sends a signed request, and says so if a certificate is why it cannot."""
+        """Sends a signed request. A Digest challenge says that nothing was done, so its answer is the same try."""
+        if not self._digest:
+            return (yield from self._send(request))
+        exchange = self._digest.auth_flow(request)
+        response = yield from self._send(next(exchange))
+        try:
+            answer = exchange.send(response)
+        except StopIteration:
+            return response
+        except (httpx2.ProtocolError, NotImplementedError, ValueError) as error:
+            hint = f"The API's Digest challenge cannot be answered, so nothing was done: {str(error)[:200]}"
+            raise Refusal("NOT_CONFIGURED", self.redact(hint)) from None
+        return (yield from self._send(answer))
+
+    def _send(self, request: httpx2.Request) -> Flow[httpx2.Response]:
         try:
             return (yield from self._call.send(request))
         except httpx2.RequestError as error:
@@ -117,6 +151,8 @@ class Signer:
 
     def _secret(self, name: str, scopes: Sequence[str]) -> Flow[str]:
         given = self._settings.credential(name) or ""
+        if self._settings.api.schemes[name].aws and not isinstance(given, str):
+            return ""  # the signature fills its header
         secret = given if isinstance(given, str) else (yield from self._token(name, given, scopes))
         self._remember(secret)
         if not fits_header(secret):
@@ -155,9 +191,9 @@ class Signer:
 
     def forget_tokens(self) -> bool:
         """Drop the fetched tokens that this call used, and say whether there were any."""
-        for key in self._token_keys:
-            self._settings.tokens.pop(key, None)
-        return bool(self._token_keys)
+        for source in self._token_sources:
+            source.forget()
+        return bool(self._token_sources)
 
     def advice(self) -> str:
         """Which setting to fill in or mend, after the API refused to let us in."""
@@ -167,7 +203,7 @@ class Signer:
         names = list(dict.fromkeys(sent or possible))
         schemes = [(name, self._settings.api.schemes[name]) for name in names]
         listed = " or ".join(
-            f"{scheme.env} (credentials[{name!r}])" + (f" [{scheme.note}]" if scheme.note and sent else "")
+            f"{_variables(scheme)} (credentials[{name!r}])" + (f" [{scheme.note}]" if scheme.note and sent else "")
             for name, scheme in schemes
         )
         if not names:
@@ -192,43 +228,17 @@ class Signer:
         self._remember(encoded)
         return f"Basic {encoded}"
 
-    def _token(self, name: str, client: Mapping[str, str], scopes: Sequence[str]) -> Flow[str]:
-        """OAuth2 client credentials: a cached token, or a new one when it is about to expire."""
-        url = urljoin(self._base_url, client.get("token_url") or self._settings.api.schemes[name].token_url)
-        scope, secret = client.get("scope", " ".join(scopes)), client.get("client_secret", "")
-        self._remember(secret)
-        key = (url, client["client_id"], secret, scope)
-        self._token_keys.append(key)
-        token, expiry = self._settings.tokens.get(key, ("", 0.0))
-        if time.monotonic() < expiry:
-            return token
-        if not is_web_address(url):
+    def _token(self, name: str, client: Mapping[str, Any], scopes: Sequence[str]) -> Flow[str]:
+        scheme = self._settings.api.schemes[name]
+        declared = (client.get("refresh_token") and scheme.refresh_url) or scheme.token_url
+        given = client.get("token_url") or declared
+        if not (given and is_web_address(url := urljoin(self._base_url, given))):
             raise Refusal("NOT_CONFIGURED", f"The token URL of {name} is not a web address. Give token_url.")
-        form = {"grant_type": "client_credentials"} | ({"scope": scope} if scope else {})
-        basic = self._basic(f"{quote_plus(client['client_id'])}:{quote_plus(secret)}")
-        response = yield from self._ask(url, form, {"Authorization": basic})
-        if response.status_code in (400, 401):  # some servers read the client only from the form
-            response = yield from self._ask(url, form | {"client_id": client["client_id"], "client_secret": secret}, {})
-        if response.is_server_error or response.status_code == 429:
-            raise Refusal(
-                "UPSTREAM_UNAVAILABLE", f"The token server answered {response.status_code}; nothing was sent."
-            )
+        source = TokenSource(self._call, url, client, scopes, self._send)
+        self._token_sources.append(source)
         try:
-            grant = jsonio.loads(response.raise_for_status().content)
-            token, lifetime = grant["access_token"], float(grant.get("expires_in") or "inf")
-            if not (token and isinstance(token, str)):
-                raise ValueError("no token")
-        except (httpx2.HTTPStatusError, ValueError, KeyError, TypeError):
-            hint = f"The token server gave no token (status {response.status_code}). {self.advice()}"
-            raise Refusal("UNAUTHENTICATED", hint) from None
-        self._settings.tokens[key] = token, time.monotonic() + lifetime - min(_EXPIRY_MARGIN, lifetime / 2)
-        return token
-
-    def _ask(self, url: str, form: Mapping[str, str], headers: Mapping[str, str]) -> Flow[httpx2.Response]:
-        headers = {"Content-Type": "application/x-www-form-urlencoded", "Accept": "application/json", **headers}
-        request = UnsignedRequest("POST", url, headers=headers, content=urlencode(form).encode()).build()
-        try:
-            return (yield from self.send(request))
-        except httpx2.RequestError as error:
-            hint = f"The token server did not answer ({type(error).__name__}); nothing was sent."
-            raise Refusal("UPSTREAM_UNAVAILABLE", hint) from None
+            return (yield from source.token())
+        except Refusal as refusal:
+            if refusal.code != "UNAUTHENTICATED":
+                raise
+            raise Refusal(refusal.code, f"{refusal.hint} {self.advice()}") from None
