@@ -44,6 +44,7 @@ def address_changes(old: SkillContract, new: SkillContract, names: Mapping[str, 
 def _address(server: Server | None) -> tuple[str, str]:
     """The scheme and host, and the whole default URL."""
     url = _PLACEHOLDER.sub(lambda found: server.variables.get(found[1]) or found[0], server.url) if server else ""
+    url = re.sub(r"(?<=[^:/])/{2,}", "/", url)
     origin = "".join(re.findall(r"^\w+://[^/?#]+", url)).lower()
     origin = origin.removesuffix(":443" if origin.startswith("https:") else ":80")
     return origin, url.rstrip("/") if origin else f"<base URL>{url.rstrip('/')}"
@@ -120,6 +121,7 @@ def _style(one: Arg | Part, schema: Mapping[str, object]) -> str:
     single = schema.get("type") in ("string", "integer", "number", "boolean")
     parts = getattr(one, "parts", {})
     details = [
+        "slashes unescaped" if getattr(one, "multi_segment", False) else "",
         f"media type {one.content_type}" if one.content_type else "",
         f"style {usual if single and style.endswith('Delimited') else style}",
         "" if single or style == "deepObject" else f"explode {shown(explode)}",

@@ -117,7 +117,9 @@ class Settings:
                 raise Refusal("NOT_CONFIGURED", f"{variable} must be one of {', '.join(server.choices[name])}.")
             return str(chosen)
 
-        return re.sub(r"\{([^{}]+)\}", value, server.url)
+        url = re.sub(r"\{([^{}]+)\}", value, server.url)
+        # A value may bring a slash that the template has too, as API Gateway's /{basePath} with /prod does.
+        return url if url == server.url else re.sub(r"(?<=[^:/])/{2,}", "/", url)
 
     def secrets(self) -> Sequence[str]:
         """Every credential, longest first: whole, and without a prefix or user name."""

@@ -41,6 +41,8 @@ def sign_for_aws(request: httpx2.Request, scheme: Scheme, keys: Mapping[str, str
             raise Refusal("NOT_CONFIGURED", f"The AWS credential has no {key}. Set {env_name(scheme.env, key)}.")
     if not all(map(fits_header, (*keys.values(), region, service))):
         raise Refusal("NOT_CONFIGURED", "The AWS credential has a stray space or control character.")
+    if request.url.port is None and re.fullmatch(_AWS_HOST, request.url.host):
+        request.url = request.url.copy_with(scheme="https")  # AWS's documents list plain HTTP first
     for name in _OWN_HEADERS:
         request.headers.pop(f"x-amz-{name}", None)
     path, _, query = request.url.raw_path.decode().partition("?")
@@ -80,8 +82,11 @@ def _scope(host: str, scheme: Scheme, keys: Mapping[str, str], settings: Setting
 
 
 def _document_host(settings: Settings) -> str:
-    server = settings.api.server
-    found = re.match(r"\w+://([^/:]+)", settings.expand(server)) if server else None
+    try:
+        url = settings.expand(settings.api.server) if settings.api.server else ""
+    except Refusal:  # a variable has no value, since a base URL is used in its place
+        return ""
+    found = re.match(r"\w+://([^/:]+)", url)
     return found[1].lower() if found else ""
 
 
