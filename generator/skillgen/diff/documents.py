@@ -78,7 +78,7 @@ def _notice(edit: _Edit) -> Change | None:
 
 
 def _operation(source: Mapping[str, Any], skill: SkillPlan) -> dict[str, Any]:
-    item = source["paths"][skill.path]
+    item = source["paths"][skill.operation.partition(" ")[2]]
     own = item.get("additionalOperations", {}).get(skill.method) or item.get(skill.method.lower())
     return {**own, "path item": {key: item[key] for key in item.keys() - {*METHODS, "additionalOperations"}}}
 

@@ -9,6 +9,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
+from skillgen.spec.quirks import Quirks
 from skillgen.spec.values import as_list, as_mapping, one_or_many
 from skillgen.support.diagnostics import Diagnostics
 from skillgen_runtime.common.pointers import pointer
@@ -50,8 +51,8 @@ def fits_type(value: Any, types: list[str]) -> bool:
 
 
 class Dialect:
-    def __init__(self, *, siblings_apply: bool, report: Diagnostics) -> None:
-        self._siblings_apply, self._report = siblings_apply, report
+    def __init__(self, *, siblings_apply: bool, report: Diagnostics, quirks: Quirks | None = None) -> None:
+        self._siblings_apply, self._report, self._quirks = siblings_apply, report, quirks
         self._warn = partial(report.warn, "bad-schema")
 
     def convert(self, source: Any, place: str) -> Any:
@@ -59,6 +60,7 @@ class Dialect:
             if source is not None and not isinstance(source, bool):
                 self._warn(place, "This is not a schema, so any value passes.", "Make it a mapping.")
             return source is not False and {}
+        source = self._quirks.mend(source) if self._quirks else source
         schema: Schema = {}
         if isinstance(source.get("$ref"), str):
             schema["$ref"] = DEFS + source["$ref"].rpartition("/")[2]

@@ -9,16 +9,20 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import unquote, urljoin
 
-from openapi_pydantic import Operation, Reference, SecurityScheme
+from openapi_pydantic import Operation, Reference, RequestBody, SecurityScheme
 from pydantic import ValidationError
 
-from skillgen.spec import swagger
+from skillgen.spec import postgrest, swagger
 from skillgen.spec.dialect import Dialect
 from skillgen.spec.load import public_url
+from skillgen.spec.patches import Patches
+from skillgen.spec.quirks import Quirks, examples_of
 from skillgen.spec.select import METHODS
 from skillgen.spec.values import Json, as_list, as_mapping, one_or_many
 from skillgen.support.diagnostics import Diagnostics, InputError
+from skillgen_runtime.common.media import base_type
 from skillgen_runtime.common.pointers import follow_pointer, pointer
+from skillgen_runtime.common.routes import SPANS_SEGMENTS, read_route
 
 _STYLES = {
     "path": ("simple", "label", "matrix", "spaceDelimited", "pipeDelimited", "tabDelimited"),
@@ -33,16 +37,16 @@ _HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
 
 @dataclass(frozen=True)
 class OperationEntry:
-    """An operation with all that it inherits: parameters, servers and security."""
+    """An operation with all that it inherits: parameters, servers and security.
 
+    `path` is an OpenAPI template, and `key` has the path as the document wrote it.
+    """
+
+    key: str
     method: str
     path: str
     place: str
     operation: Operation
-
-    @property
-    def key(self) -> str:
-        return f"{self.method} {self.path}"
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,7 @@ class Document:
     schemas: dict[str, Any]
     inline: dict[str, Any]
     security_schemes: dict[str, SecurityScheme]
+    version: str = "3.1"
 
     def schema(self, reference: object) -> Any:
         return self.inline[reference.ref] if isinstance(reference, Reference) else {}
@@ -84,8 +89,10 @@ class _Normaliser:
         self._source, self._root, self._fetched_from, self._report = source, f"{name}#", fetched_from, report
         self._swagger = "swagger" in source
         older = self._swagger or str(source["openapi"]).startswith("3.0")
-        self._dialect = Dialect(siblings_apply=not older, report=report)
+        self._quirks, self._postgrest = Quirks(source), postgrest.wrote(source)
+        self._dialect = Dialect(siblings_apply=not older, quirks=self._quirks, report=report)
         self._inline: dict[str, Any] = {}
+        self._patches: list[str] = []  # keys of `_inline`
 
     def run(self) -> Document:
         entries = []
@@ -96,22 +103,32 @@ class _Normaliser:
                 place = pointer(self._root, "paths", path, *steps)
                 raw = item[steps[0]] if len(steps) == 1 else item[steps[0]][method]
                 try:
-                    entries.append(OperationEntry(method, path, place, self._operation(path, item, raw, place)))
+                    entries.append(self._entry(method, path, item, raw, place))
                 except InputError as problem:
                     self._report.skip(f"{method} {path}", problem)
         components = self._source.get("components", {})
-        home = pointer(self._root, *(["definitions"] if self._swagger else ["components", "schemas"]))
-        shared = self._source.get("definitions") or components.get("schemas", {})
+        schemas = self._shared_schemas(self._source.get("definitions") or components.get("schemas", {}))
+        patches = Patches(schemas)
+        self._inline |= {key: patches.of(self._inline[key]) for key in self._patches}
         schemes = self._source.get("securityDefinitions") or components.get("securitySchemes", {})
         tags = map(as_mapping, as_list(self._source.get("tags")))
         return Document(
             title=_text(as_mapping(self._source.get("info")).get("title")) or "",
             topics={str(tag.get("name")): _text(tag.get("description")) or "" for tag in tags},
             entries=entries,
-            schemas={name: self._dialect.convert(schema, pointer(home, name)) for name, schema in shared.items()},
+            schemas=schemas,
             inline=self._inline,
+            version="2.0" if self._swagger else str(self._source["openapi"])[:3],
             security_schemes={name: self._scheme(as_mapping(scheme)) for name, scheme in schemes.items()},
         )
+
+    def _shared_schemas(self, shared: Json) -> Json:
+        home = pointer(self._root, *(["definitions"] if self._swagger else ["components", "schemas"]))
+        if self._postgrest:
+            shared = {name: postgrest.table(schema) for name, schema in shared.items()}
+        for schema in shared.values():  # one's example may tell of another that is converted before it
+            self._quirks.learn(schema, examples_of(schema))
+        return {name: self._dialect.convert(schema, pointer(home, name)) for name, schema in shared.items()}
 
     def _resolve(self, node: Any, place: str) -> Json:
         own = {key: node[key] for key in ("description",) if isinstance(node, dict) and key in node}
@@ -121,13 +138,28 @@ class _Normaliser:
             raise InputError("bad-operation", place, "This must be a mapping.", "Check its indentation.")
         return (node or {}) | own
 
+    def _entry(self, method: str, path: str, item: Json, raw: Json, place: str) -> OperationEntry:
+        template, parameters = read_route(path, self._inherit(item, raw, place))
+        for word in re.findall(r"(?<=/):\w+", template):
+            message = f"No path parameter is declared for {word[:80]}, so it is sent as it is written."
+            self._report.warn("literal-path", place, message, "If it stands for a value, declare the parameter.")
+        is_table = self._postgrest and postgrest.is_table(path)
+        if is_table:
+            parameters = list(map(postgrest.parameter, parameters))
+        operation = self._operation(template, item, raw | {"parameters": parameters}, place)
+        content = operation.requestBody.content if isinstance(operation.requestBody, RequestBody) else {}
+        for content_type, media in content.items():
+            is_patch = base_type(content_type).endswith("merge-patch+json") or (is_table and method == "PATCH")
+            if is_patch and isinstance(media.media_type_schema, Reference):
+                self._patches.append(media.media_type_schema.ref)
+        return OperationEntry(f"{method} {path}", method, template, place, operation)
+
     def _operation(self, path: str, item: Json, raw: Json, place: str) -> Operation:
         responses = {
             str(status).upper().replace("DEFAULT", "default"): found
             for status, found in as_mapping(raw.get("responses")).items()
         }
         raw = raw | {
-            "parameters": self._inherit(item, raw, place),
             "responses": {
                 status: self._resolve(found, pointer(place, "responses", status)) if isinstance(found, dict) else {}
                 for status, found in responses.items()
@@ -135,6 +167,9 @@ class _Normaliser:
             },
         }
         if self._swagger:
+            for lost in swagger.unsent_parameters(raw["parameters"]):
+                message = f"A request has one body, so the {lost['in']} parameter {lost.get('name')} is left out."
+                self._report.warn("unused-parameter", pointer(place, "parameters"), message, "Merge them into one.")
             raw = swagger.operation(raw, self._source)
             raw["servers"] = swagger.servers(self._source, raw.get("schemes"), self._fetched_from)
         security = raw.get("security", self._source.get("security"))
@@ -170,7 +205,7 @@ class _Normaliser:
     def _parameters(self, path: str, parameters: list[Json], operation_place: str) -> Iterator[Json]:
         undeclared = dict.fromkeys(re.findall(r"\{([^{}]+)\}", path.partition("#")[0]))
         for name in (name for name in undeclared if "?" in name):
-            message = f"OpenAPI has no optional or query placeholder, such as {{{name[:80]}}}."
+            message = f"OpenAPI has no query placeholder, such as {{{name[:80]}}}."
             raise InputError("bad-operation", operation_place, message, "Write {name}, or declare a query parameter.")
         if ".." in map(unquote, re.split("[?#]", path)[0].split("/")):
             message = "The path has a `..`, which may lead out of the base URL."
@@ -196,10 +231,15 @@ class _Normaliser:
 
     def _parameter(self, raw: Json, name: str, location: str, place: str) -> Json:
         loose = {key: raw[key] for key in ("type", "format", "enum", "items") if key in raw}  # written as in 2.0
+        if raw.get("style") not in (None, *_STYLES.get(location, ())):
+            message = f"A {location} parameter has no style {str(raw['style'])[:80]}, so the default one is used."
+            self._report.warn("bad-style", place, message, "Mend its `style`.")
         return {
             "name": name,
             "in": "query" if location == "querystring" else location,
             "x-querystring": location == "querystring",
+            SPANS_SEGMENTS: location == "path"
+            and (_flag(raw.get(SPANS_SEGMENTS)) or _flag(raw.get("x-multi-segment"))),
             "description": _text(raw.get("description")),
             "required": location == "path" or _flag(raw.get("required")),
             "deprecated": _flag(raw.get("deprecated")),
@@ -220,10 +260,11 @@ class _Normaliser:
         """Converts what a parameter and a media type have in common."""
         schema = {"type": "array", "items": raw["itemSchema"]} if "itemSchema" in raw else None
         key = place.removeprefix(self._root)
-        self._inline[key] = self._dialect.convert(raw.get("schema", schema), pointer(place, "schema"))
         named = _members(raw.get("examples")).values()
         values = [raw.get("example"), *(example.get("dataValue", example.get("value")) for example in named)]
         examples = {str(number): {"value": value} for number, value in enumerate(values) if value is not None}
+        self._quirks.learn(raw.get("schema", schema), [value for value in values if value is not None])
+        self._inline[key] = self._dialect.convert(raw.get("schema", schema), pointer(place, "schema"))
         return {"schema": Reference.model_validate({"$ref": key}), "examples": examples}
 
     def _content(self, raw: Json, owner: str) -> Json:
@@ -247,6 +288,9 @@ class _Normaliser:
     def _body(self, raw: Any, place: str) -> Json | None:
         body = self._resolve(raw, place)
         content = self._content(body, place)
+        if not content and (_flag(body.get("required")) or "schema" in body):
+            message = "The body names no media type, so none is sent."
+            self._report.warn("not-served", place, message, "Describe it under `content`.")
         fields = {"description": _text(body.get("description")), "required": _flag(body.get("required"))}
         return fields | {"content": content} if content else None
 
@@ -292,4 +336,8 @@ class _Normaliser:
         token_url = _text(as_mapping(as_mapping(raw.get("flows")).get("clientCredentials")).get("tokenUrl"))
         fields = {key: _text(raw.get(key)) for key in ("description", "name", "in", "scheme")}
         flows = {"clientCredentials": {"tokenUrl": token_url}} if token_url else None
+        urls = (flow.get(key) for key in ("refreshUrl", "tokenUrl") for flow in _members(raw.get("flows")).values())
+        fields["refresh_url"] = next(filter(None, map(_text, urls)), None)
+        fields["aws_auth_type"] = _text(raw.get("x-amazon-apigateway-authtype"))
+        fields["aws_service"] = _text(as_mapping(self._source.get("info")).get("x-aws-signingName"))
         return SecurityScheme.model_validate(fields | {"type": str(raw.get("type")), "flows": flows})

@@ -1,4 +1,4 @@
-"""Applies OpenAPI Overlay 1.0 and 1.1 files to a document's files, in memory."""
+"""Applies OpenAPI Overlay 1.0 to 1.2 files to a document's files, in memory."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from functools import reduce
 from operator import getitem
 from typing import Any
+from urllib.parse import unquote
 
 from skillgen.spec.load import DocumentFiles
 from skillgen.spec.query import Query, Steps
 from skillgen.spec.refs import Node, Resolver
+from skillgen.spec.values import as_mapping
 from skillgen.support.diagnostics import Diagnostics, InputError
 from skillgen_runtime.common.parsing import MAX_DEPTH
 from skillgen_runtime.common.pointers import pointer
@@ -47,14 +49,33 @@ def _actions(overlay: DocumentFiles) -> Iterator[_OverlayAction]:
     if not isinstance(root, dict) or "overlay" not in root:
         message = "This is not an overlay: it has no `overlay` key at the top."
         raise _bad(overlay.name, message, "An overlay starts with `overlay: 1.1.0` and lists `actions`.")
-    if not re.fullmatch(r"1|1\.[01](\.\S+)?", str(root["overlay"])):
+    if not re.fullmatch(r"1|1\.[012](\.\S+)?", str(root["overlay"])):
         message = f"Overlay version {str(root['overlay'])[:20]} is not supported."
-        raise InputError("unsupported-version", pointer(top, "overlay"), message, "Use Overlay 1.0 or 1.1.")
-    _check_keys(root, ("overlay", "info", "extends", "actions"), top)
+        raise InputError("unsupported-version", pointer(top, "overlay"), message, "Use Overlay 1.0 to 1.2.")
+    _check_keys(root, ("overlay", "$self", "info", "extends", "actions", "components"), top)
     if not isinstance(root.get("actions"), list):
         raise _bad(pointer(top, "actions"), "`actions` must be a list.", "Start each action with `- target:`.")
     for index, raw in enumerate(root["actions"]):
-        yield _action(raw, pointer(top, "actions", index))
+        place = pointer(top, "actions", index)
+        yield _action(_reused(raw, root, top, place) if "$ref" in as_mapping(raw) else raw, place)
+
+
+def _reused(reference: dict[str, Any], root: dict[str, Any], top: str, place: str) -> dict[str, Any]:
+    """The action that a reference stands for: a reusable action's fields, with the reference's target."""
+    _check_keys(reference, ("$ref", "target", "description"), place)
+    reusable = as_mapping(as_mapping(root.get("components")).get("actions"))
+    known = {pointer("#/components/actions", name): action for name, action in reusable.items()}
+    address = str(reference["$ref"])
+    address = address if address in known else unquote(address)
+    if not isinstance(known.get(address), dict):
+        message = f"{address[:200]} is not a reusable action of this overlay.{nearest(address, known)}"
+        raise _bad(pointer(place, "$ref"), message, "Define it under `components.actions`.")
+    home, fields = top + address[1:], known[address].get("fields", {})
+    _check_keys(known[address], ("description", "fields"), home)
+    if not isinstance(fields, dict):
+        raise _bad(pointer(home, "fields"), "`fields` must be a mapping.", "Give it `update`, `copy` or `remove`.")
+    _check_keys(fields, [key for key in _ACTION_KEYS if key != "target"], pointer(home, "fields"))
+    return fields | {key: reference[key] for key in reference if key != "$ref"}
 
 
 def _action(raw: Any, place: str) -> _OverlayAction:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from skillgen.spec.bundle import bundle
 from skillgen.spec.canonical import canonical
 from skillgen.spec.load import DocumentFiles, is_url, public_url
+from skillgen.spec.omissions import report_omissions
 from skillgen.spec.refs import Resolver
 from skillgen.spec.select import SourceOperation, choose, operations
 from skillgen.spec.values import as_list, as_mapping
@@ -60,6 +61,7 @@ def read_bundle(
         raise InputError("no-operations", files.name, "The selection leaves no operation.", remedy)
     source = bundle(resolver, chosen, report)
     _check_whole(files, found, len(chosen), report, overlaid=bool(overlays))
+    report_omissions(resolver, chosen, report)
     _drop_server_logins(source)
     return Bundled(source, files.name, public_url(files.uri) if is_url(files.uri) else None, files.count == 1)
 
@@ -102,7 +104,7 @@ def _check_whole(
         report.forget_errors()
         other = "see whether an overlay removes those parts" if overlaid else "mend the references"
         raise InputError("cut-off", place, f"{message} {cause}", f"Get a whole copy, or {other}.")
-    last_path = list(files.root)[-1] == "paths" and list(files.root["paths"])[-1]
+    last_path = list(files.root)[-1] == "paths" and next(reversed(as_mapping(files.root["paths"])), None)
     halves = [one for one in found if "responses" not in one.node.value]
     if files.ends_mid_line and len(halves) == 1 and halves[0].path == last_path:
         message = f"The file seems to be cut off: it ends in the middle of {halves[0].key}, which has no responses."

@@ -62,7 +62,7 @@ class Resolver:
         try:
             found = self._by_location(node, reference)
         except InputError:
-            named = self._by_name(node, reference)
+            named = self._by_name(node, reference) or self._in_enclosing_schema(node, reference)
             if named is None:
                 raise
             return named
@@ -94,6 +94,18 @@ class Resolver:
         address, _, fragment = reference.partition("#")
         uri = _join(base, address)
         return named.get(f"{uri}#{fragment}") or (_descend(named[uri], fragment) if uri in named else None)
+
+    def _in_enclosing_schema(self, node: Node, reference: str) -> Node | None:
+        """A schema that was pasted into the document still points from its own root."""
+        if not reference.startswith(("#/$defs/", "#/definitions/", "#/properties/")):
+            return None
+        enclosing = [Node(node.uri, "", self.files.get(node.uri))]
+        for token in node.path.split("/")[1:]:
+            outer = enclosing[-1]
+            enclosing.append(outer / (int(token) if isinstance(outer.value, list) else unescape(token)))
+        if not reference.startswith("#/properties/"):  # any object has properties, but only a root has definitions
+            enclosing.reverse()
+        return next(filter(None, (_descend(outer, reference[1:]) for outer in enclosing)), None)
 
 
 def _join(base: str, address: str) -> str:

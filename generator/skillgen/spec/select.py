@@ -12,6 +12,7 @@ from skillgen.support.diagnostics import Diagnostics, InputError
 from skillgen_runtime.language import nearest
 
 METHODS = ("get", "put", "post", "delete", "options", "head", "patch", "trace", "query")
+_ITEM_KEYS = ("summary", "description", "servers", "parameters", "additionalOperations")
 _KINDS = {"tag": "tag", "path": "path", "method": "method", "operationid": "id", "operation": "id", "id": "id"}
 
 
@@ -40,16 +41,18 @@ class SourceOperation:
 
 
 def operations(resolver: Resolver, report: Diagnostics) -> Iterator[SourceOperation]:
-    paths = _mapping(resolver, resolver.root / "paths") if resolver.root.value.get("paths") is not None else {}
-    for path, node in paths.items():
-        if path.startswith("x-") or node.value is None:
-            continue
+    for path, node in _path_items(resolver, report).items():
         try:
             item = _mapping(resolver, node)
             extra = _mapping(resolver, item["additionalOperations"]) if "additionalOperations" in item else {}
         except InputError as problem:
             report.skip(path, problem)
             continue
+        for key in item:
+            if key not in (*METHODS, *_ITEM_KEYS) and (not key.startswith("x-") or key.endswith("-any-method")):
+                message = f"{key[:80]} is not a method that OpenAPI knows, so it gives no skill."
+                remedy = "Write an operation under its method in lower case, such as `get`."
+                report.warn("not-served", resolver.place(item[key]), message, remedy)
         for method, at in (extra | {name.upper(): item[name] for name in METHODS if name in item}).items():
             try:
                 if not re.fullmatch(r"[A-Za-z][A-Za-z_-]*", method):
@@ -58,6 +61,20 @@ def operations(resolver: Resolver, report: Diagnostics) -> Iterator[SourceOperat
                 yield SourceOperation(method.upper(), path, resolver.follow(at), item)
             except InputError as problem:
                 report.skip(f"{method} {path}", problem)
+
+
+def _path_items(resolver: Resolver, report: Diagnostics) -> dict[str, Node]:
+    """Azure keeps operations that share a path under `x-ms-paths`, with a query string to tell them apart."""
+    items: dict[str, Node] = {}
+    for section in ("paths", "x-ms-paths"):
+        listed = _mapping(resolver, resolver.root / section) if resolver.root.value.get(section) is not None else {}
+        for path, node in listed.items():
+            if path in items:
+                remedy = "Move its operations there, or add a query string to this key."
+                report.skip(path, InputError("bad-operation", resolver.place(node), "`paths` has it too.", remedy))
+            elif not path.startswith("x-") and node.value is not None:
+                items[path] = node
+    return items
 
 
 def _mapping(resolver: Resolver, node: Node) -> dict[str, Node]:

@@ -4,8 +4,10 @@ from typing import Any
 
 from skillgen.spec.values import Json, as_mapping, one_or_many
 from skillgen_runtime.common.media import kind_of
+from skillgen_runtime.common.routes import SPANS_SEGMENTS
 
 _NOT_SCHEMA = ("name", "in", "description", "required", "collectionFormat", "allowEmptyValue", "x-example")
+_KEPT = ("name", "in", "description", "required", SPANS_SEGMENTS, "x-multi-segment")
 _STYLES = {"ssv": "spaceDelimited", "pipes": "pipeDelimited", "tsv": "tabDelimited"}
 _DELIMITERS = {"ssv": " ", "pipes": "|", "tsv": "\t"}
 _FLOWS = {"application": "clientCredentials", "accessCode": "authorizationCode"}
@@ -46,6 +48,12 @@ def operation(source: Json, document: Json) -> Json:
     return converted
 
 
+def unsent_parameters(parameters: list[Json]) -> list[Json]:
+    """A request has one body, so the first body parameter displaces any other, and any form field."""
+    bodies = [found for found in parameters if found.get("in") == "body"]
+    return [*bodies[1:], *(found for found in parameters if bodies and found.get("in") == "formData")]
+
+
 def _strings(value: Any) -> list[str]:
     return [item for item in one_or_many(value) if isinstance(item, str) and item]
 
@@ -69,7 +77,7 @@ def _style(parameter: Json) -> Json:
 
 
 def _parameter(parameter: Json) -> Json:
-    kept = {key: parameter[key] for key in ("name", "in", "description", "required") if key in parameter}
+    kept = {key: parameter[key] for key in _KEPT if key in parameter}
     return kept | {"schema": _schema(parameter)} | _style(parameter)
 
 

@@ -108,11 +108,16 @@ class Sampler:
         other = schema.get("additionalProperties", {})
         inner = min(extras, 3) if len(trail) < 4 else 0
 
-        def add(value: dict[str, Any], key: str, width: int = inner) -> dict[str, Any]:
-            value = value | {key: self._pick(properties.get(key, other), key, width, trail)}
+        def put(value: dict[str, Any], key: str, width: int) -> None:
+            value[key] = self._pick(properties.get(key, other), key, width, trail)
             for needed in schema.get("dependentRequired", {}).get(key, ()):
-                value = value if needed in value else add(value, needed)
-            return value
+                if needed not in value:
+                    put(value, needed, inner)
+
+        def add(value: dict[str, Any], key: str, width: int = inner) -> dict[str, Any]:
+            larger = dict(value)
+            put(larger, key, width)
+            return larger
 
         def ordered(value: dict[str, Any]) -> dict[str, Any]:
             return {key: value[key] for key in (*properties, *value) if key in value}
@@ -120,8 +125,10 @@ class Sampler:
         minimal: dict[str, Any] = {}
         try:
             for key in required:
-                minimal = add(minimal, key, 0 if len(required) > 8 else inner)
+                put(minimal, key, 0 if len(required) > 8 else inner)
         except NoSample:
+            return
+        if len(jsonio.dumps(minimal)) > _MAX_CHARACTERS:
             return
         optional = [key for key, found in properties.items() if key not in minimal and found is not False]
         optional.sort(key=lambda key: isinstance(properties[key], dict) and "deprecated" in properties[key])

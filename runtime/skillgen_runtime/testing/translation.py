@@ -11,6 +11,7 @@ from typing import Any
 from skillgen_runtime.common import jsonio
 from skillgen_runtime.schema import DEFS, Definitions, Schema, map_children, type_of
 from skillgen_runtime.schema.core import usable_pattern
+from skillgen_runtime.testing import readings
 from skillgen_runtime.testing.source import Json, Source, listed, mapping
 
 _TYPES = {"string", "integer", "number", "boolean", "array", "object", "null"}
@@ -43,12 +44,18 @@ class SchemaTranslator(dict[str, Any]):
         self._siblings = not source.swagger and not str(source.document["openapi"]).startswith("3.0")
         self._names = list(self._shared)  # keys go by number, since a name may not fit in a URI
         self._numbers = {name: number for number, name in enumerate(self._names)}
+        self._postgrest = readings.is_postgrest(source.document)
         self.definitions = Definitions(self)
 
     def __missing__(self, key: str) -> Any:
         name = self._names[int(key[2:])]
-        self[key] = self.read(self._shared[name], wide=key[0] == "w", within=(name,))
+        schema = self.read(self._shared[name], wide=key[0] != "n", within=(name,))
+        self[key] = readings.as_patch(schema) if key[0] == "p" else schema
         return self[key]
+
+    def read_body(self, raw: Any, content_type: str, *, wide: bool) -> Any:
+        schema = self.read(raw, wide=wide)
+        return readings.as_patch(schema) if wide and "merge-patch+json" in content_type.lower() else schema
 
     def read(self, raw: Any, *, wide: bool, within: tuple[str, ...] = ()) -> Any:
         if not isinstance(raw, dict):
@@ -65,7 +72,9 @@ class SchemaTranslator(dict[str, Any]):
         inherited = [name for name, _ in ancestry if name]
         if len(within) > _MAX_INHERITED or any(within.count(name) > 1 for name in inherited):
             return wide
-        members = [member for _, member in ancestry]
+        members = [readings.widest(member) if wide else member for _, member in ancestry]
+        if wide and self._postgrest:
+            members = list(map(readings.widest_in_postgrest, members))
         schema = self._combine(members, wide, (*within, *inherited))
         typed = [member for member in members if member.keys() & _TYPING_KEYS]
         nullable = any(map(_nullable, members)) if wide else _nullable(raw) or (typed and all(map(_nullable, typed)))

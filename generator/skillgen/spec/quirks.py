@@ -1,0 +1,135 @@
+"""Schemas that frameworks write in a way that refuses the very values which their servers take."""
+
+import json
+import re
+from typing import Any
+
+from skillgen.spec.values import Json, as_list, as_mapping, one_or_many
+from skillgen_runtime.common.pointers import follow_pointer
+from skillgen_runtime.schema import compile_schema
+from skillgen_runtime.schema.core import usable_pattern
+
+_LITERAL = re.compile(r"(?P<mark>[/#~@%!])(?P<inside>.+)(?P=mark)(?P<flags>[dgimsuvyD]*)", re.DOTALL)
+_JAVA_TIME = re.compile(r"[yu]{4}-MM-dd('T'|T| )HH:mm")
+_LOCAL_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?([+-]\d{4})?(?![\d:.Zz+-])")
+_LOCAL_SAMPLES = [
+    f"2030-01-31{gap}09:30{seconds}"
+    for gap in "T "
+    for seconds in (":00", "", ":00.000", ":00.000000", ":00.0000000", ":00.000000000")
+]
+_ANY_TIME = (
+    r"^\d{4}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])[Tt ]([01]\d|2[0-3]):[0-5]\d"
+    r"(:([0-5]\d|60)(\.\d+)?)?([Zz]|[+-]\d\d:?\d\d)?$"
+)
+
+
+class Quirks:
+    """Mends the schemas of one bundled document, each before those inside it."""
+
+    def __init__(self, source: Json) -> None:
+        self._source = source
+        # By a schema's id. Each entry holds its schema, so that no other takes the same id.
+        self._local_times: dict[int, tuple[Json, str]] = {}
+
+    def mend(self, schema: Json) -> Json:
+        self.learn(schema, examples_of(schema))
+        shown = self._local_times.get(id(schema))
+        if isinstance(schema.get("pattern"), str):
+            schema = schema | {"pattern": _without_delimiters(schema["pattern"], examples_of(schema))}
+        if schema.get("format") == "date-time":
+            schema = _with_local_time(schema, shown[1] if shown else None)
+        if schema.get("format") == "int-or-string" or schema.get("x-kubernetes-int-or-string") is True:
+            return schema | {"type": ["string", "integer", *({"null"} & _declared_types(schema))]}
+        if "type" in schema and self._type_is_contradicted(schema):
+            return {key: schema[key] for key in schema if key != "type"}
+        return schema
+
+    def learn(self, schema: Any, examples: list[Any]) -> None:
+        """Notes each `date-time` inside the schema for which these examples have a time without an offset."""
+        if not examples or not _LOCAL_TIME.search(json.dumps(examples)):
+            return
+        pending, seen = [(schema, example) for example in examples], set()
+        while pending:
+            node, value = pending.pop()
+            if not isinstance(node, dict) or (id(node), id(value)) in seen:
+                continue
+            seen.add((id(node), id(value)))
+            if isinstance(value, str) and _LOCAL_TIME.fullmatch(value):
+                self._local_times.setdefault(id(node), (node, value))
+            parts = [part for key in ("allOf", "anyOf", "oneOf") for part in as_list(node.get(key))]
+            pending += [(part, value) for part in (self._target(node), *parts)]
+            pending += [(node.get("items"), item) for item in as_list(value)]
+            properties, other = as_mapping(node.get("properties")), node.get("additionalProperties")
+            pending += [(properties.get(name, other), member) for name, member in as_mapping(value).items()]
+
+    def _target(self, schema: Json) -> Any:
+        return follow_pointer(self._source, schema["$ref"]) if isinstance(schema.get("$ref"), str) else None
+
+    def _type_is_contradicted(self, schema: Json) -> bool:
+        """Whether the type rules out what the schema lists. `object` is what frameworks write for any value."""
+        own = _declared_types(schema) - {"null"}
+        is_vague = own == {"object"} and "properties" not in schema
+        if is_vague and (values := as_list(schema.get("enum"))):
+            return not any(isinstance(value, dict) or str(value).startswith("{") for value in values)
+        branches = as_list(schema.get("anyOf")) or as_list(schema.get("oneOf"))
+        kinds = [kind for kind in map(self._types_of, branches) if kind != {"null"}]
+        if not kinds or not all(kinds):
+            return False
+        own |= {"integer", "number"} if own & {"integer", "number"} else set()
+        ruled_out = [not kind & own for kind in kinds]
+        return any(ruled_out) if is_vague else all(ruled_out)
+
+    def _types_of(self, branch: Any) -> set[str]:
+        schema = as_mapping(branch)
+        while (target := self._target(schema)) is not None:
+            schema = as_mapping(target)
+        return _declared_types(schema) or ({"object"} if "properties" in schema else set())
+
+
+def examples_of(schema: Any) -> list[Any]:
+    own = as_mapping(schema)
+    return [*(own[key] for key in ("example", "x-example", "default") if key in own), *as_list(own.get("examples"))]
+
+
+def _declared_types(schema: Json) -> set[str]:
+    return {str(name).lower().replace("none", "null") for name in one_or_many(schema.get("type", []))}
+
+
+def _matches(pattern: str, value: Any) -> bool:
+    usable = usable_pattern(pattern)
+    return usable is not None and isinstance(value, str) and compile_schema({"pattern": usable}).is_valid(value)
+
+
+def _without_delimiters(pattern: str, examples: list[Any]) -> str:
+    """The inside of a JavaScript or PHP literal such as `/^a+$/i`. Any other pattern comes back as it is."""
+    literal = _LITERAL.fullmatch(pattern)
+    if literal is None:
+        return pattern
+    inside = literal["inside"]
+    if not (inside.startswith("^") or re.search(r"(?<!\\)\$$", inside)):
+        # With no anchor it can match as written, and `/api/` or `/users/\d+/` may well be part of a path.
+        has_slash = "/" in re.sub(r"\\.|\[[^\]]*\]", "", inside)
+        is_plain = re.fullmatch(r"[\w.-]+", inside)
+        if literal["mark"] != "/" or has_slash or is_plain or any(_matches(pattern, one) for one in examples):
+            return pattern
+    flags = "".join(flag for flag in "ims" if flag in literal["flags"])
+    return f"(?{flags}:{inside})" if flags else inside
+
+
+def _with_local_time(schema: Json, shown: str | None) -> Json:
+    """A `date-time` that needs no offset, if an example or its pattern shows that."""
+    pattern = schema.get("pattern")
+    if not isinstance(pattern, str):
+        pattern = _ANY_TIME
+    elif _JAVA_TIME.match(pattern):  # a date format where a regular expression belongs
+        if re.search("[XZxz]", pattern):
+            return {key: schema[key] for key in schema if key != "pattern"}
+        seconds = ":00.000" if ".SSS" in pattern else ":00" if ":ss" in pattern else ""
+        pattern, shown = _ANY_TIME, shown or f"2030-01-31{'T' if 'T' in pattern else ' '}09:30{seconds}"
+    elif shown is None:
+        whole = f"^(?:{pattern})$"
+        fitting = (time for time in _LOCAL_SAMPLES if _matches(whole, time) and not _matches(whole, f"{time} or so"))
+        shown = next(fitting, None)
+    if shown is None:
+        return schema
+    return {"example": shown} | schema | {"format": "date-time-local", "pattern": pattern}
