@@ -8,6 +8,7 @@ import httpx2
 from skillgen_runtime.contract import OUTCOMES, Result, code_for
 from skillgen_runtime.engine import rate_limits
 from skillgen_runtime.engine.call import Call
+from skillgen_runtime.engine.field_errors import field_named, field_problems
 from skillgen_runtime.engine.handler import handler_of
 
 _MESSAGE_KEYS = (
@@ -19,7 +20,6 @@ _CODE_KEYS = (
     *("error_code", "errorCode", "errcode", "errCode", "err_code", "errno", "ret", "retcode", "code", "Code"),
     *("__type", "error", "errors", "reason", "type"),
 )
-_FIELD_KEYS = ("field", "param", "pointer", "name")
 _PAGE = re.compile(r"<(!doctype|html|head|body|h1|p|div|title|pre|center)\b", re.IGNORECASE)
 _TRACE = re.compile(
     r"Traceback \(most|File \"[^\"\n]{1,300}\", line \d|(^|\n)[ \t]{1,40}at \S"
@@ -55,13 +55,15 @@ def readable(data: Any) -> Any:
 
 def explanation(data: Any, depth: int = 0) -> str:
     """What the API says about an error, in a line. A web page or a stack trace says nothing."""
-    if isinstance(data, dict) and depth < 4:
-        field = next((data[key] for key in _FIELD_KEYS if depth and isinstance(data.get(key), str)), "")
+    if isinstance(data, dict) and depth < 4 and (problems := field_problems(readable(data))):
+        data = "; ".join(problems)
+    elif isinstance(data, dict) and depth < 4:
+        field = field_named(data) if depth else ""
         found = [explanation(data[key], depth + 1) for key in _MESSAGE_KEYS if key in data]
         data = "; ".join(dict.fromkeys(filter(None, found))) or (data.get("code") if field else "")
         data = f"{field}: {data}" if field and data and field not in str(data) else data
     elif isinstance(data, list) and depth < 4:
-        data = "; ".join(filter(None, (explanation(item, depth + 1) for item in data[:3])))
+        data = "; ".join(filter(None, (explanation(item, depth + 1) for item in data[:10])))
     if not isinstance(data, str) or is_noise(data):
         return ""
     return " ".join(data[: 4 * _MAX_MESSAGE].split())[:_MAX_MESSAGE]
