@@ -16,7 +16,7 @@ from skillgen_runtime.engine.settings import Settings
 from skillgen_runtime.language import env_name
 
 _REGION = r"(?:^|[.-])([a-z]{2,4}(?:-gov|-iso[a-z]?)?-(?:north|south|east|west|central)[a-z]*-\d+)(?=\.|$)"
-_AWS_HOST = r"(.+)\.(?:amazonaws\.com(?:\.cn)?|api\.aws|on\.aws)"
+_AWS_HOST = r"(.+)\.(?:amazonaws\.com(?:\.cn)?|aws\.amazon\.com|api\.aws|on\.aws)"
 _NOT_SERVICES = ("dualstack", "vpce", "api", "us-gov")
 _SIGNING_NAMES = {"lambda-url": "lambda", "appsync-api": "appsync"}
 # Documents list these as parameters, so an argument may have set them.
