@@ -6,6 +6,7 @@ GITEA_VERSION := 1.25.5
 PRISM_VERSION := 5.14.2
 ACTIONLINT_VERSION := 1.7.12
 JUPYTER_VERSION := 2.21.3
+FASTAPI_VERSION := 0.170.1
 REDIS_VERSION := 8
 MCP_CLIENT_VERSION := 2.6.0
 LLAMA_VERSION := 9222
@@ -17,6 +18,7 @@ ACTIONLINT := .tools/actionlint/.installed-$(ACTIONLINT_VERSION)
 REDIS := .tools/redis/.installed-$(REDIS_VERSION)
 ETCD := .tools/etcd/.installed
 JUPYTER := .tools/jupyter/.installed-$(JUPYTER_VERSION)
+FASTAPI := .tools/fastapi/.installed-$(FASTAPI_VERSION)
 MCP_CLIENT := .tools/mcp/.installed-$(MCP_CLIENT_VERSION)
 PEERS := .tools/peers/.installed
 LLAMA := .tools/llama/.installed-$(LLAMA_VERSION)
@@ -45,7 +47,7 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-servers: $(GITEA) $(ETCD) $(JUPYTER) $(REDIS) $(PRISM) $(MCP_CLIENT) $(ACTIONLINT)
+servers: $(GITEA) $(ETCD) $(JUPYTER) $(FASTAPI) $(REDIS) $(PRISM) $(MCP_CLIENT) $(ACTIONLINT)
 
 test-servers: $(INSTALLED) servers
 	$(BIN)/pytest -n auto --dist loadfile -m servers -rfEs
@@ -105,6 +107,12 @@ $(ETCD):
 $(JUPYTER): | $(INSTALLED)
 	$(PYTHON) -m venv --clear --without-pip $(@D)
 	$(INSTALL) --python $(@D) jupyter-server==$(JUPYTER_VERSION)
+	@touch $@
+
+$(FASTAPI): | $(INSTALLED)
+	$(PYTHON) -m venv --clear --without-pip $(@D)
+	$(INSTALL) --python $(@D) fastapi==$(FASTAPI_VERSION) fastapi-pagination==0.17.1 pydantic==2.14.4 \
+		python-multipart==0.0.37 starlette==1.11.2 uvicorn==0.58.0
 	@touch $@
 
 $(PEERS): | $(INSTALLED)
