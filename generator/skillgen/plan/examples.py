@@ -13,6 +13,7 @@ from skillgen.support.diagnostics import Diagnostic, Diagnostics
 from skillgen_runtime.common.errors import Refusal
 from skillgen_runtime.common.jsonio import dumps
 from skillgen_runtime.common.media import as_text, fits_header
+from skillgen_runtime.common.segments import has_stray_segment
 from skillgen_runtime.contract import Arg, Example, Part, failure, success
 from skillgen_runtime.contract.outcomes import message_key
 from skillgen_runtime.contract.view.marks import find_marks
@@ -135,6 +136,7 @@ class Examples:
         value = self._in.sample(schema, arg.name or name, extras=2)
         text = as_text(value)
         names_nothing = arg.location == "path" and text in ("", ".", "..", "{}", "[]")
+        names_nothing = names_nothing or (arg.multi_segment and has_stray_segment(text))
         breaks_header = arg.location in ("header", "cookie") and not fits_header(text)
         if names_nothing or breaks_header or _is_masked(value):
             bare = {key: found for key, found in schema.items() if key not in ("examples", "default")}

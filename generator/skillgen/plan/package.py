@@ -168,6 +168,7 @@ class _Planner:
             language=self._language,
             skill=identity,
             overrides=self._overrides,
+            report=self._report,
         )
         request = with_pins(request, identity, self._overrides, self._inputs.schemas)
         reply = plan_reply(entry, name, self._document, self._outputs)

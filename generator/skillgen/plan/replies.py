@@ -28,6 +28,7 @@ _STOCK_WORDS = wordset(
     "rate limit exceeded http status code related to"
 )
 _PLAIN = (401, 429, 500, 502, 503, 504)  # the runtime's own hint says all there is to say
+_PLAIN_JSON = re.compile(r"(?i)application/json\s*(;\s*charset=[^;]*)?")
 _SECRET_HEADER = re.compile(r"(.*-)?(session(-?id)?|sid|auth|authentication|bearer|csrf|xsrf)")
 _DESCRIBED_AS_SECRET = re.compile(
     r"(?i)(\w+ ){0,3}((session|access|auth\w*|bearer|refresh|api|secret) (token|key)|session id|secret|password)\b(?!')"
@@ -74,23 +75,36 @@ def plan_reply(entry: OperationEntry, name: str, document: Document, view: Schem
         schemas[status] = schemas[first_alike]
 
     status = next(iter((*described, *chosen, *statuses, *redirects)), "200")
-    content_type, form, schema, examples = chosen.get(status, _ReplyMedia("*/*", "any", {}))
+    _, form, schema, examples = chosen.get(status, _ReplyMedia("*/*", "any", {}))
     output = {"text": "TextReply", "file": "Download"}.get(form, "AnyReply")
     if distinct:
         output = view.name({"anyOf": distinct}, name, "any reply") if len(distinct) > 1 else str(schemas[status])
-    accept = None
-    if "*" not in content_type and base_type(content_type) != ("application/json" if distinct else "*/*"):
-        accept = content_type if kind_of(content_type) == "json" else ", ".join(responses[status].content or ())
     headers = _headers(responses)
     return ReplyPlan(
         schemas=schemas,
         output=output,
-        accept=accept,
+        accept=_accept(chosen, responses),
         status=int(status.replace("3XX", "303").replace("XX", "00").replace("default", "200")),
         documented=[*examples, *view.flat(schema).get("examples", ())],
         headers=sorted(headers),
         secret_headers=sorted(name for name, header in headers.items() if _is_secret(name, header)),
     )
+
+
+def _accept(chosen: Mapping[str, _ReplyMedia], responses: Mapping[str, Response]) -> str | None:
+    """What each success may come as. None where the runtime's own header says as much."""
+    names: list[str] = []
+    for status, (content_type, form, *_) in chosen.items():
+        if form == "json" and ("*" in content_type or _PLAIN_JSON.fullmatch(content_type)):
+            names.append("application/json")
+        elif form != "file" and kind_of(content_type) == "json":
+            names.append(content_type)
+        else:  # Swagger 2.0 lists a file's types and its errors' together
+            names += sorted(responses[status].content or (), key=lambda name: kind_of(name) == "json")
+    accept = ", ".join(dict.fromkeys(names))
+    if any(content.form == "json" for content in chosen.values()):
+        return None if accept == "application/json" else accept
+    return None if all("*" in content.content_type for content in chosen.values()) else accept
 
 
 def reply_fields(

@@ -18,6 +18,7 @@ _KINDS: dict[Kind, str] = {
     "yaml": r".*[/+](x-)?yaml",
     "text": r"text/.*|application/(javascript|graphql|sdp|sql|jwt|toml|csv)",
 }
+_DELIMITERS = {"csv": ",", "comma-separated-values": ",", "tsv": "\t", "tab-separated-values": "\t"}
 
 
 def base_type(content_type: str) -> str:
@@ -33,6 +34,11 @@ def kind_of(content_type: str) -> Kind:
 @lru_cache(maxsize=256)
 def is_event_stream(content_type: str) -> bool:
     return base_type(content_type) == "text/event-stream"
+
+
+def table_delimiter(content_type: str) -> str | None:
+    """What parts the cells of CSV or TSV. None for any other type."""
+    return _DELIMITERS.get(base_type(content_type).partition("/")[2].removeprefix("x-"))
 
 
 def as_text(value: Any) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 Location = Literal["path", "query", "querystring", "header", "cookie", "body"]
 
@@ -13,6 +13,7 @@ class Arg:
 
     `style` and `explode` default as in OpenAPI. With `content_type`, the value is written as that media type,
     and `parts` says how the fields of a form are. `inner_delimiter` joins the inner arrays of an array of arrays.
+    With `multi_segment`, the slashes of a path value are sent as slashes.
     """
 
     location: Location
@@ -21,6 +22,7 @@ class Arg:
     style: str | None = None
     explode: bool | None = None
     allow_reserved: bool = False
+    multi_segment: bool = False
     content_type: str | None = None
     parts: Mapping[str, "Part"] = field(default_factory=dict)
     inner_delimiter: str | None = None
@@ -43,6 +45,8 @@ class Xml:
     """How a value is written as XML. `children` holds the properties that differ from the default.
 
     `order` is the document's order of properties, since an XML schema usually insists on it.
+    A union has `options`, each with the JSON Schema `when` that tells its values.
+    `same_as` stands for the layout of that name in the root's `shared`, so that a layout can hold itself.
     """
 
     name: str | None = None
@@ -53,11 +57,18 @@ class Xml:
     items: "Xml | None" = None
     order: Sequence[str] = ()
     children: Mapping[str, "Xml"] = field(default_factory=dict)
+    options: Sequence["Xml"] = ()
+    when: Mapping[str, Any] = field(default_factory=dict)
+    same_as: str | None = None
+    shared: Mapping[str, "Xml"] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Body:
-    """The request's body. With `file`, the whole of it is one file, which in multipart is the part `file`."""
+    """The request's body. With `file`, the whole of it is one file, which in multipart is the part `file`.
+
+    In multipart, the `children` of `xml` are the layouts of the parts that are XML.
+    """
 
     content_type: str
     _: KW_ONLY

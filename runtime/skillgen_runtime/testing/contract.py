@@ -9,6 +9,7 @@ import httpx2
 from jsonschema_rs import Validator
 
 from skillgen_runtime.common.media import kind_of
+from skillgen_runtime.common.segments import has_stray_segment
 from skillgen_runtime.contract import SkillSpec
 from skillgen_runtime.contract.idempotency import KEY_NAMES
 from skillgen_runtime.handlers.http.endpoint import Endpoint
@@ -17,7 +18,7 @@ from skillgen_runtime.schema.file_paths import looks_like_path, paths_for_base64
 from skillgen_runtime.testing.probes import Probes
 from skillgen_runtime.testing.source import Json, Operation
 from skillgen_runtime.testing.translation import SchemaTranslator
-from skillgen_runtime.testing.wire import NO_BODY, check_body_credential, check_credential, declared_type
+from skillgen_runtime.testing.wire import NO_BODY, Segments, check_body_credential, check_credential, declared_type
 
 _AWKWARD = "a b&c=d/é+1%"
 
@@ -43,6 +44,9 @@ class OperationRules:
                 continue
             assert name, f"no argument is sent as the {parameter.location} parameter {parameter.name!r}"
             self._positions[name], self._schemas[name] = index, parameter.schema
+        self._spanning = {name for name, arg in endpoint.arguments.items() if arg.multi_segment}
+        for name in self._spanning:
+            assert operation.parameters[self._positions[name]].may_span, f"{name} is one segment in the document"
         self._fields = {name: wire for (location, wire), name in names.items() if location == "body"}
         unknown = set(names.values()) - self._fields.keys()
         assert not unknown, f"the document has no parameter for {unknown}"
@@ -83,6 +87,7 @@ class OperationRules:
         fields = {wire: arguments[name] for name, wire in self._fields.items() if name in arguments}
         has_body = fields or (self._needs_body and None not in self._fields.values())
         values = {index: arguments[name] for name, index in self._positions.items() if name in arguments}
+        values |= {self._positions[name]: Segments(arguments[name]) for name in self._spanning & arguments.keys()}
         return values, fields.get(None, fields) if has_body else NO_BODY
 
     def verdict(self, arguments: Json) -> bool | None:
@@ -92,7 +97,8 @@ class OperationRules:
             if body.keys() & self._signed_fields:
                 return None
             body = body | self._credential_samples
-        call = {str(index): value for index, value in values.items()} | ({} if body is NO_BODY else {"body": body})
+        call = {str(at): one.value if isinstance(one, Segments) else one for at, one in values.items()}
+        call |= {} if body is NO_BODY else {"body": body}
         narrow, wide = self._validators
         if narrow.is_valid(call):
             return True
@@ -175,7 +181,9 @@ class OperationRules:
         return calls
 
     def _has_path(self, name: str, value: Any) -> bool:
-        """An example such as report.pdf is refused as a file's content."""
+        """An example such as report.pdf is refused as a file's content, and one such as a//b as segments."""
+        if name in self._spanning and has_stray_segment(str(value)):
+            return True
         if self._uploads and any(map(looks_like_path, value if isinstance(value, list) else [value])):
             return True
         return any(paths_for_base64(self._input_schema, {name: value}))

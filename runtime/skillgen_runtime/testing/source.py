@@ -39,6 +39,7 @@ class SourceParameter:
     reserved: bool = False
     inner_delimiter: str | None = None
     fields: dict[str, "SourceParameter"] = field(default_factory=dict)
+    may_span: bool = False  # whether the document gives a reason to send its slashes as slashes
 
 
 @dataclass(frozen=True)
@@ -138,11 +139,23 @@ class Operation:
         placeholders = dict.fromkeys(re.findall(r"\{([^{}]+)\}", self.path.partition("#")[0]))
         in_path = {raw["name"]: raw for raw in declared if raw["in"] == "path"}
         found = [read(in_path.get(name, {"type": "string"}), "path", name) for name in placeholders]
+        found = [replace(one, may_span=self._may_span(one.name, in_path.get(one.name, {}))) for one in found]
         return found + [
             read(raw | ({"content": self._content(raw)} if "content" in raw else {}), raw["in"], raw["name"])
             for raw in declared
             if raw["in"] not in ("path", "body", "formData") and (raw["in"], raw["name"].lower()) not in filled
         ]
+
+    def _may_span(self, name: str, raw: Json) -> bool:
+        schema = self._source.follow(raw.get("schema", raw))
+        marked = any(is_set(raw.get(key)) for key in ("x-ms-skip-url-encoding", "x-multi-segment", "allowReserved"))
+        shown = f"{schema.get('pattern')} {raw.get('description')}"
+        return (
+            marked
+            or "/" in shown
+            or bool(re.search("[*+=]", name))
+            or bool(schema.keys() & {"allOf", "anyOf", "oneOf"})
+        )
 
     def _content(self, holder: Json) -> dict[str, Json]:
         return {name.strip(): self._source.follow(media) for name, media in mapping(holder.get("content")).items()}
@@ -192,4 +205,5 @@ class Operation:
             url = str(server.get("url", "")).strip()
             for name, variable in mapping(server.get("variables")).items():
                 url = url.replace(f"{{{name}}}", str(mapping(variable).get("default") or ""))
+                url = re.sub(r"(?<=[^:/])/{2,}", "/", url)
         return url.rstrip("/") if re.fullmatch(r"https?://\w[\w.-]*(:\d{1,4})?(/[\w./~-]*)?", url, re.ASCII) else None

@@ -126,6 +126,8 @@ class Suite:
             for number, key in enumerate(option):
                 if _can_send(self._source.schemes.get(key)):
                     secret = f"user:secret-{number}"
+                    if "x-amazon-apigateway-authtype" in self._source.schemes[key]:
+                        secret = f"Signed {secret}"  # a whole header; a bare pair would be taken for an access key
                     self._call(name, standard, credentials={key: secret})
                     wire.check_credential(self._sent[0], self._source.schemes[key], secret)
         for name_on_wire in contract.credentials:

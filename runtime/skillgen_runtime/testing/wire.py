@@ -1,24 +1,34 @@
 """What the document says that a request must look like, compared with the decoded request."""
 
 import base64
+import csv
 import email.policy
+import io
 import json
 import re
 from collections.abc import Iterator, Mapping
 from decimal import Decimal
 from fnmatch import fnmatchcase
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, unquote
 from xml.etree import ElementTree
 
 import httpx2
 
 from skillgen_runtime.common import jsonio
+from skillgen_runtime.common.media import table_delimiter
 from skillgen_runtime.common.values import leaves
 from skillgen_runtime.testing.source import Json, MediaType, Operation, SourceParameter
 
 Pairs = list[tuple[str, str]]
 NO_BODY = object()
+_SEGMENT_BREAK = "\ud800"  # half of a character, which no value holds
+
+
+class Segments(NamedTuple):
+    """A path value whose slashes part segments."""
+
+    value: Any
 
 
 def text(value: Any) -> str:
@@ -57,6 +67,8 @@ def _decoded(parameter: SourceParameter, value: Any) -> Any:
 
 def _expanded(parameter: SourceParameter, value: Any) -> str:
     """RFC 6570, before percent-encoding."""
+    if isinstance(value, Segments):
+        return _expanded(parameter, value.value).replace("/", _SEGMENT_BREAK)
     if parameter.content_type:
         return _typed(value, parameter.content_type)
     members = _members(_decoded(parameter, value), explode=parameter.explode)
@@ -128,7 +140,8 @@ def check_request(
     template, _, fixed = operation.path.partition("#")[0].partition("?")
     base = httpx2.URL(base_url)
     path, _, query = request.url.raw_path.decode().partition("?")
-    segments = [*base.path.rstrip("/").split("/"), *map(filled, template.removeprefix("/").split("/"))]
+    steps = _SEGMENT_BREAK.join(map(filled, template.removeprefix("/").split("/"))).removeprefix(_SEGMENT_BREAK)
+    segments = [*base.path.rstrip("/").split("/"), *steps.split(_SEGMENT_BREAK)]
     assert request.url.origin == base.origin, "wrong server"
     assert list(map(unquote, path.split("/"))) == segments, "wrong path"
 
@@ -144,7 +157,9 @@ def check_request(
             expected["query"] += _whole_query(parameter, value)
         elif parameter.location != "path":
             expected[parameter.location] += _pairs(parameter, value)
-    constant = [(name, filled(value)) for name, value in parse_qsl(fixed, keep_blank_values=True)]
+    constant = [
+        (name, filled(value).replace(_SEGMENT_BREAK, "/")) for name, value in parse_qsl(fixed, keep_blank_values=True)
+    ]
     expected["query"] += [pair for pair in constant if pair[0] not in dict(expected["query"])]
     assert _by_name(parse_qsl(query, keep_blank_values=True)) == _by_name(expected["query"]), "wrong query"
     if not any(parameter.name.lower() == "cookie" for parameter, _ in given):
@@ -173,6 +188,8 @@ def _check_body(request: httpx2.Request, operation: Operation, body: Any) -> Non
     declared = declared_type(operation, content_type)
     assert declared, f"the document does not offer the content type {content_type!r}"
     essence, content = content_type.partition(";")[0].lower(), operation.bodies[declared]
+    if "*" in declared and isinstance(body, str) and sent == body.encode():
+        return
     if re.search("ndjson|jsonl|json-seq", essence) and isinstance(body, dict | list) and not _is_upload(body):
         assert [jsonio.loads(line.strip(b"\x1e")) for line in sent.splitlines()] == _as_list(body), "wrong body"
     elif re.search(r"[/+]json$|/x-(amz-)?json", essence):
@@ -189,8 +206,19 @@ def _check_body(request: httpx2.Request, operation: Operation, body: Any) -> Non
         nodes = ElementTree.fromstring(sent).iter()
         found = [value for node in nodes for value in (node.text, *node.attrib.values()) if value]
         assert sorted(found) == sorted(text(leaf) for leaf in leaves(body) if leaf not in (None, "")), "wrong XML"
+    elif table_delimiter(essence) and isinstance(body, dict | list) and not _is_upload(body):
+        _check_table(sent, essence, body)
     else:
         assert sent.decode() == text(_file_text(body)), "wrong body"
+
+
+def _check_table(sent: bytes, content_type: str, body: Any) -> None:
+    rows = list(csv.reader(io.StringIO(sent.decode(), newline=""), delimiter=table_delimiter(content_type) or ","))
+    columns = rows.pop(0) if any(isinstance(row, dict) and row for row in _as_list(body)) else []
+    for found, row in zip(rows, _as_list(body), strict=True):
+        assert not isinstance(row, dict) or row.keys() <= {*columns}, "a column is missing"
+        cells = map(row.get, columns) if isinstance(row, dict) else _as_list(row)
+        assert found == ["" if cell is None else text(cell) for cell in cells], "wrong row"
 
 
 def _check_parts(request: httpx2.Request, content: MediaType, body: Json) -> None:
@@ -203,7 +231,9 @@ def _check_parts(request: httpx2.Request, content: MediaType, body: Json) -> Non
         sent = [payload for key, payload in found if key == name]
         if name in files:
             assert [payload.decode() for payload in sent] == [text(_file_text(one)) for one in _as_list(value)]
-        elif "xml" in (content.fields.get(name, SourceParameter("query", name)).content_type or ""):
+        elif re.search(
+            "xml|[ct]sv|separated", content.fields.get(name, SourceParameter("query", name)).content_type or ""
+        ):
             assert sent or not value, f"no part {name}"
         else:
             assert not _is_upload(value), f"{name} is a file, and was sent as a plain field"

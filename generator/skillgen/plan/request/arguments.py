@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
@@ -14,17 +14,19 @@ from skillgen.plan.model import RequestPlan
 from skillgen.plan.money import mark_money
 from skillgen.plan.override_errors import bad_override
 from skillgen.plan.replies import example_values
-from skillgen.plan.request.bodies import plan_body, plan_part
+from skillgen.plan.request.bodies import can_write, is_structured, plan_body, plan_body_xml, plan_part, typed_parts
+from skillgen.plan.request.paths import spans_segments
 from skillgen.plan.request.rules import body_rules, names_only, rules_of
 from skillgen.plan.schemas import SchemaView
 from skillgen.plan.wording.phrases import describe_argument
 from skillgen.project.history import place_of
 from skillgen.project.overrides import Overrides
 from skillgen.spec.normalise import Document, OperationEntry
+from skillgen.support.diagnostics import Diagnostics
 from skillgen.support.prose import brief, one_line
 from skillgen_runtime.common.digests import short_digest
 from skillgen_runtime.common.media import kind_of
-from skillgen_runtime.contract import Arg
+from skillgen_runtime.contract import Arg, Body
 from skillgen_runtime.contract.idempotency import KEY_NAMES, shorten_key
 from skillgen_runtime.contract.wire import Location
 from skillgen_runtime.language import Language
@@ -62,15 +64,21 @@ def plan_request(
     language: Language,
     skill: SkillIdentity,
     overrides: Overrides,
+    report: Diagnostics,
 ) -> RequestPlan:
     """The operation's arguments, less those in `signed`: the locations and names that a credential fills."""
     parameters = cast(list[Parameter], entry.operation.parameters)
     slots = [
-        _parameter(found, document) for found in parameters if (found.param_in.value, found.name.lower()) not in signed
+        _parameter(found, entry.path, document, view)
+        for found in parameters
+        if (found.param_in.value, found.name.lower()) not in signed
     ]
+    unwritable = list(_unwritable_parameters(slots, view))
     declared, body, flat, examples = cast(RequestBody | None, entry.operation.requestBody), None, None, []
     if declared:
         body, schema, media = plan_body(declared, document, view)
+        body = replace(body, xml=plan_body_xml(body, schema, view))
+        unwritable += _unwritable_body(body, document.schema(media.media_type_schema), view)
         flat, examples = (
             view.visible(view.flat(schema)),
             [*example_values(media), *view.flat(schema).get("examples", ())],
@@ -92,6 +100,9 @@ def plan_request(
                 _Argument(Arg("body", key), inner, body.required and key in needed) for key, inner in fields.items()
             ]
             body = body if fields or body.required else None
+    for problem in unwritable:
+        remedy = "If the API takes another media type, name it in an overlay (--overlay)."
+        report.warn("unwritable-media-type", entry.place, f"In {entry.key}, {problem}.", remedy)
 
     keyed = next((slot.arg for slot in slots if writes and _is_idempotency_key(slot, view)), None)
     slots = [
@@ -139,6 +150,23 @@ def plan_request(
     )
 
 
+def _unwritable_parameters(slots: Sequence[_Argument], view: SchemaView) -> Iterator[str]:
+    for slot in (slot for slot in slots if slot.arg.content_type and is_structured(slot.schema, view)):
+        written = ("json", "yaml", "form") if slot.arg.location == "querystring" else ("json", "yaml")
+        if kind_of(slot.arg.content_type or "") not in written:
+            yield f"the parameter {slot.arg.name} cannot be written as {slot.arg.content_type}, so its text is JSON"
+
+
+def _unwritable_body(body: Body, schema: Any, view: SchemaView) -> Iterator[str]:
+    if not can_write(schema, body.content_type, view):
+        outcome = "the skill takes its finished content, as a file" if body.file else "its text is JSON"
+        yield f"the body's schema cannot be written as {body.content_type}, so {outcome}"
+    for name, inner, content_type in typed_parts(body, view.flat(schema)):
+        item = view.flat(inner).get("items", inner)
+        if is_structured(item, view) and (kind_of(content_type) == "form" or not can_write(inner, content_type, view)):
+            yield f"the field {name} cannot be written as {content_type}, so its text is JSON"
+
+
 def _without(flat: Schema, names: set[str]) -> Schema:
     properties = {name: found for name, found in flat["properties"].items() if name not in names}
     required = [name for name in flat.get("required", ()) if name not in names]
@@ -159,7 +187,7 @@ def _is_idempotency_key(slot: _Argument, view: SchemaView) -> bool:
     return limit >= _MIN_KEY_LENGTH and compile_schema(rules).is_valid(shorten_key(_SAMPLE_KEY, limit))
 
 
-def _parameter(parameter: Parameter, document: Document) -> _Argument:
+def _parameter(parameter: Parameter, path: str, document: Document, view: SchemaView) -> _Argument:
     location: Location = "querystring" if (parameter.model_extra or {})["x-querystring"] else parameter.param_in.value
     schema, examples = document.schema(parameter.param_schema), example_values(parameter)
     if parameter.content:
@@ -176,6 +204,7 @@ def _parameter(parameter: Parameter, document: Document) -> _Argument:
             style=None if parameter.style == usual else parameter.style,
             explode=None if parameter.explode == explodes else parameter.explode,
             allow_reserved=parameter.allowReserved and location != "header",
+            multi_segment=location == "path" and spans_segments(parameter, view.flat(schema), path, document.version),
             inner_delimiter=(parameter.model_extra or {})["x-inner-delimiter"],
         )
     return _Argument(arg, schema, parameter.required, parameter.description, examples, parameter.deprecated)

@@ -1,18 +1,20 @@
 """Which media type a request body is sent as, and how its fields are written."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from openapi_pydantic import MediaType, RequestBody
 
+from skillgen.plan.request.xml import plan_xml
 from skillgen.plan.schemas import SchemaView
 from skillgen.spec.normalise import Document
-from skillgen_runtime.common.media import base_type, kind_of
+from skillgen_runtime.common.media import base_type, kind_of, table_delimiter
 from skillgen_runtime.contract import Body, Part, Xml
 from skillgen_runtime.schema import Schema, types_in
 from skillgen_runtime.schema.flatten import NOTES
 
 _PREFERENCE = ("json", "form", "multipart", "lines", "yaml", "xml", "text", "binary")
-_XML_DEPTH = 8
+_ANY_TYPE = ("*/*", "application/*")
 
 
 def plan_body(declared: RequestBody, document: Document, view: SchemaView) -> tuple[Body, Any, MediaType]:
@@ -25,28 +27,82 @@ def plan_body(declared: RequestBody, document: Document, view: SchemaView) -> tu
     kind = kind_of(content_type)
     parts = {name: plan_part(rule) for name, rule in (media.encoding or {}).items() if kind in ("form", "multipart")}
 
+    is_raw_text = base_type(content_type) in _ANY_TYPE and _is_string(flat) and not _is_binary(flat)
+    is_unwritable = base_type(content_type) != "text/plain" and not can_write(schema, content_type, view)
     if (
-        kind == "binary"
+        (kind == "binary" and not is_raw_text)
         or (kind != "json" and _is_binary(flat))
         or (kind == "multipart" and types_in(flat) == ["string"])
+        or is_unwritable
     ):
         return Body(content_type, required=declared.required, file=True), _as_file(flat, view), media
     if kind == "multipart":
         files: set[str] = set()
-        schema = _mark_files(schema, parts, files, view)
+        schema = _mark_files(schema, media, files, view, untyped_is_file=document.version >= "3.1")
         parts |= {name: Part(content_type=parts.get(name, Part()).content_type, file=True) for name in sorted(files)}
     if kind in ("text", "xml", "form", "multipart") and not flat.keys() - {*NOTES}:
         schema = flat | {"type": "string" if kind in ("text", "xml") else "object"}
-    root = schema.get("$ref", "").rpartition("/")[2] if isinstance(schema, dict) else ""
-    xml = _layout(schema, view, _XML_DEPTH, root or None) if kind == "xml" and types_in(flat) != ["string"] else None
     parts = {name: part for name, part in parts.items() if part != Part()}
-    return Body(content_type, required=declared.required, parts=parts, xml=xml), schema, media
+    return Body(content_type, required=declared.required, parts=parts), schema, media
+
+
+def plan_body_xml(body: Body, schema: Any, view: SchemaView) -> Xml | None:
+    """The layout of an XML body, or those of a multipart body's XML parts."""
+    kind, flat = kind_of(body.content_type), view.flat(schema)
+    if kind == "xml" and not body.file and types_in(flat) != ["string"]:
+        return plan_xml(schema, view)
+    layouts = {
+        name: plan_xml(view.flat(inner).get("items", inner), view, name)
+        for name, inner, content_type in typed_parts(body, flat)
+        if kind == "multipart" and kind_of(content_type) == "xml" and is_structured(inner, view)
+    }
+    return Xml(children=layouts) if layouts else None
+
+
+def typed_parts(body: Body, flat: Schema) -> Iterator[tuple[str, Any, str]]:
+    """The name, schema and media type of each field that has a media type and is no file."""
+    for name, part in body.parts.items():
+        if part.content_type and not part.file:
+            yield name, flat.get("properties", {}).get(name, {}), part.content_type.partition(",")[0]
+
+
+def can_write(schema: Any, content_type: str, view: SchemaView) -> bool:
+    """Whether the runtime can write this schema's values as this media type."""
+    kind, shapes = kind_of(content_type), list(_shapes(schema, view))
+    if kind == "form":
+        return not any(map(_is_array, shapes))
+    if kind == "text" and table_delimiter(content_type):
+        rows = [row for shape in shapes for row in _shapes(shape.get("items", shape), view)]
+        cells = [cell for row in rows for cell in (*row.get("properties", {}).values(), row.get("items", {}))]
+        needs_header = any(is_structured(row, view) and not _is_array(row) for row in rows)
+        lacks_header = needs_header and "header=absent" in content_type.lower()
+        return not lacks_header and not any(is_structured(cell, view) for cell in cells)
+    return kind not in ("text", "binary") or not is_structured(schema, view)
+
+
+def is_structured(schema: Any, view: SchemaView) -> bool:
+    return any(_is_array(one) or "object" in types_in(one) or "properties" in one for one in _shapes(schema, view))
+
+
+def _is_array(flat: Schema) -> bool:
+    return "array" in types_in(flat) or "items" in flat
+
+
+def _is_string(flat: Schema) -> bool:
+    return set(types_in(flat)) - {"null"} == {"string"}
+
+
+def _shapes(schema: Any, view: SchemaView, depth: int = 3) -> Iterator[Schema]:
+    """The schema's top level, and that of each of its alternatives."""
+    yield (flat := view.flat(schema))
+    for branch in (*flat.get("oneOf", ()), *flat.get("anyOf", ())) if depth else ():
+        yield from _shapes(branch, view, depth - 1)
 
 
 def _choose(declared: RequestBody, schemas: dict[str, Any], view: SchemaView) -> str:
     def files_in(name: str) -> set[str]:
         files: set[str] = set()
-        _mark_files(schemas[name], {}, files, view)
+        _mark_files(schemas[name], declared.content[name], files, view, untyped_is_file=False)
         return files
 
     def rank(name: str) -> tuple[int, int]:
@@ -66,12 +122,12 @@ def _choose(declared: RequestBody, schemas: dict[str, Any], view: SchemaView) ->
 
 
 def _concrete(content_type: str, flat: Schema) -> str:
-    """A range such as */* as the one type to send. A file keeps the range: its own type is sent."""
+    """A range such as */* as the one type to send. A file or raw text keeps the range: its own type is sent."""
     if "*" not in content_type or _is_binary(flat):
         return content_type
     if base_type(content_type) == "text/*":
         return "text/plain"
-    structured = base_type(content_type) in ("*/*", "application/*") and flat.keys() - {*NOTES}
+    structured = base_type(content_type) in _ANY_TYPE and flat.keys() - {*NOTES} and not _is_string(flat)
     return "application/json" if structured or kind_of(content_type) == "json" else content_type
 
 
@@ -94,15 +150,26 @@ def _as_file(flat: Schema, view: SchemaView) -> Schema:
     return view.file | {key: flat[key] for key in ("description", "readOnly", "deprecated") if key in flat}
 
 
-def _mark_files(schema: Any, parts: dict[str, Part], found: set[str], view: SchemaView, depth: int = 0) -> Any:
+def _mark_files(
+    schema: Any, media: MediaType, found: set[str], view: SchemaView, depth: int = 0, *, untyped_is_file: bool
+) -> Any:
     """The schema with each file property replaced by the file argument's schema."""
+
+    def names_file(name: str, flat: Schema) -> bool:
+        """Whether a property with no type is a file. From OpenAPI 3.1 on, that is how a file is described."""
+        rule = (media.encoding or {}).get(name)
+        declared = (rule and rule.contentType) or flat.get("contentMediaType", "")
+        if name in ("file", "files") or (declared and kind_of(declared) == "binary"):
+            return True
+        is_value = (
+            kind_of(declared) == "json" or base_type(declared) == "text/plain" or (rule and plan_part(rule).style)
+        )
+        shown = (flat.get("default", ""), *flat.get("examples", ()))
+        return untyped_is_file and not is_value and all(isinstance(value, str) for value in shown)
 
     def field(name: str, inner: Any, level: int = 0) -> Any:
         flat = view.flat(inner)
-        declared = parts.get(name, Part()).content_type
-        untyped_file = not flat.keys() - {*NOTES} and (
-            name in ("file", "files") or (declared and kind_of(declared) == "binary")
-        )
+        untyped_file = not flat.keys() - {*NOTES, "contentMediaType"} and names_file(name, flat)
         if _is_binary(flat) or untyped_file or (flat.get("contentEncoding") == "binary"):
             found.add(name)
             return _as_file(flat, view)
@@ -122,29 +189,8 @@ def _mark_files(schema: Any, parts: dict[str, Part], found: set[str], view: Sche
         changed["properties"] = {name: fields[name] for name in sorted(fields, key=found.__contains__)}
     for key in ("anyOf", "oneOf"):
         if key in flat and depth < 2:
-            changed[key] = [_mark_files(branch, parts, found, view, depth + 1) for branch in flat[key]]
+            changed[key] = [
+                _mark_files(branch, media, found, view, depth + 1, untyped_is_file=untyped_is_file)
+                for branch in flat[key]
+            ]
     return flat | changed if found else schema
-
-
-def _layout(
-    schema: Any, view: SchemaView, depth: int, default_name: str | None = None, within: tuple[Any, ...] = ()
-) -> Xml:
-    flat = view.flat(schema)
-    xml = flat.get("xml", {})
-    text = {key: xml[key] if isinstance(xml.get(key), str) else None for key in ("name", "namespace", "prefix")}
-    node = "attribute" if xml.get("attribute") is True else xml.get("nodeType")
-    wrapped = "items" in flat and (xml.get("wrapped") is True or node == "element")
-    deeper = depth > 0 and within.count(schema) < 2
-    inside = {"items": flat["items"]} if "items" in flat else flat.get("properties", {})
-    found = {key: _layout(one, view, depth - 1, None, (*within, schema)) for key, one in inside.items() if deeper}
-    found = {key: layout for key, layout in found.items() if layout != Xml()}
-    return Xml(
-        name=text["name"] or default_name,
-        namespace=text["namespace"],
-        prefix=text["prefix"],
-        node="attribute" if node == "attribute" else "text" if node in ("text", "cdata") else "element",
-        wrapped=wrapped,
-        items=found.get("items") if "items" in flat else None,
-        order=list(inside) if len(inside) > 1 else (),
-        children={} if "items" in flat else found,
-    )

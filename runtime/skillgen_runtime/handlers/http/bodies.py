@@ -1,14 +1,18 @@
 """A request body in its media type."""
 
+import csv
+import io
 import secrets
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import httpx2
 
 from skillgen_runtime.common import jsonio
-from skillgen_runtime.common.media import base_type, kind_of
+from skillgen_runtime.common.errors import Refusal
+from skillgen_runtime.common.media import as_text, base_type, kind_of, table_delimiter
 from skillgen_runtime.contract import Body, Part, Xml
 from skillgen_runtime.handlers.http import styles
 from skillgen_runtime.handlers.http.files import read_upload
@@ -34,9 +38,42 @@ def encode_body(body: Body, value: Any, allowed: Sequence[Path]) -> tuple[str, b
         records = value if isinstance(value, list) else [value]
         start = "\x1e" if base_type(body.content_type).endswith("json-seq") else ""
         return body.content_type, "".join(f"{start}{jsonio.dumps(item)}\n" for item in records).encode()
-    text = styles.as_media(value, body.content_type)  # JSON is also valid YAML
-    unlabelled = kind == "text" and not text.isascii() and "charset" not in body.content_type.lower()
-    return body.content_type + ("; charset=utf-8" if unlabelled else ""), text.encode()
+    content_type = body.content_type
+    if "*" in content_type and isinstance(value, str):
+        content_type, text = _type_of_raw(value, content_type), value
+    else:
+        text = _as_media(value, content_type, Xml())
+    unlabelled = kind_of(content_type) == "text" and not text.isascii() and "charset" not in content_type.lower()
+    return content_type + ("; charset=utf-8" if unlabelled else ""), text.encode()
+
+
+def _type_of_raw(text: str, media_range: str) -> str:
+    """A range such as */* is no Content-Type, so the text is labelled as what it is."""
+    with suppress(ValueError, RecursionError):
+        if isinstance(jsonio.loads(text), dict | list):
+            return "application/json"
+    return "text/plain" if media_range.startswith("*") else "application/octet-stream"
+
+
+def _as_media(value: Any, content_type: str, xml: Xml) -> str:
+    if isinstance(value, dict | list) and (delimiter := table_delimiter(content_type)):
+        return _as_table(value if isinstance(value, list) else [value], delimiter)
+    if isinstance(value, dict | list) and kind_of(content_type) == "xml":
+        return _as_xml(value, xml).decode()
+    return styles.as_media(value, content_type)  # JSON is also valid YAML
+
+
+def _as_table(rows: list[Any], delimiter: str) -> str:
+    """Objects go under a header of their keys. A list is a row as it stands, and any other value a row of one cell."""
+    columns = list(dict.fromkeys(key for row in rows if isinstance(row, dict) for key in row))
+    table = io.StringIO()
+    writer = csv.writer(table, delimiter=delimiter)
+    for row in [columns, *rows] if columns else rows:
+        cells = list(map(row.get, columns)) if isinstance(row, dict) else row if isinstance(row, list) else [row]
+        if any(isinstance(cell, dict | list) for cell in cells):
+            raise Refusal("INVALID_ARGUMENTS", "The rows are sent as a table, whose cells hold no object or list.")
+        writer.writerow(map(as_text, cells))
+    return table.getvalue()
 
 
 def form_text(fields: Mapping[str, Any], parts: Mapping[str, Part]) -> str:
@@ -46,25 +83,25 @@ def form_text(fields: Mapping[str, Any], parts: Mapping[str, Part]) -> str:
         if part.style:
             found += styles.pairs(name, part, value, styles.escape_for(part), styles.escape)
         else:
-            found += [(styles.escape(name), styles.escape(text)) for text, _ in _by_content_type(value, part)]
+            found += [(styles.escape(name), styles.escape(text)) for text, _ in _by_content_type(value, part, Xml())]
     return "&".join(f"{name}={text}" for name, text in found)
 
 
-def _by_content_type(value: Any, part: Part) -> Iterator[tuple[str, str | None]]:
+def _by_content_type(value: Any, part: Part, xml: Xml) -> Iterator[tuple[str, str | None]]:
     """Without a style, each item of an array is a field of its own, and an object is JSON."""
-    declared = part.content_type.partition(",")[0].strip() if part.content_type else None
-    whole = not isinstance(value, list) or (declared is not None and kind_of(declared) == "json")
+    declared = (part.content_type or "").partition(",")[0].strip()
+    whole = not isinstance(value, list) or kind_of(declared) == "json"
+    if not whole and table_delimiter(declared):
+        whole = any(isinstance(row, dict | list) for row in value)
     for item in [value] if whole else value:
-        if isinstance(item, dict) and declared and kind_of(declared) == "xml":
-            yield _as_xml(item, Xml()).decode(), declared
-        elif item is not None:
+        if item is not None:
             content_type = declared or ("application/json" if isinstance(item, dict | list) else None)
-            yield styles.as_media(item, content_type or "text/plain"), content_type
+            yield _as_media(item, content_type or "text/plain", xml), content_type
 
 
 def _multipart(body: Body, value: dict[str, Any] | list[Any], allowed: Sequence[Path]) -> tuple[str, bytes]:
     members = value.items() if isinstance(value, dict) else ((str(index), item) for index, item in enumerate(value))
-    fields = [field for name, item in members for field in _fields(name, item, body.parts.get(name, Part()), allowed)]
+    fields = [field for name, item in members for field in _fields(name, item, body, allowed)]
     boundary = secrets.token_hex(16)
     content_type = f"{base_type(body.content_type)}; boundary={boundary}"
     if not fields:
@@ -73,13 +110,15 @@ def _multipart(body: Body, value: dict[str, Any] | list[Any], allowed: Sequence[
     return content_type, httpx2.Request("POST", "/", files=fields, headers=headers).read()
 
 
-def _fields(name: str, value: Any, part: Part, allowed: Sequence[Path]) -> list[_MultipartField]:
+def _fields(name: str, value: Any, body: Body, allowed: Sequence[Path]) -> list[_MultipartField]:
+    part = body.parts.get(name, Part())
     files = value if isinstance(value, list) else [value]
     if part.file and all(not isinstance(file, dict) or file.keys() & {"text", "base64", "path"} for file in files):
         return [(name, read_upload(name, file, part.content_type, allowed)) for file in files if file is not None]
     if part.style:
         return [(key, (None, text.encode(), None)) for key, text in styles.pairs(name, part, value, str, str)]
-    return [(name, (None, text.encode(), content_type)) for text, content_type in _by_content_type(value, part)]
+    texts = _by_content_type(value, part, (body.xml or Xml()).children.get(name, Xml()))
+    return [(name, (None, text.encode(), content_type)) for text, content_type in texts]
 
 
 def _as_xml(value: Any, xml: Xml) -> bytes:

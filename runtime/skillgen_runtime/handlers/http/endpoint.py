@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import httpx2
 
@@ -14,27 +14,29 @@ from skillgen_runtime.common.flow import Flow, blocking
 from skillgen_runtime.common.media import is_event_stream, kind_of
 from skillgen_runtime.common.redaction import redact
 from skillgen_runtime.contract import Result, Server, code_for, success
-from skillgen_runtime.contract.models import Download, TextReply
+from skillgen_runtime.contract.models import AnyReply, Download, TextReply
 from skillgen_runtime.contract.view.list_writers import ListWriters
 from skillgen_runtime.engine import api_errors
 from skillgen_runtime.engine.call import Call, LastExchange
 from skillgen_runtime.engine.handler import BaseHandler, Services
 from skillgen_runtime.engine.transport.exchange import CUT
 from skillgen_runtime.engine.transport.request import UnsignedRequest
-from skillgen_runtime.handlers.http import replies, traced
+from skillgen_runtime.handlers.http import replies
 from skillgen_runtime.handlers.http.auth import Signer
 from skillgen_runtime.handlers.http.headers import kept_headers
 from skillgen_runtime.handlers.http.operation import HttpOperation
 from skillgen_runtime.handlers.http.paging import names
 from skillgen_runtime.handlers.http.paging.fields import fields_of
-from skillgen_runtime.handlers.http.paging.links import LinkContext
 from skillgen_runtime.handlers.http.paging.next_page import find_next_page
 from skillgen_runtime.handlers.http.paging.page import Page
-from skillgen_runtime.handlers.http.request import build_request
-from skillgen_runtime.schema import DEFS, Schema, SchemaChecker, place
+from skillgen_runtime.handlers.http.request import build_request, segment_template
+from skillgen_runtime.schema import DEFS, Schema, SchemaChecker, place, types_in
 from skillgen_runtime.schema.validator import describe_error
-from skillgen_runtime.tracing.scrubbing import Scrubber
 from skillgen_runtime.tracing.spans import Facts
+
+if TYPE_CHECKING:
+    from skillgen_runtime.handlers.http.paging.links import LinkContext
+    from skillgen_runtime.tracing.scrubbing import Scrubber
 
 _NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout, httpx2.ProxyError)
 _MAX_REDIRECTS = 5
@@ -84,12 +86,18 @@ class Endpoint(HttpOperation, BaseHandler):
         return Page(data, rule=call.policy.paging).fingerprint
 
     def traceable_arguments(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        from skillgen_runtime.handlers.http import traced
+
         return traced.without_content(self, arguments)
 
     def request_facts(self, call: Call, scrubbed: dict[str, Any], *, masked: bool) -> Facts | None:
+        from skillgen_runtime.handlers.http import traced
+
         return traced.request_facts(self, call, scrubbed, masked=masked)
 
-    def reply_facts(self, call: Call, result: Result, scrubber: Scrubber, max_bytes: int) -> Facts:
+    def reply_facts(self, call: Call, result: Result, scrubber: "Scrubber", max_bytes: int) -> Facts:
+        from skillgen_runtime.handlers.http import traced
+
         return traced.reply_facts(call, result, scrubber, max_bytes)
 
     def run(self, call: Call, services: Services) -> Flow[Result]:
@@ -124,7 +132,7 @@ class Endpoint(HttpOperation, BaseHandler):
             request = yield from signer.sign(draft)
             call.progress.sent += 1
             try:
-                response = yield from call.send(request)
+                response = yield from signer.send(request)
             except (*_NEVER_SENT, Refusal):
                 call.progress.sent -= 1
                 raise
@@ -151,7 +159,7 @@ class Endpoint(HttpOperation, BaseHandler):
             return self._too_large(call, status, headers)
         key = next(filter(self.replies.__contains__, (str(status), "2XX", "default")), None)
         name = self.replies[key] if key else next(filter(None, self.replies.values()), None)
-        content = replies.read(response, content_type, expects_json=name is not None)
+        content = replies.read(response, content_type, expects_json=self._expects_json(call, name, content_type))
         data, is_json = content.data, content.form == "json"
         warnings = [f"The document does not declare status {status}."] if self.replies and not key else []
         wants_json = name or kind_of(content_type) == "json"
@@ -161,6 +169,8 @@ class Endpoint(HttpOperation, BaseHandler):
             warnings.append("The reply is not text in the encoding that it names, or UTF-8, so it is given as a file.")
         elif name and is_json:
             warnings += self._departures(name, data)
+        elif content.form == "values":
+            warnings.append("The reply is several JSON values in a row, which are given as a list.")
         elif isinstance(data, str) and not is_json and self._is_stray_page(call, data, content_type):
             cause = "A web page or a stack trace came in place of the reply."
             if not call.reads:  # what answered may not have been the API
@@ -199,13 +209,23 @@ class Endpoint(HttpOperation, BaseHandler):
             result.details.parse_from = content.text
         return result
 
-    def _link_context(self, call: Call) -> LinkContext:
+    def _expects_json(self, call: Call, name: str | None, content_type: str) -> bool:
+        """Whether the document promises JSON. A string that it describes may come as plain text, and is that text."""
+        if name is None:
+            return call.spec.output is AnyReply and "," not in self.accepted and kind_of(self.accepted) == "json"
+        if not content_type or kind_of(content_type) == "json":
+            return True
+        return "string" not in types_in(self.api.reply_definitions.schemas[name])
+
+    def _link_context(self, call: Call) -> "LinkContext":
+        from skillgen_runtime.handlers.http.paging.links import LinkContext
+
         assert call.exchange
         sent = call.exchange.draft
         return LinkContext(
             sent=sent,
             own=build_request(self, call._replace(continuation=None)) if call.continuation else sent,
-            template=self.path,
+            template=segment_template(self, call.arguments),
             pinned=[self.arguments[name] for name in call.policy.pins],
             credential_parameters=[one.name for one in call.settings.api.schemes.values() if one.kind == "query"],
             secrets=[*call.settings.secrets(), *call.exchange.secrets],

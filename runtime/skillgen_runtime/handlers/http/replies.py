@@ -19,13 +19,15 @@ _MAX_DEPTH = 200  # an envelope that is much deeper cannot be serialised
 # Labels that servers send and the web does not list, with the web's name for each.
 _OTHER_LABELS = {"latin-1": "latin1", "cp932": "shift_jis", "cp936": "gbk", "cp949": "euc-kr", "cp950": "big5"}
 _XML_DECLARATION = re.compile(rb"""\s*<\?xml\s[^>]{0,200}?encoding\s*=\s*["']([\w.:-]{1,40})["']""")
+# Inside one JSON value, no closing bracket is followed by an opening one with only a line break between them.
+_BETWEEN_VALUES = re.compile(r"(?<=[}\]])[ \t\r]*\n\s*(?=[{\[])")
 
 
 class Content(NamedTuple):
     """`text` is what `data` was read from. `bad_lines` numbers the lines of JSON Lines that are not in `data`."""
 
     data: Any
-    form: Literal["json", "lines", "events", "text", "file", "undecodable", "empty"]
+    form: Literal["json", "lines", "values", "events", "text", "file", "undecodable", "empty"]
     text: str = ""
     bad_lines: Sequence[int] = ()
 
@@ -34,6 +36,9 @@ def read(response: httpx2.Response, content_type: str, *, expects_json: bool) ->
     kind, streams = kind_of(content_type), is_event_stream(content_type)
     if not response.content:
         return Content([], "events") if streams else Content(None, "empty")
+    may_be_mislabelled = expects_json and content_type and kind not in ("json", "lines") and not streams
+    if may_be_mislabelled and (found := _mislabelled(response.content, content_type)):
+        return found
     if content_type and kind in ("binary", "multipart"):
         return Content(as_download(response), "file")
     cut = bool(response.extensions.get(CUT))
@@ -46,9 +51,23 @@ def read(response: httpx2.Response, content_type: str, *, expects_json: bool) ->
     if streams:
         return Content(list(_events(text, response.request)), "events", text)
     if kind in ("json", "lines") or (not content_type and expects_json):
-        with suppress(ValueError, RecursionError):
-            return Content(_parse(text), "json", text)
+        return _json(text) or Content(text, "text", text)
     return Content(text, "text", text)
+
+
+def _json(text: str) -> Content | None:
+    """One JSON value, or several objects or arrays that each start a line, as streaming gateways send them."""
+    with suppress(ValueError, RecursionError):
+        return Content(_parse(text), "json", text)
+    with suppress(ValueError, RecursionError):
+        return Content(list(map(_parse, _BETWEEN_VALUES.split(text))), "values", text)
+    return None
+
+
+def _mislabelled(content: bytes, content_type: str) -> Content | None:
+    """A JSON object or array under another type. A bare number or word is as likely to be text."""
+    text = _text(content, content_type) or ""
+    return _json(text) if text.lstrip().startswith(("{", "[")) else None
 
 
 def _text(content: bytes, content_type: str, errors: str = "strict") -> str | None:

@@ -8,6 +8,7 @@ from urllib.parse import quote, unquote
 
 from skillgen_runtime.common.errors import Refusal
 from skillgen_runtime.common.media import fits_header, kind_of
+from skillgen_runtime.common.segments import has_stray_segment
 from skillgen_runtime.contract import Arg
 from skillgen_runtime.contract.idempotency import shorten_key
 from skillgen_runtime.engine.call import Call
@@ -21,6 +22,7 @@ from skillgen_runtime.schema import Schema
 from skillgen_runtime.schema.flatten import flatten
 
 _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
+_STEP = re.compile(r"(?:\{[^{}]+\}|[^/])+")  # a placeholder's name may hold a slash
 
 
 def build_request(endpoint: HttpOperation, call: Call) -> UnsignedRequest:
@@ -30,14 +32,15 @@ def build_request(endpoint: HttpOperation, call: Call) -> UnsignedRequest:
     if call.idempotency_key and (name := call.policy.idempotency_key) and call.arguments.get(name) is None:
         key = shorten_key(call.idempotency_key, _max_length(call.spec.input_schema, name) or len(call.idempotency_key))
         given.append((name, endpoint.arguments.get(name) or Arg("header", name), key))
-    in_path = {arg.name or "": _path_value(name, arg, value) for name, arg, value in given if arg.location == "path"}
+    in_path = {
+        arg.name or "": _path_value(name, arg, value, endpoint.path)
+        for name, arg, value in given
+        if arg.location == "path"
+    }
     template, _, fixed = endpoint.path.partition("#")[0].partition("?")
     path = _fill(template, in_path)
     doubtful = "." in path or "%2" in path or "//" in path or path.endswith("/")
-    if doubtful and any(
-        a != b and unquote(b) in ("", ".", "..")  # a placeholder's name may hold a slash, and its value never does
-        for a, b in zip(_PLACEHOLDER.sub("{}", template).split("/"), path.split("/"), strict=True)
-    ):
+    if doubtful and _has_dot_segment(template, in_path):
         names = ", ".join(name for name, arg, _ in given if arg.location == "path")
         raise Refusal("INVALID_ARGUMENTS", f"None of {names} may be empty, '.' or '..': that names another resource.")
 
@@ -105,12 +108,40 @@ def _pieces(template: str) -> tuple[str, ...]:
     return tuple(piece if index % 2 else quote(piece, safe="/%:@!$&'()*+,;=") for index, piece in pieces)
 
 
-def _path_value(name: str, arg: Arg, value: Any) -> str:
+def _has_dot_segment(template: str, values: Mapping[str, str]) -> bool:
+    """Whether the values, with the text beside them, make a segment that is empty, '.' or '..'."""
+    filled = (_fill(step, values) for step in _STEP.findall(template) if _PLACEHOLDER.search(step))
+    return any(unquote(step) in ("", ".", "..") for step in filled)
+
+
+def _path_value(name: str, arg: Arg, value: Any, template: str) -> str:
     encode = styles.keeping(":@!$&'()*+,;=") if arg.allow_reserved else styles.escape
+    if arg.multi_segment:
+        text = styles.joined(arg, value, lambda whole: "/".join(map(encode, whole.split("/"))))
+        return _checked_segments(name, text, template.partition(f"{{{arg.name}}}")[0])
     text = styles.joined(arg, value, encode)
     if not text:
         raise Refusal("INVALID_ARGUMENTS", f"{name} must not be empty.")
     return text
+
+
+def _checked_segments(name: str, text: str, before: str) -> str:
+    """A value may start with a slash where the path has none before it, or only its first, as for Azure's scopes."""
+    inner = text.removeprefix("/") if before == "/" or not before.endswith("/") else text
+    if has_stray_segment(inner):
+        hint = f"No part of {name} between slashes may be empty, '.' or '..': that names another resource."
+        raise Refusal("INVALID_ARGUMENTS", hint)
+    return inner if before == "/" else text
+
+
+def segment_template(endpoint: HttpOperation, arguments: Mapping[str, Any]) -> str:
+    """The operation's path, with each placeholder repeated for each segment that its value fills."""
+    template = endpoint.path
+    for name, arg in endpoint.arguments.items():
+        if arg.multi_segment:
+            mark, text = f"{{{arg.name}}}", _path_value(name, arg, arguments[name], endpoint.path)
+            template = template.replace(mark, "/".join(mark for _ in text.split("/")))
+    return template
 
 
 def _add_parameter(draft: UnsignedRequest, name: str, arg: Arg, value: Any) -> None:

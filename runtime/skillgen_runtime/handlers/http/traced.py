@@ -13,6 +13,7 @@ from skillgen_runtime.common.errors import Refusal
 from skillgen_runtime.common.media import base_type, kind_of
 from skillgen_runtime.common.redaction import MASK
 from skillgen_runtime.contract import Result
+from skillgen_runtime.contract.models import is_download
 from skillgen_runtime.engine.call import Call
 from skillgen_runtime.engine.call_facts import MAX_TEXT
 from skillgen_runtime.engine.transport.exchange import CUT
@@ -66,6 +67,7 @@ def reply_facts(call: Call, result: Result, scrubber: Scrubber, max_bytes: int) 
         reply["headers"] = {name: scrubber.text(value[:MAX_TEXT]) for name, value in found if value}
     kind, succeeded = kind_of(media), result.status == "success"
     is_result = succeeded and result.meta.answered_by == "skill" and response.is_success
+    is_text_or_file = is_result and media and (isinstance(result.data, str) or is_download(result.data))
     if not response.content:
         reply["text"] = ""
     elif len(response.content) > max_bytes:
@@ -76,7 +78,7 @@ def reply_facts(call: Call, result: Result, scrubber: Scrubber, max_bytes: int) 
     elif is_result and kind == "json" and isinstance(result.data, dict | list):
         content = scrubber.scrub(result.data)
         reply["json"], facts["result"] = scrubber.embedded(content), short_digest(scrubber.json(content))
-    elif (decoded := replies.read(response, media, expects_json=True)).form == "json":
+    elif (decoded := replies.read(response, media, expects_json=not is_text_or_file)).form in ("json", "values"):
         reply["json"] = scrubber.embedded(scrubber.scrub(decoded.data))
     elif isinstance(decoded.data, str) and (kind == "xml" or base_type(media) in _PROSE or scrubber.keeps_personal):
         reply["text"] = scrubber.text(decoded.data)
