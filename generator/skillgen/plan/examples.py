@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from skillgen.plan.model import Outline, ReplyPlan, RequestPlan
@@ -77,7 +78,7 @@ class Examples:
         if arguments is None:
             message = "No arguments were found that fit this operation's schema, so it has no standard example."
             self._report.warn("no-example", "", message, "Add an example, or look for rules that contradict.")
-            return list(self._refusals(request, validator, {}))[:2]
+            return list(islice(self._refusals(request, validator, {}), 2))
         result = success(self._data(reply, arguments), self._language, reads=reads, http_status=reply.status)
         title = say("standard", self._language)
         standard = Example(title=title, arguments=arguments, result=result, http_status=reply.status)
@@ -181,10 +182,12 @@ class Examples:
 
     def _refusals(self, request: RequestPlan, validator: Validator, arguments: dict[str, Any]) -> Iterator[Example]:
         properties = request.schema["properties"]
-        attempts = [{key: value for key, value in arguments.items() if key != name} for name in arguments]
-        attempts += [arguments | {name: "other"} for name in properties if "enum" in properties[name]]
-        attempts += [arguments | {name: "many"} for name in properties if properties[name].get("type") == "integer"]
-        attempts += [arguments | {f"unknown_{word}": True} for word in ("option", "flag")]
+        attempts = chain(  # made one at a time, since each is a copy of all the arguments
+            ({key: value for key, value in arguments.items() if key != name} for name in arguments),
+            (arguments | {name: "other"} for name in properties if "enum" in properties[name]),
+            (arguments | {name: "many"} for name in properties if properties[name].get("type") == "integer"),
+            (arguments | {f"unknown_{word}": True} for word in ("option", "flag")),
+        )
         for attempt in attempts:
             if refusal := _refusal(validator, attempt):
                 title = say("missing" if refusal.code == "MISSING_ARGUMENT" else "refused", self._language)

@@ -108,6 +108,7 @@ class SkillPlan:
     given: SkillRecord
     namespace: str
     version: str
+    operation: str
     method: str
     path: str
     effect: Effect
@@ -128,10 +129,6 @@ class SkillPlan:
     cases: Sequence[Mapping[str, object]]
     drafted_cases: Sequence[Mapping[str, object]] = ()
     user_messages: Mapping[str, str] = field(default_factory=dict)
-
-    @property
-    def operation(self) -> str:
-        return f"{self.method} {self.path}"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -234,6 +234,7 @@ class _Planner:
             version=given.version,
             method=entry.method,
             path=entry.path,
+            operation=entry.key,
             effect=outline.effect,
             wording=wording,
             tags=list(dict.fromkeys(map(one_line, (*tags, *self._overrides.tags)))),

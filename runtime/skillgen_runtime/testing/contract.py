@@ -55,6 +55,7 @@ class OperationRules:
         declared = declared_type(operation, body.content_type) if body else next(iter(operation.bodies), None)
         assert declared or not (body or self._fields), "the document offers no body of that content type"
         self._body = operation.bodies[declared].schema if declared else None
+        self._content_type = declared or ""
         self._needs_body = bool(operation.body_required and operation.bodies)
         self._is_file = bool(body and body.file)
         self._uploads = self._is_file or bool(body and any(part.file for part in body.parts.values()))
@@ -131,7 +132,7 @@ class OperationRules:
             if self._is_file:
                 body = wide or {"type": "string"}
             else:
-                body = self._translator.read(self._body, wide=wide)
+                body = self._translator.read_body(self._body, self._content_type, wide=wide)
                 body = body if wide or self._is_json else self._as_text_allows(body)
             schema = {"properties": properties | {"body": body}, "required": required}
             found.append(compile_schema(self._translator.definitions.attach(schema)))
@@ -146,6 +147,8 @@ class OperationRules:
         narrow = self._translator.read(raw, wide=False)
         wide = self._translator.read(raw, wide=True)
         fits = self._probes.sampler.fits
+        if self._uploads and fits(wide, [7]) and fits(narrow, [None]):  # a list of files that have no type
+            return True
         return (fits(narrow, 7) and fits(narrow, [])) or (fits(wide, 7) and fits(narrow, None))
 
     def variations(self, base: Json) -> Iterator[Json]:

@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from skillgen_runtime.common.routes import SPANS_SEGMENTS, read_route
+
 Json = dict[str, Any]
 
 _METHODS = ("get", "put", "post", "delete", "options", "head", "patch", "trace", "query")
@@ -123,7 +125,7 @@ class Operation:
         for found in map(source.follow, (*listed(item.get("parameters")), *listed(raw.get("parameters")))):
             name = str(found["name"]) if "name" in found else ""
             declared[found.get("in"), name.lower() if found.get("in") == "header" else name] = found | {"name": name}
-        parameters = list(declared.values())
+        self.path, parameters = read_route(self.path, list(declared.values()))
         self.parameters = self._parameters(parameters)
         self.body_required, self.bodies = self._swagger_body(parameters) if source.swagger else self._body()
 
@@ -139,23 +141,18 @@ class Operation:
         placeholders = dict.fromkeys(re.findall(r"\{([^{}]+)\}", self.path.partition("#")[0]))
         in_path = {raw["name"]: raw for raw in declared if raw["in"] == "path"}
         found = [read(in_path.get(name, {"type": "string"}), "path", name) for name in placeholders]
-        found = [replace(one, may_span=self._may_span(one.name, in_path.get(one.name, {}))) for one in found]
+        found = [replace(one, may_span=self._may_span(in_path.get(one.name, {}))) for one in found]
         return found + [
             read(raw | ({"content": self._content(raw)} if "content" in raw else {}), raw["in"], raw["name"])
             for raw in declared
             if raw["in"] not in ("path", "body", "formData") and (raw["in"], raw["name"].lower()) not in filled
         ]
 
-    def _may_span(self, name: str, raw: Json) -> bool:
+    def _may_span(self, raw: Json) -> bool:
         schema = self._source.follow(raw.get("schema", raw))
-        marked = any(is_set(raw.get(key)) for key in ("x-ms-skip-url-encoding", "x-multi-segment", "allowReserved"))
+        marked = any(is_set(raw.get(key)) for key in (SPANS_SEGMENTS, "x-multi-segment", "allowReserved"))
         shown = f"{schema.get('pattern')} {raw.get('description')}"
-        return (
-            marked
-            or "/" in shown
-            or bool(re.search("[*+=]", name))
-            or bool(schema.keys() & {"allOf", "anyOf", "oneOf"})
-        )
+        return marked or "/" in shown or bool(schema.keys() & {"allOf", "anyOf", "oneOf"})
 
     def _content(self, holder: Json) -> dict[str, Json]:
         return {name.strip(): self._source.follow(media) for name, media in mapping(holder.get("content")).items()}

@@ -68,7 +68,10 @@ def _decoded(parameter: SourceParameter, value: Any) -> Any:
 def _expanded(parameter: SourceParameter, value: Any) -> str:
     """RFC 6570, before percent-encoding."""
     if isinstance(value, Segments):
-        return _expanded(parameter, value.value).replace("/", _SEGMENT_BREAK)
+        is_wildcard = isinstance(value.value, list) and not parameter.reserved
+        return _expanded(parameter, "/".join(map(text, value.value)) if is_wildcard else value.value).replace(
+            "/", _SEGMENT_BREAK
+        )
     if parameter.content_type:
         return _typed(value, parameter.content_type)
     members = _members(_decoded(parameter, value), explode=parameter.explode)

@@ -21,6 +21,7 @@ from support import (
 
 BINARY = {"type": "string", "format": "binary"}
 ATTRIBUTE = STRING | {"xml": {"attribute": True}}
+MERGE_PATCH = "application/merge-patch+json"
 MARKED = {"x-ms-skip-url-encoding": True}
 # A parameter's keys, and whether the slashes of shelves/1 stay.
 PATHS = {
@@ -73,6 +74,7 @@ POSTS = {
     "csv": sending("text/csv", array(ROW)),
     "tsv": sending("text/tab-separated-values", array(array(STRING))),
     "raw": sending("*/*", STRING),
+    "patch": {"requestBody": {"content": dict.fromkeys(("application/json", MERGE_PATCH), {"schema": STRING})}},
     "quoted": sending("application/json", STRING),
     "parts": sending(
         "multipart/form-data",
@@ -102,6 +104,8 @@ def package(tmp_path_factory):
         for name, (keys, _) in PATHS.items()
     }
     paths["/{scope}/locks"] = {"get": operation("list_locks", parameter("scope", "path", **MARKED))}
+    paths["/files/{*path}"] = {"get": operation("read_file", parameter("path", "path", array(STRING)))}
+    paths["/blobs/{+name}"] = {"get": operation("get_blob", parameter("name", "path"))}
     topic = parameter("topic", "path", description="Format is `projects/{project}/topics/{topic}`.")
     paths["/v1/{topic}:peek"] = {"get": operation("peek_topic", topic)}
     paths |= {f"/post/{name}": {"post": operation(f"send_{name}", **keys)} for name, keys in POSTS.items()}
@@ -130,8 +134,10 @@ def test_slashes_stay_only_where_the_document_asks(name, skills, server):
     [
         ("read_azure", {"id": "a b/c?d#e\\f/.g/50%"}, "/azure/a%20b/c%3Fd%23e%5Cf/.g/50%25/log"),
         ("read_reserved", {"id": "a:b/c?d#e"}, "/reserved/a:b/c%3Fd%23e/log"),
+        ("read_file", {"path": ["a", "b c"]}, "/files/a/b%20c"),
+        ("get_blob", {"name": "a/b"}, "/blobs/a/b"),
         ("list_locks", {"scope": "/subscriptions/1"}, "/subscriptions/1/locks"),
-        ("peek_topic", {"topic": "projects/p/topics/t:delete"}, "/v1/projects/p/topics/t%3Adelete:peek"),
+        ("get_peek_topic", {"topic": "projects/p/topics/t:delete"}, "/v1/projects/p/topics/t%3Adelete:peek"),
     ],
 )
 def test_each_segment_is_escaped(skill, arguments, target, skills, server):
@@ -195,6 +201,7 @@ def test_xml_keeps_attributes_at_any_depth(skills, server):
         ("tsv", [["a", "b,c"], ["d", ""]], "text/tab-separated-values", "a\tb,c\r\nd\t\r\n"),
         ("raw", '{"a":  1}', "application/json", '{"a":  1}'),
         ("raw", "hello", "text/plain", "hello"),
+        ("patch", "a", MERGE_PATCH, '"a"'),
         ("quoted", "hello", "application/json", '"hello"'),
     ],
 )
@@ -237,7 +244,7 @@ def test_what_cannot_be_written_is_named(tmp_path, server):
         "html": sending("text/html", STRING),
     }
     paths = {f"/{name}": {"post": operation(f"send_{name}", **keys)} for name, keys in operations.items()}
-    warnings = attempt(document(paths), tmp_path).stderr
+    warnings = attempt(document(paths), tmp_path, "--verbose").stderr
     assert [name for name in operations if f"In POST /{name}," not in warnings] == ["yaml", "html"]
     with load(tmp_path / "out/demo", base_url=server.url) as skills:
         assert skills.call("send_toml", {"body": {"count": 1}}).error_code == "INVALID_ARGUMENTS"

@@ -14,6 +14,8 @@ from skillgen_runtime.schema import Schema, types_in
 from skillgen_runtime.schema.flatten import NOTES
 
 _PREFERENCE = ("json", "form", "multipart", "lines", "yaml", "xml", "text", "binary")
+# Only a merge patch says that its fields may be left out.
+_BEST_JSON = {"application/merge-patch+json": 0, "application/json": 1}
 _ANY_TYPE = ("*/*", "application/*")
 
 
@@ -108,7 +110,7 @@ def _choose(declared: RequestBody, schemas: dict[str, Any], view: SchemaView) ->
     def rank(name: str) -> tuple[int, int]:
         flat = view.flat(schemas[name])
         is_patch_list = base_type(name) == "application/json-patch+json" and "array" not in types_in(flat)
-        fit = 0 if base_type(name) == "application/json" else 2 if is_patch_list or "*" in name else 1
+        fit = _BEST_JSON.get(base_type(name), 3 if is_patch_list or "*" in name else 2)
         return _PREFERENCE.index(kind_of(_concrete(name, flat))), fit
 
     names = list(declared.content)

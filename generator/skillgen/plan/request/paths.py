@@ -4,6 +4,7 @@ import re
 
 from openapi_pydantic import Parameter
 
+from skillgen_runtime.common.routes import SPANS_SEGMENTS
 from skillgen_runtime.schema import Schema
 
 _ESCAPE_OR_CLASS = re.compile(r"\\.|\[(\\.|[^\]\\])*\]")
@@ -18,7 +19,7 @@ _SAYS_ENCODED = re.compile(r"(?i)encod|escap|%2F")
 def spans_segments(parameter: Parameter, flat: Schema, path: str, version: str) -> bool:
     if parameter.style in ("label", "matrix"):
         return False
-    if (parameter.model_extra or {}).get("x-ms-skip-url-encoding"):
+    if (parameter.model_extra or {}).get(SPANS_SEGMENTS):
         return True
     if parameter.allowReserved and version < "3.2":  # 3.2 defines it for paths, and has slashes escaped all the same
         return True

@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 from skillgen_runtime.common.errors import Refusal
-from skillgen_runtime.common.media import fits_header, kind_of
+from skillgen_runtime.common.media import as_text, fits_header, kind_of
 from skillgen_runtime.common.segments import has_stray_segment
 from skillgen_runtime.contract import Arg
 from skillgen_runtime.contract.idempotency import shorten_key
@@ -117,6 +117,8 @@ def _has_dot_segment(template: str, values: Mapping[str, str]) -> bool:
 def _path_value(name: str, arg: Arg, value: Any, template: str) -> str:
     encode = styles.keeping(":@!$&'()*+,;=") if arg.allow_reserved else styles.escape
     if arg.multi_segment:
+        if isinstance(value, list) and not arg.allow_reserved:  # a wildcard's segments, as NestJS describes them
+            value = "/".join(map(as_text, value))
         text = styles.joined(arg, value, lambda whole: "/".join(map(encode, whole.split("/"))))
         return _checked_segments(name, text, template.partition(f"{{{arg.name}}}")[0])
     text = styles.joined(arg, value, encode)
