@@ -26,7 +26,7 @@ def test_a_slash_in_a_placeholder_is_no_segment(tmp_path, server):
 @pytest.mark.parametrize("path", ["/notes{?q,page}", "/notes{?q}"])
 def test_a_placeholder_whose_value_would_not_be_sent_is_refused(tmp_path, path):
     result = attempt(document(GOOD | {path: {"get": operation()}}), tmp_path)
-    assert "no optional or query placeholder" in result.stderr and set(listing(tmp_path / "out/demo")) == {"get_time"}
+    assert "no query placeholder" in result.stderr and set(listing(tmp_path / "out/demo")) == {"get_time"}
 
 
 @pytest.mark.parametrize("path", ["..", "/notes/{id}/..", "/%2e%2E/admin"])

@@ -2,6 +2,7 @@
 
 import json
 import sys
+import tracemalloc
 from dataclasses import replace
 
 import pytest
@@ -74,3 +75,20 @@ def test_python_does_no_more_for_a_request_among_more_skills():
         return len(events)
 
     assert lines_run(20) < 1.1 * lines_run(2)
+
+
+def test_output_and_memory_grow_in_step_with_required_properties(tmp_path):
+    def cost(count):
+        fields = {f"field{n}": STRING for n in range(count)}
+        source = document({"/things": {"post": operation("createThing", body=obj(*fields, **fields))}})
+        tracemalloc.start()
+        try:
+            package = generate(source, tmp_path / str(count))
+            peak = tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+        return sum(file.stat().st_size for file in package.rglob("*") if file.is_file()), peak
+
+    package_of({"N0": STRING}, tmp_path)  # imports, which are not to be counted
+    (small_size, small_peak), (size, peak) = cost(100), cost(600)
+    assert size < 6.5 * small_size and peak < 6.5 * small_peak

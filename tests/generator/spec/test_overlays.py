@@ -1,4 +1,4 @@
-"""OpenAPI Overlay 1.0 and 1.1 files mend a document as it is read."""
+"""OpenAPI Overlay 1.0 to 1.2 files mend a document as it is read."""
 
 import json
 
@@ -159,3 +159,26 @@ def test_a_bad_overlay_exits_2_and_writes_nothing(content, said, tmp_path):
 def test_a_missing_overlay_is_named(tmp_path):
     result = attempt(NOTES, tmp_path, "--overlay", tmp_path / "gone.yaml")
     assert result.exit_code == 2 and "gone.yaml" in result.stderr
+
+
+def reusing(reference, **fields):
+    reusable = {"$self": "https://example.com/mend", "components": {"actions": {"a/b": {"fields": fields}}}}
+    return overlay({"target": LIST} | reference, version="1.2.0") | reusable
+
+
+def test_a_reusable_action_applies_to_the_references_target(tmp_path):
+    _, get = mended(tmp_path, reusing({"$ref": "#/components/actions/a~1b"}, update={"summary": "Leaf"}))
+    assert get["summary"] == "Leaf"
+
+
+@pytest.mark.parametrize(
+    ("mend", "words"),
+    [
+        (reusing({"$ref": "other.yaml#/components/actions/a~1b"}), "is not a reusable action"),
+        (reusing({"$ref": "#/components/actions/a~1b", "remove": True}), "The key remove is unknown"),
+        (reusing({"$ref": "#/components/actions/a~1b"}, target="$"), "a~1b/fields/target"),
+    ],
+)
+def test_a_bad_reference_to_an_action_is_refused(mend, words, tmp_path):
+    result = attempt(NOTES, tmp_path, *options(tmp_path, mend))
+    assert result.exit_code == 2 and words in result.stderr
