@@ -75,7 +75,9 @@ def _merge(first: Schema, second: Schema) -> Schema:
             merged[key] = (common[0] if len(common) == 1 else common) or value
         elif key == "enum":
             merged[key] = [item for item in first[key] if item in value] or value
-        elif key in ("required", "allOf"):
+        elif key == "required":
+            merged[key] = list(dict.fromkeys([*first[key], *value]))
+        elif key == "allOf":
             merged[key] = [*first[key], *(item for item in value if item not in first[key])]
         elif key == "properties":
             merged[key] = first[key] | {name: _both(first[key].get(name, own), own) for name, own in value.items()}
