@@ -193,6 +193,8 @@ def _check_body(request: httpx2.Request, operation: Operation, body: Any) -> Non
     essence, content = content_type.partition(";")[0].lower(), operation.bodies[declared]
     if "*" in declared and isinstance(body, str) and sent == body.encode():
         return
+    if _is_upload(body) and sent == text(body["text"]).encode() and "json" not in essence:
+        return
     if re.search("ndjson|jsonl|json-seq", essence) and isinstance(body, dict | list) and not _is_upload(body):
         assert [jsonio.loads(line.strip(b"\x1e")) for line in sent.splitlines()] == _as_list(body), "wrong body"
     elif re.search(r"[/+]json$|/x-(amz-)?json", essence):

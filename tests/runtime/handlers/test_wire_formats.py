@@ -30,6 +30,9 @@ PATHS = {
     "reserved": ({"allowReserved": True}, True),
     "gateway": ({"schema": STRING | {"pattern": "^shelves\\/[^/]+$"}}, True),
     "either": ({"schema": STRING | {"pattern": "^(?:shelves/[^/]+|rooms/[^/]+)$"}}, True),
+    "rest": ({"schema": STRING | {"pattern": "^shelves/.*$"}}, True),
+    "loose": ({"schema": STRING | {"pattern": "^[^/]*/[^/]*$"}}, True),
+    "folder": (MARKED | {"example": "/a/b/"}, True),
     "plain": ({}, False),
     "unmarked": ({"x-ms-skip-url-encoding": False}, False),
     "anything": ({"schema": STRING | {"pattern": ".+"}}, False),
@@ -74,7 +77,7 @@ POSTS = {
     "csv": sending("text/csv", array(ROW)),
     "tsv": sending("text/tab-separated-values", array(array(STRING))),
     "raw": sending("*/*", STRING),
-    "patch": {"requestBody": {"content": dict.fromkeys(("application/json", MERGE_PATCH), {"schema": STRING})}},
+    "patch": {"requestBody": {"content": {key: {"schema": STRING} for key in ("application/json", MERGE_PATCH)}}},
     "quoted": sending("application/json", STRING),
     "parts": sending(
         "multipart/form-data",
