@@ -1,6 +1,6 @@
 """A scripted language model, for `server.answer(speaking(...))` with the model's URL set to `server.url`.
 
-It answers in the format of OpenAI, Anthropic or Gemini, whichever the request's path belongs to.
+It answers in the format of OpenAI, Anthropic, Gemini or Bedrock, whichever the request's path belongs to.
 """
 
 import json
@@ -31,7 +31,13 @@ class Stopped:
 
 
 def provider_of(seen):
-    return "gemini" if ":generateContent" in seen.path else "anthropic" if seen.path.endswith("/messages") else "openai"
+    endings = {
+        ":generateContent": "gemini",
+        "/messages": "anthropic",
+        ":rawPredict": "anthropic",
+        "/converse": "bedrock",
+    }
+    return next((provider for ending, provider in endings.items() if seen.path.endswith(ending)), "openai")
 
 
 def read_prompt(seen):
@@ -70,9 +76,8 @@ def speaking(*answers):
             text, ending = answer.text, "refused" if answer.refused else "cut"
         else:
             text, ending = answer if isinstance(answer, str) else json.dumps(answer), "whole"
-        return Reply(
-            200, {"openai": _openai, "anthropic": _anthropic, "gemini": _gemini}[provider_of(seen)](text, ending)
-        )
+        writers = {"openai": _openai, "anthropic": _anthropic, "gemini": _gemini, "bedrock": _bedrock}
+        return Reply(200, writers[provider_of(seen)](text, ending))
 
     return reply
 
@@ -102,6 +107,14 @@ def _gemini(text, ending):
         return usage | {"promptFeedback": {"blockReason": "SAFETY"}}
     content = {"role": "model", "parts": [{"text": text}]}
     return usage | {"candidates": [{"content": content, "finishReason": "MAX_TOKENS" if ending == "cut" else "STOP"}]}
+
+
+def _bedrock(text, ending):
+    return {
+        "output": {"message": {"role": "assistant", "content": [{"text": text}]}},
+        "stopReason": {"whole": "end_turn", "cut": "max_tokens", "refused": "guardrail_intervened"}[ending],
+        "usage": {"inputTokens": 100, "outputTokens": 20, "totalTokens": 120},
+    }
 
 
 def pick(skill, *calls, confidence=0.9):

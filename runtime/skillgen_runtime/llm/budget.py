@@ -21,19 +21,26 @@ class TokenBudget:
         self._changed = threading.Condition()
 
     @contextmanager
-    def reserving(self, tokens: int) -> Iterator[None]:
-        """A call starts only if the most that it can cost fits, beside those under way."""
+    def reserving(self, tokens: int, optional: int = 0) -> Iterator[int]:
+        """A call starts only if the most that it can cost fits, beside those under way.
+
+        Of the `tokens`, it can do without `optional` when the budget is nearly spent. Gives how many it must give up.
+        """
         with self._changed:
-            while self._limit is not None and self.tokens + self._reserved + tokens > self._limit:
-                if not self._reserved:
+            short = 0
+            while self._limit is not None and (over := self.tokens + self._reserved + tokens - self._limit) > 0:
+                if self._reserved:
+                    self._changed.wait()
+                elif over <= optional:
+                    short, tokens = over, tokens - over
+                else:
                     raise ModelError(
                         f"The budget of {self._limit:,} tokens is spent: {self.tokens:,} are used, "
-                        f"and the next call may take {tokens:,}."
+                        f"and the next call may take {tokens - optional:,}."
                     )
-                self._changed.wait()
             self._reserved += tokens
         try:
-            yield
+            yield short
         finally:
             with self._changed:
                 self._reserved -= tokens

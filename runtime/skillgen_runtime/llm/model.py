@@ -3,6 +3,7 @@
 import json
 import logging
 import re
+import sys
 import time
 import uuid
 from collections.abc import Callable, Collection, Sequence
@@ -16,8 +17,16 @@ from pydantic import BaseModel, ValidationError
 
 from skillgen_runtime.llm import records
 from skillgen_runtime.llm.budget import TokenBudget, estimate_tokens
-from skillgen_runtime.llm.providers import MIN_SECRET_LENGTH, BusyError, Completion, Messages, ModelError, Provider
+from skillgen_runtime.llm.providers import (
+    MIN_SECRET_LENGTH,
+    REASONING_TOKENS,
+    BusyError,
+    Messages,
+    ModelError,
+    Provider,
+)
 from skillgen_runtime.llm.records import LoggedReply, Record
+from skillgen_runtime.llm.replies import Completion
 
 T = TypeVar("T", bound=BaseModel)
 
@@ -27,6 +36,10 @@ _REPLAY = "replay/"
 _MAX_WAIT = 120
 _MAX_REPLY = 200_000
 _OBJECT = re.compile(r'\{\s*"')
+_STOPPED = {
+    "cut": "The reply was cut off at the limit of tokens, so it was not asked for again.",
+    "refused": "The model or its provider's filter refused to answer, so it was not asked again.",
+}
 
 
 def confidence_level(confidence: float) -> Literal["low", "medium", "high"]:
@@ -41,7 +54,7 @@ def as_data(value: Any) -> str:
 @dataclass(frozen=True, kw_only=True)
 class Question(Generic[T]):
     """A prompt and the shape of its reply. `rules` gives what is wrong with a reply of that shape, and `doubtful`
-    sends a good one to the review hook."""
+    sends a good one to the review hook. `operation` labels its tokens in metrics."""
 
     shape: type[T]
     messages: Messages
@@ -50,6 +63,7 @@ class Question(Generic[T]):
     doubtful: Callable[[T], bool] = lambda _: False
     tries: int = MAX_TRIES
     secrets: Collection[str] = ()
+    operation: str = "chat"
 
     @property
     def prompt_tokens(self) -> int:
@@ -120,6 +134,9 @@ class LanguageModel:
         for _ in range(question.tries):
             exchange = self._exchange(question, messages, secrets)
             exchanges.append(exchange)
+            if exchange.stop:  # the same prompt would end in the same way, and be paid for again
+                value, problems = None, [_STOPPED[exchange.stop]]
+                break
             value, problems = _read(question.shape, exchange.reply)
             last, problems = value or last, problems or list(question.rules(value) if value else ())
             if not problems:
@@ -153,23 +170,30 @@ class LanguageModel:
         if not self._provider:
             raise ModelError(f"{self.name} has no reply to this prompt. Record it again with a real model.")
         prompt = estimate_tokens(as_data([messages, question.shape.model_json_schema()]))
-        with self._budget.reserving(int(1.3 * prompt) + question.max_tokens + self._provider.headroom):
-            done = self._complete(self._provider, question, messages)
+        most = int(1.3 * prompt) + question.max_tokens + REASONING_TOKENS
+        # A compatible server's model may not reason at all, so a small budget is still of use to it.
+        with self._budget.reserving(most, REASONING_TOKENS if self._provider.is_compatible else 0) as short:
+            done = self._complete(self._provider, question, messages, REASONING_TOKENS - short)
             tokens = done.tokens or prompt + estimate_tokens(done.text)
             self._budget.count(tokens)
+        if "opentelemetry.sdk.metrics" in sys.modules:
+            from skillgen_runtime.tracing.otel import record_tokens
+
+            sent = min(done.input_tokens or prompt, tokens)
+            record_tokens(question.operation, self._provider.name, self.name, sent, tokens - sent)
         text = _without(secrets, done.text.encode(errors="replace").decode())
-        exchange = LoggedReply(prompt=digest, reply=text, tokens=tokens)
+        exchange = LoggedReply(prompt=digest, reply=text, tokens=tokens, stop=done.stop)
         if self._journal:
             records.append(self._journal, exchange)
         return exchange
 
-    def _complete(self, provider: Provider, question: Question[T], messages: Messages) -> Completion:
+    def _complete(self, provider: Provider, question: Question[T], messages: Messages, headroom: int) -> Completion:
         tried = 0
         while True:
             tried += 1
             self._budget.wait()
             try:
-                return provider.complete(question.shape, messages, question.max_tokens)
+                return provider.complete(question.shape, messages, question.max_tokens, headroom)
             except BusyError as busy:
                 if (busy.wait or 0) > _MAX_WAIT:
                     message = f"{busy} It asks for a wait of {busy.wait:,.0f} seconds. Try again then."

@@ -6,11 +6,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from skillgen_runtime.common.digests import short_digest
 from skillgen_runtime.common.lines import append_line
 from skillgen_runtime.llm.providers import Messages, ModelError
+from skillgen_runtime.llm.replies import Stop
 
 FORMAT = 1
 _START = b'{"format":%d,"id":"' % FORMAT
@@ -22,6 +23,7 @@ class LoggedReply(BaseModel):
     prompt: str
     reply: str
     tokens: int
+    stop: Stop | None = Field(default=None, exclude_if=lambda stop: stop is None)
 
 
 class Record(BaseModel):

@@ -19,6 +19,7 @@ _ON_METRICS = {
     "verdict": "skillgen.verdict",
     "good": "skillgen.good",
 }
+_PROVIDERS = {"gemini": "gcp.gemini", "vertex": "gcp.vertex_ai", "bedrock": "aws.bedrock"}
 _ON_SPANS = ("owner", "effect", "step", "validation", "answered_by", "repeated", "alternative", "confidence", "tokens")
 
 
@@ -29,9 +30,6 @@ class Telemetry:
         self._tracer, meter = trace.get_tracer("skillgen"), metrics.get_meter("skillgen")
         self._duration = meter.create_histogram(
             "gen_ai.client.operation.duration", "s", explicit_bucket_boundaries_advisory=_SECONDS
-        )
-        self._tokens = meter.create_histogram(
-            "gen_ai.client.token.usage", "{token}", explicit_bucket_boundaries_advisory=_TOKENS
         )
         self._events = meter.create_counter("skillgen.events", "{event}")
 
@@ -55,8 +53,6 @@ class Telemetry:
             self._duration.record(record["ms"] / 1000, shared)
         else:
             self._events.add(1, shared)
-        if record.get("tokens"):
-            self._tokens.record(record["tokens"], shared)
         if span.live.is_recording():
             span.live.set_attributes(shared | _details(span, record))
             for number, attempt in enumerate(record.get("attempts") or ()):
@@ -75,6 +71,20 @@ class Telemetry:
         if "error_code" in attempt:
             live.set_status(trace.StatusCode.ERROR, attempt["error_code"])
         live.end(start + int(attempt["ms"] * 1e6))
+
+
+def record_tokens(operation: str, provider: str, model: str, sent: int, received: int) -> None:
+    """Reports the tokens of one reply from a model, whether or not the reply was of use."""
+    usage = metrics.get_meter("skillgen").create_histogram(
+        "gen_ai.client.token.usage", "{token}", explicit_bucket_boundaries_advisory=_TOKENS
+    )
+    labels = {
+        "gen_ai.operation.name": operation,
+        "gen_ai.provider.name": _PROVIDERS.get(provider, provider),
+        "gen_ai.request.model": model,
+    }
+    usage.record(sent, labels | {"gen_ai.token.type": "input"})
+    usage.record(received, labels | {"gen_ai.token.type": "output"})
 
 
 def _details(span: Span, record: Facts) -> dict[str, Any]:

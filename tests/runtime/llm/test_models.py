@@ -133,6 +133,7 @@ def check_schema(seen):
         is_object = str(node.get("type")).lower() == "object"
         assert not is_object or node["properties"], node
         if provider == "gemini":
+            assert not node.keys() & {"maxItems", "max_items"}, node
             assert not node.keys() & {"$ref", "$defs", "const", "additionalProperties", "additional_properties"}, node
             assert all(isinstance(value, str) and value for value in node.get("enum", ())), node
             continue
@@ -188,14 +189,14 @@ def test_json_is_read_out_of_chatter(provider, server, wrapping):
     [
         (GOOD | {"confidence": 7}, "confidence: Input should be less than or equal to 1"),
         (GOOD | {"verdict": "invalid"}, "invalid_type"),
-        (Stopped(json.dumps(GOOD)[:-30]), "not one whole JSON object"),
-        (Stopped('{"draft": ' + json.dumps(GOOD) + ', "final": {"reas'), "not one whole JSON object"),
-        (Stopped("I cannot help with that.", refused=True), "not one whole JSON object"),
+        (json.dumps(GOOD)[:-30], "not one whole JSON object"),
+        ('{"draft": ' + json.dumps(GOOD) + ', "final": {"reas', "not one whole JSON object"),
+        ("I cannot help with that.", "not one whole JSON object"),
         ("", "not one whole JSON object"),
         ('{"a":' * 5000, "not one whole JSON object"),
         ("x" * 200_001, "too long"),
     ],
-    ids=["schema", "rule", "cut off", "cut off after a part", "refused", "empty", "deep", "long"],
+    ids=["schema", "rule", "unclosed", "unclosed after a part", "prose", "empty", "deep", "long"],
 )
 def test_a_bad_reply_is_asked_for_again_with_the_reason(provider, server, bad, reason):
     server.answer(speaking(bad, GOOD))
@@ -204,6 +205,95 @@ def test_a_bad_reply_is_asked_for_again_with_the_reason(provider, server, bad, r
     said, objection = read_prompt(server.seen[1]).messages[-2:]
     assert (said["role"], objection["role"]) == ("assistant", "user")
     assert reason in objection["content"]
+
+
+@pytest.mark.parametrize(
+    ("stopped", "reason"),
+    [
+        (Stopped(f"Perhaps {json.dumps(GOOD)}, or"), "cut off"),
+        (Stopped("I cannot.", refused=True), "refused to answer"),
+    ],
+)
+def test_a_cut_or_refused_reply_is_paid_for_once_and_replays(provider, server, tmp_path, stopped, reason):
+    server.answer(speaking(stopped, GOOD))
+    assert reason in failure(f"{provider}/m", server.url, log=tmp_path / "log")
+    assert reason in failure(f"replay/{tmp_path / 'log'}")
+    assert len(server.seen) == 1
+
+
+@pytest.mark.parametrize(
+    ("provider", "body"),
+    [
+        ("openai", {"choices": [{"finish_reason": "content_filter", "message": {"role": "assistant"}}]}),
+        ("openai", {"choices": [{"finish_reason": "content_filter"}]}),
+        ("gemini", {"candidates": [{"finishReason": "RECITATION"}]}),
+    ],
+)
+def test_a_reply_that_a_filter_emptied_is_a_refusal(server, provider, body):
+    server.answer(Reply(200, body))
+    assert "refused to answer" in failure(f"{provider}/m", server.url)
+    assert len(server.seen) == 1
+
+
+@pytest.mark.parametrize(
+    "said", ["Your credit balance is too low.", "You have reached your specified API usage limits."]
+)
+def test_spent_credit_stops_a_run(server, shop_copy, tmp_path, monkeypatch, said):
+    monkeypatch.setenv("SKILLGEN_CACHE", str(tmp_path / "cache"))
+    server.answer(error(400, said))
+    done = cli("draft", shop_copy, "--jobs", "1", "--llm", "anthropic/m", "--llm-url", server.url)
+    assert done.exit_code != 0 and "Add credit" in done.stderr and len(server.seen) == 1
+
+
+@pytest.mark.parametrize("ending", ["", "/", "/chat/completions"])
+def test_azure_serves_a_reasoning_model(server, ending):
+    def azure(seen):
+        body = json.loads(seen.body)
+        if "max_tokens" in body:
+            return error(400, "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead.")
+        if "temperature" in body:
+            return error(400, "Unsupported value: 'temperature' does not support 0 with this model.")
+        return speaking(GOOD if body["max_completion_tokens"] > 4000 else Stopped(""))(seen)
+
+    server.answer(azure)
+    url = f"{server.url}/openai/deployments/d{ending}?api-version=2025-04-01-preview"
+    judging = Judge(LanguageModel("d", url=url, key=KEY))
+    assert [judging.judge(CONTENT, "content_review").tokens for _ in range(2)] == [120, 120]
+    target = "/openai/deployments/d/chat/completions?api-version=2025-04-01-preview"
+    assert [(seen.target, seen.headers["api-key"]) for seen in server.seen] == [(target, KEY)] * 4
+
+
+def test_a_urls_query_is_kept_for_each_provider(provider, server):
+    server.answer(speaking(GOOD))
+    judge(f"{provider}/m", f"{server.url}/gateway?team=a")
+    assert server.only.path.startswith("/gateway/") and server.only.target == f"{server.only.path}?team=a"
+
+
+def test_a_server_with_a_small_context_is_asked_without_room_to_reason(server):
+    server.answer(error(400, "'max_tokens' or 'max_completion_tokens' is too large."), speaking(GOOD))
+    assert judge("m", server.url).tokens == 120
+    assert [json.loads(seen.body)["max_tokens"] for seen in server.seen] == [4900, 900]
+
+
+def test_a_small_budget_leaves_a_compatible_server_less_room_to_reason(server):
+    server.answer(speaking(GOOD))
+    assert judge("m", server.url, budget=4500).tokens == 120
+    assert 900 < json.loads(server.only.body)["max_tokens"] < 4000
+
+
+def test_token_metrics_tell_input_from_output(provider, server, monkeypatch):
+    from opentelemetry import metrics
+    from opentelemetry.sdk.metrics import MeterProvider
+    from opentelemetry.sdk.metrics.export import InMemoryMetricReader
+
+    reader = InMemoryMetricReader()
+    monkeypatch.setattr(metrics, "get_meter", MeterProvider(metric_readers=[reader]).get_meter)
+    server.answer(speaking("Hm.", GOOD))
+    judge(f"{provider}/m", server.url)
+    reported = reader.get_metrics_data().resource_metrics[0].scope_metrics[0].metrics
+    [points] = (one.data.data_points for one in reported if one.name == "gen_ai.client.token.usage")
+    assert {one.attributes["gen_ai.token.type"]: one.sum for one in points} == {"input": 200, "output": 40}
+    assert {one.attributes["gen_ai.operation.name"] for one in points} == {"judge"}
 
 
 def test_asking_stops_after_three_tries(provider, server):
@@ -259,6 +349,7 @@ def test_a_missing_sdk_gives_the_install_command(server, monkeypatch, provider, 
         (error(400, f"The prompt is too long for {KEY}"), "too long", 1),
         (error(404), "Check the model's name and the URL", 1),
         (error(429, "insufficient_quota"), "insufficient_quota", 1),
+        (error(400, "Your credit balance is too low to access the Anthropic API."), "Add credit", 1),
         (error(429, retry_after="3600"), "3,600 seconds", 1),
         (error(429), "answered 429", 6),
         (error(500), "answered 500", 3),

@@ -110,7 +110,8 @@ class Judge:
         answer = self._model.ask(asked)
         reply, record, reason = answer.value, answer.record, None
         if reply is None:
-            message = f"{record.model} gave no usable judgment in {len(record.exchanges)} tries (id {record.id})."
+            tries = f" in {len(record.exchanges)} tries" if len(record.exchanges) > 1 else ""
+            message = f"{record.model} gave no usable judgment{tries} (id {record.id})."
             raise JudgmentError(f"{message} {(record.problem or '')[:500]}", record.id)
         if reason_required:
             quotes = dict.fromkeys(filter(None, (passage(quote, content) for quote in reply.reason.quotes)))

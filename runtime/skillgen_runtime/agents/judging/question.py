@@ -82,6 +82,7 @@ def question(
         rules=lambda reply: list(rules(reply)),
         doubtful=lambda reply: reply.verdict == "need_review" or reply.confidence < (HIGH if non_text else LOW),
         secrets=secrets,
+        operation="judge",
     )
 
 

@@ -54,6 +54,7 @@ def choose(
             rules=rules,
             doubtful=lambda pick: pick.confidence < LOW,
             secrets=secrets,
+            operation="route",
         )
     )
     pick = answer.last
