@@ -98,7 +98,8 @@ def _base_urls(given: list[str]) -> str | dict[str, str] | None:
 def export(
     package: options.PackageFolder,
     target: Annotated[
-        Literal["openai", "openai-responses", "anthropic", "gemini", "agent-skills"], typer.Option("--format")
+        Literal["openai", "openai-responses", "anthropic", "gemini", "gemini-interactions", "agent-skills"],
+        typer.Option("--format"),
     ],
     strict: Annotated[bool, typer.Option("--strict", help="For OpenAI's or Anthropic's strict mode.")] = False,
     out: Annotated[

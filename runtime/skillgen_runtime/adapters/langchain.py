@@ -58,19 +58,23 @@ def _unless_approved(tool: BaseTool, arguments: dict[str, Any], result: Result) 
     match answer:
         case {"decisions": [{"type": "approve"}]}:
             return None
+        case {"decisions": [{"type": "reject", "message": str(reason)}]}:
+            return declined(result, reason)
     return declined(result)
 
 
 def _shares_its_node() -> bool:
     """Whether one node runs all of a turn's several calls, as a plain `ToolNode` does.
 
-    Resuming would run each of them again, and give the person's yes to whichever asked first.
+    Resuming would run each of them again, and give the person's yes to whichever asked first. LangGraph has
+    no public way to tell, so this reads two private names. Should they go, no call is confirmed that is not alone.
     """
     config = get_config()
     if config["metadata"]["langgraph_path"][0] == "__pregel_push":  # sent one by one, as `create_agent` does
         return False
+    read = config["configurable"]["__pregel_read"]
     try:
-        messages = config["configurable"]["__pregel_read"]("messages", False) or ()
-    except KeyError:
+        messages = read("messages", False) or ()
+    except KeyError:  # the state has no messages
         return False
     return len(next((one.tool_calls for one in reversed(messages) if isinstance(one, AIMessage)), ())) > 1

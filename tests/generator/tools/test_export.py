@@ -232,8 +232,30 @@ def gemini(skills, model, answer):
         )
 
 
+def gemini_interactions(skills, model, answer):
+    step = {"type": "function_call", "id": "c1", "name": "cancel_order", "arguments": ORDER}
+    model.answer(Reply(200, {"id": "i", "status": "requires_action", "steps": [step]}))
+    with genai.Client(vertexai=False, api_key="none", http_options={"base_url": model.url}) as client:
+        tools = skills.tools("gemini-interactions", "cancel my order")
+        reply = client.interactions.create(model="m", input="hi", tools=tools)
+        client.interactions.create(model="m", previous_interaction_id=reply.id, input=[answer(reply.steps[0])])
+    offered, answered = (json.loads(seen.body) for seen in model.seen)
+    [result] = answered["input"]
+    assert offered["tools"] == tools and "order_id" in tools[0]["parameters"]["properties"]
+    assert (result["type"], result["call_id"]) == ("function_result", "c1")
+    assert result["is_error"] == (json.loads(result["result"])["status"] != "success")
+
+
+@pytest.mark.parametrize("target", ["gemini", "gemini-interactions"])
+def test_gemini_is_told_a_lists_limit_in_words(tmp_path, target):
+    body = obj(tags={"type": "array", "items": STRING, "maxItems": 1000})
+    package = generate(document({"/posts": {"post": operation("addPost", body=body)}}), tmp_path)
+    exported = cli("export", package, "--format", target).stdout
+    assert "maxItems" not in exported and "1000" in exported
+
+
 @pytest.mark.parametrize("agrees", [True, False])
-@pytest.mark.parametrize("turn", [openai_chat, openai_responses, anthropic_messages, gemini])
+@pytest.mark.parametrize("turn", [openai_chat, openai_responses, anthropic_messages, gemini, gemini_interactions])
 def test_a_plain_sdk_gets_the_tools_for_a_request_and_an_answer(shop, server, other_server, turn, agrees):
     def confirm(*call):
         asked.append(call)

@@ -50,7 +50,7 @@ def langchain(skills, approve, asynchronous=False):
     turns = [AIMessage("", tool_calls=[dict(zip(("name", "args", "id"), call, strict=True))]) for call in CALLS]
     agent = create_agent(Scripted(messages=iter([*turns, "Done."])), tools(skills), checkpointer=InMemorySaver())
     [waiting] = invoke({"messages": ["Cancel it."]})["__interrupt__"][0].value["action_requests"]
-    decision = {"type": "approve" if approve(waiting["name"], waiting["args"]) else "reject"}
+    decision = {"type": "approve" if approve(waiting["name"], waiting["args"]) else "reject", "message": "Too late."}
     return [one.content for one in invoke(Command(resume={"decisions": [decision]}))["messages"] if one.type == "tool"]
 
 
@@ -58,14 +58,15 @@ def langchain_async(skills, approve):
     return langchain(skills, approve, asynchronous=True)
 
 
-def openai_agents(skills, approve):
-    from agents import Agent, RunConfig, Runner
+def openai_agents(skills, approve, namespace=None):
+    from agents import Agent, RunConfig, Runner, tool_namespace
     from agents.testing import ScriptedModel, assistant_message, function_call
 
     from skillgen_runtime.adapters.openai_agents import tools
 
-    turns = [[function_call(name, json.dumps(arguments), call_id=number)] for name, arguments, number in CALLS]
-    agent = Agent("shop", model=ScriptedModel([*turns, [assistant_message("Done.")]]), tools=tools(skills))
+    turns = [[function_call(name, given, call_id=number, namespace=namespace)] for name, given, number in CALLS]
+    offered = tool_namespace(name=namespace, description="Orders.", tools=tools(skills)) if namespace else tools(skills)
+    agent = Agent("shop", model=ScriptedModel([*turns, [assistant_message("Done.")]]), tools=offered)
     paused = asyncio.run(Runner.run(agent, "Cancel it.", run_config=RunConfig(tracing_disabled=True)))
     [waiting], state = paused.interruptions, paused.to_state()
     (state.approve if approve(waiting.name, json.loads(waiting.arguments)) else state.reject)(waiting)
@@ -73,8 +74,14 @@ def openai_agents(skills, approve):
     return [item.output for item in done.new_items if item.type == "tool_call_output_item"]
 
 
+def openai_agents_in_a_namespace(skills, approve):
+    return openai_agents(skills, approve, "shop")
+
+
 @pytest.mark.parametrize("agrees", [True, False])
-@pytest.mark.parametrize("framework", [pydantic_ai, langchain, langchain_async, openai_agents])
+@pytest.mark.parametrize(
+    "framework", [pydantic_ai, langchain, langchain_async, openai_agents, openai_agents_in_a_namespace]
+)
 def test_a_tool_loop_with_an_approval(shop, server, framework, agrees):
     def approve(*call):
         assert (call, len(server.seen)) == (("cancel_order", ORDER), 1)
@@ -84,6 +91,11 @@ def test_a_tool_loop_with_an_approval(shop, server, framework, agrees):
         looked_up, cancelled = framework(skills, approve)
     assert json.loads(looked_up)["status"] == "success"
     assert ('"success"' in cancelled, len(server.seen)) == (agrees, 1 + agrees)
+
+
+def test_a_langchain_rejection_tells_the_model_why(shop, server):
+    _, rejected = langchain(load(shop, base_url=server.url), lambda *_: False)
+    assert json.loads(rejected)["hint"].endswith("They said: Too late.")
 
 
 def test_a_langchain_tool_takes_any_argument_name_and_outside_a_graph_is_not_confirmed(tmp_path, server):

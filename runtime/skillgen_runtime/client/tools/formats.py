@@ -14,9 +14,9 @@ from skillgen_runtime.schema import Schema, children
 from skillgen_runtime.schema.providers.dialects import ANTHROPIC_STRICT, GEMINI, OPENAI_STRICT, PLAIN
 from skillgen_runtime.schema.providers.walker import ProviderDialect, convert
 
-Format = Literal["openai", "openai-responses", "anthropic", "gemini"]
+Format = Literal["openai", "openai-responses", "anthropic", "gemini", "gemini-interactions"]
 
-_MAX_TOOLS = {"openai": 128, "openai-responses": 128, "anthropic": 10_000, "gemini": 512}
+_MAX_TOOLS = {"openai": 128, "openai-responses": 128, "anthropic": 10_000, "gemini": 512, "gemini-interactions": 512}
 _MANY, _MAX_DESCRIPTION = 50, 1024
 _FEWER = "Choose fewer with --namespace, offer skills.tools(request=...) for each request, or use `skillgen serve`."
 
@@ -43,8 +43,10 @@ class Tool:
     def as_format(self, name: Format, *, strict: bool) -> dict[str, Any]:
         if name not in get_args(Format):
             raise ValueError(f"The format must be one of {', '.join(get_args(Format))}.")
-        if name == "gemini":
+        if name.startswith("gemini"):
             description, schema = self._convert(GEMINI)
+            if name == "gemini-interactions":
+                return {"type": "function", "name": self.name, "description": description, "parameters": schema}
             return {"name": self.name, "description": description, "parametersJsonSchema": schema}
         strict_dialect = ANTHROPIC_STRICT if name == "anthropic" else OPENAI_STRICT
         description, schema = self._convert(strict_dialect if strict else PLAIN)
@@ -61,7 +63,7 @@ def past_limits(tools: Sequence[Mapping[str, Any]], name: Format, *, strict: boo
         yield f"{len(tools):,} tools are more than the {_MAX_TOOLS[name]:,} that {name} takes in a request. {_FEWER}"
     elif len(tools) > _MANY:
         yield f"Models choose badly among more than about {_MANY} tools, and these are {len(tools):,}. {_FEWER}"
-    if strict and name == "gemini":
+    if strict and name.startswith("gemini"):
         yield "Gemini has no strict mode, so these are its ordinary tools."
     if strict and name == "anthropic":
         nodes = [tool["input_schema"] for tool in tools]
@@ -91,6 +93,9 @@ class ToolCall(NamedTuple):
                 return {"type": "function_call_output", "call_id": self.id, "output": text}
             case "anthropic":
                 return {"type": "tool_result", "tool_use_id": self.id, "content": text, "is_error": failed}
+            case "gemini-interactions":
+                step = {"type": "function_result", "call_id": self.id, "name": self.name}
+                return step | {"result": text, "is_error": failed}
         response = {"name": self.name, "response": {"error" if failed else "output": as_exact(text)}}
         return {"function_response": response | ({"id": self.id} if self.id else {})}
 
@@ -101,6 +106,8 @@ def read_call(call: Any) -> ToolCall:
     match given:
         case {"function": {"name": name} as function}:
             return ToolCall("openai", given.get("id"), name, function.get("arguments"))
+        case {"type": "function_call", "name": name, "id": call_id} if "call_id" not in given:
+            return ToolCall("gemini-interactions", call_id, name, given.get("arguments"))
         case {"type": "function_call", "name": name}:
             return ToolCall("openai-responses", given.get("call_id"), name, given.get("arguments"))
         case {"type": "tool_use", "name": name}:

@@ -84,7 +84,7 @@ class Toolbox:
     def as_format(self, tools: list[Tool], format: Format, *, strict: bool) -> list[dict[str, Any]]:
         """The tools in a provider's form. How each was offered is remembered, for the calls that come back."""
         made = [tool.as_format(format, strict=strict) for tool in tools]
-        if format != "gemini":  # which has no strict mode
+        if not format.startswith("gemini"):  # which has no strict mode
             self._host.offers.add(format, [tool.summary.name for tool in tools], strict=strict)
         for warning in past_limits(made, format, strict=strict):
             logging.getLogger("skillgen").warning(warning)
@@ -153,8 +153,8 @@ class Toolbox:
         return False
 
 
-def declined(unconfirmed: Result) -> Result:
-    return unconfirmed.model_copy(update={"hint": DECLINED})
+def declined(unconfirmed: Result, reason: str | None = None) -> Result:
+    return unconfirmed.model_copy(update={"hint": f"{DECLINED} They said: {reason}" if reason else DECLINED})
 
 
 def read_arguments(arguments: Any) -> Any:
