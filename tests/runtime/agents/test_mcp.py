@@ -62,6 +62,24 @@ def test_a_client_lists_calls_declines_and_accepts(shop, transport, mode):
     assert len(person.questions) == 2 and "cancel_order" in person.questions[1] and "ORD-1002" in person.questions[1]
 
 
+def test_long_names_leave_room_for_the_servers(tmp_path, server):
+    names = [f"delete_organization_{word}_runner_group_repository_access" for word in ("hosted", "private")]
+    paths = {f"/{number}": {"delete": operation(name)} for number, name in enumerate(names)}
+    skills = load(generate(document(paths), tmp_path), base_url=server.url)
+    tools = tools_of(mcp_server(skills))
+    first, second = tools
+    assert all(len(name) <= 40 and name.startswith("delete_") and "_access_" in name for name in tools)
+    assert names[0] in tools[first].description
+    alone = load(generate(document({"/1": paths["/1"]}), tmp_path / "alone"))
+    assert list(tools_of(mcp_server(alone))) == [second]
+
+    results = calls(mcp_server(skills, allow=[names[0]]), (first, {}), (second, {}))
+    assert codes(results) == [None, "CONFIRMATION_REQUIRED"]
+    assert f"--allow {names[1]}" in results[1].structured_content["hint"]
+    assert codes(calls(mcp_server(skills, allow=[second]), (names[1], {}))) == [None]
+    assert [seen.path for seen in server.seen] == ["/0", "/1"]
+
+
 def test_annotations_follow_the_effect(served):
     tools = tools_of(served())
     hints = [tools[name].annotations for name in ("query_order", "ship_order", "cancel_order")]

@@ -14,10 +14,12 @@ from skillgen_runtime.agents.mcp import search_tools
 from skillgen_runtime.agents.mcp.calling import SkillCall
 from skillgen_runtime.agents.mcp.digits import exact_arguments
 from skillgen_runtime.agents.mcp.hints import annotations
+from skillgen_runtime.agents.mcp.names import listed_names
 from skillgen_runtime.agents.mcp.search_tools import DESCRIBE, READ, SEARCH, WRITE
 from skillgen_runtime.client.skills import Skills
-from skillgen_runtime.client.tools.formats import as_exact, as_floats
+from skillgen_runtime.client.tools.formats import Tool, as_exact, as_floats
 from skillgen_runtime.client.tools.toolbox import Toolbox, read_arguments
+from skillgen_runtime.client.variant import SkillsVariant
 from skillgen_runtime.common import jsonio
 from skillgen_runtime.common.errors import LoadError, Refusal
 from skillgen_runtime.contract import Result, SkillSummary
@@ -74,7 +76,7 @@ def server(
         who = (signed_in.access_token.subject if isinstance(signed_in, AuthenticatedUser) else None) or user
         variant = await dispatcher.transport.adrive(dispatcher.select(who))
         if variant not in by_variant:
-            known = ([name for name in names if name in variant.registry] for names in (allow, skip_confirmation))
+            known = (stable.in_variant(names, variant) for names in (allow, skip_confirmation))
             toolbox = Toolbox(dispatcher, variant, namespaces)
             by_variant[variant] = _Handlers(toolbox, "search" if stable.searches else "list", *known)
         return by_variant[variant], who
@@ -99,16 +101,31 @@ def server(
 class _Handlers:
     def __init__(self, toolbox: Toolbox, mode: Mode, allow: Collection[str], skip: Collection[str]) -> None:
         self._toolbox, tools = toolbox, toolbox.tools.values()
-        self._allowed = {toolbox.find(name).name for name in allow}
-        self._skipped = {toolbox.find(name).name for name in skip}
+        self._by_listed_name = listed_names(toolbox.tools)
+        self._allowed = {self._find(name).name for name in allow}
+        self._skipped = {self._find(name).name for name in skip}
         if not tools:
             raise ValueError("No skill is left to serve.")
         small = len(tools) <= _MAX_LISTED and sum(len(jsonio.dumps(tool.plain)) for tool in tools) <= _MAX_LISTED_TEXT
         self.searches = mode == "search" or (mode == "auto" and not small)
-        listed = (
-            self._search_tools() if self.searches else [_listed(one.name, *one.plain, [one.summary]) for one in tools]
-        )
-        self.listed = {tool.name: tool for tool in listed}
+        self.listed = {tool.name: tool for tool in (self._search_tools() if self.searches else self._skill_tools())}
+
+    def _find(self, name: str) -> Tool:
+        return self._by_listed_name.get(name) or self._toolbox.find(name)
+
+    def in_variant(self, names: Collection[str], variant: SkillsVariant) -> list[str]:
+        """The skills of these names that another variant has too."""
+        skills = (self._find(name).summary.name for name in names)
+        return [skill for skill in skills if skill in variant.registry]
+
+    def _skill_tools(self) -> list[types.Tool]:
+        listed = []
+        for name, tool in self._by_listed_name.items():
+            description, schema = tool.plain
+            if name != tool.name:  # hints and other descriptions call it by the skill's own name
+                description = f"This is the skill {tool.summary.name}. {description}"
+            listed.append(_listed(name, description, schema, [tool.summary]))
+        return listed
 
     def _search_tools(self) -> list[types.Tool]:
         summaries = [tool.summary for tool in self._toolbox.tools.values()]
@@ -125,7 +142,7 @@ class _Handlers:
 
     async def call_tool(self, context: Context, params: types.CallToolRequestParams, user: str | None) -> Reply:
         name, toolbox = params.name, self._toolbox
-        if name not in self.listed:
+        if name not in self.listed and (self.searches or name not in toolbox.tools):
             how = f" Skills are called through {READ} or {WRITE}." * self.searches
             close = "" if name in toolbox.tools else nearest(name, self.listed) or nearest(name, toolbox.tools)
             raise MCPError(types.INVALID_PARAMS, f"There is no tool {name[:80]!r}.{close}{how}")
@@ -142,7 +159,7 @@ class _Handlers:
                 if name == READ:
                     await asyncio.to_thread(search_tools.check_is_read, toolbox, given["name"])
                 name, arguments = given["name"], given.get("arguments", {})
-            tool = toolbox.find(name)
+            tool = self._find(name)
             outcome = await SkillCall(
                 toolbox=toolbox,
                 context=context,
