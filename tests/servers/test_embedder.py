@@ -4,9 +4,10 @@ import json
 import shutil
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import pytest
-from huggingface_hub import hf_hub_download
+from huggingface_hub import constants, hf_hub_download
 
 from skillgen_runtime import load
 from support import ROOT, SKILLGEN, SPECS, cli, generate, run, run_pytest, write
@@ -52,6 +53,16 @@ def test_a_model_from_a_folder(shop, tmp_path):
     for name in ("tokenizer.json", "onnx/model_quantized.onnx"):
         shutil.copy(hf_hub_download(MODEL, name), tmp_path)
     assert load(shop, embedder=tmp_path).search("reimburse them") == load(shop).search("reimburse them")
+
+
+def test_the_pinned_model_is_used_when_the_hubs_main_branch_has_moved(shop, tmp_path):
+    expected = load(shop).search("reimburse them")[0].name
+    repository = f"models--{MODEL.replace('/', '--')}"
+    shutil.copytree(Path(constants.HF_HUB_CACHE, repository), tmp_path / "hub" / repository)
+    write(tmp_path / "hub" / repository / "refs/main", "0" * 40)
+    result = run(*SKILLGEN, "route", shop, "reimburse them", HF_HUB_CACHE=str(tmp_path / "hub"), HF_HUB_OFFLINE="1")
+    assert expected in result.stdout and "lexical only" not in result.stderr
+    assert [file.name for file in (tmp_path / "cache").iterdir()] == ["vectors-1-afdb6f1a0e45b715.sqlite"]
 
 
 def test_offline_without_the_model_says_so(shop, tmp_path):

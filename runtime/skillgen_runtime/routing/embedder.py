@@ -18,6 +18,7 @@ from skillgen_runtime.common.cache import cache_folder
 Vectors = NDArray[np.float32]
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+_REVISIONS = {DEFAULT_MODEL: "751bff37182d3f1213fa05d7196b954e230abad9"}  # new weights would change every score
 LEXICAL = "lexical"
 _QUANTIZED, _FULL = "model_quantized.onnx", "model.onnx"
 _WEIGHTS = (f"onnx/{_QUANTIZED}", f"onnx/{_FULL}", _QUANTIZED, _FULL, "model_optimized.onnx")
@@ -38,18 +39,19 @@ def _folder(model: str, *, download: bool) -> Path:
         raise FileNotFoundError("there is no such folder")
     from huggingface_hub import HfApi, hf_hub_download, try_to_load_from_cache
 
-    cached = [try_to_load_from_cache(model, name) for name in ("tokenizer.json", *_WEIGHTS)]
+    revision = _REVISIONS.get(model)
+    cached = [try_to_load_from_cache(model, name, revision=revision) for name in ("tokenizer.json", *_WEIGHTS)]
     if isinstance(cached[0], str) and any(isinstance(found, str) for found in cached[1:]):
         return Path(cached[0]).parent
     if not download:
         raise FileNotFoundError("it has not been downloaded")
-    offered = {file.rfilename for file in HfApi().model_info(model, timeout=10).siblings or ()}
+    offered = {file.rfilename for file in HfApi().model_info(model, revision=revision, timeout=10).siblings or ()}
     weights = [name for name in _WEIGHTS if name in offered][:1]
     if not weights:
         raise FileNotFoundError("it has no ONNX weights")
     for name in (*weights, *offered & {_POOLING}):
-        hf_hub_download(model, name)
-    return Path(hf_hub_download(model, "tokenizer.json")).parent
+        hf_hub_download(model, name, revision=revision)
+    return Path(hf_hub_download(model, "tokenizer.json", revision=revision)).parent
 
 
 class Embedder:
