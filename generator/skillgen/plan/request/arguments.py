@@ -93,7 +93,7 @@ def plan_request(
             slots.append(_Argument(Arg("body", None), schema, body.required, declared.description, examples))
             flat = None
         else:
-            needed = flat.get("required", ())
+            needed = dict.fromkeys(flat.get("required", ()))
             fields = dict(flat.get("properties", {}))
             fields |= {name: {} for name in needed if name not in fields}
             slots += [
@@ -136,11 +136,12 @@ def plan_request(
         if flat and isinstance(example, dict)
     ]
     placeholders = re.findall(r"\{([^{}]+)\}", entry.path.partition("#")[0])
+    asked = {*required, *wanted}
     return RequestPlan(
         schema=root | {"additionalProperties": False},
         arguments={name: slot.arg for name, slot in named.items()},
         body=body,
-        wanted=[name for name in named if name in required or name in wanted or named[name].arg == Arg("body", None)],
+        wanted=[name for name in named if name in asked or named[name].arg == Arg("body", None)],
         documented=documented,
         undescribed=undescribed,
         first_names=first_names,

@@ -87,7 +87,7 @@ class _XmlPlanner:
     def _test(self, schema: Any, depth: int) -> Schema:
         """As much of a schema as tells alternatives apart."""
         flat = self._view.visible(self._view.flat(schema))
-        test = {key: flat[key] for key in ("type", "required", "enum", "const", "pattern") if key in flat}
+        test: Schema = {key: flat[key] for key in ("type", "required", "enum", "const", "pattern") if key in flat}
         if depth and "properties" in flat:
             test["properties"] = {name: self._test(one, depth - 1) for name, one in flat["properties"].items()}
         if depth and "items" in flat:
