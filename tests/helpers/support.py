@@ -3,6 +3,7 @@
 import json
 import os
 import runpy
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -94,6 +95,12 @@ def tuned(source, overrides, folder, name="demo"):
     """A package generated with these overrides."""
     write(folder / "out" / name / "overrides.yaml", overrides)
     return generate(source, folder, "--force", name=name)
+
+
+def copied(package, folder):
+    """What `generate` left for a shared package, document and all, as if it had been generated in `folder`."""
+    shutil.copytree(package.parent.parent, folder, dirs_exist_ok=True)
+    return folder / "out" / package.name
 
 
 def listing(package, key="name"):

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from skillgen_runtime import load
-from support import SPECS, attempt, document, edit, generate, listing, operation, run, snapshot, write
+from support import SPECS, attempt, copied, document, edit, generate, listing, operation, run, snapshot, write
 
 PATHS = {
     "/notes": {"get": operation("listNotes", tags=["notes"]), "post": operation("findNotes", tags=["notes"])},
@@ -28,9 +28,14 @@ skills:
 """
 
 
+@pytest.fixture(scope="module")
+def original(tmp_path_factory):
+    return generate(SOURCE, tmp_path_factory.mktemp("original"))
+
+
 @pytest.fixture
-def package(tmp_path):
-    return generate(SOURCE, tmp_path)
+def package(original, tmp_path):
+    return copied(original, tmp_path)
 
 
 def test_each_override_takes_effect(package, server, tmp_path):

@@ -19,6 +19,7 @@ from support import (
     SPECS,
     STRING,
     cli,
+    copied,
     document,
     edit,
     failing_tests,
@@ -46,9 +47,14 @@ def paths():
     return copy.deepcopy(PATHS)
 
 
+@pytest.fixture(scope="module")
+def original(tmp_path_factory):
+    return generate(document(PATHS), tmp_path_factory.mktemp("original"))
+
+
 @pytest.fixture
-def package(tmp_path):
-    return generate(document(PATHS), tmp_path)
+def package(original, tmp_path):
+    return copied(original, tmp_path)
 
 
 def update(package, paths=None, *options, status=0):

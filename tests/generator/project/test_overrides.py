@@ -12,6 +12,7 @@ from support import (
     INTEGER,
     STRING,
     cli,
+    copied,
     document,
     failing_tests,
     generate,
@@ -63,9 +64,14 @@ skills:
 """
 
 
+@pytest.fixture(scope="module")
+def original(tmp_path_factory):
+    return generate(SOURCE, tmp_path_factory.mktemp("original"))
+
+
 @pytest.fixture
-def package(tmp_path):
-    return generate(SOURCE, tmp_path)
+def package(original, tmp_path):
+    return copied(original, tmp_path)
 
 
 def apply(package, overrides, status=0):
