@@ -36,7 +36,7 @@ def served(*arguments: Any) -> Iterator[tuple[str, int]]:
 
 
 async def accept(context: Any, params: Any) -> types.ElicitResult:
-    return types.ElicitResult(action="accept", content={})
+    return types.ElicitResult(action="accept", content={"confirm": True})
 
 
 async def hold(url: str, process: int, clients: int, seconds: int) -> None:
@@ -74,7 +74,8 @@ if __name__ == "__main__":
     parser.add_argument("--clients", type=int, default=50)
     parser.add_argument("--seconds", type=int, default=60)
     given = parser.parse_args()
-    with api() as upstream, served(given.sizes[0] if given.sizes else SHOP, "--base-url", upstream) as (address, pid):
+    what = (given.sizes[0], "--mode", "search") if given.sizes else (SHOP,)
+    with api() as upstream, served(*what, "--base-url", upstream) as (address, pid):
         if given.sizes:
             asyncio.run(sizes(address, [json.loads(line)["query"] for line in given.sizes[1].read_text().splitlines()]))
         else:
