@@ -15,6 +15,7 @@ _ROUTING = (
 LIBRARIES = {
     "routing": _ROUTING,
     "models": ("instructor>=1.18", "py-rust-stemmers>=0.1.5", "yaml-rs>=0.1"),
+    "aws": ("botocore>=1.35",),
     "jsonpath": ("python-jsonpath[strict]>=2.3,<3",),
     "mcp": ("mcp>=2.4,<3", *_ROUTING),
     "langchain": ("langchain>=1",),

@@ -240,7 +240,7 @@ def test_a_credential_is_masked_however_the_host_gave_it(opened, package, server
         server.answer(Reply(401, said), Reply(200, said))
         skills = opened(package, **options[way])
         results = [skills.call("list_tags"), skills.call("list_tags").for_model()]
-    assert [result.data for result in results] == [{"message": "Who is ***?"}] * 2
+    assert [result.data["message"] for result in results] == ["Who is ***?", "Who is ***? [masked by skillgen]"]
     assert secret not in repr(results) + caplog.text
 
 
