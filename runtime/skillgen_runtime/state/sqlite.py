@@ -4,6 +4,7 @@ import os
 import sqlite3
 import threading
 import time
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -30,9 +31,7 @@ class SqliteStore:
         self._lock = threading.Lock()
         self._connections: dict[int, sqlite3.Connection] = {}  # by process, since one must not cross a fork
         self._swept = 0.0
-
-    def __del__(self) -> None:
-        self.close()
+        weakref.finalize(self, _close_own, self._connections)
 
     def get(self, key: str) -> str | None:
         with self._connected() as database:
@@ -68,8 +67,7 @@ class SqliteStore:
 
     def close(self) -> None:
         with self._lock:
-            if database := self._connections.pop(os.getpid(), None):
-                database.close()
+            _close_own(self._connections)
 
     @contextmanager
     def _connected(self) -> Iterator[sqlite3.Connection]:
@@ -99,3 +97,8 @@ class SqliteStore:
                     database.close()
                     raise
                 time.sleep(0.01)
+
+
+def _close_own(connections: dict[int, sqlite3.Connection]) -> None:
+    if database := connections.pop(os.getpid(), None):
+        database.close()
