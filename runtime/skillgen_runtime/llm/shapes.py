@@ -19,7 +19,8 @@ class _WithoutMaxItems(GenerateJsonSchema):
 def without_max_items(shape: type[BaseModel]) -> type[BaseModel]:
     """Gemini refuses a schema whose `maxItems` add up past a limit that it does not state, so they go in words."""
 
-    def model_json_schema(_: type[BaseModel], **options: Any) -> dict[str, Any]:
-        return shape.model_json_schema(**options | {"schema_generator": _WithoutMaxItems})
+    def model_json_schema(_: type[BaseModel], /, **options: Any) -> dict[str, Any]:
+        options["schema_generator"] = _WithoutMaxItems
+        return shape.model_json_schema(**options)
 
     return type(shape.__name__, (shape,), {"model_json_schema": classmethod(model_json_schema)})
