@@ -90,5 +90,6 @@ def test_output_and_memory_grow_in_step_with_required_properties(tmp_path):
         return sum(file.stat().st_size for file in package.rglob("*") if file.is_file()), peak
 
     package_of({"N0": STRING}, tmp_path)  # imports, which are not to be counted
-    (small_size, small_peak), (size, peak) = cost(100), cost(600)
-    assert size < 6.5 * small_size and peak < 6.5 * small_peak
+    (small_size, _), (size, peak) = cost(100), cost(600)
+    assert size < 6 * small_size
+    assert peak < 600 * 11_000  # a copy of all the arguments for each of them would take 16,000 bytes a property
