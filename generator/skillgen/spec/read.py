@@ -1,7 +1,7 @@
 """From a file or URL to the two forms that later stages use: the bundled source and its normalised reading."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -62,7 +62,9 @@ def read_bundle(
     source = bundle(resolver, chosen, report)
     _check_whole(files, found, len(chosen), report, overlaid=bool(overlays))
     report_omissions(resolver, chosen, report)
-    _drop_server_logins(source)
+    for servers in _server_lists(source):
+        _drop_logins(servers)
+        _put_https_first(servers)
     return Bundled(source, files.name, public_url(files.uri) if is_url(files.uri) else None, files.count == 1)
 
 
@@ -111,10 +113,22 @@ def _check_whole(
         raise InputError("cut-off", files.name, message, "Get a whole copy, or end the file with a line break.")
 
 
-def _drop_server_logins(source: dict[str, Any]) -> None:
+def _server_lists(source: dict[str, Any]) -> Iterator[list[Any]]:
+    yield as_list(source.get("servers"))
+    for item in source["paths"].values():
+        for holder in (item, *item.values(), *item.get("additionalOperations", {}).values()):
+            yield as_list(as_mapping(holder).get("servers"))
+
+
+def _drop_logins(servers: list[Any]) -> None:
     """A `user:password@` in a server's URL is a credential, and those never reach generated files."""
-    items = source["paths"].values()
-    for holder in (source, *items, *(member for item in items for member in item.values())):
-        for server in as_list(as_mapping(holder).get("servers")):
-            if isinstance(as_mapping(server).get("url"), str):
-                server["url"] = re.sub(r"(?<=://)[^/{}]*@", "", server["url"], count=1)
+    for server in servers:
+        if isinstance(as_mapping(server).get("url"), str):
+            server["url"] = re.sub(r"(?<=://)[^/{}]*@", "", server["url"], count=1)
+
+
+def _put_https_first(servers: list[Any]) -> None:
+    """The first server is the one that is called, and no credential should go in clear where it need not."""
+    urls = [str(as_mapping(server).get("url")).strip().rstrip("/") for server in servers]
+    if urls and urls[0].startswith("http://") and (secure := urls[0].replace("http", "https", 1)) in urls:
+        servers.insert(0, servers.pop(urls.index(secure)))
