@@ -83,7 +83,7 @@ main()
     steps = {step for module in result.stderr.split() for step in module.split(".")}
     assert result.returncode == 0
     assert sorted(steps & listing(shop).keys()) == imported
-    assert not steps & {"outputs", "datamodel_code_generator", "openapi_pydantic", "jinja2", "hypothesis"}
+    assert not steps & {"outputs", "datamodel_code_generator", "openapi_pydantic", "jinja2", "hypothesis", "scrubbing"}
 
 
 def test_a_call_runs_the_module_and_not_the_catalog(shop_copy, server):
