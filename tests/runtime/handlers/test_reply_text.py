@@ -74,7 +74,7 @@ def test_what_does_not_decode_is_a_file(fetch, content, content_type):
 
 
 def test_an_echoed_credential_is_masked_in_any_encoding(fetch):
-    assert fetch("sent our-own-key".encode("utf-16"), "text/plain").for_model().data == "sent ***"
+    assert fetch("sent our-own-key".encode("utf-16"), "text/plain").for_model().data == "sent *** [masked by skillgen]"
 
 
 @pytest.mark.parametrize("bad", [b'{"n": ', b'{"n": "\xff"}'])
