@@ -12,6 +12,7 @@ from functools import cached_property
 from pathlib import Path
 
 from skillgen.project.manifest import Options, file_hash
+from skillgen.spec import postgrest
 from skillgen.spec.load import is_url, read_file
 from skillgen.spec.read import Bundled, read_bundle
 from skillgen.support.build_cache import BuildCache, cache_key
@@ -42,6 +43,7 @@ def load_document(request: Options, report: Diagnostics) -> LoadedDocument:
     bundled = read_bundle(
         request.spec, request.include, request.exclude, request.overlays, request.follow_remote_refs, report=report
     )
+    postgrest.locate(bundled.source, bundled.public_address)
     self_contained = bundled.is_one_file and not report.found and digests == file_digests(request)
     return LoadedDocument(bundled, report.found, digests if self_contained else ())
 

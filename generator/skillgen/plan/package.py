@@ -14,8 +14,10 @@ from skillgen.plan.memo_keys import SchemaDigests
 from skillgen.plan.model import Outline, Plan, RequestPlan, RoutingPlan, SkillPlan, WordingPlan
 from skillgen.plan.override_errors import override_place
 from skillgen.plan.replies import plan_errors, plan_reply, reply_fields
+from skillgen.plan.request.accept import accepting_any_renderer
 from skillgen.plan.request.arguments import plan_request
 from skillgen.plan.request.pins import with_pins
+from skillgen.plan.request.row_filters import with_required_filter
 from skillgen.plan.request.security import hosts_of, plan_auth, plan_schemes, plan_server
 from skillgen.plan.safety.credentials import find_credentials, placed
 from skillgen.plan.safety.effects import effect_of
@@ -170,8 +172,9 @@ class _Planner:
             overrides=self._overrides,
             report=self._report,
         )
+        request = with_required_filter(request, entry)
         request = with_pins(request, identity, self._overrides, self._inputs.schemas)
-        reply = plan_reply(entry, name, self._document, self._outputs)
+        reply = accepting_any_renderer(plan_reply(entry, name, self._document, self._outputs), entry)
         fields, many = reply_fields(entry, reply, self._document, self._outputs)
         label = " ".join(resource) if self._language == "en" else _resource_label(request, self._language)
         errors = plan_errors(entry, resource, label, reads=effect == "read", language=self._language)

@@ -16,7 +16,7 @@ from skillgen.spec import postgrest, swagger
 from skillgen.spec.dialect import Dialect
 from skillgen.spec.load import public_url
 from skillgen.spec.patches import Patches
-from skillgen.spec.quirks import Quirks, examples_of
+from skillgen.spec.quirks import Quirks, examples_of, is_wildcard
 from skillgen.spec.select import METHODS
 from skillgen.spec.values import Json, as_list, as_mapping, one_or_many
 from skillgen.support.diagnostics import Diagnostics, InputError
@@ -40,6 +40,7 @@ class OperationEntry:
     """An operation with all that it inherits: parameters, servers and security.
 
     `path` is an OpenAPI template, and `key` has the path as the document wrote it.
+    `row_filters` are the query parameters of a write that would change every row if it had none of them.
     """
 
     key: str
@@ -47,6 +48,7 @@ class OperationEntry:
     path: str
     place: str
     operation: Operation
+    row_filters: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -147,12 +149,14 @@ class _Normaliser:
         if is_table:
             parameters = list(map(postgrest.parameter, parameters))
         operation = self._operation(template, item, raw | {"parameters": parameters}, place)
+        changes_rows = is_table and method in ("PATCH", "DELETE")
+        filters = tuple(str(one.get("name")) for one in parameters if changes_rows and postgrest.is_filter(one))
         content = operation.requestBody.content if isinstance(operation.requestBody, RequestBody) else {}
         for content_type, media in content.items():
             is_patch = base_type(content_type).endswith("merge-patch+json") or (is_table and method == "PATCH")
             if is_patch and isinstance(media.media_type_schema, Reference):
                 self._patches.append(media.media_type_schema.ref)
-        return OperationEntry(f"{method} {path}", method, template, place, operation)
+        return OperationEntry(f"{method} {path}", method, template, place, operation, filters)
 
     def _operation(self, path: str, item: Json, raw: Json, place: str) -> Operation:
         responses = {
@@ -239,7 +243,7 @@ class _Normaliser:
             "in": "query" if location == "querystring" else location,
             "x-querystring": location == "querystring",
             SPANS_SEGMENTS: location == "path"
-            and (_flag(raw.get(SPANS_SEGMENTS)) or _flag(raw.get("x-multi-segment"))),
+            and (_flag(raw.get(SPANS_SEGMENTS)) or _flag(raw.get("x-multi-segment")) or is_wildcard(raw)),
             "description": _text(raw.get("description")),
             "required": location == "path" or _flag(raw.get("required")),
             "deprecated": _flag(raw.get("deprecated")),

@@ -1,6 +1,7 @@
 """PostgREST describes a table's columns, and leaves unsaid how a request differs from them."""
 
 from typing import Any
+from urllib.parse import urlsplit
 
 from skillgen.spec.values import Json, as_list, as_mapping
 
@@ -20,9 +21,23 @@ def is_table(path: str) -> bool:
     return not path.startswith("/rpc/")
 
 
+def locate(source: Json, fetched_from: str | None) -> None:
+    """By default the document names the address that PostgREST listens on. It is served from the API's own root."""
+    if fetched_from and str(source.get("host")).startswith("0.0.0.0:") and wrote(source):
+        address = urlsplit(fetched_from)
+        if not address.path.endswith((".json", ".yaml", ".yml")):  # a saved copy may be anywhere
+            source |= {"schemes": [address.scheme], "host": address.netloc, "basePath": address.path or "/"}
+
+
+def is_filter(raw: Json) -> bool:
+    return raw.get("in") == "query" and raw.get("name") not in _NOT_FILTERS
+
+
 def parameter(raw: Json) -> Json:
     """A table's parameter. A row filter is text, whatever its column's format."""
-    if raw.get("in") != "query" or raw.get("name") in _NOT_FILTERS:
+    if raw.get("in") == "query" and raw.get("name") == "offset":
+        return {"default": "0"} | raw  # declared as text, and this shows that it counts rows
+    if not is_filter(raw):
         return raw
     column = as_mapping(raw.get("schema")).get("format", raw.get("format"))
     about = f"A filter on this column{f' ({column})' if column else ''}. {_FILTER} {raw.get('description') or ''}"

@@ -28,11 +28,15 @@ class Quirks:
 
     def __init__(self, source: Json) -> None:
         self._source = source
+        # NestJS refers to this for a field whose type TypeScript only infers, as in `page = 1`.
+        self._unknown_type = as_mapping(as_mapping(source.get("components")).get("schemas")).get("Object")
         # By a schema's id. Each entry holds its schema, so that no other takes the same id.
         self._local_times: dict[int, tuple[Json, str]] = {}
 
     def mend(self, schema: Json) -> Json:
         self.learn(schema, examples_of(schema))
+        if schema is self._unknown_type and schema == {"type": "object", "properties": {}}:
+            return {"type": ["number", "string", "boolean", "array", "object"]}
         shown = self._local_times.get(id(schema))
         if isinstance(schema.get("pattern"), str):
             schema = schema | {"pattern": _without_delimiters(schema["pattern"], examples_of(schema))}
@@ -89,6 +93,12 @@ class Quirks:
 def examples_of(schema: Any) -> list[Any]:
     own = as_mapping(schema)
     return [*(own[key] for key in ("example", "x-example", "default") if key in own), *as_list(own.get("examples"))]
+
+
+def is_wildcard(parameter: Json) -> bool:
+    """NestJS describes `/files/*path` as a plain list, so only its name tells that the items are segments."""
+    is_list = as_mapping(parameter.get("schema")).get("type") == "array" and "style" not in parameter
+    return is_list and bool(re.fullmatch(r"(?i).*(path|splat|wildcard|segments)", str(parameter.get("name"))))
 
 
 def _declared_types(schema: Json) -> set[str]:

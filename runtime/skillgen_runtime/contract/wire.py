@@ -30,13 +30,17 @@ class Arg:
 
 @dataclass(frozen=True, kw_only=True)
 class Part:
-    """How one field of a form or multipart body is written."""
+    """How one field of a form or multipart body is written.
+
+    With `or_url`, a string is a plain value, and only an object is a file. A file makes any body multipart.
+    """
 
     style: str | None = None
     explode: bool | None = None
     allow_reserved: bool = False
     content_type: str | None = None
     file: bool = False
+    or_url: bool = False
     inner_delimiter: str | None = None
 
 

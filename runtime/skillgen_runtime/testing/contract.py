@@ -16,7 +16,7 @@ from skillgen_runtime.handlers.http.endpoint import Endpoint
 from skillgen_runtime.schema import compile_schema
 from skillgen_runtime.schema.file_paths import looks_like_path, paths_for_base64
 from skillgen_runtime.testing.probes import Probes
-from skillgen_runtime.testing.source import Json, Operation
+from skillgen_runtime.testing.source import Json, Operation, mapping
 from skillgen_runtime.testing.translation import SchemaTranslator
 from skillgen_runtime.testing.wire import NO_BODY, Segments, check_body_credential, check_credential, declared_type
 
@@ -46,7 +46,10 @@ class OperationRules:
             self._positions[name], self._schemas[name] = index, parameter.schema
         self._spanning = {name for name, arg in endpoint.arguments.items() if arg.multi_segment}
         for name in self._spanning:
-            assert operation.parameters[self._positions[name]].may_span, f"{name} is one segment in the document"
+            is_list = mapping(self._schemas[name]).get("type") == "array"  # as NestJS describes a wildcard
+            assert operation.parameters[self._positions[name]].may_span or is_list, (
+                f"{name} is one segment in the document"
+            )
         self._fields = {name: wire for (location, wire), name in names.items() if location == "body"}
         unknown = set(names.values()) - self._fields.keys()
         assert not unknown, f"the document has no parameter for {unknown}"
@@ -59,6 +62,7 @@ class OperationRules:
         self._needs_body = bool(operation.body_required and operation.bodies)
         self._is_file = bool(body and body.file)
         self._uploads = self._is_file or bool(body and any(part.file for part in body.parts.values()))
+        self._file_urls = [name for name, part in body.parts.items() if part.or_url] if body else []
         self._is_json = kind_of(body.content_type if body else "") == "json"
         properties = translator.properties(self._body)
         self._signed_fields = sorted(properties.keys() & self._schemes.keys() - {*self._fields.values()})
@@ -100,12 +104,24 @@ class OperationRules:
             body = body | self._credential_samples
         call = {str(at): one.value if isinstance(one, Segments) else one for at, one in values.items()}
         call |= {} if body is NO_BODY else {"body": body}
+        if self._has_file_for_url(body):
+            return None
         narrow, wide = self._validators
         if narrow.is_valid(call):
-            return True
+            return None if self._is_unfiltered(values) else True
         lacking = {name: self._sample(self._narrow.get(name, {})) for name in self._supplied if name not in arguments}
         supplied = lacking and self.verdict(arguments | lacking) is not False
         return None if wide.is_valid(call) or supplied else False
+
+    def _is_unfiltered(self, values: dict[int, Any]) -> bool:
+        """A skill may refuse to change a whole collection for which the document offers filters."""
+        places = [parameter.location for parameter in self._operation.parameters]
+        is_filtered = "path" in places or any(places[index] == "query" for index in values)
+        return self._operation.method in ("PATCH", "DELETE") and "query" in places and not is_filtered
+
+    def _has_file_for_url(self, body: Any) -> bool:
+        values = [body.get(name) for name in self._file_urls] if isinstance(body, dict) else []
+        return any(isinstance(one, dict) for value in values for one in (value if isinstance(value, list) else [value]))
 
     def _sample(self, schema: Any) -> Any:
         return next(iter(self._probes.samples(schema)), "a token")

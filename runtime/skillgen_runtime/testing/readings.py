@@ -22,7 +22,8 @@ def widest(raw: Json) -> Json:
         raw = raw | {"type": ["string", "integer", *(["null"] if "null" in listed(raw.get("type")) else [])]}
     branches = map(mapping, (*listed(raw.get("anyOf")), *listed(raw.get("oneOf"))))
     differ = any("$ref" in one or one.get("type", raw.get("type")) != raw.get("type") for one in branches)
-    if differ or (raw.get("type") == "object" and "enum" in raw):
+    is_unknown = raw == {"type": "object", "properties": {}}
+    if differ or is_unknown or (raw.get("type") == "object" and "enum" in raw):
         doubtful.add("type")
     return {key: raw[key] for key in raw if key not in doubtful}
 

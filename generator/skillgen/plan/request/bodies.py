@@ -5,6 +5,7 @@ from typing import Any
 
 from openapi_pydantic import MediaType, RequestBody
 
+from skillgen.plan.request.file_urls import with_file_urls
 from skillgen.plan.request.xml import plan_xml
 from skillgen.plan.schemas import SchemaView
 from skillgen.spec.normalise import Document
@@ -42,6 +43,8 @@ def plan_body(declared: RequestBody, document: Document, view: SchemaView) -> tu
         files: set[str] = set()
         schema = _mark_files(schema, media, files, view, untyped_is_file=document.version >= "3.1")
         parts |= {name: Part(content_type=parts.get(name, Part()).content_type, file=True) for name in sorted(files)}
+    schema, file_urls = with_file_urls(schema, schemas, view)
+    parts |= file_urls
     if kind in ("text", "xml", "form", "multipart") and not flat.keys() - {*NOTES}:
         schema = flat | {"type": "string" if kind in ("text", "xml") else "object"}
     parts = {name: part for name, part in parts.items() if part != Part()}

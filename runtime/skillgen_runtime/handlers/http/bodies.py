@@ -28,6 +28,11 @@ def encode_body(body: Body, value: Any, allowed: Sequence[Path]) -> tuple[str, b
     if body.file:
         upload = read_upload("body", value, body.content_type, allowed)
         return upload.content_type, upload.content
+    if body.parts and isinstance(value, dict) and _has_file_for_url(body, value):
+        if cleared := [name for name, item in value.items() if item is None or item == []]:
+            hint = f"A request with a file cannot clear {', '.join(cleared)}. Leave that out, or to another call."
+            raise Refusal("INVALID_ARGUMENTS", hint)
+        return _multipart(Body("multipart/form-data", parts=body.parts), value, allowed)
     if kind == "multipart" and isinstance(value, dict | list):
         return _multipart(body, value, allowed)
     if kind == "form" and isinstance(value, dict):
@@ -45,6 +50,11 @@ def encode_body(body: Body, value: Any, allowed: Sequence[Path]) -> tuple[str, b
         text = _as_media(value, content_type, Xml())
     unlabelled = kind_of(content_type) == "text" and not text.isascii() and "charset" not in content_type.lower()
     return content_type + ("; charset=utf-8" if unlabelled else ""), text.encode()
+
+
+def _has_file_for_url(body: Body, fields: dict[str, Any]) -> bool:
+    values = (fields.get(name) for name, part in body.parts.items() if part.or_url)
+    return any(isinstance(one, dict) for value in values for one in (value if isinstance(value, list) else [value]))
 
 
 def _type_of_raw(text: str, media_range: str) -> str:
@@ -113,7 +123,12 @@ def _multipart(body: Body, value: dict[str, Any] | list[Any], allowed: Sequence[
 def _fields(name: str, value: Any, body: Body, allowed: Sequence[Path]) -> list[_MultipartField]:
     part = body.parts.get(name, Part())
     files = value if isinstance(value, list) else [value]
-    if part.file and all(not isinstance(file, dict) or file.keys() & {"text", "base64", "path"} for file in files):
+    is_url = part.or_url and not any(isinstance(file, dict) for file in files)
+    if (
+        part.file
+        and not is_url
+        and all(not isinstance(file, dict) or file.keys() & {"text", "base64", "path"} for file in files)
+    ):
         return [(name, read_upload(name, file, part.content_type, allowed)) for file in files if file is not None]
     if part.style:
         return [(key, (None, text.encode(), None)) for key, text in styles.pairs(name, part, value, str, str)]

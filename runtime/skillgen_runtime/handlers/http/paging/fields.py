@@ -75,8 +75,9 @@ class PagingFields:
 
     def _of_argument(self, name: str, arg: Arg, schema: Schema) -> Iterator[PagingField]:
         wire, in_query = arg.name or "", arg.location == "query" and not arg.content_type
-        if "properties" not in schema and ("object" not in types_in(schema) or fits(names.CURSOR, plain_name(wire))):
-            simple = in_query and not {"array", "object"} & {*types_in(schema)}
+        types = {"number"} if "number" in types_in(schema) else {*types_in(schema)}  # it may take any type
+        if "properties" not in schema and ("object" not in types or fits(names.CURSOR, plain_name(wire))):
+            simple = in_query and not {"array", "object"} & types
             yield PagingField((name,), plain_name(wire), schema, wire if simple else None)
             return
         for field in self._inside((name,), plain_name(wire), schema):
