@@ -14,7 +14,6 @@ from skillgen.plan.memo_keys import SchemaDigests
 from skillgen.plan.model import Outline, Plan, RequestPlan, RoutingPlan, SkillPlan, WordingPlan
 from skillgen.plan.override_errors import override_place
 from skillgen.plan.replies import plan_errors, plan_reply, reply_fields
-from skillgen.plan.request.accept import accepting_any_renderer
 from skillgen.plan.request.arguments import plan_request
 from skillgen.plan.request.pins import with_pins
 from skillgen.plan.request.row_filters import with_required_filter
@@ -174,7 +173,7 @@ class _Planner:
         )
         request = with_required_filter(request, entry)
         request = with_pins(request, identity, self._overrides, self._inputs.schemas)
-        reply = accepting_any_renderer(plan_reply(entry, name, self._document, self._outputs), entry)
+        reply = plan_reply(entry, name, self._document, self._outputs)
         fields, many = reply_fields(entry, reply, self._document, self._outputs)
         label = " ".join(resource) if self._language == "en" else _resource_label(request, self._language)
         errors = plan_errors(entry, resource, label, reads=effect == "read", language=self._language)

@@ -83,7 +83,7 @@ def plan_reply(entry: OperationEntry, name: str, document: Document, view: Schem
     return ReplyPlan(
         schemas=schemas,
         output=output,
-        accept=_accept(chosen, responses),
+        accept=_for_django(_accept(chosen, responses), entry),
         status=int(status.replace("3XX", "303").replace("XX", "00").replace("default", "200")),
         documented=[*examples, *view.flat(schema).get("examples", ())],
         headers=sorted(headers),
@@ -105,6 +105,12 @@ def _accept(chosen: Mapping[str, _ReplyMedia], responses: Mapping[str, Response]
     if any(content.form == "json" for content in chosen.values()):
         return None if accept == "application/json" else accept
     return None if all("*" in content.content_type for content in chosen.values()) else accept
+
+
+def _for_django(accept: str | None, entry: OperationEntry) -> str | None:
+    """Django REST framework answers 406 unless one of its renderers is accepted, though a download uses none."""
+    is_django = (entry.operation.operationId or "").endswith(("_retrieve", "_list", "_create"))
+    return f"{accept}, */*;q=0.1" if is_django and accept and "json" not in accept and "*/*" not in accept else accept
 
 
 def reply_fields(

@@ -16,7 +16,8 @@ from skillgen_runtime.handlers.http.endpoint import Endpoint
 from skillgen_runtime.schema import compile_schema
 from skillgen_runtime.schema.file_paths import looks_like_path, paths_for_base64
 from skillgen_runtime.testing.probes import Probes
-from skillgen_runtime.testing.source import Json, Operation, mapping
+from skillgen_runtime.testing.readings import is_postgrest
+from skillgen_runtime.testing.source import Json, Operation
 from skillgen_runtime.testing.translation import SchemaTranslator
 from skillgen_runtime.testing.wire import NO_BODY, Segments, check_body_credential, check_credential, declared_type
 
@@ -46,10 +47,7 @@ class OperationRules:
             self._positions[name], self._schemas[name] = index, parameter.schema
         self._spanning = {name for name, arg in endpoint.arguments.items() if arg.multi_segment}
         for name in self._spanning:
-            is_list = mapping(self._schemas[name]).get("type") == "array"  # as NestJS describes a wildcard
-            assert operation.parameters[self._positions[name]].may_span or is_list, (
-                f"{name} is one segment in the document"
-            )
+            assert operation.parameters[self._positions[name]].may_span, f"{name} is one segment in the document"
         self._fields = {name: wire for (location, wire), name in names.items() if location == "body"}
         unknown = set(names.values()) - self._fields.keys()
         assert not unknown, f"the document has no parameter for {unknown}"
@@ -114,10 +112,11 @@ class OperationRules:
         return None if wide.is_valid(call) or supplied else False
 
     def _is_unfiltered(self, values: dict[int, Any]) -> bool:
-        """A skill may refuse to change a whole collection for which the document offers filters."""
-        places = [parameter.location for parameter in self._operation.parameters]
-        is_filtered = "path" in places or any(places[index] == "query" for index in values)
-        return self._operation.method in ("PATCH", "DELETE") and "query" in places and not is_filtered
+        """Whether the call would change every row of a PostgREST table."""
+        has_filter = any(self._operation.parameters[index].location == "query" for index in values)
+        return (
+            self._operation.method in ("PATCH", "DELETE") and not has_filter and is_postgrest(self._operation.document)
+        )
 
     def _has_file_for_url(self, body: Any) -> bool:
         values = [body.get(name) for name in self._file_urls] if isinstance(body, dict) else []

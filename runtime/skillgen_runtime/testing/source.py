@@ -117,6 +117,7 @@ class Source:
 class Operation:
     def __init__(self, source: Source, key: str, item: Json, raw: Json) -> None:
         self._source, self._item, self._raw = source, item, raw
+        self.document = source.document
         self.method, _, self.path = key.partition(" ")
         responses = mapping(raw.get("responses"))
         self.responses = {str(status).upper(): source.follow(found) for status, found in responses.items()}
@@ -152,7 +153,8 @@ class Operation:
         schema = self._source.follow(raw.get("schema", raw))
         marked = any(is_set(raw.get(key)) for key in (SPANS_SEGMENTS, "x-multi-segment", "allowReserved"))
         shown = f"{schema.get('pattern')} {raw.get('description')}"
-        return marked or "/" in shown or bool(schema.keys() & {"allOf", "anyOf", "oneOf"})
+        is_list = schema.get("type") == "array"  # as NestJS describes a wildcard
+        return marked or is_list or "/" in shown or bool(schema.keys() & {"allOf", "anyOf", "oneOf"})
 
     def _content(self, holder: Json) -> dict[str, Json]:
         return {name.strip(): self._source.follow(media) for name, media in mapping(holder.get("content")).items()}
