@@ -13,6 +13,7 @@ from skillgen_runtime.common import jsonio
 
 _LINE = 68
 _PIECE = re.compile(rf"{CJK.pattern}[，。；：、）]?|[^ {CJK.pattern[1:-1]}]+ *| +")
+_PRAGMA = re.compile(r"(?i)noqa|nosec|\w+ ?:")
 
 
 class Code(str):
@@ -92,6 +93,14 @@ def _string(text: str) -> str:
 
 def docstring(text: str) -> str:
     return '"""' + one_line(text).replace("\\", "\\\\").replace('"', '\\"') + '"""'
+
+
+def comment(text: str) -> str:
+    """A comment to end a line with, or nothing. The text cannot leave the line, or instruct a linter or formatter."""
+    plain = one_line("".join(letter if letter.isprintable() and letter != "#" else " " for letter in text))
+    if _PRAGMA.match(plain):
+        plain = f"({plain})"
+    return f"  # {plain}" if plain else ""
 
 
 def markdown(text: str) -> str:

@@ -5,7 +5,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from skillgen.emit.literals import code_span, docstring, literal, markdown
+from skillgen.emit.literals import code_span, comment, docstring, literal, markdown
 
 
 @cache
@@ -19,6 +19,7 @@ def _templates() -> Environment:
         auto_reload=False,
     )
     environment.filters |= {"literal": literal, "docstring": docstring, "markdown": markdown, "code": code_span}
+    environment.filters["comment"] = comment
     return environment
 
 

@@ -58,6 +58,7 @@ class Outline:
     namespace: str
     resource: str
     effect: Effect
+    effect_reason: str = ""
     auth: Sequence[Mapping[str, Sequence[str]]] | None
     request: RequestPlan
     reply: ReplyPlan
@@ -112,6 +113,7 @@ class SkillPlan:
     method: str
     path: str
     effect: Effect
+    effect_reason: str = ""
     wording: WordingPlan
     tags: Sequence[str]
     triggers: Sequence[str]

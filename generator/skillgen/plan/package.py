@@ -238,6 +238,7 @@ class _Planner:
             path=entry.path,
             operation=entry.key,
             effect=outline.effect,
+            effect_reason=outline.effect_reason,
             wording=wording,
             tags=list(dict.fromkeys(map(one_line, (*tags, *self._overrides.tags)))),
             triggers=override.triggers,
