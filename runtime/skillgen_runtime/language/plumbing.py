@@ -1,0 +1,41 @@
+"""What APIs call their plumbing: parameters that serve the protocol, and say nothing of what a user wants."""
+
+import re
+from typing import Literal
+
+from skillgen_runtime.language.words import split
+
+Kind = Literal["version", "selector", "callback", "layout", "protocol"]
+
+# Names are matched as their words run together, without the X of a header.
+_ANYWHERE: dict[Kind, str] = {
+    "version": r"\w*version|v|ver|jsonrpc",
+    "selector": r"action|operation|op|method|cmd|command|function|service|request|comp|restype|format|output",
+    "callback": r"callback|jsonp(callback)?|(no)?jsoncallback",
+    "layout": r"(opt|p)?pretty(print|json)?|indent",
+    "protocol": (
+        r"(anti)?[cx]srf(middleware)?(token|protection)?|authenticitytoken|requestverificationtoken"
+        r"|(amz|goog)(algorithm|credential|date|expires|signature|signedheaders|contentsha256|securitytoken)"
+        r"|oauth(signature(method)?|nonce|timestamp)|signature(method|version)"
+        r"|quotauser|uploadprotocol|xgafv|traceparent|tracestate|suppressresponsecodes?"
+    ),
+}
+_IN_HEADERS: dict[Kind, str] = {
+    "selector": r"amztarget|soapaction",
+    "protocol": (
+        r"\w*(request|correlation|trace|span|interaction)id|\w*trace(span|context)?|b3\w*|baggage|\w*[cx]srf\w*"
+        r"|\w*signature|nonce|(ms|ocp)?date|contentmd5|digest"
+        r"|useragent|acceptencoding|acceptcharset|connection|requestedwith|httpmethod(override)?"
+    ),
+}
+# Elsewhere these may well be data. Their descriptions tell.
+_IN_QUERIES: dict[Kind, str] = {"protocol": r"userip|uploadtype"}
+
+
+def plumbing_kind(location: str, name: str) -> Kind | None:
+    """The kind of plumbing that a parameter of this name may be. Its schema and description decide whether it is."""
+    words = split(name)
+    word = "".join(words[1:] if words[:1] == ["x"] else words)
+    own = {"header": _IN_HEADERS, "query": _IN_QUERIES}.get(location, {})
+    patterns = () if location == "path" else (*own.items(), *reversed(_ANYWHERE.items()))
+    return next((kind for kind, pattern in patterns if re.fullmatch(pattern, word)), None)
