@@ -18,6 +18,7 @@ from skillgen_runtime.contract import (
     Xml,
 )
 from skillgen_runtime.contract.models import AnyReply, Download, FileContent, InputModel, LazyModel, Model, TextReply
+from skillgen_runtime.handlers.http.declaring import HttpApi
 from skillgen_runtime.handlers.http.endpoint import Endpoint
 
 __all__ = [
@@ -31,6 +32,7 @@ __all__ = [
     "Example",
     "Failure",
     "FileContent",
+    "HttpApi",
     "InputModel",
     "LazyModel",
     "Model",

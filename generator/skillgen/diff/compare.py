@@ -12,6 +12,7 @@ from skillgen.diff.replies import reply_changes
 from skillgen.diff.schemas import SchemaDiff
 from skillgen.plan.request.rules import with_names
 from skillgen.support.diagnostics import printable
+from skillgen_runtime.contract import EFFECTS
 from skillgen_runtime.schema import Schema
 
 
@@ -88,7 +89,9 @@ def _own_changes(old: SkillContract, new: SkillContract, names: dict[str, str]) 
         if was != name and was not in old.policy.pins:
             yield breaking("argument-renamed", f"Argument {was} is now called {name}.")
     if old.effect != new.effect:
-        yield review("effect-changed", f"The effect is now {new.effect}; it was {old.effect}.")
+        lowered = EFFECTS.index(new.effect) < EFFECTS.index(old.effect)
+        kind = "effect-lowered" if lowered else "effect-changed"
+        yield review(kind, f"The effect is now {new.effect}; it was {old.effect}.")
     if new.deprecated and not old.deprecated:
         yield review("operation-deprecated", "The operation is deprecated.")
     if old.deprecated and not new.deprecated:

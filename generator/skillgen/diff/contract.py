@@ -1,25 +1,25 @@
 """What callers of a package depend on, taken from its plan or read from its files."""
 
-import ast
 import json
-import re
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+from skillgen.diff.declarations import declared
 from skillgen.plan.model import Plan
 from skillgen.project.history import History
-from skillgen_runtime.contract import Arg, Body, CallPolicy, Failure, Part, Scheme, Security, Server, Xml
+from skillgen_runtime.contract import Arg, Body, CallPolicy, Failure, Scheme, Security, Server
+from skillgen_runtime.contract.defaults import ErrorDefaults, full_security, usual_body
+from skillgen_runtime.contract.formats import EXAMPLES_SUFFIX
 from skillgen_runtime.schema import Schema
 
 _SHARED_FILES = ("_api.py", "catalog.json", "routing.json", "models/inputs.json", "models/outputs.json")
+_SKILL_SUFFIXES = (".py", EXAMPLES_SUFFIX, ".reply.json")
 _LISTED = ("name", "namespace", "operation", "effect", "description")
 _OF_ENDPOINT = ("arguments", "body", "server", "auth", "accept", "replies", "headers", "errors")
 _OF_SKILL = ("triggers", "user_messages", "policy")
-_CLASSES = {cls.__name__: cls for cls in (Arg, Body, CallPolicy, Failure, Part, Scheme, Security, Server, Xml)}
-_OUTPUT_ALIAS = re.compile(r"\n(Output) = (\w+)\n")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -122,15 +122,15 @@ def read_contracts(
         return planned()
     replanned = cache(planned) if planned else None
     try:
-        api, routing = _declared(package / "_api.py", "API"), read("routing.json")["skills"]
+        api, routing = declared(package / "_api.py", "API"), read("routing.json")["skills"]
         ids = {given.name: given.id for given in History.model_validate(read("manifest.json")).skills.values()}
         skills = {}
         for entry in read("catalog.json")["skills"]:
             key, stem = ids[entry["name"]], f"{entry['namespace']}/{entry['name']}"
             if key in without:
                 continue
-            if not (replanned and (f"{stem}.py" in damaged or f"{stem}.reply.json" in damaged)):
-                skills[key] = _read_skill(package, entry, api["server"], routing[entry["name"]]["deprecated"])
+            if not (replanned and any(stem + suffix in damaged for suffix in _SKILL_SUFFIXES)):
+                skills[key] = _read_skill(package, entry, api, routing[entry["name"]]["deprecated"])
             elif key in replanned().skills:
                 skills[key] = _as_listed(replanned().skills[key], entry)
         inputs, outputs = read("models/inputs.json"), read("models/outputs.json")
@@ -153,12 +153,16 @@ def _as_listed(planned: SkillContract, entry: Mapping[str, Any]) -> SkillContrac
     )
 
 
-def _read_skill(package: Path, entry: Mapping[str, Any], server: Server | None, deprecated: bool) -> SkillContract:
+def _read_skill(package: Path, entry: Mapping[str, Any], api: Mapping[str, Any], deprecated: bool) -> SkillContract:
     if not (entry["namespace"].isidentifier() and entry["name"].isidentifier()):
         raise ValueError("this names no module")
-    skill = _declared(package / entry["namespace"] / f"{entry['name']}.py", "SKILL")
+    module = package / entry["namespace"] / f"{entry['name']}.py"
+    skill = declared(module, "SKILL")
+    if "examples" not in skill:  # a module of format 1 states everything
+        skill = _completed(skill, entry, api)
+        skill["examples"] = json.loads(module.with_suffix(EXAMPLES_SUFFIX).read_bytes())["examples"]
     endpoint = skill["handler"]
-    given: dict[str, Any] = {"server": server} | {key: entry[key] for key in _LISTED}
+    given: dict[str, Any] = {"server": api["server"]} | {key: entry[key] for key in _LISTED}
     given |= {key: endpoint[key] for key in _OF_ENDPOINT if key in endpoint}
     given |= {key: skill[key] for key in _OF_SKILL if key in skill}
     return SkillContract(
@@ -173,33 +177,18 @@ def _read_skill(package: Path, entry: Mapping[str, Any], server: Server | None, 
     )
 
 
-def _declared(module: Path, name: str) -> dict[str, Any]:
-    """The keyword arguments in `NAME = Something(...)`, and what `Output` is. Raises ValueError if it has none."""
-    text = module.read_text(encoding="utf-8")
-    match ast.parse(text[text.index(f"\n{name} = ") :]).body[0]:
-        case ast.Assign(value=ast.Call(keywords=keywords)):
-            return {str(one.arg): _value(one.value, module) for one in keywords} | dict(_OUTPUT_ALIAS.findall(text))
-    raise ValueError(f"{name} is no declaration")
-
-
-def _value(node: ast.expr | None, module: Path) -> Any:
-    """A literal or a part of a declaration. Any other call gives its keyword arguments, and any other code None."""
-
-    def values(nodes: Iterable[ast.expr | None]) -> list[Any]:
-        return [_value(inner, module) for inner in nodes]
-
-    match node:
-        case ast.Constant(value=value):
-            return value
-        case ast.UnaryOp(op=ast.USub(), operand=ast.Constant(value=int() | float() as number)):
-            return -number
-        case ast.List(elts=items):
-            return values(items)
-        case ast.Dict(keys=keys, values=items):
-            return dict(zip(values(keys), values(items), strict=True))
-        case ast.Call(func=ast.Name(id="read_beside")):
-            return json.loads(module.with_suffix(".reply.json").read_bytes())
-        case ast.Call(func=ast.Name(id=function), args=positional, keywords=keywords):
-            named = {str(keyword.arg): _value(keyword.value, module) for keyword in keywords}
-            return _CLASSES[function](*values(positional), **named) if function in _CLASSES else named
-    return None
+def _completed(skill: Mapping[str, Any], entry: Mapping[str, Any], api: Mapping[str, Any]) -> dict[str, Any]:
+    """A module's declaration with what it leaves to `_api.py` and to the defaults."""
+    stated, effect = skill["handler"], entry["effect"]
+    places = stated.get("arguments", {})
+    errors = ErrorDefaults(api["language"], api.get("common_errors", {})).expand(
+        stated.get("errors", {}), stated.get("common_errors", ()), reads=effect == "read"
+    )
+    usual = {"auth": api["auth"], "body": usual_body(places, entry["input_schema"])}
+    return {
+        "tags": [],
+        "owner": api.get("owner"),
+        **skill,
+        "security": full_security(skill.get("security", Security()), entry["namespace"], effect),
+        "handler": usual | stated | {"arguments": places, "errors": errors},
+    }

@@ -1,23 +1,23 @@
 """The modules of the models and the skills. One that the cache has is not written again."""
 
-import json
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
-from skillgen.emit.literals import Code, as_json, call, literal
+from skillgen.emit.literals import Code, as_json, call
 from skillgen.emit.model_classes import ModelClass, ModelClasses
 from skillgen.emit.modules import module_of_each, postorder
+from skillgen.emit.skill_module import Shared, declaration_of, shared_by
 from skillgen.emit.templates import fill
 from skillgen.plan.model import Plan, SkillPlan
 from skillgen.support.build_cache import BuildCache
 from skillgen.support.prose import clip, sentences
 from skillgen.support.runtime_names import RUNTIME_NAMES
-from skillgen_runtime.schema import references
+from skillgen_runtime.contract.examples import stored_examples
+from skillgen_runtime.contract.formats import EXAMPLES_SUFFIX
 
-_MAX_INLINE_REPLY = 600
 _STANDARD = {"decimal": ["Decimal"], "typing": ["TYPE_CHECKING", "Any", "Literal"]}
 _LIBRARIES = {"pydantic": ["Field"], "skillgen_runtime.v1": sorted(RUNTIME_NAMES)}
 _IMPORTED = "|".join(name for names in (_STANDARD | _LIBRARIES).values() for name in names)
@@ -55,12 +55,13 @@ def modules_of(plan: Plan, cache: BuildCache, skill_keys: Mapping[str, str]) -> 
             models, imports = _in_order(classes, module_of[direction], ".")
             key = cache.key("models", direction, module, models, imports)
             yield Module(key, models, partial(_model_files, f"models/{direction}", module, imports))
+    shared = shared_by(plan)
     for skill in plan.skills:
         output = reply_classes.get(skill.reply.output)
-        lazy = (f"..models.outputs.{module_of['outputs'][output]}", output) if output else None
+        lazy = (module_of["outputs"][output], output) if output else None
         models, imports = _in_order(local[skill.name].classes, module_of["inputs"], "..models.inputs.")
-        key = cache.key("module", skill_keys[skill.id], skill.version, lazy, models, imports)
-        yield Module(key, models, partial(_skill_files, skill, lazy, imports))
+        key = cache.key("module", skill_keys[skill.id], skill.version, shared, lazy, models, imports)
+        yield Module(key, models, partial(_skill_files, skill, shared, lazy, imports))
 
 
 def _in_order(
@@ -89,41 +90,15 @@ def _model_files(folder: str, name: str, imports: Imports, classes: list[str]) -
 
 
 def _skill_files(
-    skill: SkillPlan, lazy: tuple[str, str] | None, imports: Imports, classes: list[str]
+    skill: SkillPlan, shared: Shared, lazy: tuple[str, str] | None, imports: Imports, classes: list[str]
 ) -> dict[str, str]:
-    stem, examples = f"{skill.namespace}/{skill.name}", list(skill.examples)
-    files = {f"{skill.namespace}/__init__.py": ""}
-    if len(json.dumps(data := examples[0].result.data)) > _MAX_INLINE_REPLY:
-        files[f"{stem}.reply.json"] = as_json(data)
-        beside = call("read_beside", Code("__file__"), f"{skill.name}.reply.json")
-        examples[0] = replace(examples[0], result=examples[0].result.model_copy(update={"data": beside}))
-    schema = skill.request.schema
-    body = fill(
-        "skill.py",
-        skill=skill,
-        input_schema=call("API.schema", schema) if references(schema) else schema,
-        first_arguments={name: first for name, first in skill.request.first_names.items() if name != first},
-        lazy=lazy,
-        endpoint=_endpoint(skill),
-        policy=None if (text := literal(skill.policy)) == "CallPolicy()" else text,
-        examples=examples,
-        classes=classes,
-    )
+    keywords = declaration_of(skill, shared, call("API.output", *lazy) if lazy else Code("Output"))
+    comments = {"effect": skill.effect_reason}
+    body = fill("skill.py", skill=skill, lazy=lazy, classes=classes, keywords=keywords, comments=comments)
     headline = clip("".join(sentences(skill.wording.summary)[:1]) or skill.name, 80)
-    return files | {f"{stem}.py": _module(body, {".._api": ["API"], **imports}, headline)}
-
-
-def _endpoint(skill: SkillPlan) -> Code:
-    """The source of the skill's `Endpoint`, without the options that are at their defaults."""
-    options = {
-        "arguments": skill.request.places or skill.request.arguments or None,
-        "body": skill.request.body,
-        "auth": skill.auth,
-        "server": skill.server,
-        "accept": skill.reply.accept,
-        "replies": skill.reply.schemas or None,
-        "headers": skill.reply.headers or None,
-        "errors": skill.errors or None,
+    stem = f"{skill.namespace}/{skill.name}"
+    return {
+        f"{skill.namespace}/__init__.py": "",
+        f"{stem}.py": _module(body, {".._api": ["API"], **imports}, headline),
+        stem + EXAMPLES_SUFFIX: as_json(stored_examples(skill.examples)),
     }
-    given = {name: value for name, value in options.items() if value is not None}
-    return call("Endpoint", Code("API"), skill.method, skill.path, **given)

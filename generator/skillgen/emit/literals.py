@@ -25,7 +25,7 @@ def literal(value: Any) -> str:
     if isinstance(value, Code):
         return str(value)
     if isinstance(value, str):
-        return _string(value)
+        return str(wrapped(value, _LINE))
     if isinstance(value, dict):
         return "{" + ", ".join(f"{key!r}: {literal(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list | tuple):
@@ -78,17 +78,18 @@ def _dataclass_defaults(kind: type) -> list[tuple[dataclasses.Field[Any], Any]]:
 
 
 @lru_cache(maxsize=4096)
-def _string(text: str) -> str:
+def wrapped(text: str, limit: int) -> Code:
+    """A string's source, in pieces that are each at most `limit` columns wide."""
     if len(text) + len(CJK.findall(text)) <= _LINE:
-        return repr(text)
+        return Code(repr(text))
     lines, width = [""], 0
     for piece in _PIECE.findall(text):
         size = len(piece) + len(CJK.findall(piece))
-        if lines[-1] and width + size > _LINE:
+        if lines[-1] and width + size > limit:
             lines, width = [*lines, ""], 0
         lines[-1] += piece
         width += size
-    return repr(text) if len(lines) == 1 else "(" + " ".join(map(repr, lines)) + ")"
+    return Code(repr(text) if len(lines) == 1 else "(" + " ".join(map(repr, lines)) + ")")
 
 
 def docstring(text: str) -> str:

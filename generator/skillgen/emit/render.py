@@ -12,6 +12,7 @@ from skillgen.emit.classes import render_classes
 from skillgen.emit.code import Module, modules_of
 from skillgen.emit.formatting import formatted
 from skillgen.emit.literals import as_json, code_span, markdown
+from skillgen.emit.skill_module import shared_by
 from skillgen.emit.templates import fill
 from skillgen.plan.lists import may_list
 from skillgen.plan.model import Plan, SkillPlan
@@ -83,7 +84,7 @@ def _package_files(plan: Plan, source: Mapping[str, Any]) -> dict[str, str]:
     tests = fill("tests.py", plan=plan, drafted=any(case["skill"] for case in drafted), live=live)
     return {
         "__init__.py": fill("__init__.py", plan=plan),
-        "_api.py": fill("_api.py", plan=plan, variables=list(_server_variables(plan))),
+        "_api.py": fill("_api.py", plan=plan, shared=shared_by(plan), variables=list(_server_variables(plan))),
         "README.md": fill("README.md", plan=plan, namespaces=namespaces, settings=list(_settings(plan)), live=live),
         f"tests/test_{plan.name}_skills.py": tests,
         "catalog.json": as_json(catalog_of(plan)),

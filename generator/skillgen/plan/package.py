@@ -17,7 +17,7 @@ from skillgen.plan.replies import plan_errors, plan_reply, reply_fields
 from skillgen.plan.request.arguments import plan_request
 from skillgen.plan.request.pins import with_pins
 from skillgen.plan.request.row_filters import with_required_filter
-from skillgen.plan.request.security import hosts_of, plan_auth, plan_schemes, plan_server
+from skillgen.plan.request.security import plan_auth, plan_schemes, plan_server
 from skillgen.plan.safety.credentials import find_credentials, placed
 from skillgen.plan.safety.effects import effect_of
 from skillgen.plan.safety.policies import Policies
@@ -36,6 +36,7 @@ from skillgen.support.diagnostics import Diagnostics, InputError
 from skillgen.support.parallel import map_batches
 from skillgen.support.prose import CJK, brief, language_of, one_line
 from skillgen_runtime.contract import CallPolicy, Security, riskiest
+from skillgen_runtime.contract.defaults import hosts_of
 from skillgen_runtime.language import Language, env_name
 from skillgen_runtime.schema import Definitions, map_children
 from skillgen_runtime.schema.flatten import NOTES

@@ -13,7 +13,7 @@ from skillgen.support.diagnostics import InputError
 from skillgen_runtime.common.digests import short_digest
 
 FILE_NAME = "manifest.json"
-FORMAT = 1
+FORMAT = 2
 _KEPT_QUERY_KEYS = ("api-version", "branch", "format", "group", "inline", "lang", "raw", "ref", "v", "version")
 
 

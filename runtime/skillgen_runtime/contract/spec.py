@@ -1,17 +1,18 @@
 """What a skill declares about itself."""
 
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from pydantic import BaseModel
 
 from skillgen_runtime.contract.effects import Effect
+from skillgen_runtime.contract.examples import Example
 from skillgen_runtime.contract.models import LazyModel, bind_validator
 from skillgen_runtime.contract.policy import CallPolicy
-from skillgen_runtime.contract.result import Result
 from skillgen_runtime.contract.view.list_writers import ListWriters
 from skillgen_runtime.contract.view.model_view import ModelView
 from skillgen_runtime.schema import Schema, Validator
@@ -32,6 +33,20 @@ class Handler(Protocol):
         """The schema of each declared reply, with the definitions that it refers to."""
 
 
+class ShortHandler(ABC):
+    """A handler as a generated module states it. Its `SkillSpec` replaces it with the whole one."""
+
+    @abstractmethod
+    def complete(self, spec: "SkillSpec") -> dict[str, Any]:
+        """The whole handler, and the other fields of the skill that follow from it."""
+
+    if TYPE_CHECKING:  # so that it passes for the handler that replaces it
+        resource_path: str | None
+        list_writers: ListWriters | None
+
+        def reply_schemas(self) -> Sequence[tuple[Schema, Mapping[str, Any]]]: ...
+
+
 @dataclass(frozen=True, kw_only=True)
 class Security:
     """The permissions that a caller needs, each user's rate limit, and whether even a read is audited."""
@@ -39,16 +54,6 @@ class Security:
     permissions: Sequence[str] = ()
     rate_limit: str | None = None
     audit: bool = False
-
-
-@dataclass(frozen=True, kw_only=True)
-class Example:
-    """A call and its envelope. `http_status` is the API's answer, or None when nothing is sent."""
-
-    title: str
-    arguments: Mapping[str, Any]
-    result: Result
-    http_status: int | None = None
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -79,6 +84,8 @@ class SkillSpec:
     first_arguments: Mapping[str, str] = field(default_factory=dict, repr=False)
 
     def __post_init__(self) -> None:
+        if isinstance(self.handler, ShortHandler):
+            vars(self).update(self.handler.complete(self))
         bind_validator(self.input_model, self.validator)
 
     def admit(self, arguments: Any) -> Any:
