@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import runpy
 import shutil
 import subprocess
@@ -12,6 +13,7 @@ import pytest
 from typer.testing import CliRunner
 
 from skillgen.cli import make_app
+from skillgen_runtime.testing import Suite
 
 ROOT = Path(__file__).parents[2]
 SPECS = ROOT / "specs"
@@ -128,11 +130,14 @@ def edit(path, old, new):
 
 def failing_tests(package, *skills):
     """Call the package's generated tests in this process, which is far quicker than starting pytest for each."""
-    (file,) = package.glob("tests/test_*.py")
-    module = runpy.run_path(str(file))
+    Suite.shared.cache_clear()  # the package may have been edited
+    module = {}
+    for file in (*package.glob("tests/test_*_calls.py"), *package.glob("tests/test_*_skills.py")):
+        module |= runpy.run_path(str(file))
     failures = {}
     for name, test in module.items():
-        if name.startswith("test_"):
+        shown = re.fullmatch(r"test_(?:calling|finding)_(\w+)", name)
+        if name.startswith("test_") and not (shown and skills and shown[1] not in skills):
             per_skill = [(skill,) for skill in skills or module["SKILLS"]]
             marks = [mark.args for mark in getattr(test, "pytestmark", ())]
             own = [(value,) for key, values in marks if key != "skill" for value in values]

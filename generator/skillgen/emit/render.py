@@ -14,6 +14,7 @@ from skillgen.emit.formatting import formatted
 from skillgen.emit.literals import as_json, code_span, markdown
 from skillgen.emit.skill_module import shared_by
 from skillgen.emit.templates import fill
+from skillgen.emit.tests import render_tests
 from skillgen.plan.lists import may_list
 from skillgen.plan.model import Plan, SkillPlan
 from skillgen.project.overrides import SCHEMA_FILE, Overrides
@@ -81,12 +82,11 @@ def _package_files(plan: Plan, source: Mapping[str, Any]) -> dict[str, str]:
         namespaces[skill.namespace].append(skill)
     live = env_name(plan.env_prefix, "LIVE_URL")
     drafted = [case for skill in plan.skills for case in skill.drafted_cases]
-    tests = fill("tests.py", plan=plan, drafted=any(case["skill"] for case in drafted), live=live)
     return {
         "__init__.py": fill("__init__.py", plan=plan),
         "_api.py": fill("_api.py", plan=plan, shared=shared_by(plan), variables=list(_server_variables(plan))),
         "README.md": fill("README.md", plan=plan, namespaces=namespaces, settings=list(_settings(plan)), live=live),
-        f"tests/test_{plan.name}_skills.py": tests,
+        **render_tests(plan, source, live),
         "catalog.json": as_json(catalog_of(plan)),
         "routing.json": as_json(routing_of(plan)),
         "evals/starter.jsonl": _cases([*(case for skill in plan.skills for case in skill.cases), *plan.unservable]),

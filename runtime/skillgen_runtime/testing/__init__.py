@@ -1,7 +1,7 @@
 """What the generated tests run, and the evaluation of routing that they share with `skillgen eval`.
 
 A test made from the generator's own reading of a document would share its mistakes. So these checks take what they
-expect from `source.json`, through a reader, a schema translation and a request encoder of their own.
+expect from `source.json`, through `contract.document` and a schema translation of their own.
 """
 
 from typing import TYPE_CHECKING, Any
@@ -19,7 +19,9 @@ else:
         with needs("tests"):
             import pytest
 
-            pytest.register_assert_rewrite(f"{__name__}.suite", f"{__name__}.wire", f"{__name__}.properties")
+            pytest.register_assert_rewrite(
+                *(f"{__name__}.{one}" for one in ("suite", "exchange", "wire", "properties"))
+            )
 
             from skillgen_runtime.testing.suite import Suite
         return globals().setdefault(name, Suite)

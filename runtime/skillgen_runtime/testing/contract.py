@@ -11,15 +11,17 @@ from jsonschema_rs import Validator
 from skillgen_runtime.common.media import kind_of
 from skillgen_runtime.common.segments import has_stray_segment
 from skillgen_runtime.contract import SkillSpec
+from skillgen_runtime.contract.document.encoder import NO_BODY, Segments
+from skillgen_runtime.contract.document.reader import Json, Operation
 from skillgen_runtime.contract.idempotency import KEY_NAMES
 from skillgen_runtime.handlers.http.endpoint import Endpoint
+from skillgen_runtime.language.plumbing import plumbing_kind
 from skillgen_runtime.schema import compile_schema
 from skillgen_runtime.schema.file_paths import looks_like_path, paths_for_base64
 from skillgen_runtime.testing.probes import Probes
 from skillgen_runtime.testing.readings import is_postgrest
-from skillgen_runtime.testing.source import Json, Operation
 from skillgen_runtime.testing.translation import SchemaTranslator
-from skillgen_runtime.testing.wire import NO_BODY, Segments, check_body_credential, check_credential, declared_type
+from skillgen_runtime.testing.wire import check_body_credential, check_credential, declared_type
 
 _AWKWARD = "a b&c=d/é+1%"
 
@@ -43,6 +45,8 @@ class OperationRules:
             if not name and parameter.location != "path" and parameter.name in self._schemes:
                 self._signed_parameters.add(index)
                 continue
+            if not name and not parameter.required and plumbing_kind(parameter.location, parameter.name):
+                continue
             assert name, f"no argument is sent as the {parameter.location} parameter {parameter.name!r}"
             self._positions[name], self._schemas[name] = index, parameter.schema
         self._spanning = {name for name, arg in endpoint.arguments.items() if arg.multi_segment}
@@ -58,6 +62,8 @@ class OperationRules:
         self._body = operation.bodies[declared].schema if declared else None
         self._content_type = declared or ""
         self._needs_body = bool(operation.body_required and operation.bodies)
+        if operation.body_required is None and body and body.required:  # a fair reading, if an empty body will not do
+            self._needs_body = not probes.sampler.fits(translator.read(self._body, wide=False), {})
         self._is_file = bool(body and body.file)
         self._uploads = self._is_file or bool(body and any(part.file for part in body.parts.values()))
         self._file_urls = [name for name, part in body.parts.items() if part.or_url] if body else []

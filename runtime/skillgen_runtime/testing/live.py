@@ -8,7 +8,7 @@ import pytest
 from skillgen_runtime.client.load import load
 from skillgen_runtime.client.package import Package
 from skillgen_runtime.contract import Result
-from skillgen_runtime.testing.source import Json, Operation
+from skillgen_runtime.contract.document.reader import Json, Operation
 from skillgen_runtime.testing.translation import SchemaTranslator
 
 _NO_SUCH_PATH = "/skillgen-live-test/no-such-path"
@@ -70,7 +70,7 @@ class LiveServer:
         if any(self._call(name, self._url).status == "success" and not self._doubts(name) for name in names):
             return
         self._reported = True
-        cause = "the package has no read skill that its example can call."
+        cause = "the package has no read skill by GET or HEAD that its example can call."
         if names:
             code = self._call(names[0], self._url).error_code or "a reply that is not its own"
             cause = f"no read skill succeeds on this server ({names[0]} gives {code}). {self._advice}"

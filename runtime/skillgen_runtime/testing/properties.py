@@ -11,8 +11,8 @@ from pydantic import ValidationError
 
 from skillgen_runtime.common import jsonio
 from skillgen_runtime.contract import Result, SkillSpec
+from skillgen_runtime.contract.document.reader import Json
 from skillgen_runtime.schema import plain
-from skillgen_runtime.testing.source import Json
 
 Answer = httpx2.Response | httpx2.RequestError
 

@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
+from skillgen_runtime.contract.document.reader import Json, listed, mapping
 from skillgen_runtime.schema import DEFS, map_children
-from skillgen_runtime.testing.source import Json, listed, mapping
 
 _WHOLE_OBJECT_RULES = ("required", "minProperties", "maxProperties", "dependentRequired", "dependentSchemas")
 _CONDITIONS = ("not", "if", "then", "else")

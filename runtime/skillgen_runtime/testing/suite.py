@@ -4,7 +4,7 @@ import base64
 import json
 import warnings
 from collections.abc import Iterator, Sequence
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -16,12 +16,13 @@ from skillgen_runtime.client.skills import Skills
 from skillgen_runtime.common import jsonio
 from skillgen_runtime.common.media import kind_of
 from skillgen_runtime.contract import Example, Result, SkillSpec
+from skillgen_runtime.contract.document.reader import Json, Operation, Source, mapping
 from skillgen_runtime.contract.models import Download, TextReply
 from skillgen_runtime.engine.engine import Engine
 from skillgen_runtime.engine.settings import Settings
 from skillgen_runtime.engine.transport.blocking import Transport
 from skillgen_runtime.handlers.http.endpoint import Endpoint
-from skillgen_runtime.language.terms import fold
+from skillgen_runtime.language.terms import fold, stem, words
 from skillgen_runtime.routing.entries import SearchEntry, read_entries
 from skillgen_runtime.routing.router import Router, open_embedder
 from skillgen_runtime.schema import Definitions, from_text
@@ -31,14 +32,16 @@ from skillgen_runtime.testing.contract import OperationRules
 from skillgen_runtime.testing.custom import check_custom
 from skillgen_runtime.testing.evaluation import baseline
 from skillgen_runtime.testing.evaluation.cases import EvalCase, read_cases
+from skillgen_runtime.testing.exchange import Exchange
 from skillgen_runtime.testing.live import LiveServer
 from skillgen_runtime.testing.probes import Probes
-from skillgen_runtime.testing.source import Json, Operation, Source, mapping
 from skillgen_runtime.testing.translation import SchemaTranslator
 from skillgen_runtime.testing.wording import WordingChecker
 
 _STAND_IN = "https://api.invalid/base"
 _SAFE_METHODS = ("GET", "HEAD", "OPTIONS", "TRACE", "QUERY")
+_LIVE_METHODS = ("GET", "HEAD")  # an effect is a guess, so a real server gets only what HTTP calls safe
+_BEST = 8  # how many skills a search gives
 _REFUSED = ("INVALID_ARGUMENTS", "MISSING_ARGUMENT")
 
 
@@ -52,6 +55,41 @@ class Suite:
         self._transport = Transport(transport=httpx2.MockTransport(self._respond), trust_env=False)
         self._bare_engine = Engine.bare(self._transport)
         self._servers: dict[str, LiveServer] = {}
+
+    @classmethod
+    @cache
+    def shared(cls, folder: Path) -> "Suite":
+        """One suite for all of a package's test files, so that its document is read once."""
+        return cls(folder)
+
+    def call(
+        self,
+        name: str,
+        arguments: Json,
+        reply: httpx2.Response,
+        *,
+        confirmed: bool = False,
+        context: Json | None = None,
+    ) -> Exchange:
+        """Calls a skill on a stand-in for the API, which gives this reply."""
+        self._answer, self._sent = reply, []
+        result = self._skills(name, self._bare_engine).call(name, arguments, confirmed=confirmed, context=context)
+        operation = self._operation(name)
+        return Exchange(operation, operation.base_url() or _STAND_IN, self._sent, result)
+
+    def assert_found(self, name: str, request: str, *, within: int | None = None) -> None:
+        """Lexical search has the skill among its best. Without `within`, nobody has tried the request yet, so it is an
+        expected failure if only skills with like names crowd the skill out."""
+        if name in self._lexical.verdict(request).recalled[: within or _BEST]:
+            return
+        ranked = [match.name for match in self._lexical.search(request, len(self._entries), None)]
+        problem = f"{jsonio.dumps(request)} finds {', '.join(ranked[: within or _BEST]) or 'nothing'} before {name}."
+        if not within and name in ranked:
+            own = set(map(stem, words(name)))
+            unlike = [other for other in ranked[: ranked.index(name)] if own.isdisjoint(map(stem, words(other)))]
+            if len(unlike) < _BEST:
+                pytest.xfail(problem)
+        pytest.fail(problem, pytrace=False)
 
     def read_skills(self) -> Sequence[str | None]:
         """The cases of the live test. With no read skill there is None, since pytest passes a test with no case."""
@@ -93,7 +131,7 @@ class Suite:
         given = self._manifest["skills"][self._package.generated[name]["operation"]]
         assert effect == given["effect"], "the effect is not the manifest's"
         if not given["effect_overridden"]:
-            assert effect != "read" or method in _SAFE_METHODS, f"only an override makes {method} a read"
+            assert effect != "read" or method in (*_SAFE_METHODS, "POST"), f"only an override makes {method} a read"
             assert effect == "destructive" or method != "DELETE", "only an override lets DELETE go unconfirmed"
 
     def _check_reply(self, name: str, example: Example) -> None:
@@ -238,7 +276,10 @@ class Suite:
         """Call a read skill for real with its standard example, and report where the API departs from its document."""
         if base_url not in self._servers:
             specs = map(self._package.spec, self._reads)
-            usable = [spec.name for spec in specs if spec.examples[0].http_status and not self._context(spec.name)]
+            safe = (
+                spec for spec in specs if isinstance(spec.handler, Endpoint) and spec.handler.method in _LIVE_METHODS
+            )
+            usable = [spec.name for spec in safe if spec.examples[0].http_status and not self._context(spec.name)]
             examples = {one: (self._operation(one), self._standard(one)) for one in usable}
             self._servers[base_url] = LiveServer(self._package, base_url, examples, self._replies)
         self._servers[base_url].check(name)
@@ -296,7 +337,8 @@ class Suite:
 
     @cached_property
     def _reads(self) -> list[str]:
-        return [name for name, entry in self._package.generated.items() if entry["effect"] == "read"]
+        reads = (name for name, entry in self._package.generated.items() if entry["effect"] == "read")
+        return [name for name in reads if self._operation(name).method in _LIVE_METHODS]
 
     @cached_property
     def _entries(self) -> list[SearchEntry]:

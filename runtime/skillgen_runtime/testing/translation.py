@@ -9,10 +9,10 @@ from contextlib import suppress
 from typing import Any
 
 from skillgen_runtime.common import jsonio
+from skillgen_runtime.contract.document.reader import Json, Source, listed, mapping
 from skillgen_runtime.schema import DEFS, Definitions, Schema, map_children, type_of
 from skillgen_runtime.schema.core import usable_pattern
 from skillgen_runtime.testing import readings
-from skillgen_runtime.testing.source import Json, Source, listed, mapping
 
 _TYPES = {"string", "integer", "number", "boolean", "array", "object", "null"}
 _BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf")

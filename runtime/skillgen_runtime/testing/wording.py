@@ -8,10 +8,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from skillgen_runtime.contract.document.reader import Source, mapping
 from skillgen_runtime.language.terms import CJK, stem, words
 from skillgen_runtime.language.text import split_sentences
 from skillgen_runtime.routing.entries import SearchEntry
-from skillgen_runtime.testing.source import Source, mapping
 
 _OPENING = 60  # so many characters of a headline are never cut from the description
 _MAX_TEXT = 2000

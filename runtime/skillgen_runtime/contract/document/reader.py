@@ -26,6 +26,10 @@ def is_set(value: Any) -> bool:
     return str(value).lower() == "true"
 
 
+def _stated(value: Any) -> bool | None:
+    return None if value is None else is_set(value)
+
+
 @dataclass(frozen=True)
 class SourceParameter:
     """A parameter, or a form's field. A field's `style` is None when the document gives none."""
@@ -115,6 +119,8 @@ class Source:
 
 
 class Operation:
+    """One operation. `body_required` is None where the document does not say."""
+
     def __init__(self, source: Source, key: str, item: Json, raw: Json) -> None:
         self._source, self._item, self._raw = source, item, raw
         self.document = source.document
@@ -159,17 +165,19 @@ class Operation:
     def _content(self, holder: Json) -> dict[str, Json]:
         return {name.strip(): self._source.follow(media) for name, media in mapping(holder.get("content")).items()}
 
-    def _body(self) -> tuple[bool, dict[str, MediaType]]:
+    def _body(self) -> tuple[bool | None, dict[str, MediaType]]:
         body, bodies = self._source.follow(self._raw.get("requestBody")), {}
         for content_type, media in self._content(body).items():
             stream = {"type": "array", "items": media["itemSchema"]} if "itemSchema" in media else None
             bodies[content_type] = MediaType(media.get("schema", stream), _fields(media))
-        return is_set(body.get("required")), bodies
+        return _stated(body.get("required")), bodies
 
-    def _swagger_body(self, declared: list[Json]) -> tuple[bool, dict[str, MediaType]]:
+    def _swagger_body(self, declared: list[Json]) -> tuple[bool | None, dict[str, MediaType]]:
         for raw in declared:
             if raw["in"] == "body":
-                return is_set(raw.get("required")), dict.fromkeys(self._types("consumes"), MediaType(raw.get("schema")))
+                return _stated(raw.get("required")), dict.fromkeys(
+                    self._types("consumes"), MediaType(raw.get("schema"))
+                )
         fields = [_swagger_parameter(raw, "query", raw["name"]) for raw in declared if raw["in"] == "formData"]
         required = [found.name for found in fields if found.required]
         schema = {"type": "object", "required": required, "properties": {found.name: found.schema for found in fields}}
