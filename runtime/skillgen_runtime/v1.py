@@ -1,5 +1,7 @@
 """Version 1 of the declarations that generated code imports. Packages in use depend on it, so it only grows."""
 
+from typing_extensions import TypeAliasType
+
 from skillgen_runtime.client.load import load
 from skillgen_runtime.common.jsonio import read_beside
 from skillgen_runtime.contract import (
@@ -17,23 +19,53 @@ from skillgen_runtime.contract import (
     SkillSpec,
     Xml,
 )
+from skillgen_runtime.contract.markers import (
+    OMITTED,
+    As,
+    DateLike,
+    DateTimeLike,
+    FileLike,
+    InBody,
+    InCookie,
+    InHeader,
+    InPath,
+    InQuery,
+    InQueryString,
+    JsonNumber,
+    SharedModel,
+    UuidLike,
+    WholeBody,
+    With,
+)
 from skillgen_runtime.contract.models import AnyReply, Download, FileContent, InputModel, LazyModel, Model, TextReply
 from skillgen_runtime.handlers.http.declaring import HttpApi
 from skillgen_runtime.handlers.http.endpoint import Endpoint
 
 __all__ = [
+    "OMITTED",
     "AnyReply",
     "Api",
     "Arg",
+    "As",
     "Body",
     "CallPolicy",
+    "DateLike",
+    "DateTimeLike",
     "Download",
     "Endpoint",
     "Example",
     "Failure",
     "FileContent",
+    "FileLike",
     "HttpApi",
+    "InBody",
+    "InCookie",
+    "InHeader",
+    "InPath",
+    "InQuery",
+    "InQueryString",
     "InputModel",
+    "JsonNumber",
     "LazyModel",
     "Model",
     "Part",
@@ -41,8 +73,13 @@ __all__ = [
     "Scheme",
     "Security",
     "Server",
+    "SharedModel",
     "SkillSpec",
     "TextReply",
+    "TypeAliasType",
+    "UuidLike",
+    "WholeBody",
+    "With",
     "Xml",
     "load",
     "read_beside",

@@ -9,25 +9,13 @@ from skillgen.support.prose import brief
 from skillgen.support.runtime_names import RUNTIME_NAMES
 from skillgen_runtime.common.digests import short_digest
 from skillgen_runtime.common.jsonio import dumps
+from skillgen_runtime.contract.markers import FILE_SCHEMA
+from skillgen_runtime.contract.models import FileContent
 from skillgen_runtime.language.words import shorten, split, wordset
 from skillgen_runtime.schema import DEFS, Schema, children, map_children, references, types_in
 from skillgen_runtime.schema.flatten import NOTES, flatten, without_null
 
-FILE = "FileContent"
-_FILE_SCHEMA: Schema = {
-    "description": "A file: its content as a string, or an object with one of text, base64 and path.",
-    "type": ["string", "object"],
-    "properties": {
-        "text": {"type": "string", "description": "The content, when it is text."},
-        "base64": {"type": "string", "description": "The content, in base64."},
-        "path": {"type": "string", "description": "A local file, in a folder that the host allows."},
-        "filename": {"type": "string"},
-        "content_type": {"type": "string"},
-    },
-    "additionalProperties": False,
-    "if": {"type": "object"},
-    "then": {"oneOf": [{"required": ["text"]}, {"required": ["base64"]}, {"required": ["path"]}]},
-}
+FILE = FileContent.__name__
 _RESERVED = wordset("input output field any literal decimal rootmodel none true false")
 _RESERVED |= {*map(str.lower, RUNTIME_NAMES)}
 _MAX_MERGED = 6  # references expanded inside one another; past it they stay references, so no schema blows up
@@ -63,7 +51,7 @@ class SchemaView:
 
     def __init__(self, shared: Mapping[str, Any], *, request: bool) -> None:
         self.file = {"$ref": f"{DEFS}~file"}
-        self._source = {**shared, "~file": _FILE_SCHEMA}
+        self._source = {**shared, "~file": FILE_SCHEMA}
         self._request = request
         self._class_names = ClassNames()
         self._names = {name: self._class_names.claim(name) for name in sorted(shared)} | {"~file": FILE}
@@ -208,6 +196,9 @@ class SchemaView:
         kept = {key: value for key, value in seen.items() if key not in dropped and value != [] or key == "const"}
         if seen.get("writeOnly"):
             kept["writeOnly"] = True
+        if self._request and "required" in kept:  # in the order of the fields, which is how a class states it
+            order = {name: index for index, name in enumerate(kept.get("properties", ()))}
+            kept["required"] = sorted(kept["required"], key=lambda name: order.get(name, len(order)))
         ordered: Schema = {key: kept[key] for key in ("$ref", "type") if key in kept}
         ordered |= {"description": about} if about else {}
         return ordered | kept | ({"examples": examples} if examples else {})

@@ -4,5 +4,7 @@ from skillgen_runtime.language.words import wordset
 
 RUNTIME_NAMES = wordset(
     "AnyReply Api Arg Body CallPolicy Download Endpoint Example Failure FileContent InputModel LazyModel Model Part "
-    "Result Scheme Security Server SkillSpec TextReply Xml HttpApi load read_beside"
+    "Result Scheme Security Server SkillSpec TextReply Xml HttpApi load read_beside "
+    "OMITTED As DateLike DateTimeLike FileLike InBody InCookie InHeader InPath InQuery InQueryString "
+    "JsonNumber SharedModel TypeAliasType UuidLike WholeBody With"
 )

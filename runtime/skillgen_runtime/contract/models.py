@@ -12,9 +12,19 @@ from importlib import import_module
 from types import UnionType
 from typing import Any, ClassVar, Union, get_args, get_origin
 
-from pydantic import BaseModel, ConfigDict, RootModel, TypeAdapter, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    RootModel,
+    TypeAdapter,
+    ValidationError,
+    ValidationInfo,
+    ValidatorFunctionWrapHandler,
+    field_validator,
+    model_validator,
+)
 
-from skillgen_runtime.common.values import map_leaves
+from skillgen_runtime.contract.building import build
 from skillgen_runtime.schema import Validator
 from skillgen_runtime.schema.validator import wire_name
 
@@ -56,7 +66,7 @@ class Model(_Deferred):
 
 
 class InputModel(Model):
-    """A skill's arguments. The fields give the types; every other rule comes from the skill's `input_schema`."""
+    """A skill's arguments. Its values are checked against the skill's schema, and against nothing else."""
 
     model_config = ConfigDict(extra="forbid")
     _validator: ClassVar[Validator | None] = None
@@ -67,8 +77,14 @@ class InputModel(Model):
         if cls._validator is None or not isinstance(values, dict):
             return values
         aliases = {name: field.alias for name, field in cls.model_fields.items() if field.alias}
-        arguments = cls._validator.admit({aliases.get(name, name): value for name, value in values.items()})
-        return map_leaves(arguments, _large_as_integer)
+        return cls._validator.admit({aliases.get(name, name): value for name, value in values.items()})
+
+    @field_validator("*", mode="wrap")
+    @classmethod
+    def _build(cls, value: Any, validate: ValidatorFunctionWrapHandler, info: ValidationInfo) -> Any:
+        if cls._validator is None or info.field_name is None:
+            return validate(value)
+        return build([cls.model_fields[info.field_name].annotation], value)
 
     @classmethod
     def model_json_schema(cls, *args: Any, **options: Any) -> dict[str, Any]:
@@ -79,11 +95,6 @@ def bind_validator(model: type[BaseModel], validator: Validator) -> None:
     """Makes an `InputModel` check its values against its skill's schema."""
     if issubclass(model, InputModel):
         model._validator = validator
-
-
-def _large_as_integer(value: Any) -> Any:
-    """JSON Schema counts 1e19 as an integer, and Pydantic takes a float for one only within 64 bits."""
-    return int(value) if isinstance(value, float) and abs(value) >= 2**63 else value
 
 
 class FileContent(Model):
