@@ -1,103 +1,177 @@
-"""What a call does to the world. A guess may raise the risk, never lower it."""
+"""What a call does to the world, judged from the operation's method and words. In doubt, the higher risk."""
 
 import re
-from itertools import pairwise
+from typing import NamedTuple
 
-from skillgen.plan.identity.names import READ_METHODS, last_segment, segments
+from skillgen.plan.identity.names import READ_METHODS, segments
+from skillgen.plan.safety import effect_words as words
+from skillgen.plan.safety.actions import Action, Actions, actions_of
 from skillgen.spec.normalise import OperationEntry
 from skillgen.support.prose import sentences
 from skillgen_runtime.contract import Effect
-from skillgen_runtime.language.money import MONEY_VERBS, TRANSACTION_NOUNS
-from skillgen_runtime.language.words import (
-    PHRASAL_VERBS,
-    READ_VERBS,
-    VERBS,
-    as_verb,
-    fuse,
-    head_noun,
-    is_command,
-    singular,
-    split,
-    wordset,
-)
+from skillgen_runtime.language.words import ARTICLES, PHRASAL_VERBS, fuse, singular, split
 
-_DESTRUCTIVE_VERBS = MONEY_VERBS | wordset(
-    "delete remove destroy cancel revoke purge erase wipe terminate drop truncate prune evict kill clear flush reset "
-    "uninstall deactivate suspend expire void rotate regenerate abort discard trash invalidate "
-    "grant authorize deauthorize invite share unshare ban unban kick block unblock promote demote impersonate"
-)
-_CHANGING_VERBS = (PHRASAL_VERBS - {"look_up"}) | wordset(
-    "create add update edit modify set send submit approve reject enable disable logout restart unsubscribe publish "
-    "push open close start stop upload rename move archive assign confirm"
-)
-# Writing one of these moves money, or changes who owns or may reach something.
-_RISKY_NOUNS = TRANSACTION_NOUNS | wordset(
-    "cancellation cancel deletion removal revocation authorization seat acl collaborator collaboration member "
-    "membership invitation owner admin token password credential ban rolebinding clusterrole clusterrolebinding"
-)
-# These count wherever they stand in a name or a summary.
-_RISKY_PHRASES = re.compile(
-    r"\b(permissions?|roles?|access|grants?|invites?|ownership|money|funds|trash|payment intents?$|payment intent "
-    r"(authorization|customer balance)|balance transactions?$|credit notes?$|authori[sz]ed amount|public (url|link)"
-    r"|(api|ssh|gpg|deploy|public|signing|secret|new) keys?$|(close|reject) (an? |the )?account"
-    r"|(add|assign|set) .*\b(users?|members?|teams?|repos?|repository|repositories) (to|as|for) .*"
-    r"\b(group|team|workspace|installation)|add (\w+ ){0,3}team( repository)?$)\b"
-)
-# Words that move money only as a command: "Credit an account", and not "Credit card check".
-_MONEY_COMMANDS = re.compile(
-    r"(credit|bill|fund|deposit|tip|wire|trade|spend)s? (an?|the|account|wallet|customer|user)\b"
-    r"|(top|cash|write)s? (an?|the) (\w+ ){1,2}(up|out|off)$|checks? out (\w+ ){0,2}(cart|basket|order)"
-)
-_SAYS_DESTRUCTIVE = re.compile(
-    r"\b((is|are|be) (charged|debited|refunded|billed)|can(not|'t) be (undone|reversed)|irreversibl[ey]|by deleting)\b"
-)
-_CJK_DESTRUCTIVE = re.compile(
-    "删除|刪除|移除|清空|清除|销毁|取消|撤销|注销|作废|重置|退款|支付|付款|缴纳|缴费|扣款|转账|提现|充值|打款|汇款|还款|转让|授权|权限|"
-    "削除|取り消|キャンセル|解除|解約|返金|支払|決済|送金|振替|振込|出金|譲渡|権限"
-)
-_CJK_READS = re.compile("获取|查询|查看|列表|详情|记录|原因|统计|取得|一覧")
-_CJK_COMMANDS = re.compile("^(删除|刪除|移除|清空|清除|撤销|取消|注销|重置)|(削除|キャンセル)$")
+
+class Judgement(NamedTuple):
+    """An effect, and the reason in a few words. There is no reason where the method explains the effect."""
+
+    effect: Effect
+    reason: str = ""
+
+
+def judge_effect(entry: OperationEntry) -> Judgement:
+    if entry.method == "DELETE":
+        return Judgement("destructive")
+    actions = actions_of(entry)
+    if entry.method in READ_METHODS:
+        if not (change := _change_by_get(entry, actions)):
+            return Judgement("read")
+        harm = _harm(entry, actions)
+        return Judgement("destructive" if harm else "write", _says(harm or change))
+    if entry.method == "POST" and (reading := _reading(entry, actions)):
+        if _hands_out_credentials(entry, actions):
+            return Judgement("write", "hands out a credential")
+        if not _does_more(entry, actions):
+            return Judgement("read", f"only reads: {_says(reading)}")
+    if harm := _harm(entry, actions):
+        return Judgement("destructive", _says(harm))
+    return Judgement("write")
 
 
 def effect_of(entry: OperationEntry, name: str) -> Effect:
-    summary, description = entry.operation.summary or "", entry.operation.description or ""
-    named, summarised = name.split("_"), split(summary or "".join(sentences(description)[:1]))
-    last = last_segment(entry)
-    ending = [] if "{" in last else split(last.rpartition(".")[2])
-    identifier = split(entry.operation.operationId or "")
-    if entry.method in READ_METHODS:
-        return _of_read(named, summarised, ending, summary)
-    if entry.method == "DELETE" or _CJK_DESTRUCTIVE.search(summary) or _SAYS_DESTRUCTIVE.search(description):
-        return "destructive"
-    opening = split("".join(sentences(description)[:1]))
-    if any(_MONEY_COMMANDS.match(" ".join(words)) for words in (named, summarised, opening, identifier)):
-        return "destructive"
-    summarised, opening, ending = fuse(summarised), fuse(opening)[:1], fuse(ending)
-    joined = [word for before, word in pairwise(summarised) if before in ("or", "and", "bulk")]
-    verbs = {fuse(named)[0], *(as_verb(word) or singular(word) for word in (*summarised[:1], *opening, *joined))}
-    verbs |= {word for word in (*named, *identifier) if word in VERBS} | ({*fuse(identifier)[:1]} & MONEY_VERBS)
-    verbs |= {*ending[:1], *ending[-1:]} if len(ending) < 3 else {ending[0]}
-    if verbs & _DESTRUCTIVE_VERBS or named[0] == "reverse" or "".join(ending).startswith(("delete", "remove")):
-        return "destructive"
-    if named[0] in READ_VERBS:
-        return "write"
-    literal = split(next((part for part in reversed(segments(entry)) if "{" not in part), ""))
-    nouns = {head_noun(fuse(words)[1:]) for words in (named, split(summary))} | {*fuse(map(singular, literal))[-1:]}
-    phrases = (" ".join(words) for words in (named, split(summary)))
-    risky = nouns & _RISKY_NOUNS or literal == ["keys"] or any(map(_RISKY_PHRASES.search, phrases))
-    return "destructive" if risky else "write"
+    return judge_effect(entry).effect
 
 
-def _of_read(named: list[str], summarised: list[str], ending: list[str], summary: str) -> Effect:
-    """The effect of a GET, which some APIs write with. "Refund an order" is a command; "Refund details" is not."""
-    if _CJK_COMMANDS.search(summary) and not _CJK_READS.search(summary):
-        return "destructive"
-    verbs = {named[0]} & VERBS | ({"logout"} & {*named})
-    first = (as_verb(summarised[0]) or summarised[0]) if summarised and not summarised[0].endswith("ed") else ""
-    if first in VERBS or is_command(summarised) or {"to", "from"} & {*summarised[2:3]}:
-        verbs.add(first)
-    if is_command(summarised[1:]):  # after a verb of two words
-        verbs |= {fuse(summarised)[0]} & PHRASAL_VERBS
-    if first not in READ_VERBS | {"return"}:
-        verbs |= {*ending[:1]} & VERBS
-    return "destructive" if verbs & _DESTRUCTIVE_VERBS else "write" if verbs & _CHANGING_VERBS else "read"
+def _says(evidence: str) -> str:
+    return f'says "{evidence.replace("_", " ")}"'
+
+
+def _found(pattern: re.Pattern[str], *texts: str) -> str:
+    """The first match in any of the texts, or an empty string."""
+    return next((match[0] for match in map(pattern.search, texts) if match), "")
+
+
+def _opening(entry: OperationEntry, count: int) -> str:
+    """The summary and the first sentences of the description, in lower case."""
+    return " ".join((entry.operation.summary or "", *sentences(entry.operation.description)[:count])).lower()
+
+
+def _title(entry: OperationEntry) -> str:
+    return (entry.operation.summary or "".join(sentences(entry.operation.description)[:1])).strip(" 。.")
+
+
+def _change_by_get(entry: OperationEntry, actions: Actions) -> str:
+    """The word by which a GET says that it writes. "Refund an order" is a command; "Refund details" is not."""
+    title = _title(entry)
+    if (command := _found(words.CJK_COMMANDS, title)) and not words.CJK_REPORTS.search(title):
+        return command
+    if verb := actions.selector.verb:
+        return "" if verb in words.HARMLESS_VERBS | words.LIGHT_VERBS - {"run", "execute", "request"} else verb
+    prose = actions.titles[-1]
+    says_it_reads = prose.verb in words.HARMLESS_VERBS | {"return"}
+    for action in actions.titles:
+        joined = [verb for verb in action.verbs[1:] if verb in words.SURE_VERBS - words.HARMLESS_VERBS]
+        if joined and action.rest[0] in ("or", "and"):
+            return joined[0]
+        if not says_it_reads and _is_command(action, actions):
+            return action.verb
+    return ""
+
+
+def _is_command(action: Action, actions: Actions) -> bool:
+    verb = action.verb
+    if verb in words.HARMLESS_VERBS | words.LIGHT_VERBS - {"execute"} or verb not in words.ALL_VERBS:
+        return False
+    if verb in words.SURE_VERBS:
+        names_a_report = action.noun in words.REPORT_NOUNS and actions.identifier.verb in words.HARMLESS_VERBS
+        return not names_a_report
+    is_prose = action in (actions.summary, actions.description)
+    if is_prose and action.rest and (action.rest[0] in ARTICLES or {"to", "from"} & {*action.rest[1:2]}):
+        return True
+    if verb in PHRASAL_VERBS:
+        return verb in ("log_out", "sign_out")
+    is_named = actions.identifier.verb not in words.HARMLESS_VERBS or not action.rest
+    return is_named and verb in words.COMMANDS and action.noun not in words.REPORT_NOUNS
+
+
+def _reading(entry: OperationEntry, actions: Actions) -> str:
+    """The word by which a POST says that it reads."""
+    if found := _found(words.CJK_READING, _title(entry)):
+        return found
+    of_one = "{" in "".join(segments(entry)[-2:])  # "Validate an invoice" moves it on; "Validate an address" checks
+    for action in actions.titles:
+        verb = action.verb
+        if verb in words.FETCHING_VERBS | words.COMPUTING_VERBS or words.READING_PHRASES.search(action.text):
+            return verb
+        if verb == "validate" and not of_one:
+            return verb
+        if verb in words.FETCHING_NOUN_VERBS and _is_used_as_verb(action, actions, of_one=of_one):
+            return verb
+    return ""
+
+
+def _is_used_as_verb(action: Action, actions: Actions, *, of_one: bool) -> bool:
+    """Tells "List orders" and `/orders/list` from "Mailing list" and `/boards/{id}/list`."""
+    if action is actions.path:
+        return not of_one and not action.rest and action.verb in ("list", "filter", "count", "query")
+    return action.opens and (bool(action.rest) or action is actions.selector)
+
+
+def _does_more(entry: OperationEntry, actions: Actions) -> bool:
+    """Whether anything casts doubt on a POST that says that it reads."""
+    successes = {status for status in entry.operation.responses or () if status.startswith("2")}
+    if successes and successes <= {"201", "202", "204"}:
+        return True
+    verbs = {verb for action in actions.all for verb in action.verbs}
+    if verbs & words.ALL_VERBS - words.HARMLESS_VERBS - words.LIGHT_VERBS:
+        return True
+    if _found(words.NOT_ONLY_READING, *(action.text for action in actions.all if action is not actions.path)):
+        return True
+    title, opening = _title(entry), _opening(entry, 3)
+    if words.CJK_CHANGING.search(title) or words.CJK_DESTRUCTIVE.search(title):
+        return bool(words.CJK_JOINED.search(title)) or not words.CJK_READING.search(title) or _acts_in_cjk(title)
+    if "query" in verbs | {*actions.summary.rest} and words.STATEMENTS.search(f"{entry.path.lower()} {opening}"):
+        return True
+    return "graphql" in entry.path.lower() or bool(_found(words.SIDE_EFFECTS, opening) or _warning(entry))
+
+
+def _acts_in_cjk(title: str) -> bool:
+    """Whether a title opens or ends with a verb that writes, as "创建列表" (create a list) does."""
+    patterns = (words.CJK_CHANGING, words.CJK_DESTRUCTIVE)
+    matches = [match for pattern in patterns for match in pattern.finditer(title)]
+    verb_is_last = title.endswith(("查询", "取得", "検索", "照会", "する", "します"))
+    return any(match.end() == len(title) or (match.start() == 0 and not verb_is_last) for match in matches)
+
+
+def _hands_out_credentials(entry: OperationEntry, actions: Actions) -> bool:
+    objects = [re.split(" (?:of|for|by|from|with|to|in) ", action.text)[0] for action in actions.all]
+    return bool(_found(words.CREDENTIALS, *objects) or words.CJK_CREDENTIALS.search(_title(entry)))
+
+
+def _warning(entry: OperationEntry) -> str:
+    return _found(words.SAYS_DESTRUCTIVE, (entry.operation.description or "").lower())
+
+
+def _harm(entry: OperationEntry, actions: Actions) -> str:
+    """The words by which a write says that it is costly or hard to undo."""
+    if found := _found(words.CJK_DESTRUCTIVE, _title(entry)) or _warning(entry):
+        return found
+    if actions.identifier.verb in ("untrash", "undelete"):  # "Removes it from the trash"
+        return ""
+    for action in actions.all:
+        if verbs := [verb for verb in action.verbs if verb in words.DESTRUCTIVE_VERBS]:
+            return verbs[0]
+    named = (*actions.identifier.rest, *actions.path.rest)
+    if verbs := [word for word in named if word in words.DESTRUCTIVE_VERBS & words.SURE_VERBS]:
+        return verbs[0]
+    literal = next((part for part in reversed(segments(entry)) if "{" not in part), "")
+    if joined := re.match("delete|remove", literal.lower()):
+        return joined[0]
+    collection = fuse(map(singular, split(literal)))[-1:]
+    nouns = [*(action.noun for action in (actions.identifier, actions.summary)), *collection]
+    if risky := [noun for noun in nouns if noun in words.RISKY_NOUNS]:
+        return risky[0]
+    texts = [action.text for action in (actions.identifier, actions.path, actions.summary)]
+    described = actions.description.text
+    money = _found(words.MONEY_COMMANDS, *texts, described)
+    return "keys" if literal == "keys" else money or _found(words.RISKY_PHRASES, *texts)

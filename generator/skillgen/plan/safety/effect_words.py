@@ -1,0 +1,162 @@
+"""The words and phrases that tell an operation's effect. Phrases are matched against lower-case words."""
+
+import re
+
+from skillgen_runtime.language.money import MONEY_VERBS, TRANSACTION_NOUNS
+from skillgen_runtime.language.words import NOUN_VERBS, PHRASAL_VERBS, READ_VERBS, VERBS, wordset
+
+
+def _any_of(*phrases: str) -> re.Pattern[str]:
+    return re.compile(rf"\b({'|'.join(phrases)})\b")
+
+
+# Reading
+
+FETCHING_VERBS = wordset("get fetch retrieve describe search find lookup look_up inspect browse autocomplete enumerate")
+# After another word these are as often nouns: a mailing list, a saved query, a page view.
+FETCHING_NOUN_VERBS = wordset("list filter count query read show view download")
+COMPUTING_VERBS = wordset("calculate compute estimate preview compare parse geocode suggest lint")
+# These only read when they are said of certain things: "Check availability", and not "Check a box".
+READING_PHRASES = _any_of(
+    r"^(check|test|verify|determine) (\w+ ){0,4}(availability|available|exists?|existence|validity|eligibility)",
+    r"^(check|determine) (if|whether)",
+    r"^check (\w+ ){0,3}(status|health|name|balance|syntax)$",
+    r"^verify (\w+ ){0,3}(signature|mac|hmac)",
+    r"^test iam permissions",
+    r"^return (an? |the |all )?(\w+ )?(list of|number of|information|details)",
+    r"^(run|perform|execute|do) (an? |the )?(\w+ ){0,2}(search|lookup)",
+    r"^(encrypt|decrypt|translate) (\w+ ){0,2}(data|text|plaintext|ciphertext|string)",
+    r"^(convert|render) .*(pdf|html|png|jpe?g|docx|xlsx|csv|json|xml|text|markdown|currency)",
+)
+# Verbs that leave the meaning to their object: "Run a search".
+LIGHT_VERBS = wordset("run perform execute do use post request return provide give obtain allow match report test")
+
+# What a POST does besides reading, or instead of it, though its verb reads.
+NOT_ONLY_READING = _any_of(
+    r"^(read|view) (\w+ ){0,3}(messages?|notifications?|e?mails?|threads?|conversations?|chats?|alerts?|all$)",
+    r"as (un)?(read|seen|viewed)|read (receipts?|markers?|status)",
+    r"^list (an? |\w+ for sale)",
+    r"^(get|fetch|retrieve|find|return|show) (an? |the )?(new|next|fresh|temporary)",
+    r"^count (\w+ ){0,2}(view|visit|click|hit|vote|impression)$",
+    r"^fetch .*(remote|upstream|into)",
+    r"^validate (\w+ ){0,3}(code|otp|pin|token|e?mail|phone|ticket|account|user|order|invoice|payment|login|mfa)",
+    r"^query( (an? |the )?(database|db|graph|endpoint))?$",
+    r"graph ?ql|gql",
+)
+STATEMENTS = _any_of(r"\w*sql|graph ?ql|cypher|gremlin|sparql|influx ?ql|partiql|statements?|mutations?|scripts?")
+SIDE_EFFECTS = _any_of(
+    r"(will|also|and|or|then|otherwise) (be |automatically )?(creat|sav|stor|delet|remov|consum|reserv|generat)e[sd]?",
+    r"(will|also|and|then) (be )?(mark|lock|claim|send|start|trigger|increment|reset|record)(s|ed)?",
+    r"(is|are) (created|marked|consumed|locked|deleted|removed) (if|when|as|after|once|from)",
+    r"(creates?|creating) (it|one)",
+    r"(starts|creates|initiates|queues) an? (\w+ ){0,2}(job|task|operation)",
+)
+# A POST that hands one of these out mostly makes it, and its holder may then write.
+CREDENTIALS = _any_of(
+    r"(tokens?|credentials?|passwords?|secrets?|secret value|otp|sas|jwt|nonce|kubeconfig|connection strings?)$",
+    r"(access|api|secret|private|account|admin|auth|authorization|shared|primary|master) keys?$",
+    r"(signed|presigned|upload|login|sign_in|embed|callback|authorization) (url|uri|link)s?$",
+    r"(verification|auth|authorization|sms|login) code$",
+)
+
+# Changing
+
+# A GET may do these and change nothing.
+HARMLESS_VERBS = (READ_VERBS | FETCHING_VERBS | FETCHING_NOUN_VERBS | COMPUTING_VERBS) | wordset(
+    "validate verify convert render translate transcribe encrypt decrypt resolve evaluate determine export ping"
+)
+# Nouns too, but seldom at the head of a GET's name.
+COMMANDS = wordset(
+    "append copy clone upload start stop pause trigger mark lock logout increment decrement toggle reboot push close "
+    "open archive invite kill clear flush truncate ban"
+)
+# A name that ends in one of these is a thing to read: "Upload status".
+REPORT_NOUNS = wordset(
+    "status detail history list info information log report summary count statistic stat result progress state "
+    "option reason type url date time rate fee limit"
+)
+
+# Destroying
+
+_DELETING_VERBS = wordset(
+    "delete del remove destroy purge erase wipe drop truncate prune evict clear flush discard trash obliterate expunge "
+    "forget redact anonymize anonymise overwrite reset rebuild reimage reinstall uninstall deprovision decommission "
+    "deregister unregister dispose tear_down"
+)
+_CANCELLING_VERBS = wordset("cancel terminate kill abort void expire invalidate retire deactivate suspend")
+_ACCESS_VERBS = wordset(
+    "grant revoke authorize authorise deauthorize deauthorise unauthorize invite share unshare ban unban kick block "
+    "unblock promote demote impersonate rotate regenerate unsuspend whitelist"
+)
+_PAYING_VERBS = MONEY_VERBS | wordset("reverse preauthorize preauthorise")
+DESTRUCTIVE_VERBS = _DELETING_VERBS | _CANCELLING_VERBS | _ACCESS_VERBS | _PAYING_VERBS
+
+# Writing one of these moves money, or changes who owns or may reach something.
+RISKY_NOUNS = TRANSACTION_NOUNS | wordset(
+    "cancellation cancel deletion removal revocation termination erasure transaction tx authorization authorisation "
+    "seat acl collaborator collaboration member membership invitation owner admin administrator delegate token "
+    "password credential ban rolebinding clusterrole clusterrolebinding privilege share"
+)
+RISKY_PHRASES = _any_of(
+    # Access
+    r"permissions?|roles?|access|grants?|invites?|ownership",
+    r"(iam|key|bucket|resource|repository|user|group|auth) policy$",
+    r"public (url|link|status)|make (\w+ ){0,2}public",
+    r"(api|ssh|gpg|deploy|public|signing|secret|new) keys?$",
+    r"(close|reject|disable|enable|lock|unlock|approve|restrict) (an? |the )?(chat )?(account|user|member)s?$",
+    r"(change|update|set) (\w+ ){0,2}password",
+    r"(add|assign|set|associate) .*\b(users?|members?|teams?|repos?|repository|repositories) (to|as|for|with) .*"
+    r"\b(group|team|workspace|installation|organi[sz]ation|project|account)",
+    r"add (\w+ ){0,3}team( repository)?$",
+    r"rules? (of|for|to) (an? |the )?firewall|firewall rules?",
+    # Money
+    r"money|funds|funding request|authori[sz]ed amount",
+    r"payment intents?$|payment intent (authorization|customer balance)|balance transactions?$|credit notes?$",
+    # Data
+    r"to (the )?trash|empty (the )?trash",
+)
+# Words that move money only as a command: "Credit an account", and not "Credit card check".
+MONEY_COMMANDS = _any_of(
+    r"^(credit|bill|fund|deposit|tip|wire|trade|spend)s? (an?|the|account|wallet|customer|user)",
+    r"^(top|cash|write)s? (an?|the) (\w+ ){1,2}(up|out|off)$",
+    r"^check_out (\w+ ){0,2}(cart|basket|order)",
+    r"^place (\w+ ){0,2}(order|bet|bid)",
+)
+SAYS_DESTRUCTIVE = _any_of(
+    r"(is|are|be) (charged|debited|refunded|billed)",
+    r"can(not|'t|’t) be (undone|reversed|recovered)|irreversibl[ey]",
+    r"by deleting|and deletes|permanently (delete|remove)[sd]?|(will be|are) (lost|destroyed|erased|overwritten)",
+)
+
+# Chinese and Japanese
+
+CJK_DESTRUCTIVE = re.compile(
+    "删除|刪除|移除|清空|清除|销毁|取消|撤销|注销|作废|重置|终止|解约|"
+    "退款|支付|付款|缴纳|缴费|扣款|扣费|转账|提现|充值|打款|汇款|还款|收款|请款|结算|购买|"
+    "转让|授权|权限|吊销|封禁|邀请|分配角色|"
+    "削除|消去|破棄|取り消|取消|キャンセル|解除|解約|退会|初期化|"
+    "返金|支払|決済|送金|振替|振込|出金|課金|購入|与信|オーソリ|売上確定|チャージ|"
+    "譲渡|権限|認可|失効|剥奪|招待"
+)
+CJK_CHANGING = re.compile(
+    "创建|新建|新增|添加|修改|更新|编辑|保存|提交|发送|上传|导入|设置|标记|设为|生成|执行|同步|登录|退出|启用|禁用|审核|"
+    "作成|登録|追加|変更|編集|送信|設定|発行|実行|既読|ログイン|ログアウト"
+)
+# Chinese puts the verb first or last, and Japanese last.
+_READ = "获取|獲取|查询|查詢|查看|搜索|检索|统计"
+CJK_READING = re.compile(f"^(分页|批量)?({_READ})|({_READ}|列表|详情|取得|検索|参照|照会|一覧)(する|します)?$")
+CJK_REPORTS = re.compile(f"{_READ}|列表|详情|记录|原因|状态|信息|历史|日志|取得|一覧|検索|履歴")
+CJK_JOINED = re.compile("并|並|或|且|后|及|して|し、|または|および")
+CJK_CREDENTIALS = re.compile("验证码|令牌|密钥|密码|凭证|トークン|パスワード|認証コード")
+CJK_COMMANDS = re.compile(
+    "^(删除|刪除|移除|清空|清除|撤销|取消|注销|重置|创建|新增|添加|修改|更新|发送|退出|启用|禁用)"
+    "|(削除|キャンセル|取り消し|作成|登録|更新|送信)(する|します)?$"
+)
+
+# Words that are verbs wherever they stand in a name, and all that can be verbs.
+SURE_VERBS = (VERBS - wordset("list read show search")) | wordset(
+    "authorise obliterate deregister unregister untrash expunge deprovision"
+)
+ALL_VERBS = (VERBS | NOUN_VERBS | PHRASAL_VERBS | SURE_VERBS | HARMLESS_VERBS | LIGHT_VERBS | COMMANDS) | (
+    DESTRUCTIVE_VERBS | wordset("record store acknowledge receive poll acquire allocate launch restrict")
+)
