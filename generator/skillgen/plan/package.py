@@ -19,7 +19,7 @@ from skillgen.plan.request.pins import with_pins
 from skillgen.plan.request.row_filters import with_required_filter
 from skillgen.plan.request.security import plan_auth, plan_schemes, plan_server
 from skillgen.plan.safety.credentials import find_credentials, placed
-from skillgen.plan.safety.effects import effect_of
+from skillgen.plan.safety.effects import decide_effect
 from skillgen.plan.safety.policies import Policies
 from skillgen.plan.safety.secrets import Secrets
 from skillgen.plan.safety.signs import Signs, as_success
@@ -35,7 +35,7 @@ from skillgen.support.build_cache import BuildCache
 from skillgen.support.diagnostics import Diagnostics, InputError
 from skillgen.support.parallel import map_batches
 from skillgen.support.prose import CJK, brief, language_of, one_line
-from skillgen_runtime.contract import CallPolicy, Security, riskiest
+from skillgen_runtime.contract import CallPolicy, Security
 from skillgen_runtime.contract.defaults import hosts_of
 from skillgen_runtime.language import Language, env_name
 from skillgen_runtime.schema import Definitions, map_children
@@ -154,7 +154,7 @@ class _Planner:
 
     def _outline(self, entry: OperationEntry, identity: SkillIdentity) -> Outline:
         name, override = identity.id, self._overrides.of(identity.name)  # guesses go by the id, so renaming is safe
-        effect = override.effect or riskiest(effect_of(entry, name), self._overrides.effect or "read")
+        effect, effect_reason = decide_effect(entry, chosen=override.effect, least=self._overrides.effect)
         auth = plan_auth(entry, self._schemes, self._report)
         used = [self._schemes[scheme] for option in auth or () for scheme in option]
         signed: set[tuple[str, str]] = {(scheme.kind, scheme.name.lower()) for scheme in used}
@@ -186,6 +186,7 @@ class _Planner:
             namespace=identity.namespace,
             resource=" ".join(resource),
             effect=effect,
+            effect_reason=effect_reason,
             auth=auth,
             request=request,
             reply=reply,

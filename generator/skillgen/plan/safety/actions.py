@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from skillgen.plan.identity.names import segments
-from skillgen.plan.safety.effect_words import ALL_VERBS, SURE_VERBS
+from skillgen.plan.safety.effect_words import ALL_VERBS, PLAIN_VERBS, SURE_VERBS
 from skillgen.spec.normalise import OperationEntry
 from skillgen.support.prose import sentences
 from skillgen_runtime.language.words import ARTICLES, PREPOSITIONS, fuse, head_noun, is_command, singular, split
@@ -63,8 +63,9 @@ class Actions:
 
     @property
     def titles(self) -> tuple[Action, ...]:
-        """Those that name the operation. The description does so only where there is no summary."""
-        return self.selector, self.identifier, self.path, self.summary if self.summary.text else self.description
+        """Those that name the operation. The description does so only where the summary has no verb."""
+        names = self.selector, self.identifier, self.path, self.summary
+        return names if self.summary.verb else (*names, self.description)
 
     @property
     def all(self) -> tuple[Action, ...]:
@@ -78,9 +79,9 @@ def actions_of(entry: OperationEntry) -> Actions:
     stated = [action.verb for action in (summary, description) if action.verb]
     selected = _SELECTOR.search(entry.key)
     selector = _from_words(split(selected[1]), is_verb=True) if selected else Action("", ())
-    ending = "".join(segments(entry)[-1:])
+    words, ending = _identifier_words(entry), "".join(segments(entry)[-1:])
+    stated += [word for word in words[:1] if word in SURE_VERBS]
     path = _from_name([] if "{" in ending or selected else _own_part(ending, r"[.:]"), stated)
-    words = _identifier_words(entry)
     identifier = selector if selected else _from_name(words, [*stated, path.verb])
     return Actions(selector, identifier, path, summary, description)
 
@@ -108,6 +109,8 @@ def _from_name(words: Sequence[str], stated: Sequence[str]) -> Action:
     """The verb may stand anywhere in a name. It is the surest candidate, and the other words are its object."""
     words = _without_adverbs(fuse(words))
     ends = [word for word in (*words[:1], *words[-1:]) if word in ALL_VERBS]
+    if len(words) > 1 and not PLAIN_VERBS.isdisjoint(stated):  # "Create a block type" at /block_types blocks nothing
+        ends = []
     candidates = [
         *(word for word in words[:1] if word in SURE_VERBS or word in stated),
         *(word for word in words if word in stated and word in SURE_VERBS),

@@ -19,11 +19,11 @@ COMPUTING_VERBS = wordset("calculate compute estimate preview compare parse geoc
 # These only read when they are said of certain things: "Check availability", and not "Check a box".
 READING_PHRASES = _any_of(
     r"^(check|test|verify|determine) (\w+ ){0,4}(availability|available|exists?|existence|validity|eligibility)",
-    r"^(check|determine) (if|whether)",
+    r"^(check|determine|test|verify|return) (if|whether)",
     r"^check (\w+ ){0,3}(status|health|name|balance|syntax)$",
     r"^verify (\w+ ){0,3}(signature|mac|hmac)",
     r"^test iam permissions",
-    r"^return (an? |the |all )?(\w+ )?(list of|number of|information|details)",
+    r"^return (an? |the |all )?(\w+ )?(list of|number of|information|details|predictions|probabilities)",
     r"^(run|perform|execute|do) (an? |the )?(\w+ ){0,2}(search|lookup)",
     r"^(encrypt|decrypt|translate) (\w+ ){0,2}(data|text|plaintext|ciphertext|string)",
     r"^(convert|render) .*(pdf|html|png|jpe?g|docx|xlsx|csv|json|xml|text|markdown|currency)",
@@ -95,36 +95,40 @@ DESTRUCTIVE_VERBS = _DELETING_VERBS | _CANCELLING_VERBS | _ACCESS_VERBS | _PAYIN
 RISKY_NOUNS = TRANSACTION_NOUNS | wordset(
     "cancellation cancel deletion removal revocation termination erasure transaction tx authorization authorisation "
     "seat acl collaborator collaboration member membership invitation owner admin administrator delegate token "
-    "password credential ban rolebinding clusterrole clusterrolebinding privilege share"
+    "password credential ban rolebinding clusterrole clusterrolebinding privilege share commitment"
 )
 RISKY_PHRASES = _any_of(
     # Access
-    r"permissions?|roles?|access|grants?|invites?|ownership",
+    r"permissions?|permits?|roles?|access|grants?|invites?|ownership|entitlements?",
     r"(iam|key|bucket|resource|repository|user|group|auth) policy$",
     r"public (url|link|status)|make (\w+ ){0,2}public",
     r"(api|ssh|gpg|deploy|public|signing|secret|new) keys?$",
     r"(close|reject|disable|enable|lock|unlock|approve|restrict) (an? |the )?(chat )?(account|user|member)s?$",
     r"(change|update|set) (\w+ ){0,2}password",
-    r"(add|assign|set|associate) .*\b(users?|members?|teams?|repos?|repository|repositories) (to|as|for|with) .*"
-    r"\b(group|team|workspace|installation|organi[sz]ation|project|account)",
     r"add (\w+ ){0,3}team( repository)?$",
     r"rules? (of|for|to) (an? |the )?firewall|firewall rules?",
     # Money
     r"money|funds|funding request|authori[sz]ed amount",
     r"payment intents?$|payment intent (authorization|customer balance)|balance transactions?$|credit notes?$",
     # Data
-    r"to (the )?trash|empty (the )?trash",
+    r"to (the )?trash|empty (the )?trash|garbage collection",
 )
-# Words that move money only as a command: "Credit an account", and not "Credit card check".
-MONEY_COMMANDS = _any_of(
+# These count only as a command: "Credit an account", and not "Credit card check".
+RISKY_COMMANDS = _any_of(
+    r"^(add|assign|set|associate) .*\b(users?|members?|teams?|repos?|repository|repositories) (to|as|for|with) .*"
+    r"\b(group|team|workspace|installation|organi[sz]ation|project|account)",
+    r"^(send|resend|accept) (\w+ ){0,2}invitations?",
+    r"^(approve|reject|disable|lock|unlock) (\w+ ){0,3}account",
+    r"^(send|broadcast|submit|confirm|complete|execute) (\w+ ){0,3}(transaction|tx|purchase|payment|payout)s?",
     r"^(credit|bill|fund|deposit|tip|wire|trade|spend)s? (an?|the|account|wallet|customer|user)",
     r"^(top|cash|write)s? (an?|the) (\w+ ){1,2}(up|out|off)$",
-    r"^check_out (\w+ ){0,2}(cart|basket|order)",
+    r"^check_out (\w+ ){0,2}(cart|basket|order)s?",
+    r"(cart|basket)s? (id )?check out$",
     r"^place (\w+ ){0,2}(order|bet|bid)",
 )
 SAYS_DESTRUCTIVE = _any_of(
     r"(is|are|be) (charged|debited|refunded|billed)",
-    r"can(not|'t|’t) be (undone|reversed|recovered)|irreversibl[ey]",
+    r"can( ?not|'t|’t) be (undone|reversed|recovered|restored|rolled back)|irreversibl[ey]",
     r"by deleting|and deletes|permanently (delete|remove)[sd]?|(will be|are) (lost|destroyed|erased|overwritten)",
 )
 
@@ -153,6 +157,8 @@ CJK_COMMANDS = re.compile(
     "|(削除|キャンセル|取り消し|作成|登録|更新|送信)(する|します)?$"
 )
 
+# Where one of these is stated, a word of a name that may be a noun is one.
+PLAIN_VERBS = wordset("create add update edit get retrieve read list")
 # Words that are verbs wherever they stand in a name, and all that can be verbs.
 SURE_VERBS = (VERBS - wordset("list read show search")) | wordset(
     "authorise obliterate deregister unregister untrash expunge deprovision"

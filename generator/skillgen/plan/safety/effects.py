@@ -7,9 +7,11 @@ from skillgen.plan.identity.names import READ_METHODS, segments
 from skillgen.plan.safety import effect_words as words
 from skillgen.plan.safety.actions import Action, Actions, actions_of
 from skillgen.spec.normalise import OperationEntry
-from skillgen.support.prose import sentences
-from skillgen_runtime.contract import Effect
+from skillgen.support.prose import clip, sentences
+from skillgen_runtime.contract import Effect, riskiest
 from skillgen_runtime.language.words import ARTICLES, PHRASAL_VERBS, fuse, singular, split
+
+_MAX_EVIDENCE = 40
 
 
 class Judgement(NamedTuple):
@@ -17,6 +19,13 @@ class Judgement(NamedTuple):
 
     effect: Effect
     reason: str = ""
+
+
+def decide_effect(entry: OperationEntry, *, chosen: Effect | None, least: Effect | None) -> Judgement:
+    """`chosen` is the skill's override, and `least` the package's, which can only raise an effect."""
+    judged = judge_effect(entry)
+    effect = chosen or riskiest(judged.effect, least or "read")
+    return judged if effect == judged.effect else Judgement(effect, "set in overrides.yaml")
 
 
 def judge_effect(entry: OperationEntry) -> Judgement:
@@ -32,18 +41,14 @@ def judge_effect(entry: OperationEntry) -> Judgement:
         if _hands_out_credentials(entry, actions):
             return Judgement("write", "hands out a credential")
         if not _does_more(entry, actions):
-            return Judgement("read", f"only reads: {_says(reading)}")
+            return Judgement("read", _says(reading))
     if harm := _harm(entry, actions):
         return Judgement("destructive", _says(harm))
     return Judgement("write")
 
 
-def effect_of(entry: OperationEntry, name: str) -> Effect:
-    return judge_effect(entry).effect
-
-
 def _says(evidence: str) -> str:
-    return f'says "{evidence.replace("_", " ")}"'
+    return f'says "{clip(evidence.replace("_", " "), _MAX_EVIDENCE)}"'
 
 
 def _found(pattern: re.Pattern[str], *texts: str) -> str:
@@ -66,9 +71,8 @@ def _change_by_get(entry: OperationEntry, actions: Actions) -> str:
     if (command := _found(words.CJK_COMMANDS, title)) and not words.CJK_REPORTS.search(title):
         return command
     if verb := actions.selector.verb:
-        return "" if verb in words.HARMLESS_VERBS | words.LIGHT_VERBS - {"run", "execute", "request"} else verb
-    prose = actions.titles[-1]
-    says_it_reads = prose.verb in words.HARMLESS_VERBS | {"return"}
+        return "" if verb in words.HARMLESS_VERBS else verb
+    says_it_reads = actions.titles[-1].verb in words.HARMLESS_VERBS | {"return"}
     for action in actions.titles:
         joined = [verb for verb in action.verbs[1:] if verb in words.SURE_VERBS - words.HARMLESS_VERBS]
         if joined and action.rest[0] in ("or", "and"):
@@ -122,8 +126,9 @@ def _does_more(entry: OperationEntry, actions: Actions) -> bool:
     successes = {status for status in entry.operation.responses or () if status.startswith("2")}
     if successes and successes <= {"201", "202", "204"}:
         return True
-    verbs = {verb for action in actions.all for verb in action.verbs}
-    if verbs & words.ALL_VERBS - words.HARMLESS_VERBS - words.LIGHT_VERBS:
+    verbs = {verb for action in (actions.identifier, actions.path, actions.summary) for verb in action.verbs}
+    verbs |= {*actions.description.verbs} & words.ALL_VERBS - {"receive"}
+    if verbs - words.HARMLESS_VERBS - words.LIGHT_VERBS:
         return True
     if _found(words.NOT_ONLY_READING, *(action.text for action in actions.all if action is not actions.path)):
         return True
@@ -172,6 +177,6 @@ def _harm(entry: OperationEntry, actions: Actions) -> str:
     if risky := [noun for noun in nouns if noun in words.RISKY_NOUNS]:
         return risky[0]
     texts = [action.text for action in (actions.identifier, actions.path, actions.summary)]
-    described = actions.description.text
-    money = _found(words.MONEY_COMMANDS, *texts, described)
-    return "keys" if literal == "keys" else money or _found(words.RISKY_PHRASES, *texts)
+    command = _found(words.RISKY_COMMANDS, *texts, actions.description.text, " ".join(split(entry.path)))
+    phrase = _found(words.RISKY_PHRASES, *texts, " ".join(split(literal)))
+    return "keys" if literal == "keys" else command or phrase
