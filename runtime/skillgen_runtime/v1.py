@@ -3,6 +3,7 @@
 from typing_extensions import TypeAliasType
 
 from skillgen_runtime.client.load import load
+from skillgen_runtime.client.typed import AsyncSkillClient, SkillClient
 from skillgen_runtime.common.jsonio import read_beside
 from skillgen_runtime.contract import (
     Api,
@@ -37,7 +38,16 @@ from skillgen_runtime.contract.markers import (
     WholeBody,
     With,
 )
-from skillgen_runtime.contract.models import AnyReply, Download, FileContent, InputModel, LazyModel, Model, TextReply
+from skillgen_runtime.contract.models import (
+    AnyReply,
+    Download,
+    FileContent,
+    InputModel,
+    LazyModel,
+    Model,
+    ReplyModel,
+    TextReply,
+)
 from skillgen_runtime.handlers.http.declaring import HttpApi
 from skillgen_runtime.handlers.http.endpoint import Endpoint
 
@@ -47,6 +57,7 @@ __all__ = [
     "Api",
     "Arg",
     "As",
+    "AsyncSkillClient",
     "Body",
     "CallPolicy",
     "DateLike",
@@ -69,11 +80,13 @@ __all__ = [
     "LazyModel",
     "Model",
     "Part",
+    "ReplyModel",
     "Result",
     "Scheme",
     "Security",
     "Server",
     "SharedModel",
+    "SkillClient",
     "SkillSpec",
     "TextReply",
     "TypeAliasType",

@@ -10,6 +10,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from skillgen.emit.literals import docstring
 from skillgen.emit.model_classes import ModelClass, Type
 
 _BATCH = 500
@@ -38,9 +39,15 @@ def render_classes(models: Sequence[ModelClass], known: FieldSources) -> tuple[l
         pieces |= dict(zip(batch, _generate(batch), strict=True))
     sources = []
     for model, fields in zip(models, classes, strict=True):
-        body = "".join(_line(field, pieces[field.kind]) for field in fields)
+        body = _docstring_line(model.description)
+        for field in fields:
+            body += _line(field, pieces[field.kind]) + _docstring_line(model.field_descriptions.get(field.wire))
         sources.append(f"class {model.name}({model.base}):\n{body or _EMPTY_BODY}")
     return sources, pieces
+
+
+def _docstring_line(text: str | None) -> str:
+    return f"    {docstring(text)}\n" if text else ""
 
 
 def _fields(model: ModelClass) -> list[_ModelField]:

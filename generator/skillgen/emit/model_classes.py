@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from skillgen.plan.schemas import FILE, ClassNames
+from skillgen.support.prose import brief, clip, join
 from skillgen_runtime.contract.models import InputModel
 from skillgen_runtime.language.words import wordset
 from skillgen_runtime.schema import DEFS, Schema, type_of, types_in
@@ -18,6 +19,7 @@ from skillgen_runtime.schema import DEFS, Schema, type_of, types_in
 # Past these a type is Any: Python reads an annotation by recursion, and one without a class is written out in full.
 _MAX_MEMBERS, _MAX_LEVELS = 200, 20
 _MAX_LITERALS = 40
+_MAX_TEXT = 300
 _RESERVED_FIELDS = {
     *wordset("str int float bool bytes list dict Any Literal Decimal Field Config mro"),
     *dir(InputModel),
@@ -38,6 +40,8 @@ class ModelClass:
     fields: dict[str, Type] = field(default_factory=dict)
     required: list[str] = field(default_factory=list)
     uses: list[str] = field(default_factory=list)
+    description: str = ""
+    field_descriptions: dict[str, str] = field(default_factory=dict)
 
     def field_names(self) -> dict[str, str]:
         """The API's names, except where Python or Pydantic would trip over one."""
@@ -88,7 +92,9 @@ class ModelClasses:
         members = [member for member in self._named(name) if member != {"type": "null"}]
         if len(members) == 1 and "class" in members[0]:
             return str(members[0]["class"])
-        root = self._names.claim(name, "root") if name in self.classes and self.classes[name].base == "Model" else name
+        root = (
+            self._names.claim(name, "root") if name in self.classes and self.classes[name].base != "AnyReply" else name
+        )
         self.classes[root] = ModelClass(root, name, "AnyReply", {"root": self._named(name)}, ["root"], _uses(members))
         return root
 
@@ -98,6 +104,8 @@ class ModelClasses:
             place = () if model.name == "Input" else (model.name,)
             for key, inner in schema["properties"].items():
                 model.fields[key] = self._type(inner, (*place, key), model.owner)
+                if self._replies and (text := _field_description(inner)):
+                    model.field_descriptions[key] = text
             required = set(schema.get("required", ()))
             model.required = [key for key in model.fields if key in required]
             model.uses = _uses([member for members in model.fields.values() for member in members])
@@ -153,8 +161,20 @@ class ModelClasses:
             return [{"type": "object", "additionalProperties": self._type(values, (*place, "value"), owner)}]
         whole = not self._parent and place == (owner,) and owner not in self.classes
         name = owner if whole else self._names.claim(*place)
-        self._declare(ModelClass(name, owner), schema)
+        base = "ReplyModel" if self._replies else "Model"
+        self._declare(ModelClass(name, owner, base, description=brief(schema.get("$comment"), _MAX_TEXT)), schema)
         return [{"class": name}]
+
+
+def _field_description(schema: Any) -> str:
+    """What the document says of a field, and the format of its text. A date stays text, as it is in `data`."""
+    if not isinstance(schema, dict):
+        return ""
+    branches = [one for one in schema.get("anyOf") or schema.get("oneOf") or () if isinstance(one, dict)]
+    others = [one for one in branches if types_in(one) != ["null"]]
+    merged = others[0] | schema if len(others) == 1 else schema
+    text_format = merged.get("format") if "string" in types_in(merged) else None
+    return join([brief(merged.get("$comment"), _MAX_TEXT), f"Format: {clip(text_format, 40)}." if text_format else ""])
 
 
 def _variant(branch: Any, index: int) -> str:

@@ -147,6 +147,7 @@ class Plan:
     unservable: Sequence[Mapping[str, object]]
     inputs: Mapping[str, Schema]
     outputs: Mapping[str, Schema]
+    described_outputs: Mapping[str, Schema]  # `outputs` with the document's descriptions, under `$comment`
     retired: Mapping[str, SkillRecord]
 
     @property

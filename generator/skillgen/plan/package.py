@@ -111,6 +111,7 @@ class _Planner:
             unservable=unservable_cases(skills, self._language),
             inputs={name: self._examples.keep_valid(schema) for name, schema in inputs.items()},
             outputs={name: _bare(schema) for name, schema in sorted(self._outputs.schemas.items())},
+            described_outputs=self._outputs.schemas,
             retired=self._retired,
         )
 

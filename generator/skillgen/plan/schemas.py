@@ -199,6 +199,8 @@ class SchemaView:
         if self._request and "required" in kept:  # in the order of the fields, which is how a class states it
             order = {name: index for index, name in enumerate(kept.get("properties", ()))}
             kept["required"] = sorted(kept["required"], key=lambda name: order.get(name, len(order)))
+        if not self._request and seen.get("description"):
+            kept["$comment"] = seen["description"]  # for the output models alone, so that it sways no decision
         ordered: Schema = {key: kept[key] for key in ("$ref", "type") if key in kept}
         ordered |= {"description": about} if about else {}
         return ordered | kept | ({"examples": examples} if examples else {})

@@ -6,5 +6,6 @@ RUNTIME_NAMES = wordset(
     "AnyReply Api Arg Body CallPolicy Download Endpoint Example Failure FileContent InputModel LazyModel Model Part "
     "Result Scheme Security Server SkillSpec TextReply Xml HttpApi load read_beside "
     "OMITTED As DateLike DateTimeLike FileLike InBody InCookie InHeader InPath InQuery InQueryString "
-    "JsonNumber SharedModel TypeAliasType UuidLike WholeBody With"
+    "JsonNumber SharedModel TypeAliasType UuidLike WholeBody With "
+    "AsyncSkillClient ReplyModel SkillClient"
 )

@@ -4,20 +4,16 @@ import base64
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass
-from functools import cache
 from importlib import import_module
-from types import UnionType
-from typing import Any, ClassVar, Union, get_args, get_origin
+from typing import Any, ClassVar
 
 from pydantic import (
     BaseModel,
     ConfigDict,
     RootModel,
-    TypeAdapter,
-    ValidationError,
     ValidationInfo,
     ValidatorFunctionWrapHandler,
     field_validator,
@@ -26,7 +22,6 @@ from pydantic import (
 
 from skillgen_runtime.contract.building import build
 from skillgen_runtime.schema import Validator
-from skillgen_runtime.schema.validator import wire_name
 
 _BUILD_DEPTH = 30_000
 _limit_lock = threading.Lock()
@@ -97,6 +92,12 @@ def bind_validator(model: type[BaseModel], validator: Validator) -> None:
         model._validator = validator
 
 
+class ReplyModel(Model):
+    """An object in a reply. The text beneath each field is its description."""
+
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+
 class FileContent(Model):
     """A file to upload: exactly one of `text`, `base64` and `path`."""
 
@@ -144,55 +145,3 @@ class LazyModel:
         with deep_recursion():
             model: type[BaseModel] = getattr(import_module(self.module, self.package), self.name)
         return model
-
-
-def parse_leniently(annotation: Any, value: Any) -> Any:
-    """Give a value its declared type wherever it fits, and leave it as it came wherever it does not."""
-    with suppress(ValidationError):
-        return _adapter(annotation).validate_python(value)
-    options = get_args(annotation) if get_origin(annotation) in (Union, UnionType) else (annotation,)
-    models = [option for option in options if isinstance(option, type) and issubclass(option, BaseModel)]
-    if models and issubclass(models[0], RootModel):
-        return models[0].model_construct(parse_leniently(_hints(models[0])["root"], value))
-    if models and isinstance(value, dict):
-        return _construct(max(models, key=lambda model: len(_names(model).keys() & value)), value)
-    for option in options:
-        if get_origin(option) is list and isinstance(value, list):
-            return [parse_leniently(get_args(option)[0], item) for item in value]
-        if get_origin(option) is dict and isinstance(value, dict):
-            return {key: parse_leniently(get_args(option)[1], item) for key, item in value.items()}
-    return value
-
-
-def _construct(model: type[BaseModel], value: dict[str, Any]) -> BaseModel:
-    names, hints = _names(model), _hints(model)
-    instance = model.model_construct()
-    instance.model_fields_set.update(names[key] for key in value if key in names)
-    instance.__dict__.update(
-        {name: parse_leniently(hints[name], value[key]) if key in value else None for key, name in names.items()}
-    )
-    if instance.model_extra is not None:
-        instance.model_extra.update({key: value[key] for key in value if key not in names})
-    return instance
-
-
-def _names(model: type[BaseModel]) -> dict[str, str]:
-    return {wire_name(name, field): name for name, field in model.model_fields.items()}
-
-
-def _hints(model: type[BaseModel]) -> dict[str, Any]:
-    model.model_rebuild()
-    return {name: field.annotation for name, field in model.model_fields.items()}
-
-
-@cache
-def _adapter(annotation: Any) -> TypeAdapter[Any]:
-    for part in _models_in(annotation):
-        part.model_rebuild()
-    return TypeAdapter(annotation)
-
-
-def _models_in(annotation: Any) -> list[type[_Deferred]]:
-    if isinstance(annotation, type) and issubclass(annotation, _Deferred):
-        return [annotation]
-    return [model for argument in get_args(annotation) for model in _models_in(argument)]

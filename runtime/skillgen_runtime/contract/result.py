@@ -8,7 +8,8 @@ from pydantic import BaseModel
 
 from skillgen_runtime.common import jsonio
 from skillgen_runtime.contract.envelope import Envelope
-from skillgen_runtime.contract.models import Download, LazyModel, is_download, parse_leniently
+from skillgen_runtime.contract.models import Download, LazyModel, is_download
+from skillgen_runtime.contract.parsing import parse_leniently
 from skillgen_runtime.contract.view.model_view import ModelView
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from skillgen_runtime.schema.core import DEFS, Schema, types_in
 
-NOTES = ("title", "description", "examples", "default", "deprecated", "readOnly", "writeOnly", "xml")
+NOTES = ("title", "description", "examples", "default", "deprecated", "readOnly", "writeOnly", "xml", "$comment")
 _LATER_WINS = (*NOTES, "format", "discriminator", "contentMediaType", "contentEncoding")
 NOTHING: Schema = {"not": {}}
 
