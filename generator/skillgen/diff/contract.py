@@ -10,7 +10,7 @@ from typing import Any
 from skillgen.diff.declarations import declared
 from skillgen.plan.model import Plan
 from skillgen.project.history import History
-from skillgen_runtime.contract import Arg, Body, CallPolicy, Failure, Scheme, Security, Server
+from skillgen_runtime.contract import Arg, Body, CallPolicy, Failure, Part, Scheme, Security, Server
 from skillgen_runtime.contract.defaults import ErrorDefaults, full_security, usual_body
 from skillgen_runtime.contract.formats import EXAMPLES_SUFFIX
 from skillgen_runtime.schema import Schema
@@ -180,7 +180,10 @@ def _read_skill(package: Path, entry: Mapping[str, Any], api: Mapping[str, Any],
 def _completed(skill: Mapping[str, Any], entry: Mapping[str, Any], api: Mapping[str, Any]) -> dict[str, Any]:
     """A module's declaration with what it leaves to `_api.py` and to the defaults."""
     stated, effect = skill["handler"], entry["effect"]
-    places = stated.get("arguments", {})
+    places = {name: Arg(place["in"], place["name"]) for name, place in entry["arguments"].items()}
+    for name, styled in entry.get("styles", {}).items():
+        places[name] = Arg(**styled | {"parts": {key: Part(**part) for key, part in styled["parts"].items()}})
+    places |= stated.get("pinned", {})
     errors = ErrorDefaults(api["language"], api.get("common_errors", {})).expand(
         stated.get("errors", {}), stated.get("common_errors", ()), reads=effect == "read"
     )

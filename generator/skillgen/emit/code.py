@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from skillgen.emit.inputs import InputSource, input_sources
 from skillgen.emit.literals import Code, as_json, call
 from skillgen.emit.model_classes import ModelClass, ModelClasses
 from skillgen.emit.modules import module_of_each, postorder
@@ -18,7 +19,7 @@ from skillgen.support.runtime_names import RUNTIME_NAMES
 from skillgen_runtime.contract.examples import stored_examples
 from skillgen_runtime.contract.formats import EXAMPLES_SUFFIX
 
-_STANDARD = {"decimal": ["Decimal"], "typing": ["TYPE_CHECKING", "Any", "Literal"]}
+_STANDARD = {"decimal": ["Decimal"], "typing": ["TYPE_CHECKING", "Annotated", "Any", "Literal"]}
 _LIBRARIES = {"pydantic": ["Field"], "skillgen_runtime.v1": sorted(RUNTIME_NAMES)}
 _IMPORTED = "|".join(name for names in (_STANDARD | _LIBRARIES).values() for name in names)
 _STRING_OR_NAME = re.compile(rf"""'[^'\\\n]*(?:\\.[^'\\\n]*)*'|"[^"\\\n]*(?:\\.[^"\\\n]*)*"|\b({_IMPORTED})\b""")
@@ -37,41 +38,37 @@ class Module:
 
 def modules_of(plan: Plan, cache: BuildCache, skill_keys: Mapping[str, str]) -> Iterator[Module]:
     """Yields the modules of the shared models, then those of the skills. `skill_keys` goes by id."""
-    inputs, outputs = ModelClasses(plan.inputs), ModelClasses(plan.outputs, replies=True)
-    local = {skill.name: ModelClasses(plan.inputs, inputs) for skill in plan.skills}
-    for skill in plan.skills:
-        local[skill.name].add_input(skill.request.schema)
+    outputs = ModelClasses(plan.outputs, replies=True)
     replies = sorted({skill.reply.output for skill in plan.skills} & plan.outputs.keys())
     reply_classes = {name: outputs.add_output(name) for name in replies}
-    inputs.finish()
     outputs.finish()
+    module_of = module_of_each(outputs.classes)
+    members: defaultdict[str, dict[str, ModelClass]] = defaultdict(dict)
+    for name, model in outputs.classes.items():
+        members[module_of[name]][name] = model
+    for module, classes in members.items():
+        models, imports = _in_order(classes, module_of)
+        key = cache.key("models", "outputs", module, models, imports)
+        yield Module(key, models, partial(_model_files, "models/outputs", module, imports))
 
-    module_of = {"inputs": module_of_each(inputs.classes), "outputs": module_of_each(outputs.classes)}
-    for direction, group in (("inputs", inputs), ("outputs", outputs)):
-        members: defaultdict[str, dict[str, ModelClass]] = defaultdict(dict)
-        for name, model in group.classes.items():
-            members[module_of[direction][name]][name] = model
-        for module, classes in members.items():
-            models, imports = _in_order(classes, module_of[direction], ".")
-            key = cache.key("models", direction, module, models, imports)
-            yield Module(key, models, partial(_model_files, f"models/{direction}", module, imports))
+    inputs = input_sources(plan)
+    for module, source in inputs.shared.items():
+        yield Module(cache.key("models", "inputs", module, source), (), partial(_input_files, module, source))
     shared = shared_by(plan)
     for skill in plan.skills:
         output = reply_classes.get(skill.reply.output)
-        lazy = (module_of["outputs"][output], output) if output else None
-        models, imports = _in_order(local[skill.name].classes, module_of["inputs"], "..models.inputs.")
-        key = cache.key("module", skill_keys[skill.id], skill.version, shared, lazy, models, imports)
-        yield Module(key, models, partial(_skill_files, skill, shared, lazy, imports))
+        lazy = (module_of[output], output) if output else None
+        source = inputs.skills[skill.name]
+        key = cache.key("module", skill_keys[skill.id], skill.version, shared, lazy, source)
+        yield Module(key, (), partial(_skill_files, skill, shared, lazy, source))
 
 
-def _in_order(
-    classes: Mapping[str, ModelClass], module_of: Mapping[str, str], prefix: str
-) -> tuple[list[ModelClass], Imports]:
+def _in_order(classes: Mapping[str, ModelClass], module_of: Mapping[str, str]) -> tuple[list[ModelClass], Imports]:
     """Each class after those that it uses, and those that come from other modules."""
     order = postorder(sorted(classes), {name: model.uses for name, model in classes.items()}, set())
     imports: Imports = {}
     for module, name in sorted((module_of[name], name) for name in order if name not in classes and name in module_of):
-        imports.setdefault(prefix + module, []).append(name)
+        imports.setdefault(f".{module}", []).append(name)
     return [classes[name] for name in order if name in classes], imports
 
 
@@ -89,13 +86,19 @@ def _model_files(folder: str, name: str, imports: Imports, classes: list[str]) -
     return {f"{folder}/__init__.py": "", f"{folder}/{name}.py": _module(fill("models.py", classes=classes), imports)}
 
 
+def _input_files(name: str, source: InputSource, _: list[str]) -> dict[str, str]:
+    imports = {f".{module}": names for module, names in source.imports.items()}
+    return _model_files("models/inputs", name, imports, [source.source])
+
+
 def _skill_files(
-    skill: SkillPlan, shared: Shared, lazy: tuple[str, str] | None, imports: Imports, classes: list[str]
+    skill: SkillPlan, shared: Shared, lazy: tuple[str, str] | None, source: InputSource, _: list[str]
 ) -> dict[str, str]:
     keywords = declaration_of(skill, shared, call("API.output", *lazy) if lazy else Code("Output"))
     comments = {"effect": skill.effect_reason}
-    body = fill("skill.py", skill=skill, lazy=lazy, classes=classes, keywords=keywords, comments=comments)
+    body = fill("skill.py", skill=skill, lazy=lazy, classes=source.source, keywords=keywords, comments=comments)
     headline = clip("".join(sentences(skill.wording.summary)[:1]) or skill.name, 80)
+    imports = {f"..models.inputs.{module}": names for module, names in source.imports.items()}
     stem = f"{skill.namespace}/{skill.name}"
     return {
         f"{skill.namespace}/__init__.py": "",

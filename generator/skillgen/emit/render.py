@@ -20,7 +20,7 @@ from skillgen.plan.model import Plan, SkillPlan
 from skillgen.project.overrides import SCHEMA_FILE, Overrides
 from skillgen.support.build_cache import BuildCache
 from skillgen.support.parallel import in_background, map_batches
-from skillgen_runtime.contract import Scheme
+from skillgen_runtime.contract import Arg, Scheme
 from skillgen_runtime.contract.formats import CASES_FORMAT, CATALOG_FORMAT, DRAFTED_FILE
 from skillgen_runtime.language import env_name
 
@@ -122,7 +122,13 @@ def _entry(skill: SkillPlan, plan: Plan) -> dict[str, Any]:
         "input_schema": skill.request.schema,
         "arguments": {name: {"in": arg.location, "name": arg.name} for name, arg in skill.request.arguments.items()},
         "lists": may_list(skill, plan.outputs),
-    }
+    } | _styles(skill)
+
+
+def _styles(skill: SkillPlan) -> dict[str, Any]:
+    """For `update`: the arguments that are written on the wire in a way of their own."""
+    styled = {name: asdict(arg) for name, arg in skill.request.arguments.items() if arg != Arg(arg.location, arg.name)}
+    return {"styles": styled} if styled else {}
 
 
 def _server_variables(plan: Plan) -> dict[str, str]:

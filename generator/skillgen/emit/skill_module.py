@@ -9,7 +9,6 @@ from skillgen.emit.literals import Code, call, literal, wrapped
 from skillgen.plan.model import Plan, SkillPlan
 from skillgen_runtime.contract import Failure, Security
 from skillgen_runtime.contract.defaults import ErrorDefaults, full_security, usual_body
-from skillgen_runtime.schema import references
 
 T = TypeVar("T")
 _NAMED_METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
@@ -48,7 +47,7 @@ def _commonest(values: Iterable[T]) -> T:
 
 def declaration_of(skill: SkillPlan, shared: Shared, output: Code) -> dict[str, str]:
     """The source of each keyword of the skill's `SkillSpec`."""
-    schema, security, policy = skill.request.schema, _stated_security(skill), literal(skill.policy)
+    security, policy = _stated_security(skill), literal(skill.policy)
     keywords = {
         "name": skill.name,
         "first_name": skill.id if skill.id != skill.name else None,
@@ -63,7 +62,6 @@ def declaration_of(skill: SkillPlan, shared: Shared, output: Code) -> dict[str, 
         "security": security if security != Security() else None,
         "policy": Code(policy) if policy != "CallPolicy()" else None,
         "input_model": Code("Input"),
-        "input_schema": call("API.schema", schema) if references(schema) else schema,
         "output": output,
         "handler": _handler(skill, shared),
         "user_messages": skill.user_messages,
@@ -80,7 +78,8 @@ def _stated_security(skill: SkillPlan) -> Security:
 def _handler(skill: SkillPlan, shared: Shared) -> Code:
     request, reply = skill.request, skill.reply
     places = request.places or request.arguments
-    options: dict[str, Any] = {"arguments": places} if places else {}
+    pinned = {name: place for name, place in places.items() if name not in request.arguments}
+    options: dict[str, Any] = {"pinned": pinned} if pinned else {}
     if request.body != usual_body(places, request.schema):
         options["body"] = request.body
     if skill.auth != shared.auth:

@@ -60,6 +60,7 @@ class Security:
 class SkillSpec:
     """Declares a skill.
 
+    A generated module leaves out `input_schema`, `hosts`, `examples` and more, which its short handler supplies.
     `first_name` and `first_arguments` say what overrides have renamed, since the record of writes goes by those.
     """
 
@@ -68,7 +69,7 @@ class SkillSpec:
     namespace: str
     version: str
     effect: Effect
-    input_schema: Schema = field(repr=False)
+    input_schema: Schema = field(default_factory=dict, repr=False)
     input_model: type[BaseModel]
     output: type[BaseModel] | LazyModel
     handler: Handler = field(repr=False)
@@ -86,6 +87,8 @@ class SkillSpec:
     def __post_init__(self) -> None:
         if isinstance(self.handler, ShortHandler):
             vars(self).update(self.handler.complete(self))
+        if not self.input_schema:
+            raise TypeError(f"The skill {self.name} needs an input_schema.")
         bind_validator(self.input_model, self.validator)
 
     def admit(self, arguments: Any) -> Any:

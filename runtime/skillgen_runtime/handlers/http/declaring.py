@@ -7,6 +7,7 @@ from typing import Any, TypedDict, Unpack
 
 from skillgen_runtime.contract import Api, Arg, Body, Failure, Server, SkillSpec
 from skillgen_runtime.contract.defaults import ErrorDefaults, full_security, hosts_of, usual_body
+from skillgen_runtime.contract.derive import derive
 from skillgen_runtime.contract.examples import ExamplesFile
 from skillgen_runtime.contract.formats import EXAMPLES_SUFFIX
 from skillgen_runtime.contract.models import LazyModel
@@ -16,9 +17,12 @@ from skillgen_runtime.handlers.http.operation import Requirement
 
 
 class EndpointOptions(TypedDict, total=False):
-    """The options of an `Endpoint`. An error may be just its code, and one of `common_errors` just its status."""
+    """The options of an `Endpoint`. An error may be just its code, and one of `common_errors` just its status.
 
-    arguments: Mapping[str, Arg]
+    `pinned` has the places of the policy's pins. The other arguments' places are in the skill's `Input`.
+    """
+
+    pinned: Mapping[str, Arg]
     body: Body | None
     auth: Sequence[Requirement] | None
     server: Server
@@ -72,8 +76,9 @@ class ShortEndpoint(ShortHandler):
 
     def complete(self, spec: SkillSpec) -> dict[str, Any]:
         api, options = self.api, dict[str, Any](self.options)
-        places = options.setdefault("arguments", {})
-        options.setdefault("body", usual_body(places, spec.input_schema))
+        schema, places = derive(spec.input_model)
+        options["arguments"] = places | options.pop("pinned", {})
+        options.setdefault("body", usual_body(options["arguments"], schema))
         options.setdefault("auth", api.auth)
         options["errors"] = ErrorDefaults(api.language, api.common_errors).expand(
             options.get("errors", {}), options.pop("common_errors", ()), reads=spec.effect == "read"
@@ -81,6 +86,7 @@ class ShortEndpoint(ShortHandler):
         examples = Path(api.file).parent / spec.namespace / f"{spec.name}{EXAMPLES_SUFFIX}"
         return {
             "handler": Endpoint(api, self.method, self.path, **options),
+            "input_schema": schema,
             "owner": spec.owner or api.owner,
             "security": full_security(spec.security, spec.namespace, spec.effect),
             "hosts": spec.hosts or hosts_of(options.get("server") or api.server),

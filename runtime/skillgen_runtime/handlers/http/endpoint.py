@@ -160,6 +160,8 @@ class Endpoint(HttpOperation, BaseHandler):
         key = next(filter(self.replies.__contains__, (str(status), "2XX", "default")), None)
         name = self.replies[key] if key else next(filter(None, self.replies.values()), None)
         content = replies.read(response, content_type, expects_json=self._expects_json(call, name, content_type))
+        if content.form == "text" and name and self._is_scalar(name):  # Go labels a bare 42 or true as text
+            content = replies.read(response, "", expects_json=True)
         data, is_json = content.data, content.form == "json"
         warnings = [f"The document does not declare status {status}."] if self.replies and not key else []
         wants_json = name or kind_of(content_type) == "json"
@@ -216,6 +218,11 @@ class Endpoint(HttpOperation, BaseHandler):
         if not content_type or kind_of(content_type) == "json":
             return True
         return "string" not in types_in(self.api.reply_definitions.schemas[name])
+
+    def _is_scalar(self, name: str) -> bool:
+        """Whether the reply's schema is a number or a boolean."""
+        types = set(types_in(self.api.reply_definitions.schemas[name])) - {"null"}
+        return bool(types) and types <= {"integer", "number", "boolean"}
 
     def _link_context(self, call: Call) -> "LinkContext":
         from skillgen_runtime.handlers.http.paging.links import LinkContext
