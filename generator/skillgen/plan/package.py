@@ -13,6 +13,7 @@ from skillgen.plan.identity.records import remember, with_kept_codes
 from skillgen.plan.memo_keys import SchemaDigests
 from skillgen.plan.model import Outline, Plan, RequestPlan, RoutingPlan, SkillPlan, WordingPlan
 from skillgen.plan.override_errors import override_place
+from skillgen.plan.paging import PagingRules
 from skillgen.plan.replies import plan_errors, plan_reply, reply_fields
 from skillgen.plan.request.arguments import plan_request
 from skillgen.plan.request.pins import with_pins
@@ -85,7 +86,8 @@ class _Planner:
 
     def run(self, advance: Callable[[], None]) -> Plan:
         outlines = self._outlines(advance)
-        policies = Policies(outlines, self._document, self._naming, self._report)
+        paging = PagingRules(self._inputs.schemas, self._outputs.schemas)
+        policies = Policies(outlines, self._document, self._naming, self._report, paging)
         signs = Signs(outlines, self._document, self._outputs)
         secrets = Secrets(self._document)
         guards = [
@@ -167,8 +169,6 @@ class _Planner:
             self._inputs,
             signed=signed,
             writes=effect != "read",
-            resource=" ".join(resource),
-            language=self._language,
             skill=identity,
             overrides=self._overrides,
             report=self._report,

@@ -39,7 +39,7 @@ class ArgumentOverride(Documented):
     description: Sentence | None = None
     """Replaces the document's description."""
     pin: Pin | Literal[False] | None = None
-    """The host sets this argument, and a model neither sees nor sets it. False lifts the package's pin."""
+    """The host sets this argument, and a model neither sees nor sets it. False lifts a pin, and keeps plumbing."""
     credential: bool | None = None
     """Whether this is the API's credential, which the host gives. Default: guessed from its name and description."""
 

@@ -18,6 +18,9 @@ class CallPolicy:
     `in`. The scheme that one is the `same_as` serves for it too, and one that it is `instead_of` serves only when that
     scheme does not sign the call.
 
+    A `paging` rule that was read from the document has `else: guess`, so a reply that departs from it is still walked.
+    It may name the path to a next `link`, or the `header` that holds one.
+
     `may_fail_when` has the signs that the document leaves in doubt, on which the rest of a reply decides. With no sign
     at all, the runtime looks for a plain one, unless the skill `trusts_status`, as `fails_when: false` makes it.
     """

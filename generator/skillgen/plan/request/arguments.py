@@ -16,9 +16,9 @@ from skillgen.plan.override_errors import bad_override
 from skillgen.plan.replies import example_values
 from skillgen.plan.request.bodies import can_write, is_structured, plan_body, plan_body_xml, plan_part, typed_parts
 from skillgen.plan.request.paths import spans_segments
+from skillgen.plan.request.plumbing import without_plumbing
 from skillgen.plan.request.rules import body_rules, names_only, rules_of
 from skillgen.plan.schemas import SchemaView
-from skillgen.plan.wording.phrases import describe_argument
 from skillgen.project.history import place_of
 from skillgen.project.overrides import Overrides
 from skillgen.spec.normalise import Document, OperationEntry
@@ -29,7 +29,6 @@ from skillgen_runtime.common.media import kind_of
 from skillgen_runtime.contract import Arg, Body
 from skillgen_runtime.contract.idempotency import KEY_NAMES, shorten_key
 from skillgen_runtime.contract.wire import Location
-from skillgen_runtime.language import Language
 from skillgen_runtime.language.words import split
 from skillgen_runtime.schema import DEFS, Schema, compile_schema, types_in
 from skillgen_runtime.schema.flatten import NOTES
@@ -60,8 +59,6 @@ def plan_request(
     *,
     signed: set[tuple[str, str]],
     writes: bool,
-    resource: str,
-    language: Language,
     skill: SkillIdentity,
     overrides: Overrides,
     report: Diagnostics,
@@ -75,6 +72,7 @@ def plan_request(
     ]
     unwritable = list(_unwritable_parameters(slots, view))
     declared, body, flat, examples = cast(RequestBody | None, entry.operation.requestBody), None, None, []
+    is_implied = False
     if declared:
         body, schema, media = plan_body(declared, document, view)
         body = replace(body, xml=plan_body_xml(body, schema, view))
@@ -89,6 +87,9 @@ def plan_request(
             examples = [
                 {key: one[key] for key in one if key not in filled} for one in examples if isinstance(one, dict)
             ]
+        # Authors often leave `required` off a body whose fields they do require.
+        is_implied = "required" not in declared.model_fields_set and not body.file and bool(flat.get("required"))
+        body = replace(body, required=body.required or is_implied)
         if is_whole:
             slots.append(_Argument(Arg("body", None), schema, body.required, declared.description, examples))
             flat = None
@@ -121,8 +122,7 @@ def plan_request(
         text = descriptions[first] = properties[name]["description"]
         own = overrides.argument(skill.name, first, None if name in firsts else name).description
         if text.rstrip(".") in ("", first):
-            descriptions[first] = ""
-            text = describe_argument(named[name].arg, view.visible(view.flat(named[name].schema)), resource, language)
+            text = descriptions[first] = ""
             undescribed += [] if own else [name]
         properties[name]["description"] = one_line(own) if own else text
     required = [name for name, slot in named.items() if slot.required]
@@ -137,7 +137,7 @@ def plan_request(
     ]
     placeholders = re.findall(r"\{([^{}]+)\}", entry.path.partition("#")[0])
     asked = {*required, *wanted}
-    return RequestPlan(
+    request = RequestPlan(
         schema=root | {"additionalProperties": False},
         arguments={name: slot.arg for name, slot in named.items()},
         body=body,
@@ -148,7 +148,9 @@ def plan_request(
         descriptions=descriptions,
         idempotency_key=next((name for name, slot in named.items() if slot.arg == keyed), None),
         identifier=by_place.get(("path", placeholders[-1])) if placeholders else None,
+        required_before_pins=[name for name in required if not (is_implied and named[name].arg.location == "body")],
     )
+    return without_plumbing(request, entry, document, view, skill, overrides)
 
 
 def _unwritable_parameters(slots: Sequence[_Argument], view: SchemaView) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """Pinned arguments, which leave a skill's schema and are filled in by the host."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -41,24 +41,30 @@ def with_pins(
                 raise InputError("bad-override", place, message, remedy)
     if lost := sorted(key for key in own.keys() - known if own[key]):
         raise unknown_pin_error(lost[0], known, place)
-    if not declared:
+    return without_arguments(request, declared, place=place)
+
+
+def without_arguments(
+    request: RequestPlan, pins: Mapping[str, Mapping[str, object]], unsent: Collection[str] = (), place: str = ""
+) -> RequestPlan:
+    """The request less the arguments that `pins` fill, and the optional parameters that are `unsent`."""
+    if not (gone := {*pins, *unsent}):
         return request
 
     def left(values: Mapping[str, Any]) -> dict[str, Any]:
-        return {name: value for name, value in values.items() if name not in declared}
+        return {name: value for name, value in values.items() if name not in gone}
 
-    rules = _given({key: request.schema[key] for key in request.schema if key != "properties"}, declared, place)
+    rules = _given({key: request.schema[key] for key in request.schema if key != "properties"}, pins, place)
     return replace(
         request,
-        schema={"type": "object", "properties": left(properties)} | rules,
+        schema={"type": "object", "properties": left(request.schema["properties"])} | rules,
         arguments=left(request.arguments),
-        wanted=[name for name in request.wanted if name not in declared],
+        wanted=[name for name in request.wanted if name not in gone],
         documented=list(map(left, request.documented)),
-        undescribed=[name for name in request.undescribed if name not in declared],
-        identifier=None if request.identifier in declared else request.identifier,
-        pins=declared,
-        places=request.arguments,
-        required_before_pins=request.schema.get("required", ()),
+        undescribed=[name for name in request.undescribed if name not in gone],
+        identifier=None if request.identifier in gone else request.identifier,
+        pins={**request.pins, **pins},
+        places={name: arg for name, arg in (request.places or request.arguments).items() if name not in unsent},
     )
 
 

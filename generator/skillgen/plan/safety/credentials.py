@@ -28,7 +28,7 @@ from skillgen_runtime.schema import types_in
 MIN_OPERATIONS_OF_A_HABIT = 3
 
 # Names are matched as their words run together, without the X of a header.
-_POSSIBLE_NAME = re.compile(r"\w*(token|key|secret|auth|authori[sz]ation|authentication)|jwt|appid")
+_POSSIBLE_NAME = re.compile(r"\w*(token|key|secret|auth|authori[sz]ation|authentication)|jwt|appid|clientid")
 _PLAIN_NAME = re.compile(
     r"api(key|token|secret)|(access|auth\w*|bearer|private|oauth|security)token|(auth|subscription)key|tokenauth"
 )
@@ -143,7 +143,9 @@ def placed(
 def _is_same(field: TextField, scheme: Scheme, *, is_used: bool) -> bool:
     if scheme.kind == "token":
         return is_used and bool(re.fullmatch(r"(access|auth\w*|bearer|oauth|api)?token", field.word))
-    return scheme.kind in ("header", "query", "cookie") and _run_together(scheme.name) == field.word
+    word = _run_together(scheme.name)
+    is_named = is_used and word.endswith(field.word) and scheme.name in field.description
+    return scheme.kind in ("header", "query", "cookie") and (word == field.word or is_named)
 
 
 def _fields(entry: OperationEntry, document: Document, view: SchemaView, *, any_name: bool) -> Iterator[TextField]:
@@ -202,6 +204,7 @@ class _Rules:
         usages = Counter(field.usage for fields in operations for field in fields)
         self._usual = {usage for usage, count in usages.items() if count >= least}
         self._of_schemes = {_run_together(one.name) for one in document.security_schemes.values() if one.name}
+        self._schemes = document.security_schemes
         self._own_words = _NO_OWNER | {*split(document.title), *document.title.lower().split()}
         self._descriptions = defaultdict(set)
         for field in chain.from_iterable(operations):
@@ -212,6 +215,10 @@ class _Rules:
     ) -> bool:
         word = field.word
         if field.is_choice or not _POSSIBLE_NAME.fullmatch(word) or _OTHER_KIND.search(snake(field.name)):
+            return False
+        if field.kind in self._habits and self._repeats_scheme(field, entry):
+            return True
+        if word == "clientid":  # as often the id of a customer
             return False
         summary, plain = field.summary, bool(_PLAIN_NAME.fullmatch(word))
         signs_in = any(other.word == "granttype" for other in siblings) or _OF_THE_APPLICATION.search(summary)
@@ -236,6 +243,12 @@ class _Rules:
             return False
         is_bare = named and not _NAMES_A_CREDENTIAL.sub("", summary).strip(" .。")
         return field.location != "body" or (is_bare and not entry.operation.security)
+
+    def _repeats_scheme(self, field: TextField, entry: OperationEntry) -> bool:
+        """Whether the field is described as another place for the header that signs this operation."""
+        used = (self._schemes.get(name) for option in entry.operation.security or () for name in option)
+        headers = [one.name for one in used if one and one.name and _run_together(one.name) != field.word]
+        return any(_run_together(name).endswith(field.word) and name in field.description for name in headers)
 
     def _has_other_owner(self, field: TextField) -> bool:
         """An owner that the title does not name may still be the API's maker, unless the name has another use."""

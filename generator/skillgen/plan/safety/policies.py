@@ -12,6 +12,7 @@ from skillgen.plan.identity.names import segments
 from skillgen.plan.identity.naming import Naming
 from skillgen.plan.model import Outline
 from skillgen.plan.override_errors import bad_override, override_place
+from skillgen.plan.paging import PagingRules
 from skillgen.plan.replies import responses_of
 from skillgen.plan.request.pins import unknown_pin_error
 from skillgen.project.overrides import Overrides
@@ -41,8 +42,15 @@ _MAX_SETTLERS = 2
 
 
 class Policies:
-    def __init__(self, outlines: Sequence[Outline], document: Document, naming: Naming, report: Diagnostics) -> None:
-        self._document, self._naming, self._report = document, naming, report
+    def __init__(
+        self,
+        outlines: Sequence[Outline],
+        document: Document,
+        naming: Naming,
+        report: Diagnostics,
+        paging_rules: PagingRules,
+    ) -> None:
+        self._document, self._naming, self._report, self._paging_rules = document, naming, report, paging_rules
         self._by_name = {one.identity.id: one for one in outlines} | {one.name: one for one in outlines}
         self._reads: defaultdict[tuple[str, ...], list[Outline]] = defaultdict(list)
         for one in (one for one in outlines if one.effect == "read" and one.entry.method != "HEAD"):
@@ -139,17 +147,20 @@ class Policies:
         return self._by_name.get(name)
 
     def _paging(self, outline: Outline, paging: Paging | bool, *, own: bool) -> Mapping[str, str] | bool:
-        """The package's rule is for the skills that have its argument."""
+        """The package's rule is for the skills that have its argument. The others have the document's."""
         if isinstance(paging, bool):
-            return paging
+            return paging and self._paging_rules.rule(outline)
         rule = paging.model_dump(exclude_none=True)
         style = next(key for key in ("cursor", "page", "offset") if rule.get(key))
+        holder, dot, inner = rule[style].partition(".")
         if argument := _argument(outline, rule[style]):
             return rule | {style: argument}
+        if argument := _argument(outline, holder):
+            return rule | {style: argument + dot + inner}
         if own:
             message = f"There is no such argument.{nearest(rule[style], outline.request.arguments)}"
             self._warn_unused(outline, "paging", message)
-        return True
+        return self._paging_rules.rule(outline)
 
     def _masked(self, outline: Outline, policy: CallPolicy) -> set[str]:
         """Records hold arguments under their own names, which may not be those on the wire."""

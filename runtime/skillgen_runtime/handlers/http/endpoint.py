@@ -15,6 +15,7 @@ from skillgen_runtime.common.media import is_event_stream, kind_of
 from skillgen_runtime.common.redaction import redact
 from skillgen_runtime.contract import Result, Server, code_for, success
 from skillgen_runtime.contract.models import AnyReply, Download, TextReply
+from skillgen_runtime.contract.paging_fields import fields_of
 from skillgen_runtime.contract.view.list_writers import ListWriters
 from skillgen_runtime.engine import api_errors
 from skillgen_runtime.engine.call import Call, LastExchange
@@ -25,8 +26,6 @@ from skillgen_runtime.handlers.http import replies
 from skillgen_runtime.handlers.http.auth import Signer
 from skillgen_runtime.handlers.http.headers import kept_headers
 from skillgen_runtime.handlers.http.operation import HttpOperation
-from skillgen_runtime.handlers.http.paging import names
-from skillgen_runtime.handlers.http.paging.fields import fields_of
 from skillgen_runtime.handlers.http.paging.next_page import find_next_page
 from skillgen_runtime.handlers.http.paging.page import Page
 from skillgen_runtime.handlers.http.request import build_request, segment_template
@@ -78,8 +77,7 @@ class Endpoint(HttpOperation, BaseHandler):
         return Signer(self.auth, call, "").advice()
 
     def arguments_for_page_one(self, call: Call) -> dict[str, Any] | None:
-        fields, rule = fields_of(call.spec), call.policy.paging
-        field = fields.argument(rule.get("page")) if isinstance(rule, Mapping) else fields.named(names.PAGE)
+        field = fields_of(call.spec).page_number(call.policy.paging)
         return field.write(call.arguments, 1) if field else None
 
     def rows_digest(self, call: Call, data: Any) -> str:

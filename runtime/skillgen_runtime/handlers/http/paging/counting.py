@@ -4,11 +4,11 @@ import re
 from typing import Any
 
 from skillgen_runtime.contract.continuation import NextPageHint
-from skillgen_runtime.handlers.http.paging import names
-from skillgen_runtime.handlers.http.paging.fields import PagingField, PagingFields
-from skillgen_runtime.handlers.http.paging.names import first_number
+from skillgen_runtime.contract.paging_fields import PagingField, PagingFields
 from skillgen_runtime.handlers.http.paging.outcome import END, UNREACHABLE, NextPage
 from skillgen_runtime.handlers.http.paging.page import Page
+from skillgen_runtime.language import paging as names
+from skillgen_runtime.language.paging import first_number
 
 _DOCUMENTED_FIRST = re.compile(
     r"\b(0|1|zero|one)[- ](?:based|indexed)|(?:start|begin)\w* (?:at|from|with) (0|1|zero|one)\b|\((0|1)\.\.N\)",

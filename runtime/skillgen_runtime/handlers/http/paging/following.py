@@ -6,8 +6,8 @@ from typing import Any
 
 from skillgen_runtime.common.errors import Refusal
 from skillgen_runtime.contract import SkillSpec
+from skillgen_runtime.contract.paging_fields import fields_of
 from skillgen_runtime.handlers.http.paging import counting
-from skillgen_runtime.handlers.http.paging.fields import fields_of
 from skillgen_runtime.handlers.http.paging.links import LinkContext, NextLink
 from skillgen_runtime.handlers.http.paging.outcome import END, UNREACHABLE, NextPage
 from skillgen_runtime.handlers.http.paging.page import Page

@@ -7,8 +7,8 @@ from functools import lru_cache
 from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from skillgen_runtime.handlers.http.paging import names
-from skillgen_runtime.handlers.http.paging.names import fits, plain_name
+from skillgen_runtime.language import paging as names
+from skillgen_runtime.language.paging import fits, plain_name
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element

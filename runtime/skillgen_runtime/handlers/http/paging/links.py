@@ -8,13 +8,13 @@ from urllib.parse import unquote, urljoin, urlsplit
 from skillgen_runtime.common.redaction import MASK, redact
 from skillgen_runtime.contract import Arg
 from skillgen_runtime.contract.continuation import NextPageHint
+from skillgen_runtime.contract.paging_fields import PagingFields
 from skillgen_runtime.engine.transport.request import UnsignedRequest
 from skillgen_runtime.handlers.http.next_links import as_sent, pairs_by_name
-from skillgen_runtime.handlers.http.paging import names
-from skillgen_runtime.handlers.http.paging.fields import PagingFields
-from skillgen_runtime.handlers.http.paging.names import fits
 from skillgen_runtime.handlers.http.paging.outcome import NextPage
 from skillgen_runtime.handlers.http.paging.styles import ByLink
+from skillgen_runtime.language import paging as names
+from skillgen_runtime.language.paging import fits
 
 _MAX_LENGTH = 32_000
 

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 import httpx2
 
 from skillgen_runtime.contract import SkillSpec
-from skillgen_runtime.handlers.http.paging import names
-from skillgen_runtime.handlers.http.paging.fields import PagingFields, fields_of
+from skillgen_runtime.contract.paging_fields import PagingFields, fields_of
 from skillgen_runtime.handlers.http.paging.outcome import END, NextPage
 from skillgen_runtime.handlers.http.paging.page import Page
+from skillgen_runtime.language import paging as names
 
 if TYPE_CHECKING:
     from skillgen_runtime.handlers.http.paging.links import LinkContext

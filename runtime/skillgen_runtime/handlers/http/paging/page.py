@@ -8,7 +8,6 @@ from typing import Any
 import httpx2
 
 from skillgen_runtime.common.digests import digest
-from skillgen_runtime.handlers.http.paging import names
 from skillgen_runtime.handlers.http.paging.layout import (
     BOOLEANS,
     Leaf,
@@ -18,7 +17,8 @@ from skillgen_runtime.handlers.http.paging.layout import (
     keys_in,
     leaves,
 )
-from skillgen_runtime.handlers.http.paging.names import first_number, fits, plain_name
+from skillgen_runtime.language import paging as names
+from skillgen_runtime.language.paging import first_number, fits, plain_name
 from skillgen_runtime.schema import values_at
 
 # httpx2's own reading of Link misses "Rel", and loses a link whose address or title holds ";" or "=".
@@ -31,17 +31,20 @@ _OF_A_BILL = r"currency(code)?|subtotal|tax|quantity|qty"
 
 
 class Page:
-    """A reply, read as a page. `rule` is the skill's `paging` override."""
+    """A reply, read as a page. `rule` is the skill's `paging`."""
 
     def __init__(self, data: Any, headers: httpx2.Headers | None = None, rule: Mapping[str, str] | bool = True) -> None:
         self.data = from_xml(data) if isinstance(data, str) else data
         self._headers = httpx2.Headers() if headers is None else headers
         self.rule = rule if isinstance(rule, Mapping) else {}
+        self.may_guess = not self.rule or self.rule.get("else") == "guess"
 
     @cached_property
     def rows(self) -> list[Any] | None:
         if "items" in self.rule:
-            return next((one for one in values_at(self.data, self.rule["items"]) if isinstance(one, list)), None)
+            rows = next((one for one in values_at(self.data, self.rule["items"]) if isinstance(one, list)), None)
+            if rows or not self.may_guess:
+                return rows
         if isinstance(self.data, list):
             return self.data
         return self._list.value if self._list else None
@@ -98,6 +101,13 @@ class Page:
         return [one._replace(value=None) if one.value in ("", 0, -1, {}) else one for one in found]
 
     @property
+    def declared_next(self) -> Any:
+        """The cursor or the link that stands where the rule says."""
+        path = self.rule.get("next") or self.rule.get("link")
+        found = values_at(self.data, path) if path else []
+        return found[-1] if found and found[-1] != "" else None
+
+    @property
     def has_previous(self) -> bool:
         return any(one.value and fits(names.PREVIOUS, one.path) for one in self._around)
 
@@ -122,7 +132,8 @@ class Page:
         if total and total == len(self.rows or ()):  # it may count only this page, beside another that counts all
             total = max(first_number(value) or 0 for value in self._values(names.TOTAL))
         if total is None and self._list:
-            total = self.number(f"total{self._list.name}(count)?")
+            rows = plain_name(self.rule.get("items", "").rpartition(".")[2])
+            total = self.number(f"total({rows or self._list.name}|{self._list.name})(count)?")
         if total is None and (count := self.number(names.COUNT)) and count > len(self.rows or ()):
             return count
         return total

@@ -1,4 +1,4 @@
-"""Which way of paging a reply uses: the one that an override declares, or else a guess."""
+"""Which way of paging a reply uses: the one that the skill declares, or else a guess."""
 
 import re
 from collections.abc import Iterator
@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl
 
-from skillgen_runtime.handlers.http.paging import names
-from skillgen_runtime.handlers.http.paging.fields import PagingField, PagingFields
+from skillgen_runtime.contract.paging_fields import PagingField, PagingFields
 from skillgen_runtime.handlers.http.paging.layout import Leaf
-from skillgen_runtime.handlers.http.paging.names import first_number, fits
 from skillgen_runtime.handlers.http.paging.page import Page
-from skillgen_runtime.schema import types_in, values_at
+from skillgen_runtime.language import paging as names
+from skillgen_runtime.language.paging import first_number, fits
+from skillgen_runtime.schema import from_text, types_in
 
 _NUMBER_OR_DATE = re.compile(r"-?\d*|\d{4}-\d\d-\d\d.*")
 
@@ -53,13 +53,13 @@ class StyleFinder:
     def find(self, *, continued: bool) -> list[Style]:
         """The ways that may lead on, best first, or none at the list's end. `continued` says that a link led here."""
         page = self.page
-        if page.rule:
-            return self._declared()
+        if not page.may_guess:
+            return self._overridden()
         if "next" in page.header_links:
             return [ByLink(page.header_links["next"]), *self._pointed()]
         if page.more is False:
             return []
-        pointed = list(self._pointed())
+        pointed = [*(() if continued and "cursor" in page.rule else self._declared()), *self._pointed()]
         if not (pointed or page.more) and self._ends_by_header():
             return []
         if page.rows is None and not self._may_omit_rows(pointed):
@@ -72,15 +72,26 @@ class StyleFinder:
             return found
         return [OutOfReach()] if page.more or self._is_full() or self._falls_short() else []
 
-    def _declared(self) -> list[Style]:
+    def _overridden(self) -> list[Style]:
         page, rule = self.page, self.page.rule
         field = self.fields.argument(rule.get("cursor") or rule.get("page") or rule.get("offset"))
         if page.more is False:
             return []
         if field and "cursor" not in rule:
             return [ByCount(field, is_offset="page" not in rule)]
-        cursors = [value for value in values_at(page.data, rule.get("next", ""))[-1:] if value not in (None, "")]
-        return [ByCursor(field, cursors[0])] if field and cursors else []
+        return [ByCursor(field, page.declared_next)] if field and page.declared_next is not None else []
+
+    def _declared(self) -> Iterator[Style]:
+        """The cursor or link that the document promises. Any other kind of value there is left to the guess."""
+        page, value = self.page, self.page.declared_next
+        if not page.rows or value in (None, 0, -1):
+            return
+        field, name = self.fields.argument(page.rule.get("cursor")), names.plain_name(page.rule.get("next", "nextlink"))
+        if _is_link(Leaf(name, name, value), field):
+            if "link" in page.rule and ("?" in value or not page.is_record):
+                yield ByLink(value)
+        elif field and from_text(value, field.schema) != field.read(self.given):
+            yield ByCursor(field, value)
 
     def _ends_by_header(self) -> bool:
         """Whether a Link header with no next link shows the end. Some servers only ever give `first` and `last`."""
@@ -161,12 +172,13 @@ class StyleFinder:
         return None if _NUMBER_OR_DATE.fullmatch(text) else text
 
     def _counted(self) -> Iterator[Style]:
-        fields = self.fields
-        cursor = fields.named(names.CURSOR)
+        fields, rule = self.fields, self.page.rule
+        cursor = fields.argument(rule.get("cursor")) or fields.named(names.CURSOR)
         if cursor and cursor.read(self.given) is not None:  # a walk by cursor ends where the cursors do
             return
         start = fields.named(names.START) if fields.named(names.SIZE) else None
-        number, offset = fields.named(names.PAGE), fields.named(names.OFFSET) or start
+        number = fields.page_number(rule)
+        offset = fields.argument(rule.get("offset")) or fields.named(names.OFFSET) or start
         number, offset = (one if one and self._is_number(one) else None for one in (number, offset))
         if offset and (not number or offset.read(self.given) is not None):
             yield ByCount(offset, is_offset=True)

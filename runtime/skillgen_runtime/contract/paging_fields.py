@@ -6,8 +6,8 @@ from functools import lru_cache
 from typing import Any
 
 from skillgen_runtime.contract import Arg, SkillSpec
-from skillgen_runtime.handlers.http.paging import names
-from skillgen_runtime.handlers.http.paging.names import fits, plain_name
+from skillgen_runtime.language import paging as names
+from skillgen_runtime.language.paging import fits, plain_name
 from skillgen_runtime.schema import Schema, from_text, types_in
 from skillgen_runtime.schema.flatten import flatten, without_null
 
@@ -22,6 +22,10 @@ class PagingField:
     name: str
     schema: Schema
     query: str | None = None
+
+    @property
+    def place(self) -> str:
+        return ".".join(self.path)
 
     @property
     def is_scroll(self) -> bool:
@@ -68,7 +72,12 @@ class PagingFields:
         return next((field for field in self.all if fits(pattern, field.name)), None)
 
     def argument(self, name: str | None) -> PagingField | None:
-        return next((field for field in self.all if field.path == (name,)), None)
+        """By the name that a paging rule gives it."""
+        return next((field for field in self.all if field.place == name), None) if name else None
+
+    def page_number(self, rule: Mapping[str, str] | bool) -> PagingField | None:
+        declared = self.argument(rule.get("page")) if isinstance(rule, Mapping) else None
+        return declared or self.named(names.PAGE)
 
     def _flat(self, schema: Any) -> Schema:
         return flatten(without_null(flatten(schema, self._shared)), self._shared)

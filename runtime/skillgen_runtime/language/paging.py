@@ -20,7 +20,7 @@ POSITION = f"{FORWARD_POSITION}|{BEFORE}"
 MAYBE_POSITION = f"{POSITION}|p|pg|range|.*(mark|marker|token|cursor|position|key)|(start|from|since|last|max|min).*"
 PAGING_OBJECT = r".*pag(e|eable|er|ing|ination|erequest).*|options"
 
-# PagingFields and headers of a reply, by their whole path
+# Fields and headers of a reply, by their whole path
 _AROUND = r"(meta|metadata|data|result|info|pagination|paging|pageable|page|odata)*"
 WRAPPER = r"data|result|response|payload|body|page"
 LAST_KEY = r"lastevaluated\w+"

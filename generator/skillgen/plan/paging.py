@@ -1,0 +1,135 @@
+"""How a read asks for its next page, as far as its arguments and its reply's schema tell."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from skillgen.plan.model import Outline
+from skillgen_runtime.common.media import kind_of
+from skillgen_runtime.contract.paging_fields import PagingField, PagingFields
+from skillgen_runtime.language import paging as names
+from skillgen_runtime.language.paging import fits, plain_name
+from skillgen_runtime.schema import Schema, types_in
+from skillgen_runtime.schema.flatten import flatten, without_null
+
+_MAX_DEPTH = 3
+# For arguments whose names say nothing.
+_DESCRIBED_AS = {
+    "cursor": re.compile(r"(?i)\b(pagination|paging|continuation|page) (token|cursor|key|marker)|\bnext page\b"),
+    "page": re.compile(r"(?i)^(the )?((results? )?page (number|index)|(number|index) of the page)\b"),
+    "offset": re.compile(r"(?i)^(the )?(number of \w+ to skip|(pagination|paging|results?) offset)\b"),
+}
+
+
+class _ReplyField(NamedTuple):
+    path: str
+    schema: Schema
+
+    @property
+    def name(self) -> str:
+        return plain_name(self.path.rpartition(".")[2])
+
+    @property
+    def is_list(self) -> bool:
+        return "array" in types_in(self.schema)
+
+    def fits(self, pattern: str) -> bool:
+        return fits(pattern, plain_name(self.path))
+
+
+class PagingRules:
+    """Reads a rule from the document, by the names that the runtime's own guess goes by."""
+
+    def __init__(self, inputs: Mapping[str, Schema], outputs: Mapping[str, Schema]) -> None:
+        self._inputs, self._outputs = inputs, outputs
+
+    def rule(self, outline: Outline) -> dict[str, str] | bool:
+        """The skill's `paging`, which is True where all is left to the guess."""
+        if outline.effect != "read" or outline.entry.method == "HEAD":
+            return True
+        name = next(filter(None, outline.reply.schemas.values()), None)
+        reply = list(self._fields(self._outputs[name], "", 0)) if name else []
+        lists = [field for field in reply if field.is_list]
+        if len(reply) > 1 and not lists:
+            return True
+        arguments = self._arguments(outline)
+        is_record = any(field.path == "id" for field in reply)
+        values = [field for field in reply if not {"array", "boolean"} & {*types_in(field.schema)}]
+        rule = _by_cursor(arguments, values) or (None if is_record else _by_link(values))
+        if not rule and "link" in outline.reply.headers and not is_record:
+            rule = {"header": "Link"}
+        if not rule and (rule := _by_count(arguments)):
+            rule |= _counted_list(lists, values)
+        return rule | {"else": "guess"} if rule else True
+
+    def _arguments(self, outline: Outline) -> list[PagingField]:
+        """Where a JSON body and the query have the same field, it is the body's that the API reads."""
+        request = outline.request
+        found = PagingFields(request.schema | {"$defs": self._inputs}, request.arguments).all
+        if request.body and kind_of(request.body.content_type) == "json":
+            found.sort(key=lambda field: (len(field.path), request.arguments[field.path[0]].location != "body"))
+        return found
+
+    def _fields(self, schema: Schema, path: str, depth: int) -> Iterator[_ReplyField]:
+        """The lists and values of a reply. No path can spell a name with a dot, such as `@odata.nextLink`."""
+        flat = flatten(without_null(flatten(schema, self._outputs)), self._outputs)
+        if "properties" not in flat or fits(names.LAST_KEY, plain_name(path)):
+            yield _ReplyField(path, flat)
+        elif depth < _MAX_DEPTH:
+            for name, inner in flat["properties"].items():
+                if "." not in name:
+                    yield from self._fields(inner, f"{path}.{name}" if path else name, depth + 1)
+
+
+def _named(arguments: list[PagingField], pattern: str) -> PagingField | None:
+    return next((field for field in arguments if fits(pattern, field.name)), None)
+
+
+def _described(arguments: list[PagingField], kind: str) -> PagingField | None:
+    others = (field for field in arguments if not fits(f"{names.SIZE}|{names.POSITION}|.*prev.*", field.name))
+    found = [field for field in others if _DESCRIBED_AS[kind].search(field.schema.get("description", ""))]
+    wants_number = kind != "cursor"
+    return next((field for field in found if ("integer" in types_in(field.schema)) == wants_number), None)
+
+
+def _by_cursor(arguments: list[PagingField], values: list[_ReplyField]) -> dict[str, str] | None:
+    pointers = [field for field in values if field.fits(names.NEXT) and not field.fits(names.NEXT_LINK)]
+    for field in values:  # `NextMarker` fills `Marker`, and `nextToken` fills `nextToken`
+        wanted = re.escape(field.name.removeprefix("next"))
+        cursor = _named(arguments, f"(next)?{wanted}") if field.name.startswith("next") else None
+        if cursor and not fits(f"{names.PAGE}|{names.OFFSET}", cursor.name) and not field.fits(names.NEXT_LINK):
+            return {"cursor": cursor.place, "next": field.path}
+    cursor = _named(arguments, names.CURSOR) or _named(arguments, names.AFTER) or _described(arguments, "cursor")
+    if not cursor:
+        return None
+    # A bare `next` is as often a link, and a `next_page` a number.
+    pointers = [field for field in pointers if not fits("next(page|offset)?", field.name) or not _by_count(arguments)]
+    if not fits(names.AFTER, cursor.name):
+        pointers += [field for field in values if field.fits(names.echo_of(cursor.name))]
+    pointers += [field for field in values if field.fits(names.ECHOED_CURSOR) and not field.fits(".*(start|before).*")]
+    return {"cursor": cursor.place, "next": pointers[0].path} if pointers else None
+
+
+def _by_link(values: list[_ReplyField]) -> dict[str, str] | None:
+    for field in values:
+        is_url = field.schema.get("format") in ("uri", "url", "uri-reference")
+        if field.fits(names.NEXT_LINK) or (is_url and field.fits(names.NEXT)):
+            return {"link": field.path}
+    return None
+
+
+def _by_count(arguments: list[PagingField]) -> dict[str, str] | None:
+    start = _named(arguments, names.START) if _named(arguments, names.SIZE) else None
+    found = {
+        "page": _named(arguments, names.PAGE),
+        "offset": _named(arguments, names.OFFSET) or (start if start and "integer" in types_in(start.schema) else None),
+    }
+    if not any(found.values()):
+        found = {kind: _described(arguments, kind) for kind in found}
+    return next(({kind: field.place} for kind, field in found.items() if field), None)
+
+
+def _counted_list(lists: list[_ReplyField], values: list[_ReplyField]) -> dict[str, str]:
+    """Of several lists, the one that is paged is the one that has a total."""
+    counted = [one for one in lists if any(fits(f"total{one.name}(count)?", field.name) for field in values)]
+    return {"items": counted[0].path} if len(lists) > 1 and len(counted) == 1 else {}

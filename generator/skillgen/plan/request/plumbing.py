@@ -1,0 +1,115 @@
+"""Plumbing is no argument: what the API requires is pinned to the document's value, and the rest is left out."""
+
+import re
+from typing import Any
+
+from skillgen.plan.identity.naming import SkillIdentity
+from skillgen.plan.model import RequestPlan
+from skillgen.plan.request.pins import without_arguments
+from skillgen.plan.schemas import SchemaView
+from skillgen.project.overrides import Overrides
+from skillgen.spec.normalise import Document, OperationEntry
+from skillgen_runtime.common.jsonio import dumps
+from skillgen_runtime.contract import Arg
+from skillgen_runtime.language.plumbing import Kind, plumbing_kind
+from skillgen_runtime.language.words import split
+from skillgen_runtime.schema import Definitions, Schema, compile_schema, from_text
+from skillgen_runtime.schema.flatten import flatten, without_null
+
+_API_VERSION_NAME = re.compile(r"(x |ms |\w+ (?=api))*(api|accept|ms) ?version")
+_API_VERSION_TEXT = re.compile(
+    r"(?i)\b(api|protocol)[ -]version\b|\bversion (number |date )?of (the|this|our) ([\w.-]+ ){0,3}(api|protocol)\b"
+)
+_IS_DATA = re.compile(r"(?i)\bfilter|idempoten|duplicate|\bonly (return|show|list)|\b(look ?up|search for|to verify)\b")
+_DESCRIBED_AS = {
+    "callback": re.compile(r"(?i)json-?p|javascript|function name|name of (the|a) (callback )?function"),
+    "indent": re.compile(r"(?i)pretty|\b(response|results?)\b"),
+    "user ip": re.compile(r"(?i)quota|limits|request originates"),
+    "upload type": re.compile(r"(?i)protocol"),
+}
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_RELEASE = re.compile(r"v?\d+\.\d+\.\d+.*")  # numbers the document or the server, and is seldom what a request names
+
+
+def without_plumbing(
+    request: RequestPlan,
+    entry: OperationEntry,
+    document: Document,
+    view: SchemaView,
+    skill: SkillIdentity,
+    overrides: Overrides,
+) -> RequestPlan:
+    """Takes out the plumbing that no override speaks of. A required value that the document lacks is asked for."""
+    pins, unsent = {}, []
+    for name, arg in request.arguments.items():
+        kind = plumbing_kind(arg.location, arg.name or "")
+        if not kind or _is_needed(name, request, entry) or _is_overridden(name, request, skill, overrides):
+            continue
+        own = request.schema["properties"][name]
+        schema = flatten(without_null(flatten(own, view.schemas)), view.schemas)
+        required = name in request.schema.get("required", ())
+        values = _fixed_values(arg, schema, entry) if required else []
+        if not values and arg.location != "body" and _is_plumbing(kind, arg, schema, document):
+            if not required:
+                unsent.append(name)
+            elif kind == "version":
+                values = _versions(schema, document)
+            elif "default" in schema:  # an example of a token or a request's id is no value to send every time
+                values = [schema["default"]]
+        for value in (from_text(value, schema) for value in values):
+            if value not in (None, "") and compile_schema(Definitions(view.schemas).attach(own)).is_valid(value):
+                pins[name] = {"value": value}
+                break
+    return without_arguments(request, pins, unsent)
+
+
+def _is_needed(name: str, request: RequestPlan, entry: OperationEntry) -> bool:
+    """Whether the argument has another job: as a key, as a filter of rows, or in a rule that ties it to others."""
+    rules = dumps([value for key, value in request.schema.items() if key not in ("properties", "required")])
+    return name == request.idempotency_key or request.arguments[name].name in entry.row_filters or dumps(name) in rules
+
+
+def _is_overridden(name: str, request: RequestPlan, skill: SkillIdentity, overrides: Overrides) -> bool:
+    own = overrides.of(skill.name)
+    named = {*own.arguments, *overrides.arguments, own.idempotency_key, overrides.idempotency_key}
+    named.update(key for example in own.examples for key in example.arguments)
+    return not named.isdisjoint({name, request.first_names[name], request.arguments[name].name})
+
+
+def _fixed_values(arg: Arg, schema: Schema, entry: OperationEntry) -> list[Any]:
+    """The only value that there can be: by the schema, or by a path key such as `/#Action=ListQueues`."""
+    allowed = [schema["const"]] if "const" in schema else schema.get("enum", [])
+    if len(allowed) == 1:
+        return list(allowed)
+    pairs = (pair.partition("=") for pair in re.split("[?#&]", entry.path)[1:])
+    return [value for key, _, value in pairs if key == arg.name and "{" not in value]
+
+
+def _is_plumbing(kind: Kind, arg: Arg, schema: Schema, document: Document) -> bool:
+    """A selector that offers a choice is an argument, as are a resource's own version and a webhook's callback."""
+    words, description = " ".join(split(arg.name or "")), schema.get("description", "")
+    if kind == "selector" or _IS_DATA.search(description):
+        return False
+    if kind != "version":
+        return words not in _DESCRIBED_AS or bool(_DESCRIBED_AS[words].search(description))
+    if _API_VERSION_NAME.fullmatch(words):
+        return True
+    if arg.location != "header" and words not in ("version", "v", "ver"):
+        return False
+    shown = [schema.get("default"), *schema.get("enum", ()), *schema.get("examples", ())]
+    # Acme-Version is the API's if it holds a date. It may also count a resource's edits.
+    is_brand = words.removeprefix("x ").removesuffix(" version") in split(document.title)[:1]
+    return bool(
+        _API_VERSION_TEXT.search(description)
+        or (document.api_version in shown and _DATE.match(document.api_version))
+        or (arg.location == "header" and is_brand and any(_DATE.match(str(value)) for value in shown))
+    )
+
+
+def _versions(schema: Schema, document: Document) -> list[Any]:
+    """Best first. Examples are often copied from an older version, so a date in `info.version` outranks theirs."""
+    stated, examples = document.api_version, list(schema.get("examples", ()))
+    is_sure = stated in examples or stated in schema.get("enum", ())
+    is_sure = is_sure or bool(_DATE.match(stated) and all(_DATE.match(str(one)) for one in examples))
+    last = [] if _RELEASE.fullmatch(stated) and stated not in schema.get("description", "") else [stated]
+    return [schema.get("default"), *([stated] if is_sure else []), *examples, *last]
