@@ -72,7 +72,7 @@ def test_the_module_declares_the_rule(package):
     ],
 )
 def test_the_second_request_follows_the_rule_or_else_the_reply(package, server, name, reply, query, body):
-    server.reply = lambda _: Reply(200, reply)
+    server.answer(Reply(200, reply))
     with load(package, base_url=server.url) as skills:
         list(skills.pages(f"list_{name}", {}, max_pages=2))
     second = server.seen[1]
