@@ -60,6 +60,7 @@ class Document:
     inline: dict[str, Any]
     security_schemes: dict[str, SecurityScheme]
     version: str = "3.1"
+    api_version: str = ""
 
     def schema(self, reference: object) -> Any:
         return self.inline[reference.ref] if isinstance(reference, Reference) else {}
@@ -121,6 +122,7 @@ class _Normaliser:
             schemas=schemas,
             inline=self._inline,
             version="2.0" if self._swagger else str(self._source["openapi"])[:3],
+            api_version=_text(as_mapping(self._source.get("info")).get("version")) or "",
             security_schemes={name: self._scheme(as_mapping(scheme)) for name, scheme in schemes.items()},
         )
 
@@ -295,7 +297,9 @@ class _Normaliser:
         if not content and (_flag(body.get("required")) or "schema" in body):
             message = "The body names no media type, so none is sent."
             self._report.warn("not-served", place, message, "Describe it under `content`.")
-        fields = {"description": _text(body.get("description")), "required": _flag(body.get("required"))}
+        fields: Json = {"description": _text(body.get("description"))}
+        if body.get("required") is not None:  # unstated is not the same as false
+            fields["required"] = _flag(body["required"])
         return fields | {"content": content} if content else None
 
     def _response(self, raw: Json, place: str) -> Json:

@@ -85,8 +85,3 @@ def plan_server(entry: OperationEntry) -> Server | None:
     choices = {name: list(dict.fromkeys([*found.enum, found.default])) for name, found in used.items() if found.enum}
     url = f"https:{server.url}" if server.url.startswith("//") else server.url
     return None if url == "/" else Server(url, defaults, choices)
-
-
-def hosts_of(server: Server | None) -> list[str]:
-    url = re.sub(r"\{([^{}]+)\}", lambda found: server.variables.get(found[1], found[0]), server.url) if server else ""
-    return re.findall(r"^\w+://([^/?#]+)", url)
