@@ -16,7 +16,7 @@ from skillgen.spec import postgrest, swagger
 from skillgen.spec.dialect import Dialect
 from skillgen.spec.load import public_url
 from skillgen.spec.patches import Patches
-from skillgen.spec.quirks import Quirks, examples_of, is_wildcard
+from skillgen.spec.quirks import Quirks, is_wildcard
 from skillgen.spec.select import METHODS
 from skillgen.spec.values import Json, as_list, as_mapping, one_or_many
 from skillgen.support.diagnostics import Diagnostics, InputError
@@ -128,8 +128,8 @@ class _Normaliser:
         home = pointer(self._root, *(["definitions"] if self._swagger else ["components", "schemas"]))
         if self._postgrest:
             shared = {name: postgrest.table(schema) for name, schema in shared.items()}
-        for schema in shared.values():  # one's example may tell of another that is converted before it
-            self._quirks.learn(schema, examples_of(schema))
+        for schema in shared.values():
+            self._quirks.survey(schema)
         return {name: self._dialect.convert(schema, pointer(home, name)) for name, schema in shared.items()}
 
     def _resolve(self, node: Any, place: str) -> Json:

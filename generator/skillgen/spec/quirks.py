@@ -6,7 +6,7 @@ from typing import Any
 
 from skillgen.spec.values import Json, as_list, as_mapping, one_or_many
 from skillgen_runtime.common.pointers import follow_pointer
-from skillgen_runtime.schema import compile_schema
+from skillgen_runtime.schema import compile_schema, type_of
 from skillgen_runtime.schema.core import usable_pattern
 
 _LITERAL = re.compile(r"(?P<mark>[/#~@%!])(?P<inside>.+)(?P=mark)(?P<flags>[dgimsuvyD]*)", re.DOTALL)
@@ -15,7 +15,7 @@ _LOCAL_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?([+-]\d{4
 _LOCAL_SAMPLES = [
     f"2030-01-31{gap}09:30{seconds}"
     for gap in "T "
-    for seconds in (":00", "", ":00.000", ":00.000000", ":00.0000000", ":00.000000000")
+    for seconds in (":00", "", *(f":00.{'0' * digits}" for digits in (3, 6, 7, 9, 1, 2)))
 ]
 _ANY_TIME = (
     r"^\d{4}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])[Tt ]([01]\d|2[0-3]):[0-5]\d"
@@ -34,7 +34,7 @@ class Quirks:
         self._local_times: dict[int, tuple[Json, str]] = {}
 
     def mend(self, schema: Json) -> Json:
-        self.learn(schema, examples_of(schema))
+        self._learn_from(schema)
         if schema is self._unknown_type and schema == {"type": "object", "properties": {}}:
             return {"type": ["number", "string", "boolean", "array", "object"]}
         shown = self._local_times.get(id(schema))
@@ -45,8 +45,24 @@ class Quirks:
         if schema.get("format") == "int-or-string" or schema.get("x-kubernetes-int-or-string") is True:
             return schema | {"type": ["string", "integer", *({"null"} & _declared_types(schema))]}
         if "type" in schema and self._type_is_contradicted(schema):
-            return {key: schema[key] for key in schema if key != "type"}
+            return {key: schema[key] for key in schema if key != "type" and (key, schema[key]) != ("properties", {})}
         return schema
+
+    def survey(self, schema: Any) -> None:
+        """Learns from every schema inside this one, since any may tell of a shared one that is mended before it."""
+        if not isinstance(schema, dict):
+            return
+        self._learn_from(schema)
+        members = as_mapping(schema.get("properties")).values()
+        for inner in (*members, *_parts(schema), schema.get("items"), schema.get("additionalProperties")):
+            self.survey(inner)
+
+    def _learn_from(self, schema: Json) -> None:
+        shown = [*examples_of(schema), *as_list(schema.get("enum"))]
+        if "$ref" in schema or _parts(schema):  # the pattern and the format may stand in different parts
+            patterns = [as_mapping(part).get("pattern") for part in (schema, *as_list(schema.get("allOf")))]
+            shown += [_local_sample(pattern) for pattern in patterns if isinstance(pattern, str)]
+        self.learn(schema, shown)
 
     def learn(self, schema: Any, examples: list[Any]) -> None:
         """Notes each `date-time` inside the schema for which these examples have a time without an offset."""
@@ -60,8 +76,7 @@ class Quirks:
             seen.add((id(node), id(value)))
             if isinstance(value, str) and _LOCAL_TIME.fullmatch(value):
                 self._local_times.setdefault(id(node), (node, value))
-            parts = [part for key in ("allOf", "anyOf", "oneOf") for part in as_list(node.get(key))]
-            pending += [(part, value) for part in (self._target(node), *parts)]
+            pending += [(part, value) for part in (self._target(node), *_parts(node))]
             pending += [(node.get("items"), item) for item in as_list(value)]
             properties, other = as_mapping(node.get("properties")), node.get("additionalProperties")
             pending += [(properties.get(name, other), member) for name, member in as_mapping(value).items()]
@@ -72,10 +87,12 @@ class Quirks:
     def _type_is_contradicted(self, schema: Json) -> bool:
         """Whether the type rules out what the schema lists. `object` is what frameworks write for any value."""
         own = _declared_types(schema) - {"null"}
-        is_vague = own == {"object"} and "properties" not in schema
+        is_vague = own == {"object"} and not schema.get("properties")
         if is_vague and (values := as_list(schema.get("enum"))):
             return not any(isinstance(value, dict) or str(value).startswith("{") for value in values)
         branches = as_list(schema.get("anyOf")) or as_list(schema.get("oneOf"))
+        if is_vague and not branches and "$ref" in schema:
+            branches = [{"$ref": schema["$ref"]}]
         kinds = [kind for kind in map(self._types_of, branches) if kind != {"null"}]
         if not kinds or not all(kinds):
             return False
@@ -83,11 +100,17 @@ class Quirks:
         ruled_out = [not kind & own for kind in kinds]
         return any(ruled_out) if is_vague else all(ruled_out)
 
-    def _types_of(self, branch: Any) -> set[str]:
+    def _types_of(self, branch: Any, depth: int = 3) -> set[str]:
+        """The types that an alternative may have. Empty if it does not say."""
         schema = as_mapping(branch)
         while (target := self._target(schema)) is not None:
             schema = as_mapping(target)
-        return _declared_types(schema) or ({"object"} if "properties" in schema else set())
+        if declared := _declared_types(schema) or ({"object"} if "properties" in schema else set()):
+            return declared
+        if values := [schema["const"]] if "const" in schema else as_list(schema.get("enum")):
+            return set(map(type_of, values))
+        inner = [self._types_of(part, depth - 1) for part in _parts(schema)] if depth else []
+        return set().union(*inner) if "allOf" in schema or all(inner) else set()
 
 
 def examples_of(schema: Any) -> list[Any]:
@@ -99,6 +122,10 @@ def is_wildcard(parameter: Json) -> bool:
     """NestJS describes `/files/*path` as a plain list, so only its name tells that the items are segments."""
     is_list = as_mapping(parameter.get("schema")).get("type") == "array" and "style" not in parameter
     return is_list and bool(re.fullmatch(r"(?i).*(path|splat|wildcard|segments)", str(parameter.get("name"))))
+
+
+def _parts(schema: Json) -> list[Any]:
+    return [part for key in ("allOf", "anyOf", "oneOf") for part in as_list(schema.get(key))]
 
 
 def _declared_types(schema: Json) -> set[str]:
@@ -119,11 +146,18 @@ def _without_delimiters(pattern: str, examples: list[Any]) -> str:
     if not (inside.startswith("^") or re.search(r"(?<!\\)\$$", inside)):
         # With no anchor it can match as written, and `/api/` or `/users/\d+/` may well be part of a path.
         has_slash = "/" in re.sub(r"\\.|\[[^\]]*\]", "", inside)
-        is_plain = re.fullmatch(r"[\w.-]+", inside)
+        is_plain = re.fullmatch(r"[\w.-]+", inside) and literal["flags"] not in ("i", "g", "gi")
         if literal["mark"] != "/" or has_slash or is_plain or any(_matches(pattern, one) for one in examples):
             return pattern
     flags = "".join(flag for flag in "ims" if flag in literal["flags"])
     return f"(?{flags}:{inside})" if flags else inside
+
+
+def _local_sample(pattern: str) -> str | None:
+    """A time without an offset that the pattern describes."""
+    whole = f"^(?:{pattern})$"
+    fitting = (time for time in _LOCAL_SAMPLES if _matches(whole, time) and not _matches(whole, f"{time} or so"))
+    return next(fitting, None)
 
 
 def _with_local_time(schema: Json, shown: str | None) -> Json:
@@ -137,9 +171,7 @@ def _with_local_time(schema: Json, shown: str | None) -> Json:
         seconds = ":00.000" if ".SSS" in pattern else ":00" if ":ss" in pattern else ""
         pattern, shown = _ANY_TIME, shown or f"2030-01-31{'T' if 'T' in pattern else ' '}09:30{seconds}"
     elif shown is None:
-        whole = f"^(?:{pattern})$"
-        fitting = (time for time in _LOCAL_SAMPLES if _matches(whole, time) and not _matches(whole, f"{time} or so"))
-        shown = next(fitting, None)
+        shown = _local_sample(pattern)
     if shown is None:
         return schema
     return {"example": shown} | schema | {"format": "date-time-local", "pattern": pattern}

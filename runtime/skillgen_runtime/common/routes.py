@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 SPANS_SEGMENTS = "x-ms-skip-url-encoding"
@@ -14,9 +15,22 @@ _TOKEN = re.compile(
     r"\{(?P<braces>(?:[^{}]|\{[^{}]*\}|\{\{[^{}]*\}\})+)\}"
     rf"|(?=\(\?P?<(?P<group>\w+)>){_GROUP}"
     r"|<(?P<angles>[^<>]+)>"
-    rf"|(?<![^/.-])(?P<sign>[:*])(?P<word>\w[\w-]*(?<!-))(?P<rule>{_GROUP})?(?P<repeat>[*+]|\?(?=/|$))?"
+    rf"|(?<![^/.@~-])(?P<sign>[:*])(?P<word>\w[\w-]*(?<!-))(?P<rule>{_GROUP})?(?P<repeat>[*+]|\?(?=/|$))?"
     r"|(?P<rest>[?#].*)"
 )
+_NAME = r"(?P<name>\w+)"
+# Other routers' spellings, each with one that `_TOKEN` reads. They count only where the name is declared.
+_SPELLINGS = {
+    rf"[({{](?P<inner>[/.][:*]{_NAME})[)}}]": r"\g<inner>",  # an optional part, in Rails and Express
+    rf"\[(?P<inner>/\{{{_NAME}(:[^/]*)?\}})\]": r"\g<inner>",  # the same in Slim
+    rf"\{{/(?P<inner>{_NAME}\*?)\}}": r"/{\g<inner>}",  # RFC 6570
+    rf"\{{\{{{_NAME}\}}\}}": r"{\g<name>}",  # Postman
+    rf"(?<=/)\[\[?\.\.\.{_NAME}\]\]?": r"{*\g<name>}",  # Next.js
+    rf"(?<=/)\[{_NAME}\](?=[/.]|$)": r"{\g<name>}",
+    rf"(?<=/):{_NAME}\{{(?!\w+\}})(?P<rule>([^{{}}]|\{{[^{{}}]*\}})+)\}}": r"{\g<name>:\g<rule>}",  # Hono
+    rf"(?<=/)[:$]{_NAME}<(?P<rule>[^<>]+)>": r"{\g<name>:\g<rule>}",  # Fiber and Play
+    rf"(?<=/):{_NAME}[\\:]:": r"{\g<name>}:",  # an escaped colon, in Express and Fastify
+}
 _IN_BRACES = re.compile(r"\s*(?P<before>\*{0,2}|\+)(?P<name>\w[\w.-]*?)\s*(?P<after>[*+]\d*|\.{3}|\??|[:=<].*)")
 
 
@@ -41,9 +55,23 @@ def read_route(path: str, parameters: Sequence[dict[str, Any]]) -> tuple[str, li
 
     if "(?P<" in path:  # Django's whole path is a regular expression
         path = re.sub(r"^(/?)\^|(?:(?<=/)\?)?\$$|(?<=/)\?$", r"\1", path).replace("\\.", ".")
-    template = _TOKEN.sub(rewrite, path)
+    template = _TOKEN.sub(rewrite, _respelled(path, declared))
     others = [one for one in parameters if one.get("in") != "path" or str(one.get("name")) not in spanning]
     return template, [*spanning.values(), *others]
+
+
+def _respelled(path: str, declared: Collection[str]) -> str:
+    def rewrite(usual: str, found: re.Match[str]) -> str:
+        return found.expand(usual) if found["name"] in declared else found[0]
+
+    for spelling, usual in _SPELLINGS.items():
+        path = re.sub(spelling, partial(rewrite, usual), path)
+    for name in declared:
+        if name in ("*", "wildcard") and path.endswith("/*") and f"{{{name}}}" not in path:  # Fastify
+            path = path.removesuffix("*") + ("{*}" if name == "*" else "{*wildcard}")
+        if f"/:{name}-" in path and not any(other.startswith(f"{name}-") for other in declared):
+            path = path.replace(f"/:{name}-", f"/{{{name}}}-")
+    return path.removesuffix("(.:format)")
 
 
 def _placeholder(token: re.Match[str], declared: Collection[str]) -> _Placeholder | None:
@@ -63,6 +91,8 @@ def _placeholder(token: re.Match[str], declared: Collection[str]) -> _Placeholde
 
 
 def _in_braces(text: str, declared: Collection[str]) -> _Placeholder | None:
+    if text == "*":
+        return _Placeholder(text, True)
     parts = _IN_BRACES.fullmatch(text)
     if parts is None:
         return None

@@ -16,6 +16,8 @@ FIELDS = {
     "literal_flag": (STRING | {"pattern": "/^[a-f]+$/iu"}, ["aF"], ["g"]),
     "literal_unanchored": (STRING | {"pattern": r"/\d{4}/"}, ["1234"], ["12"]),
     "literal_php": (STRING | {"pattern": "#^a+$#"}, ["aa"], ["b"]),
+    "literal_word": (STRING | {"pattern": "/abc/i"}, ["ABC"], ["x"]),
+    "folder_like_flags": (STRING | {"pattern": "/users/ids"}, ["/users/ids"], ["users"]),
     "folder": (STRING | {"pattern": "/api/"}, ["/api/x"], ["api"]),
     "folders": (STRING | {"pattern": r"/users/\d+/"}, ["/users/1/"], ["users/1"]),
     "folder_shown": (STRING | {"pattern": "/[a-z]+/", "example": "/top/"}, ["/a/"], ["top"]),
@@ -25,6 +27,13 @@ FIELDS = {
     "local_by_pattern": (TIME | {"pattern": r"^[\d-]{10}T[\d:]{8}Z?$"}, [LOCAL, ZONED], ["tonight"]),
     "local_by_java": (TIME | {"pattern": "yyyy-MM-dd'T'HH:mm:ss"}, [LOCAL], ["tonight"]),
     "local_by_parent": (ref("Slot"), [{"at": LOCAL}], [{"until": LOCAL}]),
+    "local_by_use": (ref("Visit"), [{"at": LOCAL}], [{"at": "tonight"}]),
+    "local_by_part": ({"allOf": [TIME, {"pattern": r"^[\d-]{10}T[\d:]{8}$"}]}, [LOCAL], ["tonight"]),
+    "local_by_enum": (TIME | {"enum": [LOCAL]}, [LOCAL], [ZONED]),
+    "any_nested": (OBJECT | {"anyOf": [ref("Scalar"), {"type": "boolean"}]}, ["a", 1, True], [{}]),
+    "any_wrapped": (OBJECT | {"anyOf": [{"allOf": [ref("Level")]}, INTEGER]}, ["low", 1], [{}, "other"]),
+    "any_listed": (OBJECT | {"anyOf": [{"enum": ["a"]}, INTEGER]}, ["a", 1], [{}, "b"]),
+    "any_no_members": (OBJECT | {"properties": {}, "anyOf": [STRING, INTEGER]}, ["a", 1], [{}]),
     "any_of": (OBJECT | {"oneOf": [ref("Level"), INTEGER]}, ["low", 1], [{}, "other"]),
     "any_enum": (OBJECT | {"enum": ["a", "b"]}, ["a"], [{}, "c"]),
     "not_text": (STRING | {"oneOf": [ref("Slot"), INTEGER]}, [{}, 1], ["a"]),
@@ -37,6 +46,9 @@ FIELDS = {
 }
 SCHEMAS = {
     "Level": STRING | {"enum": ["low"]},
+    "Scalar": {"oneOf": [STRING, INTEGER]},
+    "Clock": dict(TIME),
+    "Visit": obj(at={"allOf": [ref("Clock")], "example": LOCAL}),
     "Moment": TIME,
     "Slot": obj(at=ref("Moment"), until=TIME) | {"example": {"at": LOCAL, "until": ZONED}},
     "Size": obj("width", "height", width=INTEGER, height=INTEGER),
@@ -125,6 +137,15 @@ def test_postgrest_is_known_by_its_filters(tmp_path):
         *((f"/a/{one}", "/a/{id}", True) for one in ("{*id}", "{**id}", "{id*}", "{id+}", "{+id}", "{id...}", "*id")),
         *((f"/a/{one}", "/a/{id}", True) for one in ("{id=b/*}", "{id=**}", "{id:path}", "{id:.*}", "<path:id>")),
         (r"^/a/(?P<id>(b|c)[^/.)]+)\.json/?$", "/a/{id}.json/", False),
+        *((f"/a/{one}/b", "/a/{id}/b", False) for one in ("[id]", "{{id}}", ":id{[0-9]{3}}", ":id<int>", "$id<[^/]+>")),
+        *((f"/a/{one}", "/a/{id}", True) for one in ("[...id]", "[[...id]]", ":id{.+}", "$id<.+>")),
+        *((f"/a{one}", "/a/{id}", False) for one in ("{/:id}", "(/:id)(.:format)", "[/{id}]", "{/id}")),
+        *((f"/a{one}", "/a/{id}", True) for one in ("{/*id}", "{/id*}")),
+        *((f"/a/{one}", "/a/{id}:cancel", False) for one in (r":id\:cancel", ":id::cancel")),
+        *((one, one, False) for one in ("/a/[other]", "/a/b[id]", "/a/${id}", "/a/$id", "/a::id")),
+        ("/a/{id}(.:format)", "/a/{id}", False),
+        ("/@:id", "/@{id}", False),
+        ("/a/:id-small", "/a/{id}-small", False),
         ("/a/:id:cancel", "/a/{id}:cancel", False),
         ("/a/:id.json", "/a/{id}.json", False),
         ("/a/:id-:to", "/a/{id}-:to", False),
@@ -135,6 +156,12 @@ def test_postgrest_is_known_by_its_filters(tmp_path):
 def test_a_routers_syntax_is_read(path, template, spans):
     found, (declared,) = read_route(path, [parameter("id", "path")])
     assert (found, declared.get(SPANS_SEGMENTS, False)) == (template, spans)
+
+
+@pytest.mark.parametrize(("path", "name"), [("/a/*", "*"), ("/a/{*}", "*"), ("/a/*", "wildcard")])
+def test_an_unnamed_wildcard_spans_segments(path, name):
+    found, (declared,) = read_route(path, [parameter(name, "path")])
+    assert (found, declared[SPANS_SEGMENTS]) == (f"/a/{{{name}}}", True)
 
 
 def test_a_resource_name_keeps_to_its_form(tmp_path):
