@@ -19,7 +19,8 @@ _LIMIT = r"(rate|request|call|daily|hourly|usage)s?[ _-]?(limit|quota)s?"
 _LIMIT_WORDS = (
     rf"{_LIMIT}[ _-]?((is|was|has been) )?(exceeded|reached|hit)"
     rf"|\b(exceeded|exceeds|reached|hit|over|triggered) ([\w'-]+ ){{0,4}}{_LIMIT}"
-    r"|rate[ _-]?limited|too[ _-]?many[ _-]?(requests|calls)|throttled|abuse detection"
+    r'|(?<!not )(rate[ _-]?limited|throttled)(?!"\s*:\s*(false|null|0))'
+    r"|too[ _-]?many[ _-]?(requests|calls)|abuse detection"
     r'|"quotaexceeded"|quota exceeded for quota|out of call volume quota|over (qps|rate)\b'
 )
 
@@ -43,8 +44,8 @@ def stated_wait(headers: httpx2.Headers, *, is_limited: bool) -> float | None:
 def _quotas(headers: httpx2.Headers) -> Iterator[tuple[str | None, float | None]]:
     """What is left of each quota, and the seconds until it resets, as far as the headers say."""
     for name, value in headers.items():
-        if re.search("rate-?limit.*reset", name):
-            remaining = headers.get(re.sub("reset(-after|-ms)*", "remaining", name))
+        if re.search("rate-?limit.*(reset|retry-after)", name):
+            remaining = headers.get(re.sub("(reset|retry)(-after|-ms)*", "remaining", name))
             yield _count(remaining), _seconds(value, name)
         elif re.fullmatch("(x-)?rate-?limit-remaining", name):
             yield _count(value), None
@@ -62,6 +63,8 @@ def _count(text: str | None) -> str | None:
 def _seconds(text: str, header: str) -> float | None:
     """Reads a delay, a duration such as 6m30s, a Unix time in seconds or milliseconds, or a date."""
     text = text.strip()
+    if re.fullmatch(f"({_NUMBER}, *)+{_NUMBER}", text):  # a proxy and the server each sent the header
+        return max(_seconds(one, header) or 0.0 for one in text.split(","))
     if re.fullmatch(f"({_DURATION_PART})+", text):
         return sum(float(number) * _UNIT_SECONDS[unit] for number, unit in re.findall(_DURATION_PART, text))
     if not re.fullmatch(_NUMBER, text):

@@ -39,6 +39,9 @@ def fetch(package, server):
         ("Zoë", "utf-8", "text/csv; charset=unheard-of"),
         ("<?xml version='1.0' encoding='Shift_JIS'?><a>髙</a>", "cp932", "text/xml"),
         ('<?xml version="1.0" encoding="ISO-8859-1"?><a>ü</a>', "utf-8", "application/xml; charset=utf-8"),
+        ("<?xml version='1.0' encoding='CP932'?><a>髙</a>", "cp932", "application/rss+xml"),
+        ("<?xml version='1.0' encoding='UTF-16LE'?><a>髙</a>", "utf-16-le", "application/xml"),
+        ("<?xml version='1.0' encoding='UTF-16BE'?><a>髙</a>", "utf-16-be", "application/xml"),
         ('<?xml version="1.0" encoding="utf-16"?><a>ü</a>', "utf-8", "application/xml"),
     ],
 )
@@ -95,3 +98,18 @@ def test_a_bad_line_spoils_only_itself(fetch, bad):
 def test_what_is_not_a_value_to_a_line_is_kept_whole(fetch, content, content_type, data):
     result = fetch(content, content_type)
     assert (result.data, result.meta.truncated) == (data, False)
+
+
+@pytest.mark.parametrize(
+    ("content", "data", "truncated"),
+    [
+        (b'{"n": "}{"}{"n": 2} {"n": 3}', [{"n": "}{"}, {"n": 2}, {"n": 3}], False),
+        (b'{\n"n": 1\n}\n{\n"n": 2\n}\n', [{"n": 1}, {"n": 2}], False),
+        (b'{"n": 1}\n{"n": 2}\n{"n":', [{"n": 1}, {"n": 2}], True),
+        (b'{"rows": [\n{"n": 1}\n', '{"rows": [\n{"n": 1}\n', False),
+        (b'{"n": 1}\nWarning', '{"n": 1}\nWarning', False),
+    ],
+)
+def test_a_stream_labelled_json_is_a_list(fetch, content, data, truncated):
+    result = fetch(content, "application/json")
+    assert (result.data, result.meta.truncated) == (data, truncated)

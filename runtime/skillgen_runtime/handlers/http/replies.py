@@ -1,6 +1,7 @@
 """A reply's content, by its media type."""
 
 import base64
+import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -19,8 +20,8 @@ _MAX_DEPTH = 200  # an envelope that is much deeper cannot be serialised
 # Labels that servers send and the web does not list, with the web's name for each.
 _OTHER_LABELS = {"latin-1": "latin1", "cp932": "shift_jis", "cp936": "gbk", "cp949": "euc-kr", "cp950": "big5"}
 _XML_DECLARATION = re.compile(rb"""\s*<\?xml\s[^>]{0,200}?encoding\s*=\s*["']([\w.:-]{1,40})["']""")
-# Inside one JSON value, no closing bracket is followed by an opening one with only a line break between them.
-_BETWEEN_VALUES = re.compile(r"(?<=[}\]])[ \t\r]*\n\s*(?=[{\[])")
+_UTF16_DECLARATIONS = {b"<\0?\0": "utf-16le", b"\0<\0?": "utf-16be"}
+_BEFORE_VALUE = re.compile(r"\s*(?=[{\[])")
 
 
 class Content(NamedTuple):
@@ -51,17 +52,33 @@ def read(response: httpx2.Response, content_type: str, *, expects_json: bool) ->
     if streams:
         return Content(list(_events(text, response.request)), "events", text)
     if kind in ("json", "lines") or (not content_type and expects_json):
-        return _json(text) or Content(text, "text", text)
+        return _json(text) or _broken_stream(text) or Content(text, "text", text)
     return Content(text, "text", text)
 
 
 def _json(text: str) -> Content | None:
-    """One JSON value, or several objects or arrays that each start a line, as streaming gateways send them."""
+    """One JSON value, or several objects or arrays in a row, as streaming gateways send them."""
     with suppress(ValueError, RecursionError):
         return Content(_parse(text), "json", text)
     with suppress(ValueError, RecursionError):
-        return Content(list(map(_parse, _BETWEEN_VALUES.split(text))), "values", text)
+        return Content(_values(text), "values", text)
     return None
+
+
+def _values(text: str) -> list[Any]:
+    values, end, decoder = [], 0, json.JSONDecoder()
+    while gap := _BEFORE_VALUE.match(text, end):
+        end = decoder.raw_decode(text, gap.end())[1]
+        values.append(_parse(text[gap.end() : end]))
+    if not values or text[end:].strip():
+        raise ValueError("not a row of JSON values")
+    return values
+
+
+def _broken_stream(text: str) -> Content | None:
+    """The whole records of a stream of one object a line, some of which are cut short."""
+    is_stream = all(line.startswith("{") for line in text.split("\n") if line.strip())
+    return _lines(text.encode(), "", cut=False) if is_stream and _is_json(text.partition("\n")[0]) else None
 
 
 def _mislabelled(content: bytes, content_type: str) -> Content | None:
@@ -83,13 +100,19 @@ def _text(content: bytes, content_type: str, errors: str = "strict") -> str | No
 @lru_cache(maxsize=256)
 def _labelled(content_type: str) -> webencodings.Encoding | None:
     label = httpx2.Response(200, headers={b"Content-Type": content_type.encode()}).charset_encoding or ""
+    return _encoding(label)
+
+
+def _encoding(label: str) -> webencodings.Encoding | None:
     return webencodings.lookup(_OTHER_LABELS.get(label, label))
 
 
 def _declared(content: bytes) -> webencodings.Encoding | None:
     """The encoding that an XML document names. A declaration that reads as ASCII is not in UTF-16, whatever it says."""
+    if wide := _UTF16_DECLARATIONS.get(content[:4]):
+        return webencodings.lookup(wide)
     found = _XML_DECLARATION.match(content)
-    encoding = webencodings.lookup(found[1].decode()) if found else None
+    encoding = _encoding(found[1].decode().lower()) if found else None
     return None if encoding and encoding.name.startswith("utf-16") else encoding
 
 
