@@ -77,8 +77,11 @@ def _values(text: str) -> list[Any]:
 
 def _broken_stream(text: str) -> Content | None:
     """The whole records of a stream of one object a line, some of which are cut short."""
-    is_stream = all(line.startswith("{") for line in text.split("\n") if line.strip())
-    return _lines(text.encode(), "", cut=False) if is_stream and _is_json(text.partition("\n")[0]) else None
+    if not all(line.startswith("{") for line in text.split("\n") if line.strip()):
+        return None
+    found = _lines(text.encode(), "", cut=False)
+    is_stream = found and len(found.data) > 1 and 1 not in found.bad_lines
+    return found if is_stream else None
 
 
 def _mislabelled(content: bytes, content_type: str) -> Content | None:
