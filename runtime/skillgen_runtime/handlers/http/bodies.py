@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import secrets
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -18,6 +19,8 @@ from skillgen_runtime.handlers.http import styles
 from skillgen_runtime.handlers.http.files import read_upload
 
 _MultipartField = tuple[str, tuple[str | None, bytes, str | None]]
+_OTHER_CHARSET = re.compile(r'(?i)charset=(?!"?utf-?8)[^;]*')
+_BEYOND_ASCII = re.compile(rb"[\x80-\xff]|%[C-F][0-9A-F]%[89AB]")  # a form has it escaped
 
 
 def encode_body(body: Body, value: Any, allowed: Sequence[Path]) -> tuple[str, bytes]:
@@ -35,6 +38,15 @@ def encode_body(body: Body, value: Any, allowed: Sequence[Path]) -> tuple[str, b
         return _multipart(Body("multipart/form-data", parts=body.parts), value, allowed)
     if kind == "multipart" and isinstance(value, dict | list):
         return _multipart(body, value, allowed)
+    content_type, content = _written(body, value)
+    if "charset=" in content_type.lower() and _BEYOND_ASCII.search(content):
+        content_type = _OTHER_CHARSET.sub("charset=utf-8", content_type)  # under the old label it would be misread
+    return content_type, content
+
+
+def _written(body: Body, value: Any) -> tuple[str, bytes]:
+    """The content type, and the value as UTF-8 text of that type."""
+    kind = kind_of(body.content_type)
     if kind == "form" and isinstance(value, dict):
         return body.content_type, form_text(value, body.parts).encode()
     if kind == "xml" and isinstance(value, dict | list):
