@@ -85,11 +85,16 @@ def update_json(files: list[str], changes: list[Change], proposal: "Proposal | N
 
 
 def _change_lines(found: list[Change], *, verbose: bool) -> Iterator[str]:
-    groups = grouped(found)
+    """The changes in brief. Every lowered effect is named, since each lets a call through with fewer guards."""
+    lowered = [change for change in found if change.kind == "effect-lowered"]
+    groups = grouped(change for change in found if change.kind != "effect-lowered")
     for message, changes in groups if verbose else groups[:_MAX_CHANGES]:
         yield f"{changes[0].severity:<9} {listed([one.skill for one in changes], 1)}: {message}"
     if len(groups) > _MAX_CHANGES and not verbose:
         yield f"... and {len(groups) - _MAX_CHANGES:,} more; --verbose shows them."
+    if lowered:
+        yield f"Needs a decision: {counted(len(lowered), 'lowered effect')}. To keep one, set effect in overrides.yaml."
+        yield from (f"  {change.skill}: {change.message}" for change in lowered)
 
 
 def show_proposal(proposal: "Proposal", *, verbose: bool) -> None:

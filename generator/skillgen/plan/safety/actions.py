@@ -1,7 +1,7 @@
 """What an operation says that it does: the verb and its object in the id, the path, the summary and the description."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from skillgen.plan.identity.names import segments
@@ -11,8 +11,10 @@ from skillgen.support.prose import sentences
 from skillgen_runtime.language.words import ARTICLES, PREPOSITIONS, fuse, head_noun, is_command, singular, split
 
 _SELECTOR = re.compile(r"[#?&](?:action|x-amz-target|method|operation|op|cmd)=(?:[\w.]*\.)?(\w+)", re.IGNORECASE)
+# What stands before the verb in "Use this method to send a message".
 _LEAD_IN = re.compile(
-    r"((you can )?(use|call) (this|the|\S+ to\b)|this|the \S+ (?=endpoint|method|operation)|api to|used to|allows|lets)"
+    r"((you can )?(use|call) (this|the|\S+ to\b)|this|the \S+ (?=endpoint|method|operation)"
+    r"|api to|used to|allows|lets|enables(?= an? .*user to))"
     r"(.{0,60}?\b(to|will|lets you)\b|\s*(api )?(endpoint|method|operation|call|api|action|request|service)\b)?",
     re.IGNORECASE,
 )
@@ -24,12 +26,13 @@ _CONJUNCTIONS = ("or", "and", "then")
 class Action:
     """One statement of what is done. `verb` is empty where there is none, and `rest` has the other words.
 
-    `opens` says that the verb stood first.
+    `opens` and `closes` say that the verb stood first or last.
     """
 
     verb: str
     rest: tuple[str, ...]
     opens: bool = True
+    closes: bool = False
 
     @property
     def text(self) -> str:
@@ -38,6 +41,9 @@ class Action:
     @property
     def noun(self) -> str:
         return head_noun(self.rest)
+
+    def opens_with(self, verbs: Collection[str]) -> bool:
+        return self.opens and self.verb in verbs
 
     @property
     def verbs(self) -> list[str]:
@@ -113,6 +119,7 @@ def _from_name(words: Sequence[str], stated: Sequence[str]) -> Action:
         ends = []
     candidates = [
         *(word for word in words[:1] if word in SURE_VERBS or word in stated),
+        *(word for word in words[:1] if word == "preview" and words[-1] not in SURE_VERBS),
         *(word for word in words if word in stated and word in SURE_VERBS),
         *(word for word in words if word in SURE_VERBS),
         *(word for word in words if word in stated),
@@ -122,9 +129,8 @@ def _from_name(words: Sequence[str], stated: Sequence[str]) -> Action:
         return Action("", tuple(words))
     at = words.index(candidates[0])
     before, after = words[:at], words[at + 1 :]
-    if after and after[0] in _CONJUNCTIONS:
-        return Action(words[at], (*after, *before), opens=not before)
-    return Action(words[at], (*before, *after), opens=not before)
+    rest = (*after, *before) if after and after[0] in _CONJUNCTIONS else (*before, *after)
+    return Action(words[at], rest, opens=not before, closes=not after)
 
 
 def _from_prose(text: str) -> Action:

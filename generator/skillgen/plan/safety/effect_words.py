@@ -12,7 +12,9 @@ def _any_of(*phrases: str) -> re.Pattern[str]:
 
 # Reading
 
-FETCHING_VERBS = wordset("get fetch retrieve describe search find lookup look_up inspect browse autocomplete enumerate")
+FETCHING_VERBS = wordset(
+    "get fetch retrieve describe search find lookup look_up inspect browse autocomplete enumerate paginate"
+)
 # After another word these are as often nouns: a mailing list, a saved query, a page view.
 FETCHING_NOUN_VERBS = wordset("list filter count query read show view download")
 COMPUTING_VERBS = wordset("calculate compute estimate preview compare parse geocode suggest lint")
@@ -22,8 +24,8 @@ READING_PHRASES = _any_of(
     r"^(check|determine|test|verify|return) (if|whether)",
     r"^check (\w+ ){0,3}(status|health|name|balance|syntax)$",
     r"^verify (\w+ ){0,3}(signature|mac|hmac)",
-    r"^test iam permissions",
-    r"^return (an? |the |all )?(\w+ )?(list of|number of|information|details|predictions|probabilities)",
+    r"^test iam permissions|^(check|test) connection",
+    r"^return (an? |the |all )?(\w+ )?(list of|number of|information|details|summary|predictions|probabilities)",
     r"^(run|perform|execute|do) (an? |the )?(\w+ ){0,2}(search|lookup)",
     r"^(encrypt|decrypt|translate) (\w+ ){0,2}(data|text|plaintext|ciphertext|string)",
     r"^(convert|render) .*(pdf|html|png|jpe?g|docx|xlsx|csv|json|xml|text|markdown|currency)",
@@ -37,11 +39,13 @@ NOT_ONLY_READING = _any_of(
     r"as (un)?(read|seen|viewed)|read (receipts?|markers?|status)",
     r"^list (an? |\w+ for sale)",
     r"^(get|fetch|retrieve|find|return|show) (an? |the )?(new|next|fresh|temporary)",
-    r"^count (\w+ ){0,2}(view|visit|click|hit|vote|impression)$",
+    r"^count (\w+ ){0,2}(view|visit|click|hit|vote|impression|up|down)$",
+    r"^search saved|^download .* to (the )?(server|disk|library|device)",
     r"^fetch .*(remote|upstream|into)",
     r"^validate (\w+ ){0,3}(code|otp|pin|token|e?mail|phone|ticket|account|user|order|invoice|payment|login|mfa)",
-    r"^query( (an? |the )?(database|db|graph|endpoint))?$",
-    r"graph ?ql|gql",
+    r"^validate (the )?identity",
+    r"^query( (an? |the )?(database|(\w+ ?)?db|graph|endpoint))?$",
+    r"graph ?ql|gql|async",
 )
 STATEMENTS = _any_of(r"\w*sql|graph ?ql|cypher|gremlin|sparql|influx ?ql|partiql|statements?|mutations?|scripts?")
 SIDE_EFFECTS = _any_of(
@@ -53,8 +57,9 @@ SIDE_EFFECTS = _any_of(
 )
 # A POST that hands one of these out mostly makes it, and its holder may then write.
 CREDENTIALS = _any_of(
-    r"(tokens?|credentials?|passwords?|secrets?|secret value|otp|sas|jwt|nonce|kubeconfig|connection strings?)$",
-    r"(access|api|secret|private|account|admin|auth|authorization|shared|primary|master) keys?$",
+    r"(tokens?|credentials?|passwords?|secrets?|secret value|otp|pin|sas|jwt|nonce)$",
+    r"(access|api|secret|private|account|admin|auth|authorization|shared|primary|master|content) keys?$",
+    r"(keystore|kubeconfig|connection strings?)$",
     r"(signed|presigned|upload|login|sign_in|embed|callback|authorization) (url|uri|link)s?$",
     r"(verification|auth|authorization|sms|login) code$",
 )
@@ -70,6 +75,8 @@ COMMANDS = wordset(
     "append copy clone upload start stop pause trigger mark lock logout increment decrement toggle reboot push close "
     "open archive invite kill clear flush truncate ban"
 )
+# A GET that opens with "run" or "execute" only reads when it runs one of these.
+LOOKUPS = wordset("search query report lookup")
 # A name that ends in one of these is a thing to read: "Upload status".
 REPORT_NOUNS = wordset(
     "status detail history list info information log report summary count statistic stat result progress state "

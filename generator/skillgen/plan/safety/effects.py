@@ -9,7 +9,7 @@ from skillgen.plan.safety.actions import Action, Actions, actions_of
 from skillgen.spec.normalise import OperationEntry
 from skillgen.support.prose import clip, sentences
 from skillgen_runtime.contract import Effect, riskiest
-from skillgen_runtime.language.words import ARTICLES, PHRASAL_VERBS, fuse, singular, split
+from skillgen_runtime.language.words import ARTICLES, PHRASAL_VERBS, fuse, plural, singular, split
 
 _MAX_EVIDENCE = 40
 
@@ -38,6 +38,8 @@ def judge_effect(entry: OperationEntry) -> Judgement:
         harm = _harm(entry, actions)
         return Judgement("destructive" if harm else "write", _says(harm or change))
     if entry.method == "POST" and (reading := _reading(entry, actions)):
+        if actions.selector.verb in ("list", "describe"):
+            return Judgement("read", _says(reading))
         if _hands_out_credentials(entry, actions):
             return Judgement("write", "hands out a credential")
         if not _does_more(entry, actions):
@@ -68,12 +70,18 @@ def _title(entry: OperationEntry) -> str:
 def _change_by_get(entry: OperationEntry, actions: Actions) -> str:
     """The word by which a GET says that it writes. "Refund an order" is a command; "Refund details" is not."""
     title = _title(entry)
+    if words.CJK_READING.search(title) and not _acts_in_cjk(title):
+        return ""
     if (command := _found(words.CJK_COMMANDS, title)) and not words.CJK_REPORTS.search(title):
         return command
     if verb := actions.selector.verb:
         return "" if verb in words.HARMLESS_VERBS else verb
-    says_it_reads = actions.titles[-1].verb in words.HARMLESS_VERBS | {"return"}
+    named, stated = actions.identifier, actions.titles[-1].verb
+    says_it_reads = stated in words.HARMLESS_VERBS or (stated == "return" and not named.opens_with(words.SURE_VERBS))
+    says_it_reads |= named.opens_with({"preview"})
     for action in actions.titles:
+        if action is actions.description and named.verb in words.HARMLESS_VERBS:  # "Starts the download of a file"
+            break
         joined = [verb for verb in action.verbs[1:] if verb in words.SURE_VERBS - words.HARMLESS_VERBS]
         if joined and action.rest[0] in ("or", "and"):
             return joined[0]
@@ -84,12 +92,15 @@ def _change_by_get(entry: OperationEntry, actions: Actions) -> str:
 
 def _is_command(action: Action, actions: Actions) -> bool:
     verb = action.verb
-    if verb in words.HARMLESS_VERBS | words.LIGHT_VERBS - {"execute"} or verb not in words.ALL_VERBS:
+    is_prose = action is actions.summary or action is actions.description
+    if verb in ("run", "execute"):
+        is_verb = verb == "execute" or (is_prose and not ARTICLES.isdisjoint(action.rest[:1]))
+        return is_verb and words.LOOKUPS.isdisjoint(action.rest)
+    if verb in words.HARMLESS_VERBS | words.LIGHT_VERBS or verb not in words.ALL_VERBS:
         return False
     if verb in words.SURE_VERBS:
         names_a_report = action.noun in words.REPORT_NOUNS and actions.identifier.verb in words.HARMLESS_VERBS
         return not names_a_report
-    is_prose = action in (actions.summary, actions.description)
     if is_prose and action.rest and (action.rest[0] in ARTICLES or {"to", "from"} & {*action.rest[1:2]}):
         return True
     if verb in PHRASAL_VERBS:
@@ -102,10 +113,19 @@ def _reading(entry: OperationEntry, actions: Actions) -> str:
     """The word by which a POST says that it reads."""
     if found := _found(words.CJK_READING, _title(entry)):
         return found
-    of_one = "{" in "".join(segments(entry)[-2:])  # "Validate an invoice" moves it on; "Validate an address" checks
+    if segments(entry) == ["query"] and actions.identifier.verb not in words.FETCHING_VERBS:
+        return ""  # with nothing named to query, it takes statements
+    of_one = _is_about_one(entry)  # "Validate an invoice" moves it on; "Validate an address" checks
     for action in actions.titles:
         verb = action.verb
-        if verb in words.FETCHING_VERBS | words.COMPUTING_VERBS or words.READING_PHRASES.search(action.text):
+        if action is not actions.summary and action is not actions.description and _is_resource(verb, entry):
+            continue
+        is_buried = not action.opens and not action.closes  # as in the name of a setting
+        if verb in words.FETCHING_VERBS and not is_buried:
+            return verb
+        if verb in words.COMPUTING_VERBS and not is_buried and (action.rest or action is not actions.summary):
+            return verb
+        if action.opens and words.READING_PHRASES.search(action.text):
             return verb
         if verb == "validate" and not of_one:
             return verb
@@ -114,10 +134,23 @@ def _reading(entry: OperationEntry, actions: Actions) -> str:
     return ""
 
 
+def _is_about_one(entry: OperationEntry) -> bool:
+    return "{" in "".join(segments(entry)[-2:])
+
+
+def _is_resource(word: str, entry: OperationEntry) -> bool:
+    """Whether the path has the word as a noun, as `/lists` and `/search/reindex` do, and `/search/users` does not."""
+    *parents, last = [part.lower() for part in segments(entry)] or [""]
+    if word in words.SURE_VERBS or word == last:
+        return False
+    return plural(word) in (*parents, last) or (word in parents and "{" not in last and singular(last) == last)
+
+
 def _is_used_as_verb(action: Action, actions: Actions, *, of_one: bool) -> bool:
     """Tells "List orders" and `/orders/list` from "Mailing list" and `/boards/{id}/list`."""
     if action is actions.path:
-        return not of_one and not action.rest and action.verb in ("list", "filter", "count", "query")
+        is_of_many = not of_one and not action.rest
+        return is_of_many and action.verb in ("list", "filter", "count", "query")
     return action.opens and (bool(action.rest) or action is actions.selector)
 
 
@@ -126,8 +159,16 @@ def _does_more(entry: OperationEntry, actions: Actions) -> bool:
     successes = {status for status in entry.operation.responses or () if status.startswith("2")}
     if successes and successes <= {"201", "202", "204"}:
         return True
-    verbs = {verb for action in (actions.identifier, actions.path, actions.summary) for verb in action.verbs}
-    verbs |= {*actions.description.verbs} & words.ALL_VERBS - {"receive"}
+    if actions.path.text in ("read", "view") and _is_about_one(entry):  # marks it as seen
+        return True
+    verbs = {*actions.identifier.verbs, *actions.summary.verbs}
+    # The path and the description are loose with words: "Get an order" may be at /order, and "Accepts a list of ids".
+    loose = {*actions.description.verbs} - {"accept"}
+    if actions.identifier.verb in words.FETCHING_VERBS:
+        loose |= {*actions.path.verbs}
+    else:
+        verbs |= {*actions.path.verbs}
+    verbs |= loose & (words.SURE_VERBS | words.COMMANDS | words.DESTRUCTIVE_VERBS | {"query"})
     if verbs - words.HARMLESS_VERBS - words.LIGHT_VERBS:
         return True
     if _found(words.NOT_ONLY_READING, *(action.text for action in actions.all if action is not actions.path)):

@@ -32,6 +32,7 @@ _TOPICS = {
     "operation-added": "new",
     "host-changed": "host",
     "security-changed": "access",
+    "effect-lowered": "lowered",
     "effect-changed": "access",
     "permissions-changed": "access",
     "argument-unpinned": "access",
@@ -77,6 +78,7 @@ def review(compared: Comparison, stage: Stage, edits: Sequence[str] = ()) -> Rev
     broken = [group for group in groups["breaking"] if group[1][0] not in removed]
     decisions = [
         Section("Breaking changes", [*map(_removal, removed), *_points(broken)], 0, shown=40),
+        Section("Lowered effects", list(map(_lowering, topics["lowered"])), 0, shown=40),
         Section("New destructive skills", list(map(_addition, topics["destructive"])), 0, shown=40),
         Section("Changed hosts", _points(groups["host"]), 0, shown=15),
         Section("Changed effects and access", _points(groups["access"]), 0, shown=10),
@@ -110,6 +112,7 @@ def review(compared: Comparison, stage: Stage, edits: Sequence[str] = ()) -> Rev
     )
     counts = {
         "breaking change": len(removed) + len(broken),
+        "lowered effect": len(topics["lowered"]),
         "new skill": len(topics["new"]) + len(topics["destructive"]),
         "changed host": len(groups["host"]),
     }
@@ -147,6 +150,10 @@ def _points(groups: Sequence[Group]) -> list[Point]:
 
 def _removal(change: Change) -> Point:
     return Point(f"**{code(change.skill)}**", f"is removed, with {code(change.operation)}.")
+
+
+def _lowering(change: Change) -> Point:
+    return Point(f"**{code(change.skill)}**:", f"{prose(change.message)} {code(change.operation)}")
 
 
 def _addition(change: Change) -> Point:

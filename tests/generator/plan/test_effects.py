@@ -1,0 +1,161 @@
+"""Effects: how they are judged, how a POST that reads is called, and how a lowered one is reported."""
+
+import pytest
+
+from clones import skip_package_tests
+from loopback import Reply
+from skillgen_runtime import load
+from support import STRING, cli, document, generate, listing, obj, operation, write
+
+# An operation, and then its operationId, summary and description, as far as it has them.
+READS = [
+    ("POST /flows/filter", "read_flows_flows_filter_post", "Read Flows"),
+    ("POST /flows/count",),
+    ("POST /block_types/filter", "read_block_types", "Read Block Types"),
+    ("POST /transfer/list", "transferList"),
+    ("POST /payment/get", "paymentGet", None, "The `/payment/get` endpoint allows you to receive a payment's state."),
+    ("POST /v1/places:search", "maps.places.search"),
+    ("POST /#Action=ListQueues", "POST_ListQueues"),
+    ("POST /#X-Amz-Target=Vault.DescribeKey", "DescribeKey"),
+    ("POST /getChatMember", None, None, "Use this method to get a member of a chat."),
+    ("POST /order", "getOrder", "Get an order"),
+    ("POST /names/check", "Names_CheckNameAvailability"),
+    ("POST /fees", None, "Calculate the refund for an order"),
+    ("POST /zh/a", None, "分页查询退款记录"),
+    ("POST /zh/b", None, "退款记录查询"),
+    ("POST /ja/a", None, "支払一覧の取得"),
+    ("GET /#Action=GetQueueUrl", "GET_GetQueueUrl"),
+    ("GET /uploads/{id}/status", "uploadStatus", "Upload status"),
+    ("GET /files/{id}", "file_download", None, "Starts the download of a file."),
+    ("GET /reports/{id}", None, "Run a report"),
+    ("GET /members/prune", "preview_prune_members"),
+    ("GET /zh/c", None, "删除记录列表"),
+]
+WRITES = [
+    ("POST /block_types/", "create_block_type_block_types__post", "Create Block Type"),
+    ("POST /tags/lookup", "getOrCreateTag"),
+    ("POST /labels/find", None, "Find a label", "It will be created if it does not exist."),
+    ("POST /threads/{id}/read", None, "Mark as read"),
+    ("POST /notifications/read", "readNotifications"),
+    ("POST /guests/{id}/check-in", "checkIn", "Check in"),
+    ("POST /search", None, "Create a saved search"),
+    ("POST /boards/{id}/list",),
+    ("POST /mailing", "mailingList", "Mailing list"),
+    ("POST /items", None, "List an item for sale"),
+    ("POST /db/query", "queryTables", "Query tables", "Takes any SQL statement."),
+    ("POST /query",),
+    ("POST /search/reindex", "searchReindex"),
+    ("POST /lists/{id}/clean", "listClean"),
+    ("POST /articles/{id}/read", "readArticle"),
+    ("POST /estimates/mail", "estimateSend"),
+    ("POST /quotes/new", "previewCreate"),
+    ("POST /graphql", "search", "Search"),
+    ("POST /#X-Amz-Target=Sts.GetSessionToken", "GetSessionToken"),
+    ("POST /#Action=ReceiveMessage", "POST_ReceiveMessage", None, "Retrieves one or more messages."),
+    ("POST /jobs/next", "getNextJob"),
+    ("POST /invoices/{id}/validate", None, "Validate an invoice"),
+    ("POST /config/GetServlet/options", "postConfigGetServletOptions"),
+    ("POST /mail/{id}/untrash", "mail.untrash", None, "Removes the message from the trash."),
+    ("PUT /search", "search"),
+    ("POST /zh/d", None, "创建列表"),
+    ("POST /zh/e", None, "获取验证码"),
+    ("POST /zh/f", None, "查询并更新库存"),
+    ("POST /ja/b", None, "検索条件の作成"),
+    ("GET /#Action=TagQueue", "GET_TagQueue"),
+    ("GET /copyPad", "copyPadUsingGET"),
+    ("GET /pads/new", "createPad", None, "Returns the pad."),
+    ("GET /ja/c", None, "メールを送信する"),
+]
+DESTRUCTIVE = [
+    ("POST /authorise", "post-authorise", "Create an authorisation"),
+    ("POST /holds/{id}/capture",),
+    ("POST /wallet/execute", None, "Execute a transaction"),
+    ("POST /stock/orders", None, "Place an order"),
+    ("POST /v1/{resource}:setIamPolicy", "things.setIamPolicy"),
+    ("POST /projects/{id}/people", None, "Add a person", "Adds a user to the project."),
+    ("POST /users/{id}/block",),
+    ("POST /logs/search", None, "Find and delete logs"),
+    ("POST /disks/{id}/format", None, "Format a disk", "This cannot be undone."),
+    ("GET /#Action=AddPermission", "GET_AddPermission"),
+    ("GET /#Action=PurgeQueue", "GET_PurgeQueue"),
+    ("POST /zh/g", None, "给用户授权"),
+    ("POST /zh/h", None, "删除列表"),
+    ("POST /ja/d", None, "売上確定"),
+]
+EXPECTED = {"read": READS, "write": WRITES, "destructive": DESTRUCTIVE}
+
+
+def described(*rows):
+    paths = {}
+    for key, *texts in rows:
+        method, path = key.split()
+        fields = {
+            name: text for name, text in zip(("operationId", "summary", "description"), texts, strict=False) if text
+        }
+        paths.setdefault(path, {})[method.lower()] = operation(**fields)
+    return document(paths)
+
+
+@pytest.fixture(scope="module")
+def judged(tmp_path_factory):
+    source = described(*READS, *WRITES, *DESTRUCTIVE)
+    source["paths"]["/exports"] = {"post": operation("fetchExport", responses={"202": {"description": "Begun"}})}
+    source["paths"]["/pets/search"] = {"post": operation("searchPets", body=obj(name=STRING))}
+    return generate(source, tmp_path_factory.mktemp("judged"))
+
+
+@pytest.fixture(scope="module")
+def skills(judged):
+    return listing(judged, "operation")
+
+
+@pytest.mark.parametrize(("key", "effect"), [(row[0], effect) for effect, rows in EXPECTED.items() for row in rows])
+def test_effect(skills, key, effect):
+    assert skills[key]["effect"] == effect
+
+
+def test_a_post_that_only_starts_work_is_no_read(skills):
+    assert skills["POST /exports"]["effect"] == "write"
+
+
+@pytest.mark.parametrize(
+    ("key", "line"),
+    [
+        ("POST /pets/search", 'effect="read",  # says "search"\n'),
+        ("GET /copyPad", 'effect="write",  # says "copy"\n'),
+        ("POST /#X-Amz-Target=Sts.GetSessionToken", 'effect="write",  # hands out a credential\n'),
+        ("POST /authorise", 'effect="destructive",  # says "authorise"\n'),
+        ("POST /block_types/", 'effect="write",\n'),
+    ],
+)
+def test_the_module_gives_the_reason(judged, skills, key, line):
+    assert line in (judged / skills[key]["namespace"] / f"{skills[key]['name']}.py").read_text(encoding="utf-8")
+
+
+def test_a_post_that_reads_is_allowed_retried_and_never_replayed(judged, server):
+    server.answer(Reply(502), Reply(body={"n": 1}), Reply(body={"n": 2}))
+    with load(judged, base_url=server.url, read_only=True) as loaded:
+        results = [loaded.call("search_pets", {"name": "Rex"}, request_id="same") for _ in range(2)]
+        refused = loaded.call("create_block_type", {})
+    assert [result.data for result in results] == [{"n": 1}, {"n": 2}]
+    assert [seen.method for seen in server.seen] == ["POST"] * 3
+    assert refused.error_code == "FORBIDDEN"
+
+
+def test_update_names_every_lowered_effect(tmp_path, monkeypatch):
+    skip_package_tests(monkeypatch)
+    names = [f"search_{letter}_shelf" for letter in "bcdefghi"]
+    rows = [(f"POST /{name}", name) for name in (*names, "send_note", "get_note")]
+    write(
+        overrides := tmp_path / "out/demo/overrides.yaml", "effect: write\nskills:\n  send_note: {effect: destructive}"
+    )
+    package = generate(described(*rows), tmp_path, "--force")
+    write(overrides, "skills:\n  get_note: {effect: destructive}")
+
+    output = cli("update", package, "--report", report := tmp_path / "report.md").stdout
+    printed = output.partition("Needs a decision: 9 lowered effects.")[2]
+    decisions = report.read_text(encoding="utf-8").partition("## Needs a decision")[2]
+    reported = decisions.partition("### Lowered effects (9)")[2].partition("###")[0]
+    for text in (printed, reported):
+        assert [name for name in (*names, "send_note", "get_note") if name not in text] == ["get_note"]
+    assert "send_note: The effect is now write; it was destructive." in printed
