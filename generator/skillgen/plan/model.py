@@ -43,6 +43,8 @@ class ReplyPlan:
     accept: str | None
     status: int
     documented: Sequence[object]
+    subject_fields: Sequence[str] = ()  # those of the thing that it is about, inside any envelope
+    is_list: bool = False  # whether it holds a list of those things
     headers: Sequence[str] = ()  # those that the document declares, in lower case
     secret_headers: Sequence[str] = ()  # those of them that hold a secret, which their name alone does not show
 

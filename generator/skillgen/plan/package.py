@@ -25,12 +25,13 @@ from skillgen.plan.safety.policies import Policies
 from skillgen.plan.safety.secrets import Secrets
 from skillgen.plan.safety.signs import Signs, as_success
 from skillgen.plan.schemas import SchemaView
+from skillgen.plan.wording.arguments import describe_arguments
 from skillgen.plan.wording.cases import starter_cases, unservable_cases
 from skillgen.plan.wording.descriptions import describe_skill
 from skillgen.plan.wording.neighbours import find_neighbours
 from skillgen.plan.wording.phrases import label_of
 from skillgen.plan.wording.routing import plan_routing
-from skillgen.plan.wording.suppliers import find_suppliers, name_suppliers
+from skillgen.plan.wording.suppliers import find_suppliers
 from skillgen.spec.normalise import Document, OperationEntry
 from skillgen.support.build_cache import BuildCache
 from skillgen.support.diagnostics import Diagnostics, InputError
@@ -50,6 +51,7 @@ class _Texts(NamedTuple):
     wording: WordingPlan
     routing: RoutingPlan
     cases: Sequence[Mapping[str, object]]
+    suppliers: Mapping[str, Sequence[str]]
 
 
 def plan_package(
@@ -210,8 +212,8 @@ class _Planner:
 
         def texts(one: Outline) -> _Texts:
             wording = describe_skill(one, neighbours[one.name], self._language)
-            routing = plan_routing(one, wording, self._inputs.schemas, suppliers[one.name])
-            return _Texts(wording, routing, starter_cases(one, self._language))
+            routing = plan_routing(one, wording, self._inputs.schemas, suppliers[one.name].likely)
+            return _Texts(wording, routing, starter_cases(one, self._language), suppliers[one.name].sure)
 
         return self._for_each(outlines, key, texts)
 
@@ -248,7 +250,7 @@ class _Planner:
             owner=override.owner or self._overrides.owner,
             hosts=hosts_of(server or self._server),
             server=None if server == self._server else server,
-            request=name_suppliers(outline.request, texts.routing.suppliers, self._language),
+            request=describe_arguments(outline, texts.suppliers, self._language),
             routing=texts.routing,
             cases=texts.cases,
             auth=outline.auth,

@@ -28,6 +28,12 @@ _STOCK_WORDS = wordset(
     "rate limit exceeded http status code related to"
 )
 _PLAIN = (401, 429, 500, 502, 503, 504)  # the runtime's own hint says all there is to say
+_MAX_ENVELOPES = 3
+_ENVELOPE = re.compile(
+    r"(.*_)?(meta|metadata|links?|pages?|paging|pagination|cursor|count|total|offset|limit|marker|errors?|warnings?)"
+    r"|(next|prev|previous|total|page|has|is|odata)(_.*)?|ok|success|status|code|msg|message|object|kind|etag|url|size"
+    r"|request_id|done|iterator|incomplete_results|included|truncated|start"
+)
 _PLAIN_JSON = re.compile(r"(?i)application/json\s*(;\s*charset=[^;]*)?")
 _SECRET_HEADER = re.compile(r"(.*-)?(session(-?id)?|sid|auth|authentication|bearer|csrf|xsrf)")
 _DESCRIBED_AS_SECRET = re.compile(
@@ -80,15 +86,32 @@ def plan_reply(entry: OperationEntry, name: str, document: Document, view: Schem
     if distinct:
         output = view.name({"anyOf": distinct}, name, "any reply") if len(distinct) > 1 else str(schemas[status])
     headers = _headers(responses)
+    subject_fields, is_list = _subject(view.flat(schema) if form == "json" else {}, view)
     return ReplyPlan(
         schemas=schemas,
         output=output,
         accept=_for_django(_accept(chosen, responses), entry),
         status=int(status.replace("3XX", "303").replace("XX", "00").replace("default", "200")),
         documented=[*examples, *view.flat(schema).get("examples", ())],
+        subject_fields=subject_fields,
+        is_list=is_list,
         headers=sorted(headers),
         secret_headers=sorted(name for name, header in headers.items() if _is_secret(name, header)),
     )
+
+
+def _subject(flat: Schema, view: SchemaView, depth: int = 0) -> tuple[list[str], bool]:
+    """The fields of what a reply is about, inside any envelope, and whether it holds a list of those."""
+    if depth > _MAX_ENVELOPES:
+        return [], False
+    if "items" in flat:
+        return list(view.visible(view.flat(flat["items"])).get("properties", ())), True
+    fields = view.visible(flat).get("properties", {})
+    content = [name for name in fields if not _ENVELOPE.fullmatch("_".join(split(name)))]
+    if len(content) == 1 and (inner := view.flat(fields[content[0]])).keys() & {"properties", "items"}:
+        found = _subject(inner, view, depth + 1)
+        return found if found[0] else (content, False)
+    return list(fields) if content else [], False
 
 
 def _accept(chosen: Mapping[str, _ReplyMedia], responses: Mapping[str, Response]) -> str | None:

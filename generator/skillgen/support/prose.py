@@ -19,11 +19,20 @@ _MARKUP = [
         (rf"</?({_BLOCKS})\b[^<>]*>", "\n\n"),
         (rf"</?({_TAGS})(\s[^<>]*)?/?>", ""),
         (r"!?\[([^\[\]]*)\]\([^()]*(\([^()]*\)[^()]*)?\)", r"\1"),
+        (r"\n(?= *\w+( \w+)?: )", "\n\n"),  # a labelled line, such as "Scopes: read"
         (r"^ *([*+-]|\d+\.) +", "\n"),
         (r"\*\*|`|(?<!\w)[*_](?=\w[^*_\n]*[*_](?!\w))([^*_\n]+)[*_]", r"\1"),
     )
 ]
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)\s+(?=[^a-z])|(?<=[。！？])")
+
+_POINTS_AWAY = re.compile(r"(Learn|Read) more|For (more )?(information|details)|See (also|here|the .*(doc|guide))")
+_PREAMBLE = re.compile(
+    r"^(use this (api )?\w+ to|(this|the \S+) (api )?(endpoint|api|method|operation|call|route|service|function|request) "
+    r"((allows|enables|lets) (you|users?) (to )?|(is|can be) used to |will |(?=(?!is|has|was|does|requires)\w+s ))"
+    r"|(allows|enables|lets) you (to )?)\s*",
+    re.IGNORECASE,
+)
 
 
 def language_of(texts: Iterable[str]) -> Language:
@@ -42,6 +51,16 @@ def sentences(text: str | None) -> tuple[str, ...]:
             text = pattern.sub(replacement, text)
     blocks = (one_line(html.unescape(block) if ";" in block else block) for block in re.split(r"\n\s*\n", text))
     return tuple(found.strip() for block in blocks for found in _SENTENCE_END.split(block) if re.search(r"\w", found))
+
+
+def direct(sentence: str) -> str:
+    """The sentence without a lead-in such as "This endpoint lets you"."""
+    text = _PREAMBLE.sub("", sentence)
+    return text[:1].upper() + text[1:]
+
+
+def opening(text: str | None) -> str:
+    return direct("".join(sentences(text)[:1]))
 
 
 def one_line(text: str) -> str:
@@ -70,12 +89,12 @@ def clip(text: str, limit: int) -> str:
 
 @cache
 def brief(text: str | None, limit: int) -> str:
-    """As many whole sentences as fit."""
+    """As many whole sentences as fit. The first may run to twice the limit, since half a sentence misleads."""
     kept: list[str] = []
     for sentence in map(finish, sentences(text)):
         if kept and len(join([*kept, sentence])) > limit:
             break
-        kept.append(clip(sentence, limit))
-    while len(kept) > 1 and (kept[-1].endswith((":", "：")) or kept[-1].startswith("Learn more")):
+        kept.append(clip(sentence, 2 * limit))
+    while len(kept) > 1 and (kept[-1].endswith((":", "：")) or _POINTS_AWAY.match(kept[-1])):
         kept.pop()
-    return join(kept)
+    return finish(join(kept).rstrip(":："))

@@ -54,7 +54,8 @@ PHRASAL_VERBS = frozenset(
 PREPOSITIONS = wordset("for by of in on to from with at into as using via")
 ARTICLES = wordset("a an the this that s specified given single specific existing new its their your")
 _SAME_IN_PLURAL = wordset(
-    "status series news alias canvas dns tls sms cors kubernetes analytics gas os https aws ios nfs sys"
+    "status series news alias canvas dns tls sms cors kubernetes analytics gas os https aws ios nfs sys redis "
+    "data metadata info information media"
 )
 _PLURALS = {"people": "person", "children": "child", "indices": "index", "caches": "cache", "analyses": "analysis"}
 _PLURALS |= {word + "s": word for word in ("movie", "cookie")} | {word + "es": word for word in _SAME_IN_PLURAL}

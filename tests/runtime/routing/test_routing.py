@@ -154,7 +154,7 @@ def films(tmp_path_factory):
 )
 def test_suppliers_come_from_schemas_paths_and_links(films, skill, argument, supplier):
     about = listing(films)[skill]["input_schema"]["properties"][argument]["description"]
-    assert about.endswith(f"If it is not known, {supplier} gives it.")
+    assert about.endswith(f"Get it from {supplier}.")
     assert load(films).route(skill.replace("_", " ")).match.suppliers == {argument: [supplier]}
 
 

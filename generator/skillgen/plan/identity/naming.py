@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from skillgen.plan.identity.names import PORTABLE, assign_names, namespace_of
+from skillgen.plan.identity.clashes import assign_names
+from skillgen.plan.identity.names import PORTABLE, namespace_of
 from skillgen.plan.override_errors import bad_override, override_place
 from skillgen.project.history import History, SkillRecord, kept_arguments, recognise, signature_of
 from skillgen.project.overrides import Overrides, SkillOverride

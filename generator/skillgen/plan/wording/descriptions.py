@@ -3,16 +3,29 @@
 import re
 from collections.abc import Sequence
 from functools import cache
+from itertools import takewhile
 
 from skillgen.plan.model import Outline, RequestPlan, WordingPlan
 from skillgen.plan.wording.phrases import is_sayable, label_of, say, series
 from skillgen.spec.normalise import OperationEntry
-from skillgen.support.prose import CJK, clip, finish, join, one_line, sentences
+from skillgen.support.prose import CJK, clip, direct, finish, join, one_line, sentences
 from skillgen_runtime.language import Language
-from skillgen_runtime.language.words import ARTICLES, PREPOSITIONS, as_verb, singular, split, wordset
+from skillgen_runtime.language.words import (
+    ARTICLES,
+    PREPOSITIONS,
+    as_verb,
+    is_command,
+    plural,
+    singular,
+    split,
+    wordset,
+)
 
 MAX_CHARACTERS, MAX_CJK_CHARACTERS = 600, 250
 _MAX_FIELDS = 4
+_MAX_HEADLINE, _MAX_CASE = 200, 70
+_NOT_VERBS = PREPOSITIONS | wordset("if when once given after before while")
+_NOT_AN_OPENING = re.compile(r"(?i)\W*(note|requires?|deprecated|use |warning)")
 _HTTP = re.compile(
     r"(?<![A-Za-z])(GET|POST|PUT|PATCH|DELETE|HEAD|HTTP|JSON)(?![A-Za-z])|://|(?<![\w)])/[\w{]"
     r"|\b[1-5]\d\d (OK|[A-Z][a-z]+ [A-Z]|Created|status|response|error)|redirect URL"
@@ -20,36 +33,37 @@ _HTTP = re.compile(
     r"|(returns?|receive|with|status of) (an? )?[2-5]\d\d\b|query (param|string)|comma.separated))"
 )
 _REFERS_BACK = re.compile(
-    r"(It|This|They|These|Those|The value|Otherwise|However|Instead|If (so|not)|For example|Also)\b"
+    r"(It|This|They|These|Those|That|Both|Such|Then|The value|Otherwise|However|Instead|If (so|not|it)|For example|Also"
+    r"|In (this|that) case|In addition|Additionally|Alternatively)\b"
 )
 _IRRELEVANT = re.compile(
     r"\b(endpoints?|api|headers?|parameters?|payload|responses?|oauth|scopes?|access tokens?|permissions? required"
     r"|rate.limit\w*|media types?|paginat\w+|for more|learn more|more information|documentation|prerequisites?"
-    r"|following|below|above|here|guide|must (be|have)|to use this|anonymously|empty)\b|^\W*(note|required|\w+:\w)"
+    r"|oauth\w+|for (details|information)|click|following|below|above|here|guide|must (be|have)|to use this|anonymously|empty)\b|^\W*(note|required|\w+:\w)"
     r"|\W\bsee\b|^see (also|the|[^a-z])|参照|参见|详见",
-    re.IGNORECASE,
-)
-_PREAMBLE = re.compile(
-    r"^(use this \w+ to|this (api )?(endpoint|api|method|operation|call|route) "
-    r"((allows|enables|lets) (you|users?) (to )?|(is|can be) used to |will )?)\s*",
     re.IGNORECASE,
 )
 _PAGING = re.compile(
     r"(.*_)?(page|cursor|offset|limit|sort|order|direction|fields|expand|pretty|token|format)(_(by|size|index|number|no))?"
     r"|max_.*|start(_at)?|after|before|starting_after|ending_before|include.*|exclude.*|with_.*|count|continue|watch|dry_run"
+    r"|skip|top|take|size|marker|next.*|select|embed|sort.*|order.*by|callback|alt|.*version|lang(uage)?|locale"
 )
 _TECHNICAL = re.compile(
     r"(.*_)?(ids?|gid|sid|uuid|sha|urls?|uris?|href|self|links?|object|kind|etag|livemode|ok|metadata|api_version)"
-    r"|code|msg|success|data|resource_type|.*_at"
+    r"|code|msg|success|data|resource_type|.*_at|meta|errors?|warnings?|properties|attributes|body|headers?|results?|response.*"
 )
 _USUAL = wordset(
     "q query search keyword text name title subject status state description amount total price quantity email items"
 )
 _OBSCURE = wordset("html raw can has is allow enable enabled request response subtype")
+_FILTERS = re.compile(r"(?i)\b(filter|only|match|restrict|narrow)")
+_NOT_CRITERIA = wordset("filter filters where since until before after min max gt gte lt lte contains not is only")
+_SEARCH_TEXTS = wordset("q query search keyword")
+_VAGUE = wordset("all one list id detail information about data")
 _CHANGE_VERBS = wordset("update edit modify change patch set replace")
 _DOUBLES_LAST_LETTER = wordset(
     "get set put run stop pin unpin ban unban star unstar tag ship drop skip swap log submit reset rerun "
-    "transfer commit"
+    "transfer commit untag flag"
 )
 
 
@@ -74,7 +88,7 @@ def describe_skill(outline: Outline, neighbours: Sequence[Outline], language: La
     """Words a skill. Where space is short, the user's text comes first; then the headline, rules and detail."""
     limit = max_characters(language)
     head = headline(outline)
-    head = clip(join([say("deprecated", language) if outline.entry.operation.deprecated else "", head]), limit // 3)
+    head = clip(join([say("deprecated", language) if outline.entry.operation.deprecated else "", head]), limit * 2 // 3)
     use_when = user_sentence(outline.override.use_when, "use when", language)
     not_for = user_sentence(outline.override.not_for, "not for", language)
 
@@ -92,6 +106,8 @@ def describe_skill(outline: Outline, neighbours: Sequence[Outline], language: La
         if len(join([summary, sentence])) > limit / 2 or not fits(summary, sentence, use_when, not_for):
             break
         summary = join([summary, sentence])
+    returns = "" if re.search(r"\b[Rr]eturn(s|ed)\b", summary[len(head) :]) else _returns(outline, head, language)
+    summary = join([summary, returns]) if fits(summary, returns, use_when, not_for) else summary
     return WordingPlan(
         summary=summary,
         use_when=use_when,
@@ -109,27 +125,31 @@ def headline(outline: Outline) -> str:
 
 @cache
 def _headline(summary: str | None, description: str | None, name: str) -> str:
-    opening = [text for text in usable_sentences(description)[:1] if CJK.search(text) or _opens_with_verb(text)]
-    found = map(_direct, (*sentences(summary)[:1], *opening))
-    spoken = (text for text in found if not _HTTP.search(text) and (" " in text or not text.isascii()))
-    return finish(next(spoken, None) or name.replace("_", " ").capitalize())
+    titles = [direct(text) for text in sentences(summary)[:1]]
+    openings = [direct(text) for text in (*sentences(description)[:1], *usable_sentences(description)[:1])]
+    openings = [text for text in openings if not text.endswith((":", "：")) and not _NOT_AN_OPENING.match(text)]
+    commands = [text for text in (*titles, *openings) if CJK.search(text) or _opens_with_verb(text)]
+    spoken = (text for text in (*commands, *titles) if not _HTTP.search(text) and (" " in text or not text.isascii()))
+    text = next(spoken, None) or name.replace("_", " ").capitalize()
+    if len(text) > _MAX_HEADLINE:
+        text = re.split(r"; | [-–—] |, (?=which|including|such as|so |but )", text)[0]
+    return finish(text)
 
 
 def _opens_with_verb(text: str) -> bool:
-    opening = split(text)[: 2 if text.startswith("Partially") else 1]
-    return any(as_verb(word) or (re.search("[^su]s$", word) and word != "this") for word in opening)
-
-
-def _direct(sentence: str) -> str:
-    text = _PREAMBLE.sub("", sentence)
-    return text[:1].upper() + text[1:]
+    words = split(text)
+    words = words[1:] if words and words[0].endswith("ly") and not as_verb(words[0]) else words
+    if len(words) < 2 or words[1] in ("is", "are", "can", "will", "may"):
+        return False
+    third_person = re.search("[^sui]s$", words[0]) and words[1] not in PREPOSITIONS
+    return bool(as_verb(words[0]) or third_person or (is_command(words) and words[0] not in _NOT_VERBS))
 
 
 @cache
 def usable_sentences(description: str | None) -> tuple[str, ...]:
     """The description's opening sentences, less those on transport, access and where to read on."""
     kept, dropped = [], False
-    for text in map(_direct, sentences(description)[:4]):
+    for text in map(direct, sentences(description)[:4]):
         if text.endswith((":", "：")) or text.startswith("Prerequisite"):  # what follows are the items of a list
             break
         whole = len(split(text)) > 2 or len(CJK.findall(text)) > 4
@@ -149,8 +169,37 @@ def _detail(entry: OperationEntry, head: str) -> list[str]:
     """At most two sentences that say something the headline does not."""
     known = _terms(head) | wordset("return get list retrieve fetch all about information detail id and or is")
     usable = [*usable_sentences(entry.operation.summary)[1:], *usable_sentences(entry.operation.description)]
-    news = [text for text in dict.fromkeys(usable) if len(_terms(text) - known) > (2 if text.isascii() else 5)]
-    return [finish(text) for text in news[:2]]
+    news = []
+    for text in usable:
+        terms = _terms(text)
+        restates = _opens_with_verb(text) and len(_terms(head) - terms) <= 1 and len(terms - known) < 5
+        if not restates and len(terms - known) > (2 if text.isascii() else 5):
+            news.append(finish(text))
+            known |= terms
+    return news[:2]
+
+
+def _returns(outline: Outline, head: str, language: Language) -> str:
+    """What comes back, where the reply's schema says more than the headline does."""
+    reply = outline.reply
+    if reply.output == "Download":
+        return say("returns file", language)
+    given = {arg.name for arg in outline.request.arguments.values() if arg.location == "path"}
+    names = [name for name in reply.subject_fields if is_sayable(name) and not name.startswith(("_", "@", "$"))]
+    telling = _prominent([name for name in names if name not in given and not _is_technical(name)])
+    identifiers = [name for name in names if split(name)[-1:] in (["id"], ["sid"], ["gid"], ["arn"])]
+    identifiers = [name for name in identifiers if name not in given and (len(split(name)) == 1 or not telling)]
+    shown = [*identifiers[:1], *telling][:_MAX_FIELDS]
+    if not shown or set(shown) <= {"message", "status", "detail"}:
+        return ""
+    key = "returns list" if reply.is_list else "returns"
+    key += " some" if len(shown) < len(names) else ""
+    text = say(key, language, fields=series(shown, "and", language))
+    return text.replace("Returns", "The reply has", 1) if head.startswith("Return") else text
+
+
+def _is_technical(name: str) -> bool:
+    return bool(_TECHNICAL.fullmatch("_".join(split(name))))
 
 
 def user_sentence(text: str | Sequence[str] | None, kind: str, language: Language) -> str | None:
@@ -164,42 +213,35 @@ def user_sentence(text: str | Sequence[str] | None, kind: str, language: Languag
 
 
 def _use_when(outline: Outline, language: Language) -> str:
-    request = outline.request
+    """The situation, where the arguments show one: what a list can be narrowed by, or what an update can change."""
+    request, kind, names = outline.request, "", []
     properties = request.schema["properties"]
+    usable = [
+        name
+        for name, arg in request.arguments.items()
+        if arg.location in ("query", "body") and is_sayable(arg.name or "") and "deprecated" not in properties[name]
+    ]
+    if outline.effect == "read" and outline.many:
+        kind, names = "filter", [name for name in usable if _is_filter(name, outline)]
+    elif outline.effect == "write" and outline.name.partition("_")[0] in _CHANGE_VERBS:
+        optional = [name for name in usable if name not in request.wanted and not _is_technical(name)]
+        kind, names = "change", [name for name in optional if request.arguments[name].location == "body"]
+        names = names if len(names) > 1 else []
+    labels = list(dict.fromkeys(_label(name, outline, language) for name in _prominent(names)))
+    kind += " some" if kind == "change" and len(labels) > _MAX_FIELDS else ""
+    situation = say(kind, language, fields=series(labels[:_MAX_FIELDS], "or", language)) if labels else ""
+    return join([say("asked", language) if outline.effect == "destructive" else situation, _rule(outline, language)])
 
-    def labels(names: Sequence[str]) -> list[str]:
-        spelled = (_label(name, properties[name]["description"], outline, language) for name in names)
-        return list(dict.fromkeys(spelled))
 
-    usable = [name for name, arg in request.arguments.items() if arg.name and "deprecated" not in properties[name]]
-    usable = [name for name in usable if request.arguments[name].location in ("path", "query", "body")]
-    usable = [name for name in usable if is_sayable(request.arguments[name].name or "")]
-    needed = [name for name in usable if name in request.wanted]
-    either = _alternatives(request)
-    optional = [name for name in usable if name not in needed and not any(name in names for names in either)]
-    optional = [name for name in optional if not _PAGING.fullmatch("_".join(split(name)))]
-    in_body = [name for name in usable if request.arguments[name].location == "body"]
-
-    if outline.effect == "destructive":
-        kind, fields = "asked", [""]
-    elif outline.effect == "read" and outline.many:
-        kind, fields = "filter", labels(_prominent(optional))
-    elif outline.effect == "read":
-        notable = [label_of(name, outline.fields[name], language) for name in notable_fields(outline)]
-        kind, fields = "details", [label.removesuffix(" cents") for label in notable if len(notable) > 1]
-    elif outline.name.partition("_")[0] in _CHANGE_VERBS and in_body:
-        kind, fields = "change", labels(_prominent([name for name in in_body if not _TECHNICAL.fullmatch(name)]))
-        needed = [name for name in needed if name not in in_body or not fields or _TECHNICAL.fullmatch(name)]
-    else:
-        kind, fields = "set", labels(_prominent([name for name in optional if name in in_body]))
-
-    have = labels(needed)
-    have = have if len(have) <= 5 else []
-    values = {"have": series(have, "and", language), "fields": series(fields[:_MAX_FIELDS], "or", language)}
-    if language != "en" and kind == "details":
-        values["fields"] = series(fields[:_MAX_FIELDS], "and", language)
-    key = (f"{kind} of" if have else kind) if fields else "have" if have else None
-    return join([say(key, language, **values) if key else "", _rule(outline, language)])
+def _is_filter(name: str, outline: Outline) -> bool:
+    """Whether an optional argument narrows a list: it is a field of the items, or the document says that it does."""
+    schema, words = outline.request.schema["properties"][name], split(name)
+    if name in outline.request.wanted or _PAGING.fullmatch("_".join(words)) or schema.get("type") == "boolean":
+        return False
+    if {*words} & (PREPOSITIONS | _NOT_CRITERIA) or len(words) > 3:
+        return False
+    is_field = words in map(split, outline.reply.subject_fields)
+    return is_field or name in _SEARCH_TEXTS or bool(_FILTERS.search(schema.get("description") or ""))
 
 
 def _alternatives(request: RequestPlan) -> list[list[str]]:
@@ -216,49 +258,74 @@ def _rule(outline: Outline, language: Language) -> str:
 def notable_fields(outline: Outline) -> list[str]:
     """The reply's fields that a user might ask for."""
     given = outline.request.arguments
-    names = [name for name in outline.fields if name not in given and not _TECHNICAL.fullmatch("_".join(split(name)))]
+    names = [name for name in outline.fields if name not in given and not _is_technical(name)]
     return _prominent(list(filter(is_sayable, names)))
 
 
 def _prominent(names: list[str]) -> list[str]:
     """Everyday and short names first, since a sentence has room for only a few."""
-    return sorted(names, key=lambda name: (name not in _USUAL, bool(_OBSCURE & {*split(name)}), len(split(name))))
+    return sorted(
+        names, key=lambda name: (name.lower() not in _USUAL, bool(_OBSCURE & {*split(name)}), len(split(name)))
+    )
 
 
-def _label(name: str, description: str, outline: Outline, language: Language) -> str:
-    label = label_of(outline.request.arguments[name].name or name, description, language)
-    if label in ("q", "query", "search") and language == "en":
+def _label(name: str, outline: Outline, language: Language) -> str:
+    if name in _SEARCH_TEXTS and language == "en":
         return "keyword"
-    label = re.sub(r" (cents|grams)$", r" in \1", label)
-    last = outline.entry.path.rpartition("{")[2].partition("}")[0]
-    vague = label in ("id", "name", "sid", "key", "index", "number", "uuid") and name == last and language == "en"
-    return f"{outline.resource} {label}" if vague and not outline.resource.endswith(label) else label
+    description = outline.request.schema["properties"][name].get("description")
+    return label_of(outline.request.arguments[name].name or name, description, language).removesuffix(" cents")
 
 
 def _not_for(outline: Outline, neighbours: Sequence[Outline], language: Language) -> str:
-    headlines = [headline(one) for one in (outline, *neighbours)]
-    cases = [
-        (_activity(other, text, language, headlines.count(text) > 1), other.name)
-        for other, text in zip(neighbours, headlines[1:], strict=True)
-    ]
-    return not_for_sentence(cases, language)
+    """Says what each neighbour is for. One that no phrase tells from this skill is only named."""
+    phrases = {other.name: _activity(other, outline, language) for other in neighbours}
+    cases = {phrase: name for name, phrase in reversed(phrases.items()) if phrase}
+    if cases:
+        return not_for_sentence(
+            [(phrase, name) for name, phrase in phrases.items() if cases.get(phrase) == name], language
+        )
+    return say("see also", language, name=neighbours[0].name) if neighbours else ""
 
 
-def _activity(outline: Outline, text: str, language: Language, shared: bool) -> str:
-    """A neighbour's headline as a phrase to follow "Not for". If that is `shared`, only its name tells it apart."""
-    text = text.rstrip(".。!")
+def _activity(other: Outline, outline: Outline, language: Language) -> str:
+    """What a neighbour does, as a phrase to follow "Not for". Empty if that would be true of this skill as well."""
+    text, own = headline(other).rstrip(".。!"), headline(outline)
     if language != "en":
-        return clip(text, 30)
+        return text if len(text) <= 30 and text != own.rstrip(".。!") else ""
     first, _, rest = text.partition(" ")
-    verb = as_verb(first.lower())
-    if not verb or not rest or shared or len(text) > 80 or verb in ("bulk", "force"):
-        verb, _, rest = outline.name.replace("_", " ").partition(" ")
+    verb = as_verb(first.lower()) if first.isalpha() else None
+    same_kind = _terms(rest) <= _terms(f"{own} {outline.name}") | _VAGUE
+    if same_kind and outline.effect == "read" and outline.many != other.many and other.resource == _noun(other):
+        if other.many:
+            return f"listing {plural(other.resource)}"
+        if other.request.identifier:
+            return f"a single {other.resource}"
+    if (
+        not verb
+        or not rest
+        or len(text) > _MAX_CASE
+        or verb in ("bulk", "force")
+        or re.search(r"[(\[:]|^(of|-) ", rest)
+    ):
+        return ""
+    if same_kind and (outline.effect == "read" or verb in _terms(f"{own} {outline.name}")):
+        return ""
     joined = re.match(r"(or|and) (\w+) (.*)", rest)
     if joined and (second := as_verb(joined[2].lower())):
         rest = f"{joined[1]} {_gerund(second)} {joined[3]}"
+    elif re.search(r"^(or|and) |,| (and|or) \w+ (it|them|an?|the)\b", rest):  # a second verb would not agree
+        return ""
     if all(found[0].isupper() for found in rest.split() if len(found) > 4):  # A Summary In Title Case
-        rest = re.sub(r"\b[A-Z][a-z]+\b", lambda found: found[0].lower(), rest)
-    return f"{_gerund('get' if verb == 'return' and outline.effect == 'read' else verb)} {rest}".strip()
+        rest = re.sub(r"\b[A-Z][a-z]+\b|^A\b", lambda found: found[0].lower(), rest)
+    if re.fullmatch(r"[a-z]+", rest) and rest == singular(rest) != plural(rest) and other.request.identifier:
+        rest = f"{'an' if rest[0] in 'aeio' else 'a'} {rest}"
+    return f"{_gerund('get' if verb == 'return' and other.effect == 'read' else verb)} {rest}"
+
+
+def _noun(outline: Outline) -> str:
+    """As many of the last words before any preposition in the skill's name as its resource has."""
+    words = list(takewhile(lambda word: word not in PREPOSITIONS, outline.name.split("_")))
+    return " ".join(map(singular, words[-len(outline.resource.split()) :]))
 
 
 def _gerund(verb: str) -> str:

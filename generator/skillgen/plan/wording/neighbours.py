@@ -1,5 +1,6 @@
 """The skills that a skill is most easily mistaken for."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -17,7 +18,7 @@ _SYNONYMS = {
     "delete": wordset("delete remove destroy cancel revoke archive disable close void return refund"),
 }
 # By the actions that only one of two skills has. Nobody deletes a thing in the belief that they are making one.
-_PENALTIES = {("create", "delete"): 1.0, ("delete", "update"): 0.5, ("delete",): 0.5, ("create",): 0.3}
+_PENALTIES = {("create", "delete"): 1.0, ("delete", "update"): 1.0, ("delete",): 0.5, ("create",): 0.3}
 
 
 class _Profile:
@@ -28,6 +29,8 @@ class _Profile:
         self.noun = head_noun(words[1:])
         self.words = {singular(word) for word in words[1:]} - PREPOSITIONS - ARTICLES
         self.path = path_pattern(segments(outline.entry))
+        if set(self.path) <= {"{}"} or "#" in outline.entry.path:  # many operations share such a path
+            self.path = (self.noun,)
         self.stem = self.path[:-1] if self.path[-1:] == ("{}",) else self.path
         self.owner = self.path[: len(self.path) - self.path[::-1].index("{}")] if "{}" in self.path else self.path
         groups = (("stem", self.stem), ("owner", self.owner), (outline.identity.first_namespace, self.noun))
@@ -39,6 +42,10 @@ class _Profile:
             self.owner == other.owner and "delete" in self.actions and "{}" not in (*self.path[-1:], *other.path[-1:])
         )
 
+    def is_same_action(self, other: "_Profile") -> bool:
+        """Whether the other is this skill, or this skill under another HTTP method."""
+        return len({re.sub("_via_(body|query)$", "", one.outline.identity.id) for one in (self, other)}) == 1
+
     def likeness(self, other: "_Profile") -> float:
         shared = len(self.words & other.words) / len(self.words | other.words or {""})
         return (
@@ -47,7 +54,6 @@ class _Profile:
             + 0.25 * (self.noun == other.noun)
             + 0.2 * (self.owner == other.owner)
             + 0.6 * bool(self.actions & other.actions and self.outline.effect != "read" and self._on_one_thing(other))
-            - 0.3 * other.outline.entry.operation.deprecated
             - _PENALTIES.get(tuple(sorted(self.actions ^ other.actions)), 0)
         )
 
@@ -56,13 +62,13 @@ def find_neighbours(outlines: Sequence[Outline]) -> dict[str, list[Outline]]:
     """Each skill's neighbours, closest first. A read is only mistaken for a read, and a write for a write."""
     profiles = [_Profile(outline) for outline in outlines]
     groups = defaultdict(list)
-    for profile in profiles:
+    for profile in (profile for profile in profiles if not profile.outline.entry.operation.deprecated):
         for key in profile.keys:
             groups[key].append(profile)
     found = {}
     for profile in profiles:
         near = {other.outline.name: other for key in profile.keys for other in groups[key][:_MAX_COMPARED]}
-        scores = {name: profile.likeness(other) for name, other in near.items() if other is not profile}
+        scores = {name: profile.likeness(other) for name, other in near.items() if not profile.is_same_action(other)}
         ranked = zip(sorted(scores, key=lambda name: (-scores[name], name)), _MIN_LIKENESS, strict=False)
         found[profile.outline.name] = [near[name].outline for name, least in ranked if scores[name] >= least]
     return found

@@ -2,18 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple, cast
 from urllib.parse import unquote
 
 from openapi_pydantic import Link
 
 from skillgen.plan.identity.names import last_segment, path_pattern, segments
-from skillgen.plan.model import Outline, RequestPlan
+from skillgen.plan.model import Outline
 from skillgen.plan.replies import responses_of
-from skillgen.plan.wording.phrases import say, series
-from skillgen.support.prose import join
-from skillgen_runtime.language import Language
 from skillgen_runtime.language.words import head_noun, plural, singular, split, wordset
 from skillgen_runtime.schema import DEFS, Schema
 
@@ -34,8 +30,15 @@ class _Supplier(NamedTuple):
     path: tuple[str, ...]
 
 
-def find_suppliers(outlines: Sequence[Outline], outputs: Mapping[str, Schema]) -> dict[str, dict[str, list[str]]]:
-    """For each skill, its identifier arguments and the skills that yield each, best first.
+class Suppliers(NamedTuple):
+    """By argument, the skills that yield it, best first. Search uses the `likely` ones; descriptions name the `sure`."""
+
+    likely: dict[str, list[str]]
+    sure: dict[str, list[str]]
+
+
+def find_suppliers(outlines: Sequence[Outline], outputs: Mapping[str, Schema]) -> dict[str, Suppliers]:
+    """For each skill, the skills that yield its identifier arguments.
 
     Only a link names a write: nobody should be advised to change something in order to look it up.
     """
@@ -60,11 +63,11 @@ def find_suppliers(outlines: Sequence[Outline], outputs: Mapping[str, Schema]) -
         others = at_hand - {noun}
         return [one for one in suppliers[noun][:_MAX_CANDIDATES] if {*needs[one.outline.name].values()} <= others]
 
-    found: dict[str, dict[str, list[str]]] = {}
+    found: dict[str, Suppliers] = {}
     for outline in outlines:
-        own, found[outline.name] = needs[outline.name], {}
+        own, found[outline.name] = needs[outline.name], Suppliers({}, {})
         for argument, arg in outline.request.arguments.items():
-            inferred = []
+            inferred, sure = [], []
             if argument in own:
                 noun, at_hand = own[argument], {*own.values()}
                 thing = _thing(arg.name or "") or [noun]
@@ -72,22 +75,30 @@ def find_suppliers(outlines: Sequence[Outline], outputs: Mapping[str, Schema]) -
                 if not parent and all(supplier.models is None for supplier in near):  # two lookups beat a mere mention
                     near += [supplier for supplier in usable(noun, at_hand | listable) if _lists(supplier, thing)]
                 inferred = _named_for(_likeliest(near, parent), thing)
+                sure = [
+                    one for one in inferred if one is not outline and _is_sure(one, outline, argument, noun, parent)
+                ]
             declared = linked.get((outline.name, arg.name), [])
             ranked = sorted([*inferred[:1], *declared, *inferred[1:]], key=lambda one: one.effect != "read")
             if names := list(dict.fromkeys(one.name for one in ranked if one is not outline))[:_MAX_SUPPLIERS]:
-                found[outline.name][argument] = names
+                found[outline.name].likely[argument] = names
+                named = {one.name for one in (*sure[:1], *declared)}
+                found[outline.name].sure[argument] = [name for name in names if name in named]
     return found
 
 
-def name_suppliers(request: RequestPlan, suppliers: Mapping[str, Sequence[str]], language: Language) -> RequestPlan:
-    """The request with each identifier's description saying where to get it."""
-    properties = dict(request.schema["properties"])
-    for argument, names in suppliers.items():
-        spaced = [name if language == "en" else f" {name} " for name in names[:2]]
-        sentence = say("supplied", language, names=series(spaced, "or", language).strip())
-        description = join([properties[argument]["description"], sentence])
-        properties[argument] = properties[argument] | {"description": description}
-    return replace(request, schema=request.schema | {"properties": properties})
+def _is_sure(supplier: Outline, outline: Outline, argument: str, noun: str, parent: _Supplier | None) -> bool:
+    """Whether the supplier lists the very thing that the argument identifies, or has a field of its unusual name."""
+    makes_it = outline.name.startswith("create_") and outline.entry.path.endswith("}")
+    if supplier.entry.operation.deprecated or (makes_it and argument == outline.request.identifier):
+        return False
+    if parent and (supplier is parent.outline or not finds_by_name(supplier)):
+        return supplier is parent.outline
+    if split(argument)[-1:] != ["id"] and len(split(argument)) > 1 and argument in supplier.reply.subject_fields:
+        return True
+    is_named = head_noun(supplier.identity.id.split("_")[1:]) == noun
+    thing = _thing(outline.request.arguments[argument].name or "")
+    return is_named and (supplier.many or finds_by_name(supplier)) and _is_named_for(supplier, thing)
 
 
 def _lists(supplier: _Supplier, thing: list[str]) -> bool:

@@ -152,7 +152,7 @@ def _arguments(skill: SkillPlan) -> dict[str, Any]:
         facts = {
             "type": schema.get("type"),
             "required": name in request.schema.get("required", ()),
-            "about": clip(schema["description"], 140),
+            "about": clip(schema.get("description", ""), 140),
             "choices": schema.get("enum", [])[:8],
             "example": None if secret or len(str(example.get(name))) > 60 else example.get(name),
         }

@@ -118,7 +118,9 @@ def _arguments(spec: SkillSpec, undescribed: list[str], replies: Definitions) ->
     properties, shared = spec.input_schema["properties"], spec.input_schema.get("$defs", {})
     if undescribed:
         yield "undescribed-argument", f"Nothing describes {_listed(undescribed)}."
-    terse = [name for name in properties if name in undescribed or len(words(properties[name]["description"])) < 3]
+    terse = [
+        name for name in properties if name in undescribed or len(words(properties[name].get("description", ""))) < 3
+    ]
     if cryptic := list(filter(_is_cryptic, terse)):
         yield "cryptic-argument", f"A model cannot tell what is meant by {_listed(cryptic)}."
     depths: dict[str, int] = {}

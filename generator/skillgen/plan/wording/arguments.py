@@ -1,0 +1,52 @@
+"""What each argument's description says. One that would only repeat its name has none."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from skillgen.plan.model import Outline, RequestPlan
+from skillgen.plan.wording.phrases import say, series
+from skillgen.support.prose import join
+from skillgen_runtime.language import Language
+from skillgen_runtime.language.words import singular, split, wordset
+
+_USUAL_MEANINGS = {
+    name: meaning
+    for names, meaning in {
+        "limit|per page|page size|max results": "The most results to return.",
+        "page|page number": "Which page of results to return.",
+        "offset|skip": "How many results to skip.",
+        "cursor|page token": "Where the previous page of results ended.",
+        "sort|sort by|order by": "What to sort the results by.",
+        "q|query|search|keyword": "What to search for.",
+    }.items()
+    for name in names.split("|")
+}
+_EMPTY_WORDS = wordset("the a an of s object value field parameter param string property required optional")
+
+
+def describe_arguments(outline: Outline, suppliers: Mapping[str, Sequence[str]], language: Language) -> RequestPlan:
+    """The request with its final descriptions. An identifier's says which skill gives it."""
+    request, properties = outline.request, {}
+    for name, schema in request.schema["properties"].items():
+        spaced = [one if language == "en" else f" {one} " for one in suppliers.get(name, ())[:2]]
+        hint = say("supplied", language, names=series(spaced, "or", language).strip()) if spaced else ""
+        properties[name] = schema | {"description": join([_meaning(name, outline, language), hint])}
+        if not properties[name]["description"]:
+            del properties[name]["description"]
+    return replace(request, schema=request.schema | {"properties": properties})
+
+
+def _meaning(name: str, outline: Outline, language: Language) -> str:
+    request = outline.request
+    text: str = request.schema["properties"][name].get("description", "")
+    if text and text != request.descriptions.get(request.first_names.get(name, name)):
+        return text  # the user's own words
+    words = split(request.arguments[name].name or name)
+    if not text.isascii() or {*map(singular, split(text))} - _EMPTY_WORDS - {*map(singular, words)}:
+        return text[0].upper() + text[1:] if re.match(r"[a-z]+ [a-z]", text, re.IGNORECASE) else text
+    if language != "en":
+        return ""
+    if name == request.identifier and words == ["id"]:
+        return f"The {outline.resource}'s id."
+    return _USUAL_MEANINGS.get(" ".join(words), "") if outline.many and name not in request.wanted else ""
