@@ -32,8 +32,9 @@ _MAX_ENVELOPES = 3
 _ENVELOPE = re.compile(
     r"(.*_)?(meta|metadata|links?|pages?|paging|pagination|cursor|count|total|offset|limit|marker|errors?|warnings?)"
     r"|(next|prev|previous|total|page|has|is|odata)(_.*)?|ok|success|status|code|msg|message|object|kind|etag|url|size"
-    r"|request_id|done|iterator|incomplete_results|included|truncated|start"
+    r"|request_id|done|iterator|incomplete_results|included|truncated|start|stat"
 )
+_NEXT_PAGE = re.compile(r"(?i)next_?(page|token|link|cursor|marker).*")
 _PLAIN_JSON = re.compile(r"(?i)application/json\s*(;\s*charset=[^;]*)?")
 _SECRET_HEADER = re.compile(r"(.*-)?(session(-?id)?|sid|auth|authentication|bearer|csrf|xsrf)")
 _DESCRIBED_AS_SECRET = re.compile(
@@ -108,6 +109,10 @@ def _subject(flat: Schema, view: SchemaView, depth: int = 0) -> tuple[list[str],
         return list(view.visible(view.flat(flat["items"])).get("properties", ())), True
     fields = view.visible(flat).get("properties", {})
     content = [name for name in fields if not _ENVELOPE.fullmatch("_".join(split(name)))]
+    if any(_NEXT_PAGE.fullmatch(name) for name in fields):
+        content = [name for name in content if "properties" in view.flat(view.flat(fields[name]).get("items", {}))]
+    elif "id" not in fields and (wrappers := [name for name in content if name in ("data", "result", "body")]):
+        content = wrappers
     if len(content) == 1 and (inner := view.flat(fields[content[0]])).keys() & {"properties", "items"}:
         found = _subject(inner, view, depth + 1)
         return found if found[0] else (content, False)

@@ -28,9 +28,9 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)\s+(
 
 _POINTS_AWAY = re.compile(r"(Learn|Read) more|For (more )?(information|details)|See (also|here|the .*(doc|guide))")
 _PREAMBLE = re.compile(
-    r"^(use this (api )?\w+ to|(this|the \S+) (api )?(endpoint|api|method|operation|call|route|service|function|request) "
-    r"((allows|enables|lets) (you|users?) (to )?|(is|can be) used to |will |(?=(?!is|has|was|does|requires)\w+s ))"
-    r"|(allows|enables|lets) you (to )?)\s*",
+    r"^(use (this (api )?\w+ )?to|(allows|enables|lets) you( to)?|the method \w+(?= \w+s )"
+    r"|(this|the \S+) (api )?(endpoint|api|method|operation|call|route|service|function|feature) "
+    r"((allows|enables|lets) (you|users?)( to)?|(is|can be) used to|will|(?=(?!is|has|was|does|requires)\w+s )))\b\s*",
     re.IGNORECASE,
 )
 

@@ -60,9 +60,11 @@ def _looked_up(entry: OperationEntry, parts: Sequence[str]) -> list[str]:
     last = max((index for index, part in enumerate(parts) if "{" in part), default=None)
     if last is None:
         return []
-    placeholder = split(parts[last].partition("{")[2].partition("}")[0].replace("username", "user"))
+    placeholder = split(parts[last].partition("{")[2].partition("}")[0])
+    if placeholder in (["username"], ["user", "name"]):
+        return ["user"]
     own = [word for word in placeholder if word not in ID_WORDS and len(word) > 1]
-    own = [] if set(own) <= _NOT_THINGS else own
+    own = [] if set(own) <= _NOT_THINGS or "or" in placeholder else own
     literals = [
         [word for word in split(part) if not VERSION.fullmatch(word)] for part in parts[:last] if "{" not in part
     ]

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from functools import cache
-from itertools import takewhile
 
 from skillgen.plan.model import Outline, RequestPlan, WordingPlan
 from skillgen.plan.wording.phrases import is_sayable, label_of, say, series
@@ -14,6 +13,7 @@ from skillgen_runtime.language.words import (
     ARTICLES,
     PREPOSITIONS,
     as_verb,
+    head_noun,
     is_command,
     plural,
     singular,
@@ -25,6 +25,10 @@ MAX_CHARACTERS, MAX_CJK_CHARACTERS = 600, 250
 _MAX_FIELDS = 4
 _MAX_HEADLINE, _MAX_CASE = 200, 70
 _NOT_VERBS = PREPOSITIONS | wordset("if when once given after before while")
+_FUNCTION_NAME = re.compile(
+    r"(?!Get|Create|Update|Delete)([A-Z]\w+ ){1,3}(Get|Put|Patch)( V\d)?"
+)  # as FastAPI titles one
+_OTHER_VERBS = wordset("obtain determine indicate specify provide use enumerate compute simulate invoke")
 _NOT_AN_OPENING = re.compile(r"(?i)\W*(note|requires?|deprecated|use |warning)")
 _HTTP = re.compile(
     r"(?<![A-Za-z])(GET|POST|PUT|PATCH|DELETE|HEAD|HTTP|JSON)(?![A-Za-z])|://|(?<![\w)])/[\w{]"
@@ -33,14 +37,14 @@ _HTTP = re.compile(
     r"|(returns?|receive|with|status of) (an? )?[2-5]\d\d\b|query (param|string)|comma.separated))"
 )
 _REFERS_BACK = re.compile(
-    r"(It|This|They|These|Those|That|Both|Such|Then|The value|Otherwise|However|Instead|If (so|not|it)|For example|Also"
-    r"|In (this|that) case|In addition|Additionally|Alternatively)\b"
+    r"(It|This|They|These|Those|That|Both|Such|Then|The value|Otherwise|However|Instead|If (so|not|it)|For example"
+    r"|Also|In (this|that) case|In addition|Additionally|Alternatively)\b"
 )
 _IRRELEVANT = re.compile(
-    r"\b(endpoints?|api|headers?|parameters?|payload|responses?|oauth|scopes?|access tokens?|permissions? required"
-    r"|rate.limit\w*|media types?|paginat\w+|for more|learn more|more information|documentation|prerequisites?"
-    r"|oauth\w+|for (details|information)|click|following|below|above|here|guide|must (be|have)|to use this|anonymously|empty)\b|^\W*(note|required|\w+:\w)"
-    r"|\W\bsee\b|^see (also|the|[^a-z])|参照|参见|详见",
+    r"\b(endpoints?|api|headers?|parameters?|payload|responses?|oauth\w*|scopes?|access tokens?|permissions? required"
+    r"|rate.limit\w*|media types?|paginat\w+|for (more|details|information)|(learn|read) more|more information|click"
+    r"|documentation|prerequisites?|following|below|above|here|guide|must (be|have)|to use this|anonymously|empty)\b"
+    r"|^\W*(note|required|\w+:\w)|\W\bsee\b|^see (also|the|[^a-z])|参照|参见|详见",
     re.IGNORECASE,
 )
 _PAGING = re.compile(
@@ -56,8 +60,10 @@ _USUAL = wordset(
     "q query search keyword text name title subject status state description amount total price quantity email items"
 )
 _OBSCURE = wordset("html raw can has is allow enable enabled request response subtype")
-_FILTERS = re.compile(r"(?i)\b(filter|only|match|restrict|narrow)")
-_NOT_CRITERIA = wordset("filter filters where since until before after min max gt gte lt lte contains not is only")
+_FILTERS = re.compile(r"(?i)\bfilter|^(only|limit to|restrict)|\b(return|show|list|include) only")
+_NOT_CRITERIA = wordset(
+    "filter filters filtering view where since until before after min max gt gte lt lte contains not is only and or"
+)
 _SEARCH_TEXTS = wordset("q query search keyword")
 _VAGUE = wordset("all one list id detail information about data")
 _CHANGE_VERBS = wordset("update edit modify change patch set replace")
@@ -125,7 +131,7 @@ def headline(outline: Outline) -> str:
 
 @cache
 def _headline(summary: str | None, description: str | None, name: str) -> str:
-    titles = [direct(text) for text in sentences(summary)[:1]]
+    titles = [direct(text) for text in sentences(summary)[:1] if not _FUNCTION_NAME.fullmatch(text)]
     openings = [direct(text) for text in (*sentences(description)[:1], *usable_sentences(description)[:1])]
     openings = [text for text in openings if not text.endswith((":", "：")) and not _NOT_AN_OPENING.match(text)]
     commands = [text for text in (*titles, *openings) if CJK.search(text) or _opens_with_verb(text)]
@@ -142,7 +148,8 @@ def _opens_with_verb(text: str) -> bool:
     if len(words) < 2 or words[1] in ("is", "are", "can", "will", "may"):
         return False
     third_person = re.search("[^sui]s$", words[0]) and words[1] not in PREPOSITIONS
-    return bool(as_verb(words[0]) or third_person or (is_command(words) and words[0] not in _NOT_VERBS))
+    is_known = as_verb(words[0]) or words[0] in _OTHER_VERBS
+    return bool(is_known or third_person or (is_command(words) and words[0] not in _NOT_VERBS))
 
 
 @cache
@@ -183,19 +190,27 @@ def _returns(outline: Outline, head: str, language: Language) -> str:
     """What comes back, where the reply's schema says more than the headline does."""
     reply = outline.reply
     if reply.output == "Download":
-        return say("returns file", language)
+        return "" if head.startswith("Return") else say("returns file", language)
     given = {arg.name for arg in outline.request.arguments.values() if arg.location == "path"}
     names = [name for name in reply.subject_fields if is_sayable(name) and not name.startswith(("_", "@", "$"))]
     telling = _prominent([name for name in names if name not in given and not _is_technical(name)])
-    identifiers = [name for name in names if split(name)[-1:] in (["id"], ["sid"], ["gid"], ["arn"])]
-    identifiers = [name for name in identifiers if name not in given and (len(split(name)) == 1 or not telling)]
-    shown = [*identifiers[:1], *telling][:_MAX_FIELDS]
-    if not shown or set(shown) <= {"message", "status", "detail"}:
+    telling = [name for name in telling if not _PAGING.fullmatch("_".join(split(name)))]
+    own = {*map(singular, split(outline.name))}
+    identifiers = [name for name in names if _is_identifier(name) and {*split(name)[:-1]} <= own and name not in given]
+    shown = list(dict.fromkeys([*sorted(identifiers, key=len)[:1], *telling]))[:_MAX_FIELDS]
+    if set(shown) <= {"message", "status", "detail"} or len(shown) < min(2, len(names)):
         return ""
     key = "returns list" if reply.is_list else "returns"
     key += " some" if len(shown) < len(names) else ""
     text = say(key, language, fields=series(shown, "and", language))
-    return text.replace("Returns", "The reply has", 1) if head.startswith("Return") else text
+    text = text.replace("the fields", "the field") if len(shown) == 1 else text
+    if head.startswith("Return") or (reply.is_list and re.match(r"List|\w+ (an? |the )?(list|all)\b", head)):
+        return text.replace("Returns a list of items with", "Each item has", 1).replace("Returns", "The reply has", 1)
+    return text
+
+
+def _is_identifier(name: str) -> bool:
+    return split(name)[-1:] in (["id"], ["sid"], ["gid"], ["arn"])
 
 
 def _is_technical(name: str) -> bool:
@@ -226,8 +241,8 @@ def _use_when(outline: Outline, language: Language) -> str:
     elif outline.effect == "write" and outline.name.partition("_")[0] in _CHANGE_VERBS:
         optional = [name for name in usable if name not in request.wanted and not _is_technical(name)]
         kind, names = "change", [name for name in optional if request.arguments[name].location == "body"]
-        names = names if len(names) > 1 else []
     labels = list(dict.fromkeys(_label(name, outline, language) for name in _prominent(names)))
+    labels = labels if len(labels) > 1 or language != "en" or labels == ["keyword"] else []
     kind += " some" if kind == "change" and len(labels) > _MAX_FIELDS else ""
     situation = say(kind, language, fields=series(labels[:_MAX_FIELDS], "or", language)) if labels else ""
     return join([say("asked", language) if outline.effect == "destructive" else situation, _rule(outline, language)])
@@ -277,14 +292,15 @@ def _label(name: str, outline: Outline, language: Language) -> str:
 
 
 def _not_for(outline: Outline, neighbours: Sequence[Outline], language: Language) -> str:
-    """Says what each neighbour is for. One that no phrase tells from this skill is only named."""
+    """Says what each neighbour is for. One with the same headline as this skill is only named."""
     phrases = {other.name: _activity(other, outline, language) for other in neighbours}
     cases = {phrase: name for name, phrase in reversed(phrases.items()) if phrase}
     if cases:
         return not_for_sentence(
             [(phrase, name) for name, phrase in phrases.items() if cases.get(phrase) == name], language
         )
-    return say("see also", language, name=neighbours[0].name) if neighbours else ""
+    twin = next((other for other in neighbours if _terms(headline(other)) == _terms(headline(outline))), None)
+    return say("see also", language, name=twin.name) if twin else ""
 
 
 def _activity(other: Outline, outline: Outline, language: Language) -> str:
@@ -295,10 +311,11 @@ def _activity(other: Outline, outline: Outline, language: Language) -> str:
     first, _, rest = text.partition(" ")
     verb = as_verb(first.lower()) if first.isalpha() else None
     same_kind = _terms(rest) <= _terms(f"{own} {outline.name}") | _VAGUE
-    if same_kind and outline.effect == "read" and outline.many != other.many and other.resource == _noun(other):
-        if other.many:
-            return f"listing {plural(other.resource)}"
-        if other.request.identifier:
+    action, *nouns = other.identity.id.split("_")
+    if outline.effect == "read" and head_noun(nouns) in _terms(outline.name) and (same_kind or len(nouns) == 1):
+        if action == "list" and not outline.many:
+            return f"listing {' '.join(nouns)}"
+        if outline.many and not other.many and other.entry.path.rstrip("/").endswith("}"):
             return f"a single {other.resource}"
     if (
         not verb
@@ -313,19 +330,13 @@ def _activity(other: Outline, outline: Outline, language: Language) -> str:
     joined = re.match(r"(or|and) (\w+) (.*)", rest)
     if joined and (second := as_verb(joined[2].lower())):
         rest = f"{joined[1]} {_gerund(second)} {joined[3]}"
-    elif re.search(r"^(or|and) |,| (and|or) \w+ (it|them|an?|the)\b", rest):  # a second verb would not agree
+    elif re.search(r"^(or|and) |,| (and|or) (returns|\w+ (it|them|an?|the))\b", rest):  # a second verb would not agree
         return ""
     if all(found[0].isupper() for found in rest.split() if len(found) > 4):  # A Summary In Title Case
         rest = re.sub(r"\b[A-Z][a-z]+\b|^A\b", lambda found: found[0].lower(), rest)
     if re.fullmatch(r"[a-z]+", rest) and rest == singular(rest) != plural(rest) and other.request.identifier:
         rest = f"{'an' if rest[0] in 'aeio' else 'a'} {rest}"
-    return f"{_gerund('get' if verb == 'return' and other.effect == 'read' else verb)} {rest}"
-
-
-def _noun(outline: Outline) -> str:
-    """As many of the last words before any preposition in the skill's name as its resource has."""
-    words = list(takewhile(lambda word: word not in PREPOSITIONS, outline.name.split("_")))
-    return " ".join(map(singular, words[-len(outline.resource.split()) :]))
+    return f"{_gerund('get' if verb == 'return' and action != 'return' else verb)} {rest}"
 
 
 def _gerund(verb: str) -> str:

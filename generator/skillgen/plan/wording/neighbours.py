@@ -12,7 +12,7 @@ _MIN_LIKENESS = (0.55, 0.8)  # to be named first, and to be named second
 _MAX_COMPARED = 60  # per shared key, so that the work grows with the number of skills and not with its square
 # Verbs that users say for one another.
 _SYNONYMS = {
-    "read": wordset("get list find search query fetch read retrieve lookup show check track inspect"),
+    "read": wordset("get list find search query fetch read retrieve lookup show check track inspect describe"),
     "create": wordset("create add insert register place issue"),
     "update": wordset("update edit modify change patch set replace adjust rename"),
     "delete": wordset("delete remove destroy cancel revoke archive disable close void return refund"),
@@ -54,6 +54,8 @@ class _Profile:
             + 0.25 * (self.noun == other.noun)
             + 0.2 * (self.owner == other.owner)
             + 0.6 * bool(self.actions & other.actions and self.outline.effect != "read" and self._on_one_thing(other))
+            - 1.0 * (self.outline.effect != "read" and "read" in self.actions ^ other.actions)
+            - 0.3 * (self.outline.many != other.outline.many and self.stem != other.stem and shared < 1)
             - _PENALTIES.get(tuple(sorted(self.actions ^ other.actions)), 0)
         )
 

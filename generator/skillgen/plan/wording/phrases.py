@@ -8,11 +8,15 @@ from skillgen_runtime.language import Language
 from skillgen_runtime.language.words import split
 
 _PHRASES = {
-    "returns": ("Returns {fields}.", "返回 {fields}。", "{fields} を返します。"),
+    "returns": ("Returns the fields {fields}.", "返回 {fields}。", "{fields} を返します。"),
     "returns some": ("Returns fields such as {fields}.", "返回 {fields} 等字段。", "{fields} などを返します。"),
-    "returns list": ("Returns {fields} for each.", "返回每一项的 {fields}。", "各項目の {fields} を返します。"),
+    "returns list": (
+        "Returns a list of items with the fields {fields}.",
+        "返回每一项的 {fields}。",
+        "各項目の {fields} を返します。",
+    ),
     "returns list some": (
-        "Returns items with fields such as {fields}.",
+        "Returns a list of items with fields such as {fields}.",
         "返回每一项的 {fields} 等字段。",
         "各項目の {fields} などを返します。",
     ),

@@ -31,7 +31,7 @@ class _Supplier(NamedTuple):
 
 
 class Suppliers(NamedTuple):
-    """By argument, the skills that yield it, best first. Search uses the `likely` ones; descriptions name the `sure`."""
+    """The skills that yield each argument, best first. Search uses the `likely`, and descriptions the `sure`."""
 
     likely: dict[str, list[str]]
     sure: dict[str, list[str]]
@@ -50,7 +50,7 @@ def find_suppliers(outlines: Sequence[Outline], outputs: Mapping[str, Schema]) -
         yielded, path = _yields(outline, outputs), path_pattern(segments(outline.entry))
         for noun, models in yielded.items():
             suppliers[noun].append(_Supplier(_score(outline), outline, models, path))
-        if outline.many:
+        if outline.many and path:
             models = frozenset(name for found in yielded.values() for name in found or ())
             collections[path] = _Supplier(_score(outline) + 1, outline, models, path)
     for listed in suppliers.values():
@@ -96,8 +96,11 @@ def _is_sure(supplier: Outline, outline: Outline, argument: str, noun: str, pare
         return supplier is parent.outline
     if split(argument)[-1:] != ["id"] and len(split(argument)) > 1 and argument in supplier.reply.subject_fields:
         return True
-    is_named = head_noun(supplier.identity.id.split("_")[1:]) == noun
-    thing = _thing(outline.request.arguments[argument].name or "")
+    arg, nouns = outline.request.arguments[argument], supplier.identity.id.split("_")[1:]
+    thing = _thing(arg.name or "")
+    if arg.location == "path" and not _is_named_for(outline, [singular(word) for word in nouns if word != "all"]):
+        return False  # it lists some other kind, such as flagged items
+    is_named = head_noun(nouns) == noun
     return is_named and (supplier.many or finds_by_name(supplier)) and _is_named_for(supplier, thing)
 
 

@@ -1,0 +1,119 @@
+"""Names, error codes and descriptions, as a reviewer reads them."""
+
+import pytest
+
+from skillgen_runtime import load
+from support import INTEGER, STRING, document, generate, listing, obj, operation, parameter
+
+# An operation, its operationId and summary, and the name that it should get.
+NAMES = [
+    ("GET /items/{id}", "read_item_items__id__get", None, "read_item"),
+    ("GET /owls", "OwlsController_findAll", None, "list_owls"),
+    ("GET /owls/{id}", "OwlsController_findOne", None, "get_owl"),
+    ("PATCH /kites/{id}", "kites_partial_update", None, "update_kite"),
+    ("PUT /kites/{id}", "kites_update", None, "replace_kite"),
+    ("POST /#Action=AddLabel", "POST_AddLabel", None, "add_label"),
+    ("GET /#Action=AddLabel", "GET_AddLabel", None, "add_label_via_query"),
+    ("GET /getDraft", "getDraftUsingGET", None, "get_draft"),
+    ("POST /getDraft", "getDraftUsingPOST", None, "get_draft_via_body"),
+    ("PUT /vaults/{vaultName}", "Vaults_CreateOrUpdate", None, "create_or_update_vault"),
+    ("DELETE /v2/{name}", "farm.projects.barns.stalls.delete", None, "delete_stall"),
+    ("GET /v2/{parent}/stalls", "farm.projects.barns.stalls.list", None, "list_stalls"),
+    ("GET /boats/{id}/actions/{action_id}", None, "Get an Action for a Boat", "get_boat_action"),
+    ("POST /boats/{id}/actions/moor", None, None, "moor_boat"),
+    ("POST /horns/{id}/unsilence", None, "Unsilences a horn", "unsilence_horn"),
+    ("GET /ports", None, "Retrieve a list of ports", "list_ports"),
+    ("GET /v3/tides", "getTidesV3", None, "get_tides"),
+    ("GET /v1/buoys/{id}", "getBuoyV1", None, "get_buoy_v1"),
+    ("GET /v2/buoys/{id}", "getBuoyV2", None, "get_buoy_v2"),
+    ("GET /ships/{id}/notes", "listNotes", None, "list_ship_notes"),
+    ("GET /docks/{id}/notes", "listNotes_1", None, "list_dock_notes"),
+    ("GET /variables/name/{name}", "read_variable_by_name", None, "read_variable_by_name"),
+    ("GET /sailors/by-email/{email}", "findSailorByEmail", None, "find_sailor_by_email"),
+]
+
+
+@pytest.fixture(scope="module")
+def named(tmp_path_factory):
+    paths = {}
+    for key, identifier, summary, _ in NAMES:
+        method, path = key.split()
+        paths.setdefault(path, {})[method.lower()] = operation(identifier, summary=summary)
+    return generate(document(paths), tmp_path_factory.mktemp("names"))
+
+
+def test_names_are_verb_and_noun(named):
+    found = {key: skill["name"] for key, skill in listing(named, "operation").items()}
+    assert found == {key: name for key, *_, name in NAMES}
+
+
+@pytest.mark.parametrize(
+    ("name", "code"),
+    [
+        ("read_variable_by_name", "VARIABLE_NOT_FOUND"),
+        ("find_sailor_by_email", "SAILOR_NOT_FOUND"),
+        ("delete_stall", "STALL_NOT_FOUND"),
+        ("list_stalls", "BARN_NOT_FOUND"),
+    ],
+)
+def test_not_found_names_the_resource(named, name, code):
+    assert load(named)[name].examples[1].result.error_code == code
+
+
+@pytest.fixture(scope="module")
+def lamps(tmp_path_factory):
+    lamp, identifier = obj(id=STRING, name=STRING, hue=STRING), parameter("id", "path")
+    page = obj(total=INTEGER, lamps={"type": "array", "items": lamp})
+    filters = [parameter(name) for name in ("name", "hue", "skip")]
+    fields = obj(name=STRING | {"description": "The name."}, hue=STRING | {"description": "colour of its light"})
+    paths = {
+        "/lamps": {"get": operation("listLamps", *filters, summary="List lamps", reply=page)},
+        "/lamps/{id}": {
+            "get": operation("getLamp", identifier, summary="Lamps Get", reply=lamp),
+            "patch": operation("updateLamp", identifier, description="This endpoint updates a lamp.", body=fields),
+            "delete": operation("deleteLamp", identifier, summary="Delete Lamp"),
+        },
+        "/lamps/name/{name}": {"delete": operation("deleteLampByName", summary="Delete Lamp By Name")},
+    }
+    return listing(generate(document(paths), tmp_path_factory.mktemp("lamps")))
+
+
+def test_a_description_says_what_comes_back_and_which_neighbour_to_use(lamps):
+    assert lamps["list_lamps"]["description"] == (
+        "List lamps. Each item has the fields id, name and hue. Use when you need to find them by name or hue. "
+        "Not for a single lamp (use get_lamp)."
+    )
+    assert lamps["get_lamp"]["description"] == (
+        "Get lamp. Returns fields such as name and hue. Not for listing lamps (use list_lamps)."
+    )
+    assert lamps["update_lamp"]["description"] == "Updates a lamp. Use when the user wants to change the name or hue."
+
+
+def test_a_skill_is_not_said_to_be_unfit_for_what_it_does(lamps):
+    assert "Not for" not in lamps["delete_lamp_by_name"]["description"]
+
+
+def test_an_argument_with_nothing_to_say_has_no_description(lamps):
+    def descriptions(name):
+        return {key: found.get("description") for key, found in lamps[name]["input_schema"]["properties"].items()}
+
+    assert descriptions("list_lamps") == {"name": None, "hue": None, "skip": "How many results to skip."}
+    assert descriptions("update_lamp") == {
+        "id": "The lamp's id. Get it from list_lamps.",
+        "name": None,
+        "hue": "Colour of its light.",
+    }
+
+
+@pytest.mark.parametrize(("halls", "hint"), [("/halls", "Get it from list_free_seats."), (None, None)])
+def test_a_hint_names_a_list_of_the_very_thing_and_never_a_mere_mention(halls, hint, tmp_path):
+    def lists(name, *parameters, **fields):
+        return {"get": operation(name, *parameters, reply={"type": "array", "items": obj(id=STRING, **fields)})}
+
+    book = operation("bookSeat", body=obj("seatId", seatId=STRING))
+    paths = {
+        "/halls/{hallId}/seats": lists("listFreeSeats", parameter("hallId", "path")),
+        "/bookings": lists("listBookings", seatId=STRING) | {"post": book},
+    } | ({halls: lists("listHalls")} if halls else {})
+    seat = listing(generate(document(paths), tmp_path))["book_seat"]["input_schema"]["properties"]["seatId"]
+    assert seat.get("description") == hint
