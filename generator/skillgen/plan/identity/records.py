@@ -60,6 +60,6 @@ def _written_for(wording: str, past: SkillRecord | None, basis: str) -> tuple[st
 def _basis(outline: Outline) -> str:
     operation, request = outline.entry.operation, outline.request
     texts = [one_line(text or "") for text in (operation.summary, operation.description)]
-    needed = request.required_before_pins if request.pins else request.schema.get("required", ())
+    needed = request.required_before_pins
     required = sorted(request.first_names[name] for name in needed)
     return short_digest(json.dumps([texts, request.descriptions, required], sort_keys=True), 6)

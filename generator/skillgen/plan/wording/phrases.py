@@ -86,7 +86,3 @@ def label_of(name: str, description: str | None, language: Language) -> str:
     if language != "en" and CJK.search(opening) and len(opening) <= 12 and not re.match("是否|只|仅|按", opening):
         return opening
     return (" ".join(split(name)) if language == "en" and name.isascii() else "") or one_line(name)
-
-
-def describe_argument(*_: object) -> str:
-    return ""
