@@ -6,6 +6,7 @@ import re
 import pytest
 
 from loopback import Reply
+from planned_inputs import same_as_planned
 from skillgen_runtime import load
 from support import ROOT, attempt, failing_tests, listing, snapshot, write
 
@@ -32,6 +33,8 @@ def test_case(case, server, tmp_path):
         print(check)  # shown on a failure
         with load(package) as skills:
             _check_call(skills, entries[check["operation"]], check, server)
+    with load(package) as skills:
+        assert same_as_planned(package, skills) == len(entries)
     assert failing_tests(package) == {}
 
 

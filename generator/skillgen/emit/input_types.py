@@ -78,6 +78,7 @@ class Statement:
     alias: str = ""
     arguments: list[Argument] = field(default_factory=list)
     uses: set[str] = field(default_factory=set)
+    _alias_name: str | None = None
 
     def add_input(self, schema: Schema, places: Mapping[str, Arg]) -> None:
         rules = {key: schema[key] for key in schema if key not in ("type", "properties", "additionalProperties")}
@@ -90,6 +91,7 @@ class Statement:
             rules = {key: rest[key] for key in rest if key != "properties" and (key, rest[key]) != ("type", "object")}
             self._add_class(f"{name}(SharedModel)", (name,), schema, rules, 0, about=about)
         else:
+            self._alias_name = name
             annotation = self._type(rest, (name,), 0).annotation
             self.alias = f"{name} = TypeAliasType({name!r}, {annotation})\n{about.lstrip()}"
 
@@ -141,12 +143,8 @@ class Statement:
     def _bare_type(self, schema: Schema, place: tuple[str, ...], level: int) -> _Type:
         if "$ref" in schema:
             return self._reference(schema["$ref"].removeprefix(DEFS))
-        key = "const" if "const" in schema else "enum"
-        values = [schema[key]] if key == "const" else schema.get(key)
-        if values and all(isinstance(value, str | int | None) for value in values):
-            source = f"Literal[{', '.join(map(repr, values))}]"
-            markers = (call("As", key),) if key == "const" else ()
-            return _Type(source, source, frozenset({key}), literal_schema(values)["type"], markers=markers)
+        if found := _literal_type(schema):
+            return found
         key = "anyOf" if "anyOf" in schema else "oneOf"
         branches = schema.get(key, ())
         if 0 < len(branches) <= _MAX_MEMBERS and not schema.get("properties") and all(map(_is_typed, branches)):
@@ -177,6 +175,8 @@ class Statement:
             # Bare, an inner union would run into this one, and Python has no `None | None`.
             if not one.markers and (one.union or (one.source == "None" and one in members)):
                 one = replace(one, markers=(call("As", one.union or "type"),))
+            elif not one.markers and "enum" in one.said and any("enum" in other.said for other in members):
+                one = replace(one, markers=(call("As", "enum"),))  # a linter would merge the two
             members.append(one)
         is_usual = len(branches) > 1 and union_keyword(branches) == key
         markers = () if is_usual else (call("As", key),)
@@ -190,17 +190,21 @@ class Statement:
             inner = None if "patternProperties" in schema else schema.get("additionalProperties")
             return self._container("dict[str, {}]", kind, "additionalProperties", inner, (*place, "value"), level)
         if kind == "object":
-            name = self.class_names.claim(*place)
+            name = self.class_names.claim(*place, *(["object"] if place == (self._alias_name,) else []))
             rules = {key: value for key, value in schema.items() if key in _OBJECT_RULES}
-            self._add_class(f"{name}(Model)", (name,), schema, rules, level)
-            return _Type(name, name, frozenset({"properties", *rules}), kind, (name,))
-        name, said = next(
-            (name, said)
-            for name, said in SIMPLE_TYPES.items()
-            if said.get("type") == kind and said.get("format") in (None, schema.get("format"))
+            about, _ = docstring_of(schema, 4)
+            self._add_class(f"{name}(Model)", (name,), schema, rules, level, about=about)
+            said = frozenset({"properties", *rules, *(["description"] if about else [])})
+            return _Type(name, name, said, kind, (name,))
+        name, simple = next(
+            (name, simple)
+            for name, simple in SIMPLE_TYPES.items()
+            if simple.get("type") == kind and simple.get("format") in (None, schema.get("format"))
         )
         hint = "DateTimeLike" if kind == "string" and schema.get("format") == "date-time-local" else name
-        return _Type(hint, hint, frozenset(said), kind)  # a local time's format stands beside it, and replaces this one
+        return _Type(
+            hint, hint, frozenset(simple), kind
+        )  # a local time's format stands beside it, and replaces this one
 
     def _container(self, form: str, kind: str, key: str, inner: Any, place: tuple[str, ...], level: int) -> _Type:
         if not inner or inner is True:
@@ -229,6 +233,19 @@ def is_class(schema: Schema) -> bool:
     """Whether a shared schema becomes a class. Any other becomes an alias."""
     is_object = set(types_in(schema)) - {"null"} == {"object"}
     return is_object and bool(schema.get("properties")) and "$ref" not in schema
+
+
+def _literal_type(schema: Schema) -> _Type | None:
+    """The type of a `const` or an `enum`, if Python has literals for its values."""
+    key = "const" if "const" in schema else "enum"
+    values = [schema[key]] if key == "const" else schema.get(key, [])
+    nullable = values[-1:] == [None]
+    named = values[:-1] if nullable else values
+    if not named or not all(isinstance(value, str | int) for value in named):
+        return None
+    source = f"Literal[{', '.join(map(repr, named))}]" + (" | None" if nullable else "")
+    markers = (call("As", key),) if key == "const" or nullable else ()
+    return _Type(source, source, frozenset({key}), literal_schema(values)["type"], markers=markers)
 
 
 def _is_typed(schema: Any) -> bool:

@@ -170,6 +170,8 @@ class _Reader:
         members = [self._member(node) for node in nodes]
         if keyword == "const":
             return {"type": members[0]["type"], "const": members[0]["enum"][0]}
+        if keyword == "enum":
+            return literal_schema([value for member in members for value in member.get("enum", [None])])
         if keyword == "$ref" or (len(members) == 1 and keyword in (None, "type")):
             return members[0]
         if (keyword := keyword or union_keyword(members)) != "type":
@@ -190,7 +192,7 @@ class _Reader:
                 if isinstance(target, TypeAliasType) or _is_subclass(target, SharedModel):
                     return self._reference(target)
                 if isinstance(target, type) and name in self.source.statements:
-                    return self.object(name)
+                    return _with_description(self.object(name), self.source.statements[name][1])
             case ast.Subscript(ast.Name("Annotated")):
                 return self.schema(node)
             case ast.Subscript(ast.Name("Literal"), values):
@@ -238,7 +240,7 @@ def _with_description(schema: Any, about: Schema) -> Any:
     """The description follows the type, where a reader looks first."""
     if not about or isinstance(schema, bool):
         return schema
-    return {key: schema[key] for key in ("$ref", "type") if key in schema} | about | schema
+    return {key: schema[key] for key in ("$ref", "type") if key in schema} | about | schema | about
 
 
 def _described(statements: Sequence[ast.stmt]) -> Iterator[tuple[ast.stmt, Schema]]:

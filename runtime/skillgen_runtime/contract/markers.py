@@ -57,7 +57,7 @@ class As:
     With `$ref`, the schema is that of the union's first member, which itself allows the others.
     """
 
-    def __init__(self, keyword: Literal["type", "anyOf", "oneOf", "const", "$ref"]) -> None:
+    def __init__(self, keyword: Literal["type", "anyOf", "oneOf", "enum", "const", "$ref"]) -> None:
         self.keyword = keyword
 
 

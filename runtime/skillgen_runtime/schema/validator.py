@@ -145,6 +145,8 @@ class Validator:
                 self._converter.convert(values)
             jsonio.dumps(values).encode()
             errors = list(self.checker.errors(values))
+        except Refusal:
+            raise
         except (TypeError, ValueError) as error:
             cause = "text must be valid Unicode" if isinstance(error, UnicodeError) else error
             raise Refusal("INVALID_ARGUMENTS", f"Arguments must be JSON values: {cause}.") from None
