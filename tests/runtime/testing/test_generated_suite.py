@@ -58,8 +58,11 @@ def test_live_mode_skips_only_an_example_that_finds_nothing(server, tmp_path):
         suite.check_live("list_tags", server.url)
 
 
-def test_live_mode_fails_when_there_is_nothing_to_read(server, tmp_path):
-    suite = Suite(generate(document({"/pins": {"post": operation("add_pin")}}), tmp_path))
+def test_live_mode_fails_when_nothing_is_read_by_get(server, tmp_path):
+    paths = {"/pins": {"post": operation("add_pin")}, "/pins/search": {"post": operation("search_pins")}}
+    package = generate(document(paths), tmp_path)
+    assert listing(package)["search_pins"]["effect"] == "read"
+    suite = Suite(package)
     (case,) = suite.read_skills()
     with pytest.raises(pytest.fail.Exception, match="Nothing was checked"):
         suite.check_live(case, server.url)
