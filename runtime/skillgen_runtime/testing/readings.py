@@ -21,11 +21,18 @@ def widest(raw: Json) -> Json:
     if raw.get("format") == "int-or-string" or raw.get("x-kubernetes-int-or-string") is True:
         raw = raw | {"type": ["string", "integer", *(["null"] if "null" in listed(raw.get("type")) else [])]}
     branches = map(mapping, (*listed(raw.get("anyOf")), *listed(raw.get("oneOf"))))
-    differ = any("$ref" in one or one.get("type", raw.get("type")) != raw.get("type") for one in branches)
+    differ = any(_has_own_type(one, raw.get("type")) for one in branches)
     is_unknown = raw == {"type": "object", "properties": {}}
     if differ or is_unknown or (raw.get("type") == "object" and "enum" in raw):
         doubtful.add("type")
     return {key: raw[key] for key in raw if key not in doubtful}
+
+
+def _has_own_type(branch: Json, parent_type: Any) -> bool:
+    """Whether an alternative states a type other than its parent's, or may imply one."""
+    if "type" in branch:
+        return branch["type"] != parent_type or "$ref" in branch
+    return bool(branch.keys() & {"$ref", "const", "enum", "allOf", "anyOf", "oneOf"})
 
 
 def is_postgrest(document: Json) -> bool:

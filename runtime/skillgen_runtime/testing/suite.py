@@ -1,6 +1,7 @@
 """The checks on one generated package."""
 
 import base64
+import inspect
 import json
 import warnings
 from collections.abc import Iterator, Sequence
@@ -126,12 +127,15 @@ class Suite:
             assert held == (spec.effect == "destructive") == (not self._sent)
 
     def _check_effect(self, name: str) -> None:
-        """The effect is the one that the manifest promises, and only the user may set it below the method's."""
+        """The effect is the one that the manifest promises, and is below the method's only for a stated reason."""
         effect, method = self._package.spec(name).effect, self._operation(name).method
         given = self._manifest["skills"][self._package.generated[name]["operation"]]
         assert effect == given["effect"], "the effect is not the manifest's"
         if not given["effect_overridden"]:
             assert effect != "read" or method in (*_SAFE_METHODS, "POST"), f"only an override makes {method} a read"
+            if (effect, method) == ("read", "POST"):
+                source = inspect.getsource(self._package.module(name))
+                assert 'effect="read",  # ' in source, "a POST that is a read must give its reason"
             assert effect == "destructive" or method != "DELETE", "only an override lets DELETE go unconfirmed"
 
     def _check_reply(self, name: str, example: Example) -> None:

@@ -12,6 +12,7 @@ OBJECT = {"type": "object"}
 
 # A field's schema, values that it takes, and values that it refuses.
 FIELDS = {
+    "any_const": ({"type": "object", "oneOf": [{"const": "a"}, {"const": "b"}]}, ["a"], [{}, "c"]),
     "literal": (STRING | {"pattern": r"/^a\/\d$/g"}, ["a/1"], ["/a/1/", "A/1"]),
     "literal_flag": (STRING | {"pattern": "/^[a-f]+$/iu"}, ["aF"], ["g"]),
     "literal_unanchored": (STRING | {"pattern": r"/\d{4}/"}, ["1234"], ["12"]),

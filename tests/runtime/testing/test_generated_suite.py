@@ -59,7 +59,8 @@ def test_live_mode_skips_only_an_example_that_finds_nothing(server, tmp_path):
 
 
 def test_live_mode_fails_when_nothing_is_read_by_get(server, tmp_path):
-    paths = {"/pins": {"post": operation("add_pin")}, "/pins/search": {"post": operation("search_pins")}}
+    search = operation("search_pins", reply=obj(name=STRING))
+    paths = {"/pins": {"post": operation("add_pin")}, "/pins/search": {"post": search}}
     package = generate(document(paths), tmp_path)
     assert listing(package)["search_pins"]["effect"] == "read"
     suite = Suite(package)

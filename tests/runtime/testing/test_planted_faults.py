@@ -27,25 +27,35 @@ STATUSES = '["delivered", "paid", "shipped", "cancelled"]'
 # The fault: its skill, the test that must notice, and the edits as (old, new) in the module or (file, old, new).
 SHOP_FAULTS = {
     "path": ("query_order", WIRE, [('"/orders/{order_id}"', '"/order/{order_id}"')]),
-    "method": ("cancel_order", WIRE, [('"POST"', '"PUT"')]),
-    "query name": ("list_orders", WIRE, [('Arg("query", "limit")', 'Arg("query", "max")')]),
-    "header name": ("create_refund", WIRE, [('"header", "Idempotency-Key"', '"header", "Idempotency_Key"')]),
-    "body name": ("cancel_order", WIRE, [('Arg("body", "reason")', 'Arg("body", "why")')]),
-    "location": ("list_orders", WIRE, [('Arg("query", "limit")', 'Arg("header", "limit")')]),
-    "path style": ("query_order", WIRE, [('Arg("path", "order_id")', 'Arg("path", "order_id", style="label")')]),
-    "content type": ("create_refund", WIRE, [('"application/json"', '"application/x-www-form-urlencoded"')]),
+    "method": ("cancel_order", WIRE, [("API.post(", "API.put(")]),
+    "query name": ("list_orders", WIRE, [("int, InQuery()", 'int, InQuery("max")')]),
+    "header name": ("create_refund", WIRE, [('InHeader("Idempotency-Key")', "InHeader()")]),
+    "body name": (
+        "create_refund",
+        WIRE,
+        [("    InHeader,", "    InBody, InHeader,"), ("[int, With(", '[int, InBody("amount"), With(')],
+    ),
+    "location": ("list_orders", WIRE, [("InQuery", "InHeader")]),
+    "path style": ("query_order", WIRE, [("InPath()", 'InPath(style="label")')]),
+    "content type": (
+        "create_refund",
+        WIRE,
+        [
+            ("    InHeader,", "    Body, InHeader,"),
+            ("replies=", 'body=Body("application/x-www-form-urlencoded"), replies='),
+        ],
+    ),
     "server": ("query_order", WIRE, [("_api.py", "127.0.0.1:8765", "127.0.0.1:8766")]),
     "base path": ("query_order", WIRE, [("_api.py", "127.0.0.1:8765", "127.0.0.1:8765/v2")]),
     "credential's place": ("query_order", WIRE, [("_api.py", '"header", "X-API-Key"', '"query", "X-API-Key"')]),
-    "credential dropped": ("query_order", WIRE, [('auth=[{"apiKey": []}]', "auth=[]")]),
-    "required dropped": ("create_refund", ARGUMENTS, [('["order_id", "amount_cents"]', '["order_id"]')]),
-    "required added": ("cancel_order", ARGUMENTS, [('"required": ["order_id"]', '"required": ["order_id", "reason"]')]),
+    "credential dropped": ("query_order", WIRE, [("replies=", "auth=[], replies=")]),
+    "required dropped": ("create_refund", ARGUMENTS, [("With(minimum=1)]", "With(minimum=1)] = OMITTED")]),
+    "required added": ("cancel_order", ARGUMENTS, [(" = OMITTED", "")]),
     "enum narrowed": ("list_orders", ARGUMENTS, [(STATUSES, STATUSES.replace(', "cancelled"', ""))]),
     "enum widened": ("list_orders", ARGUMENTS, [(STATUSES, STATUSES.replace("]", ', "lost"]'))]),
-    "enum narrowed in Input": ("list_orders", AGREE, [(f"Literal{STATUSES}", 'Literal["paid"]')]),
-    "bound raised": ("list_orders", ARGUMENTS, [('"maximum": 100', '"maximum": 101')]),
-    "bound lowered": ("list_orders", ARGUMENTS, [('"maximum": 100', '"maximum": 99')]),
-    "pattern dropped": ("query_order", ARGUMENTS, [('"pattern": "^ORD-[0-9]{4,8}$",', "")]),
+    "bound raised": ("list_orders", ARGUMENTS, [("maximum=100", "maximum=101")]),
+    "bound lowered": ("list_orders", ARGUMENTS, [("maximum=100", "maximum=99")]),
+    "pattern dropped": ("query_order", ARGUMENTS, [('pattern="^ORD-[0-9]{4,8}$", ', "")]),
     "pattern loosened": ("query_order", ARGUMENTS, [("^ORD-[0-9]{4,8}$", "ORD-[0-9]{4,8}")]),
     "null lost in a reply model": (
         "query_order",
@@ -56,12 +66,17 @@ SHOP_FAULTS = {
     "effect lowered": ("cancel_order", EXAMPLES, [('effect="destructive"', 'effect="write"')]),
     "write made a read": ("ship_order", EXAMPLES, [('effect="write"', 'effect="read"')]),
 }
+IMPORT_WITH = "from skillgen_runtime.v1 import With\n"
 NOTE = {"type": ["string", "null"]}
 NOTES_FAULTS = {
     "query style": ("save_note", WIRE, [("explode=False", "explode=True")]),
-    "null lost in the schema": ("save_note", ARGUMENTS, [('["string", "null"]', '"string"')]),
-    "null lost in Input": ("save_note", AGREE, [("text: str | None", "text: str")]),
-    "type in Input": ("save_note", AGREE, [("list[int]", "list[str]")]),
+    "null lost": ("save_note", ARGUMENTS, [("str | None", "str")]),
+    "type": ("save_note", ARGUMENTS, [("list[int]", "list[str]")]),
+    "Input and its schema apart": (
+        "save_note",
+        AGREE,
+        [("list[int], ", 'list[str], With(items={"type": "integer"}), '), ("from typing", f"{IMPORT_WITH}from typing")],
+    ),
 }
 
 
@@ -100,6 +115,13 @@ def test_untouched_packages_are_green(shop, library, tmp_path):
         assert failing_tests(package) == {}
 
 
+@pytest.mark.parametrize("fault", ["path", "method", "location", "body name", "content type"])
+def test_the_shown_call_notices_a_fault_too(fault, shop_copy):
+    skill, _, edits = SHOP_FAULTS[fault]
+    plant(shop_copy, skill, edits, everywhere=True)
+    assert f"test_calling_{skill}[]" in failing_tests(shop_copy, skill)
+
+
 def test_a_wrong_path_in_the_catalog_too_is_noticed(shop_copy):
     plant(shop_copy, "query_order", SHOP_FAULTS["path"][2], everywhere=False)
     edit(shop_copy / "catalog.json", '"GET /orders/{order_id}"', '"GET /order/{order_id}"')
@@ -127,4 +149,4 @@ def test_pytest_fails_and_names_the_faulty_skill(shop_copy, tmp_path):
     result = run_pytest(shop_copy, "-k", "query_order or get_product", cwd=tmp_path)
     failed = [line for line in result.stdout.splitlines() if line.startswith("FAILED")]
     assert result.returncode == 1
-    assert failed and all("[query_order]" in line for line in failed)
+    assert failed and all("query_order" in line for line in failed)

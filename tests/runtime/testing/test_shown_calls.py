@@ -73,7 +73,7 @@ def test_the_users_paraphrases_replace_the_starter_request(tmp_path):
 
 
 def test_a_request_that_finds_other_skills_fails(shop):
-    with pytest.raises(pytest.fail.Exception, match="finds list_orders.* before check_coupon") as raised:
+    with pytest.raises(pytest.fail.Exception, match="list_orders.* before check_coupon") as raised:
         Suite(shop).assert_found("check_coupon", "list the orders of a customer")
     assert not isinstance(raised.value, pytest.xfail.Exception)
 
