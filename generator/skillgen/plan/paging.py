@@ -45,7 +45,7 @@ class PagingRules:
 
     def rule(self, outline: Outline) -> dict[str, str] | bool:
         """The skill's `paging`, which is True where all is left to the guess."""
-        if outline.effect != "read" or outline.entry.method == "HEAD":
+        if outline.effect != "read" or outline.entry.method == "HEAD" or outline.reply.output == "Download":
             return True
         name = next(filter(None, outline.reply.schemas.values()), None)
         reply = list(self._fields(self._outputs[name], "", 0)) if name else []
@@ -55,7 +55,9 @@ class PagingRules:
         arguments = self._arguments(outline)
         is_record = any(field.path == "id" for field in reply)
         values = [field for field in reply if not {"array", "boolean"} & {*types_in(field.schema)}]
-        rule = _by_cursor(arguments, values) or (None if is_record else _by_link(values))
+        if is_record:  # its `next_run` or its link to a neighbour is no page
+            values = [field for field in values if field.fits(names.NEXT) and not field.fits(names.NEXT_LINK)]
+        rule = _by_cursor(arguments, values) or _by_link(values)
         if not rule and "link" in outline.reply.headers and not is_record:
             rule = {"header": "Link"}
         if not rule and (rule := _by_count(arguments)):
@@ -93,21 +95,22 @@ def _described(arguments: list[PagingField], kind: str) -> PagingField | None:
 
 
 def _by_cursor(arguments: list[PagingField], values: list[_ReplyField]) -> dict[str, str] | None:
-    pointers = [field for field in values if field.fits(names.NEXT) and not field.fits(names.NEXT_LINK)]
-    for field in values:  # `NextMarker` fills `Marker`, and `nextToken` fills `nextToken`
-        wanted = re.escape(field.name.removeprefix("next"))
-        cursor = _named(arguments, f"(next)?{wanted}") if field.name.startswith("next") else None
-        if cursor and not fits(f"{names.PAGE}|{names.OFFSET}", cursor.name) and not field.fits(names.NEXT_LINK):
-            return {"cursor": cursor.place, "next": field.path}
     cursor = _named(arguments, names.CURSOR) or _named(arguments, names.AFTER) or _described(arguments, "cursor")
+    counts = bool(_by_count(arguments))
+    values = [field for field in values if not field.fits(names.NEXT_LINK)]
+    for field in (field for field in values if field.name.startswith("next")):
+        own = _named(arguments, f"(next)?{field.name.removeprefix('next')}")  # `NextMarker` fills `Marker`
+        # A `next_date` beside a `date` is no cursor where something else pages the list.
+        if own and (fits(names.CURSOR, own.name) or own is cursor or not (cursor or counts)):
+            return {"cursor": own.place, "next": field.path}
     if not cursor:
         return None
-    # A bare `next` is as often a link, and a `next_page` a number.
-    pointers = [field for field in pointers if not fits("next(page|offset)?", field.name) or not _by_count(arguments)]
+    # Beside a page number or an offset, a bare `next` may be one of those.
+    found = [one for one in values if one.fits(names.NEXT) and not (counts and fits("next(page|offset)?", one.name))]
     if not fits(names.AFTER, cursor.name):
-        pointers += [field for field in values if field.fits(names.echo_of(cursor.name))]
-    pointers += [field for field in values if field.fits(names.ECHOED_CURSOR) and not field.fits(".*(start|before).*")]
-    return {"cursor": cursor.place, "next": pointers[0].path} if pointers else None
+        found += [one for one in values if one.fits(names.echo_of(cursor.name))]
+    found += [one for one in values if one.fits(names.ECHOED_CURSOR) and not one.fits(".*(start|before).*")]
+    return {"cursor": cursor.place, "next": found[0].path} if found else None
 
 
 def _by_link(values: list[_ReplyField]) -> dict[str, str] | None:

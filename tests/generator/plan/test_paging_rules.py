@@ -18,6 +18,8 @@ READS = {
     "leaves": operation(None, parameter("p", schema=INTEGER, description="Page number"), reply=LIST),
     "links": operation(None, reply=obj(value=LIST, nextLink=STRING)),
     "headers": operation(None, PAGE, responses=LINKED),
+    "days": operation(None, parameter("date"), PAGE, reply=obj(rows=LIST, next_date=STRING)),
+    "echoes": operation(None, parameter("cursor"), reply=obj(rows=LIST, cursor=STRING)),
     "books": operation(None, PAGE, reply=obj(id=STRING, title=STRING)),
 }
 SEARCHES = {
@@ -44,6 +46,7 @@ def test_the_module_declares_the_rule(package):
         "tokens": {"cursor": "pageToken", "next": "nextPageToken"},
         "shards": {"cursor": "Shard", "next": "NextShard"},
         "leaves": {"page": "p"},
+        "days": {"page": "page"},
         "links": {"link": "nextLink"},
         "headers": {"header": "Link"},
         "keys": {"cursor": "Marker", "next": "NextMarker"},
@@ -66,6 +69,7 @@ def test_the_module_declares_the_rule(package):
         ("tokens", {"rows": ROWS, "next_cursor": "t2"}, {"pageToken": "t2"}, None),
         ("tokens", {"rows": ROWS, "nextPageToken": "/tokens?pageToken=t2"}, {"pageToken": "t2"}, None),
         ("tokens", {"rows": ROWS, "page": 1, "total_pages": 2}, {"page": "2"}, None),
+        ("echoes", {"rows": ROWS, "cursor": "c1", "next_cursor": "c2"}, {"cursor": "c2"}, None),
         ("headers", {"rows": ROWS, "page": 1, "total_pages": 2}, {"page": "2"}, None),
         ("links", {"value": ROWS, "@odata.nextLink": "/links?skip=2"}, {"skip": "2"}, None),
         ("trades", {"rows": ROWS, "total": 3}, {}, {"options": {"offset": 2}}),

@@ -23,7 +23,8 @@ _ANY_TYPE = ("*/*", "application/*")
 def plan_body(declared: RequestBody, document: Document, view: SchemaView) -> tuple[Body, Any, MediaType]:
     """The body's declaration, its schema with files marked, and the media type object that was chosen."""
     schemas = {name: document.schema(media.media_type_schema) for name, media in declared.content.items()}
-    chosen = _choose(declared, schemas, view)
+    untyped_is_file = document.version >= "3.1"
+    chosen = _choose(declared, schemas, view, untyped_is_file=untyped_is_file)
     media, schema = declared.content[chosen], schemas[chosen]
     flat = view.flat(schema)
     content_type = _concrete(chosen, flat)
@@ -41,7 +42,7 @@ def plan_body(declared: RequestBody, document: Document, view: SchemaView) -> tu
         return Body(content_type, required=declared.required, file=True), _as_file(flat, view), media
     if kind == "multipart":
         files: set[str] = set()
-        schema = _mark_files(schema, media, files, view, untyped_is_file=document.version >= "3.1")
+        schema = _mark_files(schema, media, files, view, untyped_is_file=untyped_is_file)
         parts |= {name: Part(content_type=parts.get(name, Part()).content_type, file=True) for name in sorted(files)}
     schema, file_urls = with_file_urls(schema, schemas, view)
     parts |= file_urls
@@ -104,11 +105,16 @@ def _shapes(schema: Any, view: SchemaView, depth: int = 3) -> Iterator[Schema]:
         yield from _shapes(branch, view, depth - 1)
 
 
-def _choose(declared: RequestBody, schemas: dict[str, Any], view: SchemaView) -> str:
+def _choose(declared: RequestBody, schemas: dict[str, Any], view: SchemaView, *, untyped_is_file: bool) -> str:
     def files_in(name: str) -> set[str]:
+        """A field with no type counts only if JSON lacks it: one that both have is as likely to be free-form."""
         files: set[str] = set()
+        untyped: set[str] = set()
         _mark_files(schemas[name], declared.content[name], files, view, untyped_is_file=False)
-        return files
+        if untyped_is_file and kind_of(name) == "multipart":
+            _mark_files(schemas[name], declared.content[name], untyped, view, untyped_is_file=True)
+        in_json = (view.flat(schemas[other]).get("properties", ()) for other in schemas if kind_of(other) == "json")
+        return files | untyped.difference(*in_json)
 
     def rank(name: str) -> tuple[int, int]:
         flat = view.flat(schemas[name])
@@ -180,6 +186,8 @@ def _mark_files(
             return _as_file(flat, view)
         if level > 2:
             return inner
+        if untyped_is_file and types_in(flat) == ["array"] and "items" not in flat and names_file(name, flat):
+            flat = flat | {"items": {}}
         changed: Schema = {
             key: [field(name, one, level + 1) for one in flat[key]] for key in ("anyOf", "oneOf") if key in flat
         }

@@ -26,7 +26,9 @@ def spans_segments(parameter: Parameter, flat: Schema, path: str, version: str) 
     description, before = parameter.description or "", path.partition(f"{{{parameter.name}}}")[0]
     if _SAYS_ENCODED.search(description):
         return False
-    if pattern := flat.get("pattern"):
+    options = flat.get("anyOf") or flat.get("oneOf", ())
+    patterns = [option.get("pattern", "") if isinstance(option, dict) else "" for option in options]
+    if pattern := flat.get("pattern") or (all(patterns) and "|".join(patterns)):
         doubles_slash = re.match(r"\^?\\?/", pattern) and before.endswith("/") and before != "/"
         return _needs_slash(pattern) and not doubles_slash and not _ONE_VALUE.search(pattern)
     # Google's converted documents lose the pattern, and keep /v1/{name} with "Format: projects/{project}".

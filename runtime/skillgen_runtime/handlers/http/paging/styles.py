@@ -87,6 +87,8 @@ class StyleFinder:
         if not page.rows or value in (None, 0, -1):
             return
         field, name = self.fields.argument(page.rule.get("cursor")), names.plain_name(page.rule.get("next", "nextlink"))
+        if page.pointers and "next" not in name and not fits(names.NEXT, name):  # it may only repeat the request's
+            return
         if _is_link(Leaf(name, name, value), field):
             if "link" in page.rule and ("?" in value or not page.is_record):
                 yield ByLink(value)
