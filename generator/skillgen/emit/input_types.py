@@ -172,8 +172,8 @@ class Statement:
         members = []
         for index, branch in enumerate(branches):
             one = self._type(branch, (*place, _variant(branch, index)) if several else place, level + 1)
-            # Bare, an inner union would run into this one, and Python has no `None | None`.
-            if not one.markers and (one.union or (one.source == "None" and one in members)):
+            # Bare, an inner union would run into this one, and a member would be lost in its twin.
+            if not one.markers and (one.union or one in members):
                 one = replace(one, markers=(call("As", one.union or "type"),))
             elif not one.markers and "enum" in one.said and any("enum" in other.said for other in members):
                 one = replace(one, markers=(call("As", "enum"),))  # a linter would merge the two

@@ -61,10 +61,11 @@ class Model(_Deferred):
 
 
 class InputModel(Model):
-    """A skill's arguments. Its values are checked against the skill's schema, and against nothing else."""
+    """A skill's arguments. Its values are checked against the skill's schema."""
 
     model_config = ConfigDict(extra="forbid")
     _validator: ClassVar[Validator | None] = None
+    _is_generated: ClassVar[bool] = False
 
     @model_validator(mode="before")
     @classmethod
@@ -77,7 +78,7 @@ class InputModel(Model):
     @field_validator("*", mode="wrap")
     @classmethod
     def _build(cls, value: Any, validate: ValidatorFunctionWrapHandler, info: ValidationInfo) -> Any:
-        if cls._validator is None or info.field_name is None:
+        if not cls._is_generated or info.field_name is None:
             return validate(value)
         return build([cls.model_fields[info.field_name].annotation], value)
 
@@ -86,10 +87,11 @@ class InputModel(Model):
         return deepcopy(cls._validator.schema) if cls._validator else super().model_json_schema(*args, **options)
 
 
-def bind_validator(model: type[BaseModel], validator: Validator) -> None:
-    """Makes an `InputModel` check its values against its skill's schema."""
+def bind_validator(model: type[BaseModel], validator: Validator, *, generated: bool) -> None:
+    """Makes an `InputModel` check its values against its skill's schema. A generated one needs no other check."""
     if issubclass(model, InputModel):
         model._validator = validator
+        model._is_generated |= generated
 
 
 class ReplyModel(Model):

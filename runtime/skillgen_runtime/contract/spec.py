@@ -89,7 +89,7 @@ class SkillSpec:
             vars(self).update(self.handler.complete(self))
         if not self.input_schema:
             raise TypeError(f"The skill {self.name} needs an input_schema.")
-        bind_validator(self.input_model, self.validator)
+        bind_validator(self.input_model, self.validator, generated=self.handler.resource_path is not None)
 
     def admit(self, arguments: Any) -> Any:
         """Returns the arguments in the form that the handler takes, or raises a Refusal."""

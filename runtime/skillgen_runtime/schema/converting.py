@@ -55,7 +55,7 @@ class Converter:
                 raise Refusal("INVALID_ARGUMENTS", f"{place(path)} {advice}.")
         elif ("uuid" if isinstance(value, UUID) else "date") in formats:
             return str(value)
-        wanted = sorted(formats & {"date", "date-time", "date-time-local", "uuid"})
+        wanted = [name for name in ("date", "date-time", "date-time-local", "uuid") if name in formats]
         advice = f"It takes a {wanted[0]}." if wanted else "Give the value as the API writes it."
         raise Refusal("INVALID_ARGUMENTS", f"{place(path)} does not take a {type(value).__name__} object. {advice}")
 
