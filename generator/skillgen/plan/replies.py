@@ -111,7 +111,7 @@ def _subject(flat: Schema, view: SchemaView, depth: int = 0) -> tuple[list[str],
     content = [name for name in fields if not _ENVELOPE.fullmatch("_".join(split(name)))]
     if any(_NEXT_PAGE.fullmatch(name) for name in fields):
         content = [name for name in content if "properties" in view.flat(view.flat(fields[name]).get("items", {}))]
-    elif "id" not in fields and (wrappers := [name for name in content if name in ("data", "result", "body")]):
+    elif "id" not in fields and (wrappers := [name for name in content if name.lower() in ("data", "result", "body")]):
         content = wrappers
     if len(content) == 1 and (inner := view.flat(fields[content[0]])).keys() & {"properties", "items"}:
         found = _subject(inner, view, depth + 1)

@@ -22,6 +22,7 @@ NAMES = [
     ("GET /boats/{id}/actions/{action_id}", None, "Get an Action for a Boat", "get_boat_action"),
     ("POST /boats/{id}/actions/moor", None, None, "moor_boat"),
     ("POST /horns/{id}/unsilence", None, "Unsilences a horn", "unsilence_horn"),
+    ("DELETE /{realm}", None, "Delete the realm", "delete_realm"),
     ("GET /ports", None, "Retrieve a list of ports", "list_ports"),
     ("GET /v3/tides", "getTidesV3", None, "get_tides"),
     ("GET /v1/buoys/{id}", "getBuoyV1", None, "get_buoy_v1"),

@@ -13,9 +13,11 @@ READ_METHODS = ("GET", "HEAD", "OPTIONS", "TRACE", "QUERY")
 _BOILERPLATE = re.compile(r"apis?|rest|json|v?\d+(\.\d+)*((alpha|beta)\d*)?|api\d+|controller")
 ID_WORDS = wordset("id ids uuid guid gid sid arn key name number no slug code or identifier alias")
 # These stand in a name or a path, and are no kind of thing that could be missing.
-_NOT_THINGS = wordset("info information detail details list count all parent resource path value type by")
+_NOT_THINGS = wordset(
+    "info information detail details list count all parent resource path value type by query keyword term"
+)
 VERSION = re.compile(r"v\d+((alpha|beta)\d*)?")
-EXTENSION = re.compile(r"\.(json|xml|php|aspx?|atom|html?|do|cgi|\{[^{}]*\})$")
+EXTENSION = re.compile(r"\.(json|xml|php|aspx?|atom|html?|do|cgi|\{[^{}]*\})$|(?<=.)\{\w*(Extension|[Ff]ormat)\}$")
 
 
 def segments(entry: OperationEntry) -> list[str]:
@@ -78,6 +80,7 @@ def _looked_up(entry: OperationEntry, parts: Sequence[str]) -> list[str]:
         return own or split("".join(owners[-1:]))
     before = literals[-1]
     is_noun = not {before[0], before[-1]} & (VERBS | PREPOSITIONS)
+    is_noun = is_noun and not before[-1][-1].isdigit() and before[-1] not in ("extended", "latest")
     if not is_noun or (own and "{" in parts[last - 1]):
         return own
     if own and singular(before[-1]) == before[-1] and (len(own) > len(before) or before[-1].endswith(("ing", "ed"))):

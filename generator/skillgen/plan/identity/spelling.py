@@ -78,6 +78,7 @@ def _tidy(entry: OperationEntry, words: list[str]) -> list[str]:
     if verb == "list" and len(rest) > 1 and rest[0] in ("of", "all"):
         rest = rest[1:]
     rest = list(takewhile(lambda word: word not in ("that", "which"), rest))
+    rest = [word for word, following in pairwise([*rest, ""]) if singular(word) != singular(following)]
     while rest and rest[-1] in ("of", "for", "by", "with", "or", "and"):
         rest.pop()
     return [verb, *rest] if rest or "_" in verb else [verb, *_nouns(entry, verb)]
@@ -109,7 +110,8 @@ def _from_id(entry: OperationEntry) -> list[str]:
     """The operationId with its verb moved to the front."""
     text = bare_id(entry)
     words = _words(entry, text)
-    if "{" in entry.path and split(text) == split(f"{entry.method} {entry.path}"):  # it only spells out the path
+    spells_path = "{" in entry.path and split(text) == split(f"{entry.method} {entry.path}")
+    if not words or spells_path:
         return []
     own = re.split(r"[/.]|(?<=[a-z])_(?=[A-Z])" if text.count("_") < 2 else r"[/.]", text)[-1]
     at = _verb_position(entry, words, len(words) - len(_words(entry, own)))
@@ -206,8 +208,11 @@ def _commanded(entry: OperationEntry) -> str:
 
 def _from_summary(entry: OperationEntry) -> list[str]:
     summary, verb = entry.operation.summary or "", _summary_verb(entry)
-    clause = re.split(r"[.,;:] |\s{2,}|\n| - ", re.sub(r"\([^()]*\)|\[[^][]*\]", "", summary).strip())[0]
+    clause = re.split(
+        r"[.,;:] |\s{2,}|\n| - | given (?:its|an?|the) ", re.sub(r"\([^()]*\)|\[[^][]*\]", "", summary).strip()
+    )[0]
     clause = re.sub(r"\b\d[A-Z]+", lambda found: found[0].lower(), clause)  # 3DS is one word
+    clause = re.sub(r"(?i)(detailed )?(info(rmation)?|details) (about|on|of|for) ", "", clause)
     rest = [word for word in _words(entry, clause)[1:] if word not in ARTICLES]
     if (
         not verb

@@ -44,7 +44,7 @@ def _meaning(name: str, outline: Outline, language: Language) -> str:
         return text  # the user's own words
     words = split(request.arguments[name].name or name)
     if not text.isascii() or {*map(singular, split(text))} - _EMPTY_WORDS - {*map(singular, words)}:
-        return text[0].upper() + text[1:] if re.match(r"[a-z]+ [a-z]", text, re.IGNORECASE) else text
+        return text[0].upper() + text[1:] if re.match(r"[a-z]+,? [a-z]", text, re.IGNORECASE) else text
     if language != "en":
         return ""
     if name == request.identifier and words == ["id"]:

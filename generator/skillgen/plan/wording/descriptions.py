@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import cache
+from itertools import takewhile
 
 from skillgen.plan.model import Outline, RequestPlan, WordingPlan
 from skillgen.plan.wording.phrases import is_sayable, label_of, say, series
@@ -54,7 +55,8 @@ _PAGING = re.compile(
 )
 _TECHNICAL = re.compile(
     r"(.*_)?(ids?|gid|sid|uuid|sha|urls?|uris?|href|self|links?|object|kind|etag|livemode|ok|metadata|api_version)"
-    r"|code|msg|success|data|resource_type|.*_at|meta|errors?|warnings?|properties|attributes|body|headers?|results?|response.*"
+    r"|code|msg|success|data|resource_type|.*_at|meta|errors?(_.*)?|warnings?|properties|attributes|body|headers?"
+    r"|results?|response.*|successful|pagination"
 )
 _USUAL = wordset(
     "q query search keyword text name title subject status state description amount total price quantity email items"
@@ -132,11 +134,15 @@ def headline(outline: Outline) -> str:
 @cache
 def _headline(summary: str | None, description: str | None, name: str) -> str:
     titles = [direct(text) for text in sentences(summary)[:1] if not _FUNCTION_NAME.fullmatch(text)]
+    titles = [text for text in titles if not re.fullmatch(r"(By|From|With|For)( \w+){1,3}", text)]
     openings = [direct(text) for text in (*sentences(description)[:1], *usable_sentences(description)[:1])]
     openings = [text for text in openings if not text.endswith((":", "：")) and not _NOT_AN_OPENING.match(text)]
     commands = [text for text in (*titles, *openings) if CJK.search(text) or _opens_with_verb(text)]
     spoken = (text for text in (*commands, *titles) if not _HTTP.search(text) and (" " in text or not text.isascii()))
     text = next(spoken, None) or name.replace("_", " ").capitalize()
+    verb = name.partition("_")[0]
+    if text in titles and text not in commands and verb in ("get", "list") and set() < _terms(text) <= _terms(name):
+        text = f"{verb.capitalize()} {text[0].lower() + text[1:] if text[1:2].islower() else text}"  # Top domains
     if len(text) > _MAX_HEADLINE:
         text = re.split(r"; | [-–—] |, (?=which|including|such as|so |but )", text)[0]
     return finish(text)
@@ -175,7 +181,7 @@ def _terms(text: str) -> set[str]:
 def _detail(entry: OperationEntry, head: str) -> list[str]:
     """At most two sentences that say something the headline does not."""
     known = _terms(head) | wordset("return get list retrieve fetch all about information detail id and or is")
-    usable = [*usable_sentences(entry.operation.summary)[1:], *usable_sentences(entry.operation.description)]
+    usable = [*usable_sentences(entry.operation.summary)[1:], *_unbroken(entry.operation.description)]
     news = []
     for text in usable:
         terms = _terms(text)
@@ -184,6 +190,13 @@ def _detail(entry: OperationEntry, head: str) -> list[str]:
             news.append(finish(text))
             known |= terms
     return news[:2]
+
+
+def _unbroken(description: str | None) -> list[str]:
+    """The usable sentences up to the first gap, since a later one may lean on what is left out."""
+    usable, texts = usable_sentences(description), list(map(direct, sentences(description)[:4]))
+    first = [text for text in texts[:1] if text in usable]
+    return [*first, *takewhile(usable.__contains__, texts[1:])]
 
 
 def _returns(outline: Outline, head: str, language: Language) -> str:
@@ -312,8 +325,13 @@ def _activity(other: Outline, outline: Outline, language: Language) -> str:
     verb = as_verb(first.lower()) if first.isalpha() else None
     same_kind = _terms(rest) <= _terms(f"{own} {outline.name}") | _VAGUE
     action, *nouns = other.identity.id.split("_")
-    if outline.effect == "read" and head_noun(nouns) in _terms(outline.name) and (same_kind or len(nouns) == 1):
-        if action == "list" and not outline.many:
+    if (
+        outline.effect == "read"
+        and nouns
+        and head_noun(nouns) in _terms(outline.name)
+        and (same_kind or len(nouns) == 1)
+    ):
+        if action in ("list", "get") and other.many and not outline.many and nouns[-1] != singular(nouns[-1]):
             return f"listing {' '.join(nouns)}"
         if outline.many and not other.many and other.entry.path.rstrip("/").endswith("}"):
             return f"a single {other.resource}"
