@@ -23,7 +23,7 @@ _ANYWHERE: dict[Kind, str] = {
 _IN_HEADERS: dict[Kind, str] = {
     "selector": r"amztarget|soapaction",
     "protocol": (
-        r"\w*(request|correlation|trace|span|interaction)id|\w*trace(span|context)?|b3\w*|baggage|\w*[cx]srf\w*"
+        r"\w*(request|correlation|trace|span|interaction)id|\w*trace(span|context)|b3\w*|baggage|\w*[cx]srf\w*"
         r"|\w*signature|nonce|(ms|ocp)?date|contentmd5|digest"
         r"|useragent|acceptencoding|acceptcharset|connection|requestedwith|httpmethod(override)?"
     ),

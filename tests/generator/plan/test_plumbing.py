@@ -43,6 +43,7 @@ ARGUMENTS = [
     parameter("action"),
     parameter("callback", description="The URL that is told when the job ends."),
     parameter("request_id"),
+    parameter("X-Trace", "header"),
     parameter("uploadType", description="Whether it is a photo or a video."),
     parameter("X-Request-ID", "header", description="Makes the call idempotent."),
 ]
