@@ -5,6 +5,7 @@ Each fault is tried in a forked process, against the tests of the skills that it
 
 import argparse
 import ast
+import gc
 import os
 import random
 import subprocess
@@ -13,13 +14,13 @@ import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import pytest
 
 from skillgen_runtime import LoadError, load
-from skillgen_runtime.testing import Suite
 
 TARGET = 0.98
 METHODS = ("get", "post", "put", "patch", "delete")
@@ -248,7 +249,9 @@ def main() -> None:
     options = parser.parse_args()
     sys.dont_write_bytecode = True  # cached bytecode could hide an edit
     os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
-    Suite.shared.cache_clear()  # the suite is imported here, once, and each fork starts with none open
+    for name in ("skillgen_runtime.testing.suite", "skillgen_runtime.v1"):  # once, and not in each fork
+        import_module(name)
+    gc.disable()  # a collection in a fork would copy all of its memory
     counts = {kind: Counter[str]() for kind in (*KINDS, "all")}
     with tempfile.TemporaryDirectory() as folder:
         for number, document in enumerate(options.documents):

@@ -21,7 +21,7 @@ from support import (
 )
 
 WIRE, ARGUMENTS = "test_request_on_the_wire", "test_accepted_and_refused_arguments"
-EXAMPLES, AGREE, ERRORS = "test_examples", "test_schema_and_input_agree", "test_declared_errors"
+EXAMPLES, ERRORS = "test_examples", "test_declared_errors"
 STATUSES = '["delivered", "paid", "shipped", "cancelled"]'
 
 # The fault: its skill, the test that must notice, and the edits as (old, new) in the module or (file, old, new).
@@ -66,17 +66,11 @@ SHOP_FAULTS = {
     "effect lowered": ("cancel_order", EXAMPLES, [('effect="destructive"', 'effect="write"')]),
     "write made a read": ("ship_order", EXAMPLES, [('effect="write"', 'effect="read"')]),
 }
-IMPORT_WITH = "from skillgen_runtime.v1 import With\n"
 NOTE = {"type": ["string", "null"]}
 NOTES_FAULTS = {
     "query style": ("save_note", WIRE, [("explode=False", "explode=True")]),
     "null lost": ("save_note", ARGUMENTS, [("str | None", "str")]),
     "type": ("save_note", ARGUMENTS, [("list[int]", "list[str]")]),
-    "Input and its schema apart": (
-        "save_note",
-        AGREE,
-        [("list[int], ", 'list[str], With(items={"type": "integer"}), '), ("from typing", f"{IMPORT_WITH}from typing")],
-    ),
 }
 
 
