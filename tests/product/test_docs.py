@@ -48,6 +48,7 @@ def clone(tmp_path, monkeypatch, server):
     for folder in ("specs", "generated_skills/shop", "examples"):
         shutil.copytree(ROOT / folder, tmp_path / folder, ignore=shutil.ignore_patterns("__pycache__"))
     monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
     begin = Provider.__init__
     monkeypatch.setattr(Provider, "__init__", lambda self, name, _, *rest: begin(self, name, server.url, *rest))
     reason, refusal = (
@@ -59,6 +60,8 @@ def clone(tmp_path, monkeypatch, server):
         for name, value in {"SHOP_BASE_URL": url, "SHOP_API_KEY": API_KEY, "SKILLGEN_CACHE": "cache"}.items():
             monkeypatch.setenv(name, value)
         yield url
+    for name in [name for name in sys.modules if name.partition(".")[0] == "generated_skills"]:
+        del sys.modules[name]
 
 
 def test_the_tutorial_works_as_written(clone, server, monkeypatch):

@@ -1,4 +1,4 @@
-"""Pydantic source for model classes, from datamodel-code-generator.
+"""Pydantic source for the replies' classes, from datamodel-code-generator.
 
 It is given each kind of field once, with stand-ins for the field's names and for the classes that it uses. So its work
 grows with the variety of types and not with the size of the API, and no name comes from a counter.
@@ -11,11 +11,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from skillgen.emit.literals import docstring
-from skillgen.emit.model_classes import ModelClass, Type
+from skillgen.emit.model_classes import ModelClass, Type, field_names
 
 _BATCH = 500
 _ALIAS = "alias"
-_EMPTY_BODY = '    """This skill takes no arguments."""\n'
 
 FieldSources = Mapping[str, list[str]]  # for each kind of field, what `_generate` gave
 
@@ -42,7 +41,7 @@ def render_classes(models: Sequence[ModelClass], known: FieldSources) -> tuple[l
         body = _docstring_line(model.description)
         for field in fields:
             body += _line(field, pieces[field.kind]) + _docstring_line(model.field_descriptions.get(field.wire))
-        sources.append(f"class {model.name}({model.base}):\n{body or _EMPTY_BODY}")
+        sources.append(f"class {model.name}({model.base}):\n{body}")
     return sources, pieces
 
 
@@ -51,7 +50,7 @@ def _docstring_line(text: str | None) -> str:
 
 
 def _fields(model: ModelClass) -> list[_ModelField]:
-    names, required, fields = model.field_names(), set(model.required), []
+    names, required, fields = field_names(model.fields, set(model.uses)), set(model.required), []
     for wire, members in model.fields.items():
         uses: dict[str, int] = {}
         kind = json.dumps([_schema(members, uses), len(uses), wire in required, names[wire] != wire])

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from skillgen.emit.client import client_files
 from skillgen.emit.inputs import InputSource, input_sources
 from skillgen.emit.literals import Code, as_json, call
 from skillgen.emit.model_classes import ModelClass, ModelClasses
@@ -37,8 +38,8 @@ class Module:
 
 
 def modules_of(plan: Plan, cache: BuildCache, skill_keys: Mapping[str, str]) -> Iterator[Module]:
-    """Yields the modules of the shared models, then those of the skills. `skill_keys` goes by id."""
-    outputs = ModelClasses(plan.outputs, replies=True)
+    """Yields the modules of the shared models, the clients' stub and the skills. `skill_keys` goes by id."""
+    outputs = ModelClasses(plan.described_outputs)
     replies = sorted({skill.reply.output for skill in plan.skills} & plan.outputs.keys())
     reply_classes = {name: outputs.add_output(name) for name in replies}
     outputs.finish()
@@ -50,14 +51,15 @@ def modules_of(plan: Plan, cache: BuildCache, skill_keys: Mapping[str, str]) -> 
         models, imports = _in_order(classes, module_of)
         key = cache.key("models", "outputs", module, models, imports)
         yield Module(key, models, partial(_model_files, "models/outputs", module, imports))
+    located = {reply: (module_of[name], name) for reply, name in reply_classes.items()}
+    yield Module(cache.key("client", skill_keys, located), (), lambda _: client_files(plan, located))
 
     inputs = input_sources(plan)
     for module, source in inputs.shared.items():
         yield Module(cache.key("models", "inputs", module, source), (), partial(_input_files, module, source))
     shared = shared_by(plan)
     for skill in plan.skills:
-        output = reply_classes.get(skill.reply.output)
-        lazy = (module_of[output], output) if output else None
+        lazy = located.get(skill.reply.output)
         source = inputs.skills[skill.name]
         key = cache.key("module", skill_keys[skill.id], skill.version, shared, lazy, source)
         yield Module(key, (), partial(_skill_files, skill, shared, lazy, source))

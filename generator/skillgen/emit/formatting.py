@@ -21,7 +21,7 @@ _FIX += ["--config", "lint.isort.split-on-trailing-comma=false"]
 def formatted(texts: Mapping[str, str]) -> dict[str, bytes]:
     """Formats the Python modules among the files, and encodes all of them."""
     files = {name: text.encode() for name, text in texts.items()}
-    modules = {name: content for name, content in files.items() if name.endswith(".py") and content}
+    modules = {name: content for name, content in files.items() if name.endswith((".py", ".pyi")) and content}
     if not modules:
         return files
     try:

@@ -1,4 +1,4 @@
-"""Schemas reduced to what a type annotation can say: which classes exist, and the type of each field.
+"""Replies' schemas reduced to what a type annotation can say: which classes exist, and the type of each field.
 
 A type here admits all that its schema does. The rest of the schema is the validator's to enforce.
 """
@@ -6,11 +6,11 @@ A type here admits all that its schema does. The rest of the schema is the valid
 import keyword
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from skillgen.plan.schemas import FILE, ClassNames
+from skillgen.plan.schemas import ClassNames
 from skillgen.support.prose import brief, clip, join
 from skillgen_runtime.contract.models import InputModel
 from skillgen_runtime.language.words import wordset
@@ -27,7 +27,6 @@ _RESERVED_FIELDS = {
 _NON_WORD = re.compile(r"\W")  # an identifier may hold such marks
 
 Type = list[Schema]  # the members of a union; none means any value
-_FILE_TYPE: Type = [{"type": "string"}, {"type": "string", "format": "binary"}, {"class": FILE}]
 
 
 @dataclass
@@ -36,56 +35,43 @@ class ModelClass:
 
     name: str
     owner: str
-    base: str = "Model"
+    base: str = "ReplyModel"
     fields: dict[str, Type] = field(default_factory=dict)
     required: list[str] = field(default_factory=list)
     uses: list[str] = field(default_factory=list)
     description: str = ""
     field_descriptions: dict[str, str] = field(default_factory=dict)
 
-    def field_names(self) -> dict[str, str]:
-        """The API's names, except where Python or Pydantic would trip over one."""
-        uses = set(self.uses)
 
-        def usable(name: str) -> bool:
-            return _is_plain(name) and name not in uses
+def field_names(wires: Collection[str], hidden: Collection[str]) -> dict[str, str]:
+    """The API's names, except where Python or Pydantic would trip over one, or it would hide one of `hidden`."""
 
-        names = {wire: wire for wire in self.fields if usable(wire) and not _NON_WORD.search(wire)}
-        taken = set(names)
-        for wire in self.fields:
-            if wire not in names:
-                name = (
-                    _NON_WORD.sub("_", wire) if usable(wire) else re.sub(r"\W+", "_", wire, flags=re.ASCII).strip("_")
-                )
-                name = name if name[:1].isalpha() else f"field_{name}"
-                while not usable(name) or name in taken:
-                    name += "_"
-                names[wire] = name
-                taken.add(name)
-        return names
+    def usable(name: str) -> bool:
+        plain = name.isidentifier() and not name.startswith("_") and unicodedata.normalize("NFKC", name) == name
+        return plain and not keyword.iskeyword(name) and name not in _RESERVED_FIELDS and name not in hidden
 
-
-def _is_plain(name: str) -> bool:
-    plain = name.isidentifier() and not name.startswith("_") and unicodedata.normalize("NFKC", name) == name
-    return plain and not keyword.iskeyword(name) and name not in _RESERVED_FIELDS
+    names = {wire: wire for wire in wires if usable(wire) and not _NON_WORD.search(wire)}
+    taken = set(names)
+    for wire in wires:
+        if wire not in names:
+            name = _NON_WORD.sub("_", wire) if usable(wire) else re.sub(r"\W+", "_", wire, flags=re.ASCII).strip("_")
+            name = name if name[:1].isalpha() else f"field_{name}"
+            while not usable(name) or name in taken:
+                name += "_"
+            names[wire] = name
+            taken.add(name)
+    return names
 
 
 class ModelClasses:
-    """The classes of one direction. An object written in place gets a class named after that place."""
+    """The classes of the replies. An object written in place gets a class named after that place."""
 
-    def __init__(
-        self, shared: Mapping[str, Schema], parent: "ModelClasses | None" = None, *, replies: bool = False
-    ) -> None:
+    def __init__(self, shared: Mapping[str, Schema]) -> None:
         self.classes: dict[str, ModelClass] = {}
-        self._shared, self._parent, self._replies = shared, parent, replies
-        self._names: ClassNames = parent._names.apart() if parent else ClassNames(shared)
-        self._types: dict[str, Type] = {FILE: _FILE_TYPE}
+        self._shared, self._names = shared, ClassNames(shared)
+        self._types: dict[str, Type] = {}
         self._unfilled: list[tuple[ModelClass, Schema]] = []
         self._unfolding = 0
-
-    def add_input(self, schema: Schema) -> None:
-        self._declare(ModelClass("Input", "Input", "InputModel"), schema)
-        self.finish()
 
     def add_output(self, name: str) -> str:
         """The class for a whole reply."""
@@ -101,22 +87,15 @@ class ModelClasses:
     def finish(self) -> None:
         while self._unfilled:
             model, schema = self._unfilled.pop()
-            place = () if model.name == "Input" else (model.name,)
             for key, inner in schema["properties"].items():
-                model.fields[key] = self._type(inner, (*place, key), model.owner)
-                if self._replies and (text := _field_description(inner)):
+                model.fields[key] = self._type(inner, (model.name, key), model.owner)
+                if text := _field_description(inner):
                     model.field_descriptions[key] = text
             required = set(schema.get("required", ()))
             model.required = [key for key in model.fields if key in required]
             model.uses = _uses([member for members in model.fields.values() for member in members])
 
-    def _declare(self, model: ModelClass, schema: Schema) -> None:
-        self.classes[model.name] = model
-        self._unfilled.append((model, schema))
-
     def _named(self, name: str) -> Type:
-        if self._parent:
-            return self._parent._named(name)
         if name not in self._types:
             self._types[name] = []  # an array or union that contains itself is Any on the inside
             self._unfolding += 1
@@ -137,7 +116,8 @@ class ModelClasses:
         branches = schema.get("anyOf") or schema.get("oneOf")
         if branches and not schema.get("properties"):
             structured = [one for one in branches if isinstance(one, dict) and one.keys() & {"properties", "items"}]
-            places = [(*place, _variant(one, n)) if len(structured) > 1 else place for n, one in enumerate(branches)]
+            is_several = len(structured) > 1
+            places = [(*place, variant_name(one, n)) if is_several else place for n, one in enumerate(branches)]
             found = _union([self._type(one, at, owner) for one, at in zip(branches, places, strict=True)])
             if found or "type" not in schema:
                 return found
@@ -146,11 +126,8 @@ class ModelClasses:
 
     def _of_kind(self, kind: str, schema: Schema, place: tuple[str, ...], owner: str) -> Type:
         if kind == "number":  # a float alone would round an integer beyond 2^53
-            decimal: Type = [{"type": "number", "format": "decimal"}]
-            if schema.get("format") == "decimal":
-                return decimal
-            # An argument that is given as a Decimal must not be rounded on its way through the model.
-            return [{"type": "integer"}, {"type": "number"}, *([] if self._replies else decimal)]
+            is_money = schema.get("format") == "decimal"
+            return [{"type": "number", "format": "decimal"}] if is_money else [{"type": "integer"}, {"type": "number"}]
         if kind == "array":
             items = None if "prefixItems" in schema else schema.get("items")
             return [{"type": "array", "items": self._type(items, (*place, "item"), owner)}]
@@ -159,10 +136,10 @@ class ModelClasses:
         if not schema.get("properties"):
             values = None if "patternProperties" in schema else schema.get("additionalProperties")
             return [{"type": "object", "additionalProperties": self._type(values, (*place, "value"), owner)}]
-        whole = not self._parent and place == (owner,) and owner not in self.classes
+        whole = place == (owner,) and owner not in self.classes
         name = owner if whole else self._names.claim(*place)
-        base = "ReplyModel" if self._replies else "Model"
-        self._declare(ModelClass(name, owner, base, description=brief(schema.get("$comment"), _MAX_TEXT)), schema)
+        self.classes[name] = ModelClass(name, owner, description=brief(schema.get("$comment"), _MAX_TEXT))
+        self._unfilled.append((self.classes[name], schema))
         return [{"class": name}]
 
 
@@ -177,7 +154,7 @@ def _field_description(schema: Any) -> str:
     return join([brief(merged.get("$comment"), _MAX_TEXT), f"Format: {clip(text_format, 40)}." if text_format else ""])
 
 
-def _variant(branch: Any, index: int) -> str:
+def variant_name(branch: Any, index: int) -> str:
     """What sets an alternative apart: its tag, or else the first thing that it requires."""
     properties = branch.get("properties", {}) if isinstance(branch, dict) else {}
     tags = (

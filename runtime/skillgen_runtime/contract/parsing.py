@@ -1,7 +1,7 @@
 """A reply as its models, in time that grows with its size alone.
 
-Pydantic reads a value afresh for each member of a union, which is exponential on a tree of unions. So objects and
-lists are walked here, each at most once for each type, and Pydantic gets the single values.
+Pydantic reads a value afresh for each member of a union, which is exponential on a tree of unions. So in such a
+tree, and in a reply that departs from its model, objects and lists are walked here, each at most once for each type.
 """
 
 from collections.abc import Collection
@@ -9,7 +9,7 @@ from contextlib import suppress
 from enum import IntEnum
 from functools import cache
 from types import UnionType
-from typing import Any, Literal, NamedTuple, Union, get_args, get_origin
+from typing import Any, Literal, NamedTuple, Union, get_args, get_origin, get_type_hints
 
 from pydantic import BaseModel, RootModel, TypeAdapter, ValidationError
 
@@ -42,10 +42,13 @@ class _Field(NamedTuple):
     is_tag: bool
 
 
-def parse_leniently(annotation: Any, value: Any) -> Any:
+def parse_leniently(model: type[BaseModel], value: Any) -> Any:
     """Give a value its declared type wherever it fits, and leave it as it came wherever it does not."""
     with deep_recursion():
-        return _Parser().read(annotation, value).value
+        if not (_is_generated(model) and _has_alternatives(model)):  # where it is linear, Pydantic is much quicker
+            with suppress(ValidationError):
+                return model.model_validate(value)
+        return _Parser().read(model, value).value
 
 
 class _Parser:
@@ -72,7 +75,7 @@ class _Parser:
         if get_origin(holder) is dict:
             values = {key: self.read(get_args(holder)[1], item) for key, item in value.items()}
             return _combine({key: item.value for key, item in values.items()}, values.values())
-        if not issubclass(holder, Model | AnyReply):  # a hand-written model may have validators
+        if not _is_generated(holder):  # a hand-written model may have validators
             with suppress(ValidationError):
                 instance = holder.model_validate(value)
                 return _Reading(instance, _Fit.CONVERTED, len(instance.model_fields_set))
@@ -114,6 +117,10 @@ def _is_model(member: Any, base: Any = BaseModel) -> bool:
     return isinstance(member, type) and issubclass(member, base)
 
 
+def _is_generated(model: type[BaseModel]) -> bool:
+    return issubclass(model, Model | AnyReply) and model is not AnyReply
+
+
 @cache
 def _members(annotation: Any) -> tuple[Any, ...]:
     return get_args(annotation) if get_origin(annotation) in (Union, UnionType) else (annotation,)
@@ -137,11 +144,32 @@ def _adapter(annotation: Any) -> TypeAdapter[Any] | None:
 @cache
 def _fields(model: type[BaseModel]) -> dict[str, _Field]:
     """A model's fields by their names on the wire."""
-    model.model_rebuild()
-    return {
-        wire_name(name, field): _Field(name, field.annotation, field.is_required(), _is_tag(field.annotation))
-        for name, field in model.model_fields.items()
-    }
+    # Building each model instead would take minutes where hundreds of them refer to one another.
+    hints = get_type_hints(model) if _is_generated(model) else {}
+    fields = {}
+    for name, field in model.model_fields.items():
+        annotation = hints.get(name, field.annotation)
+        fields[wire_name(name, field)] = _Field(name, annotation, field.is_required(), _is_tag(annotation))
+    return fields
+
+
+@cache
+def _has_alternatives(model: type[BaseModel]) -> bool:
+    """Whether, anywhere within the model, one object or list could be read as several types."""
+    pending: list[Any] = [model]
+    seen = set()
+    while pending:
+        annotation = pending.pop()
+        if annotation in seen:
+            continue
+        seen.add(annotation)
+        for kind in (dict, list):
+            holders = _holders(annotation, kind)
+            if len(holders) > 1:
+                return True
+            for one in holders:
+                pending += [field.annotation for field in _fields(one).values()] if _is_model(one) else get_args(one)
+    return False
 
 
 def _is_tag(annotation: Any) -> bool:
