@@ -64,6 +64,7 @@ WRITES = [
     ("GET /#Action=TagQueue", "GET_TagQueue"),
     ("GET /copyPad", "copyPadUsingGET"),
     ("GET /pads/new", "createPad", None, "Returns the pad."),
+    ("GET /sandboxes/{id}/fork", "forkSandbox"),
     ("GET /ja/c", None, "メールを送信する"),
 ]
 DESTRUCTIVE = [
@@ -78,6 +79,9 @@ DESTRUCTIVE = [
     ("POST /disks/{id}/format", None, "Format a disk", "This cannot be undone."),
     ("GET /#Action=AddPermission", "GET_AddPermission"),
     ("GET /#Action=PurgeQueue", "GET_PurgeQueue"),
+    ("POST /v2/{parent}", "iam.policies.create"),
+    ("POST /reload", None, None, "Lets a customer add money to a card."),
+    ("POST /oauth/revoke", "getTokenRevocation", "Revoke a token"),
     ("POST /zh/g", None, "给用户授权"),
     ("POST /zh/h", None, "删除列表"),
     ("POST /ja/d", None, "売上確定"),

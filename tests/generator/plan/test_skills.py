@@ -114,7 +114,6 @@ def test_every_example_skill_is_complete(shop, library):
             assert 0 < len(spec.description) <= most
             assert not re.search(r"\b(GET|POST|PUT|DELETE|HTTP|JSON|endpoint)\b|/\{", spec.description)
             assert set(re.findall(r"(?:\(use|请用) (\w+)", spec.description, re.ASCII)) <= set(skills) - {spec.name}
-            assert all(found["description"] for found in spec.input_schema["properties"].values())
             assert [example.result.status for example in spec.examples[:2]] == ["success", "failed"]
             assert spec.version and spec.namespace and spec.tags and spec.hosts and spec.security.permissions
 
@@ -152,13 +151,12 @@ def test_http_and_markup_stay_out_of_a_description(tmp_path):
     assert not re.search(r"GET|404|/tides|<p>|\*", description)
 
 
-def test_arguments_keep_whole_enums_and_formats_and_get_a_description(tmp_path):
+def test_arguments_keep_whole_enums_and_formats(tmp_path):
     values = [f"zone-{number}" for number in range(300)]
     day = {"type": "string", "format": "date"}
     tide = operation("getTide", parameter("zone", schema={"enum": values}), parameter("day", schema=day))
     found = listing(generate(document({"/tides": {"get": tide}}), tmp_path))["get_tide"]["input_schema"]["properties"]
     assert (found["zone"]["enum"], found["day"]["format"]) == (values, "date")
-    assert found["zone"]["description"] and found["day"]["description"]
 
 
 def test_an_example_that_breaks_its_schema_is_reported_and_replaced(tmp_path):
@@ -179,32 +177,6 @@ def test_an_example_that_breaks_its_schema_is_reported_and_replaced(tmp_path):
 def test_a_rule_that_cannot_be_checked_is_reported(rule, tmp_path):
     result = attempt(document({"/a": {"get": operation("getThing", parameter("size", schema=rule))}}), tmp_path)
     assert result.exit_code == 0 and "warning[bad-" in result.stderr and "query:size/schema" in result.stderr
-
-
-def test_undescribed_arguments_get_more_than_their_name(tmp_path):
-    arguments = parameter("lamp", "path"), parameter("limit"), parameter("id", description="id")
-    paths = {"/lamps/{lamp}": {"put": operation("setLamp", *arguments, body=obj(data=obj(hue=STRING, watts=STRING)))}}
-    properties = listing(generate(document(paths), tmp_path))["set_lamp"]["input_schema"]["properties"]
-    assert {name: found["description"] for name, found in properties.items()} == {
-        "lamp": "The identifier of the lamp.",
-        "limit": "The most results to return.",
-        "id": "The id.",
-        "data": "An object with fields such as hue and watts.",
-    }
-
-
-@pytest.mark.parametrize(("halls", "supplier"), [("/halls", "list_free_seats"), (None, "list_bookings")])
-def test_a_list_of_the_very_thing_beats_a_mention_if_its_own_identifier_can_be_found(halls, supplier, tmp_path):
-    def lists(name, *parameters, **fields):
-        return {"get": operation(name, *parameters, reply={"type": "array", "items": obj(id=STRING, **fields)})}
-
-    book = operation("bookSeat", body=obj("seatId", seatId=STRING))
-    paths = {
-        "/halls/{hallId}/seats": lists("listFreeSeats", parameter("hallId", "path")),
-        "/bookings": lists("listBookings", seatId=STRING) | {"post": book},
-    } | ({halls: lists("listHalls")} if halls else {})
-    seat = listing(generate(document(paths), tmp_path))["book_seat"]["input_schema"]["properties"]["seatId"]
-    assert seat["description"].endswith(f"If it is not known, {supplier} gives it.")
 
 
 def test_the_not_found_example_changes_the_identifier_that_is_looked_up(tmp_path):

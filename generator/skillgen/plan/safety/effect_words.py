@@ -17,7 +17,7 @@ FETCHING_VERBS = wordset(
 )
 # After another word these are as often nouns: a mailing list, a saved query, a page view.
 FETCHING_NOUN_VERBS = wordset("list filter count query read show view download")
-COMPUTING_VERBS = wordset("calculate compute estimate preview compare parse geocode suggest lint")
+COMPUTING_VERBS = wordset("calculate compute estimate preview compare parse geocode suggest lint predict")
 # These only read when they are said of certain things: "Check availability", and not "Check a box".
 READING_PHRASES = _any_of(
     r"^(check|test|verify|determine) (\w+ ){0,4}(availability|available|exists?|existence|validity|eligibility)",
@@ -27,7 +27,7 @@ READING_PHRASES = _any_of(
     r"^test iam permissions|^(check|test) connection",
     r"^return (an? |the |all )?(\w+ )?(list of|number of|information|details|summary|predictions|probabilities)",
     r"^(run|perform|execute|do) (an? |the )?(\w+ ){0,2}(search|lookup)",
-    r"^(encrypt|decrypt|translate) (\w+ ){0,2}(data|text|plaintext|ciphertext|string)",
+    r"^(encrypt|decrypt|translate|extract|recogni[sz]e) (\w+ ){0,2}(data|text|plaintext|ciphertext|string)",
     r"^(convert|render) .*(pdf|html|png|jpe?g|docx|xlsx|csv|json|xml|text|markdown|currency)",
 )
 # Verbs that leave the meaning to their object: "Run a search".
@@ -68,7 +68,8 @@ CREDENTIALS = _any_of(
 
 # A GET may do these and change nothing.
 HARMLESS_VERBS = (READ_VERBS | FETCHING_VERBS | FETCHING_NOUN_VERBS | COMPUTING_VERBS) | wordset(
-    "validate verify convert render translate transcribe encrypt decrypt resolve evaluate determine export ping"
+    "validate verify convert render translate transcribe encrypt decrypt resolve evaluate determine export ping "
+    "extract recognize"
 )
 # Nouns too, but seldom at the head of a GET's name.
 COMMANDS = wordset(
@@ -102,7 +103,8 @@ DESTRUCTIVE_VERBS = _DELETING_VERBS | _CANCELLING_VERBS | _ACCESS_VERBS | _PAYIN
 RISKY_NOUNS = TRANSACTION_NOUNS | wordset(
     "cancellation cancel deletion removal revocation termination erasure transaction tx authorization authorisation "
     "seat acl collaborator collaboration member membership invitation owner admin administrator delegate token "
-    "password credential ban rolebinding clusterrole clusterrolebinding privilege share commitment"
+    "password credential ban rolebinding clusterrole clusterrolebinding privilege share commitment "
+    "dispute secret moderator delegation"
 )
 RISKY_PHRASES = _any_of(
     # Access
@@ -111,14 +113,15 @@ RISKY_PHRASES = _any_of(
     r"public (url|link|status)|make (\w+ ){0,2}public",
     r"(api|ssh|gpg|deploy|public|signing|secret|new) keys?$",
     r"(close|reject|disable|enable|lock|unlock|approve|restrict) (an? |the )?(chat )?(account|user|member)s?$",
-    r"(change|update|set) (\w+ ){0,2}password",
+    r"password (change|update|reset)|(change|update|set) (\w+ ){0,2}password|(disable|remove) (mfa|2fa|two factor)",
     r"add (\w+ ){0,3}team( repository)?$",
     r"rules? (of|for|to) (an? |the )?firewall|firewall rules?",
     # Money
-    r"money|funds|funding request|authori[sz]ed amount",
+    r"money|funds|funding request|payment consents?|standing orders?|direct debits?|authori[sz]ed amount",
     r"payment intents?$|payment intent (authorization|customer balance)|balance transactions?$|credit notes?$",
     # Data
     r"to (the )?trash|empty (the )?trash|garbage collection",
+    r"^replace all|^restore .*(backup|snapshot)|^(stop|end) (\w+ ){0,2}subscription",
 )
 # These count only as a command: "Credit an account", and not "Credit card check".
 RISKY_COMMANDS = _any_of(
@@ -126,12 +129,21 @@ RISKY_COMMANDS = _any_of(
     r"\b(group|team|workspace|installation|organi[sz]ation|project|account)",
     r"^(send|resend|accept) (\w+ ){0,2}invitations?",
     r"^(approve|reject|disable|lock|unlock) (\w+ ){0,3}account",
-    r"^(send|broadcast|submit|confirm|complete|execute) (\w+ ){0,3}(transaction|tx|purchase|payment|payout)s?",
+    r"^(send|broadcast|submit|confirm|complete|execute|process) (\w+ ){0,3}(transaction|tx|purchase|payment|payout)s?",
     r"^(credit|bill|fund|deposit|tip|wire|trade|spend)s? (an?|the|account|wallet|customer|user)",
     r"^(top|cash|write)s? (an?|the) (\w+ ){1,2}(up|out|off)$",
     r"^check_out (\w+ ){0,2}(cart|basket|order)s?",
     r"(cart|basket)s? (id )?check out$",
     r"^place (\w+ ){0,2}(order|bet|bid)",
+)
+# Any write under one of these, in its path or its id, bears on access or money.
+RISKY_AREAS = _any_of(r"iam|rbac|acls?|permissions|roles|grants|payouts?|refunds?|withdrawals?")
+# What the first sentence of a description may give away, though the names do not.
+RISKY_OPENINGS = _any_of(
+    r"permanently|overwrites?|(resets?|resetting) (\w+ ){0,2}password",
+    r"(add|mov|send|transfer|load|collect|pull|push)\w* (\w+ ){0,2}(money|funds)",
+    r"(creat|mak|tak|process|initiat|submit)\w* (an? |the )(new )?(payment|payout|charge|refund)(?! (method|link))",
+    r"(grant|giv|revok|remov|den|restrict)\w* (\w+ ){0,4}(access|permissions?|privileges?)",
 )
 SAYS_DESTRUCTIVE = _any_of(
     r"(is|are|be) (charged|debited|refunded|billed)",

@@ -40,10 +40,9 @@ def judge_effect(entry: OperationEntry) -> Judgement:
     if entry.method == "POST" and (reading := _reading(entry, actions)):
         if actions.selector.verb in ("list", "describe"):
             return Judgement("read", _says(reading))
-        if _hands_out_credentials(entry, actions):
-            return Judgement("write", "hands out a credential")
         if not _does_more(entry, actions):
-            return Judgement("read", _says(reading))
+            is_sensitive = _hands_out_credentials(entry, actions)
+            return Judgement("write", "hands out a credential") if is_sensitive else Judgement("read", _says(reading))
     if harm := _harm(entry, actions):
         return Judgement("destructive", _says(harm))
     return Judgement("write")
@@ -105,6 +104,8 @@ def _is_command(action: Action, actions: Actions) -> bool:
         return True
     if verb in PHRASAL_VERBS:
         return verb in ("log_out", "sign_out")
+    if action is actions.identifier and action.opens and action.rest and actions.path.text == verb:
+        return action.noun not in words.REPORT_NOUNS  # forkSandbox, at /sandboxes/{id}/fork
     is_named = actions.identifier.verb not in words.HARMLESS_VERBS or not action.rest
     return is_named and verb in words.COMMANDS and action.noun not in words.REPORT_NOUNS
 
@@ -217,7 +218,15 @@ def _harm(entry: OperationEntry, actions: Actions) -> str:
     nouns = [*(action.noun for action in (actions.identifier, actions.summary)), *collection]
     if risky := [noun for noun in nouns if noun in words.RISKY_NOUNS]:
         return risky[0]
-    texts = [action.text for action in (actions.identifier, actions.path, actions.summary)]
-    command = _found(words.RISKY_COMMANDS, *texts, actions.description.text, " ".join(split(entry.path)))
-    phrase = _found(words.RISKY_PHRASES, *texts, " ".join(split(literal)))
-    return "keys" if literal == "keys" else command or phrase
+    return "keys" if literal == "keys" else _risky_phrase(entry, actions, literal)
+
+
+def _risky_phrase(entry: OperationEntry, actions: Actions, collection: str) -> str:
+    names = [action.text for action in (actions.identifier, actions.path, actions.summary)]
+    path = " ".join(split(entry.path))
+    return (
+        _found(words.RISKY_COMMANDS, *names, actions.description.text, path)
+        or _found(words.RISKY_PHRASES, *names, " ".join(split(collection)))
+        or _found(words.RISKY_AREAS, path, " ".join(split(entry.operation.operationId or "")))
+        or _found(words.RISKY_OPENINGS, _opening(entry, 1))
+    )
