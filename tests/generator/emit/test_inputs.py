@@ -63,7 +63,9 @@ def test_any_schema_comes_back_from_its_class(tmp_path):
 
 @pytest.fixture
 def notes(tmp_path):
-    body = obj("text", text=STRING | {"maxLength": 5, "description": "The text."}, due={"type": ["string", "null"]})
+    body = obj(
+        "text", text=STRING | {"maxLength": 5, "description": "What to remember."}, due={"type": ["string", "null"]}
+    )
     paths = {"/notes": {"post": operation("createNote", parameter("page[size]", schema=INTEGER), body=body)}}
     return generate(document(paths), tmp_path)
 
@@ -78,7 +80,7 @@ def edit(package, *changes):
 
 
 def test_editing_the_class_changes_what_is_shown_enforced_and_sent(notes, server):
-    edit(notes, ("maxLength=5", "maxLength=2"), ("The text.", "A word."), ('"page[size]"', '"limit"'))
+    edit(notes, ("maxLength=5", "maxLength=2"), ("What to remember.", "A word."), ('"page[size]"', '"limit"'))
     with load(notes, base_url=server.url) as skills:
         shown = skills["create_note"].input_schema["properties"]["text"]
         assert (shown["description"], shown["maxLength"]) == ("A word.", 2)
