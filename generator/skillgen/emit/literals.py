@@ -6,8 +6,6 @@ from decimal import Decimal
 from functools import cache, lru_cache
 from typing import Any
 
-from pydantic import BaseModel
-
 from skillgen.support.prose import CJK, one_line
 from skillgen_runtime.common import jsonio
 
@@ -30,12 +28,6 @@ def literal(value: Any) -> str:
         return "{" + ", ".join(f"{key!r}: {literal(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list | tuple):
         return "[" + ", ".join(map(literal, value)) + "]"
-    if isinstance(value, BaseModel):
-        fields = _model_defaults(type(value))
-        given = {
-            name: getattr(value, name) for name in fields if name != "meta" and getattr(value, name) != fields[name]
-        }
-        return call(type(value).__name__, **given)
     if dataclasses.is_dataclass(value):
         return _declaration(value)
     if value is None or isinstance(value, int | float | Decimal):
@@ -61,11 +53,6 @@ def _declaration(value: Any) -> str:
         else:
             named[field.name] = item
     return call(type(value).__name__, *positional, **named)
-
-
-@cache
-def _model_defaults(model: type[BaseModel]) -> dict[str, Any]:
-    return {name: field.get_default(call_default_factory=True) for name, field in model.model_fields.items()}
 
 
 @cache

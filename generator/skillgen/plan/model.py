@@ -31,7 +31,7 @@ class RequestPlan:
     idempotency_key: str | None
     pins: Mapping[str, Mapping[str, object]] = field(default_factory=dict)
     places: Mapping[str, Arg] | None = None  # `arguments` with the pinned ones, if there are any
-    required_before_pins: Sequence[str] = ()
+    required_before_pins: Sequence[str] = ()  # what the document itself requires, pinned or not
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -48,7 +48,7 @@ def test_the_layout_changes_no_contract(upgrade):
         assert new[name].version == old[name].version
 
 
-def test_a_loaded_skill_has_what_its_module_no_longer_spells_out(upgrade):
+def test_a_loaded_skill_has_what_its_module_leaves_out(upgrade):
     old, new = load(upgrade.old), load(upgrade.new)
     for name in (one.name for one in read_contracts(upgrade.old).skills.values()):
         for key in ("namespace", "effect", "tags", "owner", "security", "hosts", "user_messages", "first_arguments"):
