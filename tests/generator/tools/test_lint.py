@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from support import STRING, cli, document, edit, generate, obj, operation, parameter, write
+from support import STRING, cli, document, generate, obj, operation, parameter, write
 
 ID = parameter("id", "path", description="The number of the lamp.")
 
@@ -69,7 +69,9 @@ def test_each_rule(tmp_path, options, expected):
 
 def test_too_few_examples_and_no_eval_case(tmp_path):
     package = package_of(tmp_path)
-    edit(package / "lamps/update_lamp.py", "    ],\n)\n", "    ][:1],\n)\n")
+    file = package / "lamps/update_lamp.examples.json"
+    stored = json.loads(file.read_text())
+    file.write_text(json.dumps(stored | {"examples": stored["examples"][:1]}))
     (package / "evals/starter.jsonl").unlink()
     assert codes(package) == {"few-examples": "error", "no-eval-case": "warning"}
 
