@@ -23,7 +23,7 @@ _CONJUNCTIONS = ("or", "and", "then")
 
 
 @dataclass(frozen=True)
-class Action:
+class StatedAction:
     """One statement of what is done. `verb` is empty where there is none, and `rest` has the other words.
 
     `opens` and `closes` say that the verb stood first or last.
@@ -61,20 +61,20 @@ class Action:
 class Actions:
     """An operation's statements. `selector` is an RPC's action, as in `#Action=ListQueues`."""
 
-    selector: Action
-    identifier: Action
-    path: Action
-    summary: Action
-    description: Action
+    selector: StatedAction
+    identifier: StatedAction
+    path: StatedAction
+    summary: StatedAction
+    description: StatedAction
 
     @property
-    def titles(self) -> tuple[Action, ...]:
+    def titles(self) -> tuple[StatedAction, ...]:
         """Those that name the operation. The description does so only where the summary has no verb."""
         names = self.selector, self.identifier, self.path, self.summary
         return names if self.summary.verb else (*names, self.description)
 
     @property
-    def all(self) -> tuple[Action, ...]:
+    def all(self) -> tuple[StatedAction, ...]:
         return self.selector, self.identifier, self.path, self.summary, self.description
 
 
@@ -84,7 +84,7 @@ def actions_of(entry: OperationEntry) -> Actions:
     description = _from_prose("".join(sentences(operation.description)[:1]))
     stated = [action.verb for action in (summary, description) if action.verb]
     selected = _SELECTOR.search(entry.key)
-    selector = _from_words(split(selected[1]), is_verb=True) if selected else Action("", ())
+    selector = _from_words(split(selected[1]), is_verb=True) if selected else StatedAction("", ())
     words, ending = _identifier_words(entry), "".join(segments(entry)[-1:])
     stated += [word for word in words[:1] if word in SURE_VERBS]
     path = _from_name([] if "{" in ending or selected else _own_part(ending, r"[.:]"), stated)
@@ -111,7 +111,7 @@ def _own_part(name: str, separator: str) -> list[str]:
     return words if ALL_VERBS.isdisjoint(own) and not SURE_VERBS.isdisjoint(words) else own
 
 
-def _from_name(words: Sequence[str], stated: Sequence[str]) -> Action:
+def _from_name(words: Sequence[str], stated: Sequence[str]) -> StatedAction:
     """The verb may stand anywhere in a name. It is the surest candidate, and the other words are its object."""
     words = _without_adverbs(fuse(words))
     ends = [word for word in (*words[:1], *words[-1:]) if word in ALL_VERBS]
@@ -126,14 +126,14 @@ def _from_name(words: Sequence[str], stated: Sequence[str]) -> Action:
         *ends,
     ]
     if not candidates:
-        return Action("", tuple(words))
+        return StatedAction("", tuple(words))
     at = words.index(candidates[0])
     before, after = words[:at], words[at + 1 :]
     rest = (*after, *before) if after and after[0] in _CONJUNCTIONS else (*before, *after)
-    return Action(words[at], rest, opens=not before, closes=not after)
+    return StatedAction(words[at], rest, opens=not before, closes=not after)
 
 
-def _from_prose(text: str) -> Action:
+def _from_prose(text: str) -> StatedAction:
     text = re.sub(r"^\W*(\[[^]]*\]|\([^)]*\))?\W*", "", text)  # such as [Beta]
     if lead_in := _LEAD_IN.match(text):
         text = text[lead_in.end() :]
@@ -141,11 +141,11 @@ def _from_prose(text: str) -> Action:
     return _from_words(words, is_verb=is_command(words))
 
 
-def _from_words(words: Sequence[str], *, is_verb: bool) -> Action:
+def _from_words(words: Sequence[str], *, is_verb: bool) -> StatedAction:
     """A phrase that opens with its verb, if it has one. `is_verb` says that it does, even if the word is unknown."""
     words = _without_adverbs(fuse(words))
     verb = (_base_form(words[0]) or (singular(words[0]) if is_verb else "")) if words else ""
-    return Action(verb, tuple(words[1:] if verb else words))
+    return StatedAction(verb, tuple(words[1:] if verb else words))
 
 
 def _without_adverbs(words: list[str]) -> list[str]:

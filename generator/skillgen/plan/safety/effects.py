@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from skillgen.plan.identity.names import READ_METHODS, segments
 from skillgen.plan.safety import effect_words as words
-from skillgen.plan.safety.actions import Action, Actions, actions_of
+from skillgen.plan.safety.actions import Actions, StatedAction, actions_of
 from skillgen.spec.normalise import OperationEntry
 from skillgen.support.prose import clip, sentences
 from skillgen_runtime.contract import Effect, riskiest
@@ -89,7 +89,7 @@ def _change_by_get(entry: OperationEntry, actions: Actions) -> str:
     return ""
 
 
-def _is_command(action: Action, actions: Actions) -> bool:
+def _is_command(action: StatedAction, actions: Actions) -> bool:
     verb = action.verb
     is_prose = action is actions.summary or action is actions.description
     if verb in ("run", "execute"):
@@ -147,7 +147,7 @@ def _is_resource(word: str, entry: OperationEntry) -> bool:
     return plural(word) in (*parents, last) or (word in parents and "{" not in last and singular(last) == last)
 
 
-def _is_used_as_verb(action: Action, actions: Actions, *, of_one: bool) -> bool:
+def _is_used_as_verb(action: StatedAction, actions: Actions, *, of_one: bool) -> bool:
     """Tells "List orders" and `/orders/list` from "Mailing list" and `/boards/{id}/list`."""
     if action is actions.path:
         is_of_many = not of_one and not action.rest
