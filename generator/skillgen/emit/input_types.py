@@ -10,12 +10,14 @@ from dataclasses import dataclass, field, fields, replace
 from decimal import Decimal
 from typing import Any
 
-from skillgen.emit.input_text import docstring_of, field_names
+from skillgen.emit.docstrings import docstring_of
 from skillgen.emit.literals import Code, call
+from skillgen.emit.model_classes import field_names, variant_name
 from skillgen.plan.schemas import FILE, ClassNames
 from skillgen_runtime.common.values import map_leaves
 from skillgen_runtime.contract import Arg
 from skillgen_runtime.contract.derive import SIMPLE_TYPES, literal_schema, union_keyword
+from skillgen_runtime.language.words import wordset
 from skillgen_runtime.schema import DEFS, Schema, types_in
 from skillgen_runtime.schema.core import map_children
 
@@ -26,6 +28,11 @@ _OBJECT_RULES = {
     *("minProperties", "maxProperties", "dependentRequired", "dependentSchemas"),
     *("allOf", "anyOf", "oneOf", "not", "if", "then", "else"),
 }
+# The names that a class's body may use, and that a field must therefore not hide.
+_IMPORTED = wordset(
+    "Annotated As With OMITTED Part FileContent FileLike DateLike DateTimeLike UuidLike JsonNumber "
+    "InBody InCookie InHeader InPath InQuery InQueryString WholeBody"
+)
 _PLACES = {"querystring": "InQueryString"}
 
 
@@ -110,7 +117,9 @@ class Statement:
         needed = set(required)
         texts = {key: docstring_of(inner, 4) for key, inner in properties.items()}
         types = {key: self._type(texts[key][1], (*place, key), level + 1) for key in properties}
-        names = field_names(list(properties), {name for one in types.values() for name in one.names} | self.uses)
+        names = field_names(
+            list(properties), {name for one in types.values() for name in one.names} | self.uses | _IMPORTED
+        )
         lines = [f"{about}\n"] if about else []
         for key, one in types.items():
             markers = _place_markers(key, places[key]) if places else []
@@ -171,7 +180,7 @@ class Statement:
         several = sum(bool(one.keys() & {"properties", "items"}) for one in branches) > 1
         members = []
         for index, branch in enumerate(branches):
-            one = self._type(branch, (*place, _variant(branch, index)) if several else place, level + 1)
+            one = self._type(branch, (*place, variant_name(branch, index)) if several else place, level + 1)
             # Bare, an inner union would run into this one, and a member would be lost in its twin.
             if not one.markers and (one.union or one in members):
                 one = replace(one, markers=(call("As", one.union or "type"),))
@@ -275,15 +284,3 @@ def _place_markers(name: str, arg: Arg) -> list[str]:
         return [call("WholeBody", **options)]
     marker = _PLACES.get(arg.location, f"In{arg.location.capitalize()}")
     return [call(marker, *([] if arg.name == name else [arg.name]), **options)]
-
-
-def _variant(branch: Schema, index: int) -> str:
-    """What sets an alternative apart: its tag, or else the first thing that it requires."""
-    properties = branch.get("properties", {})
-    tags = (
-        [found["const"]] if "const" in found else found.get("enum", ())
-        for found in properties.values()
-        if isinstance(found, dict)
-    )
-    tag = next((str(values[0]) for values in tags if len(values) == 1), None)
-    return tag or (f"with {branch['required'][0]}" if properties and branch.get("required") else f"option {index + 1}")

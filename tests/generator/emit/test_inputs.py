@@ -121,3 +121,9 @@ def test_a_tree_of_unions_takes_linear_work(tmp_path, monkeypatch):
         assert type(node).__name__ == "Kind5"
         node = node.next
     assert (type(node).__name__, node.price, len(visits)) == ("Kind2", Decimal("0.1"), 82)
+
+
+def test_a_field_keeps_its_name_unless_it_would_hide_a_marker(tmp_path):
+    paths = {"/messages": {"post": operation("createMessage", body=obj(Body=STRING, With=STRING, date=STRING))}}
+    with load(generate(document(paths), tmp_path)) as skills:
+        assert set(skills["create_message"].input_model.model_fields) == {"Body", "With_", "date"}
