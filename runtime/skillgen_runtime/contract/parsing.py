@@ -7,7 +7,8 @@ tree, and in a reply that departs from its model, objects and lists are walked h
 from collections.abc import Collection
 from contextlib import suppress
 from enum import IntEnum
-from functools import cache
+from functools import cache, reduce
+from operator import or_
 from types import UnionType
 from typing import Any, Literal, NamedTuple, Union, get_args, get_origin, get_type_hints
 
@@ -60,7 +61,8 @@ class _Parser:
         members = _members(annotation)
         if Any in members or type(value) in members or (isinstance(value, dict) and dict[str, Any] in members):
             return _Reading(value, _Fit.EXACT)
-        holders = _holders(annotation, type(value))
+        kind: type = type(value)
+        holders = _holders(annotation, kind)
         if not holders:
             return _convert(annotation, value)
         for holder in holders:
@@ -138,7 +140,7 @@ def _holders(annotation: Any, kind: type) -> list[Any]:
 def _adapter(annotation: Any) -> TypeAdapter[Any] | None:
     """For the other members of a union, if it has any."""
     others = tuple(one for one in _members(annotation) if not _is_model(one) and get_origin(one) not in (list, dict))
-    return TypeAdapter(Union[others]) if others else None  # noqa: UP007 - the members are not known beforehand
+    return TypeAdapter(reduce(or_, others)) if others else None
 
 
 @cache
