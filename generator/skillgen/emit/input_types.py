@@ -37,7 +37,7 @@ _PLACES = {"querystring": "InQueryString"}
 
 
 @dataclass(frozen=True)
-class Argument:
+class InputField:
     """A field of `Input`. `hint` is its type without markers, and `classes` the generated names in that.
 
     Each of those has its module among the shared inputs, or None if it is in the skill's own.
@@ -83,7 +83,7 @@ class Statement:
     circular: frozenset[str] = frozenset()
     classes: list[str] = field(default_factory=list)
     alias: str = ""
-    arguments: list[Argument] = field(default_factory=list)
+    arguments: list[InputField] = field(default_factory=list)
     uses: set[str] = field(default_factory=set)
     _alias_name: str | None = None
 
@@ -129,7 +129,7 @@ class Statement:
             if places:
                 text = properties[key].get("description", "") if isinstance(properties[key], dict) else ""
                 self.arguments.append(
-                    Argument(key, names[key], one.hint, key in needed, text, dict.fromkeys(one.names))
+                    InputField(key, names[key], one.hint, key in needed, text, dict.fromkeys(one.names))
                 )
         own = [key for key in properties if key in needed]
         if own and required[: len(own)] == own and len(needed) == len(required):

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from skillgen.emit.input_types import Argument, Statement, is_class
+from skillgen.emit.input_types import InputField, Statement, is_class
 from skillgen.emit.model_classes import ModelClass
 from skillgen.emit.modules import module_of_each, postorder
 from skillgen.plan.model import Plan
@@ -18,7 +18,7 @@ class InputSource:
 
     source: str
     imports: Mapping[str, list[str]]
-    arguments: Sequence[Argument] = ()
+    arguments: Sequence[InputField] = ()
 
 
 @dataclass(frozen=True)

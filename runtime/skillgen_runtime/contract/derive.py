@@ -16,7 +16,7 @@ from weakref import WeakKeyDictionary
 
 from typing_extensions import TypeAliasType
 
-from skillgen_runtime.contract.markers import FILE_SCHEMA, As, InBody, Place, SharedModel, With
+from skillgen_runtime.contract.markers import FILE_SCHEMA, As, InBody, PlaceMarker, SharedModel, With
 from skillgen_runtime.contract.models import FileContent
 from skillgen_runtime.contract.wire import Arg
 from skillgen_runtime.schema.core import DEFS, Schema, map_children, type_of
@@ -74,7 +74,7 @@ def union_keyword(members: Sequence[Any]) -> str:
     return "type"
 
 
-class _Source:
+class _ParsedModule:
     """A module's top-level statements by name, each with the text under it, and the definitions read so far."""
 
     def __init__(self, module: ModuleType) -> None:
@@ -92,7 +92,7 @@ class _Source:
         return found
 
 
-_sources: WeakKeyDictionary[ModuleType, _Source] = WeakKeyDictionary()
+_sources: WeakKeyDictionary[ModuleType, _ParsedModule] = WeakKeyDictionary()
 
 
 def _definition(shared: Any) -> tuple[Any, _Uses]:
@@ -111,7 +111,7 @@ class _Reader:
 
     def __init__(self, subject: Any) -> None:
         self._module = sys.modules[subject.__module__]
-        self.source = _sources.setdefault(self._module, _Source(self._module))
+        self.source = _sources.setdefault(self._module, _ParsedModule(self._module))
         self.uses: _Uses = {}
         self.places: dict[str, dict[str, Arg]] = {}
 
@@ -137,15 +137,15 @@ class _Reader:
     def schema(self, node: ast.expr) -> Any:
         return self._annotated(*_split(node))
 
-    def _field(self, name: str, annotation: ast.expr) -> tuple[str, Place, Any]:
+    def _field(self, name: str, annotation: ast.expr) -> tuple[str, PlaceMarker, Any]:
         node, markers = _split(annotation)
-        place: Place = InBody()
+        place: PlaceMarker = InBody()
         others = []
         for marker in markers:
             match marker:
                 case ast.Call(ast.Name("Field"), [], [ast.keyword("alias", alias)]):
                     name = ast.literal_eval(alias)
-                case ast.Call(ast.Name(kind)) if _is_subclass(vars(self._module).get(kind), Place):
+                case ast.Call(ast.Name(kind)) if _is_subclass(vars(self._module).get(kind), PlaceMarker):
                     place = self._evaluate(marker)
                 case _:
                     others.append(marker)

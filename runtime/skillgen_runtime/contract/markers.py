@@ -61,7 +61,7 @@ class As:
         self.keyword = keyword
 
 
-class Place:
+class PlaceMarker:
     """Where an argument is sent. `name` is its name on the wire, if that differs, and the options are `Arg`'s."""
 
     location: ClassVar[Location]
@@ -73,43 +73,43 @@ class Place:
         return Arg(self.location, argument if self._name is None else self._name, **self._options)
 
 
-class InPath(Place):
+class InPath(PlaceMarker):
     """The argument fills a placeholder of the path."""
 
     location = "path"
 
 
-class InQuery(Place):
+class InQuery(PlaceMarker):
     """The argument is a query parameter."""
 
     location = "query"
 
 
-class InQueryString(Place):
+class InQueryString(PlaceMarker):
     """The argument is the whole query string."""
 
     location = "querystring"
 
 
-class InHeader(Place):
+class InHeader(PlaceMarker):
     """The argument is a header."""
 
     location = "header"
 
 
-class InCookie(Place):
+class InCookie(PlaceMarker):
     """The argument is a cookie."""
 
     location = "cookie"
 
 
-class InBody(Place):
+class InBody(PlaceMarker):
     """The argument is a field of the body, as is one that names no place."""
 
     location = "body"
 
 
-class WholeBody(Place):
+class WholeBody(PlaceMarker):
     """The argument is the body itself."""
 
     def arg(self, argument: str) -> Arg:
