@@ -8,7 +8,7 @@ from skillgen.diff.endpoints import address_changes, error_changes, security_cha
 from skillgen.diff.messages import listed, shown, text_change
 from skillgen.diff.model import Change, additive, breaking, cosmetic, ordered, review
 from skillgen.diff.policies import pin_changes, policy_changes
-from skillgen.diff.replies import reply_changes
+from skillgen.diff.replies import reply_changes, without_reply_fields
 from skillgen.diff.schemas import SchemaDiff
 from skillgen.plan.request.rules import with_names
 from skillgen.support.diagnostics import printable
@@ -36,10 +36,13 @@ def compare(old: PackageContract, new: PackageContract, excluded: Collection[str
             continue
         before = old.skills[key]
         names = _argument_names(before, skill)
+        replied = list(reply_changes(before, skill, outputs))
+        if replied and without_reply_fields(before.description) == without_reply_fields(skill.description):
+            before = replace(before, description=skill.description)  # it only follows the reply's change
         findings = [
             *_own_changes(before, skill, names),
             *inputs.changes(_renamed(before.schema, names, skill.policy.pins), skill.schema),
-            *reply_changes(before, skill, outputs),
+            *replied,
             *address_changes(before, skill, names),
             *security_changes(before, skill, old.schemes, new.schemes),
             *wire_changes(before, skill, names),

@@ -1,5 +1,6 @@
 """Changes in what a successful call gives back."""
 
+import re
 from collections.abc import Iterator
 
 from skillgen.diff.contract import SkillContract
@@ -10,6 +11,18 @@ from skillgen_runtime.contract.headers import is_always_kept
 from skillgen_runtime.schema import DEFS
 
 _FORMS = {"TextReply": "text", "Download": "a file", "AnyReply": "empty or undescribed"}
+
+_FIELDS = r"[\w$@.-]+(?:(?:, | and |、|和| 和 |と| と )[\w$@.-]+)*"
+_REPLY_FIELDS = re.compile(
+    rf"(?:Returns(?: a list of items with)?|Each item has|The reply has) (?:the fields?|fields such as) {_FIELDS}\."
+    rf"|返回(?:每一项的)? {_FIELDS}(?: 等字段)?。|(?:各項目の )?{_FIELDS} (?:など)?を返します。"
+    r"|Returns a file\.|返回一个文件。|ファイルを返します。"
+)
+
+
+def without_reply_fields(description: str) -> str:
+    """A description without the derived sentence that names the reply's fields, and without its spaces."""
+    return "".join(_REPLY_FIELDS.sub("", description).split())
 
 
 def reply_changes(old: SkillContract, new: SkillContract, outputs: SchemaDiff) -> Iterator[Change]:

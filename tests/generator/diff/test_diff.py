@@ -6,6 +6,8 @@ import re
 import pytest
 
 from skillgen.diff.model import KINDS
+from skillgen.diff.replies import without_reply_fields
+from skillgen.plan.wording.phrases import say, series
 from support import INTEGER, SPECS, STRING, as_json, cli, document, generate, obj, operation, parameter, ref, write
 
 NUMBER = {"type": "number"}
@@ -366,3 +368,10 @@ def test_a_user_message_counts_for_the_version(tmp_path):
     package = generate(api(), tmp_path)
     steps = [{}, {"success": "Touched."}, {"success": "Touched."}, {"success": "Poked."}, {}, {"FORBIDDEN": "No."}]
     assert list(map(version_with, steps)) == ["1.0.0", "1.0.1", "1.0.1", "1.0.2", "1.0.3", "1.0.4"]
+
+
+@pytest.mark.parametrize("language", ["en", "zh", "ja"])
+@pytest.mark.parametrize("key", ["returns", "returns some", "returns list", "returns list some", "returns file"])
+def test_only_the_sentence_on_a_replys_fields_follows_the_reply(key, language):
+    sentence = say(key, language, fields=series(["id", "title", "due_on"], "and", language))
+    assert without_reply_fields(f"Get it. {sentence} Returns all you own.") == "Getit.Returnsallyouown."
