@@ -16,7 +16,7 @@ import atheris
 import httpx2
 
 with atheris.instrument_imports(include=["skillgen", "skillgen_runtime"]):
-    from skillgen.plan.identity import names
+    from skillgen.plan.identity import clashes, names
     from skillgen.spec.bundle import bundle
     from skillgen.spec.load import DocumentFiles
     from skillgen.spec.normalise import Document, normalise
@@ -92,7 +92,7 @@ def references(schema: str, inner: str, parameter: str, item: str, own_id: str) 
 
 def paths(template: str, value: str, other: str, style: str, _: str) -> None:
     for entry in read({"paths": {template: {"get": {}}}}).entries:
-        name = names.assign_names([entry], {}, set())[entry.key]
+        name = clashes.assign_names([entry], {}, set())[entry.key]
         assert names.PORTABLE.fullmatch(name) and names.PORTABLE.fullmatch(names.namespace_of(entry)), "a bad name"
         names.resource_of(entry, name)
         holders = [cast(Any, one).name for one in entry.operation.parameters or ()]
