@@ -94,6 +94,14 @@ def test_a_selector_is_filled_in_a_body_and_from_the_path_key(package, server):
     assert server.seen[1].query == [("Action", "Purge")]
 
 
+def test_a_call_may_repeat_a_pinned_version_and_cannot_change_it(package, server):
+    name = listing(package, "operation")["GET /hidden/n0"]["name"]
+    with load(package, base_url=server.url) as skills:
+        assert skills.call(name, {"api_version": "2024-05-01"}).status == "success"
+        assert skills.call(name, {"api_version": "2020-01-01"}).error_code == "INVALID_ARGUMENTS"
+    assert server.only.query == [("api-version", "2024-05-01")]
+
+
 def test_an_override_brings_plumbing_back_and_a_release_number_is_no_version(tmp_path, server):
     parameters = required("api-version"), required("Action", enum=["List"]), parameter("pretty"), parameter("quotaUser")
     paths = {"/notes": {"get": operation("list_notes", *parameters)}}

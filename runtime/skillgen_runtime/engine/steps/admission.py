@@ -11,6 +11,7 @@ from skillgen_runtime.contract import Result
 from skillgen_runtime.engine.call import Call, Next
 from skillgen_runtime.engine.host import Context, Permissions
 from skillgen_runtime.engine.settings import Settings
+from skillgen_runtime.language.plumbing import plumbing_kind
 from skillgen_runtime.schema import from_text
 
 
@@ -72,7 +73,16 @@ def read_strict(call: Call, proceed: Next) -> Flow[Result]:
 
 
 def validate(call: Call, proceed: Next) -> Flow[Result]:
-    return proceed(call._replace(arguments=call.spec.admit(call.arguments), unchecked=call.arguments))
+    given = call.arguments
+    if call.policy.pins and isinstance(given, Mapping):
+        given = {name: value for name, value in given.items() if not _repeats_plumbing(call, name, value)}
+    return proceed(call._replace(arguments=call.spec.admit(given), unchecked=call.arguments))
+
+
+def _repeats_plumbing(call: Call, name: str, value: Any) -> bool:
+    """A caller who knows the API may give the version or selector that is sent anyway. Other pins may be secrets."""
+    pin = call.policy.pins.get(name, {})
+    return "value" in pin and pin["value"] == value and plumbing_kind("header", name) in ("version", "selector")
 
 
 def context_of(shared: Context | None, call: Call) -> Flow[dict[str, Any]]:
