@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 from types import SimpleNamespace
 
+import certifi
 import pytest
 import typer
 from anthropic.types import ToolUseBlock
@@ -87,6 +88,7 @@ def test_a_pages_examples_run(name, clone):
         "Query": scope["Pair"],
         "Place": scope["Reward"],
         "MODEL": "",
+        "authority_file": certifi.where(),
         "messages": [],
         "ask_person": lambda *_: False,
     }

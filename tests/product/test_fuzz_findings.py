@@ -15,7 +15,7 @@ def test_a_reference_that_is_no_address_costs_only_its_operation(tmp_path, refer
 
 
 def test_a_slash_in_a_placeholder_is_no_segment(tmp_path, server):
-    package = generate(document({"/{name=a/b}/{id}/": {"get": operation("getNote")}}), tmp_path)
+    package = generate(document({"/{a/b}/{id}/": {"get": operation("getNote")}}), tmp_path)
     with load(package, base_url=server.url) as skills:
         name = next(name for name in skills["get_note"].input_schema["properties"] if name != "id")
         assert skills.call("get_note", {name: "x", "id": ".."}).error_code == "INVALID_ARGUMENTS"

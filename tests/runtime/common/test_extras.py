@@ -42,6 +42,7 @@ USES = {
     "Judge(LanguageModel('openai/m', url=url), scenarios='examples/judging/scenarios.yaml')": "models",
     "load(shop, state=url.replace('http', 'redis'))": "redis",
     "from skillgen_runtime.handlers.workflows.expressions import query; query('$.a', {})": "jsonpath",
+    "from skillgen_runtime.handlers.http.aws import sign_for_aws; sign_for_aws(*[None] * 4)": "aws",
     "from skillgen_runtime.testing import Suite": "tests",
     "import skillgen_runtime.adapters.mcp": "mcp",
     "import skillgen_runtime.adapters.langchain": "langchain",
