@@ -1,7 +1,6 @@
 """The checks on one generated package."""
 
 import base64
-import inspect
 import json
 import warnings
 from collections.abc import Iterator, Sequence
@@ -134,7 +133,8 @@ class Suite:
         if not given["effect_overridden"]:
             assert effect != "read" or method in (*_SAFE_METHODS, "POST"), f"only an override makes {method} a read"
             if (effect, method) == ("read", "POST"):
-                source = inspect.getsource(self._package.module(name))
+                module = self._package.folder / self._package.generated[name]["namespace"] / f"{name}.py"
+                source = module.read_text(encoding="utf-8")
                 assert 'effect="read",  # ' in source, "a POST that is a read must give its reason"
             assert effect == "destructive" or method != "DELETE", "only an override lets DELETE go unconfirmed"
 

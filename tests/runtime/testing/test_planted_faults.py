@@ -128,7 +128,13 @@ def test_a_wrong_path_in_the_catalog_too_is_noticed(shop_copy):
 def test_an_effect_below_what_the_method_means_is_noticed_wherever_it_is_written(skill, old, new, shop_copy):
     plant(shop_copy, skill, [(f'effect="{old}"', f'effect="{new}"')], everywhere=True)
     edit(shop_copy / "manifest.json", f'"effect": "{old}"', f'"effect": "{new}"')
-    assert f"{EXAMPLES}[{skill}]" in failing_tests(shop_copy, skill)
+    assert "AssertionError" in failing_tests(shop_copy, skill)[f"{EXAMPLES}[{skill}]"]
+
+
+def test_a_post_that_reads_for_a_stated_reason_is_no_fault(tmp_path):
+    search = operation("searchNotes", reply=obj(id=STRING))
+    package = generate(document({"/notes/search": {"post": search}}), tmp_path)
+    assert load(package)["search_notes"].effect == "read" and failing_tests(package) == {}
 
 
 def test_an_effect_that_the_user_lowered_is_no_fault(tmp_path):
