@@ -3,12 +3,17 @@ from __future__ import annotations
 
 from typing import Literal
 
-from skillgen_runtime.v1 import Model
+from skillgen_runtime.v1 import ReplyModel
 
 
-class Book(Model):
+class Book(ReplyModel):
     title: str
+    """书名。"""
     book_id: str
+    """图书编号。"""
     available_copies: int
+    """现在可借的册数。"""
     category: Literal["历史", "少儿", "文学", "科普"]
+    """图书分类。"""
     shelf: str
+    """所在书架。"""

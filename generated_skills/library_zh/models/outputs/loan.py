@@ -4,14 +4,21 @@ from __future__ import annotations
 from decimal import Decimal
 from typing import Literal
 
-from skillgen_runtime.v1 import Model
+from skillgen_runtime.v1 import ReplyModel
 
 
-class Loan(Model):
+class Loan(ReplyModel):
     book_id: str
+    """图书编号。"""
     loan_id: str
+    """借阅编号。"""
     status: Literal["borrowed", "overdue", "returned"]
+    """借阅状态：borrowed 为在借，overdue 为逾期，returned 为已还。"""
     due_date: str
+    """应还日期。Format: date."""
     renewals: int
+    """已续借的次数。"""
     fine_amount: Decimal | None = None
+    """罚款金额，单位为元。"""
     fine_id: str | None = None
+    """罚款单号，没有罚款时为空。"""

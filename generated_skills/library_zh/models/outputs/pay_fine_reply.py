@@ -3,10 +3,13 @@ from __future__ import annotations
 
 from decimal import Decimal
 
-from skillgen_runtime.v1 import Model
+from skillgen_runtime.v1 import ReplyModel
 
 
-class PayFineReply(Model):
+class PayFineReply(ReplyModel):
     fine_id: str
+    """罚款单号。"""
     paid_at: str
+    """缴费时间。Format: date-time."""
     remaining_amount: Decimal
+    """还需缴纳的金额，单位为元。"""

@@ -3,11 +3,15 @@ from __future__ import annotations
 
 from typing import Literal
 
-from skillgen_runtime.v1 import Model
+from skillgen_runtime.v1 import ReplyModel
 
 
-class Coupon(Model):
+class Coupon(ReplyModel):
     customer_id: str
+    """A customer id."""
     status: Literal["active", "used", "revoked"]
+    """Whether the coupon can still be spent."""
     coupon_code: str
+    """A discount code."""
     discount_cents: int
+    """The most it takes off the price of the goods in cents."""

@@ -3,31 +3,49 @@ from __future__ import annotations
 
 from typing import Literal
 
-from skillgen_runtime.v1 import Model
+from skillgen_runtime.v1 import ReplyModel
 
 from .address import Address
 
 
-class OrderItemsItem(Model):
+class OrderItemsItem(ReplyModel):
     name: str
+    """The product's name."""
     product_id: str
+    """A product id."""
     quantity: int
+    """Units bought."""
     unit_price_cents: int
+    """The price of one unit in cents."""
 
 
-class Order(Model):
+class Order(ReplyModel):
     customer_id: str
+    """A customer id."""
     order_id: str
+    """An order number."""
     status: Literal["delivered", "paid", "shipped", "cancelled"]
+    """How far the order has got."""
     address: Address
     cancel_reason: str | None
+    """Why the order was cancelled if a reason was given."""
     coupon_code: str | None
+    """The coupon spent on the order if there was one."""
     created_at: str
+    """When the order was placed. Format: date-time."""
     discount_cents: int
+    """The coupon discount in cents. Never more than the subtotal."""
     items: list[OrderItemsItem]
+    """What was bought."""
     refundable_cents: int
+    """What was paid and not yet refunded in cents."""
     shipping_cents: int
+    """The delivery charge in cents."""
     shipping_method: Literal["express", "standard"]
+    """How fast the parcel travels."""
     subtotal_cents: int
+    """The price of the goods in cents."""
     total_cents: int
+    """What was paid in cents after discount and shipping."""
     tracking_number: str | None
+    """The parcel's tracking number. Null until the order ships."""

@@ -3,12 +3,17 @@ from __future__ import annotations
 
 from typing import Literal
 
-from skillgen_runtime.v1 import Model
+from skillgen_runtime.v1 import ReplyModel
 
 
-class Product(Model):
+class Product(ReplyModel):
     name: str
+    """The name in the catalog."""
     product_id: str
+    """A product id."""
     category: Literal["coffee", "equipment", "tableware"]
+    """A section of the catalog."""
     price_cents: int
+    """The price of one unit in cents."""
     weight_grams: int
+    """The shipping weight of one unit in grams."""

@@ -3,10 +3,13 @@ from __future__ import annotations
 
 from typing import Literal
 
-from skillgen_runtime.v1 import Model
+from skillgen_runtime.v1 import ReplyModel
 
 
-class QuoteShippingReply(Model):
+class QuoteShippingReply(ReplyModel):
     estimated_days: int
+    """Working days from shipping to delivery."""
     shipping_cents: int
+    """The delivery charge in cents."""
     shipping_method: Literal["express", "standard"]
+    """How fast the parcel travels."""

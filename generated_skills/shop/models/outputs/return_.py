@@ -3,13 +3,19 @@ from __future__ import annotations
 
 from typing import Literal
 
-from skillgen_runtime.v1 import Model
+from skillgen_runtime.v1 import ReplyModel
 
 
-class Return(Model):
+class Return(ReplyModel):
     order_id: str
+    """An order number."""
     return_id: str
+    """A return id."""
     status: Literal["received", "requested"]
+    """Whether the goods have reached the shop."""
     comment: str | None
+    """The problem in the customer's words."""
     created_at: str
+    """When the return was requested. Format: date-time."""
     reason: Literal["damaged", "unwanted", "wrong_item"]
+    """Why the goods are going back."""

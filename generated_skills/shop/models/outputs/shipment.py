@@ -3,18 +3,26 @@ from __future__ import annotations
 
 from typing import Literal
 
-from skillgen_runtime.v1 import Model
+from skillgen_runtime.v1 import ReplyModel
 
 
-class ShipmentEventsItem(Model):
+class ShipmentEventsItem(ReplyModel):
     description: str
+    """What happened to it."""
     location: str
+    """Where the parcel was."""
     occurred_at: str
+    """When the parcel was scanned. Format: date-time."""
 
 
-class Shipment(Model):
+class Shipment(ReplyModel):
     order_id: str
+    """An order number."""
     status: Literal["delivered", "in_transit"]
+    """Whether the parcel has arrived."""
     carrier: Literal["courier", "freight", "postal"]
+    """The service that carries the parcel."""
     events: list[ShipmentEventsItem]
+    """The parcel's scans, oldest first."""
     tracking_number: str
+    """A tracking number."""
