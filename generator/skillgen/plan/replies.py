@@ -16,7 +16,7 @@ from skillgen_runtime.contract import Failure, code_for
 from skillgen_runtime.contract.headers import COOKIE_HEADERS, is_always_kept
 from skillgen_runtime.contract.view.masking import is_secret_name
 from skillgen_runtime.language import Language
-from skillgen_runtime.language.words import split, wordset
+from skillgen_runtime.language.words import singular, split, wordset
 from skillgen_runtime.schema import Schema, types_in
 from skillgen_runtime.schema.flatten import NOTES
 
@@ -111,7 +111,9 @@ def _subject(flat: Schema, view: SchemaView, depth: int = 0) -> tuple[list[str],
     content = [name for name in fields if not _ENVELOPE.fullmatch("_".join(split(name)))]
     if any(_NEXT_PAGE.fullmatch(name) for name in fields):
         content = [name for name in content if "properties" in view.flat(view.flat(fields[name]).get("items", {}))]
-    elif "id" not in fields and (wrappers := [name for name in content if name.lower() in ("data", "result", "body")]):
+    elif "id" not in fields and (
+        wrappers := [name for name in content if name.lower() in ("data", "result", "body", "payload")]
+    ):
         content = wrappers
     if len(content) == 1 and (inner := view.flat(fields[content[0]])).keys() & {"properties", "items"}:
         found = _subject(inner, view, depth + 1)
@@ -204,12 +206,14 @@ def plan_errors(
     responses = responses_of(entry)
     statuses = {int(status) for status in responses if status.isdigit() and status >= "400"}
     errors = {}
+    path = entry.path.partition("?")[0]
+    is_named = "{" in path or (reads and resource[-1] in map(singular, split(entry.path)))  # or else it is a guess
     creates = entry.method == "POST" and "201" in responses  # then the conflict may lie with the new thing
     for status in sorted(statuses | ({404} if "{" in entry.path else set())):
         text = brief(responses[str(status)].description, 200) if status in statuses and status not in _PLAIN else ""
         meaning = "" if text.isascii() and set(split(text)) <= _STOCK_WORDS | {str(status), *resource} else text
         code, phrase = code_for(status, reads=reads), None
-        if code == "NOT_FOUND" and (reads or "{" in entry.path):
+        if code == "NOT_FOUND" and is_named:
             code, phrase = "_".join([*resource, code]).upper(), "not found"
         elif code == "CONFLICT" and "{" in entry.path and not creates:
             phrase = "conflict"

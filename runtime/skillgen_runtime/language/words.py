@@ -92,13 +92,13 @@ def is_command(words: Sequence[str]) -> bool:
 
 @cache
 def singular(word: str) -> str:
-    if word in _PLURALS or word in _SAME_IN_PLURAL or word.endswith(("ss", "us", "sis")) or len(word) < 3:
+    if word in _PLURALS or word in _SAME_IN_PLURAL or word.endswith(("ss", "us", "sis", "series")) or len(word) < 3:
         return _PLURALS.get(word, word)
     return re.sub(r"(?<=..)ies$", "y", word) if word.endswith("ies") else re.sub(r"(?<=ss|sh|ch|.x)es$|s$", "", word)
 
 
 def plural(word: str) -> str:
-    if singular(word) != word or word in _SAME_IN_PLURAL:
+    if singular(word) != word or word in _SAME_IN_PLURAL or word.endswith("series"):
         return word
     return re.sub(r"(?<=[^aeiou])y$", "ie", word) + ("es" if word.endswith(("s", "sh", "ch", "x")) else "s")
 

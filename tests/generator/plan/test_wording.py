@@ -23,6 +23,9 @@ NAMES = [
     ("POST /boats/{id}/actions/moor", None, None, "moor_boat"),
     ("POST /horns/{id}/unsilence", None, "Unsilences a horn", "unsilence_horn"),
     ("DELETE /{realm}", None, "Delete the realm", "delete_realm"),
+    ("POST /fish/species", "classifySpecies", None, "classify_species"),
+    ("GET /timeseries/{id}", None, None, "get_timeseries"),
+    ("GET /stops/{id}/route_type/{route_type}", "getStop", None, "get_stop"),
     ("GET /ports", None, "Retrieve a list of ports", "list_ports"),
     ("GET /v3/tides", "getTidesV3", None, "get_tides"),
     ("GET /v1/buoys/{id}", "getBuoyV1", None, "get_buoy_v1"),
@@ -53,6 +56,7 @@ def test_names_are_verb_and_noun(named):
     [
         ("read_variable_by_name", "VARIABLE_NOT_FOUND"),
         ("find_sailor_by_email", "SAILOR_NOT_FOUND"),
+        ("get_stop", "STOP_NOT_FOUND"),
         ("delete_stall", "STALL_NOT_FOUND"),
         ("list_stalls", "BARN_NOT_FOUND"),
     ],

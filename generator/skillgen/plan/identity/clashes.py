@@ -88,7 +88,7 @@ def _by_owner(entry: OperationEntry, words: Words, rivals: Sequence[OperationEnt
 
 def _by_placeholder(entry: OperationEntry, words: Words, rivals: Sequence[OperationEntry]) -> Words:
     own = _own_words(entry, rivals, lambda one: re.findall(r"\{([^{}]+)\}", one.path))
-    return [*words, "and" if "by" in words else "by", *split(own[-1])] if own else words
+    return [*words, "and" if "by" in words else "by", *split(own[0 if "?" in entry.path else -1])] if own else words
 
 
 def _by_version(entry: OperationEntry, words: Words, rivals: Sequence[OperationEntry]) -> Words:

@@ -16,6 +16,7 @@ ID_WORDS = wordset("id ids uuid guid gid sid arn key name number no slug code or
 _NOT_THINGS = wordset(
     "info information detail details list count all parent resource path value type by query keyword term"
 )
+_QUALIFIERS = wordset("type format mode lang language")  # as in /stops/{id}/route_type/{route_type}
 VERSION = re.compile(r"v\d+((alpha|beta)\d*)?")
 EXTENSION = re.compile(r"\.(json|xml|php|aspx?|atom|html?|do|cgi|\{[^{}]*\})$|(?<=.)\{\w*(Extension|[Ff]ormat)\}$")
 
@@ -59,9 +60,10 @@ def resource_of(entry: OperationEntry, name: str) -> list[str]:
 
 def _looked_up(entry: OperationEntry, parts: Sequence[str]) -> list[str]:
     """What the path's last placeholder identifies, going by its own name and the segment before it."""
-    last = max((index for index, part in enumerate(parts) if "{" in part), default=None)
-    if last is None:
+    holders = [index for index, part in enumerate(parts) if "{" in part]
+    if not holders:
         return []
+    last = max((index for index in holders if not _QUALIFIERS & {*split(parts[index])[-1:]}), default=holders[-1])
     placeholder = split(parts[last].partition("{")[2].partition("}")[0])
     if placeholder in (["username"], ["user", "name"]):
         return ["user"]

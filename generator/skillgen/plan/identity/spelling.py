@@ -33,6 +33,7 @@ _OTHER_VERBS = wordset(
     "simulate reboot rebuild invoke compute raise lower reindex analyze analyse detect predict estimate reload "
     "recalculate expand flag unflag fire synchronize authorise finalise initialise forward resubmit regrade"
 )
+_VERB_ENDING = re.compile(r"ify$|...[^s]ize$")
 _MAX_PATH_NOUNS = 2
 
 
@@ -146,7 +147,7 @@ def _from_id(entry: OperationEntry) -> list[str]:
         *rest, noun = nouns or _nouns(entry, verb)
         if verb == "list" or {"all", "many"} & set(after):
             noun = plural(noun)
-        elif verb != "search" and not noun.endswith(("settings", "stats")):
+        elif verb != "search" and [verb, *after[:1]] != ["get", "for"] and not noun.endswith(("settings", "stats")):
             noun = singular(noun)
         return [verb, *map(singular, rest), noun, *(word for word in after if word not in _VAGUE)]
     in_path = set(map(singular, split(entry.path)))
@@ -168,6 +169,8 @@ def _verb_position(entry: OperationEntry, words: list[str], start: int) -> int |
         at = words.index(said, start)
         if at == start or not sure:
             return at
+    if not possible and len(words) > start + 1 and (_VERB_ENDING.search(words[start]) or words[start] in _OTHER_VERBS):
+        return start
     if not reads and words[-1:] == split(last_segment(entry)) and words[-1] in VERBS | _OTHER_VERBS and not in_summary:
         return len(words) - 1
     leading = [start] if start in possible and (start or words[0] in VERBS or not (sure or in_summary)) else []
@@ -209,7 +212,7 @@ def _commanded(entry: OperationEntry) -> str:
 def _from_summary(entry: OperationEntry) -> list[str]:
     summary, verb = entry.operation.summary or "", _summary_verb(entry)
     clause = re.split(
-        r"[.,;:] |\s{2,}|\n| - | given (?:its|an?|the) ", re.sub(r"\([^()]*\)|\[[^][]*\]", "", summary).strip()
+        r"[.,;:] |\s{2,}|\n| - | that | given (?:its|an?|the) ", re.sub(r" ?\([^()]*\)|\[[^][]*\]", "", summary).strip()
     )[0]
     clause = re.sub(r"\b\d[A-Z]+", lambda found: found[0].lower(), clause)  # 3DS is one word
     clause = re.sub(r"(?i)(detailed )?(info(rmation)?|details) (about|on|of|for) ", "", clause)
@@ -221,7 +224,7 @@ def _from_summary(entry: OperationEntry) -> list[str]:
         or _CLAUSE_WORDS & {*rest[1:]} - {"and", "or"}
     ):
         return []
-    if re.search(f"\\b({_METHODS.upper()})\\b", clause):
+    if rest[0].isdigit() or re.search(f"\\b({_METHODS.upper()})\\b", clause):
         return []
     if verb == "return" and (entry.method in READ_METHODS or "return" not in entry.path):
         verb = "get"

@@ -64,7 +64,8 @@ _USUAL = wordset(
 _OBSCURE = wordset("html raw can has is allow enable enabled request response subtype")
 _FILTERS = re.compile(r"(?i)\bfilter|^(only|limit to|restrict)|\b(return|show|list|include) only")
 _NOT_CRITERIA = wordset(
-    "filter filters filtering view where since until before after min max gt gte lt lte contains not is only and or"
+    "filter filters filtering view where since until before after min max gt gte lt lte contains not is only "
+    "and or lat lon lng latitude longitude"
 )
 _SEARCH_TEXTS = wordset("q query search keyword")
 _VAGUE = wordset("all one list id detail information about data")
@@ -185,7 +186,8 @@ def _detail(entry: OperationEntry, head: str) -> list[str]:
     news = []
     for text in usable:
         terms = _terms(text)
-        restates = _opens_with_verb(text) and len(_terms(head) - terms) <= 1 and len(terms - known) < 5
+        covers = len(_terms(head) - terms) <= (len(_terms(head)) > 3)
+        restates = (covers and len(terms - known) < 5) or (text.isascii() and split(text)[:4] == split(head)[:4])
         if not restates and len(terms - known) > (2 if text.isascii() else 5):
             news.append(finish(text))
             known |= terms
@@ -213,6 +215,8 @@ def _returns(outline: Outline, head: str, language: Language) -> str:
     shown = list(dict.fromkeys([*sorted(identifiers, key=len)[:1], *telling]))[:_MAX_FIELDS]
     if set(shown) <= {"message", "status", "detail"} or len(shown) < min(2, len(names)):
         return ""
+    if len(shown) < len(names) and not (identifiers or _USUAL & {word for name in shown for word in split(name)}):
+        return ""  # a few obscure fields tell nothing of the rest
     key = "returns list" if reply.is_list else "returns"
     key += " some" if len(shown) < len(names) else ""
     text = say(key, language, fields=series(shown, "and", language))
@@ -251,6 +255,7 @@ def _use_when(outline: Outline, language: Language) -> str:
     ]
     if outline.effect == "read" and outline.many:
         kind, names = "filter", [name for name in usable if _is_filter(name, outline)]
+        names = [] if {*usable} & {*request.wanted} else names  # then it finds them by what is required
     elif outline.effect == "write" and outline.name.partition("_")[0] in _CHANGE_VERBS:
         optional = [name for name in usable if name not in request.wanted and not _is_technical(name)]
         kind, names = "change", [name for name in optional if request.arguments[name].location == "body"]

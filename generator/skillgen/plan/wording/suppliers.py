@@ -92,6 +92,8 @@ def _is_sure(supplier: Outline, outline: Outline, argument: str, noun: str, pare
     makes_it = outline.name.startswith("create_") and outline.entry.path.endswith("}")
     if supplier.entry.operation.deprecated or (makes_it and argument == outline.request.identifier):
         return False
+    if outline.name.startswith(("create_", "add_")) and split(argument) == ["id"] and "{" not in outline.entry.path:
+        return False  # the new thing's own
     if parent and (supplier is parent.outline or not finds_by_name(supplier)):
         return supplier is parent.outline
     if split(argument)[-1:] != ["id"] and len(split(argument)) > 1 and argument in supplier.reply.subject_fields:
