@@ -113,6 +113,33 @@ def test_a_credential_is_told_from_an_argument_by_what_is_said_of_it(tmp_path):
     assert {name for name, skill in skills.items() if skill["arguments"]} == {*NOT_OURS, "get_kind"}
 
 
+@pytest.mark.parametrize(
+    ("ours", "kept"),
+    [
+        (
+            {"acme-auth": "Acme Auth Token", "accessKey": "accessKey", "secretKey": "The secretKey provided by Acme"}
+            | {"key_api": "", "wskey": "wskey", "devid": "Your developer id", "token": "Please ignore"},
+            {"signature": "Authentication signature for request", "key": "The setting's key", "sort_key": ""}
+            | {"auth_type": "", "secret_name": "", "author": "", "page_token": "", "device_token": ""},
+        ),
+        (
+            {"app_id": "", "app_key": "", "client_id": "", "client_secret": "", "username": "", "password": ""},
+            {"token": "The token's contract address", "access_key": "The access key of the invoice"},
+        ),
+        (
+            {"api_key": ""},
+            {"app_id": "The app to report on", "client_id": "The customer", "password": "Opens the PDF file"},
+        ),
+        ({"login": "API OAuth login.", "authtoken": ""}, {"username": "The member's name"}),
+    ],
+)
+def test_what_most_operations_take_needs_less_said_of_it(tmp_path, ours, kept):
+    shared = [parameter(name, description=text) for name, text in (ours | kept).items()]
+    paths = {f"/{name}": getting(f"get_{name}", *shared) for name in ("map", "road", "town")}
+    skills = listing(generate(document(paths), tmp_path))
+    assert [set(skill["arguments"]) for skill in skills.values()] == [set(kept)] * 3
+
+
 def test_a_habit_does_not_reach_another_services_key(tmp_path):
     paths = {f"/{name}": getting(f"get_{name}", parameter("api_key")) for name in ("map", "road", "town")}
     paths["/integrations"] = posting("create_integration", "application/json", obj(api_key=STRING))

@@ -65,6 +65,24 @@ _NO_OWNER = wordset(
 _CALLERS = wordset("partner merchant project team organization workspace tenant service server live test sandbox")
 _OTHER_PARTIES = wordset("remote external third third-party upstream provider target destination device")
 _OF_THE_APPLICATION = re.compile(r"(?i)\byour app(lication)?\b|\bapplication requesting\b")
+
+# For a field that most operations take. A signature is none of these: it differs in each request, so no host holds it.
+_SECRET_WORDS = wordset("secret credential credentials apikey authtoken jwt")
+_AUTH_WORDS = wordset("auth authentication authorization authorisation")
+_KEY_KINDS = _AUTH_WORDS | wordset(
+    "api app application access client consumer dev developer license licence private security service session "
+    "subscription user ws"
+)
+_ABOUT_A_SECRET = wordset("id name type kind version method mode provider scheme date time url path expiry signature")
+_PASSWORD = re.compile(r"(api|user)?(password|passwd|pass|pwd)")
+_USER = re.compile(r"(api|auth)?(user|username|userid|login|email)")
+_CALLER_ID = re.compile(r"\w*(app|application|dev|developer|client|consumer|partner|api|key)id")
+_IS_ISSUED = re.compile(
+    r"(?i)\b(provided|issued|assigned|granted) to you\b|\b(o?auth (login|user)|authentication|credentials?)\b"
+    r"|^\W*your ((api|app|application|developer|client|partner|account|secret|private) )?(id|key|password|login|user)"
+)
+_IS_A_THING = re.compile(r"(?i)\b(address|symbol|ticker|contract|currency|card|payment|page|paging|device|push)\b")
+
 _OF_TOKENS = wordset("token grant authorization introspect revoke tokeninfo")
 _OF_OTHER_SERVICES = wordset("connect connection connector integration link import migrate mirror webhook provider")
 
@@ -101,6 +119,23 @@ class TextField:
 def _run_together(name: str) -> str:
     words = split(name)
     return "".join(words[1:] if words[:1] == ["x"] else words)
+
+
+@cache
+def _may_be_credential(name: str) -> bool:
+    patterns = (_POSSIBLE_NAME, _PASSWORD, _USER, _CALLER_ID)
+    return _names_a_secret(name) or any(pattern.fullmatch(_run_together(name)) for pattern in patterns)
+
+
+def _names_a_secret(name: str) -> bool:
+    """Whether the name's words, in any order, speak of a secret and not of something about one."""
+    words = set(split(name))
+    if words & _ABOUT_A_SECRET:
+        return False
+    rest = words - {"key", "token"}
+    is_key = rest != words and bool(rest & _KEY_KINDS)
+    is_joined = any(re.sub(r"(key|token|secret)$", "", word) in _KEY_KINDS - {word} for word in words)
+    return is_key or is_joined or bool(words & _SECRET_WORDS) or ("auth" in words and len(words - {"x"}) <= 2)
 
 
 def find_credentials(document: Document, naming: Naming, view: SchemaView) -> dict[str, list[TextField]]:
@@ -152,7 +187,7 @@ def _fields(entry: OperationEntry, document: Document, view: SchemaView, *, any_
     """The fields that take text, and to which the runtime can add a credential. Most are ruled out by name."""
 
     def matters(name: str) -> bool:
-        return any_name or _run_together(name) == "granttype" or bool(_POSSIBLE_NAME.fullmatch(_run_together(name)))
+        return any_name or _run_together(name) == "granttype" or _may_be_credential(name)
 
     for parameter in cast(list[Parameter], entry.operation.parameters):
         if not matters(parameter.name):
@@ -214,7 +249,11 @@ class _Rules:
         self, field: TextField, siblings: Sequence[TextField], entry: OperationEntry, skill: SkillIdentity
     ) -> bool:
         word = field.word
-        if field.is_choice or not _POSSIBLE_NAME.fullmatch(word) or _OTHER_KIND.search(snake(field.name)):
+        if field.is_choice or _OTHER_KIND.search(snake(field.name)):
+            return False
+        if self._is_shared_secret(field, siblings) or self._is_shared_identity(field, siblings):
+            return True
+        if not _POSSIBLE_NAME.fullmatch(word):
             return False
         if field.kind in self._habits and self._repeats_scheme(field, entry):
             return True
@@ -243,6 +282,39 @@ class _Rules:
             return False
         is_bare = named and not _NAMES_A_CREDENTIAL.sub("", summary).strip(" .。")
         return field.location != "body" or (is_bare and not entry.operation.security)
+
+    def _is_shared(self, field: TextField) -> bool:
+        """Whether most operations take the parameter, and nothing says that it is what they act on."""
+        if field.location == "body" or field.kind not in self._habits or _IS_DATA.search(field.summary):
+            return False
+        things = {found["thing"].lower() for found in _OWNER.finditer(field.summary) if found["thing"]}
+        return things <= self._own_words | _CALLERS
+
+    def _is_shared_secret(self, field: TextField, siblings: Sequence[TextField]) -> bool:
+        if not self._is_shared(field) or field.is_choice or _OTHER_KIND.search(snake(field.name)):
+            return False
+        if _names_a_secret(field.name):
+            return True
+        is_issued = bool(_IS_ISSUED.search(field.summary))
+        if _PASSWORD.fullmatch(field.word):  # alone, it may as well open a file
+            return is_issued or any(_USER.fullmatch(other.word) and self._is_shared(other) for other in siblings)
+        unbranded = [word for word in split(field.name) if word not in self._own_words and word != "x"]
+        if unbranded == ["token"]:
+            return not _IS_A_THING.search(field.summary)
+        return unbranded == ["key"] and is_issued and not _IS_A_THING.search(field.summary)
+
+    def _is_shared_identity(self, field: TextField, siblings: Sequence[TextField]) -> bool:
+        """Whether the parameter says who calls: the id that goes with a key, or the user that goes with a password."""
+        is_user = _USER.fullmatch(field.word)
+        if not (is_user or _CALLER_ID.fullmatch(field.word)) or not self._is_shared(field):
+            return False
+        secrets = [other.word for other in siblings if self._is_shared_secret(other, siblings)]
+        if is_user and any(map(_PASSWORD.fullmatch, secrets)):
+            return True
+        stem = re.sub(r"(key)?id$|user(name)?$", "", field.word)
+        if stem and any(re.fullmatch(rf"(secret)?{stem}(key|secret|token)", secret) for secret in secrets):
+            return True
+        return bool(_IS_ISSUED.search(field.summary)) and bool(secrets or not is_user)
 
     def _repeats_scheme(self, field: TextField, entry: OperationEntry) -> bool:
         """Whether the field is described as another place for the header that signs this operation."""
