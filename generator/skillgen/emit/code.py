@@ -15,11 +15,11 @@ from skillgen.emit.skill_module import Shared, declaration_of, shared_by
 from skillgen.emit.templates import fill
 from skillgen.plan.model import Plan, SkillPlan
 from skillgen.support.build_cache import BuildCache
-from skillgen.support.prose import clip, sentences
 from skillgen.support.runtime_names import RUNTIME_NAMES
 from skillgen_runtime.contract.examples import stored_examples
 from skillgen_runtime.contract.formats import EXAMPLES_SUFFIX
 
+_MAX_HEADLINE = 80
 _STANDARD = {"decimal": ["Decimal"], "typing": ["TYPE_CHECKING", "Annotated", "Any", "Literal"]}
 _LIBRARIES = {"pydantic": ["Field"], "skillgen_runtime.v1": sorted(RUNTIME_NAMES)}
 _IMPORTED = "|".join(name for names in (_STANDARD | _LIBRARIES).values() for name in names)
@@ -99,7 +99,9 @@ def _skill_files(
     keywords = declaration_of(skill, shared, call("API.output", *lazy) if lazy else Code("Output"))
     comments = {"effect": skill.effect_reason}
     body = fill("skill.py", skill=skill, lazy=lazy, classes=source.source, keywords=keywords, comments=comments)
-    headline = clip("".join(sentences(skill.wording.summary)[:1]) or skill.name, 80)
+    headline = skill.routing.headline
+    if not 0 < len(headline) <= _MAX_HEADLINE:
+        headline = skill.name.replace("_", " ").capitalize() + "."
     imports = {f"..models.inputs.{module}": names for module, names in source.imports.items()}
     stem = f"{skill.namespace}/{skill.name}"
     return {

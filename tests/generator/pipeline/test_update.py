@@ -350,8 +350,8 @@ def test_names_like_markup_stay_out_of_descriptions(tmp_path):
     skills = listing(
         generate(document({"/note": item, "/box": {"post": operation("addBox", body=obj(n=odd))}}), tmp_path)
     )
-    texts = [skills[name]["description"] for name in ("get_note", "update_note")]
-    for text in (*texts, skills["add_box"]["input_schema"]["properties"]["n"]["description"]):
+    assert "description" not in skills["add_box"]["input_schema"]["properties"]["n"]
+    for text in (skills[name]["description"] for name in ("get_note", "update_note")):
         assert "title" in text and "colour" in text and not {*text} & {*"<|*"} and " b" not in text
 
 
@@ -362,7 +362,7 @@ def test_one_description_gives_one_small_diff(tmp_path):
     edit(tmp_path / "shop.yaml", "what was ordered", "which goods were bought")
     update(package)
     names = touched(before, after := snapshot(package))
-    assert "order/query_order.py" in names and len(names) <= 6
+    assert {"order/query_order.py", "__init__.pyi"} <= {*names} and len(names) <= 7
     assert all(len(set(after[name].splitlines()) - set(before[name].splitlines())) <= 8 for name in names)
 
 

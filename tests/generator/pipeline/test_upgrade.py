@@ -42,7 +42,8 @@ def test_the_layout_changes_no_contract(upgrade):
     """What is left comes from today's planning: its words, and the paging that it states."""
     changes = compare(read_contracts(upgrade.old), read_contracts(upgrade.new))
     worded = ("description-changed", "input-text-changed", "error-text-changed", "examples-changed")
-    assert [one.message for one in changes if one.kind not in worded and "paging" not in one.message] == []
+    others = [one.message for one in changes if one.kind not in worded]
+    assert [text for text in others if "paging" not in text and "no longer has a description" not in text] == []
     old, new = load(upgrade.old), load(upgrade.new)
     for name in {one.name for one in read_contracts(upgrade.old).skills.values()} - {one.skill for one in changes}:
         assert new[name].version == old[name].version
