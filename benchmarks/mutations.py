@@ -224,7 +224,8 @@ def measure(document: Path, package: Path, count: int, seed: int) -> Iterator[tu
     generate = [sys.executable, "-c", "from skillgen.cli import main; main()", "from-openapi", str(document)]
     subprocess.run([*generate, "--out", str(package.parent), "--name", package.name], check=True, capture_output=True)
     modules = [Module.read(file) for file in sorted(package.glob("*/*.py")) if b"\nSKILL = " in file.read_bytes()]
-    chance, touched = random.Random(f"{seed} {document.name}"), {}
+    chance = random.Random(f"{seed} {document.name}")
+    touched: dict[Path, Module] = {}
     for kind, mutate in KINDS.items():
         pool = [edits for module in modules for edits in mutate(module, chance.choice(modules))]
         chance.shuffle(pool)

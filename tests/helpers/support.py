@@ -144,6 +144,8 @@ def failing_tests(package, *skills):
             for arguments in own or (per_skill if marks else [()]):
                 try:
                     test(*arguments)
+                except pytest.xfail.Exception:
+                    continue
                 except (Exception, pytest.fail.Exception, pytest.skip.Exception) as error:  # noqa: BLE001
                     failures[f"{name}[{''.join(arguments)}]"] = repr(error)[:500]
     return failures

@@ -14,7 +14,7 @@ from skillgen_runtime.common import jsonio
 from skillgen_runtime.contract.document.encoder import Pairs, Segments, expected_request
 from skillgen_runtime.contract.document.reader import Json, Operation, Source
 from skillgen_runtime.contract.failure_signs import verdict_of
-from skillgen_runtime.language.terms import words
+from skillgen_runtime.language.terms import stem, words
 from skillgen_runtime.schema import Definitions, from_text
 from skillgen_runtime.schema.samples import Sampler
 
@@ -56,7 +56,9 @@ def _searches(skill: SkillPlan, drafted: list[Mapping[str, Any]]) -> list[Code]:
     """The requests that must find the skill: those that a model or the user wrote, or else a starter case's."""
     tried = [case for case in drafted if case.get("within")]
     written = [text for text in dict.fromkeys((*skill.triggers, *skill.routing.paraphrases)) if words(text)]
-    untried = written if tried or written else [case["request"] for case in skill.cases[:1]]
+    own = set(map(stem, words(f"{skill.name} {skill.routing.headline}")))
+    starters = [str(case["request"]) for case in skill.cases[:1]]
+    untried = written if tried or written else [text for text in starters if own & {*map(stem, words(text))}]
     return [
         *(call("suite.assert_found", skill.name, case["request"], within=case["within"]) for case in tried),
         *(call("suite.assert_found", skill.name, request) for request in untried),
@@ -64,7 +66,8 @@ def _searches(skill: SkillPlan, drafted: list[Mapping[str, Any]]) -> list[Code]:
 
 
 def _call_test(skill: SkillPlan, document: Source, sampler: Sampler) -> CallTest:
-    arguments, context, pinned = _as_read(skill.examples[0].arguments), {}, {}
+    arguments, pinned = _as_read(skill.examples[0].arguments), {}
+    context: Json = {}
     for name, pin in skill.request.pins.items():
         if "value" in pin:
             pinned[name] = pin["value"]

@@ -78,17 +78,15 @@ class Suite:
         return Exchange(operation, operation.base_url() or _STAND_IN, self._sent, result)
 
     def assert_found(self, name: str, request: str, *, within: int | None = None) -> None:
-        """Lexical search has the skill among its best. Without `within`, nobody has tried the request yet, so it is an
-        expected failure if only skills with like names crowd the skill out."""
-        if name in self._lexical.verdict(request).recalled[: within or _BEST]:
+        """Lexical search has the skill among its best. Without `within`, the request was never tried, so a miss is an
+        expected failure as long as search knows the skill by one of the request's words."""
+        best = self._lexical.verdict(request).recalled[: within or _BEST]
+        if name in best:
             return
-        ranked = [match.name for match in self._lexical.search(request, len(self._entries), None)]
-        problem = f"{jsonio.dumps(request)} finds {', '.join(ranked[: within or _BEST]) or 'nothing'} before {name}."
-        if not within and name in ranked:
-            own = set(map(stem, words(name)))
-            unlike = [other for other in ranked[: ranked.index(name)] if own.isdisjoint(map(stem, words(other)))]
-            if len(unlike) < _BEST:
-                pytest.xfail(problem)
+        problem = f"{jsonio.dumps(request)} finds {', '.join(best) or 'nothing'} before {name}."
+        texts = [text for entry in self._entries if entry.name == name for text in (name, *entry.texts)]
+        if not within and {*map(stem, words(request))} & {*map(stem, words(" ".join(texts)))}:
+            pytest.xfail(problem)
         pytest.fail(problem, pytrace=False)
 
     def read_skills(self) -> Sequence[str | None]:

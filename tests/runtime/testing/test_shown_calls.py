@@ -73,8 +73,8 @@ def test_the_users_paraphrases_replace_the_starter_request(tmp_path):
 
 
 def test_a_request_that_finds_other_skills_fails(shop):
-    with pytest.raises(pytest.fail.Exception, match="list_orders.* before check_coupon") as raised:
-        Suite(shop).assert_found("check_coupon", "list the orders of a customer")
+    with pytest.raises(pytest.fail.Exception, match="list_refunds.* before check_coupon") as raised:
+        Suite(shop).assert_found("check_coupon", "list refunds and shipments for products")
     assert not isinstance(raised.value, pytest.xfail.Exception)
 
 
@@ -85,6 +85,9 @@ def test_a_skill_that_its_namesakes_crowd_out_is_an_expected_failure(tmp_path):
     suite = Suite(generate(document({f"/{name}": {"get": operation(name)} for name in names}), tmp_path))
     with pytest.raises(pytest.xfail.Exception):
         suite.assert_found("list_cyan_pins", "list red blue green gold pink grey teal tan pins")
+    with pytest.raises(pytest.fail.Exception) as raised:
+        suite.assert_found("list_cyan_pins", "list red pins", within=1)
+    assert not isinstance(raised.value, pytest.xfail.Exception)
 
 
 def test_one_run_tests_one_skill_of_two_packages(tmp_path):
