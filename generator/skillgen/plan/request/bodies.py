@@ -126,7 +126,11 @@ def _choose(declared: RequestBody, schemas: dict[str, Any], view: SchemaView, *,
     best = min(names, key=rank)
     upload = next((name for name in names if kind_of(name) == "multipart" and files_in(name)), None)
     if upload is None:
-        return best
+        # JSON of which nothing is said, beside raw bytes, comes from a list of types that the whole API shares.
+        is_unknown = kind_of(best) == "json" and not view.flat(schemas[best]).keys() - {*NOTES}
+        is_unknown = is_unknown and not (declared.content[best].examples or view.flat(schemas[best]).get("examples"))
+        raw = (name for name in names if base_type(name) == "application/octet-stream")
+        return next(raw, best) if is_unknown else best
     # JSON cannot carry a file, so multipart wins unless its files are only optional extras.
     fields = {*view.flat(schemas[upload]).get("required", ()), *view.flat(schemas[best]).get("properties", ())}
     return upload if files_in(best) or files_in(upload) & fields or fields <= files_in(upload) else best
