@@ -73,7 +73,8 @@ def _call_test(skill: SkillPlan, document: Source, sampler: Sampler) -> CallTest
             pinned[name] = pin["value"]
         else:
             schema: Any = pin["schema"]
-            pinned[name] = from_text(context.setdefault(pin["context"], _as_read(sampler.sample(schema))), schema)
+            value = context.setdefault(str(pin["context"]), _as_read(sampler.sample(schema)))
+            pinned[name] = from_text(value, schema)
     options = _given(confirmed=skill.effect == "destructive", context=context)
     request = None
     with suppress(*_UNREADABLE):
