@@ -178,7 +178,7 @@ class Statement:
 
     def _alternatives(self, key: str, branches: Sequence[Schema], place: tuple[str, ...], level: int) -> _Type:
         several = sum(bool(one.keys() & {"properties", "items"}) for one in branches) > 1
-        members = []
+        members: list[_Type] = []
         for index, branch in enumerate(branches):
             one = self._type(branch, (*place, variant_name(branch, index)) if several else place, level + 1)
             # Bare, an inner union would run into this one, and a member would be lost in its twin.
