@@ -17,7 +17,15 @@ FETCHING_VERBS = wordset(
 )
 # After another word these are as often nouns: a mailing list, a saved query, a page view.
 FETCHING_NOUN_VERBS = wordset("list filter count query read show view download")
-COMPUTING_VERBS = wordset("calculate compute estimate preview compare parse geocode suggest lint predict")
+COMPUTING_VERBS = wordset(
+    "calculate compute estimate preview compare parse geocode suggest lint predict explain diff decode transliterate "
+    "spellcheck"
+)
+# These answer a question about what the caller sends. Said of a stored thing, they mostly change it.
+ANALYSING_VERBS = wordset(
+    "validate analyze analyse detect classify recognize recognise translate summarize summarise evaluate "
+    "infer encode determine synthesize"
+)
 # These only read when they are said of certain things: "Check availability", and not "Check a box".
 READING_PHRASES = _any_of(
     r"^(check|test|verify|determine) (\w+ ){0,4}(availability|available|exists?|existence|validity|eligibility)",
@@ -26,10 +34,21 @@ READING_PHRASES = _any_of(
     r"^verify (\w+ ){0,3}(signature|mac|hmac)",
     r"^test iam permissions|^(check|test) connection",
     r"^return (an? |the |all )?(\w+ )?(list of|number of|information|details|summary|predictions|probabilities)",
-    r"^(run|perform|execute|do) (an? |the )?(\w+ ){0,2}(search|lookup)",
+    r"^(run|perform|execute|do) (an? |the )?(\w+ ){0,3}(search|lookup|recognition|detection|calculation|ocr)",
     r"^(encrypt|decrypt|translate|extract|recogni[sz]e) (\w+ ){0,2}(data|text|plaintext|ciphertext|string)",
+    r"^return (an? )?(array|set|page) of",
     r"^(convert|render) .*(pdf|html|png|jpe?g|docx|xlsx|csv|json|xml|text|markdown|currency)",
+    r"^convert (an? |the )?(\w+ ){0,2}(photo|image|document|string|units?|coordinates?|date|time|html|pdf)",
+    r"^(check|verify) (\w+ ){0,3}(spelling|grammar|vat|iban|compatibility|coverage|prices?|quota|permissions?)",
+    r"^resolve (\w+ ){0,4}(names?|ids?|hostnames?|urls?|address(es)?) to|^identify (\w+ ){0,2}(language|name)s?",
 )
+# A name that has no verb and ends in one of these asks a question: "Postcode lookup service".
+QUESTIONS = _any_of(
+    r"(lookup|search|autocomplete|calculator|calculation|recognition|detection|parser|ocr|geocoding|sentiment"
+    r"|similarity|statistics|stats|availability|suggestions|recommendations)( service| api| request| endpoint)?$"
+)
+# To verify one of these looks it up in a register, whereas to verify an email address marks it.
+RECORDS = wordset("certificate licence license diploma")
 # Verbs that leave the meaning to their object: "Run a search".
 LIGHT_VERBS = wordset("run perform execute do use post request return provide give obtain allow match report test")
 
@@ -43,7 +62,7 @@ NOT_ONLY_READING = _any_of(
     r"^search saved|^download .* to (the )?(server|disk|library|device)",
     r"^fetch .*(remote|upstream|into)",
     r"^validate (\w+ ){0,3}(code|otp|pin|token|e?mail|phone|ticket|account|user|order|invoice|payment|login|mfa)",
-    r"^validate (the )?identity",
+    r"^validate (the )?identity|^detect .*drift",
     r"^query( (an? |the )?(database|(\w+ ?)?db|graph|endpoint))?$",
     r"graph ?ql|gql|async",
 )
@@ -67,9 +86,8 @@ CREDENTIALS = _any_of(
 # Changing
 
 # A GET may do these and change nothing.
-HARMLESS_VERBS = (READ_VERBS | FETCHING_VERBS | FETCHING_NOUN_VERBS | COMPUTING_VERBS) | wordset(
-    "validate verify convert render translate transcribe encrypt decrypt resolve evaluate determine export ping "
-    "extract recognize"
+HARMLESS_VERBS = (READ_VERBS | FETCHING_VERBS | FETCHING_NOUN_VERBS | COMPUTING_VERBS | ANALYSING_VERBS) | wordset(
+    "verify convert render transcribe encrypt decrypt resolve export extract ping"
 )
 # Nouns too, but seldom at the head of a GET's name.
 COMMANDS = wordset(
@@ -89,14 +107,22 @@ REPORT_NOUNS = wordset(
 _DELETING_VERBS = wordset(
     "delete del remove destroy purge erase wipe drop truncate prune evict clear flush discard trash obliterate expunge "
     "forget redact anonymize anonymise overwrite reset rebuild reimage reinstall uninstall deprovision decommission "
-    "deregister unregister dispose tear_down"
+    "deregister unregister dispose tear_down shred scrub nuke reformat deallocate unpublish disassociate "
+    "dissociate detach unlink unbind unassign unenroll disenroll unclaim offboard roll_back rollback revert"
 )
-_CANCELLING_VERBS = wordset("cancel terminate kill abort void expire invalidate retire deactivate suspend")
+_CANCELLING_VERBS = wordset(
+    "cancel terminate kill abort void expire invalidate retire deactivate suspend disable disconnect abandon rescind "
+    "retract annul reject decline deny refuse freeze unfreeze halt shutdown shut_down power_off poweroff reboot "
+    "failover fail_over drain hang_up hangup"
+)
 _ACCESS_VERBS = wordset(
     "grant revoke authorize authorise deauthorize deauthorise unauthorize invite share unshare ban unban kick block "
-    "unblock promote demote impersonate rotate regenerate unsuspend whitelist"
+    "unblock promote demote impersonate rotate regenerate unsuspend whitelist blacklist allowlist blocklist denylist "
+    "expel elevate rekey reissue approve unapprove disapprove quarantine"
 )
-_PAYING_VERBS = MONEY_VERBS | wordset("reverse preauthorize preauthorise")
+_PAYING_VERBS = MONEY_VERBS | wordset(
+    "reverse preauthorize preauthorise liquidate unstake rebalance forgive waive countersign notarize"
+)
 DESTRUCTIVE_VERBS = _DELETING_VERBS | _CANCELLING_VERBS | _ACCESS_VERBS | _PAYING_VERBS
 
 # Writing one of these moves money, or changes who owns or may reach something.
@@ -104,7 +130,8 @@ RISKY_NOUNS = TRANSACTION_NOUNS | wordset(
     "cancellation cancel deletion removal revocation termination erasure transaction tx authorization authorisation "
     "seat acl collaborator collaboration member membership invitation owner admin administrator delegate token "
     "password credential ban rolebinding clusterrole clusterrolebinding privilege share commitment "
-    "dispute secret moderator delegation"
+    "dispute secret moderator delegation chargeback mandate trade bet wager payroll payrun consent keypair apikey "
+    "passcode passphrase mfa totp impersonation suspension deactivation takedown participant guardian signer"
 )
 RISKY_PHRASES = _any_of(
     # Access
@@ -116,9 +143,19 @@ RISKY_PHRASES = _any_of(
     r"password (change|update|reset)|(change|update|set) (\w+ ){0,2}password|(disable|remove) (mfa|2fa|two factor)",
     r"add (\w+ ){0,3}team( repository)?$",
     r"rules? (of|for|to) (an? |the )?firewall|firewall rules?",
+    r"(access|security|authorization|trust|sharing|protection|retention|lifecycle|network) (polic(y|ies)|rules?)",
+    r"security groups?|(ip|email) (allow|white|block|black|deny) ?list|(allow|white|block|black|deny)list",
+    r"(branch|change|deletion|delete|termination) protection|legal hold|role (assignment|binding)s?|service accounts?",
+    r"two factor|2 ?fa|mfa|sso|saml|identity providers?|(recovery|backup) codes|passwords?|visibility$|sharing",
+    r"(create|generate|add|import|upload|renew|roll|replace) (an? |the )?(\w+ ){0,2}(keys?|key pair)$",
+    r"(change|set|reset|update) (\w+ ){0,2}(pin|owner|admin|administrator)",
+    r"^(close|lock|unlock|activate|reactivate|enable|merge) (an? |the )?(\w+ )?(account|user|card|wallet|customer)s?$",
     # Money
     r"money|funds|funding request|payment consents?|standing orders?|direct debits?|authori[sz]ed amount",
     r"payment intents?$|payment intent (authorization|customer balance)|balance transactions?$|credit notes?$",
+    r"(credit|spending|spend|card) limits?|(adjust|update|set|add) (\w+ ){0,2}(balance|credits?)$",
+    r"(bank|wire|ach|sepa) (transfer|payment|debit|credit)s?|(debit|credit|virtual) cards?$",
+    r"pay runs?|journal entr(y|ies)",
     # Data
     r"to (the )?trash|empty (the )?trash|garbage collection",
     r"^replace all|^restore .*(backup|snapshot)|^(stop|end) (\w+ ){0,2}subscription",
@@ -135,19 +172,56 @@ RISKY_COMMANDS = _any_of(
     r"^check_out (\w+ ){0,2}(cart|basket|order)s?",
     r"(cart|basket)s? (id )?check out$",
     r"^place (\w+ ){0,2}(order|bet|bid)",
+    # Commitments
+    r"^(create|submit|confirm|make|execute|new|add) (\w+ ){0,2}(order|booking|bid|shipment|shipping label)s?$",
+    r"^(create|submit|replace|amend) (an? |the )?(new )?orders?",
+    r"^(book|order|rent|lease|reserve) (an?|the|new|flight|hotel|room|ticket|ride|phone|number)s?",
+    r"^(create|start|change|upgrade|downgrade|renew) (\w+ ){0,2}(billing|paid|recurring) (\w+)",
+    r"^(change|upgrade|downgrade|renew|switch) (\w+ ){0,2}(plan|subscription|tier)",
+    r"^(register|renew|port|provision|release) (\w+ ){0,2}(domain|phone number|number|ip|address)(e?s)?$",
+    r"^(finali[sz]e|issue|post|collect) (\w+ ){0,2}(invoice|bill|card|certificate|credit)s?$",
+    r"^(accept|sign|execute|send) (\w+ ){0,2}(contract|agreement|offer|quote|terms|envelope|handshake)s?$",
+    r"^sign (an? |the )?(\w+ )?(document|transaction|certificate|csr)|for (e )?signature|signature requests?$",
+    r"^(mint|burn|stake|swap|exchange|send|bridge) (\w+ ){0,2}(nft|token|coin|asset|crypto|currency|eth|btc)s?",
+    r"^(submit|process) (an? |the )order|^sign (an? |the )?(jwt|blob|message|data|payload|digest|hash)",
+    r"^(change|update|set) (\w+ ){0,2}(email|email address|phone number|username)$",
+    r"^(close|open|exercise) (\w+ ){0,2}(position|option)s?$",
+    r"^(send|launch) (an? |the )?(\w+ )?(campaign|fax|letter|postcard|check|cheque)s?$",
+    # Access and running systems
+    r"^(add|attach|put|set|update|create|patch) (\w+ ){0,3}polic(y|ies)$",
+    r"^(add|create|register) (an? |the )?(new )?(\w+ )?users?$",
+    r"^(run|execute|exec) (an? |the )?(\w+ )?(script|command|shell)s?",
+    r"^leave|^empty (an?|the|\w+$)|^format (\w+ ){0,2}(disk|drive|volume)",
+    r"^(stop|restart|restore|redeploy) (\w+ ){0,3}(instance|server|cluster|machine|vm|database|node|device|volume)s?",
 )
 # Any write under one of these, in its path or its id, bears on access or money.
-RISKY_AREAS = _any_of(r"iam|rbac|acls?|permissions|roles|grants|payouts?|refunds?|withdrawals?")
-# What the first sentence of a description may give away, though the names do not.
+RISKY_AREAS = _any_of(
+    r"iam|rbac|acls?|permissions|roles|grants|keys|secrets|scim|credentials?|service accounts?|trust|firewalls?",
+    r"security|oauth clients?|authori[sz](ations?|ers?)|certificate authorit(y|ies)|vaults?|admins|members",
+    r"payouts?|refunds?|withdrawals?|payments?|billing|transfers?|transactions?|wallets?|trad(es|ing)|payroll",
+    r"agreements?|contracts?|envelopes?|signing|provision|retention|organi[sz]ers|collaborators|owners",
+)
+# Whatever is done to one of these may cost money or let someone in, unless it is only a part: "account note".
+RISKY_SUBJECTS = wordset(
+    "user account subscription booking reservation invoice certificate cert policy domain license "
+    "licence plan tier quota budget signature key login identity"
+)
+# What the first sentences of a description may give away, though the names do not.
 RISKY_OPENINGS = _any_of(
     r"permanently|overwrites?|(resets?|resetting) (\w+ ){0,2}password",
     r"(add|mov|send|transfer|load|collect|pull|push)\w* (\w+ ){0,2}(money|funds)",
     r"(creat|mak|tak|process|initiat|submit)\w* (an? |the )(new )?(payment|payout|charge|refund)(?! (method|link))",
     r"(grant|giv|revok|remov|den|restrict)\w* (\w+ ){0,4}(access|permissions?|privileges?)",
+    r"(?<!not )(deletes|removes|destroys|erases|wipes|purges|revokes|cancels|terminates|invalidates)",
+    r"(to|will|and|or) (delete|remove|destroy|erase|wipe|purge|revoke|cancel|terminate|invalidate|refund|withdraw)",
+    r"will be (deleted|removed|revoked|cancell?ed|terminated|invalidated)",
+    r"(pays?|charges?|debits?|purchases?|buys?|sells?) (an?|the|for)|ownership|private\W+to\W+public",
+    r"(replaces|replacing) (all|any|the entire)|(all|any) (existing|previous|prior) (\w+ ){1,3}replaced",
 )
 SAYS_DESTRUCTIVE = _any_of(
     r"(is|are|be) (charged|debited|refunded|billed)",
     r"can( ?not|'t|’t) be (undone|reversed|recovered|restored|rolled back)|irreversibl[ey]",
+    r"incurs? (\w+ ){0,2}(charge|cost|fee)s?|non-?refundable|legally binding|data loss|loss of data|unrecoverable",
     r"by deleting|and deletes|permanently (delete|remove)[sd]?|(will be|are) (lost|destroyed|erased|overwritten)",
 )
 
@@ -156,10 +230,10 @@ SAYS_DESTRUCTIVE = _any_of(
 CJK_DESTRUCTIVE = re.compile(
     "删除|刪除|移除|清空|清除|销毁|取消|撤销|注销|作废|重置|终止|解约|"
     "退款|支付|付款|缴纳|缴费|扣款|扣费|转账|提现|充值|打款|汇款|还款|收款|请款|结算|购买|"
-    "转让|授权|权限|吊销|封禁|邀请|分配角色|"
+    "转让|授权|权限|吊销|封禁|邀请|分配角色|停用|禁用|冻结|解绑|下单|回滚|驳回|关机|修改密码|"
     "削除|消去|破棄|取り消|取消|キャンセル|解除|解約|退会|初期化|"
     "返金|支払|決済|送金|振替|振込|出金|課金|購入|与信|オーソリ|売上確定|チャージ|"
-    "譲渡|権限|認可|失効|剥奪|招待"
+    "譲渡|権限|認可|失効|剥奪|招待|無効化|凍結|却下|発注|パスワード"
 )
 CJK_CHANGING = re.compile(
     "创建|新建|新增|添加|修改|更新|编辑|保存|提交|发送|上传|导入|设置|标记|设为|生成|执行|同步|登录|退出|启用|禁用|审核|"

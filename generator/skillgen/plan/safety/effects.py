@@ -128,11 +128,15 @@ def _reading(entry: OperationEntry, actions: Actions) -> str:
             return verb
         if action.opens and words.READING_PHRASES.search(action.text):
             return verb
-        if verb == "validate" and not of_one:
+        if verb in words.ANALYSING_VERBS and not of_one and not is_buried:
+            return verb
+        if verb == "verify" and not of_one and actions.path.text in words.RECORDS:
             return verb
         if verb in words.FETCHING_NOUN_VERBS and _is_used_as_verb(action, actions, of_one=of_one):
             return verb
-    return ""
+    if of_one or any(action.verb not in {"", *words.LIGHT_VERBS} for action in actions.all):
+        return ""
+    return _found(words.QUESTIONS, actions.identifier.text, actions.path.text, actions.summary.text)
 
 
 def _is_about_one(entry: OperationEntry) -> bool:
@@ -218,7 +222,9 @@ def _harm(entry: OperationEntry, actions: Actions) -> str:
     nouns = [*(action.noun for action in (actions.identifier, actions.summary)), *collection]
     if risky := [noun for noun in nouns if noun in words.RISKY_NOUNS]:
         return risky[0]
-    return "keys" if literal == "keys" else _risky_phrase(entry, actions, literal)
+    if risky := [noun for noun in nouns[:2] if noun in words.RISKY_SUBJECTS]:
+        return risky[0]
+    return _risky_phrase(entry, actions, literal)
 
 
 def _risky_phrase(entry: OperationEntry, actions: Actions, collection: str) -> str:
@@ -228,5 +234,5 @@ def _risky_phrase(entry: OperationEntry, actions: Actions, collection: str) -> s
         _found(words.RISKY_COMMANDS, *names, actions.description.text, path)
         or _found(words.RISKY_PHRASES, *names, " ".join(split(collection)))
         or _found(words.RISKY_AREAS, path, " ".join(split(entry.operation.operationId or "")))
-        or _found(words.RISKY_OPENINGS, _opening(entry, 1))
+        or _found(words.RISKY_OPENINGS, _opening(entry, 2))
     )
