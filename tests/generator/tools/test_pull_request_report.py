@@ -120,9 +120,8 @@ def test_derived_files_are_marked_and_reviewed_ones_are_not(clone):
     marks = clone.git("check-attr", "linguist-generated", "--", *clone.git("ls-files", "out").split("\n"))
     unmarked = {Path(line.partition(":")[0]).name for line in marks.split("\n") if not line.endswith(": true")}
     skills = {"get_note.py", "list_notes.py", "list_pins.py"}
-    examples = {name.replace(".py", ".examples.json") for name in skills}
     calls = {"test_notes__notes_calls.py", "test_notes__pins_calls.py"}
-    assert unmarked == skills | examples | calls | {
+    assert unmarked == skills | calls | {
         ".gitattributes",
         "README.md",
         "__init__.py",
