@@ -41,7 +41,7 @@ class Client(SkillClient):
         available_only: bool = ...,
         category: Literal["历史", "少儿", "文学", "科普"] = ...,
     ) -> TypedResult[SearchBooksReplyOutput]:
-        """搜索图书。按书名或主题找书，看看图书馆有没有想看的书。返回每一项的 book_id、title、category、shelf 等字段。需要按category查找时使用。不适用于：查看图书详情（请用 get_book）。
+        """搜索图书。按书名或主题找书，看看图书馆有没有想看的书。返回每一项的 book_id、title、category、shelf 等字段。不适用于：查看图书详情（请用 get_book）。
 
         GET /books (read)
 
@@ -116,7 +116,7 @@ class AsyncClient(AsyncSkillClient):
         available_only: bool = ...,
         category: Literal["历史", "少儿", "文学", "科普"] = ...,
     ) -> TypedResult[SearchBooksReplyOutput]:
-        """搜索图书。按书名或主题找书，看看图书馆有没有想看的书。返回每一项的 book_id、title、category、shelf 等字段。需要按category查找时使用。不适用于：查看图书详情（请用 get_book）。
+        """搜索图书。按书名或主题找书，看看图书馆有没有想看的书。返回每一项的 book_id、title、category、shelf 等字段。不适用于：查看图书详情（请用 get_book）。
 
         GET /books (read)
 

@@ -181,7 +181,7 @@ class Client(SkillClient):
         delta: int,
         reason: Literal["damaged", "recount", "restock"],
     ) -> TypedResult[StockOutput]:
-        """Add or remove stock. Record a supplier delivery, write off damaged goods or correct a miscount. Orders and cancellations change stock by themselves and need no adjustment. Returns fields such as available and in_stock.
+        """Add or remove stock. Record a supplier delivery, write off damaged goods or correct a miscount. Orders and cancellations change stock by themselves and need no adjustment.
 
         POST /products/{product_id}/stock/adjustments (write)
 
@@ -191,7 +191,7 @@ class Client(SkillClient):
             reason: Why the stock changes.
         """
     def check_stock(self, *, product_id: str) -> TypedResult[StockOutput]:
-        """Check how many units are in stock. Find out whether a product is available or sold out, and how many are left to order. Returns fields such as available and in_stock.
+        """Check how many units are in stock. Find out whether a product is available or sold out, and how many are left to order.
 
         GET /products/{product_id}/stock (read)
 
@@ -453,7 +453,7 @@ class AsyncClient(AsyncSkillClient):
         delta: int,
         reason: Literal["damaged", "recount", "restock"],
     ) -> TypedResult[StockOutput]:
-        """Add or remove stock. Record a supplier delivery, write off damaged goods or correct a miscount. Orders and cancellations change stock by themselves and need no adjustment. Returns fields such as available and in_stock.
+        """Add or remove stock. Record a supplier delivery, write off damaged goods or correct a miscount. Orders and cancellations change stock by themselves and need no adjustment.
 
         POST /products/{product_id}/stock/adjustments (write)
 
@@ -463,7 +463,7 @@ class AsyncClient(AsyncSkillClient):
             reason: Why the stock changes.
         """
     async def check_stock(self, *, product_id: str) -> TypedResult[StockOutput]:
-        """Check how many units are in stock. Find out whether a product is available or sold out, and how many are left to order. Returns fields such as available and in_stock.
+        """Check how many units are in stock. Find out whether a product is available or sold out, and how many are left to order.
 
         GET /products/{product_id}/stock (read)
 

@@ -27,7 +27,7 @@ SKILL = SkillSpec(
     ),
     effect="read",
     namespace="books",
-    version="1.0.1",
+    version="1.0.0",
     tags=["图书"],
     input_model=Input,
     output=API.output("book", "Book"),

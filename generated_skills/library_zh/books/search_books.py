@@ -32,12 +32,11 @@ SKILL = SkillSpec(
     name="search_books",
     description=(
         "搜索图书。按书名或主题找书，看看图书馆有没有想看的书。返回每一项的 "
-        "book_id、title、category、shelf 等字段。需要按category查找时使用。不适用于：查看图书"
-        "详情（请用 get_book）。"
+        "book_id、title、category、shelf 等字段。不适用于：查看图书详情（请用 get_book）。"
     ),
     effect="read",
     namespace="books",
-    version="1.0.1",
+    version="1.0.0",
     tags=["图书"],
     input_model=Input,
     output=API.output("search_books_reply", "SearchBooksReply"),

@@ -31,7 +31,7 @@ SKILL = SkillSpec(
     ),
     effect="destructive",  # says "缴纳"
     namespace="fines",
-    version="1.0.1",
+    version="1.0.0",
     tags=["罚款"],
     policy=CallPolicy(never_resend=True),
     input_model=Input,

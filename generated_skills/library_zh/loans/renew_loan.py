@@ -26,7 +26,7 @@ SKILL = SkillSpec(
     ),
     effect="write",
     namespace="loans",
-    version="1.0.1",
+    version="1.0.0",
     tags=["借阅"],
     input_model=Input,
     output=API.output("loan", "Loan"),

@@ -24,7 +24,7 @@ SKILL = SkillSpec(
     ),
     effect="destructive",
     namespace="reservations",
-    version="1.0.1",
+    version="1.0.0",
     tags=["预约"],
     input_model=Input,
     output=Output,

@@ -29,7 +29,7 @@ SKILL = SkillSpec(
     ),
     effect="read",
     namespace="coupon",
-    version="1.0.1",
+    version="1.0.0",
     tags=["coupon"],
     input_model=Input,
     output=API.output("coupon", "Coupon"),

@@ -32,7 +32,7 @@ SKILL = SkillSpec(
     ),
     effect="destructive",
     namespace="coupon",
-    version="1.0.1",
+    version="1.0.0",
     tags=["coupon"],
     policy=CallPolicy(never_resend=True, settled_by=["check_coupon"]),
     input_model=Input,

@@ -29,7 +29,7 @@ SKILL = SkillSpec(
     ),
     effect="read",
     namespace="customer",
-    version="1.0.1",
+    version="1.0.0",
     tags=["customer"],
     input_model=Input,
     output=API.output("customer", "Customer"),

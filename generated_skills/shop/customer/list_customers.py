@@ -33,7 +33,7 @@ SKILL = SkillSpec(
     ),
     effect="read",
     namespace="customer",
-    version="1.0.1",
+    version="1.0.0",
     tags=["customer"],
     input_model=Input,
     output=API.output("list_customers_reply", "ListCustomersReply"),

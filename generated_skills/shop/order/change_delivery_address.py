@@ -46,7 +46,7 @@ SKILL = SkillSpec(
     ),
     effect="write",
     namespace="order",
-    version="1.0.1",
+    version="1.0.0",
     tags=["order"],
     policy=CallPolicy(never_resend=True, settled_by=["query_order"]),
     input_model=Input,

@@ -33,7 +33,7 @@ SKILL = SkillSpec(
     ),
     effect="read",
     namespace="order",
-    version="1.0.1",
+    version="1.0.0",
     tags=["order"],
     input_model=Input,
     output=API.output("find_orders_by_phone_reply", "FindOrdersByPhoneReply"),

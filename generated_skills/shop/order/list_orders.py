@@ -44,7 +44,7 @@ SKILL = SkillSpec(
     ),
     effect="read",
     namespace="order",
-    version="1.1.0",
+    version="1.0.0",
     tags=["order"],
     policy=CallPolicy(
         paging={"cursor": "cursor", "next": "next_cursor", "else": "guess"}

@@ -48,7 +48,7 @@ SKILL = SkillSpec(
     ),
     effect="destructive",  # says "is charged"
     namespace="order",
-    version="1.0.1",
+    version="1.0.0",
     tags=["order"],
     policy=CallPolicy(never_resend=True, settled_by=["list_orders"]),
     input_model=Input,

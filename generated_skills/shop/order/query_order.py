@@ -30,7 +30,7 @@ SKILL = SkillSpec(
     ),
     effect="read",
     namespace="order",
-    version="1.0.1",
+    version="1.0.0",
     tags=["order"],
     input_model=Input,
     output=API.output("order", "Order"),

@@ -24,12 +24,11 @@ SKILL = SkillSpec(
     name="check_stock",
     description=(
         "Check how many units are in stock. Find out whether a product is available or "
-        "sold out, and how many are left to order. Returns fields such as available "
-        "and in_stock."
+        "sold out, and how many are left to order."
     ),
     effect="read",
     namespace="product",
-    version="1.0.1",
+    version="1.0.0",
     tags=["product"],
     input_model=Input,
     output=API.output("stock", "Stock"),

@@ -29,7 +29,7 @@ SKILL = SkillSpec(
     ),
     effect="read",
     namespace="product",
-    version="1.0.1",
+    version="1.0.0",
     tags=["product"],
     input_model=Input,
     output=API.output("product", "Product"),

@@ -37,7 +37,7 @@ SKILL = SkillSpec(
     ),
     effect="read",
     namespace="product",
-    version="1.0.1",
+    version="1.0.0",
     tags=["product"],
     input_model=Input,
     output=API.output("list_products_reply", "ListProductsReply"),

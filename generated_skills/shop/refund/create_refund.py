@@ -51,7 +51,7 @@ SKILL = SkillSpec(
     ),
     effect="destructive",  # says "cannot be undone"
     namespace="refund",
-    version="1.0.1",
+    version="1.0.0",
     tags=["refund"],
     policy=CallPolicy(
         never_resend=True, idempotency_key="Idempotency_Key", settled_by=["query_order"]

@@ -29,7 +29,7 @@ SKILL = SkillSpec(
     ),
     effect="read",
     namespace="refund",
-    version="1.0.1",
+    version="1.0.0",
     tags=["refund"],
     input_model=Input,
     output=API.output("refund", "Refund"),

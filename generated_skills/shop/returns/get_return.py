@@ -28,7 +28,7 @@ SKILL = SkillSpec(
     ),
     effect="read",
     namespace="returns",
-    version="1.0.1",
+    version="1.0.0",
     tags=["return"],
     input_model=Input,
     output=API.output("return_", "Return"),

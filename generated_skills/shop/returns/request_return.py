@@ -43,7 +43,7 @@ SKILL = SkillSpec(
     ),
     effect="write",
     namespace="returns",
-    version="1.0.1",
+    version="1.0.0",
     tags=["return"],
     policy=CallPolicy(never_resend=True, settled_by=["query_order"]),
     input_model=Input,

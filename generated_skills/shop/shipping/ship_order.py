@@ -33,7 +33,7 @@ SKILL = SkillSpec(
     ),
     effect="write",
     namespace="shipping",
-    version="1.0.1",
+    version="1.0.0",
     tags=["shipping"],
     policy=CallPolicy(never_resend=True, settled_by=["query_order"]),
     input_model=Input,

@@ -29,7 +29,7 @@ SKILL = SkillSpec(
     ),
     effect="read",
     namespace="shipping",
-    version="1.0.1",
+    version="1.0.0",
     tags=["shipping"],
     input_model=Input,
     output=API.output("shipment", "Shipment"),
