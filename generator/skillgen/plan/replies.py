@@ -16,7 +16,7 @@ from skillgen_runtime.contract import Failure, code_for
 from skillgen_runtime.contract.headers import COOKIE_HEADERS, is_always_kept
 from skillgen_runtime.contract.view.masking import is_secret_name
 from skillgen_runtime.language import Language
-from skillgen_runtime.language.words import singular, split, wordset
+from skillgen_runtime.language.words import PREPOSITIONS, singular, split, wordset
 from skillgen_runtime.schema import Schema, types_in
 from skillgen_runtime.schema.flatten import NOTES
 
@@ -28,6 +28,15 @@ _STOCK_WORDS = wordset(
     "rate limit exceeded http status code related to"
 )
 _PLAIN = (401, 429, 500, 502, 503, 504)  # the runtime's own hint says all there is to say
+_MISSING = re.compile(
+    r"(?i)(?:the |an? )?(?:specified |given |requested )?([a-z][a-z, ]*?) "
+    r"(?:(?:was |is |were )?not found|does not exist|(?:could not|cannot) be found)\b"
+)
+_ANY_THING = _STOCK_WORDS - {"api", "service", "server"} | wordset(
+    "object item record data page result url path route endpoint id identifier name specified given requested"
+)
+_NOT_NOUNS = PREPOSITIONS | wordset("if when it this that either one no any such returned")
+_ERROR_FIELDS = wordset("code message error errors status detail details description type title fields reason")
 _MAX_ENVELOPES = 3
 _ENVELOPE = re.compile(
     r"(.*_)?(meta|metadata|links?|pages?|paging|pagination|cursor|count|total|offset|limit|marker|errors?|warnings?)"
@@ -70,6 +79,8 @@ def plan_reply(entry: OperationEntry, name: str, document: Document, view: Schem
         for status in statuses
         if responses[status].content and status != "204" and entry.method != "HEAD"
     }
+    if "default" in chosen and _is_error(view.flat(chosen["default"].schema)):
+        del chosen["default"]  # it describes the failures, and leaves a success undescribed
     described = {status: content.schema for status, content in chosen.items() if content.form == "json"}
 
     schemas: dict[str, str | None] = dict.fromkeys((*statuses, *redirects))
@@ -99,6 +110,12 @@ def plan_reply(entry: OperationEntry, name: str, document: Document, view: Schem
         headers=sorted(headers),
         secret_headers=sorted(name for name, header in headers.items() if _is_secret(name, header)),
     )
+
+
+def _is_error(flat: Schema) -> bool:
+    """Whether a schema has an error's fields and no others."""
+    fields = {"_".join(split(name)).removeprefix("error_") for name in flat.get("properties", ())}
+    return fields <= _ERROR_FIELDS and ("error" in fields or {"code", "message"} <= fields)
 
 
 def _subject(flat: Schema, view: SchemaView, depth: int = 0) -> tuple[list[str], bool]:
@@ -213,10 +230,31 @@ def plan_errors(
         text = brief(responses[str(status)].description, 200) if status in statuses and status not in _PLAIN else ""
         meaning = "" if text.isascii() and set(split(text)) <= _STOCK_WORDS | {str(status), *resource} else text
         code, phrase = code_for(status, reads=reads), None
-        if code == "NOT_FOUND" and is_named:
+        thing = label
+        if code == "NOT_FOUND" and (missing := _other_missing_things(text, resource, path)):
+            if len(missing) == 1:  # of several, any may be the one
+                code, phrase = "_".join([*split(missing[0]), code]).upper(), "not found"
+                thing = missing[0] if language == "en" else ""
+        elif code == "NOT_FOUND" and is_named:
             code, phrase = "_".join([*resource, code]).upper(), "not found"
         elif code == "CONFLICT" and "{" in entry.path and not creates:
             phrase = "conflict"
-        message = say(phrase, language, label=label) if phrase and label else None  # or the runtime's general one
+        message = say(phrase, language, label=thing) if phrase and thing else None  # or the runtime's general one
         errors[status] = Failure(code, message, meaning=meaning)
     return errors
+
+
+def _other_missing_things(text: str, resource: Sequence[str], path: str) -> list[str]:
+    """What a 404's description says is missing, unless the resource is among those things."""
+    found = _MISSING.match(text)
+    if not found or resource[-1] in map(singular, split(found[1])):
+        return []
+    vague = _ANY_THING | ({"api", "service", "server"} - {*map(singular, split(path))})
+    things = []
+    for part in re.split(r",? or |,? and |, ", found[1]):
+        words = [word for word in part.split() if word.lower() not in ("id", "name")]
+        if not 0 < len(words) < 3 or any(singular(word.lower()) in vague | _NOT_NOUNS for word in words):
+            return []
+        *first, last = [word if word.isupper() else word.lower() for word in words]
+        things.append(" ".join([*first, singular(last)]))
+    return things

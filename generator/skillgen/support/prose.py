@@ -11,9 +11,13 @@ CJK = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]")
 _KANA = re.compile(r"[\u3040-\u30ff]")
 _TAGS = "a|b|i|u|s|em|strong|code|span|sup|sub|small|font|img|tt|kbd|abbr|note|important|fullname"
 _BLOCKS = "p|br|div|ul|ol|li|tr|td|th|table|tbody|thead|blockquote|hr|details|summary|aside|dl|dt|dd"
+_UNFINISHED = "a|an|the|of|for|to|in|on|by|with|from|and|or|is|are|your|this|that"
 _MARKUP = [
     (re.compile(pattern, re.DOTALL | re.MULTILINE | re.IGNORECASE), replacement)
     for pattern, replacement in (
+        (r"<(?!hr |br )((\w+)(?: \w+){1,3})>(?!.*</\2>)", r"&lt;\1&gt;"),  # a placeholder, such as <Table code>
+        # A short line before a capital was ended on purpose, and not wrapped.
+        (rf"^(?![^\n]*\b(?:{_UNFINISHED}) *$)([^\n]{{1,55}}[a-z]) *\n(?= *(?-i:[A-Z][a-z]+ [a-z\d]))", r"\1\n\n"),
         (r"```.*?(```|\Z)|<(pre|h[1-6]|script|style|table)\b.*?(</\2>|\Z)|<!--.*?-->", "\n\n"),
         (r"^ *(>|#{1,6} |\|)[^\n]*", "\n"),  # call-outs, headings and tables
         (rf"</?({_BLOCKS})\b[^<>]*>", "\n\n"),
@@ -55,8 +59,14 @@ def sentences(text: str | None) -> tuple[str, ...]:
 
 def direct(sentence: str) -> str:
     """The sentence without a lead-in such as "This endpoint lets you"."""
-    text = _PREAMBLE.sub("", sentence)
+    text = without_me(_PREAMBLE.sub("", sentence))
     return text[:1].upper() + text[1:]
+
+
+def without_me(sentence: str) -> str:
+    """The sentence with "Show me the bill" as "Show the bill", and "Give me the bill" as "Get the bill"."""
+    text = re.sub(r"^[Ss]how me (?=\w)", "Show ", sentence)
+    return re.sub(r"^([Gg]ive|[Tt]ell) me (?=\w)", "Get ", text)
 
 
 def opening(text: str | None) -> str:

@@ -3,7 +3,7 @@
 import pytest
 
 from skillgen_runtime import load
-from support import INTEGER, STRING, document, generate, listing, obj, operation, parameter
+from support import INTEGER, STRING, as_json, document, generate, listing, obj, operation, parameter
 
 # An operation, its operationId and summary, and the name that it should get.
 NAMES = [
@@ -34,6 +34,10 @@ NAMES = [
     ("GET /docks/{id}/notes", "listNotes_1", None, "list_dock_notes"),
     ("GET /variables/name/{name}", "read_variable_by_name", None, "read_variable_by_name"),
     ("GET /sailors/by-email/{email}", "findSailorByEmail", None, "find_sailor_by_email"),
+    ("GET /crates/{id}", None, "Show me details about a crate", "show_crate"),
+    ("GET /export/charts", "exportCharts", "Export charts for a voyage", "export_charts"),
+    ("POST /tools/sharefile", "tools.shareFile", None, "share_file"),
+    ("GET /remarks/{kind}-remarks", None, None, "list_remarks"),
 ]
 
 
@@ -122,3 +126,70 @@ def test_a_hint_names_a_list_of_the_very_thing_and_never_a_mere_mention(halls, h
     } | ({halls: lists("listHalls")} if halls else {})
     seat = listing(generate(document(paths), tmp_path))["book_seat"]["input_schema"]["properties"]["seatId"]
     assert seat.get("description") == hint
+
+
+@pytest.fixture(scope="module")
+def harbour(tmp_path_factory):
+    def missing(name, text):
+        return {"get": operation(name, responses={"200": {"description": "Done"}, "404": {"description": text}})}
+
+    def only_default(name, **fields):
+        return {
+            "get": operation(name, responses={"default": {"description": "Any", "content": as_json(obj(**fields))}})
+        }
+
+    fields = obj(
+        motto=STRING | {"description": "Words on the flag\nMaximum of 256 characters."},
+        mark=STRING | {"description": "Written as <Table code> and a number, issued by the\nHarbour office."},
+        limit=INTEGER,
+        orderby=STRING,
+        created=STRING,
+    )
+    paths = {
+        "/chart": {"get": operation("getJsonChart", summary="Get the chart of the harbour in JSON format")},
+        "/tidedata": {"get": operation(description="Tide data")},
+        "/lookup": {"get": operation(description="Generic endpoint for lookup of barcodes")},
+        "/flags/{id}": {"patch": operation("updateFlag", body=fields)},
+        "/songs/{id}/for-edit": {"get": operation()},
+        "/fleets/{owner}": missing("getFleets", "The specified organization was not found"),
+        "/piers/{owner}": missing("getPiers", "The specified port or town was not found"),
+        "/masts/{id}": missing("getMast", "The requested resource was not found"),
+        "/sails/{id}": missing("getSail", "The ship or sail does not exist"),
+        "/wind": only_default("getWind", code=INTEGER, message=STRING),
+        "/rain": only_default("getRain", code=INTEGER, message=STRING, data=STRING),
+    }
+    return generate(document(paths), tmp_path_factory.mktemp("harbour"))
+
+
+def test_the_documents_words_come_before_an_echo_of_the_name(harbour):
+    skills = listing(harbour, "operation")
+    assert skills["GET /chart"]["description"] == "Get the chart of the harbour in JSON format."
+    assert skills["GET /tidedata"]["description"] == "Get tide data."
+    assert skills["GET /lookup"]["description"] == "Lookup of barcodes."
+
+
+def test_paging_and_timestamps_are_not_said_to_be_editable(harbour):
+    assert listing(harbour)["update_flag"]["description"].endswith("change the mark or motto.")
+
+
+def test_line_breaks_and_placeholders_keep_their_meaning(harbour):
+    fields = listing(harbour)["update_flag"]["input_schema"]["properties"]
+    assert fields["motto"]["description"] == "Words on the flag. Maximum of 256 characters."
+    assert fields["mark"]["description"] == "Written as <Table code> and a number, issued by the Harbour office."
+
+
+def test_the_description_of_a_404_decides_what_is_missing(harbour):
+    skills = load(harbour)
+    names = ("get_fleets", "get_piers", "get_mast", "get_sail")
+    codes = [skills[name].examples[1].result.error_code for name in names]
+    assert codes == ["ORGANIZATION_NOT_FOUND", "NOT_FOUND", "MAST_NOT_FOUND", "SAIL_NOT_FOUND"]
+
+
+def test_fetching_for_an_edit_is_a_read(harbour):
+    assert listing(harbour, "operation")["GET /songs/{id}/for-edit"]["effect"] == "read"
+
+
+def test_a_default_reply_shaped_like_an_error_is_not_the_output(harbour):
+    skills = load(harbour)
+    assert "message" not in str(skills["get_wind"].examples[0].result.data)
+    assert "message" in str(skills["get_rain"].examples[0].result.data)

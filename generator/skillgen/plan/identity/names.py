@@ -16,7 +16,7 @@ ID_WORDS = wordset("id ids uuid guid gid sid arn key name number no slug code or
 _NOT_THINGS = wordset(
     "info information detail details list count all parent resource path value type by query keyword term"
 )
-_QUALIFIERS = wordset("type format mode lang language")  # as in /stops/{id}/route_type/{route_type}
+_QUALIFIERS = wordset("type format mode lang language status")  # as in /stops/{id}/route_type/{route_type}
 VERSION = re.compile(r"v\d+((alpha|beta)\d*)?")
 EXTENSION = re.compile(r"\.(json|xml|php|aspx?|atom|html?|do|cgi|\{[^{}]*\})$|(?<=.)\{\w*(Extension|[Ff]ormat)\}$")
 

@@ -6,7 +6,7 @@ from itertools import pairwise, takewhile
 
 from skillgen.plan.identity.names import EXTENSION, READ_METHODS, VERSION, collections_of, last_segment, segments
 from skillgen.spec.normalise import OperationEntry
-from skillgen.support.prose import opening
+from skillgen.support.prose import opening, without_me
 from skillgen_runtime.language.words import (
     ARTICLES,
     NOUN_VERBS,
@@ -34,6 +34,7 @@ _OTHER_VERBS = wordset(
     "recalculate expand flag unflag fire synchronize authorise finalise initialise forward resubmit regrade"
 )
 _VERB_ENDING = re.compile(r"ify$|...[^s]ize$")
+_CATCH_ALL_GROUPS = wordset("tools util utils utilities helpers misc common general")
 _MAX_PATH_NOUNS = 2
 
 
@@ -95,7 +96,7 @@ def _nouns(entry: OperationEntry, verb: str) -> list[str]:
 
 
 def _said(entry: OperationEntry) -> str:
-    return entry.operation.summary or opening(entry.operation.description)
+    return without_me(entry.operation.summary or "") or opening(entry.operation.description)
 
 
 def _words(entry: OperationEntry, text: str) -> list[str]:
@@ -151,6 +152,7 @@ def _from_id(entry: OperationEntry) -> list[str]:
             noun = singular(noun)
         return [verb, *map(singular, rest), noun, *(word for word in after if word not in _VAGUE)]
     in_path = set(map(singular, split(entry.path)))
+    new = new if "{" in entry.path else [word for word in new if word not in _CATCH_ALL_GROUPS]
     context = [singular(word) for word in new if singular(word) in in_path]
     if verb == "list" and not PREPOSITIONS & {*after} and split(last_segment(entry))[-1:] == [plural(after[-1])]:
         after[-1] = plural(after[-1])
@@ -162,6 +164,7 @@ def _verb_position(entry: OperationEntry, words: list[str], start: int) -> int |
     """The index of the verb among an id's words. Its own part begins at `start`, after any group such as `issues/`."""
     reads = entry.method in READ_METHODS
     verbs = VERBS | PHRASAL_VERBS | (READ_VERBS if reads else NOUN_VERBS - {"bulk", "force"} | _OTHER_VERBS)
+    verbs |= {"export"} if _summary_verb(entry) == "export" else set()
     possible = [index for index, word in enumerate(words) if word in verbs]
     sure = [index for index in possible if words[index] in VERBS]
     in_summary = [index for index in possible if words[index] == _summary_verb(entry)]
@@ -210,7 +213,7 @@ def _commanded(entry: OperationEntry) -> str:
 
 
 def _from_summary(entry: OperationEntry) -> list[str]:
-    summary, verb = entry.operation.summary or "", _summary_verb(entry)
+    summary, verb = without_me(entry.operation.summary or ""), _summary_verb(entry)
     clause = re.split(
         r"[.,;:] |\s{2,}|\n| - | that | given (?:its|an?|the) ", re.sub(r" ?\([^()]*\)|\[[^][]*\]", "", summary).strip()
     )[0]
@@ -251,6 +254,8 @@ def _path_words(entry: OperationEntry, extra: int = 0) -> list[str]:
 
 def _from_path(entry: OperationEntry) -> list[str]:
     last = EXTENSION.sub("", last_segment(entry))
+    if entry.method == "GET" and (things := re.search(r"\}[-_]([a-z]+)$", last)) and singular(things[1]) != things[1]:
+        return ["list", things[1]]  # /{kind}-comments
     words, one = _path_words(entry), "{" in last
     tail = [] if one else _words(entry, last)
     verbs = VERBS | NOUN_VERBS | _OTHER_VERBS | (PHRASAL_VERBS if entry.method != "DELETE" else set())

@@ -84,9 +84,16 @@ def _change_by_get(entry: OperationEntry, actions: Actions) -> str:
         joined = [verb for verb in action.verbs[1:] if verb in words.SURE_VERBS - words.HARMLESS_VERBS]
         if joined and action.rest[0] in ("or", "and"):
             return joined[0]
+        if action.verb == "edit" and _is_for_editing(entry):
+            continue
         if not says_it_reads and _is_command(action, actions):
             return action.verb
     return ""
+
+
+def _is_for_editing(entry: OperationEntry) -> bool:
+    """Whether the operation is named as `/songs/{id}/for-edit` is, which fetches what a form will show."""
+    return any(split(name)[-2:] == ["for", "edit"] for name in (entry.path, entry.operation.operationId or ""))
 
 
 def _is_command(action: StatedAction, actions: Actions) -> bool:

@@ -58,6 +58,13 @@ _TECHNICAL = re.compile(
     r"|code|msg|success|data|resource_type|.*_at|meta|errors?(_.*)?|warnings?|properties|attributes|body|headers?"
     r"|results?|response.*|successful|pagination"
 )
+_NOT_EDITABLE = re.compile(
+    r"limit|offset|cursor|page(_size|_token)?|per_page|(order|sort)_?by|sort(_?order)?|(only_)?fields|timestamp"
+    r"|(date_|last_?)?(created|updated|modified)(_(on|date|time))?"
+)
+_AS_JSON = re.compile(r"\b(in|as) JSON\b")
+_ENDPOINT_FOR = re.compile(r"(?i)^(\w+ )?endpoint for ")
+_CLAUSE = re.compile(r"(?i)\b(is|are|was|be|has|have|can|will|may|must|should|not|no|only|if|this|you|todo)\b")
 _USUAL = wordset(
     "q query search keyword text name title subject status state description amount total price quantity email items"
 )
@@ -139,14 +146,29 @@ def _headline(summary: str | None, description: str | None, name: str) -> str:
     openings = [direct(text) for text in (*sentences(description)[:1], *usable_sentences(description)[:1])]
     openings = [text for text in openings if not text.endswith((":", "：")) and not _NOT_AN_OPENING.match(text)]
     commands = [text for text in (*titles, *openings) if CJK.search(text) or _opens_with_verb(text)]
-    spoken = (text for text in (*commands, *titles) if not _HTTP.search(text) and (" " in text or not text.isascii()))
-    text = next(spoken, None) or name.replace("_", " ").capitalize()
+    spoken = (text for text in (*commands, *titles) if " " in text or not text.isascii())
+    spoken = (text for text in spoken if not _HTTP.search(_AS_JSON.sub("", text)))
     verb = name.partition("_")[0]
+    text = next(spoken, None) or _from_caption(openings, verb) or name.replace("_", " ").capitalize()
     if text in titles and text not in commands and verb in ("get", "list") and set() < _terms(text) <= _terms(name):
         text = f"{verb.capitalize()} {text[0].lower() + text[1:] if text[1:2].islower() else text}"  # Top domains
     if len(text) > _MAX_HEADLINE:
         text = re.split(r"; | [-–—] |, (?=which|including|such as|so |but )", text)[0]
     return finish(text)
+
+
+def _from_caption(openings: Sequence[str], verb: str) -> str:
+    """A headline from a description that only names what is read: "Tide data" gives "Get tide data"."""
+    text = _ENDPOINT_FOR.sub("", "".join(openings[:1]))
+    if not re.fullmatch(r"[A-Za-z]+( [A-Za-z]+){1,4}", text):
+        return ""
+    if any(pattern.search(text) for pattern in (_CLAUSE, _HTTP, _IRRELEVANT)):
+        return ""
+    if _opens_with_verb(text):
+        return direct(text)
+    if verb not in ("get", "list") or split(text)[0].endswith(("ing", "ed")):
+        return ""
+    return f"{verb.capitalize()} {text[0].lower() + text[1:] if text[1].islower() else text}"
 
 
 def _opens_with_verb(text: str) -> bool:
@@ -258,6 +280,7 @@ def _use_when(outline: Outline, language: Language) -> str:
         names = [] if {*usable} & {*request.wanted} else names  # then it finds them by what is required
     elif outline.effect == "write" and outline.name.partition("_")[0] in _CHANGE_VERBS:
         optional = [name for name in usable if name not in request.wanted and not _is_technical(name)]
+        optional = [name for name in optional if not _NOT_EDITABLE.fullmatch("_".join(split(name)))]
         kind, names = "change", [name for name in optional if request.arguments[name].location == "body"]
     labels = list(dict.fromkeys(_label(name, outline, language) for name in _prominent(names)))
     labels = labels if len(labels) > 1 or language != "en" or labels == ["keyword"] else []
@@ -345,7 +368,7 @@ def _activity(other: Outline, outline: Outline, language: Language) -> str:
         or not rest
         or len(text) > _MAX_CASE
         or verb in ("bulk", "force")
-        or re.search(r"[(\[:]|^(of|-) ", rest)
+        or re.search(r"[(\[:]|^(of|-) |\b(me|my|by given|on which)\b", rest)
     ):
         return ""
     if same_kind and (outline.effect == "read" or verb in _terms(f"{own} {outline.name}")):
