@@ -67,7 +67,7 @@ OPERATIONS = [
     ("GET /postcodes", "lookUpPostcode", None, "look_up_postcode", "read"),
     ("POST /auth/sign-in", "signIn", "Sign in", "sign_in", "write"),
     ("POST /sign-up", None, None, "sign_up", "write"),
-    ("POST /vms/{id}/shut-down", "shutDown", None, "shut_down_vm", "write"),
+    ("POST /vms/{id}/shut-down", "shutDown", None, "shut_down_vm", "destructive"),
     ("POST /builds", "createBuild", "Kicks off a build", "create_build", "write"),
     ("PATCH /visits/{id}", "rescheduleVisit", "Move a visit to another slot", "reschedule_visit", "write"),
     ("POST /alarms/{id}/snooze", "snoozeAlarm", "Put an alarm off for a while", "snooze_alarm", "write"),
