@@ -66,11 +66,17 @@ def _start_worker(tasks: Sequence[Callable[[], Any]]) -> None:
 
 def _run(number: int) -> Any:
     """Only a running task can be interrupted, since half a result in the pool's pipe would block the parent."""
-    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGINT, _interrupt_once)
     try:
         return _worker_tasks[number]()
     finally:
         signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+
+def _interrupt_once(*_: object) -> None:
+    """Ctrl-C reaches a worker from the terminal and from its parent, and the second must not stop its cleaning up."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    raise KeyboardInterrupt
 
 
 def _exit_with_parent() -> None:

@@ -37,7 +37,7 @@ REPLIES = {
     "create_secret": (obj(secret_id=STRING, arn=STRING), {"secret_id": PLAIN, "arn": PLAIN}),
     "get_call": (obj(api_key_id=STRING | {"description": "The API key used for it"}), {"api_key_id": PLAIN}),
     "get_signing_key": (obj(key=STRING | {"description": "PEM"}), {"key": PLAIN}),
-    "get_commit_that_leaked_a_secret": (obj(sha1=STRING), {"sha1": PLAIN}),
+    "get_leaked_secret_commit": (obj(sha1=STRING), {"sha1": PLAIN}),
     "list_secrets": ({"type": "array", "items": obj(key=STRING)}, [{"key": PLAIN}]),
     "reset_password": (obj(result=STRING), {"result": PLAIN}),
     "list_tokens": (obj(tokens={"type": "array", "items": obj(text=STRING)}), {"tokens": [{"text": PLAIN}]}),

@@ -39,9 +39,12 @@ ENDLESS = """
 import tempfile, time
 signal.signal(signal.SIGINT, signal.default_int_handler)
 def work(batch):
+    if batch == range(2, 3):  # one worker is idle
+        os.write(1, b"started\\n")
+        return []
     with tempfile.TemporaryDirectory(dir=sys.argv[1]):
         os.write(1, b"started\\n")
-        time.sleep(0 if batch == range(2, 3) else 600)  # one worker is idle
+        time.sleep(600)
     return []
 parallel.map_batches(work, range(3))
 """
