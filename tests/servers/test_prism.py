@@ -74,16 +74,16 @@ def test_prism_catches_wrong_requests(tmp_path):
     """The control: faults planted in five skills are caught, and no other skill is blamed."""
     faults = {
         "query_order": ('"/orders/{order_id}"', '"/order/{order_id}"', "NO_PATH_MATCHED"),
-        "revoke_coupon": ('"DELETE"', '"PUT"', "NO_METHOD_MATCHED"),
-        "check_stock": ('auth=[{"apiKey": []}]', "auth=[]", "security"),
-        "find_orders_by_phone": ('Arg("query", "phone"', 'Arg("query", "mobile"', "'phone'"),
-        "ship_order": ('Arg("body", "carrier"', 'Arg("body", "courier"', "'carrier'"),
+        "revoke_coupon": ("API.delete(", "API.put(", "NO_METHOD_MATCHED"),
+        "check_stock": ("replies=", "auth=[], replies=", "security"),
+        "find_orders_by_phone": ("InQuery()", 'InQuery("mobile")', "'phone'"),
+        "ship_order": ('Literal["courier", "freight", "postal"]', 'Annotated[str, InBody("courier")]', "'carrier'"),
     }
     package = generate(SHOP, tmp_path)
     for name, (right, wrong, _) in faults.items():
         (module,) = package.glob(f"*/{name}.py")
         assert right in module.read_text()
-        module.write_text(module.read_text().replace(right, wrong))
+        module.write_text("from skillgen_runtime.v1 import InBody\n" + module.read_text().replace(right, wrong))
 
     with prism(SHOP, tmp_path) as url:
         verdicts = {name: objections(reply) for name, reply in standard_calls(package, url)}
