@@ -12,12 +12,14 @@ _ROUTING = (
     "tokenizers>=1,<2",
     "tqdm>=4.66",
 )
+_SCRIPTS = ("pydantic-monty>=1.7,<2",)
 LIBRARIES = {
     "routing": _ROUTING,
     "models": ("instructor>=1.18", "py-rust-stemmers>=0.1.5", "yaml-rs>=0.1"),
     "aws": ("botocore>=1.35",),
     "jsonpath": ("python-jsonpath[strict]>=2.3,<3",),
-    "mcp": ("mcp>=2.4,<3", *_ROUTING),
+    "scripts": _SCRIPTS,
+    "mcp": ("mcp>=2.4,<3", *_ROUTING, *_SCRIPTS),
     "langchain": ("langchain>=1",),
     "openai-agents": ("openai-agents>=0.28",),
     "pydantic-ai": ("pydantic-ai-slim>=2",),
