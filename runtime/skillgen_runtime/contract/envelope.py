@@ -23,6 +23,10 @@ class Meta(BaseModel):
     repeated: bool = False
     write_id: str | None = None
     warnings: list[str] = Field(default_factory=list)
+    # Only a script's result has these.
+    writes: list[dict[str, Any]] = Field(default_factory=list)
+    printed: str | None = None
+    request_id: str | None = None
 
 
 class Envelope(BaseModel):

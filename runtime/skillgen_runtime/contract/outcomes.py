@@ -154,6 +154,16 @@ OUTCOMES = {
         "所需步骤超出了限制。",
         "手順が上限を超えました。",
     ),
+    "INVALID_SCRIPT": ErrorType(
+        "failed",
+        "argument",
+        "I made a mistake in my plan, and have not started on it.",
+        "执行方案有误，尚未开始执行。",
+        "手順に誤りがあったため、まだ実行していません。",
+    ),
+    "SCRIPT_FAILED": ErrorType(
+        "failed", "argument", "I could not finish that.", "未能完成该任务。", "処理を最後まで完了できませんでした。"
+    ),
     "CHECK_FAILED": ErrorType(
         "failed",
         "unknown",
