@@ -58,7 +58,10 @@ def call(
     args: Annotated[str, typer.Option(help="The arguments, as a JSON object; - reads it from standard input.")] = "{}",
     base_url: options.BaseUrl = None,
     yes: Annotated[bool, typer.Option("--yes", help="Confirm a destructive call.")] = False,
-    for_model: Annotated[bool, typer.Option("--for-model", help="Mask secrets and cut the envelope to size.")] = False,
+    for_model: Annotated[bool, typer.Option("--for-model", help="Print what a model would be sent.")] = False,
+    fields: Annotated[
+        list[str] | None, typer.Option(help="With --for-model, the fields to show: id,user.name, or * for all.")
+    ] = None,
     request_id: Annotated[str | None, typer.Option(help="Calls with the same id run a write once.")] = None,
     user: options.User = None,
     context: options.Context = None,
@@ -70,15 +73,17 @@ def call(
     as_json: options.AlwaysJson = True,
 ) -> None:
     """Call a skill and print its envelope. Credentials come from the variables that the package's README lists."""
-    from skillgen_runtime.contract.result import as_text
+    from skillgen_runtime.contract.result import as_text, model_text
 
+    if fields and not for_model:
+        refuse("--fields needs --for-model.")
     arguments = read_arguments(args)
     settings = {"base_url": base_url, "allow_files": allow_files or (), "timeout": timeout, "trace": trace}
     with load_with_state(package, state=state, context=read_context(context), **settings) as skills:
         with refusing(KeyError):
             skills[skill]  # an unknown name is bad usage, and no failed call
         result = skills.call(skill, arguments, confirmed=yes, request_id=request_id, user=user, strict=strict)
-    typer.echo(as_text(result.for_model()) if for_model else as_text(result, indent=2))
+    typer.echo(model_text(result.for_model(fields)) if for_model else as_text(result, indent=2))
     if result.error_code == "CONFIRMATION_REQUIRED":
         note("Nothing was sent. Pass --yes to confirm.")
     if result.meta.write_id:

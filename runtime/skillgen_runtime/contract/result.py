@@ -1,13 +1,14 @@
 """The envelope that every call returns."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
 from pydantic import BaseModel
 
 from skillgen_runtime.common import jsonio
-from skillgen_runtime.contract.envelope import Envelope
+from skillgen_runtime.contract.envelope import Envelope, Meta
 from skillgen_runtime.contract.models import Download, LazyModel, is_download
 from skillgen_runtime.contract.parsing import parse_leniently
 from skillgen_runtime.contract.view.model_view import ModelView
@@ -23,6 +24,7 @@ class ResultDetails:
     headers: dict[str, str] | None = None  # those that a workflow reads
     next_guess: dict[str, Any] | None = None  # where a walk checks for rows past a short page
     wrote: bool = False
+    written: Any = field(default=None, repr=False)  # a write's arguments
 
 
 class Result(Envelope):
@@ -43,11 +45,15 @@ class Result(Envelope):
         vars(copy)["_details"] = replace(self._details)
         return copy
 
-    def for_model(self) -> "Result":
-        """This envelope as a language model may see it: with secrets masked, and cut to size at whole items."""
+    def for_model(self, fields: Sequence[str] | None = None) -> "Result":
+        """This envelope as a language model may see it: with secrets masked, and brought to size.
+
+        `fields` are the dotted paths to show, of each row if the reply is a list. `["*"]` shows records whole.
+        """
         view = self.details.view or ModelView()
-        shown = view.of(self, wrote=self.details.wrote)
-        shown.details.parse_from, shown.details.view = None, replace(view, echoed=())
+        shown = view.of(self, fields, wrote=self.details.wrote, arguments=self.details.written)
+        shown.details.parse_from = shown.details.written = None
+        shown.details.view = replace(view, echoed=(), trims=False)
         return shown
 
     def parsed(self) -> Any:
@@ -66,3 +72,21 @@ class Result(Envelope):
 def as_text(result: Result, indent: int | None = None) -> str:
     """Its JSON, in which a Decimal is still a number."""
     return jsonio.dumps(dict(result) | {"meta": dict(result.meta)}, indent)
+
+
+def model_json(shown: Result) -> dict[str, Any]:
+    """What a model is sent of a `for_model()` result: the fields that tell it something."""
+    from skillgen_runtime.contract.outcomes import READ_DONE, WRITE_DONE
+
+    unsaid = ["trace_id", "http_status"] if shown.status == "success" else ["trace_id"]
+    blank = Meta()
+    meta = {name: value for name, value in shown.meta if name not in unsaid and value != getattr(blank, name)}
+    found = dict(shown) | {"meta": meta or None}
+    if shown.user_message in (*READ_DONE.values(), *WRITE_DONE.values()):
+        del found["user_message"]
+    return {name: value for name, value in found.items() if value is not None}
+
+
+def model_text(shown: Result) -> str:
+    """The text that a model is sent for a `for_model()` result."""
+    return jsonio.dumps(model_json(shown))

@@ -14,6 +14,7 @@ from skillgen_runtime.contract.examples import Example
 from skillgen_runtime.contract.models import LazyModel, bind_validator
 from skillgen_runtime.contract.policy import CallPolicy
 from skillgen_runtime.contract.view.list_writers import ListWriters
+from skillgen_runtime.contract.view.fields import fields_argument
 from skillgen_runtime.contract.view.model_view import ModelView
 from skillgen_runtime.schema import Schema, Validator
 
@@ -119,7 +120,8 @@ class SkillSpec:
 
     @cached_property
     def view(self) -> ModelView:
-        return ModelView(self.policy, self.narrowing, writers=self.handler.list_writers)
+        writers, fields_name = self.handler.list_writers, fields_argument(self.input_schema)
+        return ModelView(self.policy, self.narrowing, writers=writers, trims=True, fields_name=fields_name)
 
     @property
     def output_model(self) -> type[BaseModel]:

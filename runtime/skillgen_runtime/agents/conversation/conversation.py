@@ -20,6 +20,7 @@ from skillgen_runtime.common import jsonio
 from skillgen_runtime.common.digests import digest
 from skillgen_runtime.common.flow import Flow, blocking
 from skillgen_runtime.contract import Result, failure
+from skillgen_runtime.contract.view.fields import WHOLE
 from skillgen_runtime.contract.view.model_view import redact_arguments
 from skillgen_runtime.language import Language
 from skillgen_runtime.language.terms import stem, words
@@ -224,7 +225,7 @@ class Conversation:
             self._variant.trace_refusal(name, refused, options.get("user"))
         result = refused or (yield from self._dispatcher.call(name, given, by_model=True, **options))
         result.meta.warnings += notes
-        shown = result.for_model()
+        shown = result.for_model([WHOLE])  # a turn's model has no way to ask for other fields
         made = PastCall(
             turn=state.turn,
             skill=name,

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from skillgen_runtime.common.redaction import MASK
 from skillgen_runtime.contract.view.masking import is_secret_name
+from skillgen_runtime.contract.view.records import TRIM_KEY, TRIM_VALUE
 from skillgen_runtime.contract.view.truncation import CUT_MARK, Path
 
 MASKED_MARK = "[masked by skillgen]"
@@ -17,6 +18,8 @@ _MASK_IN_TEXT = re.compile(
     r"""|(?<![\w.-])(?P<name>[\w.-]{1,60})(?:["']?\s?[:=]\s*["']?|>| is ))"""
     r"""\*{3}(?![^\s&"'`<,.;!)\]/?#\\@])"""
 )
+# A record may be sent as JSON text.
+_TRIM_IN_TEXT = re.compile(rf'"({TRIM_KEY}|\\u2026)": ?"{TRIM_VALUE}"')
 
 
 def count_masks(text: str) -> int:
@@ -43,14 +46,18 @@ def label_masks(original: Any, masked: Any) -> Any:
     return masked
 
 
-def find_marks(value: Any, path: Path = ()) -> Iterator[tuple[Path, Literal["cut", "mask"]]]:
+def find_marks(value: Any, path: Path = ()) -> Iterator[tuple[Path, Literal["cut", "trim", "mask"]]]:
     """Each place in a value that holds one of the marks, and which."""
     if isinstance(value, str):
         if CUT_MARK in value:
             yield path, "cut"
+        elif _TRIM_IN_TEXT.search(value):
+            yield path, "trim"
         elif MASKED_MARK in value or count_masks(value):
             yield path, "mask"
     elif isinstance(value, dict):
+        if value.get(TRIM_KEY) == TRIM_VALUE:
+            yield path, "trim"
         for key, item in value.items():
             yield from find_marks(key, path)
             yield from find_marks(item, (*path, str(key)))

@@ -8,36 +8,86 @@ from typing import Any, TypeVar
 from skillgen_runtime.contract.envelope import Envelope
 from skillgen_runtime.contract.models import is_download
 from skillgen_runtime.contract.policy import CallPolicy
+from skillgen_runtime.contract.view.fields import WHOLE, read_fields, select
 from skillgen_runtime.contract.view.list_writers import ListWriters
 from skillgen_runtime.contract.view.marks import label_masks
 from skillgen_runtime.contract.view.masking import Masker
+from skillgen_runtime.contract.view.records import along, find_rows, is_record, replaced
+from skillgen_runtime.contract.view.trimming import RowTrimmer, trim_written
 from skillgen_runtime.contract.view.truncation import Truncator, size
+from skillgen_runtime.contract.view.writes import compact_writes
 from skillgen_runtime.schema.paths import keep_paths, steps_of
 
 E = TypeVar("E", bound=Envelope)
 
 _NOTE_ROOM, _MAX_NOTES, _MAX_NAMED = 640, 3, 6
+_MIN_ROW_SIZE, _MIN_SAVING = 8, 100  # characters
 # Headers about the exchange itself, which say nothing of what was asked.
 _NOISE = re.compile(
     r"rate-?limit|quota|request-?id|correlation|trace|^access-control-|cache|^x-(frame|xss|content-type|powered|runtime)"
     r"|^(date|server|vary|via|age|pragma|connection|retry-after|strict-transport-security|www-authenticate)$"
     r"|^content-(type|encoding|security-policy)$"
 )
+_PAGING_HEADER = re.compile(r"^(link|content-range)$|total|(^|-)(per-?)?page|pagination|has-?more|-count$")
+# Warnings about the document, which only a developer can mend.
+_FOR_DEVELOPERS = (
+    "The reply departs from the document",
+    "The document does not declare",
+    "The reply is nested too deeply to check",
+    "The reply is empty, though the document",
+    "The reply is several JSON values",
+)
+_SIZE_ARGUMENT = re.compile(r"(?i)limit|(page_?)?size|per_?page|max_?(results|items)|count|top")
 
 
 @dataclass(frozen=True)
 class ModelView:
     """How one skill's results are shown to a model.
 
-    `narrowing` names the arguments that may make a reply smaller, and `echoed` the credentials in this reply.
+    `narrowing` names the arguments that may make a reply smaller, and `echoed` the credentials in this reply. With
+    `trims`, lists and written records lose fields that the model did not ask for. `fields_name` is the argument by which
+    it asks.
     """
 
     policy: CallPolicy = field(default_factory=CallPolicy)
     narrowing: Sequence[str] = ()
     echoed: Sequence[str] = field(default=(), repr=False)
     writers: ListWriters | None = None
+    trims: bool = False
+    fields_name: str = "fields"
 
-    def of(self, result: E, *, wrote: bool = False) -> E:
+    def of(self, result: E, fields: Any = None, *, wrote: bool = False, arguments: Any = None) -> E:
+        """`arguments` are those of a write, which its reply need not repeat."""
+        shown, notes = self._safe(result, wrote)
+        data, shown.data = shown.data, None
+        names = read_fields(fields) if result.status == "success" and not is_download(result.data) else []
+        chosen, advice = select(data, names) if names and WHOLE not in names else (None, "")
+        room = self.policy.max_characters - size(shown) - size(advice)
+        if chosen is not None:
+            data = chosen
+        elif self.trims and result.status == "success" and WHOLE not in names and not self.policy.keep:
+            data, lost = self._trim_written(data, arguments) if wrote else self._trim_rows(data, room)
+            shown.meta.truncated |= bool(lost)
+            advice, room = f"{advice} {lost}".strip(), room - size(lost)
+        truncator = Truncator(data, self.writers)
+        shown.data = data if not notes and size(data) <= room else truncator.fit(data, room - _NOTE_ROOM)
+        hints = [shown.hint, advice]
+        if notes := notes + truncator.notes:
+            shown.meta.truncated = True
+            hints += [_summary(notes), self._advice(result, shown.data, wrote) if shown.data is not data else ""]
+        shown.hint = " ".join(filter(None, hints)) or None
+        return shown
+
+    def masked(self, data: Any) -> Any:
+        """A success's data with its secrets masked, and nothing cut."""
+        masked = Masker(self.policy.mask, self.policy.unmask).mask_together([data], self.echoed)[0]
+        return label_masks(data, masked) if is_download(data) else self._kept(label_masks(data, masked))
+
+    def _kept(self, data: Any) -> Any:
+        return keep_paths(data, map(steps_of, self.policy.keep)) if self.policy.keep else data
+
+    def _safe(self, result: E, wrote: bool) -> tuple[E, list[str]]:
+        """A copy with no secrets, in which all but `data` is bounded, and notes on what it lacks."""
         limit, notes, data = self.policy.max_characters, [], result.data
         shown = result.model_copy(update={"data": None, "meta": result.meta.model_copy(deep=True)})
         if size(shown.meta.next_page) > limit // 4:
@@ -46,37 +96,62 @@ class ModelView:
         if is_file := is_download(data):
             data = {key: value for key, value in data.items() if key != "base64"}
             notes.append("the file's content is left out; only the host program has it")
-        parts = [data, result.hint, result.meta.warnings, _answering_headers(result, wrote)]
+        if shown.meta.writes:
+            shown.meta.writes = compact_writes(shown.meta.writes, limit // 4)
+        warnings = [text for text in result.meta.warnings if not text.startswith(_FOR_DEVELOPERS)]
+        parts = [data, result.hint, warnings, _answering_headers(result, wrote)]
         masked, *beside = Masker(self.policy.mask, self.policy.unmask).mask_together(parts, self.echoed)
         shown.hint, shown.meta.warnings, shown.meta.headers, shown.user_message = (
             Truncator().fit(part, limit // 8) for part in (*beside, result.user_message)
         )
-        data = label_masks(data, masked)
-        if self.policy.keep and result.status == "success" and not is_file:
-            data = keep_paths(data, map(steps_of, self.policy.keep))
-        truncator, room = Truncator(data, self.writers), limit - size(shown)
-        whole = not notes and size(data) <= room
-        shown.data = data if whole else truncator.fit(data, room - _NOTE_ROOM)
-        if notes := notes + truncator.notes:
-            shown.meta.truncated = True
-            advice = self._advice(result, wrote) if shown.data is not data else ""
-            shown.hint = " ".join(filter(None, (shown.hint, _summary(notes), advice)))
-        return shown
+        shown.data = label_masks(data, masked)
+        if result.status == "success" and not is_file:
+            shown.data = self._kept(shown.data)
+        return shown, notes
 
-    def _advice(self, result: Envelope, wrote: bool) -> str:
-        names = ", ".join(self.narrowing[:_MAX_NAMED])[:140]
-        how = f"To see the rest, narrow the call with {names}." if names else "For the rest, use a narrower skill."
+    def _trim_rows(self, data: Any, room: int) -> tuple[Any, str]:
+        """A list inside one record is trimmed only if the record does not fit."""
+        if (place := find_rows(data)) is None:
+            return data, ""
+        *holders, rows = along(data, place)
+        if any(map(is_record, holders)) and size(data) <= room:
+            return data, ""
+        count = self.policy.max_characters // _MIN_ROW_SIZE  # no more can be shown, so the rest need no work
+        trimmer = RowTrimmer(rows[:count], self.policy.max_characters)
+        trimmer.trim(room - size(replaced(data, place, [])) - 2 * _NOTE_ROOM)
+        if not trimmer.note:
+            return data, ""
+        how = f'Choose with {self.fields_name}, or ["{WHOLE}"] for all.'
+        return replaced(data, place, trimmer.rows + rows[count:]), f"{trimmer.note} {how}"
+
+    def _trim_written(self, data: Any, arguments: Any) -> tuple[Any, str]:
+        trimmed = trim_written(data, arguments)
+        return (trimmed, "A read gives the other fields.") if size(trimmed) < size(data) - _MIN_SAVING else (data, "")
+
+    def _advice(self, result: Envelope, cut: Any, wrote: bool) -> str:
         if wrote or result.status != "success":
             return "Do not repeat the call to see the rest."
-        return how + (" next_page starts after what was left out." if result.meta.next_page else "")
+        names = ", ".join(self.narrowing[:_MAX_NAMED])[:140]
+        how = f"To see the rest, narrow the call with {names}." if names else "For the rest, use a narrower skill."
+        place, page_size = find_rows(cut), next(filter(_SIZE_ARGUMENT.fullmatch, self.narrowing), None)
+        if place is not None and page_size and (result.meta.next_page or result.meta.total):
+            count = max(1, len(along(cut, place)[-1]) * 4 // 5)  # later rows may be longer
+            how = f"To see every row, start again with {page_size}={count} and follow meta.next_page."
+        if self.trims:
+            how += f" Or name fewer {self.fields_name}."
+        return how + (" This next_page starts after what was left out." if result.meta.next_page else "")
 
 
 def _answering_headers(result: Envelope, wrote: bool) -> dict[str, str]:
     """Where a read gave nothing else, even a rate limit's counters may be what was asked for."""
-    headers, paged = result.meta.headers, result.meta.next_page is not None
-    kept = {name: value for name, value in headers.items() if not (_NOISE.search(name) or (paged and name == "link"))}
+    meta = result.meta
+    kept = {name: value for name, value in meta.headers.items() if not _NOISE.search(name)}
+    if meta.total is not None:
+        kept = {name: value for name, value in kept.items() if not _PAGING_HEADER.search(name)}
+    if meta.next_page is not None:
+        kept.pop("link", None)
     gave_nothing = result.status == "success" and result.data is None and not wrote
-    return headers if gave_nothing and not kept else kept
+    return meta.headers if gave_nothing and not kept else kept
 
 
 def _summary(notes: Sequence[str]) -> str:

@@ -5,6 +5,7 @@ from skillgen_runtime.common.flow import Flow
 from skillgen_runtime.common.redaction import MASK
 from skillgen_runtime.contract import Result
 from skillgen_runtime.contract.view.marks import find_marks
+from skillgen_runtime.contract.view.records import TRIM_KEY, TRIM_VALUE
 from skillgen_runtime.contract.view.truncation import CUT_MARK, Path
 from skillgen_runtime.engine.call import Call, Next
 from skillgen_runtime.schema import place, plain, schemas_at
@@ -13,10 +14,12 @@ _MAX_NAMED = 6
 _FAULTS = {
     "mask": f"{MASK}, which hides a secret and is not the real value",
     "cut": f"{CUT_MARK}, so it is only a part of the real value",
+    "trim": f'"{TRIM_KEY}": "{TRIM_VALUE}", so it lacks some of its fields',
 }
 _ADVICE = (
     "Nothing was sent, since that would destroy the real value. Do not just remove the mark: leave the field out if "
-    "the API keeps what is not given, or else ask the user for the whole value."
+    'the API keeps what is not given, read it again with fields ["*"], or else '
+    "ask the user for the whole value."
 )
 
 
@@ -29,7 +32,7 @@ def refuse_marks(call: Call, proceed: Next) -> Flow[Result]:
     faults = [
         f"{place(path) or 'The record'} holds {_FAULTS[kind]}."
         for path, kind in find_marks(arguments)
-        if kind == "cut" or not _takes_asterisks(call, path)
+        if kind != "mask" or not _takes_asterisks(call, path)
     ]
     if faults:
         raise Refusal("INVALID_ARGUMENTS", " ".join([*faults[:_MAX_NAMED], _ADVICE]))

@@ -24,6 +24,7 @@ def envelope(call: Call, proceed: Next) -> Flow[Result]:
     view = replace(spec.view, echoed=tuple(call.progress.echoed)) if call.progress.echoed else spec.view
     details = result.details
     details.output, details.view, details.wrote = spec.output, view, not call.reads
+    details.written = None if call.reads else call.arguments
     return result
 
 

@@ -201,6 +201,7 @@ class Endpoint(HttpOperation, BaseHandler):
             retry_after=api_errors.retry_after(response) if status == 202 else None,
             warnings=warnings and signer.redact(warnings),
             next_page=page.arguments,
+            total=page.total,
             truncated=bool(cut or content.bad_lines or page.truncated),
         )
         if call.spec.output is Download and response.content:  # `data` may be the file's text or JSON

@@ -32,7 +32,14 @@ def find_next_page(
         return END
     from skillgen_runtime.handlers.http.paging.following import page_after
 
-    return page_after(spec, arguments, page, continued, link_context)
+    return page_after(spec, arguments, page, continued, link_context)._replace(total=_total(page))
+
+
+def _total(page: Page) -> int | None:
+    """A record's total is one of its own fields, and one under the count of these rows counts something else."""
+    if page.is_record or page.rows is None or page.total is None:
+        return None
+    return page.total if page.total >= len(page.rows) else None
 
 
 def _may_be_a_page(spec: SkillSpec, fields: PagingFields, page: Page) -> bool:

@@ -7,11 +7,12 @@ from skillgen_runtime.contract.continuation import NextPageHint
 
 class NextPage(NamedTuple):
     """The next call's arguments, if any. `next_page_hint` is what else it needs; `truncated` tells of rows out of
-    reach."""
+    reach; `total` is how many rows the whole list has."""
 
     arguments: dict[str, Any] | None = None
     next_page_hint: NextPageHint | None = None
     truncated: bool = False
+    total: int | None = None
 
 
 END = NextPage()
