@@ -7,6 +7,10 @@ from pydantic import BaseModel, Field
 Status = Literal["success", "failed", "retryable"]
 ErrorKind = Literal["argument", "conflict", "permission", "unavailable", "unknown"]
 
+# The `user_message` of a success that has none of its own.
+READ_DONE = {"en": "Here is what I found.", "zh": "已查到结果。", "ja": "結果を取得しました。"}
+WRITE_DONE = {"en": "That is done.", "zh": "操作已完成。", "ja": "処理が完了しました。"}
+
 
 class Meta(BaseModel):
     """What a program needs to know about a call."""
@@ -18,6 +22,7 @@ class Meta(BaseModel):
     api_code: str | None = None
     retry_after: float | None = None
     next_page: dict[str, Any] | None = None
+    total: int | None = None
     truncated: bool = False
     answered_by: Literal["skill", "fallback", "message"] = "skill"
     repeated: bool = False

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from skillgen_runtime.contract.envelope import ErrorKind, Meta, Status
+from skillgen_runtime.contract.envelope import READ_DONE, WRITE_DONE, ErrorKind, Meta, Status
 from skillgen_runtime.contract.result import Result
 from skillgen_runtime.contract.view.masking import Masker
 from skillgen_runtime.language import Language
@@ -179,8 +179,6 @@ OUTCOMES = {
         "処理されたか確認できません。再実行の前に状況をご確認ください。",
     ),
 }
-READ_DONE = {"en": "Here is what I found.", "zh": "已查到结果。", "ja": "結果を取得しました。"}
-WRITE_DONE = {"en": "That is done.", "zh": "操作已完成。", "ja": "処理が完了しました。"}
 ACCEPTED = {
     "en": "The request was accepted. Its outcome is not known yet.",
     "zh": "请求已受理，处理结果尚未确定。",

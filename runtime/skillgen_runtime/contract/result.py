@@ -8,7 +8,7 @@ from typing import Any, Self
 from pydantic import BaseModel
 
 from skillgen_runtime.common import jsonio
-from skillgen_runtime.contract.envelope import Envelope, Meta
+from skillgen_runtime.contract.envelope import READ_DONE, WRITE_DONE, Envelope, Meta
 from skillgen_runtime.contract.models import Download, LazyModel, is_download
 from skillgen_runtime.contract.parsing import parse_leniently
 from skillgen_runtime.contract.view.model_view import ModelView
@@ -76,8 +76,6 @@ def as_text(result: Result, indent: int | None = None) -> str:
 
 def model_json(shown: Result) -> dict[str, Any]:
     """What a model is sent of a `for_model()` result: the fields that tell it something."""
-    from skillgen_runtime.contract.outcomes import READ_DONE, WRITE_DONE
-
     unsaid = ["trace_id", "http_status"] if shown.status == "success" else ["trace_id"]
     blank = Meta()
     meta = {name: value for name, value in shown.meta if name not in unsaid and value != getattr(blank, name)}

@@ -13,8 +13,8 @@ from skillgen_runtime.contract.effects import Effect
 from skillgen_runtime.contract.examples import Example
 from skillgen_runtime.contract.models import LazyModel, bind_validator
 from skillgen_runtime.contract.policy import CallPolicy
-from skillgen_runtime.contract.view.list_writers import ListWriters
 from skillgen_runtime.contract.view.fields import fields_argument
+from skillgen_runtime.contract.view.list_writers import ListWriters
 from skillgen_runtime.contract.view.model_view import ModelView
 from skillgen_runtime.schema import Schema, Validator
 

@@ -6,7 +6,7 @@ from loopback import Reply
 from skillgen_runtime import load
 from support import STRING, document, generate, obj, operation, parameter
 
-ROWS = [{"id": number, "text": "x" * 100} for number in range(500)]
+ROWS = [{"id": number, "text": f"{number:x>100}"} for number in range(500)]
 LIST = {"type": "array", "items": {"type": "object"}}
 
 

@@ -32,8 +32,8 @@ def package(tmp_path_factory):
     return tuned(document(paths), {"skills": skills}, tmp_path_factory.mktemp("replies"))
 
 
-def test_five_megabytes_are_cut_at_whole_items_for_a_model_and_whole_for_a_program(opened, package, server):
-    rows = [{"id": number, "text": "x" * 500} for number in range(10_000)]
+def test_ten_thousand_rows_are_cut_at_whole_items_for_a_model_and_whole_for_a_program(opened, package, server):
+    rows = [{"id": number, "text": f"{number:x>150}"} for number in range(10_000)]
     server.answer(Reply(200, {"total": 10_000, "rows": rows}))
     result = opened(package).call("list_pages")
     shown = result.for_model()

@@ -8,7 +8,7 @@ from support import STRING, document, failing_tests, generate, obj, operation, p
 
 TOKEN = "ghp_" + "a" * 30
 PRIVATE_KEY = "-----BEGIN PRIVATE KEY-----\nabcd\n-----END PRIVATE KEY-----"
-ROWS = [{"id": number, "text": "x" * 100} for number in range(500)]
+ROWS = [{"id": number, "text": f"{number:x>100}"} for number in range(500)]
 CUSTOM = '''
 from pydantic import BaseModel, SecretStr
 from skillgen_runtime import skill

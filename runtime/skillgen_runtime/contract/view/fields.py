@@ -105,10 +105,9 @@ def _find(name: str, places: dict[str, Field]) -> Field | None:
     name = name.removesuffix(f".{WHOLE}")
     if name in places:
         return places[name]
-    for start, place in places.items():
-        if start.endswith(".") and name.startswith(start):
-            if not any(other != start and other.startswith(start) for other in places):
-                return place
+    for empty in (start for start in places if start.endswith(".") and name.startswith(start)):
+        if not any(other != empty and other.startswith(empty) for other in places):
+            return places[empty]
     return _find(name.removeprefix("data."), places) if name.startswith("data.") else None
 
 

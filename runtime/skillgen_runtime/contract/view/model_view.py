@@ -13,9 +13,9 @@ from skillgen_runtime.contract.view.list_writers import ListWriters
 from skillgen_runtime.contract.view.marks import label_masks
 from skillgen_runtime.contract.view.masking import Masker
 from skillgen_runtime.contract.view.records import along, find_rows, is_record, replaced
-from skillgen_runtime.contract.view.trimming import RowTrimmer, trim_written
+from skillgen_runtime.contract.view.trimming import RowTrimmer
 from skillgen_runtime.contract.view.truncation import Truncator, size
-from skillgen_runtime.contract.view.writes import compact_writes
+from skillgen_runtime.contract.view.writes import compact_writes, trim_written
 from skillgen_runtime.schema.paths import keep_paths, steps_of
 
 E = TypeVar("E", bound=Envelope)
@@ -45,8 +45,8 @@ class ModelView:
     """How one skill's results are shown to a model.
 
     `narrowing` names the arguments that may make a reply smaller, and `echoed` the credentials in this reply. With
-    `trims`, lists and written records lose fields that the model did not ask for. `fields_name` is the argument by which
-    it asks.
+    `trims`, lists and written records lose fields that the model did not ask for. It asks by the argument
+    `fields_name`.
     """
 
     policy: CallPolicy = field(default_factory=CallPolicy)
@@ -126,7 +126,7 @@ class ModelView:
 
     def _trim_written(self, data: Any, arguments: Any) -> tuple[Any, str]:
         trimmed = trim_written(data, arguments)
-        return (trimmed, "A read gives the other fields.") if size(trimmed) < size(data) - _MIN_SAVING else (data, "")
+        return (trimmed, "A read gives the rest.") if size(trimmed) < size(data) - _MIN_SAVING else (data, "")
 
     def _advice(self, result: Envelope, cut: Any, wrote: bool) -> str:
         if wrote or result.status != "success":

@@ -5,10 +5,12 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Any
 
-from skillgen_runtime.contract.view.truncation import size
+from skillgen_runtime.contract.view.truncation import CUT_MARK, size
 from skillgen_runtime.language import snake
 
 TRIM_KEY, TRIM_VALUE = "…", "cut"  # short, since every row may carry it
+SHORT_TEXT = 80  # characters
+SMALL_OBJECT = 4  # fields
 
 Field = tuple[str, ...]
 """The keys that lead to a value, through any lists."""
@@ -18,6 +20,10 @@ Unwanted = Callable[[Field, dict[str, Any]], bool]
 _IDS = ("id", "uuid", "guid", "uid", "sid", "gid", "arn", "iid", "number", "key", "sha")
 _LABELS = ("login", "username", "name", "title", "subject", "summary", "display_name", "slug", "label", "email", "code")
 _MAX_ROWS_DEPTH = 4
+# Objects that hold a record's own fields, and not those of another thing.
+_WRAPPERS = ("attributes", "fields", "properties", "node", "source", "data", "metadata", "spec", "snippet")
+_TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d\S*")
+_BOOKKEEPING = re.compile(r"(.*_)?(created?|updated?|modified)(_.*)?")
 
 
 @lru_cache(maxsize=4096)
@@ -45,6 +51,40 @@ def is_record(value: Any) -> bool:
 
 def is_link(value: Any) -> bool:
     return isinstance(value, str) and bool(re.fullmatch(r"(https?|git|ssh)://\S+|git@\S+", value))
+
+
+def is_empty(field: Field, holder: dict[str, Any]) -> bool:
+    return holder[field[-1]] in (None, "", [], {})
+
+
+def is_bookkeeping(key: str, value: Any) -> bool:
+    """Whether it tells when the record was made or changed."""
+    return isinstance(value, str) and bool(_TIMESTAMP.fullmatch(value) and _BOOKKEEPING.fullmatch(plain_key(key)))
+
+
+def cells(record: dict[str, Any], place: Field = ()) -> Iterator[tuple[Field, Any]]:
+    """A record's own fields. Where it has no id or name, those of the objects in it count as its own."""
+    is_holder = not place and not is_record(record)
+    for key, value in record.items():
+        if value and isinstance(value, dict) and (is_holder or plain_key(key) in _WRAPPERS):
+            yield from cells(value, (*place, key))
+        elif key != TRIM_KEY:
+            yield (*place, key), value
+
+
+def is_nested(field: Field, columns: set[Field]) -> bool:
+    return any(field[:end] in columns for end in range(1, len(field)))
+
+
+def shortened(value: Any) -> Any:
+    """The value with only the start of each long text."""
+    if isinstance(value, list):
+        return list(map(shortened, value))
+    if isinstance(value, dict):
+        return {key: shortened(item) for key, item in value.items()}
+    if isinstance(value, str) and len(value) > 2 * SHORT_TEXT and not is_link(value):
+        return f"{value[:SHORT_TEXT]}…{CUT_MARK}"
+    return value
 
 
 def find_rows(data: Any) -> Field | None:

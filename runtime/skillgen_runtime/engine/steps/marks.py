@@ -14,7 +14,7 @@ _MAX_NAMED = 6
 _FAULTS = {
     "mask": f"{MASK}, which hides a secret and is not the real value",
     "cut": f"{CUT_MARK}, so it is only a part of the real value",
-    "trim": f'"{TRIM_KEY}": "{TRIM_VALUE}", so it lacks some of its fields',
+    "trim": f'"{TRIM_KEY}": "{TRIM_VALUE}", so it is only a part of the real record',
 }
 _ADVICE = (
     "Nothing was sent, since that would destroy the real value. Do not just remove the mark: leave the field out if "
