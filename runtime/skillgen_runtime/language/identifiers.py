@@ -1,5 +1,6 @@
 """The API's names as a typed client spells them. The generator writes them into its stub, and the client reads them."""
 
+import builtins
 import keyword
 import re
 import unicodedata
@@ -11,6 +12,13 @@ _CLIENT_MEMBERS = ("close", "skills", "with_options")
 def methods_of(skills: Collection[str]) -> dict[str, str]:
     """Maps the name of each method to its skill."""
     return _identifiers(skills, _CLIENT_MEMBERS)
+
+
+def functions_of(skills: Collection[str]) -> dict[str, str]:
+    """Maps the name of each function in a script to its skill. A package's name is joined on by two underscores."""
+    joined = {name if name.replace(".", "__") in skills else name.replace(".", "__"): name for name in skills}
+    reserved = {*dir(builtins), "all_items"}
+    return {function: joined[name] for function, name in _identifiers(joined, reserved).items()}
 
 
 def keywords_of(arguments: Collection[str]) -> dict[str, str]:

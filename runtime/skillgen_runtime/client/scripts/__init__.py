@@ -1,0 +1,1 @@
+"""Scripts: short Python programs in which skills are functions."""
