@@ -12,7 +12,7 @@ from typing import Annotated
 
 import typer
 
-from skillgen.cli import calling, evaluating, generating, serving, traces
+from skillgen.cli import calling, evaluating, generating, running, serving, traces
 from skillgen.cli.errors import handling_errors
 
 _PANELS: dict[str, dict[str, Callable[..., None]]] = {
@@ -27,6 +27,7 @@ _PANELS: dict[str, dict[str, Callable[..., None]]] = {
         "list": calling.list_skills,
         "show": calling.show,
         "call": calling.call,
+        "run": running.run,
         "route": calling.route,
         "chat": calling.chat,
         "judge": evaluating.judge,

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from os import PathLike
-from typing import Any
+from typing import Any, Protocol, TypeVar, cast
 
 from pydantic import BaseModel
 
@@ -24,14 +24,32 @@ Arguments = Mapping[str, Any] | BaseModel | None
 Folder = str | PathLike[str]
 
 
+class Closable(Protocol):
+    def close(self) -> None: ...
+
+
+Resource = TypeVar("Resource", bound=Closable)
+
+
 class Dispatcher:
     """A method that returns a `Flow` is run by `transport.drive`, or by `transport.adrive` under asyncio."""
 
     def __init__(self, packages: Mapping[Package, Settings], engine: Engine, models: Models) -> None:
-        self._engine, self.host, self.transport, self.models = engine, engine.host, engine.transport, models
+        self.engine, self.host, self.transport, self.models = engine, engine.host, engine.transport, models
         self.versions = Versions(packages, engine.host.state)
         self.stable = self._variant(Registry(packages), frozenset())
         self._with_canaries: dict[Assignment, SkillsVariant] = {}
+        self._resources: dict[type, Closable] = {}
+
+    def resource(self, kind: type[Resource]) -> Resource:
+        """The set's one instance of a class that a plain call does not import, such as the workers for scripts."""
+        return cast(Resource, self._resources.setdefault(kind, kind()))
+
+    def close(self) -> None:
+        for resource in list(self._resources.values()):
+            resource.close()
+        self.versions.save()
+        self.host.close()
 
     def add(self, spec: SkillSpec) -> None:
         """Add a skill to every variant. Raises ValueError."""
@@ -63,7 +81,7 @@ class Dispatcher:
             skill = registry.known.get(name) or (yield from blocking(lambda: registry.find(name)))
         except Refusal as refusal:
             return (yield from self.refuse(variant, name, refusal, caller._asdict()))
-        return (yield from self._engine.call(skill, arguments, caller, registry))
+        return (yield from self.engine.call(skill, arguments, caller, registry))
 
     def refuse(self, variant: SkillsVariant, name: str, refusal: Refusal, options: Mapping[str, Any]) -> Flow[Result]:
         """Audit and trace a call that ends before it reaches the engine."""
@@ -80,7 +98,7 @@ class Dispatcher:
         if name not in registry:
             return None
         skill = yield from blocking(lambda: registry.find(name))
-        return (yield from self._engine.find_twin(skill, arguments, caller, registry))
+        return (yield from self.engine.find_twin(skill, arguments, caller, registry))
 
     def resolve(self, write_id: str, user: str | None, *, happened: bool) -> Flow[UnsettledWrite | None]:
         """Settle a write and audit that. None if no such write is unsettled. Raises StateError."""

@@ -44,6 +44,19 @@ class CallOptions(TypedDict, total=False):
     strict: bool
 
 
+class RunOptions(TypedDict, total=False):
+    """What the host says about a script. None of it comes from a model."""
+
+    confirmed: bool
+    confirm: Confirm | None
+    read_only: bool
+    request_id: str | None
+    user: str | None
+    trace_id: str | None
+    context: Mapping[str, Any] | None
+    on_interrupt: Callable[[Result], Any] | None
+
+
 class Skills:
     """Made by `load`. Iterating gives the skills' names, and `skills[name]` gives a `SkillSpec`.
 
@@ -121,6 +134,17 @@ class Skills:
         while walk.has_next:
             for page in walk.take(await self.acall(name, walk.arguments, **options)):
                 yield page
+
+    def run(self, code: str, **options: Unpack[RunOptions]) -> Result:
+        """Run a Python script in a sandbox, with the skills as its functions. Its last expression is the `data`.
+
+        `confirm` gets a destructive skill's name and arguments, and returns True, False or "always".
+        """
+        return self._transport.drive(self._run(code, options))
+
+    async def arun(self, code: str, **options: Unpack[RunOptions]) -> Result:
+        """`run`, for asyncio."""
+        return await self._transport.adrive(self._run(code, options))
 
     def tools(
         self,
@@ -246,8 +270,7 @@ class Skills:
 
     def close(self) -> None:
         self._transport.close()
-        self.dispatcher.versions.save()
-        self._host.close()
+        self.dispatcher.close()
 
     def __enter__(self) -> Self:
         return self
@@ -260,8 +283,13 @@ class Skills:
 
     async def __aexit__(self, *_: object) -> None:
         await self._transport.aclose()
-        self.dispatcher.versions.save()
-        self._host.close()
+        self.dispatcher.close()
+
+    def _run(self, code: str, options: RunOptions) -> Flow[Result]:
+        from skillgen_runtime.client.scripts.runner import ScriptOptions, run_script
+
+        ending = yield from run_script(self.dispatcher, code, ScriptOptions(**options))
+        return ending if isinstance(ending, Result) else ending.result
 
     def _answer(self, tool_call: Any, confirm: Confirm | None, options: CallOptions) -> Flow[dict[str, Any]]:
         from skillgen_runtime.client.tools.toolbox import Toolbox

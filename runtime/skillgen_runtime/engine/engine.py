@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from skillgen_runtime.common.errors import Refusal
 from skillgen_runtime.common.flow import Flow
@@ -14,6 +14,9 @@ from skillgen_runtime.engine.pipeline import Steps, admission_steps, all_steps, 
 from skillgen_runtime.engine.steps.admission import check_permission, context_of, identify
 from skillgen_runtime.engine.steps.once import Twin, unsettled_twin
 from skillgen_runtime.engine.transport.blocking import Transport
+
+if TYPE_CHECKING:
+    from skillgen_runtime.engine.steps.identity import Identity
 
 __all__ = ["Caller", "Engine", "LoadedSkill", "SkillFinder", "Twin"]
 
@@ -42,9 +45,12 @@ class Engine:
         """Makes an engine that sends a call once and takes the reply as it is, for checking a skill against a mock."""
         return cls(None, transport, bare_steps)
 
-    def call(self, skill: LoadedSkill, arguments: Any, caller: Caller, finder: SkillFinder) -> Flow[Result]:
+    def call(
+        self, skill: LoadedSkill, arguments: Any, caller: Caller, finder: SkillFinder, progress: Progress | None = None
+    ) -> Flow[Result]:
+        """A caller that gives a `progress` can tell whether anything was sent, even if the call is interrupted."""
         scope = Scope(finder, self._run, self.host.timeout)
-        return self._run(Call(skill, {} if arguments is None else arguments, caller, scope, Progress()))
+        return self._run(Call(skill, {} if arguments is None else arguments, caller, scope, progress or Progress()))
 
     def find_twin(self, skill: LoadedSkill, arguments: Any, caller: Caller, finder: SkillFinder) -> Flow[Twin | None]:
         """Finds the unsettled write that would hold this call back. It sends, claims and records nothing."""
@@ -55,9 +61,28 @@ class Engine:
             found = None if call.reads else (yield from unsettled_twin(self.host.writes, call))
             return call.failure("CONFIRMATION_REQUIRED")
 
-        looking = Engine(self.host, self.transport, lambda host, spec: [*admission_steps(host, spec), identify, look])
-        yield from looking.call(skill, arguments, caller, finder)
+        yield from self._admitting(look).call(skill, arguments, caller, finder)
         return found
+
+    def identify(
+        self, skill: LoadedSkill, arguments: Any, caller: Caller, finder: SkillFinder
+    ) -> Flow["Identity | Result"]:
+        """Finds what tells this call from others, or why it is refused. It sends, claims and records nothing."""
+        from skillgen_runtime.engine.steps.identity import identity_of
+
+        found: Identity | None = None
+
+        def look(call: Call, _: Next) -> Flow[Result]:
+            nonlocal found
+            found = yield from identity_of(self.host.writes, call)
+            return call.failure("CONFIRMATION_REQUIRED")
+
+        refused = yield from self._admitting(look).call(skill, arguments, caller, finder)
+        return found or refused
+
+    def _admitting(self, last: CallStep) -> "Engine":
+        """Makes an engine that checks the caller and the arguments, and ends with `last`."""
+        return Engine(self.host, self.transport, lambda host, spec: [*admission_steps(host, spec), identify, last])
 
     def _run(self, call: Call) -> Flow[Result]:
         # Logging and OpenTelemetry may be set up after the first call, so they are part of the key.

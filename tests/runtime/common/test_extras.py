@@ -37,6 +37,7 @@ USES = {
     "skills.search('refund')": "routing",
     "skills.route('refund')": "routing",
     "skills.tools('anthropic', 'refund')": "routing",
+    "skills.run('1 + 1')": "scripts",
     "Conversation(skills)": "routing",
     "Judge(LanguageModel('openai/m', url=url)).judge('Hello', 'content_review')": "models",
     "Judge(LanguageModel('openai/m', url=url), scenarios='examples/judging/scenarios.yaml')": "models",
@@ -52,8 +53,11 @@ USES = {
 
 
 def libraries(extra):
-    inner = (re.fullmatch(r"skillgen-runtime\[(.+)\]", one) or one for one in EXTRAS[extra])
-    return {library for one in inner for library in ([one] if isinstance(one, str) else libraries(one[1]))}
+    found = set()
+    for one in EXTRAS[extra]:
+        included = re.fullmatch(r"skillgen-runtime\[(.+)\]", one)
+        found.update(*(map(libraries, included[1].split(",")) if included else [[one]]))
+    return found
 
 
 def test_every_name_imports_and_each_feature_names_its_extra(shop, server):
