@@ -35,7 +35,14 @@ from skillgen_runtime.tracing.spans import new_trace_id
 
 with needs("scripts"):
     from skillgen_runtime.client.scripts.checking import check_script
-    from skillgen_runtime.client.scripts.sandbox import SLEEP_FUNCTIONS, Event, FunctionCall, Raised, Sandbox, WorkerPool
+    from skillgen_runtime.client.scripts.sandbox import (
+        SLEEP_FUNCTIONS,
+        Event,
+        FunctionCall,
+        Raised,
+        Sandbox,
+        WorkerPool,
+    )
 
 __all__ = ["ScriptOptions", "resume_script", "run_script"]
 
