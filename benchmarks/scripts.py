@@ -16,7 +16,6 @@ from pathlib import Path
 from typing import Any
 
 from measuring import resident_bytes
-
 from skillgen_runtime import Skills, load
 
 CALLS, ROUNDS, SAMPLES = 10, 30, 6

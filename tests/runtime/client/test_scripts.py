@@ -77,7 +77,9 @@ def test_the_last_expression_is_the_data_under_run_and_arun(skills):
         assert (result.meta.printed, result.meta.writes) == ("seen 1\n", [])
 
 
-@pytest.mark.parametrize("typo", ['create_task(titel="b")', "make_task()", "create_task(", "x" * 100_001])
+@pytest.mark.parametrize(
+    "typo", ['create_task(titel="b")', "make_task()", "create_task(", pytest.param("#" * 100_001, id="long")]
+)
 def test_a_typo_sends_nothing(skills, server, typo):
     assert (skills.run(f'create_task(title="a")\n{typo}').error_code, server.seen) == ("INVALID_SCRIPT", [])
 
@@ -197,13 +199,17 @@ ONE, TWO = [{"id": 1}], [{"id": 2}]
         ([page(ONE, 2), Reply(400)], None, "INVALID_ARGUMENTS"),
         ([page(ONE, 2), page(TWO, 3), page(TWO, 4)], None, "CHECK_FAILED"),
         ([page(ONE, 2, **{"X-Total-Count": "9"}), page([], **{"X-Total-Count": "9"})], None, "CHECK_FAILED"),
-        ([page({"id": 7, "labels": ONE})], None, "SCRIPT_FAILED"),
     ],
 )
 def test_all_items_gives_every_row_or_fails(skills, server, pages, rows, code):
     server.answer(*pages)
     result = skills.run("all_items(list_tasks)")
     assert (result.data if not code else None, result.error_code) == (rows, code), result.hint
+
+
+def test_all_items_does_not_take_a_records_field_for_the_list(skills, api):
+    api.rows[1]["labels"] = TWO
+    assert skills.run("all_items(get_task, id=1)").error_code == "SCRIPT_FAILED"
 
 
 def test_one_page_of_many_is_pointed_out(skills, server):
@@ -262,7 +268,7 @@ def test_kept_reads_are_not_given_to_another_credential(shop, server, monkeypatc
         with load(
             shop,
             base_url=server.url,
-            credentials={"apiKey{typeapiKey,inheader,nameX-API-Key,descriptionTheshop'sAPIkey.}": key},
+            credentials={"apiKey": key},
         ) as skills:
             results.append(skills.run(code, request_id="job", confirmed=True))
     assert [(one.error_code, bool(one.meta.printed)) for one in results] == [(None, True), ("REQUEST_ID_REUSED", False)]

@@ -4,7 +4,6 @@ import time
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 from skillgen_runtime.client.dispatcher import Dispatcher
 from skillgen_runtime.client.scripts.journal import Journal

@@ -157,7 +157,9 @@ class ScriptRun:
 
     @property
     def _source(self) -> str:
-        return textwrap.dedent(self._code.removeprefix("\ufeff"))
+        """A script that is indented as a whole is moved to the margin. Any other keeps the spaces in its texts."""
+        code = self._code.removeprefix("\ufeff")
+        return textwrap.dedent(code) if code.lstrip("\r\n").startswith((" ", "\t")) else code
 
     def _execute(self) -> Flow[Result | Paused]:
         calls = SkillCalls(self._dispatcher, self._variant, self._options, self._report, self._journal, self._used)
