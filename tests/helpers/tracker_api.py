@@ -70,7 +70,12 @@ PATHS = {
     "/files": {
         "post": operation(
             "createFile",
-            body=obj("content", content=about(STRING, "Must be base64 encoded."), icon=STRING | {"format": "byte"}),
+            body=obj(
+                "content",
+                content=about(STRING, "Must be base64 encoded."),
+                encoding=about(STRING, "Only `utf-8` and `base64` are supported."),
+                icon=STRING | {"format": "byte"},
+            ),
             reply=obj(content=STRING, encoding=STRING, thumbnail=about(STRING, "A picture, in Base64.")),
         )
     },

@@ -3,13 +3,14 @@
 import pytest
 from pydantic import BaseModel
 from pydantic_monty import Monty
-from support import generate
-from tracker_api import TRACKER
 
 from skillgen_runtime import load
 from skillgen_runtime.client.scripts.checking import check_script
+from skillgen_runtime.client.scripts.idioms import respell
 from skillgen_runtime.client.scripts.names import ScriptNames
 from skillgen_runtime.common.errors import Refusal
+from support import generate
+from tracker_api import TRACKER
 
 SOUND = r'''
 len(all_items(list_issues, state="open"))
@@ -286,6 +287,8 @@ FAULTY = [
     ("import re; re.find('a', 'b')", "re has no find"),
     ("json.dumps(1)", "Add `import json`"),
     ("def rows(): yield 1", "does not support yield"),
+    ("any(delete_issue(number=n) for n in (1, 2))", "Use a loop"),
+    ("class Stop(Exception): pass", "Raise ValueError"),
     ("break", "outside loop"),
     ("await get_issue(number=1)", "Leave out await"),
     ("open('notes.txt')", "no files"),
@@ -335,7 +338,7 @@ def stand_ins(names):
 def test_a_sound_script_passes(code, names, pool):
     check_script(code, names, pool.checkout)
     with pool.checkout() as session:
-        session.feed_run(code, external_lookup=stand_ins(names))
+        session.feed_run(respell(code), external_lookup=stand_ins(names))
 
 
 @pytest.mark.parametrize(("line", "words"), FAULTY)
@@ -346,11 +349,29 @@ def test_a_fault_is_named_with_its_line(line, words, names, pool):
     assert words in found.hint
 
 
+@pytest.mark.parametrize(
+    "expression",
+    [
+        '"é", max(counts, key=counts.get), sorted(counts, key=str.lower)',
+        'list(map(str.upper, counts)), list(map("-".join, [counts])), list(filter(str.islower, counts))',
+        "next(name for name in counts), next((name for name in counts if not name), 0)",
+        "next(next(b for b in a) for a in map(str.upper, counts))",
+        "min(\r\n  counts,\r\n  key=counts\r\n.get), next(iter(counts))",
+        'f"{max(counts, key=counts.get)}", f"""\n{1}\n{len(counts)}"""',
+    ],
+)
+def test_an_idiom_that_the_sandbox_lacks_gives_what_python_gives(expression, pool):
+    inputs = {"counts": {"a": 2, "B": 3, "c": 1}}
+    with pool.checkout() as session:
+        assert session.feed_run(respell(expression), inputs=inputs) == eval(expression, inputs)
+    assert respell(expression).count("\n") == expression.count("\n")
+
+
 def test_several_faults_come_together_with_the_signature(names, pool):
     assert refusal("get_issue()\r\n\r\nget_issue(number='1')", names, pool).hint.splitlines() == [
         "Line 1: In get_issue, number is required.",
         "Line 3: In get_issue, number must be of type integer.",
-        "get_issue(number:int)",
+        "get_issue(number:int (Get it from list_issues))",
     ]
 
 
@@ -370,7 +391,7 @@ class Odd(BaseModel):
 
 
 def test_names_that_clash_get_a_spelling_of_their_own(tracker, tmp_path, pool):
-    with load([tracker, generate(TRACKER, tmp_path, name="other")]) as skills:
+    with load(tracker, generate(TRACKER, tmp_path, name="other")) as skills:
         for name in ("filter", "all_items"):
             skills.register(lambda given: given, name=name, description="Odd.", input_model=Odd, output_model=Odd)
         names = ScriptNames(skills.dispatcher.stable.registry)

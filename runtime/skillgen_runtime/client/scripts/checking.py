@@ -39,10 +39,11 @@ def check_script(code: str, names: ScriptNames, checkout: Checkout, *, read_only
 
 def _check_syntax(code: str, session: MontySession) -> None:
     """The sandbox compiles a whole script before it runs the first line, which here ends it."""
+    code = code.replace("from __future__ import", "from typing import")  # which may stand below the first line
     try:
-        session.feed_run(f"raise StopIteration\n{code}")
+        session.feed_run(f"1 / 0\n{code}")
     except (MontySyntaxError, MontyRuntimeError) as error:
-        if not isinstance(error.exception(), StopIteration):
+        if not isinstance(error.exception(), ZeroDivisionError):
             frames = error.traceback()
             where = f"Line {max(frames[-1].line - 1, 1)}: " if frames else ""
             cause = error.display("type-msg").replace("NotImplementedError: The monty syntax parser", "The sandbox")
@@ -96,6 +97,11 @@ class _ScriptChecker:
                 yield from self._call_problems(skill, node.args, node.keywords)
             case ast.Call(args=[first, *others]) if self._is_all_items(node.func):
                 yield from self._all_items_problems(first, others, node.keywords)
+            case ast.Call(func=ast.Name(id="next" | "any" | "all" as name), args=[ast.GeneratorExp() as rows, *_]):
+                if any(self._writes(self._skill(inner)) for inner in ast.walk(rows)):
+                    yield f"The sandbox runs a generator to its end, so {name} would not stop its writes. Use a loop."
+            case ast.ClassDef(bases=[ast.Name(id=base), *_]) if base.endswith(("Exception", "Error")):
+                yield "The sandbox has no exception classes of your own. Raise ValueError."
             case ast.Await(value=value) if self._gives_reply(value) and isinstance(value, ast.Call):
                 yield "Skills are plain functions. Leave out await."
             case ast.Import() | ast.ImportFrom() if node not in self._optional:
@@ -110,7 +116,7 @@ class _ScriptChecker:
     def _name_problems(self, node: ast.Name) -> Iterator[str]:
         name = node.id
         if skill := self._skill(node):
-            if self._read_only and self._names.registry.spec(skill).effect != "read":
+            if self._read_only and self._writes(skill):
                 hint = f"Line {node.lineno}: {name} changes data, and this script may only read. Nothing was sent."
                 raise Refusal("FORBIDDEN", hint)
         elif name == "open":
@@ -141,7 +147,7 @@ class _ScriptChecker:
             skill = self._names.skills.get(first.value)
             if not skill and first.value not in self._names.skills.values():
                 yield f"There is no skill {first.value[:80]!r}.{nearest(first.value, self._names.skills)}"
-        if skill and self._names.registry.spec(skill).effect != "read":
+        if skill and self._writes(skill):
             yield f"all_items takes a skill that reads a list, and {self._names.function(skill)} changes data."
         elif skill:
             yield from self._call_problems(skill, others, keywords)
@@ -156,11 +162,14 @@ class _ScriptChecker:
             elif isinstance(node, ast.ImportFrom) and alias.name != "*" and not self._has_member(module, alias.name):
                 yield f"The sandbox's {module} has no {alias.name}."
 
-    def _skill(self, node: ast.expr) -> str | None:
+    def _skill(self, node: ast.AST) -> str | None:
         """The skill that a name stands for, unless the script has its own use for the name."""
-        if isinstance(node, ast.Name) and node.id not in self._scopes[node]:
+        if isinstance(node, ast.Name) and node.id not in self._scopes.get(node, ()):
             return self._names.skills.get(node.id)
         return None
+
+    def _writes(self, skill: str | None) -> bool:
+        return skill is not None and self._names.registry.spec(skill).effect != "read"
 
     def _is_all_items(self, node: ast.expr) -> bool:
         return isinstance(node, ast.Name) and node.id == ALL_ITEMS and ALL_ITEMS not in self._scopes[node]

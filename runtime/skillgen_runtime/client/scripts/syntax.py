@@ -24,13 +24,14 @@ def _tree(code: str) -> ast.Module | None:
 
 
 def _without_newer_fstrings(code: str) -> str:
-    """Empties each string that does not parse, and keeps every line's number."""
+    """Blanks each string that does not parse, and keeps every other byte in its place."""
     parts, at = [], 0
     while found := _COMMENT_OR_STRING.search(code, at):
         end = _string_end(code, found) if found["quote"] else found.end()
         text = code[found.start() : end]
         if found["quote"] and not _tree(text):
-            text = 'f"""' + "\n" * text.count("\n") + '""" '
+            inside = code[found.end() : end - len(found["quote"])].encode(errors="replace")
+            text = found[0] + re.sub(rb"[^\r\n]", b" ", inside).decode() + found["quote"]
         parts += [code[at : found.start()], text]
         at = end
     return "".join(parts) + code[at:]

@@ -2,6 +2,7 @@
 
 import re
 
+from skillgen_runtime.language.encodings import BASE64, says_base64
 from skillgen_runtime.language.text import split_sentences
 from skillgen_runtime.language.words import split
 from skillgen_runtime.schema import Schema
@@ -11,7 +12,7 @@ _FORM = re.compile(
     r"(?i)\b((comma|space)[ -](separated|delimited)|separated by|cents|(milli)?seconds|unix|epoch|yyyy|iso.?8601)\b"
 )
 _REFERENCE = re.compile(r"(?i)\b(ids?|names|slugs?|sha)\b")
-_LISTS_VALUES = re.compile(r"(?i)\b(values|one of|either|options|can be)\b")
+_LISTS_VALUES = re.compile(r"(?i)\b(values|one of|either|options|can be|supported)\b")
 _QUOTED = re.compile(r"""(?<!\w)["'`]([\w.:+-]{1,30})["'`]""")
 _FILLER = re.compile(r"(?i)^(\(?optional\)?[.:,]? )?(is )?((the|an?) )?((list|array) of )?")
 
@@ -21,13 +22,15 @@ def note_on(name: str, schema: Schema, *, required: bool) -> str:
     about = one_line(schema.get("description", ""))
     if not about or schema.keys() & {"enum", "const", "properties"} or schema.get("type") == "boolean":
         return ""
+    if schema.get("type") == "string" and says_base64(about):  # its type says so
+        return ""
     sentences, words = split_sentences(about), {*split(name)}
     values = list(dict.fromkeys(_QUOTED.findall(next(filter(_LISTS_VALUES.search, sentences), ""))))
     if len(values) > 1 and schema.get("type") == "string":
         return "|".join(values[:_MAX_VALUES] + ["…"] * (len(values) > _MAX_VALUES))
     if "format" not in schema or schema.get("type") != "string":
         for sentence in sentences:
-            if found := _FORM.search(sentence):
+            if found := _FORM.search(sentence) or BASE64.search(sentence):
                 return _short(sentence if found.end() < _MAX_NOTE else sentence[found.start() :], name)
     first = sentences[0]
     refers = any(word.lower().removesuffix("s") not in name.lower() for word in _REFERENCE.findall(first))

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from skillgen_runtime.language import paging
+from skillgen_runtime.language.encodings import says_base64
 from skillgen_runtime.language.paging import fits, plain_name
 from skillgen_runtime.language.text import clip
 from skillgen_runtime.language.words import split
@@ -16,11 +17,12 @@ Sizes = Sequence[int]
 """How many fields an object may show, at each depth."""
 
 _MAX_ALTERNATIVES, _MAX_DEPTH, _MAX_SMALL_RECORD, _MAX_TEXT = 4, 8, 3, 60
+_BYTES_PER_FIELD, _MIN_ROOM = 16, 12  # past its room, a record does not open the records within it
 _SCALARS = {"string": "str", "integer": "int", "number": "float", "boolean": "bool", "null": "None"}
 _FORMATS = {"date-time": "datetime", "date": "date", "byte": "base64", "base64": "base64"}
 
 # Fields are matched by their words, joined with underscores.
-_NOISE = re.compile(r"(.*_)?(urls?|uri|href|links?|etag)|self|node_id|(gr)?avatar.*")
+_NOISE = re.compile(r"(.*_)?(urls?|uri|href|links?|etag)|self|.*(node_id|_html)|(gr)?avatar.*")
 _IDENTITY = re.compile(r"g?id|uu?id|key|number|name|login|user_?name|title|slug|sha")
 _CENTRAL = re.compile(r"(full|display)_name|state|status|type|message|ref|path|content|value|email|date|code|text")
 _USUAL = re.compile(r"[^_]+|.*_(count|at|name|id|date|time)|(total|default)_.*")
@@ -71,7 +73,11 @@ class Shapes:
 
     def _values(self, values: Sequence[Any]) -> str:
         texts = [clip(repr(value), _MAX_TEXT) for value in values if value is not None] or ["None"]
-        return _first(texts, self._max_values)
+        if len(texts) <= self._max_values:
+            return "|".join(texts)
+        if self._is_reply and isinstance(values[0], str):
+            return "str"
+        return "|".join([*texts[: self._max_values], MORE])
 
     def _union(self, alternatives: Sequence[Any], sizes: Sizes, depth: int) -> str:
         flats = [self.flat(one) for one in alternatives]
@@ -88,20 +94,22 @@ class Shapes:
         fields = flat["properties"]
         is_small = len(fields) <= _MAX_SMALL_RECORD and not any(map(self._holds_records, fields.values()))
         size = len(fields) if is_small else min(sizes[0], len(fields)) if sizes else 0
+        outline = self._is_reply, {*fields}, {*flat.get("required", ())}
         earlier, earlier_size = self._shown.get(name, (None, 0))
-        if earlier == fields and earlier_size >= size:
+        if earlier == outline and earlier_size >= size:
             return name
         if not size:
             return "dict"
         subject = self._subject(fields)
         is_short = is_small and len(",".join(fields)) < 2 * len(name)  # naming it would save little
-        if subject or is_short or earlier not in (None, fields):
+        if subject or is_short or earlier not in (None, outline):
             name = ""
         if name:
-            self._shown[name] = fields, size
-        parts = []
+            self._shown[name] = outline, size
+        parts: list[str] = []
         for key in self._chosen(flat, size, subject, depth):
-            kind = self.of(fields[key], sizes if key == subject else sizes[1:], depth + 1)
+            has_room = sum(map(len, parts)) < _BYTES_PER_FIELD * max(size, _MIN_ROOM)
+            kind = self.of(fields[key], sizes if key == subject else sizes[1:] if has_room else (), depth + 1)
             parts.append(self._field(key, kind, flat))
         parts += [MORE] * (len(parts) < len(fields))
         return f"{name}{{{','.join(parts)}}}"
@@ -148,16 +156,8 @@ class Shapes:
         return 4 if "boolean" in types_in(self.flat(schema)) else 3
 
 
-def says_base64(description: str) -> bool:
-    return bool(re.search(r"(?i)(?<!not )\bbase[ -]?64", description))
-
-
 def _words(name: str) -> str:
     return "_".join(split(name))
-
-
-def _first(texts: list[str], count: int) -> str:
-    return "|".join(texts[:count] + [MORE] * (len(texts) > count))
 
 
 def _name_of(schema: Any) -> str:
@@ -166,4 +166,4 @@ def _name_of(schema: Any) -> str:
         return ""
     inner = without_null(schema).get("allOf", ())
     name = schema.get("$ref", "").removeprefix(DEFS) or (_name_of(inner[0]) if len(inner) == 1 else "")
-    return name if name.isidentifier() and "properties" not in schema else ""
+    return name.removeprefix("Nullable") if name.isidentifier() and "properties" not in schema else ""

@@ -8,18 +8,19 @@ from pydantic import PydanticUserError
 from skillgen_runtime.client.registry import Registry
 from skillgen_runtime.client.scripts.names import ScriptNames
 from skillgen_runtime.client.tools.argument_notes import note_on, one_line
-from skillgen_runtime.client.tools.shapes import MORE, Shapes, Sizes, says_base64, spelled
+from skillgen_runtime.client.tools.shapes import MORE, Shapes, Sizes, spelled
 from skillgen_runtime.contract import SkillSpec
 from skillgen_runtime.contract.models import Download, TextReply
 from skillgen_runtime.contract.paging_fields import fields_of
 from skillgen_runtime.language import paging
+from skillgen_runtime.language.encodings import says_base64
 from skillgen_runtime.language.identifiers import keywords_of
 from skillgen_runtime.language.text import clip, headline
 from skillgen_runtime.schema import Schema, types_in
 
 _READ_REPLY, _WRITE_REPLY, _FULL_REPLY = (26, 4), (7, 2), (100, 12, 4)
 _ARGUMENT, _FULL_ARGUMENT = (8, 3), (40, 12, 4)
-_MAX_VALUES, _MAX_FULL_VALUES = 10, 100
+_MAX_VALUES, _MAX_REPLY_VALUES, _MAX_FULL_VALUES = 16, 4, 100
 _MAX_HEADLINE, _MAX_DEFAULT = 100, 20
 # Past the first length an optional argument is only named, and past the second it is left out.
 _MAX_TYPED, _MAX_NAMED = 550, 800
@@ -47,7 +48,7 @@ class Signatures:
         """One line with the arguments and the reply's shape. `?` marks what is optional, and text has no type."""
         spec = self._registry.spec(skill)
         call = self.call(skill)
-        reply = self._reply(spec, _READ_REPLY if spec.effect == "read" else _WRITE_REPLY, _MAX_VALUES)
+        reply = self._reply(spec, _READ_REPLY if spec.effect == "read" else _WRITE_REPLY, _MAX_REPLY_VALUES)
         return f"{call}{reply} # {self._comment(spec)}"
 
     def call(self, skill: str) -> str:
