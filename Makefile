@@ -7,6 +7,9 @@ PRISM_VERSION := 5.14.2
 ACTIONLINT_VERSION := 1.7.12
 JUPYTER_VERSION := 2.21.3
 FASTAPI_VERSION := 0.170.1
+PREFECT_VERSION := 3.9.9
+FASTMCP_VERSION := 4.2.10
+CONVERTER_VERSION := 7.0.8
 REDIS_VERSION := 8
 MCP_CLIENT_VERSION := 2.6.0
 LLAMA_VERSION := 9222
@@ -20,12 +23,15 @@ ETCD := .tools/etcd/.installed
 JUPYTER := .tools/jupyter/.installed-$(JUPYTER_VERSION)
 FASTAPI := .tools/fastapi/.installed-$(FASTAPI_VERSION)
 MCP_CLIENT := .tools/mcp/.installed-$(MCP_CLIENT_VERSION)
+PREFECT := .tools/prefect/.installed-$(PREFECT_VERSION)
+FASTMCP := .tools/fastmcp/.installed-$(FASTMCP_VERSION)
+CONVERTER := .tools/swagger2openapi/.installed-$(CONVERTER_VERSION)
 PEERS := .tools/peers/.installed
 LLAMA := .tools/llama/.installed-$(LLAMA_VERSION)
 ATHERIS := .tools/atheris/.installed-$(ATHERIS_VERSION)
 LLM := .tools/models/$(LLM_NAME).gguf
 
-.PHONY: install demo report bench test lint servers test-servers test-llm llm fuzz examples
+.PHONY: install demo report bench job-servers test lint servers test-servers test-llm llm fuzz examples
 
 install: $(INSTALLED)
 
@@ -55,6 +61,8 @@ test-servers: $(INSTALLED) servers
 bench: $(INSTALLED) $(PEERS)
 	@test -n "$(DOCUMENT)" || { echo "Name an OpenAPI document in JSON: make bench DOCUMENT=github.json" >&2; exit 1; }
 	$(BIN)/python benchmarks/peers.py "$(DOCUMENT)" .tools/peers
+
+job-servers: $(INSTALLED) $(GITEA) $(PREFECT) $(FASTMCP) $(CONVERTER)
 
 test-llm: $(INSTALLED) $(LLAMA) $(LLM)
 	$(BIN)/pytest -m llm -rfEs tests/llm
@@ -115,9 +123,19 @@ $(FASTAPI): | $(INSTALLED)
 		python-multipart==0.0.37 starlette==1.11.2 uvicorn==0.58.0
 	@touch $@
 
+$(PREFECT): | $(INSTALLED)
+	$(PYTHON) -m venv --clear --without-pip $(@D)
+	$(INSTALL) --python $(@D) prefect==$(PREFECT_VERSION)
+	@touch $@
+
+$(FASTMCP): | $(INSTALLED)
+	$(PYTHON) -m venv --clear --without-pip $(@D)
+	$(INSTALL) --python $(@D) 'fastmcp[code-mode]==$(FASTMCP_VERSION)'
+	@touch $@
+
 $(PEERS): | $(INSTALLED)
 	$(PYTHON) -m venv --clear --without-pip $(@D)
-	$(INSTALL) --python $(@D) --compile-bytecode openapi-python-client==0.29.1 connectorgen==0.9.0 fastmcp==4.2.10
+	$(INSTALL) --python $(@D) --compile-bytecode openapi-python-client==0.29.1 connectorgen==0.9.0 fastmcp==$(FASTMCP_VERSION)
 	@touch $@
 
 $(ATHERIS): | $(INSTALLED)
@@ -140,3 +158,6 @@ $(PRISM):
 
 $(MCP_CLIENT):
 	$(call from_npm,@modelcontextprotocol/client@$(MCP_CLIENT_VERSION))
+
+$(CONVERTER):
+	$(call from_npm,swagger2openapi@$(CONVERTER_VERSION))

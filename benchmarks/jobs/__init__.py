@@ -1,0 +1,1 @@
+"""Everyday jobs on real servers, and what they cost an agent through an MCP server."""
