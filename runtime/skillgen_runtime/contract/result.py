@@ -1,5 +1,6 @@
 """The envelope that every call returns."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -12,6 +13,9 @@ from skillgen_runtime.contract.envelope import READ_DONE, WRITE_DONE, Envelope, 
 from skillgen_runtime.contract.models import Download, LazyModel, is_download
 from skillgen_runtime.contract.parsing import parse_leniently
 from skillgen_runtime.contract.view.model_view import ModelView
+
+# What `meta.total` and `meta.next_page` say already.
+_PAGING_HEADER = re.compile(r"^(link|content-range)$|total|(^|-)(per-?)?page|pagination|has-?more|-count$")
 
 
 @dataclass
@@ -77,8 +81,10 @@ def as_text(result: Result, indent: int | None = None) -> str:
 def model_json(shown: Result) -> dict[str, Any]:
     """What a model is sent of a `for_model()` result: the fields that tell it something."""
     unsaid = ["trace_id", "http_status"] if shown.status == "success" else ["trace_id"]
-    blank = Meta()
-    meta = {name: value for name, value in shown.meta if name not in unsaid and value != getattr(blank, name)}
+    blank, meta = Meta(), dict(shown.meta)
+    if shown.meta.total is not None:
+        meta["headers"] = {name: value for name, value in meta["headers"].items() if not _PAGING_HEADER.search(name)}
+    meta = {name: value for name, value in meta.items() if name not in unsaid and value != getattr(blank, name)}
     found = dict(shown) | {"meta": meta or None}
     if shown.user_message in (*READ_DONE.values(), *WRITE_DONE.values()):
         del found["user_message"]

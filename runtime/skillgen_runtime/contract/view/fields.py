@@ -48,10 +48,9 @@ def read_fields(fields: Any) -> list[str]:
 def select(data: Any, names: list[str]) -> tuple[Any, str]:
     """The data with only these fields, or None if it has none of them, and a sentence on those that it lacks.
 
-    A name is looked for in a list's rows, and then from the top. What stands beside the rows stays.
+    A name is looked for in a list's rows, and then from the top. What stands beside the rows, such as a total,
+    stays unless a part of it is named.
     """
-    if _is_empty_list(data):
-        return data, ""
     start = _start(data)
     inner, outer = dict(_places(along(data, start)[-1])), dict(_places(data)) if start else {}
     wanted, beside, unknown = set[Field](), set[Field](), []
@@ -65,10 +64,12 @@ def select(data: Any, names: list[str]) -> tuple[Any, str]:
                 beside.add(found)
         else:
             unknown.append(name)
-    note = _unknown_note(unknown, inner)
+    note = "" if _is_empty_list(data) else _unknown_note(unknown, inner)
+    if beside:
+        return _only(data, beside | {(*start, *field) for field in wanted}), note
     if wanted:
         return replaced(data, start, _only(along(data, start)[-1], wanted)), note
-    return _only(data, beside) if beside else None, note
+    return None, note
 
 
 def _is_empty_list(data: Any) -> bool:
@@ -82,8 +83,10 @@ def _start(data: Any) -> Field:
     """The place of the rows, or of the one record that the reply wraps."""
     if not isinstance(data, dict) or is_record(data):
         return ()
+    if (rows := find_rows(data)) and not any(map(is_record, along(data, rows))):
+        return rows
     records = [key for key, value in data.items() if is_record(value)]
-    return (records[0],) if len(records) == 1 else find_rows(data) or ()
+    return (records[0],) if len(records) == 1 else ()
 
 
 def _places(value: Any, place: Field = ()) -> Iterator[tuple[str, Field]]:

@@ -14,13 +14,13 @@ from skillgen_runtime.contract.view.marks import label_masks
 from skillgen_runtime.contract.view.masking import Masker
 from skillgen_runtime.contract.view.records import along, find_rows, is_record, replaced
 from skillgen_runtime.contract.view.trimming import RowTrimmer
-from skillgen_runtime.contract.view.truncation import Truncator, size
+from skillgen_runtime.contract.view.truncation import CUT_MARK, Truncator, size
 from skillgen_runtime.contract.view.writes import compact_writes, trim_written
 from skillgen_runtime.schema.paths import keep_paths, steps_of
 
 E = TypeVar("E", bound=Envelope)
 
-_NOTE_ROOM, _MAX_NOTES, _MAX_NAMED = 640, 3, 6
+_NOTE_ROOM, _MAX_NOTES, _MAX_NAMED = 680, 3, 6
 _MIN_ROW_SIZE, _MIN_SAVING = 8, 100  # characters
 # Headers about the exchange itself, which say nothing of what was asked.
 _NOISE = re.compile(
@@ -28,7 +28,6 @@ _NOISE = re.compile(
     r"|^(date|server|vary|via|age|pragma|connection|retry-after|strict-transport-security|www-authenticate)$"
     r"|^content-(type|encoding|security-policy)$"
 )
-_PAGING_HEADER = re.compile(r"^(link|content-range)$|total|(^|-)(per-?)?page|pagination|has-?more|-count$")
 # Warnings about the document, which only a developer can mend.
 _FOR_DEVELOPERS = (
     "The reply departs from the document",
@@ -74,7 +73,10 @@ class ModelView:
         hints = [shown.hint, advice]
         if notes := notes + truncator.notes:
             shown.meta.truncated = True
-            hints += [_summary(notes), self._advice(result, shown.data, wrote) if shown.data is not data else ""]
+            hints += [
+                _summary(notes),
+                self._advice(result, _rows_kept(data, shown.data), wrote) if shown.data is not data else "",
+            ]
         shown.hint = " ".join(filter(None, hints)) or None
         return shown
 
@@ -125,33 +127,41 @@ class ModelView:
         return replaced(data, place, trimmer.rows + rows[count:]), f"{trimmer.note} {how}"
 
     def _trim_written(self, data: Any, arguments: Any) -> tuple[Any, str]:
+        if self.writers is None:  # no operation of an API, so a developer chose what it gives
+            return data, ""
         trimmed = trim_written(data, arguments)
         return (trimmed, "A read gives the rest.") if size(trimmed) < size(data) - _MIN_SAVING else (data, "")
 
-    def _advice(self, result: Envelope, cut: Any, wrote: bool) -> str:
+    def _advice(self, result: Envelope, rows_kept: int, wrote: bool) -> str:
         if wrote or result.status != "success":
             return "Do not repeat the call to see the rest."
         names = ", ".join(self.narrowing[:_MAX_NAMED])[:140]
         how = f"To see the rest, narrow the call with {names}." if names else "For the rest, use a narrower skill."
-        place, page_size = find_rows(cut), next(filter(_SIZE_ARGUMENT.fullmatch, self.narrowing), None)
-        if place is not None and page_size and (result.meta.next_page or result.meta.total):
-            count = max(1, len(along(cut, place)[-1]) * 4 // 5)  # later rows may be longer
+        page_size = next(filter(_SIZE_ARGUMENT.fullmatch, self.narrowing), None)
+        if rows_kept and page_size and (result.meta.next_page or result.meta.total):
+            count = max(1, rows_kept * 4 // 5)  # later rows may be longer
             how = f"To see every row, start again with {page_size}={count} and follow meta.next_page."
         if self.trims:
             how += f" Or name fewer {self.fields_name}."
         return how + (" This next_page starts after what was left out." if result.meta.next_page else "")
 
 
+def _rows_kept(data: Any, cut: Any) -> int:
+    """How many rows are left of a list that lost some, or else 0."""
+    for key in find_rows(data) or ():
+        data, cut = data[key], cut.get(key, {})
+    if not isinstance(cut, list):
+        return 0
+    count = len(cut) - cut.count(CUT_MARK)
+    return count if count < len(data) else 0
+
+
 def _answering_headers(result: Envelope, wrote: bool) -> dict[str, str]:
     """Where a read gave nothing else, even a rate limit's counters may be what was asked for."""
-    meta = result.meta
-    kept = {name: value for name, value in meta.headers.items() if not _NOISE.search(name)}
-    if meta.total is not None:
-        kept = {name: value for name, value in kept.items() if not _PAGING_HEADER.search(name)}
-    if meta.next_page is not None:
-        kept.pop("link", None)
+    headers, paged = result.meta.headers, result.meta.next_page is not None
+    kept = {name: value for name, value in headers.items() if not (_NOISE.search(name) or (paged and name == "link"))}
     gave_nothing = result.status == "success" and result.data is None and not wrote
-    return meta.headers if gave_nothing and not kept else kept
+    return headers if gave_nothing and not kept else kept
 
 
 def _summary(notes: Sequence[str]) -> str:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from typing import Any
 
+from skillgen_runtime.common.redaction import MASK
 from skillgen_runtime.contract.view.records import (
     SHORT_TEXT,
     SMALL_OBJECT,
@@ -22,7 +23,8 @@ from skillgen_runtime.contract.view.records import (
 )
 from skillgen_runtime.contract.view.truncation import size
 
-_USUAL_COLUMNS, _MIN_COLUMNS = 6, 3
+_USUAL_COLUMNS, _FEW_COLUMNS, _MIN_COLUMNS = 6, 4, 3
+_TIME, _PROSE, _OTHER = range(3)  # the order in which whole fields go
 _MIN_ROWS_ALIKE = 5
 _MANY_SWITCHES = 12
 _MAX_NAMES_TEXT = 300
@@ -70,6 +72,7 @@ class RowTrimmer:
         if size(self.rows) > usual and (rows := shortened(self.rows)) != self.rows:
             self.rows = rows
             self._kinds.append("the ends of long texts")
+        self._drop_columns(usual, _FEW_COLUMNS, worst_rank=_PROSE)
         self._drop_columns(usual, _USUAL_COLUMNS)
         self._drop_columns(room, _MIN_COLUMNS)
 
@@ -104,7 +107,7 @@ class RowTrimmer:
         first, *others = (dict(cells(row)) for row in self.rows)
         alike = [field for field, value in first.items() if all(_same(row.get(field, ()), value) for row in others)]
         naming = self._naming_columns()
-        alike = [field for field in alike if field not in naming]
+        alike = [field for field in alike if field not in naming and first[field] != MASK]
         while _names(alike).endswith(" and more"):  # the note has to name every one
             alike.pop()
         self._alike = alike
@@ -118,7 +121,7 @@ class RowTrimmer:
                 holders.setdefault(field[:-1], {}).setdefault(field[-1], value)
         return {(*place, key) for place, one in holders.items() for key in (*ids_of(one), label_of(one)) if key}
 
-    def _drop_columns(self, goal: int, least: int) -> None:
+    def _drop_columns(self, goal: int, least: int, worst_rank: int = _OTHER) -> None:
         """Drops times first, then prose, then the rest from the last. A row's id, name and state stay."""
         if (excess := size(self.rows) - goal) <= 0:
             return
@@ -127,12 +130,12 @@ class RowTrimmer:
             for field, value in cells(row):
                 if field not in self._alike:
                     costs[field] += size(field[-1]) + size(value) + 2
-                    ranks[field] = min(ranks.get(field, 2), _rank(field, value))
+                    ranks[field] = min(ranks.get(field, _OTHER), _rank(field, value))
         naming = self._naming_columns()
         spare = [one for one in reversed(costs) if one not in naming and plain_key(one[-1]) not in ("state", "status")]
         dropped = []
         for field in sorted(spare, key=ranks.__getitem__)[: max(0, len(costs) - least)]:
-            if excess > 0:
+            if excess > 0 and ranks[field] <= worst_rank:
                 dropped.append(field)
                 excess -= costs[field]
         self._dropped += dropped
@@ -145,5 +148,5 @@ def _same(one: Any, other: Any) -> bool:
 
 def _rank(field: Field, value: Any) -> int:
     if is_bookkeeping(field[-1], value):
-        return 0
-    return 1 if isinstance(value, str) and len(value) > SHORT_TEXT else 2
+        return _TIME
+    return _PROSE if isinstance(value, str) and len(value) > SHORT_TEXT else _OTHER
