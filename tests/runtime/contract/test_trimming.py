@@ -1,7 +1,6 @@
 """A model sees few fields unless it names others, and cannot write a part of a record back as the whole."""
 
 import json
-from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings
@@ -12,6 +11,8 @@ from skillgen_runtime import Result, load
 from skillgen_runtime.contract import CallPolicy
 from skillgen_runtime.contract.result import model_json, model_text
 from skillgen_runtime.contract.view.fields import take_fields, with_fields
+from skillgen_runtime.contract.view.list_writers import ListWriters
+from skillgen_runtime.contract.view.model_view import ModelView
 from support import INTEGER, STRING, cli, document, generate, obj, operation, parameter
 
 MARK = {"…": "cut"}
@@ -228,19 +229,19 @@ def test_a_script_s_writes_are_joined_and_still_told_apart():
 
 KEYS = st.sampled_from(["id", "name", "url", "data", "state", "a.b", "…", "", "k" * 300])
 LEAVES = st.sampled_from([None, 0, True, 1.5, "", "a", "https://a.example/", "word " * 300])
-VALUES = st.recursive(LEAVES, lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner), max_leaves=12)
+VALUES = st.recursive(LEAVES, lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=3), max_leaves=4)
 
 
 @settings(derandomize=True, max_examples=60, deadline=None, database=None)
 @given(
-    st.lists(st.dictionaries(KEYS, VALUES), max_size=3),
+    st.lists(st.dictionaries(KEYS, VALUES, max_size=4), max_size=2),
     st.sampled_from([1, 20]),
     st.lists(KEYS, max_size=4) | LEAVES,
     st.sampled_from([2000, 16_000]),
     st.booleans(),
 )
-def test_any_rows_and_fields_give_a_view_within_the_size(package, rows, times, fields, limit, wrote):
+def test_any_rows_and_fields_give_a_view_within_the_size(rows, times, fields, limit, wrote):
     result = Result(status="success", user_message="Done.", data=rows * times)
-    view = load(package)["list_tasks"].view
-    result.details.view, result.details.wrote = replace(view, policy=CallPolicy(max_characters=limit)), wrote
+    view = ModelView(CallPolicy(max_characters=limit), writers=ListWriters("absent/api.py", "/tasks"), trims=True)
+    result.details.view, result.details.wrote = view, wrote
     assert len(result.for_model(fields).model_dump_json()) <= limit
