@@ -73,7 +73,7 @@ PATHS = {
             body=obj(
                 "content",
                 content=about(STRING, "Must be base64 encoded."),
-                encoding=about(STRING, "Only `utf-8` and `base64` are supported."),
+                encoding=about(STRING, "Either 'utf-8' or 'base64'."),
                 icon=STRING | {"format": "byte"},
             ),
             reply=obj(content=STRING, encoding=STRING, thumbnail=about(STRING, "A picture, in Base64.")),

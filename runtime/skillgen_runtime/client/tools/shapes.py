@@ -122,7 +122,7 @@ class Shapes:
             return label if kind == "str" else f"{label}:{kind}"
         if key == "content" and kind == "str" and "encoding" in record["properties"]:
             return "content:base64 if encoding says so"
-        is_plain = kind == "str" or re.fullmatch(_TYPE_IN_NAME.get(kind, ""), _words(key))
+        is_plain = kind == "str" or (kind in _TYPE_IN_NAME and re.fullmatch(_TYPE_IN_NAME[kind], _words(key)))
         return spelled(key) if is_plain else f"{spelled(key)}:{kind}"
 
     def _subject(self, fields: Mapping[str, Any]) -> str | None:
