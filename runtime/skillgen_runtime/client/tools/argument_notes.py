@@ -11,6 +11,7 @@ _MAX_NOTE, _MAX_VALUES, _MAX_OBSCURE_NAME = 56, 8, 2
 _FORM = re.compile(
     r"(?i)\b((comma|space)[ -](separated|delimited)|separated by|cents|(milli)?seconds|unix|epoch|yyyy|iso.?8601)\b"
 )
+_SEPARATED = re.compile(r"(?i)(comma|space)[ -](separated|delimited) |,? separated by (an? )?\w+")
 _REFERENCE = re.compile(r"(?i)\b(ids?|names|slugs?|sha)\b")
 _LISTS_VALUES = re.compile(r"(?i)\b(values|one of|either|options|can be|supported)\b")
 _QUOTED = re.compile(r"""(?<!\w)["'`]([\w.:+-]{1,30})["'`]""")
@@ -24,6 +25,8 @@ def note_on(name: str, schema: Schema, *, required: bool) -> str:
         return ""
     if schema.get("type") == "string" and says_base64(about):  # its type says so
         return ""
+    if schema.get("type") == "array":  # the skill joins the items itself
+        about = _SEPARATED.sub("", about) or about
     sentences, words = split_sentences(about), {*split(name)}
     values = list(dict.fromkeys(_QUOTED.findall(next(filter(_LISTS_VALUES.search, sentences), ""))))
     if len(values) > 1 and schema.get("type") == "string":

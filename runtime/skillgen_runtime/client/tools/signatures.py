@@ -109,7 +109,9 @@ class Signatures:
             labels = self._labels(spec)
             choices = ["+".join(labels.get(name, spelled(name)).rstrip("?") for name in one or ()) for one in needs]
             facts.append(clip(f"needs {' or '.join(dict.fromkeys(choices))}", _MAX_HEADLINE))
-        description = description or clip(headline(one_line(spec.description)), _MAX_HEADLINE)
+        if not description:
+            description = one_line(spec.description).replace("Deprecated. ", "(deprecated) ", 1)
+            description = clip(headline(description), _MAX_HEADLINE)
         return f"{', '.join(facts)}: {description}" if facts else description
 
     def _argument_shapes(self, spec: SkillSpec, max_values: int) -> Shapes:
