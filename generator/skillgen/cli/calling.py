@@ -74,6 +74,7 @@ def call(
 ) -> None:
     """Call a skill and print its envelope. Credentials come from the variables that the package's README lists."""
     from skillgen_runtime.contract.result import as_text, model_text
+    from skillgen_runtime.contract.view.fields import take_fields
 
     if fields and not for_model:
         refuse("--fields needs --for-model.")
@@ -81,7 +82,10 @@ def call(
     settings = {"base_url": base_url, "allow_files": allow_files or (), "timeout": timeout, "trace": trace}
     with load_with_state(package, state=state, context=read_context(context), **settings) as skills:
         with refusing(KeyError):
-            skills[skill]  # an unknown name is bad usage, and no failed call
+            spec = skills[skill]  # an unknown name is bad usage, and no failed call
+        if for_model:  # a model may name the fields as it would in a tool's arguments
+            arguments, named = take_fields(arguments, spec.input_schema)
+            fields = fields or named
         result = skills.call(skill, arguments, confirmed=yes, request_id=request_id, user=user, strict=strict)
     typer.echo(model_text(result.for_model(fields)) if for_model else as_text(result, indent=2))
     if result.error_code == "CONFIRMATION_REQUIRED":

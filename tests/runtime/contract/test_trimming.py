@@ -160,9 +160,10 @@ def test_fields_never_takes_the_name_of_an_argument(call, package):
     assert "Choose with reply_fields" in call("find_tasks", TASKS).for_model().hint
 
 
-def test_the_command_line_takes_fields(package, server):
+@pytest.mark.parametrize("option", [("--fields", "id,state"), ("--args", '{"fields": ["id", "state"]}')])
+def test_the_command_line_takes_fields(package, server, option):
     server.answer(Reply(200, [task(1)], {"X-Total-Count": "1"}))
-    done = cli("call", package, "list_tasks", "--base-url", server.url, "--for-model", "--fields", "id,state")
+    done = cli("call", package, "list_tasks", "--base-url", server.url, "--for-model", *option)
     rows = [{"id": 1, "state": "open"} | MARK]
     assert json.loads(done.stdout) == {"status": "success", "data": rows, "meta": {"total": 1}}
 
@@ -229,7 +230,9 @@ def test_a_script_s_writes_are_joined_and_still_told_apart():
 
 KEYS = st.sampled_from(["id", "name", "url", "data", "state", "a.b", "…", "", "k" * 300])
 LEAVES = st.sampled_from([None, 0, True, 1.5, "", "a", "https://a.example/", "word " * 300])
-VALUES = st.recursive(LEAVES, lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=3), max_leaves=4)
+VALUES = st.recursive(
+    LEAVES, lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=3), max_leaves=4
+)
 
 
 @settings(derandomize=True, max_examples=60, deadline=None, database=None)
