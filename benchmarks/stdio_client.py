@@ -41,7 +41,7 @@ def main(package: str, request: str, skill: str) -> None:
         ask("initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo={"name": "bench", "version": "1"})
         send("notifications/initialized")
         assert ask("tools/list")["tools"]
-        assert json.loads(ask("tools/call", name="search_skills", arguments={"query": request})["content"][0]["text"])
+        assert ask("tools/call", name="search_skills", arguments={"query": request})["content"][0]["text"]
         ask("tools/call", name="call_read_skill", arguments={"name": skill})
 
 

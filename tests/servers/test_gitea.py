@@ -1,7 +1,7 @@
 """Skills generated from a running Gitea's own document, called against that Gitea."""
 
 import base64
-import json
+import re
 import secrets
 import shutil
 
@@ -185,22 +185,17 @@ def test_delete_only_when_confirmed(call, repo):
         assert call(f"GET {path}", **arguments).error_code.endswith("NOT_FOUND")
 
 
-def test_over_mcp_a_client_that_only_searches_describes_and_calls_opens_an_issue(gitea, package, call):
-    async def do(client, request, **arguments):
-        """As a model would: the first hit that writes, and that takes exactly what is known."""
-        for hit in json.loads((await client.call_tool("search_skills", {"query": request})).content[0].text):
-            skill = json.loads((await client.call_tool("describe_skill", {"name": hit["name"]})).content[0].text)
-            if (
-                hit["effect"] == "write"
-                and {*hit["needs"]} <= arguments.keys() <= skill["input_schema"]["properties"].keys()
-            ):
-                done = await client.call_tool(skill["call_with"], {"name": hit["name"], "arguments": arguments})
-                return done.structured_content["data"]
-        pytest.fail(f"No hit fits {request!r}.")
-
+def test_over_mcp_a_client_that_only_searches_and_runs_a_script_opens_an_issue(gitea, package, call):
     async def script(client):
-        made = await do(client, "create a repository", name="over-mcp")
-        await do(client, "create an issue", owner=made["owner"]["login"], repo=made["name"], title="Hello")
+        """As a model would: for each step, the first hit that creates something and needs only what is known."""
+        found = await client.call_tool("search_skills", {"query": ["create a repository", "create an issue"]})
+        text = found.content[0].text
+        create_repo = re.search(r"^(create_\w*repo\w*)\(name\b", text, re.MULTILINE)[1]
+        create_issue = re.search(r"^(create_\w*issue)\(owner", text, re.MULTILINE)[1]
+        code = f'made = {create_repo}(name="over-mcp")\n'
+        code += f'{create_issue}(owner=made["owner"]["login"], repo=made["name"], title="Hello")'
+        done = await client.call_tool("run_write_script", {"code": code})
+        assert not done.is_error, done
 
     talk(on_stdio(package, "--base-url", gitea.api, SERVED_AUTHORIZATION_HEADER_TOKEN=f"token {gitea.token}"), script)
     assert data(call(f"GET {ISSUE}", owner=USER, repo="over-mcp", index=1))["title"] == "Hello"

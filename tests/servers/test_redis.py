@@ -79,7 +79,7 @@ def test_a_confirmation_from_one_replica_serves_once_at_any(shop, server, redis)
     arguments, call = (shop, "--base-url", server.url, "--state", redis), ("cancel_order", ORDER)
     with on_http(*arguments) as one, on_http(*arguments, "--stateless") as other:
         accept = ticket_for(one, *call)
-        assert [accept(url, *call)["error_code"] for url in (other, one)] == [None, "CONFIRMATION_REQUIRED"]
+        assert [accept(url, *call).get("error_code") for url in (other, one)] == [None, "CONFIRMATION_REQUIRED"]
     assert server.only
 
 

@@ -26,7 +26,8 @@ def _destructive_skills(text: str) -> Any:
 def serve(
     packages: Annotated[list[Path], typer.Argument(metavar="PKG...", help="Generated packages' folders.")],
     mode: Annotated[
-        Literal["auto", "list", "search"], typer.Option(help="List each skill, or offer tools that search and call.")
+        Literal["auto", "list", "search", "code"],
+        typer.Option(help="List each skill, or let the model search and then make a call or run a script."),
     ] = "auto",
     read_only: options.ReadOnly = False,
     namespaces: options.Namespaces = None,

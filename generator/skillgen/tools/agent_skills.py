@@ -4,6 +4,7 @@ import json
 import re
 import shlex
 from collections import Counter, defaultdict
+from dataclasses import replace
 from pathlib import Path
 
 from skillgen.emit.templates import fill
@@ -41,12 +42,13 @@ def export_folders(toolbox: Toolbox, package: Path, out: Path, *, whole: bool) -
         if long:
             files[f"{name}/references/all-skills.md"] = fill("skill_index.md", **values)
         for tool in tools:
+            bare = replace(tool, takes_fields=False)  # the command has --fields
             examples = toolbox.spec(tool).examples
             example = next((one.arguments for one in examples if one.result.status == "success"), None)
             files[f"{name}/references/{pages[tool.name]}.md"] = fill(
                 "skill_reference.md",
-                tool=tool,
-                schema=jsonio.dumps(tool.plain[1], indent=1),
+                tool=bare,
+                schema=jsonio.dumps(bare.plain[1], indent=1),
                 example=None if example is None else shlex.quote(jsonio.dumps(example)),
                 **values,
             )

@@ -3,11 +3,13 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
+from skillgen_runtime.adapters.offer import AgentTools
 from skillgen_runtime.client.skills import Skills
-from skillgen_runtime.client.tools.toolbox import Toolbox, declined
+from skillgen_runtime.client.tools.formats import ToolReply
+from skillgen_runtime.client.tools.modes import ToolMode
+from skillgen_runtime.client.tools.toolbox import declined
 from skillgen_runtime.common.extras import needs
 from skillgen_runtime.contract import Result
-from skillgen_runtime.contract.result import as_text
 
 with needs("langchain"):
     from langchain_core.messages import AIMessage
@@ -22,45 +24,47 @@ def tools(
     skills: Skills,
     request: str | None = None,
     *,
+    mode: ToolMode = "list",
     namespaces: Collection[str] | None = None,
     user: str | None = None,
     context: Mapping[str, Any] | None = None,
 ) -> list[BaseTool]:
-    """All the skills, or those for a `request`. To resume after an approval, the agent needs a checkpointer."""
-    toolbox, options = Toolbox.for_user(skills.dispatcher, user, namespaces), {"user": user, "context": context}
+    """All the skills, those for a `request`, or code mode's tools. An approval needs a checkpointer."""
+    agent_tools = AgentTools(skills, request, mode, namespaces, user, context)
 
     class SkillTool(BaseTool):
         def _run(self, /, **arguments: Any) -> str:
-            result = _unless_approved(self, arguments, toolbox.call(self.name, arguments, **options))
-            return as_text(result or toolbox.call(self.name, arguments, confirmed=True, **options))
+            reply = _unless_approved(self, arguments, agent_tools.call(self.name, arguments))
+            return (reply or agent_tools.call(self.name, arguments, confirmed=True)).text
 
         async def _arun(self, /, **arguments: Any) -> str:
-            result = _unless_approved(self, arguments, await toolbox.acall(self.name, arguments, **options))
-            return as_text(result or await toolbox.acall(self.name, arguments, confirmed=True, **options))
+            reply = _unless_approved(self, arguments, await agent_tools.acall(self.name, arguments))
+            return (reply or await agent_tools.acall(self.name, arguments, confirmed=True)).text
 
-    offered = toolbox.offer(request, user)
+    offered = agent_tools.offered
     return [SkillTool(name=tool.name, description=tool.plain[0], args_schema=tool.plain[1]) for tool in offered]
 
 
-def _unless_approved(tool: BaseTool, arguments: dict[str, Any], result: Result) -> Result | None:
+def _unless_approved(tool: BaseTool, arguments: dict[str, Any], reply: ToolReply) -> ToolReply | None:
     """The answer to an unconfirmed call, or None once a person has approved it."""
-    if result.error_code != "CONFIRMATION_REQUIRED":
-        return result
+    result = reply.content
+    if not (reply.needs_approval and isinstance(result, Result)):
+        return reply
     action = {"name": tool.name, "args": arguments, "description": tool.description}
     review = {"action_name": tool.name, "allowed_decisions": ["approve", "reject"]}
     try:
         if _shares_its_node():
             hint = f"{tool.name} is destructive, so nothing was sent. Call it as the only tool call of a turn."
-            return result.model_copy(update={"hint": hint})
+            return ToolReply(result.model_copy(update={"hint": hint}))
         answer = interrupt({"action_requests": [action], "review_configs": [review]})
     except (RuntimeError, KeyError):  # there is no graph to interrupt
-        return result
+        return reply
     match answer:
         case {"decisions": [{"type": "approve"}]}:
             return None
         case {"decisions": [{"type": "reject", "message": str(reason)}]}:
-            return declined(result, reason)
-    return declined(result)
+            return ToolReply(declined(result, reason))
+    return ToolReply(declined(result))
 
 
 def _shares_its_node() -> bool:

@@ -3,11 +3,11 @@
 from collections.abc import Collection, Mapping
 from typing import Any, cast
 
+from skillgen_runtime.adapters.offer import AgentTools
 from skillgen_runtime.client.skills import Skills
 from skillgen_runtime.client.tools.formats import Tool
-from skillgen_runtime.client.tools.toolbox import Toolbox
+from skillgen_runtime.client.tools.modes import ToolMode
 from skillgen_runtime.common.extras import needs
-from skillgen_runtime.contract.result import as_text
 
 with needs("openai-agents"):
     from agents import Agent, FunctionTool, ToolApprovalItem
@@ -20,22 +20,23 @@ def tools(
     skills: Skills,
     request: str | None = None,
     *,
+    mode: ToolMode = "list",
     namespaces: Collection[str] | None = None,
     user: str | None = None,
     context: Mapping[str, Any] | None = None,
 ) -> list[FunctionTool]:
-    """All the skills, or those for a `request`."""
-    toolbox = Toolbox.for_user(skills.dispatcher, user, namespaces)
+    """All the skills, those for a `request`, or code mode's tools."""
+    agent_tools = AgentTools(skills, request, mode, namespaces, user, context)
 
     def made(tool: Tool) -> FunctionTool:
         async def call(run: ToolContext[Any], arguments: str) -> str:
             approved = needs_approval and _is_approved(run)
-            return as_text(await toolbox.acall(tool.name, arguments, confirmed=approved, user=user, context=context))
+            return (await agent_tools.acall(tool.name, arguments, confirmed=approved)).text
 
         needs_approval = tool.summary.effect == "destructive"
         return FunctionTool(tool.name, *tool.plain, call, strict_json_schema=False, needs_approval=needs_approval)
 
-    return list(map(made, toolbox.offer(request, user)))
+    return list(map(made, agent_tools.offered))
 
 
 def _is_approved(run: ToolContext[Any]) -> bool:

@@ -5,11 +5,11 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from skillgen_runtime.adapters.offer import AgentTools
 from skillgen_runtime.client.skills import Skills
-from skillgen_runtime.client.tools.toolbox import Toolbox
+from skillgen_runtime.client.tools.modes import ToolMode
 from skillgen_runtime.common import jsonio
 from skillgen_runtime.common.extras import needs
-from skillgen_runtime.contract.result import as_text
 
 with needs("pydantic-ai"):
     from pydantic_ai import ApprovalRequired, FunctionToolset, RunContext, Tool, ToolsetTool
@@ -43,23 +43,24 @@ def toolset(
     skills: Skills,
     request: str | None = None,
     *,
+    mode: ToolMode = "list",
     namespaces: Collection[str] | None = None,
     user: str | None = None,
     context: Mapping[str, Any] | None = None,
 ) -> FunctionToolset[Any]:
-    """All the skills, or those for a `request`. Add `DeferredToolRequests` to the agent's output types."""
-    toolbox = Toolbox.for_user(skills.dispatcher, user, namespaces)
+    """All the skills, those for a `request`, or code mode's tools. The agent must output `DeferredToolRequests`."""
+    agent_tools = AgentTools(skills, request, mode, namespaces, user, context)
 
     def made(name: str, description: str, schema: dict[str, Any]) -> Tool[Any]:
         async def call(run: RunContext[Any], /, **arguments: Any) -> str:
             given = arguments.get(_UNREADABLE, arguments)
-            result = await toolbox.acall(name, given, confirmed=run.tool_call_approved, user=user, context=context)
-            if result.error_code == "CONFIRMATION_REQUIRED":
+            reply = await agent_tools.acall(name, given, confirmed=run.tool_call_approved)
+            if reply.needs_approval:
                 raise ApprovalRequired
-            return as_text(result)
+            return reply.text
 
         tool: Tool[Any] = Tool.from_schema(call, name, description, schema, takes_ctx=True)
         tool.strict = False
         return tool
 
-    return _ExactToolset([made(tool.name, *tool.plain) for tool in toolbox.offer(request, user)])
+    return _ExactToolset([made(tool.name, *tool.plain) for tool in agent_tools.offered])

@@ -24,7 +24,9 @@ from skillgen_runtime.tracing.spans import new_trace_id
 
 if TYPE_CHECKING:  # a call imports none of these
     from skillgen_runtime.client.canary.rollout import Canary
+    from skillgen_runtime.client.tools.code_mode import CodeMode
     from skillgen_runtime.client.tools.formats import Format
+    from skillgen_runtime.client.tools.modes import ToolMode
     from skillgen_runtime.client.tools.toolbox import Confirm, Toolbox
     from skillgen_runtime.handlers.workflows.run import Unbound
     from skillgen_runtime.llm.model import LanguageModel
@@ -72,7 +74,7 @@ class Skills:
     ) -> None:
         self.dispatcher = Dispatcher(packages, engine, Models(embedder, llm))
         self._host, self._transport, self._registry = engine.host, engine.transport, self.dispatcher.stable.registry
-        self._toolboxes: dict[SkillsVariant, Toolbox] = {}
+        self._toolboxes: dict[tuple[SkillsVariant, ToolMode], Toolbox | CodeMode] = {}
 
     def add(self, declared: SkillSpec | Unbound) -> SkillSpec:
         """Add a function that `skill` decorated, or a `workflow` of these skills. Raises ValueError."""
@@ -151,31 +153,37 @@ class Skills:
         format: Format,
         request: str | None = None,
         *,
+        mode: ToolMode = "list",
         strict: bool = False,
         namespaces: Collection[str] | None = None,
         user: str | None = None,
         trace_id: str | None = None,
     ) -> list[dict[str, Any]]:
-        """All the skills as a provider's tools, or about ten for a `request`: the best matches and the most used."""
+        """All the skills as a provider's tools, or about ten for a `request`: the best matches and the most used.
+
+        In code mode they are four fixed tools, through which the model searches and runs scripts.
+        """
+        from skillgen_runtime.client.tools.modes import tools_in_mode
         from skillgen_runtime.client.tools.toolbox import Toolbox
 
         toolbox = Toolbox.for_user(self.dispatcher, user, namespaces)
-        return toolbox.as_format(toolbox.offer(request, user, trace_id), format, strict=strict)
+        return toolbox.as_format(tools_in_mode(toolbox, mode).offer(request, user, trace_id), format, strict=strict)
 
     def answer(
-        self, tool_call: Any, *, confirm: Confirm | None = None, **options: Unpack[CallOptions]
+        self, tool_call: Any, *, mode: ToolMode = "list", confirm: Confirm | None = None, **options: Unpack[CallOptions]
     ) -> dict[str, Any]:
         """Run a tool call from a provider's reply, and return the answer in that provider's form.
 
         `confirm` gets a destructive skill's name and arguments, and returns True if the person agrees.
+        `mode` is the one that `tools` was given.
         """
-        return self._transport.drive(self._answer(tool_call, confirm, options))
+        return self._transport.drive(self._answer(tool_call, mode, confirm, options))
 
     async def aanswer(
-        self, tool_call: Any, *, confirm: Confirm | None = None, **options: Unpack[CallOptions]
+        self, tool_call: Any, *, mode: ToolMode = "list", confirm: Confirm | None = None, **options: Unpack[CallOptions]
     ) -> dict[str, Any]:
         """`answer`, for asyncio."""
-        return await self._transport.adrive(self._answer(tool_call, confirm, options))
+        return await self._transport.adrive(self._answer(tool_call, mode, confirm, options))
 
     def unsettled(self) -> list[UnsettledWrite]:
         """The writes of these skills whose outcome is unknown, oldest first. Raises StateError."""
@@ -291,11 +299,17 @@ class Skills:
         ending = yield from run_script(self.dispatcher, code, ScriptOptions(**options))
         return ending if isinstance(ending, Result) else ending.result
 
-    def _answer(self, tool_call: Any, confirm: Confirm | None, options: CallOptions) -> Flow[dict[str, Any]]:
+    def _answer(
+        self, tool_call: Any, mode: ToolMode, confirm: Confirm | None, options: CallOptions
+    ) -> Flow[dict[str, Any]]:
+        from skillgen_runtime.client.tools.formats import read_call
+        from skillgen_runtime.client.tools.modes import tools_in_mode
         from skillgen_runtime.client.tools.toolbox import Toolbox
 
         variant = yield from self.dispatcher.select(options.get("user"))
         toolboxes = self._toolboxes  # which `add` may replace meanwhile
-        if variant not in toolboxes:
-            toolboxes[variant] = Toolbox(self.dispatcher, variant)
-        return (yield from toolboxes[variant].answer(tool_call, confirm, options))
+        if (variant, mode) not in toolboxes:
+            toolboxes[variant, mode] = tools_in_mode(Toolbox(self.dispatcher, variant), mode)
+        call, tools = read_call(tool_call), toolboxes[variant, mode]
+        reply = yield from tools.reply(call.name, call.arguments, confirm=confirm, format=call.format, **options)
+        return call.answer(reply)

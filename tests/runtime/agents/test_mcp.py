@@ -37,7 +37,7 @@ def tools_of(target):
 
 
 def codes(results):
-    return [result.structured_content["error_code"] for result in results]
+    return [result.structured_content.get("error_code") for result in results]
 
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
@@ -100,7 +100,7 @@ def test_a_reply_is_the_view_for_a_model(served, server):
 def test_a_confirmation_serves_once_and_only_for_its_arguments(served, server, clock):
     target = served()
     accept = ticket_for(target, *REFUND)
-    assert [accept(target, *REFUND)["error_code"] for _ in range(2)] == [None, "CONFIRMATION_REQUIRED"]
+    assert [accept(target, *REFUND).get("error_code") for _ in range(2)] == [None, "CONFIRMATION_REQUIRED"]
     for other in (("create_refund", ORDER | {"amount_cents": 9999}), CANCEL):
         assert ticket_for(target, *REFUND)(target, *other)["error_code"] == "CONFIRMATION_REQUIRED"
     assert accept(target, *REFUND, ticket="made up")["error_code"] == "CONFIRMATION_REQUIRED"
@@ -138,7 +138,7 @@ def test_a_host_gives_a_request_id(served, server):
         arguments = ORDER | {"carrier": "postal"}
         return [await client.call_tool("ship_order", arguments, meta={"skillgen/request_id": "a"}) for _ in "12"]
 
-    assert [result.structured_content["meta"]["repeated"] for result in talk(served(), script)] == [False, True]
+    assert ["repeated" in result.content[0].text for result in talk(served(), script)] == [False, True]
 
 
 def test_a_large_set_is_searched_described_and_called(tmp_path, server):
@@ -152,7 +152,9 @@ def test_a_large_set_is_searched_described_and_called(tmp_path, server):
         "get": operation("trackParcel", parameter("id", "path")),
         "delete": operation("deleteParcel", parameter("id", "path")),
     }
-    target = mcp_server(load(generate(document(paths), tmp_path), base_url=server.url))
+    skills = load(generate(document(paths), tmp_path), base_url=server.url)
+    assert "run_write_script" in tools_of(mcp_server(skills))
+    target = mcp_server(skills, mode="search")
     tools = tools_of(target)
     assert {name: tool.annotations.read_only_hint for name, tool in tools.items()} == {
         "search_skills": True,
@@ -173,8 +175,8 @@ def test_a_large_set_is_searched_described_and_called(tmp_path, server):
         ("search_skills", {}),
         person=Person("accept"),
     )
-    assert json.loads(found.content[0].text)[0]["name"] == "track_parcel" and len(long.model_dump_json()) < 4000
-    assert json.loads(described.content[0].text)["input_schema"]["required"] == ["id"]
+    assert found.content[0].text.startswith("track_parcel(id") and len(long.model_dump_json()) < 4000
+    assert "The parcel's id" in described.content[0].text
     assert codes(called) == [None, "FORBIDDEN", None, "UNKNOWN_SKILL", "INVALID_ARGUMENTS", "MISSING_ARGUMENT"]
     assert "track_parcel" in called[3].structured_content["hint"]
     assert [seen.method for seen in server.seen] == ["GET", "DELETE"] and tools_of(target) == tools
@@ -186,7 +188,7 @@ def test_read_only_and_namespaces_hold_for_listing_searching_and_calling(served,
     assert "call_write_skill" not in tools_of(target)
     outside = ("call_read_skill", {"name": "query_order", "arguments": ORDER})
     found, refused = calls(target, ("search_skills", {"query": "refund an order"}), outside)
-    assert {hit["name"] for hit in json.loads(found.content[0].text)} == {"get_refund", "list_refunds"}
+    assert {line.partition("(")[0] for line in found.content[0].text.splitlines()} == {"get_refund", "list_refunds"}
     assert (codes([refused]), server.seen) == (["UNKNOWN_SKILL"], [])
 
 
@@ -194,7 +196,7 @@ def test_two_packages_keep_their_own_names_and_addresses(shop, tmp_path, server,
     other = shutil.copytree(shop, tmp_path / "other")
     write(other / "catalog.json", json.loads((other / "catalog.json").read_text()) | {"name": "other"})
     target = on_stdio(shop, other, "--base-url", f"shop={server.url}", "--base-url", f"other={other_server.url}")
-    [result] = calls(target, ("call_read_skill", {"name": "other__query_order", "arguments": ORDER}))
+    [result] = calls(target, ("run_read_script", {"code": f"other__query_order(**{ORDER})"}))
     assert not result.is_error and other_server.only and not server.seen
 
 

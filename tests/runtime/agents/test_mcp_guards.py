@@ -48,7 +48,7 @@ def skills(package, server, audit):
 
 
 def codes(results):
-    return [result.structured_content["error_code"] for result in results]
+    return [result.structured_content.get("error_code") for result in results]
 
 
 @both_protocols

@@ -239,7 +239,7 @@ def test_a_model_can_pass_it_over_mcp(skills, server, mode):
                 through = ("call_read_skill", {"name": "list_rows", "arguments": arguments})
                 reply = await client.call_tool(*(("list_rows", arguments) if mode == "list" else through))
                 envelope = reply.structured_content
-                arguments, rows = envelope["meta"]["next_page"], rows + envelope["data"]["value"]
+                arguments, rows = envelope.get("meta", {}).get("next_page"), rows + envelope["data"]["value"]
         return rows
 
     server.answer(linking("?at={n}"))

@@ -11,6 +11,7 @@ from skillgen_runtime.agents.mcp import confirmation
 from skillgen_runtime.agents.mcp.confirmation import Confirmation
 from skillgen_runtime.client.tools.formats import Tool
 from skillgen_runtime.client.tools.toolbox import Toolbox
+from skillgen_runtime.client.variant import optional_text
 from skillgen_runtime.common.digests import digest
 from skillgen_runtime.common.flow import Flow
 from skillgen_runtime.contract import Result
@@ -19,6 +20,10 @@ from skillgen_runtime.engine.engine import Twin
 _REQUEST_ID = "skillgen/request_id"
 _SPENT = "That confirmation is spent, too old, or for another call, so this one sent nothing."
 _SETTLED = "The earlier call was settled while the person was being asked, so this one sent nothing. Check it again."
+
+
+def host_request_id(context: ServerRequestContext[Any]) -> str | None:
+    return optional_text((context.meta or {}).get(_REQUEST_ID))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,6 +35,7 @@ class SkillCall:
     params: types.CallToolRequestParams
     tool: Tool
     arguments: dict[str, Any]
+    fields: Any
     user: str | None
     allowed: bool
     skipped: bool
@@ -46,9 +52,7 @@ class SkillCall:
         is_unconfirmed = result.error_code == "CONFIRMATION_REQUIRED"
         is_held = result.error_code == "OUTCOME_UNKNOWN" and result.meta.repeated
         if is_unconfirmed and not asks:
-            name = self.tool.name
-            result.hint = f"{name} is destructive, and this client cannot ask its person, so nothing was sent. "
-            result.hint += f"Whoever runs the server can permit it with --allow {name}."
+            result.hint = confirmation.cannot_ask(self.tool.name)
         if not (asks and (is_unconfirmed or is_held)):
             return result
         twin = await dispatcher.transport.adrive(self._find_twin())
@@ -61,17 +65,19 @@ class SkillCall:
 
     @property
     def _options(self) -> dict[str, Any]:
-        return {"user": self.user, "request_id": (self.context.meta or {}).get(_REQUEST_ID)}
+        return {"user": self.user, "request_id": host_request_id(self.context)}
 
     @property
     def _digest(self) -> str:
         return digest(self.tool.name, self.arguments, self._options)
 
     async def _send(self, *, confirmed: bool) -> Result:
-        return await self.toolbox.acall(self.tool.name, self.arguments, confirmed=confirmed, **self._options)
+        return await self.toolbox.acall(
+            self.tool.name, self.arguments, self.fields, confirmed=confirmed, **self._options
+        )
 
     async def _answered(self, answer: Confirmation, twin: Twin | None) -> Result:
-        if answer is not Confirmation.YES:
+        if answer not in (Confirmation.YES, Confirmation.ALWAYS):
             hint = answer.value
             if twin:
                 hint += " An identical call may have gone through, and is unsettled until a person resolves it."

@@ -19,13 +19,15 @@ from skillgen_runtime.language.text import headline
 from skillgen_runtime.state.store import Record, State
 
 _TIMEOUT_SECONDS = 600
-_KEY, _FIRST_STATELESS, _MAX_SHOWN = "confirm", "2026-07-28", 6000
+_KEY, _ALWAYS_KEY = "confirm", "rest_of_script"
+_FIRST_STATELESS, _MAX_SHOWN = "2026-07-28", 6000
 
 
 class Confirmation(Enum):
-    """How the question ended. The value of each but YES says why nothing was sent."""
+    """How the question ended. The value of each refusal says why nothing was sent."""
 
     YES = ""
+    ALWAYS = "Yes, and to this skill for the rest of the script."
     NO = DECLINED
     DISMISSED = "The question was closed without an answer, so nothing was sent."
     EMPTY = "The client accepted the question without setting confirm to true or false, so nothing was sent."
@@ -39,11 +41,20 @@ def can_ask(context: ServerRequestContext[Any]) -> bool:
     return has_forms and (is_stateless(context) or context.session.can_send_request)
 
 
+def cannot_ask(tool: str) -> str:
+    return (
+        f"{tool} is destructive, and this client cannot ask its person, so it was not sent. "
+        f"Whoever runs the server can permit it with --allow {tool}."
+    )
+
+
 def is_stateless(context: ServerRequestContext[Any]) -> bool:
     return context.protocol_version >= _FIRST_STATELESS
 
 
-def question(tool: Tool, arguments: dict[str, Any], twin: Twin | None) -> types.ElicitRequestFormParams:
+def question(
+    tool: Tool, arguments: dict[str, Any], twin: Twin | None, *, in_script: bool = False
+) -> types.ElicitRequestFormParams:
     """The form to show. Each argument is JSON on a line of its own, so that no value can pass for the question."""
     truncator = Truncator()
     lines = [f"{name}: {jsonio.dumps(value)}" for name, value in truncator.fit(arguments, _MAX_SHOWN).items()]
@@ -59,9 +70,12 @@ def question(tool: Tool, arguments: dict[str, Any], twin: Twin | None) -> types.
     warning = ["Some arguments are too long to show whole."] * bool(truncator.notes)
     text = (*opening, "", *lines, *warning)
     message = "\n".join("".join(c if c.isprintable() else ascii(c)[1:-1] for c in line) for line in text).strip()
-    # Some clients accept a form by themselves if it needs no input, so its one field has no default.
-    field = {"type": "boolean", "title": "Yes, send it again" if twin else "Yes, run it"}
-    form = {"type": "object", "properties": {_KEY: field}, "required": [_KEY]}
+    # Some clients accept a form by themselves if it needs no input, so its required field has no default.
+    fields: dict[str, Any] = {_KEY: {"type": "boolean", "title": "Yes, send it again" if twin else "Yes, run it"}}
+    if in_script:
+        title = f"And run {tool.name} with any arguments for the rest of this script"
+        fields[_ALWAYS_KEY] = {"type": "boolean", "title": title, "default": False}
+    form = {"type": "object", "properties": fields, "required": [_KEY]}
     return types.ElicitRequestFormParams(message=message, requested_schema=form)
 
 
@@ -80,6 +94,10 @@ def ask(state: State, form: types.ElicitRequestFormParams, call: str, twin: Twin
     nonce = secrets.token_hex(16)
     record = {"call": call, "twin": twin and twin._asdict(), "until": time.time() + _TIMEOUT_SECONDS}
     state.change(f"confirm:{nonce}", lambda _: (record, None), essential=True)
+    return input_required(form, nonce)
+
+
+def input_required(form: types.ElicitRequestFormParams, nonce: str) -> types.InputRequiredResult:
     return types.InputRequiredResult(input_requests={_KEY: types.ElicitRequest(params=form)}, request_state=nonce)
 
 
@@ -98,7 +116,11 @@ def take_answer(
     if not record or record["call"] != call:
         return None
     twin = Twin(**record["twin"]) if record.get("twin") else None
-    return _read((params.input_responses or {}).get(_KEY)), twin
+    return response_in(params), twin
+
+
+def response_in(params: types.CallToolRequestParams) -> Confirmation:
+    return _read((params.input_responses or {}).get(_KEY))
 
 
 def _read(response: object) -> Confirmation:
@@ -106,7 +128,10 @@ def _read(response: object) -> Confirmation:
         return Confirmation.FAILED
     if response.action != "accept":
         return Confirmation.NO if response.action == "decline" else Confirmation.DISMISSED
-    given = (response.content or {}).get(_KEY)
+    content = response.content or {}
+    given = content.get(_KEY)
     if not isinstance(given, bool):
         return Confirmation.EMPTY
+    if given and content.get(_ALWAYS_KEY) is True:
+        return Confirmation.ALWAYS
     return Confirmation.YES if given else Confirmation.NO

@@ -9,7 +9,8 @@ from typing import Any, Literal, NamedTuple, get_args
 
 from skillgen_runtime.common import jsonio
 from skillgen_runtime.contract import Result, SkillSummary
-from skillgen_runtime.contract.result import as_text
+from skillgen_runtime.contract.result import model_text
+from skillgen_runtime.contract.view.fields import with_fields
 from skillgen_runtime.schema import Schema, children
 from skillgen_runtime.schema.providers.dialects import ANTHROPIC_STRICT, GEMINI, OPENAI_STRICT, PLAIN
 from skillgen_runtime.schema.providers.walker import ProviderDialect, convert
@@ -23,18 +24,21 @@ _FEWER = "Choose fewer with --namespace, offer skills.tools(request=...) for eac
 
 @dataclass(frozen=True)
 class Tool:
-    """A skill under a name that providers accept."""
+    """A skill under a name that providers accept, or one of the fixed tools."""
 
     name: str
     summary: SkillSummary
+    takes_fields: bool = True
 
     @cached_property
     def plain(self) -> tuple[str, Schema]:
-        return self._convert(PLAIN)
+        """For MCP and the frameworks. A provider's form has no `fields`, since a host may pass its calls to `call`."""
+        return self._convert(PLAIN, offers_fields=self.takes_fields)
 
-    def _convert(self, dialect: ProviderDialect) -> tuple[str, Schema]:
+    def _convert(self, dialect: ProviderDialect, *, offers_fields: bool = False) -> tuple[str, Schema]:
         """The description and the schema in a dialect. Rules that it cannot hold are put in words."""
-        schema, rules = convert(self.summary.schema(), dialect)
+        own = self.summary.schema()
+        schema, rules = convert(with_fields(own) if offers_fields else own, dialect)
         description = " ".join((self.summary.description, *rules))
         if len(description) <= _MAX_DESCRIPTION or not rules:
             return description, schema
@@ -78,14 +82,25 @@ def past_limits(tools: Sequence[Mapping[str, Any]], name: Format, *, strict: boo
                 yield f"Anthropic's strict mode takes {limit} {what} at once, not {count:,}. Leave it off."
 
 
+class ToolReply(NamedTuple):
+    """A model's view of an envelope, or plain text. A call that `needs_approval` is made again once approved."""
+
+    content: Result | str
+    needs_approval: bool = False
+
+    @property
+    def text(self) -> str:
+        return self.content if isinstance(self.content, str) else model_text(self.content)
+
+
 class ToolCall(NamedTuple):
     format: Format
     id: str | None
     name: str
     arguments: Any
 
-    def answer(self, result: Result) -> dict[str, Any]:
-        text, failed = as_text(result), result.status != "success"
+    def answer(self, reply: ToolReply) -> dict[str, Any]:
+        text, failed = reply.text, isinstance(reply.content, Result) and reply.content.status != "success"
         match self.format:
             case "openai":
                 return {"role": "tool", "tool_call_id": self.id, "content": text}
@@ -96,7 +111,8 @@ class ToolCall(NamedTuple):
             case "gemini-interactions":
                 step = {"type": "function_result", "call_id": self.id, "name": self.name}
                 return step | {"result": text, "is_error": failed}
-        response = {"name": self.name, "response": {"error" if failed else "output": as_exact(text)}}
+        value = as_exact(text) if isinstance(reply.content, Result) else text
+        response = {"name": self.name, "response": {"error" if failed else "output": value}}
         return {"function_response": response | ({"id": self.id} if self.id else {})}
 
 

@@ -6,13 +6,14 @@ from contextlib import contextmanager
 from typing import Any, Self
 
 from skillgen_runtime.client.dispatcher import Dispatcher
-from skillgen_runtime.client.tools.formats import Format, Tool, as_floats, past_limits, read_call
+from skillgen_runtime.client.tools.formats import Format, Tool, ToolReply, as_floats, past_limits
 from skillgen_runtime.client.variant import SkillsVariant
 from skillgen_runtime.common import jsonio
 from skillgen_runtime.common.digests import short_digest
 from skillgen_runtime.common.errors import Refusal
 from skillgen_runtime.common.flow import Flow, Invoke
 from skillgen_runtime.contract import Result, SkillSpec, SkillSummary, failure
+from skillgen_runtime.contract.view.fields import take_fields
 from skillgen_runtime.language import nearest
 from skillgen_runtime.routing.matches import Match
 from skillgen_runtime.tracing.spans import Span, new_trace_id
@@ -101,26 +102,29 @@ class Toolbox:
     def refusal(self, code: str, hint: str) -> Result:
         return failure(code, self.variant.registry.language, hint)
 
-    def call(self, name: Any, arguments: Any, **options: Any) -> Result:
-        return self.dispatcher.transport.drive(self._flow(name, arguments, **options))
+    async def acall(self, name: Any, arguments: Any, fields: Any, **options: Any) -> Result:
+        return await self.dispatcher.transport.adrive(self._flow(name, arguments, fields, **options))
 
-    async def acall(self, name: Any, arguments: Any, **options: Any) -> Result:
-        return await self.dispatcher.transport.adrive(self._flow(name, arguments, **options))
-
-    def answer(self, tool_call: Any, confirm: Confirm | None, options: Mapping[str, Any]) -> Flow[dict[str, Any]]:
-        """Run a tool call from a provider's reply, and answer in that provider's form."""
-        call = read_call(tool_call)
-        result = yield from self._flow(call.name, call.arguments, confirm=confirm, format=call.format, **options)
-        return call.answer(result)
+    def reply(self, name: Any, arguments: Any, **options: Any) -> Flow[ToolReply]:
+        result = yield from self._flow(name, arguments, None, **options)
+        return ToolReply(result, needs_approval=result.error_code == "CONFIRMATION_REQUIRED")
 
     def _flow(
-        self, name: Any, arguments: Any, *, confirm: Confirm | None = None, format: Format | None = None, **options: Any
+        self,
+        name: Any,
+        arguments: Any,
+        fields: Any,
+        *,
+        confirm: Confirm | None = None,
+        format: Format | None = None,
+        **options: Any,
     ) -> Flow[Result]:
         """A person is asked only about a call that would otherwise go through. `format` is the provider's, if any."""
         options |= {"trace_id": options.get("trace_id") or new_trace_id(), "by_model": True}
         try:
             summary, arguments = self.find(name).summary, read_arguments(arguments)
             skill = summary.name
+            arguments, named = take_fields(arguments, summary.schema())
             if format and "strict" not in options:
                 options["strict"] = self._was_strict(summary, arguments, format)
         except Refusal as refusal:
@@ -134,7 +138,7 @@ class Toolbox:
                 return declined(result)
             options["confirmed"] = True
             result = yield from self.dispatcher.call(skill, arguments, **options)
-        return result.for_model()
+        return result.for_model(fields or named)
 
     def _was_strict(self, summary: SkillSummary, arguments: Any, format: Format) -> bool:
         """Whether the model wrote this call under strict mode. Raises a Refusal if that matters and is not known."""
