@@ -89,7 +89,7 @@ def start(options: argparse.Namespace) -> None:
         raise SystemExit(f"{options.checkout} is not a checkout of skillgen.")
     folder.mkdir(parents=True)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    (folder / "pid").write_text(str(os.getpid()))
+    (folder / "pid").write_text(f"{os.getpid()}\n")
     texts = [f"{number}. {job.text}" for number, job in enumerate(server.jobs[options.set], 1)]
     (folder / "jobs.txt").write_text("\n".join([server.introduction, "", *texts, ""]), encoding="utf-8")
     shutil.copy(seeded(name) / "before.json", folder)

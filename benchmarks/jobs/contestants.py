@@ -47,7 +47,11 @@ def skillgen(name: str, api: Api, folder: Path, checkout: Path, mode: str) -> It
 @contextmanager
 def fastmcp(name: str, api: Api, folder: Path) -> Iterator[str]:
     document, port = save_document(api, folder), free_port()
-    if "swagger" in json.loads(document.read_text()):  # FastMCP reads only OpenAPI 3.
+    content = json.loads(document.read_text())
+    if "swagger" in content:  # FastMCP reads only OpenAPI 3.
+        # The converter gives shared replies the document's default types instead of each operation's own. Gitea's
+        # include HTML, which would cost FastMCP the shapes of its replies.
+        document.write_text(json.dumps(content | {"produces": ["application/json"]}))
         run([tool("swagger2openapi/node_modules/.bin/swagger2openapi"), "--patch", "--outfile", document, document])
     environment = {"HOME": folder, "AUTHORIZATION": api.authorization, "FASTMCP_CHECK_FOR_UPDATES": "off"}
     command: Command = [tool("fastmcp/bin/python"), "-c", FASTMCP, name, document, api.url, str(port)]

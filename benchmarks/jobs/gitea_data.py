@@ -161,6 +161,8 @@ def read_repo(api: Api, repo: State) -> State:
         login: api("GET", f"{path}/collaborators/{login}/permission")["permission"]
         for login in names(rows(api, f"{path}/collaborators"), "login")
     }
+    if repo["empty"]:  # Gitea answers the rest with errors.
+        return state
     state["pulls"] = {
         pull["title"]: {
             "state": pull["state"],
