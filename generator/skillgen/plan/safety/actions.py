@@ -2,24 +2,44 @@
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import takewhile
 
 from skillgen.plan.identity.names import segments
-from skillgen.plan.safety.effect_words import ALL_VERBS, PLAIN_VERBS, SURE_VERBS
+from skillgen.plan.safety.effect_words import ALL_VERBS, HARMLESS_VERBS, PLAIN_VERBS, SURE_VERBS
+from skillgen.plan.safety.glossary import in_english
 from skillgen.spec.normalise import OperationEntry
 from skillgen.support.prose import sentences
-from skillgen_runtime.language.words import ARTICLES, PREPOSITIONS, fuse, head_noun, is_command, singular, split
+from skillgen_runtime.language.words import (
+    ARTICLES,
+    PREPOSITIONS,
+    fuse,
+    head_noun,
+    is_command,
+    singular,
+    split,
+    wordset,
+)
 
 _SELECTOR = re.compile(r"[#?&](?:action|x-amz-target|method|operation|op|cmd)=(?:[\w.]*\.)?(\w+)", re.IGNORECASE)
+# What stands before the verb in "Billing - Close a period".
+_HEADING = re.compile(r"(\w+:|\w+( \w+)? [-–]) (?=\w)")
+# What stands before the verb in "The job feed endpoint returns an array".
+_SUBJECT = re.compile(
+    r"(this|the) (\S+ ){0,3}?(endpoint|method|operation|function|api|service|call) "
+    r"(?!allows|enables|provides an? \w+ to)(?=(?P<verb>\w+s) )",
+    re.IGNORECASE,
+)
 # What stands before the verb in "Use this method to send a message".
 _LEAD_IN = re.compile(
     r"((you can )?(use|call) (this|the|\S+ to\b)|this|the \S+ (?=endpoint|method|operation)"
-    r"|api to|used to|allows|lets|enables(?= an? .*user to))"
+    r"|(api |endpoint )+to|used to|allows|lets|enables(?= an? .*user to))"
     r"(.{0,60}?\b(to|will|lets you)\b|\s*(api )?(endpoint|method|operation|call|api|action|request|service)\b)?",
     re.IGNORECASE,
 )
 _ADVERBS = ("bulk", "batch", "force", "admin", "permanently", "partially", "manually", "asynchronously", "re")
 _CONJUNCTIONS = ("or", "and", "then")
+_CLAUSE_ENDS = PREPOSITIONS | wordset("that which who when if so you under within between")
 
 
 @dataclass(frozen=True)
@@ -41,6 +61,11 @@ class StatedAction:
     @property
     def noun(self) -> str:
         return head_noun(self.rest)
+
+    @property
+    def core(self) -> "StatedAction":
+        """The verb and its object alone, without what a sentence goes on to say."""
+        return replace(self, rest=tuple(takewhile(lambda word: word not in _CLAUSE_ENDS, self.rest)))
 
     def opens_with(self, verbs: Collection[str]) -> bool:
         return self.opens and self.verb in verbs
@@ -72,6 +97,12 @@ class Actions:
         """Those that name the operation. The description does so only where the summary has no verb."""
         names = self.selector, self.identifier, self.path, self.summary
         return names if self.summary.verb else (*names, self.description)
+
+    @property
+    def names(self) -> tuple[StatedAction, ...]:
+        """The id, the path and the summary. Where the summary has no verb, the core of the description is added."""
+        names = self.identifier, self.path, self.summary
+        return (*names, self.description.core) if self.description.verb and not self.summary.verb else names
 
     @property
     def all(self) -> tuple[StatedAction, ...]:
@@ -113,12 +144,13 @@ def _own_part(name: str, separator: str) -> list[str]:
 
 def _from_name(words: Sequence[str], stated: Sequence[str]) -> StatedAction:
     """The verb may stand anywhere in a name. It is the surest candidate, and the other words are its object."""
-    words = _without_adverbs(fuse(words))
+    words = _without_adverbs(fuse(in_english(words)))
     ends = [word for word in (*words[:1], *words[-1:]) if word in ALL_VERBS]
     if len(words) > 1 and not PLAIN_VERBS.isdisjoint(stated):  # "Create a block type" at /block_types blocks nothing
         ends = []
     candidates = [
         *(word for word in words[:1] if word in SURE_VERBS or word in stated),
+        *(word for word in words[:1] if word == "list" and stated and stated[0] in HARMLESS_VERBS),
         *(word for word in words[:1] if word == "preview" and words[-1] not in SURE_VERBS),
         *(word for word in words if word in stated and word in SURE_VERBS),
         *(word for word in words if word in SURE_VERBS),
@@ -134,10 +166,14 @@ def _from_name(words: Sequence[str], stated: Sequence[str]) -> StatedAction:
 
 
 def _from_prose(text: str) -> StatedAction:
-    text = re.sub(r"^\W*(\[[^]]*\]|\([^)]*\))?\W*", "", text)  # such as [Beta]
-    if lead_in := _LEAD_IN.match(text):
+    text = re.sub(r"^\W*?(\[[^]]*\](?!\()|\([^)]*\))\W*|^\W+", "", text)  # such as [Beta]
+    if (heading := _HEADING.match(text)) and ALL_VERBS.isdisjoint(map(singular, split(heading[1]))):
+        text = text[heading.end() :]
+    if (subject := _SUBJECT.match(text)) and _base_form(subject["verb"]):
+        text = text[subject.end() :]
+    elif lead_in := _LEAD_IN.match(text):
         text = text[lead_in.end() :]
-    words = split(re.sub(r"(?<=[a-z]) ?[/&] ?(?=[A-Za-z]+ )", " or ", text))
+    words = in_english(split(re.sub(r"(?<=[a-z]) ?[/&] ?(?=[A-Za-z]+ )", " or ", text)))
     return _from_words(words, is_verb=is_command(words))
 
 

@@ -13,44 +13,68 @@ def _any_of(*phrases: str) -> re.Pattern[str]:
 # Reading
 
 FETCHING_VERBS = wordset(
-    "get fetch retrieve describe search find lookup look_up inspect browse autocomplete enumerate paginate"
+    "get fetch retrieve describe search find lookup look_up inspect browse autocomplete enumerate paginate paginated"
 )
 # After another word these are as often nouns: a mailing list, a saved query, a page view.
 FETCHING_NOUN_VERBS = wordset("list filter count query read show view download")
 COMPUTING_VERBS = wordset(
     "calculate compute estimate preview compare parse geocode suggest lint predict explain diff decode transliterate "
-    "spellcheck"
+    "spellcheck geolocate lemmatize romanize"
 )
 # These answer a question about what the caller sends. Said of a stored thing, they mostly change it.
 ANALYSING_VERBS = wordset(
-    "validate analyze analyse detect classify recognize recognise translate summarize summarise evaluate "
+    "analyze analyse detect classify recognize recognise translate summarize summarise evaluate "
     "infer encode determine synthesize"
 )
-# These only read when they are said of certain things: "Check availability", and not "Check a box".
+# To validate or check something is to ask about it, unless it is one of these, which is then used up or moved on.
+PROOFS = _any_of(
+    r"(?<!postal )(?<!zip )(?<!country )(?<!status )codes?|otp|pin|tokens?|passwords?|login|mfa|sessions?|identity",
+    r"verification|confirm\w*|regist\w+|ownership|trust|(your|user'?s?|account) (e?mail|phone)",
+    r"(validate|check)s? (\w+ ){0,2}(user|account|order|invoice|payment|deposit|ticket|domain|box|item|task|off)s?",
+)
+_PROCESSING = (
+    "convert|transform|render|extract|identify|annotate|sanitize|normalize|clean|cleanse|format|encrypt|decrypt|hash"
+    "|translate"
+)
+_PLAIN_DATA = (
+    "text|plaintext|ciphertext|strings?|values?|html|markdown|pdf|png|jpe?g|docx|xlsx|csv|json|xml|formats?|keywords"
+    "|entities|language|sentiment|topics?|names?|units?|currency|coordinates?|dates?|quer(y|ies)"
+)
+_INFORMATION = (
+    "(list|array|set|page|number|count) of|information|info|details|summary|current (status|state)|history"
+    "|statistics|stats|reports?|predictions|probabilities"
+)
+# These only read when they are said of certain things: "Convert a string", and not "Convert a lead".
 READING_PHRASES = _any_of(
     r"^(check|test|verify|determine) (\w+ ){0,4}(availability|available|exists?|existence|validity|eligibility)",
-    r"^(check|determine|test|verify|return) (if|whether)",
+    r"^(check|determine|test|verify|validate|return) (if|whether)",
     r"^check (\w+ ){0,3}(status|health|name|balance|syntax)$",
-    r"^verify (\w+ ){0,3}(signature|mac|hmac)",
-    r"^test iam permissions|^(check|test) connection",
-    r"^return (an? |the |all )?(\w+ )?(list of|number of|information|details|summary|predictions|probabilities)",
-    r"^(run|perform|execute|do) (an? |the )?(\w+ ){0,3}(search|lookup|recognition|detection|calculation|ocr)",
-    r"^(encrypt|decrypt|translate|extract|recogni[sz]e) (\w+ ){0,2}(data|text|plaintext|ciphertext|string)",
-    r"^return (an? )?(array|set|page) of",
-    r"^(convert|render) .*(pdf|html|png|jpe?g|docx|xlsx|csv|json|xml|text|markdown|currency)",
-    r"^convert (an? |the )?(\w+ ){0,2}(photo|image|document|string|units?|coordinates?|date|time|html|pdf)",
-    r"^(check|verify) (\w+ ){0,3}(spelling|grammar|vat|iban|compatibility|coverage|prices?|quota|permissions?)",
-    r"^resolve (\w+ ){0,4}(names?|ids?|hostnames?|urls?|address(es)?) to|^identify (\w+ ){0,2}(language|name)s?",
+    r"^(check|verify) (\w+ ){0,3}(signature|h?mac|hash|checksum|md5|vat|iban|compatibility|coverage|prices?|quota)",
+    r"^(test|check) (\w+ ){0,2}(permissions?|connection|connectivity)",
+    rf"^return (\w+ ){{0,3}}({_INFORMATION})",
+    r"^(provide|give|obtain) (\w+ ){{0,2}}((list|array) of|information (on|about))",
+    r"^(run|perform|execute|do) (\w+ ){0,4}(search|lookup|recognition|detection|calculations?|ocr)",
+    rf"^({_PROCESSING}) (\w+ ){{0,3}}({_PLAIN_DATA})|^(convert|render) .* (to|into|as) (an? )?({_PLAIN_DATA})",
+    r"^(encrypt|decrypt|extract) (\w+ ){0,2}data|^convert (\w+ ){0,3}(photo|image|document|time)",
+    r"^resolve (\w+ ){0,4}(names?|ids?|hostnames?|urls?|address(es)?) to",
+)
+# "Returns the nearest shops" is all that a read has to say, whereas these are what a write returns.
+OUTCOMES = _any_of(
+    r"new|newly|(creat|updat|add|sav|modifi|generat|upload|delet|submitt|post)ed|success\w*|ok",
+    r"ids?|identifier|url|link",
+    r"response|result|status|confirmation|receipt|nothing|empty|\d{3}",
 )
 # A name that has no verb and ends in one of these asks a question: "Postcode lookup service".
 QUESTIONS = _any_of(
-    r"(lookup|search|autocomplete|calculator|calculation|recognition|detection|parser|ocr|geocoding|sentiment"
-    r"|similarity|statistics|stats|availability|suggestions|recommendations)( service| api| request| endpoint)?$"
+    r"(lookup|search|autocomplete|calculator|calculations?|recognition|detection|parser|ocr|geocoding|sentiment"
+    r"|similarity|statistics|stats|availability|suggestions|recommendations|extraction|validator|counts|totals)"
+    r"( service| api| request| endpoint)?$",
+    r"^(is|has|can) \w+ \w+",
 )
 # To verify one of these looks it up in a register, whereas to verify an email address marks it.
 RECORDS = wordset("certificate licence license diploma")
 # Verbs that leave the meaning to their object: "Run a search".
-LIGHT_VERBS = wordset("run perform execute do use post request return provide give obtain allow match report test")
+LIGHT_VERBS = wordset("run perform execute do use post request return provide give obtain allow match report test bulk")
 
 # What a POST does besides reading, or instead of it, though its verb reads.
 NOT_ONLY_READING = _any_of(
@@ -61,9 +85,8 @@ NOT_ONLY_READING = _any_of(
     r"^count (\w+ ){0,2}(view|visit|click|hit|vote|impression|up|down)$",
     r"^search saved|^download .* to (the )?(server|disk|library|device)",
     r"^fetch .*(remote|upstream|into)",
-    r"^validate (\w+ ){0,3}(code|otp|pin|token|e?mail|phone|ticket|account|user|order|invoice|payment|login|mfa)",
-    r"^validate (the )?identity|^detect .*drift",
-    r"^query( (an? |the )?(database|(\w+ ?)?db|graph|endpoint))?$",
+    r"^detect .*drift|^identify (an? |the )?(user|customer|visitor)",
+    r"^query (an? |the )?(database|(\w+ ?)?db|graph|endpoint)$",
     r"graph ?ql|gql|async",
 )
 STATEMENTS = _any_of(r"\w*sql|graph ?ql|cypher|gremlin|sparql|influx ?ql|partiql|statements?|mutations?|scripts?")
@@ -87,7 +110,8 @@ CREDENTIALS = _any_of(
 
 # A GET may do these and change nothing.
 HARMLESS_VERBS = (READ_VERBS | FETCHING_VERBS | FETCHING_NOUN_VERBS | COMPUTING_VERBS | ANALYSING_VERBS) | wordset(
-    "verify convert render transcribe encrypt decrypt resolve export extract ping"
+    "validate verify convert render transcribe encrypt decrypt resolve export extract ping identify transform annotate "
+    "sanitize normalize cleanse"
 )
 # Nouns too, but seldom at the head of a GET's name.
 COMMANDS = wordset(
@@ -108,12 +132,13 @@ _DELETING_VERBS = wordset(
     "delete del remove destroy purge erase wipe drop truncate prune evict clear flush discard trash obliterate expunge "
     "forget redact anonymize anonymise overwrite reset rebuild reimage reinstall uninstall deprovision decommission "
     "deregister unregister dispose tear_down shred scrub nuke reformat deallocate unpublish disassociate "
-    "dissociate detach unlink unbind unassign unenroll disenroll unclaim offboard roll_back rollback revert"
+    "dissociate detach unlink unbind unassign unenroll disenroll unclaim offboard roll_back rollback revert "
+    "undeploy unmount unpair unprovision unassociate deassociate delist depublish recreate shrink"
 )
 _CANCELLING_VERBS = wordset(
     "cancel terminate kill abort void expire invalidate retire deactivate suspend disable disconnect abandon rescind "
     "retract annul reject decline deny refuse freeze unfreeze halt shutdown shut_down power_off poweroff reboot "
-    "failover fail_over drain hang_up hangup"
+    "failover fail_over drain hang_up hangup unverify untrust turn_off switch_off unschedule"
 )
 _ACCESS_VERBS = wordset(
     "grant revoke authorize authorise deauthorize deauthorise unauthorize invite share unshare ban unban kick block "
@@ -124,6 +149,10 @@ _PAYING_VERBS = MONEY_VERBS | wordset(
     "reverse preauthorize preauthorise liquidate unstake rebalance forgive waive countersign notarize"
 )
 DESTRUCTIVE_VERBS = _DELETING_VERBS | _CANCELLING_VERBS | _ACCESS_VERBS | _PAYING_VERBS
+# These are told even in a name that has no breaks: `/cancelbooking`.
+RUN_TOGETHER = re.compile("delete|remove|destroy|purge|revoke|terminate|cancel|refund|reset|disable|deactivate")
+# Inside a name these are as often nouns or adjectives: a block type, a drop rate, a reverse proxy.
+DESTRUCTIVE_OR_NOUN = (NOUN_VERBS - VERBS) | wordset("debit checkout drain halt freeze trash del")
 
 # Writing one of these moves money, or changes who owns or may reach something.
 RISKY_NOUNS = TRANSACTION_NOUNS | wordset(
@@ -131,7 +160,8 @@ RISKY_NOUNS = TRANSACTION_NOUNS | wordset(
     "seat acl collaborator collaboration member membership invitation owner admin administrator delegate token "
     "password credential ban rolebinding clusterrole clusterrolebinding privilege share commitment "
     "dispute secret moderator delegation chargeback mandate trade bet wager payroll payrun consent keypair apikey "
-    "passcode passphrase mfa totp impersonation suspension deactivation takedown participant guardian signer"
+    "passcode passphrase mfa totp impersonation suspension deactivation takedown participant guardian signer "
+    "contributor organizer organiser coorganizer maintainer subaccount psk principal"
 )
 RISKY_PHRASES = _any_of(
     # Access
@@ -146,19 +176,25 @@ RISKY_PHRASES = _any_of(
     r"(access|security|authorization|trust|sharing|protection|retention|lifecycle|network) (polic(y|ies)|rules?)",
     r"security groups?|(ip|email) (allow|white|block|black|deny) ?list|(allow|white|block|black|deny)list",
     r"(branch|change|deletion|delete|termination) protection|legal hold|role (assignment|binding)s?|service accounts?",
-    r"two factor|2 ?fa|mfa|sso|saml|identity providers?|(recovery|backup) codes|passwords?|visibility$|sharing",
-    r"(create|generate|add|import|upload|renew|roll|replace) (an? |the )?(\w+ ){0,2}(keys?|key pair)$",
+    r"two factor|(two|2) step|2 ?fa|mfa|sso|saml|identity providers?|(recovery|backup) codes",
+    r"passwords?|visibility$|sharing",
+    r"(create|generate|add|import|upload|renew|roll|replace) (\w+ ){0,3}(keys?|key pair)$",
     r"(change|set|reset|update) (\w+ ){0,2}(pin|owner|admin|administrator)",
-    r"^(close|lock|unlock|activate|reactivate|enable|merge) (an? |the )?(\w+ )?(account|user|card|wallet|customer)s?$",
+    r"^(close|lock|unlock|activate|reactivate|enable) (an? |the )?(\w+ )?(account|user|card|wallet|customer)s?$",
+    r"^close (an? |the )?account holder",
     # Money
     r"money|funds|funding request|payment consents?|standing orders?|direct debits?|authori[sz]ed amount",
     r"payment intents?$|payment intent (authorization|customer balance)|balance transactions?$|credit notes?$",
     r"(credit|spending|spend|card) limits?|(adjust|update|set|add) (\w+ ){0,2}(balance|credits?)$",
     r"(bank|wire|ach|sepa) (transfer|payment|debit|credit)s?|(debit|credit|virtual) cards?$",
-    r"pay runs?|journal entr(y|ies)",
+    r"pay runs?|journal entr(y|ies)|(purchase|sales|buy|sell) orders?$|bank (accounts?|details)$",
     # Data
     r"to (the )?trash|empty (the )?trash|garbage collection",
     r"^replace all|^restore .*(backup|snapshot)|^(stop|end) (\w+ ){0,2}subscription",
+)
+_SYSTEMS = (
+    "instance|server|cluster|machine|vm|database|node|device|volume|container|pod|service|app|application|site|host"
+    "|gateway|deployment|region"
 )
 # These count only as a command: "Credit an account", and not "Credit card check".
 RISKY_COMMANDS = _any_of(
@@ -174,13 +210,13 @@ RISKY_COMMANDS = _any_of(
     r"^place (\w+ ){0,2}(order|bet|bid)",
     # Commitments
     r"^(create|submit|confirm|make|execute|new|add) (\w+ ){0,2}(order|booking|bid|shipment|shipping label)s?$",
-    r"^(create|submit|replace|amend) (an? |the )?(new )?orders?",
-    r"^(book|order|rent|lease|reserve) (an?|the|new|flight|hotel|room|ticket|ride|phone|number)s?",
+    r"^(create|submit|replace|amend) (an? |the )?(new )?orders?|^modify (an? |the )?order$",
+    r"^(book|order|rent|lease|reserve|provision) (an?|the|new|flight|hotel|room|ticket|ride|phone|number)s?",
     r"^(create|start|change|upgrade|downgrade|renew) (\w+ ){0,2}(billing|paid|recurring) (\w+)",
     r"^(change|upgrade|downgrade|renew|switch) (\w+ ){0,2}(plan|subscription|tier)",
-    r"^(register|renew|port|provision|release) (\w+ ){0,2}(domain|phone number|number|ip|address)(e?s)?$",
+    r"^(register|renew|port|provision|release) (\w+ ){0,2}(domain( name)?|number|ip|address)(e?s)?$",
     r"^(finali[sz]e|issue|post|collect) (\w+ ){0,2}(invoice|bill|card|certificate|credit)s?$",
-    r"^(accept|sign|execute|send) (\w+ ){0,2}(contract|agreement|offer|quote|terms|envelope|handshake)s?$",
+    r"^(accept|sign|execute|send) (\w+ ){0,2}(contract|agreement|offer|quote|terms|eula|envelope|handshake)s?$",
     r"^sign (an? |the )?(\w+ )?(document|transaction|certificate|csr)|for (e )?signature|signature requests?$",
     r"^(mint|burn|stake|swap|exchange|send|bridge) (\w+ ){0,2}(nft|token|coin|asset|crypto|currency|eth|btc)s?",
     r"^(submit|process) (an? |the )order|^sign (an? |the )?(jwt|blob|message|data|payload|digest|hash)",
@@ -190,16 +226,21 @@ RISKY_COMMANDS = _any_of(
     # Access and running systems
     r"^(add|attach|put|set|update|create|patch) (\w+ ){0,3}polic(y|ies)$",
     r"^(add|create|register) (an? |the )?(new )?(\w+ )?users?$",
-    r"^(run|execute|exec) (an? |the )?(\w+ )?(script|command|shell)s?",
+    r"^(run|execute|exec|invoke) (\w+ ){0,2}(script|command|shell|sql|statement)s?",
+    r"^(perform|execute|do|run|apply|initiate|take|trigger) (\w+ ){0,3}actions?( (on|for|against|to|by) .*)?$",
+    r"^(enable|activate|lock|unlock|change|set|update) (\w+ )?(user|account) (status|state)$",
+    r"^merge (?!.*(pdf|file|document|image|template|field))|exec$",
     r"^leave|^empty (an?|the|\w+$)|^format (\w+ ){0,2}(disk|drive|volume)",
-    r"^(stop|restart|restore|redeploy) (\w+ ){0,3}(instance|server|cluster|machine|vm|database|node|device|volume)s?",
+    rf"^(stop|restart|restore|redeploy|offline) (\w+ ){{0,4}}({_SYSTEMS})s?",
 )
 # Any write under one of these, in its path or its id, bears on access or money.
 RISKY_AREAS = _any_of(
     r"iam|rbac|acls?|permissions|roles|grants|keys|secrets|scim|credentials?|service accounts?|trust|firewalls?",
     r"security|oauth clients?|authori[sz](ations?|ers?)|certificate authorit(y|ies)|vaults?|admins|members",
     r"payouts?|refunds?|withdrawals?|payments?|billing|transfers?|transactions?|wallets?|trad(es|ing)|payroll",
-    r"agreements?|contracts?|envelopes?|signing|provision|retention|organi[sz]ers|collaborators|owners",
+    r"agreements?|contracts?|envelopes?|signing|provision|retention|collaborators|owners",
+    r"(auth|authentication) (settings|config\w*|flows?|modules?|providers?|methods?)|authsettings",
+    r"active directory|ldap|mfa",
 )
 # Whatever is done to one of these may cost money or let someone in, unless it is only a part: "account note".
 RISKY_SUBJECTS = wordset(
@@ -214,7 +255,7 @@ RISKY_OPENINGS = _any_of(
     r"(grant|giv|revok|remov|den|restrict)\w* (\w+ ){0,4}(access|permissions?|privileges?)",
     r"(?<!not )(deletes|removes|destroys|erases|wipes|purges|revokes|cancels|terminates|invalidates)",
     r"(to|will|and|or) (delete|remove|destroy|erase|wipe|purge|revoke|cancel|terminate|invalidate|refund|withdraw)",
-    r"will be (deleted|removed|revoked|cancell?ed|terminated|invalidated)",
+    r"(will be|(not provided|omitted|left out) (is|are)) (deleted|removed|revoked|cancell?ed|terminated|invalidated)",
     r"(pays?|charges?|debits?|purchases?|buys?|sells?) (an?|the|for)|ownership|private\W+to\W+public",
     r"(replaces|replacing) (all|any|the entire)|(all|any) (existing|previous|prior) (\w+ ){1,3}replaced",
 )

@@ -123,7 +123,7 @@ def _reading(entry: OperationEntry, actions: Actions) -> str:
         return found
     if segments(entry) == ["query"] and actions.identifier.verb not in words.FETCHING_VERBS:
         return ""  # with nothing named to query, it takes statements
-    of_one = _is_about_one(entry)  # "Validate an invoice" moves it on; "Validate an address" checks
+    of_one = _is_about_one(entry)  # "Classify a ticket" changes it; "Classify a text" answers
     for action in actions.titles:
         verb = action.verb
         if action is not actions.summary and action is not actions.description and _is_resource(verb, entry):
@@ -133,17 +133,43 @@ def _reading(entry: OperationEntry, actions: Actions) -> str:
             return verb
         if verb in words.COMPUTING_VERBS and not is_buried and (action.rest or action is not actions.summary):
             return verb
-        if action.opens and words.READING_PHRASES.search(action.text):
+        texts = [action.text, *([actions.description.text] if actions.description.verb == verb else [])]
+        if action.opens and _found(words.READING_PHRASES, *texts):
             return verb
         if verb in words.ANALYSING_VERBS and not of_one and not is_buried:
+            return verb
+        is_check = action.opens_with({"check"}) or (verb == "validate" and not is_buried)
+        if is_check and _only_checks(entry, actions):
             return verb
         if verb == "verify" and not of_one and actions.path.text in words.RECORDS:
             return verb
         if verb in words.FETCHING_NOUN_VERBS and _is_used_as_verb(action, actions, of_one=of_one):
             return verb
-    if of_one or any(action.verb not in {"", *words.LIGHT_VERBS} for action in actions.all):
+    if _only_returns(entry, actions):
+        return "return"
+    if of_one or any(action.verb not in {"", "identify", *words.LIGHT_VERBS} for action in actions.all):
         return ""
     return _found(words.QUESTIONS, actions.identifier.text, actions.path.text, actions.summary.text)
+
+
+def _only_checks(entry: OperationEntry, actions: Actions) -> bool:
+    """Whether it checks what the caller sends. To validate a stored thing or a one-time code is to change it."""
+    parents = {singular(word) for part in segments(entry)[:-1] for word in split(part)}
+    path = actions.path
+    has_own_object = path.opens_with({"check", "validate"}) and path.noun not in {"", *parents}  # /zones/{id}/checkName
+    if (_is_about_one(entry) and not has_own_object) or _is_resource("check", entry):
+        return False
+    return not _found(words.PROOFS, _opening(entry, 2), " ".join(split(entry.path)), actions.identifier.text)
+
+
+def _only_returns(entry: OperationEntry, actions: Actions) -> bool:
+    """Whether the title is "Returns ...", and not of what a write would have made: "Returns the pet" at `/pets`."""
+    if any(action.verb not in ("", "return") for action in actions.all):
+        return False
+    title = split(_title(entry))
+    if title[:1] != ["returns"] or words.OUTCOMES.search(" ".join(title)):
+        return False
+    return set(map(singular, split(entry.path))).isdisjoint(title[1:5])
 
 
 def _is_about_one(entry: OperationEntry) -> bool:
@@ -173,13 +199,20 @@ def _does_more(entry: OperationEntry, actions: Actions) -> bool:
         return True
     if actions.path.text in ("read", "view") and _is_about_one(entry):  # marks it as seen
         return True
+    if actions.summary.verb == "return" and "return" in map(singular, split(entry.path)):  # gives something back
+        return True
     verbs = {*actions.identifier.verbs, *actions.summary.verbs}
     # The path and the description are loose with words: "Get an order" may be at /order, and "Accepts a list of ids".
     loose = {*actions.description.verbs} - {"accept"}
+    if actions.identifier.verb in words.COMPUTING_VERBS | words.ANALYSING_VERBS:  # what it generates is the answer
+        loose -= {"generate"}
+    # "Calculate the fill rate", at /fill-rate, rates nothing.
+    is_noun = not actions.path.opens and actions.path.verb in (*actions.identifier.rest, *actions.summary.rest)
+    in_path = set() if is_noun else {*actions.path.verbs}
     if actions.identifier.verb in words.FETCHING_VERBS:
-        loose |= {*actions.path.verbs}
+        loose |= in_path
     else:
-        verbs |= {*actions.path.verbs}
+        verbs |= in_path
     verbs |= loose & (words.SURE_VERBS | words.COMMANDS | words.DESTRUCTIVE_VERBS | {"query"})
     if verbs - words.HARMLESS_VERBS - words.LIGHT_VERBS:
         return True
@@ -190,7 +223,19 @@ def _does_more(entry: OperationEntry, actions: Actions) -> bool:
         return bool(words.CJK_JOINED.search(title)) or not words.CJK_READING.search(title) or _acts_in_cjk(title)
     if "query" in verbs | {*actions.summary.rest} and words.STATEMENTS.search(f"{entry.path.lower()} {opening}"):
         return True
+    if _is_open_query(entry, actions):
+        return True
     return "graphql" in entry.path.lower() or bool(_found(words.SIDE_EFFECTS, opening) or _warning(entry))
+
+
+def _is_open_query(entry: OperationEntry, actions: Actions) -> bool:
+    """Whether it is called "Query" and does not say of what, as `/companies/query` does. It may take statements."""
+    if "query" not in (actions.identifier.text, actions.summary.text):
+        return False
+    parent = "".join(segments(entry)[-2:-1]).lower()
+    verbs = words.FETCHING_VERBS | {"query"}
+    is_explained = any(action.verb in verbs and action.rest for action in (actions.summary, actions.description))
+    return singular(parent) == parent and not is_explained
 
 
 def _acts_in_cjk(title: str) -> bool:
@@ -219,26 +264,35 @@ def _harm(entry: OperationEntry, actions: Actions) -> str:
     for action in actions.all:
         if verbs := [verb for verb in action.verbs if verb in words.DESTRUCTIVE_VERBS]:
             return verbs[0]
-    named = (*actions.identifier.rest, *actions.path.rest)
-    if verbs := [word for word in named if word in words.DESTRUCTIVE_VERBS & words.SURE_VERBS]:
+    named = (*actions.identifier.rest, *actions.path.rest, *(() if actions.summary.verb else actions.summary.rest[-1:]))
+    if verbs := [word for word in named if word in words.DESTRUCTIVE_VERBS - words.DESTRUCTIVE_OR_NOUN]:
         return verbs[0]
     literal = next((part for part in reversed(segments(entry)) if "{" not in part), "")
-    if joined := re.match("delete|remove", literal.lower()):
+    if joined := words.RUN_TOGETHER.match(literal.lower()):
         return joined[0]
     collection = fuse(map(singular, split(literal)))[-1:]
-    nouns = [*(action.noun for action in (actions.identifier, actions.summary)), *collection]
-    if risky := [noun for noun in nouns if noun in words.RISKY_NOUNS]:
+    subjects = [action.noun for action in actions.names if action is not actions.path]
+    if risky := [noun for noun in (*subjects, *collection) if noun in words.RISKY_NOUNS]:
         return risky[0]
-    if risky := [noun for noun in nouns[:2] if noun in words.RISKY_SUBJECTS]:
+    if risky := [noun for noun in subjects if noun in words.RISKY_SUBJECTS]:
         return risky[0]
     return _risky_phrase(entry, actions, literal)
 
 
 def _risky_phrase(entry: OperationEntry, actions: Actions, collection: str) -> str:
-    names = [action.text for action in (actions.identifier, actions.path, actions.summary)]
+    names = [action.text for action in actions.names]
     path = " ".join(split(entry.path))
+    if actions.path.verb and not actions.path.rest:  # /servers/{id}/stop says "stop servers"
+        parents = [part for part in segments(entry)[:-1] if "{" not in part and part != "actions"]
+        names.append(" ".join((actions.path.verb, *split("".join(parents[-1:])))))
     return (
-        _found(words.RISKY_COMMANDS, *names, actions.description.text, path)
+        _found(
+            words.RISKY_COMMANDS,
+            *names,
+            actions.description.text,
+            path,
+            " ".join(split(entry.operation.operationId or "")),
+        )
         or _found(words.RISKY_PHRASES, *names, " ".join(split(collection)))
         or _found(words.RISKY_AREAS, path, " ".join(split(entry.operation.operationId or "")))
         or _found(words.RISKY_OPENINGS, _opening(entry, 2))
