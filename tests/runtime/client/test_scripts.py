@@ -10,6 +10,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from pydantic import create_model
 
 from loopback import DROP, STALL, Reply
 from skillgen_runtime import load
@@ -84,6 +85,19 @@ def test_a_typo_sends_nothing(skills, server, typo):
     assert (skills.run(f'create_task(title="a")\n{typo}').error_code, server.seen) == ("INVALID_SCRIPT", [])
 
 
+def test_common_idioms_run_and_texts_keep_their_spaces(skills):
+    code = 'counts = {"a": 1, "b": 2}\n[max(counts, key=counts.get), """one\n  \ntwo"""]'
+    assert skills.run(code).data == ["b", "one\n  \ntwo"]
+
+
+def test_a_skill_that_is_added_later_is_a_function_too(skills):
+    assert skills.run("double(number=2)").error_code == "INVALID_SCRIPT"
+    shape = create_model("Shape", number=int)
+    declared = {"name": "double", "description": "Double a number.", "input_model": shape, "output_model": shape}
+    skills.register(lambda given: shape(number=given.number * 2), **declared)
+    assert skills.run("double(number=2)", request_id="job").data == {"number": 4}
+
+
 def test_a_failure_is_an_exception_and_an_uncaught_one_is_the_result(skills):
     caught = skills.run("try:\n    get_task(id=9)\nexcept Exception as error:\n    said = str(error)\nsaid")
     assert caught.data.startswith("TASK_NOT_FOUND: ")
@@ -144,6 +158,14 @@ def test_a_script_without_end_is_stopped_and_tells_its_writes(skills, monkeypatc
     assert (result.error_code, written(result)) == ("SCRIPT_FAILED", [("create_task", "success")])
     assert said in result.hint and len(result.model_dump_json()) < 6000
     assert skills.run("1 + 1").data == 2
+
+
+def test_a_script_that_finds_no_free_worker_may_be_tried_again(skills, monkeypatch):
+    monkeypatch.setattr(sandbox, "_MAX_WORKERS", 1)
+    monkeypatch.setattr(sandbox, "_MAX_WAIT_SECONDS", 0.2)
+    others = []
+    skills.run("delete_task(id=1)", confirm=lambda *_: others.append(skills.run("1 + 1")))
+    assert [(one.status, one.error_code) for one in others] == [("retryable", "RATE_LIMITED")]
 
 
 def workers():

@@ -4,7 +4,7 @@ import logging
 import secrets
 import textwrap
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Hashable
 from contextlib import closing, suppress
 from copy import deepcopy
 from dataclasses import asdict, replace
@@ -12,9 +12,11 @@ from functools import partial
 from typing import Any
 
 from skillgen_runtime.client.dispatcher import Dispatcher
+from skillgen_runtime.client.registry import Registry
 from skillgen_runtime.client.scripts import pausing
 from skillgen_runtime.client.scripts.approval import Approval, Paused
 from skillgen_runtime.client.scripts.calls import LimitReached, SkillCalls
+from skillgen_runtime.client.scripts.idioms import respell
 from skillgen_runtime.client.scripts.journal import Journal
 from skillgen_runtime.client.scripts.names import ScriptNames
 from skillgen_runtime.client.scripts.options import ScriptOptions
@@ -79,6 +81,22 @@ def _new_run(dispatcher: Dispatcher, code: str, options: ScriptOptions) -> Flow[
     return ScriptRun(dispatcher, variant, code, options)
 
 
+class NamesCache:
+    """Naming the functions of a large set takes as long as several calls, so it is done once for each offer."""
+
+    def __init__(self) -> None:
+        self._names: dict[Hashable, ScriptNames] = {}
+
+    def get(self, registry: Registry, offered: Collection[str] | None) -> ScriptNames:
+        key = registry, len(registry), None if offered is None else frozenset(offered)
+        if (names := self._names.get(key)) is None:
+            names = self._names[key] = ScriptNames(registry, offered)
+        return names
+
+    def close(self) -> None:
+        self._names.clear()
+
+
 class _Unanswered(Exception):
     """Stops the sandbox at a call that a person must be asked about."""
 
@@ -92,7 +110,7 @@ class ScriptRun:
     def __init__(self, dispatcher: Dispatcher, variant: SkillsVariant, code: str, options: ScriptOptions) -> None:
         self._dispatcher, self._variant, self._code, self._options = dispatcher, variant, code, options
         self._state, self._language = dispatcher.host.state, variant.registry.language
-        self._names = ScriptNames(variant.registry, options.offered)
+        self._names = dispatcher.resource(NamesCache).get(variant.registry, options.offered)
         self._pool = dispatcher.resource(WorkerPool)
         self._sandbox = Sandbox(self._pool, {*self._names.skills, _ALL_ITEMS})
         makes_id = options.by_model and options.request_id is None and not options.read_only
@@ -165,7 +183,7 @@ class ScriptRun:
         calls = SkillCalls(self._dispatcher, self._variant, self._options, self._report, self._journal, self._used)
         failures: dict[str, Record] = {}
         earlier = self._answers[::-1]
-        event = yield from blocking(lambda: self._sandbox.start(self._source, self._started, self._seed))
+        event = yield from blocking(lambda: self._sandbox.start(respell(self._source), self._started, self._seed))
         while isinstance(event, FunctionCall):
             if self._options.pause or self._asked:
                 self._trail = digest(self._trail, *event)

@@ -68,7 +68,10 @@ class WorkerPool:
                 raise Refusal("RATE_LIMITED", f"{_MAX_WORKERS} scripts are running. Try again shortly.") from None
             except (OSError, RuntimeError, monty.MontyError) as error:
                 raise Refusal("NOT_CONFIGURED", f"The sandbox for scripts did not start: {error}") from None
-            yield session
+            try:
+                yield session
+            except monty.MontyCrashedError as error:
+                raise _stopped(error) from None
 
     def close(self) -> None:
         with self._lock:
@@ -132,7 +135,7 @@ class Sandbox:
         except monty.MontyRuntimeError as error:
             return _raised(error)
         except (monty.MontyError, RuntimeError, ValueError) as error:
-            raise Refusal("SCRIPT_FAILED", f"The sandbox stopped: {str(error)[:_MAX_ERROR]}") from None
+            raise (error if isinstance(error, Refusal) else _stopped(error)) from None
         finally:
             self._turn.release()
             if self._closed:
@@ -166,6 +169,10 @@ def _placeholder(name: str) -> Callable[[], None]:
 
     function.__name__ = name
     return function
+
+
+def _stopped(error: Exception) -> Refusal:
+    return Refusal("SCRIPT_FAILED", f"The sandbox stopped: {str(error)[:_MAX_ERROR]}")
 
 
 def _raised(error: monty.MontyRuntimeError | monty.MontySyntaxError) -> Raised:
