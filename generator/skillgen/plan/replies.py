@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, cast
 
 from openapi_pydantic import Example, Header, MediaType, Parameter, Response
 
+from skillgen.plan.identity.names import names_a_thing
 from skillgen.plan.model import ReplyPlan
 from skillgen.plan.schemas import SchemaView
 from skillgen.plan.wording.phrases import say
@@ -33,7 +34,8 @@ _MISSING = re.compile(
     r"(?:(?:was |is |were )?not found|does not exist|(?:could not|cannot) be found)\b"
 )
 _ANY_THING = _STOCK_WORDS - {"api", "service", "server"} | wordset(
-    "object item record data page result url path route endpoint id identifier name specified given requested"
+    "object item record data page result url path route endpoint id identifier name key entity element "
+    "specified given requested"
 )
 _NOT_NOUNS = PREPOSITIONS | wordset("if when it this that either one no any such returned")
 _ERROR_FIELDS = wordset("code message error errors status detail details description type title fields reason")
@@ -41,8 +43,10 @@ _MAX_ENVELOPES = 3
 _ENVELOPE = re.compile(
     r"(.*_)?(meta|metadata|links?|pages?|paging|pagination|cursor|count|total|offset|limit|marker|errors?|warnings?)"
     r"|(next|prev|previous|total|page|has|is|odata)(_.*)?|ok|success|status|code|msg|message|object|kind|etag|url|size"
-    r"|request_id|done|iterator|incomplete_results|included|truncated|start|stat"
+    r"|request_id|done|iterator|incomplete_results|included|truncated|start|stat|sum|took|(count|num)_.*"
 )
+_WRAPPERS = wordset("data result body payload response")
+_LIST_WRAPPERS = wordset("items results records entries hits rows values value list content elements objects")
 _NEXT_PAGE = re.compile(r"(?i)next_?(page|token|link|cursor|marker).*")
 _PLAIN_JSON = re.compile(r"(?i)application/json\s*(;\s*charset=[^;]*)?")
 _SECRET_HEADER = re.compile(r"(.*-)?(session(-?id)?|sid|auth|authentication|bearer|csrf|xsrf)")
@@ -123,19 +127,40 @@ def _subject(flat: Schema, view: SchemaView, depth: int = 0) -> tuple[list[str],
     if depth > _MAX_ENVELOPES:
         return [], False
     if "items" in flat:
-        return list(view.visible(view.flat(flat["items"])).get("properties", ())), True
+        return _own_fields(view.flat(flat["items"]), view), True
     fields = view.visible(flat).get("properties", {})
     content = [name for name in fields if not _ENVELOPE.fullmatch("_".join(split(name)))]
     if any(_NEXT_PAGE.fullmatch(name) for name in fields):
         content = [name for name in content if "properties" in view.flat(view.flat(fields[name]).get("items", {}))]
-    elif "id" not in fields and (
-        wrappers := [name for name in content if name.lower() in ("data", "result", "body", "payload")]
-    ):
-        content = wrappers
-    if len(content) == 1 and (inner := view.flat(fields[content[0]])).keys() & {"properties", "items"}:
-        found = _subject(inner, view, depth + 1)
-        return found if found[0] else (content, False)
-    return list(fields) if content else [], False
+    elif not any(name.lower() in ("id", "name") for name in fields):
+        content = [name for name in content if _is_wrapper(name, fields, view)][:1] or content
+    if len(content) == 1 and _holds_more(inner := view.flat(fields[content[0]])) and "id" not in fields:
+        return _subject(inner, view, depth + 1)
+    return _own_fields(flat, view) if content else [], False
+
+
+def _holds_more(flat: Schema) -> bool:
+    """Whether a field is anything but one plain value."""
+    return not {*types_in(flat)} & {"string", "integer", "number", "boolean"}
+
+
+def _is_wrapper(name: str, fields: Schema, view: SchemaView) -> bool:
+    if name.lower() in _WRAPPERS:
+        return True
+    if name.lower() not in _LIST_WRAPPERS or not _holds_more(view.flat(fields[name])):
+        return False
+    # Beside an order's number or its customer, `items` is one more field of the order.
+    others = [other for other in fields if not _ENVELOPE.fullmatch("_".join(split(other)))]
+    return not any(split(other)[-1:] == ["id"] or "string" in types_in(view.flat(fields[other])) for other in others)
+
+
+def _own_fields(flat: Schema, view: SchemaView) -> list[str]:
+    """An object's fields. JSON:API keeps all but the id under `attributes`."""
+    fields = view.visible(flat).get("properties", {})
+    if "attributes" in fields and fields.keys() <= {"id", "type", "attributes", "relationships", "links", "meta"}:
+        inner = view.visible(view.flat(fields["attributes"])).get("properties", ())
+        return [*(fields.keys() & {"id"}), *inner]
+    return list(fields)
 
 
 def _accept(chosen: Mapping[str, _ReplyMedia], responses: Mapping[str, Response]) -> str | None:
@@ -224,7 +249,7 @@ def plan_errors(
     statuses = {int(status) for status in responses if status.isdigit() and status >= "400"}
     errors = {}
     path = entry.path.partition("?")[0]
-    is_named = "{" in path or (reads and resource[-1] in map(singular, split(entry.path)))  # or else it is a guess
+    is_named = ("{" in path or reads) and names_a_thing(entry, resource)
     creates = entry.method == "POST" and "201" in responses  # then the conflict may lie with the new thing
     for status in sorted(statuses | ({404} if "{" in entry.path else set())):
         text = brief(responses[str(status)].description, 200) if status in statuses and status not in _PLAIN else ""
@@ -237,7 +262,7 @@ def plan_errors(
                 thing = missing[0] if language == "en" else ""
         elif code == "NOT_FOUND" and is_named:
             code, phrase = "_".join([*resource, code]).upper(), "not found"
-        elif code == "CONFLICT" and "{" in entry.path and not creates:
+        elif code == "CONFLICT" and "{" in entry.path and is_named and not creates:
             phrase = "conflict"
         message = say(phrase, language, label=thing) if phrase and thing else None  # or the runtime's general one
         errors[status] = Failure(code, message, meaning=meaning)

@@ -12,12 +12,16 @@ _KANA = re.compile(r"[\u3040-\u30ff]")
 _TAGS = "a|b|i|u|s|em|strong|code|span|sup|sub|small|font|img|tt|kbd|abbr|note|important|fullname"
 _BLOCKS = "p|br|div|ul|ol|li|tr|td|th|table|tbody|thead|blockquote|hr|details|summary|aside|dl|dt|dd"
 _UNFINISHED = "a|an|the|of|for|to|in|on|by|with|from|and|or|is|are|your|this|that"
+_OPENERS = "This|These|It|If|You|When|There"
+_LINE_OPENERS = f"{_OPENERS}|The|An?|Use|Note|Returns?|Only|Must|Can|For|To|All|Each|See|Please|Defaults?|Requires?"
 _MARKUP = [
     (re.compile(pattern, re.DOTALL | re.MULTILINE | re.IGNORECASE), replacement)
     for pattern, replacement in (
         (r"<(?!hr |br )((\w+)(?: \w+){1,3})>(?!.*</\2>)", r"&lt;\1&gt;"),  # a placeholder, such as <Table code>
         # A short line before a capital was ended on purpose, and not wrapped.
         (rf"^(?![^\n]*\b(?:{_UNFINISHED}) *$)([^\n]{{1,55}}[a-z]) *\n(?= *(?-i:[A-Z][a-z]+ [a-z\d]))", r"\1\n\n"),
+        (r"(?:(?<=[^\s,:])  |\\)\n(?= *(?-i:[A-Z][a-z]))", "\n\n"),  # Markdown's hard break
+        (rf"(?<![,:])\n(?= *(?-i:(?:{_LINE_OPENERS}) [a-z`]))", "\n\n"),
         (r"```.*?(```|\Z)|<(pre|h[1-6]|script|style|table)\b.*?(</\2>|\Z)|<!--.*?-->", "\n\n"),
         (r"^ *(>|#{1,6} |\|)[^\n]*", "\n"),  # call-outs, headings and tables
         (rf"</?({_BLOCKS})\b[^<>]*>", "\n\n"),
@@ -26,15 +30,21 @@ _MARKUP = [
         (r"\n(?= *\w+( \w+)?: )", "\n\n"),  # a labelled line, such as "Scopes: read"
         (r"^ *([*+-]|\d+\.) +", "\n"),
         (r"\*\*|`|(?<!\w)[*_](?=\w[^*_\n]*[*_](?!\w))([^*_\n]+)[*_]", r"\1"),
+        (r"\\(?=_)", ""),
     )
 ]
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)\s+(?=[^a-z])|(?<=[。！？])")
+_SENTENCE_END = re.compile(
+    r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\b(?:vs|ex|eg|ie)\.)(?<!\bincl\.)\s+(?=[^a-z])|(?<=[。！？])|(?<=[!?])\."
+    rf"|(?<=[a-z]{{2}}\.)(?=(?:{_LINE_OPENERS}) [a-z])|(?<=[a-z]{{3}}) (?=(?:{_OPENERS}) [a-z])"  # a lost line break
+)
 
 _POINTS_AWAY = re.compile(r"(Learn|Read) more|For (more )?(information|details)|See (also|here|the .*(doc|guide))")
+_LETS_YOU = r"(allows?|enables|lets) (you( to)?|(the |an? )?(user|caller|client|developer)s? to)"
 _PREAMBLE = re.compile(
-    r"^(use (this (api )?\w+ )?to|(allows|enables|lets) you( to)?|the method \w+(?= \w+s )"
+    rf"^(use (this (api )?(\w+ )?)?to|((api|endpoint|method) )?used to|(api|endpoint|method) to|{_LETS_YOU}|simply"
+    r"|(the method \w+|(?-i:(Get|List|Create|Update|Delete|Replace|Set)([A-Z][a-z]+)+))(?= \w+s )"
     r"|(this|the \S+) (api )?(endpoint|api|method|operation|call|route|service|function|feature) "
-    r"((allows|enables|lets) (you|users?)( to)?|(is|can be) used to|will|(?=(?!is|has|was|does|requires)\w+s )))\b\s*",
+    rf"({_LETS_YOU}|lets users?|(is|can be) used to|will|(?=(?!is|has|was|does|requires)\w+s )))\b\s*",
     re.IGNORECASE,
 )
 

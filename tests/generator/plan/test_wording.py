@@ -38,6 +38,21 @@ NAMES = [
     ("GET /export/charts", "exportCharts", "Export charts for a voyage", "export_charts"),
     ("POST /tools/sharefile", "tools.shareFile", None, "share_file"),
     ("GET /remarks/{kind}-remarks", None, None, "list_remarks"),
+    ("PATCH /books/{id}", "booksPartialUpdate", None, "update_book"),
+    ("PATCH /maps/{id}", "maps.partial_update", None, "update_map"),
+    ("GET /usergroups", None, "All user groups", "list_user_groups"),
+    ("GET /gethulldata", None, "Facts about the hull", "get_hull_data"),
+    ("GET /crews/{id}/webhooks", None, "Web calls that hook into a crew", "list_crew_webhooks"),
+    ("GET /commands", "sendCommand", "List commands", "list_commands"),
+    ("GET /lookup", "lookup", "Look up a barcode", "lookup_barcode"),
+    ("POST /berths/info", None, "Given a berth's id, return what is known of it", "get_berth_info"),
+    ("POST /forecast", None, "Weather at sea", "submit_forecast"),
+    ("POST /lockers", None, "Lockers", "create_locker"),
+    ("POST /posts/{id}/unreblog", None, None, "unreblog_post"),
+    ("PATCH /ferry/confirmPayment", "confirmPayment5", None, "confirm_payment"),
+    ("GET /salesInvoices/{id}", "SalesInvoices_Get", None, "get_sales_invoice"),
+    ("GET /{dialect}/knots", "listKnots", None, "list_knots"),
+    ("GET /journals/get/{issn}", "getJournal", None, "get_journal"),
 ]
 
 
@@ -63,6 +78,8 @@ def test_names_are_verb_and_noun(named):
         ("get_stop", "STOP_NOT_FOUND"),
         ("delete_stall", "STALL_NOT_FOUND"),
         ("list_stalls", "BARN_NOT_FOUND"),
+        ("list_knots", "NOT_FOUND"),
+        ("get_journal", "JOURNAL_NOT_FOUND"),
     ],
 )
 def test_not_found_names_the_resource(named, name, code):
@@ -145,6 +162,7 @@ def harbour(tmp_path_factory):
         orderby=STRING,
         created=STRING,
     )
+    cabin = obj(id=STRING, name=STRING, doorSecret=STRING)
     paths = {
         "/chart": {"get": operation("getJsonChart", summary="Get the chart of the harbour in JSON format")},
         "/tidedata": {"get": operation(description="Tide data")},
@@ -155,6 +173,20 @@ def harbour(tmp_path_factory):
         "/piers/{owner}": missing("getPiers", "The specified port or town was not found"),
         "/masts/{id}": missing("getMast", "The requested resource was not found"),
         "/sails/{id}": missing("getSail", "The ship or sail does not exist"),
+        "/lookup/{code}": missing("lookup", "Not found"),
+        "/cabins": {
+            "get": operation("listCabins", reply=obj(sum=INTEGER, cabins={"type": "array", "items": cabin})),
+            "post": operation("addCabin", summary="Add a cabin", reply=obj(cabin={"type": "object"})),
+        },
+        "/accounts/{id}": {
+            "patch": operation(
+                "updateAccount",
+                summary="Update Account",
+                description="Updates the account of a skipper (new in 2)\nOnly its owner can change the plan. "
+                "Our powerful platform makes billing easy.",
+                body=obj("name", name=STRING, plan=STRING, planAccessToken=STRING),
+            )
+        },
         "/wind": only_default("getWind", code=INTEGER, message=STRING),
         "/rain": only_default("getRain", code=INTEGER, message=STRING, data=STRING),
     }
@@ -166,6 +198,24 @@ def test_the_documents_words_come_before_an_echo_of_the_name(harbour):
     assert skills["GET /chart"]["description"] == "Get the chart of the harbour in JSON format."
     assert skills["GET /tidedata"]["description"] == "Get tide data."
     assert skills["GET /lookup"]["description"] == "Lookup of barcodes."
+
+
+def test_a_fuller_opening_replaces_the_summary_and_sales_talk_and_credentials_are_left_out(harbour):
+    assert listing(harbour)["update_account"]["description"] == (
+        "Updates the account of a skipper (new in 2). Only its owner can change the plan. "
+        "Use when the user wants to change the name or plan."
+    )
+
+
+def test_a_wrapper_is_not_said_to_be_what_comes_back(harbour):
+    skills = listing(harbour)
+    assert skills["list_cabins"]["description"] == "List cabins. Each item has fields such as id and name."
+    assert skills["add_cabin"]["description"] == "Add a cabin."
+
+
+def test_an_unknown_thing_is_plainly_not_found(harbour):
+    name = listing(harbour, "operation")["GET /lookup/{code}"]["name"]
+    assert load(harbour)[name].examples[1].result.error_code == "NOT_FOUND"
 
 
 def test_paging_and_timestamps_are_not_said_to_be_editable(harbour):

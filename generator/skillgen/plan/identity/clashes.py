@@ -5,6 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import count
 
+from openapi_pydantic import Parameter
+
+from skillgen.plan.identity.compounds import split_compounds
 from skillgen.plan.identity.names import (
     EXTENSION,
     ID_WORDS,
@@ -17,11 +20,20 @@ from skillgen.plan.identity.names import (
 from skillgen.plan.identity.spelling import bare_id, spell
 from skillgen.spec.normalise import OperationEntry
 from skillgen.support.module_names import is_reserved
-from skillgen_runtime.language.words import ARTICLES, PREPOSITIONS, READ_VERBS, plural, shorten, singular, split
+from skillgen_runtime.language.words import (
+    ARTICLES,
+    PREPOSITIONS,
+    READ_VERBS,
+    as_verb,
+    plural,
+    shorten,
+    singular,
+    split,
+)
 
 _MAX_LENGTH = 64
 _MAX_ADDED = 3
-_EMPTY = ARTICLES | PREPOSITIONS | {"get", "post", "put", "patch", "and", "or", "is", "action"}
+_EMPTY = ARTICLES | PREPOSITIONS | {"get", "post", "put", "patch", "and", "or", "is", "action", "one", "more"}
 
 Words = list[str]
 
@@ -52,9 +64,17 @@ def assign_names(entries: Sequence[OperationEntry], given: Mapping[str, str], re
 
 
 def _options(entry: OperationEntry, words: Words) -> Iterator[str]:
-    """The name, then a longer one in case a retired skill had that, and last the name with a number."""
+    """The name, then longer ones in case another skill has or had that, and last the name with a number."""
     yield shorten(words, _MAX_LENGTH)
     yield shorten(_with_owners(words, _owners(entry)), _MAX_LENGTH)
+    operation = entry.operation
+    required = [found.name for found in operation.parameters or () if isinstance(found, Parameter) and found.required]
+    if operation.deprecated:
+        yield shorten([*words, "deprecated"], _MAX_LENGTH)
+    for text in (re.sub(r"\{[^{}]*\}", "", entry.path), *(operation.tags or ())[:1], operation.summary or ""):
+        yield shorten(_with_owners(words, [singular(word) for word in split(text) if not as_verb(word)]), _MAX_LENGTH)
+    for name in (name for name in reversed(required) if not {*split(name)} <= {*words}):
+        yield shorten([*words, "and" if "by" in words else "by", *split(name)], _MAX_LENGTH)
     stem = shorten(words if words[0][0].isalpha() else ["call", *words], _MAX_LENGTH - 6)
     yield from (f"{stem}_{number}" for number in count(2))
 
@@ -78,7 +98,7 @@ def _by_number(entry: OperationEntry, words: Words, rivals: Sequence[OperationEn
     """A collection and one of its members."""
     members = {one.path.rstrip("/").rpartition("/{")[0] for one in rivals if one.path.rstrip("/").endswith("}")}
     if entry.method in READ_METHODS and entry.path.rstrip("/") in members and not PREPOSITIONS & {*words}:
-        return ["list", *words[1:-1], plural(words[-1])]
+        return ["list" if entry.method == "GET" else words[0], *words[1:-1], plural(words[-1])]
     return words
 
 
@@ -101,7 +121,9 @@ def _by_version(entry: OperationEntry, words: Words, rivals: Sequence[OperationE
 def _by_wording(entry: OperationEntry, words: Words, rivals: Sequence[OperationEntry]) -> Words:
     def wording(one: OperationEntry) -> Words:
         text = " ".join((*re.split(r"[?#]", one.path)[1:], one.path.rpartition(".")[2], one.operation.summary or ""))
-        return [word for word in split(f"{text} {bare_id(one)}") if word not in _EMPTY and word != "true"]
+        return [
+            word for word in split(f"{text} {bare_id(one)}") if word not in _EMPTY | {"true"} and not word.isdigit()
+        ]
 
     own = [word for word in _own_words(entry, rivals, wording) if singular(word) not in map(singular, words)]
     return [*words, *own[:2]]
@@ -117,12 +139,12 @@ def _own_words(
 
 def _owners(entry: OperationEntry) -> Words:
     literals = [EXTENSION.sub("", part) for part in segments(entry) if "{" not in part]
-    return [singular(word) for part in collections_of(entry) or literals for word in split(part)]
+    return [singular(word) for part in collections_of(entry) or literals for word in split_compounds(entry, part)]
 
 
 def _with_owners(words: Words, owners: Words) -> Words:
     """The name with the owners' words before its noun, as in list_issue_comments."""
-    known = {singular(part) for word in words for part in word.split("_")} | _EMPTY | ID_WORDS - {"key"}
+    known = {singular(part) for word in words for part in word.split("_")} | _EMPTY | ID_WORDS - {"key"} | {"api"}
     new = [word for word in dict.fromkeys(owners) if word not in known and not VERSION.fullmatch(word)]
     at = 2 if words[0] in ("batch", "bulk") or words[1:2] == ["all"] else 1
     return [*words[:at], *new[-_MAX_ADDED:], *words[at:]]

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from skillgen.plan.model import Outline, SkillPlan
-from skillgen.plan.wording.descriptions import headline, notable_fields
+from skillgen.plan.wording.fields import notable_fields
+from skillgen.plan.wording.headlines import headline
 from skillgen.plan.wording.phrases import label_of
 from skillgen.support.prose import CJK
 from skillgen_runtime.language import Language

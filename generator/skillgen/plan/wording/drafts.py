@@ -7,7 +7,8 @@ from typing import Any
 
 from skillgen.plan.examples import with_user_messages
 from skillgen.plan.model import Plan, RoutingPlan, SkillPlan, WordingPlan
-from skillgen.plan.wording.descriptions import max_characters, not_for_sentence, shorter_summaries
+from skillgen.plan.wording.contrasts import not_for_sentence
+from skillgen.plan.wording.descriptions import max_characters, shorter_summaries
 from skillgen.plan.wording.phrases import say
 from skillgen.project.drafts import FILE_NAME, Boundary, Draft, DraftedCase, Drafts
 from skillgen.project.overrides import Overrides, SkillOverride

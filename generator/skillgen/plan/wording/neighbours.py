@@ -13,7 +13,7 @@ _MAX_COMPARED = 60  # per shared key, so that the work grows with the number of 
 # Verbs that users say for one another.
 _SYNONYMS = {
     "read": wordset("get list find search query fetch read retrieve lookup show check track inspect describe"),
-    "create": wordset("create add insert register place issue"),
+    "create": wordset("create add insert register place issue upload"),
     "update": wordset("update edit modify change patch set replace adjust rename"),
     "delete": wordset("delete remove destroy cancel revoke archive disable close void return refund"),
 }

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any
 
 from skillgen.plan.model import Outline, RoutingPlan, WordingPlan
-from skillgen.plan.wording.descriptions import headline, usable_sentences
+from skillgen.plan.wording.headlines import headline, usable_sentences
 from skillgen.plan.wording.suppliers import finds_by_name
 from skillgen.support.prose import one_line, sentences
 from skillgen_runtime.language.terms import id_prefix

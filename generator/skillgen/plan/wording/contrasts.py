@@ -1,0 +1,89 @@
+"""The sentence that says what a skill is not for, and which neighbour is."""
+
+import re
+from collections.abc import Sequence
+
+from skillgen.plan.model import Outline
+from skillgen.plan.wording.headlines import headline, terms_of
+from skillgen.plan.wording.phrases import say
+from skillgen_runtime.language import Language
+from skillgen_runtime.language.words import (
+    as_verb,
+    head_noun,
+    plural,
+    singular,
+    wordset,
+)
+
+_MAX_CASE = 70
+_VAGUE = wordset("all one list id detail information about data")
+_DOUBLES_LAST_LETTER = wordset(
+    "get set put run stop pin unpin ban unban star unstar tag ship drop skip swap log submit reset rerun "
+    "transfer commit untag flag"
+)
+
+
+def not_for_sentence(cases: Sequence[tuple[str, str]], language: Language) -> str:
+    """Words each case that a skill is not for, with the skill to use for it."""
+    parts = [say("instead", language, case=case, name=name) for case, name in cases]
+    text = " or ".join(parts) + "." if language == "en" else "；".join(parts) + "。"
+    return say("not for", language, text=text) if cases else ""
+
+
+def contrast_with(outline: Outline, neighbours: Sequence[Outline], language: Language) -> str:
+    """Says what each neighbour is for. One with the same headline as this skill is only named."""
+    phrases = {other.name: _activity(other, outline, language) for other in neighbours}
+    cases = {phrase: name for name, phrase in reversed(phrases.items()) if phrase}
+    if cases:
+        return not_for_sentence(
+            [(phrase, name) for name, phrase in phrases.items() if cases.get(phrase) == name], language
+        )
+    twin = next((other for other in neighbours if terms_of(headline(other)) == terms_of(headline(outline))), None)
+    return say("see also", language, name=twin.name) if twin else ""
+
+
+def _activity(other: Outline, outline: Outline, language: Language) -> str:
+    """What a neighbour does, as a phrase to follow "Not for". Empty if that would be true of this skill as well."""
+    text, own = headline(other).rstrip(".。!"), headline(outline)
+    if language != "en":
+        return text if len(text) <= 30 and text != own.rstrip(".。!") else ""
+    first, _, rest = text.partition(" ")
+    verb = as_verb(first.lower()) if first.isalpha() else None
+    same_kind = terms_of(rest) <= terms_of(f"{own} {outline.name}") | _VAGUE
+    action, *nouns = other.identity.id.split("_")
+    if (
+        outline.effect == "read"
+        and nouns
+        and head_noun(nouns) in terms_of(outline.name)
+        and (same_kind or len(nouns) == 1)
+    ):
+        if action in ("list", "get") and other.many and not outline.many and nouns[-1] != singular(nouns[-1]):
+            return f"listing {' '.join(nouns)}"
+        if outline.many and not other.many and other.entry.path.rstrip("/").endswith("}"):
+            return f"a single {other.resource}"
+    if (
+        not verb
+        or not rest
+        or len(text) > _MAX_CASE
+        or verb in ("bulk", "force")
+        or re.search(r"[(\[:{]| - |^(of|-) |\b(me|my|by given|on which|endpoint|API)\b", rest)
+    ):
+        return ""
+    if same_kind and (outline.effect == "read" or verb in terms_of(f"{own} {outline.name}")):
+        return ""
+    joined = re.match(r"(or|and) (\w+) (.*)", rest)
+    if joined and (second := as_verb(joined[2].lower())):
+        rest = f"{joined[1]} {_gerund(second)} {joined[3]}"
+    elif re.search(r"^(or|and) |,| (and|or) (returns|\w+ (it|them|an?|the))\b", rest):  # a second verb would not agree
+        return ""
+    if all(found[0].isupper() for found in rest.split() if len(found) > 4):  # A Summary In Title Case
+        rest = re.sub(r"\b[A-Z][a-z]+\b|^A\b", lambda found: found[0].lower(), rest)
+    if re.fullmatch(r"[a-z]+", rest) and rest == singular(rest) != plural(rest) and other.request.identifier:
+        rest = f"{'an' if rest[0] in 'aeio' else 'a'} {rest}"
+    return f"{_gerund('get' if verb == 'return' and action != 'return' else verb)} {rest}"
+
+
+def _gerund(verb: str) -> str:
+    irregular = {"cancel": "cancelling", "lookup": "looking up", "login": "logging in", "logout": "logging out"}
+    stem = verb + verb[-1] if verb in _DOUBLES_LAST_LETTER else re.sub(r"(?<!e)e$", "", verb)
+    return irregular.get(verb, f"{stem}ing")

@@ -1,0 +1,158 @@
+"""The sentences that name fields: what comes back, and what a skill can filter by or change."""
+
+import re
+
+from skillgen.plan.model import Outline, RequestPlan
+from skillgen.plan.wording.phrases import is_sayable, label_of, say, series
+from skillgen.support.prose import join
+from skillgen_runtime.contract.view.masking import is_secret_name
+from skillgen_runtime.language import Language
+from skillgen_runtime.language.words import (
+    PREPOSITIONS,
+    VERBS,
+    singular,
+    split,
+    wordset,
+)
+
+_MAX_FIELDS = 4
+_PAGING = re.compile(
+    r"(.*_)?(page|cursor|offset|limit|sort|order|direction|fields|expand|pretty|token|format)(_(by|size|index|number|no))?"
+    r"|max_.*|start(_at)?|after|before|starting_after|ending_before|include.*|exclude.*|with_.*|count|continue|watch|dry_run"
+    r"|skip|top|take|size|marker|next.*|select|embed|sort.*|order.*by|callback|alt|.*version|lang(uage)?|locale"
+)
+_TECHNICAL = re.compile(
+    r"(.*_)?(ids?|gid|sid|uuid|sha|urls?|uris?|href|self|links?|object|kind|etag|livemode|ok|metadata|api_version)"
+    r"|code|msg|success|data|resource_type|.*_at|meta|errors?(_.*)?|warnings?|properties|attributes|body|headers?"
+    r"|results?|response.*|successful|pagination|relationships|schema|took|infos?|default|entry|references"
+)
+_NOT_EDITABLE = re.compile(
+    r"dry_run|force|limit|offset|cursor|page(_size|_token)?|per_page|(order|sort)_?by|sort(_?order)?|(only_)?fields|timestamp"
+    r"|(date_|last_?)?(created|updated?|modified)(_(on|date|time))?"
+)
+_USUAL = wordset(
+    "q query search keyword text name title subject status state description amount total price quantity email items"
+)
+_OBSCURE = wordset("html raw can has is allow enable enabled request response subtype")
+_FILTERS = re.compile(r"(?i)\bfilter|^(only|limit to|restrict)|\b(return|show|list|include) only")
+_NOT_CRITERIA = wordset(
+    "filter filters filtering view where since until before after min max gt gte lt lte contains not is only "
+    "and or lat lon lng latitude longitude"
+)
+_SEARCH_TEXTS = wordset("q query search keyword")
+_CHANGE_VERBS = wordset("update edit modify change patch set replace")
+
+
+def returns_sentence(outline: Outline, head: str, language: Language) -> str:
+    """What comes back, where the reply's schema says more than the headline does."""
+    reply = outline.reply
+    if reply.output == "Download":
+        return "" if head.startswith("Return") else say("returns file", language)
+    given = {arg.name for arg in outline.request.arguments.values() if arg.location == "path"}
+    names = [name for name in reply.subject_fields if is_sayable(name) and not name.startswith(("_", "@", "$"))]
+    telling = _prominent([name for name in names if name not in given and not _is_technical(name)])
+    telling = [name for name in telling if not _PAGING.fullmatch("_".join(split(name))) and not _is_credential(name)]
+    own = {*map(singular, split(outline.name))}
+    identifiers = [name for name in names if _is_identifier(name) and {*split(name)[:-1]} <= own and name not in given]
+    shown = list(dict.fromkeys([*sorted(identifiers, key=len)[:1], *telling]))[:_MAX_FIELDS]
+    if set(shown) <= {"message", "status", "detail"} or len(shown) < min(2, len(names)):
+        return ""
+    if len(shown) < len(names) and not (identifiers or _USUAL & {word for name in shown for word in split(name)}):
+        return ""  # a few obscure fields tell nothing of the rest
+    key = "returns list" if reply.is_list else "returns"
+    key += " some" if len(shown) < len(names) else ""
+    text = say(key, language, fields=series(shown, "and", language))
+    text = text.replace("the fields", "the field") if len(shown) == 1 else text
+    if head.startswith("Return") or (reply.is_list and re.match(r"List|\w+ (an? |the )?(list|all)\b", head)):
+        return text.replace("Returns a list of items with", "Each item has", 1).replace("Returns", "The reply has", 1)
+    return text
+
+
+def _is_identifier(name: str) -> bool:
+    return split(name)[-1:] in (["id"], ["sid"], ["gid"], ["arn"])
+
+
+def _is_credential(name: str) -> bool:
+    return is_secret_name(name) or bool({"token", "secret", "password", "credential", "credentials"} & {*split(name)})
+
+
+def _is_technical(name: str) -> bool:
+    return bool(_TECHNICAL.fullmatch("_".join(split(name))))
+
+
+def use_when_sentence(outline: Outline, language: Language) -> str:
+    """The situation, where the arguments show one: what a list can be narrowed by, or what an update can change."""
+    request, kind, names = outline.request, "", []
+    properties = request.schema["properties"]
+    usable = [
+        name
+        for name, arg in request.arguments.items()
+        if arg.location in ("query", "body") and is_sayable(arg.name or "") and "deprecated" not in properties[name]
+    ]
+    usable = [name for name in usable if not _is_credential(name)]
+    if outline.effect == "read" and outline.many:
+        kind, names = "filter", [name for name in usable if _is_filter(name, outline)]
+        names = [] if {*usable} & {*request.wanted} else names  # then it finds them by what is required
+    elif outline.effect == "write" and outline.name.partition("_")[0] in _CHANGE_VERBS:
+        # Without a placeholder in the path, what is required may only say which thing is meant.
+        usable = [name for name in usable if request.identifier or name not in request.wanted]
+        kind, names = "change", [name for name in usable if _is_editable(name, outline)]
+    labels = list(dict.fromkeys(_label(name, outline, language) for name in _prominent(names)))
+    labels = labels if len(labels) > 1 or language != "en" or labels == ["keyword"] else []
+    kind += " some" if kind == "change" and len(labels) > _MAX_FIELDS else ""
+    situation = say(kind, language, fields=series(labels[:_MAX_FIELDS], "or", language)) if labels else ""
+    return join(
+        [say("asked", language) if outline.effect == "destructive" else situation, rule_sentence(outline, language)]
+    )
+
+
+def _is_editable(name: str, outline: Outline) -> bool:
+    if outline.request.arguments[name].location != "body" or _is_technical(name):
+        return False
+    is_wrapper = split(name) == outline.resource.split()
+    is_flag = outline.request.schema["properties"][name].get("type") == "boolean"  # "change the active" is no English
+    is_flag = is_flag and bool(re.search(r"^(is|has|can|allow|enable|use)_|(ed|ive|ble|ic)$", "_".join(split(name))))
+    return not (is_wrapper or is_flag or name in VERBS or _NOT_EDITABLE.fullmatch("_".join(split(name))))
+
+
+def _is_filter(name: str, outline: Outline) -> bool:
+    """Whether an optional argument narrows a list: it is a field of the items, or the document says that it does."""
+    schema, words = outline.request.schema["properties"][name], split(name)
+    if name in outline.request.wanted or _PAGING.fullmatch("_".join(words)) or schema.get("type") == "boolean":
+        return False
+    if {*words} & (PREPOSITIONS | _NOT_CRITERIA) or len(words) > 3:
+        return False
+    is_field = words in map(split, outline.reply.subject_fields)
+    return is_field or name in _SEARCH_TEXTS or bool(_FILTERS.search(schema.get("description") or ""))
+
+
+def _alternatives(request: RequestPlan) -> list[list[str]]:
+    rules = request.schema.get("anyOf") or request.schema.get("oneOf") or ()
+    either: list[list[str]] = [rule.get("required", []) if isinstance(rule, dict) else [] for rule in rules]
+    return either if all(either) and len(either) < 5 else []
+
+
+def rule_sentence(outline: Outline, language: Language) -> str:
+    choices = series([series(names, "and", language) for names in _alternatives(outline.request)], "or", language)
+    return say("one of", language, fields=choices) if choices else ""
+
+
+def notable_fields(outline: Outline) -> list[str]:
+    """The reply's fields that a user might ask for."""
+    given = outline.request.arguments
+    names = [name for name in outline.fields if name not in given and not _is_technical(name)]
+    return _prominent(list(filter(is_sayable, names)))
+
+
+def _prominent(names: list[str]) -> list[str]:
+    """Everyday and short names first, since a sentence has room for only a few."""
+    return sorted(
+        names, key=lambda name: (name.lower() not in _USUAL, bool(_OBSCURE & {*split(name)}), len(split(name)))
+    )
+
+
+def _label(name: str, outline: Outline, language: Language) -> str:
+    if name in _SEARCH_TEXTS and language == "en":
+        return "keyword"
+    description = outline.request.schema["properties"][name].get("description")
+    return label_of(outline.request.arguments[name].name or name, description, language).removesuffix(" cents")
