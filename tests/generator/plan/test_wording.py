@@ -178,12 +178,12 @@ def harbour(tmp_path_factory):
             "get": operation("listCabins", reply=obj(sum=INTEGER, cabins={"type": "array", "items": cabin})),
             "post": operation("addCabin", summary="Add a cabin", reply=obj(cabin={"type": "object"})),
         },
-        "/accounts/{id}": {
+        "/voyages/{id}": {
             "patch": operation(
-                "updateAccount",
-                summary="Update Account",
-                description="Updates the account of a skipper (new in 2)\nOnly its owner can change the plan. "
-                "Our powerful platform makes billing easy.",
+                "updateVoyage",
+                summary="Update Voyage",
+                description="Updates the voyage of a skipper (new in 2)\nOnly the skipper can change the plan. "
+                "Our powerful platform makes sailing easy.",
                 body=obj("name", name=STRING, plan=STRING, planAccessToken=STRING),
             )
         },
@@ -201,8 +201,8 @@ def test_the_documents_words_come_before_an_echo_of_the_name(harbour):
 
 
 def test_a_fuller_opening_replaces_the_summary_and_sales_talk_and_credentials_are_left_out(harbour):
-    assert listing(harbour)["update_account"]["description"] == (
-        "Updates the account of a skipper (new in 2). Only its owner can change the plan. "
+    assert listing(harbour)["update_voyage"]["description"] == (
+        "Updates the voyage of a skipper (new in 2). Only the skipper can change the plan. "
         "Use when the user wants to change the name or plan."
     )
 
