@@ -24,6 +24,7 @@ from skillgen_runtime.schema.flatten import flatten
 from skillgen_runtime.schema.samples import NoSample, Sampler
 
 _MAX_ARGUMENTS, _MAX_REPLY = 1000, 6000
+_PLACEHOLDER = re.compile(r"(a )?string( value)?|<string>|\{\{\w+\}\}")
 _FILE = {"filename": "notes.txt", "text": "Hello"}
 _DOWNLOAD = {"content_type": "application/octet-stream", "filename": None, "size": 5, "base64": "SGVsbG8="}
 
@@ -51,7 +52,7 @@ class Examples:
             return schema
         kept = map_children(schema, self.keep_valid)
         short = (value for value in kept.pop("examples", ()) if len(dumps(value)) < _MAX_ARGUMENTS)
-        short = (value for value in short if not _is_masked(value))
+        short = (value for value in short if not _is_masked(value) and not _PLACEHOLDER.fullmatch(str(value)))
         items = schema.get("items")
         if isinstance(items, dict) and "enum" in items:  # an example would only list the values again
             return kept

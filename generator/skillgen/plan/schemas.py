@@ -5,14 +5,15 @@ from itertools import permutations
 from typing import Any
 
 from skillgen.plan.money import mark_money
-from skillgen.support.prose import brief
+from skillgen.support.prose import brief, join
 from skillgen.support.runtime_names import RUNTIME_NAMES
 from skillgen_runtime.common.digests import short_digest
 from skillgen_runtime.common.jsonio import dumps
 from skillgen_runtime.contract.markers import FILE_SCHEMA
 from skillgen_runtime.contract.models import FileContent
 from skillgen_runtime.language.words import shorten, split, wordset
-from skillgen_runtime.schema import DEFS, Schema, children, map_children, references, types_in
+from skillgen_runtime.schema import DEFS, Schema, children, map_children, references, type_of, types_in
+from skillgen_runtime.schema.core import WHOLE_FORMATS
 from skillgen_runtime.schema.flatten import NOTES, flatten, without_null
 
 FILE = FileContent.__name__
@@ -191,19 +192,31 @@ class SchemaView:
 
     def _tidy(self, seen: Schema) -> Schema:
         about = brief(seen.get("description"), 300) if self._request or "number" in types_in(seen) else ""
+        about = join([about, seen.get("$comment", "")]) if self._request else about
         examples = [value for value in seen.get("examples", ()) if len(dumps(value)) < 1000][:1]
-        dropped = ("title", "description", "examples", "discriminator", "xml", "readOnly", "writeOnly")
+        dropped = ("title", "description", "examples", "discriminator", "xml", "readOnly", "writeOnly", "$comment")
         kept = {key: value for key, value in seen.items() if key not in dropped and value != [] or key == "const"}
+        if self._request:
+            kept = _with_plain_format(kept)
         if seen.get("writeOnly"):
             kept["writeOnly"] = True
         if self._request and "required" in kept:  # in the order of the fields, which is how a class states it
             order = {name: index for index, name in enumerate(kept.get("properties", ()))}
             kept["required"] = sorted(kept["required"], key=lambda name: order.get(name, len(order)))
-        if not self._request and seen.get("description"):
-            kept["$comment"] = seen["description"]  # for the output models alone, so that it sways no decision
+        if not self._request and (told := join([seen.get("description", ""), seen.get("$comment", "")])):
+            kept["$comment"] = told  # for the output models alone, so that it sways no decision
         ordered: Schema = {key: kept[key] for key in ("$ref", "type") if key in kept}
         ordered |= {"description": about} if about else {}
         return ordered | kept | ({"examples": examples} if examples else {})
+
+
+def _with_plain_format(schema: Schema) -> Schema:
+    """A number with a format of whole numbers is an integer, and a format that only names a type says nothing."""
+    shown = (schema.get("default"), *schema.get("enum", ()))
+    is_whole = schema.get("format") in WHOLE_FORMATS and "number" not in map(type_of, shown)
+    if is_whole and schema.get("type") == "number":
+        schema = schema | {"type": "integer"}
+    return {key: value for key, value in schema.items() if key != "format" or value not in types_in(schema)}
 
 
 def _unwrap(schema: Schema) -> Schema:

@@ -181,7 +181,11 @@ class _Orderer:
         if isinstance(choices := found.get("enum"), list):
             order = sorted(range(len(choices)), key=lambda index: _value_key(choices[index]))
             for key, listed in found.items():  # x-enum-varnames and its like run parallel to the values
-                if key.startswith(("enum", "x-enum")) and isinstance(listed, list) and len(listed) == len(order):
+                if (
+                    key.lower().startswith(("enum", "x-enum"))
+                    and isinstance(listed, list)
+                    and len(listed) == len(order)
+                ):
                     found[key] = [listed[index] for index in order]
         return found
 

@@ -9,6 +9,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
+from skillgen.spec.enums import as_enum, meanings
 from skillgen.spec.quirks import Quirks
 from skillgen.spec.values import as_list, as_mapping, one_or_many
 from skillgen.support.diagnostics import Diagnostics
@@ -36,7 +37,9 @@ def with_null(schema: Any) -> Any:
     if not isinstance(schema, dict):
         return schema or {"type": "null"}
     if schema.keys() & {"$ref", "allOf", "anyOf", "oneOf", "not", "const", "if"}:
-        notes = {key: schema[key] for key in (*_TEXTS[:2], *_FLAGS[:3], "examples", "default") if key in schema}
+        notes = {
+            key: schema[key] for key in (*_TEXTS[:2], *_FLAGS[:3], "examples", "default", "$comment") if key in schema
+        }
         return notes | {"anyOf": [{key: schema[key] for key in schema if key not in notes}, {"type": "null"}]}
     schema = dict(schema)
     if "type" in schema and "null" not in (types := types_in(schema)):
@@ -61,6 +64,7 @@ class Dialect:
                 self._warn(place, "This is not a schema, so any value passes.", "Make it a mapping.")
             return source is not False and {}
         source = self._quirks.mend(source) if self._quirks else source
+        source = as_enum(source)
         schema: Schema = {}
         if isinstance(source.get("$ref"), str):
             schema["$ref"] = DEFS + source["$ref"].rpartition("/")[2]
@@ -71,6 +75,8 @@ class Dialect:
         self._subschemas(source, schema, place)
         self._values(source, schema, place)
         self._objects(source, schema)
+        if "enum" in source and (told := meanings(source)):
+            schema["$comment"] = told  # apart from the description, which is shortened
         # `allOf: [$ref, {nullable: true}]` is how many authors make a reference nullable.
         parts = [part for part in source.get("allOf", ()) if isinstance(part, dict)] if "allOf" in schema else []
         notes = [source, *(part for part in parts if not part.keys() & {"type", "$ref"})]

@@ -6,10 +6,10 @@ Schemas stay outside those objects, which would round their 64-bit bounds: each 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 from urllib.parse import unquote, urljoin
 
-from openapi_pydantic import Operation, Reference, RequestBody, SecurityScheme
+from openapi_pydantic import Operation, Parameter, Reference, RequestBody, SecurityScheme
 from pydantic import ValidationError
 
 from skillgen.spec import postgrest, swagger
@@ -22,7 +22,7 @@ from skillgen.spec.values import Json, as_list, as_mapping, one_or_many
 from skillgen.support.diagnostics import Diagnostics, InputError
 from skillgen_runtime.common.media import base_type
 from skillgen_runtime.common.pointers import follow_pointer, pointer
-from skillgen_runtime.common.routes import SPANS_SEGMENTS, read_route
+from skillgen_runtime.common.routes import SPANS_SEGMENTS, optional_placeholder, read_route
 
 _STYLES = {
     "path": ("simple", "label", "matrix", "spaceDelimited", "pipeDelimited", "tabDelimited"),
@@ -151,6 +151,9 @@ class _Normaliser:
         if is_table:
             parameters = list(map(postgrest.parameter, parameters))
         operation = self._operation(template, item, raw | {"parameters": parameters}, place)
+        for one in cast(list[Parameter], operation.parameters):
+            if one.param_in.value == "path" and one.name == optional_placeholder(method, path):
+                one.required = False
         changes_rows = is_table and method in ("PATCH", "DELETE")
         filters = tuple(str(one.get("name")) for one in parameters if changes_rows and postgrest.is_filter(one))
         content = operation.requestBody.content if isinstance(operation.requestBody, RequestBody) else {}
@@ -237,6 +240,10 @@ class _Normaliser:
 
     def _parameter(self, raw: Json, name: str, location: str, place: str) -> Json:
         loose = {key: raw[key] for key in ("type", "format", "enum", "items") if key in raw}  # written as in 2.0
+        if "enum" in as_mapping(raw.get("schema")):  # what the values mean may stand beside the schema
+            told = {key: raw[key] for key in raw if key == "x-ms-enum"}
+            told |= {"description": raw["description"]} if "|" in str(raw.get("description")) else {}
+            raw = raw | {"schema": told | raw["schema"]} if told else raw
         if raw.get("style") not in (None, *_STYLES.get(location, ())):
             message = f"A {location} parameter has no style {str(raw['style'])[:80]}, so the default one is used."
             self._report.warn("bad-style", place, message, "Mend its `style`.")

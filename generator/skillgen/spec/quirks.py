@@ -17,6 +17,7 @@ _LOCAL_SAMPLES = [
     for gap in "T "
     for seconds in (":00", "", *(f":00.{'0' * digits}" for digits in (3, 6, 7, 9, 1, 2)))
 ]
+_TEXT_FORMATS = ("date", "date-time", "time", "duration", "uuid", "email", "uri")
 _ANY_TIME = (
     r"^\d{4}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])[Tt ]([01]\d|2[0-3]):[0-5]\d"
     r"(:([0-5]\d|60)(\.\d+)?)?([Zz]|[+-]\d\d:?\d\d)?$"
@@ -38,6 +39,7 @@ class Quirks:
         if schema is self._unknown_type and schema == {"type": "object", "properties": {}}:
             return {"type": ["number", "string", "boolean", "array", "object"]}
         shown = self._local_times.get(id(schema))
+        schema = _with_implied_type(schema)
         if isinstance(schema.get("pattern"), str):
             schema = schema | {"pattern": _without_delimiters(schema["pattern"], examples_of(schema))}
         if schema.get("format") == "date-time":
@@ -130,6 +132,14 @@ def _parts(schema: Json) -> list[Any]:
 
 def _declared_types(schema: Json) -> set[str]:
     return {str(name).lower().replace("none", "null") for name in one_or_many(schema.get("type", []))}
+
+
+def _with_implied_type(schema: Json) -> Json:
+    """An `object` with no fields, which also takes the text or the list that its other keywords describe."""
+    if _declared_types(schema) - {"null"} != {"object"} or schema.get("properties"):
+        return schema
+    implied = "array" if schema.get("items") else "string" if schema.get("format") in _TEXT_FORMATS else None
+    return schema | {"type": [implied, *one_or_many(schema["type"])]} if implied else schema
 
 
 def _matches(pattern: str, value: Any) -> bool:

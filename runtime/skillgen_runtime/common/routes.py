@@ -31,6 +31,7 @@ _SPELLINGS = {
     rf"(?<=/)[:$]{_NAME}<(?P<rule>[^<>]+)>": r"{\g<name>:\g<rule>}",  # Fiber and Play
     rf"(?<=/):{_NAME}[\\:]:": r"{\g<name>}:",  # an escaped colon, in Express and Fastify
 }
+_OPTIONAL_END = re.compile(r"/(?:\{(\w+)(?::[\w:()]+)?\?\}|:(\w+)\?)$")
 _IN_BRACES = re.compile(r"\s*(?P<before>\*{0,2}|\+)(?P<name>\w[\w.-]*?)\s*(?P<after>[*+]\d*|\.{3}|\??|[:=<].*)")
 
 
@@ -57,7 +58,26 @@ def read_route(path: str, parameters: Sequence[dict[str, Any]]) -> tuple[str, li
         path = re.sub(r"^(/?)\^|(?:(?<=/)\?)?\$$|(?<=/)\?$", r"\1", path).replace("\\.", ".")
     template = _TOKEN.sub(rewrite, _respelled(path, declared))
     others = [one for one in parameters if one.get("in") != "path" or str(one.get("name")) not in spanning]
-    return template, [*spanning.values(), *others]
+    return _without_repeats(template, [*spanning.values(), *others])
+
+
+def _without_repeats(template: str, parameters: list[dict[str, Any]]) -> tuple[str, list[dict[str, Any]]]:
+    """A query parameter that the path key spells out too, as in `/search?q={q}`, is only a query parameter."""
+    start, _, query = template.partition("?")
+    names = [str(one.get("name")) for one in parameters if one.get("in") == "query"]
+    repeats = {f"{name}={{{name}}}": name for name in names if template.count(f"{{{name}}}") == 1}
+    gone = [repeats[pair] for pair in query.split("&") if pair in repeats]
+    if not gone:
+        return template, parameters
+    rest = "&".join(pair for pair in query.split("&") if pair not in repeats)
+    kept = [one for one in parameters if one.get("in") != "path" or one.get("name") not in gone]
+    return f"{start}?{rest}" if rest else start, kept
+
+
+def optional_placeholder(method: str, path: str) -> str | None:
+    """The name in a read's last segment, if the router marks it optional. A write without it could reach every item."""
+    found = _OPTIONAL_END.search(path) if method.upper() in ("GET", "HEAD") else None
+    return next(filter(None, found.groups())) if found else None
 
 
 def _respelled(path: str, declared: Collection[str]) -> str:

@@ -5,18 +5,21 @@ from typing import Literal
 
 from skillgen_runtime.language.words import split
 
-Kind = Literal["version", "selector", "callback", "layout", "protocol"]
+Kind = Literal["version", "selector", "callback", "layout", "protocol", "paging"]
 
 # Names are matched as their words run together, without the X of a header.
 _ANYWHERE: dict[Kind, str] = {
     "version": r"\w*version|v|ver|jsonrpc",
-    "selector": r"action|operation|op|method|cmd|command|function|service|request|comp|restype|format|output",
+    "selector": (
+        r"action|operation|op|method|cmd|command|function|service|request|comp|restype"
+        r"|(response|output)?format|output|alt|fmt"
+    ),
     "callback": r"callback|jsonp(callback)?|(no)?jsoncallback",
     "layout": r"(opt|p)?pretty(print|json)?|indent",
     "protocol": (
         r"(anti)?[cx]srf(middleware)?(token|protection)?|authenticitytoken|requestverificationtoken"
         r"|(amz|goog)(algorithm|credential|date|expires|signature|signedheaders|contentsha256|securitytoken)"
-        r"|oauth(signature(method)?|nonce|timestamp)|signature(method|version)"
+        r"|oauth(signature(method)?|nonce|timestamp)|signature(method|version)?|(api)?sig|hmac"
         r"|quotauser|uploadprotocol|xgafv|traceparent|tracestate|suppressresponsecodes?"
     ),
 }
@@ -29,7 +32,11 @@ _IN_HEADERS: dict[Kind, str] = {
     ),
 }
 # Elsewhere these may well be data. Their descriptions tell.
-_IN_QUERIES: dict[Kind, str] = {"protocol": r"userip|uploadtype"}
+_IN_QUERIES: dict[Kind, str] = {
+    "protocol": r"userip|uploadtype",
+    "paging": r"max(results|items|records)|limit|pagesize|(next|page|nextpage|pagination)token|(next)?marker",
+}
+_IN_PATHS: dict[Kind, str] = {"version": r"(api)?version", "selector": r"(response|output)?format|ext|\w*extension"}
 
 
 def plumbing_kind(location: str, name: str) -> Kind | None:
@@ -37,5 +44,5 @@ def plumbing_kind(location: str, name: str) -> Kind | None:
     words = split(name)
     word = "".join(words[1:] if words[:1] == ["x"] else words)
     own = {"header": _IN_HEADERS, "query": _IN_QUERIES}.get(location, {})
-    patterns = () if location == "path" else (*own.items(), *reversed(_ANYWHERE.items()))
+    patterns = _IN_PATHS.items() if location == "path" else (*own.items(), *reversed(_ANYWHERE.items()))
     return next((kind for kind, pattern in patterns if re.fullmatch(pattern, word)), None)

@@ -29,11 +29,21 @@ MAPS = ("properties", "patternProperties", "dependentSchemas")
 
 # Documents use the other format names loosely ("duration" for "5s", "time" for "10:00"), so those only inform.
 CHECKED_FORMATS = frozenset({"date", "date-time", "email", "ipv4", "ipv6", "uri", "uuid"})
+WHOLE_FORMATS = ("int32", "int64", "integer")
 _UNCHECKED: dict[str, Any] = {
     name: lambda _: True
     for name in jsonschema_rs.known_formats(jsonschema_rs.Draft202012)
     if name not in CHECKED_FORMATS
 }
+
+
+def _is_real_day(text: str) -> bool:
+    """The rest of a local time is left to its pattern, which cannot know the length of a month."""
+    return not re.match(r"\d{4}-\d\d-\d\d", text) or _DATE.is_valid(text[:10])
+
+
+_DATE = jsonschema_rs.Draft202012Validator({"format": "date"}, validate_formats=True)
+_FORMATS = _UNCHECKED | {"date-time-local": _is_real_day}
 
 
 def children(schema: Any) -> Iterator[Any]:
@@ -92,7 +102,7 @@ class Definitions:
 
 
 def compile_schema(schema: Any, *, formats: bool = True) -> jsonschema_rs.Validator:
-    return jsonschema_rs.Draft202012Validator(schema, validate_formats=formats, formats=_UNCHECKED, offline=True)
+    return jsonschema_rs.Draft202012Validator(schema, validate_formats=formats, formats=_FORMATS, offline=True)
 
 
 @cache

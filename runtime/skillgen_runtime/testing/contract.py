@@ -15,6 +15,7 @@ from skillgen_runtime.contract.document.encoder import NO_BODY, Segments
 from skillgen_runtime.contract.document.reader import Json, Operation
 from skillgen_runtime.contract.idempotency import KEY_NAMES
 from skillgen_runtime.handlers.http.endpoint import Endpoint
+from skillgen_runtime.language.fields import may_be_set_by_server, says_required
 from skillgen_runtime.language.plumbing import plumbing_kind
 from skillgen_runtime.schema import compile_schema
 from skillgen_runtime.schema.file_paths import looks_like_path, paths_for_base64
@@ -74,8 +75,23 @@ class OperationRules:
             self._schemas |= dict.fromkeys(self._fields, {"type": "string"} if self._is_file else self._body)
             return
         missing = properties.keys() - {*self._fields.values(), *self._signed_fields}
+        missing = {name for name in missing if not self._may_be_left_out(name, properties[name])}
         assert not missing, f"no argument is sent as the body's {sorted(missing)}"
         self._schemas |= {name: properties.get(wire or "") for name, wire in self._fields.items()}
+
+    def _may_be_left_out(self, name: str, raw: Any) -> bool:
+        is_optional = name not in self._translator.required(self._body)
+        is_servers = any(may_be_set_by_server(name, text) for text in ("", *self._translator.texts(raw)))
+        return is_optional and (is_servers or plumbing_kind("body", name) == "protocol")
+
+    @cached_property
+    def _required_in_prose(self) -> set[str]:
+        """The arguments that the skill requires, and that a description in the document calls required."""
+        texts = {name: self._translator.texts(schema) for name, schema in self._schemas.items()}
+        for name, index in self._positions.items():
+            texts[name].append(self._operation.parameters[index].description)
+        required = self._input_schema.get("required", ())
+        return {name for name in required if any(map(says_required, texts.get(name, ())))}
 
     @property
     def credentials(self) -> list[str]:
@@ -112,7 +128,7 @@ class OperationRules:
             return None
         narrow, wide = self._validators
         if narrow.is_valid(call):
-            return None if self._is_unfiltered(values) else True
+            return None if self._is_unfiltered(values) or self._required_in_prose - arguments.keys() else True
         lacking = {name: self._sample(self._narrow.get(name, {})) for name in self._supplied if name not in arguments}
         supplied = lacking and self.verdict(arguments | lacking) is not False
         return None if wide.is_valid(call) or supplied else False

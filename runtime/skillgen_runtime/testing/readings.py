@@ -23,7 +23,9 @@ def widest(raw: Json) -> Json:
     branches = map(mapping, (*listed(raw.get("anyOf")), *listed(raw.get("oneOf"))))
     differ = any(_has_own_type(one, raw.get("type")) for one in branches)
     is_unknown = raw == {"type": "object", "properties": {}}
-    if differ or is_unknown or (raw.get("type") == "object" and "enum" in raw):
+    is_vague = raw.get("type") == "object" and "enum" in raw
+    is_vague = is_vague or ("object" in str(raw.get("type")) and bool(raw.keys() & {"format", "items"}))
+    if differ or is_unknown or is_vague:
         doubtful.add("type")
     return {key: raw[key] for key in raw if key not in doubtful}
 

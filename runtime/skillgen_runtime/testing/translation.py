@@ -11,7 +11,7 @@ from typing import Any
 from skillgen_runtime.common import jsonio
 from skillgen_runtime.contract.document.reader import Json, Source, listed, mapping
 from skillgen_runtime.schema import DEFS, Definitions, Schema, map_children, type_of
-from skillgen_runtime.schema.core import usable_pattern
+from skillgen_runtime.schema.core import WHOLE_FORMATS, usable_pattern
 from skillgen_runtime.testing import readings
 
 _TYPES = {"string", "integer", "number", "boolean", "array", "object", "null"}
@@ -99,6 +99,15 @@ class SchemaTranslator(dict[str, Any]):
         absent = self._absent_in(members)
         return {name: found for name, found in _declared(members) if name not in absent}
 
+    def required(self, raw: Any) -> list[Any]:
+        members = self._ancestry(self._without_null(raw), ())
+        return [name for _, member in members for name in listed(member.get("required"))]
+
+    def texts(self, raw: Any) -> list[str]:
+        """The descriptions of a schema and of all that it inherits from."""
+        members = [mapping(raw), *(member for _, member in self._ancestry(self._without_null(raw), ()))]
+        return [str(member["description"]) for member in members if "description" in member]
+
     def _without_null(self, raw: Any) -> Any:
         for _, member in self._ancestry(raw, ()):
             for key in ("anyOf", "oneOf"):
@@ -153,6 +162,8 @@ class SchemaTranslator(dict[str, Any]):
             return {} if wide else {"not": {}}
         implied = [] if wide else ["object"] if "properties" in raw else ["array"] if "items" in raw else []
         types = ["string" if name == "file" else name for name in types] or implied
+        if not wide and raw.get("format") in WHOLE_FORMATS and self._absent == "readOnly":
+            types = list(dict.fromkeys("integer" if name == "number" else name for name in types))
         schema: Schema = {"type": types} if types else {}
         schema |= _limits(raw) | {key: raw[key] for key in ("const",) if key in raw}
         if values := listed(raw.get("enum")):

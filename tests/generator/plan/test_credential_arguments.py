@@ -119,7 +119,7 @@ def test_a_credential_is_told_from_an_argument_by_what_is_said_of_it(tmp_path):
         (
             {"acme-auth": "Acme Auth Token", "accessKey": "accessKey", "secretKey": "The secretKey provided by Acme"}
             | {"key_api": "", "wskey": "wskey", "devid": "Your developer id", "token": "Please ignore"},
-            {"signature": "Authentication signature for request", "key": "The setting's key", "sort_key": ""}
+            {"signature": "Authentication signature", "key": "The setting's key", "sort_key": ""}
             | {"auth_type": "", "secret_name": "", "author": "", "page_token": "", "device_token": ""},
         ),
         (

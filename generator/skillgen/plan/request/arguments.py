@@ -15,15 +15,17 @@ from skillgen.plan.money import mark_money
 from skillgen.plan.override_errors import bad_override
 from skillgen.plan.replies import example_values
 from skillgen.plan.request.bodies import can_write, is_structured, plan_body, plan_body_xml, plan_part, typed_parts
+from skillgen.plan.request.fields import BodyFields, is_required
 from skillgen.plan.request.paths import spans_segments
-from skillgen.plan.request.plumbing import without_plumbing
+from skillgen.plan.request.pins import without_arguments
+from skillgen.plan.request.plumbing import overridden_names, without_plumbing
 from skillgen.plan.request.rules import body_rules, names_only, rules_of
 from skillgen.plan.schemas import SchemaView
 from skillgen.project.history import place_of
 from skillgen.project.overrides import Overrides
 from skillgen.spec.normalise import Document, OperationEntry
 from skillgen.support.diagnostics import Diagnostics
-from skillgen.support.prose import brief, one_line
+from skillgen.support.prose import brief, join, one_line
 from skillgen_runtime.common.digests import short_digest
 from skillgen_runtime.common.media import kind_of
 from skillgen_runtime.contract import Arg, Body
@@ -36,6 +38,7 @@ from skillgen_runtime.schema.flatten import NOTES
 _KEY_DESCRIPTION = "Leave this out: the host sends a key that makes a repeat safe."
 _PORTABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}")
 _SYMBOLS = {"<=": "_lte", ">=": "_gte", "!=": "_ne", "<": "_lt", ">": "_gt", "+": "plus_", "ß": "ss"}
+_MAX_TEXT, _MAX_ENUM_TEXT = 300, 900
 _SAMPLE_KEY, _MIN_KEY_LENGTH = "0123abcd-4567-4def-89ab-0123456789ab", 20
 _NOT_FLAT = {"maxProperties", "discriminator", "patternProperties", "propertyNames", "enum", "const"}
 
@@ -50,6 +53,7 @@ class _Argument:
     description: str | None = None
     examples: Sequence[Any] = ()
     deprecated: bool = False
+    required_in_prose: bool = False
 
 
 def plan_request(
@@ -72,7 +76,7 @@ def plan_request(
     ]
     unwritable = list(_unwritable_parameters(slots, view))
     declared, body, flat, examples = cast(RequestBody | None, entry.operation.requestBody), None, None, []
-    is_implied = False
+    is_implied, server_set = False, []
     if declared:
         body, schema, media = plan_body(declared, document, view)
         body = replace(body, xml=plan_body_xml(body, schema, view))
@@ -94,11 +98,16 @@ def plan_request(
             slots.append(_Argument(Arg("body", None), schema, body.required, declared.description, examples))
             flat = None
         else:
+            described = BodyFields(schema, entry, skill.id.partition("_")[0], document, view)
+            server_set = described.set_by_server()
+            in_prose = described.required() if body.required or "required" not in declared.model_fields_set else []
+            body = replace(body, required=body.required or bool(in_prose))
             needed = dict.fromkeys(flat.get("required", ()))
             fields = dict(flat.get("properties", {}))
             fields |= {name: {} for name in needed if name not in fields}
             slots += [
-                _Argument(Arg("body", key), inner, body.required and key in needed) for key, inner in fields.items()
+                _Argument(Arg("body", key), inner, body.required and key in needed, required_in_prose=key in in_prose)
+                for key, inner in fields.items()
             ]
             body = body if fields or body.required else None
     for problem in unwritable:
@@ -107,7 +116,10 @@ def plan_request(
 
     keyed = next((slot.arg for slot in slots if writes and _is_idempotency_key(slot, view)), None)
     slots = [
-        replace(slot, required=False, description=_KEY_DESCRIPTION) if slot.arg == keyed else slot for slot in slots
+        replace(slot, required=False, required_in_prose=False, description=_KEY_DESCRIPTION)
+        if slot.arg == keyed
+        else slot
+        for slot in slots
     ]
     if flat and keyed and keyed.location == "body":
         flat = flat | {"required": [name for name in flat.get("required", ()) if name != keyed.name]}
@@ -116,16 +128,19 @@ def plan_request(
     named = dict(zip(first_names, slots, strict=True))
     by_place = {(slot.arg.location, slot.arg.name): name for name, slot in named.items()}
     in_body = {wire: name for (location, wire), name in by_place.items() if location == "body" and wire is not None}
+    kept = overridden_names(skill, overrides)
+    unsent = [in_body.pop(key) for key in server_set if kept.isdisjoint({key, in_body[key], first_names[in_body[key]]})]
     properties = {name: _property(slot, view) for name, slot in named.items()}
     descriptions, undescribed = {}, []
     for name, first in first_names.items():
-        text = descriptions[first] = properties[name]["description"]
+        text = descriptions[first] = _summary(named[name], view)
         own = overrides.argument(skill.name, first, None if name in firsts else name).description
         if text.rstrip(".") in ("", first):
             text = descriptions[first] = ""
-            undescribed += [] if own else [name]
+        text = _with_meanings(text, named[name], view)
+        undescribed += [] if own or text else [name]
         properties[name]["description"] = one_line(own) if own else text
-    required = [name for name, slot in named.items() if slot.required]
+    required = [name for name, slot in named.items() if slot.required or slot.required_in_prose]
     root: Schema = {"type": "object", "properties": properties} | ({"required": required} if required else {})
     if flat and body:
         root |= body_rules(flat, in_body, view, optional=not body.required)
@@ -136,7 +151,7 @@ def plan_request(
         if flat and isinstance(example, dict)
     ]
     placeholders = re.findall(r"\{([^{}]+)\}", entry.path.partition("#")[0])
-    asked = {*required, *wanted}
+    asked = {*required, *wanted, *(name for name, slot in named.items() if slot.arg.location == "path")}
     request = RequestPlan(
         schema=root | {"additionalProperties": False},
         arguments={name: slot.arg for name, slot in named.items()},
@@ -148,8 +163,11 @@ def plan_request(
         descriptions=descriptions,
         idempotency_key=next((name for name, slot in named.items() if slot.arg == keyed), None),
         identifier=by_place.get(("path", placeholders[-1])) if placeholders else None,
-        required_before_pins=[name for name in required if not (is_implied and named[name].arg.location == "body")],
+        required_before_pins=[
+            name for name, slot in named.items() if slot.required and not (is_implied and slot.arg.location == "body")
+        ],
     )
+    request = without_arguments(request, {}, unsent)
     return without_plumbing(request, entry, document, view, skill, overrides)
 
 
@@ -210,7 +228,8 @@ def _parameter(parameter: Parameter, path: str, document: Document, view: Schema
             multi_segment=location == "path" and spans_segments(parameter, view.flat(schema), path, document.version),
             inner_delimiter=(parameter.model_extra or {})["x-inner-delimiter"],
         )
-    return _Argument(arg, schema, parameter.required, parameter.description, examples, parameter.deprecated)
+    in_prose = not parameter.deprecated and is_required(parameter.name, parameter.description, view.flat(schema))
+    return _Argument(arg, schema, parameter.required, parameter.description, examples, parameter.deprecated, in_prose)
 
 
 def _is_plain_object(flat: Schema, view: SchemaView) -> bool:
@@ -228,14 +247,24 @@ def _property(slot: _Argument, view: SchemaView) -> Schema:
     target = view.schemas.get(seen.get("$ref", "").removeprefix(DEFS), {})
     if "enum" in target and not seen.keys() - {"$ref", *NOTES}:
         seen = target | {key: value for key, value in seen.items() if key != "$ref"}
-    about = brief(slot.description, 300) or seen.get("description")
-    about = about or brief(view.flat(slot.schema).get("description"), 300)
-    found = {key: seen[key] for key in ("$ref", "type") if key in seen} | {"description": about}
+    found = {key: seen[key] for key in ("$ref", "type") if key in seen} | {"description": ""}
     found |= {key: value for key, value in seen.items() if key not in ("description", "examples")}
     found |= {"deprecated": True} if slot.deprecated else {}
     found["examples"] = [*slot.examples, *seen.get("examples", ())]
     marked: Schema = mark_money(found, slot.arg.name or "")
     return marked
+
+
+def _summary(slot: _Argument, view: SchemaView, limit: int = _MAX_TEXT) -> str:
+    return brief(slot.description, limit) or brief(view.flat(slot.schema).get("description"), limit)
+
+
+def _with_meanings(summary: str, slot: _Argument, view: SchemaView) -> str:
+    """An enum's description is kept at more length, since it tends to go through the values one by one."""
+    flat = view.flat(slot.schema)
+    if summary and "enum" in view.flat(flat.get("items", flat)):
+        summary = _summary(slot, view, _MAX_ENUM_TEXT)
+    return join([summary, flat.get("$comment", "")])
 
 
 def _overridden(firsts: Sequence[str], skill: SkillIdentity, overrides: Overrides) -> dict[str, str]:
@@ -273,6 +302,8 @@ def _argument_names(slots: Sequence[_Argument], kept: Mapping[str, str]) -> list
 def _portable(wire: str) -> str:
     if _PORTABLE.fullmatch(wire):
         return wire
+    if wire == "*":  # a router's name for the rest of the path
+        return "path"
     text = re.sub(r"^-(?=\d)", "minus_", wire)
     for symbol, spelled in _SYMBOLS.items():
         text = text.replace(symbol, spelled)

@@ -1,7 +1,9 @@
 """Plumbing is no argument: what the API requires is pinned to the document's value, and the rest is left out."""
 
 import re
-from typing import Any
+from typing import Any, cast
+
+from openapi_pydantic import Response
 
 from skillgen.plan.identity.naming import SkillIdentity
 from skillgen.plan.model import RequestPlan
@@ -12,7 +14,7 @@ from skillgen.spec.normalise import Document, OperationEntry
 from skillgen_runtime.common.jsonio import dumps
 from skillgen_runtime.contract import Arg
 from skillgen_runtime.language.plumbing import Kind, plumbing_kind
-from skillgen_runtime.language.words import split
+from skillgen_runtime.language.words import split, wordset
 from skillgen_runtime.schema import Definitions, Schema, compile_schema, from_text
 from skillgen_runtime.schema.flatten import flatten, without_null
 
@@ -21,12 +23,21 @@ _API_VERSION_TEXT = re.compile(
     r"(?i)\b(api|protocol)[ -]version\b|\bversion (number |date )?of (the|this|our) ([\w.-]+ ){0,3}(api|protocol)\b"
 )
 _IS_DATA = re.compile(r"(?i)\bfilter|idempoten|duplicate|\bonly (return|show|list)|\b(look ?up|search for|to verify)\b")
+_SIGNS_THE_REQUEST = re.compile(
+    r"(?i)^(?=.*\b(request|call|parameters)\b).*(hmac|hash|sha-?\d|md5|secret)|\b(request|api) signature"
+    r"|\bsignature (of|for) (the |this |each )?(request|call)\b"
+)
 _DESCRIBED_AS = {
     "callback": re.compile(r"(?i)json-?p|javascript|function name|name of (the|a) (callback )?function"),
     "indent": re.compile(r"(?i)pretty|\b(response|results?)\b"),
     "user ip": re.compile(r"(?i)quota|limits|request originates"),
     "upload type": re.compile(r"(?i)protocol"),
+    **dict.fromkeys(("signature", "sig", "api sig", "hmac"), _SIGNS_THE_REQUEST),
 }
+_ENCODINGS = wordset("json jsonp xml php proto protobuf msgpack media")
+_OTHER_FORMATS = wordset("csv tsv tab html pdf txt text yaml rss atom kml geojson png jpg jpeg svg xls xlsx zip ics")
+_OF_THE_REPLY = re.compile(r"(?i)\b(response|reply|results?|output)\b")
+_GIVES_A_FILE = re.compile(r"(?i)download|export|convert|media(?!type)")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _RELEASE = re.compile(r"v?\d+\.\d+\.\d+.*")  # numbers the document or the server, and is seldom what a request names
 
@@ -40,22 +51,31 @@ def without_plumbing(
     overrides: Overrides,
 ) -> RequestPlan:
     """Takes out the plumbing that no override speaks of. A required value that the document lacks is asked for."""
-    pins, unsent = {}, []
+    pins, unsent, overridden = {}, [], overridden_names(skill, overrides)
     for name, arg in request.arguments.items():
         kind = plumbing_kind(arg.location, arg.name or "")
-        if not kind or _is_needed(name, request, entry) or _is_overridden(name, request, skill, overrides):
+        if not kind or _is_needed(name, request, entry) or overridden & {name, request.first_names[name], arg.name}:
             continue
         own = request.schema["properties"][name]
         schema = flatten(without_null(flatten(own, view.schemas)), view.schemas)
         required = name in request.schema.get("required", ())
         values = _fixed_values(arg, schema, entry) if required else []
-        if not values and arg.location != "body" and _is_plumbing(kind, arg, schema, document):
+        if kind == "paging":
+            unsent += [name] if not required and _is_in_body(arg, request) else []
+        elif kind == "selector" and arg.location != "body" and (as_json := _json_choice(arg, schema, entry)):
+            if required or as_json != schema.get("default", as_json if arg.name == "alt" else None):
+                values = [as_json]
+            else:
+                unsent.append(name)
+        elif not values and _may_leave(kind, arg) and _is_plumbing(kind, arg, schema, document):
             if not required:
                 unsent.append(name)
             elif kind == "version":
                 values = _versions(schema, document)
             elif "default" in schema:  # an example of a token or a request's id is no value to send every time
                 values = [schema["default"]]
+            elif split(arg.name or "") == ["user", "agent"]:
+                values = ["skillgen"]
         for value in (from_text(value, schema) for value in values):
             if value not in (None, "") and compile_schema(Definitions(view.schemas).attach(own)).is_valid(value):
                 pins[name] = {"value": value}
@@ -69,11 +89,44 @@ def _is_needed(name: str, request: RequestPlan, entry: OperationEntry) -> bool:
     return name == request.idempotency_key or request.arguments[name].name in entry.row_filters or dumps(name) in rules
 
 
-def _is_overridden(name: str, request: RequestPlan, skill: SkillIdentity, overrides: Overrides) -> bool:
+def overridden_names(skill: SkillIdentity, overrides: Overrides) -> set[str]:
+    """The arguments that an override speaks of, which therefore stay arguments."""
     own = overrides.of(skill.name)
     named = {*own.arguments, *overrides.arguments, own.idempotency_key, overrides.idempotency_key}
     named.update(key for example in own.examples for key in example.arguments)
-    return not named.isdisjoint({name, request.first_names[name], request.arguments[name].name})
+    return {name for name in named if name}
+
+
+def _may_leave(kind: Kind, arg: Arg) -> bool:
+    """In a path or a body, a version or a callback is more often data."""
+    return arg.location not in ("body", "path") or kind == "protocol"
+
+
+def _is_in_body(arg: Arg, request: RequestPlan) -> bool:
+    fields = (other.name for other in request.arguments.values() if other.location == "body")
+    return any(split(name or "") == split(arg.name or "") for name in fields)
+
+
+def _json_choice(arg: Arg, schema: Schema, entry: OperationEntry) -> str | None:
+    """The value that asks for JSON, if the parameter only chooses how the same reply is encoded."""
+    choices = {str(value).lower().lstrip("."): value for value in schema.get("enum") or _implied(arg, schema, entry)}
+    if "json" not in choices or choices.keys() - _ENCODINGS or _IS_DATA.search(schema.get("description", "")):
+        return None
+    if _GIVES_A_FILE.search(f"{entry.path} {entry.operation.operationId} {entry.operation.summary}"):
+        return None
+    if f"{arg.name}=" in (entry.operation.description or ""):
+        return None
+    is_of_reply = entry.method == "GET" or _OF_THE_REPLY.search(schema.get("description", ""))
+    return str(choices["json"]) if is_of_reply else None
+
+
+def _implied(arg: Arg, schema: Schema, entry: OperationEntry) -> list[str]:
+    """The formats that the description names, or that the replies have where the parameter is the path's extension."""
+    text = schema.get("description", "")
+    if entry.path.endswith(f".{{{arg.name}}}"):
+        replies = cast(dict[str, Response], entry.operation.responses or {}).values()
+        text += " ".join(["", *(media for reply in replies for media in reply.content or ())])
+    return [word for word in re.findall(r"\w+", text) if word.lower() in _ENCODINGS | _OTHER_FORMATS]
 
 
 def _fixed_values(arg: Arg, schema: Schema, entry: OperationEntry) -> list[Any]:
@@ -90,6 +143,8 @@ def _is_plumbing(kind: Kind, arg: Arg, schema: Schema, document: Document) -> bo
     words, description = " ".join(split(arg.name or "")), schema.get("description", "")
     if kind == "selector" or _IS_DATA.search(description):
         return False
+    if arg.location == "header" and words == "signature":
+        return True
     if kind != "version":
         return words not in _DESCRIBED_AS or bool(_DESCRIBED_AS[words].search(description))
     if _API_VERSION_NAME.fullmatch(words):

@@ -253,6 +253,8 @@ class _Rules:
             return False
         if self._is_shared_secret(field, siblings) or self._is_shared_identity(field, siblings):
             return True
+        if field.location == "header" and re.fullmatch(r"(api|auth)(user|username|email)", word):
+            return any(other.location == "header" and _PLAIN_NAME.fullmatch(other.word) for other in siblings)
         if not _POSSIBLE_NAME.fullmatch(word):
             return False
         if field.kind in self._habits and self._repeats_scheme(field, entry):
@@ -284,9 +286,11 @@ class _Rules:
         return field.location != "body" or (is_bare and not entry.operation.security)
 
     def _is_shared(self, field: TextField) -> bool:
-        """Whether most operations take the parameter, and nothing says that it is what they act on."""
-        if field.location == "body" or field.kind not in self._habits or _IS_DATA.search(field.summary):
+        """Whether most operations take the field, and nothing says that it is what they act on."""
+        if field.kind not in self._habits or _IS_DATA.search(field.summary):
             return False
+        if field.location == "body" and (field.usage not in self._usual or self._schemes):
+            return False  # where the API has another way to sign in, a body's key may be some other service's
         things = {found["thing"].lower() for found in _OWNER.finditer(field.summary) if found["thing"]}
         return things <= self._own_words | _CALLERS
 

@@ -22,7 +22,8 @@ _USUAL_MEANINGS = {
     }.items()
     for name in names.split("|")
 }
-_EMPTY_WORDS = wordset("the a an of s object value field parameter param string property required optional")
+_EMPTY_WORDS = wordset("the a an of s object value field parameter param string property required optional enumeration")
+_LABEL = re.compile(r"(?i)^\(?(?P<word>required|optional)[.)] +(?=(?-i:[A-Z]))")
 
 
 def describe_arguments(outline: Outline, suppliers: Mapping[str, Sequence[str]], language: Language) -> RequestPlan:
@@ -43,10 +44,25 @@ def _meaning(name: str, outline: Outline, language: Language) -> str:
     if text and text != request.descriptions.get(request.first_names.get(name, name)):
         return text  # the user's own words
     words = split(request.arguments[name].name or name)
+    text = _without_label(text, name, outline)
     if not text.isascii() or {*map(singular, split(text))} - _EMPTY_WORDS - {*map(singular, words)}:
         return text[0].upper() + text[1:] if re.match(r"[a-z]+,? [a-z]", text, re.IGNORECASE) else text
     if language != "en":
         return ""
-    if name == request.identifier and words == ["id"]:
+    if name == f"body_{request.identifier}" and outline.entry.method in ("PUT", "PATCH"):
+        return f"The body's copy of {request.identifier}. Give the same value, unless it is to change."
+    if name == request.identifier and words == ["id"] and len(outline.resource) > 2:
         return f"The {outline.resource}'s id."
     return _USUAL_MEANINGS.get(" ".join(words), "") if outline.many and name not in request.wanted else ""
+
+
+def _without_label(text: str, name: str, outline: Outline) -> str:
+    """The text without a leading "Required." or "Optional." that the argument's own declaration makes needless."""
+    if not (label := _LABEL.match(text)):
+        return text
+    rest, is_required = text[label.end() :], name in outline.request.schema.get("required", ())
+    if is_required == (label["word"].lower() == "required"):
+        return rest
+    is_field = outline.request.arguments[name].location == "body"
+    is_partial = is_field and not is_required and outline.entry.method == "PATCH"
+    return rest if is_partial else text

@@ -133,6 +133,9 @@ def expected_request(operation: Operation, values: Mapping[int, Any]) -> Expecte
         return re.sub(r"\{([^{}]+)\}", lambda found: in_path[found[1]], unquote(template))
 
     template, _, fixed = operation.path.partition("#")[0].partition("?")
+    for one in operation.parameters:
+        if one.location == "path" and one.name not in in_path:
+            template = template.removesuffix(f"/{{{one.name}}}")
     steps = _SEGMENT_BREAK.join(map(filled, template.removeprefix("/").split("/"))).removeprefix(_SEGMENT_BREAK)
     request = ExpectedRequest(steps.split(_SEGMENT_BREAK), [], {}, [])
     for parameter, value in given:

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from skillgen_runtime.common.routes import SPANS_SEGMENTS, read_route
+from skillgen_runtime.common.routes import SPANS_SEGMENTS, optional_placeholder, read_route
 
 Json = dict[str, Any]
 
@@ -46,6 +46,7 @@ class SourceParameter:
     inner_delimiter: str | None = None
     fields: dict[str, "SourceParameter"] = field(default_factory=dict)
     may_span: bool = False  # whether the document gives a reason to send its slashes as slashes
+    description: str = ""
 
 
 @dataclass(frozen=True)
@@ -132,6 +133,7 @@ class Operation:
         for found in map(source.follow, (*listed(item.get("parameters")), *listed(raw.get("parameters")))):
             name = str(found["name"]) if "name" in found else ""
             declared[found.get("in"), name.lower() if found.get("in") == "header" else name] = found | {"name": name}
+        self._optional = optional_placeholder(self.method, self.path)
         self.path, parameters = read_route(self.path, list(declared.values()))
         self.parameters = self._parameters(parameters)
         self.body_required, self.bodies = self._swagger_body(parameters) if source.swagger else self._body()
@@ -148,9 +150,15 @@ class Operation:
         placeholders = dict.fromkeys(re.findall(r"\{([^{}]+)\}", self.path.partition("#")[0]))
         in_path = {raw["name"]: raw for raw in declared if raw["in"] == "path"}
         found = [read(in_path.get(name, {"type": "string"}), "path", name) for name in placeholders]
-        found = [replace(one, may_span=self._may_span(in_path.get(one.name, {}))) for one in found]
+        found = [
+            replace(one, required=one.name != self._optional, may_span=self._may_span(in_path.get(one.name, {})))
+            for one in found
+        ]
         return found + [
-            read(raw | ({"content": self._content(raw)} if "content" in raw else {}), raw["in"], raw["name"])
+            replace(
+                read(raw | ({"content": self._content(raw)} if "content" in raw else {}), raw["in"], raw["name"]),
+                description=str(raw.get("description", "")),
+            )
             for raw in declared
             if raw["in"] not in ("path", "body", "formData") and (raw["in"], raw["name"].lower()) not in filled
         ]

@@ -38,6 +38,9 @@ def build_request(endpoint: HttpOperation, call: Call) -> UnsignedRequest:
         if arg.location == "path"
     }
     template, _, fixed = endpoint.path.partition("#")[0].partition("?")
+    start, _, last = template.rpartition("/{")
+    if last.endswith("}") and last[:-1] not in in_path and _PLACEHOLDER.fullmatch(f"{{{last}"):  # it is optional
+        template = start or "/"
     path = _fill(template, in_path)
     doubtful = "." in path or "%2" in path or "//" in path or path.endswith("/")
     if doubtful and _has_dot_segment(template, in_path):
