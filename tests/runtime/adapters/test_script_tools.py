@@ -2,10 +2,14 @@
 
 import asyncio
 import json
+import re
+import shlex
 
 import pytest
 
+from loopback import Reply
 from skillgen_runtime import load
+from support import cli
 
 CODE = (
     'ship_order(order_id="ORD-1001", carrier="postal")\nfor n in (2, 3):\n    cancel_order(order_id=f"ORD-100{n}")\n7'
@@ -131,3 +135,13 @@ def test_provider_tools_search_and_run_scripts_only_in_code_mode(shop, server, s
     call = {"type": "function_call", "call_id": "c", "name": "run_write_script", "arguments": arguments}
     assert json.loads(skills.answer(call, mode="code", strict=strict)["output"])["data"] == 2
     assert json.loads(skills.answer(call)["output"])["error_code"] == "UNKNOWN_SKILL"
+
+
+def test_the_script_command_in_an_agent_skill_runs(shop, server, tmp_path):
+    cli("export", shop, "--format", "agent-skills", "--out", tmp_path, "--namespace", "refund")
+    [page] = tmp_path.glob("*/SKILL.md")
+    command, code = re.search(r"skillgen (run .*?) <<'PYTHON'\n(.*?)PYTHON", page.read_text(), re.DOTALL).groups()
+    server.answer(Reply(200, [{"id": "a"}, {"id": "b"}]))
+    code = code.replace('SKILL_NAME, argument="value"', "list_refunds")
+    result = cli(*shlex.split(command), "--base-url", server.url, stdin=code)
+    assert json.loads(result.stdout)["data"] == 2

@@ -158,7 +158,7 @@ def check_digits(send, server, mode):
         assert "99999999999999.99" in asked["inputRequests"]["confirm"]["params"]["message"]
         yes = {"confirm": {"action": "accept", "content": {"confirm": True}}}
         done = call("create_payment", f'{{"amount": {amount}}}', inputResponses=yes, requestState=asked["requestState"])
-        assert done["structuredContent"]["error_code"] == code
+        assert done["structuredContent"].get("error_code") == code
     assert [seen.body for seen in server.seen[1:]] == [b'{"amount":99999999999999.99}']
 
 

@@ -21,7 +21,7 @@ CALL_READ, CALL_WRITE = "call_read_skill", "call_write_skill"
 RUN_READ, RUN_WRITE = "run_read_script", "run_write_script"
 
 _MAX_ITEMS, _MAX_TEXT, _MAX_SCOPE_BYTES = 30, 2000, 160
-_MIN_RUNNERS_UP, _MAX_RUNNERS_UP = 3, 7
+_MIN_RUNNERS_UP, _MAX_RUNNERS_UP = 2, 7
 _TEXT: Schema = {"type": "string"}
 _TEXTS: Schema = {"type": "array", "items": _TEXT}
 _CALL = {"name": _TEXT, "arguments": {"type": "object"}, "fields": FIELDS_SCHEMA}
