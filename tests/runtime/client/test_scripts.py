@@ -1,6 +1,7 @@
 """A script reaches only skills, repeats no write, and always tells what it wrote."""
 
 import asyncio
+import gc
 import json
 import os
 import signal
@@ -166,6 +167,12 @@ def test_a_script_that_finds_no_free_worker_may_be_tried_again(skills, monkeypat
     others = []
     skills.run("delete_task(id=1)", confirm=lambda *_: others.append(skills.run("1 + 1")))
     assert [(one.status, one.error_code) for one in others] == [("retryable", "RATE_LIMITED")]
+
+
+def test_a_finished_script_leaves_nothing_in_memory(skills):
+    assert skills.run("print(get_task(id=1))").status == "success"
+    gc.collect()
+    assert not [one for one in gc.get_objects() if type(one) is sandbox.Sandbox and one._pool._pool]
 
 
 def workers():

@@ -289,7 +289,7 @@ class ScriptRun:
         return result
 
     def _complete(self, result: Result) -> Result:
-        return self._report.complete(result, self._sandbox.printed, self._language)
+        return self._report.complete(result, self._sandbox.printed.text, self._language)
 
     def _tell_of_interruption(self) -> None:
         """A cancelled run returns nothing, so its writes go to the log and to the host's function."""

@@ -86,20 +86,31 @@ class WorkerPool:
             return self._pool
 
 
+class PrintedText:
+    """The start of what a script prints. It must not refer to its Sandbox: a cycle through a session is never freed."""
+
+    def __init__(self) -> None:
+        self._kept, self._length = "", 0
+
+    def add(self, _stream: str, text: str) -> None:
+        self._kept += text[: MAX_PRINTED - len(self._kept)]
+        self._length += len(text)
+
+    @property
+    def text(self) -> str | None:
+        if left_out := self._length - len(self._kept):
+            return f"{self._kept}\n[{left_out:,} more characters were printed]"
+        return self._kept or None
+
+
 class Sandbox:
     """One script in one worker. `start` and `answer` block until the script next needs us, and may raise a Refusal."""
 
     def __init__(self, pool: WorkerPool, functions: Container[str]) -> None:
         self._pool, self._functions, self._stack = pool, functions, ExitStack()
         self._waiting: monty.FunctionSnapshot
-        self._printed, self._printed_length = "", 0
+        self.printed = PrintedText()
         self._turn, self._closed = threading.Lock(), False
-
-    @property
-    def printed(self) -> str | None:
-        if left_out := self._printed_length - len(self._printed):
-            return f"{self._printed}\n[{left_out:,} more characters were printed]"
-        return self._printed or None
 
     def start(self, code: str, now: float, seed: str) -> Event:
         """The clock stands at `now` and random numbers follow from `seed`, so the same answers give the same calls."""
@@ -109,7 +120,7 @@ class Sandbox:
 
         def begin() -> monty.SyncSnapshot:
             session = self._stack.enter_context(self._pool.checkout(os_policy=policy))
-            return session.feed_start(code, print_callback=self._print)
+            return session.feed_start(code, print_callback=self.printed.add)
 
         return self._take_turn(begin)
 
@@ -156,10 +167,6 @@ class Sandbox:
             else:
                 snapshot = snapshot.resume({"exception": NameError(f"name {snapshot.function_name!r} is not defined")})
         return Finished(JsonConverter(for_skill=False).convert(snapshot.output))
-
-    def _print(self, _stream: str, text: str) -> None:
-        self._printed += text[: MAX_PRINTED - len(self._printed)]
-        self._printed_length += len(text)
 
 
 def _placeholder(name: str) -> Callable[[], None]:
