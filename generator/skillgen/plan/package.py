@@ -40,7 +40,8 @@ from skillgen.support.prose import CJK, brief, language_of, one_line
 from skillgen_runtime.contract import CallPolicy, Security
 from skillgen_runtime.contract.defaults import hosts_of
 from skillgen_runtime.language import Language, env_name
-from skillgen_runtime.schema import Definitions, map_children
+from skillgen_runtime.language.encodings import says_base64
+from skillgen_runtime.schema import Definitions, map_children, types_in
 from skillgen_runtime.schema.flatten import NOTES
 from skillgen_runtime.schema.samples import Sampler
 
@@ -281,4 +282,7 @@ def _bare(schema: Any) -> Any:
     """A reply's schema without its notes, since it only serves for checks. `update` needs `deprecated`."""
     if not isinstance(schema, dict):
         return schema
-    return {key: value for key, value in map_children(schema, _bare).items() if key not in NOTES or key == "deprecated"}
+    bare = {key: value for key, value in map_children(schema, _bare).items() if key not in NOTES or key == "deprecated"}
+    if says_base64(schema.get("$comment", "")) and "string" in types_in(schema):  # which a signature must say
+        bare.setdefault("contentEncoding", "base64")
+    return bare
