@@ -128,6 +128,44 @@ def test_a_client_that_cannot_ask_learns_the_writes_and_goes_on_once_allowed(ski
     assert not done.is_error and paths(server) == SHIPPED + CANCELLED
 
 
+@both_protocols
+@pytest.mark.parametrize("same_id", [True, False])
+@pytest.mark.parametrize("code", [SHIP, 'cancel_order(order_id="ORD-1002")'])
+def test_a_write_of_unknown_outcome_is_sent_again_only_if_the_person_says_so(
+    skills, served, server, mode, code, same_id
+):
+    server.answer(Reply(503, {}), Reply(200, {}))
+    [first] = calls(served, ("run_write_script", {"code": code}), person=Person("accept"), mode=mode)
+    assert "the person is asked" in first.structured_content["hint"]
+    request_id = first.structured_content["meta"]["request_id"] if same_id else None
+    again = ("run_write_script", {"code": code, "request_id": request_id})
+    calls(served, again, mode=mode)
+    [declined] = calls(served, again, person=Person("decline"), mode=mode)
+    assert declined.structured_content["error_code"] == "OUTCOME_UNKNOWN" and len(server.seen) == 1
+    person = Person("accept")
+    [sent] = calls(served, again, person=person, mode=mode)
+    assert "may do it twice" in person.questions[0] and list(person.forms[0]["properties"]) == ["confirm"]
+    assert not sent.is_error and len(server.seen) == 2 and not skills.unsettled()
+
+
+@both_protocols
+def test_a_script_that_retries_by_itself_asks_too(served, server, mode):
+    server.answer(Reply(503, {}), Reply(200, {}))
+    person, code = Person("accept"), f"try:\n    {SHIP}except Exception:\n    {SHIP}"
+    [result] = calls(served, ("run_write_script", {"code": code}), person=person, mode=mode)
+    assert not result.is_error and "may do it twice" in person.questions[0] and paths(server) == SHIPPED * 2
+
+
+def test_skipping_confirmation_releases_no_held_write(skills, server):
+    server.answer(Reply(503, {}), Reply(200, {}))
+    target, job = (
+        mcp_server(skills, mode="code", skip_confirmation=["cancel_order"]),
+        ("run_write_script", {"code": 'cancel_order(order_id="ORD-1002")'}),
+    )
+    first, second = calls(target, job, job, person=Person("accept"))
+    assert "A repeat is refused" in first.structured_content["hint"] and second.is_error and server.only
+
+
 def test_a_mended_script_repeats_no_write_whatever_id_the_host_gives_each_try(served, server):
     async def script(client):
         broken = {"code": SHIP + "[][len('a')]"}

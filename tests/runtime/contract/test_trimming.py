@@ -210,13 +210,13 @@ def test_a_model_is_sent_only_what_tells_it_something(call):
     assert refused["meta"] == {"error_kind": "argument"}
 
 
-def script_result(count):
+def script_result(count, status="failed", **meta):
     def write(number, status):
         arguments = {"repo": "a", "index": number, "text": f"Note {number}. " * 20}
         return {"skill": "edit_task", "arguments": arguments, "status": status}
 
     writes = [*(write(number, "success") for number in range(count)), write(count, "failed")]
-    return Result(status="failed", user_message="No.", meta={"writes": writes}).for_model()
+    return Result(status=status, user_message="No.", meta={"writes": writes, **meta}).for_model()
 
 
 def test_a_script_s_writes_are_joined_and_still_told_apart():
@@ -226,6 +226,15 @@ def test_a_script_s_writes_are_joined_and_still_told_apart():
     shown = script_result(5000)
     assert len(model_text(shown)) < 4200 and shown.for_model() == shown
     assert (shown.meta.writes[0]["count"], shown.meta.writes[1]["arguments"]["index"]) == (5000, 5000)
+
+
+def test_successful_writes_are_only_counted_unless_the_model_must_leave_them_out():
+    done, failed = script_result(50, "success").meta.writes
+    assert done == {"skill": "edit_task", "count": 50} and failed["arguments"]["index"] == 50
+    shown = script_result(50, request_id="a")
+    done, failed = shown.meta.writes
+    assert done == {"skill": "edit_task", "status": "success", "count": 50, "last": {"repo": "a", "index": 49}}
+    assert failed["arguments"]["index"] == 50 and shown.for_model() == shown
 
 
 KEYS = st.sampled_from(["id", "name", "url", "data", "state", "a.b", "…", "", "k" * 300])

@@ -1,6 +1,7 @@
 """One call of a skill over MCP, with the question to a person that it may need."""
 
 import asyncio
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +10,7 @@ from mcp.server import ServerRequestContext
 
 from skillgen_runtime.agents.mcp import confirmation
 from skillgen_runtime.agents.mcp.confirmation import Confirmation
+from skillgen_runtime.client import resending
 from skillgen_runtime.client.tools.formats import Tool
 from skillgen_runtime.client.tools.toolbox import Toolbox
 from skillgen_runtime.client.variant import optional_text
@@ -16,10 +18,10 @@ from skillgen_runtime.common.digests import digest
 from skillgen_runtime.common.flow import Flow
 from skillgen_runtime.contract import Result
 from skillgen_runtime.engine.engine import Twin
+from skillgen_runtime.state.store import StateError
 
 _REQUEST_ID = "skillgen/request_id"
 _SPENT = "That confirmation is spent, too old, or for another call, so this one sent nothing."
-_SETTLED = "The earlier call was settled while the person was being asked, so this one sent nothing. Check it again."
 
 
 def host_request_id(context: ServerRequestContext[Any]) -> str | None:
@@ -47,7 +49,7 @@ class SkillCall:
                 confirmation.take_answer, dispatcher.host.state, self.params, self._digest
             )
             return await self._answered(*answered) if answered else self._unsent(_SPENT, None)
-        asks = confirmation.can_ask(self.context) and not self.skipped
+        asks = self._asks
         result = await self._send(confirmed=self.skipped or (self.allowed and not asks))
         is_unconfirmed = result.error_code == "CONFIRMATION_REQUIRED"
         is_held = result.error_code == "OUTCOME_UNKNOWN" and result.meta.repeated
@@ -64,6 +66,10 @@ class SkillCall:
         return await self._answered(await confirmation.ask_in_session(self.context, form), twin)
 
     @property
+    def _asks(self) -> bool:
+        return confirmation.can_ask(self.context) and not self.skipped
+
+    @property
     def _options(self) -> dict[str, Any]:
         return {"user": self.user, "request_id": host_request_id(self.context)}
 
@@ -72,20 +78,24 @@ class SkillCall:
         return digest(self.tool.name, self.arguments, self._options)
 
     async def _send(self, *, confirmed: bool) -> Result:
-        return await self.toolbox.acall(
-            self.tool.name, self.arguments, self.fields, confirmed=confirmed, **self._options
-        )
+        toolbox = self.toolbox
+        result = await toolbox.acall(self.tool.name, self.arguments, self.fields, confirmed=confirmed, **self._options)
+        if result.error_code == "OUTCOME_UNKNOWN" and not result.meta.repeated:
+            with suppress(StateError):  # the outcome matters more than the advice
+                if await toolbox.dispatcher.transport.adrive(self._find_twin()):
+                    result.hint = f"{result.hint} {resending.advice(asks=self._asks)}"
+        return result
 
     async def _answered(self, answer: Confirmation, twin: Twin | None) -> Result:
         if answer not in (Confirmation.YES, Confirmation.ALWAYS):
             hint = answer.value
             if twin:
-                hint += " An identical call may have gone through, and is unsettled until a person resolves it."
+                hint += f" {resending.STILL_HELD}"
             elif answer in (Confirmation.EMPTY, Confirmation.FAILED):
                 hint += f" Whoever runs the server can skip the question with --skip-confirmation {self.tool.name}."
             return self._unsent(hint, twin)
         if twin and not await self.toolbox.dispatcher.transport.adrive(self._release(twin)):
-            return self._unsent(_SETTLED, twin)
+            return self._unsent(resending.SETTLED, twin)
         return await self._send(confirmed=True)
 
     def _find_twin(self) -> Flow[Twin | None]:
@@ -95,9 +105,7 @@ class SkillCall:
         """Record that the earlier write did not happen. False if it was settled while the person was being asked."""
         if (yield from self._find_twin()) != twin:
             return False
-        dispatcher, skill = self.toolbox.dispatcher, self.tool.summary.name
-        yield from dispatcher.host.require_record("released", skill=skill, write_id=twin.write_id, **self._options)
-        return (yield from dispatcher.resolve(twin.write_id, self.user, happened=False)) is not None
+        return (yield from resending.release(self.toolbox.dispatcher, self.tool.summary.name, twin, **self._options))
 
     def _unsent(self, hint: str, twin: Twin | None) -> Result:
         result = self.toolbox.refusal("OUTCOME_UNKNOWN" if twin else "CONFIRMATION_REQUIRED", hint)

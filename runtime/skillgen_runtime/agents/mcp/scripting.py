@@ -14,6 +14,7 @@ from skillgen_runtime.client.scripts.approval import Approval, Paused
 from skillgen_runtime.client.scripts.runner import ScriptOptions, resume_script, run_script
 from skillgen_runtime.client.tools.fixed import FixedTools
 from skillgen_runtime.contract import Result
+from skillgen_runtime.engine.engine import Twin
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,7 +38,8 @@ class ScriptCall:
             flow = run_script(dispatcher, code, self._options())
         outcome = await dispatcher.transport.adrive(flow)
         if isinstance(outcome, Paused):
-            return confirmation.input_required(self._question(outcome.skill, outcome.arguments), outcome.token)
+            question = self._question(outcome.skill, outcome.arguments, outcome.twin)
+            return confirmation.input_required(question, outcome.token)
         return outcome.for_model()
 
     def _options(self) -> ScriptOptions:
@@ -51,15 +53,16 @@ class ScriptCall:
             approved={*self.skipped, *(() if asks else self.allowed)},
             pause=pauses,
             confirm=None if pauses else self._ask,
+            asks_to_resend=asks,
         )
 
-    async def _ask(self, skill: str, arguments: dict[str, Any]) -> Approval:
+    async def _ask(self, skill: str, arguments: dict[str, Any], twin: Twin | None = None) -> Approval:
         if not confirmation.can_ask(self.context):
             return Approval(approved=False, reason=confirmation.cannot_ask(self.fixed.toolbox.find(skill).name))
-        return _approval(await confirmation.ask_in_session(self.context, self._question(skill, arguments)))
+        return _approval(await confirmation.ask_in_session(self.context, self._question(skill, arguments, twin)))
 
-    def _question(self, skill: str, arguments: dict[str, Any]) -> types.ElicitRequestFormParams:
-        return confirmation.question(self.fixed.toolbox.find(skill), arguments, None, in_script=True)
+    def _question(self, skill: str, arguments: dict[str, Any], twin: Twin | None) -> types.ElicitRequestFormParams:
+        return confirmation.question(self.fixed.toolbox.find(skill), arguments, twin, in_script=twin is None)
 
 
 def _approval(answer: Confirmation) -> Approval:

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple, Self
 
 from skillgen_runtime.contract import Result
+from skillgen_runtime.engine.engine import Twin
 
 
 class Approval(NamedTuple):
@@ -20,6 +21,13 @@ class Approval(NamedTuple):
         return cls(approved=answer is True or answer == "always", always=answer == "always")
 
 
+class Question(Exception):
+    """A call that a person must be asked about: a destructive one, or one that its unsettled `twin` holds back."""
+
+    def __init__(self, skill: str, arguments: dict[str, Any], twin: Twin | None = None) -> None:
+        self.skill, self.arguments, self.twin = skill, arguments, twin
+
+
 class Paused(NamedTuple):
     """A script that goes on when `token` comes back with an answer. `result` is the reply if it never does."""
 
@@ -27,3 +35,4 @@ class Paused(NamedTuple):
     arguments: dict[str, Any]
     token: str
     result: Result
+    twin: Twin | None = None

@@ -5,7 +5,9 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
+from skillgen_runtime.client import resending
 from skillgen_runtime.client.dispatcher import Dispatcher
+from skillgen_runtime.client.scripts.approval import Question
 from skillgen_runtime.client.scripts.journal import Journal
 from skillgen_runtime.client.scripts.options import ScriptOptions
 from skillgen_runtime.client.scripts.report import Report
@@ -18,6 +20,7 @@ from skillgen_runtime.contract import Result, failure
 from skillgen_runtime.contract.view.masking import Masker, masked_values
 from skillgen_runtime.contract.view.model_view import ModelView, redact_arguments
 from skillgen_runtime.engine.call import Caller, LoadedSkill, Progress
+from skillgen_runtime.engine.engine import Twin
 from skillgen_runtime.engine.handler import handler_of
 from skillgen_runtime.engine.steps.identity import Identity
 from skillgen_runtime.state.backend import StateError
@@ -66,8 +69,10 @@ class SkillCalls:
         if used.get("characters", 0) > MAX_REPLY_CHARACTERS:
             raise LimitReached(f"A script's replies may come to {MAX_REPLY_CHARACTERS:,} characters. Ask for less.")
 
-    def call(self, name: str, arguments: Record, *, every_row: bool, confirmed: bool) -> Flow[Record]:
-        """Raises LimitReached or StateError."""
+    def call(
+        self, name: str, arguments: Record, *, every_row: bool, confirmed: bool, released: Twin | None = None
+    ) -> Flow[Record]:
+        """`released` is a write that a person says did not happen. Raises Question, LimitReached or StateError."""
         try:
             skill = self._registry.known.get(name) or (yield from blocking(lambda: self._registry.find(name)))
             if skill.spec.effect == "read":
@@ -76,7 +81,7 @@ class SkillCalls:
                 raise Refusal("FORBIDDEN", f"{name} changes data, and this script may only read. Nothing was sent.")
             if every_row:
                 raise Refusal("INVALID_ARGUMENTS", f"all_items takes a read, and {name} changes data.")
-            return self._answer((yield from self._write(name, skill, arguments, confirmed=confirmed)))
+            return self._answer((yield from self._write(name, skill, arguments, released, confirmed=confirmed)))
         except Refusal as refusal:
             return (yield from self.refuse(name, refusal))
 
@@ -110,7 +115,9 @@ class SkillCalls:
             self._report.note(f"{skill.spec.name} gave one page of a longer list; all_items gives every row.")
         return self._answer(result)
 
-    def _write(self, name: str, skill: LoadedSkill, arguments: Record, *, confirmed: bool) -> Flow[Result]:
+    def _write(
+        self, name: str, skill: LoadedSkill, arguments: Record, released: Twin | None, *, confirmed: bool
+    ) -> Flow[Result]:
         journal, state = self._journal, self._state
         caller = self._caller._replace(confirmed=confirmed)
         if journal is None:
@@ -123,8 +130,13 @@ class SkillCalls:
         write = yield from blocking(partial(journal.find_write, state, identity, is_atomic=is_atomic))
         # Nobody is asked about a write that the state will answer.
         caller = caller._replace(request_id=write.request_id, confirmed=confirmed or write.is_done)
-        progress = Progress()
+        progress, asks = Progress(), self._options.asks_to_resend and name not in self._options.approved
+        find_twin = partial(self._dispatcher.engine.find_twin, skill, arguments, caller, self._registry)
+        if released:
+            yield from self._release(name, released, (yield from find_twin()))
         if skill.spec.effect == "destructive" and not caller.confirmed:
+            if asks and (twin := (yield from find_twin())):
+                raise Question(name, arguments, twin)
             return (yield from self._send_write(name, skill, arguments, caller, progress))
         yield from blocking(lambda: journal.save(state))
         result = yield from self._send_write(name, skill, arguments, caller, progress)
@@ -133,7 +145,19 @@ class SkillCalls:
         else:
             with suppress(StateError):
                 yield from blocking(lambda: journal.roll_back(state))
+        if result.error_code == "OUTCOME_UNKNOWN" and (twin := (yield from find_twin())):
+            if not result.meta.repeated:
+                self._report.resend_advice = resending.advice(asks=asks)
+            elif asks:
+                raise Question(name, arguments, twin)
         return result
+
+    def _release(self, name: str, twin: Twin, holder: Twin | None) -> Flow[None]:
+        """`twin` is the write that the person was asked about, and `holder` the one that holds this call back."""
+        caller = {"user": self._caller.user, "request_id": self._caller.request_id}
+        if holder != twin or not (yield from resending.release(self._dispatcher, name, twin, **caller)):
+            raise Refusal("OUTCOME_UNKNOWN", resending.SETTLED)
+        self._report.settle(twin.write_id)
 
     def _send_write(
         self, name: str, skill: LoadedSkill, arguments: Record, caller: Caller, progress: Progress

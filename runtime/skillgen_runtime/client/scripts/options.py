@@ -12,6 +12,7 @@ class ScriptOptions:
     """A destructive call is sent if the run is `confirmed` or its skill is `approved`.
 
     Otherwise `confirm` is asked, or with `pause` the script stops until it is resumed with an answer.
+    With `asks_to_resend`, so is a write that an unsettled one holds back, which `confirm` gets as a third argument.
     """
 
     user: str | None = None
@@ -21,8 +22,9 @@ class ScriptOptions:
     read_only: bool = False
     confirmed: bool = False
     approved: Collection[str] = ()
-    confirm: Callable[[str, Any], Any] | None = None
+    confirm: Callable[..., Any] | None = None
     pause: bool = False
+    asks_to_resend: bool = False
     offered: Collection[str] | None = None  # the only skills that exist for the script
     by_model: bool = False  # a request id is made up if there is none, and is kept apart from the host's own
     on_interrupt: Callable[[Result], Any] | None = None

@@ -18,6 +18,7 @@ class Report:
     is_id_made_up: bool
     writes: list[dict[str, Any]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    resend_advice: str = ""  # for as long as a write's outcome is unknown
 
     @property
     def unknown_write(self) -> dict[str, Any] | None:
@@ -32,6 +33,13 @@ class Report:
         known = {name: value for name, value in facts.items() if value}
         self.writes.append({"skill": skill, "arguments": arguments, "status": result.status, **known})
 
+    def settle(self, write_id: str) -> None:
+        """A person says that this write did not happen. The tries that it held back were never sent."""
+        self.writes = [one for one in self.writes if not (one.get("write_id") == write_id and one.get("repeated"))]
+        for write in self.writes:
+            if write.get("write_id") == write_id:
+                del write["write_id"], write["error_code"]
+
     def complete(self, result: Result, printed: str | None, language: Language) -> Result:
         """Adds the writes to a script's result. One of unknown outcome fails it, even if the script caught that."""
         unknown = self.unknown_write
@@ -41,8 +49,11 @@ class Report:
             data, result = result.data, failure("OUTCOME_UNKNOWN", language, hint, write_id=unknown.get("write_id"))
             result.data = data
         advice = []
+        if unknown:
+            result.meta.write_id = result.meta.write_id or unknown.get("write_id")
+            advice.append(self.resend_advice)
         if result.status != "success" and self.writes:
-            advice = [self._how_to_go_on()]
+            advice.append(self._how_to_go_on())
             result.meta.request_id = self.request_id
             if self.request_id is None or self.is_id_made_up:  # the very same run would make the writes again
                 result.status = "failed"

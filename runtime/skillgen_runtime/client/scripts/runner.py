@@ -11,10 +11,11 @@ from dataclasses import asdict, replace
 from functools import partial
 from typing import Any
 
+from skillgen_runtime.client import resending
 from skillgen_runtime.client.dispatcher import Dispatcher
 from skillgen_runtime.client.registry import Registry
 from skillgen_runtime.client.scripts import pausing
-from skillgen_runtime.client.scripts.approval import Approval, Paused
+from skillgen_runtime.client.scripts.approval import Approval, Paused, Question
 from skillgen_runtime.client.scripts.calls import LimitReached, SkillCalls
 from skillgen_runtime.client.scripts.idioms import respell
 from skillgen_runtime.client.scripts.journal import Journal
@@ -29,6 +30,7 @@ from skillgen_runtime.common.extras import needs
 from skillgen_runtime.common.flow import Flow, Invoke, Sleep, blocking
 from skillgen_runtime.contract import Result, failure, success
 from skillgen_runtime.engine.call import state_is_down
+from skillgen_runtime.engine.engine import Twin
 from skillgen_runtime.engine.steps.signers import deployment_of
 from skillgen_runtime.language import nearest
 from skillgen_runtime.state.backend import StateError
@@ -97,13 +99,6 @@ class NamesCache:
         self._names.clear()
 
 
-class _Unanswered(Exception):
-    """Stops the sandbox at a call that a person must be asked about."""
-
-    def __init__(self, skill: str, arguments: Record) -> None:
-        self.skill, self.arguments = skill, arguments
-
-
 class ScriptRun:
     """One run. A Refusal ends it, whatever the script would catch."""
 
@@ -123,6 +118,7 @@ class ScriptRun:
         self._answers: list[Record] = []  # of the calls so far, if the script may pause
         self._trail = ""  # a digest of those calls
         self._asked: tuple[str, str] | None = None  # on resuming: the token, and the trail that the person approved
+        self._released: Twin | None = None  # the write that the person has just said did not happen
 
     def reporting(self, flow: Flow[Result | Paused]) -> Flow[Result | Paused]:
         """Puts the writes in the result, however the flow ends."""
@@ -163,7 +159,7 @@ class ScriptRun:
         self._started, self._seed, self._used = stored["started"], stored["seed"], stored["used"]
         self._answers, self._approved = stored["answers"], stored["approved"]
         self._asked = token, stored["trail"]
-        self._take(approval, stored["skill"])
+        self._take(approval, stored["skill"], Twin(*stored["twin"]) if stored.get("twin") else None)
         return (yield from self._execute())
 
     def _check(self) -> None:
@@ -189,7 +185,7 @@ class ScriptRun:
                 self._trail = digest(self._trail, *event)
             try:
                 answer = earlier.pop() if earlier else (yield from self._answer(calls, event))
-            except _Unanswered as question:
+            except Question as question:
                 return (yield from self._pause(question))
             if failed := answer.get("failure"):
                 message = f"{failed['error_code']}: {failed['hint'] or failed['user_message']}"
@@ -233,17 +229,32 @@ class ScriptRun:
             skill, arguments = yield from blocking(lambda: self._resolve(call))
         except Refusal as refusal:
             return (yield from calls.refuse(call.name, refusal))
-        options, send = self._options, partial(calls.call, skill, arguments, every_row=call.name == _ALL_ITEMS)
+        options = self._options
         confirmed = was_approved or options.confirmed is True or skill in (*options.approved, *self._approved)
-        answer = yield from send(confirmed=confirmed)
-        if answer.get("failure", {}).get("error_code") != "CONFIRMATION_REQUIRED" or confirmed:
-            return answer
-        if options.pause:
-            raise _Unanswered(skill, arguments)
-        if options.confirm is None:
-            raise Refusal("CONFIRMATION_REQUIRED", _unconfirmed(skill))
-        self._take((yield from _ask(options.confirm, skill, arguments)), skill)
-        return (yield from send(confirmed=True))
+        while True:
+            try:
+                return (
+                    yield from self._send(
+                        calls, skill, arguments, every_row=call.name == _ALL_ITEMS, confirmed=confirmed
+                    )
+                )
+            except Question as question:
+                if options.pause:
+                    raise
+                if options.confirm is None:
+                    raise Refusal("CONFIRMATION_REQUIRED", _unconfirmed(skill)) from None
+                self._take((yield from _ask(options.confirm, question)), skill, question.twin)
+                confirmed = True
+
+    def _send(
+        self, calls: SkillCalls, skill: str, arguments: Record, *, every_row: bool, confirmed: bool
+    ) -> Flow[Record]:
+        """Raises Question."""
+        released, self._released = self._released, None
+        answer = yield from calls.call(skill, arguments, every_row=every_row, confirmed=confirmed, released=released)
+        if answer.get("failure", {}).get("error_code") == "CONFIRMATION_REQUIRED" and not confirmed:
+            raise Question(skill, arguments)
+        return answer
 
     def _resolve(self, call: FunctionCall) -> tuple[str, Record]:
         """Finds the skill and the arguments that a call stands for."""
@@ -258,16 +269,22 @@ class ScriptRun:
         skill = self._names.skills[function]
         return skill, self._names.arguments(skill, call.keywords)
 
-    def _take(self, approval: Approval, skill: str) -> None:
+    def _take(self, approval: Approval, skill: str, twin: Twin | None) -> None:
         if not approval.approved:
-            raise Refusal("CONFIRMATION_REQUIRED", f"The script stopped at {skill}. {approval.reason or _DECLINED}")
-        if approval.always:
+            hint = f"The script stopped at {skill}. {approval.reason or _DECLINED}"
+            if twin:
+                self._report.resend_advice = ""
+                raise Refusal("OUTCOME_UNKNOWN", f"{hint} {resending.STILL_HELD}")
+            raise Refusal("CONFIRMATION_REQUIRED", hint)
+        self._released = twin
+        if approval.always and not twin:
             self._approved.append(skill)
 
-    def _pause(self, question: _Unanswered) -> Flow[Paused]:
+    def _pause(self, question: Question) -> Flow[Paused]:
         token = pausing.new_token()
         stored = {
             "skill": question.skill,
+            "twin": question.twin and list(question.twin),
             "trail": digest(token, self._trail),
             "answers": self._answers,
             "approved": self._approved,
@@ -279,7 +296,7 @@ class ScriptRun:
         }
         yield from blocking(lambda: pausing.store(self._state, token, self._owner, stored))
         unconfirmed = failure("CONFIRMATION_REQUIRED", self._language, _unconfirmed(question.skill))
-        return Paused(question.skill, question.arguments, token, self._complete(unconfirmed))
+        return Paused(question.skill, question.arguments, token, self._complete(unconfirmed), question.twin)
 
     def _uncaught(self, raised: Raised, failed: Record | None) -> Result:
         if failed is None:
@@ -310,8 +327,9 @@ class ScriptRun:
         return digest(self._scope, str(self._code), self._options.read_only)
 
 
-def _ask(confirm: Callable[[str, Any], Any], skill: str, arguments: Record) -> Flow[Approval]:
-    yield (asking := Invoke(lambda _: confirm(skill, deepcopy(arguments)), None))
+def _ask(confirm: Callable[..., Any], question: Question) -> Flow[Approval]:
+    twins = [question.twin] if question.twin else []
+    yield (asking := Invoke(lambda _: confirm(question.skill, deepcopy(question.arguments), *twins), None))
     if asking.error:  # its text may hold a secret
         reason = f"The host's confirm function raised {type(asking.error).__name__}, so the call was not sent."
         return Approval(approved=False, reason=reason)

@@ -39,7 +39,7 @@ _DESCRIPTIONS = {  # a model pays for each of these words in every turn
     DESCRIBE: "Get skills' full docs, if a signature is not enough.",
     CALL_READ: "Call a skill that only reads.",
     CALL_WRITE: "Call any skill. The person is asked before a destructive call. "
-    "After OUTCOME_UNKNOWN, do not repeat the call: follow the hint.",
+    "After OUTCOME_UNKNOWN, follow the hint.",
     RUN_READ: "Run Python in which reading skills are functions: keyword arguments, no await, plain dicts and lists "
     "back, an exception on failure. all_items(skill, **args) gives the rows of all pages. The last expression is the "
     "reply: return only what you need, not as JSON text. Importable: json, re, math, datetime, collections, base64. "

@@ -99,7 +99,7 @@ class ModelView:
             data = {key: value for key, value in data.items() if key != "base64"}
             notes.append("the file's content is left out; only the host program has it")
         if shown.meta.writes:
-            shown.meta.writes = compact_writes(shown.meta.writes, limit // 4)
+            shown.meta.writes = compact_writes(shown, limit // 4)
         warnings = [text for text in result.meta.warnings if not text.startswith(_FOR_DEVELOPERS)]
         parts = [data, result.hint, warnings, _answering_headers(result, wrote)]
         masked, *beside = Masker(self.policy.mask, self.policy.unmask).mask_together(parts, self.echoed)

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
+from skillgen_runtime.contract.envelope import Envelope
 from skillgen_runtime.contract.view.records import (
     SHORT_TEXT,
     SMALL_OBJECT,
@@ -25,6 +26,7 @@ from skillgen_runtime.contract.view.truncation import Truncator, size
 
 _SMALL = 400  # characters
 _LARGE_RECORD = 12  # fields
+_MAX_LAST_VALUE = 40  # characters, enough for a UUID
 _OUTCOME = re.compile(
     r"(.*_)?(state|status|errors?|warnings?|message|reason|result|version|etag|ok|success|paid|merged)"
 )
@@ -94,22 +96,42 @@ def _entries(value: Any) -> Iterator[tuple[str, Any]]:
             yield from _entries(item)
 
 
-def compact_writes(writes: list[Write], room: int) -> list[Write]:
-    """Joins the writes that have one skill and outcome. Successes lose their arguments first, and no count is lost."""
-    if size(writes) <= _SMALL or any("count" in write for write in writes):
+def compact_writes(result: Envelope, room: int) -> list[Write]:
+    """Joins the writes that have one skill and outcome. No count is lost.
+
+    Successes are only counted, unless the script failed with no request id: then the next run must leave them out.
+    """
+    writes, succeeded = result.meta.writes, result.status == "success"
+    if any("count" in write for write in writes):
         return writes
     groups = defaultdict(list)
     for write in writes:
         groups[tuple((name, value) for name, value in write.items() if name != "arguments")].append(write)
-    entries = [shortened(_joined(group)) for group in groups.values()]
-    for entry in sorted(entries, key=lambda entry: (entry["status"] != "success", -size(entry))):
+    entries = []
+    for group in groups.values():
+        if group[0]["status"] == "success" and (succeeded or result.meta.request_id):
+            entries.append(_counted(group, script_succeeded=succeeded))
+        else:
+            entries.append(shortened(_joined(group)))
+    for entry in sorted(entries, key=lambda entry: (entry.get("status") != "success", -size(entry))):
         each = entry.get("each", {})
         while size(entries) > room and len(each) > 1:
             del each[max(each, key=lambda name: size(each[name]))]
-        for key in ("arguments", "each"):
+        for key in ("arguments", "each", "last"):
             if key in entry and (excess := size(entries) - room) > 0:
                 entry[key] = Truncator(entry).fit(entry[key], max(0, size(entry[key]) - excess), ("data", key))
     return entries
+
+
+def _counted(writes: list[Write], *, script_succeeded: bool) -> Write:
+    """After a failure, `last` has the short arguments of the last write, which show how far the script got."""
+    entry = writes[-1] | {"count": len(writes)}
+    arguments = entry.pop("arguments")
+    if script_succeeded:
+        del entry["status"]
+    elif isinstance(arguments, dict):
+        entry["last"] = {name: value for name, value in arguments.items() if size(value) <= _MAX_LAST_VALUE}
+    return entry
 
 
 def _joined(writes: list[Write]) -> Write:
