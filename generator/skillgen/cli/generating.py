@@ -58,15 +58,15 @@ def from_openapi(
             if not model:
                 plan = generation.write(plan, stage)
         if model:
-            from skillgen.cli.drafting import run_drafting, show_outcome, write_drafts
+            from skillgen.cli.drafting import run_drafting, show_model_outcome, write_drafts
             from skillgen.tools.drafting.run import Drafting
 
-            drafting = Drafting(generation, plan, model)
+            drafting = Drafting(generation, plan, model.name)
             reopen = partial(from_document, request, out, name=generation.name, force=force)
-            generation, plan, outcome = write_drafts(drafting, run_drafting(drafting, jobs), reopen)
+            generation, plan, outcome = write_drafts(drafting, run_drafting(drafting, model, jobs), reopen)
     show_report(generation.report, verbose=verbose)
-    if outcome:
-        show_outcome(drafting, outcome)
+    if model and outcome:
+        show_model_outcome(drafting, model, outcome)
     view.show_generated(generation.package, plan, len(generation.report.errors))
     raise typer.Exit(bool(outcome and outcome.error))
 
@@ -94,6 +94,16 @@ def from_arazzo(
 
 def draft(
     package: options.PackageFolder,
+    ask: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the open questions here, for any model to answer.")
+    ] = None,
+    answers: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Check and keep the answers in this file.")
+    ] = None,
+    by: Annotated[str, typer.Option(metavar="MODEL", help="The model that wrote --answers.")] = "unnamed model",
+    language: Annotated[
+        list[str] | None, typer.Option(help="Also ask for paraphrases in this language, such as zh. Repeatable.")
+    ] = None,
     llm: options.Llm = None,
     llm_url: options.LlmUrl = None,
     llm_log: options.LlmLog = None,
@@ -107,30 +117,51 @@ def draft(
 ) -> None:
     """Have a language model draft wording and test requests, and keep what passes the checks.
 
-    Exits 1 when no draft is accepted, or when the run is cut short after some were.
+    Exits 1 when no draft is accepted, when the run is cut short after some were, or when a part of the answers
+    cannot be read.
     """
-    from skillgen.cli.drafting import run_drafting, show_outcome, write_drafts
+    from skillgen.cli import drafting as steps
     from skillgen.tools.drafting.run import Drafting
     from skillgen.tools.updating import open_package
 
+    if sum(map(bool, (ask, answers, llm))) > 1:
+        refuse("Give only one of --ask, --answers and --llm.")
+    if answers and dry_run:
+        refuse("--dry-run estimates the questions, so it cannot go with --answers.")
     if Path.cwd().is_relative_to(package.resolve()):
         package = package.resolve()  # a relative path leads nowhere once another command has replaced the folder
-    model = language_model(llm, llm_url, None if dry_run else llm_log, budget) or refuse(NAME_A_MODEL)
+    model = None
+    if not (ask or answers or dry_run):
+        model = language_model(llm, llm_url, llm_log, budget)
+        model = model or refuse(f"{NAME_A_MODEL} Or write the questions for your own assistant with --ask FILE.")
     generation = open_package(package, Diagnostics())
     with progress() as stage:
         plan = generation.plan(stage)
-    drafting = Drafting(generation, plan, model, only=skill or (), redo=redo, refine=refine, embedder=embedder)
-    if dry_run:
-        likely, worst = drafting.estimate()
-        skills = counted(len(drafting.wanted), "skill")
-        typer.echo(f"{skills} to draft: about {likely:,} tokens, and {worst:,} if each takes three tries.")
+    drafting = Drafting(
+        generation,
+        plan,
+        model.name if model else llm or by,
+        only=skill or (),
+        languages=language or (),
+        redo=redo,
+        refine=refine,
+        embedder=embedder,
+    )
+    if model:
+        outcome = steps.run_drafting(drafting, model, jobs)
+    elif answers:
+        outcome = steps.take_answers(drafting, answers)
+    else:
+        steps.show_questions(drafting, None if dry_run else ask)
         return
-    outcome = run_drafting(drafting, jobs)
-    if outcome.accepted or (not drafting.wanted and generation.has_edits):
-        generation, _, outcome = write_drafts(drafting, outcome, partial(open_package, package))
+    if outcome.entries or (not outcome.dropped and generation.has_edits):
+        generation, _, outcome = steps.write_drafts(drafting, outcome, partial(open_package, package))
         show_report(generation.report, verbose=False)
-    show_outcome(drafting, outcome)
-    raise typer.Exit(bool(outcome.error or (outcome.dropped and not outcome.accepted)))
+    if model:
+        steps.show_model_outcome(drafting, model, outcome)
+    else:
+        steps.show_answers_outcome(drafting, outcome)
+    raise typer.Exit(bool(outcome.error or outcome.unread or (outcome.dropped and not outcome.accepted)))
 
 
 def update(

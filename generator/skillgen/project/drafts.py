@@ -10,7 +10,7 @@ from skillgen.project.strict import Lines, OrEmpty, Strict, read_stored
 from skillgen_runtime.common.digests import short_digest
 
 FILE_NAME = "drafts.yaml"
-_BOOKKEEPING = {"model", "drafted_from", "dropped", "tried"}
+_BOOKKEEPING = {"model", "drafted_from", "risk", "dropped", "tried"}
 
 
 class Boundary(Strict):
@@ -28,22 +28,36 @@ class DraftedCase(Strict):
 
 
 class Draft(Strict):
-    """One skill's draft. `dropped` says what was not accepted, and `tried` lists attempts not worth repeating."""
+    """One skill's draft. `dropped` says what was not accepted, and `tried` lists attempts not worth repeating.
+
+    `risk` is the model's reason to think the skill's effect too low. It is for the user to read, and changes nothing.
+    """
 
     model: str = ""
     drafted_from: str = ""
+    summary: str = ""
     use_when: str = ""
     not_for: list[Boundary] = []
     paraphrases: Lines = []
+    translations: dict[str, Lines] = {}
     triggers: Lines = []
+    argument_descriptions: dict[str, str] = {}
     argument_words: dict[str, Lines] = {}
     error_messages: dict[str, str] = {}
     tests: list[DraftedCase] = []
+    risk: str = ""
     dropped: Lines = []
     tried: Lines = []
 
     def content(self) -> dict[str, Any]:
         return self.model_dump(exclude=_BOOKKEEPING, exclude_defaults=True)
+
+    def translated(self) -> list[str]:
+        return [text for texts in self.translations.values() for text in texts]
+
+    def indexed(self) -> list[str]:
+        """The texts that search matches a request against."""
+        return list(filter(None, (self.summary, self.use_when, *self.paraphrases, *self.translated(), *self.triggers)))
 
     def says_the_same(self, other: "Draft") -> bool:
         """Whether the content is equal, apart from the test requests' ranks, which every run measures again."""

@@ -1,9 +1,10 @@
-"""The shape of a model's draft.
+"""The shape of a model's answer.
 
-The schema that the model sees requires every part, as providers' strict modes do. Reading is looser: a part that is
-missing or malformed counts as empty, so that it does not take the others with it.
+The schema that a provider sees requires every part, as strict modes do. Reading is looser: a part that is missing or
+malformed counts as empty, so that it does not take the others with it.
 """
 
+from collections.abc import Collection
 from contextlib import suppress
 from typing import Annotated, Any
 
@@ -17,26 +18,30 @@ from pydantic import (
     model_validator,
 )
 
+from skillgen_runtime.schema import Schema
 from skillgen_runtime.schema.grounding import Given
 
 
-def _readable(items: Any, read: ValidatorFunctionWrapHandler) -> list[Any]:
+def _readable_items(items: Any, read: ValidatorFunctionWrapHandler) -> list[Any]:
     kept = []
-    for item in (items if isinstance(items, list) else [items])[:20]:
+    for item in items if isinstance(items, list) else [items]:
         with suppress(ValidationError):
             kept += read([item])
     return kept
+
+
+def _readable_text(text: Any, read: ValidatorFunctionWrapHandler) -> str:
+    with suppress(ValidationError):
+        return str(read(text))
+    return ""
 
 
 def _all_required(schema: dict[str, Any]) -> None:
     schema["required"] = list(schema["properties"])
 
 
-def _up_to(limit: int) -> Any:
-    return Field(default_factory=list, json_schema_extra={"maxItems": limit})
-
-
-_Lenient = WrapValidator(_readable)
+_Lenient = WrapValidator(_readable_items)
+_Text = Annotated[str, WrapValidator(_readable_text)]
 
 
 class _AllRequired(BaseModel):
@@ -48,19 +53,19 @@ class NotFor(_AllRequired):
     use: str
 
 
-class ArgumentWords(_AllRequired):
-    argument: str
-    words: Annotated[list[str], _Lenient] = _up_to(4)
+class NamedText(_AllRequired):
+    name: str
+    text: str
 
 
-class ErrorMessage(_AllRequired):
-    code: str
-    message: str
+class Translation(_AllRequired):
+    language: str
+    paraphrases: Annotated[list[str], _Lenient]
 
 
 class TestRequest(_AllRequired):
     request: str
-    arguments: Annotated[list[Given], _Lenient] = _up_to(6)
+    arguments: Annotated[list[Given], _Lenient] = Field(default_factory=list)
 
     @model_validator(mode="before")
     @classmethod
@@ -70,17 +75,39 @@ class TestRequest(_AllRequired):
         return given
 
 
-class NearMiss(_AllRequired):
-    request: str
-    skill: str | None
-
-
 class SkillDraft(_AllRequired):
-    use_when: str = Field(default_factory=str)
-    not_for: Annotated[list[NotFor], _Lenient] = _up_to(2)
-    paraphrases: Annotated[list[str], _Lenient] = _up_to(6)
-    triggers: Annotated[list[str], _Lenient] = _up_to(4)
-    argument_words: Annotated[list[ArgumentWords], _Lenient] = _up_to(6)
-    error_messages: Annotated[list[ErrorMessage], _Lenient] = _up_to(4)
-    test_requests: Annotated[list[TestRequest], _Lenient] = _up_to(4)
-    near_misses: Annotated[list[NearMiss], _Lenient] = _up_to(2)
+    skill: str
+    use_when: _Text = Field(default_factory=str)
+    not_for: Annotated[list[NotFor], _Lenient] = Field(default_factory=list)
+    paraphrases: Annotated[list[str], _Lenient] = Field(default_factory=list)
+    keywords: Annotated[list[str], _Lenient] = Field(default_factory=list)
+    tests: Annotated[list[TestRequest], _Lenient] = Field(default_factory=list)
+    summary: _Text = Field(default_factory=str)
+    arguments: Annotated[list[NamedText], _Lenient] = Field(default_factory=list)
+    errors: Annotated[list[NamedText], _Lenient] = Field(default_factory=list)
+    translations: Annotated[list[Translation], _Lenient] = Field(default_factory=list)
+    risk: _Text = Field(default_factory=str)
+
+
+class SkillDrafts(_AllRequired):
+    drafts: Annotated[list[SkillDraft], _Lenient]
+
+
+def answer_schema(parts: Collection[str]) -> Schema:
+    """Return the schema of an answer with only these parts, in few tokens. Only a draft's `skill` is required."""
+    whole = SkillDrafts.model_json_schema()
+    draft = whole["$defs"]["SkillDraft"]
+    draft["properties"] = {name: one for name, one in draft["properties"].items() if name in ("skill", *parts)}
+    draft["required"] = ["skill"]
+
+    def compact(schema: Schema) -> Schema:
+        if "$ref" in schema:
+            return compact(whole["$defs"][schema["$ref"].rpartition("/")[2]])
+        found = {key: schema[key] for key in ("type", "required") if key in schema}
+        if "items" in schema:
+            found["items"] = compact(schema["items"])
+        if "properties" in schema:
+            found["properties"] = {name: compact(one) for name, one in schema["properties"].items()}
+        return found
+
+    return compact(whole)
