@@ -16,18 +16,11 @@ GOOD = {
             "I ordered by mistake, please withdraw the order",
             "cancel everything I bought this morning",
         ],
-        "triggers": ["scrap the order"],
-        "argument_words": [{"argument": "order_id", "words": ["order reference"]}],
-        "error_messages": [
-            {"code": "CONFLICT", "message": "This order has already shipped, so it cannot be cancelled."}
-        ],
-        "test_requests": [
+        "keywords": ["scrap the order"],
+        "errors": [{"name": "CONFLICT", "text": "This order has already shipped, so it cannot be cancelled."}],
+        "tests": [
             {"request": "kindly cancel ORD-1003 for me", "arguments": [{"name": "order_id", "value": "ORD-1003"}]},
             {"request": "nah, scrap the order I just did", "arguments": []},
-        ],
-        "near_misses": [
-            {"request": "I want to return the kettle from my order", "skill": "request_return"},
-            {"request": "cancel my gym membership", "skill": None},
         ],
     },
     "track_shipment": {
@@ -51,34 +44,44 @@ NONSENSE = {
     "use_when": "The purple elephant dances under a quiet moon.",
     "not_for": [{"case": "lorem ipsum dolor", "use": "list_orders"}],
     "paraphrases": ["banana telescope whispers", "colourless green ideas sleep", "seven clouds hum", "velvet gravel"],
-    "triggers": ["moon"],
-    "error_messages": [{"code": "CONFLICT", "message": "The moon is not made of soup."}],
+    "keywords": ["moon"],
+    "errors": [{"name": "CONFLICT", "text": "The moon is not made of soup."}],
 }
 
 
+def cards(text):
+    """What a prompt says of each skill."""
+    return [json.loads(line) for line in text.split("\n") if line.startswith('{"skill"')]
+
+
 def card(prompt):
-    """What the model is told of the skill."""
-    return json.JSONDecoder().raw_decode(prompt.messages[3]["content"])[0]
+    """What the model is told of the one skill that it is asked about."""
+    [only] = cards(prompt.messages[0]["content"])
+    return only
 
 
-def padded_nonsense(prompt):
+def padded_nonsense(card):
     """Each text begins with the skill's name, so that search finds the skill by it."""
-    name = card(prompt)["skill"].replace("_", " ")
+    name = card["skill"].replace("_", " ")
     return NONSENSE | {
         "use_when": f"{name} {NONSENSE['use_when']}",
         "paraphrases": [f"{name} {text}" for text in NONSENSE["paraphrases"]],
     }
 
 
+def answer_to(text, drafts):
+    """`drafts` maps skills to their drafts, or is a function of a skill's card. What is no draft is the whole reply."""
+    found = {one["skill"]: drafts(one) if callable(drafts) else drafts[one["skill"]] for one in cards(text)}
+    for draft in found.values():
+        if not isinstance(draft, dict):
+            return draft
+    return {"drafts": [{"skill": name} | draft for name, draft in found.items()]}
+
+
 def model(drafts=GOOD, check=APPROVAL):
-    """`drafts` maps skills to their answers, or is a function of the prompt."""
-
-    def answer(prompt):
-        if prompt.task != "SkillDraft":
-            return check
-        return drafts(prompt) if callable(drafts) else drafts[card(prompt)["skill"]]
-
-    return speaking(answer)
+    return speaking(
+        lambda prompt: answer_to(prompt.messages[0]["content"], drafts) if prompt.task == "SkillDrafts" else check
+    )
 
 
 def draft(package, server, *options, skills=tuple(GOOD), llm="scripted"):

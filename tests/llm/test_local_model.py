@@ -8,7 +8,7 @@ import httpx2
 import pytest
 from servers.serving import free_port, serving
 
-from skillgen.tools.drafting.replies import SkillDraft
+from skillgen.tools.drafting.replies import SkillDrafts
 from support import ROOT, cli, listing, snapshot
 
 pytestmark = pytest.mark.llm
@@ -73,8 +73,8 @@ def test_a_draft_does_no_harm_and_is_not_asked_for_twice(llm, shop_copy, tmp_pat
     arguments = ("draft", shop_copy, "--skill", "track_shipment", *llm, "--llm-log", log)
     result = cli(*arguments)
     assert result.exit_code == (0 if (shop_copy / "drafts.yaml").exists() else 1), result.stderr
-    [asked] = (record for record in records(log) if record["task"] == "SkillDraft")
-    assert SkillDraft.model_validate_json(asked["exchanges"][0]["reply"]).paraphrases
+    asked = next(record for record in records(log) if record["task"] == "SkillDrafts")
+    assert SkillDrafts.model_validate_json(asked["exchanges"][0]["reply"]).drafts
     after = listing(shop_copy)
     after["track_shipment"]["description"] = before["track_shipment"]["description"]
     assert after == before and cli("eval", shop_copy).exit_code == 0

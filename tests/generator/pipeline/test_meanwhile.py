@@ -8,7 +8,7 @@ import sys
 import pytest
 import yaml_rs
 
-from drafts import GOOD, card, draft, model
+from drafts import GOOD, draft, model
 from skillgen.emit import writer
 from skillgen.pipeline.generate import Generation
 from skillgen.project.drafts import Draft, Drafts, read_drafts
@@ -38,10 +38,10 @@ def slow_model(*actions):
     """The actions happen while the first question waits for its answer."""
     pending = list(actions)
 
-    def answer(prompt):
+    def answer(card):
         while pending:
             pending.pop(0)()
-        return GOOD[card(prompt)["skill"]]
+        return GOOD[card["skill"]]
 
     return model(answer)
 

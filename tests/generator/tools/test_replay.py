@@ -259,7 +259,7 @@ def test_a_misroute_becomes_a_case_and_draft_makes_variants_of_it(shop_copy, ser
     assert json.loads(cli("eval", shop_copy, "--json").stdout)["groups"]["user"]["overall"]["cases"] == 2
     variant = {"request": "undo my order ORD-1002 whatever its status", "arguments": []}
     better = ["undo the order that no longer matters", "cancel my order whatever its status", "undo and cancel it"]
-    server.answer(model({"cancel_order": GOOD["cancel_order"] | {"paraphrases": better, "test_requests": [variant]}}))
+    server.answer(model({"cancel_order": GOOD["cancel_order"] | {"paraphrases": better, "tests": [variant]}}))
     assert draft(shop_copy, server, skills=["cancel_order"]).exit_code == 0
     assert card(read_prompt(server.seen[0]))["users_said"] == [request]
     cases = (shop_copy / "evals/drafted.jsonl").read_text()

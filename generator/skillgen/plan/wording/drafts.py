@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from skillgen.plan.examples import with_user_messages
-from skillgen.plan.model import Plan, RoutingPlan, SkillPlan, WordingPlan
+from skillgen.plan.model import Plan, RequestPlan, RoutingPlan, SkillPlan, WordingPlan
 from skillgen.plan.wording.contrasts import not_for_sentence
 from skillgen.plan.wording.descriptions import max_characters, shorter_summaries
 from skillgen.plan.wording.phrases import say
@@ -43,7 +43,8 @@ def apply_drafts(plan: Plan, drafts: Drafts, overrides: Overrides, report: Diagn
             boundaries = [one for one in draft.not_for if one.use in known]
             skill = replace(
                 _with_messages(skill, draft.error_messages),
-                wording=_wording(skill, draft.use_when, boundaries, own, plan.language),
+                request=_described(skill.request, draft.argument_descriptions),
+                wording=_wording(skill, draft, boundaries, own, plan.language),
                 routing=drafted_routing(skill, draft, own),
                 drafted_cases=list(_cases(skill, draft, known, inputs)),
             )
@@ -64,6 +65,7 @@ def renamed_drafts(drafts: Drafts, skills: Mapping[str, str], argument: Callable
         skills.get(key, key): draft.but(
             not_for=[Boundary(case=one.case, use=skills.get(one.use, one.use)) for one in draft.not_for],
             argument_words={argument(key, name): words for name, words in draft.argument_words.items()},
+            argument_descriptions={argument(key, name): text for name, text in draft.argument_descriptions.items()},
             tests=list(map(case, draft.tests)),
         )
         for key, draft in sorted(drafts.skills.items(), key=lambda pair: pair[0] in skills)
@@ -88,8 +90,9 @@ def drafted_routing(skill: SkillPlan, draft: Draft, own: SkillOverride) -> Routi
     spoken = (word for name, words in draft.argument_words.items() if name in arguments for word in words)
     return replace(
         found,
+        about=[one_line(draft.summary), *found.about] if draft.summary else found.about,
         use_when=[*found.use_when, *map(one_line, draft.triggers)],
-        paraphrases=[*found.paraphrases, *map(one_line, (*use_when, *draft.paraphrases))],
+        paraphrases=[*found.paraphrases, *map(one_line, (*use_when, *draft.paraphrases, *draft.translated()))],
         terms=one_line(" ".join((found.terms, *spoken))),
     )
 
@@ -98,11 +101,25 @@ def bare_use_when(text: str) -> str:
     return _LEAD.sub("", one_line(text))
 
 
+def _described(request: RequestPlan, drafted: Mapping[str, str]) -> RequestPlan:
+    """Describes the arguments that neither the document nor the user does."""
+    texts = {name: finish(one_line(text)) for name, text in drafted.items() if name in request.undescribed and text}
+    if not texts:
+        return request
+    properties = {
+        name: schema | {"description": texts[name]} if name in texts else schema
+        for name, schema in request.schema["properties"].items()
+    }
+    undescribed = [name for name in request.undescribed if name not in texts]
+    return replace(request, schema=request.schema | {"properties": properties}, undescribed=undescribed)
+
+
 def _wording(
-    skill: SkillPlan, drafted: str, boundaries: Sequence[Boundary], own: SkillOverride, language: Language
+    skill: SkillPlan, draft: Draft, boundaries: Sequence[Boundary], own: SkillOverride, language: Language
 ) -> WordingPlan:
     """The wording with a draft in it. The caution on a destructive skill and a "one of these" rule always stay."""
-    was = skill.wording
+    was, drafted, headline = skill.wording, draft.use_when, skill.routing.headline
+    better = finish(one_line(draft.summary)) if draft.summary else headline
     use_when, not_for = was.use_when, [was.not_for]
     if drafted and own.use_when is None:
         caution = say("asked", language) if skill.effect == "destructive" else ""
@@ -111,10 +128,10 @@ def _wording(
         cases = [(_bare_case(one.case), one.use) for one in boundaries[:2]]
         not_for = [*(not_for_sentence(cases[:count], language) for count in (2, 1) if cases), was.not_for, ""]
     options = (
-        (summary, use_when, boundary)
+        (summary.replace(headline, better, 1), use_when, boundary)
         for boundary in not_for
         for summary in shorter_summaries(was.summary)
-        if skill.routing.headline[:20] in summary
+        if headline[:20] in summary
     )
     fitting = next((texts for texts in options if len(join(texts)) <= max_characters(language)), None)
     if fitting is None:

@@ -30,10 +30,11 @@ def check_answers(
             continue
         name = names[reply.skill]
         skill, stored = drafting.skills[name], drafting.stored.get(name, Draft())
-        attempt = f"{ANSWER} {short_digest(ascii(reply.model_dump(exclude_defaults=True)), 6)} on {skill.basis}"
+        earlier, is_current = drafts.get(name), was_asked(question_id, skill)
+        content = ascii((is_current, reply.model_dump(exclude_defaults=True)))
+        attempt = f"{ANSWER} {short_digest(content, 6)} on {skill.basis}"
         if not drafting.is_chosen(name) or (attempt in stored.tried and not drafting.redo):
             continue
-        earlier, is_current = drafts.get(name), was_asked(question_id, skill)
         if not is_current and drafting.is_fresh(name):
             notes.append((line, f"This is not for {name} as it is now, so the draft that it has stays."))
             continue

@@ -96,7 +96,7 @@ class ModelRun:
             yield name, self._judged(name, draft).but(tried=[self._drafting.attempt(name)])
 
     def _judged(self, name: str, draft: Draft) -> Draft:
-        """Have the model check the meaning. It may reject a draft but never save one: a weak model approves anything."""
+        """Have the model check the meaning. It may reject a draft but not save one: a weak model approves anything."""
         if draft.use_when or draft.paraphrases:
             content, secrets = meaning_content(self._drafting.skills[name], draft), self._drafting.secrets
             with suppress(JudgmentError, RejectedError):

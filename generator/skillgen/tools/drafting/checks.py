@@ -1,14 +1,14 @@
 """The checks on one skill's draft. It must be about that skill; beyond that, each text stands or falls by itself."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from skillgen.plan.model import Plan, SkillPlan
 from skillgen.plan.wording.drafts import bare_use_when, wordable_errors
 from skillgen.project.drafts import Boundary, Draft, DraftedCase
 from skillgen.support.prose import CJK, clip, one_line
-from skillgen.tools.drafting.prompts import LANGUAGES, does
+from skillgen.tools.drafting.prompts import LANGUAGES, does, lacks_summary
 from skillgen.tools.drafting.relevance import Relevance
 from skillgen.tools.drafting.replies import SkillDraft
 from skillgen.tools.evaluation.injection import find_instruction
@@ -21,7 +21,7 @@ MAX_PARAPHRASES = 12
 _MAX_KEYWORDS = 8
 _MAX_TESTS = 8
 _MACHINE_TALK = re.compile(r"\b(GET|POST|PUT|PATCH|DELETE)\b|://|\{\w*\}|<\w+>|```")
-_LEAD = re.compile(r"(?i)^(the user|someone|you) wants? (to )?")
+_LEAD = re.compile(r"(?i)^(the \w+|someone|you) (wants?|needs?) (to )?")
 
 
 class CheckContext:
@@ -30,10 +30,14 @@ class CheckContext:
     def __init__(self, plan: Plan, relevance: Relevance) -> None:
         self.skills = {skill.name: skill for skill in plan.skills}
         self.language, self.relevance, self.inputs = plan.language, relevance, Definitions(plan.inputs)
+        self._headlines = Counter(skill.routing.headline for skill in plan.skills)
         self.summaries = defaultdict[str, set[str]](set)
         for skill in plan.skills:
             for text in (skill.routing.headline, does(skill)):
                 self.summaries[gist(text)].add(skill.name)
+
+    def lacks_summary(self, skill: SkillPlan) -> bool:
+        return lacks_summary(skill, self._headlines)
 
 
 class DraftCheck:
@@ -56,7 +60,7 @@ class DraftCheck:
             return Draft(dropped=self._dropped)
         keywords = {fold(text): one_line(text) for text in reply.keywords}.values()
         draft = Draft(
-            summary=self._shown("summary", reply.summary, 140),
+            summary=self._shown("summary", reply.summary, 140) if self._context.lacks_summary(self._skill) else "",
             use_when=use_when,
             not_for=list(self._not_for())[:2],
             paraphrases=paraphrases,
@@ -73,11 +77,14 @@ class DraftCheck:
         name = self._skill.name
         if not use_when and not paraphrases:
             return {} if self._dropped else {"draft": "has no use_when and no paraphrases"}
-        if any(one.use == name for one in self._reply.not_for):
+        set_apart = [one.use for one in self._reply.not_for]
+        if name in set_apart:
             return {"draft": f"sends people away to {name} itself, as another skill's draft would"}
         if len(paraphrases) > 2 and all(fold(text).startswith(fold(name) + " ") for text in paraphrases):
             return {"draft": "only adds words to the skill's name"}
-        return self._context.relevance.objections(name, _LEAD.sub("", bare_use_when(use_when)), paraphrases)
+        return self._context.relevance.objections(
+            name, _LEAD.sub("", bare_use_when(use_when)), paraphrases, set_apart[:2]
+        )
 
     def _passes(self, part: str, text: str, why: str | None) -> bool:
         if why:

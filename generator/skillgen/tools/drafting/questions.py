@@ -10,11 +10,10 @@ from typing import Any
 from skillgen.plan.model import Plan, SkillPlan
 from skillgen.plan.wording.drafts import wordable_errors
 from skillgen.support.prose import clip
-from skillgen.tools.drafting.prompts import draft_prompt, parts_asked, skill_card
+from skillgen.tools.drafting.prompts import draft_prompt, lacks_summary, parts_asked, skill_card
 from skillgen.tools.drafting.relevance import Relevance
 from skillgen.tools.drafting.replies import answer_schema
 from skillgen_runtime.common.digests import short_digest
-from skillgen_runtime.language.terms import fold
 from skillgen_runtime.llm.budget import estimate_tokens
 from skillgen_runtime.llm.model import as_data
 from skillgen_runtime.schema import Schema
@@ -79,15 +78,14 @@ class QuestionWriter:
 
     def _gaps(self, skill: SkillPlan) -> dict[str, Any]:
         """Find what the document leaves unsaid, and the errors that are particular to the skill."""
-        headline, wordable = skill.routing.headline, wordable_errors(skill)
-        says_nothing = fold(headline) == fold(skill.name) or self._headlines[headline] > 1
+        wordable = wordable_errors(skill)
         errors = [
             (error.code, clip(error.meaning, 100))
             for error in skill.errors.values()
             if error.code in wordable and error.meaning and self._meanings[error.meaning] <= _MAX_SHARING
         ]
         return {
-            "needs_summary": says_nothing and not skill.routing.about,
+            "needs_summary": lacks_summary(skill, self._headlines),
             "describe": skill.request.undescribed[:_MAX_DESCRIBED],
             "errors": dict(errors[:_MAX_ERRORS]),
         }

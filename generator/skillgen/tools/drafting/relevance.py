@@ -4,50 +4,65 @@ A good paraphrase uses words that the document does not, so it often ranks its o
 The use-when and the paraphrases are weighed together. No other draft plays a part, so neither does their order.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from skillgen_runtime.language.terms import stem, words
+from skillgen_runtime.language.terms import CJK, fold, words
 from skillgen_runtime.routing.embedder import Embedder
 from skillgen_runtime.routing.entries import SearchEntry
 from skillgen_runtime.routing.index import Index, Scores, best_of
 
-# In the units of search scores. docs/measurements.md has what they accept and refuse.
-_MAX_GAP = 0.7  # by which another skill may fit the whole draft better
+# In the units of search scores. benchmarks/drafting.py measures what they accept and refuse.
+_MAX_GAP = 0.8  # by which another skill may fit the whole draft better
 _MAX_PART_GAP = 5.0  # the same for the use-when or the paraphrases alone
-_MIN_LEAD = 2.5  # over the middle skill
+_NAMED_ALLOWANCE = 0.7  # more for a neighbour that the draft sets itself apart from
+_SAME_WORDS = 6.0  # for a use-when with just the words of a skill's name and summary
+_MIN_SCORE, _MIN_LEXICAL_SCORE = 4.0, 2.0
+_WEIGHTS = {"use_when": 0.6, "paraphrases": 0.4}
 
 
 class Relevance:
     def __init__(self, entries: Sequence[SearchEntry], embedder: Embedder | None) -> None:
         self._index, self._names = Index(entries, embedder), [entry.name for entry in entries]
+        self._titles = [_spelled(f"{entry.headline} {entry.name}") for entry in entries]
+        self._min_score = _MIN_SCORE if embedder else _MIN_LEXICAL_SCORE
 
     def _scores(self, text: str) -> Scores:
+        """Score the text alone, without the head start that search gives to an API's main skills."""
         ranking = self._index.rank(text)
-        return ranking.scores if ranking else np.zeros(len(self._names))
+        return ranking.scores - ranking.parts.get("standing", 0) if ranking else np.zeros(len(self._names))
+
+    def _shared_words(self, text: str) -> Scores:
+        own = _spelled(text)
+        return np.array([2 * len(own & title) / max(1, len(own) + len(title)) for title in self._titles])
 
     def nearest(self, text: str, limit: int) -> list[str]:
         return [self._names[number] for number in best_of(self._scores(text), limit)]
 
-    def objections(self, name: str, use_when: str, paraphrases: Sequence[str]) -> dict[str, str]:
+    def objections(
+        self, name: str, use_when: str, paraphrases: Sequence[str], set_apart: Collection[str]
+    ) -> dict[str, str]:
         """Say why the `draft` as a whole, or else its `use_when` or its `paraphrases`, is not about the skill."""
         parts = {"use_when": self._scores(use_when)} if use_when else {}
         if paraphrases:
             parts["paraphrases"] = np.mean([self._scores(text) for text in paraphrases], axis=0)
-        if whole := self._objection(name, np.mean(list(parts.values()), axis=0), _MAX_GAP, _MIN_LEAD):
-            return {"draft": whole}
-        found = {part: self._objection(name, scores, _MAX_PART_GAP, _MIN_LEAD / 4) for part, scores in parts.items()}
+        whole = np.average(list(parts.values()), axis=0, weights=[_WEIGHTS[part] for part in parts])
+        whole += _SAME_WORDS * self._shared_words(use_when)
+        whole -= _NAMED_ALLOWANCE * np.array([other in set_apart for other in self._names])
+        if why := self._objection(name, whole, _MAX_GAP, self._min_score):
+            return {"draft": why}
+        found = {part: self._objection(name, one, _MAX_PART_GAP, self._min_score / 4) for part, one in parts.items()}
         return {part: why for part, why in found.items() if why}
 
-    def _objection(self, name: str, scores: Scores, max_gap: float, min_lead: float) -> str | None:
+    def _objection(self, name: str, scores: Scores, max_gap: float, min_score: float) -> str | None:
         own, best = scores[self._names.index(name)], int(scores.argmax())
-        # Beside few skills, the middle one is itself a near neighbour.
-        middle = np.median(scores) if len(scores) > 10 else 0
-        if scores[best] - own > max_gap and scores[best] - middle >= min_lead:
+        is_outdone = scores[best] - own > max_gap
+        if is_outdone and scores[best] >= self._min_score:
             return f"fits {self._names[best]} better than {name}"
-        return f"is not clearly about {name}" if own - middle < min_lead else None
+        return f"is not clearly about {name}" if is_outdone or own < min_score else None
 
 
-def stems(text: str) -> set[str]:
-    return set(map(stem, words(text)))
+def _spelled(text: str) -> set[str]:
+    """The words as they are written. Near neighbours differ by a plural or a small word, which search leaves out."""
+    return set(words(text) if CJK.search(text) else fold(text).split()) - {"a", "an", "the"}

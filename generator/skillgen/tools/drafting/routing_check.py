@@ -16,9 +16,8 @@ from skillgen.plan.wording.drafts import bare_use_when, drafted_routing
 from skillgen.project.drafts import Draft, DraftedCase
 from skillgen.project.overrides import SkillOverride
 from skillgen.support.prose import clip
-from skillgen.tools.drafting.relevance import stems
 from skillgen_runtime.client.package import Package
-from skillgen_runtime.language.terms import fold
+from skillgen_runtime.language.terms import fold, stem, words
 from skillgen_runtime.routing.embedder import Embedder, chosen_model
 from skillgen_runtime.routing.entries import SearchEntry, make_entries
 from skillgen_runtime.routing.router import RECALLED, Router, RoutingDecision, open_embedder
@@ -130,10 +129,10 @@ class RoutingCheck:
 
     def _most_alike(self, case: RoutingCase, draft: Draft) -> tuple[float, str]:
         """Find the draft's indexed text that is most like the request."""
-        asked = stems(case.request)
+        asked = set(map(stem, words(case.request)))
 
         def likeness(text: str) -> float:
-            own = stems(bare_use_when(text))
+            own = set(map(stem, words(bare_use_when(text))))
             meaning = self.embedder.embed(text) @ self.embedder.embed(case.request) if self.embedder else 0
             return float(len(asked & own) / (2 + len(own)) + meaning)
 
