@@ -56,7 +56,7 @@ def cards(text):
 
 def card(prompt):
     """What the model is told of the one skill that it is asked about."""
-    [only] = cards(prompt.messages[0]["content"])
+    [only] = cards(prompt.text)
     return only
 
 
@@ -80,7 +80,7 @@ def answer_to(text, drafts):
 
 def model(drafts=GOOD, check=APPROVAL):
     return speaking(
-        lambda prompt: answer_to(prompt.messages[0]["content"], drafts) if prompt.task == "SkillDrafts" else check
+        lambda prompt: answer_to(prompt.text, drafts) if prompt.task == "SkillDrafts" else check
     )
 
 

@@ -135,7 +135,7 @@ def test_a_language_adds_paraphrases_to_a_draft(shop_copy):
 def test_a_draft_mends_gaps_and_only_flags_an_effect(tmp_path):
     parameters = [
         {"name": "ttl", "in": "query", "schema": {"type": "integer"}},
-        {"name": "tag", "in": "query", "schema": {"type": "string"}, "description": "A tag."},
+        {"name": "tag", "in": "query", "schema": {"type": "string"}, "description": "Only notes filed under this."},
     ]
     package = generate(document({"/notes": {"get": operation("listNotes", parameters=parameters)}}), tmp_path)
     [question] = ask(package, skills=())
@@ -151,8 +151,8 @@ def test_a_draft_mends_gaps_and_only_flags_an_effect(tmp_path):
     assert "list_notes: It purges expired notes." in take(package, line(question, lambda _: mended)).stdout
     skill = listing(package)["list_notes"]
     assert skill["effect"] == "read" and skill["description"].startswith("List the notes that are still kept.")
-    described = {name: one["description"] for name, one in skill["input_schema"]["properties"].items()}
-    assert described == {"ttl": "Seconds to live.", "tag": "A tag."}
+    described = {name: one.get("description") for name, one in skill["input_schema"]["properties"].items()}
+    assert described == {"ttl": "Seconds to live.", "tag": "Only notes filed under this."}
     assert not failing_tests(package, "list_notes")
 
 

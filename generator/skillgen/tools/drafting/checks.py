@@ -13,7 +13,7 @@ from skillgen.tools.drafting.relevance import Relevance
 from skillgen.tools.drafting.replies import SkillDraft
 from skillgen.tools.evaluation.injection import find_instruction
 from skillgen_runtime.language import nearest
-from skillgen_runtime.language.terms import fold, gist, is_latin
+from skillgen_runtime.language.terms import fold, gist, id_prefixes, is_latin, without_values
 from skillgen_runtime.schema import Definitions, Validator
 from skillgen_runtime.schema.grounding import read_arguments
 
@@ -80,7 +80,8 @@ class DraftCheck:
         set_apart = [one.use for one in self._reply.not_for]
         if name in set_apart:
             return {"draft": f"sends people away to {name} itself, as another skill's draft would"}
-        if len(paraphrases) > 2 and all(fold(text).startswith(fold(name) + " ") for text in paraphrases):
+        given = self._reply.paraphrases
+        if len(given) > 2 and all(fold(text).startswith(fold(name) + " ") for text in given):
             return {"draft": "only adds words to the skill's name"}
         return self._context.relevance.objections(
             name, _LEAD.sub("", bare_use_when(use_when)), paraphrases, set_apart[:2]
@@ -124,7 +125,7 @@ class DraftCheck:
         kept = []
         for text in map(one_line, given[:MAX_PARAPHRASES]):
             why = _unfit(text, 250) or (None if part == "translations" else self._foreign(text))
-            meaning = (gist(text) or fold(text)) if not why else ""
+            meaning = gist(without_values(text, dict.fromkeys(id_prefixes(text), ""))) or fold(text)
             if not why and meaning in self._seen:
                 why = "repeats the summary or another request"
             elif not why and (owners := self._context.summaries.get(meaning)):
