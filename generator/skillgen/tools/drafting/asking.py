@@ -8,7 +8,7 @@ from pathlib import Path
 
 from skillgen.project.drafts import Draft
 from skillgen.support.diagnostics import InputError
-from skillgen.tools.drafting.prompts import MEANING, meaning_content
+from skillgen.tools.drafting.prompts import MEANING, meaning_content, split_prompt
 from skillgen.tools.drafting.questions import DraftQuestion, asks_for_more
 from skillgen.tools.drafting.replies import SkillDrafts
 from skillgen.tools.drafting.run import Drafting, DraftingResult, is_whole
@@ -79,10 +79,11 @@ class ModelRun:
         return drafts
 
     def _ask(self, question: DraftQuestion) -> Iterator[tuple[str, Draft]]:
+        rules, data = split_prompt(question.prompt)
         answer = self._model.ask(
             Question(
                 shape=SkillDrafts,
-                messages=[{"role": "user", "content": question.prompt}],
+                messages=[{"role": "system", "content": rules}, {"role": "user", "content": data}],
                 max_tokens=_SPARE_TOKENS + _MAX_TOKENS_PER_SKILL * len(question.skills),
                 secrets=self._drafting.secrets,
             )

@@ -98,6 +98,12 @@ def draft_prompt(
     return "\n".join(lines)
 
 
+def split_prompt(prompt: str) -> tuple[str, str]:
+    """Return a prompt's instructions, and its lines of data."""
+    start = prompt.index("\n{")
+    return prompt[:start], prompt[start + 1 :]
+
+
 def skill_card(skill: SkillPlan) -> dict[str, Any]:
     """Describe a skill in few tokens. No example is shown, since one may hold a credential."""
     request = skill.request

@@ -46,7 +46,7 @@ class Relevance:
         """Say why the `draft` as a whole, or else its `use_when` or its `paraphrases`, is not about the skill."""
         parts = {"use_when": self._scores(use_when)} if use_when else {}
         if paraphrases:
-            parts["paraphrases"] = np.mean([self._scores(text) for text in paraphrases], axis=0)
+            parts["paraphrases"] = self._scores(". ".join(paraphrases))
         whole = np.average(list(parts.values()), axis=0, weights=[_WEIGHTS[part] for part in parts])
         whole += _SAME_WORDS * self._shared_words(use_when)
         whole -= _NAMED_ALLOWANCE * np.array([other in set_apart for other in self._names])
