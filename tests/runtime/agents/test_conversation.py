@@ -7,12 +7,12 @@ from types import SimpleNamespace
 import pytest
 
 from fact_check import checked
-from jobs import SHIP, made_of
 from loopback import DROP, Reply
 from scripted import pick, read_prompt, speaking
 from skillgen_runtime import Conversation, LanguageModel, Step, load
 from skillgen_runtime.agents.conversation.claims import Clause, amounts
 from support import ROOT, STRING, cli, document, generate, obj, operation, parameter
+from workflows import SHIP, made_of
 
 SCRIPTS = {
     "en": SimpleNamespace(

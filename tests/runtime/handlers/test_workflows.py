@@ -8,11 +8,11 @@ import threading
 import httpx2
 import pytest
 
-from jobs import ORDER, SHIP, made_of
 from loopback import DROP, Reply
 from shop_server import API_KEY, running_shop
 from skillgen_runtime import Step, load
 from support import SPECS, cli, edit, write
+from workflows import ORDER, SHIP, made_of
 
 PAIR = {"first_customer_id": "CUS-002", "second_customer_id": "CUS-001", "discount_cents": 500}
 ADDRESS = {"street": "1 Mill Lane", "city": "Eld", "postal_code": "12345"}
