@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Any
 
 from skillgen_runtime.client.pages import PageWalk
@@ -9,27 +10,83 @@ from skillgen_runtime.common.errors import Refusal
 from skillgen_runtime.common.flow import Flow
 from skillgen_runtime.contract import Result, SkillSpec
 from skillgen_runtime.contract.paging_fields import fields_of
-from skillgen_runtime.handlers.http.paging.page import Page
+from skillgen_runtime.handlers.http.paging.page import Page, id_of
 from skillgen_runtime.language import paging as names
 
+_MAX_WALKS = 3
 
-def all_rows(spec: SkillSpec, arguments: Any, fetch: Callable[[Any], Flow[Result]]) -> Flow[Result]:
-    """Returns the last page's result with all the rows as its data, or the page that failed. May raise a Refusal."""
+Fetch = Callable[[Any], Flow[Result]]
+
+
+@dataclass
+class _Listing:
+    """The rows of one walk. A row that an earlier page gave, with the same id and fields, is taken once."""
+
+    rows: list[Any] = field(default_factory=list)
+    by_id: dict[str, Any] = field(default_factory=dict)
+    totals: list[int] = field(default_factory=list)
+    overlaps: int = 0  # rows with an id that an earlier page had
+
+    def add(self, rows: list[Any], total: int | None) -> None:
+        on_page = {}
+        for row in rows:
+            key = repr(id_of(row))
+            self.overlaps += key in self.by_id
+            if key not in self.by_id or self.by_id[key] != row:
+                self.rows.append(row)
+            if id_of(row) is not None:
+                on_page[key] = row
+        self.by_id |= on_page
+        self.totals += [] if total is None else [total]
+
+    @property
+    def total(self) -> int:
+        """The first page's. A row that is deleted meanwhile lowers the later ones, and may hide another row."""
+        return self.totals[0] if self.totals else 0
+
+    @property
+    def may_have_shifted(self) -> bool:
+        if self.overlaps:
+            return not 0 < self.total <= len(self.by_id)
+        return len(self.rows) < self.total and len(set(self.totals)) > 1
+
+
+def all_rows(spec: SkillSpec, arguments: Any, fetch: Fetch) -> Flow[Result]:
+    """Returns the last page's result with all the rows as its data, or the page that failed. May raise a Refusal.
+
+    A list that seems to have changed between its pages is walked again, until it holds still.
+    """
+    earlier = None
+    for _ in range(_MAX_WALKS):
+        listing = _Listing()
+        last = yield from _walk(spec, arguments, fetch, listing)
+        if last.status != "success":
+            return last
+        outline = list(listing.by_id), listing.totals
+        if not listing.may_have_shifted or outline == earlier:
+            break
+        earlier = outline
+    else:
+        raise _incomplete(spec, "The list keeps changing between its pages.")
+    position = fields_of(spec).named(names.POSITION)
+    starts_later = position is not None and position.read(arguments) not in (None, "", 0, 1, "0", "1")
+    if len(listing.rows) < listing.total and not starts_later:
+        raise _incomplete(spec, f"The API counts {listing.total:,} rows, and its pages gave {len(listing.rows):,}.")
+    return last.model_copy(update={"data": listing.rows})
+
+
+def _walk(spec: SkillSpec, arguments: Any, fetch: Fetch, listing: _Listing) -> Flow[Result]:
+    """Adds each page's rows to the listing. Returns the last page, or the one that failed."""
     walk = PageWalk(arguments, max_pages=sys.maxsize)  # the script's limit on calls ends it
-    rows: list[Any] = []
     while walk.has_next:
         for result in walk.take((yield from fetch(walk.arguments))):
             if result.status != "success":
                 return result
             if result.meta.truncated:
                 raise _incomplete(spec, " ".join(result.meta.warnings))
-            rows += _rows(spec, result, is_only_page=not (rows or walk.has_next))
+            listing.add(_rows(spec, result, is_only_page=not (listing.rows or walk.has_next)), result.meta.total)
             last = result
-    position = fields_of(spec).named(names.POSITION)
-    starts_later = position is not None and position.read(arguments) is not None
-    if len(rows) < (last.meta.total or 0) and not starts_later:
-        raise _incomplete(spec, f"The API counts {last.meta.total:,} rows, and its pages gave {len(rows):,}.")
-    return last.model_copy(update={"data": rows})
+    return last
 
 
 def _rows(spec: SkillSpec, result: Result, *, is_only_page: bool) -> list[Any]:

@@ -60,7 +60,7 @@ class Page:
         """Tells these rows from others: by their ids if they have any, since other fields may change by the second."""
         if not self.rows or not (self.has_named_rows or "items" in self.rule):
             return digest(self.data)
-        return digest([_id_of(row) or row for row in self.rows])
+        return digest([id_of(row) or row for row in self.rows])
 
     def has_signs(self, *, any_total: bool) -> bool:
         """Whether any header or field around the rows has a name that could speak of paging.
@@ -82,7 +82,7 @@ class Page:
     @property
     def is_record(self) -> bool:
         """Whether the reply is one thing, whose lists and totals are its own fields."""
-        return _id_of(self.data) is not None and "jsonrpc" not in self.data
+        return id_of(self.data) is not None and "jsonrpc" not in self.data
 
     @cached_property
     def header_links(self) -> dict[str, str]:
@@ -212,5 +212,5 @@ class Page:
         return max((one for one in self._around if isinstance(one.value, list)), key=likelihood, default=None)
 
 
-def _id_of(thing: Any) -> Any:
+def id_of(thing: Any) -> Any:
     return next((thing[key] for key in _IDS if key in thing), None) if isinstance(thing, dict) else None
