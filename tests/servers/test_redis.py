@@ -9,7 +9,7 @@ from redis import Redis
 
 from canary import simulate
 from loopback import DROP, Reply
-from mcp_clients import on_http, ticket_for
+from mcp_clients import calls, on_http, ticket_for
 from notes_api import DOCUMENT
 from released_state import MADE_AT, check_that_everything_holds, restore
 from serving import running_redis
@@ -81,6 +81,18 @@ def test_a_confirmation_from_one_replica_serves_once_at_any(shop, server, redis)
         accept = ticket_for(one, *call)
         assert [accept(url, *call).get("error_code") for url in (other, one)] == [None, "CONFIRMATION_REQUIRED"]
     assert server.only
+
+
+def test_a_script_goes_on_at_another_replica_and_runs_again_at_any(shop, server, redis):
+    code = 'query_order(order_id="ORD-1001")\nship_order(order_id="ORD-1001", carrier="postal")\n'
+    code += 'cancel_order(order_id="ORD-1002")'
+    call = ("run_write_script", {"code": code, "request_id": "job"})
+    arguments = (shop, "--base-url", server.url, "--state", redis, "--mode", "code")
+    with on_http(*arguments) as one, on_http(*arguments, "--stateless") as other:
+        accept = ticket_for(one, *call)
+        assert [accept(url, *call).get("error_code") for url in (other, one)] == [None, "CONFIRMATION_REQUIRED"]
+        [again] = calls(other, call)
+    assert not again.is_error and [seen.method for seen in server.seen] == ["GET", "POST", "POST"]
 
 
 def test_the_guard_stops_a_bad_canary_and_spares_a_good_one(redis):

@@ -254,6 +254,25 @@ create_issue(title="""Two
 lines""", milestone=-1)
 ---
 # nothing but a comment
+---
+import datetime as dt
+from datetime import datetime
+assert datetime.utcnow().date() == dt.datetime.today().date() == dt.date.today()
+assert datetime.utcfromtimestamp(0) == datetime(1970, 1, 1)
+next(dt.datetime.now(dt.UTC) for _ in "a").isoformat()
+---
+def title(number):
+    return get_issue(number=number)["title"]
+titles = {number: title(number) for number in (1, 2)}
+sorted(titles, key=lambda title: titles[title]), list(map(len, list_issues()))
+---
+class Tally:
+    def bump(self):
+        return 1
+Tally().bump()
+---
+import hashlib
+hashlib.sha256(b"a").hexdigest()
 '''.strip().split("\n---\n")
 
 FAULTY = [
@@ -289,6 +308,12 @@ FAULTY = [
     ("def rows(): yield 1", "does not support yield"),
     ("any(delete_issue(number=n) for n in (1, 2))", "Use a loop"),
     ("class Stop(Exception): pass", "Raise ValueError"),
+    ("sorted([1], key=lambda n: get_issue(number=n)['title'])", "cannot be called inside sorted"),
+    ("[1].sort(key=lambda n: len(all_items(list_issues)))", "cannot be called inside sort"),
+    ("one = lambda n: get_issue(number=n); two = lambda n: one(n); list(map(two, [1]))", "inside map"),
+    ("list(filter(is_open, [1]))\ndef is_open(n):\n    return get_issue(number=n)", "inside filter"),
+    ("rows = []; rows.apend(1)", "no method apend. Did you mean append"),
+    ("from datetime import date; date.today().isocalendar()", "no method isocalendar"),
     ("break", "outside loop"),
     ("await get_issue(number=1)", "Leave out await"),
     ("open('notes.txt')", "no files"),

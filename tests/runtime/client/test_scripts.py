@@ -131,6 +131,15 @@ def test_data_is_whole_but_a_secret_is_masked_and_never_written_back(skills, api
     assert (result.error_code, api.writes) == ("INVALID_ARGUMENTS", [])
 
 
+@pytest.mark.parametrize("status", [200, 400])
+def test_no_secret_comes_by_an_error_a_header_or_the_list_of_writes(skills, server, status):
+    body = {"message": "sent-secret-2 is like read-secret-1", "password": "read-secret-1"}
+    server.answer(Reply(status, body, {"X-Auth-Token": "head-secret-3", "X-Echo": "sent-secret-2"}))
+    call = 'create_task(title="a", password="sent-secret-2")'
+    caught = skills.run(f'try:\n    said = {call}\nexcept Exception as error:\n    said = error\n" ".join(repr(said))')
+    assert "-secret-" not in caught.data.replace(" ", "") + skills.run(call).model_dump_json()
+
+
 def test_it_reaches_no_file_or_environment(skills, tmp_path, monkeypatch):
     monkeypatch.setenv("MARKER", "marker-4711")
     (file := tmp_path / "marker.txt").write_text("marker-4711")

@@ -11,7 +11,8 @@ from contextlib import AbstractContextManager
 
 from pydantic_monty import MontyRuntimeError, MontySession, MontySyntaxError
 
-from skillgen_runtime.client.scripts import scopes, syntax
+from skillgen_runtime.client.scripts import callbacks, methods, scopes, syntax
+from skillgen_runtime.client.scripts.idioms import respell
 from skillgen_runtime.client.scripts.literals import argument_problems
 from skillgen_runtime.client.scripts.names import ScriptNames
 from skillgen_runtime.client.tools.signatures import Signatures
@@ -33,7 +34,7 @@ def check_script(code: str, names: ScriptNames, checkout: Checkout, *, read_only
     code = code.removeprefix("\ufeff")
     with checkout() as session:
         _check_syntax(code, session)
-        if tree := syntax.parse(code):
+        if tree := syntax.parse(respell(code)):
             _ScriptChecker(tree, names, session, read_only).check()
 
 
@@ -60,6 +61,8 @@ class _ScriptChecker:
         self._modules: dict[str, str] = {}  # by a name that stands for nothing else
         self._replies: set[str] = set()  # names that stand for a reply, or a row of one, and nothing else
         self._to_show: dict[str, None] = {}  # skills whose signatures would help
+        self._methods = methods.built_in_calls(self._nodes) - self._optional
+        self._functions = {name: one for name, one in callbacks.definitions(self._nodes) if self._bindings[name] == 1}
 
     def check(self) -> None:
         for node in self._nodes:
@@ -100,6 +103,8 @@ class _ScriptChecker:
             case ast.Call(func=ast.Name(id="next" | "any" | "all" as name), args=[ast.GeneratorExp() as rows, *_]):
                 if any(self._writes(self._skill(inner)) for inner in ast.walk(rows)):
                     yield f"The sandbox runs a generator to its end, so {name} would not stop its writes. Use a loop."
+            case ast.Call() if self._hands_over_a_skill(node):
+                yield f"A skill cannot be called inside {callbacks.called_name(node)}. Call it in a loop beforehand."
             case ast.ClassDef(bases=[ast.Name(id=base), *_]) if base.endswith(("Exception", "Error")):
                 yield "The sandbox has no exception classes of your own. Raise ValueError."
             case ast.Await(value=value) if self._gives_reply(value) and isinstance(value, ast.Call):
@@ -112,6 +117,8 @@ class _ScriptChecker:
                     yield f"The sandbox's {module} has no {member}."
             case ast.Attribute(value=value, attr=member) if member not in _JSON_ATTRIBUTES and self._gives_reply(value):
                 yield f'A reply is made of plain dicts and lists. Write ["{member}"], not .{member}.'
+            case ast.Attribute(attr=method) if node in self._methods and not self._has(methods.probe(method)):
+                yield f"The sandbox has no method {method[:80]}.{nearest(method, _JSON_ATTRIBUTES - {method})}"
 
     def _name_problems(self, node: ast.Name) -> Iterator[str]:
         name = node.id
@@ -168,6 +175,14 @@ class _ScriptChecker:
             return self._names.skills.get(node.id)
         return None
 
+    def _hands_over_a_skill(self, call: ast.Call) -> bool:
+        def is_skill(node: ast.expr) -> bool:
+            return bool(self._skill(node)) or self._is_all_items(node)
+
+        if callbacks.called_name(call) in self._functions:  # the script's own map or sort
+            return False
+        return any(callbacks.reaches(one, self._functions, is_skill) for one in callbacks.handed_over(call))
+
     def _writes(self, skill: str | None) -> bool:
         return skill is not None and self._names.registry.spec(skill).effect != "read"
 
@@ -186,7 +201,7 @@ class _ScriptChecker:
         return self._has(f"import {module} as _module\n_module.{member}")
 
     def _has(self, probe: str) -> bool:
-        """Whether the sandbox has what a line or two of code names. A probe holds names only, and calls nothing."""
+        """Whether the sandbox has what a probe names. A probe holds names from the script, but none of its code."""
         if probe not in _passed_probes:
             try:
                 self._session.feed_run(f"{probe}\nNone")

@@ -1,6 +1,7 @@
-"""Respells two everyday idioms that the sandbox lacks, which would otherwise fail halfway through a job.
+"""Respells everyday idioms that the sandbox lacks, which would otherwise fail halfway through a job.
 
 It has no methods as values, as in `max(counts, key=counts.get)`. And its generators are lists, which `next` refuses.
+Its `datetime` lacks a few names, for which others serve, since its clock is in UTC.
 """
 
 import ast
@@ -8,8 +9,14 @@ from collections.abc import Iterator
 from itertools import accumulate
 
 from skillgen_runtime.client.scripts import syntax
+from skillgen_runtime.client.scripts.callbacks import TAKE_A_KEY, called_name
 
-_TAKE_A_KEY = ("sorted", "sort", "min", "max", "groupby")
+_DATETIME_NAMES = {
+    "datetime.datetime.utcnow": "now",
+    "datetime.datetime.today": "now",
+    "datetime.datetime.utcfromtimestamp": "fromtimestamp",
+    "datetime.UTC": "timezone.utc",
+}
 _TYPES = ("str", "bytes", "list", "dict", "set")
 
 
@@ -21,25 +28,51 @@ def respell(code: str) -> str:
         return code
     source = code.encode()
     line_starts = [0, *accumulate(map(len, source.splitlines(keepends=True)))]
+
+    def place(node: ast.expr) -> tuple[int, int] | None:
+        start = line_starts[node.lineno - 1] + node.col_offset
+        end = line_starts[(node.end_lineno or 1) - 1] + (node.end_col_offset or 0)
+        return (start, end) if _spells(source[start:end], node) else None
+
     edits = []
     for call in ast.walk(tree):
         for node, skipped, before, after in _wrappings(call) if isinstance(call, ast.Call) else ():
-            start = line_starts[node.lineno - 1] + node.col_offset
-            end = line_starts[(node.end_lineno or 1) - 1] + (node.end_col_offset or 0)
-            if _spells(source[start:end], node):
+            if found := place(node):
+                start, end = found
                 edits += [(start, start + skipped, before), (end, end, after)]
+    for attribute, name in _renamings(tree):
+        if found := place(attribute):
+            edits.append((found[1] - len(attribute.attr), found[1], name))
     for start, end, text in sorted(edits, reverse=True):
         source = source[:start] + text.encode() + source[end:]
     return source.decode()
 
 
+def _renamings(tree: ast.Module) -> Iterator[tuple[ast.Attribute, str]]:
+    """Each attribute of `datetime` that the sandbox lacks, and the one to use."""
+    nodes, imported = list(ast.walk(tree)), {}
+    for node in nodes:
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+            imported |= {alias.asname or alias.name: prefix + alias.name for alias in node.names}
+
+    def full_name(node: ast.expr) -> str:
+        if isinstance(node, ast.Attribute):
+            return f"{full_name(node.value)}.{node.attr}"
+        return imported.get(node.id, "") if isinstance(node, ast.Name) else ""
+
+    for node in nodes:
+        if isinstance(node, ast.Attribute) and (name := _DATETIME_NAMES.get(full_name(node))):
+            yield node, name
+
+
 def _wrappings(call: ast.Call) -> Iterator[tuple[ast.expr, int, str, str]]:
     """Each argument to respell, how many of its first bytes go, and the text that comes before and after it."""
-    name = call.func.attr if isinstance(call.func, ast.Attribute) else getattr(call.func, "id", "")
+    name = called_name(call)
     first = call.args[:1] if isinstance(call.func, ast.Name) else []
     if name == "next":
         yield from ((one, 0, "(iter(", "))") for one in first if isinstance(one, ast.GeneratorExp | ast.Call))
-    keys = [keyword.value for keyword in call.keywords if keyword.arg == "key" and name in _TAKE_A_KEY]
+    keys = [keyword.value for keyword in call.keywords if keyword.arg == "key" and name in TAKE_A_KEY]
     for method in first if name in ("map", "filter") else keys:
         # A lambda works out the method's owner anew each time, so that must call nothing.
         if not isinstance(method, ast.Attribute) or any(isinstance(one, ast.Call) for one in ast.walk(method)):
