@@ -2,7 +2,6 @@
 
 import json
 import logging
-import re
 import sys
 import time
 import uuid
@@ -27,6 +26,7 @@ from skillgen_runtime.llm.providers import (
 )
 from skillgen_runtime.llm.records import LoggedReply, Record
 from skillgen_runtime.llm.replies import Completion
+from skillgen_runtime.llm.validation import describe, validated
 
 T = TypeVar("T", bound=BaseModel)
 
@@ -34,8 +34,7 @@ LOW, HIGH = 0.6, 0.85
 MAX_TRIES = 3
 _REPLAY = "replay/"
 _MAX_WAIT = 120
-_MAX_REPLY = 200_000
-_OBJECT = re.compile(r'\{\s*"')
+_MAX_ADDED_TURN = 6000
 _STOPPED = {
     "cut": "The reply was cut off at the limit of tokens, so it was not asked for again.",
     "refused": "The model or its provider's filter refused to answer, so it was not asked again.",
@@ -77,6 +76,10 @@ class ModelAnswer(Generic[T]):
     value: T | None
     last: T | None
     record: Record
+
+
+class _StoppedError(Exception):
+    """The same prompt would end in the same way, and be paid for again."""
 
 
 class LanguageModel:
@@ -128,21 +131,31 @@ class LanguageModel:
         """Raises ModelError when the model cannot be asked. A bad reply gives an answer with no value."""
         began, clock = datetime.now(UTC), time.monotonic()
         secrets = [*question.secrets, self._provider.key if self._provider else ""]
-        messages = [{**one, "content": _without(secrets, one["content"])} for one in question.messages]
         exchanges: list[LoggedReply] = []
-        last = None
-        for _ in range(question.tries):
-            exchange = self._exchange(question, messages, secrets)
+        good = last = problem = None
+
+        def send(turns: Messages) -> str:
+            messages = [{**one, "content": _without(secrets, one["content"])} for one in turns]
+            for added in messages[len(question.messages) :]:
+                added["content"] = added["content"][:_MAX_ADDED_TURN] or "(nothing)"
+            digest = records.prompt_digest(question.shape.__name__, messages[: len(question.messages)])
+            exchange = self._exchange(question, messages, records.try_key(digest, len(exchanges)), secrets)
             exchanges.append(exchange)
-            if exchange.stop:  # the same prompt would end in the same way, and be paid for again
-                value, problems = None, [_STOPPED[exchange.stop]]
-                break
-            value, problems = _read(question.shape, exchange.reply)
-            last, problems = value or last, problems or list(question.rules(value) if value else ())
-            if not problems:
-                break
-            messages += asking_again(exchange.reply, problems)
-        good = None if problems else value
+            if exchange.stop:
+                raise _StoppedError(_STOPPED[exchange.stop])
+            return exchange.reply
+
+        def rules(value: T) -> Sequence[str]:
+            nonlocal last
+            last = value
+            return question.rules(value)
+
+        try:
+            good = validated(question.shape, rules, question.messages, send, question.tries)
+        except ValidationError as error:
+            problem = describe(error)
+        except _StoppedError as error:
+            problem = str(error)
         record = Record(
             id=uuid.uuid4().hex,
             time=began.isoformat(timespec="seconds"),
@@ -150,7 +163,7 @@ class LanguageModel:
             task=question.shape.__name__,
             exchanges=exchanges,
             result=good.model_dump(mode="json") if good else None,
-            problem=" ".join(problems) or None,
+            problem=problem,
             seconds=round(time.monotonic() - clock, 3),
             tokens=sum(exchange.tokens for exchange in exchanges),
         )
@@ -163,10 +176,9 @@ class LanguageModel:
                 logging.getLogger("skillgen").exception("The review hook failed on %s.", record.id)
         return ModelAnswer(good, last, record)
 
-    def _exchange(self, question: Question[T], messages: Messages, secrets: Sequence[str]) -> LoggedReply:
-        digest = records.prompt_digest(question.shape.__name__, messages)
-        if digest in self._replies:
-            return self._replies[digest]
+    def _exchange(self, question: Question[T], messages: Messages, key: str, secrets: Sequence[str]) -> LoggedReply:
+        if key in self._replies:
+            return self._replies[key]
         if not self._provider:
             raise ModelError(f"{self.name} has no reply to this prompt. Record it again with a real model.")
         prompt = estimate_tokens(as_data([messages, question.shape.model_json_schema()]))
@@ -182,7 +194,7 @@ class LanguageModel:
             sent = min(done.input_tokens or prompt, tokens)
             record_tokens(question.operation, self._provider.name, self.name, sent, tokens - sent)
         text = _without(secrets, done.text.encode(errors="replace").decode())
-        exchange = LoggedReply(prompt=digest, reply=text, tokens=tokens, stop=done.stop)
+        exchange = LoggedReply(prompt=key, reply=text, tokens=tokens, stop=done.stop)
         if self._journal:
             records.append(self._journal, exchange)
         return exchange
@@ -203,46 +215,8 @@ class LanguageModel:
                 self._budget.pause(busy.wait if busy.wait is not None else 0.25 * 3 ** (tried - 1))
 
 
-def asking_again(reply: str, problems: Sequence[str]) -> list[dict[str, str]]:
-    reasons = "".join(f"- {problem[:300]}\n" for problem in problems[:12])
-    return [
-        {"role": "assistant", "content": reply[:6000] or "(nothing)"},
-        {"role": "user", "content": f"That answer was not accepted:\n{reasons}Answer again, with the JSON alone."},
-    ]
-
-
 def _without(secrets: Collection[str], text: str) -> str:
     for secret in secrets:
         if len(secret) >= MIN_SECRET_LENGTH:
             text = text.replace(secret, "[secret]").replace(as_data(secret)[1:-1], "[secret]")
     return text
-
-
-def _read(shape: type[T], reply: str) -> tuple[T | None, list[str]]:
-    """A live reply is read just as a recorded one is, so that a replay gives the same result."""
-    if len(reply) > _MAX_REPLY:
-        return None, ["The answer is too long."]
-    try:
-        return shape.model_validate_json(_last_object(reply) or reply), []
-    except ValidationError as error:
-        found = error.errors(include_input=False)
-        if found[0]["type"] == "json_invalid" or (not found[0]["loc"] and found[0]["type"] == "model_type"):
-            return None, ["The answer is not one whole JSON object. Keep it short."]
-        return None, [f"{'.'.join(map(str, one['loc'])) or 'The answer'}: {one['msg']}." for one in found]
-
-
-def _last_object(reply: str) -> str | None:
-    """Out of chatter or a code fence. The last, since one before it may be quoted from the prompt.
-
-    instructor's reader would take a part of an object that was cut off, or a [1] in the chatter, for the answer.
-    """
-    decoder, found, end = json.JSONDecoder(), None, 0
-    while start := _OBJECT.search(reply, end):
-        try:
-            end = decoder.raw_decode(reply, start.start())[1]
-            found = reply[start.start() : end]
-        except json.JSONDecodeError as error:
-            found, end = None, max(error.pos, start.end())
-        except (ValueError, RecursionError):
-            return None
-    return found

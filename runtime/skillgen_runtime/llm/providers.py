@@ -1,10 +1,9 @@
-"""One exchange with a provider, through instructor."""
+"""One exchange with a provider: instructor writes the request, and the provider's SDK sends it."""
 
-import logging
 import os
 import re
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from importlib import import_module
 from typing import Any, NamedTuple
@@ -61,17 +60,25 @@ class _Kind(NamedTuple):
     packages: str
     keys: tuple[str, ...]
     key_headers: Mapping[str, str]
+    api: str  # this and the mode are instructor's names
+    mode: str = "JSON_SCHEMA"
 
 
 _EXTRA = requirements("models")
 _BEARER = {"authorization": "Bearer "}
 _KINDS = {
-    "openai": _Kind("openai", _EXTRA, ("OPENAI_API_KEY",), _BEARER),
-    "anthropic": _Kind("anthropic", "anthropic", ("ANTHROPIC_API_KEY",), _BEARER | {"x-api-key": ""}),
+    "openai": _Kind("openai", _EXTRA, ("OPENAI_API_KEY",), _BEARER, "OPENAI"),
+    "anthropic": _Kind("anthropic", "anthropic", ("ANTHROPIC_API_KEY",), _BEARER | {"x-api-key": ""}, "ANTHROPIC"),
     "gemini": _Kind(
-        "google.genai", "google-genai jsonref", ("GEMINI_API_KEY", "GOOGLE_API_KEY"), {"x-goog-api-key": ""}
+        "google.genai",
+        "google-genai jsonref",
+        ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
+        {"x-goog-api-key": ""},
+        "GENAI",
+        "JSON",
     ),
-    "bedrock": _Kind("boto3", "boto3", ("AWS_BEARER_TOKEN_BEDROCK",), {}),
+    # Few of Bedrock's models have structured output.
+    "bedrock": _Kind("boto3", "boto3", ("AWS_BEARER_TOKEN_BEDROCK",), {}, "BEDROCK", "MD_JSON"),
 }
 _CLOUD_SETTINGS = {
     "bedrock": "AWS_REGION, the AWS credentials or AWS_BEARER_TOKEN_BEDROCK, and their access to the model",
@@ -109,29 +116,28 @@ class Provider:
         self._variables = own if kind in _CLOUD_SETTINGS else (*own, OWN_KEY)
         self.key = (key or next(filter(None, map(os.environ.get, self._variables)), "")).strip()
         self.is_compatible = bool(url) and kind == "openai"
-        self._client: Any = None
+        self._send: Any = None
         self._unsupported: frozenset[str] = frozenset()
         self._connecting = threading.Lock()
 
     def connect(self) -> Any:
-        """The instructor client. Making it sends nothing."""
+        """The SDK's function that sends a request. Getting it sends nothing."""
         with self._connecting:
-            self._client = self._client or self._connect()
-            return self._client
+            self._send = self._send or self._connect()
+            return self._send
 
     def _connect(self) -> Any:
-        instructor = _imported("instructor", _EXTRA)
-        sdk = _imported(_KINDS[self._kind].module, _KINDS[self._kind].packages)
+        imported("instructor")
+        sdk = imported(_KINDS[self._kind].module, _KINDS[self._kind].packages)
         if self._kind == "gemini":
-            _imported("jsonref", _KINDS["gemini"].packages)  # instructor imports it only in the middle of a call
+            imported("jsonref", _KINDS["gemini"].packages)  # instructor imports it only in the middle of a call
         if not self.key and not self._url and self.name not in _CLOUD_SETTINGS:
             raise ModelError(f"There is no key for {self._kind}. Set {self._variables[0]}.")
         if not (self.key.isascii() and self.key.isprintable()):
             raise ModelError(f"The key has characters that cannot be sent. Check {self._variables[0]}.")
-        logging.getLogger("instructor").setLevel(logging.CRITICAL)  # it logs each failure that is handled here
         if self.name in _CLOUD_SETTINGS:
             try:
-                return self._connect_to_cloud(instructor, sdk)
+                return self._connect_to_cloud(sdk)
             except Exception as error:  # noqa: BLE001 - each source of credentials has errors of its own
                 raise self._not_signed_in(error) from None
         key = self.key or "none"
@@ -141,24 +147,22 @@ class Provider:
         }
         if self._kind == "gemini":
             options = self._gemini_options | ({"base_url": self._url, "client_args": http} if self._url else {})
-            client = sdk.Client(vertexai=False, api_key=key, http_options=options)
-            return instructor.from_genai(client, instructor.Mode.JSON)
+            return _gemini_sender(sdk.Client(vertexai=False, api_key=key, http_options=options))
         common = {"api_key": key, "base_url": self._url, "timeout": self._timeout, "max_retries": 0}
         own = httpx2.Client(**http) if self._url else None
         if self._kind == "anthropic":
-            return instructor.from_anthropic(sdk.Anthropic(**common, http_client=own), mode=instructor.Mode.JSON_SCHEMA)
-        mode = instructor.Mode.MD_JSON if "response_format" in self._unsupported else instructor.Mode.JSON_SCHEMA
-        return instructor.from_openai(sdk.OpenAI(**common, http_client=own), mode=mode)
+            return sdk.Anthropic(**common, http_client=own).messages.create
+        return sdk.OpenAI(**common, http_client=own).chat.completions.create
 
-    def _connect_to_cloud(self, instructor: Any, sdk: Any) -> Any:
-        if self.name == "bedrock":  # few of its models have structured output
-            return instructor.from_bedrock(clouds.bedrock_client(sdk, self.key, self._timeout), instructor.Mode.MD_JSON)
+    def _connect_to_cloud(self, sdk: Any) -> Any:
+        if self.name == "bedrock":
+            return clouds.bedrock_client(sdk, self.key, self._timeout).converse
         credentials, project, location = clouds.vertex_account()
         if self._kind == "anthropic":
             client = sdk.AnthropicVertex(
                 credentials=credentials, project_id=project, region=location, timeout=self._timeout, max_retries=0
             )
-            return instructor.from_anthropic(client, mode=instructor.Mode.JSON_SCHEMA)
+            return client.messages.create
         client = sdk.Client(
             vertexai=True,
             credentials=credentials,
@@ -166,7 +170,7 @@ class Provider:
             location=location,
             http_options=self._gemini_options,
         )
-        return instructor.from_genai(client, instructor.Mode.JSON)
+        return _gemini_sender(client)
 
     @property
     def _gemini_options(self) -> dict[str, Any]:
@@ -200,14 +204,14 @@ class Provider:
                 refused = {part for part, words in _UNSUPPORTED.items() if words.search(str(error))}
                 if self.is_compatible and refused - known:
                     with self._connecting:
-                        self._unsupported, self._client = self._unsupported | refused, None
+                        self._unsupported |= refused
                 elif headroom and _LIMIT_TOO_HIGH.search(str(error)):
                     headroom = 0
                 else:
                     raise
 
     def _complete(self, shape: type[BaseModel], messages: Messages, limit: int) -> Completion:
-        client = self.connect()
+        send = self.connect()
         # Hosted reasoning models refuse a temperature, and OpenAI's refuse the older name of the limit.
         has_newer_name = "max_tokens" in self._unsupported if self._url else self._kind == "openai"
         options: dict[str, Any] = {"max_completion_tokens" if has_newer_name else "max_tokens": limit}
@@ -217,22 +221,20 @@ class Provider:
         if self._kind == "gemini":
             shape = without_max_items(shape)
             # instructor knows no assistant here, and refuses a system turn that has {{braces}} in it.
-            options["system"] = "\n\n".join(turn["content"] for turn in turns if turn["role"] == "system") or None
+            if system := "\n\n".join(turn["content"] for turn in turns if turn["role"] == "system"):
+                options["system"] = system
             turns = [turn | {"role": _GEMINI_ROLES[turn["role"]]} for turn in turns if turn["role"] != "system"]
-        # A hook gets the reply even when instructor cannot read it, as when a filter left no message.
-        replies: list[Any] = []
-        hooks = import_module("instructor.core.hooks").Hooks()
-        hooks.on("completion:response", replies.append)
+        instructor, kind = imported("instructor"), _KINDS[self._kind]
+        mode = instructor.Mode["MD_JSON" if "response_format" in self._unsupported else kind.mode]
+        _, request = imported("instructor.processing").handle_response_model(
+            shape, mode, instructor.Provider[kind.api], model=self._model, messages=turns, **options
+        )
         try:
-            # No `context` is passed: with one, instructor would run the messages as templates.
-            client.create(
-                model=self._model, response_model=shape, messages=turns, max_retries=0, hooks=hooks, **options
-            )
-        except Exception as error:  # noqa: BLE001 - instructor and the SDKs share no base class
-            if not replies:
-                raise self._failure(error.__cause__ or error) from None
+            reply = send(**request)
+        except Exception as error:  # noqa: BLE001 - the SDKs share no base class
+            raise self._failure(error) from None
         try:
-            return READERS[self._kind](replies[-1])
+            return READERS[self._kind](reply)
         except (AttributeError, LookupError, TypeError):
             raise self._not_a_model() from None
 
@@ -285,6 +287,11 @@ class Provider:
         return RejectedError(message) if status in (400, 413, 422) else ModelError(message)
 
 
+def _gemini_sender(client: Any) -> Callable[..., Any]:
+    """Holds on to the client, which closes its connections when it is dropped."""
+    return lambda **request: client.models.generate_content(**request)
+
+
 def _status_and_headers(error: BaseException) -> tuple[object, Mapping[str, str]]:
     response = getattr(error, "response", None)
     if isinstance(response, dict):  # boto3's
@@ -302,7 +309,7 @@ def _seconds(given: float | None) -> float:
     raise ModelError(f"{setting} must be a number of seconds, from above 0 to a million.")
 
 
-def _imported(module: str, packages: str) -> Any:
+def imported(module: str, packages: str = _EXTRA) -> Any:
     try:
         return import_module(module)
     except ImportError:

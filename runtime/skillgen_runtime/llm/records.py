@@ -45,6 +45,11 @@ def prompt_digest(task: str, messages: Messages) -> str:
     return short_digest(json.dumps([task, list(map(dict, messages))]), 24)
 
 
+def try_key(digest: str, earlier_tries: int) -> str:
+    """A later try is known by its number, since the libraries' words for what was wrong change with their versions."""
+    return f"{digest}.{earlier_tries}" if earlier_tries else digest
+
+
 def check_writable(file: Path) -> None:
     """So that a wrong path is found before a reply is paid for. Creates nothing."""
     if os.path.isdir(file) or not os.access(file if os.path.exists(file) else file.parent, os.W_OK):
@@ -83,7 +88,8 @@ def read_replies(file: Path) -> dict[str, LoggedReply]:
             content = json.loads(line) if line.decode("utf-8-sig").strip() else None
             if isinstance(content, dict) and content.get("format", FORMAT) != FORMAT:
                 raise ModelError(f"{file}:{number}: The format is from a newer skillgen. Upgrade to read it.")
-            replies |= {one.prompt: one for one in Record.model_validate(content).exchanges} if content else {}
+            tries = Record.model_validate(content).exchanges if content else []
+            replies |= {try_key(tries[0].prompt, earlier): one for earlier, one in enumerate(tries)}
         except (ValueError, RecursionError) as error:
             if not isinstance(error, ValidationError) and _START.startswith(line[: len(_START)]):
                 continue

@@ -187,14 +187,14 @@ def test_json_is_read_out_of_chatter(provider, server, wrapping):
 @pytest.mark.parametrize(
     ("bad", "reason"),
     [
-        (GOOD | {"confidence": 7}, "confidence: Input should be less than or equal to 1"),
+        (GOOD | {"confidence": 7}, "confidence\n  Input should be less than or equal to 1"),
         (GOOD | {"verdict": "invalid"}, "invalid_type"),
-        (json.dumps(GOOD)[:-30], "not one whole JSON object"),
-        ('{"draft": ' + json.dumps(GOOD) + ', "final": {"reas', "not one whole JSON object"),
-        ("I cannot help with that.", "not one whole JSON object"),
-        ("", "not one whole JSON object"),
-        ('{"a":' * 5000, "not one whole JSON object"),
-        ("x" * 200_001, "too long"),
+        (json.dumps(GOOD)[:-30], "Invalid JSON"),
+        ('{"draft": ' + json.dumps(GOOD) + ', "final": {"reas', "Invalid JSON"),
+        ("I cannot help with that.", "Invalid JSON"),
+        ("", "Invalid JSON"),
+        ('{"a":' * 5000, "Invalid JSON"),
+        ("x" * 200_001, "Invalid JSON"),
     ],
     ids=["schema", "rule", "unclosed", "unclosed after a part", "prose", "empty", "deep", "long"],
 )
@@ -466,6 +466,51 @@ def test_the_key_is_in_no_prompt_or_log(provider, server, tmp_path):
     judgment = judge(f"{provider}/m", server.url, f"{CONTENT} {KEY}", key=KEY, log=tmp_path / "log")
     assert judgment.note == "Your key is [secret]."
     assert KEY not in server.only.body.decode() + (tmp_path / "log").read_text()
+
+
+def test_the_key_is_not_in_a_prompt_that_asks_again(provider, server, tmp_path):
+    server.answer(speaking(f"It is {KEY}.", {"kind": "a"}, {"kind": KEY}))
+    messages = [{"role": "user", "content": "Which?"}]
+    question = Question(shape=Nested, messages=messages, max_tokens=50, rules=lambda _: [f"Not {KEY} {{x}}."])
+    answer = LanguageModel(f"{provider}/m", url=server.url, key=KEY, log=tmp_path / "log").ask(question)
+    assert (answer.value, answer.last) == (None, Nested(kind="a"))
+    assert answer.record.problem == "kind: Input should be 'a' or 'b'."
+    assert "Not [secret] {x}." in read_prompt(server.seen[2]).messages[-1]["content"]
+    assert KEY not in "".join(seen.body.decode() for seen in server.seen) + (tmp_path / "log").read_text()
+
+
+def test_a_spent_budget_stops_asking_again(provider, server):
+    server.answer(speaking("Hm."))
+    question = Question(shape=Nested, messages=[{"role": "user", "content": "Which?"}], max_tokens=4000)
+    most = int(1.3 * question.prompt_tokens) + 4000 + (0 if provider == "openai" else 4000)
+    with pytest.raises(ModelError, match="is spent: 120 are used"):
+        LanguageModel(f"{provider}/m", url=server.url, budget=most + 10).ask(question)
+    assert len(server.seen) == 1
+
+
+def test_a_failure_while_asking_again_is_clear_and_what_was_paid_for_is_kept(provider, server, tmp_path):
+    def resumed():
+        model = LanguageModel(f"{provider}/m", url=server.url, key=KEY)
+        model.remember_in(tmp_path / "journal")
+        return Judge(model).judge(CONTENT, "content_review")
+
+    (tmp_path / "journal").touch()
+    server.answer(speaking("Hm."), error(503), error(401, KEY))
+    with pytest.raises(ModelError, match=r"refused the key \(401\)"):
+        resumed()
+    server.answer(speaking(GOOD))
+    assert resumed().verdict == "valid"
+    assert read_prompt(server.only).messages[-2] == {"role": "assistant", "content": "Hm."}
+
+
+def test_a_log_replays_whatever_words_asked_again(server, tmp_path):
+    log = tmp_path / "log"
+    server.answer(speaking("Hm.", GOOD))
+    judge("m", server.url, log=log)
+    record = json.loads(log.read_text())
+    record["exchanges"][1]["prompt"] = "0" * 24
+    log.write_text(json.dumps(record))
+    assert judge(f"replay/{log}").tokens == 240
 
 
 def test_a_log_replays_offline(provider, server, tmp_path):
