@@ -13,8 +13,10 @@ from skillgen_runtime.client.variant import SkillsVariant, optional_text
 from skillgen_runtime.common.errors import Refusal
 from skillgen_runtime.common.flow import Flow, blocking
 from skillgen_runtime.contract import Result, SkillSpec, failure
-from skillgen_runtime.engine.engine import Caller, Engine, Twin
+from skillgen_runtime.engine.call import Caller
+from skillgen_runtime.engine.engine import Engine
 from skillgen_runtime.engine.settings import Settings
+from skillgen_runtime.engine.steps.once import Twin
 from skillgen_runtime.routing.finder import Finder, Models
 from skillgen_runtime.state import ledger
 from skillgen_runtime.state.ledger import UnsettledWrite

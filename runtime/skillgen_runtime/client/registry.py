@@ -8,7 +8,7 @@ from skillgen_runtime.client.package import Package, catalog_entry
 from skillgen_runtime.common.errors import Refusal
 from skillgen_runtime.contract import Api, SkillSpec, SkillSummary
 from skillgen_runtime.contract.continuation import with_continuation
-from skillgen_runtime.engine.engine import LoadedSkill
+from skillgen_runtime.engine.call import LoadedSkill
 from skillgen_runtime.engine.settings import Settings
 from skillgen_runtime.language import Language, no_such_skill
 from skillgen_runtime.schema import Schema

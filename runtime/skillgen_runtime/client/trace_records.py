@@ -7,7 +7,7 @@ from skillgen_runtime.client.registry import Registry
 from skillgen_runtime.common.digests import short_digest
 from skillgen_runtime.common.redaction import replace_texts
 from skillgen_runtime.contract import Result
-from skillgen_runtime.engine.engine import LoadedSkill
+from skillgen_runtime.engine.call import LoadedSkill
 from skillgen_runtime.routing.matches import Match, Route
 from skillgen_runtime.tracing.scrubbing import Scrubber
 from skillgen_runtime.tracing.spans import Facts

@@ -14,8 +14,8 @@ from skillgen_runtime.common.digests import short_digest
 from skillgen_runtime.common.flow import Flow, Send
 from skillgen_runtime.common.redaction import MASK
 from skillgen_runtime.contract import Result, SkillSpec
-from skillgen_runtime.engine.call import Call, CallStep, Next
-from skillgen_runtime.engine.engine import Caller, Engine
+from skillgen_runtime.engine.call import Call, Caller, CallStep, Next
+from skillgen_runtime.engine.engine import Engine
 from skillgen_runtime.engine.host import Host
 from skillgen_runtime.engine.pipeline import Steps
 from skillgen_runtime.engine.steps.admission import confirm, pin, validate

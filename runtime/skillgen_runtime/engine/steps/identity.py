@@ -82,9 +82,12 @@ class Identity:
     @property
     def host(self) -> str | None:
         """For a person who is to check the write. The rest of an address may hold a secret."""
+        return self._address and httpx2.URL(self._address).netloc.decode()
+
+    @cached_property
+    def _address(self) -> str | None:
         settings = self._call.settings
-        address = address_of(settings, self._handler.own_server() or settings.api.server)
-        return address and httpx2.URL(address).netloc.decode()
+        return address_of(settings, self._handler.own_server() or settings.api.server)
 
     def id_for(self, name: Any) -> str:
         return digest(self._scope, name)
@@ -127,9 +130,9 @@ class Identity:
 
     @cached_property
     def _scope(self) -> str:
-        call, handler = self._call, self._handler
-        if handler.is_operation:
-            return digest(*self._skill, address_of(call.settings, handler.own_server() or call.settings.api.server))
+        call = self._call
+        if self._handler.is_operation:
+            return digest(*self._skill, self._address)
         deployments = {package: deployment_of(settings) for package, settings in reachable_packages(call).items()}
         key = f"places:{digest(call.skill.package, call.spec.stable_id)}"
         return digest(*self._skill, self._state.change(key, partial(_place, deployments), essential=True))

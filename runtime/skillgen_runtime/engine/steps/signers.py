@@ -32,11 +32,16 @@ def is_credential_name(name: str) -> bool:
     return is_secret_name(name) or bool(_SIGNS.fullmatch(snake(name)))
 
 
+def _base_url(settings: Settings, server: Server | None) -> httpx2.URL | None:
+    try:
+        return httpx2.URL(settings.address(server))
+    except Refusal:
+        return None
+
+
 def address_of(settings: Settings, server: Server | None) -> str | None:
     """One spelling of a base URL, without the credentials in it. None if it is not known."""
-    try:
-        url = httpx2.URL(settings.address(server))
-    except Refusal:
+    if (url := _base_url(settings, server)) is None:
         return None
     query = urlencode(sorted(pair for pair in url.params.multi_items() if not is_credential_name(pair[0])))
     origin = httpx2.URL(scheme=url.scheme.lower(), host=url.host.lower().removesuffix("."), port=url.port)
@@ -140,9 +145,7 @@ def _in_client(settings: Settings) -> dict[str, Any]:
 
 
 def _in_address(settings: Settings, server: Server | None) -> list[Any]:
-    try:
-        url = httpx2.URL(settings.address(server))
-    except Refusal:
+    if (url := _base_url(settings, server)) is None:
         return []
     pairs = [[name, _holder(value)] for name, value in sorted(url.params.multi_items()) if is_credential_name(name)]
     return [*pairs, [url.username, url.password]] if url.userinfo else pairs

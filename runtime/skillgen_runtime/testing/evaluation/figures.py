@@ -15,11 +15,8 @@ _MAX_PAIRS = 10
 
 
 def rate(outcomes: Sequence[bool]) -> dict[str, Any] | None:
-    return rate_of(sum(outcomes), len(outcomes))
-
-
-def rate_of(count: int, total: int) -> dict[str, Any] | None:
     """A share with its 95% Wilson interval, or None when there is nothing to count."""
+    count, total = sum(outcomes), len(outcomes)
     if not total:
         return None
     bounds = dict(zip(("value", "low", "high"), (count / total, *wilson(count, total)), strict=True))
