@@ -103,7 +103,7 @@ def answer_schema(parts: Collection[str]) -> Schema:
     def compact(schema: Schema) -> Schema:
         if "$ref" in schema:
             return compact(whole["$defs"][schema["$ref"].rpartition("/")[2]])
-        found = {key: schema[key] for key in ("type", "required") if key in schema}
+        found: Schema = {key: schema[key] for key in ("type", "required") if key in schema}
         if "items" in schema:
             found["items"] = compact(schema["items"])
         if "properties" in schema:
