@@ -1,9 +1,10 @@
 """Score search and refusal on labelled requests, and time the index.
 
-    python benchmarks/routing.py DOCUMENT REQUESTS.jsonl [--k 8] [--embedder MODEL]
+    python benchmarks/routing.py DOCUMENT REQUESTS.jsonl [--k 8] [--embedder MODEL] [--ablate]
 
 A line of REQUESTS has a `query`, the `operations` that serve it (none when the API cannot), and optionally `also`,
-the operations that are equally right. Linux only, for the memory figure.
+the operations that are equally right. `--ablate` also ranks without each signal in turn.
+Linux only, for the memory figure.
 """
 
 import argparse
@@ -23,7 +24,7 @@ from skillgen_runtime import Skills, load
 from skillgen_runtime.client.package import Package
 from skillgen_runtime.routing.embedder import chosen_model
 from skillgen_runtime.routing.entries import read_entries
-from skillgen_runtime.routing.index import Index
+from skillgen_runtime.routing.index import Index, best_of
 from skillgen_runtime.routing.router import open_embedder
 
 
@@ -52,6 +53,21 @@ def score(skills: Skills, rows: list[dict[str, Any]], k: int) -> None:
         print(f"refused: {sum(skills.route(row['query']).match is None for row in part)} of {len(part)} {label}")
 
 
+def ablate(package: Path, rows: list[dict[str, Any]], model: str | None, k: int) -> None:
+    """Recall with each part of the score left out, before suppliers are placed."""
+    entries = read_entries([Package(package)])
+    index = Index(entries, open_embedder(chosen_model(model))[0])
+    ranked = [(row, ranking) for row in rows if row["operations"] and (ranking := index.rank(row["query"]))]
+    for signal in ("nothing", *sorted({name for _, ranking in ranked for name in ranking.parts})):
+        first, top = [], []
+        for row, ranking in ranked:
+            best = best_of(ranking.scores - ranking.parts.get(signal, 0), k)
+            found = [entries[number].operation for number in best]
+            first.append(recall(row, found[:1]))
+            top.append(recall(row, found))
+        print(f"without {signal}: recall@1 {mean(first):.3f}, recall@{k} {mean(top):.3f}")
+
+
 def after_one_change(package: Path, model: str | None) -> None:
     embedder, _ = open_embedder(chosen_model(model))
     if embedder:
@@ -67,6 +83,7 @@ def main() -> None:
     parser.add_argument("requests", type=Path)
     parser.add_argument("--k", type=int, default=8)
     parser.add_argument("--embedder")
+    parser.add_argument("--ablate", action="store_true")
     options = parser.parse_args()
     rows = [json.loads(line) for line in options.requests.read_bytes().splitlines() if line.strip()]
     with tempfile.TemporaryDirectory() as scratch:
@@ -75,6 +92,8 @@ def main() -> None:
         subprocess.run([*command, "--out", scratch, "--name", "api"], check=True, capture_output=True)
         with load(Path(scratch, "api"), embedder=options.embedder) as skills:
             score(skills, rows, options.k)
+        if options.ablate:
+            ablate(Path(scratch, "api"), rows, options.embedder, options.k)
         after_one_change(Path(scratch, "api"), options.embedder)
 
 

@@ -80,4 +80,4 @@ class Finder:
         specs = {match.name: skills.spec(match.name) for match in route.candidates}
         decided = self.router.triggers(request, route.candidates[0].name)
         choice = choose(llm, request, specs, skills.secrets(), decided=decided)
-        return apply_choice(route, choice, specs, request, skills.language)
+        return self.router.check_act(apply_choice(route, choice, specs, request, skills.language), request)

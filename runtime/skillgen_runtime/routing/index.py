@@ -10,7 +10,7 @@ import bm25s
 import numpy as np
 from numpy.typing import NDArray
 
-from skillgen_runtime.language.terms import CJK, id_prefixes, is_latin, stem, without_values, words
+from skillgen_runtime.language.terms import CJK, fold, id_prefixes, is_latin, stem, without_values, words
 from skillgen_runtime.routing import intent
 from skillgen_runtime.routing.embedder import Embedder, Vectors, unit
 from skillgen_runtime.routing.entries import SearchEntry
@@ -23,9 +23,12 @@ WEIGHTS = {
     "lexical": {"covered": 4.5, "unasked": -1.2, "wording": 3, "details": 1.6, "topic": 2},
     "characters": {"covered": 11, "unasked": -0.3, "wording": 3, "details": 3, "topic": 0.5},
 }
+# Where skills have paraphrases, their meaning deserves more trust, and their arguments' words add only noise.
+_WITH_PARAPHRASES = {"meaning": 10, "details": -1.2}
+_TITLE_WEIGHT, _IDENTIFIER_WEIGHT, _OPTIONS_WEIGHT, _DEPRECATED_WEIGHT = 5, 1.5, 0.35, -0.9
 _MAX_EMBEDDED_WORDS = 16
 _UNRELATED = 0.35  # the cosine of two words that have nothing to do with each other
-_ABBREVIATED = 0.7
+_ENDING = 0.9  # a compound is a kind of its last part, as a webhook is a hook
 _LONE_CHARACTER = 0.5  # one Chinese character in common says less than a pair
 
 
@@ -65,22 +68,30 @@ class Index:
         paths = [re.sub(r"\{.*?\}", "", entry.operation.partition(" ")[2]) for entry in entries]
         every = [_distinct(f"{text} {path} {e.terms}") for text, path, e in zip(wording, paths, entries, strict=True)]
         naming = [_distinct(entry.headline if CJK.search(entry.headline) else entry.name) for entry in entries]
-        self.vocabulary = sorted({word for bag in (*every, *naming) for word in bag})
+        names = [_distinct(entry.name) for entry in entries]
+        headlines = [_distinct(entry.headline) for entry in entries]
+        self.vocabulary = sorted({word for bag in (*every, *names, *headlines) for word in bag})
         self._positions = {word: position for position, word in enumerate(self.vocabulary)}
         self._every, self._naming = _WordLists(every, self._positions), _WordLists(naming, self._positions)
-        self._spellings, self._stems = np.array(self.vocabulary), np.array(list(map(stem, self.vocabulary)))
-        self._titled = Counter(found for title in titles for found in set(map(stem, words(title))))
+        self._titles = _WordLists(names, self._positions), _WordLists(headlines, self._positions)
+        self._skills_by_name = defaultdict[str, list[int]](list)
+        for number, entry in enumerate(entries):
+            self._skills_by_name[_plain(entry.name)].append(number)
+        self._stems = np.array(list(map(stem, self.vocabulary)))
+        said = (" ".join((title, *entry.paraphrases)) for title, entry in zip(titles, entries, strict=True))
+        self._titled = Counter(found for text in said for found in set(map(stem, words(text))))
         self._typos = {typo: word for word in self.vocabulary if len(word) > 4 for typo in _typos(word)}
         self._known = {*map(stem, words(" ".join(text for texts in fields.values() for text in texts))), *self._stems}
         self._rarity = np.array([self._rarity_of(found) for found in self._stems], dtype=np.float32)
 
         kinds = (intent.kind_of_skill(entry.name, entry.operation, entry.effect) for entry in entries)
         self._kinds = np.array([intent.KINDS.index(kind) for kind in kinds])
-        # An operation with many options tends to be an API's main one.
-        self._prior = np.array([0.35 * np.log1p(e.arguments) - 0.9 * e.deprecated for e in entries])
+        self._deprecated = np.array([entry.deprecated for entry in entries], dtype=np.float64)
+        self._options = np.log1p([entry.arguments for entry in entries])
+        # An identifier's prefix is often the initials of what it stands for, as pi_3f9 is a payment intent.
         pairs = Counter(pair for entry in entries for pair in pairwise(words(entry.headline)))
-        self._initials = {a[0] + b[0]: f"{a} {b}" for (a, b), times in reversed(pairs.most_common()) if times > 2}
-        self._prefixes = self._initials | {key: noun for entry in entries for key, noun in entry.identifiers.items()}
+        self._prefixes = {a[0] + b[0]: f"{a} {b}" for (a, b), times in reversed(pairs.most_common()) if times > 2}
+        self._prefixes |= {prefix: noun for entry in entries for prefix, noun in entry.identifiers.items()}
         self._skills_by_prefix = defaultdict[str, list[int]](list)
         for number, entry in enumerate(entries):
             for prefix in entry.identifiers:
@@ -89,7 +100,7 @@ class Index:
             self._embed(embedder)
 
     def _embed(self, embedder: Embedder) -> None:
-        """A skill's meaning is the sum of three views of it. Each paraphrase also stands alone."""
+        """A skill's meaning is the sum of three views of it and of its paraphrases."""
         views = [
             (
                 entry.headline or entry.name.replace("_", " "),
@@ -98,13 +109,19 @@ class Index:
             )
             for entry in self.entries
         ]
-        phrases = [(number, text) for number, entry in enumerate(self.entries) for text in entry.paraphrases]
+        phrases = [
+            (number, text)
+            for number, entry in enumerate(self.entries)
+            for text in entry.paraphrases
+            if embedder.multilingual or is_latin(text)
+        ]
         spelled = [word for word in self.vocabulary if not CJK.search(word)]
         texts = [*(text for view in views for text in view), *(text for _, text in phrases), *spelled]
         ends = [3 * len(views), len(texts) - len(spelled)]
-        skills, self._phrases, known = np.split(embedder.embed_stored(texts), ends)
-        self._meanings = unit(skills.reshape(len(views), 3, -1).sum(axis=1))
-        self._phrase_owners = np.array([number for number, _ in phrases], dtype=int)
+        skills, spoken, known = np.split(embedder.embed_stored(texts), ends)
+        meanings, owners = skills.reshape(len(views), 3, -1).sum(axis=1), [number for number, _ in phrases]
+        np.add.at(meanings, np.array(owners, dtype=int), spoken)
+        self._meanings, self._paraphrased_share = unit(meanings), len(set(owners)) / len(views)
         self._word_vectors = np.zeros((len(self.vocabulary), embedder.size), dtype=np.float32)
         self._word_vectors[[self._positions[word] for word in spelled]] = known
 
@@ -113,8 +130,7 @@ class Index:
 
     def rank(self, request: str) -> Ranking | None:
         """None for a request that has no word to go by."""
-        text = re.sub(r"\b([A-Z]{2})s?\b", self._spell_out, without_values(request, self._prefixes, self._known))
-        text = re.sub(r"\b[a-z]{5,}\b", self._correct_typo, text)
+        text = self.mend_typos(without_values(request, self._prefixes, self._known))
         asked = list(dict.fromkeys(words(text) or words(request)))[:200]
         if not asked:
             return None
@@ -132,7 +148,6 @@ class Index:
         if embedder:
             vector = embedder.embed(text or request)
             signals["meaning"] = np.asarray(self._meanings @ vector, dtype=np.float64)
-            np.maximum.at(signals["meaning"], self._phrase_owners, self._phrases @ vector)
 
         bare = not words(without_values(request, dict.fromkeys(id_prefixes(request), "")))
         wanted = {"read"} if bare else intent.intents(request)  # an identifier alone asks what it stands for
@@ -140,13 +155,35 @@ class Index:
         parts["intent"] = np.array([intent.fit(wanted, kind) for kind in intent.KINDS])[self._kinds]
         parts["identifier"] = np.zeros(len(self.entries))
         for prefix in id_prefixes(request):
-            parts["identifier"][self._skills_by_prefix.get(prefix, [])] = 1.5
-        parts["standing"] = self._prior
-        return Ranking(np.sum(list(parts.values()), axis=0), parts, signals, mode, asked, likeness, wanted)
+            parts["identifier"][self._skills_by_prefix.get(prefix, [])] = _IDENTIFIER_WEIGHT
+        parts["deprecated"] = _DEPRECATED_WEIGHT * self._deprecated
+        if mode == "lexical":  # with no meaning to go by, an operation with many options tends to be the main one
+            parts["options"] = _OPTIONS_WEIGHT * self._options
+        parts["title"] = _TITLE_WEIGHT * self._title_fit(likeness, weight)
+        if embedder:
+            shift = np.sum([factor * signals[name] for name, factor in _WITH_PARAPHRASES.items()], axis=0)
+            parts["paraphrases"] = self._paraphrased_share * (shift - shift.max())
+        scores = np.sum(list(parts.values()), axis=0)
+        parts["name"] = np.zeros(len(self.entries))
+        if named := self._skills_by_name.get(_plain(request)):
+            parts["name"][named] = scores.max() - scores[named].max() + 1
+        return Ranking(scores + parts["name"], parts, signals, mode, asked, likeness, wanted)
 
-    def _spell_out(self, initials: re.Match[str]) -> str:
-        key = initials[1].lower()
-        return self._initials.get(key, initials[0]) if self._titled[key] < 3 and words(key) else initials[0]
+    def _title_fit(self, likeness: Vectors, weight: Scores) -> Scores:
+        """Near 1 where a skill's name or summary says all that the request does and no more, and soon falling to 0.
+
+        This puts the plainest skill ahead of its narrower variants.
+        """
+        asked_for = likeness.max(axis=0) * self._rarity
+        fits = []
+        for title in self._titles:
+            of_request = weight @ title.reduce(np.maximum, likeness) / weight.sum()
+            of_title = title.reduce(np.add, asked_for) / title.reduce(np.add, self._rarity)
+            fits.append(of_request * of_title)
+        return np.asarray(np.max(fits, axis=0) ** 2)
+
+    def mend_typos(self, text: str) -> str:
+        return re.sub(r"\b[a-z]{5,}\b", self._correct_typo, text)
 
     def _correct_typo(self, found: re.Match[str]) -> str:
         """A word that no skill has, as the known word that is one typing slip away."""
@@ -164,9 +201,10 @@ class Index:
                 position = self._positions.get(word)
                 vector = self._embedder.embed(word) if position is None else self._word_vectors[position]
                 found = np.clip((self._word_vectors @ vector - _UNRELATED) / (1 - _UNRELATED), 0, 1)
-            if len(word) > 2:
-                start, end = np.searchsorted(self._spellings, [stem(word), stem(word) + "\uffff"])
-                found[start:end] = np.maximum(found[start:end], _ABBREVIATED)
+            for ending in (word[at:] for at in range(3, len(word) - 3)):
+                if ending in self._positions:
+                    same = self._stems == stem(ending)
+                    found[same] = np.maximum(found[same], _ENDING)
         found[self._stems == stem(word)] = 1
         return found
 
@@ -182,6 +220,10 @@ def best_of(scores: Scores, k: int) -> list[int]:
     least = np.partition(scores, -k)[-k] if 0 < k < len(scores) else -np.inf
     leading = np.flatnonzero((scores >= least) & (scores > -np.inf))
     return [int(number) for number in leading[np.argsort(-scores[leading], kind="stable")[: max(k, 0)]]]
+
+
+def _plain(text: str) -> str:
+    return " ".join(word for word in fold(text).split() if word not in ("a", "an", "the"))
 
 
 def _typos(word: str) -> list[str]:

@@ -16,7 +16,7 @@ _ENGLISH = {
     "take_down tear_down call_off nuke scrap kick stop discard",
 }
 _CJK = {
-    "read": "查|看|哪|什么|多少|几|列出|搜|找|获取|列表|吗|谁|怎么样|咋样|有没有|"
+    "read": "查|看|哪|什么|啥|多少|几|列出|搜|找|获取|列表|吗|谁|怎么样|咋样|有没有|"
     "見|教え|確認|一覧|取得|知り|いくら|表示|調べ|検索|何|ど[れのう]",
     "create": "新建|创建|添加|新增|加|开|建|上传|作成|登録|追加|作っ|保存|アップロード",
     "update": "修改|更新|改|换|调|设|编辑|停用|启用|重置|変更|変え|修正|直し",
@@ -46,6 +46,18 @@ def kind_of_skill(name: str, operation: str, effect: str) -> str:
     if effect == "read":
         return "read"
     return "delete" if operation.startswith("DELETE ") else _KIND_OF_VERB.get(name.partition("_")[0], "other")
+
+
+def is_verb(word: str) -> bool:
+    return any(word in verbs.split() for verbs in _ENGLISH.values())
+
+
+def without_courtesy(text: str) -> str:
+    return _POLITE.sub("", text.lower().strip())
+
+
+def is_question(text: str) -> bool:
+    return bool(_QUESTION.match(without_courtesy(text)))
 
 
 def intents(request: str) -> set[str]:

@@ -20,6 +20,7 @@ class Match(BaseModel):
 
 class Route(BaseModel):
     """`match` is None when no skill fits. When two are close, it is the likelier and `alternative` is the other.
+    When the best skill is destructive and the request does not ask for its act, that skill is only the `alternative`.
 
     With a language model, `calls` holds the arguments of each call to make, and `id` names the model's record. While
     the route is incomplete, `missing` names what they lack and `user_message` asks for it. While tracing, pass

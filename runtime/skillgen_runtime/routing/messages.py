@@ -31,6 +31,11 @@ _MESSAGES = {
         "zh": "好的，没有执行。",
         "ja": "承知しました。実行していません。",
     },
+    "unasked": {
+        "en": "Do you mean “{}”? If so, please ask for it in those words.",
+        "zh": "您是要“{}”吗？如果是，请直接这样说。",
+        "ja": "「{}」でよろしいですか？その場合は、そのとおりにご指示ください。",
+    },
     "close": {
         "en": "Which do you mean: “{}” or “{}”?",
         "zh": "您是要“{}”还是“{}”？",

@@ -20,6 +20,8 @@ def explain(index: Index, ranking: Ranking, number: int) -> Iterator[str]:
     if ranking.intents:
         verb = "fits" if ranking.parts["intent"][number] > 1.4 else "does not fit"
         yield f"{verb} a request to {' or '.join(sorted(ranking.intents))}"
+    if ranking.parts["name"][number]:
+        yield "the request is its name"
     if ranking.parts["identifier"][number]:
         yield "takes the kind of identifier that the request gives"
     if index.entries[number].deprecated:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from skillgen_runtime.common.extras import needs
 from skillgen_runtime.language import Language, nearest
 from skillgen_runtime.language.terms import fold, has_identifier, has_name
+from skillgen_runtime.routing import acts
 from skillgen_runtime.routing.embedder import LEXICAL, Embedder
 from skillgen_runtime.routing.entries import SearchEntry
 from skillgen_runtime.routing.index import WEIGHTS, Index, Ranking, Scores, best_of
@@ -126,6 +127,9 @@ class Router:
         if best[0] not in triggered and self._margin(request, ranking, best[0]) < 0:
             route.status, route.user_message = "refused", message_for("unfit", self._language, request)
             return route
+        entry, outright = self._entries[best[0]], best[0] in triggered or ranking.parts["name"][best[0]] > 0
+        if entry.effect == "destructive" and not outright and not acts.asks_for(self._index.mend_typos(request), entry):
+            return self._ask_first(route, candidates[0], request)
         route.match, route.namespace = candidates[0], candidates[0].namespace
         if len(best) > 1 and scores[best[0]] - scores[best[1]] < _CLOSE:
             choices = [self._entries[number].headline.rstrip(".。") for number in best[:2]]
@@ -135,12 +139,30 @@ class Router:
             route.user_message = message_for("close", self._language, request).format(*choices)
         return route
 
+    def check_act(self, route: Route, request: str) -> Route:
+        """A language model's route, or a question if its destructive pick is another act than the request names."""
+        match = route.match
+        if match is None or match.effect != "destructive" or self.triggers(request, match.name):
+            return route
+        mistaken = acts.asks_otherwise(request, self._entries[self._numbers[match.name]])
+        return self._ask_first(route, match, request) if mistaken else route
+
+    def _ask_first(self, route: Route, match: Match, request: str) -> Route:
+        entry = self._entries[self._numbers[match.name]]
+        act = entry.headline.rstrip(".。") or entry.name.replace("_", " ")
+        route.status, route.match, route.alternative, route.namespace = "ambiguous", None, match, None
+        route.calls, route.missing = [], []
+        route.user_message = message_for("unasked", self._language, request).format(act)
+        return route
+
     def triggers(self, request: str, name: str) -> bool:
         """Whether one of this skill's triggers is in the request."""
         return self._numbers[name] in dict(self._triggers.found_in(request))
 
     def _margin(self, request: str, ranking: Ranking, number: int) -> float:
         """How far a skill's words and meaning are above refusal. Among more skills, one fits better by chance."""
+        if ranking.parts["name"][number]:
+            return np.inf
         evidence = sum(ranking.parts[name][number] for name in WEIGHTS[ranking.mode])
         matched = [word for word, _ in self._index.matched_words(ranking, number)]
         if has_identifier(request) and matched:

@@ -1,11 +1,13 @@
 """Search and routing without a model. tests/servers/test_embedder.py has the real one."""
 
 import json
+import re
 import sys
 
 import pytest
 
-from skillgen_runtime import load
+from scripted import pick, speaking
+from skillgen_runtime import LanguageModel, load
 from support import INTEGER, SPECS, STRING, cli, document, generate, listing, obj, operation, parameter, ref, run, write
 
 
@@ -227,3 +229,93 @@ def test_a_damaged_index_is_a_clear_error(shop_copy):
     write(shop_copy / "routing.json", {})
     result = cli("route", shop_copy, "cancel")
     assert (result.exit_code, "routing.json" in result.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("package", ["shop", "library", "films", "runs"])
+def test_a_skills_name_in_plain_words_finds_it_first(package, request):
+    folder = request.getfixturevalue(package)
+    skills = load(folder)
+    for name in listing(folder):
+        verb, _, rest = name.replace("_", " ").partition(" ")
+        for text in (name, f"{verb} {rest}", f"{verb.title()} the {rest}."):
+            assert (skills.search(text)[0].name, skills.route(text).match.name) == (name, name)
+
+
+@pytest.fixture(scope="module")
+def runs(tmp_path_factory):
+    def on_one(name, summary):
+        return operation(name, parameter("id", "path"), summary=summary)
+
+    busy = [parameter(name) for name in ("hook", "hooks", "kind", "since", "until")]
+    paths = {
+        "/flow_runs/{id}": {"delete": on_one("deleteFlowRun", "Delete a flow run")},
+        "/plans/{id}": {"delete": on_one("cancelPlan", "Cancel a plan")},
+        "/guests/{id}": {"delete": on_one("deleteGuest", "删除访客")},
+        "/repo/hooks": {
+            "get": operation("listRepoHooks", summary="List hooks"),
+            "post": operation("createRepoHook", summary="Create a hook"),
+        },
+        "/repo/git/hooks": {"get": operation("listRepoGitHooks", *busy, summary="List the hooks of Git hooks")},
+        "/repo/hooks/{id}/test": {"post": on_one("testRepoHook", "Test a push webhook")},
+    }
+    return generate(document(paths), tmp_path_factory.mktemp("runs"))
+
+
+@pytest.mark.parametrize(
+    ("text", "name"), [("list hooks", "list_repo_hooks"), ("create a webhook", "create_repo_hook")]
+)
+def test_the_plainest_skill_for_the_verb_comes_first(runs, text, name):
+    assert load(runs).search(text)[0].name == name
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("cancel the running flow run", "delete_flow_run"),
+        ("stop the flow run", "delete_flow_run"),
+        ("pause flow run 42", "delete_flow_run"),
+        ("the flow run", "delete_flow_run"),
+        ("don't delete the flow run, just cancel it", "delete_flow_run"),
+        ("cancel the delete flow run", "delete_flow_run"),
+        ("restore the deleted flow run", "delete_flow_run"),
+        ("who can delete a flow run", "delete_flow_run"),
+        ('retry the flow run "delete old rows"', "delete_flow_run"),
+        ("erase the plan", "cancel_plan"),
+        ("取消访客", "delete_guest"),
+        ("先停用访客，别删", "delete_guest"),
+    ],
+)
+def test_a_destructive_skill_whose_act_is_not_asked_for_is_a_question(runs, text, name):
+    route = load(runs).route(text)
+    assert (route.status, route.match, route.alternative.name) == ("ambiguous", None, name)
+    assert re.search("Do you mean|您是要", route.user_message)
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("please remove flow run 42", "delete_flow_run"),
+        ("that flow run is junk, get rid of it", "delete_flow_run"),
+        ("cancel the running flow run\nDelete a flow run", "delete_flow_run"),
+        ("I'd like to call the plan off", "cancel_plan"),
+        ("把这个访客删掉", "delete_guest"),
+    ],
+)
+def test_a_destructive_skill_is_matched_by_any_word_for_its_act(runs, text, name):
+    route = load(runs).route(text)
+    assert (route.status, route.match.name) == ("matched", name)
+
+
+def test_a_model_may_not_delete_what_was_to_be_cancelled(runs, server):
+    skills = load(runs, llm=LanguageModel("openai/m", url=server.url))
+    server.answer(speaking(pick("delete_flow_run", {"id": "42"})))
+    held = skills.route("cancel flow run 42")
+    assert (held.status, held.match, held.calls) == ("ambiguous", None, [])
+    server.answer(speaking(pick("delete_flow_run", {"id": "42"})))
+    assert skills.route("flow run 42 has to go").calls == [{"id": "42"}]
+
+
+def test_a_chinese_paraphrase_finds_a_skill_of_an_english_document(shop_copy):
+    chinese = {"track_shipment": ["我的快递到哪了", "查物流进度"], "check_stock": ["这个商品还有货吗", "查一下库存"]}
+    skills = load(with_overrides(shop_copy, **{name: {"paraphrases": texts} for name, texts in chinese.items()}))
+    assert [skills.route(text).match.name for text in ("快递什么时候到", "库存还剩多少")] == [*chinese]

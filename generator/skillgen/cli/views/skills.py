@@ -87,6 +87,8 @@ def show_route(found: "Route") -> None:
         print_lines(f"{lead}: {jsonio.dumps(arguments)}" for arguments in found.calls)
         for argument, names in found.match.suppliers.items():
             typer.echo(f"{argument} can come from {', '.join(names)}.")
+    elif found.alternative:
+        typer.secho(f"Perhaps {found.alternative.name}, but it is destructive and was not asked for.", bold=True)
     else:
         typer.secho("No skill fits.", bold=True)
     if found.confidence is not None:
