@@ -18,6 +18,7 @@ def package(tmp_path_factory):
     paths = {
         "/tasks": {"get": operation("listTasks", page, limit)},
         "/notes": {"get": operation("listNotes", offset, limit)},
+        "/events": {"get": operation("listEvents", parameter("limit", schema=NUMBER | {"default": 3}))},
         "/tasks/search": {"post": operation("searchTasks", body=obj(offset=NUMBER, limit=NUMBER))},
     }
     return generate(document(paths), tmp_path_factory.mktemp("lists"))
@@ -85,6 +86,13 @@ def test_a_list_that_changes_is_given_as_it_was_before_or_after(ids, api, walk, 
 def test_a_list_that_keeps_shrinking_fails(ids, api):
     api.ids, api.changes = list(range(30)), [lambda ids: ids.pop(0)] * 30
     assert ids("list_notes") == "CHECK_FAILED"
+
+
+def test_a_full_page_of_a_list_that_has_only_a_limit_is_not_taken_for_all(ids, server):
+    rows = [{"id": number} for number in range(5)]
+    server.answer(lambda seen: Reply(body=rows[: int(dict(seen.query).get("limit", 3))]))
+    assert [ids("list_events"), ids("list_events, limit=4")] == ["CHECK_FAILED"] * 2
+    assert ids("list_events, limit=50") == [0, 1, 2, 3, 4]
 
 
 def test_rows_that_only_share_an_id_are_all_given(ids, server):

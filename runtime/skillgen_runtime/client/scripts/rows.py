@@ -72,6 +72,8 @@ def all_rows(spec: SkillSpec, arguments: Any, fetch: Fetch) -> Flow[Result]:
     starts_later = position is not None and position.read(arguments) not in (None, "", 0, 1, "0", "1")
     if len(listing.rows) < listing.total and not starts_later:
         raise _incomplete(spec, f"The API counts {listing.total:,} rows, and its pages gave {len(listing.rows):,}.")
+    if position is None and not listing.totals and _fills_its_limit(spec, arguments, last, len(listing.rows)):
+        raise _incomplete(spec, f"It gave as many as its limit, {len(listing.rows):,}, so ask for a larger one.")
     return last.model_copy(update={"data": listing.rows})
 
 
@@ -87,6 +89,14 @@ def _walk(spec: SkillSpec, arguments: Any, fetch: Fetch, listing: _Listing) -> F
             listing.add(_rows(spec, result, is_only_page=not (listing.rows or walk.has_next)), result.meta.total)
             last = result
     return last
+
+
+def _fills_its_limit(spec: SkillSpec, arguments: Any, last: Result, count: int) -> bool:
+    """Whether a list that shows no way of paging has just as many rows as were asked for, and so may have more."""
+    size, page = fields_of(spec).named(names.SIZE), Page(last.data, rule=spec.policy.paging)
+    if size is None or spec.policy.paging is False or page.rule or page.more is False or page.pointers:
+        return False
+    return count > 0 and count == names.first_number(size.read(arguments), size.schema.get("default"))
 
 
 def _rows(spec: SkillSpec, result: Result, *, is_only_page: bool) -> list[Any]:
