@@ -7,6 +7,7 @@ import os
 import signal
 import sqlite3
 import sys
+import time
 from contextlib import closing
 from pathlib import Path
 
@@ -283,6 +284,29 @@ def test_a_loop_over_rows_that_have_shrunk_goes_on_where_it_stopped(skills, api)
     assert (result.data, api.writes[1:], asked) == (0, ["note", 1, "note", 2, "note", 3], [2, 3])
 
 
+def test_a_rerun_says_how_old_its_answers_are(skills, api, clock):
+    code = 'import time\nnow = time.time()\ncreate_task(title="a")\nnow'
+    first = skills.run(code, request_id="job")
+    clock(7 * 24 * 3600)
+    again = skills.run(code, request_id="job")
+    assert (first.hint, again.data) == (None, first.data)
+    assert time.strftime("first ran at %Y-%m-%d %H:%M UTC", time.gmtime(first.data)) in again.hint
+
+
+def test_kept_reads_need_the_permission_and_last_thirty_days(package, server, api, tmp_path, clock):
+    def title(*grants):
+        with load(package, base_url=server.url, state=tmp_path / "state", permissions={"ann": grants}) as skills:
+            code = 'task = get_task(id=1)\ncreate_task(title="a")\ntask["title"]'
+            result = skills.run(code, request_id="job", user="ann")
+            return result.error_code or result.data
+
+    assert title("get_task", "create_task") == "Task 1"
+    api.rows[1]["title"] = "newer"
+    assert [title("get_task", "create_task"), title("create_task")] == ["Task 1", "FORBIDDEN"]
+    clock(31 * 24 * 3600)
+    assert title("get_task", "create_task") == "newer"
+
+
 def test_what_led_to_a_write_that_failed_is_read_afresh(skills, api):
     code = 'create_task(title=get_task(id=1)["title"])'
     api.faults["POST /tasks"] = Reply(409)
@@ -362,6 +386,16 @@ def test_a_pause_is_for_one_user_one_script_one_answer_and_ten_minutes(replica, 
     clock(601)
     refused.append(replica(CLEAR, paused))
     assert ({one.error_code for one in refused}, api.writes) == ({"CONFIRMATION_REQUIRED"}, ["log", "log"])
+
+
+def test_an_answer_that_comes_too_late_still_learns_the_writes(replica, api, clock):
+    paused = replica(CLEAR)
+    clock(601)
+    late, strangers = replica(CLEAR, paused), replica(CLEAR, paused, user="bob")
+    assert (written(late), written(strangers)) == ([("create_task", "success")], [])
+    assert late.meta.request_id == paused.result.meta.request_id and late.meta.request_id in late.hint
+    clock(2 * 24 * 3600)
+    assert "may have written" in replica(CLEAR, paused).hint
 
 
 def test_the_state_holds_no_secret_of_a_paused_script(replica, api, tmp_path):

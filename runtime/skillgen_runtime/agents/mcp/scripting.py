@@ -16,6 +16,9 @@ from skillgen_runtime.client.tools.fixed import FixedTools
 from skillgen_runtime.contract import Result
 from skillgen_runtime.engine.engine import Twin
 
+# After this many, the Python SDK's client raises an error in place of the reply that tells of the writes.
+_MAX_QUESTIONS = 10
+
 
 @dataclass(frozen=True, kw_only=True)
 class ScriptCall:
@@ -52,6 +55,7 @@ class ScriptCall:
             request_id=self.arguments.get("request_id") or host_request_id(self.context),
             approved={*self.skipped, *(() if asks else self.allowed)},
             pause=pauses,
+            max_pauses=_MAX_QUESTIONS,
             confirm=None if pauses else self._ask,
             asks_to_resend=asks,
         )

@@ -30,7 +30,6 @@ from skillgen_runtime.state.store import Record
 MAX_CALLS = 1000
 MAX_SECONDS = 600
 MAX_REPLY_CHARACTERS = 50_000_000
-_KEPT_READ = "Reads before the last write gave the same answers as in the earlier run with this request_id."
 
 
 class LimitReached(Exception):
@@ -97,7 +96,6 @@ class SkillCalls:
         key, kept = yield from blocking(lambda: journal.find_read(self._state, "rows" if every_row else "", identity))
         if kept:
             self.spend(calls=1, characters=len(kept.get("json", "")))
-            self._report.note(_KEPT_READ)
             return kept
         answer = yield from self._fetch(skill, arguments, every_row=every_row)
         if "json" in answer or answer["failure"]["meta"]["error_kind"] == "argument":  # any other failure may pass

@@ -50,7 +50,8 @@ def respell(code: str) -> str:
 
 def _renamings(tree: ast.Module) -> Iterator[tuple[ast.Attribute, str]]:
     """Each attribute of `datetime` that the sandbox lacks, and the one to use."""
-    nodes, imported = list(ast.walk(tree)), {}
+    nodes = list(ast.walk(tree))
+    imported: dict[str, str] = {}
     for node in nodes:
         if isinstance(node, ast.Import | ast.ImportFrom):
             prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""

@@ -24,6 +24,7 @@ class ScriptOptions:
     approved: Collection[str] = ()
     confirm: Callable[..., Any] | None = None
     pause: bool = False
+    max_pauses: int | None = None  # the script ends where it would pause once more
     asks_to_resend: bool = False
     offered: Collection[str] | None = None  # the only skills that exist for the script
     by_model: bool = False  # a request id is made up if there is none, and is kept apart from the host's own

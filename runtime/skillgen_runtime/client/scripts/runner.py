@@ -54,7 +54,9 @@ MAX_CODE = 100_000
 MAX_SLEEP_SECONDS = 60
 _ALL_ITEMS = "all_items"
 _DECLINED = "The person did not confirm this call, so it was not sent. Do not try it again unless they ask."
-_SPENT = "That confirmation is spent, too old, or for another script, so this run sent nothing."
+_SPENT = "That confirmation is spent, too old, or for another script, so the script did not go on."
+_MAY_HAVE_WRITTEN = "The script may have written before it paused. Check with a read before you run it again."
+_SPENT_WRITES = "meta.writes ends at the question. If that was answered before, more writes may have followed."
 _DIVERGED = "The script took another course when it was resumed, so the call that was asked about was not sent."
 
 
@@ -148,11 +150,16 @@ class ScriptRun:
             if not self._report.is_id_made_up:
                 yield from blocking(lambda: journal.open(self._state))
             self._started, self._seed = journal.started, journal.seed
+            if journal.is_rerun:
+                self._report.note(_rerun_note(journal.started))
         return (yield from self._execute())
 
     def resume(self, token: str, approval: Approval) -> Flow[Result | Paused]:
+        self._report.note(_MAY_HAVE_WRITTEN)  # until the stored report takes this one's place
         stored = yield from blocking(lambda: pausing.take(self._state, token, self._owner))
         if stored is None:
+            if report := (yield from blocking(lambda: pausing.report_of(self._state, token, self._owner))):
+                self._report = replace(Report(**report), notes=[_SPENT_WRITES])
             raise Refusal("CONFIRMATION_REQUIRED", _SPENT)
         self._report = Report(**stored["report"])
         self._journal = stored["journal"] and Journal(**stored["journal"])
@@ -281,6 +288,11 @@ class ScriptRun:
             self._approved.append(skill)
 
     def _pause(self, question: Question) -> Flow[Paused]:
+        pauses = self._used.get("pauses", 0)
+        if pauses == self._options.max_pauses:
+            hint = f"The script stopped at {question.skill}, since one run may ask only {pauses} questions."
+            raise Refusal("CONFIRMATION_REQUIRED", f"{hint} To go on, run it again under its request_id.")
+        self._used["pauses"] = pauses + 1
         token = pausing.new_token()
         stored = {
             "skill": question.skill,
@@ -334,6 +346,13 @@ def _ask(confirm: Callable[..., Any], question: Question) -> Flow[Approval]:
         reason = f"The host's confirm function raised {type(asking.error).__name__}, so the call was not sent."
         return Approval(approved=False, reason=reason)
     return Approval.of(asking.value)
+
+
+def _rerun_note(started: float) -> str:
+    return (
+        f"This request_id first ran at {time.strftime('%Y-%m-%d %H:%M', time.gmtime(started))} UTC. "
+        "The clock, and reads that came before a write then, gave their old answers. A new id gives fresh ones."
+    )
 
 
 def _unconfirmed(skill: str) -> str:
