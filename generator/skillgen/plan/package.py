@@ -27,6 +27,7 @@ from skillgen.plan.safety.signs import Signs, as_success
 from skillgen.plan.schemas import SchemaView
 from skillgen.plan.wording.arguments import describe_arguments
 from skillgen.plan.wording.cases import starter_cases, unservable_cases
+from skillgen.plan.wording.deprecation import find_successor
 from skillgen.plan.wording.descriptions import describe_skill
 from skillgen.plan.wording.neighbours import find_neighbours
 from skillgen.plan.wording.phrases import label_of
@@ -181,7 +182,7 @@ class _Planner:
         reply = plan_reply(entry, name, self._document, self._outputs)
         fields, many = reply_fields(entry, reply, self._document, self._outputs)
         label = " ".join(resource) if self._language == "en" else _resource_label(request, self._language)
-        errors = plan_errors(entry, resource, label, reads=effect == "read", language=self._language)
+        errors = plan_errors(entry, name, resource, label, reads=effect == "read", language=self._language)
         return Outline(
             entry=entry,
             identity=identity,
@@ -206,13 +207,14 @@ class _Planner:
 
     def _texts(self, outlines: Sequence[Outline]) -> list[_Texts]:
         neighbours, suppliers = find_neighbours(outlines), find_suppliers(outlines, self._outputs.schemas)
+        successors = {one.name: find_successor(one, outlines) for one in outlines}
 
         def key(one: Outline) -> str:
-            keys = [self._keys[other.name] for other in (one, *neighbours[one.name])]
+            keys = [other and self._keys[other.name] for other in (one, successors[one.name], *neighbours[one.name])]
             return self._memo.key("words", keys, suppliers[one.name], one.override, one.examples[0].arguments)
 
         def texts(one: Outline) -> _Texts:
-            wording = describe_skill(one, neighbours[one.name], self._language)
+            wording = describe_skill(one, neighbours[one.name], successors[one.name], self._language)
             routing = plan_routing(one, wording, self._inputs.schemas, suppliers[one.name].likely)
             return _Texts(wording, routing, starter_cases(one, self._language), suppliers[one.name].sure)
 

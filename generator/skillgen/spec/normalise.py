@@ -20,6 +20,7 @@ from skillgen.spec.quirks import Quirks, is_wildcard
 from skillgen.spec.select import METHODS
 from skillgen.spec.values import Json, as_list, as_mapping, one_or_many
 from skillgen.support.diagnostics import Diagnostics, InputError
+from skillgen.support.prose import says_deprecated
 from skillgen_runtime.common.media import base_type
 from skillgen_runtime.common.pointers import follow_pointer, pointer
 from skillgen_runtime.common.routes import SPANS_SEGMENTS, optional_placeholder, read_route
@@ -182,12 +183,14 @@ class _Normaliser:
             raw = swagger.operation(raw, self._source)
             raw["servers"] = swagger.servers(self._source, raw.get("schemes"), self._fetched_from)
         security = raw.get("security", self._source.get("security"))
+        summary = _text(raw.get("summary", item.get("summary")))
+        description = _text(raw.get("description", item.get("description")))
         fields = {
             "operationId": _text(raw.get("operationId")),
-            "summary": _text(raw.get("summary", item.get("summary"))),
-            "description": _text(raw.get("description", item.get("description"))),
+            "summary": summary,
+            "description": description,
             "tags": list(filter(None, map(_text, one_or_many(raw.get("tags"))))),
-            "deprecated": _flag(raw.get("deprecated")),
+            "deprecated": _flag(raw.get("deprecated")) or says_deprecated(summary) or says_deprecated(description),
             "parameters": list(self._parameters(path, raw["parameters"], place)),
             "requestBody": self._body(raw.get("requestBody"), pointer(place, "requestBody")),
             "responses": {s: self._response(r, pointer(place, "responses", s)) for s, r in raw["responses"].items()},

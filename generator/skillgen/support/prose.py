@@ -48,6 +48,29 @@ _PREAMBLE = re.compile(
     re.IGNORECASE,
 )
 
+_THIS_OPERATION = r"this (api )?(endpoint|api|method|operation|call|route|resource|service)"
+# A label such as "DEPRECATED." or "[Deprecated]" that opens a text, or one in brackets that closes it.
+_DEPRECATED_LABEL = re.compile(
+    r"(?i)\A[\W_]*(deprecated|obsolete)(?:[*_]* ?[-–.:,!\])]+[*_]*|[*_]* *(?:\n|\Z)|[*_]+|(?-i:(?<=ED) ))\s*"
+    r"| ?[(\[]deprecated[)\]]\.?\s*\Z"
+)
+_IS_DEPRECATED = re.compile(
+    rf"(?i){_THIS_OPERATION} (is|has been) (now )?[*_]*(deprecated|obsolete)(?! (for|when|if)\b)"
+    r"|\A\W*deprecated (since|as of|in favou?r)"
+)
+
+
+def says_deprecated(text: str | None) -> bool:
+    """Whether a summary or a description calls its own operation deprecated, and not just a part of it."""
+    if not text or not any(word in text.lower() for word in ("deprecated", "obsolete")):
+        return False
+    label = _DEPRECATED_LABEL.search(text)
+    return bool((label and (label.start() == 0 or len(sentences(text)) == 1)) or _IS_DEPRECATED.search(text))
+
+
+def without_deprecated_label(text: str | None) -> str | None:
+    return _DEPRECATED_LABEL.sub("", text or "") if says_deprecated(text) else text
+
 
 def language_of(texts: Iterable[str]) -> Language:
     written = [text for text in texts if text.strip()]

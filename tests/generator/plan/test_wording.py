@@ -53,6 +53,14 @@ NAMES = [
     ("GET /salesInvoices/{id}", "SalesInvoices_Get", None, "get_sales_invoice"),
     ("GET /{dialect}/knots", "listKnots", None, "list_knots"),
     ("GET /journals/get/{issn}", "getJournal", None, "get_journal"),
+    ("POST /prose/humanize", None, "Humanize prose", "humanize_prose"),
+    ("POST /bank/iban/validator", None, None, "validate_iban"),
+    ("POST /login", None, None, "log_in"),
+    ("GET /fleets/{id}/tugs/query", None, None, "search_fleet_tugs"),
+    ("GET /boards/{id}/query", None, None, "get_board_query"),
+    ("POST /cases/{desk}/add", None, "Open case with chosen desk", "open_case"),
+    ("POST /flares", None, "Order a flare", "order_flare"),
+    ("POST /night", None, "Order a flare with a parachute", "order_flare_with_parachute"),
 ]
 
 
@@ -80,6 +88,7 @@ def test_names_are_verb_and_noun(named):
         ("list_stalls", "BARN_NOT_FOUND"),
         ("list_knots", "NOT_FOUND"),
         ("get_journal", "JOURNAL_NOT_FOUND"),
+        ("open_case", "NOT_FOUND"),
     ],
 )
 def test_not_found_names_the_resource(named, name, code):

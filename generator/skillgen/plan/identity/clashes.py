@@ -8,6 +8,7 @@ from itertools import count
 from openapi_pydantic import Parameter
 
 from skillgen.plan.identity.compounds import split_compounds
+from skillgen.plan.identity.from_id import bare_id
 from skillgen.plan.identity.names import (
     EXTENSION,
     ID_WORDS,
@@ -17,7 +18,7 @@ from skillgen.plan.identity.names import (
     collections_of,
     segments,
 )
-from skillgen.plan.identity.spelling import bare_id, spell
+from skillgen.plan.identity.spelling import spell
 from skillgen.spec.normalise import OperationEntry
 from skillgen.support.module_names import is_reserved
 from skillgen_runtime.language.words import (
@@ -29,11 +30,14 @@ from skillgen_runtime.language.words import (
     shorten,
     singular,
     split,
+    wordset,
 )
 
 _MAX_LENGTH = 64
 _MAX_ADDED = 3
 _EMPTY = ARTICLES | PREPOSITIONS | {"get", "post", "put", "patch", "and", "or", "is", "action", "one", "more"}
+_ASIDES = wordset("with using via under")
+_JOINING_VERBS = wordset("associate compare connect link merge replace share sync swap pair match move")
 
 Words = list[str]
 
@@ -45,6 +49,9 @@ def assign_names(entries: Sequence[OperationEntry], given: Mapping[str, str], re
     echoes = [entry.method for entry in entries if split(bare_id(entry))[:1] == [entry.method.lower()]]
     use_id = len(echoes) <= 0.9 * len(entries) or "POST" not in echoes  # or else the ids only repeat method and path
     words = {entry.key: spell(entry, use_id=use_id) for entry in entries}
+    short = {entry.key: _without_aside(entry, words[entry.key]) for entry in entries}
+    uses = Counter(map(tuple, short.values()))
+    words |= {key: found for key, found in short.items() if uses[tuple(found)] == 1}
     ordered = sorted(entries, key=lambda entry: (entry.operation.deprecated, len(entry.path), entry.key))
 
     # Operations that have a name take part too, so that a new one is told apart from them.
@@ -53,7 +60,11 @@ def assign_names(entries: Sequence[OperationEntry], given: Mapping[str, str], re
         for entry in ordered:
             groups[shorten(words[entry.key], _MAX_LENGTH)].append(entry)
         for rivals in (group for group in groups.values() if len(group) > 1):
-            words |= {entry.key: tell_apart(entry, words[entry.key], rivals) for entry in rivals}
+            live = [entry for entry in rivals if not entry.operation.deprecated]
+            for entry in rivals:
+                # A deprecated twin must not cost a live operation its plain name.
+                counts_all = entry.operation.deprecated or tell_apart in (_by_method, _by_number)
+                words[entry.key] = tell_apart(entry, words[entry.key], rivals if counts_all else live)
 
     taken = {*names.values(), *reserved}
     for entry in (entry for entry in ordered if entry.key not in names):
@@ -63,14 +74,21 @@ def assign_names(entries: Sequence[OperationEntry], given: Mapping[str, str], re
     return names
 
 
+def _without_aside(entry: OperationEntry, words: Words) -> Words:
+    """A name from a summary, less a closing phrase such as "with the desired department"."""
+    asides = _ASIDES - {*split(entry.operation.operationId or ""), *split(entry.path)}
+    end = next((index for index, word in enumerate(words) if index > 1 and word in asides), len(words))
+    return words if words[0] in _JOINING_VERBS else words[:end]
+
+
 def _options(entry: OperationEntry, words: Words) -> Iterator[str]:
     """The name, then longer ones in case another skill has or had that, and last the name with a number."""
     yield shorten(words, _MAX_LENGTH)
-    yield shorten(_with_owners(words, _owners(entry)), _MAX_LENGTH)
     operation = entry.operation
-    required = [found.name for found in operation.parameters or () if isinstance(found, Parameter) and found.required]
     if operation.deprecated:
         yield shorten([*words, "deprecated"], _MAX_LENGTH)
+    yield shorten(_with_owners(words, _owners(entry)), _MAX_LENGTH)
+    required = [found.name for found in operation.parameters or () if isinstance(found, Parameter) and found.required]
     for text in (re.sub(r"\{[^{}]*\}", "", entry.path), *(operation.tags or ())[:1], operation.summary or ""):
         yield shorten(_with_owners(words, [singular(word) for word in split(text) if not as_verb(word)]), _MAX_LENGTH)
     for name in (name for name in reversed(required) if not {*split(name)} <= {*words}):

@@ -24,6 +24,7 @@ _QUALIFIERS = wordset("type format mode lang language status")  # as in /stops/{
 _NEVER_MISSING = wordset(
     "uuid guid name data bulk batch short full first last display self me new date day param parameter pageno filter"
 )
+_MAKING = wordset("create add insert register open")
 VERSION = re.compile(r"v\d+((alpha|beta)\d*)?")
 EXTENSION = re.compile(r"\.(json|xml|php|aspx?|atom|html?|do|cgi|jsp|\{[^{}]*\})$|(?<=.)\{\w*(Extension|[Ff]ormat)\}$")
 
@@ -85,6 +86,14 @@ def names_a_thing(entry: OperationEntry, resource: Sequence[str]) -> bool:
     return is_collection or has_identifier or is_spoken_of or noun == "user" or words.count(noun) > 1
 
 
+def creates_resource(entry: OperationEntry, name: str, resource: Sequence[str]) -> bool:
+    """Whether the resource is the very thing that the operation makes, which therefore cannot be missing."""
+    verb, *nouns = name.split("_")
+    below = split(entry.path.rpartition("}")[2])
+    is_making = verb in _MAKING and entry.method in ("POST", "PUT") and "or" not in nouns
+    return is_making and head_noun(nouns) == resource[-1] and set(below) <= _MAKING | {"new", "json"}
+
+
 def _looked_up(entry: OperationEntry, parts: Sequence[str], name: str) -> list[str]:
     """What the path's last placeholder identifies, going by its own name and the segment before it."""
     holders = [index for index, part in enumerate(parts) if "{" in part]
@@ -113,6 +122,8 @@ def _looked_up(entry: OperationEntry, parts: Sequence[str], name: str) -> list[s
     is_noun = is_noun and not before[-1][-1].isdigit() and before[-1] not in ("extended", "latest")
     if not is_noun or (own and "{" in parts[last - 1]):
         return own
+    if own and name.endswith(f"_for_{'_'.join(own)}") and singular(before[-1]) != head_noun(nouns):
+        return own  # add_dns_record_for_domain, at /dns/{domain}
     is_longer = len(own) > len(before) and (before[-1] in own or before[-1] not in nouns or len(literals) > 1)
     if own and singular(before[-1]) == before[-1] and (is_longer or before[-1].endswith(("ing", "ed"))):
         return own  # /scale/{scale_pool_id}, /following/{user}

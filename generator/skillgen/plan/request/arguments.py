@@ -39,6 +39,7 @@ _KEY_DESCRIPTION = "Leave this out: the host sends a key that makes a repeat saf
 _PORTABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}")
 _SYMBOLS = {"<=": "_lte", ">=": "_gte", "!=": "_ne", "<": "_lt", ">": "_gt", "+": "plus_", "ß": "ss"}
 _MAX_TEXT, _MAX_ENUM_TEXT = 300, 900
+_LISTS_VALUES = re.compile(r"(?i)\b(allowed|available|valid|possible|supported|accepted) (values|options)\b|\bone of\b")
 _SAMPLE_KEY, _MIN_KEY_LENGTH = "0123abcd-4567-4def-89ab-0123456789ab", 20
 _NOT_FLAT = {"maxProperties", "discriminator", "patternProperties", "propertyNames", "enum", "const"}
 
@@ -260,9 +261,10 @@ def _summary(slot: _Argument, view: SchemaView, limit: int = _MAX_TEXT) -> str:
 
 
 def _with_meanings(summary: str, slot: _Argument, view: SchemaView) -> str:
-    """An enum's description is kept at more length, since it tends to go through the values one by one."""
+    """The description of a choice is kept at more length, since it tends to go through the values one by one."""
     flat = view.flat(slot.schema)
-    if summary and "enum" in view.flat(flat.get("items", flat)):
+    lists_values = _LISTS_VALUES.search(slot.description or flat.get("description", ""))
+    if summary and (lists_values or "enum" in view.flat(flat.get("items", flat))):
         summary = _summary(slot, view, _MAX_ENUM_TEXT)
     return join([summary, flat.get("$comment", "")])
 

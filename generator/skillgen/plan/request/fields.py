@@ -54,6 +54,8 @@ class BodyFields:
             words, description = split(name), field.get("description", "")
             if self._is_output_only(name):
                 is_set = creates or words in self._in_path or _FINDS_A_RECORD.isdisjoint(words[-1:])
+            elif words == ["id"] and self._entry.path.rstrip("/").lower().endswith("/{id}") and self._verb in _UPDATES:
+                is_set = self._entry.method != "PUT"  # a server may refuse a whole record whose id is not the path's
             elif creates and prose.says_ignored_when_new(description):
                 is_set = words == ["id"] or prose.is_timestamp(name) or "ignored" in description
             elif not is_record or prose.may_be_given(description):

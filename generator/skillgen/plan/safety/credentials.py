@@ -83,6 +83,8 @@ _IS_ISSUED = re.compile(
 )
 _IS_A_THING = re.compile(r"(?i)\b(address|symbol|ticker|contract|currency|card|payment|page|paging|device|push)\b")
 
+_LOGIN = re.compile(r"log(in|on)|signin|auth|authenticate|authentication")
+_LOGIN_KEY = re.compile(r"(api|app|user|account|access|secret)(key|secret)")
 _OF_TOKENS = wordset("token grant authorization introspect revoke tokeninfo")
 _OF_OTHER_SERVICES = wordset("connect connection connector integration link import migrate mirror webhook provider")
 
@@ -267,6 +269,8 @@ class _Rules:
             return True
         if _IS_DATA.search(summary) or self._has_other_owner(field):
             return False
+        if _LOGIN_KEY.fullmatch(word) and _LOGIN.fullmatch(_run_together("".join(segments(entry)[-1:]))):
+            return not _OF_OTHER_SERVICES & {*map(singular, split(entry.path))}
         if field.location in ("header", "cookie") and _HEADER_NAME.fullmatch(word):
             return True
         stated, named = bool(_IS_THE_CALLERS.search(summary)), bool(_NAMES_A_CREDENTIAL.search(summary))

@@ -118,6 +118,16 @@ COMMANDS = wordset(
     "append copy clone upload start stop pause trigger mark lock logout increment decrement toggle reboot push close "
     "open archive invite kill clear flush truncate ban"
 )
+# A GET that generates one of these makes up a value, unless that is for someone or has its place in a sequence.
+MADE_UP = _any_of(
+    r"random|fake|dummy|lorem|ipsum|(uuid|guid|password|passphrase|number|name|text|string|word|colou?r|hash)s?$",
+    r"(qr|bar) ?codes?",
+)
+KEPT = _any_of(
+    r"(user|account|customer|member|client|device|app|admin|session|order|invoice|ticket|key|token|secret)s?",
+    r"my|your|me|id|e?mail|login|username",
+    r"new|next|reset|temporary|one time|otp|sequence|serial|tracking|reference|(sav|stor|reserv|assign|send)\w*",
+)
 # A GET that opens with "run" or "execute" only reads when it runs one of these.
 LOOKUPS = wordset("search query report lookup")
 # A name that ends in one of these is a thing to read: "Upload status".
@@ -221,6 +231,8 @@ RISKY_COMMANDS = _any_of(
     r"^(mint|burn|stake|swap|exchange|send|bridge) (\w+ ){0,2}(nft|token|coin|asset|crypto|currency|eth|btc)s?",
     r"^(submit|process) (an? |the )order|^sign (an? |the )?(jwt|blob|message|data|payload|digest|hash)",
     r"^(change|update|set) (\w+ ){0,2}(email|email address|phone number|username)$",
+    r"^(submit|file|lodge|transmit) (\w+ ){0,3}(document|invoice|return|filing|declaration|claim)s?( for delivery)?$",
+    r"^send (\w+ ){0,2}invoices?$|^create (\w+ ){0,2}(document|invoice|tax|claim) submissions?$",
     r"^(close|open|exercise) (\w+ ){0,2}(position|option)s?$",
     r"^(send|launch) (an? |the )?(\w+ )?(campaign|fax|letter|postcard|check|cheque)s?$",
     # Access and running systems

@@ -3,12 +3,15 @@
 import re
 from typing import NamedTuple
 
+from openapi_pydantic import Parameter
+
 from skillgen.plan.identity.names import READ_METHODS, segments
 from skillgen.plan.safety import effect_words as words
 from skillgen.plan.safety.actions import Actions, StatedAction, actions_of
 from skillgen.spec.normalise import OperationEntry
 from skillgen.support.prose import clip, sentences
 from skillgen_runtime.contract import Effect, riskiest
+from skillgen_runtime.contract.view.masking import is_secret_name
 from skillgen_runtime.language.words import ARTICLES, PHRASAL_VERBS, fuse, plural, singular, split
 
 _MAX_EVIDENCE = 40
@@ -33,7 +36,7 @@ def judge_effect(entry: OperationEntry) -> Judgement:
         return Judgement("destructive")
     actions = actions_of(entry)
     if entry.method in READ_METHODS:
-        if not (change := _change_by_get(entry, actions)):
+        if not (change := _change_by_get(entry, actions)) or makes_up_data(entry):
             return Judgement("read")
         harm = _harm(entry, actions)
         return Judgement("destructive" if harm else "write", _says(harm or change))
@@ -46,6 +49,20 @@ def judge_effect(entry: OperationEntry) -> Judgement:
     if harm := _harm(entry, actions):
         return Judgement("destructive", _says(harm))
     return Judgement("write")
+
+
+def makes_up_data(entry: OperationEntry) -> bool:
+    """Whether a GET generates a value, such as a random name, that the API does not keep for anyone."""
+    if entry.method != "GET" or "{" in entry.path:
+        return False
+    actions = actions_of(entry)
+    verbs = {verb for action in actions.all for verb in action.verbs}
+    if verbs - words.HARMLESS_VERBS - words.LIGHT_VERBS != {"generate"}:
+        return False
+    parameters = [one for one in entry.operation.parameters or () if isinstance(one, Parameter)]
+    queried = [one.name for one in parameters if one.param_in.value == "query" and not is_secret_name(one.name)]
+    said = " ".join(split(" ".join((_opening(entry, 3), entry.path, entry.operation.operationId or "", *queried))))
+    return bool(_found(words.MADE_UP, *(action.core.text for action in actions.names))) and not words.KEPT.search(said)
 
 
 def _says(evidence: str) -> str:
@@ -99,6 +116,8 @@ def _is_for_editing(entry: OperationEntry) -> bool:
 def _is_command(action: StatedAction, actions: Actions) -> bool:
     verb = action.verb
     is_prose = action is actions.summary or action is actions.description
+    if verb == "perform" and action.noun == "action":
+        return True
     if verb in ("run", "execute"):
         is_verb = verb == "execute" or (is_prose and not ARTICLES.isdisjoint(action.rest[:1]))
         return is_verb and words.LOOKUPS.isdisjoint(action.rest)

@@ -123,6 +123,8 @@ class Policies:
         while shape and not found:
             found = self._reads.get(shape, []) or self._reads.get((*shape, "{}"), [])
             shape = (*shape[:-1], *filter(None, shape[-1].rpartition(".")[:1]))
+        # /things and /v2/things have one shape, and may hold different things.
+        found = [one for one in found if _versions(one) == _versions(outline)] or found
         found = sorted(found, key=lambda one: (one.entry.operation.deprecated, one.name))
         return [one.name for one in found[:_MAX_SETTLERS]]
 
@@ -215,6 +217,10 @@ def _argument(outline: Outline, name: str) -> str | None:
 
 def _shape(outline: Outline) -> tuple[str, ...]:
     return tuple("{}" if "{" in part else part for part in segments(outline.entry))
+
+
+def _versions(outline: Outline) -> set[str]:
+    return set(re.findall(r"/(v?\d[\w.]*)(?=/)", outline.entry.path))
 
 
 def _main_fields(schema: Any, shared: Mapping[str, Any], depth: int = 0) -> Iterator[str]:

@@ -11,6 +11,7 @@ from openapi_pydantic import RequestBody
 from skillgen.plan.identity.names import segments
 from skillgen.plan.model import Outline
 from skillgen.plan.replies import responses_of
+from skillgen.plan.safety.effects import makes_up_data
 from skillgen.spec.normalise import Document
 from skillgen.support.prose import sentences
 from skillgen_runtime.contract.view.masking import is_secret_name
@@ -190,7 +191,7 @@ def _kind_handled(outline: Outline) -> str:
     if _NOT_SECRET & {word for phrase in (*phrases, entry.path) for word in split(phrase)}:
         return ""
     if kind := next(filter(None, map(_kind_named, phrases)), ""):
-        return kind
+        return "" if makes_up_data(entry) else kind
     # A key that the API makes is a secret, where one that the caller brings is the public half.
     body = [arg.name or "" for arg in outline.request.arguments.values() if arg.location == "body"]
     words = split(outline.name)

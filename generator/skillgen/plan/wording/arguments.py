@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from skillgen.plan.model import Outline, RequestPlan
 from skillgen.plan.wording.phrases import say, series
-from skillgen.support.prose import join
+from skillgen.support.prose import finish, join, sentences
 from skillgen_runtime.language import Language
 from skillgen_runtime.language.words import singular, split, wordset
 
@@ -25,6 +25,11 @@ _USUAL_MEANINGS = {
 _EMPTY_WORDS = wordset("the a an of s object value field parameter param string property required optional enumeration")
 _LABEL = re.compile(r"(?i)^\(?(?P<word>required|optional)[.)] +(?=(?-i:[A-Z]))")
 
+_ALLOWED = "allowed|available|valid|possible|supported|accepted"
+_VALUES = re.compile(
+    rf"(?i)(?:the )?(?:(?:{_ALLOWED}) (?P<after>[\w ]+?)|(?P<before>[\w ]+?) (?:{_ALLOWED}))(?: are:?|:) \S"
+)
+
 
 def describe_arguments(outline: Outline, suppliers: Mapping[str, Sequence[str]], language: Language) -> RequestPlan:
     """The request with its final descriptions. An identifier's says which skill gives it."""
@@ -32,7 +37,9 @@ def describe_arguments(outline: Outline, suppliers: Mapping[str, Sequence[str]],
     for name, schema in request.schema["properties"].items():
         spaced = [one if language == "en" else f" {one} " for one in suppliers.get(name, ())[:2]]
         hint = say("supplied", language, names=series(spaced, "or", language).strip()) if spaced else ""
-        properties[name] = schema | {"description": join([_meaning(name, outline, language), hint])}
+        properties[name] = schema | {
+            "description": join([_meaning(name, outline, language), _listed_values(name, outline), hint])
+        }
         if not properties[name]["description"]:
             del properties[name]["description"]
     return replace(request, schema=request.schema | {"properties": properties})
@@ -54,6 +61,17 @@ def _meaning(name: str, outline: Outline, language: Language) -> str:
     if name == request.identifier and words == ["id"] and len(outline.resource) > 2:
         return f"The {outline.resource}'s id."
     return _USUAL_MEANINGS.get(" ".join(words), "") if outline.many and name not in request.wanted else ""
+
+
+def _listed_values(name: str, outline: Outline) -> str:
+    """The sentence in which the operation's description lists an argument's values: "Allowed colours are red, blue"."""
+    schema = outline.request.schema["properties"][name]
+    for text in () if "enum" in schema else sentences(outline.entry.operation.description):
+        if (found := _VALUES.match(text)) and text not in schema.get("description", ""):
+            subject = [singular(word) for word in split(found["after"] or found["before"])]
+            if [word for word in subject if word not in ("value", "for", "of", "the")] == [*map(singular, split(name))]:
+                return finish(text)
+    return ""
 
 
 def _without_label(text: str, name: str, outline: Outline) -> str:

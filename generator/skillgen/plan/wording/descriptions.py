@@ -5,8 +5,10 @@ from collections.abc import Sequence
 
 from skillgen.plan.model import Outline, WordingPlan
 from skillgen.plan.wording.contrasts import contrast_with
+from skillgen.plan.wording.deprecation import deprecation_notice
+from skillgen.plan.wording.details import detail_sentences, stated_reply
 from skillgen.plan.wording.fields import returns_sentence, rule_sentence, use_when_sentence
-from skillgen.plan.wording.headlines import detail_sentences, fuller_headline
+from skillgen.plan.wording.headlines import fuller_headline
 from skillgen.plan.wording.phrases import say
 from skillgen.support.prose import clip, finish, join, one_line, sentences
 from skillgen_runtime.language import Language
@@ -24,11 +26,14 @@ def shorter_summaries(summary: str) -> list[str]:
     return [summary, *(join(parts[:count]) for count in range(len(parts) - 1, 0, -1))]
 
 
-def describe_skill(outline: Outline, neighbours: Sequence[Outline], language: Language) -> WordingPlan:
+def describe_skill(
+    outline: Outline, neighbours: Sequence[Outline], successor: Outline | None, language: Language
+) -> WordingPlan:
     """Words a skill. Where space is short, the user's text comes first; then the headline, rules and detail."""
     limit = max_characters(language)
-    head = fuller_headline(outline)
-    head = clip(join([say("deprecated", language) if outline.entry.operation.deprecated else "", head]), limit * 2 // 3)
+    headline = fuller_headline(outline)
+    head = clip(join([deprecation_notice(outline, successor, language), headline]), limit * 2 // 3)
+    neighbours = () if successor else neighbours
     use_when = user_sentence(outline.override.use_when, "use when", language)
     not_for = user_sentence(outline.override.not_for, "not for", language)
 
@@ -42,11 +47,12 @@ def describe_skill(outline: Outline, neighbours: Sequence[Outline], language: La
         options = (contrast_with(outline, neighbours[:count], language) for count in (2, 1))
         not_for = next((text for text in options if fits(head, use_when, text)), "")
     summary = head
-    for sentence in detail_sentences(outline.entry, head):
-        if len(join([summary, sentence])) > limit / 2 or not fits(summary, sentence, use_when, not_for):
+    for sentence in detail_sentences(outline.entry, headline):
+        if len(join([summary, sentence])) > limit * 0.55 or not fits(summary, sentence, use_when, not_for):
             break
         summary = join([summary, sentence])
-    returns = "" if re.search(r" [Rr]eturn(s|ed)\b", summary) else returns_sentence(outline, head, language)
+    returns = returns_sentence(outline, headline, language) or stated_reply(outline, summary)
+    returns = "" if re.search(r" (Returns?|(and|It|This) returns)\b", summary.replace(head, headline)) else returns
     summary = join([summary, returns]) if fits(summary, returns, use_when, not_for) else summary
     return WordingPlan(
         summary=summary,

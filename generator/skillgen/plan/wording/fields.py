@@ -55,6 +55,7 @@ def returns_sentence(outline: Outline, head: str, language: Language) -> str:
     own = {*map(singular, split(outline.name))}
     identifiers = [name for name in names if _is_identifier(name) and {*split(name)[:-1]} <= own and name not in given]
     shown = list(dict.fromkeys([*sorted(identifiers, key=len)[:1], *telling]))[:_MAX_FIELDS]
+    shown = names if len(names) == 1 and _is_credential(names[0]) else shown  # it is all that the call is for
     if set(shown) <= {"message", "status", "detail"} or len(shown) < min(2, len(names)):
         return ""
     if len(shown) < len(names) and not (identifiers or _USUAL & {word for name in shown for word in split(name)}):
@@ -99,6 +100,7 @@ def use_when_sentence(outline: Outline, language: Language) -> str:
         kind, names = "change", [name for name in usable if _is_editable(name, outline)]
     labels = list(dict.fromkeys(_label(name, outline, language) for name in _prominent(names)))
     labels = labels if len(labels) > 1 or language != "en" or labels == ["keyword"] else []
+    labels = [] if outline.entry.operation.deprecated else labels  # nothing should recommend it
     kind += " some" if kind == "change" and len(labels) > _MAX_FIELDS else ""
     situation = say(kind, language, fields=series(labels[:_MAX_FIELDS], "or", language)) if labels else ""
     return join(

@@ -3,11 +3,9 @@
 import re
 from collections.abc import Sequence
 from functools import cache
-from itertools import takewhile
 
 from skillgen.plan.model import Outline
-from skillgen.spec.normalise import OperationEntry
-from skillgen.support.prose import CJK, direct, finish, sentences
+from skillgen.support.prose import CJK, direct, finish, says_deprecated, sentences, without_deprecated_label
 from skillgen_runtime.language.words import (
     ARTICLES,
     PREPOSITIONS,
@@ -19,6 +17,7 @@ from skillgen_runtime.language.words import (
 )
 
 _MAX_HEADLINE = 200
+_MAX_SENTENCES = 5
 _NOT_VERBS = PREPOSITIONS | wordset("if when once given after before while")
 _FUNCTION_NAME = re.compile(
     r"(?!Get|Create|Update|Delete)([A-Z]\w+ ){1,3}(Get|Put|Patch)( V\d)?"
@@ -35,12 +34,18 @@ _REFERS_BACK = re.compile(
     r"(It|This|They|These|Those|That|Both|Such|Then|The value|Otherwise|However|Instead|If (so|not|it)|For example"
     r"|Also|In (this|that) case|In addition|Additionally|Alternatively)\b"
 )
-_IRRELEVANT = re.compile(
-    r"\b(endpoints?|api|headers?|parameters?|payload|responses?|oauth\w*|scopes?|access tokens?|permissions? required"
-    r"|rate.limit\w*|media types?|paginat\w+|for (more|details|information)|(learn|read) more|more information|click"
-    r"|documentation|prerequisites?|following|below|above|here|guide|must (be|have)|to use this|anonymously|empty)\b"
-    r"|^\W*(note|required|\w+:\w)|\W\bsee\b|^see (also|the|[^a-z])|参照|参见|详见",
+_OFF_TOPIC = re.compile(
+    r"\b(api(?! keys?)|headers?|payload|oauth\w*|scopes?|access tokens?|permissions? required|rate.limit\w*"
+    r"|media types?|pagination|for (more|details|information)|(learn|read) more|more information|click"
+    r"|documentation|prerequisites?|following|below|above|here|guide|to use this|anonymously)\b"
+    r"|^\W*(required|\w+:\w)|\W\bsee\b|^see (also|the|[^a-z])|参照|参见|详见",
     re.IGNORECASE,
+)
+# Worth reading in a description, but no help in finding a skill or in saying what it does.
+_INCIDENTAL = re.compile(r"(?i)\b(endpoints?|api|parameters?|responses?|paginat\w+|must (be|have)|empty)\b|^\W*note")
+POINTS_TO_SUCCESSOR = re.compile(
+    r"(?i)^(please )?use (?!this\b|to\b)|\b(instead|(replaced|superseded) (by|with)|in favou?r of|(migrate|moved) to)\b"
+    r"|deprecated\W+(please )?use\b"
 )
 _SALES_TALK = re.compile(
     r"(?i)\b(we|our|(?-i:us)|easy|easily|effortless\w*|seamless\w*|powerful|simply|amazing|awesome|robust|handy"
@@ -49,39 +54,57 @@ _SALES_TALK = re.compile(
     r"|contact (support|sales)|sign up for|new in version|by passing in|need only supply)\b|!$"
 )
 _FRAGMENT = re.compile(
-    r"^[(\[]|^[^(]*\)|\([^)]*$|[{}]|\b(e\.g|i\.e|are|is|the|of|and|or|include|includes)\.?$|^(E\.g|G\.)"
-    r"|(?i:\bthis (method|call|route|operation|function|request)\b)"
+    r"^[(\[*]|^[^(]*\)|\([^)]*$|[{}]|\b(e\.g|i\.e|are|is|the|of|and|or|include|includes)\.?$|^(E\.g|G\.)"
 )
+_NAMES_THE_CALL = re.compile(r"(?i)\bthis (method|call|route|operation|function|request|endpoint)\b")
 _NEXT_SECTION = re.compile(r"\n *(?:#{1,6} |```|\||<h[1-6])")
 _AS_JSON = re.compile(r"\b(in|as) JSON\b")
 _ENDPOINT_FOR = re.compile(r"(?i)^(\w+ )?endpoint for ")
 _CLAUSE = re.compile(r"(?i)\b(is|are|was|be|has|have|can|will|may|must|should|not|no|only|if|this|you|todo)\b")
-_GETTING = wordset("get return list retrieve fetch show read")
+GETTING = wordset("get return list retrieve fetch show read")
 
 
 def headline(outline: Outline) -> str:
     """The summary; else the description's opening, if that says what is done; else the name, spelled out."""
     operation = outline.entry.operation
-    return _headline(operation.summary, operation.description, outline.name)
+    return _headline(
+        without_deprecated_label(operation.summary), without_deprecated_label(operation.description), outline.name
+    )
 
 
 def fuller_headline(outline: Outline) -> str:
     """The description's opening, where that says all that the headline does and more. Otherwise the headline."""
     head = headline(outline)
-    text = "".join(_unbroken(outline.entry.operation.description)[:1])
-    if not (text.isascii() and _opens_with_verb(text) and len(text) <= _MAX_HEADLINE) or _is_noise(text):
+    text = "".join(informative_sentences(outline.entry.operation.description)[:1])
+    has_same_verb = _first_word(text) == _first_word(head) != "" and len(split(text)) > 2
+    is_action = _opens_with_verb(text) or (has_same_verb and _first_word(head) == outline.identity.id.split("_")[0])
+    if not (text.isascii() and is_action and len(text) <= _MAX_HEADLINE) or _NAMES_THE_CALL.search(text):
         return head
-    said, told = terms_of(head) - _GETTING, terms_of(text) - _GETTING
-    verbs = {_verb_of(text), _verb_of(head)}
-    return finish(text) if said < told and (len(verbs) == 1 or verbs <= _GETTING) else head
+    said, told = terms_of(head) - GETTING, terms_of(text) - GETTING
+    is_fuller = said < told or (said == told and head.istitle())
+    keeps_verb = _first_word(head) not in GETTING or _first_word(text) in GETTING
+    return finish(text) if is_fuller and keeps_verb else head
 
 
-def _verb_of(text: str) -> str | None:
-    return as_verb("".join(split(text)[:1]))
+def _first_word(text: str) -> str:
+    """The word that opens a sentence, after any adverb, in its plain form."""
+    words = [word for word in split(text)[:2] if as_verb(word) or not word.endswith("ly")]
+    return (as_verb(words[0]) or singular(words[0])) if words else ""
 
 
-def _is_noise(sentence: str) -> bool:
-    return bool(_SALES_TALK.search(sentence) or _FRAGMENT.search(sentence))
+@cache
+def informative_sentences(description: str | None) -> tuple[str, ...]:
+    """The sentences of a description's first section that tell a caller something, and can be read by themselves."""
+    section = _NEXT_SECTION.split((without_deprecated_label(description) or "").strip())[0]
+    kept, dropped = [], False
+    for text in map(direct, sentences(section)[:_MAX_SENTENCES]):
+        if text.endswith((":", "：")) or text.startswith("Prerequisite"):
+            break
+        whole = len(split(text)) > 2 or len(CJK.findall(text)) > 4
+        is_noise = any(pattern.search(text) for pattern in (_HTTP, _OFF_TOPIC, _SALES_TALK, _FRAGMENT))
+        dropped = bool(not whole or is_noise or says_deprecated(text) or (dropped and _REFERS_BACK.match(text)))
+        kept += [] if dropped else [re.sub(r"__([^_]+ [^_]+)__", r"\1", text)]
+    return tuple(kept)
 
 
 @cache
@@ -90,7 +113,7 @@ def _headline(summary: str | None, description: str | None, name: str) -> str:
     titles = [text for text in titles if not re.fullmatch(r"(By|From|With|For)( \w+){1,3}", text)]
     openings = [direct(text) for text in (*sentences(description)[:1], *usable_sentences(description)[:1])]
     openings = [text for text in openings if not text.endswith((":", "：")) and not _NOT_AN_OPENING.match(text)]
-    openings = [text for text in openings if not _SALES_TALK.search(text)]
+    openings = [text for text in openings if not (_SALES_TALK.search(text) or says_deprecated(text))]
     commands = [text for text in (*titles, *openings) if CJK.search(text) or _opens_with_verb(text)]
     spoken = (text for text in (*commands, *titles) if " " in text or not text.isascii())
     spoken = (text for text in spoken if not _HTTP.search(_AS_JSON.sub("", text)))
@@ -108,7 +131,7 @@ def _from_caption(openings: Sequence[str], verb: str) -> str:
     text = _ENDPOINT_FOR.sub("", "".join(openings[:1]))
     if not re.fullmatch(r"[A-Za-z]+( [A-Za-z]+){1,4}", text):
         return ""
-    if any(pattern.search(text) for pattern in (_CLAUSE, _HTTP, _IRRELEVANT)):
+    if any(pattern.search(text) for pattern in (_CLAUSE, _HTTP, _OFF_TOPIC, _INCIDENTAL)):
         return ""
     if _opens_with_verb(text):
         return direct(text)
@@ -142,7 +165,7 @@ def usable_sentences(description: str | None) -> tuple[str, ...]:
             break
         whole = len(split(text)) > 2 or len(CJK.findall(text)) > 4
         # A sentence that leans on the one before it makes no sense once that one is gone.
-        irrelevant = _HTTP.search(text) or _IRRELEVANT.search(text)
+        irrelevant = _HTTP.search(text) or _OFF_TOPIC.search(text) or _INCIDENTAL.search(text)
         dropped = bool(not whole or irrelevant or (dropped and _REFERS_BACK.match(text)))
         kept += [] if dropped else [text]
     return tuple(kept)
@@ -151,30 +174,3 @@ def usable_sentences(description: str | None) -> tuple[str, ...]:
 def terms_of(text: str) -> set[str]:
     words = {as_verb(found) or singular(found) for found in split(text)} - ARTICLES - PREPOSITIONS
     return words | set(CJK.findall(text))
-
-
-def detail_sentences(entry: OperationEntry, head: str) -> list[str]:
-    """At most two sentences that say something the headline does not."""
-    known = terms_of(head) | wordset("return get list retrieve fetch all about information detail id and or is")
-    usable = [*usable_sentences(entry.operation.summary)[1:], *_unbroken(entry.operation.description)]
-    news = []
-    for text in takewhile(lambda text: not _is_noise(text), usable):
-        terms = terms_of(text)
-        covers = len(terms_of(head) - terms) <= (len(terms_of(head)) > 3)
-        restates = (covers and len(terms - known) < 5) or (text.isascii() and split(text)[:4] == split(head)[:4])
-        # A second sentence with the same verb would say the same thing twice.
-        restates = restates or (covers and _verb_of(text) is not None and len(terms - known) < 8)
-        if not restates and len(terms - known) > (2 if text.isascii() else 5):
-            news.append(finish(text))
-            known |= terms
-    return news[:2]
-
-
-def _unbroken(description: str | None) -> list[str]:
-    """The usable sentences up to the first gap, since a later one may lean on what is left out."""
-    section = _NEXT_SECTION.split((description or "").strip())[0]
-    usable, texts = usable_sentences(description), list(map(direct, sentences(section)[:4]))
-    first = [text for text in texts[:1] if text in usable]
-    if texts and not first and not (CJK.search(texts[0]) or _opens_with_verb(texts[0])):
-        return []
-    return [*first, *takewhile(usable.__contains__, texts[1:])]

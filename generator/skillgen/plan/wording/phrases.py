@@ -48,6 +48,7 @@ _PHRASES = {
     "see also": ("See also {name}.", "另见 {name}。", "{name} も参照。"),
     "supplied": ("Get it from {names}.", "可用 {names} 查到。", "{names} で取得できます。"),
     "deprecated": ("Deprecated.", "已弃用。", "非推奨。"),
+    "successor": ("Use {name} instead.", "请改用 {name}。", "代わりに {name} を使います。"),
     "not found": ("I could not find that {label}.", "没有找到该{label}。", "該当する{label}が見つかりませんでした。"),
     "conflict": (
         "That cannot be done to this {label} as it stands now.",

@@ -1,0 +1,54 @@
+"""What a deprecated skill says of itself, and the skill that takes its place."""
+
+import re
+from collections.abc import Sequence
+
+from skillgen.plan.identity.names import path_pattern, segments
+from skillgen.plan.model import Outline
+from skillgen.plan.wording.headlines import POINTS_TO_SUCCESSOR
+from skillgen.plan.wording.phrases import say
+from skillgen.support.prose import finish, join, sentences, without_deprecated_label
+from skillgen_runtime.language import Language
+
+_MAX_ADVICE = 160
+
+
+def deprecation_notice(outline: Outline, successor: Outline | None, language: Language) -> str:
+    """Names the skill to use instead or, where none is known, repeats the document's advice."""
+    if not outline.entry.operation.deprecated:
+        return ""
+    advice = say("successor", language, name=successor.name) if successor else finish(_advice(outline))
+    return join([say("deprecated", language), advice if len(advice) <= _MAX_ADVICE and "://" not in advice else ""])
+
+
+def find_successor(outline: Outline, others: Sequence[Outline]) -> Outline | None:
+    """The one live skill whose path or operationId the advice names; with no advice, the same route's other version."""
+    entry = outline.entry
+    if not entry.operation.deprecated:
+        return None
+    live = [other for other in others if not other.entry.operation.deprecated]
+    advice = _advice(outline)
+    paths = {_shape(path) for path in re.findall(r"(?<![\w/])/[\w{}/.:-]*[\w}]", advice)}
+    identifiers = set(re.findall(r"\b\w+(?:[A-Z_./-]\w+)+", advice))
+    found = [one for one in live if _shape(one.entry.path) in paths or one.entry.operation.operationId in identifiers]
+    if len(found) != 1:
+        methods = re.findall(r"\b(GET|POST|PUT|PATCH|DELETE)\b", advice) or [entry.method]
+        found = [one for one in found if one.entry.method in methods]
+    if not advice:
+        found = [one for one in live if one.entry.method == entry.method and _route(one) == _route(outline)]
+    return found[0] if len(found) == 1 else None
+
+
+def _advice(outline: Outline) -> str:
+    operation = outline.entry.operation
+    texts = (without_deprecated_label(text) for text in (operation.summary, operation.description))
+    return next((one for text in texts for one in sentences(text) if POINTS_TO_SUCCESSOR.search(one)), "")
+
+
+def _shape(path: str) -> tuple[str, ...]:
+    return path_pattern(path.strip("/").split("/"))
+
+
+def _route(outline: Outline) -> tuple[str, ...]:
+    """The path without its version, and with the action that may follow it."""
+    return *path_pattern(segments(outline.entry)), *re.split(r"[?#]", outline.entry.path)[1:]
