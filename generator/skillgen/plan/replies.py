@@ -146,7 +146,9 @@ def _subject(flat: Schema, view: SchemaView, depth: int = 0) -> tuple[list[str],
 
 def _holds_more(flat: Schema) -> bool:
     """Whether a field is anything but one plain value."""
-    return not {*types_in(flat)} & {"string", "integer", "number", "boolean"}
+    options = [*flat.get("oneOf", ()), *flat.get("anyOf", ())]
+    is_choice = bool(options) and all(isinstance(one, dict) and one.keys() & {"const", "enum"} for one in options)
+    return not (is_choice or {*types_in(flat)} & {"string", "integer", "number", "boolean"})
 
 
 def _is_wrapper(name: str, fields: Schema, view: SchemaView) -> bool:
