@@ -150,7 +150,8 @@ def test_a_draft_mends_gaps_and_only_flags_an_effect(tmp_path):
     }
     assert "list_notes: It purges expired notes." in take(package, line(question, lambda _: mended)).stdout
     skill = listing(package)["list_notes"]
-    assert skill["effect"] == "read" and skill["description"].startswith("List the notes that are still kept.")
+    assert skill["effect"] == "read"
+    assert skill["description"].startswith("List notes. List the notes that are still kept.")
     described = {name: one.get("description") for name, one in skill["input_schema"]["properties"].items()}
     assert described == {"ttl": "Seconds to live.", "tag": "Only notes filed under this."}
     assert not failing_tests(package, "list_notes")

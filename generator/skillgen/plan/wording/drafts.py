@@ -119,7 +119,7 @@ def _wording(
 ) -> WordingPlan:
     """The wording with a draft in it. The caution on a destructive skill and a "one of these" rule always stay."""
     was, drafted, headline = skill.wording, draft.use_when, skill.routing.headline
-    better = finish(one_line(draft.summary)) if draft.summary else headline
+    better = join([headline, finish(one_line(draft.summary))]) if draft.summary else headline
     use_when, not_for = was.use_when, [was.not_for]
     if drafted and own.use_when is None:
         caution = say("asked", language) if skill.effect == "destructive" else ""
