@@ -30,9 +30,9 @@ def stored(tmp_path):
 
 def test_meaning_finds_what_words_alone_do_not(shop):
     route = load(shop).route("reimburse them")
-    assert (route.mode, route.warnings, route.match.name) == ("hybrid", [], "create_refund")
-    assert any(reason.startswith("meaning: ") for reason in route.match.reasons)
-    assert load(shop, embedder="lexical").route("reimburse them").match is None
+    assert (route.mode, route.warnings, route.candidates[0].name) == ("hybrid", [], "create_refund")
+    assert any(reason.startswith("meaning: ") for reason in route.candidates[0].reasons)
+    assert load(shop, embedder="lexical").route("reimburse them").status == "refused"
 
 
 def test_only_changed_text_is_embedded_again_and_requests_are_not_kept(shop_copy, tmp_path):

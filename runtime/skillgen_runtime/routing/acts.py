@@ -15,7 +15,7 @@ _ACTS = {
         "delete remove drop wipe erase destroy clear purge prune trash nuke scrap discard get_rid take_off take_out "
         "take_down tear_down"
     ),
-    "cancel": wordset("cancel abort call_off"),
+    "cancel": wordset("cancel abort scrap undo call_off"),
     "create": wordset(
         "create add make new insert place put register generate issue submit give grant invite order buy purchase "
         "set_up"
