@@ -4,6 +4,7 @@ import pytest
 
 from skillgen_runtime import load
 from skillgen_runtime.client.scripts.names import ScriptNames
+from skillgen_runtime.client.tools.argument_notes import note_on
 from skillgen_runtime.client.tools.signatures import Signatures
 from support import generate
 from tracker_api import TRACKER
@@ -23,8 +24,8 @@ def signatures(registry):
 def test_a_list_shows_its_filters_and_rows_and_hides_its_paging(signatures):
     assert signatures.signature("list_issues") == (
         "list_issues(state?:'open'|'closed'='open', before?:datetime, sort? (age|size))"
-        " -> [Issue{title,number,state:'open'|'closed',assignees:[User{id,email,full_name,login,…}],author:User,"
-        "comments:int,created_at,parent:Issue,…}] # paged, use all_items: List issues"
+        " -> [Issue{title,number,state:'open'|'closed',assignees:[User{id,email,login,…}],author:User,"
+        "comments:int,created_at,parent:Issue,…}] # paged"
     )
 
 
@@ -32,7 +33,7 @@ def test_a_shape_is_written_out_once(signatures):
     signatures.signature("list_issues")
     assert signatures.signature("create_issue") == (
         "create_issue(title, labels?:[int] (label ids), milestone?:int, priority?:int,"
-        " reporter?:{name,role?:'guest'|'staff'}) -> Issue # write: Create an issue"
+        " reporter?:{name,role?:'guest'|'staff'}) -> Issue # write"
     )
 
 
@@ -41,9 +42,17 @@ def test_a_shape_that_was_shown_briefly_is_shown_again_when_more_is_needed(signa
     assert "parent:Issue" in signatures.signature("get_issue")
 
 
-def test_a_line_has_the_required_arguments_and_the_effect(signatures):
-    assert signatures.line("delete_issue") == "delete_issue(number) # destructive: Delete an issue"
-    assert signatures.line("create_issue") == "create_issue(title, …) # write: Create an issue"
+def test_a_line_has_the_arguments_and_the_effect(signatures):
+    assert signatures.line("delete_issue") == "delete_issue(number) # destructive"
+    assert (
+        signatures.line("create_issue")
+        == "create_issue(title, assignee?, labels?, milestone?, priority?, reporter?) # write"
+    )
+
+
+def test_text_that_holds_json_shows_its_example():
+    schema = {"type": "string", "description": 'The JSON encoded body (see POST): {"paths": ["a"]}'}
+    assert note_on("body", schema, required=True) == 'JSON text, as {"paths": ["a"]}'
 
 
 def test_base64_is_marked_in_and_out(signatures):
@@ -59,7 +68,7 @@ def test_rows_in_an_envelope_get_the_room_of_a_reply(signatures):
 def test_without_scripts_arguments_keep_their_names_and_paging_is_shown(registry):
     text = Signatures(registry).signature("list_events")
     assert text.startswith("list_events(from, cursor?)")
-    assert "all_items" not in text
+    assert "# paged" not in text
 
 
 def test_a_wide_record_keeps_its_name_field_within_the_budget(signatures):

@@ -3,7 +3,7 @@
 import re
 
 from skillgen_runtime.language.encodings import BASE64, says_base64
-from skillgen_runtime.language.text import split_sentences
+from skillgen_runtime.language.text import clip, split_sentences
 from skillgen_runtime.language.words import split
 from skillgen_runtime.schema import Schema
 
@@ -14,6 +14,8 @@ _FORM = re.compile(
 _SEPARATED = re.compile(r"(?i)(comma|space)[ -](separated|delimited) |,? separated by (an? )?\w+")
 _REFERENCE = re.compile(r"(?i)\b(ids?|names|slugs?|sha)\b")
 _LISTS_VALUES = re.compile(r"(?i)\b(values|one of|either|options|can be|supported)\b")
+_JSON = re.compile(r"(?i)\bjson[ -](encoded|string|serialized|formatted|object|array)\b")
+_EXAMPLE = re.compile(r'[{\[].*".*[}\]]')
 _QUOTED = re.compile(r"""(?<!\w)["'`]([\w.:+-]{1,30})["'`]""")
 _FILLER = re.compile(r"(?i)^(\(?optional\)?[.:,]? )?(is )?((the|an?) )?((list|array) of )?")
 
@@ -25,6 +27,9 @@ def note_on(name: str, schema: Schema, *, required: bool) -> str:
         return ""
     if schema.get("type") == "string" and says_base64(about):  # its type says so
         return ""
+    if schema.get("type") == "string" and _JSON.search(about):
+        example = _EXAMPLE.search(about)
+        return f"JSON text, as {clip(example[0], _MAX_NOTE)}" if example else "JSON text"
     if schema.get("type") == "array":  # the skill joins the items itself
         about = _SEPARATED.sub("", about) or about
     sentences, words = split_sentences(about), {*split(name)}

@@ -25,7 +25,7 @@ _FORMATS = {"date-time": "datetime", "date": "date", "byte": "base64", "base64":
 _NOISE = re.compile(r"(.*_)?(urls?|uri|href|links?|etag)|self|.*(node_id|_html)|(gr)?avatar.*")
 _IDENTITY = re.compile(r"g?id|uu?id|key|number|name|login|user_?name|title|slug|sha")
 _CENTRAL = re.compile(r"(full|display)_name|state|status|type|message|ref|path|content|value|email|date|code|text")
-_USUAL = re.compile(r"[^_]+|.*_(count|at|name|id|date|time)|(total|default)_.*")
+_USUAL = re.compile(r"[^_]+|.*_(count|at|name|id|date|time|type)|(total|default)_[^_]+")
 _TYPE_IN_NAME = {"int": r"(.*_)?(id|count|number)", "bool": r"(is|has|can|allow)_.*", "datetime": r".*_at"}
 
 
@@ -107,10 +107,13 @@ class Shapes:
         if name:
             self._shown[name] = outline, size
         parts: list[str] = []
+        previous = ""
         for key in self._chosen(flat, size, subject, depth):
             has_room = sum(map(len, parts)) < _BYTES_PER_FIELD * max(size, _MIN_ROOM)
             kind = self.of(fields[key], sizes if key == subject else sizes[1:] if has_room else (), depth + 1)
-            parts.append(self._field(key, kind, flat))
+            is_repeat = kind == previous and len(kind) > _MAX_TEXT
+            parts.append(self._field(key, "same" if is_repeat else kind, flat))
+            previous = kind
         parts += [MORE] * (len(parts) < len(fields))
         return f"{name}{{{','.join(parts)}}}"
 

@@ -16,14 +16,19 @@ from skillgen_runtime.language import paging
 from skillgen_runtime.language.encodings import says_base64
 from skillgen_runtime.language.identifiers import keywords_of
 from skillgen_runtime.language.text import clip, headline
+from skillgen_runtime.language.words import ARTICLES, PREPOSITIONS, singular, split, wordset
 from skillgen_runtime.schema import Schema, types_in
 
-_READ_REPLY, _WRITE_REPLY, _FULL_REPLY = (26, 4), (7, 2), (100, 12, 4)
+_READ_REPLY, _WRITE_REPLY, _FULL_REPLY = (24, 3), (4, 1), (100, 12, 4)
 _ARGUMENT, _FULL_ARGUMENT = (8, 3), (40, 12, 4)
 _MAX_VALUES, _MAX_REPLY_VALUES, _MAX_FULL_VALUES = 16, 4, 100
 _MAX_HEADLINE, _MAX_DEFAULT = 100, 20
 # Past the first length an optional argument is only named, and past the second it is left out.
 _MAX_TYPED, _MAX_NAMED = 550, 800
+_MAX_LINE_ARGUMENTS = 80  # characters, past which a line leaves optional arguments out
+_MIN_ABBREVIATION = 3
+# Words that add nothing to a skill's name and effect.
+_PLAIN_WORDS = wordset("all get list read retrieve return fetch show create add update edit delete remove one")
 
 
 class Signatures:
@@ -37,19 +42,24 @@ class Signatures:
         self._shown: dict[str, tuple[Any, int]] = {}
 
     def line(self, skill: str) -> str:
-        """The name, the required arguments, and what the skill does."""
+        """The name, the arguments without their types, and what the skill does."""
         spec = self._registry.spec(skill)
-        labels, required = self._labels(spec), spec.input_schema.get("required", ())
-        parts = [label for name, label in labels.items() if name in required]
-        parts += [MORE] * bool(labels.keys() - {*required} - self._hidden(spec))
-        return f"{self._name(skill)}({', '.join(parts)}) # {self._comment(spec)}"
+        required, hidden = spec.input_schema.get("required", ()), self._hidden(spec)
+        parts: list[str] = []
+        for name, label in self._labels(spec).items():
+            if name in required or name not in hidden:
+                if name not in required and len(", ".join(parts)) > _MAX_LINE_ARGUMENTS:
+                    parts.append(MORE)
+                    break
+                parts.append(label)
+        return f"{self.name(skill)}({', '.join(parts)}) # {self._comment(spec)}".removesuffix(" # ")
 
     def signature(self, skill: str) -> str:
         """One line with the arguments and the reply's shape. `?` marks what is optional, and text has no type."""
         spec = self._registry.spec(skill)
         call = self.call(skill)
         reply = self._reply(spec, _READ_REPLY if spec.effect == "read" else _WRITE_REPLY, _MAX_REPLY_VALUES)
-        return f"{call}{reply} # {self._comment(spec)}"
+        return f"{call}{reply} # {self._comment(spec)}".removesuffix(" # ")
 
     def call(self, skill: str) -> str:
         """The name and the arguments."""
@@ -70,13 +80,13 @@ class Signatures:
             else:
                 parts.append(MORE)
                 break
-        return f"{self._name(skill)}({', '.join(parts)})"
+        return f"{self.name(skill)}({', '.join(parts)})"
 
     def full(self, skill: str) -> str:
         """The whole description, a line for each argument, and the reply's shape in depth."""
         spec = self._registry.spec(skill)
         shapes = self._argument_shapes(spec, _MAX_FULL_VALUES)
-        lines = [f"# {self._comment(spec, one_line(spec.description))}", f"{self._name(skill)}("]
+        lines = [f"# {self._comment(spec, one_line(spec.description))}", f"{self.name(skill)}("]
         for name, label in self._labels(spec).items():
             own = spec.input_schema["properties"][name]
             about = one_line(shapes.flat(own).get("description", ""))
@@ -84,7 +94,7 @@ class Signatures:
             lines += _field_descriptions(own, shapes)
         return "\n".join([*lines, f"){self._reply(spec, _FULL_REPLY, _MAX_FULL_VALUES)}"])
 
-    def _name(self, skill: str) -> str:
+    def name(self, skill: str) -> str:
         return self._names.function(skill) if self._names else skill
 
     def _labels(self, spec: SkillSpec) -> dict[str, str]:
@@ -102,7 +112,7 @@ class Signatures:
     def _comment(self, spec: SkillSpec, description: str = "") -> str:
         facts = [] if spec.effect == "read" else [str(spec.effect)]
         if self._names and _pages(spec):
-            facts.append("paged, use all_items")
+            facts.append("paged")
         alternatives = spec.input_schema.get("anyOf") or spec.input_schema.get("oneOf") or ()
         needs = [one.get("required") if isinstance(one, dict) else None for one in alternatives]
         if needs and all(needs):
@@ -112,7 +122,8 @@ class Signatures:
         if not description:
             description = one_line(spec.description).replace("Deprecated. ", "(deprecated) ", 1)
             description = clip(headline(description), _MAX_HEADLINE)
-        return f"{', '.join(facts)}: {description}" if facts else description
+            description = "" if _repeats_name(description, spec) else description
+        return ": ".join(filter(None, (", ".join(facts), description)))
 
     def _argument_shapes(self, spec: SkillSpec, max_values: int) -> Shapes:
         return Shapes(spec.input_schema.get("$defs", {}), self._shown, is_reply=False, max_values=max_values)
@@ -144,6 +155,14 @@ def _field_descriptions(schema: Any, shapes: Shapes) -> list[str]:
     fields = list(shapes.flat(flat.get("items", flat)).get("properties", {}).items())[: _FULL_ARGUMENT[0]]
     described = {key: one_line(shapes.flat(one).get("description", "")) for key, one in fields}
     return [f"  # {spelled(key)}: {clip(about, _MAX_HEADLINE)}" for key, about in described.items() if about]
+
+
+def _repeats_name(text: str, spec: SkillSpec) -> bool:
+    """Whether a headline says no more than the skill's name and required arguments, which may abbreviate it."""
+    known = {singular(word) for name in (spec.name, *spec.input_schema.get("required", ())) for word in split(name)}
+    stems = tuple(word for word in known if len(word) >= _MIN_ABBREVIATION)
+    words = {singular(word) for word in split(text) if word not in ARTICLES | PREPOSITIONS}
+    return text.isascii() and all(word in known | _PLAIN_WORDS or word.startswith(stems) for word in words)
 
 
 def _is_deprecated(schema: Schema) -> bool:
