@@ -36,7 +36,7 @@ def texts(results):
 
 
 def names_in(text):
-    return [line.partition("(")[0] for line in text.splitlines() if line]
+    return [line.partition("(")[0] for line in text.splitlines() if "(" in line]
 
 
 @pytest.mark.parametrize("mode", ["code", "search"])
@@ -63,7 +63,9 @@ def test_one_search_takes_several_requests_and_repeats_nothing(skills, mode):
     )
     assert [names_in(paragraph)[0] for paragraph in several.split("\n\n")[:2]] == ["cancel_order", "list_refunds"]
     assert len(names_in(several)) == len(set(names_in(several)))
-    assert names_in(one)[0] == "cancel_order" and "->" in one.splitlines()[0] and len(names_in(one)) == 8
+    assert names_in(one)[0] == "cancel_order" and "->" in one.splitlines()[0]
+    assert "list_orders" in names_in(one) and "adjust_stock" not in names_in(one)
+    assert one.splitlines()[-1].startswith("Also: ")
     assert names_in(named) == ["ship_order"]
     assert all(words in described for words in ("carrier", "Did you mean cancel_order", "get_refund("))
     assert json.loads(empty)["error_code"] == "INVALID_ARGUMENTS"

@@ -40,7 +40,7 @@ _DESCRIPTIONS = {  # a model pays for each of these words in every turn
     SEARCH: "Find skills in {scope}. Give all steps of the task at once, a short request each. Each gets its best "
     "match's signature (untyped: str, ?: optional, …: more), enough to call it, then close matches.",
     DESCRIBE: "Get skills' full docs, if a signature is not enough.",
-    CALL_READ: "Call a skill that only reads.",
+    CALL_READ: "Call a skill that only reads. Name the fields that you need. A list gives meta.total where the API does.",
     CALL_WRITE: "Call any skill. The person is asked before a destructive call. "
     "After OUTCOME_UNKNOWN, follow the hint.",
     RUN_READ: "Run Python in which reading skills are functions: keyword arguments, no await, plain dicts and lists "
