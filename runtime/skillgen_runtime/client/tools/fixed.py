@@ -40,7 +40,7 @@ _DESCRIPTIONS = {  # a model pays for each of these words in every turn
     SEARCH: "Find skills in {scope}. Give all steps of the task at once, a short request each. Each gets its best "
     "match's signature (untyped: str, ?: optional, …: more), enough to call it, then close matches.",
     DESCRIBE: "Get skills' full docs, if a signature is not enough.",
-    CALL_READ: "Call a skill that only reads. Name the fields that you need. A list gives meta.total where the API does.",
+    CALL_READ: "Call a skill that only reads. Name the fields that you need. A list may give meta.total.",
     CALL_WRITE: "Call any skill. The person is asked before a destructive call. "
     "After OUTCOME_UNKNOWN, follow the hint.",
     RUN_READ: "Run Python in which reading skills are functions: keyword arguments, no await, plain dicts and lists "
@@ -53,7 +53,7 @@ _DESCRIPTIONS = {  # a model pays for each of these words in every turn
 }
 
 
-class _Ranking(NamedTuple):
+class _Shortlist(NamedTuple):
     """The skills for one request. `best` has at most one."""
 
     best: list[str]
@@ -139,16 +139,16 @@ class FixedTools:
             paragraphs.append("\n".join(lines))
         return "\n\n".join(filter(None, paragraphs)) or "No skill matches. Try other words."
 
-    def _ranking(self, request: str, count: int, user: str | None) -> _Ranking:
+    def _ranking(self, request: str, count: int, user: str | None) -> _Shortlist:
         if "_" in request and request in self.toolbox.tools:  # the model knows the name, and wants the signature
-            return _Ranking([self.toolbox.tools[request].summary.name], [], [])
+            return _Shortlist([self.toolbox.tools[request].summary.name], [], [])
         odds = {tool.summary.name: _odds(match.score) for tool, match in self.toolbox.search(request, count, user)}
         if not odds:
-            return _Ranking([], [], [])
+            return _Shortlist([], [], [])
         best, *others = odds
         close = [skill for skill in others if odds[skill] * _CLOSE_ODDS >= odds[best]]
         further = [skill for skill in others if skill not in close and odds[skill] * _NAMED_ODDS >= odds[best]]
-        return _Ranking([best], close, further)
+        return _Shortlist([best], close, further)
 
     def _describe(self, names: list[str], signatures: Signatures) -> str:
         """One wrong name among several does not lose the others."""
