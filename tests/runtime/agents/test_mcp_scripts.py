@@ -51,11 +51,12 @@ def test_the_fixed_tools_and_instructions_fit_in_700_tokens(skills, mode):
 @pytest.mark.parametrize("mode", ["code", "search"])
 def test_one_search_takes_several_requests_and_repeats_nothing(skills, mode):
     requests = ["cancel an order", "list the refunds", "cancel my order"]
-    several, one, named, described, empty = texts(
+    several, one, vague, named, described, empty = texts(
         calls(
             mcp_server(skills, mode=mode),
             ("search_skills", {"query": requests}),
             ("search_skills", {"query": "cancel an order"}),
+            ("search_skills", {"query": "find an order"}),
             ("search_skills", {"query": '["ship_order"]'}),
             ("describe_skill", {"name": ["ship_order", "cancel_ordr", "get_refund"]}),
             ("search_skills", {"query": []}),
@@ -65,7 +66,7 @@ def test_one_search_takes_several_requests_and_repeats_nothing(skills, mode):
     assert len(names_in(several)) == len(set(names_in(several)))
     assert names_in(one)[0] == "cancel_order" and "->" in one.splitlines()[0]
     assert "list_orders" in names_in(one) and "adjust_stock" not in names_in(one)
-    assert one.splitlines()[-1].startswith("Also: ")
+    assert vague.splitlines()[-1].startswith("Also: ") and "query_order" in vague
     assert names_in(named) == ["ship_order"]
     assert all(words in described for words in ("carrier", "Did you mean cancel_order", "get_refund("))
     assert json.loads(empty)["error_code"] == "INVALID_ARGUMENTS"

@@ -21,7 +21,7 @@ CALL_READ, CALL_WRITE = "call_read_skill", "call_write_skill"
 RUN_READ, RUN_WRITE = "run_read_script", "run_write_script"
 
 _MAX_ITEMS, _MAX_TEXT, _MAX_SCOPE_BYTES = 30, 2000, 160
-_MIN_RUNNERS_UP, _MAX_RUNNERS_UP = 3, 7
+_MAX_RUNNERS_UP, _MAX_LINES, _MAX_NAMED = 7, 3, 4
 # How many times likelier the best match may be than a runner-up that gets a line, and than one that is only named.
 _CLOSE_ODDS, _NAMED_ODDS = 3, 12
 _MAX_SCORE = 0.999
@@ -124,8 +124,7 @@ class FixedTools:
 
     def _search(self, requests: list[str], signatures: Signatures, user: str | None) -> str:
         """A paragraph for each request. No skill comes twice, and one that is any request's best gets its signature."""
-        runners_up = max(_MIN_RUNNERS_UP, _MAX_RUNNERS_UP // len(requests))
-        rankings = [self._ranking(request, 1 + runners_up, user) for request in requests]
+        rankings = [self._ranking(request, user) for request in requests]
         best = {skill for ranking in rankings for skill in ranking.best}
         close = {skill for ranking in rankings for skill in ranking.close}
         shown: set[str] = set()
@@ -139,16 +138,17 @@ class FixedTools:
             paragraphs.append("\n".join(lines))
         return "\n\n".join(filter(None, paragraphs)) or "No skill matches. Try other words."
 
-    def _ranking(self, request: str, count: int, user: str | None) -> _Shortlist:
+    def _ranking(self, request: str, user: str | None) -> _Shortlist:
         if "_" in request and request in self.toolbox.tools:  # the model knows the name, and wants the signature
             return _Shortlist([self.toolbox.tools[request].summary.name], [], [])
-        odds = {tool.summary.name: _odds(match.score) for tool, match in self.toolbox.search(request, count, user)}
+        found = self.toolbox.search(request, 1 + _MAX_RUNNERS_UP, user)
+        odds = {tool.summary.name: _odds(match.score) for tool, match in found}
         if not odds:
             return _Shortlist([], [], [])
         best, *others = odds
-        close = [skill for skill in others if odds[skill] * _CLOSE_ODDS >= odds[best]]
+        close = [skill for skill in others if odds[skill] * _CLOSE_ODDS >= odds[best]][:_MAX_LINES]
         further = [skill for skill in others if skill not in close and odds[skill] * _NAMED_ODDS >= odds[best]]
-        return _Shortlist([best], close, further)
+        return _Shortlist([best], close, further[:_MAX_NAMED])
 
     def _describe(self, names: list[str], signatures: Signatures) -> str:
         """One wrong name among several does not lose the others."""
