@@ -21,7 +21,7 @@ class Approval(NamedTuple):
         return cls(approved=answer is True or answer == "always", always=answer == "always")
 
 
-class Question(Exception):
+class Unanswered(Exception):
     """A call that a person must be asked about: a destructive one, or one that its unsettled `twin` holds back."""
 
     def __init__(self, skill: str, arguments: dict[str, Any], twin: Twin | None = None) -> None:

@@ -7,7 +7,7 @@ from functools import partial
 
 from skillgen_runtime.client import resending
 from skillgen_runtime.client.dispatcher import Dispatcher
-from skillgen_runtime.client.scripts.approval import Question
+from skillgen_runtime.client.scripts.approval import Unanswered
 from skillgen_runtime.client.scripts.journal import Journal
 from skillgen_runtime.client.scripts.options import ScriptOptions
 from skillgen_runtime.client.scripts.report import Report
@@ -71,7 +71,7 @@ class SkillCalls:
     def call(
         self, name: str, arguments: Record, *, every_row: bool, confirmed: bool, released: Twin | None = None
     ) -> Flow[Record]:
-        """`released` is a write that a person says did not happen. Raises Question, LimitReached or StateError."""
+        """`released` is a write that a person says did not happen. Raises Unanswered, LimitReached or StateError."""
         try:
             skill = self._registry.known.get(name) or (yield from blocking(lambda: self._registry.find(name)))
             if skill.spec.effect == "read":
@@ -134,7 +134,7 @@ class SkillCalls:
             yield from self._release(name, released, (yield from find_twin()))
         if skill.spec.effect == "destructive" and not caller.confirmed:
             if asks and (twin := (yield from find_twin())):
-                raise Question(name, arguments, twin)
+                raise Unanswered(name, arguments, twin)
             return (yield from self._send_write(name, skill, arguments, caller, progress))
         yield from blocking(lambda: journal.save(state))
         result = yield from self._send_write(name, skill, arguments, caller, progress)
@@ -147,7 +147,7 @@ class SkillCalls:
             if not result.meta.repeated:
                 self._report.resend_advice = resending.advice(asks=asks)
             elif asks:
-                raise Question(name, arguments, twin)
+                raise Unanswered(name, arguments, twin)
         return result
 
     def _release(self, name: str, twin: Twin, holder: Twin | None) -> Flow[None]:

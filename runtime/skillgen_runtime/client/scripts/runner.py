@@ -15,7 +15,7 @@ from skillgen_runtime.client import resending
 from skillgen_runtime.client.dispatcher import Dispatcher
 from skillgen_runtime.client.registry import Registry
 from skillgen_runtime.client.scripts import pausing
-from skillgen_runtime.client.scripts.approval import Approval, Paused, Question
+from skillgen_runtime.client.scripts.approval import Approval, Paused, Unanswered
 from skillgen_runtime.client.scripts.calls import LimitReached, SkillCalls
 from skillgen_runtime.client.scripts.idioms import respell
 from skillgen_runtime.client.scripts.journal import Journal
@@ -192,7 +192,7 @@ class ScriptRun:
                 self._trail = digest(self._trail, *event)
             try:
                 answer = earlier.pop() if earlier else (yield from self._answer(calls, event))
-            except Question as question:
+            except Unanswered as question:
                 return (yield from self._pause(question))
             if failed := answer.get("failure"):
                 message = f"{failed['error_code']}: {failed['hint'] or failed['user_message']}"
@@ -245,7 +245,7 @@ class ScriptRun:
                         calls, skill, arguments, every_row=call.name == _ALL_ITEMS, confirmed=confirmed
                     )
                 )
-            except Question as question:
+            except Unanswered as question:
                 if options.pause:
                     raise
                 if options.confirm is None:
@@ -256,11 +256,11 @@ class ScriptRun:
     def _send(
         self, calls: SkillCalls, skill: str, arguments: Record, *, every_row: bool, confirmed: bool
     ) -> Flow[Record]:
-        """Raises Question."""
+        """Raises Unanswered."""
         released, self._released = self._released, None
         answer = yield from calls.call(skill, arguments, every_row=every_row, confirmed=confirmed, released=released)
         if answer.get("failure", {}).get("error_code") == "CONFIRMATION_REQUIRED" and not confirmed:
-            raise Question(skill, arguments)
+            raise Unanswered(skill, arguments)
         return answer
 
     def _resolve(self, call: FunctionCall) -> tuple[str, Record]:
@@ -287,7 +287,7 @@ class ScriptRun:
         if approval.always and not twin:
             self._approved.append(skill)
 
-    def _pause(self, question: Question) -> Flow[Paused]:
+    def _pause(self, question: Unanswered) -> Flow[Paused]:
         pauses = self._used.get("pauses", 0)
         if pauses == self._options.max_pauses:
             hint = f"The script stopped at {question.skill}, since one run may ask only {pauses} questions."
@@ -339,7 +339,7 @@ class ScriptRun:
         return digest(self._scope, str(self._code), self._options.read_only)
 
 
-def _ask(confirm: Callable[..., Any], question: Question) -> Flow[Approval]:
+def _ask(confirm: Callable[..., Any], question: Unanswered) -> Flow[Approval]:
     twins = [question.twin] if question.twin else []
     yield (asking := Invoke(lambda _: confirm(question.skill, deepcopy(question.arguments), *twins), None))
     if asking.error:  # its text may hold a secret
