@@ -12,7 +12,7 @@ from typing import Annotated
 
 import typer
 
-from skillgen.cli import calling, evaluating, generating, running, serving, traces
+from skillgen.cli import calling, evaluating, generating, running, serving, traces, verifying
 from skillgen.cli.errors import handling_errors
 
 _PANELS: dict[str, dict[str, Callable[..., None]]] = {
@@ -33,6 +33,7 @@ _PANELS: dict[str, dict[str, Callable[..., None]]] = {
         "judge": evaluating.judge,
         "eval": evaluating.evaluate,
         "lint": evaluating.lint,
+        "verify": verifying.verify,
     },
     "Run": {
         "serve": serving.serve,

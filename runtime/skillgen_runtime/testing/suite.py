@@ -36,11 +36,11 @@ from skillgen_runtime.testing.exchange import Exchange
 from skillgen_runtime.testing.live import LiveServer
 from skillgen_runtime.testing.probes import Probes
 from skillgen_runtime.testing.translation import SchemaTranslator
+from skillgen_runtime.testing.verifying.verifier import LIVE_METHODS
 from skillgen_runtime.testing.wording import WordingChecker
 
 _STAND_IN = "https://api.invalid/base"
 _SAFE_METHODS = ("GET", "HEAD", "OPTIONS", "TRACE", "QUERY")
-_LIVE_METHODS = ("GET", "HEAD")  # an effect is a guess, so a real server gets only what HTTP calls safe
 _BEST = 8  # how many skills a search gives
 _REFUSED = ("INVALID_ARGUMENTS", "MISSING_ARGUMENT")
 
@@ -275,15 +275,9 @@ class Suite:
             assert name in self._lexical.verdict(request).recalled[: case.within]
 
     def check_live(self, name: str | None, base_url: str) -> None:
-        """Call a read skill for real with its standard example, and report where the API departs from its document."""
+        """Report what a real server does for a read skill. The first test calls them all, since they share ids."""
         if base_url not in self._servers:
-            specs = map(self._package.spec, self._reads)
-            safe = (
-                spec for spec in specs if isinstance(spec.handler, Endpoint) and spec.handler.method in _LIVE_METHODS
-            )
-            usable = [spec.name for spec in safe if spec.examples[0].http_status and not self._context(spec.name)]
-            examples = {one: (self._operation(one), self._standard(one)) for one in usable}
-            self._servers[base_url] = LiveServer(self._package, base_url, examples, self._replies)
+            self._servers[base_url] = LiveServer(self._package, base_url)
         self._servers[base_url].check(name)
 
     def _call(
@@ -340,7 +334,7 @@ class Suite:
     @cached_property
     def _reads(self) -> list[str]:
         reads = (name for name, entry in self._package.generated.items() if entry["effect"] == "read")
-        return [name for name in reads if self._operation(name).method in _LIVE_METHODS]
+        return [name for name in reads if self._operation(name).method in LIVE_METHODS]
 
     @cached_property
     def _entries(self) -> list[SearchEntry]:

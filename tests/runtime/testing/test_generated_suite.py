@@ -31,7 +31,8 @@ def test_live_mode_passes_on_the_example_shop(shop, tmp_path):
 
 
 def test_live_mode_says_where_a_server_departs_and_only_reads(shop, server, tmp_path):
-    server.answer(lambda seen: Reply(418) if "coupons" in seen.path else Reply(200, {"total_cents": "lots"}))
+    statuses = {"coupons": 418, "skillgen-live-test": 404}
+    server.answer(lambda seen: Reply(statuses.get(seen.path.split("/")[1], 200), {"total_cents": "lots"}))
     result = run_pytest(shop, "-k", "test_live[", cwd=tmp_path, SHOP_LIVE_URL=server.url, SHOP_API_KEY="live-secret")
     assert result.returncode == 1
     assert "data.total_cents must be of type integer" in result.stdout
@@ -93,4 +94,4 @@ def test_live_mode_passes_on_such_a_server_at_the_right_path(lenient, server, na
     replies = {"/user": {"name": "Ada"}, "/health": {"status": "up"}, "/motto": {"text": "Onward"}}
     server.answer(lambda seen: Reply(200, replies.get(seen.path, {"error": "no such route"})))
     Suite(lenient).check_live(name, server.url)
-    assert server.seen[0].path == name.replace("get_", "/")
+    assert sorted(seen.path for seen in server.seen) == sorted(replies)

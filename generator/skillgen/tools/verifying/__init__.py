@@ -1,0 +1,1 @@
+"""Turns what `skillgen verify` found into an overlay for the document."""
