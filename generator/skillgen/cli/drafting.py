@@ -13,7 +13,7 @@ from skillgen.cli.output import note, note_lines, progress, without_controls
 from skillgen.pipeline.generate import Generation
 from skillgen.support.diagnostics import Diagnostics
 from skillgen.tools.drafting.answers import check_answers
-from skillgen.tools.drafting.asking import JUDGING_TOKENS, ModelRun, journal_of
+from skillgen.tools.drafting.asking import JUDGING_TOKENS, DraftingRun, journal_of
 from skillgen.tools.drafting.files import read_answers, write_questions
 from skillgen.tools.drafting.questions import ANSWER_TOKENS
 from skillgen.tools.drafting.run import Drafting, DraftingResult, SavedDrafts
@@ -68,7 +68,7 @@ def run_drafting(drafting: Drafting, model: LanguageModel, jobs: int) -> Draftin
             note(f"Drafting: {done:,} of {total:,} skills, {spent}.")
 
     with tqdm(total=total, desc="Drafting", unit="skill", leave=False, disable=not total or None) as bar:
-        outcome = ModelRun(drafting, model).run(jobs, advance)
+        outcome = DraftingRun(drafting, model).run(jobs, advance)
     _note_dropped(outcome.dropped)
     if outcome.error and not outcome.accepted:
         raise outcome.error

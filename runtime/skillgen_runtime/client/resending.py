@@ -2,7 +2,7 @@
 
 from skillgen_runtime.client.dispatcher import Dispatcher
 from skillgen_runtime.common.flow import Flow
-from skillgen_runtime.engine.engine import Twin
+from skillgen_runtime.engine.steps.once import Twin
 
 STILL_HELD = "An identical call may have gone through, and is unsettled until a person resolves it."
 SETTLED = "The earlier call was settled while the person was being asked, so this one sent nothing. Check it again."

@@ -18,8 +18,6 @@ from skillgen_runtime.engine.transport.blocking import Transport
 if TYPE_CHECKING:
     from skillgen_runtime.engine.steps.identity import Identity
 
-__all__ = ["Caller", "Engine", "LoadedSkill", "SkillFinder", "Twin"]
-
 
 class Engine:
     """Turns a call of a skill into a flow, which the transport drives. `steps` lists a skill's steps."""

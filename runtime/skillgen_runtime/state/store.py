@@ -11,8 +11,6 @@ from skillgen_runtime.common.flow import Flow, blocking
 from skillgen_runtime.state.backend import StateError, Store
 from skillgen_runtime.state.sqlite import SqliteStore
 
-__all__ = ["Edit", "Record", "State", "StateError"]
-
 Record = dict[str, Any]
 T = TypeVar("T")
 Edit = Callable[[Record | None], tuple[Record | None, T]]

@@ -29,7 +29,7 @@ def journal_of(drafting: Drafting, model: LanguageModel) -> Path:
     return cache_folder() / f"drafting-{short_digest(key)}.jsonl"
 
 
-class ModelRun:
+class DraftingRun:
     def __init__(self, drafting: Drafting, model: LanguageModel) -> None:
         self._drafting, self._model = drafting, model
         self._errors: list[ModelError] = []

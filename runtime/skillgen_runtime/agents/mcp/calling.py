@@ -17,8 +17,8 @@ from skillgen_runtime.client.variant import optional_text
 from skillgen_runtime.common.digests import digest
 from skillgen_runtime.common.flow import Flow
 from skillgen_runtime.contract import Result
-from skillgen_runtime.engine.engine import Twin
-from skillgen_runtime.state.store import StateError
+from skillgen_runtime.engine.steps.once import Twin
+from skillgen_runtime.state.backend import StateError
 
 _REQUEST_ID = "skillgen/request_id"
 _SPENT = "That confirmation is spent, too old, or for another call, so this one sent nothing."

@@ -14,7 +14,7 @@ from skillgen_runtime.client.tools.formats import Tool
 from skillgen_runtime.client.tools.toolbox import DECLINED
 from skillgen_runtime.common import jsonio
 from skillgen_runtime.contract.view.truncation import Truncator
-from skillgen_runtime.engine.engine import Twin
+from skillgen_runtime.engine.steps.once import Twin
 from skillgen_runtime.language.text import headline
 from skillgen_runtime.state.store import Record, State
 

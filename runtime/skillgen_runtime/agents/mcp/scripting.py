@@ -14,7 +14,7 @@ from skillgen_runtime.client.scripts.approval import Approval, Paused
 from skillgen_runtime.client.scripts.runner import ScriptOptions, resume_script, run_script
 from skillgen_runtime.client.tools.fixed import FixedTools
 from skillgen_runtime.contract import Result
-from skillgen_runtime.engine.engine import Twin
+from skillgen_runtime.engine.steps.once import Twin
 
 # After this many, the Python SDK's client raises an error in place of the reply that tells of the writes.
 _MAX_QUESTIONS = 10

@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple, Self
 
 from skillgen_runtime.contract import Result
-from skillgen_runtime.engine.engine import Twin
+from skillgen_runtime.engine.steps.once import Twin
 
 
 class Approval(NamedTuple):

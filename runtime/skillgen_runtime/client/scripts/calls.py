@@ -20,9 +20,9 @@ from skillgen_runtime.contract import Result, failure
 from skillgen_runtime.contract.view.masking import Masker, masked_values
 from skillgen_runtime.contract.view.model_view import ModelView, redact_arguments
 from skillgen_runtime.engine.call import Caller, LoadedSkill, Progress
-from skillgen_runtime.engine.engine import Twin
 from skillgen_runtime.engine.handler import handler_of
 from skillgen_runtime.engine.steps.identity import Identity
+from skillgen_runtime.engine.steps.once import Twin
 from skillgen_runtime.state.backend import StateError
 from skillgen_runtime.state.replies import as_record
 from skillgen_runtime.state.store import Record

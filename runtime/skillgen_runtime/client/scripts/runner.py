@@ -30,7 +30,7 @@ from skillgen_runtime.common.extras import needs
 from skillgen_runtime.common.flow import Flow, Invoke, Sleep, blocking
 from skillgen_runtime.contract import Result, failure, success
 from skillgen_runtime.engine.call import state_is_down
-from skillgen_runtime.engine.engine import Twin
+from skillgen_runtime.engine.steps.once import Twin
 from skillgen_runtime.engine.steps.signers import deployment_of
 from skillgen_runtime.language import nearest
 from skillgen_runtime.state.backend import StateError

@@ -14,7 +14,7 @@ from skillgen_runtime.common.errors import Refusal
 from skillgen_runtime.common.flow import Flow, blocking
 from skillgen_runtime.contract import Result
 from skillgen_runtime.language import nearest
-from skillgen_runtime.state.store import StateError
+from skillgen_runtime.state.backend import StateError
 
 APPROVE = "approve_script_call"
 _APPROVE_DESCRIPTION = (
