@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any
 
 import typer
@@ -11,7 +12,8 @@ from skillgen.cli import options
 from skillgen.cli.errors import refuse, refusing
 from skillgen.cli.inputs import NAME_A_MODEL, language_model, load_with_state, read_arguments, read_context
 from skillgen.cli.output import note, note_lines, print_json, print_lines, print_result, without_controls
-from skillgen.support.diagnostics import printable
+from skillgen.support.diagnostics import InputError, printable
+from skillgen_runtime.language import nearest
 
 # Only the hint of these errors says what to set, and a conversation's reply never holds it.
 _SETUP_ERRORS = (
@@ -26,30 +28,68 @@ _SETUP_ERRORS = (
 
 def list_skills(
     package: options.PackageFolder,
+    namespace: options.Namespaces = None,
+    effect: Annotated[
+        list[str] | None, typer.Option(help="Only this effect: read, write or destructive. Repeatable.")
+    ] = None,
+    text: Annotated[
+        str, typer.Option(help="Only skills with all these words in their name, operation or description.")
+    ] = "",
     as_json: Annotated[bool, typer.Option("--json", help="Print a JSON array, with each input schema.")] = False,
 ) -> None:
     """List a package's skills."""
     from skillgen.cli.views import skills as view
     from skillgen_runtime.client.package import Package
+    from skillgen_runtime.contract import EFFECTS
 
     found = Package(package)
+    _check_choices("namespace", namespace, sorted({entry["namespace"] for entry in found.entries.values()}))
+    _check_choices("effect", effect, EFFECTS)
+    chosen = {
+        name: entry
+        for name, entry in found.entries.items()
+        if not namespace or entry["namespace"] in namespace
+        if not effect or entry["effect"] in effect
+        if _has_words(entry, text)
+    }
     if as_json:
-        typer.echo("[\n" + ",\n".join(json.dumps(entry, ensure_ascii=False) for entry in found.listing()) + "\n]")
+        rows = [json.dumps(entry, ensure_ascii=False) for entry in found.listing() if entry["name"] in chosen]
+        typer.echo("[\n" + ",\n".join(rows) + "\n]")
+    elif chosen:
+        view.show_listing(chosen)
     else:
-        view.show_listing(found.entries)
+        note("No skill matches.")
+
+
+def _check_choices(what: str, given: Sequence[str] | None, known: Sequence[str]) -> None:
+    for name in given or ():
+        if name not in known:
+            offer = nearest(name, known) or f" There are: {', '.join(known)}."
+            refuse(printable(f"There is no {what} {name}.{offer}"))
+
+
+def _has_words(entry: Mapping[str, Any], text: str) -> bool:
+    about = " ".join(entry[key] or "" for key in ("name", "operation", "description")).casefold()
+    return all(word in about for word in text.casefold().split())
 
 
 def show(package: options.PackageFolder, skill: options.SkillName, as_json: options.Json = False) -> None:
-    """Show a skill: its description, arguments, errors and examples."""
+    """Show a skill: its description, arguments, errors and examples, and where each value came from."""
     from skillgen.cli.views import skills as view
+    from skillgen.tools.origins import origins_of
 
     skills = skillgen_runtime.load(package)
     with refusing(KeyError):
         spec = skills[skill]
+    try:
+        origins = origins_of(package, spec)
+    except InputError as problem:  # the skill itself is as it was generated
+        note(f"warning: Where its values came from is not known. {problem.diagnostic}")
+        origins = None
     if as_json:
-        print_json(view.skill_json(spec))
+        print_json(view.skill_json(spec) | {"origins": [origin._asdict() for origin in origins or ()]})
     else:
-        view.show_skill(spec)
+        view.show_skill(spec, origins)
 
 
 def call(

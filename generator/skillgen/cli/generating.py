@@ -10,6 +10,7 @@ import typer
 from skillgen.cli import options
 from skillgen.cli.errors import diagnostics, refuse, writing
 from skillgen.cli.inputs import NAME_A_MODEL, language_model
+from skillgen.cli.login import SpecHeader, SpecLogin, login_options
 from skillgen.cli.output import note, print_json, progress, show_report, without_controls
 from skillgen.support.diagnostics import Diagnostics
 from skillgen.tools.text import counted
@@ -25,6 +26,8 @@ def from_openapi(
         list[str] | None, typer.Option(help="An OpenAPI Overlay file or URL that mends the document. Repeatable.")
     ] = None,
     follow_remote_refs: options.FollowRemoteRefs = False,
+    spec_header: SpecHeader = None,
+    spec_login: SpecLogin = None,
     strict: Annotated[bool, typer.Option("--strict", help="Write nothing if an operation must be skipped.")] = False,
     force: Annotated[
         bool, typer.Option("--force", help="Overwrite hand-edited files, or a folder with no manifest.")
@@ -49,6 +52,7 @@ def from_openapi(
         overlays=overlay or [],
         follow_remote_refs=follow_remote_refs,
         strict=strict,
+        **login_options(spec_header, spec_login),
     )
     with diagnostics() as report:
         with progress() as stage:
@@ -170,6 +174,8 @@ def update(
     overlay: Annotated[
         list[str] | None, typer.Option(help="Use these overlays in place of the recorded ones; '' for none.")
     ] = None,
+    spec_header: SpecHeader = None,
+    spec_login: SpecLogin = None,
     check: Annotated[bool, typer.Option("--check", help="Write nothing, and exit 1 if the package is stale.")] = False,
     force: Annotated[bool, typer.Option("--force", help="Overwrite generated files that were edited.")] = False,
     pr: Annotated[
@@ -202,11 +208,12 @@ def update(
     from skillgen.tools.updating import is_up_to_date, prepare_update, start_update
 
     overlays = None if overlay is None else list(filter(None, overlay))
+    login = login_options(spec_header, spec_login)
     inside = Path.cwd().is_relative_to(package.resolve())
     files, changes, proposal = [], [], None
     with diagnostics() as report, progress() as stage:
         stage("Reading")
-        pending = start_update(package, spec=spec, overlays=overlays, force=force, report=report)
+        pending = start_update(package, spec=spec, overlays=overlays, login=login, force=force, report=report)
         if pr or report_file or not is_up_to_date(pending):
             with prepare_update(pending, force=force, stage=stage) as found:
                 files, changes = found.files, found.changes

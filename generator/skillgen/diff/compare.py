@@ -58,6 +58,9 @@ def compare(old: PackageContract, new: PackageContract, excluded: Collection[str
 
 def _added(skill: SkillContract) -> Change:
     message = f"New {skill.effect} skill {skill.name}."
+    if skill.lowered_from:
+        lowered = f"{message} A rule in overrides.yaml lowers its effect from {skill.lowered_from}."
+        return review("effect-lowered", lowered, after=skill.description)
     if skill.effect == "destructive":
         return review("destructive-added", message, after=skill.description)
     return additive("operation-added", message, after=skill.description)

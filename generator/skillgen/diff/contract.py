@@ -34,6 +34,7 @@ class SkillContract:
     namespace: str
     operation: str
     effect: str
+    lowered_from: str | None = None  # known only for a planned skill
     description: str
     deprecated: bool
     tags: Sequence[str]
@@ -72,6 +73,7 @@ def contracts_of(plan: Plan) -> PackageContract:
             namespace=skill.namespace,
             operation=skill.operation,
             effect=skill.effect,
+            lowered_from=skill.lowered_from,
             description=skill.wording.description,
             deprecated=skill.routing.deprecated,
             tags=skill.tags,

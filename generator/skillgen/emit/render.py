@@ -1,7 +1,6 @@
 """A plan as the content of its files."""
 
 import json
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict
@@ -11,7 +10,8 @@ from typing import Any
 from skillgen.emit.classes import render_classes
 from skillgen.emit.code import Module, modules_of
 from skillgen.emit.formatting import formatted
-from skillgen.emit.literals import as_json, code_span, markdown
+from skillgen.emit.literals import as_json
+from skillgen.emit.settings import server_variables, settings_of
 from skillgen.emit.skill_module import shared_by
 from skillgen.emit.templates import fill
 from skillgen.emit.tests import render_tests
@@ -20,7 +20,7 @@ from skillgen.plan.model import Plan, SkillPlan
 from skillgen.project.overrides import SCHEMA_FILE, Overrides
 from skillgen.support.build_cache import BuildCache
 from skillgen.support.parallel import in_background, map_batches
-from skillgen_runtime.contract import Arg, Scheme
+from skillgen_runtime.contract import Arg
 from skillgen_runtime.contract.formats import CASES_FORMAT, CATALOG_FORMAT, DRAFTED_FILE
 from skillgen_runtime.language import env_name
 
@@ -29,22 +29,6 @@ Stage = Callable[[str], Callable[[float], None]]
 
 _FIELD_SOURCES = "field sources"
 _DIALECT = "https://json-schema.org/draft/2020-12/schema"
-_CREDENTIAL_MEANINGS = {
-    "header": "The whole value of the {} header.",
-    "query": "The {} query parameter.",
-    "cookie": "The {} cookie.",
-    "parameter": "The {} parameter or body field, wherever an operation takes it as its credential.",
-    "basic": "`user:password`.",
-    "digest": "`user:password`.",
-    "token": "A ready token.",
-}
-_AWS_MEANINGS = {
-    "access_key_id": "Instead of a ready header: the access key that signs each request. Needs the `aws` extra.",
-    "secret_access_key": "That key's secret.",
-    "session_token": "For a temporary key.",
-    "region": "Default: the region in the API's address.",
-    "service": "The name to sign for. Default: the one in the document or the API's address.",
-}
 
 
 def render_package(
@@ -84,8 +68,8 @@ def _package_files(plan: Plan, source: Mapping[str, Any]) -> dict[str, str]:
     drafted = [case for skill in plan.skills for case in skill.drafted_cases]
     return {
         "__init__.py": fill("__init__.py", plan=plan),
-        "_api.py": fill("_api.py", plan=plan, shared=shared_by(plan), variables=list(_server_variables(plan))),
-        "README.md": fill("README.md", plan=plan, namespaces=namespaces, settings=list(_settings(plan)), live=live),
+        "_api.py": fill("_api.py", plan=plan, shared=shared_by(plan), variables=list(server_variables(plan))),
+        "README.md": fill("README.md", plan=plan, namespaces=namespaces, settings=settings_of(plan), live=live),
         **render_tests(plan, source, live),
         "catalog.json": as_json(catalog_of(plan)),
         "routing.json": as_json(routing_of(plan)),
@@ -131,12 +115,6 @@ def _styles(skill: SkillPlan) -> dict[str, Any]:
     return {"styles": styled} if styled else {}
 
 
-def _server_variables(plan: Plan) -> dict[str, str]:
-    """Each placeholder in a server's URL, with its default. A document may leave one undeclared."""
-    servers = filter(None, (plan.server, *(skill.server for skill in plan.skills)))
-    return {name: found.variables.get(name, "") for found in servers for name in re.findall(r"\{([^{}]+)\}", found.url)}
-
-
 def _routing(skill: SkillPlan) -> dict[str, Any]:
     """What search indexes and, for `lint` alone, the last two."""
     return asdict(skill.routing) | {
@@ -144,40 +122,4 @@ def _routing(skill: SkillPlan) -> dict[str, Any]:
         "triggers": skill.triggers,
         "not_for": skill.wording.not_for,
         "undescribed": skill.request.undescribed,
-    }
-
-
-def _settings(plan: Plan) -> Iterable[tuple[str, str, str]]:
-    """Each environment variable, the argument of `load` that outranks it, and its meaning in Markdown."""
-    url = plan.server.url if plan.server else ""
-    default = f"Default: {code_span(url)}." if "://" in url else "Required: the document names no host."
-    base_path = f" End it with {code_span(url)}." if url.startswith("/") else ""
-    yield env_name(plan.env_prefix, "BASE_URL"), "base_url", f"The API's address. {default}{base_path}"
-    for name, value in _server_variables(plan).items():
-        meaning = f"Default: {code_span(value)}." if value else "It has no default."
-        yield env_name(plan.env_prefix, "SERVER", name), f"server_variables[{name!r}]", meaning
-    for name, scheme in plan.schemes.items():
-        option = f"credentials[{name!r}]"
-        is_fallback = name == plan.fallback_scheme
-        note = "For where the document's own schemes fall short." if is_fallback else markdown(scheme.note)
-        yield scheme.env, option, f"{_CREDENTIAL_MEANINGS[scheme.kind].format(code_span(scheme.name))} {note}".strip()
-        for key, text in _detail_meanings(scheme).items():
-            yield env_name(scheme.env, key), f"{option}[{key!r}]", text
-
-
-def _detail_meanings(scheme: Scheme) -> dict[str, str]:
-    """The parts of a credential from which a token or a signature is made."""
-    if scheme.aws:
-        return _AWS_MEANINGS
-    if not scheme.oauth:
-        return {}
-    urls = " or, for a refresh token, ".join(code_span(url) for url in (scheme.token_url, scheme.refresh_url) if url)
-    return {
-        "client_id": "The client that fetches tokens.",
-        "client_secret": "That client's secret, if it has one.",
-        "refresh_token": "Gets a new token whenever one expires.",
-        "token_url": f"Default: {urls}." if urls else "Where tokens are fetched. It has no default.",
-        "scope": "Default: the scopes that each operation declares, or all of a refresh token's.",
-        "audience": "Sent to a token server that asks for it.",
-        "resource": "Sent to a token server that asks for it. Separate several with spaces.",
     }

@@ -14,6 +14,7 @@ from skillgen_runtime.common import jsonio
 from skillgen_runtime.contract.document.encoder import Pairs, Segments, expected_request
 from skillgen_runtime.contract.document.reader import Json, Operation, Source
 from skillgen_runtime.contract.failure_signs import verdict_of
+from skillgen_runtime.contract.inner_fields import with_inner_pins
 from skillgen_runtime.language.terms import stem, words
 from skillgen_runtime.schema import Definitions, from_text
 from skillgen_runtime.schema.samples import Sampler
@@ -78,7 +79,9 @@ def _call_test(skill: SkillPlan, document: Source, sampler: Sampler) -> CallTest
     options = _given(confirmed=skill.effect == "destructive", context=context)
     request = None
     with suppress(*_UNREADABLE):
-        request = _request(skill, document.operation(skill.operation), arguments | pinned)
+        request = _request(
+            skill, document.operation(skill.operation), dict(with_inner_pins(arguments | pinned, skill.request.pins))
+        )
     reply, data = _reply(skill)
     made = call("suite.call", skill.name, arguments, Code("reply"), **options)
     return CallTest(reply, made, request, literal({"status": "success", "data": data}))

@@ -158,7 +158,7 @@ class Generation:
         return drafts_text(self.snapshot.edits.get(DRAFTS_FILE, b""), self.stored_drafts, stored)
 
     def _edited(self, plan: Plan, drafts: Drafts) -> Plan:
-        return apply_overrides(apply_drafts(plan, drafts, self.overrides, self.report), self.overrides, self.report)
+        return apply_overrides(apply_drafts(plan, drafts, self.overrides, self.report), self.naming, self.report)
 
     def _changes(self, plan: Plan, keys: Mapping[str, str]) -> list[Change]:
         """The changes since the package on disk. What its damaged files held is planned again from `source.json`."""
@@ -212,7 +212,7 @@ def _from_source(package: Path, name: str, snapshot: Snapshot, report: Diagnosti
     file, spec = package / "source.json", options.spec
     source = parse(read_file(file), str(file))
     document = normalise(source, str(file), spec if is_url(spec) else None, Diagnostics())
-    return open_generation(package, name, source, document, options, snapshot, report)
+    return open_generation(package, name, source, document, options, snapshot, report, is_whole=False)
 
 
 def normalise_document(bundled: Bundled, request: Options, report: Diagnostics) -> tuple[dict[str, Any], Document]:
@@ -229,11 +229,14 @@ def open_generation(
     options: Options,
     snapshot: Snapshot,
     report: Diagnostics,
+    *,
+    is_whole: bool = True,
 ) -> Generation:
     """Reads the overrides and drafts, names the skills, and drops the operations that the overrides exclude."""
     previous = snapshot.manifest
     overrides, drafts = load_overrides(package, snapshot.edits), load_drafts(package, snapshot.edits)
-    naming = name_skills(document.entries, previous.history if previous else History(), overrides, report)
+    history = previous.history if previous else History()
+    naming = name_skills(document.entries, history, overrides, report, is_whole=is_whole)
     if not naming.skills:
         raise InputError("no-operations", package / OVERRIDES_FILE, "Every skill is excluded.", "Exclude less.")
     if naming.excluded:

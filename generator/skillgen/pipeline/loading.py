@@ -14,6 +14,7 @@ from pathlib import Path
 from skillgen.project.manifest import Options, file_hash
 from skillgen.spec import postgrest
 from skillgen.spec.load import is_url, read_file
+from skillgen.spec.login import Login
 from skillgen.spec.read import Bundled, read_bundle
 from skillgen.support.build_cache import BuildCache, cache_key
 from skillgen.support.diagnostics import Diagnostic, Diagnostics, InputError
@@ -39,9 +40,19 @@ class LoadedDocument:
 
 def load_document(request: Options, report: Diagnostics) -> LoadedDocument:
     """Loads, overlays and bundles the document. `request` has the locations as the user gave them."""
+    if (request.spec_headers or request.spec_login) and not is_url(request.spec):
+        message = "--spec-header and --spec-login are for a document that has a URL."
+        raise InputError("unreadable", request.spec, message, "Leave them out.")
+    login = Login.from_environment(request.spec, request.spec_headers, request.spec_login)
     digests = file_digests(request)
     bundled = read_bundle(
-        request.spec, request.include, request.exclude, request.overlays, request.follow_remote_refs, report=report
+        request.spec,
+        request.include,
+        request.exclude,
+        request.overlays,
+        request.follow_remote_refs,
+        login=login,
+        report=report,
     )
     postgrest.locate(bundled.source, bundled.public_address)
     self_contained = bundled.is_one_file and not report.found and digests == file_digests(request)

@@ -1,6 +1,6 @@
 """The first step of an update, which finds whether there is work. It imports little, as it is often the only step."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +13,7 @@ from skillgen.pipeline.loading import LoadedDocument, file_digests, file_keys, l
 from skillgen.project.folder import read_edits
 from skillgen.project.manifest import FILE_NAME, Manifest, Options, read_manifest
 from skillgen.spec.load import public_url, read_file
+from skillgen.spec.login import same_origin
 from skillgen.spec.parse import parse
 from skillgen.support.build_cache import BuildCache
 from skillgen.support.diagnostics import Diagnostics, InputError
@@ -42,6 +43,9 @@ class UpdateRequest:
             cause = problem.diagnostic
             if cause.code == "unreadable" and (remedy := self._remedy_for_unreadable(cause.place)):
                 raise InputError(cause.code, cause.place, cause.message, remedy) from None
+            if cause.code == "login-needed" and cause.place == public_url(self.request.spec):
+                lost = f"{_PARTIAL_URL} Give it whole with --spec, or else: " if self.request.spec_is_partial else ""
+                raise InputError(cause.code, cause.place, cause.message, lost + cause.remedy) from None
             raise
         if self.request.spec_is_partial:
             remedy = "If that chooses the document, give it whole with --spec."
@@ -70,9 +74,15 @@ class UpdateRequest:
 
 
 def request_update(
-    package: Path, *, spec: str | None, overlays: Sequence[str] | None, force: bool, report: Diagnostics
+    package: Path,
+    *,
+    spec: str | None,
+    overlays: Sequence[str] | None,
+    login: Mapping[str, Any],
+    force: bool,
+    report: Diagnostics,
 ) -> UpdateRequest:
-    """Reads the package, and writes nothing. `spec` and `overlays` take the place of the recorded ones."""
+    """Reads the package, and writes nothing. `spec`, `overlays` and `login` take the place of the recorded ones."""
     previous = read_manifest(package)
     if not previous:
         if (file := package / FILE_NAME).is_file():
@@ -81,7 +91,9 @@ def request_update(
         raise InputError("not-ours", file, message, "Restore it from version control.")
     given: dict[str, Any] = {"spec": spec, "spec_is_partial": False} if spec is not None else {}
     given |= {"overlays": list(overlays)} if overlays is not None else {}
-    request = previous.options.located(package).model_copy(update=given)
+    if spec is not None and not same_origin(spec, previous.options.spec):
+        given |= {"spec_headers": {}, "spec_login": ""}  # the recorded secret is for the recorded origin alone
+    request = previous.options.located(package).model_copy(update={**given, **login})
     options = request.recorded(package)
     return UpdateRequest(
         package=package,

@@ -31,6 +31,8 @@ class RequestPlan:
     idempotency_key: str | None
     pins: Mapping[str, Mapping[str, object]] = field(default_factory=dict)
     places: Mapping[str, Arg] | None = None  # `arguments` with the pinned ones, if there are any
+    hidden: Sequence[Sequence[str]] = ()  # as `CallPolicy` has them
+    override_keys: Sequence[str] = ()  # the keys of `arguments` that pin or hide something here, or describe a field
     required_before_pins: Sequence[str] = ()  # what the document itself requires, pinned or not
 
 
@@ -116,6 +118,7 @@ class SkillPlan:
     path: str
     effect: Effect
     effect_reason: str = ""
+    lowered_from: Effect | None = None  # the effect that it would have but for a rule of the overrides
     wording: WordingPlan
     tags: Sequence[str]
     triggers: Sequence[str]

@@ -1,66 +1,58 @@
-"""The overrides that apply to a finished skill: messages, examples and the package's own sentences."""
+"""The overrides that apply to a finished skill: its description, messages, examples and the package's own sentences."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from skillgen.plan.examples import with_user_messages
+from skillgen.plan.identity.naming import Naming
 from skillgen.plan.model import Plan, SkillPlan
+from skillgen.plan.override_checks import check_overrides, error_codes
 from skillgen.plan.override_errors import override_place
 from skillgen.plan.wording.descriptions import max_characters, shorter_summaries, user_sentence
 from skillgen.plan.wording.phrases import say
-from skillgen.project.overrides import ExampleOverride, Overrides
+from skillgen.project.overrides import ExampleOverride, SkillOverride
 from skillgen.support.diagnostics import Diagnostics
-from skillgen.support.prose import clip, join, one_line
+from skillgen.support.prose import clip, join, one_line, sentences
 from skillgen_runtime.common.errors import Refusal
-from skillgen_runtime.contract import OUTCOMES, Example, success
-from skillgen_runtime.language import Language, nearest
-from skillgen_runtime.language.words import split
+from skillgen_runtime.common.pointers import pointer
+from skillgen_runtime.contract import Example, success
+from skillgen_runtime.contract.inner_fields import refuse_reserved
+from skillgen_runtime.language import Language
 from skillgen_runtime.schema import DEFS, Definitions, Validator
 from skillgen_runtime.schema.samples import Sampler
 
-_COMMON_CODES = ("success", "accepted", *OUTCOMES)
 
-
-def apply_overrides(plan: Plan, overrides: Overrides, report: Diagnostics) -> Plan:
-    """Applies `overrides`, whose entries go by the skills' names. It comes after the drafts, so it outranks them."""
-    applier = _OverrideApplier(plan, overrides, report)
-    applier.check_keys(overrides.user_messages, overrides.arguments, plan.skills)
+def apply_overrides(plan: Plan, naming: Naming, report: Diagnostics) -> Plan:
+    """Applies the overrides that `naming` has. It comes after the drafts, so it outranks them."""
+    check_overrides(plan, naming, report)
+    applier = _OverrideApplier(plan, naming, report)
     return replace(plan, skills=[applier.edit(skill) for skill in plan.skills])
 
 
 class _OverrideApplier:
-    def __init__(self, plan: Plan, overrides: Overrides, report: Diagnostics) -> None:
+    def __init__(self, plan: Plan, naming: Naming, report: Diagnostics) -> None:
+        overrides, self._identities = naming.overrides, naming.skills
         self._plan, self._overrides, self._report = plan, overrides, report
         self._inputs, self._replies = Definitions(plan.inputs), Sampler(Definitions(plan.outputs))
         parts = ((overrides.use_when, "use when"), (overrides.not_for, "not for"))
         self._added = join([user_sentence(text, kind, plan.language) or "" for text, kind in parts if text])
 
     def edit(self, skill: SkillPlan) -> SkillPlan:
-        own, at = self._overrides.of(skill.name), ("skills", skill.id)
-        self.check_keys(own.user_messages, own.arguments, [skill], *at)
+        own, identity = self._overrides.of(skill.name), self._identities[skill.operation]
         if skill.given.written_for and skill.given.written_for[1] != skill.basis:
             message = "The operation's text has changed since this was written. It is still used."
             remedy = "Reword it or, if it holds, set its `reviewed` key to today's date."
-            self._report.warn("stale-override", override_place(*at), message, remedy)
-        skill = replace(skill, examples=[*self._examples(skill), *skill.examples])
+            self._report.warn("stale-override", override_place("skills", skill.id), message, remedy)
+        skill = replace(skill, examples=[*self._examples(skill), *skill.examples], lowered_from=identity.lowered_from)
         messages = {code: one_line(text) for code, text in (self._overrides.user_messages | own.user_messages).items()}
-        skill = _with_messages(skill, {code: messages[code] for code in sorted(messages.keys() & _codes(skill))})
-        return _with_sentences(skill, self._added, self._plan.language) if self._added else skill
-
-    def check_keys(
-        self, messages: Mapping[str, object], arguments: Mapping[str, object], skills: Sequence[SkillPlan], *at: str
-    ) -> None:
-        codes = {code for skill in skills for code in _codes(skill)}
-        names = {name for skill in skills for name in (*skill.given.arguments, *skill.request.arguments)}
-        hidden = {field["name"] for skill in skills for field in skill.policy.credentials}
-        names |= {key for key in arguments if split(key) in map(split, hidden)}
-        for key, what, given, known in (
-            ("user_messages", "error code", messages, codes),
-            ("arguments", "argument", arguments, names),
-        ):
-            for unknown in sorted(given.keys() - known):
-                message = f"There is no such {what}.{nearest(unknown, known)}"
-                self._report.warn("unused-override", override_place(*at, key, unknown), message, "Rename or remove it.")
+        skill = _with_messages(skill, {code: messages[code] for code in sorted(messages.keys() & error_codes(skill))})
+        skill = _with_description(skill, own, self._plan.language) if own.description else skill
+        skill = _with_sentences(skill, self._added, self._plan.language) if self._added else skill
+        wording = skill.wording
+        if own.description and join([wording.summary, wording.use_when, wording.not_for]) not in wording.description:
+            message = "The description is over its limit and is cut."
+            self._report.warn("long-override", identity.place_of("description"), message, "Shorten the text.")
+        return skill
 
     def _examples(self, skill: SkillPlan) -> Iterator[Example]:
         for number, example in enumerate(self._overrides.of(skill.name).examples):
@@ -69,9 +61,10 @@ class _OverrideApplier:
                 name if name in skill.request.arguments else renamed.get(name, name): value
                 for name, value in example.arguments.items()
             }
-            place = override_place("skills", skill.id, "examples", number)
+            place = pointer(self._identities[skill.operation].place_of("examples"), number)
             try:
                 Validator(self._inputs.attach(skill.request.schema)).admit(arguments)
+                refuse_reserved(arguments, skill.policy)
             except Refusal as refusal:
                 self._report.warn("stale-override", place, refusal.hint, "The example is left out until it is mended.")
                 continue
@@ -95,10 +88,6 @@ class _OverrideApplier:
         return data if fits else skill.examples[0].result.data
 
 
-def _codes(skill: SkillPlan) -> set[str]:
-    return {*_COMMON_CODES, *(error.code for error in skill.errors.values())}
-
-
 def _with_messages(skill: SkillPlan, messages: Mapping[str, str]) -> SkillPlan:
     """Sets the user's messages and drops the derived or drafted ones, so that each code has one."""
     errors = {
@@ -106,6 +95,18 @@ def _with_messages(skill: SkillPlan, messages: Mapping[str, str]) -> SkillPlan:
         for status, error in skill.errors.items()
     }
     return replace(skill, user_messages=messages, errors=errors, examples=with_user_messages(skill.examples, messages))
+
+
+def _with_description(skill: SkillPlan, own: SkillOverride, language: Language) -> SkillPlan:
+    """The user's description in place of all derived and drafted text. Search keeps those words too."""
+    summary = one_line(own.description or "")
+    use_when = user_sentence(own.use_when, "use when", language) or ""
+    not_for = user_sentence(own.not_for, "not for", language) or ""
+    description = clip(join([summary, use_when, not_for]), max_characters(language))
+    wording = replace(skill.wording, summary=summary, use_when=use_when, not_for=not_for, description=description)
+    headline, *rest = sentences(summary) or [summary]
+    routing = replace(skill.routing, headline=headline, about=[*rest, skill.routing.headline, *skill.routing.about])
+    return replace(skill, wording=wording, routing=routing)
 
 
 def _with_sentences(skill: SkillPlan, added: str, language: Language) -> SkillPlan:

@@ -16,7 +16,7 @@ from skillgen.plan.override_errors import override_place
 from skillgen.plan.paging import PagingRules
 from skillgen.plan.replies import plan_errors, plan_reply, reply_fields
 from skillgen.plan.request.arguments import plan_request
-from skillgen.plan.request.pins import with_pins
+from skillgen.plan.request.reserved import with_reserved
 from skillgen.plan.request.row_filters import with_required_filter
 from skillgen.plan.request.security import plan_auth, plan_schemes, plan_server
 from skillgen.plan.safety.credentials import find_credentials, placed
@@ -178,7 +178,7 @@ class _Planner:
             report=self._report,
         )
         request = with_required_filter(request, entry)
-        request = with_pins(request, identity, self._overrides, self._inputs.schemas)
+        request = with_reserved(request, identity, self._overrides, self._inputs.schemas)
         reply = plan_reply(entry, name, self._document, self._outputs)
         fields, many = reply_fields(entry, reply, self._document, self._outputs)
         label = " ".join(resource) if self._language == "en" else _resource_label(request, self._language)

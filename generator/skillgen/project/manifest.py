@@ -22,6 +22,8 @@ class Options(BaseModel):
 
     spec: str
     spec_is_partial: Annotated[bool, OmitIfEmpty] = False  # the URL had a login or query that is not kept
+    spec_headers: Annotated[dict[str, str], OmitIfEmpty] = {}  # the environment variable that holds each one's value
+    spec_login: Annotated[str, OmitIfEmpty] = ""  # the environment variable that holds user:password
     include: list[str] = []
     exclude: list[str] = []
     overlays: list[str] = []

@@ -4,7 +4,7 @@
 import json
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, ConfigDict, Field
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
 
 from skillgen.project.policy_keys import Documented, Pin, PolicyKeys, Sentence
 from skillgen.project.strict import ARGUMENT, NAME, EmptyIfNull, Lines, OrEmpty, read_stored
@@ -14,7 +14,7 @@ from skillgen_runtime.contract import Effect
 
 FILE_NAME = "overrides.yaml"
 SCHEMA_FILE = "overrides.schema.json"
-_WORDING = {"use_when", "not_for", "triggers", "paraphrases", "user_messages", "arguments"}
+_WORDING = {"description", "use_when", "not_for", "triggers", "paraphrases", "user_messages", "arguments"}
 
 
 def _check_module_name(name: str) -> str:
@@ -40,6 +40,8 @@ class ArgumentOverride(Documented):
     """Replaces the document's description."""
     pin: Pin | Literal[False] | None = None
     """The host sets this argument, and a model neither sees nor sets it. False lifts a pin, and keeps plumbing."""
+    hide: bool | None = None
+    """True takes it away from models and programs, and it is never sent. False brings it back."""
     credential: bool | None = None
     """Whether this is the API's credential, which the host gives. Default: guessed from its name and description."""
 
@@ -62,6 +64,8 @@ class SkillOverride(PolicyKeys):
     """The skill's name. This entry keeps its key."""
     namespace: Namespace | None = None
     """The skill's namespace, which is also its folder."""
+    description: Sentence | None = None
+    """Replaces all of the derived description. Your own use_when and not_for follow it."""
     use_when: Lines | None = None
     """When to use the skill. It replaces the derived text; an empty string removes that."""
     not_for: Lines | None = None
@@ -75,7 +79,7 @@ class SkillOverride(PolicyKeys):
     user_messages: Messages = {}
     """What to tell the user, by error code, or under `success`."""
     arguments: Arguments = {}
-    """By the name that skillgen gave the argument."""
+    """By the name that skillgen gave the argument. A field inside one goes by a dotted name: address.country."""
     effect: Effect | None = None
     """Only a destructive skill needs confirmation, and only a read is safe to repeat."""
     owner: str | None = None
@@ -98,6 +102,40 @@ class SkillOverride(PolicyKeys):
         if not any(one.description for one in self.arguments.values()):
             wording.pop("arguments", None)
         return short_digest(json.dumps([wording, self.reviewed], sort_keys=True), 6) if wording else ""
+
+
+def _one_or_many(value: Any) -> Any:
+    return value if isinstance(value, list) else [value]
+
+
+Patterns = Annotated[
+    list[Sentence], Field(min_length=1), BeforeValidator(_one_or_many, json_schema_input_type=str | list[str])
+]
+Effects = Annotated[
+    list[Effect], Field(min_length=1), BeforeValidator(_one_or_many, json_schema_input_type=Effect | list[Effect])
+]
+
+
+class RuleMatch(Documented):
+    """All that is given must hold. Of a list, one is enough."""
+
+    name: Patterns = []
+    """A glob on the skill's name."""
+    tag: Patterns = []
+    """A glob on one of the operation's tags in the document."""
+    path: Patterns = []
+    """A glob on the operation's path, such as /admin/*."""
+    method: Patterns = []
+    """The operation's HTTP method."""
+    effect: Effects = []
+    """The effect that the skill has from the document, the earlier rules and its own entry."""
+
+
+class OverrideRule(Documented):
+    match: RuleMatch
+    """The skills that the rule is for. {} matches all."""
+    set: Annotated[SkillOverride, OrEmpty]
+    """Any keys of a skill's entry."""
 
 
 _NO_SKILL_OVERRIDE, _NO_ARGUMENT_OVERRIDE = SkillOverride(), ArgumentOverride()
@@ -132,6 +170,8 @@ class Overrides(PolicyKeys):
     """Skills to leave out: globs on a skill's name, or patterns as for --exclude."""
     waive: Lines = []
     """Lint rules that apply to no skill."""
+    rules: Annotated[list[OverrideRule], EmptyIfNull(list)] = []
+    """Overrides for every skill that matches. They apply in order, and a skill's own entry comes last."""
     skills: Annotated[dict[str, Annotated[SkillOverride, OrEmpty]], OrEmpty] = {}
     """By the name that skillgen gave the skill."""
 

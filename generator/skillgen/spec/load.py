@@ -11,6 +11,7 @@ from urllib.request import url2pathname
 
 import httpx2
 
+from skillgen.spec.login import NO_LOGIN, Login
 from skillgen.spec.parse import parse, text_of
 from skillgen.support.diagnostics import InputError
 from skillgen_runtime.common.parsing import MAX_BYTES
@@ -54,9 +55,12 @@ def _too_big(name: str, limit: int = MAX_BYTES) -> InputError:
 class DocumentFiles:
     """The files of one document, each read once. `uri` is the root's address and `root` its content."""
 
-    def __init__(self, location: str, *, follow_anywhere: bool = False, root: Any = None) -> None:
+    def __init__(
+        self, location: str, *, follow_anywhere: bool = False, root: Any = None, login: Login = NO_LOGIN
+    ) -> None:
         """Loads the main file, unless its content is given as `root`."""
         self._follow_anywhere = follow_anywhere
+        self.login = login
         self._spent = 0
         self.name = public_url(location) if is_url(location) else location
         self.uri = location if is_url(location) else Path(os.path.abspath(location)).as_uri()
@@ -134,11 +138,14 @@ class DocumentFiles:
         name, start = public_url(url), url
         try:
             for _ in range(_MAX_REDIRECTS):
-                with httpx2.stream("GET", url, timeout=30) as response:
+                with httpx2.stream("GET", url, headers=self.login.headers_for(url), timeout=30) as response:
                     if response.has_redirect_location:
                         url = urljoin(url, response.headers["Location"])
                         if is_url(url) and (any_host or _origin(url) == _origin(start)):
                             continue
+                    if response.status_code in (401, 403):
+                        message = f"The document cannot be fetched: the server answered {response.status_code}."
+                        raise InputError("login-needed", name, message, self.login.remedy_for(url))
                     if not response.is_success:
                         cause = f"the server answered {response.status_code}"
                         break
@@ -162,7 +169,7 @@ class DocumentFiles:
             if time.monotonic() > deadline:
                 message = f"The download takes longer than the limit of {_MAX_SECONDS} seconds."
                 raise InputError("unreadable", name, message, "Download the file, and give its path.")
-        return bytes(content)
+        return self.login.redacted(bytes(content))
 
 
 def _origin(url: str) -> tuple[str, str]:

@@ -34,7 +34,7 @@ class _OverlayAction:
 
 
 def apply_overlays(files: DocumentFiles, locations: Sequence[str], report: Diagnostics) -> None:
-    actions = [action for location in locations for action in _actions(DocumentFiles(location))]
+    actions = [action for location in locations for action in _actions(DocumentFiles(location, login=files.login))]
     editor = _OverlayEditor(files, report)
     for action in actions:
         editor.apply(action)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from skillgen.spec.bundle import bundle
 from skillgen.spec.canonical import canonical
 from skillgen.spec.load import DocumentFiles, is_url, public_url
+from skillgen.spec.login import NO_LOGIN, Login
 from skillgen.spec.omissions import report_omissions
 from skillgen.spec.refs import Resolver
 from skillgen.spec.select import SourceOperation, choose, operations
@@ -41,10 +42,11 @@ def read_bundle(
     overlays: Sequence[str] = (),
     follow_anywhere: bool = False,
     *,
+    login: Login = NO_LOGIN,
     report: Diagnostics,
 ) -> Bundled:
     """Loads a document, applies the overlays, and bundles the chosen operations."""
-    files = DocumentFiles(location, follow_anywhere=follow_anywhere)
+    files = DocumentFiles(location, follow_anywhere=follow_anywhere, login=login)
     if overlays and isinstance(files.root, dict):
         from skillgen.spec.overlay import apply_overlays  # its JSONPath library is slow to import
 

@@ -1,9 +1,9 @@
 """Opens and updates a package, with the checks that need it loaded. Imports wait, so that no change costs little."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from skillgen.emit.writer import recover
 from skillgen.pipeline.update_request import UpdateRequest, request_update
@@ -26,13 +26,19 @@ def open_package(package: Path, report: Diagnostics) -> "Generation":
 
 
 def start_update(
-    package: Path, *, spec: str | None, overlays: Sequence[str] | None, force: bool, report: Diagnostics
+    package: Path,
+    *,
+    spec: str | None,
+    overlays: Sequence[str] | None,
+    login: Mapping[str, Any],
+    force: bool,
+    report: Diagnostics,
 ) -> UpdateRequest:
     """Reads the package that is to be updated. Raises InputError or LoadError."""
     recover(package)
     if not (package / FILE_NAME).is_file():
         _load(package)  # refuses what is no package at all, in the words of every other command
-    return request_update(package, spec=spec, overlays=overlays, force=force, report=report)
+    return request_update(package, spec=spec, overlays=overlays, login=login, force=force, report=report)
 
 
 def is_up_to_date(pending: UpdateRequest) -> bool:

@@ -12,7 +12,10 @@ class CallPolicy:
     """Each field is the key of the same name in `overrides.yaml`, except as noted.
 
     `idempotency_key` is the argument that carries one, or else a header's name. `pins` gives each pinned argument its
-    `value`, or its key in the caller's `context` with the `schema` that the value must fit.
+    `value`, or its key in the caller's `context` with the `schema` that the value must fit. The pin of a field inside
+    an argument has its `path`, and `always` if it is sent even when the caller leaves its object out.
+
+    `hidden` has the paths of what is never sent: an argument's name on the wire, or an argument and then its fields.
 
     `credentials` lists the parameters and body fields that take a credential, each with its `name` and where it is
     `in`. The scheme that one is the `same_as` serves for it too, and one that it is `instead_of` serves only when that
@@ -36,6 +39,7 @@ class CallPolicy:
     fallback_message: str | None = None
     shared_rate_limit: str | None = None
     pins: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    hidden: Sequence[Sequence[str]] = ()
     credentials: Sequence[Mapping[str, str]] = ()
     fails_when: Mapping[str, Any] = field(default_factory=dict)
     may_fail_when: Mapping[str, Any] = field(default_factory=dict)

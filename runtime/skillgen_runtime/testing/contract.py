@@ -14,6 +14,7 @@ from skillgen_runtime.contract import SkillSpec
 from skillgen_runtime.contract.document.encoder import NO_BODY, Segments
 from skillgen_runtime.contract.document.reader import Json, Operation
 from skillgen_runtime.contract.idempotency import KEY_NAMES
+from skillgen_runtime.contract.inner_fields import reserved_given, reserved_paths, with_inner_pins, without_field
 from skillgen_runtime.handlers.http.endpoint import Endpoint
 from skillgen_runtime.language.fields import may_be_set_by_server, says_required
 from skillgen_runtime.language.plumbing import plumbing_kind
@@ -37,7 +38,11 @@ class OperationRules:
         assert isinstance(endpoint, Endpoint)
         self._pinned, self._schemes, self._input_schema = pinned, endpoint.api.schemes, spec.input_schema
         self._operation, self._translator, self._probes = operation, translator, probes
-        names = {(arg.location, arg.name): name for name, arg in endpoint.arguments.items()}
+        self._policy = spec.policy
+        inner = {name for name, pin in spec.policy.pins.items() if "path" in pin}
+        hidden = {path[0] for path in spec.policy.hidden if len(path) == 1}
+        names = {(arg.location, arg.name): name for name, arg in endpoint.arguments.items() if name not in inner}
+        self._hidden_parameters: set[int] = set()
         self._positions: dict[str, int] = {}
         self._schemas: dict[str, Any] = {}
         self._signed_parameters: set[int] = set()
@@ -45,6 +50,9 @@ class OperationRules:
             name = names.pop((parameter.location, parameter.name), None)  # type: ignore[arg-type]
             if not name and parameter.location != "path" and parameter.name in self._schemes:
                 self._signed_parameters.add(index)
+                continue
+            if not name and parameter.name in hidden:
+                self._hidden_parameters.add(index)
                 continue
             if not name and not parameter.required and plumbing_kind(parameter.location, parameter.name):
                 continue
@@ -74,7 +82,7 @@ class OperationRules:
         if None in self._fields.values():
             self._schemas |= dict.fromkeys(self._fields, {"type": "string"} if self._is_file else self._body)
             return
-        missing = properties.keys() - {*self._fields.values(), *self._signed_fields}
+        missing = properties.keys() - {*self._fields.values(), *self._signed_fields, *hidden}
         missing = {name for name in missing if not self._may_be_left_out(name, properties[name])}
         assert not missing, f"no argument is sent as the body's {sorted(missing)}"
         self._schemas |= {name: properties.get(wire or "") for name, wire in self._fields.items()}
@@ -108,7 +116,7 @@ class OperationRules:
 
     def split(self, arguments: Json) -> tuple[dict[int, Any], Any]:
         """The value of each parameter by its position, and the body."""
-        arguments = arguments | self._pinned
+        arguments = dict(with_inner_pins(arguments | self._pinned, self._policy.pins))
         fields = {wire: arguments[name] for name, wire in self._fields.items() if name in arguments}
         has_body = fields or (self._needs_body and None not in self._fields.values())
         values = {index: arguments[name] for name, index in self._positions.items() if name in arguments}
@@ -117,6 +125,8 @@ class OperationRules:
 
     def verdict(self, arguments: Json) -> bool | None:
         """Whether the document accepts these arguments, or None where it can be read either way."""
+        if reserved_given(arguments, self._policy) or self._has_null_for_pin(arguments):
+            return None
         values, body = self.split(arguments)
         if self._signed_fields and isinstance(body, dict):
             if body.keys() & self._signed_fields:
@@ -132,6 +142,16 @@ class OperationRules:
         lacking = {name: self._sample(self._narrow.get(name, {})) for name in self._supplied if name not in arguments}
         supplied = lacking and self.verdict(arguments | lacking) is not False
         return None if wide.is_valid(call) or supplied else False
+
+    def _has_null_for_pin(self, arguments: Json) -> bool:
+        """Whether a null stands where a pinned field would make an object, so that the document never sees it."""
+        for pin in (pin for pin in self._policy.pins.values() if pin.get("always")):
+            value: Any = arguments
+            for name in pin["path"][:-1]:
+                value = value.get(name, {}) if isinstance(value, dict) else value
+            if value is None:
+                return True
+        return False
 
     def _is_unfiltered(self, values: dict[int, Any]) -> bool:
         """Whether the call would change every row of a PostgREST table."""
@@ -160,7 +180,8 @@ class OperationRules:
 
     @cached_property
     def _validators(self) -> list[Validator]:
-        parameters = {at: one for at, one in enumerate(self._operation.parameters) if at not in self._signed_parameters}
+        left_out = self._signed_parameters | self._hidden_parameters
+        parameters = {at: one for at, one in enumerate(self._operation.parameters) if at not in left_out}
         required = [str(index) for index, parameter in parameters.items() if parameter.required]
         required += ["body"] if self._needs_body else []
         found = []
@@ -194,8 +215,14 @@ class OperationRules:
         yield from ({key: base[key] for key in base if key != name} for name in base)
         without_body = {key: base[key] for key in base if key not in self._fields}
         for name, schema in self._narrow.items():
-            yield from (base | {name: value} for value in self._probes.around(schema))
-            yield from (without_body | {name: value} for value in self._probes.samples(schema))
+            yield from (base | {name: self._settable(name, value)} for value in self._probes.around(schema))
+            yield from (without_body | {name: self._settable(name, value)} for value in self._probes.samples(schema))
+
+    def _settable(self, name: str, value: Any) -> Any:
+        """An argument's value without the fields that are hidden or pinned."""
+        for argument, *fields in reserved_paths(self._policy):
+            value = without_field(value, fields) if argument == name else value
+        return value
 
     def full_calls(self, base: Json) -> list[Json]:
         """A few accepted calls that give every argument between them, with values that are hard to encode."""
@@ -209,6 +236,7 @@ class OperationRules:
                 values = [*self._probes.samples(schema, extras=3), *values]
             elif location not in ("header", "cookie"):
                 values.insert(0, _AWKWARD)
+            values = [self._settable(name, value) for value in values]
             fitting = (
                 (call, value)
                 for call in (*calls, dict(base))

@@ -37,6 +37,9 @@ def show_generated(package: Path, plan: "Plan", skipped: int) -> None:
     typer.echo(f"Wrote {counted(len(plan.skills), 'skill')} to {package} ({kinds}).")
     if skipped:
         typer.echo(f"Skipped {counted(skipped, 'operation')}; the errors above say why.")
+    if lowered := [skill for skill in plan.skills if skill.lowered_from]:
+        typer.echo(f"To review: rules in overrides.yaml lower the effect of {counted(len(lowered), 'skill')}.")
+        print_lines(f"  {skill.name}: {skill.effect}, from {skill.lowered_from}" for skill in lowered)
     typer.echo(f"The settings that they need are in {package / 'README.md'}. Next:")
     typer.echo(f"  skillgen list {folder}\n  pytest {folder}\n  {command}")
 

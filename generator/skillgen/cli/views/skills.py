@@ -3,7 +3,7 @@
 import json
 import shutil
 import textwrap
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import typer
@@ -14,6 +14,7 @@ from skillgen_runtime.common import jsonio
 from skillgen_runtime.language.text import clip, headline
 
 if TYPE_CHECKING:
+    from skillgen.tools.origins import Origin
     from skillgen_runtime import Canary, Route, SkillSpec, UnsettledWrite
 
 
@@ -35,7 +36,7 @@ def skill_json(spec: "SkillSpec") -> dict[str, Any]:
     return {key: getattr(spec, key) for key in keys} | {"examples": examples}
 
 
-def show_skill(spec: "SkillSpec") -> None:
+def show_skill(spec: "SkillSpec", origins: "Sequence[Origin] | None") -> None:
     from skillgen_runtime.v1 import Endpoint
 
     typer.secho(f"{spec.name} {spec.version} ({spec.effect})", bold=True)
@@ -62,6 +63,11 @@ def show_skill(spec: "SkillSpec") -> None:
         envelope = printable(jsonio.dumps(example.result.model_dump(exclude={"meta", "hint"})))
         typer.echo(f"  {example.title}: {printable(jsonio.dumps(example.arguments))}")
         typer.echo(f"      {clip(envelope, 400)}")
+    if endpoint and origins is not None:
+        typer.secho("\nWhere the values came from", bold=True)
+        for key, value, source in origins:
+            typer.echo(printable(f"  {key}: {clip(json.dumps(value, ensure_ascii=False), 60)}  ({source})"))
+        typer.echo(f"  {'The rest' if origins else 'All'} came from the document, or are defaults.")
 
 
 def _type(schema: Any) -> str:

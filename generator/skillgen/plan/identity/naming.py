@@ -7,17 +7,24 @@ from fnmatch import fnmatchcase
 from skillgen.plan.identity.clashes import assign_names
 from skillgen.plan.identity.names import PORTABLE, namespace_of
 from skillgen.plan.override_errors import bad_override, override_place
+from skillgen.plan.override_rules import RuleMatcher, override_of
 from skillgen.project.history import History, SkillRecord, kept_arguments, recognise, signature_of
+from skillgen.project.layers import Layer
 from skillgen.project.overrides import Overrides, SkillOverride
 from skillgen.spec.normalise import OperationEntry
-from skillgen.support.diagnostics import Diagnostics
+from skillgen.support.diagnostics import Diagnostics, InputError
 from skillgen.support.module_names import is_namespace
+from skillgen_runtime.common.pointers import pointer
+from skillgen_runtime.contract import Effect
 from skillgen_runtime.language import nearest
 
 
 @dataclass(frozen=True, kw_only=True)
 class SkillIdentity:
-    """A skill's names. `id` is the one that skillgen first gave, and `arguments` has those given earlier, by place."""
+    """A skill's names. `id` is the one that skillgen first gave, and `arguments` has those given earlier, by place.
+
+    `layers` are its overrides, and `lowered_from` is the effect that it would have but for a rule.
+    """
 
     id: str
     name: str
@@ -25,11 +32,23 @@ class SkillIdentity:
     namespace: str
     past: SkillRecord | None
     arguments: Mapping[str, str]
+    layers: Sequence[Layer] = ()
+    lowered_from: Effect | None = None
+
+    @property
+    def entry(self) -> SkillOverride:
+        """The skill's own entry, without what the rules add."""
+        return next((layer.values for layer in self.layers if layer.rule is None), SkillOverride())
+
+    def place_of(self, key: str) -> str:
+        """Where the overrides last set this key for the skill."""
+        places = (layer.place for layer in reversed(self.layers) if key in layer.values.model_fields_set)
+        return pointer(next(places, override_place("skills", self.id)), key)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Naming:
-    """The skills of a package, by operation. The entries of `overrides` go by the skills' names."""
+    """The skills of a package, by operation. The entries of `overrides` go by their names, with the rules merged in."""
 
     skills: Mapping[str, SkillIdentity]
     overrides: Overrides
@@ -38,20 +57,29 @@ class Naming:
 
 
 def name_skills(
-    entries: Sequence[OperationEntry], history: History, overrides: Overrides, report: Diagnostics
+    entries: Sequence[OperationEntry],
+    history: History,
+    overrides: Overrides,
+    report: Diagnostics,
+    *,
+    is_whole: bool = True,
 ) -> Naming:
+    """`is_whole` is false for a package's own copy of its document, which lacks the operations that are left out."""
     known, old_keys = history.retired | history.skills, recognise(entries, history)
     past = {key: known[old] for key, old in old_keys.items()}
     retired = {key: known[key] for key in known.keys() - set(old_keys.values())}
     taken = {name for given in known.values() for name in (given.id, given.name)}
     if history.skills:
         taken.update(own.name for own in overrides.skills.values() if own.name)
+        taken.update(rule.set.name for rule in overrides.rules if rule.set.name)
     ids = assign_names(entries, {key: given.id for key, given in past.items()}, taken)
     entries_by_id = overrides_by_id(overrides, set(ids.values()))
 
-    skills, excluded, matched, no_override = {}, set(), set[str](), SkillOverride()
+    skills, excluded, matched = {}, set(), set[str]()
+    matcher, by_name = RuleMatcher(overrides), dict[str, SkillOverride]()
     for entry in entries:
-        was, own = past.get(entry.key), entries_by_id.get(ids[entry.key], no_override)
+        layers = matcher.layers(entry, ids[entry.key], entries_by_id.get(ids[entry.key]))
+        was, own = past.get(entry.key), override_of(layers, ids[entry.key])
         first = (was.first_namespace or was.namespace) if was else ""
         first = first if PORTABLE.fullmatch(first) and is_namespace(first) else namespace_of(entry)
         skill = SkillIdentity(
@@ -61,6 +89,8 @@ def name_skills(
             namespace=own.namespace or overrides.namespaces.get(first) or overrides.namespace or first,
             past=was,
             arguments=kept_arguments(was, old_keys[entry.key], entry.key) if was else {},
+            layers=layers,
+            lowered_from=matcher.lowered_from(entry, layers),
         )
         hits = {one for one in overrides.exclude if any(_matches(label, one) for label in _labels(entry, skill))}
         matched |= hits
@@ -70,6 +100,7 @@ def name_skills(
             retired[entry.key] = given.model_copy(update={"signature": signature_of(entry)})
         else:
             skills[entry.key] = skill
+            by_name |= {skill.name: own} if layers else {}
 
     _check_distinct(skills)
     gone = {given.id for given in retired.values()}
@@ -87,7 +118,8 @@ def name_skills(
     for pattern in () if retired.keys() - excluded else sorted(set(overrides.exclude) - matched):
         message = f"No skill matches {pattern}.{nearest(pattern, ids.values())}"
         report.warn("unused-override", override_place("exclude"), message, "Mend or remove it.")
-    by_name = {one.name: entries_by_id[one.id] for one in skills.values() if one.id in entries_by_id}
+    if is_whole:
+        matcher.report_unused((skill.layers for skill in skills.values()), report)
     return Naming(
         skills=skills,
         overrides=overrides.model_copy(update={"skills": by_name}),
@@ -129,4 +161,4 @@ def _check_distinct(skills: Mapping[str, SkillIdentity]) -> None:
     for key, skill in sorted(skills.items(), key=lambda pair: pair[1].name != pair[1].id):
         if holders.setdefault(skill.name, key) != key:
             message = f"{skill.name} is already the name of the skill for {holders[skill.name]}."
-            raise bad_override(skill.id, message, "Choose another name.", "name")
+            raise InputError("bad-override", skill.place_of("name"), message, "Choose another name.")

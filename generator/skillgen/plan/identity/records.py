@@ -44,7 +44,7 @@ def remember(outline: Outline) -> SkillRecord:
         former_arguments=sorted(earlier - {*request.first_names, *request.first_names.values()}),
         signature=signature_of(outline.entry),
         basis=basis,
-        written_for=_written_for(override.wording_digest(), past, basis),
+        written_for=_written_for(identity.entry.wording_digest(), past, basis),
     )
 
 

@@ -4,44 +4,12 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
-from skillgen.plan.identity.naming import SkillIdentity
 from skillgen.plan.model import RequestPlan
-from skillgen.plan.override_errors import override_place
 from skillgen.plan.request.rules import BRANCHES
-from skillgen.project.overrides import Overrides
 from skillgen.project.policy_keys import Pin
 from skillgen.support.diagnostics import InputError
 from skillgen_runtime.common.errors import Refusal
-from skillgen_runtime.contract import Arg
-from skillgen_runtime.language import nearest
 from skillgen_runtime.schema import Definitions, Schema, Validator, from_text
-from skillgen_runtime.schema.flatten import flatten, without_null
-
-
-def with_pins(
-    request: RequestPlan, skill: SkillIdentity, overrides: Overrides, shared: Mapping[str, Schema]
-) -> RequestPlan:
-    """Takes out the pinned arguments. A pin also goes by the name on the wire, so no namesake is a way around it."""
-    own = _pins(overrides.of(skill.name).arguments)
-    wanted, place = _pins(overrides.arguments) | own, override_place("skills", skill.id, "arguments")
-    if not wanted:
-        return request
-    properties, declared, known = request.schema["properties"], {}, set()
-    for name, arg in request.arguments.items():
-        names = [request.first_names[name], name, arg.name or name]
-        known.update(names)
-        pin = next((holder[key] for holder in (own, wanted) for key in names if key in holder), False)
-        if isinstance(pin, Pin):
-            declared[name] = _declared(name, pin, Definitions(shared), properties[name], place)
-        elif arg == Arg("body", None):
-            inner = flatten(without_null(flatten(properties[name], shared)), shared).get("properties", ())
-            if inside := [key for key in inner if wanted.get(key)]:
-                message = f"{inside[0]} is inside the argument {name}, where it cannot be pinned."
-                remedy = "Exclude this skill, or give it `pin: false` for that."
-                raise InputError("bad-override", place, message, remedy)
-    if lost := sorted(key for key in own.keys() - known if own[key]):
-        raise unknown_pin_error(lost[0], known, place)
-    return without_arguments(request, declared, place=place)
 
 
 def without_arguments(
@@ -68,17 +36,8 @@ def without_arguments(
     )
 
 
-def unknown_pin_error(name: str, known: set[str], place: str) -> InputError:
-    """The error for a pin that fits no argument. If the API has renamed the argument, a model could set it."""
-    message = f"There is no argument {name} to pin.{nearest(name, known)}"
-    return InputError("bad-override", place, message, "Rename or remove the pin.")
-
-
-def _pins(arguments: Mapping[str, Any]) -> dict[str, Pin | bool]:
-    return {name: one.pin for name, one in arguments.items() if one.pin is not None}
-
-
-def _declared(name: str, pin: Pin, shared: Definitions, schema: Schema, place: str) -> dict[str, Any]:
+def declared_pin(name: str, pin: Pin, shared: Definitions, schema: Schema, place: str) -> dict[str, Any]:
+    """A pin as `CallPolicy` has it."""
     if pin.context:
         rules = {key: value for key, value in schema.items() if key not in ("description", "examples")}
         return {"context": pin.context, "schema": shared.attach(rules)}

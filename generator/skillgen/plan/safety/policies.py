@@ -11,14 +11,12 @@ from openapi_pydantic import Parameter, RequestBody
 from skillgen.plan.identity.names import segments
 from skillgen.plan.identity.naming import Naming
 from skillgen.plan.model import Outline
-from skillgen.plan.override_errors import bad_override, override_place
 from skillgen.plan.paging import PagingRules
 from skillgen.plan.replies import responses_of
-from skillgen.plan.request.pins import unknown_pin_error
 from skillgen.project.overrides import Overrides
 from skillgen.project.policy_keys import Paging, PolicyKeys
 from skillgen.spec.normalise import Document
-from skillgen.support.diagnostics import Diagnostics
+from skillgen.support.diagnostics import Diagnostics, InputError
 from skillgen_runtime.contract import CallPolicy, Security
 from skillgen_runtime.contract.view.masking import is_secret_name
 from skillgen_runtime.language import nearest
@@ -58,15 +56,6 @@ class Policies:
             family, dot, verb = last.rpartition(".")  # conversations.list reads what conversations.create makes
             self._reads[(*parents, family) if dot and verb in ("list", "info", "get") else _shape(one)].append(one)
         self._hidden = _hidden_by_schema(document.schemas)
-        known = {
-            name
-            for one in outlines
-            for key, arg in (one.request.places or one.request.arguments).items()
-            for name in (key, one.request.first_names[key], arg.name or key)
-        }
-        for name, argument in naming.overrides.arguments.items():
-            if argument.pin and name not in known:
-                raise unknown_pin_error(name, known, override_place("arguments", name))
 
     def security(self, outline: Outline) -> Security:
         given = _merged_overrides(self._naming.overrides, outline.name)
@@ -84,13 +73,14 @@ class Policies:
         policy = replace(
             policy,
             pins=outline.request.pins,
+            hidden=outline.request.hidden,
             credentials=guessed.credentials,
             fails_when={} if signs is False else signs or guessed.fails_when,
             may_fail_when={} if signs is False or signs else guessed.may_fail_when,
             trusts_status=signs is False or (not signs and guessed.trusts_status),
             shared_rate_limit=policy.shared_rate_limit or None,
             mask=sorted(self._masked(outline, policy) - {*policy.unmask} | _not_spared(guessed.mask, policy.unmask)),
-            paging=self._paging(outline, given.get("paging", True), own=own.paging is not None),
+            paging=self._paging(outline, given.get("paging", True), own=outline.identity.entry.paging is not None),
             fallback=self._fallback(outline, own.fallback) if own.fallback else None,
         )
         if outline.effect == "read":
@@ -140,7 +130,7 @@ class Policies:
             f"{other.name} needs {', '.join(lacking)}, which {outline.name} is not given.": lacking,
         }
         if fault := next((text for text, holds in faults.items() if holds), None):
-            raise bad_override(outline.identity.id, fault, "Name another skill.", "fallback")
+            raise InputError("bad-override", outline.identity.place_of("fallback"), fault, "Name another skill.")
         return other.name
 
     def _other(self, outline: Outline, key: str, name: str) -> Outline | None:
@@ -186,7 +176,7 @@ class Policies:
         return {*inner, *(name for one in schemas for ref in references(one) for name in self._hidden.get(ref, ()))}
 
     def _warn_unused(self, outline: Outline, key: str, message: str) -> None:
-        place = override_place("skills", outline.identity.id, key)
+        place = outline.identity.place_of(key)
         self._report.warn("unused-override", place, message, "Rename or remove it.")
 
 

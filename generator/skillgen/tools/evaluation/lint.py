@@ -9,14 +9,15 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, Literal
 
-from skillgen.plan.identity.naming import overrides_by_id
 from skillgen.plan.wording.descriptions import MAX_CHARACTERS, MAX_CJK_CHARACTERS
 from skillgen.project.folder import load_overrides
+from skillgen.project.layers import merged
 from skillgen.project.manifest import read_manifest
 from skillgen.support.diagnostics import Diagnostic, InputError
 from skillgen.tools.evaluation.injection import find_instruction
 from skillgen.tools.evaluation.staleness import stale_warnings
 from skillgen.tools.operations import declared_operation
+from skillgen.tools.origins import layers_by_name
 from skillgen.tools.text import listed
 from skillgen_runtime import SkillSpec
 from skillgen_runtime.client.package import Package
@@ -56,7 +57,8 @@ def lint_package(folder: Path) -> tuple[list[Diagnostic], int]:
     """Return the findings, errors first, and the number of others that `overrides.yaml` waives."""
     package = Package(folder)
     overrides = load_overrides(folder)
-    for code in (*overrides.waive, *(code for own in overrides.skills.values() for code in own.waive)):
+    holders = (*overrides.skills.values(), *(rule.set for rule in overrides.rules))
+    for code in (*overrides.waive, *(code for own in holders for code in own.waive)):
         if code not in RULES:
             message = f"There is no lint rule {code!r} to waive.{nearest(code, RULES)}"
             raise InputError("bad-override", folder / "overrides.yaml", message, f"The rules are {', '.join(RULES)}.")
@@ -66,12 +68,11 @@ def lint_package(folder: Path) -> tuple[list[Diagnostic], int]:
     tested = {case.skill for cases in read_cases(package).values() for case in cases}
     overlaps, replies = _overlaps(routing), Definitions(package.read("models/outputs.json"))
     manifest = read_manifest(folder)
-    ids = {given.name: given.id for given in manifest.skills.values()} if manifest else {}
-    entries = overrides_by_id(overrides, set(ids.values()))
+    layers = layers_by_name(folder, manifest, overrides) if manifest and any(own.waive for own in holders) else {}
     found = [Diagnostic("broken-workflow", *pair, *RULES["broken-workflow"][::-1]) for pair in package.broken.items()]
     waived = 0
     for name, entry in package.entries.items():
-        spec, own = package.spec(name), entries.get(ids.get(name, name))
+        spec, own = package.spec(name), merged(layers[name]) if name in layers else overrides.of(name)
         named = re.findall(r"(?:use|用) ([a-z0-9]+_[a-z0-9_]+)", routing[name]["not_for"])
         gone = [other for other in named if other not in package.entries]
         declared = declared_operation(source, entry["operation"]) if entry["operation"] else {}
@@ -84,7 +85,7 @@ def lint_package(folder: Path) -> tuple[list[Diagnostic], int]:
             *([] if spec.owner else [("no-owner", "It has no owner.")]),
             *([] if name in tested else [("no-eval-case", "No eval case expects it.")]),
         ]
-        kept = [pair for pair in findings if pair[0] not in (*overrides.waive, *(own.waive if own else ()))]
+        kept = [pair for pair in findings if pair[0] not in (*overrides.waive, *own.waive)]
         waived += len(findings) - len(kept)
         found += [Diagnostic(code, name, message, RULES[code][1], RULES[code][0]) for code, message in kept]
     return sorted(found, key=lambda finding: list(RULES).index(finding.code)), waived

@@ -8,6 +8,7 @@ from typing import Any
 from skillgen_runtime.common.errors import LoadError, Refusal
 from skillgen_runtime.common.flow import Flow, Invoke
 from skillgen_runtime.contract import Result
+from skillgen_runtime.contract.inner_fields import refuse_reserved
 from skillgen_runtime.engine.call import Call, Next
 from skillgen_runtime.engine.host import Context, Permissions
 from skillgen_runtime.engine.settings import Settings
@@ -76,7 +77,10 @@ def validate(call: Call, proceed: Next) -> Flow[Result]:
     given = call.arguments
     if call.policy.pins and isinstance(given, Mapping):
         given = {name: value for name, value in given.items() if not _repeats_plumbing(call, name, value)}
-    return proceed(call._replace(arguments=call.spec.admit(given), unchecked=call.arguments))
+    admitted = call.spec.admit(given)
+    if call.policy.pins or call.policy.hidden:
+        refuse_reserved(admitted, call.policy)
+    return proceed(call._replace(arguments=admitted, unchecked=call.arguments))
 
 
 def _repeats_plumbing(call: Call, name: str, value: Any) -> bool:

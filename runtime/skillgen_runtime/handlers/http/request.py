@@ -11,6 +11,7 @@ from skillgen_runtime.common.media import as_text, fits_header, kind_of
 from skillgen_runtime.common.segments import has_stray_segment
 from skillgen_runtime.contract import Arg
 from skillgen_runtime.contract.idempotency import shorten_key
+from skillgen_runtime.contract.inner_fields import with_inner_pins
 from skillgen_runtime.engine.call import Call
 from skillgen_runtime.engine.transport.request import UnsignedRequest
 from skillgen_runtime.handlers.http import styles
@@ -28,7 +29,8 @@ _STEP = re.compile(r"(?:\{[^{}]+\}|[^/])+")  # a placeholder's name may hold a s
 def build_request(endpoint: HttpOperation, call: Call) -> UnsignedRequest:
     refuse_paths_for_base64(call.spec, call.arguments)
     settings = call.settings
-    given = [(name, endpoint.arguments[name], value) for name, value in call.arguments.items()]
+    arguments = with_inner_pins(call.arguments, call.policy.pins)
+    given = [(name, endpoint.arguments[name], value) for name, value in arguments.items()]
     if call.idempotency_key and (name := call.policy.idempotency_key) and call.arguments.get(name) is None:
         key = shorten_key(call.idempotency_key, _max_length(call.spec.input_schema, name) or len(call.idempotency_key))
         given.append((name, endpoint.arguments.get(name) or Arg("header", name), key))
@@ -49,6 +51,9 @@ def build_request(endpoint: HttpOperation, call: Call) -> UnsignedRequest:
 
     draft = UnsignedRequest(endpoint.method, path, headers={"Accept": endpoint.accepted})
     pinned = {styles.escape(endpoint.arguments[name].name or "") for name in call.policy.pins}
+    if call.policy.hidden:  # an argument in another place may have the same name
+        hidden = {path[0] for path in call.policy.hidden if len(path) == 1} - {arg.name for _, arg, _ in given}
+        pinned.update(map(styles.escape, hidden))
     for name, arg, value in given:
         if value is not None and arg.location not in ("path", "body"):
             marks = len(draft.query), len(draft.cookies)
@@ -81,10 +86,12 @@ def _follow_link(draft: UnsignedRequest, endpoint: HttpOperation, call: Call, fi
     """Give the draft the query of the call's next link. Returns the link's path, or nothing for the call's own."""
     path, _, query = (call.continuation or "").partition("?")
     pins = UnsignedRequest(draft.method, "")
-    places = {name: endpoint.arguments[name] for name in call.policy.pins}
+    arguments = with_inner_pins(call.arguments, call.policy.pins)
+    holders = [pin["path"][0] if "path" in pin else name for name, pin in call.policy.pins.items()]
+    places = {name: endpoint.arguments[name] for name in holders}
     for name, arg in places.items():
-        if arg.location in ("query", "querystring") and call.arguments[name] is not None:
-            _add_parameter(pins, name, arg, call.arguments[name])
+        if arg.location in ("query", "querystring") and arguments.get(name) is not None:
+            _add_parameter(pins, name, arg, arguments[name])
     names = {arg.name or "" for arg in places.values() if arg.location != "header"}
     names |= pairs_by_name([*pins.query, "" if path else fixed]).keys()
     draft.query = linked_query(query, draft.query, names)
