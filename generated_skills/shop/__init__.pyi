@@ -109,7 +109,7 @@ class Client(SkillClient):
         street: str,
         delivery_note: str | None = ...,
     ) -> TypedResult[OrderOutput]:
-        """Change an order's delivery address. Send an order somewhere else, or fix a mistake in its address, before it ships. Returns fields such as status, items, address and cancel_reason.
+        """Change an order's delivery address. Send an order somewhere else, or fix a mistake in its address, before it ships. Returns fields such as status, items, address and cancel_reason. Use when the user wants to change the city, street, postal code or delivery note.
 
         PUT /orders/{order_id}/address (write)
 
@@ -181,7 +181,7 @@ class Client(SkillClient):
         delta: int,
         reason: Literal["damaged", "recount", "restock"],
     ) -> TypedResult[StockOutput]:
-        """Add or remove stock. Record a supplier delivery, write off damaged goods or correct a miscount. Orders and cancellations change stock by themselves and need no adjustment.
+        """Add or remove stock. Record a supplier delivery, write off damaged goods or correct a miscount. Orders and cancellations change stock by themselves and need no adjustment. Returns the stock level after the change.
 
         POST /products/{product_id}/stock/adjustments (write)
 
@@ -191,7 +191,7 @@ class Client(SkillClient):
             reason: Why the stock changes.
         """
     def check_stock(self, *, product_id: str) -> TypedResult[StockOutput]:
-        """Check how many units are in stock. Find out whether a product is available or sold out, and how many are left to order.
+        """Check how many units are in stock. Find out whether a product is available or sold out, and how many are left to order. Returns the current stock level.
 
         GET /products/{product_id}/stock (read)
 
@@ -381,7 +381,7 @@ class AsyncClient(AsyncSkillClient):
         street: str,
         delivery_note: str | None = ...,
     ) -> TypedResult[OrderOutput]:
-        """Change an order's delivery address. Send an order somewhere else, or fix a mistake in its address, before it ships. Returns fields such as status, items, address and cancel_reason.
+        """Change an order's delivery address. Send an order somewhere else, or fix a mistake in its address, before it ships. Returns fields such as status, items, address and cancel_reason. Use when the user wants to change the city, street, postal code or delivery note.
 
         PUT /orders/{order_id}/address (write)
 
@@ -453,7 +453,7 @@ class AsyncClient(AsyncSkillClient):
         delta: int,
         reason: Literal["damaged", "recount", "restock"],
     ) -> TypedResult[StockOutput]:
-        """Add or remove stock. Record a supplier delivery, write off damaged goods or correct a miscount. Orders and cancellations change stock by themselves and need no adjustment.
+        """Add or remove stock. Record a supplier delivery, write off damaged goods or correct a miscount. Orders and cancellations change stock by themselves and need no adjustment. Returns the stock level after the change.
 
         POST /products/{product_id}/stock/adjustments (write)
 
@@ -463,7 +463,7 @@ class AsyncClient(AsyncSkillClient):
             reason: Why the stock changes.
         """
     async def check_stock(self, *, product_id: str) -> TypedResult[StockOutput]:
-        """Check how many units are in stock. Find out whether a product is available or sold out, and how many are left to order.
+        """Check how many units are in stock. Find out whether a product is available or sold out, and how many are left to order. Returns the current stock level.
 
         GET /products/{product_id}/stock (read)
 

@@ -41,7 +41,7 @@ SKILL = SkillSpec(
     ),
     effect="write",
     namespace="coupon",
-    version="1.0.0",
+    version="1.0.1",
     tags=["coupon"],
     policy=CallPolicy(never_resend=True, settled_by=["check_coupon"]),
     input_model=Input,
@@ -52,6 +52,7 @@ SKILL = SkillSpec(
         errors={
             404: Failure(
                 "NOT_FOUND",
+                "I could not find that customer.",
                 meaning=(
                     "No customer matches (not_found). Search customers by name to find "
                     "the account."

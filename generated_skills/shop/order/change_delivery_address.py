@@ -42,11 +42,12 @@ SKILL = SkillSpec(
     description=(
         "Change an order's delivery address. Send an order somewhere else, or fix a "
         "mistake in its address, before it ships. Returns fields such as status, "
-        "items, address and cancel_reason."
+        "items, address and cancel_reason. Use when the user wants to change the city, "
+        "street, postal code or delivery note."
     ),
     effect="write",
     namespace="order",
-    version="1.0.0",
+    version="1.0.1",
     tags=["order"],
     policy=CallPolicy(never_resend=True, settled_by=["query_order"]),
     input_model=Input,

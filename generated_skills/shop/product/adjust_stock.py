@@ -30,11 +30,11 @@ SKILL = SkillSpec(
     description=(
         "Add or remove stock. Record a supplier delivery, write off damaged goods or "
         "correct a miscount. Orders and cancellations change stock by themselves and "
-        "need no adjustment."
+        "need no adjustment. Returns the stock level after the change."
     ),
     effect="write",  # set in overrides.yaml
     namespace="product",
-    version="1.0.0",
+    version="1.0.1",
     tags=["product"],
     policy=CallPolicy(never_resend=True, settled_by=["check_stock"]),
     input_model=Input,

@@ -24,11 +24,11 @@ SKILL = SkillSpec(
     name="check_stock",
     description=(
         "Check how many units are in stock. Find out whether a product is available or "
-        "sold out, and how many are left to order."
+        "sold out, and how many are left to order. Returns the current stock level."
     ),
     effect="read",
     namespace="product",
-    version="1.0.0",
+    version="1.0.1",
     tags=["product"],
     input_model=Input,
     output=API.output("stock", "Stock"),
