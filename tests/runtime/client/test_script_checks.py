@@ -13,6 +13,8 @@ from support import generate
 from tracker_api import TRACKER
 
 SOUND = r'''
+[re.findall("a", json.dumps("a")), datetime.datetime.utcnow().year]
+---
 len(all_items(list_issues, state="open"))
 ---
 all_items("list_issues", state="closed")[0]["title"]
@@ -304,7 +306,8 @@ FAULTY = [
     ("import requests", "no module requests"),
     ("from json import loadz", "json has no loadz"),
     ("import re; re.find('a', 'b')", "re has no find"),
-    ("json.dumps(1)", "Add `import json`"),
+    ("statistics.mean([1])", "Add `import statistics`"),
+    ("datetime.now()", "datetime has no now"),
     ("def rows(): yield 1", "does not support yield"),
     ("any(delete_issue(number=n) for n in (1, 2))", "Use a loop"),
     ("class Stop(Exception): pass", "Raise ValueError"),

@@ -58,7 +58,8 @@ class _ScriptChecker:
         self._nodes = sorted(self._scopes, key=lambda node: getattr(node, "lineno", 0))
         self._bindings = Counter(map(scopes.bound_by, self._nodes))
         self._optional = {inner for node in self._nodes if _expects_absence(node) for inner in ast.walk(node)}
-        self._modules: dict[str, str] = {}  # by a name that stands for nothing else
+        # Each module, by a name that stands for nothing else.
+        self._modules = {name: name for name in syntax.IMPORTED if not self._bindings[name]}
         self._replies: set[str] = set()  # names that stand for a reply, or a row of one, and nothing else
         self._to_show: dict[str, None] = {}  # skills whose signatures would help
         self._methods = methods.built_in_calls(self._nodes) - self._optional
@@ -128,7 +129,7 @@ class _ScriptChecker:
                 raise Refusal("FORBIDDEN", hint)
         elif name == "open":
             yield "A script has no files. It reaches only skills."
-        elif name != ALL_ITEMS and node not in self._optional and not self._has(name):
+        elif name not in (ALL_ITEMS, *syntax.IMPORTED) and node not in self._optional and not self._has(name):
             if self._has_module(name):
                 yield f"Add `import {name}`."
             else:

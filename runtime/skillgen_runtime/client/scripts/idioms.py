@@ -51,7 +51,7 @@ def respell(code: str) -> str:
 def _renamings(tree: ast.Module) -> Iterator[tuple[ast.Attribute, str]]:
     """Each attribute of `datetime` that the sandbox lacks, and the one to use."""
     nodes = list(ast.walk(tree))
-    imported: dict[str, str] = {}
+    imported = {name: name for name in syntax.IMPORTED}
     for node in nodes:
         if isinstance(node, ast.Import | ast.ImportFrom):
             prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""

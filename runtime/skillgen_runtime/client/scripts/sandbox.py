@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import pydantic_monty as monty
 
+from skillgen_runtime.client.scripts.syntax import IMPORTED
 from skillgen_runtime.client.scripts.values import JsonConverter
 from skillgen_runtime.common.errors import Refusal
 
@@ -120,6 +121,7 @@ class Sandbox:
 
         def begin() -> monty.SyncSnapshot:
             session = self._stack.enter_context(self._pool.checkout(os_policy=policy))
+            session.feed_run(f"import {', '.join(IMPORTED)}")
             return session.feed_start(code, print_callback=self.printed.add)
 
         return self._take_turn(begin)

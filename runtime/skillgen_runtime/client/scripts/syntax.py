@@ -4,6 +4,8 @@ import ast
 import re
 import warnings
 
+IMPORTED = ("base64", "collections", "datetime", "itertools", "json", "math", "re")
+"""The modules that every script has. A forgotten import would cost a model a call."""
 _FILE = "<script>"
 _QUOTE = r"""(?P<prefix>\b[A-Za-z]{1,2})?(?P<quote>'''|\"\"\"|'|")"""
 _COMMENT_OR_STRING = re.compile(rf"#.*|{_QUOTE}")
