@@ -13,8 +13,6 @@ from support import generate
 from tracker_api import TRACKER
 
 SOUND = r'''
-[re.findall("a", json.dumps("a")), datetime.datetime.utcnow().year]
----
 len(all_items(list_issues, state="open"))
 ---
 all_items("list_issues", state="closed")[0]["title"]

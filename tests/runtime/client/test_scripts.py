@@ -92,6 +92,14 @@ def test_common_idioms_run_and_texts_keep_their_spaces(skills):
     assert skills.run(code).data == ["b", "one\n  \ntwo"]
 
 
+def test_everyday_modules_need_no_import(skills):
+    assert skills.run('[re.findall("a", json.dumps("a")), datetime.datetime.utcnow().year > 2000]').data == [
+        ["a"],
+        True,
+    ]
+    assert skills.run("json = 2\njson").data == 2
+
+
 def test_a_skill_that_is_added_later_is_a_function_too(skills):
     assert skills.run("double(number=2)").error_code == "INVALID_SCRIPT"
     shape = create_model("Shape", number=int)
