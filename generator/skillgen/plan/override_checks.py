@@ -7,7 +7,7 @@ from skillgen.plan.identity.naming import Naming
 from skillgen.plan.model import Plan, SkillPlan
 from skillgen.plan.override_errors import override_place
 from skillgen.plan.request.inner_fields import InnerFields
-from skillgen.project.overrides import Overrides, SkillOverride
+from skillgen.project.overrides import FILE_NAME, Overrides, SkillOverride
 from skillgen.support.diagnostics import Diagnostics, InputError
 from skillgen_runtime.common.pointers import pointer
 from skillgen_runtime.contract import OUTCOMES
@@ -43,7 +43,7 @@ def check_overrides(plan: Plan, naming: Naming, report: Diagnostics) -> None:
         for name in skill.request.required_before_pins if hidden else ():
             if name not in (skill.request.places or ()) and split(name) in map(split, hidden):
                 message = f"The document requires {name}, which is hidden and so never sent."
-                report.warn("hidden-required", override_place(), message, "Unless a gateway adds it, pin it instead.")
+                report.warn("hidden-required", FILE_NAME, message, "Unless a gateway adds it, pin it instead.")
 
 
 def _check_names(

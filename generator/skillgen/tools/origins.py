@@ -13,7 +13,7 @@ from skillgen.project.folder import load_drafts, load_overrides
 from skillgen.project.history import SkillRecord
 from skillgen.project.layers import Key, Layer, settings_of, winners
 from skillgen.project.manifest import Manifest, read_manifest
-from skillgen.project.overrides import Overrides, SkillOverride
+from skillgen.project.overrides import FILE_NAME, Overrides, SkillOverride
 from skillgen.spec.normalise import normalise
 from skillgen.support.diagnostics import Diagnostics
 from skillgen.tools.evaluation.staleness import stale_warnings
@@ -52,7 +52,7 @@ def origins_of(folder: Path, spec: SkillSpec) -> list[Origin]:
     overrides = load_overrides(folder)
     own = winners(layers_by_name(folder, manifest, overrides).get(spec.name, ()))
     found = [
-        _origin(key, value, override_place())
+        _origin(key, value, FILE_NAME)
         for key, value in _package_settings(overrides, spec, record)
         if key not in own or key[0] in _ADDED_BY_THE_PACKAGE
     ]

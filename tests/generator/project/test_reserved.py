@@ -5,6 +5,7 @@ import json
 import pytest
 
 from loopback import Reply
+from skillgen_runtime import load
 from support import (
     INTEGER,
     STRING,
@@ -142,3 +143,37 @@ def test_what_cannot_be_done_stops_generation(tmp_path, arguments, words):
     write(tmp_path / "out/demo/overrides.yaml", f"arguments: {{{arguments}}}")
     result = attempt(SOURCE, tmp_path, "--force")
     assert result.exit_code == 2 and words in result.stderr
+
+
+def test_fields_of_unions_trees_and_forms(tmp_path, server):
+    cat = obj("kind", "org", kind={"const": "cat"}, org=STRING, chip=STRING)
+    dog = obj("kind", "org", kind={"const": "dog"}, org=STRING)
+    form = {"content": {"multipart/form-data": {"schema": obj("title", title=STRING, meta=ref("Node"), draft=STRING)}}}
+    optional = {"content": {"application/json": {"schema": obj("name", name=STRING, node=ref("Node"), tag=STRING)}}}
+    paths = {
+        "/pets": {"post": operation("createPet", body={"oneOf": [ref("Cat"), ref("Dog")]})},
+        "/files": {"post": operation("createFile", requestBody=form | {"required": True})},
+        "/trees": {"patch": operation("updateTree", parameter("tag"), requestBody=optional | {"required": False})},
+    }
+    node = obj(org=STRING, secret=STRING, children={"type": "array", "items": ref("Node")})
+    node |= {"additionalProperties": False}
+    overrides = """\
+arguments:
+  org: {pin: {value: acme}}
+  chip: {hide: true}
+  draft: {hide: true}
+  meta.org: {pin: {value: acme}}
+  node.org: {pin: {value: acme}}
+  node.children.secret: {hide: true}
+  query_tag: {hide: true}
+"""
+    source = document(paths, components={"schemas": {"Cat": cat, "Dog": dog, "Node": node}})
+    package = tuned(source, overrides, tmp_path)
+    skills = load(package, base_url=server.url)
+    assert skills.call("create_pet", {"body": {"kind": "dog"}}).status == "success"
+    assert json.loads(server.only.body) == {"kind": "dog", "org": "acme"}
+    assert skills.call("create_file", {"title": "a"}).status == "success"
+    assert [json.loads(part[3]) for part in server.seen[-1].parts if part[0] == "meta"] == [{"org": "acme"}]
+    refused = skills.call("update_tree", {"name": "a", "node": {"children": [{"secret": "x"}]}})
+    assert refused.error_code == "INVALID_ARGUMENTS"
+    assert failing_tests(package) == {}

@@ -84,7 +84,7 @@ def test_show_says_where_each_value_came_from(package):
     sources = {one["key"]: one["source"].removeprefix("overrides.yaml#") for one in origins}
     assert sources["timeout"] == sources["arguments.q.description"] == "/skills/list_notes"
     assert sources["owner"] == sources["arguments.q.name"] == "/rules/1/set"
-    assert sources["arguments.x-debug.hide"] == ""
+    assert sources["arguments.x-debug.hide"] == "overrides.yaml"
     shown = cli("show", package, "delete_cache").stdout
     assert 'effect: "write"  (overrides.yaml#/rules/2/set)' in shown and "x-debug" not in shown
 
