@@ -27,7 +27,7 @@ FieldPath = tuple[str, ...]
 _TYING_RULES = ("not", "if", "then", "else", "dependentRequired", "dependentSchemas")
 
 
-class _Choice(NamedTuple):
+class _PlacedValue(NamedTuple):
     value: Any
     place: str
 
@@ -50,7 +50,7 @@ class _RequestEditor:
     def __init__(self, request: RequestPlan, skill: str, shared: Mapping[str, Schema]) -> None:
         self._request, self._skill = request, skill
         self._fields, self._shared = InnerFields(shared), Definitions(shared)
-        self._settings: defaultdict[str, dict[FieldPath, _Choice]] = defaultdict(dict)
+        self._settings: defaultdict[str, dict[FieldPath, _PlacedValue]] = defaultdict(dict)
         self._used: set[str] = set()
 
     def note(self, key: str, override: ArgumentOverride, place: str) -> None:
@@ -62,7 +62,7 @@ class _RequestEditor:
                 raise InputError("bad-override", place, message, "Remove the other keys.")
             for kind in ("pin", "hide", "description") if is_named_field else ("pin", "hide"):
                 if (value := getattr(override, kind)) is not None:
-                    self._settings[kind][path] = _Choice(value, place)
+                    self._settings[kind][path] = _PlacedValue(value, place)
                     self._used.add(key)
 
     def _paths(self, key: str) -> Iterator[tuple[FieldPath, bool]]:
@@ -109,7 +109,7 @@ class _RequestEditor:
 
         self._edit_argument(path[0], self._fields.edited(self._argument(path[0]), path[1:], described))
 
-    def _pin(self, path: FieldPath, setting: _Choice, whole: Schema) -> None:
+    def _pin(self, path: FieldPath, setting: _PlacedValue, whole: Schema) -> None:
         name, argument = ".".join(path), whole["properties"][path[0]]
         pin = declared_pin(name, setting.value, self._shared, self._fields.at(argument, path[1:]), setting.place)
         if len(path) == 1:
