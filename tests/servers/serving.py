@@ -1,6 +1,7 @@
 """Running the third-party servers that `make test-servers` installs."""
 
 import json
+import os
 import socket
 import subprocess
 import sys
@@ -45,6 +46,15 @@ def generate(document, out):
 def names_by_operation(package):
     """So that a test does not depend on how skills are named."""
     return {entry["operation"]: entry["name"] for entry in json.loads(skillgen("list", package, "--json"))}
+
+
+def verify(package, url, *options, **environment):
+    """The report's rows by operation, or else the message with which `verify` stopped."""
+    command = [Path(sys.executable).with_name("skillgen"), "verify", package, "--base-url", url, "--rate", "1000"]
+    done = subprocess.run(
+        [*command, "--json", *options], capture_output=True, text=True, env=os.environ | environment, check=False
+    )
+    return done.stderr if done.returncode == 2 else {row["operation"]: row for row in json.loads(done.stdout)}
 
 
 def data(result, http_status=200):

@@ -5,7 +5,7 @@ import gzip
 
 import pytest
 
-from serving import data, free_port, generate, names_by_operation, refusal, serving, skillgen, tool
+from serving import data, free_port, generate, names_by_operation, refusal, serving, skillgen, tool, verify
 from skillgen_runtime import load
 from support import write
 
@@ -98,3 +98,9 @@ def test_signing_in(call):
     assert token not in login.for_model().model_dump_json()
     assert keys(call("kv/range", token, **encoded(key="k1"))) == ["k1"]
     assert refusal(call("kv/range", f"Bearer {token}", **encoded(key="k1"))) == ("UNAUTHENTICATED", 401)
+
+
+def test_verify_sends_a_post_only_when_it_is_named(package, names, url):
+    found = verify(package, url, "--also", names["cluster/member/list"])
+    assert found.pop("POST /v3/cluster/member/list")["outcome"] == "works"
+    assert found and all(row["outcome"] == "unreached" and "--also" in row["detail"] for row in found.values())

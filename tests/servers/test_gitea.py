@@ -10,7 +10,7 @@ import pytest
 
 from gitea import USER, running_gitea
 from mcp_clients import on_stdio, talk
-from serving import ROOT, data, generate, names_by_operation, refusal, skillgen
+from serving import ROOT, data, generate, names_by_operation, refusal, skillgen, verify
 from skillgen_runtime import load
 
 pytestmark = pytest.mark.servers
@@ -208,3 +208,29 @@ def test_an_arazzo_workflow_opens_a_project_once(gitea, package, call, tmp_path)
         results = [skills.call("open_project", {"name": "fresh", "task": "Begin"}, request_id=key) for key in "aab"]
     assert [result.data for result in results] == [{"repository": f"{USER}/fresh", "issue": n} for n in (1, 1, 2)]
     assert len(data(call(f"GET {REPO}/issues", owner=USER, repo="fresh"))) == 2
+
+
+def test_verify_reaches_most_reads_and_its_fixes_declare_the_nulls(gitea, package, names, call, repo, tmp_path):
+    def make(operation, **arguments):
+        assert (result := call(operation, **arguments, confirmed=True)).status == "success", result
+
+    make("POST /orgs", username="harbor")
+    make(f"POST {REPO}/labels", **repo, name="bug", color="#336699")
+    make(f"POST {REPO}/milestones", **repo, title="First")
+    make(f"POST {REPO}/releases", **repo, tag_name="v1")
+    make(f"POST {ISSUE}/comments", **repo, index=2, body="Seen again.")
+    make(f"POST {REPO}/contents/{{filepath}}", **repo, filepath="b.txt", content="aGk=", new_branch="more")
+    make(f"POST {REPO}/pulls", **repo, title="More", head="more", base="main")
+
+    fixed, file = shutil.copytree(package, tmp_path / "served"), tmp_path / "fixes.yaml"
+    found = verify(fixed, gitea.api, "--fix", file, SERVED_AUTHORIZATION_HEADER_TOKEN=f"token {gitea.token}")
+    reached = [row for row in found.values() if row["outcome"] in ("works", "departs")]
+    assert len(reached) >= 0.6 * len(found)
+    assert "milestone must be of type object" in found[f"GET {ISSUE}"]["detail"]
+    assert repo["repo"] not in file.read_text() and USER not in file.read_text()
+
+    skillgen("update", fixed, "--overlay", file)
+    with load(fixed, base_url=gitea.api, credentials={"AuthorizationHeaderToken": f"token {gitea.token}"}) as skills:
+        for path, more in {REPO: {}, ISSUE: {"index": 1}, f"{REPO}/pulls": {}, f"{REPO}/commits": {}}.items():
+            result = skills.call(names[f"GET {path}"], repo | more)
+            assert data(result) and not result.meta.warnings

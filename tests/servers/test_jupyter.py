@@ -2,11 +2,12 @@
 
 import os
 import secrets
+import shutil
 
 import httpx2
 import pytest
 
-from serving import data, free_port, generate, names_by_operation, refusal, serving, tool
+from serving import data, free_port, generate, names_by_operation, refusal, serving, skillgen, tool, verify
 from skillgen_runtime import load
 from support import write
 
@@ -17,7 +18,7 @@ TOKEN = secrets.token_hex(16)
 
 
 @pytest.fixture(scope="module")
-def call(tmp_path_factory):
+def jupyter(tmp_path_factory):
     home, port = tmp_path_factory.mktemp("jupyter"), free_port()
     (home / "files").mkdir()
     url = f"http://127.0.0.1:{port}"
@@ -28,16 +29,21 @@ def call(tmp_path_factory):
     environment = {"HOME": str(home), "JUPYTER_TOKEN": TOKEN, "PATH": os.environ["PATH"]}
     with serving(command, ready_url=f"{url}/api", log=home / "server.log", env=environment):
         source = httpx2.get(f"{url}/api/spec.yaml", headers={"Authorization": f"token {TOKEN}"}, trust_env=False)
-        package = generate(write(home / "spec.yaml", source.content), home)
-        names = names_by_operation(package)
-        assert len(names) == 32
+        yield generate(write(home / "spec.yaml", source.content), home), url
 
-        def call(operation, credential=f"token {TOKEN}", **arguments):
-            with load(package, base_url=url, credentials={"Authorization": credential}) as skills:
-                return skills.call(names[operation], arguments, confirmed=True)
 
-        data(call(f"PUT {FILE}", path="notes", type="directory"), 201)
-        yield call
+@pytest.fixture(scope="module")
+def call(jupyter):
+    package, url = jupyter
+    names = names_by_operation(package)
+    assert len(names) == 32
+
+    def call(operation, credential=f"token {TOKEN}", **arguments):
+        with load(package, base_url=url, credentials={"Authorization": credential}) as skills:
+            return skills.call(names[operation], arguments, confirmed=True)
+
+    data(call(f"PUT {FILE}", path="notes", type="directory"), 201)
+    return call
 
 
 def save(call, path, content):
@@ -75,3 +81,20 @@ def test_errors(call):
     assert refusal(call(f"GET {FILE}", path="notes", content=True)) == ("INVALID_ARGUMENTS", None)
     anonymous = call(f"GET {FILE}", None, path="notes")
     assert refusal(anonymous) == ("FORBIDDEN", 403) and "SERVED_AUTHORIZATION" in anonymous.hint
+
+
+def test_verify_and_fix(jupyter, call, tmp_path):
+    original, url = jupyter
+    package, file = shutil.copytree(original, tmp_path / "served"), tmp_path / "fixes.yaml"
+    shutil.copy(original.with_name("spec.yaml"), tmp_path)
+    assert "Check the credential" in verify(package, url, SERVED_AUTHORIZATION="token wrong")
+
+    found = verify(package, url, "--fix", file, SERVED_AUTHORIZATION=f"token {TOKEN}")
+    assert [found[path]["outcome"] for path in ("GET /api/status", "GET /api/me", f"GET {FILE}")] == [
+        "works",
+        "departs",
+        "departs",
+    ]
+    skillgen("update", package, "--overlay", file)
+    found = verify(package, url, SERVED_AUTHORIZATION=f"token {TOKEN}")
+    assert "departs" not in {row["outcome"] for row in found.values()}

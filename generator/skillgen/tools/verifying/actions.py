@@ -11,11 +11,12 @@ from urllib.parse import urlsplit
 from skillgen.spec.load import DocumentFiles
 from skillgen.spec.refs import Node
 from skillgen.spec.values import Json, one_or_many
-from skillgen.tools.verifying.faults import ALTERNATIVES, SchemaFault
+from skillgen.tools.verifying.faults import ALTERNATIVES, SchemaFault, implied_types
 from skillgen_runtime.common.pointers import pointer_steps
 
 _COMPOSING = ("$ref", "allOf", *ALTERNATIVES)
 _TYPING = (*_COMPOSING, "type", "enum", "const")
+_STRUCTURE = ("items", "properties", "required", "additionalProperties", "discriminator")
 
 
 class ActionWriter:
@@ -37,6 +38,8 @@ class ActionWriter:
                 self._drop_limit(schema, keyword)
             if "required" in found:
                 self._make_optional(schema, sorted(found["required"]))
+            if "type" in found and "type" not in schema.value and (implied := implied_types(schema.value)):
+                self._update(schema, {"type": implied[0]}, "The type is stated, so that it can be widened.")
             if kinds := sorted(found["type"] - {"null"}):
                 self._add_types(schema, kinds, f"The server also gives a value of type {' or '.join(kinds)}.")
             if "null" in found["type"]:
@@ -65,9 +68,6 @@ class ActionWriter:
 
     def _add_null(self, schema: Node) -> None:
         reason = "The server may give null."
-        if "const" in schema.value and self.has_null_type:
-            self._wrap(schema, [{"type": "null"}], reason)
-            return
         update: Json = {"enum": [None]} if None not in schema.value.get("enum", [None]) else {}
         if self.has_null_type:
             if update:
@@ -81,25 +81,25 @@ class ActionWriter:
 
     def _add_types(self, schema: Node, kinds: list[str], reason: str) -> None:
         raw = schema.value
-        typing = [key for key in _TYPING if key in raw]
+        typing = [key for key in _TYPING if key in raw and not (key == "enum" and kinds == ["null"])]
         branches = [{"type": kind, "items": {}} if kind == "array" else {"type": kind} for kind in kinds]
         if kinds == ["number"] and typing == ["type"] and raw["type"] == "integer":
             self._update(schema, {"type": "number"}, reason)
         elif self._is_swagger:  # it has no way to allow two types
-            for key in typing:
+            for key in (*typing, "items", "properties"):
                 self._remove(schema, key, reason)
         elif len(typing) == 1 and typing[0] in ALTERNATIVES:
             self._update(schema, {typing[0]: branches}, reason)
-        elif self.has_null_type and typing in (["type"], ["type", "enum"] if kinds == ["null"] else None):
+        elif self.has_null_type and typing == ["type"]:
             types = list(dict.fromkeys([*one_or_many(raw["type"]), *kinds]))
             self._remove(schema, "type", reason)
             self._update(schema, {"type": types}, reason)
-        elif typing != ["enum"] or kinds != ["null"]:
+        elif typing:
             self._wrap(schema, branches, reason)
 
     def _wrap(self, schema: Node, branches: list[Any], reason: str) -> None:
         """Makes what the schema says of its type the first of several alternatives."""
-        keys = [key for key in (*_TYPING, "items", "discriminator") if key in schema.value]
+        keys = [key for key in (*_TYPING, *_STRUCTURE) if key in schema.value]
         first = {key: schema.value[key] for key in keys}
         for key in keys:
             self._remove(schema, key, reason)

@@ -89,7 +89,7 @@ class FaultFinder:
         if kind == "null" and _is_nullable(schema.value):
             return True
         rules = self._own_rules(schema)
-        types = types_in(rules)
+        types = types_in(rules) or implied_types(schema.value)
         if types and kind not in types and not (kind == "integer" and "number" in types):
             return False
         if kind == "null" and (None not in rules.get("enum", [None]) or rules.get("const") is not None):
@@ -112,6 +112,11 @@ class FaultFinder:
 
     def _limit_checker(self, schema: Node, keyword: str) -> SchemaChecker:
         return SchemaChecker({keyword: self._own_rules(schema)[keyword]})
+
+
+def implied_types(schema: dict[str, Any]) -> list[str]:
+    """The type that skills take a schema to have when it names none."""
+    return ["object"] if "properties" in schema else ["array"] if "items" in schema else []
 
 
 def _is_nullable(schema: dict[str, Any]) -> bool:

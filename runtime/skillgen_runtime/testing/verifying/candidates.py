@@ -1,7 +1,7 @@
 """Ranks sets of ids for a call, from the records that earlier replies held."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any
 
@@ -31,7 +31,7 @@ class IdFinder:
         self._fields = cache(matching_fields)
 
     def learn(self, path: str, ids: Ids, data: Any) -> None:
-        self._fruitful[_key(ids)] += 1
+        self._fruitful[tuple(ids.values())] += 1
         for record in records_in(data, path, ids):
             known = self._records[record.kind]
             if len(known) < _MAX_OF_A_KIND and record not in known:
@@ -49,11 +49,13 @@ class IdFinder:
             known = self._beside(record, earlier) | {last: value}
             missing = tuple(slot for slot in earlier if slot not in known)
             for other in joinable(missing) or [{}]:
-                ids = {slot: (other | known)[slot] for slot in slots if slot in other or slot in known}
-                rank = score - _JOIN_PENALTY * bool(missing) + _COUNT_BONUS * record.holds_any(noun)
-                rank += min(_MAX_BONUS, _PROVEN_BONUS * self._fruitful[_key(ids)])
-                if _key(ids) not in best or rank > best[_key(ids)][0]:
-                    best[_key(ids)] = rank, ids
+                joined = other | known
+                ids = {slot: joined[slot] for slot in slots if slot in joined}
+                key = tuple(ids.values())
+                rank = score - _JOIN_PENALTY * bool(missing) + _COUNT_BONUS * (noun in record.counted)
+                rank += min(_MAX_BONUS, _PROVEN_BONUS * self._fruitful[key])
+                if key not in best or rank > best[key][0]:
+                    best[key] = rank, ids
         ranked = [ids for _, ids in sorted(best.values(), key=lambda found: -found[0])]
         return ranked or self.candidates(earlier)[:_MAX_JOINED]
 
@@ -84,10 +86,6 @@ class IdFinder:
                 if score >= _MIN_SCORE_BESIDE:
                     yield holder.values[name]
             holder = holder.parent
-
-
-def _key(ids: Mapping[Slot, Any]) -> tuple[Any, ...]:
-    return tuple(ids.values())
 
 
 def _converted(value: int | str, slot: Slot) -> int | str | None:

@@ -46,7 +46,9 @@ def check_opening(
     is_accepted = has_credential and any(read.is_secured for read in successes)
     is_rejected = bool(secured) and all(map(_is_unknown, secured)) and (has_credential or refusing >= passing)
     if is_rejected or (refusing > _REFUSALS_PER_SUCCESS * passing and not is_accepted):
-        raise WrongServerError(f"The server does not let the calls in. {calls[refused[0]].result.hint}")
+        hint = calls[refused[0]].result.hint or ""
+        advice = "" if "credential" in hint else " Check the credential; the package's README.md names its variable."
+        raise WrongServerError(f"The server does not let the calls in. {hint}{advice}")
     if not successes:
         _check_address(calls, address_advice)
 

@@ -79,10 +79,11 @@ class FoundRecord:
     scope: Mapping[Slot, Any]
     parent: "FoundRecord | None"
 
-    def holds_any(self, noun: str) -> bool:
-        """Whether it counts some of these, as `comments: 3` does."""
+    @cached_property
+    def counted(self) -> set[str]:
+        """What it says that it has some of, as `comments: 3` does."""
         counts = (name for name, value in self.values.items() if isinstance(value, int) and value > 0)
-        return any(noun in words_of(name) for name in counts)
+        return {word for name in counts for word in words_of(name)}
 
 
 def records_in(data: Any, path: str, scope: Mapping[Slot, Any]) -> Iterator[FoundRecord]:
