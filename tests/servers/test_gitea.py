@@ -226,7 +226,7 @@ def test_verify_reaches_most_reads_and_its_fixes_declare_the_nulls(gitea, packag
     found = verify(fixed, gitea.api, "--fix", file, SERVED_AUTHORIZATION_HEADER_TOKEN=f"token {gitea.token}")
     reached = [row for row in found.values() if row["outcome"] in ("works", "departs")]
     assert len(reached) >= 0.6 * len(found)
-    assert "milestone must be of type object" in found[f"GET {ISSUE}"]["detail"]
+    assert "milestone is null" in found[f"GET {ISSUE}"]["detail"]
     assert repo["repo"] not in file.read_text() and USER not in file.read_text()
 
     skillgen("update", fixed, "--overlay", file)

@@ -95,6 +95,7 @@ def test_verify_and_fix(jupyter, call, tmp_path):
         "departs",
         "departs",
     ]
+    assert found[f"GET {FILE}/checkpoints"]["outcome"] == "works"
     skillgen("update", package, "--overlay", file)
     found = verify(package, url, SERVED_AUTHORIZATION=f"token {TOKEN}")
     assert "departs" not in {row["outcome"] for row in found.values()}

@@ -88,7 +88,7 @@ def test_the_departures_are_gone_after_an_update(server, tmp_path, version):
     assert file.read_text() == text
 
     server.answer(Reply(200, [PIN | {"keeper": None}]))  # another use of the shared schema is as strict as before
-    assert "keeper must be of type object" in verify(package, server).stdout
+    assert "keeper is null" in verify(package, server).stdout
 
 
 def test_later_fixes_join_earlier_ones_and_other_overlays(server, tmp_path):

@@ -91,7 +91,7 @@ def test_ids_come_from_earlier_replies_and_only_reads_are_sent(verify, server):
         "name": "get_note",
         "operation": f"GET {TICKET}/notes/{{note_id}}",
         "outcome": "departs",
-        "detail": "data.name must be of type string.",
+        "detail": "data.name is null, but must be of type string.",
     }
     working = {name for name, row in found.items() if row["outcome"] == "works"}
     assert working == {

@@ -8,6 +8,7 @@ import yaml
 
 from skillgen.project.manifest import FILE_NAME, read_manifest
 from skillgen.spec.load import DocumentFiles, read_file
+from skillgen.spec.login import Login
 from skillgen.spec.overlay import apply_overlays
 from skillgen.spec.parse import parse, text_of
 from skillgen.spec.refs import Node, Resolver
@@ -38,7 +39,8 @@ class FixFile:
         self._read_earlier()
         self._is_recorded = any(Path(one).resolve() == file.resolve() for one in options.overlays)
         self._overlays = options.overlays if self._is_recorded else [*options.overlays, str(file)]
-        self._files = DocumentFiles(options.spec, follow_anywhere=options.follow_remote_refs)
+        login = Login.from_environment(options.spec, options.spec_headers, options.spec_login)
+        self._files = DocumentFiles(options.spec, follow_anywhere=options.follow_remote_refs, login=login)
         if not isinstance(self._files.root, dict):
             raise InputError("not-openapi", self._files.name, "This is not an OpenAPI document.", "Run update.")
         apply_overlays(self._files, self._overlays if file.exists() else options.overlays, Diagnostics())

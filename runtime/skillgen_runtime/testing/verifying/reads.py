@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 from skillgen_runtime.contract import Result, SkillSpec
 from skillgen_runtime.contract.document.reader import Json, Operation, mapping
 from skillgen_runtime.handlers.http.endpoint import Endpoint
-from skillgen_runtime.schema import types_in
+from skillgen_runtime.schema import place, types_in
 from skillgen_runtime.testing.verifying.candidates import IdFinder, Ids
 from skillgen_runtime.testing.verifying.records import Slot, template_of
 
@@ -17,6 +17,7 @@ Verdict = Literal["works", "departs", "fails", "unreached"]
 
 DEPARTS = "The reply departs from the document: "
 _MAX_NAMED = 5
+_FILE_PATHS = ("path", "folder", "directory")
 _NO_DEPARTURES = ("The stream was still open", "This is likely not the whole list")
 _ENVELOPE_FIELDS = {"error", "errors", "message", "msg", "detail", "code", "status", "success", "ok"}
 _NONE_DOCUMENTED = "The reply has none of the fields that the document describes."
@@ -71,10 +72,23 @@ class LiveCall:
             return not (self.documented - _ENVELOPE_FIELDS).isdisjoint(data)
         return isinstance(data, list)
 
-    @property
+    @cached_property
     def departures(self) -> list[str]:
+        found = [_NONE_DOCUMENTED] if self.is_foreign else []
         warnings = [text for text in self.result.meta.warnings if not text.startswith(_NO_DEPARTURES)]
-        return [text.removeprefix(DEPARTS) for text in warnings] + [_NONE_DOCUMENTED] * self.is_foreign
+        nulls = set(_null_places(self.result.data, ("data",))) if warnings else set()
+        for text in (warning.removeprefix(DEPARTS) for warning in warnings):
+            where, _, rule = text.partition(" must ")
+            found.append(f"{where} is null, but must {rule}" if where in nulls else text)
+        return found
+
+
+def _null_places(value: Any, path: tuple[str | int, ...]) -> Iterator[str]:
+    if value is None:
+        yield place(path)
+    elif isinstance(value, dict | list):
+        for step, inner in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _null_places(inner, (*path, step))
 
 
 class LiveRead:
@@ -108,6 +122,8 @@ class LiveRead:
         example = dict(self.spec.examples[0].arguments)
         needed = {name: example[name] for name in self.required if name in example}
         candidates = finder.candidates(self.slots, self.operation.path)
+        if self.slots and self.slots[-1].name.lower().endswith(_FILE_PATHS):  # no list leads to the root folder
+            candidates.insert(1, candidates[0] | {self.slots[-1]: "/"})
         for ids in candidates:
             yield needed | {slot.argument: value for slot, value in ids.items()}, ids
         if not any(call.succeeded for call in self.calls):  # the server may need what the document calls optional
