@@ -29,7 +29,7 @@ def git(folder, *arguments):
 def isolate(monkeypatch):
     """No token, forge or git setting of the developer's or of CI's takes part."""
     for name in list(os.environ):
-        if name.startswith(("GIT_", "GITHUB_", "GH_", "GITEA_")):
+        if name.startswith(("GIT_", "GITHUB_", "GH_", "GITEA_", "GITLAB_", "CI_")):
             monkeypatch.delenv(name)
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
@@ -38,6 +38,10 @@ def isolate(monkeypatch):
 def skip_package_tests(monkeypatch):
     """Starting pytest is most of a report's time, so only the tests that read its result let it run."""
     monkeypatch.setattr(report, "run_tests", lambda package: testing.TestRun(1, {}))
+
+
+def fail_package_tests(monkeypatch):
+    monkeypatch.setattr(report, "run_tests", lambda package: testing.TestRun(0, {"test_mine": "It fails."}))
 
 
 def run_package_tests(monkeypatch):

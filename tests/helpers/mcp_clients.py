@@ -22,15 +22,22 @@ def on_stdio(*arguments, **environment):
 
 
 @contextmanager
-def on_http(*arguments, **environment):
+def http_process(*start, **environment):
+    """The process that this command starts, and its URL."""
     options = {"env": os.environ | environment, "stderr": subprocess.PIPE, "text": True}
-    with subprocess.Popen(command(*arguments, "--port", 0), **options) as process:
+    with subprocess.Popen([*map(str, start), "--port", "0"], **options) as process:
         try:
             line = process.stderr.readline()
             assert line.startswith("Serving MCP at http://127.0.0.1:"), line + process.stderr.read()
-            yield line.split()[-1]
+            yield process, line.split()[-1]
         finally:
             process.kill()
+
+
+@contextmanager
+def on_http(*arguments, **environment):
+    with http_process(*command(*arguments), **environment) as (_, url):
+        yield url
 
 
 def with_token(url, token):

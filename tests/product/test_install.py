@@ -8,7 +8,9 @@ import sys
 from pathlib import Path
 
 import pytest
+from mcp import StdioServerParameters
 
+from mcp_clients import calls
 from shop_server import API_KEY, running_shop
 
 pytestmark = pytest.mark.servers
@@ -22,6 +24,22 @@ for name in ("skillgen", "datamodel_code_generator", "jinja2", "typer", "pytest"
     assert importlib.util.find_spec(name) is None, name
 with load("shop", base_url=sys.argv[1]) as skills:
     print(skills.call("query_order", {"order_id": "ORD-1001"}).parsed().order_id)
+"""
+USERS_PROGRAM = """
+import sys
+
+from shop import Client
+from skillgen_runtime import load
+
+with Client(base_url=sys.argv[1]) as shop:
+    order_id: str = shop.query_order(order_id="ORD-1001").parsed().order_id
+
+
+def mistaken(shop: Client) -> None:
+    shop.query_order(order_id=1001)  # type: ignore[arg-type]
+
+
+print(order_id, "order_if_in_stock" in load("shop"))
 """
 
 
@@ -90,3 +108,32 @@ def test_the_runtime_alone_calls_a_generated_skill(source, tmp_path):
 
     with running_shop() as url:
         assert run(programs / "python", "-c", CALL_WITH_RUNTIME_ALONE, url, cwd=tmp_path) == "ORD-1001\n"
+
+
+def test_a_generated_wheel_installs_type_checks_serves_and_passes_its_tests(extended_shop, tmp_path):
+    project, elsewhere = tmp_path / "out" / "shop", tmp_path / "elsewhere"
+    generate = ["from-openapi", ROOT / "specs" / "shop.yaml", "--out", "out", "--project"]
+    run(Path(sys.executable).with_name("skillgen"), *generate, cwd=tmp_path)
+    shutil.copytree(extended_shop / "custom", project / "custom")
+    (project / ".gitignore").write_text("*.pem\n*.json\n")
+    secrets = [".env", "notes.txt", "custom/.env", "custom/key.pem"]
+    for name in secrets:
+        (project / name).write_text("secret")
+    elsewhere.mkdir()
+    programs = install(f"{as_wheel(project, tmp_path)}[mcp,tests]", elsewhere)
+    shutil.rmtree(project)
+    (installed,) = programs.parent.glob("lib/*/site-packages/shop")
+    assert [name for name in secrets if (installed / name).exists()] == []
+    assert not list(installed.parent.glob("*skillgen*"))
+
+    python = programs / "python"
+    (elsewhere / "program.py").write_text(USERS_PROGRAM)
+    run(sys.executable, "-m", "mypy", "--strict", "--python-executable", python, "program.py", cwd=elsewhere)
+    with running_shop() as url:
+        assert run(python, "program.py", url, cwd=elsewhere) == "ORD-1001 True\n"
+        arguments = ["-m", "skillgen_runtime", "serve", "shop", "--base-url", url, "--state", ":memory:"]
+        environment = {"SHOP_API_KEY": API_KEY, "SKILLGEN_AUDIT": str(tmp_path / "audit.jsonl")}
+        served = StdioServerParameters(command=str(python), args=arguments, env=environment, cwd=elsewhere)
+        (reply,) = calls(served, ("query_order", {"order_id": "ORD-1001"}))
+    assert reply.structured_content["data"]["order_id"] == "ORD-1001"
+    run(python, "-m", "pytest", "--pyargs", "shop", "-k", "query_order or every_operation or custom", cwd=elsewhere)

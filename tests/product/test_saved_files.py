@@ -11,9 +11,9 @@ from skillgen.spec.parse import parse
 from skillgen.spec.read import read_bundle
 from skillgen.support.diagnostics import Diagnostics
 from skillgen.tools.arazzo.importing import import_workflows
-from skillgen.tools.serving import read_grants
 from skillgen_runtime import LoadError
 from skillgen_runtime.agents.judging.files import read_scenarios
+from skillgen_runtime.cli.inputs import read_grants
 from skillgen_runtime.client.package import Package
 from skillgen_runtime.common.decoding import decode, encode_like
 from skillgen_runtime.testing.evaluation.cases import read_cases

@@ -14,6 +14,7 @@ import typer
 
 from skillgen.cli import calling, evaluating, generating, running, serving, traces, verifying
 from skillgen.cli.errors import handling_errors
+from skillgen_runtime.cli.serving import serve
 
 _PANELS: dict[str, dict[str, Callable[..., None]]] = {
     "Make": {
@@ -36,7 +37,7 @@ _PANELS: dict[str, dict[str, Callable[..., None]]] = {
         "verify": verifying.verify,
     },
     "Run": {
-        "serve": serving.serve,
+        "serve": serve,
         "export": serving.export,
         "unsettled": calling.unsettled,
         "resolve": calling.resolve,

@@ -10,9 +10,10 @@ import typer
 import skillgen_runtime
 from skillgen.cli import options
 from skillgen.cli.errors import refuse, refusing
-from skillgen.cli.inputs import NAME_A_MODEL, language_model, load_with_state, read_arguments, read_context
+from skillgen.cli.inputs import NAME_A_MODEL, language_model, read_arguments
 from skillgen.cli.output import note, note_lines, print_json, print_lines, print_result, without_controls
 from skillgen.support.diagnostics import InputError, printable
+from skillgen_runtime.cli.inputs import load_with_state, read_context
 from skillgen_runtime.language import nearest
 
 # Only the hint of these errors says what to set, and a conversation's reply never holds it.

@@ -61,7 +61,9 @@ def judge(
 def evaluate(
     package: Annotated[
         Path,
-        typer.Argument(metavar="PKG", help="A generated package's folder, or a .jsonl file of labelled judgments."),
+        typer.Argument(
+            metavar="PKG", help="A package's folder or import name, or a .jsonl file of labelled judgments."
+        ),
     ],
     save_baseline: Annotated[
         bool, typer.Option("--save-baseline", help="Store this run as the one that later runs must match.")
@@ -109,7 +111,8 @@ def evaluate(
     allowed = {"read": True, "write": allow_writes, "destructive": allow_destructive}
     sent = [effect for effect in allowed if allowed[effect]]
     run = ModelRun(model=model, jobs=jobs, base_url=base_url, sent=sent) if model else None
-    report = evaluate_package(package, embedder, save=save_baseline, llm=run)
+    folder = package if save_baseline else options.installed_folder(package)
+    report = evaluate_package(folder, embedder, save=save_baseline, llm=run)
     print_result(as_json, report, view.routing_report_lines(report))
     raise typer.Exit(1 if report["baseline"] and report["baseline"]["regressions"] else 0)
 

@@ -3,7 +3,7 @@
 import os
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -28,6 +28,9 @@ def from_openapi(
     follow_remote_refs: options.FollowRemoteRefs = False,
     spec_header: SpecHeader = None,
     spec_login: SpecLogin = None,
+    project: Annotated[
+        bool, typer.Option("--project", help="Also write what builds the package into a wheel.")
+    ] = False,
     strict: Annotated[bool, typer.Option("--strict", help="Write nothing if an operation must be skipped.")] = False,
     force: Annotated[
         bool, typer.Option("--force", help="Overwrite hand-edited files, or a folder with no manifest.")
@@ -57,7 +60,7 @@ def from_openapi(
     with diagnostics() as report:
         with progress() as stage:
             stage("Reading")
-            generation = from_document(request, out, name=name, force=force, report=report)
+            generation = from_document(request, out, name=name, force=force, report=report, project=project)
             plan = generation.plan(stage)
             if not model:
                 plan = generation.write(plan, stage)
@@ -66,18 +69,18 @@ def from_openapi(
             from skillgen.tools.drafting.run import Drafting
 
             drafting = Drafting(generation, plan, model.name)
-            reopen = partial(from_document, request, out, name=generation.name, force=force)
+            reopen = partial(from_document, request, out, name=generation.name, force=force, project=project)
             generation, plan, outcome = write_drafts(drafting, run_drafting(drafting, model, jobs), reopen)
     show_report(generation.report, verbose=verbose)
     if model and outcome:
         show_model_outcome(drafting, model, outcome)
-    view.show_generated(generation.package, plan, len(generation.report.errors))
+    view.show_generated(generation.package, plan, len(generation.report.errors), is_project=generation.is_project)
     raise typer.Exit(bool(outcome and outcome.error))
 
 
 def from_arazzo(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="An Arazzo 1.0 or 1.1 document, in JSON or YAML.")],
-    package: options.PackageFolder,
+    package: options.WritablePackage,
     strict: Annotated[bool, typer.Option("--strict", help="Write nothing if any workflow is refused.")] = False,
 ) -> None:
     """Add an Arazzo document's workflows to a package as skills. Its sources are never fetched."""
@@ -97,7 +100,7 @@ def from_arazzo(
 
 
 def draft(
-    package: options.PackageFolder,
+    package: options.WritablePackage,
     ask: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write the open questions here, for any model to answer.")
     ] = None,
@@ -169,7 +172,7 @@ def draft(
 
 
 def update(
-    package: options.PackageFolder,
+    package: options.WritablePackage,
     spec: Annotated[str | None, typer.Option(help="Read this document, and record it as the source.")] = None,
     overlay: Annotated[
         list[str] | None, typer.Option(help="Use these overlays in place of the recorded ones; '' for none.")
@@ -177,9 +180,14 @@ def update(
     spec_header: SpecHeader = None,
     spec_login: SpecLogin = None,
     check: Annotated[bool, typer.Option("--check", help="Write nothing, and exit 1 if the package is stale.")] = False,
+    fail_on: Annotated[
+        Literal["stale", "breaking"] | None,
+        typer.Option(help="What makes --check exit 1: any change, which is the default, or only a breaking one."),
+    ] = None,
     force: Annotated[bool, typer.Option("--force", help="Overwrite generated files that were edited.")] = False,
     pr: Annotated[
-        bool, typer.Option("--pr", help="Open or update a pull request on GitHub or Gitea, and write nothing here.")
+        bool,
+        typer.Option("--pr", help="Open or update a pull request on GitHub, GitLab or Gitea. Writes nothing here."),
     ] = False,
     base: Annotated[
         str | None, typer.Option(metavar="BRANCH", help="The branch that the pull request goes into.")
@@ -197,6 +205,8 @@ def update(
     """Generate a package again from its recorded document and options, keeping your edits."""
     if pr and check:
         refuse("--check writes nothing, so it cannot go with --pr. For a preview, use --check --report FILE.")
+    if fail_on and not check:
+        refuse("--fail-on needs --check.")
     if not pr and (base or remote or forge_url):
         refuse("--base, --remote and --forge-url need --pr.")
     if report_file and (os.path.isdir(report_file) or not os.path.isdir(report_file.parent)):
@@ -236,6 +246,10 @@ def update(
         view.show_update(package, files, changes, check=check, verbose=verbose)
     if inside and files and not (check or pr):
         note('The folder was replaced as a whole. Run `cd "$PWD"` to see the new one.')
+    if proposal:
+        raise typer.Exit(proposal.review.tests_failed)
+    if fail_on == "breaking":
+        raise typer.Exit(any(change.severity == "breaking" for change in changes))
     raise typer.Exit(check and bool(files))
 
 

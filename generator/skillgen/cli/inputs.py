@@ -1,12 +1,12 @@
 """Turns what the user typed or piped into the values that the runtime takes."""
 
-import os
 import sys
 from pathlib import Path
 from typing import Any
 
 import skillgen_runtime
 from skillgen.cli.errors import refuse
+from skillgen_runtime.cli.inputs import read_context as read_context  # noqa: PLC0414
 
 NAME_A_MODEL = "Name a model, as in --llm openai/NAME."
 _MAX_PIPED = 100_000_000
@@ -18,21 +18,6 @@ def language_model(
     if name is None and (url or log or budget is not None):
         refuse("Name the model too, as in --llm openai/NAME.")
     return None if name is None else skillgen_runtime.LanguageModel(name, url=url, log=log, budget=budget)
-
-
-def load_with_state(*packages: Path, state: str | None, **options: Any) -> "skillgen_runtime.Skills":
-    """Load packages with the state that commands share, and with an audit file for their folders."""
-    from skillgen_runtime.common.digests import short_digest
-    from skillgen_runtime.state.opening import default_file
-
-    folders = sorted(package.resolve() for package in packages)
-    name = f"{folders[0].name}-{short_digest(os.fsencode(repr(folders)), 12)}"
-    home = default_file().parent / name
-    nearest = next(folder for folder in (home, *home.parents) if os.path.exists(folder))
-    writable = nearest.is_dir() and os.access(nearest, os.W_OK)
-    store = state or os.environ.get("SKILLGEN_STATE") or default_file()
-    audit = os.environ.get("SKILLGEN_AUDIT") or (home / "audit.jsonl" if writable else None)
-    return skillgen_runtime.load(*packages, state=store, audit=audit, **options)
 
 
 def read_arguments(args: str) -> dict[str, Any]:
@@ -53,17 +38,6 @@ def read_arguments(args: str) -> dict[str, Any]:
     if not isinstance(arguments, dict):
         refuse('--args must be a JSON object, like \'{"name": "value"}\'.')
     return arguments
-
-
-def read_context(pairs: list[str] | None) -> dict[str, str]:
-    found: dict[str, str] = {}
-    for key, equals, value in (pair.partition("=") for pair in pairs or ()):
-        if not equals:
-            refuse("--context must be KEY=VALUE.")
-        if key in found:
-            refuse(f"--context gives {key[:80]!r} twice.")
-        found[key] = value
-    return found
 
 
 def read_content() -> str:

@@ -9,8 +9,8 @@ import typer
 import skillgen_runtime
 from skillgen.cli import options
 from skillgen.cli.errors import refuse
-from skillgen.cli.inputs import load_with_state, read_context
 from skillgen.cli.output import note
+from skillgen_runtime.cli.inputs import load_with_state, read_context
 
 _MAX_BYTES = 1_000_000  # more than the longest script takes in any encoding
 

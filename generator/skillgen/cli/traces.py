@@ -70,6 +70,8 @@ def replay(
     from skillgen.tools.traces import cases
     from skillgen.tools.traces.replay import Replay
 
+    if not (save or save_misroutes):  # nothing is written to an installed package
+        packages = list(map(options.installed_folder, packages))
     replayed = Replay(trace, packages, embedder)
     if save or save_misroutes:
         counts = cases.save_cases(replayed, save or (), misroutes=save_misroutes)

@@ -15,9 +15,10 @@ from typing import Any
 from skillgen.diff.compare import compare
 from skillgen.diff.contract import PackageContract, contracts_of, read_contracts
 from skillgen.diff.model import Change
-from skillgen.diff.versions import next_version
+from skillgen.diff.versions import next_version, stepped_version
 from skillgen.emit.cache import enabled_if_large, open_cache, save_cache
 from skillgen.emit.contents import Contents
+from skillgen.emit.distribution import PROJECT_FILE, check_import_name, distribution_files, project_starter
 from skillgen.emit.render import Stage as Stage  # noqa: PLC0414
 from skillgen.emit.render import render_package
 from skillgen.emit.snapshot import Snapshot
@@ -80,6 +81,13 @@ class Generation:
     report: Diagnostics
     cache: BuildCache = field(default_factory=BuildCache)
     loaded: LoadedDocument | None = None
+    starts_project: bool = False
+
+    @property
+    def is_project(self) -> bool:
+        """Whether the package builds into a wheel. Once it does, it does for as long as it has its project file."""
+        was_project = bool(self.previous and self.previous.version)
+        return self.starts_project or (was_project and (self.package / PROJECT_FILE).exists())
 
     @property
     def previous(self) -> Manifest | None:
@@ -122,15 +130,21 @@ class Generation:
         changes = self._changes(plan, keys)
         plan = _versioned(plan, changes, self.previous.history if self.previous else History())
         files = render_package(plan, self.source, self.cache, keys, stage)
+        if self.is_project:
+            files |= distribution_files(self.name)
+        hashes = {name: file_hash(files[name]) for name in sorted(files)}
         manifest = Manifest(
+            version=self._distribution_version(hashes, changes),
             tools={name: version(name) for name in ("openapi-skillgen", "datamodel-code-generator", "ruff")},
             options=self.options,
             overrides=self.stored_overrides.fingerprint(),
             drafts=stored.fingerprint(),
             **dict(plan.history),
-            files={name: file_hash(files[name]) for name in sorted(files)},
+            files=hashes,
         )
         starters = {OVERRIDES_FILE: fill(OVERRIDES_FILE, skill=plan.skills[0]), ".gitattributes": fill("gitattributes")}
+        if self.is_project:
+            starters[PROJECT_FILE] = project_starter(self.name)
         replacing = {DRAFTS_FILE: self._drafts_text(stored)} if stored != self.stored_drafts else {}
         contents = Contents(files=files, manifest=manifest, starters=starters, replacing=replacing)
         self._save_cache(contents, keys)
@@ -141,6 +155,16 @@ class Generation:
         rendered = self.render(plan, stage, new_drafts)
         write_package(self.package, rendered.contents, self.snapshot)
         return rendered.plan
+
+    def _distribution_version(self, hashes: Mapping[str, str], changes: Sequence[Change]) -> str:
+        """An index takes each version once, so any change to a generated file is a step."""
+        if not self.is_project:
+            return ""
+        if not (self.previous and self.previous.version):
+            return "1.0.0"
+        if hashes == self.previous.files:
+            return self.previous.version
+        return stepped_version(self.previous.version, changes)
 
     def _save_cache(self, contents: Contents, keys: Mapping[str, str]) -> None:
         for key in keys.values():
@@ -183,7 +207,9 @@ def by_ids(plan: Plan, drafts: Drafts) -> Drafts:
     return renamed_drafts(drafts, ids, lambda key, name: firsts.get(key, {}).get(name, name))
 
 
-def from_document(request: Options, out: Path, *, name: str | None, force: bool, report: Diagnostics) -> Generation:
+def from_document(
+    request: Options, out: Path, *, name: str | None, force: bool, report: Diagnostics, project: bool = False
+) -> Generation:
     """Loads, overlays and normalises a document. `request` has the locations as the user gave them."""
     if name is not None:
         check_name(name)
@@ -194,10 +220,14 @@ def from_document(request: Options, out: Path, *, name: str | None, force: bool,
         if os.path.lexists(folder) and not folder.is_dir():
             raise InputError("unwritable", folder, "This is a file, not a folder.", "Choose another --out or --name.")
     check_case(package)
+    if project:
+        check_import_name(package.name)
     recover(package)
     snapshot = Snapshot.take(package, read_manifest(package), force=force)
     generation = open_generation(package, package.name, source, document, request.recorded(package), snapshot, report)
-    return replace(generation, cache=enabled_if_large(open_cache(snapshot.manifest), source), loaded=loaded)
+    return replace(
+        generation, cache=enabled_if_large(open_cache(snapshot.manifest), source), loaded=loaded, starts_project=project
+    )
 
 
 def from_package(package: Path, name: str, report: Diagnostics) -> Generation:

@@ -66,6 +66,7 @@ def _shown_path(file: Path) -> str:
 class Manifest(BaseModel):
     generator: Literal["skillgen"] = "skillgen"
     format: int = FORMAT
+    version: Annotated[str, OmitIfEmpty] = ""  # the distribution's, if the package is one
     tools: dict[str, str]
     options: Options
     overrides: str

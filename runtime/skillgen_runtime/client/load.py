@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import httpx2
 
 from skillgen_runtime.client.dispatcher import Folder
+from skillgen_runtime.client.installed import package_folder
 from skillgen_runtime.client.package import Package
 from skillgen_runtime.client.skills import Skills
 from skillgen_runtime.common.errors import LoadError
@@ -45,7 +46,7 @@ def load(
     trace: TraceOption = None,
     canary: Folder | Sequence[Folder] = (),
 ) -> Skills:
-    """Load generated packages from their folders, or raise LoadError. With none, the set is empty until `add`.
+    """Load generated packages by folder or import name, or raise LoadError. With none, the set is empty until `add`.
 
     With several packages, the first four options are keyed by package name, so that one vendor's key never reaches
     another. `allow_files` names the files and folders that may be uploaded by path. `timeout` is each call's deadline.
@@ -57,7 +58,7 @@ def load(
     `trace` is a JSON Lines file or a `Trace`. `canary` is a new version of a package, or of several, which gets no
     traffic until `Skills.canary` gives it a share.
     """
-    loaded = [Package(folder) for folder in packages]
+    loaded = [Package(package_folder(folder)) for folder in packages]
     names = [package.name for package in loaded]
     if len(set(names)) < len(names):
         raise LoadError("Give no two packages with the same name.")
@@ -92,7 +93,7 @@ def load(
         tracer=Tracer.chosen(trace),
     )
     for folder in [canary] if isinstance(canary, str | os.PathLike) else canary or ():
-        _add_canary(Package(folder), chosen, host)
+        _add_canary(Package(package_folder(folder)), chosen, host)
     if isinstance(llm, str):
         from skillgen_runtime.llm.model import LanguageModel
 

@@ -1,8 +1,18 @@
-"""What to say when a feature's libraries are not installed."""
+"""The runtime's libraries, and what to say when a feature's are not installed."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+REQUIRED = (
+    "httpcore2>=2.18",
+    "httpx2>=2.18",
+    "jsonschema-rs>=0.66",
+    "platformdirs>=4",
+    "pydantic>=2.14,<3",
+    "simplejson>=3.20",
+    "typing-extensions>=4.12",
+    "webencodings>=0.6.1",
+)
 _ROUTING = (
     "bm25s>=0.3",
     "huggingface-hub>=1",
@@ -19,7 +29,7 @@ LIBRARIES = {
     "aws": ("botocore>=1.35",),
     "jsonpath": ("python-jsonpath[strict]>=2.3,<3",),
     "scripts": _SCRIPTS,
-    "mcp": ("mcp>=2.4,<3", *_ROUTING, *_SCRIPTS),
+    "mcp": ("mcp>=2.4,<3", "sse-starlette>=3.2", "typer>=0.29", "uvicorn>=0.31", "yaml-rs>=0.1", *_ROUTING, *_SCRIPTS),
     "langchain": ("langchain>=1",),
     "openai-agents": ("openai-agents>=0.28",),
     "pydantic-ai": ("pydantic-ai-slim>=2",),

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from clones import Clone, git, isolate, run_package_tests, skip_package_tests
+from clones import Clone, fail_package_tests, git, isolate, run_package_tests, skip_package_tests
 from loopback import DROP, Reply, closed_port
 from support import edit, write
 
@@ -19,6 +19,7 @@ class GitHub:
 
     def __init__(self, bare):
         self.bare, self.pulls, self.faults = bare, [], {}
+        self.has_drafts = True
 
     def __call__(self, seen):
         if seen.headers["Authorization"] != f"Bearer {TOKEN}":
@@ -26,6 +27,14 @@ class GitHub:
         if isinstance(self.faults.get(seen.method), Reply):
             return self.faults.pop(seen.method)
         sent = json.loads(seen.body or "{}")
+        if seen.path == "/graphql":
+            if not self.has_drafts:
+                return Reply(200, {"errors": [{"message": "No permission to convert the pull request to draft."}]})
+            (pull,) = (pull for pull in self.pulls if pull["node_id"] == sent["variables"]["id"])
+            pull["draft"] = "convertPullRequestToDraft" in sent["query"]
+            return Reply(200, {"data": {}})
+        if sent.get("draft") and not self.has_drafts:
+            return Reply(422, {"message": "Draft pull requests are not supported in this repository."})
         match seen.method, seen.path.removeprefix("/repos/acme/notes").split("/")[1:]:
             case "GET", []:
                 return Reply(200, {"default_branch": "main"})
@@ -44,7 +53,7 @@ class GitHub:
         number = len(self.pulls) + 1
         found = {"number": number, "state": "open", "html_url": f"https://forge.example/pull/{number}"}
         found |= {"head": {"ref": head, "repo": {"full_name": repository}}, "base": {"ref": base}}
-        self.pulls.append(found | rest)
+        self.pulls.append(found | {"node_id": f"PR_{number}", "draft": False} | rest)
         return self.pulls[-1]
 
     def refs(self):
@@ -282,8 +291,19 @@ def test_the_packages_tests_get_no_token_and_their_failure_is_told(clone, hub, m
     run_package_tests(monkeypatch)
     test = "import os\ndef test_mine():\n    assert not 'seen: ' + os.environ.get('GITHUB_TOKEN', 'nothing')\n"
     write(clone.package / "tests" / "test_mine.py", test)
-    assert "1 failed" in clone.update("--pr").stdout
+    assert "1 failed" in clone.update("--pr", status=1).stdout
     assert "**Its tests fail.**" in hub.pulls[0]["body"] and "'nothing'" in hub.pulls[0]["body"]
+
+
+@pytest.mark.parametrize("has_drafts", [True, False])
+def test_the_pull_request_is_a_draft_while_the_tests_fail(clone, hub, monkeypatch, has_drafts):
+    hub.has_drafts, title = has_drafts, "Update the notes skills"
+    draft = (True, title) if has_drafts else (False, f"Draft: {title}")
+    for outcome, status in ((fail_package_tests, 1), (skip_package_tests, 0), (fail_package_tests, 1)):
+        outcome(monkeypatch)
+        clone.update("--pr", status=status)
+        (pull,) = hub.pulls
+        assert (pull["draft"], pull["title"]) == (draft if status else (False, title))
 
 
 def test_bad_input(clone, hub, server):

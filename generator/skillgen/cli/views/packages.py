@@ -1,6 +1,7 @@
 """A new package, an update, and the changes between two documents."""
 
 import json
+import os
 import shlex
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -24,7 +25,7 @@ _COLOURS = {"breaking": "red", "review": "yellow", "additive": "green", "cosmeti
 _MAX_NAMED, _MAX_CHANGES, _MAX_FILES = 3, 30, 10
 
 
-def show_generated(package: Path, plan: "Plan", skipped: int) -> None:
+def show_generated(package: Path, plan: "Plan", skipped: int, *, is_project: bool) -> None:
     kinds = tally(Counter(skill.effect for skill in plan.skills), EFFECTS)
     folder = shlex.quote(str(package))
     first = min(plan.skills, key=lambda skill: (skill.effect != "read", len(skill.request.wanted), len(skill.path)))
@@ -42,6 +43,8 @@ def show_generated(package: Path, plan: "Plan", skipped: int) -> None:
         print_lines(f"  {skill.name}: {skill.effect}, from {skill.lowered_from}" for skill in lowered)
     typer.echo(f"The settings that they need are in {package / 'README.md'}. Next:")
     typer.echo(f"  skillgen list {folder}\n  pytest {folder}\n  {command}")
+    if is_project:
+        typer.echo(f"  pip wheel --no-deps --wheel-dir dist {shlex.quote(os.path.join(package, ''))}")
 
 
 def _readable_json(value: object) -> str:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from skillgen.diff.model import Change
@@ -13,7 +13,8 @@ from skillgen.project.drafts import FILE_NAME as DRAFTS_FILE
 from skillgen.project.manifest import FILE_NAME
 from skillgen.support.diagnostics import InputError
 from skillgen.tools.review.branch import Branch
-from skillgen.tools.review.forge import Forge, PullRequest, choose_forge
+from skillgen.tools.review.discovery import choose_forge
+from skillgen.tools.review.forge import Forge, PullRequest, Wording
 from skillgen.tools.review.git import Git, Remote
 from skillgen.tools.review.report import Review, no_change, review
 
@@ -61,7 +62,7 @@ def propose(
         stage("Pushing")
         outcome = _publish(forge, branch, branch.commit(tree, found.title, edits), pull, found)
     elif pull and branch.parent == branch.start:
-        forge.edit(pull, state="closed")
+        forge.close(pull)
         outcome = f"Closed {pull.url}, which is no longer needed."
     return Proposal(compared.changes, found, outcome)
 
@@ -78,17 +79,19 @@ def _tree(update: Update, branch: Branch) -> str:
 
 
 def _publish(forge: Forge, branch: Branch, commit: str, pull: PullRequest | None, found: Review) -> str:
-    if pull and commit == branch.tip and (pull.title, pull.body.strip()) == (found.title, found.body.strip()):
+    wording = Wording(found.title, found.body, is_draft=found.tests_failed)
+    draft = " as a draft, since its tests fail." if wording.is_draft else ""
+    if pull and commit == branch.tip and pull.wording == replace(wording, body=wording.body.strip()):
         return f"{pull.url} has this update already."
     with _pushed(branch, commit):
         if pull:
-            forge.edit(pull, title=found.title, body=found.body)
-            return f"Updated {pull.url}"
+            forge.edit(pull, wording)
+            return f"Updated {pull.url}{draft}"
         try:
-            return f"Opened {forge.open(branch.name, branch.base, found.title, found.body).url}"
+            return f"Opened {forge.open(branch.name, branch.base, wording).url}{draft}"
         except InputError:
             if late := forge.find(branch.name, branch.base):  # it was made, and the answer was lost
-                return f"Opened {late.url}"
+                return f"Opened {late.url}{draft}"
             raise
 
 

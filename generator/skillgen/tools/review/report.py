@@ -49,6 +49,10 @@ class Review:
     body: str
     tests: TestRun | None = None
 
+    @property
+    def tests_failed(self) -> bool:
+        return bool(self.tests and self.tests.failures)
+
     def save(self, file: Path) -> None:
         try:
             file.write_bytes(self.body.encode())

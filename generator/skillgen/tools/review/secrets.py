@@ -7,10 +7,12 @@ from skillgen_runtime.common.redaction import MASK, MIN_SECRET_LENGTH
 
 GITHUB_TOKENS = ("GITHUB_TOKEN", "GH_TOKEN")
 GITEA_TOKENS = ("GITEA_TOKEN",)
+GITLAB_TOKENS = ("GITLAB_TOKEN",)
+_ALL_TOKENS = (*GITHUB_TOKENS, *GITEA_TOKENS, *GITLAB_TOKENS, "CI_JOB_TOKEN")
 
 
 def _tokens() -> list[str]:
-    values = (os.environ.get(name, "").strip() for name in (*GITHUB_TOKENS, *GITEA_TOKENS))
+    values = (os.environ.get(name, "").strip() for name in _ALL_TOKENS)
     return [value for value in values if len(value) >= MIN_SECRET_LENGTH]
 
 

@@ -14,6 +14,9 @@ from mcp.server.auth.provider import AccessToken
 from mcp.server.auth.settings import AuthSettings
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import JSONResponse
+from starlette.routing import Route
 
 _LOCAL = ("127.0.0.1", "localhost", "[::1]")
 _SIGNED = ["RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "ES384", "ES512", "EdDSA"]
@@ -77,6 +80,11 @@ def is_loopback(host: str) -> bool:
         return False
 
 
+async def _health(_: Request) -> JSONResponse:
+    """Open to any probe, so it tells nothing about the skills."""
+    return JSONResponse({"status": "ok"})
+
+
 def application(
     server: Server[Any], host: str, auth: SharedToken | Issuer | None, origins: Sequence[str], *, stateless: bool
 ) -> Starlette:
@@ -90,5 +98,9 @@ def application(
         allowed_origins=[*origins, *(f"http://{name}{port}" for name in local for port in ("", ":*"))],
     )
     return server.streamable_http_app(
-        stateless_http=stateless, transport_security=security, auth=auth.settings if auth else None, token_verifier=auth
+        stateless_http=stateless,
+        transport_security=security,
+        auth=auth.settings if auth else None,
+        token_verifier=auth,
+        custom_starlette_routes=[Route("/health", _health)],
     )

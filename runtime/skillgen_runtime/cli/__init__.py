@@ -1,0 +1,1 @@
+"""The `serve` command, and what the `skillgen` command shares with it."""
