@@ -1,93 +1,162 @@
-// The charts, drawn by Plotly, which the page holds compressed.
+// The charts, in SVG.
 
-async function loadLibrary() {
-  const packed = Uint8Array.from(atob($("library").textContent), (char) => char.charCodeAt(0));
-  const text = new Response(new Blob([packed]).stream().pipeThrough(new DecompressionStream("gzip"))).text();
-  document.head.append(el("script", await text));
+const CHART = { height: 180, left: 52, right: 8, top: 8, bottom: 20, minSlot: 6, labelWidth: 90, minDrag: 6 };
+const ERROR_TONES = ["bad", "warn", "purple", "accent", "teal", "dim"];
+
+function svg(name, attributes, ...children) {
+  const node = withAttributes(document.createElementNS("http://www.w3.org/2000/svg", name), attributes);
+  node.append(...present(children));
+  return node;
 }
 
-const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
-// Plotly reads some tags and placeholders in a label.
-const label = (text) => text.slice(0, 40).replace(/[&<>%]/g, (char) => `&#${char.charCodeAt(0)};`);
-const ERROR_COLOURS = ["#d1414b", "#e58a2b", "#8b5fc7", "#2f6bd8", "#1aa3a8", "#a7b0bd"];
+const plotWidth = (id) => Math.max(100, $(id).clientWidth - CHART.left - CHART.right);
 
-function plot(id, traces, layout = {}) {
-  const axis = { gridcolor: colour("line"), zeroline: false, automargin: true };
-  const none = traces.every((trace) => !trace.y.some((value) => value != null));
-  Plotly.react($(id), traces, {
-    height: 220,
-    margin: { l: 8, r: 8, t: 24, b: 8 },
-    font: { family: "system-ui, sans-serif", size: 11, color: colour("dim") },
-    paper_bgcolor: "transparent", plot_bgcolor: "transparent",
-    legend: { orientation: "h", y: 1, yanchor: "bottom", traceorder: "normal", font: { size: 10 } },
-    hoverlabel: { bgcolor: colour("card"), font: { color: colour("ink") }, namelength: -1 },
-    barmode: "stack", bargap: 0.15,
-    annotations: none ? [{ text: "Nothing here", showarrow: false, xref: "paper", yref: "paper" }] : [],
-    ...layout,
-    xaxis: { ...axis, showgrid: false, fixedrange: true, visible: !none, ...layout.xaxis },
-    yaxis: { ...axis, rangemode: "tozero", fixedrange: true, visible: !none, ...layout.yaxis },
-  }, { displayModeBar: false, responsive: true, showTips: false });
+// A round number, of which half is whole too.
+function axisTop(max) {
+  const power = 10 ** Math.floor(Math.log10(Math.max(max, 1)));
+  return [2, 4, 6, 8, 10].map((times) => times * power).find((top) => top >= max);
 }
 
-// Dragging across any chart of time narrows the whole page to that time.
-function timePlot(id, view, traces, yaxis = {}) {
-  const range = [Math.floor(view.start / view.step) * view.step, Math.floor(view.end / view.step + 1) * view.step];
-  const changes = DATA.rollouts.flatMap((one) => one.events).filter(({ time }) => time >= range[0] && time <= range[1]);
-  const shapes = changes.map(({ time, share }) => ({
-    type: "line", x0: moment(time), x1: moment(time), yref: "paper", y0: 0, y1: 1,
-    line: { color: colour(share ? "dim" : "bad"), width: 1, dash: "dot" },
-  }));
-  plot(id, traces, { hovermode: "x unified", shapes, yaxis, xaxis: { type: "date", fixedrange: false, range: range.map(moment) } });
-  $(id).removeAllListeners("plotly_relayout");
-  $(id).on("plotly_relayout", (change) => {
-    const ends = [0, 1].map((end) => Math.round(Date.parse(`${change[`xaxis.range[${end}]`]}Z`.replace(" ", "T")) / 1000));
-    if (ends.every(Number.isFinite)) setFilters({ range: ends.join("_") });
+// A slot is { from, to, label, tick, rows }, and a part is { name, tone, measure }. The parts are stacked bars, or lines.
+function chart(id, slots, parts, { isLines, format = whole, top, marks = [], zoom } = {}) {
+  const values = slots.map((slot) => parts.map((part) => (slot.rows.length ? part.measure(slot.rows) : null)));
+  const heights = values.map((own) => own.map(middle));
+  if (heights.flat().every((value) => (isLines ? value == null : !value))) return $(id).replaceChildren(el("p.dim", "None."));
+  top ??= axisTop(Math.max(...heights.map((own) => (isLines ? Math.max(...own) : own.reduce((sum, one) => sum + one, 0)))));
+  const width = plotWidth(id), slotWidth = width / slots.length, floor = CHART.height - CHART.bottom;
+  const scale = { x: (index) => CHART.left + index * slotWidth, y: (value) => floor - (value / top) * (floor - CHART.top), slotWidth };
+
+  const readout = el("p.readout.dim");
+  const targets = slots.map((slot, index) => {
+    const own = parts.map((part, at) => [part.name, values[index][at]]).filter(([, value]) => value != null);
+    const told = own.map(([name, value]) => `${name} ${value.high ? `${format(value.low)} to ${format(value.high)}` : format(value)}`);
+    const target = svg("rect", {
+      class: "slot", x: scale.x(index), y: CHART.top, width: slotWidth, height: floor - CHART.top,
+      "data-from": slot.from, "data-to": slot.to, "data-values": JSON.stringify(Object.fromEntries(own)),
+    });
+    target.onpointerenter = () => (readout.textContent = `${slot.label}: ${told.join(", ") || "none"}`);
+    return target;
+  });
+  const rules = marks.map(({ at, tone }) => svg("line", { class: `mark ${tone}`, x1: scale.x(at), x2: scale.x(at), y1: 0, y2: floor }));
+  const title = $(id).closest("section").querySelector("h2").firstChild.textContent.trim();
+  const picture = svg(
+    "svg",
+    { role: "img", "aria-label": `${title}, as a chart`, width: CHART.left + width + CHART.right, height: CHART.height },
+    axes(slots, top, format, scale), (isLines ? lines : bars)(parts, heights, scale), rules, targets,
+  );
+  if (zoom) zoomOnDrag(picture, targets, (first, last) => zoom(slots[first].from, slots[last].to));
+  const legend = el("p.legend", parts.map((part) => el("span", el(`i.${part.tone}`), part.name)));
+  $(id).replaceChildren(legend, picture, readout);
+}
+
+function axes(slots, top, format, { x, y, slotWidth }) {
+  const levels = [0, top / 2, top].flatMap((value) => [
+    svg("line", { class: "rule", x1: x(0), x2: x(slots.length), y1: y(value), y2: y(value) }),
+    svg("text", { x: x(0) - 6, y: y(value) + 4, "text-anchor": "end" }, format(value).replace(".0%", "%")),
+  ]);
+  const every = Math.ceil(CHART.labelWidth / slotWidth);
+  const hasRoom = (index) => index % every === 0 && (slots.length - index) * slotWidth > CHART.labelWidth / 3;
+  const ticks = slots.map((slot, index) => hasRoom(index) && svg("text", { x: x(index), y: CHART.height - 4, "text-anchor": "middle" }, slot.tick));
+  return [...levels, ...ticks];
+}
+
+function bars(parts, heights, { x, y, slotWidth }) {
+  return heights.flatMap((own, index) => {
+    let stacked = 0;
+    return own.map((value, at) => {
+      if (!value) return null;
+      stacked += value;
+      const box = { x: x(index + 0.08), y: y(stacked), width: slotWidth * 0.84, height: Math.max(1, y(0) - y(value)) };
+      return svg("rect", { class: `point ${parts[at].tone}`, ...box });
+    });
   });
 }
 
-// A step with no rows has no value, so that a line does not bridge a silence.
-function overTime(view, rows, measure) {
-  const groups = grouped(rows, (row) => Math.floor(row.time / view.step));
-  const steps = [...new Set([...groups.keys()].flatMap((at) => [at, at + 1]))].sort((a, b) => a - b);
-  return { x: steps.map((at) => moment((at + 0.5) * view.step)), y: steps.map((at) => (groups.has(at) ? measure(groups.get(at)) : null)) };
+// A line does not bridge a slot with no value.
+function lines(parts, heights, { x, y }) {
+  return parts.flatMap(({ tone }, at) => {
+    const points = heights.map((own, index) => (own[at] == null ? null : { cx: x(index + 0.5), cy: y(own[at]) }));
+    const path = points.map((point, index) => (point ? `${points[index - 1] ? "L" : "M"}${point.cx} ${point.cy}` : ""));
+    const dots = points.map((point) => point && svg("circle", { class: `point ${tone}`, r: 2, ...point }));
+    return [svg("path", { class: tone, d: path.join("") }), ...dots];
+  });
 }
 
-const bars = (view, rows, name, color) =>
-  ({ type: "bar", name: label(name), marker: { color }, width: view.step * 850, ...overTime(view, rows, total) });
-const line = (view, rows, name, color, measure) =>
-  ({ mode: "lines+markers", name, line: { color, width: 1.6 }, marker: { size: 3 }, ...overTime(view, rows, measure) });
+// Only a mouse drags: a finger on a chart scrolls the page.
+function zoomOnDrag(picture, targets, zoom) {
+  const slotAt = (event) => Math.max(0, targets.findLastIndex((target) => target.getBoundingClientRect().left <= event.clientX));
+  picture.onpointerdown = (down) => {
+    if (down.pointerType !== "mouse" || down.button) return;
+    const ends = (event) => [slotAt(down), slotAt(event)].sort((a, b) => a - b);
+    const shade = (first, last) => targets.forEach((target, index) => target.classList.toggle("chosen", index >= first && index <= last));
+    picture.setPointerCapture(down.pointerId);
+    picture.onpointermove = (event) => shade(...ends(event));
+    picture.onpointerup = picture.onpointercancel = (event) => {
+      picture.onpointermove = picture.onpointerup = picture.onpointercancel = null;
+      shade(-1, -1);
+      if (event.type === "pointerup" && Math.abs(event.clientX - down.clientX) >= CHART.minDrag) zoom(...ends(event));
+    };
+  };
+}
 
-function drawCalls(view) {
-  const { calls } = view;
-  const parts = [["succeeded", "good", (row) => !row.code], ["failed", "bad", failed], ["to confirm", "held", (row) => row.code === HELD]];
-  timePlot("volume", view, parts.map(([name, tone, test]) => bars(view, calls.filter(test), name, colour(tone))));
-  const sides = [...grouped(calls, (row) => SERIES[row.series].side)].sort().reverse();
-  const rates = sides.map(([side, own]) => line(view, own, side, colour(side === "canary" ? "warn" : "good"), (rows) => callFigures(rows).rate));
-  timePlot("success", view, rates, { tickformat: ".0%", hoverformat: ".1%", range: [-0.03, 1.04] });
-  const speeds = [["median", "accent", "p50"], ["95th percentile", "warn", "p95"]];
-  const lines = speeds.map(([name, tone, key]) => line(view, calls, name, colour(tone), (rows) => callFigures(rows)[key]));
-  timePlot("latency", view, lines, { ticksuffix: " ms", hoverformat: ".3r" });
-  const errors = ranked(calls.filter(failed), (row) => row.code);
-  const shown = errors.length > 6 ? [...errors.slice(0, 5), { name: "others", own: errors.slice(5).flatMap((one) => one.own) }] : errors;
-  timePlot("error-times", view, shown.map((one, index) => bars(view, one.own, one.name, ERROR_COLOURS[index])));
+// The finest step that fits the chart and splits no span, so that each slot is a plain count.
+function timeStep(view) {
+  const maxSlots = plotWidth("volume") / CHART.minSlot, steps = DATA.widths.map((seconds) => seconds * 1000);
+  const splits = (step) => view.spans.some((span) => Math.floor(span.first / step) !== Math.floor(span.last / step));
+  const longest = steps.at(-1) * Math.max(1, Math.ceil((view.to - view.from) / steps.at(-1) / maxSlots));
+  return steps.find((step) => (view.to - view.from) / step <= maxSlots && !splits(step)) ?? longest;
+}
+
+function timeChart(id, view, rows, parts, options) {
+  const step = timeStep(view), first = Math.floor(view.from / step);
+  const groups = Map.groupBy(rows, (row) => Math.floor(row.span.first / step) - first);
+  const [tickFrom, tickTo] = step >= 86400e3 ? [0, 10] : step >= 3600e3 ? [5, 16] : step >= 60e3 ? [11, 16] : [11, 19];
+  const slots = Array.from({ length: rows.length && Math.floor(view.to / step) - first + 1 }, (_, index) => {
+    const start = (first + index) * step;
+    const from = Math.max(start, view.from), to = Math.min(start + step, view.to + 1);
+    const label = `${moment(from)} to ${moment(to).slice(step < 86400e3 ? 11 : 0)}`;
+    return { from, to, label, tick: moment(start).slice(tickFrom, tickTo), rows: groups.get(index) ?? [] };
+  });
+  const events = DATA.events.filter(({ time }) => time >= view.from && time <= view.to);
+  const marks = events.map(({ time, share }) => ({ at: time / step - first, tone: share ? "dim" : "bad" }));
+  const zoom = (from, to) => setFilters({ range: `${Math.floor(from / 1000)}_${Math.ceil(to / 1000)}` });
+  chart(id, slots, parts, { marks, zoom, ...options });
+}
+
+const countPart = (name, tone, test) => ({ name, tone, measure: (rows) => total(rows, test) });
+
+function drawCallCharts(view) {
+  const marked = DATA.events.length ? " Dotted lines are a canary's changes." : "";
+  $("per").textContent = `Per ${period(timeStep(view) / 1000)}.${marked}`;
+  const outcomes = [["failed", "failed", "bad"], ["fallback", "by fallback", "warn"], ["succeeded", "succeeded", "good"], ["held", "to confirm", "dim"]];
+  timeChart("volume", view, view.calls, outcomes.map(([outcome, name, tone]) => countPart(name, tone, (row) => row.outcome === outcome)));
+
+  const sides = [["stable", "good"], ["canary", "warn"]].filter(([side]) => view.calls.some((row) => row.series.side === side));
+  const rates = sides.map(([name, tone]) => ({ name, tone, measure: (rows) => callFigures(rows.filter((row) => row.series.side === name)).rate }));
+  timeChart("success", view, view.calls, rates, { isLines: true, format: percent, top: 1 });
+
+  const latencies = [["median", "accent", "p50"], ["95th percentile", "purple", "p95"]];
+  const latencyParts = latencies.map(([name, tone, key]) => ({ name, tone, measure: (rows) => callFigures(rows)[key] }));
+  timeChart("latency", view, view.calls, latencyParts, { isLines: true, format: duration });
+
+  const failures = view.calls.filter(isFailed), codes = ranked(failures, (row) => row.code).map((group) => group.name);
+  const named = codes.length > ERROR_TONES.length ? codes.slice(0, ERROR_TONES.length - 1) : codes;
+  const errors = named.map((code, index) => countPart(code, ERROR_TONES[index], (row) => row.code === code));
+  if (named !== codes) errors.push(countPart("others", ERROR_TONES.at(-1), (row) => !named.includes(row.code)));
+  timeChart("error-times", view, failures, errors);
 }
 
 function drawRoutes(view) {
-  const tones = { matched: "good", incomplete: "accent", ambiguous: "warn", refused: "bad", failed: "held" };
-  const own = (status) => view.routes.filter((row) => row.status === status);
-  timePlot("routes", view, Object.entries(tones).map(([status, tone]) => bars(view, own(status), status, colour(tone))));
+  const tones = Object.entries({ matched: "good", incomplete: "accent", ambiguous: "warn", refused: "bad", failed: "dim" });
+  timeChart("routes", view, view.routes, tones.map(([status, tone]) => countPart(status, tone, (row) => row.status === status)));
 }
 
-function drawJudgments(view) {
-  const tones = { valid: "good", invalid: "bad", need_review: "warn" };
-  const verdicts = [...grouped(view.judgments, (row) => row.verdict)];
-  const style = (verdict) => ({ type: "bar", name: label(verdict), marker: { color: colour(Object.hasOwn(tones, verdict) ? tones[verdict] : "held") } });
-  plot("verdicts", verdicts.map(([verdict, own]) => {
-    const counts = ranked(own, (row) => row.scenario);
-    return { ...style(verdict), orientation: "h", y: counts.map((one) => label(one.name)), x: counts.map((one) => one.count) };
-  }), { bargap: 0.5, showlegend: true, yaxis: { type: "category", ticksuffix: " " } });
-  plot("confidence", verdicts.map(([verdict, own]) => {
-    const counts = ranked(own.filter((row) => row.sure >= 0), (row) => row.sure);
-    return { ...style(verdict), width: 0.045, x: counts.map((one) => (one.name + 0.5) / 20), y: counts.map((one) => one.count) };
-  }), { showlegend: true, xaxis: { range: [0, 1] } });
+function drawConfidence(view) {
+  const groups = Map.groupBy(view.judgments, (row) => row.confidence);
+  const slots = Array.from({ length: 20 }, (_, index) => {
+    const from = index / 20, to = (index + 1) / 20;
+    return { from, to, label: `${from} to ${to}`, tick: String(from), rows: groups.get(index) ?? [] };
+  });
+  const verdicts = distinct(view.judgments.map((row) => row.verdict));
+  chart("confidence", slots, verdicts.map((verdict) => countPart(verdict, verdictTone(verdict), (row) => row.verdict === verdict)));
 }

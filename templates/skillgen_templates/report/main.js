@@ -1,64 +1,60 @@
-// Setting the page up, and drawing it again when a filter changes.
+// Setting the page up, and drawing it again when the filter changes.
 
-function setUpFilters() {
-  const { elements } = $("filters");
-  const ranges = [300, 3600, 6 * 3600, 86400, 7 * 86400].filter((seconds) => seconds >= DATA.width && seconds < DATA.last - DATA.first);
-  elements.range.append(new Option("All", ""), ...ranges.map((seconds) => new Option(`Last ${span(seconds)}`, seconds)));
-  for (const [name, key] of [["package", "pkg"], ["skill", "skill"], ["owner", "owner"], ["side", "side"]]) {
-    const values = [...new Set(SERIES.map((one) => one[key]))].filter(Boolean).sort();
-    elements[name].append(new Option("All", ""), ...values.map((value) => new Option(value, value)));
-    elements[name].parentNode.hidden = values.length < 2;
-  }
-  for (const form of [$("filters"), $("finding")]) {
-    form.oninput = ({ target }) => setFilters({ [target.name]: target.type === "checkbox" ? target.checked : target.value });
-    form.onsubmit = (event) => event.preventDefault();
-  }
-  $("reset").onclick = () => (location.hash = "");
-  $("chain").onclose = () => setFilters({ open: "" });
-  $("chain").onclick = ({ target }) => target === $("chain") && target.close();
+let view, drawn = {};
+
+function drawCharts() {
+  drawCallCharts(view);
+  if (!$("routing").hidden) drawRoutes(view);
+  if (!$("judging").hidden) drawConfidence(view);
 }
 
-function showFilters({ given, start, end }) {
-  const { range } = $("filters").elements;
-  range.querySelector(".own")?.remove();
-  if (given.range?.includes("_") && start <= end) {
-    range.append(Object.assign(new Option(`${span(end - start)} from ${moment(start).slice(5, 16)}`, given.range), { className: "own" }));
-  }
-  for (const field of document.querySelectorAll("form [name]")) {
-    if (field.type === "checkbox") field.checked = Boolean(given[field.name]);
-    else if (field !== document.activeElement || field.type !== "search") field.value = given[field.name] ?? "";
-  }
+function drawPanels() {
+  const skills = skillRows(view);
+  drawTiles(view, skills[0]);
+  drawSkills(view, skills);
+  for (const drawPanel of [drawCanaries, drawErrors, drawPairs, drawRefusals, drawVerdicts]) drawPanel(view);
+  drawCharts();
 }
-
-let drawn;
 
 function draw() {
-  const view = select(), { find, bad, open, ...shared } = view.given, key = JSON.stringify(shared) + colour("ink");
-  showFilters(view);
-  if (key !== drawn) {
-    drawn = key;
-    $("per").textContent = `per ${span(view.step)}; drag to zoom${DATA.rollouts.some((one) => one.events.length) ? "; dotted: canary changes" : ""}`;
-    for (const part of [drawTiles, drawSkills, drawErrors, drawPairs, drawCalls]) part(view);
-    if (!$("routing").hidden) drawRoutes(view);
-    if (!$("judging").hidden) drawJudgments(view);
-  }
-  drawRequests(view);
-  drawChain(open);
+  const given = Object.fromEntries(address());
+  const filter = JSON.stringify(["range", ...FACETS].map((name) => given[name]));
+  const isNewFilter = filter !== drawn.filter, isNewRequest = given.open !== drawn.open;
+  drawn = { filter, open: given.open };
+  if (isNewFilter) view = select(given);
+  showControls(given, view);
+  drawFilterNotes(given, view);
+  // A dialog gives the focus back to the element that had it, so the list stays as it is while one is open.
+  if (isNewRequest) drawChain(given.open);
+  keepingFocus(() => {
+    if (isNewFilter) drawPanels();
+    if (isNewFilter || !$("chain").open) drawRequests(given, view);
+  });
+  if (isNewRequest && given.open && !$("chain").open) $("request-list").scrollIntoView();
   document.body.dataset.drawn = location.hash;
 }
 
-document.title = `${DATA.title} · Skills report`;
-const period = DATA.records ? ` · ${moment(DATA.first)} to ${moment(DATA.last)} UTC` : "";
-$("about").textContent = `${DATA.title} · ${whole(DATA.records)} records${period}`;
-$("notes").append(...[...DATA.notes, ...(DATA.records || DATA.notes.length ? [] : ["The trace has no records."])].map((note) => el("p.note", note)));
-$("sampled").textContent = `This page holds ${whole(CHAINS.length)}: the latest, the slowest, and some with each error`;
-$("routing").hidden = !TABLES.routes.length && !TABLES.pairs.length;
-$("judging").hidden = !TABLES.judgments.length;
-setUpFilters();
-drawCanaries();
-drawEvaluation();
-loadLibrary().then(() => {
+function describeTrace() {
+  document.title = `${DATA.title} · Skills report`;
+  const times = DATA.records ? ` · ${moment(DATA.first)} to ${moment(DATA.last)} UTC` : "";
+  $("about").textContent = `${DATA.title} · ${counted(DATA.records, "record")}${times}`;
+  const notes = DATA.records || DATA.notes.length ? DATA.notes : ["The trace has no records."];
+  $("notes").append(...notes.map((text) => note(text)));
+  for (const node of document.querySelectorAll(".sampled")) {
+    node.textContent = OTHERS.gaps.length ? `From a sample of ${counted(CHAINS.length, "request")}` : "";
+  }
+  for (const node of document.querySelectorAll(".binned")) node.hidden = !DATA.latency;
+  $("routing").hidden = !TABLES.routes.length && !TABLES.pairs.length;
+  $("judging").hidden = !TABLES.judgments.length;
+}
+
+loadRequests().then(() => {
+  describeTrace();
+  setUpControls();
+  drawEvaluation();
+  $("chain").onclose = () => chainWithId(drawn.open) && !$("chain").open && setFilters({ open: "" });
+  $("chain").onclick = ({ target }) => target === $("chain") && target.close();
   addEventListener("hashchange", draw);
-  matchMedia("(prefers-color-scheme: dark)").onchange = draw;
+  addEventListener("resize", drawCharts);
   draw();
 });

@@ -27,6 +27,13 @@ class TraceRecord(BaseModel):
     error_code: Name | None = None
     tokens: Annotated[int, Field(ge=0, le=10**12)] = 0
     sides: dict[Name, Literal["stable", "canary"]] | None = None
+    id: Any = None
+    parent: Any = None
+
+    @property
+    def instant(self) -> int:
+        """The record's time, in whole milliseconds since 1970."""
+        return round(self.time.timestamp() * 1e6) // 1000
 
 
 class Attempt(BaseModel):
@@ -45,7 +52,6 @@ class CallRecord(TraceRecord):
     attempts: Sequence[Any] = ()
     answered_by: Name | None = None
     repeated: bool = False
-    parent: Any = None
 
 
 class SearchRecord(TraceRecord):
@@ -81,6 +87,10 @@ class RolloutRecord(TraceRecord):
     rollout: Name
     share: Annotated[float, Field(ge=0, le=1)]
     reason: Annotated[str, Field(max_length=1000)] | None = None
+    previous: Annotated[float, Field(ge=0, le=1)] | None = None
+    stable: Name | None = None
+    skills: list[Name] | None = None
+    versions: dict[Name, tuple[Name | None, Name | None]] | None = None
 
 
 class AnswerRecord(TraceRecord):
