@@ -11,7 +11,7 @@ from html.parser import HTMLParser
 import httpx2
 import pytest
 
-from clones import HOSTILE, Clone, isolate, skip_package_tests
+from clones import HOSTILE, Clone, fail_package_tests, isolate, skip_package_tests
 from gitea import USER, running_gitea
 from serving import ROOT, run, tool
 from support import write
@@ -114,6 +114,16 @@ def test_the_token_alone_serves_a_private_repository_and_shows_nowhere(gitea, ap
     assert "push " in log.read_text() and clone.state() == before
     for secret in (gitea.token, base64.b64encode(f"x-access-token:{gitea.token}".encode()).decode()):
         assert secret not in output + log.read_text() + pull["body"]
+
+
+def test_the_pull_request_is_a_draft_while_the_tests_fail(api, start, monkeypatch):
+    clone = start("drafts", private=False)
+    clone.reword()
+    for outcome, status in ((fail_package_tests, 1), (skip_package_tests, 0)):
+        outcome(monkeypatch)
+        clone.update("--pr", status=status)
+        (pull,) = api("GET", f"/repos/{USER}/drafts/pulls")
+        assert pull["draft"] is bool(status)
 
 
 def test_a_wrong_token_and_a_protected_branch(gitea, api, start, monkeypatch):

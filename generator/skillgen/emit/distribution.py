@@ -40,7 +40,7 @@ def distribution_files(name: str) -> Mapping[str, bytes]:
     return {
         _HOOKS_FILE: formatted({"hatch_build.py": hooks})["hatch_build.py"],
         "py.typed": b"",
-        f"{_RUNTIME_FOLDER}/runtime.pth": f"{name}/{_RUNTIME_FOLDER}\n".encode(),
+        f"{_RUNTIME_FOLDER}/path.txt": f"{name}/{_RUNTIME_FOLDER}\n".encode(),  # many a .gitignore has *.pth
         f"{_RUNTIME_FOLDER}/ruff.toml": b'exclude = ["*"]\n',
         f"{_RUNTIME_FOLDER}/.gitattributes": b"* linguist-generated=true gitlab-generated=true\n",
         **_runtime_files(),
