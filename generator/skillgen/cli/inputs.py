@@ -6,7 +6,6 @@ from typing import Any
 
 import skillgen_runtime
 from skillgen.cli.errors import refuse
-from skillgen_runtime.cli.inputs import read_context as read_context  # noqa: PLC0414
 
 NAME_A_MODEL = "Name a model, as in --llm openai/NAME."
 _MAX_PIPED = 100_000_000

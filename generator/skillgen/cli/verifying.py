@@ -10,8 +10,8 @@ import typer
 
 from skillgen.cli import options
 from skillgen.cli.errors import refuse, refusing, writing
-from skillgen.cli.inputs import read_context
 from skillgen.cli.output import note_lines, print_result, progress
+from skillgen_runtime.cli.inputs import read_context
 
 if TYPE_CHECKING:
     from skillgen_runtime.testing.verifying.reads import Finding
