@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from datetime import UTC, datetime
 
 import pytest
 
@@ -124,6 +125,21 @@ def test_the_guard_rolls_back_and_the_canarys_failures_open_no_breaker_of_the_st
     shown = cli("canary", *versions, "--state", tmp_path / "state")
     assert shown.exit_code == 1 and "0% of users" in shown.stdout and "The guard rolled it back" in shown.stdout
     assert [json.loads(line)["share"] for line in trace.read_text().splitlines() if '"rollout"' in line] == [0.3, 0]
+
+
+def test_each_change_of_share_is_traced_once_though_the_command_that_made_it_had_no_trace(both, versions, tmp_path):
+    servers = [both(trace=tmp_path / "t.jsonl") for _ in range(2)]
+    for change in (["--share", "30%"], ["--rollback"], ["--share", "5%", "--skill", "list_pins"]):
+        assert cli("canary", *versions, "--state", tmp_path / "state", *change).exit_code == 0
+    changed = datetime.now(UTC)
+    for skills in servers:
+        skills.call("list_notes", user="u")
+    records = map(json.loads, (tmp_path / "t.jsonl").read_text().splitlines())
+    events = [record for record in records if record["kind"] == "rollout"]
+    assert [(event["previous"], event["share"]) for event in events] == [(0, 0.3), (0.3, 0), (0, 0.05)]
+    assert all(datetime.fromisoformat(event["time"]) < changed and "reason" not in event for event in events)
+    assert (events[2]["skills"], events[2]["versions"]) == (["list_pins"], {"list_pins": [None, "1.0.0"]})
+    assert events[0]["stable"] != events[0]["rollout"]
 
 
 def test_bad_feedback_rolls_back_too_unless_the_guard_is_off(both):

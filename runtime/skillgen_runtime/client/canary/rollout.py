@@ -3,12 +3,13 @@
 import logging
 import threading
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 
 from pydantic import BaseModel
 
+from skillgen_runtime.client.canary.events import add_event, event_facts
 from skillgen_runtime.client.canary.guard import FEEDBACK, overall, rollback_reason
 from skillgen_runtime.client.package import Package
 from skillgen_runtime.common.digests import digest
@@ -99,12 +100,8 @@ class Rollout:
             unsaved, self._unsaved = self._unsaved, {}
         run = self._record.get("run")
         with suppress(StateError):
-            self._record, reason = self._state.change(
-                f"rollout:{self.id}", lambda record: _add_counts(record, unsaved, run), essential=False
-            )
-            if reason:
+            if reason := self._change(lambda record: _add_counts(record, unsaved, run), essential=False):
                 logging.getLogger("skillgen").warning("The canary %s is rolled back. %s", self.id, reason)
-                self._trace(reason)
         self._read_at = time.monotonic()
 
     def set(self, share: float | None, skills: Collection[str] | None, guard: bool | None) -> Canary:
@@ -120,37 +117,51 @@ class Rollout:
         given = {"share": share, "skills": None if names is None else sorted(names), "guard": guard}
         changes = {key: value for key, value in given.items() if value is not None}
 
-        def edit(record: Record | None) -> tuple[Record | None, Record]:
-            old = record or {}
+        def edit(old: Record) -> tuple[Record, None]:
             new = old | changes | ({"started": True} if share else {})
             if (share and not old.get("share")) or new.get("skills", []) != old.get("skills", []):
                 new |= {"tallies": {}, "rolled_back": None, "run": old.get("run", 0) + 1}
-            return new or None, new
+            if share is not None or (new.get("share") and new.get("skills", []) != old.get("skills", [])):
+                add_event(new, previous=old.get("share", 0))
+            return new, None
 
         self.save()
-        self._record = self._state.change(f"rollout:{self.id}", edit, essential=True)
-        if share is not None:
-            self._trace(None)
+        self._change(edit, essential=True)
         counts = map(round, overall(self._record.get("tallies", {})))
         facts = dict(zip(("stable_calls", "stable_failures", "canary_calls", "canary_failures"), counts, strict=True))
         identity = {"package": self.stable.name, "id": self.id, "skills": self.chosen}
         return Canary.model_validate(self._record | facts | identity)
 
-    def _trace(self, reason: str | None) -> None:
-        facts = {"rollout": self.id, "share": self._record["share"], "reason": reason}
-        self._tracer.note("rollout", new_trace_id(), lambda: facts)
+    def _change(self, edit: Callable[[Record], tuple[Record, str | None]], *, essential: bool) -> str | None:
+        """Edit the record, and trace the events that wait in it. Returns the guard's reason, if the edit gives one."""
+
+        def edit_and_take_events(old: Record | None) -> tuple[Record | None, tuple[Record, str | None, list[Record]]]:
+            waiting = old.get("untraced", []) if old else []
+            record, reason = edit(old or {})
+            if self._tracer.sink:
+                events = record.pop("untraced", [])
+            else:  # OpenTelemetry hears of this process's own events, which still wait for a trace file
+                events = [event for event in record.get("untraced", []) if event not in waiting]
+            return record or None, (record, reason, events)
+
+        self._record, reason, events = self._state.change(
+            f"rollout:{self.id}", edit_and_take_events, essential=essential
+        )
+        for event in events:
+            self._tracer.note("rollout", new_trace_id(), partial(event_facts, event, self.id, self.stable, self.canary))
+        return reason
 
 
-def _add_counts(
-    record: Record | None, unsaved: dict[str, list[int]], run: int | None
-) -> tuple[Record | None, tuple[Record, str | None]]:
-    if not record or not record.get("share") or record.get("run") != run or not unsaved:
-        return record, (record or {}, None)
+def _add_counts(record: Record, unsaved: dict[str, list[int]], run: int | None) -> tuple[Record, str | None]:
+    if not record.get("share") or record.get("run") != run or not unsaved:
+        return record, None
     tallies = record["tallies"]
     for name, more in unsaved.items():
         row = [a + b for a, b in zip(tallies.get(name, [0] * 4), more, strict=True)]
         tallies[name] = [round(n / 2, 2) for n in row] if row[2] > _MAX_COUNTED else row
     failed = [name for name, more in unsaved.items() if more[3]] if record.get("guard", True) else []
     if reason := next(filter(None, (rollback_reason(tallies, name) for name in failed)), None):
+        previous = record["share"]
         record |= {"share": 0, "rolled_back": reason}
-    return record, (record, reason)
+        add_event(record, previous=previous, reason=reason)
+    return record, reason
