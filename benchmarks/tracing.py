@@ -3,12 +3,15 @@
 import argparse
 import json
 import random
+import shutil
 import statistics
 import sys
 import tempfile
 import time
 from datetime import UTC, datetime
 from pathlib import Path
+
+from playwright.sync_api import sync_playwright
 
 from calls import ORDER, SHOP, api
 from measuring import measure
@@ -48,10 +51,21 @@ def grow(sample: Path, file: Path, records: int, skills: int) -> None:
 
 def report(sample: Path, folder: Path, records: int) -> None:
     grow(sample, trace := folder / "large.jsonl", records, skills=1200)
-    cost = measure(Path(sys.executable).with_name("skillgen"), "report", trace, "--out", "page", folder=folder)
-    sizes = [f"{file.stat().st_size / 1e6:.2f} MB" for file in (trace, folder / "page")]
+    cost = measure(Path(sys.executable).with_name("skillgen"), "report", trace, "--out", "page.html", folder=folder)
+    sizes = [f"{file.stat().st_size / 1e6:.2f} MB" for file in (trace, folder / "page.html")]
     spent = f"{cost.cpu:.1f} s of CPU, {cost.megabytes:.0f} MB"
     print(f"A report of {records:,} records ({sizes[0]}): {spent}, a page of {sizes[1]}")
+    print(f"It opens in {opening_seconds(folder / 'page.html'):.2f} s")
+
+
+def opening_seconds(page: Path) -> float:
+    """From the start of navigation until Chromium has painted every panel."""
+    painted = "new Promise((done) => requestAnimationFrame(() => setTimeout(() => done(performance.now()))))"
+    with sync_playwright() as playwright:
+        tab = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(offline=True)
+        tab.goto(page.as_uri())
+        tab.wait_for_selector("body[data-drawn]")
+        return float(tab.evaluate(painted)) / 1000
 
 
 def main() -> None:

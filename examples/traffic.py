@@ -134,10 +134,12 @@ def main() -> None:
             )
             for number in range(given.requests):
                 network.failing = 0.25 < number / given.requests < 0.26
-                if number == given.requests // 2:
+                if number == given.requests * 4 // 10:
                     skills.canary(0.1)
+                if number == given.requests * 9 // 10:  # by then the guard has rolled it back
+                    skills.canary(0.2, skills=["query_order"])
                 serve_one(skills)
-            print(f"Played {given.requests:,} requests. {skills.canary().rolled_back or 'The canary still runs.'}")
+            print(f"Played {given.requests:,} requests.")
 
 
 if __name__ == "__main__":
