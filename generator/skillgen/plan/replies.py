@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, cast
 
 from openapi_pydantic import Example, Header, MediaType, Parameter, Response
 
-from skillgen.plan.identity.names import creates_resource, names_a_thing
+from skillgen.plan.identity.names import bare_path, creates_resource, names_a_thing
 from skillgen.plan.model import ReplyPlan
 from skillgen.plan.schemas import SchemaView
 from skillgen.plan.wording.phrases import say
@@ -255,15 +255,17 @@ def plan_errors(
     responses = responses_of(entry)
     statuses = {int(status) for status in responses if status.isdigit() and status >= "400"}
     errors = {}
-    path = entry.path.partition("?")[0]
+    path = bare_path(entry)
+    has_placeholder = "{" in path + entry.path.partition("?")[2]
     is_named = ("{" in path or reads) and names_a_thing(entry, resource) and not creates_resource(entry, name, resource)
     creates = entry.method == "POST" and "201" in responses  # then the conflict may lie with the new thing
-    for status in sorted(statuses | ({404} if "{" in entry.path else set())):
+    for status in sorted(statuses | ({404} if has_placeholder else set())):
         text = brief(responses[str(status)].description, 200) if status in statuses and status not in _PLAIN else ""
         meaning = "" if text.isascii() and set(split(text)) <= _STOCK_WORDS | {str(status), *resource} else text
         code, phrase = code_for(status, reads=reads), None
         thing = label
         missing = _other_missing_things(text, resource, path) if code == "NOT_FOUND" else []
+        missing = [one for one in missing if not (reads and _is_listed(one, path))]
         # At /films/{id} only a film can be missing. A description that says otherwise was copied from elsewhere.
         if missing and not (reads and is_named and re.fullmatch(r"/\w+/\{id\}", path)):
             if len(missing) == 1:  # of several, any may be the one
@@ -271,11 +273,18 @@ def plan_errors(
                 thing = missing[0] if language == "en" else ""
         elif code == "NOT_FOUND" and is_named:
             code, phrase = "_".join([*resource, code]).upper(), "not found"
-        elif code == "CONFLICT" and "{" in entry.path and is_named and not creates:
+        elif code == "CONFLICT" and has_placeholder and is_named and not creates:
             phrase = "conflict"
         message = say(phrase, language, label=thing) if phrase and thing else None  # or the runtime's general one
         errors[status] = Failure(code, message, meaning=meaning)
     return errors
+
+
+def _is_listed(thing: str, path: str) -> bool:
+    """Whether the path lists such things, and so asks for none in particular."""
+    last = path.rstrip("/").rpartition("/")[2]
+    noun = "".join(split(last)[-1:])
+    return "{" not in last and noun != singular(noun) == split(thing)[-1]
 
 
 def _other_missing_things(text: str, resource: Sequence[str], path: str) -> list[str]:

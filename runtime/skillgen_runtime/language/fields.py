@@ -38,6 +38,7 @@ _STAMP = re.compile(
     r"(date |time )?(last )?(created?|creation|updated?|modified|modification) (at|on|date|time|timestamp|date time)"
     r"|(date |last |date last )(created|updated|modified)"
 )
+_AUTHOR = re.compile(r"(last )?(created|updated|modified) by( user)?( id| name| email)?")
 
 
 @cache
@@ -68,7 +69,12 @@ def is_timestamp(name: str) -> bool:
     return bool(_STAMP.fullmatch(" ".join(split(name))))
 
 
+def is_author(name: str) -> bool:
+    """Whether the name is that of who made a record or last changed it."""
+    return bool(_AUTHOR.fullmatch(" ".join(split(name))))
+
+
 def may_be_set_by_server(name: str, description: str) -> bool:
     """The widest reading. The operation and the field's schema decide whether it is."""
-    is_usual = split(name) in (["id"], ["links"]) or is_timestamp(name)
+    is_usual = split(name) in (["id"], ["links"]) or is_timestamp(name) or is_author(name)
     return is_usual or bool(_OUTPUT_ONLY.search(description) or _IGNORED_WHEN_NEW.search(description))

@@ -36,7 +36,10 @@ _IN_QUERIES: dict[Kind, str] = {
     "protocol": r"userip|uploadtype",
     "paging": r"max(results|items|records)|limit|pagesize|(next|page|nextpage|pagination)token|(next)?marker",
 }
-_IN_PATHS: dict[Kind, str] = {"version": r"(api)?version", "selector": r"(response|output)?format|ext|\w*extension"}
+_IN_PATHS: dict[Kind, str] = {
+    "version": r"(api)?version",
+    "selector": r"(response|output)?format|ext|\w*extension|(content|media)type|fmt|output",
+}
 
 
 def plumbing_kind(location: str, name: str) -> Kind | None:

@@ -94,12 +94,13 @@ class OperationRules:
 
     @cached_property
     def _required_in_prose(self) -> set[str]:
-        """The arguments that the skill requires, and that a description in the document calls required."""
+        """The arguments that the skill requires, and that the document calls required or has as an only upload."""
         texts = {name: self._translator.texts(schema) for name, schema in self._schemas.items()}
         for name, index in self._positions.items():
             texts[name].append(self._operation.parameters[index].description)
         required = self._input_schema.get("required", ())
-        return {name for name in required if any(map(says_required, texts.get(name, ())))}
+        only_file = self._fields.keys() if self._uploads and len(self._fields) == 1 else ()
+        return {name for name in required if name in only_file or any(map(says_required, texts.get(name, ())))}
 
     @property
     def credentials(self) -> list[str]:

@@ -36,6 +36,7 @@ from skillgen_runtime.language.words import (
 )
 
 _VAGUE = wordset("all one many")
+_EXPORT_FORMATS = wordset("json jsonl xml csv xlsx pdf")
 
 
 def bare_id(entry: OperationEntry) -> str:
@@ -87,7 +88,8 @@ def name_from_id(entry: OperationEntry) -> list[str]:
     if verb in ("get", "find") and after in (["all"], ["one"], ["list"]):
         verb, after = "get" if after == ["one"] else "list", []
     ending = "".join(split(last_segment(entry))[-1:])
-    if verb == "get" and not after and "{" not in entry.path and before[-1:] == [ending] != [singular(ending)]:
+    names_many = before[-1:] == [ending] != [singular(ending)] and "{" not in last_segment(entry)
+    if not after and names_many and verb in ("get", "read") and ("{" not in entry.path or entry.method == "GET"):
         verb = "get" if ending in ONE_THING else "list"
     if verb == "get" and not after and before and says_list(entry) and plural(before[-1]) in split(stated(entry)):
         verb = "list"
@@ -118,7 +120,7 @@ def _verb_position(entry: OperationEntry, words: list[str], start: int) -> int |
     """The index of the verb among an id's words. Its own part begins at `start`, after any group such as `issues/`."""
     reads = entry.method in READ_METHODS
     verbs = VERBS | PHRASAL_VERBS | (READ_VERBS if reads else NOUN_VERBS - {"bulk", "force"} | OTHER_VERBS)
-    verbs |= {"export"} if summary_verb(entry) == "export" else set()
+    verbs |= {"export"} if summary_verb(entry) == "export" or words[-1] in _EXPORT_FORMATS else set()
     possible = [index for index, word in enumerate(words) if word in verbs]
     sure = [index for index in possible if words[index] in VERBS]
     in_summary = [index for index in possible if words[index] == summary_verb(entry)]
@@ -146,11 +148,13 @@ def _verb_position(entry: OperationEntry, words: list[str], start: int) -> int |
 
 
 def _opens_with_action(entry: OperationEntry, words: list[str]) -> bool:
-    """Whether an unlisted verb opens the words: a known one with a prefix, or the path's last word."""
+    """Whether an unlisted verb opens the words: a known one with a prefix, the path's last word, or the prose's."""
+    told = split(opening(entry.operation.description))
+    if len(words) > 1 and split(stated(entry))[:1] == words[:1] and told[:1] == [f"{words[0]}s"]:
+        return True  # "Queue document", which "queues a document"
     if not 1 < len(words) < 4 or singular(words[0]) != words[0]:
         return False
     prefixed = words[0].startswith(("re", "un")) and words[0][2:] in VERBS | NOUN_VERBS
     ends_path = split(last_segment(entry)) == words[:1]
-    told = split(opening(entry.operation.description))
     is_commanded = is_command(told) and singular(told[0]) == words[0]
     return prefixed or is_commanded or (ends_path and singular(words[-1]) in map(singular, split(entry.path)))

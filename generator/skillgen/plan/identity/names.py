@@ -27,11 +27,19 @@ _NEVER_MISSING = wordset(
 _MAKING = wordset("create add insert register open")
 VERSION = re.compile(r"v\d+((alpha|beta)\d*)?")
 EXTENSION = re.compile(r"\.(json|xml|php|aspx?|atom|html?|do|cgi|jsp|\{[^{}]*\})$|(?<=.)\{\w*(Extension|[Ff]ormat)\}$")
+_FORMAT_SUFFIX = re.compile(
+    r"(?i)(\.json|\.\{(\w*format|ext|\w*extension|(content|media)[_-]?type|fmt|output)\}|(?<=[^/])\{mediaTypeExtension\})$"
+)
+
+
+def bare_path(entry: OperationEntry) -> str:
+    """The path without its query and a suffix such as `.{format}`, which identifies nothing."""
+    return _FORMAT_SUFFIX.sub("", re.split(r"[?#]", entry.path)[0])
 
 
 def segments(entry: OperationEntry) -> list[str]:
     """The path's segments, without versions and the like."""
-    found = re.split(r"/|(?<=\}):", re.split(r"[?#]", entry.path)[0].removesuffix(".json"))
+    found = re.split(r"/|(?<=\}):", bare_path(entry))
     return [part for part in found if "{" in part or not all(map(_BOILERPLATE.fullmatch, split(part)))]
 
 
@@ -77,10 +85,11 @@ def names_a_thing(entry: OperationEntry, resource: Sequence[str]) -> bool:
     if noun == "id" or (is_vague and not is_listed) or (noun == "item" and not {"item", "items"} & {*words}):
         return False
     own = split(entry.operation.operationId or "")
-    if "{" not in entry.path.partition("?")[0]:
+    if "{" not in bare_path(entry):
         if {"list", "search", "all"} & {*words, *own, *split(entry.operation.summary or "")}:
             return False  # a list with nothing in it is still found
         required = [one for one in entry.operation.parameters or () if isinstance(one, Parameter) and one.required]
+        required = [one for one in required if f"{{{one.name}}}" not in entry.path.partition("?")[0]]
         return bool(required or entry.operation.requestBody) and noun in map(singular, words)
     is_spoken_of = {*map(singular, resource)} <= {*prose_words(entry), *map(singular, own)}
     return is_collection or has_identifier or is_spoken_of or noun == "user" or words.count(noun) > 1
@@ -89,7 +98,7 @@ def names_a_thing(entry: OperationEntry, resource: Sequence[str]) -> bool:
 def creates_resource(entry: OperationEntry, name: str, resource: Sequence[str]) -> bool:
     """Whether the resource is the very thing that the operation makes, which therefore cannot be missing."""
     verb, *nouns = name.split("_")
-    below = split(entry.path.rpartition("}")[2])
+    below = split(bare_path(entry).rpartition("}")[2])
     is_making = verb in _MAKING and entry.method in ("POST", "PUT") and "or" not in nouns
     return is_making and head_noun(nouns) == resource[-1] and set(below) <= _MAKING | {"new", "json"}
 

@@ -6,19 +6,21 @@ from itertools import pairwise, takewhile
 from skillgen.plan.identity.from_id import name_from_id
 from skillgen.plan.identity.from_path import name_from_path, nouns_for, path_words
 from skillgen.plan.identity.from_summary import name_from_summary
-from skillgen.plan.identity.names import VERSION
+from skillgen.plan.identity.names import VERSION, last_segment
 from skillgen.plan.identity.verbs import FILLERS, GETTING, says_list, summary_verb
 from skillgen.spec.normalise import OperationEntry
 from skillgen_runtime.language.words import (
     PREPOSITIONS,
     READ_VERBS,
     VERBS,
+    plural,
     singular,
     split,
     wordset,
 )
 
 _MAX_WORDS = 8
+_FETCHING = wordset("get fetch retrieve receive obtain")
 _LEADING_ADJECTIVES = wordset("active latest recent current popular upcoming pending available random featured")
 
 
@@ -61,6 +63,15 @@ def _tidy(entry: OperationEntry, words: list[str]) -> list[str]:
         and re.fullmatch(verb + r"(?!t|ed|es|up)\w*", rest[0])
     ):
         rest = [*filter(None, [rest[0].removeprefix(verb)]), *rest[1:]]  # getuser
+    if verb in ("get", "list") and len(rest) > 1 and rest[0] in _FETCHING - {*split(entry.path)}:
+        rest = rest[1:]  # a second verb for the same act
+    if len(rest) > 1 and rest[-1] == "json" and rest[-2] not in PREPOSITIONS and entry.path.endswith(".json"):
+        rest.pop()
+    if verb == "list" and len(rest) > 1 and rest[-1] == "index" and "index" not in entry.path:
+        rest = rest[:-1] if singular(rest[-2]) != rest[-2] else rest  # Rails calls every list that
+    is_list = entry.method == "GET" and verb in READ_VERBS and says_list(entry) and not PREPOSITIONS & {*rest}
+    if is_list and rest and split(last_segment(entry))[-1:] == [plural(rest[-1])]:
+        rest[-1] = plural(rest[-1])
     if verb in READ_VERBS and rest[:2] == ["list", "of"]:
         verb, rest = "list", rest[2:]
     if verb == "list" and len(rest) > 1 and rest[0] in ("of", "all"):

@@ -94,6 +94,7 @@ def plan_request(
             ]
         # Authors often leave `required` off a body whose fields they do require.
         is_implied = "required" not in declared.model_fields_set and not body.file and bool(flat.get("required"))
+        is_implied |= "required" not in declared.model_fields_set and _only_uploads(body, flat, skill)
         body = replace(body, required=body.required or is_implied)
         if is_whole:
             slots.append(_Argument(Arg("body", None), schema, body.required, declared.description, examples))
@@ -102,6 +103,7 @@ def plan_request(
             described = BodyFields(schema, entry, skill.id.partition("_")[0], document, view)
             server_set = described.set_by_server()
             in_prose = described.required() if body.required or "required" not in declared.model_fields_set else []
+            in_prose = list(flat["properties"]) if body.required and _only_uploads(body, flat, skill) else in_prose
             body = replace(body, required=body.required or bool(in_prose))
             needed = dict.fromkeys(flat.get("required", ()))
             fields = dict(flat.get("properties", {}))
@@ -170,6 +172,13 @@ def plan_request(
     )
     request = without_arguments(request, {}, unsent)
     return without_plumbing(request, entry, document, view, skill, overrides)
+
+
+def _only_uploads(body: Body, flat: Schema, skill: SkillIdentity) -> bool:
+    """Whether the skill uploads a file and sends nothing else, so that a call without the file would do nothing."""
+    fields = list(flat.get("properties", ()))
+    is_one_file = len(fields) == 1 and fields[0] in body.parts and body.parts[fields[0]].file
+    return (body.file or is_one_file) and skill.id.startswith(("upload_", "import_", "attach_"))
 
 
 def _unwritable_parameters(slots: Sequence[_Argument], view: SchemaView) -> Iterator[str]:

@@ -17,6 +17,7 @@ _CREATES = wordset("create add insert register")
 _UPDATES = wordset("update patch edit modify change set save upsert")
 # A change may need these back as they were read, to find the record or to notice another's edit.
 _FINDS_A_RECORD = wordset("id uuid guid key name etag version revision rev fingerprint token")
+_GUARDS = re.compile(r"(?i)concurren|optimistic|conflict|\block")
 
 
 def is_required(name: str, description: str | None, schema: Schema) -> bool:
@@ -49,6 +50,7 @@ class BodyFields:
         creates = self._entry.method == "POST" and self._verb in _CREATES
         is_record = (creates or self._entry.method in ("PUT", "PATCH")) and self._is_in_reply()
         has_stamps = any(map(prose.is_timestamp, self._optional))
+        has_history = any(prose.is_timestamp(name) and "creat" in name.lower() for name in self._optional)
         found = []
         for name, field in self._optional.items():
             words, description = split(name), field.get("description", "")
@@ -62,8 +64,10 @@ class BodyFields:
                 is_set = False
             elif words == ["id"]:  # text of no set form is as likely to be a name that the caller chooses
                 is_set = creates and (has_stamps or "integer" in types_in(field))
-            elif prose.is_timestamp(name):  # the time of the last change may guard an update
-                is_set = creates or "creat" in name.lower()
+            elif prose.is_timestamp(name):  # alone, the time of the last change may guard an update
+                is_set = creates or (has_history and not _GUARDS.search(description))
+            elif prose.is_author(name):
+                is_set = has_history
             else:
                 is_set = name == "_links"
             found += [name] if is_set else []

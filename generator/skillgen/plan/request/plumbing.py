@@ -5,6 +5,7 @@ from typing import Any, cast
 
 from openapi_pydantic import Response
 
+from skillgen.plan.identity.names import bare_path
 from skillgen.plan.identity.naming import SkillIdentity
 from skillgen.plan.model import RequestPlan
 from skillgen.plan.request.pins import without_arguments
@@ -35,7 +36,8 @@ _DESCRIBED_AS = {
     **dict.fromkeys(("signature", "sig", "api sig", "hmac"), _SIGNS_THE_REQUEST),
 }
 _ENCODINGS = wordset("json jsonp xml php proto protobuf msgpack media")
-_OTHER_FORMATS = wordset("csv tsv tab html pdf txt text yaml rss atom kml geojson png jpg jpeg svg xls xlsx zip ics")
+_TEXT_FORMATS = wordset("csv tsv tab html txt text yaml rss atom")
+_OTHER_FORMATS = _TEXT_FORMATS | wordset("pdf kml geojson png jpg jpeg svg xls xlsx zip ics")
 _OF_THE_REPLY = re.compile(r"(?i)\b(response|reply|results?|output)\b")
 _GIVES_A_FILE = re.compile(r"(?i)download|export|convert|media(?!type)")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
@@ -62,7 +64,7 @@ def without_plumbing(
         values = _fixed_values(arg, schema, entry) if required else []
         if kind == "paging":
             unsent += [name] if not required and _is_in_body(arg, request) else []
-        elif kind == "selector" and arg.location != "body" and (as_json := _json_choice(arg, schema, entry)):
+        elif kind == "selector" and arg.location != "body" and (as_json := _json_choice(arg, schema, entry, document)):
             if required or as_json != schema.get("default", as_json if arg.name == "alt" else None):
                 values = [as_json]
             else:
@@ -107,26 +109,39 @@ def _is_in_body(arg: Arg, request: RequestPlan) -> bool:
     return any(split(name or "") == split(arg.name or "") for name in fields)
 
 
-def _json_choice(arg: Arg, schema: Schema, entry: OperationEntry) -> str | None:
+def _json_choice(arg: Arg, schema: Schema, entry: OperationEntry, document: Document) -> str | None:
     """The value that asks for JSON, if the parameter only chooses how the same reply is encoded."""
-    choices = {str(value).lower().lstrip("."): value for value in schema.get("enum") or _implied(arg, schema, entry)}
-    if "json" not in choices or choices.keys() - _ENCODINGS or _IS_DATA.search(schema.get("description", "")):
+    is_suffix = arg.location == "path" and entry.path.removeprefix(bare_path(entry)).lstrip(".") == f"{{{arg.name}}}"
+    offered = schema.get("enum") or _formats_in(schema.get("description", ""))
+    if is_suffix and not schema.get("enum"):
+        dot = "" if entry.path.endswith(f".{{{arg.name}}}") else "."
+        offered = [dot + name.lower() for name in (*offered, *_reply_formats(entry, document))]
+    choices = {str(value).lower().lstrip("."): value for value in offered}
+    same_reply = _ENCODINGS | _TEXT_FORMATS if is_suffix else _ENCODINGS
+    if "json" not in choices or choices.keys() - same_reply or _IS_DATA.search(schema.get("description", "")):
         return None
     if _GIVES_A_FILE.search(f"{entry.path} {entry.operation.operationId} {entry.operation.summary}"):
         return None
     if f"{arg.name}=" in (entry.operation.description or ""):
         return None
-    is_of_reply = entry.method == "GET" or _OF_THE_REPLY.search(schema.get("description", ""))
+    is_of_reply = is_suffix or entry.method == "GET" or _OF_THE_REPLY.search(schema.get("description", ""))
     return str(choices["json"]) if is_of_reply else None
 
 
-def _implied(arg: Arg, schema: Schema, entry: OperationEntry) -> list[str]:
-    """The formats that the description names, or that the replies have where the parameter is the path's extension."""
-    text = schema.get("description", "")
-    if entry.path.endswith(f".{{{arg.name}}}"):
-        replies = cast(dict[str, Response], entry.operation.responses or {}).values()
-        text += " ".join(["", *(media for reply in replies for media in reply.content or ())])
+def _formats_in(text: str) -> list[str]:
     return [word for word in re.findall(r"\w+", text) if word.lower() in _ENCODINGS | _OTHER_FORMATS]
+
+
+def _reply_formats(entry: OperationEntry, document: Document) -> list[str]:
+    """The formats of the operation's successes. Where it describes none, those of the others with its suffix."""
+
+    def media_types(one: OperationEntry) -> list[str]:
+        replies = cast(dict[str, Response], one.operation.responses or {})
+        return [media for status, reply in replies.items() if status[0] in "2d" for media in reply.content or ()]
+
+    suffix = entry.path.removeprefix(bare_path(entry))
+    alike = (one for one in document.entries if one.path.endswith(suffix))
+    return _formats_in(" ".join(media_types(entry) or [media for one in alike for media in media_types(one)]))
 
 
 def _fixed_values(arg: Arg, schema: Schema, entry: OperationEntry) -> list[Any]:

@@ -259,6 +259,13 @@ RISKY_SUBJECTS = wordset(
     "user account subscription booking reservation invoice certificate cert policy domain license "
     "licence plan tier quota budget signature key login identity"
 )
+# To do one of these to a user or a thing only changes what the caller is shown.
+SOCIAL_VERBS = wordset("follow unfollow watch unwatch star unstar like unlike favorite favourite bookmark")
+# A subscription to one of these brings news, and costs nothing.
+NEWS_SOURCES = wordset("issue thread discussion conversation comment repo repository notification newsletter")
+PAID = _any_of(r"plans?|tiers?|paid|pay\w*|bill\w*|pric\w+|premium|charge\w*|purchas\w+|trial|trad\w+")
+# To block one of these records that it waits for another.
+WORK_ITEMS = wordset("issue task")
 # What the first sentences of a description may give away, though the names do not.
 RISKY_OPENINGS = _any_of(
     r"permanently|overwrites?|(resets?|resetting) (\w+ ){0,2}password",

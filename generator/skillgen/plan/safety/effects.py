@@ -66,7 +66,7 @@ def makes_up_data(entry: OperationEntry) -> bool:
 
 
 def _says(evidence: str) -> str:
-    return f'says "{clip(evidence.replace("_", " "), _MAX_EVIDENCE)}"'
+    return f'says "{clip(evidence.replace("_", " ").strip(), _MAX_EVIDENCE)}"'
 
 
 def _found(pattern: re.Pattern[str], *texts: str) -> str:
@@ -280,8 +280,9 @@ def _harm(entry: OperationEntry, actions: Actions) -> str:
         return found
     if actions.identifier.verb in ("untrash", "undelete"):  # "Removes it from the trash"
         return ""
+    mild = _mild_words(entry, actions)
     for action in actions.all:
-        if verbs := [verb for verb in action.verbs if verb in words.DESTRUCTIVE_VERBS]:
+        if verbs := [verb for verb in action.verbs if verb in words.DESTRUCTIVE_VERBS and verb not in mild]:
             return verbs[0]
     named = (*actions.identifier.rest, *actions.path.rest, *(() if actions.summary.verb else actions.summary.rest[-1:]))
     if verbs := [word for word in named if word in words.DESTRUCTIVE_VERBS - words.DESTRUCTIVE_OR_NOUN]:
@@ -293,9 +294,23 @@ def _harm(entry: OperationEntry, actions: Actions) -> str:
     subjects = [action.noun for action in actions.names if action is not actions.path]
     if risky := [noun for noun in (*subjects, *collection) if noun in words.RISKY_NOUNS]:
         return risky[0]
-    if risky := [noun for noun in subjects if noun in words.RISKY_SUBJECTS]:
+    if risky := [noun for noun in subjects if noun in words.RISKY_SUBJECTS - mild]:
         return risky[0]
     return _risky_phrase(entry, actions, literal)
+
+
+def _mild_words(entry: OperationEntry, actions: Actions) -> set[str]:
+    """The words that are risky elsewhere and harmless here, as "user" is in "Follow a user"."""
+    title = actions.summary if actions.summary.verb else actions.identifier
+    about = split(f"{entry.path} {_opening(entry, 2)}")
+    if words.PAID.search(" ".join(about)):
+        return set()
+    nouns = [singular(word) for word in title.rest if word not in ARTICLES]
+    if title.verb in ("block", "unblock"):
+        return {title.verb} if words.WORK_ITEMS & {*nouns[:1]} else set()
+    subscribes = title.verb == "subscribe" or title.noun == "subscription"
+    is_for_news = subscribes and not words.NEWS_SOURCES.isdisjoint(nouns)
+    return {"user", "account", "subscription"} if is_for_news or title.verb in words.SOCIAL_VERBS else set()
 
 
 def _risky_phrase(entry: OperationEntry, actions: Actions, collection: str) -> str:

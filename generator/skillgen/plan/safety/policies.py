@@ -13,6 +13,7 @@ from skillgen.plan.identity.naming import Naming
 from skillgen.plan.model import Outline
 from skillgen.plan.paging import PagingRules
 from skillgen.plan.replies import responses_of
+from skillgen.plan.safety.effect_words import ALL_VERBS
 from skillgen.project.overrides import Overrides
 from skillgen.project.policy_keys import Paging, PolicyKeys
 from skillgen.spec.normalise import Document
@@ -21,7 +22,7 @@ from skillgen_runtime.contract import CallPolicy, Security
 from skillgen_runtime.contract.view.masking import is_secret_name
 from skillgen_runtime.language import nearest
 from skillgen_runtime.language.money import MONEY_VERBS, TRADED_AMOUNTS, TRANSACTION_NOUNS
-from skillgen_runtime.language.words import fuse, singular, split, wordset
+from skillgen_runtime.language.words import fuse, head_noun, singular, split, wordset
 from skillgen_runtime.schema import DEFS, children, references
 from skillgen_runtime.schema.flatten import flatten
 
@@ -108,11 +109,12 @@ class Policies:
         )
 
     def _settlers(self, outline: Outline) -> list[str]:
-        """The reads of the nearest thing that the write's path lies in, or else of the things that it makes."""
+        """The nearest reads on the write's path, if they show the thing that it changes or makes."""
         shape, found = _shape(outline), list[Outline]()
         while shape and not found:
             found = self._reads.get(shape, []) or self._reads.get((*shape, "{}"), [])
             shape = (*shape[:-1], *filter(None, shape[-1].rpartition(".")[:1]))
+        found = [one for one in found if _shows_result(one, outline)]
         # /things and /v2/things have one shape, and may hold different things.
         found = [one for one in found if _versions(one) == _versions(outline)] or found
         found = sorted(found, key=lambda one: (one.entry.operation.deprecated, one.name))
@@ -207,6 +209,18 @@ def _argument(outline: Outline, name: str) -> str | None:
 
 def _shape(outline: Outline) -> tuple[str, ...]:
     return tuple("{}" if "{" in part else part for part in segments(outline.entry))
+
+
+def _shows_result(read: Outline, write: Outline) -> bool:
+    """Whether a read on the write's path is of the same resource, and not merely of one that holds it."""
+    if set(_shape(read)) <= {"{}"}:  # many kinds of thing share such a path
+        return read.resource == write.resource
+    verb, *nouns = write.identity.id.split("_")
+    if head_noun(nouns) == head_noun(read.identity.id.split("_")[1:]):
+        return True
+    below = [word for part in _shape(write) if part not in _shape(read) for word in split(part.rpartition(".")[2])]
+    named = [singular(word) for word in fuse(below) if word not in ALL_VERBS | {verb, "action", "actions", "batch"}]
+    return not named or named in ([*map(singular, split(field))] for field in read.reply.subject_fields)
 
 
 def _versions(outline: Outline) -> set[str]:

@@ -32,6 +32,7 @@ def not_for_sentence(cases: Sequence[tuple[str, str]], language: Language) -> st
 
 def contrast_with(outline: Outline, neighbours: Sequence[Outline], language: Language) -> str:
     """Says what each neighbour is for. One with the same headline as this skill is only named."""
+    neighbours = [other for other in neighbours if not _is_covered(other, outline)]
     phrases = {other.name: _activity(other, outline, language) for other in neighbours}
     cases = {phrase: name for name, phrase in reversed(phrases.items()) if phrase}
     if cases:
@@ -40,6 +41,18 @@ def contrast_with(outline: Outline, neighbours: Sequence[Outline], language: Lan
         )
     twin = next((other for other in neighbours if terms_of(headline(other)) == terms_of(headline(outline))), None)
     return say("see also", language, name=twin.name) if twin else ""
+
+
+def _is_covered(other: Outline, outline: Outline) -> bool:
+    """Whether an argument does the neighbour's job, as `map_id` of list_spots does that of list_map_spots."""
+    (verb, *nouns), (own_verb, *own_nouns) = other.identity.id.split("_"), outline.identity.id.split("_")
+    if outline.effect == "read":
+        is_same_act = other.many and outline.many and head_noun(nouns) == head_noun(own_nouns)
+    else:
+        is_same_act = verb == own_verb == "update" and other.entry.path.startswith(outline.entry.path)
+    extra = terms_of(" ".join(nouns)) - terms_of(" ".join(own_nouns)) - _VAGUE
+    options = (name for name, arg in outline.request.arguments.items() if arg.location != "path")
+    return is_same_act and bool(extra) and any(extra == terms_of(name) - _VAGUE for name in options)
 
 
 def _activity(other: Outline, outline: Outline, language: Language) -> str:

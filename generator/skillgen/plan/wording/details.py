@@ -7,12 +7,12 @@ from skillgen.plan.replies import responses_of
 from skillgen.plan.wording.headlines import (
     GETTING,
     POINTS_TO_SUCCESSOR,
+    REFERS_BACK,
     informative_sentences,
     terms_of,
-    usable_sentences,
 )
 from skillgen.spec.normalise import OperationEntry
-from skillgen.support.prose import finish, sentences, without_deprecated_label
+from skillgen.support.prose import direct, finish, sentences, without_deprecated_label
 from skillgen_runtime.language.words import split, wordset
 
 _MAX_DETAILS = 3
@@ -25,17 +25,24 @@ _OF_ANY_REPLY = wordset(
     "add create update modified delete"
 )
 _CONSEQUENCE = re.compile(r"(?i)\b(permanent\w*|irreversibl\w+|also|too|as well|along with|including|cannot|only)\b")
+_CAUTION = re.compile(
+    r"(?i)\b(overwrit\w+|(overrides|replaces) (\w+ )?existing|irreversibl\w+|cannot be undone"
+    r"|limited (number|amount)|(at most|up to|maximum of) \d+)\b"
+)
 _REPLY = re.compile(r"(?:Returns?|(?=(?:An?|The) ))\s*(?P<what>(?!(?:if|when|true|no)\b)[A-Za-z][\w ,'-]+)\.?")
 _CLAUSE = re.compile(r"\b(is|are|was|were|has|have|will|been|succeeded|successful\w*|[2-5]\d\d|empty|response)\b")
 _MANY = re.compile(r"(?i)\b(list|array|collection|page) of\b")
 
 
 def detail_sentences(entry: OperationEntry, head: str) -> list[str]:
-    """The first few sentences that say something the headline does not."""
+    """The first few sentences that say something the headline does not. Cautions lead, since space may run out."""
     operation, said = entry.operation, terms_of(head)
     known, news = said | _EMPTY_WORDS, []
     summary = without_deprecated_label(operation.summary)
-    for text in (*usable_sentences(summary)[1:], *informative_sentences(operation.description)):
+    titles = [finish(direct(text)) for text in sentences(summary)]
+    before = titles[: titles.index(head) + 1] if head in titles else titles[:1]
+    further = [text for text in informative_sentences(summary) if finish(text) not in before]
+    for text in (*further, *informative_sentences(operation.description)):
         if operation.deprecated and POINTS_TO_SUCCESSOR.search(text):
             continue  # the notice of deprecation has it
         terms = terms_of(text)
@@ -44,6 +51,8 @@ def detail_sentences(entry: OperationEntry, head: str) -> list[str]:
         if len(terms - known) >= least:
             news.append(finish(text))
             known |= terms
+    if not any(map(REFERS_BACK.match, news)):
+        news.sort(key=lambda text: not _CAUTION.search(text))
     return news[:_MAX_DETAILS]
 
 

@@ -40,6 +40,7 @@ _NOT_CRITERIA = wordset(
     "and or lat lon lng latitude longitude"
 )
 _SEARCH_TEXTS = wordset("q query search keyword")
+_QUERY_LANGUAGE = re.compile(r"(?i)\b(syntax|expression|query language|json|\w*ql|lucene|odata)\b")
 _CHANGE_VERBS = wordset("update edit modify change patch set replace")
 
 
@@ -99,7 +100,8 @@ def use_when_sentence(outline: Outline, language: Language) -> str:
         usable = [name for name in usable if request.identifier or name not in request.wanted]
         kind, names = "change", [name for name in usable if _is_editable(name, outline)]
     labels = list(dict.fromkeys(_label(name, outline, language) for name in _prominent(names)))
-    labels = labels if len(labels) > 1 or language != "en" or labels == ["keyword"] else []
+    is_search = labels == ["keyword"] and outline.identity.id.startswith(("search", "find", "list"))
+    labels = labels if len(labels) > 1 or language != "en" or is_search else []
     labels = [] if outline.entry.operation.deprecated else labels  # nothing should recommend it
     kind += " some" if kind == "change" and len(labels) > _MAX_FIELDS else ""
     situation = say(kind, language, fields=series(labels[:_MAX_FIELDS], "or", language)) if labels else ""
@@ -125,7 +127,14 @@ def _is_filter(name: str, outline: Outline) -> bool:
     if {*words} & (PREPOSITIONS | _NOT_CRITERIA) or len(words) > 3:
         return False
     is_field = words in map(split, outline.reply.subject_fields)
-    return is_field or name in _SEARCH_TEXTS or bool(_FILTERS.search(schema.get("description") or ""))
+    description = schema.get("description") or ""
+    if name in _SEARCH_TEXTS:
+        return (
+            schema.get("type", "string") == "string"
+            and "enum" not in schema
+            and not _QUERY_LANGUAGE.search(description)
+        )
+    return is_field or bool(_FILTERS.search(description))
 
 
 def _alternatives(request: RequestPlan) -> list[list[str]]:

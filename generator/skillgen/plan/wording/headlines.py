@@ -28,14 +28,15 @@ _HTTP = re.compile(
     r"(?<![A-Za-z])(GET|POST|PUT|PATCH|DELETE|HEAD|HTTP|JSON)(?![A-Za-z])|://|(?<![\w)])/[\w{]"
     r"|\b[1-5]\d\d (OK|[A-Z][a-z]+ [A-Z]|Created|status|response|error)|redirect URL"
     r"|(?i:\b(status code|(request|response) (body|header)"
-    r"|(returns?|receive|with|status of) (an? )?[2-5]\d\d\b|query (param|string)|comma.separated))"
+    r"|(returns?|receive|with|status of) (an? )?[2-5]\d\d\b|query (param|string)|comma.separated"
+    r"|(wrap|nest) (\w+ ){0,2}(param\w*|attributes|fields) (in|under)))|\[\w+\]\[\w+\]"
 )
-_REFERS_BACK = re.compile(
+REFERS_BACK = re.compile(
     r"(It|This|They|These|Those|That|Both|Such|Then|The value|Otherwise|However|Instead|If (so|not|it)|For example"
     r"|Also|In (this|that) case|In addition|Additionally|Alternatively)\b"
 )
 _OFF_TOPIC = re.compile(
-    r"\b(api(?! keys?)|headers?|payload|oauth\w*|scopes?|access tokens?|permissions? required|rate.limit\w*"
+    r"\b((?<!per )api(?! keys?)|headers?|payload|oauth\w*|scopes?|access tokens?|permissions? required|rate.limit\w*"
     r"|media types?|pagination|for (more|details|information)|(learn|read) more|more information|click"
     r"|documentation|prerequisites?|following|below|above|here|guide|to use this|anonymously)\b"
     r"|^\W*(required|\w+:\w)|\W\bsee\b|^see (also|the|[^a-z])|参照|参见|详见",
@@ -57,6 +58,7 @@ _FRAGMENT = re.compile(
     r"^[(\[*]|^[^(]*\)|\([^)]*$|[{}]|\b(e\.g|i\.e|are|is|the|of|and|or|include|includes)\.?$|^(E\.g|G\.)"
 )
 _NAMES_THE_CALL = re.compile(r"(?i)\bthis (method|call|route|operation|function|request|endpoint)\b")
+_NOTE = re.compile(r"(?i)^\W*(note|warning|important|tip|beta|new) ?[:!]|\?$")
 _NEXT_SECTION = re.compile(r"\n *(?:#{1,6} |```|\||<h[1-6])")
 _AS_JSON = re.compile(r"\b(in|as) JSON\b")
 _ENDPOINT_FOR = re.compile(r"(?i)^(\w+ )?endpoint for ")
@@ -102,13 +104,15 @@ def informative_sentences(description: str | None) -> tuple[str, ...]:
             break
         whole = len(split(text)) > 2 or len(CJK.findall(text)) > 4
         is_noise = any(pattern.search(text) for pattern in (_HTTP, _OFF_TOPIC, _SALES_TALK, _FRAGMENT))
-        dropped = bool(not whole or is_noise or says_deprecated(text) or (dropped and _REFERS_BACK.match(text)))
+        dropped = bool(not whole or is_noise or says_deprecated(text) or (dropped and REFERS_BACK.match(text)))
         kept += [] if dropped else [re.sub(r"__([^_]+ [^_]+)__", r"\1", text)]
     return tuple(kept)
 
 
 @cache
 def _headline(summary: str | None, description: str | None, name: str) -> str:
+    verb = name.partition("_")[0]
+    summary, description = _after_notes(summary, verb), _after_notes(description, verb)
     titles = [direct(text) for text in sentences(summary)[:1] if not _FUNCTION_NAME.fullmatch(text)]
     titles = [text for text in titles if not re.fullmatch(r"(By|From|With|For)( \w+){1,3}", text)]
     openings = [direct(text) for text in (*sentences(description)[:1], *usable_sentences(description)[:1])]
@@ -117,13 +121,21 @@ def _headline(summary: str | None, description: str | None, name: str) -> str:
     commands = [text for text in (*titles, *openings) if CJK.search(text) or _opens_with_verb(text)]
     spoken = (text for text in (*commands, *titles) if " " in text or not text.isascii())
     spoken = (text for text in spoken if not _HTTP.search(_AS_JSON.sub("", text)))
-    verb = name.partition("_")[0]
     text = next(spoken, None) or _from_caption(openings, verb) or name.replace("_", " ").capitalize()
-    if text in titles and text not in commands and verb in ("get", "list") and set() < terms_of(text) <= terms_of(name):
+    is_caption = text in titles and text not in commands and set() < terms_of(text) <= terms_of(name)
+    if is_caption and verb in ("get", "list", "export"):
         text = f"{verb.capitalize()} {_in_lower_case(text)}"  # Top domains
     if len(text) > _MAX_HEADLINE:
         text = re.split(r"; | [-–—] |, (?=which|including|such as|so |but )", text)[0]
     return finish(text)
+
+
+def _after_notes(text: str | None, verb: str) -> str | None:
+    """Where a text opens with a note or an advertisement, its later sentence that has the skill's verb."""
+    first, *rest = sentences(text)[:_MAX_SENTENCES] or [""]
+    if _opens_with_verb(direct(first)) or not (_NOTE.search(first) or _SALES_TALK.search(first)):
+        return text
+    return next((one for one in rest if _first_word(direct(one)) == verb), text)
 
 
 def _from_caption(openings: Sequence[str], verb: str) -> str:
@@ -166,7 +178,7 @@ def usable_sentences(description: str | None) -> tuple[str, ...]:
         whole = len(split(text)) > 2 or len(CJK.findall(text)) > 4
         # A sentence that leans on the one before it makes no sense once that one is gone.
         irrelevant = _HTTP.search(text) or _OFF_TOPIC.search(text) or _INCIDENTAL.search(text)
-        dropped = bool(not whole or irrelevant or (dropped and _REFERS_BACK.match(text)))
+        dropped = bool(not whole or irrelevant or (dropped and REFERS_BACK.match(text)))
         kept += [] if dropped else [text]
     return tuple(kept)
 
