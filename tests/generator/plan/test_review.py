@@ -13,7 +13,7 @@ QUEUEING = (
     "Queues a sample for analysis. Each sample is weighed and photographed on arrival. Wet samples dry overnight "
     "in a kiln. Results keep for ninety days. A repeated id overwrites the earlier sample."
 )
-ADVERT = "**Just starting?** We suggest Letters. Compare Poems with Letters.\n\nCreates a poem on a given theme."
+ADVERT = "**Planning a book?** We suggest Letters. Compare Poems with Letters.\n\nCreates a poem on a given theme."
 
 
 def upload(name, media_type, schema, **rest):

@@ -133,7 +133,8 @@ def _headline(summary: str | None, description: str | None, name: str) -> str:
 def _after_notes(text: str | None, verb: str) -> str | None:
     """Where a text opens with a note or an advertisement, its later sentence that has the skill's verb."""
     first, *rest = sentences(text)[:_MAX_SENTENCES] or [""]
-    if _opens_with_verb(direct(first)) or not (_NOTE.search(first) or _SALES_TALK.search(first)):
+    is_advertisement = _SALES_TALK.search(first) and not _opens_with_verb(direct(first))
+    if not (is_advertisement or _NOTE.search(first)):
         return text
     return next((one for one in rest if _first_word(direct(one)) == verb), text)
 
