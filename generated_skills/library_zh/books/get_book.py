@@ -22,8 +22,8 @@ SKILL = SkillSpec(
     name="get_book",
     description=(
         "查看图书详情。查看一本书放在哪个书架，还剩几本可以借。返回 "
-        "title、category、shelf、available_copies 等字段。不适用于：搜索图书（请用 "
-        "search_books）。"
+        "title、category、shelf、available_copies 等字段。适用于：用户想查看某一本图书的详"
+        "情，如放在哪个书架、还剩几本可借。不适用于：按书名或主题找书（请用 search_books）。"
     ),
     effect="read",
     namespace="books",

@@ -3,7 +3,7 @@
 
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from skillgen_runtime.v1 import OMITTED, InputModel, InQuery, SkillSpec, With
+from skillgen_runtime.v1 import OMITTED, Failure, InputModel, InQuery, SkillSpec, With
 
 from .._api import API
 
@@ -32,7 +32,9 @@ SKILL = SkillSpec(
     name="search_books",
     description=(
         "搜索图书。按书名或主题找书，看看图书馆有没有想看的书。返回每一项的 "
-        "book_id、title、category、shelf 等字段。不适用于：查看图书详情（请用 get_book）。"
+        "book_id、title、category、shelf 等字段。适用于：用户想按书名或主题搜索图书，看看图书"
+        "馆有没有想看的书。不适用于：查看某一本书的书架和剩余数量（请用 get_book）；把书借出"
+        "来（请用 borrow_book）。"
     ),
     effect="read",
     namespace="books",
@@ -41,7 +43,16 @@ SKILL = SkillSpec(
     input_model=Input,
     output=API.output("search_books_reply", "SearchBooksReply"),
     handler=API.get(
-        "/books", replies={"200": "SearchBooksReply"}, common_errors=[400, 401]
+        "/books",
+        replies={"200": "SearchBooksReply"},
+        errors={
+            400: Failure(
+                "INVALID_ARGUMENTS",
+                "搜索条件不完整或格式不对，请检查关键词和分类后再试。",
+                meaning="缺少必填参数，或参数格式不正确。",
+            )
+        },
+        common_errors=[401],
     ),
 )
 __getattr__ = SKILL.export_output  # Output is imported on first use

@@ -26,8 +26,9 @@ class Input(InputModel):
 SKILL = SkillSpec(
     name="pay_fine",
     description=(
-        "缴纳罚款。支付逾期还书产生的罚款，可以一次交清，也可以分几次交。仅在用户明确要求时"
-        "使用。"
+        "缴纳罚款。支付逾期还书产生的罚款，可以一次交清，也可以分几次交。适用于：用户想缴纳"
+        "一笔逾期还书产生的罚款，一次交清或先交一部分。仅在用户明确要求时使用。不适用于：归"
+        "还借走的书（请用 return_book）。"
     ),
     effect="destructive",  # says "缴纳"
     namespace="fines",
@@ -40,14 +41,26 @@ SKILL = SkillSpec(
         "/fines/{fine_id}/payments",
         replies={"201": "PayFineReply"},
         errors={
+            400: Failure(
+                "INVALID_ARGUMENTS",
+                "缴费信息不完整或格式不对，请核对罚款编号、金额和支付方式。",
+                meaning="缺少必填参数，或参数格式不正确。",
+            ),
             404: Failure(
                 "FINE_NOT_FOUND",
                 "没有找到该罚款。",
                 meaning="没有找到对应的记录，请核对编号。",
             ),
-            409: Failure("CONFLICT", meaning="金额超过了未缴的罚款，或余额不足。"),
+            409: Failure(
+                "CONFLICT",
+                (
+                    "这次没能缴费：金额超过了未缴的罚款，或余额不足。请调整金额或换一种支付"
+                    "方式。"
+                ),
+                meaning="金额超过了未缴的罚款，或余额不足。",
+            ),
         },
-        common_errors=[400, 401],
+        common_errors=[401],
     ),
 )
 __getattr__ = SKILL.export_output  # Output is imported on first use

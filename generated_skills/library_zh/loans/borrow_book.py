@@ -24,7 +24,9 @@ SKILL = SkillSpec(
     name="borrow_book",
     description=(
         "借书。为当前读者借出一本书。有罚款没交清时不能借书。返回 "
-        "book_id、status、renewals、due_date 等字段。"
+        "book_id、status、renewals、due_date 等字段。适用于：用户想借书，为当前读者借出一本"
+        "书。不适用于：延长已借图书的应还日期（请用 renew_loan）；查找图书馆有没有某本书（请"
+        "用 search_books）。"
     ),
     effect="write",
     namespace="loans",
@@ -36,12 +38,19 @@ SKILL = SkillSpec(
         "/loans",
         replies={"201": "Loan"},
         errors={
+            400: Failure(
+                "INVALID_ARGUMENTS",
+                "借书信息不完整或格式不对，请核对图书编号和借阅天数。",
+                meaning="缺少必填参数，或参数格式不正确。",
+            ),
             404: Failure("NOT_FOUND", meaning="没有找到对应的记录，请核对编号。"),
             409: Failure(
-                "CONFLICT", meaning="这本书已全部借出，或读者还有罚款没交清。"
+                "CONFLICT",
+                "暂时借不了：这本书已全部借出，或您还有罚款没交清。",
+                meaning="这本书已全部借出，或读者还有罚款没交清。",
             ),
         },
-        common_errors=[400, 401],
+        common_errors=[401],
     ),
 )
 __getattr__ = SKILL.export_output  # Output is imported on first use

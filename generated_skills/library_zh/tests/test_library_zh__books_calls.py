@@ -17,7 +17,18 @@ def test_calling_get_book() -> None:
 
 
 def test_finding_get_book() -> None:
-    suite.assert_found("get_book", "帮我查看图书详情，图书编号是 B10001")
+    suite.assert_found("get_book", "编号 B1024 的书该去哪一排拿", within=8)
+    suite.assert_found(
+        "get_book", "用户想查看某一本图书的详情，如放在哪个书架、还剩几本可借。"
+    )
+    suite.assert_found("get_book", "这本书放在哪个书架")
+    suite.assert_found("get_book", "这本还剩几本可以借")
+    suite.assert_found("get_book", "看一下这本书的详细信息")
+    suite.assert_found("get_book", "我在馆里转了半天没找到这本书的位置")
+    suite.assert_found("get_book", "这本是不是都被借光了")
+    suite.assert_found("get_book", "这个编号对应的是哪本书")
+    suite.assert_found("get_book", "这本书归在哪一类")
+    suite.assert_found("get_book", "去之前想确认一下这本还在不在架上")
 
 
 def test_calling_search_books() -> None:
@@ -28,4 +39,15 @@ def test_calling_search_books() -> None:
 
 
 def test_finding_search_books() -> None:
-    suite.assert_found("search_books", "帮我搜索图书，关键词是 天文")
+    suite.assert_found("search_books", "科普类里跟海洋有关的，只看现在可借的", within=8)
+    suite.assert_found(
+        "search_books", "用户想按书名或主题搜索图书，看看图书馆有没有想看的书。"
+    )
+    suite.assert_found("search_books", "你们这儿有《三体》吗")
+    suite.assert_found("search_books", "帮我找几本讲宇宙的书")
+    suite.assert_found("search_books", "搜一下历史类的图书")
+    suite.assert_found("search_books", "孩子想看恐龙，有什么少儿读物")
+    suite.assert_found("search_books", "现在能借的小说有哪些")
+    suite.assert_found("search_books", "书名记不全了，只记得有“月亮”两个字")
+    suite.assert_found("search_books", "要写唐朝的论文，想找点资料")
+    suite.assert_found("search_books", "查查馆里有没有科普方面的书")

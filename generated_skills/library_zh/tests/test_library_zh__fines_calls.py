@@ -24,7 +24,15 @@ def test_calling_pay_fine() -> None:
 
 
 def test_finding_pay_fine() -> None:
+    suite.assert_found("pay_fine", "罚单 F208 从余额里付 3.5 元", within=8)
     suite.assert_found(
-        "pay_fine",
-        ("帮我缴纳罚款，罚款单号是 F40001，本次缴纳的金额是 3.5，支付方式是 balance"),
+        "pay_fine", "用户想缴纳一笔逾期还书产生的罚款，一次交清或先交一部分。"
     )
+    suite.assert_found("pay_fine", "我要交罚款")
+    suite.assert_found("pay_fine", "把欠图书馆的钱结清")
+    suite.assert_found("pay_fine", "逾期费能用银行卡付吗")
+    suite.assert_found("pay_fine", "先交五块，剩下的下次再给")
+    suite.assert_found("pay_fine", "用余额把滞纳金扣了吧")
+    suite.assert_found("pay_fine", "书还晚了被罚了钱，怎么付")
+    suite.assert_found("pay_fine", "说我有欠款不让借，我现在补上")
+    suite.assert_found("pay_fine", "帮我缴一下超期的费用")

@@ -58,6 +58,11 @@ def test_any_reply_gives_an_envelope(skill: str) -> None:
     suite.check_any_reply(skill)
 
 
+@pytest.mark.parametrize("said", suite.drafted_requests())
+def test_drafted_request(said: str) -> None:
+    suite.check_drafted(said)
+
+
 if custom := suite.custom_skills():
 
     @pytest.mark.parametrize("name", custom)

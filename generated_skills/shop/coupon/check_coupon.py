@@ -25,7 +25,9 @@ SKILL = SkillSpec(
     description=(
         "Check a coupon code. Find out whether a discount code is still valid, whose "
         "it is and what it is worth, without using it up. Returns fields such as "
-        "status and discount_cents."
+        "status and discount_cents. Use when the user wants to check one coupon code: "
+        "whether it is valid, whose it is and its worth. Not for withdrawing a code "
+        "(use revoke_coupon) or giving out a new code (use issue_coupon)."
     ),
     effect="read",
     namespace="coupon",
@@ -39,7 +41,7 @@ SKILL = SkillSpec(
         errors={
             404: Failure(
                 "COUPON_NOT_FOUND",
-                "I could not find that coupon.",
+                "We couldn't find a coupon with that code. Please check the spelling.",
                 meaning="No coupon has this code (not_found).",
             )
         },

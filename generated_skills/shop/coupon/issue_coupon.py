@@ -37,11 +37,14 @@ SKILL = SkillSpec(
     description=(
         "Issue a coupon to a customer. Give a customer a discount code for money off "
         "one future order, as a thank-you or an apology. Returns fields such as "
-        "status, coupon_code and discount_cents. Give customer_id or email."
+        "status, coupon_code and discount_cents. Use when the user wants to issue one "
+        "customer a coupon, a discount code for money off a future order. Give "
+        "customer_id or email. Not for paying money back for an order (use "
+        "create_refund) or checking an existing code (use check_coupon)."
     ),
     effect="write",
     namespace="coupon",
-    version="1.0.1",
+    version="1.0.0",
     tags=["coupon"],
     policy=CallPolicy(never_resend=True, settled_by=["check_coupon"]),
     input_model=Input,
@@ -51,7 +54,7 @@ SKILL = SkillSpec(
         replies={"201": "Coupon"},
         errors={
             404: Failure(
-                "NOT_FOUND",
+                "CUSTOMER_NOT_FOUND",
                 "I could not find that customer.",
                 meaning=(
                     "No customer matches (not_found). Search customers by name to find "

@@ -28,7 +28,10 @@ SKILL = SkillSpec(
     name="revoke_coupon",
     description=(
         "Revoke a coupon. Withdraw an unused discount code so that it can never be "
-        "spent. This cannot be undone. Use only when the user has clearly asked for it."
+        "spent. This cannot be undone. Use when the user wants to revoke one unused "
+        "coupon so that its discount code can never be spent. Use only when the user "
+        "has clearly asked for it. Not for checking whether a code is valid (use "
+        "check_coupon) or calling off an order (use cancel_order)."
     ),
     effect="destructive",
     namespace="coupon",
@@ -43,12 +46,15 @@ SKILL = SkillSpec(
         errors={
             404: Failure(
                 "COUPON_NOT_FOUND",
-                "I could not find that coupon.",
+                "We couldn't find a coupon with that code. Please check the spelling.",
                 meaning="No coupon has this code (not_found).",
             ),
             409: Failure(
                 "CONFLICT",
-                "That cannot be done to this coupon as it stands now.",
+                (
+                    "This coupon has already been spent on an order, so it can't be "
+                    "revoked."
+                ),
                 meaning="The coupon has already been spent on an order (coupon_used).",
             ),
         },

@@ -25,7 +25,9 @@ SKILL = SkillSpec(
     description=(
         "Get a customer and their total spend. See one customer's contact details and "
         "how much they have spent with the shop. Returns fields such as name, email, "
-        "phone and total_spent_cents. Not for listing customers (use list_customers)."
+        "phone and total_spent_cents. Use when the user wants to get one customer's "
+        "contact details and total spend. Not for searching customers by name or spend "
+        "(use list_customers)."
     ),
     effect="read",
     namespace="customer",
@@ -39,7 +41,10 @@ SKILL = SkillSpec(
         errors={
             404: Failure(
                 "CUSTOMER_NOT_FOUND",
-                "I could not find that customer.",
+                (
+                    "We couldn't find that customer. Try searching by name to find their "
+                    "account."
+                ),
                 meaning=(
                     "No customer matches (not_found). Search customers by name to find "
                     "the account."

@@ -28,8 +28,9 @@ SKILL = SkillSpec(
     name="list_customers",
     description=(
         "Search customers. Returns a list of items with fields such as customer_id, "
-        "name, email and phone. Use when you need to find them by keyword. Not for a "
-        "single customer (use get_customer)."
+        "name, email and phone. Use when the user wants to search or list customers, "
+        "by name or by a minimum amount spent. Not for one customer's details by ID "
+        "(use get_customer) or a customer's orders by phone (use find_orders_by_phone)."
     ),
     effect="read",
     namespace="customer",

@@ -36,9 +36,10 @@ SKILL = SkillSpec(
         "Cancel an order. Call off an order that has not shipped yet and put its items "
         "back in stock. This cannot be undone, and the money goes back only when a "
         "refund is created. Returns fields such as status, items, address and "
-        "cancel_reason. Use only when the user has clearly asked for it. Not for "
-        "refunding money to a customer (use create_refund) or requesting a return (use "
-        "request_return)."
+        "cancel_reason. Use when the user wants to cancel one order that has not "
+        "shipped yet. Use only when the user has clearly asked for it. Not for paying "
+        "money back (use create_refund) or changing where an order goes (use "
+        "change_delivery_address)."
     ),
     effect="destructive",  # says "cannot be undone"
     namespace="order",
@@ -61,7 +62,10 @@ SKILL = SkillSpec(
             ),
             409: Failure(
                 "CONFLICT",
-                "That cannot be done to this order as it stands now.",
+                (
+                    "Sorry, this order can no longer be cancelled. If it has already "
+                    "shipped, you can request a return once it is delivered."
+                ),
                 meaning=(
                     "The order has already shipped (already_shipped), so request a "
                     "return once it is delivered; or it was cancelled before "

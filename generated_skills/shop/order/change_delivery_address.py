@@ -42,12 +42,13 @@ SKILL = SkillSpec(
     description=(
         "Change an order's delivery address. Send an order somewhere else, or fix a "
         "mistake in its address, before it ships. Returns fields such as status, "
-        "items, address and cancel_reason. Use when the user wants to change the city, "
-        "street, postal code or delivery note."
+        "items, address and cancel_reason. Use when the user wants to change one "
+        "order's delivery address before it ships. Not for calling off the order (use "
+        "cancel_order) or seeing an order's current address (use query_order)."
     ),
     effect="write",
     namespace="order",
-    version="1.0.1",
+    version="1.0.0",
     tags=["order"],
     policy=CallPolicy(never_resend=True, settled_by=["query_order"]),
     input_model=Input,
@@ -66,7 +67,10 @@ SKILL = SkillSpec(
             ),
             409: Failure(
                 "CONFLICT",
-                "That cannot be done to this order as it stands now.",
+                (
+                    "Sorry, this order has already shipped or was cancelled, so its "
+                    "address can't be changed."
+                ),
                 meaning=(
                     "The order has already shipped (already_shipped) or was cancelled "
                     "(already_cancelled)."

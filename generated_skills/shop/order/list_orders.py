@@ -40,7 +40,10 @@ SKILL = SkillSpec(
     description=(
         "List orders. Go through the shop's orders a page at a time, newest first, "
         "such as all those waiting to be shipped. Each item has fields such as "
-        "order_id, status, items and address. Not for a single order (use query_order)."
+        "order_id, status, items and address. Use when the user wants to list the "
+        "whole shop's orders, newest first, optionally by status. Not for one order by "
+        "its number (use query_order) or one customer's orders by phone (use "
+        "find_orders_by_phone)."
     ),
     effect="read",
     namespace="order",

@@ -44,7 +44,10 @@ SKILL = SkillSpec(
     description=(
         "Place an order. Buy products for a customer. The customer is charged at once "
         "and the items are taken out of stock. Returns fields such as order_id, "
-        "status, items and address. Use only when the user has clearly asked for it."
+        "status, items and address. Use when the user wants to place an order, buying "
+        "products for a customer who is charged at once. Use only when the user has "
+        "clearly asked for it. Not for handing an existing order to a carrier (use "
+        "ship_order) or browsing products (use list_products)."
     ),
     effect="destructive",  # says "is charged"
     namespace="order",
@@ -59,10 +62,19 @@ SKILL = SkillSpec(
         errors={
             404: Failure(
                 "NOT_FOUND",
+                (
+                    "We couldn't find the customer, one of the products or the coupon. "
+                    "Please check them and try again."
+                ),
                 meaning="The customer, a product or the coupon does not exist (not_found).",
             ),
             409: Failure(
                 "CONFLICT",
+                (
+                    "The order couldn't be placed: a product has too few units left, or "
+                    "the coupon can't be used, for example because it is spent or "
+                    "revoked."
+                ),
                 meaning=(
                     "A product has too few units left (insufficient_stock), or the "
                     "coupon is used, revoked or another customer's (coupon_not_usable). "

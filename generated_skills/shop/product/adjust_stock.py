@@ -30,11 +30,13 @@ SKILL = SkillSpec(
     description=(
         "Add or remove stock. Record a supplier delivery, write off damaged goods or "
         "correct a miscount. Orders and cancellations change stock by themselves and "
-        "need no adjustment. Returns the stock level after the change."
+        "need no adjustment. Returns the stock level after the change. Use when the "
+        "user wants to adjust one product's stock, adding or removing units after a "
+        "restock, damage or recount. Not for seeing the stock count (use check_stock)."
     ),
     effect="write",  # set in overrides.yaml
     namespace="product",
-    version="1.0.1",
+    version="1.0.0",
     tags=["product"],
     policy=CallPolicy(never_resend=True, settled_by=["check_stock"]),
     input_model=Input,
@@ -45,7 +47,10 @@ SKILL = SkillSpec(
         errors={
             404: Failure(
                 "PRODUCT_NOT_FOUND",
-                "I could not find that product.",
+                (
+                    "We couldn't find a product with that ID. Try searching the catalog "
+                    "by name."
+                ),
                 meaning=(
                     "No product has this id (not_found). Search the catalog by name to "
                     "find it."
@@ -53,7 +58,10 @@ SKILL = SkillSpec(
             ),
             409: Failure(
                 "CONFLICT",
-                "That cannot be done to this product as it stands now.",
+                (
+                    "That would take the stock below zero. Please check how many are "
+                    "left and remove fewer."
+                ),
                 meaning="The change would take stock below zero (insufficient_stock).",
             ),
         },

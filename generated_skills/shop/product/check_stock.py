@@ -24,11 +24,14 @@ SKILL = SkillSpec(
     name="check_stock",
     description=(
         "Check how many units are in stock. Find out whether a product is available or "
-        "sold out, and how many are left to order. Returns the current stock level."
+        "sold out, and how many are left to order. Returns the current stock level. "
+        "Use when the user wants to check how many units of one product are in stock. "
+        "Not for changing the stock count (use adjust_stock) or a product's price and "
+        "weight (use get_product)."
     ),
     effect="read",
     namespace="product",
-    version="1.0.1",
+    version="1.0.0",
     tags=["product"],
     input_model=Input,
     output=API.output("stock", "Stock"),
@@ -38,7 +41,10 @@ SKILL = SkillSpec(
         errors={
             404: Failure(
                 "PRODUCT_NOT_FOUND",
-                "I could not find that product.",
+                (
+                    "We couldn't find a product with that ID. Try searching the catalog "
+                    "by name."
+                ),
                 meaning=(
                     "No product has this id (not_found). Search the catalog by name to "
                     "find it."

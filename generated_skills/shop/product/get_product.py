@@ -25,7 +25,9 @@ SKILL = SkillSpec(
     description=(
         "Get a product's details. See what one product is, what it costs and what it "
         "weighs. Returns fields such as name, category, price_cents and weight_grams. "
-        "Not for listing products (use list_products)."
+        "Use when the user wants to get one product's details: what it is, its price "
+        "and its weight. Not for searching the catalog (use list_products) or whether "
+        "a product is in stock (use check_stock)."
     ),
     effect="read",
     namespace="product",
@@ -39,7 +41,10 @@ SKILL = SkillSpec(
         errors={
             404: Failure(
                 "PRODUCT_NOT_FOUND",
-                "I could not find that product.",
+                (
+                    "We couldn't find a product with that ID. Try searching the catalog "
+                    "by name."
+                ),
                 meaning=(
                     "No product has this id (not_found). Search the catalog by name to "
                     "find it."

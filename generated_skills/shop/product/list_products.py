@@ -31,9 +31,10 @@ SKILL = SkillSpec(
     description=(
         "Search the product catalog. Browse what the shop sells, or look for products "
         "by name or category. Shows prices, not stock. Returns a list of items with "
-        "fields such as product_id, name, category and price_cents. Use when you need "
-        "to find them by keyword or category. Not for a single product (use "
-        "get_product)."
+        "fields such as product_id, name, category and price_cents. Use when the user "
+        "wants to browse or search the product catalog by name or category, with "
+        "prices. Not for details of one product (use get_product) or how many units "
+        "are left (use check_stock)."
     ),
     effect="read",
     namespace="product",

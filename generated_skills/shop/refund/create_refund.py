@@ -45,9 +45,10 @@ SKILL = SkillSpec(
         "Refund money to a customer. Give a customer some or all of their money back "
         "for an order, whatever its status. This cannot be undone, and it neither "
         "cancels the order nor starts a return. Returns fields such as refund_id, "
-        "reason and amount_cents. Use only when the user has clearly asked for it. Not "
-        "for cancelling an order (use cancel_order) or requesting a return (use "
-        "request_return)."
+        "reason and amount_cents. Use when the user wants to refund a customer some or "
+        "all of the money for one order. Use only when the user has clearly asked for "
+        "it. Not for sending delivered goods back (use request_return) or calling off "
+        "an unshipped order (use cancel_order)."
     ),
     effect="destructive",  # says "cannot be undone"
     namespace="refund",
@@ -72,6 +73,11 @@ SKILL = SkillSpec(
             ),
             409: Failure(
                 "CONFLICT",
+                (
+                    "This refund couldn't be made, possibly because the order's refunds "
+                    "would add up to more than was paid. Please check what has already "
+                    "been refunded."
+                ),
                 meaning=(
                     "The order's refunds would add up to more than was paid "
                     "(refund_exceeds_payment), or the Idempotency-Key was already used "

@@ -24,8 +24,10 @@ SKILL = SkillSpec(
     name="get_refund",
     description=(
         "Get a refund. See how much one refund was for, and when and why it was paid. "
-        "Returns fields such as reason and amount_cents. Not for listing refunds (use "
-        "list_refunds)."
+        "Returns fields such as reason and amount_cents. Use when the user wants to "
+        "get one refund's amount, date and reason by its ID. Not for all refunds of an "
+        "order or the shop (use list_refunds) or checking on returned goods (use "
+        "get_return)."
     ),
     effect="read",
     namespace="refund",
@@ -39,7 +41,10 @@ SKILL = SkillSpec(
         errors={
             404: Failure(
                 "REFUND_NOT_FOUND",
-                "I could not find that refund.",
+                (
+                    "We couldn't find a refund with that ID. Please check it and try "
+                    "again."
+                ),
                 meaning="No refund has this id (not_found).",
             )
         },

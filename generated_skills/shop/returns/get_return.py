@@ -24,7 +24,10 @@ SKILL = SkillSpec(
     name="get_return",
     description=(
         "Check on a return. See whether goods that a customer is sending back have "
-        "reached the shop. Returns fields such as status, comment and reason."
+        "reached the shop. Returns fields such as status, comment and reason. Use when "
+        "the user wants to check on one return, to see whether the goods have reached "
+        "the shop. Not for starting a return (use request_return) or details of a "
+        "refund (use get_refund)."
     ),
     effect="read",
     namespace="returns",
@@ -38,7 +41,10 @@ SKILL = SkillSpec(
         errors={
             404: Failure(
                 "RETURN_NOT_FOUND",
-                "I could not find that return.",
+                (
+                    "We couldn't find a return with that ID. Please check it and try "
+                    "again."
+                ),
                 meaning="No return has this id (not_found).",
             )
         },

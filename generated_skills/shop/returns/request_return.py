@@ -38,8 +38,10 @@ SKILL = SkillSpec(
         "Request a return. Start sending a delivered order back because it is damaged, "
         "wrong or no longer wanted. A return covers the whole order, and the money "
         "goes back only when a refund is created. Returns fields such as return_id, "
-        "status, comment and reason. Not for cancelling an order (use cancel_order) or "
-        "refunding money to a customer (use create_refund)."
+        "status, comment and reason. Use when the user wants to request a return of a "
+        "whole delivered order that is damaged, wrong or unwanted. Not for paying "
+        "money back (use create_refund) or checking on an existing return (use "
+        "get_return)."
     ),
     effect="write",
     namespace="returns",
@@ -62,6 +64,10 @@ SKILL = SkillSpec(
             ),
             409: Failure(
                 "CONFLICT",
+                (
+                    "A return can't be started because this order already has one or "
+                    "hasn't been delivered yet."
+                ),
                 meaning=(
                     "The order already has a return (return_exists) or has not been "
                     "delivered (not_delivered). An order that has not shipped can be "

@@ -28,8 +28,10 @@ SKILL = SkillSpec(
     description=(
         "Ship an order. Hand a paid order to a carrier and get its tracking number. It "
         "can no longer be cancelled or redirected. Returns fields such as status, "
-        "carrier, events and tracking_number. Not for cancelling an order (use "
-        "cancel_order)."
+        "carrier, events and tracking_number. Use when the user wants to ship one paid "
+        "order by handing it to a carrier and getting a tracking number. Not for "
+        "locating a parcel already sent (use track_shipment) or pricing a delivery "
+        "(use quote_shipping)."
     ),
     effect="write",
     namespace="shipping",
@@ -52,6 +54,10 @@ SKILL = SkillSpec(
             ),
             409: Failure(
                 "CONFLICT",
+                (
+                    "This order has already shipped or was cancelled, so it can't be "
+                    "shipped now."
+                ),
                 meaning=(
                     "The order has already shipped (already_shipped) or was cancelled "
                     "(already_cancelled)."

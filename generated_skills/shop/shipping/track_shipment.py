@@ -25,7 +25,10 @@ SKILL = SkillSpec(
     name="track_shipment",
     description=(
         "Track a parcel. See where a package is now and whether it has arrived, by its "
-        "tracking number. Returns fields such as status, carrier and events."
+        "tracking number. Returns fields such as status, carrier and events. Use when "
+        "the user wants to track one shipment by tracking number, to see where the "
+        "parcel is. Not for an order's status by order number (use query_order) or "
+        "sending an order out (use ship_order)."
     ),
     effect="read",
     namespace="shipping",
@@ -39,7 +42,10 @@ SKILL = SkillSpec(
         errors={
             404: Failure(
                 "SHIPMENT_NOT_FOUND",
-                "I could not find that shipment.",
+                (
+                    "We couldn't find a parcel with that tracking number. Please check "
+                    "it and try again."
+                ),
                 meaning="No parcel has this tracking number (not_found).",
             )
         },

@@ -17,9 +17,27 @@ def test_calling_check_coupon() -> None:
 
 
 def test_finding_check_coupon() -> None:
+    suite.assert_found("check_coupon", "Can SAVE-7K2 still be spent?", within=8)
     suite.assert_found(
-        "check_coupon", "go ahead and check the coupon with coupon code CPN-5001"
+        "check_coupon",
+        (
+            "The user wants to check one coupon code: whether it is valid, whose "
+            "it is and its worth."
+        ),
     )
+    suite.assert_found("check_coupon", "Is this promo code still good?")
+    suite.assert_found("check_coupon", "How much is my voucher worth?")
+    suite.assert_found("check_coupon", "Check this coupon without using it")
+    suite.assert_found("check_coupon", "Who does this discount code belong to?")
+    suite.assert_found("check_coupon", "My code didn't work at checkout, why?")
+    suite.assert_found("check_coupon", "Has this voucher already been redeemed?")
+    suite.assert_found("check_coupon", "I found an old coupon and wonder if it works")
+    suite.assert_found("check_coupon", "Verify the code this shopper gave me")
+    suite.assert_found("check_coupon", "这张优惠券还能用吗")
+    suite.assert_found("check_coupon", "查一下这个优惠码能抵多少钱")
+    suite.assert_found("check_coupon", "这张券是谁的")
+    suite.assert_found("check_coupon", "我的代金券是不是已经用过了")
+    suite.assert_found("check_coupon", "帮我验一下这个折扣码有没有效")
 
 
 def test_calling_issue_coupon() -> None:
@@ -35,8 +53,32 @@ def test_calling_issue_coupon() -> None:
 
 def test_finding_issue_coupon() -> None:
     suite.assert_found(
-        "issue_coupon", "go ahead and issue the coupon with discount cents 500"
+        "issue_coupon",
+        "Treat ana@example.com to 750 cents off a future purchase",
+        within=8,
     )
+    suite.assert_found(
+        "issue_coupon",
+        (
+            "The user wants to issue one customer a coupon, a discount code for "
+            "money off a future order."
+        ),
+    )
+    suite.assert_found("issue_coupon", "Give this customer $10 off their next order")
+    suite.assert_found("issue_coupon", "Issue a coupon as an apology")
+    suite.assert_found("issue_coupon", "Can we make a voucher for a loyal shopper?")
+    suite.assert_found(
+        "issue_coupon", "She waited ages, offer her something off next time"
+    )
+    suite.assert_found("issue_coupon", "Generate a promo code for this email address")
+    suite.assert_found("issue_coupon", "Thank him with a five dollar discount")
+    suite.assert_found("issue_coupon", "I need a goodwill voucher for an unhappy buyer")
+    suite.assert_found("issue_coupon", "Hook this regular up with a money-off code")
+    suite.assert_found("issue_coupon", "给这位顾客发一张十元优惠券")
+    suite.assert_found("issue_coupon", "送张代金券表示歉意")
+    suite.assert_found("issue_coupon", "能给老客户一个折扣码吗")
+    suite.assert_found("issue_coupon", "让客人久等了，补偿一张券下次用")
+    suite.assert_found("issue_coupon", "给这个邮箱的用户发个优惠码")
 
 
 def test_calling_revoke_coupon() -> None:
@@ -49,6 +91,24 @@ def test_calling_revoke_coupon() -> None:
 
 
 def test_finding_revoke_coupon() -> None:
+    suite.assert_found("revoke_coupon", "SORRY-9QX must never be redeemed", within=8)
     suite.assert_found(
-        "revoke_coupon", "go ahead and revoke the coupon with coupon code CPN-5001"
+        "revoke_coupon",
+        (
+            "The user wants to revoke one unused coupon so that its discount "
+            "code can never be spent."
+        ),
     )
+    suite.assert_found("revoke_coupon", "Void this voucher")
+    suite.assert_found("revoke_coupon", "Revoke the coupon I just sent")
+    suite.assert_found("revoke_coupon", "That promo code went to the wrong person")
+    suite.assert_found("revoke_coupon", "How do I deactivate a discount code?")
+    suite.assert_found("revoke_coupon", "This code leaked, make sure nobody can use it")
+    suite.assert_found("revoke_coupon", "Cancel her unused coupon")
+    suite.assert_found("revoke_coupon", "Take back that money-off voucher")
+    suite.assert_found("revoke_coupon", "Kill the duplicate promo code")
+    suite.assert_found("revoke_coupon", "把这张优惠券作废")
+    suite.assert_found("revoke_coupon", "券发错人了，帮我收回来")
+    suite.assert_found("revoke_coupon", "怎么停用这个折扣码")
+    suite.assert_found("revoke_coupon", "优惠码泄露了，别让人再用")
+    suite.assert_found("revoke_coupon", "撤销那张还没用的代金券")

@@ -17,7 +17,24 @@ def test_calling_get_customer() -> None:
 
 
 def test_finding_get_customer() -> None:
-    suite.assert_found("get_customer", "pull up the customer with customer id CUS-001")
+    suite.assert_found("get_customer", "Tell me about customer C-204", within=8)
+    suite.assert_found(
+        "get_customer",
+        ("The user wants to get one customer's contact details and total spend."),
+    )
+    suite.assert_found("get_customer", "How much has this customer spent with us?")
+    suite.assert_found("get_customer", "Show this shopper's profile")
+    suite.assert_found("get_customer", "What's the phone number on her account?")
+    suite.assert_found("get_customer", "I need to email this buyer, what's his email?")
+    suite.assert_found("get_customer", "Who does this customer ID belong to?")
+    suite.assert_found("get_customer", "Pull up one client's contact details")
+    suite.assert_found("get_customer", "What's my total spend at the shop?")
+    suite.assert_found("get_customer", "Get the customer record for this account")
+    suite.assert_found("get_customer", "这位顾客一共消费了多少钱")
+    suite.assert_found("get_customer", "看一下这个客户的资料")
+    suite.assert_found("get_customer", "这个买家的电话和邮箱是什么")
+    suite.assert_found("get_customer", "这个客户编号是谁的")
+    suite.assert_found("get_customer", "查查我在店里的累计消费")
 
 
 def test_calling_list_customers() -> None:
@@ -30,4 +47,27 @@ def test_calling_list_customers() -> None:
 
 
 def test_finding_list_customers() -> None:
-    suite.assert_found("list_customers", "show me all the customers")
+    suite.assert_found(
+        "list_customers",
+        "Bring up people matching Patel who spent at least 20000 cents",
+        within=8,
+    )
+    suite.assert_found(
+        "list_customers",
+        (
+            "The user wants to search or list customers, by name or by a minimum "
+            "amount spent."
+        ),
+    )
+    suite.assert_found("list_customers", "Who are our big spenders?")
+    suite.assert_found("list_customers", "Show everyone who shops with us")
+    suite.assert_found("list_customers", "Which buyers have spent over $500?")
+    suite.assert_found("list_customers", "List all our customers with their emails")
+    suite.assert_found(
+        "list_customers", "Do we have an account for someone called Chen?"
+    )
+    suite.assert_found("list_customers", "找一下姓王的顾客")
+    suite.assert_found("list_customers", "哪些客户消费超过五百元")
+    suite.assert_found("list_customers", "列出店里所有客户")
+    suite.assert_found("list_customers", "我们的大客户都有谁")
+    suite.assert_found("list_customers", "只知道买家名字，帮我搜搜账号")

@@ -25,13 +25,27 @@ def test_calling_adjust_stock() -> None:
 
 
 def test_finding_adjust_stock() -> None:
+    suite.assert_found("adjust_stock", "Log a restock of 24 units for P-305", within=8)
     suite.assert_found(
         "adjust_stock",
         (
-            "go ahead and adjust the stock with product id PRD-101 and delta 12 "
-            "and reason restock"
+            "The user wants to adjust one product's stock, adding or removing "
+            "units after a restock, damage or recount."
         ),
     )
+    suite.assert_found("adjust_stock", "Add 50 bags of beans to inventory")
+    suite.assert_found("adjust_stock", "The supplier just delivered more kettles")
+    suite.assert_found("adjust_stock", "Write off three broken mugs")
+    suite.assert_found("adjust_stock", "Our shelf count is two short of the system")
+    suite.assert_found("adjust_stock", "How do I correct an inventory miscount?")
+    suite.assert_found("adjust_stock", "Book in the new pallet of grinders")
+    suite.assert_found("adjust_stock", "Adjust the stock down by five")
+    suite.assert_found("adjust_stock", "Some cups got smashed in the warehouse")
+    suite.assert_found("adjust_stock", "新到五十包咖啡豆，登记入库")
+    suite.assert_found("adjust_stock", "仓库摔坏了三个杯子，报损一下")
+    suite.assert_found("adjust_stock", "盘点少了两件，改一下库存")
+    suite.assert_found("adjust_stock", "供应商补货到了，把数量加上")
+    suite.assert_found("adjust_stock", "把这件商品的库存减五个")
 
 
 def test_calling_check_stock() -> None:
@@ -43,8 +57,22 @@ def test_calling_check_stock() -> None:
 
 def test_finding_check_stock() -> None:
     suite.assert_found(
-        "check_stock", "go ahead and check the stock with product id PRD-101"
+        "check_stock",
+        "The user wants to check how many units of one product are in stock.",
     )
+    suite.assert_found("check_stock", "Is this in stock?")
+    suite.assert_found("check_stock", "How many mugs are left?")
+    suite.assert_found("check_stock", "Has the grinder sold out?")
+    suite.assert_found("check_stock", "I need twenty of these, do you have enough?")
+    suite.assert_found("check_stock", "Check the inventory on this item")
+    suite.assert_found("check_stock", "Is that kettle available right now?")
+    suite.assert_found("check_stock", "Are we running low on these beans?")
+    suite.assert_found("check_stock", "Tell me the quantity on hand")
+    suite.assert_found("check_stock", "这个还有货吗")
+    suite.assert_found("check_stock", "杯子还剩多少个")
+    suite.assert_found("check_stock", "这款是不是卖完了")
+    suite.assert_found("check_stock", "查一下这件商品的库存")
+    suite.assert_found("check_stock", "我要二十件，现货够不够")
 
 
 def test_calling_get_product() -> None:
@@ -55,7 +83,27 @@ def test_calling_get_product() -> None:
 
 
 def test_finding_get_product() -> None:
-    suite.assert_found("get_product", "pull up the product with product id PRD-101")
+    suite.assert_found("get_product", "Tell me about product P-118", within=8)
+    suite.assert_found(
+        "get_product",
+        (
+            "The user wants to get one product's details: what it is, its price "
+            "and its weight."
+        ),
+    )
+    suite.assert_found("get_product", "How much does this item cost?")
+    suite.assert_found("get_product", "What does this grinder weigh?")
+    suite.assert_found("get_product", "Show the details for this product")
+    suite.assert_found("get_product", "I have a SKU and don't know what it is")
+    suite.assert_found("get_product", "Which category is this item in?")
+    suite.assert_found("get_product", "Give me the specs on that kettle")
+    suite.assert_found("get_product", "Price check on this one, please")
+    suite.assert_found("get_product", "Open the listing for this item number")
+    suite.assert_found("get_product", "这个商品多少钱")
+    suite.assert_found("get_product", "这台磨豆机有多重")
+    suite.assert_found("get_product", "看一下这件商品的详情")
+    suite.assert_found("get_product", "这个货号是什么东西")
+    suite.assert_found("get_product", "这款属于哪个分类")
 
 
 def test_calling_list_products() -> None:
@@ -68,4 +116,26 @@ def test_calling_list_products() -> None:
 
 
 def test_finding_list_products() -> None:
-    suite.assert_found("list_products", "show me all the products")
+    suite.assert_found(
+        "list_products", "Find anything called espresso under coffee", within=8
+    )
+    suite.assert_found(
+        "list_products",
+        (
+            "The user wants to browse or search the product catalog by name or "
+            "category, with prices."
+        ),
+    )
+    suite.assert_found("list_products", "What do you sell?")
+    suite.assert_found("list_products", "Show me your coffees and their prices")
+    suite.assert_found("list_products", "Do you carry grinders?")
+    suite.assert_found("list_products", "I'm looking for a mug as a gift")
+    suite.assert_found("list_products", "Browse the tableware section")
+    suite.assert_found("list_products", "Search the catalog for kettles")
+    suite.assert_found("list_products", "What brewing equipment can I choose from?")
+    suite.assert_found("list_products", "Let me see the full price list")
+    suite.assert_found("list_products", "你们店都卖些什么")
+    suite.assert_found("list_products", "看看有哪些咖啡豆")
+    suite.assert_found("list_products", "有没有卖磨豆机的")
+    suite.assert_found("list_products", "搜一下手冲壶")
+    suite.assert_found("list_products", "把餐具类的商品和价格列出来")

@@ -17,7 +17,29 @@ def test_calling_get_return() -> None:
 
 
 def test_finding_get_return() -> None:
-    suite.assert_found("get_return", "pull up the return with return id RET-3001")
+    suite.assert_found("get_return", "Any news on return RT-52?", within=8)
+    suite.assert_found(
+        "get_return",
+        (
+            "The user wants to check on one return, to see whether the goods "
+            "have reached the shop."
+        ),
+    )
+    suite.assert_found("get_return", "Did you receive what I sent back?")
+    suite.assert_found("get_return", "Check the status of my return")
+    suite.assert_found("get_return", "Has the returned grinder reached the warehouse?")
+    suite.assert_found("get_return", "I mailed it back last week and heard nothing")
+    suite.assert_found("get_return", "Look up this RMA number")
+    suite.assert_found(
+        "get_return", "What reason did the customer give on this return?"
+    )
+    suite.assert_found("get_return", "When was this return opened?")
+    suite.assert_found("get_return", "Are those goods back with us yet?")
+    suite.assert_found("get_return", "我退的货你们收到了吗")
+    suite.assert_found("get_return", "查一下退货进度")
+    suite.assert_found("get_return", "寄回去的东西到仓库没有")
+    suite.assert_found("get_return", "这个退货单现在是什么状态")
+    suite.assert_found("get_return", "上周退回去的，怎么还没消息")
 
 
 def test_calling_request_return() -> None:
@@ -41,6 +63,26 @@ def test_calling_request_return() -> None:
 
 def test_finding_request_return() -> None:
     suite.assert_found(
-        "request_return",
-        ("go ahead and request the return with order id ORD-1003 and reason damaged"),
+        "request_return", "Order 10644 came damaged and needs to go back", within=8
     )
+    suite.assert_found(
+        "request_return",
+        (
+            "The user wants to request a return of a whole delivered order that "
+            "is damaged, wrong or unwanted."
+        ),
+    )
+    suite.assert_found("request_return", "My grinder arrived broken")
+    suite.assert_found("request_return", "Start a return for this order")
+    suite.assert_found(
+        "request_return", "It came yesterday but I don't want it anymore"
+    )
+    suite.assert_found("request_return", "How do I return what was delivered?")
+    suite.assert_found(
+        "request_return", "The mugs showed up cracked, please take them back"
+    )
+    suite.assert_found("request_return", "我要退货")
+    suite.assert_found("request_return", "收到的杯子是碎的，想寄回去")
+    suite.assert_found("request_return", "发错东西了，怎么退回")
+    suite.assert_found("request_return", "货到了但不想要了")
+    suite.assert_found("request_return", "帮顾客申请整单退货")

@@ -18,8 +18,30 @@ def test_calling_quote_shipping() -> None:
 
 def test_finding_quote_shipping() -> None:
     suite.assert_found(
-        "quote_shipping", "go ahead and quote the shipping with weight grams 2000"
+        "quote_shipping", "Price up sending 1500 grams by express", within=8
     )
+    suite.assert_found(
+        "quote_shipping",
+        (
+            "The user wants a quote of shipping cost and delivery time for a "
+            "parcel of a given weight."
+        ),
+    )
+    suite.assert_found("quote_shipping", "How much is delivery?")
+    suite.assert_found("quote_shipping", "What's the postage on a two kilo box?")
+    suite.assert_found("quote_shipping", "How many days does standard shipping take?")
+    suite.assert_found("quote_shipping", "Quote me express for 500 grams")
+    suite.assert_found(
+        "quote_shipping", "I need it fast, what would that cost to send?"
+    )
+    suite.assert_found("quote_shipping", "Estimate the freight charge before I buy")
+    suite.assert_found("quote_shipping", "Work out the delivery fee for this weight")
+    suite.assert_found("quote_shipping", "What are your rates for a heavy parcel?")
+    suite.assert_found("quote_shipping", "运费要多少钱")
+    suite.assert_found("quote_shipping", "两公斤的包裹邮费怎么算")
+    suite.assert_found("quote_shipping", "普通配送一般几天能到")
+    suite.assert_found("quote_shipping", "寄加急要花多少")
+    suite.assert_found("quote_shipping", "下单前帮我估一下快递费")
 
 
 def test_calling_ship_order() -> None:
@@ -32,10 +54,28 @@ def test_calling_ship_order() -> None:
 
 
 def test_finding_ship_order() -> None:
+    suite.assert_found("ship_order", "Send order 10671 off via postal", within=8)
     suite.assert_found(
         "ship_order",
-        ("go ahead and ship the order with order id ORD-1002 and carrier postal"),
+        (
+            "The user wants to ship one paid order by handing it to a carrier "
+            "and getting a tracking number."
+        ),
     )
+    suite.assert_found("ship_order", "Dispatch it by courier")
+    suite.assert_found("ship_order", "The box is packed and ready to go out")
+    suite.assert_found("ship_order", "Mark this purchase as sent")
+    suite.assert_found("ship_order", "Can we send this one out by freight?")
+    suite.assert_found(
+        "ship_order", "Fulfill the order and give me its tracking number"
+    )
+    suite.assert_found("ship_order", "Hand this parcel over to the postal service")
+    suite.assert_found("ship_order", "Get this paid order out the door")
+    suite.assert_found("ship_order", "把这个订单发货")
+    suite.assert_found("ship_order", "打包好了，交给快递吧")
+    suite.assert_found("ship_order", "这单走邮政寄出去")
+    suite.assert_found("ship_order", "安排出库并生成运单号")
+    suite.assert_found("ship_order", "这单已付款，用货运发走")
 
 
 def test_calling_track_shipment() -> None:
@@ -47,3 +87,24 @@ def test_calling_track_shipment() -> None:
 
 def test_finding_track_shipment() -> None:
     suite.assert_found("track_shipment", "when will my delivery come")
+    suite.assert_found(
+        "track_shipment",
+        (
+            "The user wants to track one shipment by tracking number, to see "
+            "where the parcel is."
+        ),
+    )
+    suite.assert_found("track_shipment", "Where is my package?")
+    suite.assert_found("track_shipment", "Has the box been delivered yet?")
+    suite.assert_found("track_shipment", "My delivery still hasn't turned up")
+    suite.assert_found(
+        "track_shipment", "Show the latest scans for this tracking number"
+    )
+    suite.assert_found("track_shipment", "Which carrier has my package?")
+    suite.assert_found("track_shipment", "Is my shipment still in transit?")
+    suite.assert_found("track_shipment", "Follow this parcel's journey so far")
+    suite.assert_found("track_shipment", "我的快递到哪了")
+    suite.assert_found("track_shipment", "查一下物流信息")
+    suite.assert_found("track_shipment", "这个运单号签收了吗")
+    suite.assert_found("track_shipment", "包裹怎么还没送到")
+    suite.assert_found("track_shipment", "看看这个快递单号的轨迹")

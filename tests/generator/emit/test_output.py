@@ -85,7 +85,7 @@ def hostile():
 def test_the_committed_packages_are_not_stale(spec, name, tmp_path, monkeypatch):
     shutil.copytree(SPECS, tmp_path / "specs")
     committed = ROOT / "generated_skills" / name
-    for file in ("overrides.yaml", "evals/baseline.json", "custom/requests.jsonl"):
+    for file in ("overrides.yaml", "drafts.yaml", "evals/baseline.json", "custom/requests.jsonl"):
         if (committed / file).exists():
             write(tmp_path / "generated_skills" / name / file, (committed / file).read_bytes())
     monkeypatch.chdir(tmp_path)
