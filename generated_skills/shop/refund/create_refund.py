@@ -54,9 +54,7 @@ SKILL = SkillSpec(
     namespace="refund",
     version="1.0.0",
     tags=["refund"],
-    policy=CallPolicy(
-        never_resend=True, idempotency_key="Idempotency_Key", settled_by=["query_order"]
-    ),
+    policy=CallPolicy(never_resend=True, idempotency_key="Idempotency_Key"),
     input_model=Input,
     output=API.output("refund", "Refund"),
     handler=API.post(

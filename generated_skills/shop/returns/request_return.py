@@ -47,7 +47,7 @@ SKILL = SkillSpec(
     namespace="returns",
     version="1.0.0",
     tags=["return"],
-    policy=CallPolicy(never_resend=True, settled_by=["query_order"]),
+    policy=CallPolicy(never_resend=True),
     input_model=Input,
     output=API.output("return_", "Return"),
     handler=API.post(
