@@ -22,7 +22,7 @@ from skillgen.cli import make_app
 from skillgen_runtime.llm.providers import Provider
 from support import ROOT, cli, run
 
-PAGES = {page.name: page for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}
+PAGES = {page.name: page for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md")))}
 COMMANDS = typer.main.get_command(make_app()).commands
 VERDICT = {"verdict": "need_review", "invalid_type": None, "confidence": 0.5, "note": "Unsure.", "intent": None}
 # A synopsis, or a command that needs a document, a server or an account of the reader's own.
@@ -122,7 +122,7 @@ def test_links_lead_somewhere_and_the_readme_lists_every_page():
             assert not anchor or anchor in [
                 re.sub(r"[^\w -]", "", one.lower()).replace(" ", "-") for one in headings
             ], (name, anchor)
-    assert [name for name in PAGES if name != "README.md" and f"docs/{name}" not in text("README.md")] == []
+    assert [name for name in PAGES if name != "README.md" and str(PAGES[name].relative_to(ROOT)) not in text("README.md")] == []
 
 
 def test_the_reference_names_every_command_and_public_name():

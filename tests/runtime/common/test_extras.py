@@ -68,7 +68,7 @@ def test_every_name_imports_and_each_feature_names_its_extra(shop, server):
 
 
 def test_every_extra_is_tried_and_documented():
-    page = (ROOT / "docs/calling.md").read_text("utf-8")
+    page = (ROOT / "docs/reference/calling.md").read_text("utf-8")
     assert {extra for extra in USES.values() if f"`{extra}`" in page} == set(EXTRAS)
 
 
