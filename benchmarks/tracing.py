@@ -55,17 +55,21 @@ def report(sample: Path, folder: Path, records: int) -> None:
     sizes = [f"{file.stat().st_size / 1e6:.2f} MB" for file in (trace, folder / "page.html")]
     spent = f"{cost.cpu:.1f} s of CPU, {cost.megabytes:.0f} MB"
     print(f"A report of {records:,} records ({sizes[0]}): {spent}, a page of {sizes[1]}")
-    print(f"It opens in {opening_seconds(folder / 'page.html'):.2f} s")
+    opening(folder / "page.html")
 
 
-def opening_seconds(page: Path) -> float:
-    """From the start of navigation until Chromium has painted every panel."""
+def opening(page: Path) -> None:
+    """Time Chromium from the start of navigation until it has painted every panel."""
     painted = "new Promise((done) => requestAnimationFrame(() => setTimeout(() => done(performance.now()))))"
     with sync_playwright() as playwright:
         tab = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(offline=True)
+        session = tab.context.new_cdp_session(tab)
+        session.send("Performance.enable")
         tab.goto(page.as_uri())
-        tab.wait_for_selector("body[data-drawn]")
-        return float(tab.evaluate(painted)) / 1000
+        tab.wait_for_selector("body[data-drawn]", timeout=120_000)
+        seconds = tab.evaluate(painted) / 1000
+        metrics = {one["name"]: one["value"] for one in session.send("Performance.getMetrics")["metrics"]}
+    print(f"It opens in {seconds:.2f} s, with {metrics['ThreadTime']:.2f} s of CPU on the page's main thread")
 
 
 def main() -> None:

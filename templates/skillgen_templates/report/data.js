@@ -3,16 +3,23 @@
 const DATA = JSON.parse($("data").textContent);
 const NUMERIC_COLUMNS = ["weighed", "ms", "confidence", "good"];
 
-const SPANS = DATA.spans.map(([offset, length]) => ({ first: DATA.first + offset, last: DATA.first + offset + length }));
+const SPANS = DATA.spans.map(([offset, length]) => ({
+  first: DATA.first + offset,
+  last: DATA.first + offset + length,
+}));
 const SERIES = DATA.series.map(([pkg, skill, version, owner, sides]) => ({
-  package: pkg, skill, version, owner,
+  package: pkg,
+  skill,
+  version,
+  owner,
   sides: new Map(sides),
   side: sides.some(([, side]) => side === "canary") ? "canary" : "stable",
   key: JSON.stringify([pkg, skill]),
 }));
 
 function unpack({ columns, rows: flat }) {
-  const rows = [], isNumeric = columns.map((column) => NUMERIC_COLUMNS.includes(column));
+  const rows = [],
+    isNumeric = columns.map((column) => NUMERIC_COLUMNS.includes(column));
   for (let at = 0; at < flat.length; at += columns.length + 3) {
     const row = { span: SPANS[flat[at]], series: SERIES[flat[at + 1]], count: flat[at + 2 + columns.length] };
     for (let index = 0; index < columns.length; index++) {
@@ -29,7 +36,8 @@ const TABLES = Object.fromEntries(Object.entries(DATA.tables).map(([name, packed
 const SKILLS = [...new Set(TABLES.calls.map((row) => row.series)), ...DATA.known.map((number) => SERIES[number])];
 
 const total = (rows, test = () => true) => rows.reduce((sum, row) => sum + (test(row) ? row.count : 0), 0);
-const distinct = (values) => [...new Set(values)].filter(Boolean).sort(new Intl.Collator("en", { numeric: true }).compare);
+const distinct = (values) =>
+  [...new Set(values)].filter(Boolean).sort(new Intl.Collator("en", { numeric: true }).compare);
 const isFailed = (row) => row.outcome === "failed";
 
 function ranked(rows, key) {
@@ -39,7 +47,8 @@ function ranked(rows, key) {
 
 // A call that waits for confirmation counts neither way. One that a fallback answered is no success of its skill.
 function callFigures(rows) {
-  const counts = { succeeded: 0, fallback: 0, failed: 0, held: 0 }, latencies = new Map();
+  const counts = { succeeded: 0, fallback: 0, failed: 0, held: 0 },
+    latencies = new Map();
   for (const row of rows) {
     counts[row.outcome] += row.count;
     if (row.ms != null) latencies.set(row.ms, (latencies.get(row.ms) ?? 0) + row.count);

@@ -22,11 +22,14 @@ function withAttributes(node, attributes) {
 
 // `key` finds the button again after a redraw, so that it keeps the keyboard's focus.
 function button(key, onclick, ...children) {
-  return Object.assign(withAttributes(el("button.link", ...children), { type: "button", "data-key": key }), { onclick });
+  return Object.assign(withAttributes(el("button.link", ...children), { type: "button", "data-key": key }), {
+    onclick,
+  });
 }
 
 function keepingFocus(redraw) {
-  const before = document.activeElement, key = before?.dataset.key;
+  const before = document.activeElement,
+    key = before?.dataset.key;
   const section = before?.closest("section");
   redraw();
   if (!key || before.isConnected) return;
@@ -42,6 +45,7 @@ const tag = (text, tone) => el(`span.tag.${tone}`, text);
 const note = (...children) => el("p.note", ...children);
 
 function duration(ms) {
+  if (!ms) return "0 ms";
   if (ms >= 1000) return `${(ms / 1000).toFixed(1)} s`;
   return `${ms < 10 ? ms.toFixed(1) : Math.round(ms)} ms`;
 }
@@ -53,7 +57,11 @@ function percent(share) {
 }
 
 function period(seconds) {
-  const units = [[86400, "d"], [3600, "h"], [60, "min"]];
+  const units = [
+    [86400, "d"],
+    [3600, "h"],
+    [60, "min"],
+  ];
   const [size, unit] = units.find(([size]) => seconds >= size) ?? [1, "s"];
   return `${Math.round(seconds / size)} ${unit}`;
 }
@@ -103,13 +111,22 @@ function table(holder, columns, rows, options = {}) {
     const firstSign = kind?.includes("number") ? -1 : 1;
     const sort = () => change({ by, sign: by === state.by ? -state.sign : firstSign });
     const order = by !== state.by ? null : state.sign > 0 ? "ascending" : "descending";
-    return withAttributes(el("th", button(`${name} by ${by}`, sort, heading)), { class: kind, scope: "col", "aria-sort": order });
+    return withAttributes(el("th", button(`${name} by ${by}`, sort, heading)), {
+      class: kind,
+      scope: "col",
+      "aria-sort": order,
+    });
   });
   const shown = sorted(rows, columns[state.by], state.sign).slice(0, state.showsAll ? Infinity : MAX_ROWS);
-  const body = el("tbody", shown.map((row) => tableRow(name, columns, row, options)));
+  const body = el(
+    "tbody",
+    shown.map((row) => tableRow(name, columns, row, options)),
+  );
   moveByArrows(body);
   const toggle = () => change({ showsAll: !state.showsAll });
-  const more = rows.length > MAX_ROWS && button(`${name} all`, toggle, state.showsAll ? "Show fewer" : `Show all ${whole(rows.length)}`);
+  const more =
+    rows.length > MAX_ROWS &&
+    button(`${name} all`, toggle, state.showsAll ? "Show fewer" : `Show all ${whole(rows.length)}`);
   holder.replaceChildren(...present([el("table", el("thead", el("tr", head)), body), more]));
 }
 
@@ -117,7 +134,8 @@ function table(holder, columns, rows, options = {}) {
 function sorted(rows, column, sign) {
   if (!column) return rows;
   return rows.toSorted((one, other) => {
-    const a = middle(column.value(one)), b = middle(column.value(other));
+    const a = middle(column.value(one)),
+      b = middle(column.value(other));
     if (a == null || b == null) return (a == null) - (b == null);
     return sign * ((a > b) - (a < b));
   });
@@ -138,7 +156,11 @@ function moveByArrows(body) {
   const stopAt = (chosen) => buttons.forEach((one) => (one.tabIndex = one === chosen ? 0 : -1));
   stopAt(buttons[0]);
   body.addEventListener("focusin", ({ target }) => stopAt(target));
-  body.addEventListener("click", ({ target }) => target.closest("tr").querySelector("button")?.focus({ preventScroll: true }), true);
+  body.addEventListener(
+    "click",
+    ({ target }) => target.closest("tr").querySelector("button")?.focus({ preventScroll: true }),
+    true,
+  );
   body.onkeydown = (event) => {
     const at = buttons.indexOf(event.target);
     const next = { ArrowDown: at + 1, ArrowUp: at - 1, Home: 0, End: buttons.length - 1 }[event.key];

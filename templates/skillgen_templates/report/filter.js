@@ -6,13 +6,13 @@ const MAX_SECONDS = 253402300799; // the end of the year 9999
 // The filter lives in the address, so that a reload keeps it and a link shares it.
 const address = () => new URLSearchParams(location.hash.slice(1));
 
-function setFilters(changes) {
-  const now = address(), isTyping = "find" in changes && now.has("find");
+function setFilters(changes, replacesEntry = false) {
+  const now = address();
   for (const [name, value] of Object.entries(changes)) {
     if (value) now.set(name, value);
     else now.delete(name);
   }
-  goTo(now, isTyping);
+  goTo(now, replacesEntry);
 }
 
 // Assigning an empty `location.hash` would scroll to the top, and take the focus there.
@@ -41,16 +41,20 @@ function select(given) {
   const facets = FACETS.filter((name) => given[name]);
   const isNamed = (name) => name === given.skill || name?.endsWith(`.${given.skill}`);
   // A confused pair belongs to both of its skills.
-  const fits = (row, facet) => row.series[facet] === given[facet] || (facet === "skill" && (isNamed(row.a) || isNamed(row.b)));
+  const fits = (row, facet) =>
+    row.series[facet] === given[facet] || (facet === "skill" && (isNamed(row.a) || isNamed(row.b)));
   const isChosen = (row) => facets.every((facet) => fits(row, facet));
   const admits = (row) => row.span.first >= from && row.span.last <= to && isChosen(row);
 
   return {
     ...Object.fromEntries(Object.entries(TABLES).map(([name, rows]) => [name, rows.filter(admits)])),
     skills: SKILLS.filter((series) => isChosen({ series })),
-    spans, admits, asked,
+    spans,
+    admits,
+    asked,
     from: Math.max(from, DATA.first),
     to: Math.min(to, DATA.last),
+    needsSkill: facets.some((facet) => facet !== "side"),
     isWidened: from < asked.from || to > asked.to,
   };
 }
@@ -62,21 +66,31 @@ const CHOICES = {
 const RANGES = DATA.ranges.filter((seconds) => seconds * 1000 < DATA.last - DATA.first);
 const control = (name) => document.querySelector(`form [name=${name}]`);
 
+function changesFrom(field) {
+  if (field.type === "checkbox") return { [field.name]: field.checked };
+  if (field.type !== "datetime-local") return { [field.name]: field.value };
+  const seconds = (name) => (control(name).value ? Math.floor(control(name).valueAsNumber / 1000) : "");
+  const range = `${seconds("from")}_${seconds("to")}`;
+  return { range: range === "_" ? "" : range };
+}
+
 function setUpControls() {
-  control("range").append(new Option("All", ""), ...RANGES.map((seconds) => new Option(`Last ${period(seconds)}`, seconds)));
+  control("range").append(
+    new Option("All", ""),
+    ...RANGES.map((seconds) => new Option(`Last ${period(seconds)}`, seconds)),
+  );
   for (const [name, values] of Object.entries(CHOICES)) {
     control(name).append(new Option("All", ""));
     for (const value of values) control(name).append(new Option(value, value));
   }
-  const seconds = (name) => (control(name).value ? Math.floor(control(name).valueAsNumber / 1000) : "");
+  // Typing in one field makes one step of history.
+  let typedIn;
   for (const form of document.forms) {
     form.onsubmit = (event) => event.preventDefault();
+    form.addEventListener("focusout", () => (typedIn = null));
     form.oninput = ({ target }) => {
-      if (target.type !== "datetime-local") {
-        return setFilters({ [target.name]: target.type === "checkbox" ? target.checked : target.value });
-      }
-      const range = `${seconds("from")}_${seconds("to")}`;
-      setFilters({ range: range === "_" ? "" : range });
+      setFilters(changesFrom(target), target === typedIn);
+      typedIn = ["search", "datetime-local"].includes(target.type) ? target : null;
     };
   }
   $("reset").onclick = () => goTo("");

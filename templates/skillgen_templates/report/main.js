@@ -1,6 +1,7 @@
 // Setting the page up, and drawing it again when the filter changes.
 
-let view, drawn = {};
+let view,
+  drawn = {};
 
 function drawCharts() {
   drawCallCharts(view);
@@ -19,7 +20,8 @@ function drawPanels() {
 function draw() {
   const given = Object.fromEntries(address());
   const filter = JSON.stringify(["range", ...FACETS].map((name) => given[name]));
-  const isNewFilter = filter !== drawn.filter, isNewRequest = given.open !== drawn.open;
+  const isNewFilter = filter !== drawn.filter,
+    isNewRequest = given.open !== drawn.open;
   drawn = { filter, open: given.open };
   if (isNewFilter) view = select(given);
   showControls(given, view);
@@ -55,6 +57,11 @@ loadRequests().then(() => {
   $("chain").onclose = () => chainWithId(drawn.open) && !$("chain").open && setFilters({ open: "" });
   $("chain").onclick = ({ target }) => target === $("chain") && target.close();
   addEventListener("hashchange", draw);
-  addEventListener("resize", drawCharts);
+  // A phone changes the height of its window as it scrolls, which needs no new charts.
+  let width = innerWidth;
+  addEventListener("resize", () => {
+    if (innerWidth !== width) drawCharts();
+    width = innerWidth;
+  });
   draw();
 });

@@ -18,7 +18,7 @@ from skillgen.tools.traces.summary import Summary
 from skillgen_runtime.contract.view.truncation import Truncator
 
 _LATEST, _OF_A_KIND, _SLOWEST, _MAX_CHAINS = 3000, 25, 25, 4000
-_MAX_RECORDS, _MAX_FIELD = 60, 2500
+_MAX_RECORDS, _MAX_ROWS, _MAX_FIELD = 60, 1000, 2500
 _MAX_BYTES, _MAX_PACKED_BYTES = 6_000_000, 650_000
 _MIN_PREFIX, _CHECKSUM_BITS = 8, 29
 _TRACE = re.compile(rb'"trace": ?"([\w-]+)"')
@@ -105,7 +105,8 @@ class Chains:
             if (read := files.read(line)) and (chain := found.get(read[0].trace)):
                 with suppress(ValueError):
                     _append(chain, _shortened(from_json(read[1], allow_inf_nan=False), read[0]))
-                    chain["rows"].append(summary.row(read[0]))
+                    if len(chain["rows"]) < _MAX_ROWS:
+                        chain["rows"].append(summary.row(read[0]))
         return [chain for chain in found.values() if chain["records"]]
 
 
@@ -125,7 +126,7 @@ def _shortened(record: dict[str, Any], checked: AnyRecord) -> dict[str, Any]:
 def _checksum(trace: str) -> int:
     """The checksum of an id as the page's table shows it."""
     shown = trace[:12] if _GENERATED_ID.fullmatch(trace) else trace
-    return zlib.crc32(shown.encode(errors="replace")) % 2**_CHECKSUM_BITS
+    return zlib.crc32(shown.encode(errors="replace")) % (1 << _CHECKSUM_BITS)
 
 
 def _packed(value: Any) -> bytes:

@@ -84,7 +84,7 @@ def _render(data: bytes, requests: bytes) -> bytes:
     """Fill the page in. Its policy lets only its own script run, and nothing be fetched."""
     own = files("skillgen_templates") / "report"
     script = "".join((own / name).read_text(encoding="utf-8") for name in _SCRIPTS)
-    html = Template((own / "page.html.jinja").read_text(encoding="utf-8")).render(
+    html: str = Template((own / "page.html.jinja").read_text(encoding="utf-8")).render(
         style=(own / "page.css").read_text(encoding="utf-8"),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
