@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+from skillgen_runtime.common.values import unless_equal
+
 MASK = "***"
 MIN_SECRET_LENGTH = 4  # masking less would only garble the text
 MIN_LENGTH_INSIDE_A_WORD = 8
@@ -18,9 +20,10 @@ def redact(value: Any, secrets: Iterable[str]) -> Any:
 def replace_texts(value: Any, texts: dict[str, str]) -> Any:
     """Replaces each text throughout the value. A short one is replaced only as a whole word."""
     if isinstance(value, dict):
-        return {replace_texts(key, texts): replace_texts(item, texts) for key, item in value.items()}
+        fields = {replace_texts(key, texts): replace_texts(item, texts) for key, item in value.items()}
+        return unless_equal(fields, value)
     if isinstance(value, list):
-        return [replace_texts(item, texts) for item in value]
+        return unless_equal([replace_texts(item, texts) for item in value], value)
     for old, new in texts.items() if isinstance(value, str) else ():
         if len(old) >= MIN_LENGTH_INSIDE_A_WORD:
             value = value.replace(old, new)

@@ -13,6 +13,11 @@ def leaves(value: Any) -> Iterator[Any]:
         yield value
 
 
+def unless_equal(copy: Any, original: Any) -> Any:
+    """Returns the original in place of an equal copy, so that a large value takes memory only where it changes."""
+    return original if copy == original else copy
+
+
 def map_leaves(value: Any, change: Callable[[Any], Any]) -> Any:
     """Returns a copy in which everything but dicts and lists has gone through `change`."""
     if isinstance(value, dict):

@@ -10,6 +10,7 @@ from typing import Any
 from urllib.parse import quote
 
 from skillgen_runtime.common.redaction import MASK, MIN_SECRET_LENGTH, redact
+from skillgen_runtime.common.values import unless_equal
 from skillgen_runtime.language import snake
 
 _ALWAYS = r"pass(word|wd|phrase|code)|pwd|cvv2?|cvc|card_number|security_code"
@@ -106,16 +107,18 @@ class Masker:
         return list(map(_RepeatMasker(secrets, self.spared).mask, masked)) if secrets else masked
 
     def mask(self, value: Any) -> Any:
+        """What holds no secret is not copied, so the result may share parts with the value."""
         if isinstance(value, str):
             return self._text(value)
         if isinstance(value, list | tuple):
-            return [self.mask(item) for item in value]
-        if not isinstance(value, dict):
+            return unless_equal([self.mask(item) for item in value], value)
+        if not isinstance(value, dict) or not value:
             return value
         # A setting may stand as {"name": "DB_PASSWORD", "value": ...}.
         label = next(filter(None, map(value.get, ("name", "key", "Name", "Key"))), None)
         named = label if isinstance(label, str) and (label in self.names or is_secret_name(label)) else "value"
-        return {key: self._field(named if key in ("value", "Value") else str(key), item) for key, item in value.items()}
+        copy = {key: self._field(named if key in ("value", "Value") else str(key), item) for key, item in value.items()}
+        return unless_equal(copy, value)
 
     def _field(self, name: str, value: Any) -> Any:
         if name in self.spared or value is None or value == "" or _is_public_pem(value):
@@ -171,9 +174,10 @@ class _RepeatMasker:
 
     def mask(self, value: Any) -> Any:
         if isinstance(value, dict):
-            return {self._key(key): item if key in self._spared else self.mask(item) for key, item in value.items()}
+            copy = {self._key(key): item if key in self._spared else self.mask(item) for key, item in value.items()}
+            return unless_equal(copy, value)
         if isinstance(value, list):
-            return list(map(self.mask, value))
+            return unless_equal(list(map(self.mask, value)), value)
         if not isinstance(value, str):
             return value
         ends: Iterable[str] = self._by_end

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+from skillgen_runtime.common.values import map_leaves
 from skillgen_runtime.contract.envelope import Envelope
 from skillgen_runtime.contract.models import is_download
 from skillgen_runtime.contract.policy import CallPolicy
@@ -78,6 +79,7 @@ class ModelView:
                 self._advice(result, _rows_kept(data, shown.data), wrote) if shown.data is not data else "",
             ]
         shown.hint = " ".join(filter(None, hints)) or None
+        shown.data = map_leaves(shown.data, lambda leaf: leaf)  # a change to it must not reach the result
         return shown
 
     def masked(self, data: Any) -> Any:

@@ -11,6 +11,7 @@ from skillgen_runtime.schema import place
 CUT_MARK = "[cut by skillgen]"
 
 _MIN_SHARE = 60  # with less room than this for each field, whole fields are dropped instead
+_SLICE, _MAX_ENVELOPE_DEPTH = 2000, 4
 _MARK_ROOM = len(CUT_MARK) + 8  # as an item or a field, with its punctuation
 _ROWS_NAME = re.compile(r"(?i)_?(items|data|results?|rows|values?|records|entries|content|list|hits|embedded)")
 # What stands beside the rows of a list, and says nothing of any one thing.
@@ -23,8 +24,18 @@ Path = tuple[str | int, ...]
 
 
 def size(value: Any) -> int:
-    """The characters of its compact JSON."""
-    return len(to_json(value, fallback=str, bytes_mode="base64").decode())
+    """The characters of its compact JSON. A long list is measured in slices, to spare the memory of its text."""
+    if not _has_long_list(value):
+        return len(to_json(value, fallback=str, bytes_mode="base64").decode())
+    if isinstance(value, dict):
+        return 1 + sum(size(str(key)) + size(item) + 2 for key, item in value.items())
+    return 1 + sum(size(value[start : start + _SLICE]) - 1 for start in range(0, len(value), _SLICE))
+
+
+def _has_long_list(value: Any, depth: int = _MAX_ENVELOPE_DEPTH) -> bool:
+    if isinstance(value, dict) and depth:
+        return any(_has_long_list(item, depth - 1) for item in value.values())
+    return isinstance(value, list) and len(value) > _SLICE
 
 
 class Truncator:

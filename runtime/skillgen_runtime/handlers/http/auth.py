@@ -52,8 +52,8 @@ def _forms(secret: str) -> frozenset[str]:
 
 
 @lru_cache(maxsize=256)
-def _in_json(secret: str) -> frozenset[bytes]:
-    return frozenset((secret.encode(), jsonio.dumps(secret, ensure_ascii=True)[1:-1].replace("/", "\\/").encode()))
+def _in_json(secret: str) -> frozenset[str]:
+    return frozenset((secret, jsonio.dumps(secret, ensure_ascii=True)[1:-1].replace("/", "\\/")))
 
 
 class Signer:
@@ -214,11 +214,11 @@ class Signer:
         """The value without any credential that the API echoed."""
         return redact(value, self.secrets)
 
-    def redact_links(self, data: Any, content: bytes) -> Any:
+    def redact_links(self, data: Any, text: str) -> Any:
         """A success is left whole, but for the API key in a link. The call notes any other credential in it."""
-        echoed = [secret for secret in self.secrets if any(form in content for form in _in_json(secret))]
+        echoed = [secret for secret in self.secrets if any(form in text for form in _in_json(secret))]
         self._call.progress.echoed[:] = echoed
-        return replace_texts(data, self._pairs) if any(pair.encode() in content for pair in self._pairs) else data
+        return replace_texts(data, self._pairs) if any(pair in text for pair in self._pairs) else data
 
     def _remember(self, secret: str) -> None:
         self.secrets |= _forms(secret)

@@ -4,7 +4,6 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
-from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import httpx2
@@ -24,13 +23,13 @@ from skillgen_runtime.engine.transport.exchange import CUT
 from skillgen_runtime.engine.transport.request import UnsignedRequest
 from skillgen_runtime.handlers.http import replies
 from skillgen_runtime.handlers.http.auth import Signer
+from skillgen_runtime.handlers.http.departures import departures
 from skillgen_runtime.handlers.http.headers import kept_headers
 from skillgen_runtime.handlers.http.operation import HttpOperation
 from skillgen_runtime.handlers.http.paging.next_page import find_next_page
 from skillgen_runtime.handlers.http.paging.page import Page
 from skillgen_runtime.handlers.http.request import build_request, segment_template
-from skillgen_runtime.schema import DEFS, Schema, SchemaChecker, place, types_in
-from skillgen_runtime.schema.validator import describe_error
+from skillgen_runtime.schema import DEFS, Schema, SchemaChecker, types_in
 from skillgen_runtime.tracing.spans import Facts
 
 if TYPE_CHECKING:
@@ -39,7 +38,6 @@ if TYPE_CHECKING:
 
 _NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout, httpx2.ProxyError)
 _MAX_REDIRECTS = 5
-_MAX_WARNINGS = 10
 _MAX_LINES_NAMED = 20
 _MAX_READ_IN_LOOP = 100_000
 
@@ -184,7 +182,7 @@ class Endpoint(HttpOperation, BaseHandler):
             numbers = ", ".join(map(str, content.bad_lines[:_MAX_LINES_NAMED]))
             more_lines = ", ..." if content.bad_lines[_MAX_LINES_NAMED:] else ""
             warnings.append(f"Lines that are not JSON are left out: line {numbers}{more_lines}.")
-        data = signer.redact_links(data, content.text.encode(errors="replace"))
+        data = signer.redact_links(data, content.text)
         context, continued = partial(self._link_context, call), call.continuation is not None
         page = find_next_page(
             call.spec, call.arguments, response.headers, data, continued=continued, link_context=context
@@ -257,22 +255,7 @@ class Endpoint(HttpOperation, BaseHandler):
             self._checkers[name] = SchemaChecker(
                 self.api.reply_definitions.attach({"$ref": DEFS + name}), formats=False
             )
-        try:
-            if not (errors := list(islice(self._checkers[name].errors(data), 200))):
-                return []
-        except ValueError:
-            return ["The reply is nested too deeply to check."]
-        errors.sort(key=lambda error: error.kind.name == "required")  # many missing fields must not hide the rest
-        # The same fault in every item of a list is one warning.
-        found = {
-            (tuple(step for step in error.instance_path if isinstance(step, str)), text): error.instance_path
-            for error in reversed(errors)
-            for text in [describe_error(error)[:200]]
-        }
-        return [
-            f"The reply departs from the document: {place(['data', *path])} {text.removesuffix('.')}."
-            for (_, text), path in islice(reversed(found.items()), _MAX_WARNINGS)
-        ]
+        return departures(self._checkers[name], data)
 
     def _redirected(self, call: Call, response: httpx2.Response, signer: Signer) -> Result:
         status, location = response.status_code, signer.redact(response.headers.get("Location"))

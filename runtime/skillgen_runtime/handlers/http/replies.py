@@ -174,9 +174,9 @@ def as_download(response: httpx2.Response) -> dict[str, Any]:
 
 
 def _shallow(data: Any) -> Any:
-    level = [data]
-    for _ in range(_MAX_DEPTH):
-        holders = (node.values() if isinstance(node, dict) else node for node in level if isinstance(node, dict | list))
-        if not (level := [item for holder in holders for item in holder]):
+    level = [data] if isinstance(data, dict | list) else []
+    for _ in range(_MAX_DEPTH - 1):
+        holders = (node.values() if isinstance(node, dict) else node for node in level)
+        if not (level := [item for holder in holders for item in holder if item and isinstance(item, (dict, list))]):
             return data
     raise ValueError("nested too deeply")
