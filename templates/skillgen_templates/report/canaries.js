@@ -93,17 +93,17 @@ function calledVersions(id) {
   return pairs.filter(([, [stable, canary]]) => stable && canary && stable !== canary);
 }
 
-function eventItem(event, earlier) {
+function eventItem(event, before, called) {
   const users = (share) => `${+(share * 100).toFixed(2)}%`,
-    previous = event.previous ?? earlier.at(-1)?.share;
+    previous = event.previous ?? before?.share;
   let happened = `Share changed from ${users(previous)} to ${users(event.share)} by hand.`;
   if (!event.share)
     happened = `Rolled back by ${event.reason ? "the guard" : "hand"}${previous ? `, from ${users(previous)}` : ""}.`;
   else if (!previous)
-    happened = `${earlier.length ? "Resumed" : "Started"} by hand, at ${users(event.share)} of users.`;
+    happened = `${before ? "Resumed" : "Started"} by hand, at ${users(event.share)} of users.`;
   else if (previous === event.share) happened = `Set again by hand, at ${users(event.share)} of users.`;
 
-  const versions = event.versions ? Object.entries(event.versions) : calledVersions(event.rollout);
+  const versions = event.versions ? Object.entries(event.versions) : called;
   const named = versions
     .slice(0, MAX_NAMED_VERSIONS)
     .map(([skill, [stable, canary]]) => `${skill}: stable ${stable ?? "none"}, canary ${canary ?? "none"}.`);
@@ -122,18 +122,21 @@ function eventItem(event, earlier) {
   return el("li", el("time", moment(event.time)), " ", el("span", told));
 }
 
+// A long history scrolls.
+function eventList(items) {
+  return withAttributes(el("ol.events.scroll", items), { tabindex: items.length > 3 ? 0 : null });
+}
+
 function drawCanaries(view) {
   $("canaries").replaceChildren(
     ...ROLLOUTS.toReversed().map((id) => {
       const events = DATA.events.filter((event) => event.rollout === id),
         last = events.at(-1);
+      const called = calledVersions(id);
       const state = last && (last.share ? tag("running", "accent") : tag("rolled back", "bad"));
       const history = last && [
         el("h3", "Events ", el("small", "All of them: the filters do not apply")),
-        el(
-          "ol.events",
-          events.map((event, index) => eventItem(event, events.slice(0, index))),
-        ),
+        eventList(events.map((event, index) => eventItem(event, events[index - 1], called))),
       ];
       const heading = el("h2", `Canary ${id} `, state, el("small", "While both sides had traffic, with 95% intervals"));
       return el("section", heading, comparisonTable(view, id), history);

@@ -1,6 +1,6 @@
 // The charts, in SVG.
 
-const CHART = { height: 180, left: 52, right: 8, top: 8, bottom: 20, minSlot: 6, labelWidth: 90, minDrag: 6 };
+const CHART = { height: 180, left: 52, right: 8, top: 8, bottom: 20, minSlot: 5, labelWidth: 90, minDrag: 6 };
 const ERROR_TONES = ["bad", "warn", "purple", "accent", "teal", "dim"];
 
 function svg(name, attributes, ...children) {

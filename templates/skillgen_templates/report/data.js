@@ -36,8 +36,8 @@ const TABLES = Object.fromEntries(Object.entries(DATA.tables).map(([name, packed
 const SKILLS = [...new Set(TABLES.calls.map((row) => row.series)), ...DATA.known.map((number) => SERIES[number])];
 
 const total = (rows, test = () => true) => rows.reduce((sum, row) => sum + (test(row) ? row.count : 0), 0);
-const distinct = (values) =>
-  [...new Set(values)].filter(Boolean).sort(new Intl.Collator("en", { numeric: true }).compare);
+const COLLATOR = new Intl.Collator("en", { numeric: true });
+const distinct = (values) => [...new Set(values)].filter(Boolean).sort(COLLATOR.compare);
 const isFailed = (row) => row.outcome === "failed";
 
 function ranked(rows, key) {

@@ -64,13 +64,17 @@ const CHOICES = {
   code: distinct(TABLES.calls.filter(isFailed).map((row) => row.code)),
 };
 const RANGES = DATA.ranges.filter((seconds) => seconds * 1000 < DATA.last - DATA.first);
+const TRACE_ENDS = { from: Math.floor(DATA.first / 1000), to: Math.floor(DATA.last / 1000) + 1 };
 const control = (name) => document.querySelector(`form [name=${name}]`);
 
 function changesFrom(field) {
   if (field.type === "checkbox") return { [field.name]: field.checked };
   if (field.type !== "datetime-local") return { [field.name]: field.value };
-  const seconds = (name) => (control(name).value ? Math.floor(control(name).valueAsNumber / 1000) : "");
-  const range = `${seconds("from")}_${seconds("to")}`;
+  const ends = ["from", "to"].map((name) => {
+    const seconds = Math.floor(control(name).valueAsNumber / 1000);
+    return Number.isNaN(seconds) || seconds === TRACE_ENDS[name] ? "" : seconds;
+  });
+  const range = ends.join("_");
   return { range: range === "_" ? "" : range };
 }
 
@@ -87,7 +91,10 @@ function setUpControls() {
   let typedIn;
   for (const form of document.forms) {
     form.onsubmit = (event) => event.preventDefault();
-    form.addEventListener("focusout", () => (typedIn = null));
+    form.addEventListener("focusout", ({ target }) => {
+      typedIn = null;
+      if (target.type === "datetime-local" && !target.value) draw(); // so that half a date does not look applied
+    });
     form.oninput = ({ target }) => {
       setFilters(changesFrom(target), target === typedIn);
       typedIn = ["search", "datetime-local"].includes(target.type) ? target : null;
@@ -110,12 +117,14 @@ function showChoice(name, value = "", label = value) {
 function showControls(given, view) {
   for (const name of Object.keys(CHOICES)) showChoice(name, given[name]);
   showChoice("range", given.range, /^\d+$/.test(given.range) ? `Last ${period(given.range)}` : "Custom");
-  const field = (ms) => (Number.isFinite(ms) ? moment(ms).replace(" ", "T") : "");
-  const texts = { from: field(view.asked.from), to: field(view.asked.to + 1), find: given.find ?? "" };
+  // An open end shows the trace's own, so that changing one part of a date is enough.
+  const time = (name, ms) => moment(Number.isFinite(ms) ? ms : TRACE_ENDS[name] * 1000).replace(" ", "T");
+  const texts = { from: time("from", view.asked.from), to: time("to", view.asked.to + 1), find: given.find ?? "" };
   for (const [name, text] of Object.entries(texts)) {
     const isBeingTyped = control(name) === document.activeElement && (text || name !== "find");
     if (!isBeingTyped) control(name).value = text;
   }
+  for (const name of Object.keys(TRACE_ENDS)) control(name).parentNode.hidden = !DATA.records;
   control("bad").checked = Boolean(given.bad);
 }
 

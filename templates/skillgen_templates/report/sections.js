@@ -57,6 +57,7 @@ function drawTiles(view, worst) {
       " failed, ",
       show("fallback", calls.fallback),
       " by fallback",
+      ...(calls.held ? [", ", show("held", calls.held), " to confirm"] : []),
     ]),
     tile("Success rate", show("rate", calls.rate, percent), "by the skill itself", rateTone(calls.rate)),
     tile("Median latency", show("p50", calls.p50, duration), ["95th percentile ", show("p95", calls.p95, duration)]),
@@ -81,6 +82,7 @@ function drawTiles(view, worst) {
 }
 
 function drawSkills(view, rows) {
+  $("skill-count").textContent = counted(rows.length, "skill");
   const versions = (row, side) => distinct(row.series.filter((one) => one.side === side).map((one) => one.version));
   const canaries = (row) => versions(row, "canary").filter((version) => !versions(row, "stable").includes(version));
   const rate = (row) => el(`span.${rateTone(row.rate)}`, figure(view, "rate", row.rate, percent));
@@ -92,6 +94,7 @@ function drawSkills(view, rows) {
       figureColumn(view, "Failed", "failed"),
       figureColumn(view, "Calls", "calls"),
       figureColumn(view, "By fallback", "fallback", whole, "number extra"),
+      figureColumn(view, "To confirm", "held", whole, "number extra"),
       figureColumn(view, "Median", "p50", duration, "number extra"),
       figureColumn(view, "95th", "p95", duration, "number extra"),
       {
