@@ -14,11 +14,15 @@ REDIS_VERSION := 8
 MCP_CLIENT_VERSION := 2.6.0
 LLAMA_VERSION := 9222
 ATHERIS_VERSION := 3.0.0
+FIREFOX_VERSION := 157.0
+AXE_VERSION := 4.14.1
 LLM_NAME := SmolLM2-360M-Instruct
 GITEA := .tools/gitea/.installed-$(GITEA_VERSION)
 PRISM := .tools/prism/.installed-$(PRISM_VERSION)
 ACTIONLINT := .tools/actionlint/.installed-$(ACTIONLINT_VERSION)
 REDIS := .tools/redis/.installed-$(REDIS_VERSION)
+FIREFOX := .tools/firefox/.installed-$(FIREFOX_VERSION)
+AXE := .tools/axe/.installed-$(AXE_VERSION)
 ETCD := .tools/etcd/.installed
 JUPYTER := .tools/jupyter/.installed-$(JUPYTER_VERSION)
 FASTAPI := .tools/fastapi/.installed-$(FASTAPI_VERSION)
@@ -53,7 +57,7 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-servers: $(GITEA) $(ETCD) $(JUPYTER) $(FASTAPI) $(REDIS) $(PRISM) $(MCP_CLIENT) $(ACTIONLINT)
+servers: $(GITEA) $(ETCD) $(JUPYTER) $(FASTAPI) $(REDIS) $(PRISM) $(MCP_CLIENT) $(ACTIONLINT) $(FIREFOX) $(AXE)
 
 test-servers: $(INSTALLED) servers
 	$(BIN)/pytest -n auto --dist loadfile -m servers -rfEs
@@ -88,7 +92,7 @@ $(INSTALLED): pyproject.toml constraints.txt
 define from_conda_forge
 @command -v micromamba >/dev/null || { echo "Installing $(1) needs micromamba, which is not on PATH." >&2; exit 1; }
 rm -rf $(@D)
-micromamba create --yes --quiet --prefix "$(CURDIR)/$(@D)" --override-channels -c conda-forge '$(1)'
+micromamba create --yes --quiet --prefix "$(CURDIR)/$(@D)" --override-channels -c conda-forge $(foreach package,$(1),'$(package)')
 @touch $@
 endef
 
@@ -100,6 +104,9 @@ $(REDIS):
 
 $(ACTIONLINT):
 	$(call from_conda_forge,actionlint=$(ACTIONLINT_VERSION))
+
+$(FIREFOX):
+	$(call from_conda_forge,firefox=$(FIREFOX_VERSION) geckodriver)
 
 $(LLAMA):
 	$(call from_conda_forge,llama.cpp=$(LLAMA_VERSION)=cpu*)
@@ -158,6 +165,9 @@ $(PRISM):
 
 $(MCP_CLIENT):
 	$(call from_npm,@modelcontextprotocol/client@$(MCP_CLIENT_VERSION))
+
+$(AXE):
+	$(call from_npm,axe-core@$(AXE_VERSION))
 
 $(CONVERTER):
 	$(call from_npm,swagger2openapi@$(CONVERTER_VERSION))

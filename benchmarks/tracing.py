@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import random
 import shutil
 import statistics
@@ -11,7 +12,8 @@ import time
 from datetime import UTC, datetime
 from pathlib import Path
 
-from playwright.sync_api import sync_playwright
+from selenium import webdriver
+from selenium.webdriver.support.wait import WebDriverWait
 
 from calls import ORDER, SHOP, api
 from measuring import measure
@@ -60,15 +62,19 @@ def report(sample: Path, folder: Path, records: int) -> None:
 
 def opening(page: Path) -> None:
     """Time Chromium from the start of navigation until it has painted every panel."""
-    painted = "new Promise((done) => requestAnimationFrame(() => setTimeout(() => done(performance.now()))))"
-    with sync_playwright() as playwright:
-        tab = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(offline=True)
-        session = tab.context.new_cdp_session(tab)
-        session.send("Performance.enable")
-        tab.goto(page.as_uri())
-        tab.wait_for_selector("body[data-drawn]", timeout=120_000)
-        seconds = tab.evaluate(painted) / 1000
-        metrics = {one["name"]: one["value"] for one in session.send("Performance.getMetrics")["metrics"]}
+    painted = "return new Promise((done) => requestAnimationFrame(() => setTimeout(() => done(performance.now()))))"
+    options = webdriver.ChromeOptions()
+    options.add_argument("--headless")
+    options.add_argument("--disable-background-networking")
+    if os.geteuid() == 0:  # it does not start as root otherwise
+        options.add_argument("--no-sandbox")
+    program = shutil.which("chromedriver") or sys.exit("Install Debian's chromium-driver.")
+    with webdriver.Chrome(options, webdriver.ChromeService(program)) as tab:
+        tab.execute_cdp_cmd("Performance.enable", {})
+        tab.get(page.as_uri())
+        WebDriverWait(tab, 120, poll_frequency=0.02).until(lambda _: tab.find_elements("css selector", "[data-drawn]"))
+        seconds = tab.execute_script(painted) / 1000
+        metrics = {one["name"]: one["value"] for one in tab.execute_cdp_cmd("Performance.getMetrics", {})["metrics"]}
     print(f"It opens in {seconds:.2f} s, with {metrics['ThreadTime']:.2f} s of CPU on the page's main thread")
 
 
