@@ -99,8 +99,7 @@ function eventItem(event, before, called) {
   let happened = `Share changed from ${users(previous)} to ${users(event.share)} by hand.`;
   if (!event.share)
     happened = `Rolled back by ${event.reason ? "the guard" : "hand"}${previous ? `, from ${users(previous)}` : ""}.`;
-  else if (!previous)
-    happened = `${before ? "Resumed" : "Started"} by hand, at ${users(event.share)} of users.`;
+  else if (!previous) happened = `${before ? "Resumed" : "Started"} by hand, at ${users(event.share)} of users.`;
   else if (previous === event.share) happened = `Set again by hand, at ${users(event.share)} of users.`;
 
   const versions = event.versions ? Object.entries(event.versions) : called;

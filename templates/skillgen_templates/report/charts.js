@@ -1,6 +1,7 @@
 // The charts, in SVG.
 
 const CHART = { height: 180, left: 52, right: 8, top: 8, bottom: 20, minSlot: 5, labelWidth: 90, minDrag: 6 };
+const MAX_MARKS = 10;
 const ERROR_TONES = ["bad", "warn", "purple", "accent", "teal", "dim"];
 
 function svg(name, attributes, ...children) {
@@ -158,7 +159,7 @@ function timeChart(id, view, rows, parts, options) {
     const label = `${moment(from)} to ${moment(to).slice(step < 86400e3 ? 11 : 0)}`;
     return { from, to, label, tick: moment(start).slice(tickFrom, tickTo), rows: groups.get(index) ?? [] };
   });
-  const events = DATA.events.filter(({ time }) => time >= view.from && time <= view.to);
+  const events = DATA.events.filter(({ time }) => time >= view.from && time <= view.to).slice(-MAX_MARKS);
   const marks = events.map(({ time, share }) => ({ at: time / step - first, tone: share ? "dim" : "bad" }));
   const zoom = (from, to) => setFilters({ range: `${Math.floor(from / 1000)}_${Math.ceil(to / 1000)}` });
   chart(id, slots, parts, { marks, zoom, ...options });
@@ -167,7 +168,7 @@ function timeChart(id, view, rows, parts, options) {
 const countPart = (name, tone, test) => ({ name, tone, measure: (rows) => total(rows, test) });
 
 function drawCallCharts(view) {
-  const marked = DATA.events.length ? " Dotted lines are a canary's changes." : "";
+  const marked = DATA.events.length ? " Dotted lines are a canary's latest changes." : "";
   $("per").textContent = `Per ${period(timeStep(view) / 1000)}.${marked}`;
   const outcomes = [
     ["failed", "failed", "bad"],
