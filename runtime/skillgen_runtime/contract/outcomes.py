@@ -24,7 +24,9 @@ _CANNOT_WRITE = ErrorType(
     "暂时无法进行更改，请稍后再试。",
     "現在変更を行えません。しばらくしてからお試しください。",
 )
+# `make docs` copies the comment above each code into the reference.
 OUTCOMES = {
+    # The arguments do not fit the schema, a write carries a mask or a cut mark, or the API answered 400 or 422.
     "INVALID_ARGUMENTS": ErrorType(
         "failed",
         "argument",
@@ -32,12 +34,15 @@ OUTCOMES = {
         "提供的信息有误，请核对后再试。",
         "入力内容に誤りがあります。",
     ),
+    # A required argument was not given.
     "MISSING_ARGUMENT": ErrorType(
         "failed", "argument", "I need more details to do that.", "还缺少必要的信息。", "必要な情報が不足しています。"
     ),
+    # No skill has that name.
     "UNKNOWN_SKILL": ErrorType(
         "failed", "argument", "That is not something I can do.", "暂不支持这项操作。", "その操作には対応していません。"
     ),
+    # Several packages have a skill of that name.
     "AMBIGUOUS_SKILL": ErrorType(
         "failed",
         "argument",
@@ -45,6 +50,7 @@ OUTCOMES = {
         "请说明要使用哪项服务。",
         "どのサービスかを指定してください。",
     ),
+    # The API answered with a 4xx status that no other code covers.
     "REQUEST_REJECTED": ErrorType(
         "failed",
         "argument",
@@ -52,9 +58,11 @@ OUTCOMES = {
         "服务未接受该请求。",
         "リクエストは受け付けられませんでした。",
     ),
+    # The API answered 404 or 410. A skill may name what is missing instead, as in `ORDER_NOT_FOUND`.
     "NOT_FOUND": ErrorType(
         "failed", "argument", "I could not find that.", "没有找到相关记录。", "該当するデータが見つかりませんでした。"
     ),
+    # The request id was used before with other arguments, or under another credential.
     "REQUEST_ID_REUSED": ErrorType(
         "failed",
         "conflict",
@@ -62,6 +70,7 @@ OUTCOMES = {
         "该请求已用其他内容提交过。",
         "このリクエストは別の内容で送信済みです。",
     ),
+    # The reply to a read is larger than `max_bytes`.
     "REPLY_TOO_LARGE": ErrorType(
         "failed",
         "argument",
@@ -69,6 +78,7 @@ OUTCOMES = {
         "结果太大，无法一次获取。",
         "結果が大きすぎて一度に取得できません。",
     ),
+    # The API answered 409, 412 or 423.
     "CONFLICT": ErrorType(
         "failed",
         "conflict",
@@ -76,6 +86,7 @@ OUTCOMES = {
         "当前状态下无法执行该操作。",
         "現在の状態では実行できません。",
     ),
+    # A destructive call was not confirmed.
     "CONFIRMATION_REQUIRED": ErrorType(
         "failed",
         "permission",
@@ -83,6 +94,7 @@ OUTCOMES = {
         "执行前需要您确认。",
         "実行する前に確認が必要です。",
     ),
+    # The API answered 401.
     "UNAUTHENTICATED": ErrorType(
         "failed",
         "permission",
@@ -90,6 +102,7 @@ OUTCOMES = {
         "无法登录该服务。",
         "サービスにログインできませんでした。",
     ),
+    # The API answered 402 or 403, the user lacks a permission, or read-only mode refused a write.
     "FORBIDDEN": ErrorType(
         "failed",
         "permission",
@@ -97,6 +110,7 @@ OUTCOMES = {
         "当前账号没有执行该操作的权限。",
         "この操作を行う権限がありません。",
     ),
+    # The API answered 429, or a 400 or 403 that means the same, or a rate limit of your own was passed.
     "RATE_LIMITED": ErrorType(
         "retryable",
         "unavailable",
@@ -104,6 +118,7 @@ OUTCOMES = {
         "请求过于频繁，请稍后再试。",
         "混み合っています。しばらくしてからお試しください。",
     ),
+    # There was no connection, or a read met a lost answer, a 408 or a 5xx.
     "UPSTREAM_UNAVAILABLE": ErrorType(
         "retryable",
         "unavailable",
@@ -111,6 +126,7 @@ OUTCOMES = {
         "服务暂时不可用，请稍后再试。",
         "現在サービスを利用できません。しばらくしてからお試しください。",
     ),
+    # The skill keeps failing, so its breaker has paused it.
     "CIRCUIT_OPEN": ErrorType(
         "retryable",
         "unavailable",
@@ -118,8 +134,11 @@ OUTCOMES = {
         "服务出现故障，请过一会儿再试。",
         "サービスに障害が発生しています。時間をおいてお試しください。",
     ),
+    # A write was not sent, since it needs the state store and that is down.
     "STATE_UNAVAILABLE": _CANNOT_WRITE,
+    # A write was not sent, since its audit record could not be written.
     "AUDIT_UNAVAILABLE": _CANNOT_WRITE,
+    # The API answered 501.
     "NOT_SUPPORTED": ErrorType(
         "failed",
         "unavailable",
@@ -127,6 +146,7 @@ OUTCOMES = {
         "该服务不支持这项操作。",
         "サービスはこの操作に対応していません。",
     ),
+    # The address, credential, context, HTTP client or certificate cannot be used, or a read got a web page.
     "NOT_CONFIGURED": ErrorType(
         "failed",
         "unavailable",
@@ -134,9 +154,11 @@ OUTCOMES = {
         "该服务的连接尚未正确配置。",
         "サービスへの接続が正しく設定されていません。",
     ),
+    # A hand-written skill raised an exception, or returned something other than its model.
     "HANDLER_FAILED": ErrorType(
         "failed", "unknown", "Something went wrong on my side.", "处理时出了问题。", "処理中に問題が発生しました。"
     ),
+    # A conversation held back a call with an id that nobody gave.
     "INVENTED_ID": ErrorType(
         "failed",
         "argument",
@@ -144,9 +166,11 @@ OUTCOMES = {
         "请告诉我具体是哪一个。",
         "どれのことか教えてください。",
     ),
+    # A conversation held back a call that has just failed.
     "REPEATED_FAILURE": ErrorType(
         "failed", "argument", "That has already failed.", "该操作刚才已经失败。", "その操作はすでに失敗しています。"
     ),
+    # A workflow, or a turn of a conversation, needs more calls than it may make.
     "STEP_LIMIT": ErrorType(
         "failed",
         "argument",
@@ -154,6 +178,7 @@ OUTCOMES = {
         "所需步骤超出了限制。",
         "手順が上限を超えました。",
     ),
+    # A script has a fault that was found before it ran.
     "INVALID_SCRIPT": ErrorType(
         "failed",
         "argument",
@@ -161,9 +186,11 @@ OUTCOMES = {
         "执行方案有误，尚未开始执行。",
         "手順に誤りがあったため、まだ実行していません。",
     ),
+    # A script failed while it ran, or passed a limit.
     "SCRIPT_FAILED": ErrorType(
         "failed", "argument", "I could not finish that.", "未能完成该任务。", "処理を最後まで完了できませんでした。"
     ),
+    # The reply to a read fails a check of your own.
     "CHECK_FAILED": ErrorType(
         "failed",
         "unknown",
@@ -171,6 +198,7 @@ OUTCOMES = {
         "服务没有返回可用的结果。",
         "サービスから有効な結果が得られませんでした。",
     ),
+    # A write may have happened: it met a lost answer, a 408, a 5xx or a failing handler.
     "OUTCOME_UNKNOWN": ErrorType(
         "failed",
         "unknown",
