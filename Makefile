@@ -35,7 +35,7 @@ LLAMA := .tools/llama/.installed-$(LLAMA_VERSION)
 ATHERIS := .tools/atheris/.installed-$(ATHERIS_VERSION)
 LLM := .tools/models/$(LLM_NAME).gguf
 
-.PHONY: install demo report bench job-servers test lint servers test-servers test-llm llm fuzz examples
+.PHONY: install docs demo report bench job-servers test lint servers test-servers test-llm llm fuzz examples
 
 install: $(INSTALLED)
 
@@ -77,6 +77,9 @@ llm: $(INSTALLED) $(LLAMA) $(LLM)
 
 fuzz: $(INSTALLED) $(ATHERIS)
 	PYTHONPATH=$(dir $(ATHERIS)) $(BIN)/python tools/fuzz.py $(FUZZ)
+
+docs: $(INSTALLED)
+	$(BIN)/python tools/write_reference.py
 
 examples: $(INSTALLED)
 	$(BIN)/skillgen from-openapi specs/shop.yaml
