@@ -3,6 +3,8 @@
 from itertools import islice
 from typing import Any
 
+from jsonschema_rs import ValidationError
+
 from skillgen_runtime.schema import SchemaChecker, place
 from skillgen_runtime.schema.validator import describe_error
 
@@ -16,14 +18,12 @@ _ABOUT_ALL_ITEMS = ("minItems", "contains", "minProperties")
 
 def departures(checker: SchemaChecker, data: Any) -> list[str]:
     """All of a reply is checked, but only the start of a very large one is explained."""
-    start = _Start()
     try:
         if checker.is_valid(data):
             return []
-        errors = list(islice(checker.errors(start.of(data)), _MAX_ERRORS))
+        errors = _first_errors(checker, data)
     except (ValueError, RecursionError):
         return ["The reply is nested too deeply to check."]
-    errors = [error for error in errors if error.kind.name not in start.cut.get(tuple(error.instance_path), ())]
     if not errors:
         return [f"{_DEPARTS} data has a fault after its first {_MAX_ITEMS_EXPLAINED:,} items."]
     errors.sort(key=lambda error: error.kind.name == "required")  # many missing fields must not hide the rest
@@ -39,21 +39,33 @@ def departures(checker: SchemaChecker, data: Any) -> list[str]:
     ]
 
 
-class _Start:
-    """Copies the start of a value. `cut` has each place that lost items, with the errors that the loss could cause."""
+def _first_errors(checker: SchemaChecker, data: Any) -> list[ValidationError]:
+    """Where every row has a fault, a few rows give errors enough."""
+    for items in (_MAX_ERRORS, _MAX_ITEMS_EXPLAINED):
+        start = _Start(items)
+        found = checker.errors(start.of(data))
+        real = (error for error in found if error.kind.name not in start.cut.get(tuple(error.instance_path), ()))
+        errors = list(islice(real, _MAX_ERRORS))
+        if len(errors) == _MAX_ERRORS or not start.cut:
+            break
+    return errors
 
-    def __init__(self) -> None:
+
+class _Start:
+    """Copies a value's first items. `cut` has each place that lost items, with the errors that the loss could cause."""
+
+    def __init__(self, items: int) -> None:
         self.cut: dict[tuple[str | int, ...], tuple[str, ...]] = {}
-        self._room = _MAX_ITEMS_EXPLAINED
+        self._room = items
 
     def of(self, value: Any, path: tuple[str | int, ...] = ()) -> Any:
         if not isinstance(value, dict | list):
             return value
         is_list = isinstance(value, list)
-        if not is_list and len(value) <= _MAX_FIELDS:
+        if isinstance(value, dict) and len(value) <= _MAX_FIELDS:
             return {key: self.of(item, (*path, key)) for key, item in value.items()}
         kept = {}
-        for key, item in enumerate(value) if is_list else value.items():
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
             if self._room <= 0:
                 self.cut[path] = _ABOUT_ALL_ITEMS if is_list else (*_ABOUT_ALL_ITEMS, "required")
                 break
