@@ -77,6 +77,7 @@ def error_codes() -> list[str]:
         "# Error codes",
         "A call that does not succeed has one of these as the `error_code` of its [envelope](calling.md#the-envelope).",
         "[Failures](failures.md#classes) says what follows from each `meta.error_kind`.",
+        "[Hand-written skills](custom.md#calling-and-failing) and [judges](judging.md#the-judgment) add more codes.",
         table(["Code", "When", "`status`", "`meta.error_kind`"], sorted(rows)),
     ]
 

@@ -1,4 +1,4 @@
-"""Past a limit of docs/reference/limits.md, the refusal names it. Those on a file's own syntax are in test_bad_input."""
+"""Past a limit of docs/reference/limits.md, the refusal names it. test_bad_input has those on a file's syntax."""
 
 import pytest
 
