@@ -2,12 +2,13 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from skillgen_runtime.language.terms import CJK, fold, gist
 from skillgen_runtime.language.words import wordset
 from skillgen_runtime.routing import intent
 from skillgen_runtime.routing.entries import SearchEntry
+from skillgen_runtime.routing.things import names_another_thing
 
 # The verbs that mean each act. An underscore joins a verb to a particle that follows it anywhere.
 _ACTS = {
@@ -28,16 +29,19 @@ _CJK_NEGATED = re.compile(r"(别|不要|不用|不想|勿)[^，。,了]*|[^、�
 _NEGATED = re.compile(r"\b(not|never|without|don['’]?t|instead of|rather than|no need to)\b.*")
 _QUOTED = re.compile(r""""[^"]*"|“[^”]*”|「[^」]*」|(?<!\w)'[^']*'(?!\w)""")
 _CLAUSE_END = re.compile(r"[,;:.!?] |\n| (?:and|then|so|but) ")
-_WORD = re.compile(r"\w[\w.@-]*\w|\w")  # whole, so that delete-old-rows holds no verb
+_WORD = re.compile(r"#?\w[\w.@-]*\w|\w")  # whole, so that delete-old-rows holds no verb
 _BEFORE_NOUNS = wordset("a an the my our your their")
 
 
 def asks_for(request: str, skill: SearchEntry) -> bool:
     """Whether the request commands the skill's verb or one that means the same, or is one of its paraphrases."""
-    if any(_rewords(request, text) for text in skill.paraphrases):
-        return True
     verbs = _own_verbs(skill)
     acts = _acts(verbs) & _ENDING_ACTS or _acts(verbs)
+    if _is_paraphrase(request, skill):
+        # A model may have drafted it, so it cannot turn cancelling into deleting.
+        asked_acts = _ending_acts(request)
+        if not acts & _ENDING_ACTS or not asked_acts or acts & asked_acts:
+            return True
     if acts & _ENDING_ACTS:
         return bool(acts & _ending_acts(request) or (verbs & _asked_verbs(request, verbs)) - _ACTS["create"])
     if CJK.search(request):
@@ -53,9 +57,25 @@ def asks_otherwise(request: str, skill: SearchEntry) -> bool:
     return bool(acts and _ending_acts(request) - acts) and not asks_for(request, skill)
 
 
-def _rewords(request: str, paraphrase: str) -> bool:
-    """Whether only values and filler set the two apart."""
-    return gist(request) == gist(paraphrase) and intent.is_question(request) == intent.is_question(paraphrase)
+def asks_of_another_thing(request: str, skill: SearchEntry, nouns: Container[str]) -> bool:
+    """Whether each command to do the skill's act names something that the skill does not act on."""
+    verbs = _own_verbs(skill)
+    acts = _acts(verbs) & _ENDING_ACTS
+    if (_acts(verbs) and not acts) or _is_paraphrase(request, skill):
+        return False  # what is created or changed is often named by its parts: "change the name of the team"
+    objects = []
+    for clause in _commands(request):
+        verb = next(_verbs_in(clause, verbs), "")
+        if verb and (verb in verbs or _acts({verb}) & acts):
+            start = clause.index(verb if verb in clause else verb.partition("_")[0])
+            objects.append(clause[start + 1 :])
+    return bool(objects) and all(names_another_thing(one, skill, nouns) for one in objects)
+
+
+def _is_paraphrase(request: str, skill: SearchEntry) -> bool:
+    """Whether only values and filler set the request apart from one of the skill's paraphrases."""
+    asked = (gist(request), intent.is_question(request))
+    return any(asked == (gist(text), intent.is_question(text)) for text in skill.paraphrases)
 
 
 def _own_verbs(skill: SearchEntry) -> set[str]:

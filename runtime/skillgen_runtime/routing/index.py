@@ -160,6 +160,8 @@ class Index:
         if mode == "lexical":  # with no meaning to go by, an operation with many options tends to be the main one
             parts["options"] = _OPTIONS_WEIGHT * self._options
         parts["title"] = _TITLE_WEIGHT * self._title_fit(likeness, weight)
+        if intent.asks_about_things(request):  # "which orders have shipped" has all the words of ship_order
+            parts["title"] *= self._kinds == intent.KINDS.index("read")
         if embedder:
             shift = np.sum([factor * signals[name] for name, factor in _WITH_PARAPHRASES.items()], axis=0)
             parts["paraphrases"] = self._paraphrased_share * (shift - shift.max())

@@ -30,6 +30,7 @@ _QUESTION = re.compile(
     r"(what|whats|which|who|whose|when|where|why|how|is|are|was|were|did|does|do|has|any|anything|am)\b"
     r"|have (i|we|you|they|any|there)\b"
 )
+_HOW_TO = re.compile(r"\b(how to|way to|possible to|(how do|can|could|should) (i|we|you))\b")
 _KIND_OF_VERB = {
     verb: kind
     for kind, verbs in {
@@ -58,6 +59,11 @@ def without_courtesy(text: str) -> str:
 
 def is_question(text: str) -> bool:
     return bool(_QUESTION.match(without_courtesy(text)))
+
+
+def asks_about_things(text: str) -> bool:
+    """Whether it is a question about how things stand, and not one about how to do something."""
+    return is_question(text) and not _HOW_TO.search(text.lower())
 
 
 def intents(request: str) -> set[str]:

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Collection, Sequence
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 
 from skillgen_runtime.common.extras import needs
 from skillgen_runtime.language import Language, nearest
-from skillgen_runtime.language.terms import fold, has_identifier, has_name
+from skillgen_runtime.language.terms import fold, has_identifier, has_name, stem
 from skillgen_runtime.routing import acts
 from skillgen_runtime.routing.embedder import LEXICAL, Embedder
 from skillgen_runtime.routing.entries import SearchEntry
@@ -17,6 +18,7 @@ from skillgen_runtime.routing.index import WEIGHTS, Index, Ranking, Scores, best
 from skillgen_runtime.routing.matches import Match, Route
 from skillgen_runtime.routing.messages import message_for
 from skillgen_runtime.routing.reasons import explain
+from skillgen_runtime.routing.things import things_of
 from skillgen_runtime.routing.triggers import Triggers
 
 MAX_CHARACTERS = 2000
@@ -128,7 +130,7 @@ class Router:
             route.status, route.user_message = "refused", message_for("unfit", self._language, request)
             return route
         entry, outright = self._entries[best[0]], best[0] in triggered or ranking.parts["name"][best[0]] > 0
-        if entry.effect == "destructive" and not outright and not acts.asks_for(self._index.mend_typos(request), entry):
+        if entry.effect == "destructive" and not outright and not self._is_asked_for(request, entry):
             return self._ask_first(route, candidates[0], request)
         route.match, route.namespace = candidates[0], candidates[0].namespace
         if len(best) > 1 and scores[best[0]] - scores[best[1]] < _CLOSE:
@@ -138,6 +140,14 @@ class Router:
             route.status, route.alternative = "ambiguous", candidates[1]
             route.user_message = message_for("close", self._language, request).format(*choices)
         return route
+
+    def _is_asked_for(self, request: str, entry: SearchEntry) -> bool:
+        request = self._index.mend_typos(request)
+        return acts.asks_for(request, entry) and not acts.asks_of_another_thing(request, entry, self._nouns)
+
+    @cached_property
+    def _nouns(self) -> set[str]:
+        return {stem(thing) for entry in self._entries for thing in things_of(entry)}
 
     def check_act(self, route: Route, request: str) -> Route:
         """A language model's route, or a question if its destructive pick is another act than the request names."""

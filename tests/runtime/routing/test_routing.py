@@ -250,6 +250,8 @@ def runs(tmp_path_factory):
     paths = {
         "/flow_runs/{id}": {"delete": on_one("deleteFlowRun", "Delete a flow run")},
         "/plans/{id}": {"delete": on_one("cancelPlan", "Cancel a plan")},
+        "/channels/{id}": {"delete": on_one("deleteChannel", "Delete a channel")},
+        "/channels/{id}/pins": {"get": on_one("listPins", "List pins")},
         "/guests/{id}": {"delete": on_one("deleteGuest", "删除访客")},
         "/repo/hooks": {
             "get": operation("listRepoHooks", summary="List hooks"),
@@ -281,6 +283,12 @@ def test_the_plainest_skill_for_the_verb_comes_first(runs, text, name):
         ("who can delete a flow run", "delete_flow_run"),
         ('retry the flow run "delete old rows"', "delete_flow_run"),
         ("erase the plan", "cancel_plan"),
+        ("purge the last 50 messages in #bot-spam", "delete_channel"),
+        ("the channel is full, clear all the notifications", "delete_channel"),
+        ("remove bob from the channel", "delete_channel"),
+        ("take bob out of the channel", "delete_channel"),
+        ("delete the channel's pins", "delete_channel"),
+        ("clear the logs of the flow run", "delete_flow_run"),
         ("取消访客", "delete_guest"),
         ("先停用访客，别删", "delete_guest"),
     ],
@@ -298,12 +306,30 @@ def test_a_destructive_skill_whose_act_is_not_asked_for_is_a_question(runs, text
         ("that flow run is junk, get rid of it", "delete_flow_run"),
         ("cancel the running flow run\nDelete a flow run", "delete_flow_run"),
         ("I'd like to call the plan off", "cancel_plan"),
+        ("get rid of #bot-spam", "delete_channel"),
+        ("delete the channel that has no pins", "delete_channel"),
         ("把这个访客删掉", "delete_guest"),
     ],
 )
 def test_a_destructive_skill_is_matched_by_any_word_for_its_act(runs, text, name):
     route = load(runs).route(text)
     assert (route.status, route.match.name) == ("matched", name)
+
+
+def test_drafted_words_alone_match_no_destructive_skill(tmp_path):
+    paths = {"/runs/{id}": {"delete": operation("deleteRun", parameter("id", "path"), summary="Delete a run")}}
+    package = generate(document(paths), tmp_path)
+    draft = {"triggers": ["halt the run"], "paraphrases": ["cancel the run", "that run has to go"]}
+    write(package / "drafts.yaml", {"skills": {"delete_run": draft}})
+    assert cli("update", package).exit_code == 0
+    routes = map(load(package).route, ("halt the run", "cancel the run", "that run has to go"))
+    assert [route.status for route in routes] == ["ambiguous", "ambiguous", "matched"]
+
+
+def test_a_question_is_not_drawn_to_the_write_whose_name_it_shares(shop_copy):
+    skills = load(shop_copy, embedder="lexical")
+    assert skills.search("ok so which orders still have to be shipped when you get a sec")[0].name == "list_orders"
+    assert skills.search("how do I ship an order")[0].name == "ship_order"
 
 
 def test_a_model_may_not_delete_what_was_to_be_cancelled(runs, server):
