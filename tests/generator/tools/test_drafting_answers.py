@@ -157,6 +157,35 @@ def test_a_draft_mends_gaps_and_only_flags_an_effect(tmp_path):
     assert not failing_tests(package, "list_notes")
 
 
+def test_a_question_shows_the_form_of_each_value(tmp_path):
+    schemas = {
+        "code": {"$ref": "#/components/schemas/Code"},
+        "since": {"type": "string", "format": "date-time", "nullable": True},
+        "kinds": {"type": "array", "items": {"type": "string", "enum": ["memo", "todo"]}},
+        "page": {"type": "integer", "format": "int64"},
+    }
+    parameters = [{"name": name, "in": "query", "schema": schema} for name, schema in schemas.items()]
+    spec = document({"/notes": {"get": operation("listNotes", parameters=parameters)}})
+    spec["components"] = {"schemas": {"Code": {"type": "string", "pattern": "^N-[0-9]{4}$"}}}
+    [question] = ask(generate(spec, tmp_path), skills=())
+    takes = cards(question["prompt"])[0]["takes"].split()
+    assert sorted(takes) == ["code(/^N-[0-9]{4}$/)", "kinds(memo|todo)", "page", "since(<date-time>)"]
+
+
+def test_a_draft_may_use_the_everyday_word_for_a_thing(tmp_path):
+    paths = {
+        "/orgs": {"post": operation("createOrg", summary="Create an organization")},
+        "/orgs/hooks": {"post": operation("createOrgHook", summary="Create a hook")},
+    }
+    package = generate(document(paths), tmp_path)
+    hook = {
+        "use_when": "The user wants to create a new webhook for a whole organization.",
+        "paraphrases": ["add a webhook to our organization", "notify our chat of every push in the org"],
+    }
+    result = take(package, line(*ask(package, skills=()), lambda _: hook))
+    assert "Accepted 1 of 2" in result.stdout and stored(package)["create_org_hook"]["use_when"]
+
+
 def test_a_wrong_file_is_named_and_left_alone(shop_copy, tmp_path):
     answers = write(tmp_path / "mine.jsonl", line(*ask(shop_copy)))
     before, text = snapshot(shop_copy), answers.read_text()

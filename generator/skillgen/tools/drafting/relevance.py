@@ -4,7 +4,7 @@ A good paraphrase uses words that the document does not, so it often ranks its o
 The use-when and the paraphrases are weighed together. No other draft plays a part, so neither does their order.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from skillgen_runtime.routing.index import Index, Scores, best_of
 _MAX_GAP = 0.8  # by which another skill may fit the whole draft better
 _MAX_PART_GAP = 5.0  # the same for the use-when or the paraphrases alone
 _NAMED_ALLOWANCE = 0.7  # more for a neighbour that the draft sets itself apart from
-_SAME_WORDS = 6.0  # for a use-when with just the words of a skill's name and summary
+_SAME_WORDS = 9.0  # for a use-when with just the words of a skill's name and summary
 _MIN_SCORE, _MIN_LEXICAL_SCORE = 4.0, 2.0
 _WEIGHTS = {"use_when": 0.6, "paraphrases": 0.4}
 
@@ -29,13 +29,22 @@ class Relevance:
         self._min_score = _MIN_SCORE if embedder else _MIN_LEXICAL_SCORE
 
     def _scores(self, text: str) -> Scores:
-        """Score the text alone, without the head start that search gives to an API's main skills."""
+        """Score the text alone, without search's preference for main skills and against deprecated ones."""
         ranking = self._index.rank(text)
-        return ranking.scores - ranking.parts.get("standing", 0) if ranking else np.zeros(len(self._names))
+        if ranking is None:
+            return np.zeros(len(self._names))
+        return ranking.scores - ranking.parts["deprecated"] - ranking.parts.get("options", 0)
 
     def _shared_words(self, text: str) -> Scores:
         own = _spelled(text)
-        return np.array([2 * len(own & title) / max(1, len(own) + len(title)) for title in self._titles])
+        stands_for = {short: word for word in sorted(own) for short in _short_forms(word)}
+        stands_for |= {word: word for word in own}
+        shares = []
+        for title in self._titles:
+            in_title = title & stands_for.keys()
+            in_text = {stands_for[word] for word in in_title}
+            shares.append((len(in_title) + len(in_text)) / max(1, len(own) + len(title)))
+        return np.array(shares)
 
     def nearest(self, text: str, limit: int) -> list[str]:
         return [self._names[number] for number in best_of(self._scores(text), limit)]
@@ -61,6 +70,13 @@ class Relevance:
         if is_outdone and scores[best] >= self._min_score:
             return f"fits {self._names[best]} better than {name}"
         return f"is not clearly about {name}" if is_outdone or own < min_score else None
+
+
+def _short_forms(word: str) -> Iterator[str]:
+    """How an API may shorten an everyday word: hook for webhook, and repos for repositories."""
+    plural = "s" if word.endswith("s") else ""
+    for cut in range(3, len(word) - 3):
+        yield from (word[cut:], word[:cut] + plural)
 
 
 def _spelled(text: str) -> set[str]:
