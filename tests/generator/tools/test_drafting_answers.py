@@ -182,8 +182,8 @@ def test_a_draft_may_use_the_everyday_word_for_a_thing(tmp_path):
         "use_when": "The user wants to create a new webhook for a whole organization.",
         "paraphrases": ["add a webhook to our organization", "notify our chat of every push in the org"],
     }
-    result = take(package, line(*ask(package, skills=()), lambda _: hook))
-    assert "Accepted 1 of 2" in result.stdout and stored(package)["create_org_hook"]["use_when"]
+    take(package, line(*ask(package, skills=["create_org_hook"]), lambda _: hook))
+    assert stored(package)["create_org_hook"]["use_when"] == hook["use_when"]
 
 
 def test_a_wrong_file_is_named_and_left_alone(shop_copy, tmp_path):
