@@ -29,6 +29,9 @@ def pin_changes(old: SkillContract, new: SkillContract, names: Mapping[str, str]
             was = f"it was pinned to {_source(before)}" if before else "it is new"
             change = breaking if "context" in after else review
             yield change("pin-changed", f"Argument {name} is pinned to {_source(after)}; {was}.")
+        elif before and after and _is_in_every_call(before) != _is_in_every_call(after):
+            when = "in every call" if _is_in_every_call(after) else "only when the caller gives its object"
+            yield review("pin-changed", f"The pinned field {name} is now sent {when}.")
         elif before and after and before.get("schema") != after.get("schema"):
             schemas = [dict(pin["schema"]) for pin in (before, after)]
             shared = [schema.pop("$defs", {}) for schema in schemas]
@@ -36,6 +39,10 @@ def pin_changes(old: SkillContract, new: SkillContract, names: Mapping[str, str]
             yield from SchemaDiff(*shared, request=True).changes(first, second)
     for was in sorted(old.policy.pins.keys() - names.keys()):
         yield review("pin-changed", f"The pinned argument {was} is gone, and is no longer sent.")
+
+
+def _is_in_every_call(pin: Mapping[str, Any]) -> bool:
+    return bool(pin.get("always") or pin.get("required"))
 
 
 def _without_schema(pin: Mapping[str, Any]) -> tuple[Any, Any]:
@@ -72,6 +79,9 @@ def policy_changes(
         if key == "trusts_status":
             does = "is a success, whatever it holds" if now[key] else "may count as a failure, by what it holds"
             yield review("policy-changed", f"A 2xx reply now {does}.")
+        elif key == "hidden":
+            current, former = (_shown([".".join(path) for path in one[key]]) for one in (now, was))
+            yield review("policy-changed", f"Its list of hidden arguments is now {current}; it was {former}.")
         elif key == "settled_by":  # only named in a hint, and derived from the neighbours
             yield cosmetic("settlers-changed", message)
         else:

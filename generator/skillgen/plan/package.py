@@ -178,7 +178,7 @@ class _Planner:
             report=self._report,
         )
         request = with_required_filter(request, entry)
-        request = with_reserved(request, identity, self._overrides, self._inputs.schemas)
+        request = with_reserved(request, identity, entry.method, self._overrides, self._inputs.schemas)
         reply = plan_reply(entry, name, self._document, self._outputs)
         fields, many = reply_fields(entry, reply, self._document, self._outputs)
         label = " ".join(resource) if self._language == "en" else _resource_label(request, self._language)

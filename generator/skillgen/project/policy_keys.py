@@ -35,6 +35,8 @@ class Pin(Documented):
     """The value that is always sent."""
     context: Sentence | None = None
     """The key of the caller's context whose value is sent."""
+    always: bool | None = None
+    """For a field in an object: true sends it in every call, and false only when the caller gives the object."""
 
     @model_validator(mode="after")
     def _has_one(self) -> Self:

@@ -13,6 +13,18 @@ from skillgen_runtime.contract.policy import CallPolicy
 def refuse_reserved(arguments: Mapping[str, Any], policy: CallPolicy) -> None:
     if reserved := reserved_given(arguments, policy):
         raise Refusal("INVALID_ARGUMENTS", f"Leave out {', '.join(reserved)}, which a caller may not set.")
+    if missing := missing_objects(arguments, policy):
+        raise Refusal("INVALID_ARGUMENTS", f"Give an object for {', '.join(missing)}.")
+
+
+def missing_objects(arguments: Mapping[str, Any], policy: CallPolicy) -> list[str]:
+    """The objects that these arguments lack, and without which a pinned field that every call needs is not sent."""
+    return [
+        ".".join(pin["path"][:-1])
+        for pin in policy.pins.values()
+        if pin.get("always") or pin.get("required")
+        if not _has_object(arguments, pin["path"][:-1], is_made=pin.get("always", False))
+    ]
 
 
 def reserved_given(arguments: Mapping[str, Any], policy: CallPolicy) -> list[str]:
@@ -55,6 +67,14 @@ def _found(value: Any, path: Sequence[str]) -> Iterator[bool]:
         for key, inner in value.items():
             if str(key).casefold() == path[0].casefold():
                 yield from _found(inner, path[1:])
+
+
+def _has_object(value: Any, path: Sequence[str], *, is_made: bool) -> bool:
+    if isinstance(value, list | tuple):
+        return bool(value) and all(_has_object(item, path, is_made=is_made) for item in value)
+    if not isinstance(value, Mapping):
+        return value is None and is_made
+    return not path or _has_object(value.get(path[0]), path[1:], is_made=is_made)
 
 
 def _with_field(holder: Any, path: Sequence[str], value: Any, *, always: bool) -> Any:

@@ -14,7 +14,13 @@ from skillgen_runtime.contract import SkillSpec
 from skillgen_runtime.contract.document.encoder import NO_BODY, Segments
 from skillgen_runtime.contract.document.reader import Json, Operation
 from skillgen_runtime.contract.idempotency import KEY_NAMES
-from skillgen_runtime.contract.inner_fields import reserved_given, reserved_paths, with_inner_pins, without_field
+from skillgen_runtime.contract.inner_fields import (
+    missing_objects,
+    reserved_given,
+    reserved_paths,
+    with_inner_pins,
+    without_field,
+)
 from skillgen_runtime.handlers.http.endpoint import Endpoint
 from skillgen_runtime.language.fields import may_be_set_by_server, says_required
 from skillgen_runtime.language.plumbing import plumbing_kind
@@ -127,6 +133,8 @@ class OperationRules:
     def verdict(self, arguments: Json) -> bool | None:
         """Whether the document accepts these arguments, or None where it can be read either way."""
         if reserved_given(arguments, self._policy) or self._has_null_for_pin(arguments):
+            return None
+        if missing_objects(arguments, self._policy):
             return None
         values, body = self.split(arguments)
         if self._signed_fields and isinstance(body, dict):

@@ -57,10 +57,10 @@ skills:
       address.zip: {description: Five digits.}
       address.country: {pin: {value: DE}}
       address.internal: {hide: true}
-      billing.country: {pin: {value: AT}}
+      billing.country: {pin: {value: AT, always: false}}
       billing.internal: {hide: true}
       items.discount: {hide: true}
-      items.shop: {pin: {value: main}}
+      items.shop: {pin: {value: main, always: false}}
 """
 
 
@@ -177,3 +177,80 @@ arguments:
     refused = skills.call("update_tree", {"name": "a", "node": {"children": [{"secret": "x"}]}})
     assert refused.error_code == "INVALID_ARGUMENTS"
     assert failing_tests(package) == {}
+
+
+@pytest.fixture(scope="module")
+def scoped(tmp_path_factory):
+    loose, strict = obj(org=STRING, state=STRING), obj("state", org=STRING, state=STRING)
+    filters = {
+        "Strict": {"anyOf": [ref("Filter"), {"type": "null"}]},
+        "Listed": {"type": "array", "items": loose},
+        "Either": {"oneOf": [STRING, loose]},
+    }
+    paths = {
+        f"/{name.lower()}/search": {"post": operation(f"search{name}", body=obj(text=STRING, filter=schema))}
+        for name, schema in filters.items()
+    }
+    nested = obj(options=obj(filter=strict, size=INTEGER))
+    note, key = obj(title=STRING, owner=loose), parameter("id", "path")
+    paths |= {
+        "/nested/search": {"post": operation("searchNested", body=nested)},
+        "/notes": {"patch": operation("updateNotes", body=obj(title=STRING, filter=loose))},
+        "/notes/{id}": {
+            "patch": operation("updateNote", key, body=note),
+            "put": operation("replaceNote", key, body=note),
+        },
+        "/cards/{id}": {
+            "post": operation("updateCard", key, body=note),
+            "patch": operation("moveCard", key, body=note),
+        },
+    }
+    overrides = """\
+arguments:
+  filter.org: {pin: {value: acme}}
+  options.filter.org: {pin: {value: acme}}
+  owner.org: {pin: {value: acme}}
+skills:
+  move_card: {arguments: {owner.org: {pin: {value: acme, always: true}}}}
+"""
+    source = document(paths, components={"schemas": {"Filter": strict}})
+    return tuned(source, overrides, tmp_path_factory.mktemp("scoped"))
+
+
+@pytest.mark.parametrize(
+    ("skill", "arguments"),
+    [
+        ("search_strict", {"text": "a"}),
+        ("search_strict", {"filter": None}),
+        ("search_listed", {}),
+        ("search_listed", {"filter": []}),
+        ("search_either", {"filter": "all"}),
+        ("search_nested", {"options": {"size": 1}}),
+        ("replace_note", {"id": "1", "title": "a"}),
+    ],
+)
+def test_leaving_out_its_object_does_not_avoid_a_pin(scoped, opened, server, skill, arguments):
+    skills = opened(scoped)
+    assert not skills[skill].validator.passes(arguments)
+    assert skills.call(skill, arguments, confirmed=True).status == "failed" and not server.seen
+
+
+@pytest.mark.parametrize(
+    ("skill", "arguments", "sent"),
+    [
+        ("search_strict", {"filter": {"state": "open"}}, {"filter": {"state": "open", "org": "acme"}}),
+        ("search_listed", {"filter": [{}]}, {"filter": [{"org": "acme"}]}),
+        ("update_note", {"id": "1", "title": "a"}, {"title": "a"}),
+        ("update_card", {"id": "1", "title": "a"}, {"title": "a"}),
+        ("update_note", {"id": "1", "owner": {"state": "x"}}, {"owner": {"state": "x", "org": "acme"}}),
+        ("update_notes", {"title": "a"}, {"title": "a", "filter": {"org": "acme"}}),
+        ("move_card", {"id": "1"}, {"owner": {"org": "acme"}}),
+    ],
+)
+def test_an_update_makes_up_no_object_but_its_filter(scoped, opened, server, skill, arguments, sent):
+    assert opened(scoped).call(skill, arguments, confirmed=True).status == "success"
+    assert json.loads(server.only.body) == sent
+
+
+def test_the_generated_tests_pass_where_a_pin_requires_its_object(scoped):
+    assert failing_tests(scoped) == {}

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from skillgen_runtime.contract.inner_fields import without_field
-from skillgen_runtime.schema import Schema
+from skillgen_runtime.schema import Schema, types_in
 from skillgen_runtime.schema.flatten import flatten, without_null
 
 _ALTERNATIVES = ("anyOf", "oneOf", "allOf")
@@ -57,6 +57,28 @@ class InnerFields:
                 return False
             schema = flat["properties"][name]
         return True
+
+    def required_along(self, schema: Any, path: Sequence[str], within: tuple[str, ...] = ()) -> Schema | None:
+        """The schema narrowed to the values that have an object for the path's last field, or None if none has."""
+        if not isinstance(schema, dict) or schema.get("$ref") in within:
+            return None
+        within = (*within, schema["$ref"]) if "$ref" in schema else within
+        flat = flatten(without_null(flatten(schema, self._shared)), self._shared)
+        if "items" in flat:
+            items = self.required_along(flat["items"], path, within)
+            return items and flat | {"type": "array", "items": items, "minItems": flat.get("minItems") or 1}
+        properties = flat.get("properties", {})
+        if path[0] not in properties and (key := next((key for key in _ALTERNATIVES if key in flat), None)):
+            branches = [found for one in flat[key] if (found := self.required_along(one, path, within))]
+            if branches:
+                return flat | {key: branches}
+        if "type" in flat and "object" not in types_in(flat):
+            return None
+        if len(path) == 1:
+            return flat | {"type": "object"}
+        inner = self.required_along(properties.get(path[0]), path[1:])
+        required = list(dict.fromkeys([*flat.get("required", ()), path[0]]))
+        return inner and flat | {"type": "object", "properties": properties | {path[0]: inner}, "required": required}
 
     def edited(
         self, schema: Any, path: Sequence[str], edit: Callable[[Schema, str], Schema], within: tuple[str, ...] = ()

@@ -21,10 +21,13 @@ from skillgen_runtime.common.jsonio import dumps
 from skillgen_runtime.common.pointers import pointer
 from skillgen_runtime.contract import Arg
 from skillgen_runtime.contract.inner_fields import without_field
+from skillgen_runtime.language import snake
 from skillgen_runtime.schema import Definitions, Schema
 
 FieldPath = tuple[str, ...]
 _TYING_RULES = ("not", "if", "then", "else", "dependentRequired", "dependentSchemas")
+_UPDATE_VERBS = ("update", "edit", "modify", "patch", "change", "set")
+_FILTER_WORDS = {"filter", "filters", "where", "query", "criteria", "selector", "match", "condition", "conditions"}
 
 
 class _PlacedValue(NamedTuple):
@@ -33,13 +36,14 @@ class _PlacedValue(NamedTuple):
 
 
 def with_reserved(
-    request: RequestPlan, skill: SkillIdentity, overrides: Overrides, shared: Mapping[str, Schema]
+    request: RequestPlan, skill: SkillIdentity, method: str, overrides: Overrides, shared: Mapping[str, Schema]
 ) -> RequestPlan:
     """The request without what is pinned or hidden. A pin outranks `hide`, since it hides too."""
     holders = [(override_place(), overrides.arguments), *((one.place, one.values.arguments) for one in skill.layers)]
     if not any(arguments for _, arguments in holders):
         return request
-    editor = _RequestEditor(request, skill.name, shared)
+    is_update = method in ("PATCH", "PUT") or (method == "POST" and skill.id.partition("_")[0] in _UPDATE_VERBS)
+    editor = _RequestEditor(request, skill.name, shared, update_method=method if is_update else None)
     for place, arguments in holders:
         for key, override in arguments.items():
             editor.note(key, override, pointer(place, "arguments", key))
@@ -47,8 +51,10 @@ def with_reserved(
 
 
 class _RequestEditor:
-    def __init__(self, request: RequestPlan, skill: str, shared: Mapping[str, Schema]) -> None:
-        self._request, self._skill = request, skill
+    def __init__(
+        self, request: RequestPlan, skill: str, shared: Mapping[str, Schema], update_method: str | None
+    ) -> None:
+        self._request, self._skill, self._update_method = request, skill, update_method
         self._fields, self._shared = InnerFields(shared), Definitions(shared)
         self._settings: defaultdict[str, dict[FieldPath, _PlacedValue]] = defaultdict(dict)
         self._used: set[str] = set()
@@ -116,8 +122,15 @@ class _RequestEditor:
             self._request = without_arguments(self._request, {name: pin}, place=setting.place)
             return
         pin["path"] = list(path)
-        if self._fields.can_stand_alone(argument, path[1:]) and not self._needs_others(path[0]):
-            pin["always"] = True
+        always, is_stored = setting.value.always, self._is_stored_by_update(path)
+        # An object that is made up would overwrite the stored one. PUT also drops one that is left out.
+        if always or (always is None and (not is_stored or self._update_method == "PUT")):
+            can_make = self._fields.can_stand_alone(argument, path[1:]) and not self._needs_others(path[0])
+            if can_make and (always or not is_stored):
+                pin["always"] = True
+            else:
+                pin["required"] = True
+                self._require_object(path, setting.place)
         self._remove_field(path, setting.place, is_sent=True)
         request = self._request
         self._request = replace(
@@ -125,6 +138,25 @@ class _RequestEditor:
             pins={**request.pins, name: pin},
             places={**(request.places or request.arguments), name: Arg(request.arguments[path[0]].location, name)},
             first_names={**request.first_names, name: name},
+        )
+
+    def _is_stored_by_update(self, path: FieldPath) -> bool:
+        """Whether the field is among an update's new values, and not in the filter that chooses its records."""
+        is_filter = any(_FILTER_WORDS.intersection(snake(name).split("_")) for name in path[:-1])
+        return bool(self._update_method) and self._request.arguments[path[0]].location == "body" and not is_filter
+
+    def _require_object(self, path: FieldPath, place: str) -> None:
+        """Makes the caller give the object of a pinned field, so that leaving it out cannot avoid the pin."""
+        name = path[0]
+        if not (narrowed := self._fields.required_along(self._argument(name), path[1:])):
+            message = f"In {self._skill}, a call cannot be made to give the object that holds {'.'.join(path)}."
+            raise InputError("bad-override", place, message, "Give the pin `always: false`, or use an overlay.")
+        self._edit_argument(name, narrowed)
+        request = self._request
+        self._request = replace(
+            request,
+            schema=request.schema | {"required": list(dict.fromkeys([*request.schema.get("required", ()), name]))},
+            wanted=list(dict.fromkeys([*request.wanted, name])),
         )
 
     def _needs_others(self, name: str) -> bool:
