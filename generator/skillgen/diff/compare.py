@@ -85,6 +85,13 @@ def _argument_names(old: SkillContract, new: SkillContract) -> dict[str, str]:
     return {was: name for was, name in names.items() if name}
 
 
+def _is_newly_held_down(old: SkillContract, new: SkillContract) -> bool:
+    """Whether the document raised the effect past an override, which was written for a lesser risk."""
+    if not (old.document_effect and new.document_effect):
+        return False
+    return EFFECTS.index(new.document_effect) > max(map(EFFECTS.index, (old.document_effect, new.effect)))
+
+
 def _own_changes(old: SkillContract, new: SkillContract, names: dict[str, str]) -> Iterator[Change]:
     if old.name != new.name:
         yield breaking("skill-renamed", f"The skill {old.name} is now called {new.name}.")
@@ -98,6 +105,9 @@ def _own_changes(old: SkillContract, new: SkillContract, names: dict[str, str]) 
         lowered = EFFECTS.index(new.effect) < EFFECTS.index(old.effect)
         kind = "effect-lowered" if lowered else "effect-changed"
         yield review(kind, f"The effect is now {new.effect}; it was {old.effect}.")
+    if _is_newly_held_down(old, new):
+        message = f"The document now makes it {new.document_effect}, but overrides.yaml holds it at {new.effect}."
+        yield review("effect-lowered", message)
     if new.deprecated and not old.deprecated:
         yield review("operation-deprecated", "The operation is deprecated.")
     if old.deprecated and not new.deprecated:

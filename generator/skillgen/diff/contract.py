@@ -35,6 +35,7 @@ class SkillContract:
     operation: str
     effect: str
     lowered_from: str | None = None  # known only for a planned skill
+    document_effect: str = ""  # as `SkillRecord` has it
     description: str
     deprecated: bool
     tags: Sequence[str]
@@ -67,6 +68,7 @@ class PackageContract:
 
 
 def contracts_of(plan: Plan) -> PackageContract:
+    records = {record.id: record for record in plan.history.skills.values()}
     skills = {
         skill.id: SkillContract(
             name=skill.name,
@@ -74,6 +76,7 @@ def contracts_of(plan: Plan) -> PackageContract:
             operation=skill.operation,
             effect=skill.effect,
             lowered_from=skill.lowered_from,
+            document_effect=records[skill.id].document_effect,
             description=skill.wording.description,
             deprecated=skill.routing.deprecated,
             tags=skill.tags,
@@ -125,14 +128,15 @@ def read_contracts(
     replanned = cache(planned) if planned else None
     try:
         api, routing = declared(package / "_api.py", "API"), read("routing.json")["skills"]
-        ids = {given.name: given.id for given in History.model_validate(read("manifest.json")).skills.values()}
+        records = {given.name: given for given in History.model_validate(read("manifest.json")).skills.values()}
         skills = {}
         for entry in read("catalog.json")["skills"]:
-            key, stem = ids[entry["name"]], f"{entry['namespace']}/{entry['name']}"
+            key, stem = records[entry["name"]].id, f"{entry['namespace']}/{entry['name']}"
             if key in without:
                 continue
             if not (replanned and any(stem + suffix in damaged for suffix in _SKILL_SUFFIXES)):
-                skills[key] = _read_skill(package, entry, api, routing[entry["name"]]["deprecated"])
+                skill = _read_skill(package, entry, api, routing[entry["name"]]["deprecated"])
+                skills[key] = replace(skill, document_effect=records[entry["name"]].document_effect)
             elif key in replanned().skills:
                 skills[key] = _as_listed(replanned().skills[key], entry)
         inputs, outputs = read("models/inputs.json"), read("models/outputs.json")

@@ -33,6 +33,7 @@ class SkillRecord(BaseModel):
     version: str
     effect: str = ""
     effect_overridden: bool = False
+    derived_effect: Annotated[str, OmitIfEmpty] = ""  # what the document gives, if the effect is overridden
     error_codes: dict[str, str]
     arguments: Annotated[dict[str, str], OmitIfEmpty] = {}
     renamed_arguments: Annotated[dict[str, str], OmitIfEmpty] = {}
@@ -44,6 +45,11 @@ class SkillRecord(BaseModel):
     @property
     def id(self) -> str:
         return self.first_name or self.name
+
+    @property
+    def document_effect(self) -> str:
+        """The effect without the skill's overrides. It is empty where an older manifest does not tell."""
+        return self.derived_effect if self.effect_overridden else self.effect
 
 
 class History(BaseModel):

@@ -143,3 +143,21 @@ def test_a_bad_rule_stops_generation(tmp_path, rule, words):
     write(tmp_path / "out/demo/overrides.yaml", f"rules: [{rule}]")
     result = attempt(document(PATHS), tmp_path, "--force")
     assert result.exit_code == 2 and words in result.stderr
+
+
+@pytest.mark.parametrize(
+    "overrides", ["rules: [{match: {method: post}, set: {effect: write}}]", "skills: {close_note: {effect: write}}"]
+)
+def test_an_effect_that_the_document_raises_past_an_override_is_reported_once(tmp_path, overrides):
+    def source(text):
+        return document({"/notes/{id}/close": {"post": operation("closeNote", ID, description=text)}})
+
+    def lowered_after(text):
+        write(tmp_path / "openapi.json", source(text))
+        changes = json.loads(cli("update", package, "--json").stdout)["changes"]
+        return [one["message"] for one in changes if one["kind"] == "effect-lowered"]
+
+    package = tuned(source("Closes a note."), overrides, tmp_path)
+    held = "The document now makes it destructive, but overrides.yaml holds it at write."
+    assert lowered_after("Closes a note. This cannot be undone.") == [held]
+    assert lowered_after("Closes the note. This cannot be undone.") == []

@@ -99,7 +99,7 @@ def _change_lines(found: list[Change], *, verbose: bool) -> Iterator[str]:
     if len(groups) > _MAX_CHANGES and not verbose:
         yield f"... and {len(groups) - _MAX_CHANGES:,} more; --verbose shows them."
     if lowered:
-        yield f"Needs a decision: {counted(len(lowered), 'lowered effect')}. To keep one, set effect in overrides.yaml."
+        yield f"Needs a decision: {counted(len(lowered), 'lowered effect')}. To undo one, set effect in overrides.yaml."
         yield from (f"  {change.skill}: {change.message}" for change in lowered)
 
 

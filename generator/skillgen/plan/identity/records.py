@@ -4,6 +4,7 @@ import json
 from dataclasses import replace
 
 from skillgen.plan.model import Outline
+from skillgen.plan.safety.effects import judge_effect
 from skillgen.project.history import SkillRecord, place_of, signature_of
 from skillgen.support.prose import one_line
 from skillgen_runtime.common.digests import short_digest
@@ -35,6 +36,7 @@ def remember(outline: Outline) -> SkillRecord:
         version=(past and past.version) or FIRST_VERSION,
         effect=outline.effect,
         effect_overridden=override.effect is not None,
+        derived_effect=judge_effect(outline.entry).effect if override.effect else "",
         error_codes={str(status): error.code for status, error in outline.errors.items()},
         arguments={
             request.first_names[n]: place_of(arg.location, arg.name)
