@@ -50,7 +50,7 @@ def distribution_files(name: str) -> Mapping[str, bytes]:
 def _runtime_files() -> dict[str, bytes]:
     root = Path(common.__path__[0]).parent
     copies = {}
-    for file in [*root.rglob("[!.]*.py"), root / "py.typed"]:
+    for file in [*root.rglob("[!.]*.py"), root / "py.typed", root / "LICENSE"]:
         name = f"{_RUNTIME_FOLDER}/{file.relative_to(root.parent).as_posix()}"
         copies[name] = file.read_bytes().replace(b"\r\n", b"\n")
     return copies

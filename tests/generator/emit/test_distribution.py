@@ -22,6 +22,7 @@ def test_update_steps_the_version_and_keeps_the_project_file(tmp_path):
 
     package = generate(document(NOTES), tmp_path, "--project")
     assert not any(str(ROOT).encode() in file.read_bytes() for file in package.rglob("*") if file.is_file())
+    assert (package / ".runtime/skillgen_runtime/LICENSE").read_text() == (ROOT / "LICENSE").read_text()
     mine = (package / "pyproject.toml").read_text().replace("demo-skills", "acme-notes")
     write(package / "pyproject.toml", mine)
     reworded = {"/notes": {"get": operation("listNotes", summary="List every note")}}
