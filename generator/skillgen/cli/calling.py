@@ -31,10 +31,12 @@ def list_skills(
     package: options.PackageFolder,
     namespace: options.Namespaces = None,
     effect: Annotated[
-        list[str] | None, typer.Option(help="Only this effect: read, write or destructive. Repeatable.")
+        list[str] | None, typer.Option(metavar="NAME", help="Only this effect: read, write or destructive. Repeatable.")
     ] = None,
+    read_only: options.ReadOnly = False,
     text: Annotated[
-        str, typer.Option(help="Only skills with all these words in their name, operation or description.")
+        str,
+        typer.Option(metavar="WORDS", help="Only skills with all these words in their name, operation or description."),
     ] = "",
     as_json: Annotated[bool, typer.Option("--json", help="Print a JSON array, with each input schema.")] = False,
 ) -> None:
@@ -51,6 +53,7 @@ def list_skills(
         for name, entry in found.entries.items()
         if not namespace or entry["namespace"] in namespace
         if not effect or entry["effect"] in effect
+        if not read_only or entry["effect"] == "read"
         if _has_words(entry, text)
     }
     if as_json:
@@ -66,7 +69,7 @@ def _check_choices(what: str, given: Sequence[str] | None, known: Sequence[str])
     for name in given or ():
         if name not in known:
             offer = nearest(name, known) or f" There are: {', '.join(known)}."
-            refuse(printable(f"There is no {what} {name}.{offer}"))
+            refuse(printable(f"There is no {what} {name!r}.{offer}"))
 
 
 def _has_words(entry: Mapping[str, Any], text: str) -> bool:
@@ -96,14 +99,19 @@ def show(package: options.PackageFolder, skill: options.SkillName, as_json: opti
 def call(
     package: options.PackageFolder,
     skill: options.SkillName,
-    args: Annotated[str, typer.Option(help="The arguments, as a JSON object; - reads it from standard input.")] = "{}",
+    args: Annotated[
+        str, typer.Option(metavar="JSON", help="The arguments, as a JSON object; - reads it from standard input.")
+    ] = "{}",
     base_url: options.BaseUrl = None,
     yes: Annotated[bool, typer.Option("--yes", help="Confirm a destructive call.")] = False,
-    for_model: Annotated[bool, typer.Option("--for-model", help="Print what a model would be sent.")] = False,
+    for_model: options.ForModel = False,
     fields: Annotated[
-        list[str] | None, typer.Option(help="With --for-model, the fields to show: id,user.name, or * for all.")
+        list[str] | None,
+        typer.Option(metavar="NAMES", help="With --for-model, the fields to show: id,user.name, or * for all."),
     ] = None,
-    request_id: Annotated[str | None, typer.Option(help="Calls with the same id run a write once.")] = None,
+    request_id: Annotated[
+        str | None, typer.Option(metavar="ID", help="Calls with the same id run a write once.")
+    ] = None,
     user: options.User = None,
     context: options.Context = None,
     timeout: options.Timeout = 30,
@@ -113,7 +121,10 @@ def call(
     trace: options.Trace = None,
     as_json: options.AlwaysJson = True,
 ) -> None:
-    """Call a skill and print its envelope. Credentials come from the variables that the package's README lists."""
+    """Call a skill and print its envelope. Exits 1 unless it is a success.
+
+    Credentials come from the variables that the package's README lists.
+    """
     from skillgen_runtime.contract.result import as_text, model_text
     from skillgen_runtime.contract.view.fields import take_fields
 
@@ -138,7 +149,7 @@ def call(
 
 def route(
     package: options.PackageFolder,
-    text: Annotated[str, typer.Argument(help="A request, as a user would say it.")],
+    text: Annotated[str, typer.Argument(metavar="TEXT", help="A request, as a user would say it.")],
     namespace: options.Namespaces = None,
     namespace_first: Annotated[
         bool, typer.Option("--namespace-first", help="Settle the namespace first, then pick within it.")

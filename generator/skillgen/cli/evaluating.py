@@ -75,7 +75,10 @@ def evaluate(
     budget: options.Budget = None,
     jobs: Annotated[int, typer.Option(min=1, max=64, help="The most picks under way at once.")] = 4,
     base_url: Annotated[
-        str | None, typer.Option(help="Send the model's calls to this API, not to the skills' examples. Reads only.")
+        str | None,
+        typer.Option(
+            metavar="URL", help="Send the model's calls to this API, not to the skills' examples. Reads only."
+        ),
     ] = None,
     allow_writes: Annotated[bool, typer.Option("--allow-writes", help="Send writes to --base-url too.")] = False,
     allow_destructive: Annotated[

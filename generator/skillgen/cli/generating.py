@@ -1,6 +1,7 @@
 """The commands that make a package, add to it and keep it up to date."""
 
 import os
+import shlex
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
@@ -17,13 +18,16 @@ from skillgen.tools.text import counted
 
 
 def from_openapi(
-    spec: Annotated[str, typer.Argument(help="A Swagger 2.0 or OpenAPI 3 document: a JSON or YAML file, or a URL.")],
+    spec: Annotated[
+        str, typer.Argument(metavar="SPEC", help="A Swagger 2.0 or OpenAPI 3 document: a JSON or YAML file, or a URL.")
+    ],
     out: Annotated[Path, typer.Option(help="The package is written to OUT/NAME.")] = Path("generated_skills"),
     name: Annotated[str | None, typer.Option(help="The package's name. Default: from the file name or title.")] = None,
     include: options.Include = None,
     exclude: options.Exclude = None,
     overlay: Annotated[
-        list[str] | None, typer.Option(help="An OpenAPI Overlay file or URL that mends the document. Repeatable.")
+        list[str] | None,
+        typer.Option(metavar="FILE", help="An OpenAPI Overlay file or URL that mends the document. Repeatable."),
     ] = None,
     follow_remote_refs: options.FollowRemoteRefs = False,
     spec_header: SpecHeader = None,
@@ -47,6 +51,7 @@ def from_openapi(
     from skillgen.pipeline.generate import from_document
     from skillgen.project.manifest import Options
 
+    _refuse_package_as_document(spec)
     model, outcome = language_model(llm, llm_url, llm_log, budget), None
     request = Options(
         spec=spec,
@@ -107,9 +112,10 @@ def draft(
     answers: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Check and keep the answers in this file.")
     ] = None,
-    by: Annotated[str, typer.Option(metavar="MODEL", help="The model that wrote --answers.")] = "unnamed model",
+    by: Annotated[str | None, typer.Option(metavar="MODEL", help="The model that wrote --answers.")] = None,
     language: Annotated[
-        list[str] | None, typer.Option(help="Also ask for paraphrases in this language, such as zh. Repeatable.")
+        list[str] | None,
+        typer.Option(metavar="CODE", help="Also ask for paraphrases in this language, such as zh. Repeatable."),
     ] = None,
     llm: options.Llm = None,
     llm_url: options.LlmUrl = None,
@@ -133,6 +139,10 @@ def draft(
 
     if sum(map(bool, (ask, answers, llm))) > 1:
         refuse("Give only one of --ask, --answers and --llm.")
+    if (ask or answers) and (llm_url or llm_log or budget is not None):
+        refuse("--llm-url, --llm-log and --budget need --llm.")
+    if by and not answers:
+        refuse("--by needs --answers.")
     if answers and dry_run:
         refuse("--dry-run estimates the questions, so it cannot go with --answers.")
     if Path.cwd().is_relative_to(package.resolve()):
@@ -147,7 +157,7 @@ def draft(
     drafting = Drafting(
         generation,
         plan,
-        model.name if model else llm or by,
+        model.name if model else llm or by or "unnamed model",
         only=skill or (),
         languages=language or (),
         redo=redo,
@@ -175,7 +185,8 @@ def update(
     package: options.WritablePackage,
     spec: Annotated[str | None, typer.Option(help="Read this document, and record it as the source.")] = None,
     overlay: Annotated[
-        list[str] | None, typer.Option(help="Use these overlays in place of the recorded ones; '' for none.")
+        list[str] | None,
+        typer.Option(metavar="FILE", help="Use these overlays in place of the recorded ones; '' for none."),
     ] = None,
     spec_header: SpecHeader = None,
     spec_login: SpecLogin = None,
@@ -254,17 +265,22 @@ def update(
 
 
 def diff(
-    old_spec: Annotated[str, typer.Argument(help="The earlier document: a JSON or YAML file, or a URL.")],
-    new_spec: Annotated[str, typer.Argument(help="The later document.")],
+    old_spec: Annotated[
+        str, typer.Argument(metavar="OLD_SPEC", help="The earlier document: a JSON or YAML file, or a URL.")
+    ],
+    new_spec: Annotated[str, typer.Argument(metavar="NEW_SPEC", help="The later document.")],
     as_json: Annotated[
         bool, typer.Option("--json", help="Print an array with every change of every operation.")
     ] = False,
     include: options.Include = None,
     exclude: options.Exclude = None,
     overlay: Annotated[
-        list[str] | None, typer.Option(help="An OpenAPI Overlay file or URL, applied to both documents. Repeatable.")
+        list[str] | None,
+        typer.Option(metavar="FILE", help="An OpenAPI Overlay file or URL, applied to both documents. Repeatable."),
     ] = None,
     follow_remote_refs: options.FollowRemoteRefs = False,
+    spec_header: SpecHeader = None,
+    spec_login: SpecLogin = None,
     verbose: options.Verbose = False,
 ) -> None:
     """Say what changed between two documents, as an agent would feel it. Exits 1 on a breaking change."""
@@ -272,6 +288,7 @@ def diff(
     from skillgen.pipeline.generate import plan_pair
     from skillgen.tools.comparing import changes_between
 
+    _refuse_package_as_document(old_spec, new_spec)
     with diagnostics() as report, progress() as stage:
         stage("Comparing")
         old, new = plan_pair(
@@ -282,6 +299,7 @@ def diff(
             overlays=overlay or [],
             follow_remote_refs=follow_remote_refs,
             report=report,
+            **login_options(spec_header, spec_login),
         )
         changes = changes_between(old, new, report)
     show_report(report, verbose=verbose)
@@ -290,3 +308,10 @@ def diff(
     else:
         typer.echo("\n".join(view.diff_lines(changes)))
     raise typer.Exit(any(change.severity == "breaking" for change in changes))
+
+
+def _refuse_package_as_document(*specs: str) -> None:
+    for spec in specs:
+        if os.path.isfile(os.path.join(spec, "catalog.json")):
+            command = f"skillgen update {shlex.quote(spec)} --check"
+            refuse(f"{spec} is a package, and not a document. To compare it with its document, run: {command}")

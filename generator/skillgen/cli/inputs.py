@@ -1,5 +1,6 @@
 """Turns what the user typed or piped into the values that the runtime takes."""
 
+import re
 import sys
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,8 @@ from skillgen.cli.errors import refuse
 
 NAME_A_MODEL = "Name a model, as in --llm openai/NAME."
 _MAX_PIPED = 100_000_000
+_FENCED = re.compile(r"```(?:[A-Za-z]+(?=\s))?(.*)```", re.DOTALL)
+_ARGS_EXAMPLE = """'{"name": "value"}'"""
 
 
 def language_model(
@@ -19,6 +22,12 @@ def language_model(
     return None if name is None else skillgen_runtime.LanguageModel(name, url=url, log=log, budget=budget)
 
 
+def without_fence(text: str) -> str:
+    """The code in a text that is one Markdown code block, as copied from a model's answer. Other text stays."""
+    fenced = _FENCED.fullmatch(text.strip())
+    return fenced[1] if fenced else text
+
+
 def read_arguments(args: str) -> dict[str, Any]:
     from skillgen_runtime.common import jsonio
     from skillgen_runtime.common.decoding import decode
@@ -27,15 +36,19 @@ def read_arguments(args: str) -> dict[str, Any]:
     if len(piped) > _MAX_PIPED:
         refuse(f"--args is over the limit of {_MAX_PIPED:,} bytes.")
     try:
-        arguments = jsonio.loads_strict(decode(piped) if args == "-" else args)
+        text = without_fence(decode(piped) if args == "-" else args)
+        if not text.strip():
+            refuse(f"--args is empty. Give a JSON object, like {_ARGS_EXAMPLE}, or leave it out.")
+        arguments = jsonio.loads_strict(text)
     except RecursionError:
         refuse("--args is nested too deeply.")
     except jsonio.DuplicateKeyError as error:
         refuse(f"--args is ambiguous: {error}")
     except ValueError as error:
-        refuse(f"--args is not valid JSON: {error}")
+        advice = f"Give an object with double quotes, like {_ARGS_EXAMPLE}. For a file, use --args - < FILE."
+        refuse(f"--args is not valid JSON: {error}\n{advice}")
     if not isinstance(arguments, dict):
-        refuse('--args must be a JSON object, like \'{"name": "value"}\'.')
+        refuse(f"--args must be a JSON object, like {_ARGS_EXAMPLE}.")
     return arguments
 
 

@@ -26,7 +26,8 @@ SkillName = Annotated[
     str, typer.Argument(metavar="SKILL", help="A name from `skillgen list`.", autocompletion=completing("name"))
 ]
 Skill = Annotated[
-    list[str] | None, typer.Option(help="Only this skill. Repeatable.", autocompletion=completing("name"))
+    list[str] | None,
+    typer.Option(metavar="SKILL", help="Only this skill. Repeatable.", autocompletion=completing("name")),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 AlwaysJson = Annotated[bool, typer.Option("--json", hidden=True)]  # taken where the result is JSON anyway
@@ -34,14 +35,18 @@ Verbose = Annotated[bool, typer.Option("--verbose", help="Show every warning.")]
 
 Include = Annotated[
     list[str] | None,
-    typer.Option(help="Only operations with this tag, path, method or operationId. Repeatable; * is a wildcard."),
+    typer.Option(
+        metavar="PATTERN",
+        help="Only operations with this tag, path, method or operationId. Repeatable; * is a wildcard.",
+    ),
 ]
-Exclude = Annotated[list[str] | None, typer.Option(help="Leave out what matches, as in --include.")]
+Exclude = Annotated[list[str] | None, typer.Option(metavar="PATTERN", help="Leave out what matches, as in --include.")]
 FollowRemoteRefs = Annotated[
     bool, typer.Option("--follow-remote-refs", help="Follow references to absolute paths and other hosts.")
 ]
 
-BaseUrl = Annotated[str | None, typer.Option(help="The API's address, instead of the document's.")]
+ForModel = Annotated[bool, typer.Option("--for-model", help="Print what a model would be sent.")]
+BaseUrl = Annotated[str | None, typer.Option(metavar="URL", help="The API's address, instead of the document's.")]
 
 _llm_option = partial(typer.Option, rich_help_panel="Language model")
 _MODELS = "openai/NAME, anthropic/NAME or gemini/NAME; or replay/FILE for the replies in an --llm-log."
@@ -51,4 +56,4 @@ LlmUrl = Annotated[
 ]
 LlmLog = Annotated[Path | None, _llm_option(metavar="FILE", help="Add each reply to this file.")]
 Budget = Annotated[int | None, _llm_option(min=0, metavar="TOKENS", help="Stop before spending more.")]
-Jobs = Annotated[int, _llm_option(min=1, max=64, help="Calls at a time.")]
+Jobs = Annotated[int, _llm_option(min=1, max=64, help="The most calls at a time.")]

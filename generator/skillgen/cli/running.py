@@ -9,6 +9,7 @@ import typer
 import skillgen_runtime
 from skillgen.cli import options
 from skillgen.cli.errors import refuse
+from skillgen.cli.inputs import without_fence
 from skillgen.cli.output import note
 from skillgen_runtime.cli.inputs import load_with_state, read_context
 
@@ -17,12 +18,16 @@ _MAX_BYTES = 1_000_000  # more than the longest script takes in any encoding
 
 def run(
     package: options.PackageFolder,
-    file: Annotated[Path, typer.Argument(help="The script, in Python; - reads it from standard input.")],
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="The script, in Python; - reads it from standard input.")
+    ],
     base_url: options.BaseUrl = None,
     yes: Annotated[bool, typer.Option("--yes", help="Confirm every destructive call.")] = False,
     read_only: Annotated[bool, typer.Option("--read-only", help="Refuse every write.")] = False,
-    for_model: Annotated[bool, typer.Option("--for-model", help="Cut the envelope to size.")] = False,
-    request_id: Annotated[str | None, typer.Option(help="A run with the same id repeats no write.")] = None,
+    for_model: options.ForModel = False,
+    request_id: Annotated[
+        str | None, typer.Option(metavar="ID", help="A run with the same id repeats no write.")
+    ] = None,
     user: options.User = None,
     context: options.Context = None,
     timeout: options.Timeout = 30,
@@ -31,7 +36,7 @@ def run(
     trace: options.Trace = None,
     as_json: options.AlwaysJson = True,
 ) -> None:
-    """Run a script whose functions are the skills, and print its envelope."""
+    """Run a script whose functions are the skills, and print its envelope. Exits 1 unless it is a success."""
     from skillgen_runtime.contract.result import as_text, model_text
 
     def show(result: "skillgen_runtime.Result") -> None:
@@ -58,10 +63,10 @@ def _read_script(file: Path) -> str:
         with sys.stdin.buffer if str(file) == "-" else file.open("rb") as stream:
             data = stream.read(_MAX_BYTES + 1)
     except OSError as error:
-        refuse(f"{file} cannot be read: {error.strerror}.")
+        refuse(f"{file} cannot be read: {error.strerror}. Give a script's file, or - for standard input.")
     if len(data) > _MAX_BYTES:
         refuse(f"The script is over the limit of {_MAX_BYTES:,} bytes.")
     try:
-        return decode(data)
+        return without_fence(decode(data))
     except ValueError as error:
         refuse(f"The script is not readable text: {error}")

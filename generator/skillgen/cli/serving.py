@@ -17,7 +17,7 @@ def export(
     package: Annotated[Path, typer.Argument(metavar="PKG", help=options.PACKAGE_HELP)],  # exports name it as given
     target: Annotated[
         Literal["openai", "openai-responses", "anthropic", "gemini", "gemini-interactions", "agent-skills"],
-        typer.Option("--format"),
+        typer.Option("--format", help="Whose format to write."),
     ],
     strict: Annotated[bool, typer.Option("--strict", help="For OpenAI's or Anthropic's strict mode.")] = False,
     out: Annotated[

@@ -11,6 +11,7 @@ import typer
 from skillgen.cli import options
 from skillgen.cli.errors import refuse, refusing, writing
 from skillgen.cli.output import note_lines, print_result, progress
+from skillgen.tools.text import counted
 from skillgen_runtime.cli.inputs import read_context
 
 if TYPE_CHECKING:
@@ -39,7 +40,7 @@ def verify(
     timeout: options.Timeout = 10,
     as_json: options.Json = False,
 ) -> None:
-    """Call the read skills on a real server, and report where it departs from its document."""
+    """Call the read skills on a real server, and report where it departs from its document. Exits 1 if one fails."""
     if not rate >= 0.001:
         refuse("--rate must be at least 0.001 calls a second.")
 
@@ -62,7 +63,7 @@ def verify(
     if fix and fixes:
         with writing(fix):
             added = fixes.add(findings)
-        note_lines([f"Wrote {added:,} actions to {fix}." if added else f"There is nothing to add to {fix}."])
+        note_lines([f"Wrote {counted(added, 'action')} to {fix}." if added else f"There is nothing to add to {fix}."])
         if fix.exists() and "departs" in outcomes:
             note_lines([f"Review it, and then run: {shlex.join(fixes.update_command)}"])
     raise typer.Exit("fails" in outcomes or (strict and "departs" in outcomes))
@@ -75,4 +76,6 @@ def _lines(findings: Sequence["Finding"]) -> Iterator[str]:
         if finding.detail:
             yield f"{'':<12}{finding.detail}"
     counts = Counter[str](finding.outcome for finding in findings)
-    yield f"Of {len(findings):,} reads: " + ", ".join(f"{counts[key]:,} {word}" for key, word in _OUTCOMES.items())
+    yield f"Of {counted(len(findings), 'read')}: " + ", ".join(
+        f"{counts[key]:,} {word}" for key, word in _OUTCOMES.items()
+    )

@@ -24,7 +24,7 @@ from skillgen.emit.render import render_package
 from skillgen.emit.snapshot import Snapshot
 from skillgen.emit.templates import fill
 from skillgen.emit.writer import recover, write_package
-from skillgen.pipeline.loading import LoadedDocument, load_document, record_run
+from skillgen.pipeline.loading import LoadedDocument, load_document, login_for, record_run
 from skillgen.plan.identity.naming import Naming, name_skills
 from skillgen.plan.memo_keys import skill_keys
 from skillgen.plan.model import Plan
@@ -294,14 +294,19 @@ def plan_pair(
     exclude: Sequence[str] = (),
     overlays: Sequence[str] = (),
     follow_remote_refs: bool = False,
+    spec_headers: Mapping[str, str] | None = None,
+    spec_login: str = "",
     report: Diagnostics,
 ) -> tuple[Planned, Planned]:
-    """Two documents as one package would follow from the first and then be updated to the second."""
+    """Two documents as one package would follow from the first and then be updated to the second.
+
+    The login is for one origin: the new document's or, if that is a file, the old one's.
+    """
+    login = login_for(new_spec if is_url(new_spec) else old_spec, spec_headers or {}, spec_login)
 
     def planned(spec: str, history: History) -> Planned:
-        source, document = read_bundle(spec, include, exclude, overlays, follow_remote_refs, report=report).normalised(
-            report
-        )
+        bundled = read_bundle(spec, include, exclude, overlays, follow_remote_refs, login=login, report=report)
+        source, document = bundled.normalised(report)
         _check_operations_left(len(document.entries), spec, report, strict=False)
         naming = name_skills(document.entries, history, Overrides(), report)
         return Planned(plan_package(document, "api", naming, report, lambda: None, BuildCache()), document, source)

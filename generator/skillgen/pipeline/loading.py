@@ -38,12 +38,16 @@ class LoadedDocument:
         return [self._content_key, *file_keys(options, self.digests)]
 
 
+def login_for(spec: str, header_variables: Mapping[str, str], login_variable: str) -> Login:
+    if (header_variables or login_variable) and not is_url(spec):
+        message = "--spec-header and --spec-login are for a document that has a URL."
+        raise InputError("unreadable", spec, message, "Leave them out.")
+    return Login.from_environment(spec, header_variables, login_variable)
+
+
 def load_document(request: Options, report: Diagnostics) -> LoadedDocument:
     """Loads, overlays and bundles the document. `request` has the locations as the user gave them."""
-    if (request.spec_headers or request.spec_login) and not is_url(request.spec):
-        message = "--spec-header and --spec-login are for a document that has a URL."
-        raise InputError("unreadable", request.spec, message, "Leave them out.")
-    login = Login.from_environment(request.spec, request.spec_headers, request.spec_login)
+    login = login_for(request.spec, request.spec_headers, request.spec_login)
     digests = file_digests(request)
     bundled = read_bundle(
         request.spec,

@@ -36,19 +36,30 @@ def completing(key: str, effect: str = "") -> Callable[[typer.Context, str], lis
 
 Namespaces = Annotated[
     list[str] | None,
-    typer.Option("--namespace", help="Only this namespace. Repeatable.", autocompletion=completing("namespace")),
+    typer.Option(
+        "--namespace", metavar="NAME", help="Only this namespace. Repeatable.", autocompletion=completing("namespace")
+    ),
 ]
 ReadOnly = Annotated[bool, typer.Option("--read-only", help="Only the skills that change nothing.")]
 State = Annotated[
-    str | None, typer.Option(help="A SQLite file or a Redis URL. Default: SKILLGEN_STATE, or the user's own file.")
+    str | None,
+    typer.Option(
+        metavar="FILE|URL", help="A SQLite file or a Redis URL. Default: SKILLGEN_STATE, or the user's own file."
+    ),
 ]
-User = Annotated[str | None, typer.Option(help="On whose behalf.")]
-Context = Annotated[list[str] | None, typer.Option(help="KEY=VALUE, for a pinned argument. Repeatable.")]
-Timeout = Annotated[float, typer.Option(help="A call's deadline, in seconds.")]
-Trace = Annotated[Path | None, typer.Option(help="Append a trace to this file. Default: SKILLGEN_TRACE.")]
+User = Annotated[str | None, typer.Option(metavar="ID", help="The user on whose behalf calls are made.")]
+Context = Annotated[
+    list[str] | None, typer.Option(metavar="KEY=VALUE", help="A value for a pinned argument. Repeatable.")
+]
+Timeout = Annotated[float, typer.Option(metavar="SECONDS", help="Each call's deadline.")]
+Trace = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Append a trace to this file. Default: SKILLGEN_TRACE.")
+]
 Files = Annotated[
-    list[Path] | None, typer.Option(help="A file or folder that arguments may upload by path. Repeatable.")
+    list[Path] | None,
+    typer.Option(metavar="PATH", help="A file or folder that arguments may upload by path. Repeatable."),
 ]
 Embedder = Annotated[
-    str | None, typer.Option(help="The embedding model: a name on Hugging Face, a folder, or `lexical` for none.")
+    str | None,
+    typer.Option(metavar="MODEL", help="The embedding model: a name on Hugging Face, a folder, or `lexical` for none."),
 ]

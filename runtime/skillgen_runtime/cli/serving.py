@@ -13,12 +13,14 @@ from skillgen_runtime.cli.inputs import load_with_state, read_context, read_gran
 from skillgen_runtime.common.errors import LoadError
 
 
-def _http(text: str, *names: str) -> Any:
-    return typer.Option(*names, help=text, rich_help_panel="HTTP")
+def _http(text: str, *names: str, **settings: Any) -> Any:
+    return typer.Option(*names, help=text, rich_help_panel="HTTP", **settings)
 
 
 def _destructive_skills(text: str) -> Any:
-    return typer.Option(help=f"{text} Repeatable.", autocompletion=options.completing("name", "destructive"))
+    return typer.Option(
+        metavar="SKILL", help=f"{text} Repeatable.", autocompletion=options.completing("name", "destructive")
+    )
 
 
 def serve(
@@ -35,9 +37,12 @@ def serve(
     skip_confirmation: Annotated[
         list[str] | None, _destructive_skills("A destructive skill that any client may call with nobody asked.")
     ] = None,
-    base_url: Annotated[list[str] | None, typer.Option(help="URL, or NAME=URL for each of several packages.")] = None,
+    base_url: Annotated[
+        list[str] | None,
+        typer.Option(metavar="URL", help="The API's address, or NAME=URL for each of several packages."),
+    ] = None,
     user: options.User = None,
-    permissions: Annotated[Path | None, typer.Option(help="A YAML file of each user's grants.")] = None,
+    permissions: Annotated[Path | None, typer.Option(metavar="FILE", help="A YAML file of each user's grants.")] = None,
     context: options.Context = None,
     timeout: options.Timeout = 30,
     state: options.State = None,
@@ -45,15 +50,20 @@ def serve(
     embedder: options.Embedder = None,
     trace: options.Trace = None,
     canary: Annotated[
-        list[Path] | None, typer.Option(help="A new version of a package; see `skillgen canary`. Repeatable.")
+        list[Path] | None,
+        typer.Option(metavar="PKG", help="A new version of a package; see `skillgen canary`. Repeatable."),
     ] = None,
     http: Annotated[bool, _http("Serve Streamable HTTP at /mcp, instead of stdio.", "--http")] = False,
     host: Annotated[str | None, _http("Default: 127.0.0.1. Any but loopback needs authentication.")] = None,
-    port: Annotated[int | None, _http("Default: 8000. 0 picks a free one.")] = None,
-    allow_origin: Annotated[list[str] | None, _http("A web origin whose requests are served. Repeatable.")] = None,
-    issuer: Annotated[str | None, _http("Take JWTs from this OAuth server.")] = None,
-    jwks_url: Annotated[str | None, _http("Where the issuer's keys are.")] = None,
-    resource: Annotated[str | None, _http("This server's public URL, which must be the tokens' audience.")] = None,
+    port: Annotated[int | None, _http("Default: 8000. 0 picks a free one.", min=0, max=65535)] = None,
+    allow_origin: Annotated[
+        list[str] | None, _http("A web origin whose requests are served. Repeatable.", metavar="URL")
+    ] = None,
+    issuer: Annotated[str | None, _http("Take JWTs from this OAuth server.", metavar="URL")] = None,
+    jwks_url: Annotated[str | None, _http("Where the issuer's keys are.", metavar="URL")] = None,
+    resource: Annotated[
+        str | None, _http("This server's public URL, which must be the tokens' audience.", metavar="URL")
+    ] = None,
     stateless: Annotated[bool, _http("Keep no sessions; a 2025 client then cannot confirm.", "--stateless")] = False,
 ) -> None:
     """Serve skills over MCP. With SKILLGEN_MCP_TOKEN set, HTTP clients must send it as their bearer token."""

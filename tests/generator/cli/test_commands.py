@@ -5,6 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from support import cli, document, generate, operation, snapshot, write
 
 
@@ -71,3 +73,34 @@ def test_update_gives_its_changes_as_diff_does(tmp_path):
     assert "catalog.json" in found["files"] and snapshot(package) == before
     assert update() == (0, found)
     assert update("--check") == (0, {"stale": False, "files": [], "changes": [], "pull_request": None})
+
+
+@pytest.mark.parametrize("form", ["```json\n%s\n```\n", "```\r\n%s\r\n```", "```%s```"])
+def test_arguments_and_scripts_may_be_fenced(shop, server, tmp_path, form):
+    cli("call", shop, "query_order", "--base-url", server.url, "--args", form % '{"order_id": "ORD-1001"}')
+    assert server.only.path.endswith("/ORD-1001")
+    script = write(tmp_path / "script.py", form.replace("json", "python") % "1 + 1")
+    assert json.loads(cli("run", shop, script).stdout)["data"] == 2
+
+
+@pytest.mark.parametrize(
+    ("args", "words"), [("", "is empty"), ("```json\n```", "is empty"), ("{'a': 1}", "double quotes, like")]
+)
+def test_unusable_arguments_get_an_example(shop, server, args, words):
+    result = cli("call", shop, "list_orders", "--base-url", server.url, "--args", args)
+    assert result.exit_code == 2 and words in result.stderr and not server.seen
+
+
+def test_draft_refuses_an_option_that_it_would_ignore(shop_copy, server, tmp_path):
+    for option, words in ((["--llm-url", server.url], "need --llm"), (["--by", "m"], "needs --answers")):
+        assert words in cli("draft", shop_copy, "--ask", tmp_path / "asked.jsonl", *option).stderr
+    assert not (tmp_path / "asked.jsonl").exists()
+
+
+def test_a_package_given_for_a_document_points_to_update(shop):
+    for command in (["diff", shop, shop], ["from-openapi", shop]):
+        assert f"skillgen update {shop} --check" in cli(*command).stderr
+
+
+def test_list_takes_read_only_as_serve_does(shop):
+    assert cli("list", shop, "--read-only").stdout == cli("list", shop, "--effect", "read").stdout != ""

@@ -5,7 +5,7 @@ import base64
 import pytest
 
 from loopback import Reply
-from support import STRING, attempt, cli, document, generate, obj, operation, snapshot
+from support import STRING, attempt, cli, document, generate, obj, operation, snapshot, write
 
 TOKEN = "0123456789abcdef-secret"
 HEADER = ("--spec-header", "X-Key=DOCS_TOKEN")
@@ -83,3 +83,13 @@ def test_the_readme_leads_with_one_credential(tmp_path):
     readme = (generate(source, tmp_path) / "README.md").read_text()
     assert "## Settings\n\nTo sign in, set `DEMO_TOKEN`.\n" in readme
     assert readme.index("DEMO_BASE_URL") < readme.index("DEMO_BASIC")
+
+
+def test_diff_logs_in_at_one_origin(server, other_server, tmp_path):
+    server.answer(guarded({"/old.json": SOURCE, "/new.json": SOURCE}))
+    other_server.answer(Reply(body=SOURCE))
+    file, new = write(tmp_path / "api.json", SOURCE), f"{server.url}/new.json"
+    for pair in ((f"{server.url}/old.json", new), (file, new), (new, file), (f"{other_server.url}/old.json", new)):
+        assert cli("diff", *pair, *HEADER).exit_code == 0
+    assert other_server.only.headers["X-Key"] is None
+    assert "has a URL" in cli("diff", file, file, *HEADER).stderr
