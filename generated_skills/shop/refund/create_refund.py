@@ -54,7 +54,9 @@ SKILL = SkillSpec(
     namespace="refund",
     version="1.0.0",
     tags=["refund"],
-    policy=CallPolicy(never_resend=True, idempotency_key="Idempotency_Key"),
+    policy=CallPolicy(
+        never_resend=True, idempotency_key="Idempotency_Key", settled_by=["query_order"]
+    ),
     input_model=Input,
     output=API.output("refund", "Refund"),
     handler=API.post(

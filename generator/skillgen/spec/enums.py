@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from skillgen.spec.values import Json, as_list, as_mapping
-from skillgen.support.prose import brief
+from skillgen.support.prose import brief, one_line
 from skillgen_runtime.language.words import split
 
 MAX_MEANINGS = 60
@@ -38,7 +38,7 @@ def meanings(schema: Json) -> str:
     for value in values:
         labels = (brief(text, 120) for source in sources if isinstance(text := source.get(value), str))
         if label := next((one for one in labels if one and not _respells(one, value)), None):
-            told.append(f"{value} = {label.rstrip('.')}")
+            told.append(f"{one_line(value)} = {label.rstrip('.')}")
     return f"Values: {'; '.join(told)}." if told else ""
 
 

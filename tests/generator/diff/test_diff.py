@@ -297,9 +297,9 @@ def test_a_notice_is_found_beside_other_changes_and_a_field_is_no_notice(tmp_pat
 
 
 def test_swagger_and_openapi_can_be_compared(tmp_path):
-    get = {"operationId": "listNotes", "parameters": [{"name": "q", "in": "query", "type": "string"}]}
+    get = {"operationId": "listNotes", "parameters": [{"name": "n", "in": "query", "type": "string"}]}
     old = {"swagger": "2.0", "paths": {"/notes": {"get": get | {"responses": {"200": DONE | {"schema": PAIR}}}}}}
-    new = document({"/notes": {"get": operation("listNotes", parameter("q", schema=INTEGER), reply=PAIR)}})
+    new = document({"/notes": {"get": operation("listNotes", parameter("n", schema=INTEGER), reply=PAIR)}})
     assert classes(changes(tmp_path, old, new)) == ["breaking input-type-changed"]
 
 

@@ -39,11 +39,12 @@ def test_the_users_files_and_every_name_stay(upgrade):
 
 
 def test_the_layout_changes_no_contract(upgrade):
-    """What is left comes from today's planning: its words, and the paging that it states."""
+    """What is left comes from today's planning: its words, its paging, and the reads that settle a write."""
     changes = compare(read_contracts(upgrade.old), read_contracts(upgrade.new))
     worded = ("description-changed", "input-text-changed", "error-text-changed", "examples-changed")
     others = [one.message for one in changes if one.kind not in worded]
-    assert [text for text in others if "paging" not in text and "no longer has a description" not in text] == []
+    others = [text for text in others if "paging" not in text and "no longer has a description" not in text]
+    assert others == ['Its settled_by is now not set; it was "look_up_order".']  # an order does not show its returns
     old, new = load(upgrade.old), load(upgrade.new)
     for name in {one.name for one in read_contracts(upgrade.old).skills.values()} - {one.skill for one in changes}:
         assert new[name].version == old[name].version

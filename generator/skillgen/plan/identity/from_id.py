@@ -130,7 +130,8 @@ def _verb_position(entry: OperationEntry, words: list[str], start: int) -> int |
             return at
     if not possible and len(words) > start + 1 and (VERB_ENDING.search(words[start]) or words[start] in OTHER_VERBS):
         return start
-    if not reads and words[-1:] == split(last_segment(entry)) and words[-1] in VERBS | OTHER_VERBS and not in_summary:
+    closing = VERBS if words[0] in VERBS - {"post"} else VERBS | OTHER_VERBS  # in setScan, a scan is a thing
+    if not reads and words[-1:] == split(last_segment(entry)) and words[-1] in closing and not in_summary:
         return len(words) - 1
     leading = [start] if start in possible and (start or words[0] in VERBS or not (sure or in_summary)) else []
     usual = [index for index in (len(words) - 1, 1) if index in possible]

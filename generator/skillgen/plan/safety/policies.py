@@ -220,7 +220,9 @@ def _shows_result(read: Outline, write: Outline) -> bool:
         return True
     below = [word for part in _shape(write) if part not in _shape(read) for word in split(part.rpartition(".")[2])]
     named = [singular(word) for word in fuse(below) if word not in ALL_VERBS | {verb, "action", "actions", "batch"}]
-    return not named or named in ([*map(singular, split(field))] for field in read.reply.subject_fields)
+    fields = [[*map(singular, split(field))] for field in read.reply.subject_fields]
+    derived = {"_".join(named) + ending for ending in ("ed", "able")}  # `refunded_amount` shows a refund
+    return not named or named in fields or any(derived & {*field} for field in fields)
 
 
 def _versions(outline: Outline) -> set[str]:
