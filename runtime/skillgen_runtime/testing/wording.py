@@ -49,7 +49,7 @@ class WordingChecker:
 
     def faults(self) -> Iterator[str]:
         for name, entry in self._entries.items():
-            if not entry.headline or entry.headline[:_OPENING] not in entry.description[: 2 * _OPENING]:
+            if not _opens_as_indexed(entry):
                 yield f"The description of {name} does not open with what search knows it by: {entry.headline!r}"
             elif others := self._described_by(name, [entry.headline]):
                 yield f"{name} is described as {entry.headline!r}, which the document says of {min(others)}."
@@ -168,3 +168,9 @@ def _terms(text: str) -> list[str]:
 def _mutual(links: Mapping[str, set[str]]) -> Iterator[tuple[str, str]]:
     for name, others in links.items():
         yield from ((name, other) for other in others if name < other and name in links.get(other, ()))
+
+
+def _opens_as_indexed(entry: SearchEntry) -> bool:
+    """A description opens with the headline or with the sentence that says it more fully, after any deprecation."""
+    start = entry.description if entry.deprecated else entry.description[: 2 * _OPENING]
+    return bool(entry.headline) and any(text[:_OPENING] in start for text in (entry.headline, *entry.about[:2]))

@@ -3,7 +3,7 @@
 import pytest
 
 from skillgen_runtime import load
-from support import STRING, document, generate, obj, operation, parameter, ref
+from support import STRING, document, failing_tests, generate, obj, operation, parameter, ref, write
 
 ID, SUFFIX = parameter("id", "path"), parameter("content_type", "path")
 FILE = {"type": "string", "format": "binary"}
@@ -140,3 +140,14 @@ def test_mild_acts_need_no_confirmation(skills):
     mild = ("follow_user", "watch_subscription", "add_subscription", "create_blocking")
     assert {skills[name].effect for name in mild} == {"write"}
     assert {skills[name].effect for name in ("block_user", "create_subscription")} == {"destructive"}
+
+
+def test_a_fuller_opening_passes_the_packages_tests_and_takes_a_draft(tmp_path):
+    update = operation("updateHen", ID, summary="Update a hen.", description="Update a hen by its ring.")
+    source = document({"/hens/{id}": {"put": update}})
+    package = generate(source, tmp_path)
+    assert load(package)["update_hen"].description.startswith("Update a hen by its ring.")
+    assert failing_tests(package) == {}
+    draft = {"model": "m", "drafted_from": "0", "use_when": "The user wants to correct one hen's record."}
+    write(package / "drafts.yaml", {"format": 1, "skills": {"update_hen": draft}})
+    assert "correct one hen's record" in load(generate(source, tmp_path, "--force"))["update_hen"].description

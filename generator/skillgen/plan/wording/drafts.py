@@ -118,7 +118,9 @@ def _wording(
     skill: SkillPlan, draft: Draft, boundaries: Sequence[Boundary], own: SkillOverride, language: Language
 ) -> WordingPlan:
     """The wording with a draft in it. The caution on a destructive skill and a "one of these" rule always stay."""
-    was, drafted, headline = skill.wording, draft.use_when, skill.routing.headline
+    was, drafted = skill.wording, draft.use_when
+    openings = (skill.routing.headline, *skill.routing.about[:1])
+    headline = next((text for text in openings if text in was.summary), skill.routing.headline)
     better = join([headline, finish(one_line(draft.summary))]) if draft.summary else headline
     use_when, not_for = was.use_when, [was.not_for]
     if drafted and own.use_when is None:
