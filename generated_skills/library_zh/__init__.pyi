@@ -27,7 +27,7 @@ class TypedResult(Result, Generic[_T]):
 
 class Client(SkillClient):
     def get_book(self, *, book_id: str) -> TypedResult[BookOutput]:
-        """查看图书详情。查看一本书放在哪个书架，还剩几本可以借。返回 title、category、shelf、available_copies 等字段。适用于：用户想查看某一本图书的详情，如放在哪个书架、还剩几本可借。不适用于：按书名或主题找书（请用 search_books）。
+        """查看图书详情。查看一本书放在哪个书架，还剩几本可以借。返回 title、category、shelf、available_copies 等字段。适用于：用户想查看某一本图书的详情：放在哪个书架，还剩几本可以借。不适用于：按书名或主题找书（请用 search_books）；把书借出来（请用 borrow_book）。
 
         GET /books/{book_id} (read)
 
@@ -41,7 +41,7 @@ class Client(SkillClient):
         available_only: bool = ...,
         category: Literal["历史", "少儿", "文学", "科普"] = ...,
     ) -> TypedResult[SearchBooksReplyOutput]:
-        """搜索图书。按书名或主题找书，看看图书馆有没有想看的书。返回每一项的 book_id、title、category、shelf 等字段。适用于：用户想按书名或主题搜索图书，看看图书馆有没有想看的书。不适用于：查看某一本书的书架和剩余数量（请用 get_book）；把书借出来（请用 borrow_book）。
+        """搜索图书。按书名或主题找书，看看图书馆有没有想看的书。返回每一项的 book_id、title、category、shelf 等字段。适用于：用户想按书名、主题或分类搜索图书，看看图书馆有没有想看的书。不适用于：查看某一本书的书架位置和可借数量（请用 get_book）。
 
         GET /books (read)
 
@@ -67,7 +67,7 @@ class Client(SkillClient):
             method: 支付方式：balance 为读者证余额，bank_card 为已绑定的银行卡。
         """
     def borrow_book(self, *, book_id: str, days: int = ...) -> TypedResult[LoanOutput]:
-        """借书。为当前读者借出一本书。有罚款没交清时不能借书。返回 book_id、status、renewals、due_date 等字段。适用于：用户想借书，为当前读者借出一本书。不适用于：延长已借图书的应还日期（请用 renew_loan）；查找图书馆有没有某本书（请用 search_books）。
+        """借书。为当前读者借出一本书。有罚款没交清时不能借书。返回 book_id、status、renewals、due_date 等字段。适用于：用户想借书，为当前读者借出一本指定的图书。不适用于：延长已借图书的应还日期（请用 renew_loan）；查看一本书还剩几本可借（请用 get_book）。
 
         POST /loans (write)
 
@@ -76,7 +76,7 @@ class Client(SkillClient):
             days: 借阅天数。
         """
     def renew_loan(self, *, loan_id: str) -> TypedResult[LoanOutput]:
-        """续借图书。书还没看完时，把应还日期延后 30 天。每次借阅最多续借两次。返回 status、renewals、due_date、fine_amount 等字段。适用于：用户想续借一本已借的图书，把应还日期延后 30 天。不适用于：新借一本书（请用 borrow_book）；归还借走的书（请用 return_book）。
+        """续借图书。书还没看完时，把应还日期延后 30 天。每次借阅最多续借两次。返回 status、renewals、due_date、fine_amount 等字段。适用于：用户想续借一本还没看完的图书，把应还日期延后 30 天。不适用于：新借一本书（请用 borrow_book）；归还借走的书（请用 return_book）。
 
         POST /loans/{loan_id}/renew (write)
 
@@ -84,7 +84,7 @@ class Client(SkillClient):
             loan_id: 借书时得到的借阅编号，不是图书编号。
         """
     def return_book(self, *, loan_id: str) -> TypedResult[LoanOutput]:
-        """还书。逾期归还会产生罚款，每天 0.10 元。返回 book_id、status、renewals、due_date 等字段。适用于：用户想还书，归还一本借走的书。不适用于：延后应还日期（请用 renew_loan）；取消还没取走的预约（请用 delete_reservation）。
+        """还书。逾期归还会产生罚款，每天 0.10 元。返回 book_id、status、renewals、due_date 等字段。适用于：用户想还书，归还一本已经借走的图书。不适用于：延后应还日期，继续看（请用 renew_loan）；取消还没取走的预约（请用 delete_reservation）。
 
         POST /loans/{loan_id}/return (write)
 
@@ -92,7 +92,7 @@ class Client(SkillClient):
             loan_id: 借书时得到的借阅编号，不是图书编号。
         """
     def delete_reservation(self, *, reservation_id: str) -> TypedResult[AnyReply]:
-        """取消预约。预约的书不想要了，可以退出排队。取消后原来的排队位置无法恢复。适用于：用户想取消一条图书预约，退出排队。仅在用户明确要求时使用。不适用于：归还已经取走的书（请用 return_book）。
+        """取消预约。预约的书不想要了，可以退出排队。取消后原来的排队位置无法恢复。适用于：用户想取消一条图书预约，不再要预约的书，退出排队。仅在用户明确要求时使用。不适用于：归还已经取走的书（请用 return_book）。
 
         DELETE /reservations/{reservation_id} (destructive)
 
@@ -102,7 +102,7 @@ class Client(SkillClient):
 
 class AsyncClient(AsyncSkillClient):
     async def get_book(self, *, book_id: str) -> TypedResult[BookOutput]:
-        """查看图书详情。查看一本书放在哪个书架，还剩几本可以借。返回 title、category、shelf、available_copies 等字段。适用于：用户想查看某一本图书的详情，如放在哪个书架、还剩几本可借。不适用于：按书名或主题找书（请用 search_books）。
+        """查看图书详情。查看一本书放在哪个书架，还剩几本可以借。返回 title、category、shelf、available_copies 等字段。适用于：用户想查看某一本图书的详情：放在哪个书架，还剩几本可以借。不适用于：按书名或主题找书（请用 search_books）；把书借出来（请用 borrow_book）。
 
         GET /books/{book_id} (read)
 
@@ -116,7 +116,7 @@ class AsyncClient(AsyncSkillClient):
         available_only: bool = ...,
         category: Literal["历史", "少儿", "文学", "科普"] = ...,
     ) -> TypedResult[SearchBooksReplyOutput]:
-        """搜索图书。按书名或主题找书，看看图书馆有没有想看的书。返回每一项的 book_id、title、category、shelf 等字段。适用于：用户想按书名或主题搜索图书，看看图书馆有没有想看的书。不适用于：查看某一本书的书架和剩余数量（请用 get_book）；把书借出来（请用 borrow_book）。
+        """搜索图书。按书名或主题找书，看看图书馆有没有想看的书。返回每一项的 book_id、title、category、shelf 等字段。适用于：用户想按书名、主题或分类搜索图书，看看图书馆有没有想看的书。不适用于：查看某一本书的书架位置和可借数量（请用 get_book）。
 
         GET /books (read)
 
@@ -144,7 +144,7 @@ class AsyncClient(AsyncSkillClient):
     async def borrow_book(
         self, *, book_id: str, days: int = ...
     ) -> TypedResult[LoanOutput]:
-        """借书。为当前读者借出一本书。有罚款没交清时不能借书。返回 book_id、status、renewals、due_date 等字段。适用于：用户想借书，为当前读者借出一本书。不适用于：延长已借图书的应还日期（请用 renew_loan）；查找图书馆有没有某本书（请用 search_books）。
+        """借书。为当前读者借出一本书。有罚款没交清时不能借书。返回 book_id、status、renewals、due_date 等字段。适用于：用户想借书，为当前读者借出一本指定的图书。不适用于：延长已借图书的应还日期（请用 renew_loan）；查看一本书还剩几本可借（请用 get_book）。
 
         POST /loans (write)
 
@@ -153,7 +153,7 @@ class AsyncClient(AsyncSkillClient):
             days: 借阅天数。
         """
     async def renew_loan(self, *, loan_id: str) -> TypedResult[LoanOutput]:
-        """续借图书。书还没看完时，把应还日期延后 30 天。每次借阅最多续借两次。返回 status、renewals、due_date、fine_amount 等字段。适用于：用户想续借一本已借的图书，把应还日期延后 30 天。不适用于：新借一本书（请用 borrow_book）；归还借走的书（请用 return_book）。
+        """续借图书。书还没看完时，把应还日期延后 30 天。每次借阅最多续借两次。返回 status、renewals、due_date、fine_amount 等字段。适用于：用户想续借一本还没看完的图书，把应还日期延后 30 天。不适用于：新借一本书（请用 borrow_book）；归还借走的书（请用 return_book）。
 
         POST /loans/{loan_id}/renew (write)
 
@@ -161,7 +161,7 @@ class AsyncClient(AsyncSkillClient):
             loan_id: 借书时得到的借阅编号，不是图书编号。
         """
     async def return_book(self, *, loan_id: str) -> TypedResult[LoanOutput]:
-        """还书。逾期归还会产生罚款，每天 0.10 元。返回 book_id、status、renewals、due_date 等字段。适用于：用户想还书，归还一本借走的书。不适用于：延后应还日期（请用 renew_loan）；取消还没取走的预约（请用 delete_reservation）。
+        """还书。逾期归还会产生罚款，每天 0.10 元。返回 book_id、status、renewals、due_date 等字段。适用于：用户想还书，归还一本已经借走的图书。不适用于：延后应还日期，继续看（请用 renew_loan）；取消还没取走的预约（请用 delete_reservation）。
 
         POST /loans/{loan_id}/return (write)
 
@@ -169,7 +169,7 @@ class AsyncClient(AsyncSkillClient):
             loan_id: 借书时得到的借阅编号，不是图书编号。
         """
     async def delete_reservation(self, *, reservation_id: str) -> TypedResult[AnyReply]:
-        """取消预约。预约的书不想要了，可以退出排队。取消后原来的排队位置无法恢复。适用于：用户想取消一条图书预约，退出排队。仅在用户明确要求时使用。不适用于：归还已经取走的书（请用 return_book）。
+        """取消预约。预约的书不想要了，可以退出排队。取消后原来的排队位置无法恢复。适用于：用户想取消一条图书预约，不再要预约的书，退出排队。仅在用户明确要求时使用。不适用于：归还已经取走的书（请用 return_book）。
 
         DELETE /reservations/{reservation_id} (destructive)
 

@@ -44,7 +44,7 @@ class TypedResult(Result, Generic[_T]):
 
 class Client(SkillClient):
     def check_coupon(self, *, coupon_code: str) -> TypedResult[CouponOutput]:
-        """Check a coupon code. Find out whether a discount code is still valid, whose it is and what it is worth, without using it up. Returns fields such as status and discount_cents. Use when the user wants to check one coupon code: whether it is valid, whose it is and its worth. Not for withdrawing a code (use revoke_coupon) or giving out a new code (use issue_coupon).
+        """Check a coupon code. Find out whether a discount code is still valid, whose it is and what it is worth, without using it up. Returns fields such as status and discount_cents. Use when the user wants to check whether one coupon code is still valid, whose it is and what it is worth. Not for withdrawing an unused code (use revoke_coupon) or giving a customer a new code (use issue_coupon).
 
         GET /coupons/{coupon_code} (read)
 
@@ -54,7 +54,7 @@ class Client(SkillClient):
     def issue_coupon(
         self, *, discount_cents: int, customer_id: str = ..., email: str = ...
     ) -> TypedResult[CouponOutput]:
-        """Issue a coupon to a customer. Give a customer a discount code for money off one future order, as a thank-you or an apology. Returns fields such as status, coupon_code and discount_cents. Use when the user wants to issue one customer a coupon, a discount code for money off a future order. Give customer_id or email. Not for paying money back for an order (use create_refund) or checking an existing code (use check_coupon).
+        """Issue a coupon to a customer. Give a customer a discount code for money off one future order, as a thank-you or an apology. Returns fields such as status, coupon_code and discount_cents. Use when the user wants to issue a customer a new coupon, a discount code for money off one future order. Give customer_id or email. Not for paying money back for an order (use create_refund) or checking an existing discount code (use check_coupon).
 
         POST /coupons (write)
 
@@ -63,7 +63,7 @@ class Client(SkillClient):
             email: The email address on the customer's account.
         """
     def revoke_coupon(self, *, coupon_code: str) -> TypedResult[AnyReply]:
-        """Revoke a coupon. Withdraw an unused discount code so that it can never be spent. This cannot be undone. Use when the user wants to revoke one unused coupon so that its discount code can never be spent. Use only when the user has clearly asked for it. Not for checking whether a code is valid (use check_coupon) or calling off an order (use cancel_order).
+        """Revoke a coupon. Withdraw an unused discount code so that it can never be spent. This cannot be undone. Use when the user wants to revoke one unused coupon, withdrawing the discount code for good so it can never be spent. Use only when the user has clearly asked for it. Not for seeing whether a code is valid (use check_coupon) or calling off an order (use cancel_order).
 
         DELETE /coupons/{coupon_code} (destructive)
 
@@ -71,7 +71,7 @@ class Client(SkillClient):
             coupon_code: The discount code the customer was given. Get it from list_orders.
         """
     def get_customer(self, *, customer_id: str) -> TypedResult[CustomerOutput]:
-        """Get a customer and their total spend. See one customer's contact details and how much they have spent with the shop. Returns fields such as name, email, phone and total_spent_cents. Use when the user wants to get one customer's contact details and total spend. Not for searching customers by name or spend (use list_customers).
+        """Get a customer and their total spend. See one customer's contact details and how much they have spent with the shop. Returns fields such as name, email, phone and total_spent_cents. Use when the user wants to get one customer's contact details and total spend with the shop, by customer ID. Not for searching customers by name or spend (use list_customers).
 
         GET /customers/{customer_id} (read)
 
@@ -81,7 +81,7 @@ class Client(SkillClient):
     def list_customers(
         self, *, query: str = ..., min_spent_cents: int = ...
     ) -> TypedResult[ListCustomersReplyOutput]:
-        """Search customers. Returns a list of items with fields such as customer_id, name, email and phone. Use when the user wants to search or list customers, by name or by a minimum amount spent. Not for one customer's details by ID (use get_customer) or a customer's orders by phone (use find_orders_by_phone).
+        """Search customers. Returns a list of items with fields such as customer_id, name, email and phone. Use when the user wants to search or list the shop's customers, by name or by minimum total spend. Not for one customer's details by their ID (use get_customer) or finding orders from a phone number (use find_orders_by_phone).
 
         GET /customers (read)
 
@@ -92,7 +92,7 @@ class Client(SkillClient):
     def cancel_order(
         self, *, order_id: str, reason: str = ...
     ) -> TypedResult[OrderOutput]:
-        """Cancel an order. Call off an order that has not shipped yet and put its items back in stock. This cannot be undone, and the money goes back only when a refund is created. Returns fields such as status, items, address and cancel_reason. Use when the user wants to cancel one order that has not shipped yet. Use only when the user has clearly asked for it. Not for paying money back (use create_refund) or changing where an order goes (use change_delivery_address).
+        """Cancel an order. Call off an order that has not shipped yet and put its items back in stock. This cannot be undone, and the money goes back only when a refund is created. Returns fields such as status, items, address and cancel_reason. Use when the user wants to cancel one order that has not shipped yet, calling it off for good. Use only when the user has clearly asked for it. Not for paying money back for an order (use create_refund) or sending the order somewhere else (use change_delivery_address).
 
         POST /orders/{order_id}/cancel (destructive)
 
@@ -109,7 +109,7 @@ class Client(SkillClient):
         street: str,
         delivery_note: str | None = ...,
     ) -> TypedResult[OrderOutput]:
-        """Change an order's delivery address. Send an order somewhere else, or fix a mistake in its address, before it ships. Returns fields such as status, items, address and cancel_reason. Use when the user wants to change one order's delivery address before it ships. Not for calling off the order (use cancel_order) or seeing an order's current address (use query_order).
+        """Change an order's delivery address. Send an order somewhere else, or fix a mistake in its address, before it ships. Returns fields such as status, items, address and cancel_reason. Use when the user wants to change or correct one order's delivery address before it ships. Not for calling off the order altogether (use cancel_order) or seeing an order's current address and status (use query_order).
 
         PUT /orders/{order_id}/address (write)
 
@@ -123,7 +123,7 @@ class Client(SkillClient):
     def find_orders_by_phone(
         self, *, phone: str
     ) -> TypedResult[FindOrdersByPhoneReplyOutput]:
-        """Find orders by phone number. Look up a customer's orders when they have lost the order number but can give their phone number. Returns a list of items with fields such as order_id, status, items and address. Use when the user wants to find one customer's orders by phone number, without an order number. Not for looking up an order by its number (use query_order) or all the shop's orders (use list_orders).
+        """Find orders by phone number. Look up a customer's orders when they have lost the order number but can give their phone number. Returns a list of items with fields such as order_id, status, items and address. Use when the user wants to find one customer's orders by phone number, having lost the order number. Not for an order whose number is known (use query_order) or going through all the shop's orders (use list_orders).
 
         GET /orders/by-phone (read)
 
@@ -137,7 +137,7 @@ class Client(SkillClient):
         cursor: str = ...,
         limit: int = ...,
     ) -> TypedResult[ListOrdersReplyOutput]:
-        """List orders. Go through the shop's orders a page at a time, newest first, such as all those waiting to be shipped. Each item has fields such as order_id, status, items and address. Use when the user wants to list the whole shop's orders, newest first, optionally by status. Not for one order by its number (use query_order) or one customer's orders by phone (use find_orders_by_phone).
+        """List orders. Go through the shop's orders a page at a time, newest first, such as all those waiting to be shipped. Each item has fields such as order_id, status, items and address. Use when the user wants to list all the shop's orders, newest first, or those with a given status. Not for one order by its number (use query_order) or one customer's orders by phone number (use find_orders_by_phone).
 
         GET /orders (read)
 
@@ -155,7 +155,7 @@ class Client(SkillClient):
         coupon_code: str = ...,
         shipping_method: Literal["express", "standard"] = ...,
     ) -> TypedResult[OrderOutput]:
-        """Place an order. Buy products for a customer. The customer is charged at once and the items are taken out of stock. Returns fields such as order_id, status, items and address. Use when the user wants to place an order, buying products for a customer who is charged at once. Use only when the user has clearly asked for it. Not for handing an existing order to a carrier (use ship_order) or browsing products (use list_products).
+        """Place an order. Buy products for a customer. The customer is charged at once and the items are taken out of stock. Returns fields such as order_id, status, items and address. Use when the user wants to place a new order, buying products for a customer who is charged at once. Use only when the user has clearly asked for it. Not for handing a paid order to a carrier (use ship_order) or browsing what the shop sells (use list_products).
 
         POST /orders (destructive)
 
@@ -181,7 +181,7 @@ class Client(SkillClient):
         delta: int,
         reason: Literal["damaged", "recount", "restock"],
     ) -> TypedResult[StockOutput]:
-        """Add or remove stock. Record a supplier delivery, write off damaged goods or correct a miscount. Orders and cancellations change stock by themselves and need no adjustment. Returns the stock level after the change. Use when the user wants to adjust one product's stock, adding or removing units after a restock, damage or recount. Not for seeing the stock count (use check_stock).
+        """Add or remove stock. Record a supplier delivery, write off damaged goods or correct a miscount. Orders and cancellations change stock by themselves and need no adjustment. Returns the stock level after the change. Use when the user wants to add or remove one product's stock for a supplier delivery, damaged goods or a miscount. Not for seeing how many units are left (use check_stock).
 
         POST /products/{product_id}/stock/adjustments (write)
 
@@ -191,7 +191,7 @@ class Client(SkillClient):
             reason: Why the stock changes.
         """
     def check_stock(self, *, product_id: str) -> TypedResult[StockOutput]:
-        """Check how many units are in stock. Find out whether a product is available or sold out, and how many are left to order. Returns the current stock level. Use when the user wants to check how many units of one product are in stock. Not for changing the stock count (use adjust_stock) or a product's price and weight (use get_product).
+        """Check how many units are in stock. Find out whether a product is available or sold out, and how many are left to order. Returns the current stock level. Use when the user wants to check whether one product is in stock or sold out, and how many units are left. Not for adding or removing stock (use adjust_stock) or a product's price and weight (use get_product).
 
         GET /products/{product_id}/stock (read)
 
@@ -199,7 +199,7 @@ class Client(SkillClient):
             product_id: The product's id, as shown in the catalog. Get it from list_products.
         """
     def get_product(self, *, product_id: str) -> TypedResult[ProductOutput]:
-        """Get a product's details. See what one product is, what it costs and what it weighs. Returns fields such as name, category, price_cents and weight_grams. Use when the user wants to get one product's details: what it is, its price and its weight. Not for searching the catalog (use list_products) or whether a product is in stock (use check_stock).
+        """Get a product's details. See what one product is, what it costs and what it weighs. Returns fields such as name, category, price_cents and weight_grams. Use when the user wants to get one product's details by its ID: what it is, costs and weighs. Not for searching the catalog by name or category (use list_products) or whether a product is available (use check_stock).
 
         GET /products/{product_id} (read)
 
@@ -212,7 +212,7 @@ class Client(SkillClient):
         query: str = ...,
         category: Literal["coffee", "equipment", "tableware"] = ...,
     ) -> TypedResult[ListProductsReplyOutput]:
-        """Search the product catalog. Browse what the shop sells, or look for products by name or category. Shows prices, not stock. Returns a list of items with fields such as product_id, name, category and price_cents. Use when the user wants to browse or search the product catalog by name or category, with prices. Not for details of one product (use get_product) or how many units are left (use check_stock).
+        """Search the product catalog. Browse what the shop sells, or look for products by name or category. Shows prices, not stock. Returns a list of items with fields such as product_id, name, category and price_cents. Use when the user wants to browse or search the product catalog by name or category, with prices. Not for one product's details by its ID (use get_product) or how many units are left (use check_stock).
 
         GET /products (read)
 
@@ -228,7 +228,7 @@ class Client(SkillClient):
         amount_cents: int,
         reason: str = ...,
     ) -> TypedResult[RefundOutput]:
-        """Refund money to a customer. Give a customer some or all of their money back for an order, whatever its status. This cannot be undone, and it neither cancels the order nor starts a return. Returns fields such as refund_id, reason and amount_cents. Use when the user wants to refund a customer some or all of the money for one order. Use only when the user has clearly asked for it. Not for sending delivered goods back (use request_return) or calling off an unshipped order (use cancel_order).
+        """Refund money to a customer. Give a customer some or all of their money back for an order, whatever its status. This cannot be undone, and it neither cancels the order nor starts a return. Returns fields such as refund_id, reason and amount_cents. Use when the user wants to refund a customer some or all of their money for one order. Use only when the user has clearly asked for it. Not for sending delivered goods back (use request_return) or seeing refunds already paid (use list_refunds).
 
         POST /orders/{order_id}/refunds (destructive)
 
@@ -239,7 +239,7 @@ class Client(SkillClient):
             reason: Why the money is being paid back.
         """
     def get_refund(self, *, refund_id: str) -> TypedResult[RefundOutput]:
-        """Get a refund. See how much one refund was for, and when and why it was paid. Returns fields such as reason and amount_cents. Use when the user wants to get one refund's amount, date and reason by its ID. Not for all refunds of an order or the shop (use list_refunds) or checking on returned goods (use get_return).
+        """Get a refund. See how much one refund was for, and when and why it was paid. Returns fields such as reason and amount_cents. Use when the user wants to get one refund by its ID: how much it was, and when and why it was paid. Not for all refunds for an order or the shop (use list_refunds) or checking on goods being sent back (use get_return).
 
         GET /refunds/{refund_id} (read)
 
@@ -249,7 +249,7 @@ class Client(SkillClient):
     def list_refunds(
         self, *, order_id: str = ...
     ) -> TypedResult[ListRefundsReplyOutput]:
-        """List refunds. See what money has already been paid back, for one order or across the shop. Each item has fields such as refund_id, reason and amount_cents. Use when the user wants to list refunds already paid, for one order or across the shop. Not for one refund by its ID (use get_refund) or paying a new refund (use create_refund).
+        """List refunds. See what money has already been paid back, for one order or across the shop. Each item has fields such as refund_id, reason and amount_cents. Use when the user wants to list the refunds already paid back, for one order or across the whole shop. Not for one refund by its ID (use get_refund) or paying money back now (use create_refund).
 
         GET /refunds (read)
 
@@ -257,7 +257,7 @@ class Client(SkillClient):
             order_id: Only refunds for this order.
         """
     def get_return(self, *, return_id: str) -> TypedResult[ReturnOutput]:
-        """Check on a return. See whether goods that a customer is sending back have reached the shop. Returns fields such as status, comment and reason. Use when the user wants to check on one return, to see whether the goods have reached the shop. Not for starting a return (use request_return) or details of a refund (use get_refund).
+        """Check on a return. See whether goods that a customer is sending back have reached the shop. Returns fields such as status, comment and reason. Use when the user wants to check on one return and see whether the goods sent back have reached the shop. Not for starting a new return (use request_return) or details of money paid back (use get_refund).
 
         GET /returns/{return_id} (read)
 
@@ -271,7 +271,7 @@ class Client(SkillClient):
         reason: Literal["damaged", "unwanted", "wrong_item"],
         comment: str = ...,
     ) -> TypedResult[ReturnOutput]:
-        """Request a return. Start sending a delivered order back because it is damaged, wrong or no longer wanted. A return covers the whole order, and the money goes back only when a refund is created. Returns fields such as return_id, status, comment and reason. Use when the user wants to request a return of a whole delivered order that is damaged, wrong or unwanted. Not for paying money back (use create_refund) or checking on an existing return (use get_return).
+        """Request a return. Start sending a delivered order back because it is damaged, wrong or no longer wanted. A return covers the whole order, and the money goes back only when a refund is created. Returns fields such as return_id, status, comment and reason. Use when the user wants to request a return, sending back a whole delivered order that is damaged, wrong or unwanted. Not for paying money back (use create_refund) or checking on an existing return (use get_return).
 
         POST /orders/{order_id}/returns (write)
 
@@ -286,7 +286,7 @@ class Client(SkillClient):
         weight_grams: int,
         shipping_method: Literal["express", "standard"] = ...,
     ) -> TypedResult[QuoteShippingReplyOutput]:
-        """Quote a shipping cost. Find out what delivery would cost for a parcel of a given weight and how long it would take. Returns the fields estimated_days, shipping_cents and shipping_method. Use when the user wants a quote of shipping cost and delivery time for a parcel of a given weight. Not for sending an order out (use ship_order) or locating a parcel already sent (use track_shipment).
+        """Quote a shipping cost. Find out what delivery would cost for a parcel of a given weight and how long it would take. Returns the fields estimated_days, shipping_cents and shipping_method. Use when the user wants a quote of the shipping cost and delivery time for a parcel of a given weight. Not for actually sending an order out (use ship_order) or locating a parcel already sent (use track_shipment).
 
         GET /shipping/quote (read)
 
@@ -297,7 +297,7 @@ class Client(SkillClient):
     def ship_order(
         self, *, order_id: str, carrier: Literal["courier", "freight", "postal"]
     ) -> TypedResult[ShipmentOutput]:
-        """Ship an order. Hand a paid order to a carrier and get its tracking number. It can no longer be cancelled or redirected. Returns fields such as status, carrier, events and tracking_number. Use when the user wants to ship one paid order by handing it to a carrier and getting a tracking number. Not for locating a parcel already sent (use track_shipment) or pricing a delivery (use quote_shipping).
+        """Ship an order. Hand a paid order to a carrier and get its tracking number. It can no longer be cancelled or redirected. Returns fields such as status, carrier, events and tracking_number. Use when the user wants to ship one paid order, handing it to a carrier and getting its tracking number. Not for seeing where a parcel is (use track_shipment) or estimating delivery cost and time (use quote_shipping).
 
         POST /orders/{order_id}/shipment (write)
 
@@ -306,7 +306,7 @@ class Client(SkillClient):
             carrier: The service that carries the parcel.
         """
     def track_shipment(self, *, tracking_number: str) -> TypedResult[ShipmentOutput]:
-        """Track a parcel. See where a package is now and whether it has arrived, by its tracking number. Returns fields such as status, carrier and events. Use when the user wants to track one shipment by tracking number, to see where the parcel is. Not for an order's status by order number (use query_order) or sending an order out (use ship_order).
+        """Track a parcel. See where a package is now and whether it has arrived, by its tracking number. Returns fields such as status, carrier and events. Use when the user wants to track one parcel by tracking number, seeing where it is and whether it has arrived. Not for an order's status by order number (use query_order) or handing an order to a carrier (use ship_order).
 
         GET /shipments/{tracking_number} (read)
 
@@ -316,7 +316,7 @@ class Client(SkillClient):
 
 class AsyncClient(AsyncSkillClient):
     async def check_coupon(self, *, coupon_code: str) -> TypedResult[CouponOutput]:
-        """Check a coupon code. Find out whether a discount code is still valid, whose it is and what it is worth, without using it up. Returns fields such as status and discount_cents. Use when the user wants to check one coupon code: whether it is valid, whose it is and its worth. Not for withdrawing a code (use revoke_coupon) or giving out a new code (use issue_coupon).
+        """Check a coupon code. Find out whether a discount code is still valid, whose it is and what it is worth, without using it up. Returns fields such as status and discount_cents. Use when the user wants to check whether one coupon code is still valid, whose it is and what it is worth. Not for withdrawing an unused code (use revoke_coupon) or giving a customer a new code (use issue_coupon).
 
         GET /coupons/{coupon_code} (read)
 
@@ -326,7 +326,7 @@ class AsyncClient(AsyncSkillClient):
     async def issue_coupon(
         self, *, discount_cents: int, customer_id: str = ..., email: str = ...
     ) -> TypedResult[CouponOutput]:
-        """Issue a coupon to a customer. Give a customer a discount code for money off one future order, as a thank-you or an apology. Returns fields such as status, coupon_code and discount_cents. Use when the user wants to issue one customer a coupon, a discount code for money off a future order. Give customer_id or email. Not for paying money back for an order (use create_refund) or checking an existing code (use check_coupon).
+        """Issue a coupon to a customer. Give a customer a discount code for money off one future order, as a thank-you or an apology. Returns fields such as status, coupon_code and discount_cents. Use when the user wants to issue a customer a new coupon, a discount code for money off one future order. Give customer_id or email. Not for paying money back for an order (use create_refund) or checking an existing discount code (use check_coupon).
 
         POST /coupons (write)
 
@@ -335,7 +335,7 @@ class AsyncClient(AsyncSkillClient):
             email: The email address on the customer's account.
         """
     async def revoke_coupon(self, *, coupon_code: str) -> TypedResult[AnyReply]:
-        """Revoke a coupon. Withdraw an unused discount code so that it can never be spent. This cannot be undone. Use when the user wants to revoke one unused coupon so that its discount code can never be spent. Use only when the user has clearly asked for it. Not for checking whether a code is valid (use check_coupon) or calling off an order (use cancel_order).
+        """Revoke a coupon. Withdraw an unused discount code so that it can never be spent. This cannot be undone. Use when the user wants to revoke one unused coupon, withdrawing the discount code for good so it can never be spent. Use only when the user has clearly asked for it. Not for seeing whether a code is valid (use check_coupon) or calling off an order (use cancel_order).
 
         DELETE /coupons/{coupon_code} (destructive)
 
@@ -343,7 +343,7 @@ class AsyncClient(AsyncSkillClient):
             coupon_code: The discount code the customer was given. Get it from list_orders.
         """
     async def get_customer(self, *, customer_id: str) -> TypedResult[CustomerOutput]:
-        """Get a customer and their total spend. See one customer's contact details and how much they have spent with the shop. Returns fields such as name, email, phone and total_spent_cents. Use when the user wants to get one customer's contact details and total spend. Not for searching customers by name or spend (use list_customers).
+        """Get a customer and their total spend. See one customer's contact details and how much they have spent with the shop. Returns fields such as name, email, phone and total_spent_cents. Use when the user wants to get one customer's contact details and total spend with the shop, by customer ID. Not for searching customers by name or spend (use list_customers).
 
         GET /customers/{customer_id} (read)
 
@@ -353,7 +353,7 @@ class AsyncClient(AsyncSkillClient):
     async def list_customers(
         self, *, query: str = ..., min_spent_cents: int = ...
     ) -> TypedResult[ListCustomersReplyOutput]:
-        """Search customers. Returns a list of items with fields such as customer_id, name, email and phone. Use when the user wants to search or list customers, by name or by a minimum amount spent. Not for one customer's details by ID (use get_customer) or a customer's orders by phone (use find_orders_by_phone).
+        """Search customers. Returns a list of items with fields such as customer_id, name, email and phone. Use when the user wants to search or list the shop's customers, by name or by minimum total spend. Not for one customer's details by their ID (use get_customer) or finding orders from a phone number (use find_orders_by_phone).
 
         GET /customers (read)
 
@@ -364,7 +364,7 @@ class AsyncClient(AsyncSkillClient):
     async def cancel_order(
         self, *, order_id: str, reason: str = ...
     ) -> TypedResult[OrderOutput]:
-        """Cancel an order. Call off an order that has not shipped yet and put its items back in stock. This cannot be undone, and the money goes back only when a refund is created. Returns fields such as status, items, address and cancel_reason. Use when the user wants to cancel one order that has not shipped yet. Use only when the user has clearly asked for it. Not for paying money back (use create_refund) or changing where an order goes (use change_delivery_address).
+        """Cancel an order. Call off an order that has not shipped yet and put its items back in stock. This cannot be undone, and the money goes back only when a refund is created. Returns fields such as status, items, address and cancel_reason. Use when the user wants to cancel one order that has not shipped yet, calling it off for good. Use only when the user has clearly asked for it. Not for paying money back for an order (use create_refund) or sending the order somewhere else (use change_delivery_address).
 
         POST /orders/{order_id}/cancel (destructive)
 
@@ -381,7 +381,7 @@ class AsyncClient(AsyncSkillClient):
         street: str,
         delivery_note: str | None = ...,
     ) -> TypedResult[OrderOutput]:
-        """Change an order's delivery address. Send an order somewhere else, or fix a mistake in its address, before it ships. Returns fields such as status, items, address and cancel_reason. Use when the user wants to change one order's delivery address before it ships. Not for calling off the order (use cancel_order) or seeing an order's current address (use query_order).
+        """Change an order's delivery address. Send an order somewhere else, or fix a mistake in its address, before it ships. Returns fields such as status, items, address and cancel_reason. Use when the user wants to change or correct one order's delivery address before it ships. Not for calling off the order altogether (use cancel_order) or seeing an order's current address and status (use query_order).
 
         PUT /orders/{order_id}/address (write)
 
@@ -395,7 +395,7 @@ class AsyncClient(AsyncSkillClient):
     async def find_orders_by_phone(
         self, *, phone: str
     ) -> TypedResult[FindOrdersByPhoneReplyOutput]:
-        """Find orders by phone number. Look up a customer's orders when they have lost the order number but can give their phone number. Returns a list of items with fields such as order_id, status, items and address. Use when the user wants to find one customer's orders by phone number, without an order number. Not for looking up an order by its number (use query_order) or all the shop's orders (use list_orders).
+        """Find orders by phone number. Look up a customer's orders when they have lost the order number but can give their phone number. Returns a list of items with fields such as order_id, status, items and address. Use when the user wants to find one customer's orders by phone number, having lost the order number. Not for an order whose number is known (use query_order) or going through all the shop's orders (use list_orders).
 
         GET /orders/by-phone (read)
 
@@ -409,7 +409,7 @@ class AsyncClient(AsyncSkillClient):
         cursor: str = ...,
         limit: int = ...,
     ) -> TypedResult[ListOrdersReplyOutput]:
-        """List orders. Go through the shop's orders a page at a time, newest first, such as all those waiting to be shipped. Each item has fields such as order_id, status, items and address. Use when the user wants to list the whole shop's orders, newest first, optionally by status. Not for one order by its number (use query_order) or one customer's orders by phone (use find_orders_by_phone).
+        """List orders. Go through the shop's orders a page at a time, newest first, such as all those waiting to be shipped. Each item has fields such as order_id, status, items and address. Use when the user wants to list all the shop's orders, newest first, or those with a given status. Not for one order by its number (use query_order) or one customer's orders by phone number (use find_orders_by_phone).
 
         GET /orders (read)
 
@@ -427,7 +427,7 @@ class AsyncClient(AsyncSkillClient):
         coupon_code: str = ...,
         shipping_method: Literal["express", "standard"] = ...,
     ) -> TypedResult[OrderOutput]:
-        """Place an order. Buy products for a customer. The customer is charged at once and the items are taken out of stock. Returns fields such as order_id, status, items and address. Use when the user wants to place an order, buying products for a customer who is charged at once. Use only when the user has clearly asked for it. Not for handing an existing order to a carrier (use ship_order) or browsing products (use list_products).
+        """Place an order. Buy products for a customer. The customer is charged at once and the items are taken out of stock. Returns fields such as order_id, status, items and address. Use when the user wants to place a new order, buying products for a customer who is charged at once. Use only when the user has clearly asked for it. Not for handing a paid order to a carrier (use ship_order) or browsing what the shop sells (use list_products).
 
         POST /orders (destructive)
 
@@ -453,7 +453,7 @@ class AsyncClient(AsyncSkillClient):
         delta: int,
         reason: Literal["damaged", "recount", "restock"],
     ) -> TypedResult[StockOutput]:
-        """Add or remove stock. Record a supplier delivery, write off damaged goods or correct a miscount. Orders and cancellations change stock by themselves and need no adjustment. Returns the stock level after the change. Use when the user wants to adjust one product's stock, adding or removing units after a restock, damage or recount. Not for seeing the stock count (use check_stock).
+        """Add or remove stock. Record a supplier delivery, write off damaged goods or correct a miscount. Orders and cancellations change stock by themselves and need no adjustment. Returns the stock level after the change. Use when the user wants to add or remove one product's stock for a supplier delivery, damaged goods or a miscount. Not for seeing how many units are left (use check_stock).
 
         POST /products/{product_id}/stock/adjustments (write)
 
@@ -463,7 +463,7 @@ class AsyncClient(AsyncSkillClient):
             reason: Why the stock changes.
         """
     async def check_stock(self, *, product_id: str) -> TypedResult[StockOutput]:
-        """Check how many units are in stock. Find out whether a product is available or sold out, and how many are left to order. Returns the current stock level. Use when the user wants to check how many units of one product are in stock. Not for changing the stock count (use adjust_stock) or a product's price and weight (use get_product).
+        """Check how many units are in stock. Find out whether a product is available or sold out, and how many are left to order. Returns the current stock level. Use when the user wants to check whether one product is in stock or sold out, and how many units are left. Not for adding or removing stock (use adjust_stock) or a product's price and weight (use get_product).
 
         GET /products/{product_id}/stock (read)
 
@@ -471,7 +471,7 @@ class AsyncClient(AsyncSkillClient):
             product_id: The product's id, as shown in the catalog. Get it from list_products.
         """
     async def get_product(self, *, product_id: str) -> TypedResult[ProductOutput]:
-        """Get a product's details. See what one product is, what it costs and what it weighs. Returns fields such as name, category, price_cents and weight_grams. Use when the user wants to get one product's details: what it is, its price and its weight. Not for searching the catalog (use list_products) or whether a product is in stock (use check_stock).
+        """Get a product's details. See what one product is, what it costs and what it weighs. Returns fields such as name, category, price_cents and weight_grams. Use when the user wants to get one product's details by its ID: what it is, costs and weighs. Not for searching the catalog by name or category (use list_products) or whether a product is available (use check_stock).
 
         GET /products/{product_id} (read)
 
@@ -484,7 +484,7 @@ class AsyncClient(AsyncSkillClient):
         query: str = ...,
         category: Literal["coffee", "equipment", "tableware"] = ...,
     ) -> TypedResult[ListProductsReplyOutput]:
-        """Search the product catalog. Browse what the shop sells, or look for products by name or category. Shows prices, not stock. Returns a list of items with fields such as product_id, name, category and price_cents. Use when the user wants to browse or search the product catalog by name or category, with prices. Not for details of one product (use get_product) or how many units are left (use check_stock).
+        """Search the product catalog. Browse what the shop sells, or look for products by name or category. Shows prices, not stock. Returns a list of items with fields such as product_id, name, category and price_cents. Use when the user wants to browse or search the product catalog by name or category, with prices. Not for one product's details by its ID (use get_product) or how many units are left (use check_stock).
 
         GET /products (read)
 
@@ -500,7 +500,7 @@ class AsyncClient(AsyncSkillClient):
         amount_cents: int,
         reason: str = ...,
     ) -> TypedResult[RefundOutput]:
-        """Refund money to a customer. Give a customer some or all of their money back for an order, whatever its status. This cannot be undone, and it neither cancels the order nor starts a return. Returns fields such as refund_id, reason and amount_cents. Use when the user wants to refund a customer some or all of the money for one order. Use only when the user has clearly asked for it. Not for sending delivered goods back (use request_return) or calling off an unshipped order (use cancel_order).
+        """Refund money to a customer. Give a customer some or all of their money back for an order, whatever its status. This cannot be undone, and it neither cancels the order nor starts a return. Returns fields such as refund_id, reason and amount_cents. Use when the user wants to refund a customer some or all of their money for one order. Use only when the user has clearly asked for it. Not for sending delivered goods back (use request_return) or seeing refunds already paid (use list_refunds).
 
         POST /orders/{order_id}/refunds (destructive)
 
@@ -511,7 +511,7 @@ class AsyncClient(AsyncSkillClient):
             reason: Why the money is being paid back.
         """
     async def get_refund(self, *, refund_id: str) -> TypedResult[RefundOutput]:
-        """Get a refund. See how much one refund was for, and when and why it was paid. Returns fields such as reason and amount_cents. Use when the user wants to get one refund's amount, date and reason by its ID. Not for all refunds of an order or the shop (use list_refunds) or checking on returned goods (use get_return).
+        """Get a refund. See how much one refund was for, and when and why it was paid. Returns fields such as reason and amount_cents. Use when the user wants to get one refund by its ID: how much it was, and when and why it was paid. Not for all refunds for an order or the shop (use list_refunds) or checking on goods being sent back (use get_return).
 
         GET /refunds/{refund_id} (read)
 
@@ -521,7 +521,7 @@ class AsyncClient(AsyncSkillClient):
     async def list_refunds(
         self, *, order_id: str = ...
     ) -> TypedResult[ListRefundsReplyOutput]:
-        """List refunds. See what money has already been paid back, for one order or across the shop. Each item has fields such as refund_id, reason and amount_cents. Use when the user wants to list refunds already paid, for one order or across the shop. Not for one refund by its ID (use get_refund) or paying a new refund (use create_refund).
+        """List refunds. See what money has already been paid back, for one order or across the shop. Each item has fields such as refund_id, reason and amount_cents. Use when the user wants to list the refunds already paid back, for one order or across the whole shop. Not for one refund by its ID (use get_refund) or paying money back now (use create_refund).
 
         GET /refunds (read)
 
@@ -529,7 +529,7 @@ class AsyncClient(AsyncSkillClient):
             order_id: Only refunds for this order.
         """
     async def get_return(self, *, return_id: str) -> TypedResult[ReturnOutput]:
-        """Check on a return. See whether goods that a customer is sending back have reached the shop. Returns fields such as status, comment and reason. Use when the user wants to check on one return, to see whether the goods have reached the shop. Not for starting a return (use request_return) or details of a refund (use get_refund).
+        """Check on a return. See whether goods that a customer is sending back have reached the shop. Returns fields such as status, comment and reason. Use when the user wants to check on one return and see whether the goods sent back have reached the shop. Not for starting a new return (use request_return) or details of money paid back (use get_refund).
 
         GET /returns/{return_id} (read)
 
@@ -543,7 +543,7 @@ class AsyncClient(AsyncSkillClient):
         reason: Literal["damaged", "unwanted", "wrong_item"],
         comment: str = ...,
     ) -> TypedResult[ReturnOutput]:
-        """Request a return. Start sending a delivered order back because it is damaged, wrong or no longer wanted. A return covers the whole order, and the money goes back only when a refund is created. Returns fields such as return_id, status, comment and reason. Use when the user wants to request a return of a whole delivered order that is damaged, wrong or unwanted. Not for paying money back (use create_refund) or checking on an existing return (use get_return).
+        """Request a return. Start sending a delivered order back because it is damaged, wrong or no longer wanted. A return covers the whole order, and the money goes back only when a refund is created. Returns fields such as return_id, status, comment and reason. Use when the user wants to request a return, sending back a whole delivered order that is damaged, wrong or unwanted. Not for paying money back (use create_refund) or checking on an existing return (use get_return).
 
         POST /orders/{order_id}/returns (write)
 
@@ -558,7 +558,7 @@ class AsyncClient(AsyncSkillClient):
         weight_grams: int,
         shipping_method: Literal["express", "standard"] = ...,
     ) -> TypedResult[QuoteShippingReplyOutput]:
-        """Quote a shipping cost. Find out what delivery would cost for a parcel of a given weight and how long it would take. Returns the fields estimated_days, shipping_cents and shipping_method. Use when the user wants a quote of shipping cost and delivery time for a parcel of a given weight. Not for sending an order out (use ship_order) or locating a parcel already sent (use track_shipment).
+        """Quote a shipping cost. Find out what delivery would cost for a parcel of a given weight and how long it would take. Returns the fields estimated_days, shipping_cents and shipping_method. Use when the user wants a quote of the shipping cost and delivery time for a parcel of a given weight. Not for actually sending an order out (use ship_order) or locating a parcel already sent (use track_shipment).
 
         GET /shipping/quote (read)
 
@@ -569,7 +569,7 @@ class AsyncClient(AsyncSkillClient):
     async def ship_order(
         self, *, order_id: str, carrier: Literal["courier", "freight", "postal"]
     ) -> TypedResult[ShipmentOutput]:
-        """Ship an order. Hand a paid order to a carrier and get its tracking number. It can no longer be cancelled or redirected. Returns fields such as status, carrier, events and tracking_number. Use when the user wants to ship one paid order by handing it to a carrier and getting a tracking number. Not for locating a parcel already sent (use track_shipment) or pricing a delivery (use quote_shipping).
+        """Ship an order. Hand a paid order to a carrier and get its tracking number. It can no longer be cancelled or redirected. Returns fields such as status, carrier, events and tracking_number. Use when the user wants to ship one paid order, handing it to a carrier and getting its tracking number. Not for seeing where a parcel is (use track_shipment) or estimating delivery cost and time (use quote_shipping).
 
         POST /orders/{order_id}/shipment (write)
 
@@ -580,7 +580,7 @@ class AsyncClient(AsyncSkillClient):
     async def track_shipment(
         self, *, tracking_number: str
     ) -> TypedResult[ShipmentOutput]:
-        """Track a parcel. See where a package is now and whether it has arrived, by its tracking number. Returns fields such as status, carrier and events. Use when the user wants to track one shipment by tracking number, to see where the parcel is. Not for an order's status by order number (use query_order) or sending an order out (use ship_order).
+        """Track a parcel. See where a package is now and whether it has arrived, by its tracking number. Returns fields such as status, carrier and events. Use when the user wants to track one parcel by tracking number, seeing where it is and whether it has arrived. Not for an order's status by order number (use query_order) or handing an order to a carrier (use ship_order).
 
         GET /shipments/{tracking_number} (read)
 

@@ -23,7 +23,8 @@ SKILL = SkillSpec(
     description=(
         "查看图书详情。查看一本书放在哪个书架，还剩几本可以借。返回 "
         "title、category、shelf、available_copies 等字段。适用于：用户想查看某一本图书的详"
-        "情，如放在哪个书架、还剩几本可借。不适用于：按书名或主题找书（请用 search_books）。"
+        "情：放在哪个书架，还剩几本可以借。不适用于：按书名或主题找书（请用 search_books）；把"
+        "书借出来（请用 borrow_book）。"
     ),
     effect="read",
     namespace="books",

@@ -32,9 +32,9 @@ SKILL = SkillSpec(
     name="search_books",
     description=(
         "搜索图书。按书名或主题找书，看看图书馆有没有想看的书。返回每一项的 "
-        "book_id、title、category、shelf 等字段。适用于：用户想按书名或主题搜索图书，看看图书"
-        "馆有没有想看的书。不适用于：查看某一本书的书架和剩余数量（请用 get_book）；把书借出"
-        "来（请用 borrow_book）。"
+        "book_id、title、category、shelf 等字段。适用于：用户想按书名、主题或分类搜索图书，看"
+        "看图书馆有没有想看的书。不适用于：查看某一本书的书架位置和可借数量（请用 "
+        "get_book）。"
     ),
     effect="read",
     namespace="books",

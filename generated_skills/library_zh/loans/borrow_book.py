@@ -24,9 +24,9 @@ SKILL = SkillSpec(
     name="borrow_book",
     description=(
         "借书。为当前读者借出一本书。有罚款没交清时不能借书。返回 "
-        "book_id、status、renewals、due_date 等字段。适用于：用户想借书，为当前读者借出一本"
-        "书。不适用于：延长已借图书的应还日期（请用 renew_loan）；查找图书馆有没有某本书（请"
-        "用 search_books）。"
+        "book_id、status、renewals、due_date 等字段。适用于：用户想借书，为当前读者借出一本指"
+        "定的图书。不适用于：延长已借图书的应还日期（请用 renew_loan）；查看一本书还剩几本可"
+        "借（请用 get_book）。"
     ),
     effect="write",
     namespace="loans",
@@ -40,13 +40,13 @@ SKILL = SkillSpec(
         errors={
             400: Failure(
                 "INVALID_ARGUMENTS",
-                "借书信息不完整或格式不对，请核对图书编号和借阅天数。",
+                "借书信息不完整或格式不对，请检查图书编号和借阅天数。",
                 meaning="缺少必填参数，或参数格式不正确。",
             ),
             404: Failure("NOT_FOUND", meaning="没有找到对应的记录，请核对编号。"),
             409: Failure(
                 "CONFLICT",
-                "暂时借不了：这本书已全部借出，或您还有罚款没交清。",
+                "暂时借不了：这本书已全部借出，或者您还有罚款没交清。",
                 meaning="这本书已全部借出，或读者还有罚款没交清。",
             ),
         },

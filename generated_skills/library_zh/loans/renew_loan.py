@@ -22,9 +22,9 @@ SKILL = SkillSpec(
     name="renew_loan",
     description=(
         "续借图书。书还没看完时，把应还日期延后 30 天。每次借阅最多续借两次。返回 "
-        "status、renewals、due_date、fine_amount 等字段。适用于：用户想续借一本已借的图书，把"
-        "应还日期延后 30 天。不适用于：新借一本书（请用 borrow_book）；归还借走的书（请用 "
-        "return_book）。"
+        "status、renewals、due_date、fine_amount 等字段。适用于：用户想续借一本还没看完的图"
+        "书，把应还日期延后 30 天。不适用于：新借一本书（请用 borrow_book）；归还借走的书（请"
+        "用 return_book）。"
     ),
     effect="write",
     namespace="loans",
@@ -44,8 +44,8 @@ SKILL = SkillSpec(
             409: Failure(
                 "CONFLICT",
                 (
-                    "抱歉，这本书不能续借：续借次数已用完，或它已逾期、已归还、已被其他读者预"
-                    "约。"
+                    "抱歉，这本书不能续借：两次续借机会已用完，或者它已逾期、已归还、已被其他"
+                    "读者预约。"
                 ),
                 meaning="续借次数已用完，或这本书已逾期、已归还、已被其他读者预约。",
             ),

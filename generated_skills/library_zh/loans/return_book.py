@@ -22,8 +22,8 @@ SKILL = SkillSpec(
     name="return_book",
     description=(
         "还书。逾期归还会产生罚款，每天 0.10 元。返回 book_id、status、renewals、due_date 等"
-        "字段。适用于：用户想还书，归还一本借走的书。不适用于：延后应还日期（请用 "
-        "renew_loan）；取消还没取走的预约（请用 delete_reservation）。"
+        "字段。适用于：用户想还书，归还一本已经借走的图书。不适用于：延后应还日期，继续看（请"
+        "用 renew_loan）；取消还没取走的预约（请用 delete_reservation）。"
     ),
     effect="write",
     namespace="loans",
@@ -42,7 +42,7 @@ SKILL = SkillSpec(
             ),
             409: Failure(
                 "CONFLICT",
-                "这本书已经还过了，不用再次归还。",
+                "这本书已经还过了，不需要再次归还。",
                 meaning="这本书已经还过了。",
             ),
         },

@@ -20,8 +20,8 @@ SKILL = SkillSpec(
     name="delete_reservation",
     description=(
         "取消预约。预约的书不想要了，可以退出排队。取消后原来的排队位置无法恢复。适用于：用"
-        "户想取消一条图书预约，退出排队。仅在用户明确要求时使用。不适用于：归还已经取走的书"
-        "（请用 return_book）。"
+        "户想取消一条图书预约，不再要预约的书，退出排队。仅在用户明确要求时使用。不适用于："
+        "归还已经取走的书（请用 return_book）。"
     ),
     effect="destructive",
     namespace="reservations",
@@ -40,7 +40,7 @@ SKILL = SkillSpec(
             ),
             409: Failure(
                 "CONFLICT",
-                "预约的书已经取走，不能再取消。如果不需要了，请办理还书。",
+                "预约的书已经取走，不能再取消了。如果不需要这本书，请办理还书。",
                 meaning="预约的书已经取走，不能取消，请办理还书。",
             ),
         },

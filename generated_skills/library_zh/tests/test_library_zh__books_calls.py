@@ -17,18 +17,18 @@ def test_calling_get_book() -> None:
 
 
 def test_finding_get_book() -> None:
-    suite.assert_found("get_book", "编号 B1024 的书该去哪一排拿", within=8)
+    suite.assert_found("get_book", "B20417 要去哪一排架子上拿", within=8)
     suite.assert_found(
-        "get_book", "用户想查看某一本图书的详情，如放在哪个书架、还剩几本可借。"
+        "get_book", "用户想查看某一本图书的详情：放在哪个书架，还剩几本可以借。"
     )
     suite.assert_found("get_book", "这本书放在哪个书架")
-    suite.assert_found("get_book", "这本还剩几本可以借")
-    suite.assert_found("get_book", "看一下这本书的详细信息")
-    suite.assert_found("get_book", "我在馆里转了半天没找到这本书的位置")
-    suite.assert_found("get_book", "这本是不是都被借光了")
-    suite.assert_found("get_book", "这个编号对应的是哪本书")
-    suite.assert_found("get_book", "这本书归在哪一类")
-    suite.assert_found("get_book", "去之前想确认一下这本还在不在架上")
+    suite.assert_found("get_book", "这本还剩几册可以借")
+    suite.assert_found("get_book", "给我看看这本书的详细信息")
+    suite.assert_found("get_book", "我到馆里了，找不到这本摆在哪儿")
+    suite.assert_found("get_book", "这个编号对应的是什么书")
+    suite.assert_found("get_book", "那本是不是都被借光了")
+    suite.assert_found("get_book", "查一下它属于哪个分类")
+    suite.assert_found("get_book", "怕白跑一趟，先看看这本在不在架上")
 
 
 def test_calling_search_books() -> None:
@@ -39,15 +39,15 @@ def test_calling_search_books() -> None:
 
 
 def test_finding_search_books() -> None:
-    suite.assert_found("search_books", "科普类里跟海洋有关的，只看现在可借的", within=8)
+    suite.assert_found("search_books", "科普类里有没有跟火山有关的", within=8)
     suite.assert_found(
-        "search_books", "用户想按书名或主题搜索图书，看看图书馆有没有想看的书。"
+        "search_books", "用户想按书名、主题或分类搜索图书，看看图书馆有没有想看的书。"
     )
     suite.assert_found("search_books", "你们这儿有《三体》吗")
-    suite.assert_found("search_books", "帮我找几本讲宇宙的书")
-    suite.assert_found("search_books", "搜一下历史类的图书")
-    suite.assert_found("search_books", "孩子想看恐龙，有什么少儿读物")
-    suite.assert_found("search_books", "现在能借的小说有哪些")
-    suite.assert_found("search_books", "书名记不全了，只记得有“月亮”两个字")
-    suite.assert_found("search_books", "要写唐朝的论文，想找点资料")
-    suite.assert_found("search_books", "查查馆里有没有科普方面的书")
+    suite.assert_found("search_books", "帮我找几本讲明朝历史的书")
+    suite.assert_found("search_books", "想给孩子挑点少儿读物")
+    suite.assert_found("search_books", "搜一下书名里带宇宙的")
+    suite.assert_found("search_books", "现在有哪些小说可以借")
+    suite.assert_found("search_books", "最近书荒，看看文学类都有什么")
+    suite.assert_found("search_books", "我要写恐龙的报告，需要科普资料")
+    suite.assert_found("search_books", "检索馆藏，只看还没被借光的")

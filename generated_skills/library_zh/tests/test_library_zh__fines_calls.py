@@ -24,15 +24,15 @@ def test_calling_pay_fine() -> None:
 
 
 def test_finding_pay_fine() -> None:
-    suite.assert_found("pay_fine", "罚单 F208 从余额里付 3.5 元", within=8)
+    suite.assert_found("pay_fine", "从余额里扣 3.5 元，抵 F30926 那张罚单", within=8)
     suite.assert_found(
         "pay_fine", "用户想缴纳一笔逾期还书产生的罚款，一次交清或先交一部分。"
     )
     suite.assert_found("pay_fine", "我要交罚款")
     suite.assert_found("pay_fine", "把欠图书馆的钱结清")
-    suite.assert_found("pay_fine", "逾期费能用银行卡付吗")
-    suite.assert_found("pay_fine", "先交五块，剩下的下次再给")
-    suite.assert_found("pay_fine", "用余额把滞纳金扣了吧")
+    suite.assert_found("pay_fine", "用余额付一下逾期费")
+    suite.assert_found("pay_fine", "滞纳金能刷银行卡交吗")
+    suite.assert_found("pay_fine", "先交五块，剩下的下次再补")
     suite.assert_found("pay_fine", "书还晚了被罚了钱，怎么付")
-    suite.assert_found("pay_fine", "说我有欠款不让借，我现在补上")
-    suite.assert_found("pay_fine", "帮我缴一下超期的费用")
+    suite.assert_found("pay_fine", "说我有欠费不让借书，帮我补上")
+    suite.assert_found("pay_fine", "超期的费用一次性付掉")

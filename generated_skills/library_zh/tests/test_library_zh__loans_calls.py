@@ -17,16 +17,16 @@ def test_calling_borrow_book() -> None:
 
 
 def test_finding_borrow_book() -> None:
-    suite.assert_found("borrow_book", "B2031 我拿走看 14 天", within=8)
-    suite.assert_found("borrow_book", "用户想借书，为当前读者借出一本书。")
-    suite.assert_found("borrow_book", "我要借这本书")
-    suite.assert_found("borrow_book", "这本我想带回家看")
+    suite.assert_found("borrow_book", "B10358 我拿去读 14 天", within=8)
+    suite.assert_found("borrow_book", "用户想借书，为当前读者借出一本指定的图书。")
+    suite.assert_found("borrow_book", "我想借这本书")
+    suite.assert_found("borrow_book", "这本我要带回家看")
     suite.assert_found("borrow_book", "帮我办一下借阅手续")
     suite.assert_found("borrow_book", "这本能借我两个星期吗")
-    suite.assert_found("borrow_book", "就要这本了，记在我的借书证上")
-    suite.assert_found("borrow_book", "挑好了，帮我登记借出")
-    suite.assert_found("borrow_book", "假期想读这本小说，给我借二十天")
-    suite.assert_found("borrow_book", "怎么把这本书借走")
+    suite.assert_found("borrow_book", "就要这本了，登记到我名下")
+    suite.assert_found("borrow_book", "挑好了，给我办外借")
+    suite.assert_found("borrow_book", "把这本小说借出来，借二十天")
+    suite.assert_found("borrow_book", "下周出差，想拿这本路上读")
 
 
 def test_calling_renew_loan() -> None:
@@ -37,16 +37,18 @@ def test_calling_renew_loan() -> None:
 
 
 def test_finding_renew_loan() -> None:
-    suite.assert_found("renew_loan", "借阅单 L5507 再给我加三十天", within=8)
-    suite.assert_found("renew_loan", "用户想续借一本已借的图书，把应还日期延后 30 天。")
-    suite.assert_found("renew_loan", "帮我续借一下")
+    suite.assert_found("renew_loan", "L40872 才读了一半，期限再加三十天吧", within=8)
+    suite.assert_found(
+        "renew_loan", "用户想续借一本还没看完的图书，把应还日期延后 30 天。"
+    )
+    suite.assert_found("renew_loan", "帮我续借一下这本")
     suite.assert_found("renew_loan", "书还没看完，能晚点还吗")
-    suite.assert_found("renew_loan", "这本再多借一个月")
-    suite.assert_found("renew_loan", "快到期了，可我还在外地出差")
+    suite.assert_found("renew_loan", "再多借一个月")
+    suite.assert_found("renew_loan", "快到期了，给我延个期")
     suite.assert_found("renew_loan", "把还书日期往后推一推")
-    suite.assert_found("renew_loan", "借期能不能延长")
-    suite.assert_found("renew_loan", "手上这本我想再留一阵子")
-    suite.assert_found("renew_loan", "已经续过一回了，再续一次吧")
+    suite.assert_found("renew_loan", "我在外地，到期前赶不回来还书")
+    suite.assert_found("renew_loan", "已经续过一回了，想再续一回")
+    suite.assert_found("renew_loan", "手上这本还想多留些日子")
 
 
 def test_calling_return_book() -> None:
@@ -57,13 +59,13 @@ def test_calling_return_book() -> None:
 
 
 def test_finding_return_book() -> None:
-    suite.assert_found("return_book", "L6112 那本读完了，给销掉吧", within=8)
-    suite.assert_found("return_book", "用户想还书，归还一本借走的书。")
+    suite.assert_found("return_book", "L51630 读完了，请登记收回", within=8)
+    suite.assert_found("return_book", "用户想还书，归还一本已经借走的图书。")
     suite.assert_found("return_book", "我要还书")
-    suite.assert_found("return_book", "这本看完了，交回给你们")
-    suite.assert_found("return_book", "帮我办一下归还手续")
-    suite.assert_found("return_book", "上个月借的那本我带来了")
-    suite.assert_found("return_book", "书已经过期了，现在还可以吗")
-    suite.assert_found("return_book", "借来的这本不想看了，退回去吧")
-    suite.assert_found("return_book", "把这本登记成已还")
-    suite.assert_found("return_book", "怎么把手上的书还给图书馆")
+    suite.assert_found("return_book", "这本看完了，还给你们")
+    suite.assert_found("return_book", "帮我办理归还手续")
+    suite.assert_found("return_book", "上次借的小说我带回来了")
+    suite.assert_found("return_book", "已经超期的书现在能还吗")
+    suite.assert_found("return_book", "借的这本不想看了，退回图书馆")
+    suite.assert_found("return_book", "今天到期，把它还掉吧")
+    suite.assert_found("return_book", "把手上这本交回去，结束借阅")

@@ -19,13 +19,17 @@ def test_calling_delete_reservation() -> None:
 
 
 def test_finding_delete_reservation() -> None:
-    suite.assert_found("delete_reservation", "R3309 这条预约作废吧", within=8)
-    suite.assert_found("delete_reservation", "用户想取消一条图书预约，退出排队。")
+    suite.assert_found(
+        "delete_reservation", "R60219 作废吧，我不想再等这本了", within=8
+    )
+    suite.assert_found(
+        "delete_reservation", "用户想取消一条图书预约，不再要预约的书，退出排队。"
+    )
     suite.assert_found("delete_reservation", "帮我取消预约")
     suite.assert_found("delete_reservation", "之前约的那本书不要了")
-    suite.assert_found("delete_reservation", "等太久了，我不想排队了")
-    suite.assert_found("delete_reservation", "预订的书我自己买到了，不用给我留")
-    suite.assert_found("delete_reservation", "约错书了，能撤掉吗")
-    suite.assert_found("delete_reservation", "把我从等候名单里去掉")
-    suite.assert_found("delete_reservation", "怎么删除我的预约记录")
-    suite.assert_found("delete_reservation", "那本书不等了，我放弃排位")
+    suite.assert_found("delete_reservation", "等太久了，我不排了")
+    suite.assert_found("delete_reservation", "能把我从等候名单里去掉吗")
+    suite.assert_found("delete_reservation", "订错书了，撤掉那条预订")
+    suite.assert_found("delete_reservation", "我自己买到了，不用给我留了")
+    suite.assert_found("delete_reservation", "删除这条预约记录")
+    suite.assert_found("delete_reservation", "怎么退出这本书的排队")

@@ -25,9 +25,10 @@ SKILL = SkillSpec(
     description=(
         "Check a coupon code. Find out whether a discount code is still valid, whose "
         "it is and what it is worth, without using it up. Returns fields such as "
-        "status and discount_cents. Use when the user wants to check one coupon code: "
-        "whether it is valid, whose it is and its worth. Not for withdrawing a code "
-        "(use revoke_coupon) or giving out a new code (use issue_coupon)."
+        "status and discount_cents. Use when the user wants to check whether one "
+        "coupon code is still valid, whose it is and what it is worth. Not for "
+        "withdrawing an unused code (use revoke_coupon) or giving a customer a new "
+        "code (use issue_coupon)."
     ),
     effect="read",
     namespace="coupon",
@@ -41,7 +42,7 @@ SKILL = SkillSpec(
         errors={
             404: Failure(
                 "COUPON_NOT_FOUND",
-                "We couldn't find a coupon with that code. Please check the spelling.",
+                "We couldn't find a coupon with that code. Please check it for typos.",
                 meaning="No coupon has this code (not_found).",
             )
         },

@@ -37,10 +37,10 @@ SKILL = SkillSpec(
     description=(
         "Issue a coupon to a customer. Give a customer a discount code for money off "
         "one future order, as a thank-you or an apology. Returns fields such as "
-        "status, coupon_code and discount_cents. Use when the user wants to issue one "
-        "customer a coupon, a discount code for money off a future order. Give "
+        "status, coupon_code and discount_cents. Use when the user wants to issue a "
+        "customer a new coupon, a discount code for money off one future order. Give "
         "customer_id or email. Not for paying money back for an order (use "
-        "create_refund) or checking an existing code (use check_coupon)."
+        "create_refund) or checking an existing discount code (use check_coupon)."
     ),
     effect="write",
     namespace="coupon",
@@ -55,7 +55,10 @@ SKILL = SkillSpec(
         errors={
             404: Failure(
                 "CUSTOMER_NOT_FOUND",
-                "I could not find that customer.",
+                (
+                    "We couldn't find that customer. Try searching by name to find their "
+                    "account."
+                ),
                 meaning=(
                     "No customer matches (not_found). Search customers by name to find "
                     "the account."

@@ -29,9 +29,9 @@ SKILL = SkillSpec(
     description=(
         "Revoke a coupon. Withdraw an unused discount code so that it can never be "
         "spent. This cannot be undone. Use when the user wants to revoke one unused "
-        "coupon so that its discount code can never be spent. Use only when the user "
-        "has clearly asked for it. Not for checking whether a code is valid (use "
-        "check_coupon) or calling off an order (use cancel_order)."
+        "coupon, withdrawing the discount code for good so it can never be spent. Use "
+        "only when the user has clearly asked for it. Not for seeing whether a code is "
+        "valid (use check_coupon) or calling off an order (use cancel_order)."
     ),
     effect="destructive",
     namespace="coupon",
@@ -46,14 +46,17 @@ SKILL = SkillSpec(
         errors={
             404: Failure(
                 "COUPON_NOT_FOUND",
-                "We couldn't find a coupon with that code. Please check the spelling.",
+                (
+                    "We couldn't find a coupon with that code, so nothing was revoked. "
+                    "Please check the code."
+                ),
                 meaning="No coupon has this code (not_found).",
             ),
             409: Failure(
                 "CONFLICT",
                 (
-                    "This coupon has already been spent on an order, so it can't be "
-                    "revoked."
+                    "This coupon has already been spent on an order, so it can no longer "
+                    "be revoked."
                 ),
                 meaning="The coupon has already been spent on an order (coupon_used).",
             ),

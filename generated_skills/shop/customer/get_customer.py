@@ -26,8 +26,8 @@ SKILL = SkillSpec(
         "Get a customer and their total spend. See one customer's contact details and "
         "how much they have spent with the shop. Returns fields such as name, email, "
         "phone and total_spent_cents. Use when the user wants to get one customer's "
-        "contact details and total spend. Not for searching customers by name or spend "
-        "(use list_customers)."
+        "contact details and total spend with the shop, by customer ID. Not for "
+        "searching customers by name or spend (use list_customers)."
     ),
     effect="read",
     namespace="customer",
@@ -42,8 +42,8 @@ SKILL = SkillSpec(
             404: Failure(
                 "CUSTOMER_NOT_FOUND",
                 (
-                    "We couldn't find that customer. Try searching by name to find their "
-                    "account."
+                    "We couldn't find a customer with that ID. Try searching by name to "
+                    "find the account."
                 ),
                 meaning=(
                     "No customer matches (not_found). Search customers by name to find "

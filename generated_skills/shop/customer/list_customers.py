@@ -28,9 +28,10 @@ SKILL = SkillSpec(
     name="list_customers",
     description=(
         "Search customers. Returns a list of items with fields such as customer_id, "
-        "name, email and phone. Use when the user wants to search or list customers, "
-        "by name or by a minimum amount spent. Not for one customer's details by ID "
-        "(use get_customer) or a customer's orders by phone (use find_orders_by_phone)."
+        "name, email and phone. Use when the user wants to search or list the shop's "
+        "customers, by name or by minimum total spend. Not for one customer's details "
+        "by their ID (use get_customer) or finding orders from a phone number (use "
+        "find_orders_by_phone)."
     ),
     effect="read",
     namespace="customer",

@@ -37,9 +37,9 @@ SKILL = SkillSpec(
         "back in stock. This cannot be undone, and the money goes back only when a "
         "refund is created. Returns fields such as status, items, address and "
         "cancel_reason. Use when the user wants to cancel one order that has not "
-        "shipped yet. Use only when the user has clearly asked for it. Not for paying "
-        "money back (use create_refund) or changing where an order goes (use "
-        "change_delivery_address)."
+        "shipped yet, calling it off for good. Use only when the user has clearly "
+        "asked for it. Not for paying money back for an order (use create_refund) or "
+        "sending the order somewhere else (use change_delivery_address)."
     ),
     effect="destructive",  # says "cannot be undone"
     namespace="order",
@@ -63,8 +63,8 @@ SKILL = SkillSpec(
             409: Failure(
                 "CONFLICT",
                 (
-                    "Sorry, this order can no longer be cancelled. If it has already "
-                    "shipped, you can request a return once it is delivered."
+                    "Sorry, this order can't be cancelled in its current state. If it "
+                    "has already shipped, you can request a return once it is delivered."
                 ),
                 meaning=(
                     "The order has already shipped (already_shipped), so request a "

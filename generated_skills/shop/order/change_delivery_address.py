@@ -42,9 +42,10 @@ SKILL = SkillSpec(
     description=(
         "Change an order's delivery address. Send an order somewhere else, or fix a "
         "mistake in its address, before it ships. Returns fields such as status, "
-        "items, address and cancel_reason. Use when the user wants to change one "
-        "order's delivery address before it ships. Not for calling off the order (use "
-        "cancel_order) or seeing an order's current address (use query_order)."
+        "items, address and cancel_reason. Use when the user wants to change or "
+        "correct one order's delivery address before it ships. Not for calling off the "
+        "order altogether (use cancel_order) or seeing an order's current address and "
+        "status (use query_order)."
     ),
     effect="write",
     namespace="order",
@@ -68,8 +69,8 @@ SKILL = SkillSpec(
             409: Failure(
                 "CONFLICT",
                 (
-                    "Sorry, this order has already shipped or was cancelled, so its "
-                    "address can't be changed."
+                    "Sorry, the address can't be changed because this order has already "
+                    "shipped or was cancelled."
                 ),
                 meaning=(
                     "The order has already shipped (already_shipped) or was cancelled "

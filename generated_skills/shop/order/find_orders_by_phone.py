@@ -30,9 +30,9 @@ SKILL = SkillSpec(
         "Find orders by phone number. Look up a customer's orders when they have lost "
         "the order number but can give their phone number. Returns a list of items "
         "with fields such as order_id, status, items and address. Use when the user "
-        "wants to find one customer's orders by phone number, without an order number. "
-        "Not for looking up an order by its number (use query_order) or all the shop's "
-        "orders (use list_orders)."
+        "wants to find one customer's orders by phone number, having lost the order "
+        "number. Not for an order whose number is known (use query_order) or going "
+        "through all the shop's orders (use list_orders)."
     ),
     effect="read",
     namespace="order",

@@ -40,9 +40,9 @@ SKILL = SkillSpec(
     description=(
         "List orders. Go through the shop's orders a page at a time, newest first, "
         "such as all those waiting to be shipped. Each item has fields such as "
-        "order_id, status, items and address. Use when the user wants to list the "
-        "whole shop's orders, newest first, optionally by status. Not for one order by "
-        "its number (use query_order) or one customer's orders by phone (use "
+        "order_id, status, items and address. Use when the user wants to list all the "
+        "shop's orders, newest first, or those with a given status. Not for one order "
+        "by its number (use query_order) or one customer's orders by phone number (use "
         "find_orders_by_phone)."
     ),
     effect="read",

@@ -44,10 +44,10 @@ SKILL = SkillSpec(
     description=(
         "Place an order. Buy products for a customer. The customer is charged at once "
         "and the items are taken out of stock. Returns fields such as order_id, "
-        "status, items and address. Use when the user wants to place an order, buying "
-        "products for a customer who is charged at once. Use only when the user has "
-        "clearly asked for it. Not for handing an existing order to a carrier (use "
-        "ship_order) or browsing products (use list_products)."
+        "status, items and address. Use when the user wants to place a new order, "
+        "buying products for a customer who is charged at once. Use only when the user "
+        "has clearly asked for it. Not for handing a paid order to a carrier (use "
+        "ship_order) or browsing what the shop sells (use list_products)."
     ),
     effect="destructive",  # says "is charged"
     namespace="order",
@@ -64,7 +64,7 @@ SKILL = SkillSpec(
                 "NOT_FOUND",
                 (
                     "We couldn't find the customer, one of the products or the coupon. "
-                    "Please check them and try again."
+                    "Please check those details."
                 ),
                 meaning="The customer, a product or the coupon does not exist (not_found).",
             ),
@@ -72,7 +72,7 @@ SKILL = SkillSpec(
                 "CONFLICT",
                 (
                     "The order couldn't be placed: a product has too few units left, or "
-                    "the coupon can't be used, for example because it is spent or "
+                    "the coupon can't be used, for example because it was spent or "
                     "revoked."
                 ),
                 meaning=(

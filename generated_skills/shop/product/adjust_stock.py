@@ -31,8 +31,9 @@ SKILL = SkillSpec(
         "Add or remove stock. Record a supplier delivery, write off damaged goods or "
         "correct a miscount. Orders and cancellations change stock by themselves and "
         "need no adjustment. Returns the stock level after the change. Use when the "
-        "user wants to adjust one product's stock, adding or removing units after a "
-        "restock, damage or recount. Not for seeing the stock count (use check_stock)."
+        "user wants to add or remove one product's stock for a supplier delivery, "
+        "damaged goods or a miscount. Not for seeing how many units are left (use "
+        "check_stock)."
     ),
     effect="write",  # set in overrides.yaml
     namespace="product",
@@ -48,8 +49,8 @@ SKILL = SkillSpec(
             404: Failure(
                 "PRODUCT_NOT_FOUND",
                 (
-                    "We couldn't find a product with that ID. Try searching the catalog "
-                    "by name."
+                    "We couldn't find a product with that ID, so no stock was changed. "
+                    "Try searching the catalog by name."
                 ),
                 meaning=(
                     "No product has this id (not_found). Search the catalog by name to "
@@ -59,8 +60,8 @@ SKILL = SkillSpec(
             409: Failure(
                 "CONFLICT",
                 (
-                    "That would take the stock below zero. Please check how many are "
-                    "left and remove fewer."
+                    "That would remove more units than are in stock. Please check the "
+                    "current count and the amount."
                 ),
                 meaning="The change would take stock below zero (insufficient_stock).",
             ),

@@ -25,9 +25,9 @@ SKILL = SkillSpec(
     description=(
         "Check how many units are in stock. Find out whether a product is available or "
         "sold out, and how many are left to order. Returns the current stock level. "
-        "Use when the user wants to check how many units of one product are in stock. "
-        "Not for changing the stock count (use adjust_stock) or a product's price and "
-        "weight (use get_product)."
+        "Use when the user wants to check whether one product is in stock or sold out, "
+        "and how many units are left. Not for adding or removing stock (use "
+        "adjust_stock) or a product's price and weight (use get_product)."
     ),
     effect="read",
     namespace="product",
@@ -42,8 +42,8 @@ SKILL = SkillSpec(
             404: Failure(
                 "PRODUCT_NOT_FOUND",
                 (
-                    "We couldn't find a product with that ID. Try searching the catalog "
-                    "by name."
+                    "We couldn't find a product with that ID to check. Try searching the "
+                    "catalog by name."
                 ),
                 meaning=(
                     "No product has this id (not_found). Search the catalog by name to "

@@ -25,9 +25,9 @@ SKILL = SkillSpec(
     description=(
         "Get a product's details. See what one product is, what it costs and what it "
         "weighs. Returns fields such as name, category, price_cents and weight_grams. "
-        "Use when the user wants to get one product's details: what it is, its price "
-        "and its weight. Not for searching the catalog (use list_products) or whether "
-        "a product is in stock (use check_stock)."
+        "Use when the user wants to get one product's details by its ID: what it is, "
+        "costs and weighs. Not for searching the catalog by name or category (use "
+        "list_products) or whether a product is available (use check_stock)."
     ),
     effect="read",
     namespace="product",

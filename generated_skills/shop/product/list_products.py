@@ -33,8 +33,8 @@ SKILL = SkillSpec(
         "by name or category. Shows prices, not stock. Returns a list of items with "
         "fields such as product_id, name, category and price_cents. Use when the user "
         "wants to browse or search the product catalog by name or category, with "
-        "prices. Not for details of one product (use get_product) or how many units "
-        "are left (use check_stock)."
+        "prices. Not for one product's details by its ID (use get_product) or how many "
+        "units are left (use check_stock)."
     ),
     effect="read",
     namespace="product",

@@ -46,9 +46,9 @@ SKILL = SkillSpec(
         "for an order, whatever its status. This cannot be undone, and it neither "
         "cancels the order nor starts a return. Returns fields such as refund_id, "
         "reason and amount_cents. Use when the user wants to refund a customer some or "
-        "all of the money for one order. Use only when the user has clearly asked for "
-        "it. Not for sending delivered goods back (use request_return) or calling off "
-        "an unshipped order (use cancel_order)."
+        "all of their money for one order. Use only when the user has clearly asked "
+        "for it. Not for sending delivered goods back (use request_return) or seeing "
+        "refunds already paid (use list_refunds)."
     ),
     effect="destructive",  # says "cannot be undone"
     namespace="refund",
@@ -74,9 +74,8 @@ SKILL = SkillSpec(
             409: Failure(
                 "CONFLICT",
                 (
-                    "This refund couldn't be made, possibly because the order's refunds "
-                    "would add up to more than was paid. Please check what has already "
-                    "been refunded."
+                    "This refund couldn't be made. It may take the order's refunds above "
+                    "what was paid, so please check what has already been refunded."
                 ),
                 meaning=(
                     "The order's refunds would add up to more than was paid "

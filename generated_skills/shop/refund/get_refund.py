@@ -25,9 +25,9 @@ SKILL = SkillSpec(
     description=(
         "Get a refund. See how much one refund was for, and when and why it was paid. "
         "Returns fields such as reason and amount_cents. Use when the user wants to "
-        "get one refund's amount, date and reason by its ID. Not for all refunds of an "
-        "order or the shop (use list_refunds) or checking on returned goods (use "
-        "get_return)."
+        "get one refund by its ID: how much it was, and when and why it was paid. Not "
+        "for all refunds for an order or the shop (use list_refunds) or checking on "
+        "goods being sent back (use get_return)."
     ),
     effect="read",
     namespace="refund",
@@ -41,10 +41,7 @@ SKILL = SkillSpec(
         errors={
             404: Failure(
                 "REFUND_NOT_FOUND",
-                (
-                    "We couldn't find a refund with that ID. Please check it and try "
-                    "again."
-                ),
+                "We couldn't find a refund with that ID. Please check the number.",
                 meaning="No refund has this id (not_found).",
             )
         },

@@ -25,9 +25,9 @@ SKILL = SkillSpec(
     description=(
         "List refunds. See what money has already been paid back, for one order or "
         "across the shop. Each item has fields such as refund_id, reason and "
-        "amount_cents. Use when the user wants to list refunds already paid, for one "
-        "order or across the shop. Not for one refund by its ID (use get_refund) or "
-        "paying a new refund (use create_refund)."
+        "amount_cents. Use when the user wants to list the refunds already paid back, "
+        "for one order or across the whole shop. Not for one refund by its ID (use "
+        "get_refund) or paying money back now (use create_refund)."
     ),
     effect="read",
     namespace="refund",

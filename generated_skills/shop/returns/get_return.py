@@ -25,9 +25,9 @@ SKILL = SkillSpec(
     description=(
         "Check on a return. See whether goods that a customer is sending back have "
         "reached the shop. Returns fields such as status, comment and reason. Use when "
-        "the user wants to check on one return, to see whether the goods have reached "
-        "the shop. Not for starting a return (use request_return) or details of a "
-        "refund (use get_refund)."
+        "the user wants to check on one return and see whether the goods sent back "
+        "have reached the shop. Not for starting a new return (use request_return) or "
+        "details of money paid back (use get_refund)."
     ),
     effect="read",
     namespace="returns",
@@ -41,10 +41,7 @@ SKILL = SkillSpec(
         errors={
             404: Failure(
                 "RETURN_NOT_FOUND",
-                (
-                    "We couldn't find a return with that ID. Please check it and try "
-                    "again."
-                ),
+                "We couldn't find a return with that ID. Please check the number.",
                 meaning="No return has this id (not_found).",
             )
         },

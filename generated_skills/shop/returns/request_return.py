@@ -38,10 +38,10 @@ SKILL = SkillSpec(
         "Request a return. Start sending a delivered order back because it is damaged, "
         "wrong or no longer wanted. A return covers the whole order, and the money "
         "goes back only when a refund is created. Returns fields such as return_id, "
-        "status, comment and reason. Use when the user wants to request a return of a "
-        "whole delivered order that is damaged, wrong or unwanted. Not for paying "
-        "money back (use create_refund) or checking on an existing return (use "
-        "get_return)."
+        "status, comment and reason. Use when the user wants to request a return, "
+        "sending back a whole delivered order that is damaged, wrong or unwanted. Not "
+        "for paying money back (use create_refund) or checking on an existing return "
+        "(use get_return)."
     ),
     effect="write",
     namespace="returns",
@@ -65,7 +65,7 @@ SKILL = SkillSpec(
             409: Failure(
                 "CONFLICT",
                 (
-                    "A return can't be started because this order already has one or "
+                    "Sorry, a return can't be started: this order already has one, or it "
                     "hasn't been delivered yet."
                 ),
                 meaning=(

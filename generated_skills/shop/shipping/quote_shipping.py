@@ -31,10 +31,10 @@ SKILL = SkillSpec(
     description=(
         "Quote a shipping cost. Find out what delivery would cost for a parcel of a "
         "given weight and how long it would take. Returns the fields estimated_days, "
-        "shipping_cents and shipping_method. Use when the user wants a quote of "
+        "shipping_cents and shipping_method. Use when the user wants a quote of the "
         "shipping cost and delivery time for a parcel of a given weight. Not for "
-        "sending an order out (use ship_order) or locating a parcel already sent (use "
-        "track_shipment)."
+        "actually sending an order out (use ship_order) or locating a parcel already "
+        "sent (use track_shipment)."
     ),
     effect="read",
     namespace="shipping",

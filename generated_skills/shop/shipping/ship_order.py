@@ -29,9 +29,9 @@ SKILL = SkillSpec(
         "Ship an order. Hand a paid order to a carrier and get its tracking number. It "
         "can no longer be cancelled or redirected. Returns fields such as status, "
         "carrier, events and tracking_number. Use when the user wants to ship one paid "
-        "order by handing it to a carrier and getting a tracking number. Not for "
-        "locating a parcel already sent (use track_shipment) or pricing a delivery "
-        "(use quote_shipping)."
+        "order, handing it to a carrier and getting its tracking number. Not for "
+        "seeing where a parcel is (use track_shipment) or estimating delivery cost and "
+        "time (use quote_shipping)."
     ),
     effect="write",
     namespace="shipping",
@@ -55,8 +55,8 @@ SKILL = SkillSpec(
             409: Failure(
                 "CONFLICT",
                 (
-                    "This order has already shipped or was cancelled, so it can't be "
-                    "shipped now."
+                    "This order can't be shipped because it has already gone out or was "
+                    "cancelled."
                 ),
                 meaning=(
                     "The order has already shipped (already_shipped) or was cancelled "

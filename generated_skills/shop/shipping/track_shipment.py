@@ -26,9 +26,9 @@ SKILL = SkillSpec(
     description=(
         "Track a parcel. See where a package is now and whether it has arrived, by its "
         "tracking number. Returns fields such as status, carrier and events. Use when "
-        "the user wants to track one shipment by tracking number, to see where the "
-        "parcel is. Not for an order's status by order number (use query_order) or "
-        "sending an order out (use ship_order)."
+        "the user wants to track one parcel by tracking number, seeing where it is and "
+        "whether it has arrived. Not for an order's status by order number (use "
+        "query_order) or handing an order to a carrier (use ship_order)."
     ),
     effect="read",
     namespace="shipping",
@@ -44,7 +44,7 @@ SKILL = SkillSpec(
                 "SHIPMENT_NOT_FOUND",
                 (
                     "We couldn't find a parcel with that tracking number. Please check "
-                    "it and try again."
+                    "it for typos."
                 ),
                 meaning="No parcel has this tracking number (not_found).",
             )

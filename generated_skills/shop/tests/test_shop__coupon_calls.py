@@ -17,27 +17,29 @@ def test_calling_check_coupon() -> None:
 
 
 def test_finding_check_coupon() -> None:
-    suite.assert_found("check_coupon", "Can SAVE-7K2 still be spent?", within=8)
+    suite.assert_found(
+        "check_coupon", "Tell me whether CPN-48213 can still be spent", within=8
+    )
     suite.assert_found(
         "check_coupon",
         (
-            "The user wants to check one coupon code: whether it is valid, whose "
-            "it is and its worth."
+            "The user wants to check whether one coupon code is still valid, "
+            "whose it is and what it is worth."
         ),
     )
-    suite.assert_found("check_coupon", "Is this promo code still good?")
-    suite.assert_found("check_coupon", "How much is my voucher worth?")
-    suite.assert_found("check_coupon", "Check this coupon without using it")
-    suite.assert_found("check_coupon", "Who does this discount code belong to?")
-    suite.assert_found("check_coupon", "My code didn't work at checkout, why?")
-    suite.assert_found("check_coupon", "Has this voucher already been redeemed?")
-    suite.assert_found("check_coupon", "I found an old coupon and wonder if it works")
-    suite.assert_found("check_coupon", "Verify the code this shopper gave me")
+    suite.assert_found("check_coupon", "is this promo code still good?")
+    suite.assert_found("check_coupon", "how much does my voucher take off?")
+    suite.assert_found("check_coupon", "who does this discount code belong to?")
+    suite.assert_found("check_coupon", "has this coupon been used already?")
+    suite.assert_found("check_coupon", "verify a voucher without spending it")
+    suite.assert_found("check_coupon", "I found an old promo code, not sure it works")
+    suite.assert_found("check_coupon", "look up the status of this coupon")
+    suite.assert_found("check_coupon", "my discount code was rejected, was it revoked?")
     suite.assert_found("check_coupon", "这张优惠券还能用吗")
-    suite.assert_found("check_coupon", "查一下这个优惠码能抵多少钱")
-    suite.assert_found("check_coupon", "这张券是谁的")
-    suite.assert_found("check_coupon", "我的代金券是不是已经用过了")
-    suite.assert_found("check_coupon", "帮我验一下这个折扣码有没有效")
+    suite.assert_found("check_coupon", "我的代金券能抵多少钱")
+    suite.assert_found("check_coupon", "查一下这个折扣码是谁的")
+    suite.assert_found("check_coupon", "这张券是不是已经用过了")
+    suite.assert_found("check_coupon", "帮我验证一下优惠码是否有效")
 
 
 def test_calling_issue_coupon() -> None:
@@ -54,31 +56,33 @@ def test_calling_issue_coupon() -> None:
 def test_finding_issue_coupon() -> None:
     suite.assert_found(
         "issue_coupon",
-        "Treat ana@example.com to 750 cents off a future purchase",
+        "Treat CUS-204 to a code worth 750 cents off a later purchase",
         within=8,
     )
     suite.assert_found(
         "issue_coupon",
         (
-            "The user wants to issue one customer a coupon, a discount code for "
-            "money off a future order."
+            "The user wants to issue a customer a new coupon, a discount code "
+            "for money off one future order."
         ),
     )
-    suite.assert_found("issue_coupon", "Give this customer $10 off their next order")
-    suite.assert_found("issue_coupon", "Issue a coupon as an apology")
-    suite.assert_found("issue_coupon", "Can we make a voucher for a loyal shopper?")
+    suite.assert_found("issue_coupon", "give this customer ten dollars off next time")
+    suite.assert_found("issue_coupon", "create a promo code for one of our regulars")
+    suite.assert_found("issue_coupon", "can we offer her a voucher as an apology?")
     suite.assert_found(
-        "issue_coupon", "She waited ages, offer her something off next time"
+        "issue_coupon", "he deserves a thank-you discount on his next purchase"
     )
-    suite.assert_found("issue_coupon", "Generate a promo code for this email address")
-    suite.assert_found("issue_coupon", "Thank him with a five dollar discount")
-    suite.assert_found("issue_coupon", "I need a goodwill voucher for an unhappy buyer")
-    suite.assert_found("issue_coupon", "Hook this regular up with a money-off code")
-    suite.assert_found("issue_coupon", "给这位顾客发一张十元优惠券")
-    suite.assert_found("issue_coupon", "送张代金券表示歉意")
-    suite.assert_found("issue_coupon", "能给老客户一个折扣码吗")
-    suite.assert_found("issue_coupon", "让客人久等了，补偿一张券下次用")
-    suite.assert_found("issue_coupon", "给这个邮箱的用户发个优惠码")
+    suite.assert_found(
+        "issue_coupon", "generate a discount code for the shopper with this email"
+    )
+    suite.assert_found("issue_coupon", "issue a five dollar coupon")
+    suite.assert_found("issue_coupon", "we messed up, make their next order cheaper")
+    suite.assert_found("issue_coupon", "hook this buyer up with a new voucher")
+    suite.assert_found("issue_coupon", "给这位顾客发一张优惠券")
+    suite.assert_found("issue_coupon", "送他一张十元代金券表示歉意")
+    suite.assert_found("issue_coupon", "能给老客户生成一个折扣码吗")
+    suite.assert_found("issue_coupon", "想答谢这位买家，让她下次购物少付点")
+    suite.assert_found("issue_coupon", "给这个邮箱的用户补偿一张抵用券")
 
 
 def test_calling_revoke_coupon() -> None:
@@ -91,24 +95,30 @@ def test_calling_revoke_coupon() -> None:
 
 
 def test_finding_revoke_coupon() -> None:
-    suite.assert_found("revoke_coupon", "SORRY-9QX must never be redeemed", within=8)
+    suite.assert_found(
+        "revoke_coupon", "CPN-90417 should never have gone out, scrap it", within=8
+    )
     suite.assert_found(
         "revoke_coupon",
         (
-            "The user wants to revoke one unused coupon so that its discount "
-            "code can never be spent."
+            "The user wants to revoke one unused coupon, withdrawing the "
+            "discount code for good so it can never be spent."
         ),
     )
-    suite.assert_found("revoke_coupon", "Void this voucher")
-    suite.assert_found("revoke_coupon", "Revoke the coupon I just sent")
-    suite.assert_found("revoke_coupon", "That promo code went to the wrong person")
-    suite.assert_found("revoke_coupon", "How do I deactivate a discount code?")
-    suite.assert_found("revoke_coupon", "This code leaked, make sure nobody can use it")
-    suite.assert_found("revoke_coupon", "Cancel her unused coupon")
-    suite.assert_found("revoke_coupon", "Take back that money-off voucher")
-    suite.assert_found("revoke_coupon", "Kill the duplicate promo code")
+    suite.assert_found("revoke_coupon", "cancel this promo code")
+    suite.assert_found("revoke_coupon", "void the voucher we sent by mistake")
+    suite.assert_found(
+        "revoke_coupon", "can you permanently disable that discount code?"
+    )
+    suite.assert_found("revoke_coupon", "the code leaked, make sure nobody can use it")
+    suite.assert_found("revoke_coupon", "delete this unused coupon")
+    suite.assert_found(
+        "revoke_coupon", "we gave the voucher to the wrong person, take it back"
+    )
+    suite.assert_found("revoke_coupon", "kill that promo before it gets redeemed")
+    suite.assert_found("revoke_coupon", "how do I deactivate a customer's coupon?")
     suite.assert_found("revoke_coupon", "把这张优惠券作废")
-    suite.assert_found("revoke_coupon", "券发错人了，帮我收回来")
-    suite.assert_found("revoke_coupon", "怎么停用这个折扣码")
-    suite.assert_found("revoke_coupon", "优惠码泄露了，别让人再用")
-    suite.assert_found("revoke_coupon", "撤销那张还没用的代金券")
+    suite.assert_found("revoke_coupon", "代金券发错人了，帮我收回来")
+    suite.assert_found("revoke_coupon", "折扣码泄露了，别让人再用")
+    suite.assert_found("revoke_coupon", "能永久停用这个优惠码吗")
+    suite.assert_found("revoke_coupon", "撤销那张还没用的券")

@@ -17,24 +17,30 @@ def test_calling_get_customer() -> None:
 
 
 def test_finding_get_customer() -> None:
-    suite.assert_found("get_customer", "Tell me about customer C-204", within=8)
+    suite.assert_found("get_customer", "How can I reach CUS-317?", within=8)
     suite.assert_found(
         "get_customer",
-        ("The user wants to get one customer's contact details and total spend."),
+        (
+            "The user wants to get one customer's contact details and total "
+            "spend with the shop, by customer ID."
+        ),
     )
-    suite.assert_found("get_customer", "How much has this customer spent with us?")
-    suite.assert_found("get_customer", "Show this shopper's profile")
-    suite.assert_found("get_customer", "What's the phone number on her account?")
-    suite.assert_found("get_customer", "I need to email this buyer, what's his email?")
-    suite.assert_found("get_customer", "Who does this customer ID belong to?")
-    suite.assert_found("get_customer", "Pull up one client's contact details")
-    suite.assert_found("get_customer", "What's my total spend at the shop?")
-    suite.assert_found("get_customer", "Get the customer record for this account")
-    suite.assert_found("get_customer", "这位顾客一共消费了多少钱")
-    suite.assert_found("get_customer", "看一下这个客户的资料")
-    suite.assert_found("get_customer", "这个买家的电话和邮箱是什么")
-    suite.assert_found("get_customer", "这个客户编号是谁的")
-    suite.assert_found("get_customer", "查查我在店里的累计消费")
+    suite.assert_found("get_customer", "open this client's profile")
+    suite.assert_found(
+        "get_customer", "how much has this shopper spent with us altogether?"
+    )
+    suite.assert_found("get_customer", "what's the email address on this account?")
+    suite.assert_found(
+        "get_customer", "I need to call this buyer, what's their number?"
+    )
+    suite.assert_found("get_customer", "who is behind this customer ID?")
+    suite.assert_found("get_customer", "what is my lifetime spend at the shop?")
+    suite.assert_found("get_customer", "pull up the name and phone on her record")
+    suite.assert_found("get_customer", "看一下这位客户的资料")
+    suite.assert_found("get_customer", "这个顾客一共在店里花了多少钱")
+    suite.assert_found("get_customer", "我要联系这位买家，他电话是多少")
+    suite.assert_found("get_customer", "这个客户编号对应的是谁")
+    suite.assert_found("get_customer", "查查这个账户留的邮箱")
 
 
 def test_calling_list_customers() -> None:
@@ -49,25 +55,30 @@ def test_calling_list_customers() -> None:
 def test_finding_list_customers() -> None:
     suite.assert_found(
         "list_customers",
-        "Bring up people matching Patel who spent at least 20000 cents",
+        "Which people named Okafor have spent 20000 cents or more?",
         within=8,
     )
     suite.assert_found(
         "list_customers",
         (
-            "The user wants to search or list customers, by name or by a minimum "
-            "amount spent."
+            "The user wants to search or list the shop's customers, by name or "
+            "by minimum total spend."
         ),
     )
-    suite.assert_found("list_customers", "Who are our big spenders?")
-    suite.assert_found("list_customers", "Show everyone who shops with us")
-    suite.assert_found("list_customers", "Which buyers have spent over $500?")
-    suite.assert_found("list_customers", "List all our customers with their emails")
+    suite.assert_found("list_customers", "find the account for someone named Maria")
     suite.assert_found(
-        "list_customers", "Do we have an account for someone called Chen?"
+        "list_customers", "who has spent at least five hundred dollars with us?"
     )
-    suite.assert_found("list_customers", "找一下姓王的顾客")
-    suite.assert_found("list_customers", "哪些客户消费超过五百元")
+    suite.assert_found(
+        "list_customers", "I only know her name and need her customer ID"
+    )
+    suite.assert_found("list_customers", "pull up our big spenders")
+    suite.assert_found(
+        "list_customers", "list customers with their emails and phone numbers"
+    )
+    suite.assert_found("list_customers", "search buyers by last name")
     suite.assert_found("list_customers", "列出店里所有客户")
-    suite.assert_found("list_customers", "我们的大客户都有谁")
-    suite.assert_found("list_customers", "只知道买家名字，帮我搜搜账号")
+    suite.assert_found("list_customers", "按姓名搜一下顾客")
+    suite.assert_found("list_customers", "哪些买家累计消费满五百元")
+    suite.assert_found("list_customers", "有没有一位姓王的顾客")
+    suite.assert_found("list_customers", "给我看看消费高的大客户名单")

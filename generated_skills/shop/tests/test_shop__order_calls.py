@@ -25,23 +25,31 @@ def test_calling_cancel_order() -> None:
 
 def test_finding_cancel_order() -> None:
     suite.assert_found(
-        "cancel_order", "Drop order 10533, reason: bought by mistake", within=8
+        "cancel_order", "Kill ORD-20958, the reason is duplicate purchase", within=8
     )
     suite.assert_found(
-        "cancel_order", "The user wants to cancel one order that has not shipped yet."
+        "cancel_order",
+        (
+            "The user wants to cancel one order that has not shipped yet, "
+            "calling it off for good."
+        ),
     )
     suite.assert_found("cancel_order", "I changed my mind, don't send it")
-    suite.assert_found("cancel_order", "I accidentally ordered the same thing twice")
-    suite.assert_found("cancel_order", "Can I call off my purchase before it ships?")
-    suite.assert_found("cancel_order", "Scrap this order, the buyer found it cheaper")
-    suite.assert_found("cancel_order", "Stop that purchase from going out")
-    suite.assert_found("cancel_order", "Void the sale I just put through")
-    suite.assert_found("cancel_order", "The customer wants to back out before dispatch")
-    suite.assert_found("cancel_order", "帮我取消订单")
-    suite.assert_found("cancel_order", "不想要了，别发货了")
+    suite.assert_found("cancel_order", "can I call off a purchase that hasn't shipped?")
+    suite.assert_found(
+        "cancel_order", "I accidentally ordered twice, drop the second one"
+    )
+    suite.assert_found("cancel_order", "void this sale and put the items back in stock")
+    suite.assert_found("cancel_order", "the customer backed out before dispatch")
+    suite.assert_found(
+        "cancel_order", "scrap that purchase, I found it cheaper elsewhere"
+    )
+    suite.assert_found("cancel_order", "is it too late to stop my order?")
+    suite.assert_found("cancel_order", "帮我取消这个订单")
+    suite.assert_found("cancel_order", "我不想买了，别发货了")
     suite.assert_found("cancel_order", "不小心拍重了，撤掉一单")
-    suite.assert_found("cancel_order", "还没发货的单子能取消吗")
-    suite.assert_found("cancel_order", "下错单了，这单作废吧")
+    suite.assert_found("cancel_order", "还没发货，现在撤单来得及吗")
+    suite.assert_found("cancel_order", "顾客反悔了，把这笔交易关闭")
 
 
 def test_calling_change_delivery_address() -> None:
@@ -73,36 +81,45 @@ def test_calling_change_delivery_address() -> None:
 def test_finding_change_delivery_address() -> None:
     suite.assert_found(
         "change_delivery_address",
-        ("The user wants to change one order's delivery address before it ships."),
-    )
-    suite.assert_found("change_delivery_address", "Send my order to my office instead")
-    suite.assert_found(
-        "change_delivery_address", "I typed the wrong street at checkout"
-    )
-    suite.assert_found(
-        "change_delivery_address", "Change the delivery address on this order"
-    )
-    suite.assert_found(
-        "change_delivery_address", "Can you fix the zip code before it ships?"
-    )
-    suite.assert_found(
-        "change_delivery_address", "We just moved, deliver it to the new place"
-    )
-    suite.assert_found(
-        "change_delivery_address", "Redirect my purchase to my mom's house"
+        "Have ORD-66201 go to 18 Alder Lane, Portland, 97205 instead",
+        within=8,
     )
     suite.assert_found(
         "change_delivery_address",
-        "Update the shipping details with a note for the driver",
+        (
+            "The user wants to change or correct one order's delivery address "
+            "before it ships."
+        ),
+    )
+    suite.assert_found("change_delivery_address", "send my order to my office instead")
+    suite.assert_found(
+        "change_delivery_address", "I typed the wrong zip code at checkout"
     )
     suite.assert_found(
-        "change_delivery_address", "I left my apartment number off the order"
+        "change_delivery_address", "can you update the shipping address?"
+    )
+    suite.assert_found(
+        "change_delivery_address",
+        "we just moved and the purchase is going to our old place",
+    )
+    suite.assert_found(
+        "change_delivery_address", "fix the street name before it goes out"
+    )
+    suite.assert_found(
+        "change_delivery_address", "redirect my unshipped package to another city"
+    )
+    suite.assert_found(
+        "change_delivery_address",
+        "switch the destination and add a note for the driver",
+    )
+    suite.assert_found(
+        "change_delivery_address", "oops, the house number on my order is wrong"
     )
     suite.assert_found("change_delivery_address", "帮我改一下收货地址")
-    suite.assert_found("change_delivery_address", "地址填错了，还没发货能改吗")
-    suite.assert_found("change_delivery_address", "这单改寄到公司吧")
-    suite.assert_found("change_delivery_address", "我搬家了，请送到新地址")
-    suite.assert_found("change_delivery_address", "订单上的门牌号和邮编写错了")
+    suite.assert_found("change_delivery_address", "这单能改寄到公司吗")
+    suite.assert_found("change_delivery_address", "下单时门牌号填错了")
+    suite.assert_found("change_delivery_address", "我搬家了，别寄到原来的地方")
+    suite.assert_found("change_delivery_address", "趁还没发货把邮编改过来")
 
 
 def test_calling_find_orders_by_phone() -> None:
@@ -116,39 +133,34 @@ def test_calling_find_orders_by_phone() -> None:
 
 def test_finding_find_orders_by_phone() -> None:
     suite.assert_found(
-        "find_orders_by_phone", "Anything bought under 555-0142?", within=8
-    )
-    suite.assert_found(
         "find_orders_by_phone",
         (
             "The user wants to find one customer's orders by phone number, "
-            "without an order number."
+            "having lost the order number."
         ),
     )
     suite.assert_found(
-        "find_orders_by_phone", "I lost my order number, can you use my phone?"
-    )
-    suite.assert_found("find_orders_by_phone", "Find orders under this mobile number")
-    suite.assert_found("find_orders_by_phone", "What has this caller bought from us?")
-    suite.assert_found(
-        "find_orders_by_phone", "Look up my purchases with my cell number"
+        "find_orders_by_phone", "I lost my order number, can you use my mobile?"
     )
     suite.assert_found(
-        "find_orders_by_phone", "The customer only has a telephone number"
-    )
-    suite.assert_found(
-        "find_orders_by_phone", "I can't find my confirmation, here's my mobile"
+        "find_orders_by_phone", "what has the person with this cell number bought?"
     )
     suite.assert_found(
         "find_orders_by_phone",
-        "Is there anything ordered under this number I'm calling from?",
+        "the caller only has her telephone number, find her order",
     )
-    suite.assert_found("find_orders_by_phone", "Pull her purchase history by phone")
+    suite.assert_found("find_orders_by_phone", "search orders by phone")
+    suite.assert_found(
+        "find_orders_by_phone", "no confirmation number, but I can give you my cell"
+    )
+    suite.assert_found(
+        "find_orders_by_phone", "I forgot the order ID, help me find my purchase"
+    )
     suite.assert_found("find_orders_by_phone", "订单号忘了，能用手机号查吗")
-    suite.assert_found("find_orders_by_phone", "查一下这个手机号下的订单")
-    suite.assert_found("find_orders_by_phone", "顾客只报了电话，帮忙找找单子")
-    suite.assert_found("find_orders_by_phone", "这个号码买过什么东西")
-    suite.assert_found("find_orders_by_phone", "用我的电话号码找购买记录")
+    suite.assert_found("find_orders_by_phone", "查一下这个电话名下的订单")
+    suite.assert_found("find_orders_by_phone", "这个手机号买过什么东西")
+    suite.assert_found("find_orders_by_phone", "顾客只记得电话，帮他找找单子")
+    suite.assert_found("find_orders_by_phone", "找不到单号了，我报手机号给你")
 
 
 def test_calling_list_orders() -> None:
@@ -162,25 +174,29 @@ def test_calling_list_orders() -> None:
 
 def test_finding_list_orders() -> None:
     suite.assert_found(
+        "list_orders", "Bring up the newest 15 purchases marked as shipped", within=8
+    )
+    suite.assert_found(
         "list_orders",
         (
-            "The user wants to list the whole shop's orders, newest first, "
-            "optionally by status."
+            "The user wants to list all the shop's orders, newest first, or "
+            "those with a given status."
         ),
     )
-    suite.assert_found("list_orders", "Show the latest orders")
-    suite.assert_found("list_orders", "What's still waiting to be shipped?")
-    suite.assert_found("list_orders", "List all cancelled orders")
-    suite.assert_found("list_orders", "I'm packing today and need the paid queue")
-    suite.assert_found("list_orders", "Which purchases have been delivered?")
-    suite.assert_found("list_orders", "Give me the shop's ten most recent sales")
-    suite.assert_found("list_orders", "Have any new orders come in?")
-    suite.assert_found("list_orders", "Go to the next page of sales")
+    suite.assert_found("list_orders", "what's still waiting to be shipped?")
+    suite.assert_found("list_orders", "pull up all cancelled purchases")
+    suite.assert_found("list_orders", "give me our ten most recent sales")
+    suite.assert_found("list_orders", "which purchases have been delivered so far?")
+    suite.assert_found("list_orders", "next page of orders please")
+    suite.assert_found(
+        "list_orders", "I'm packing today and need everything paid but unsent"
+    )
+    suite.assert_found("list_orders", "browse the whole store's sales history")
     suite.assert_found("list_orders", "看看店里最近的订单")
-    suite.assert_found("list_orders", "还有哪些单子没发货")
+    suite.assert_found("list_orders", "还有哪些单子等着发货")
     suite.assert_found("list_orders", "列出所有已取消的订单")
-    suite.assert_found("list_orders", "有新订单进来吗")
-    suite.assert_found("list_orders", "把已送达的单子都调出来")
+    suite.assert_found("list_orders", "给我最新的十笔交易")
+    suite.assert_found("list_orders", "订单列表翻到下一页")
 
 
 def test_calling_place_order() -> None:
@@ -222,29 +238,30 @@ def test_calling_place_order() -> None:
 def test_finding_place_order() -> None:
     suite.assert_found(
         "place_order",
-        "Put through a purchase for C-311, express, using code SAVE-4M",
+        "CUS-128 wants to buy a kettle, express, using CPN-5520",
         within=8,
     )
     suite.assert_found(
         "place_order",
         (
-            "The user wants to place an order, buying products for a customer "
+            "The user wants to place a new order, buying products for a customer "
             "who is charged at once."
         ),
     )
     suite.assert_found("place_order", "I'd like to buy two bags of coffee")
-    suite.assert_found("place_order", "Place an order for this customer")
-    suite.assert_found("place_order", "Check out with my promo code")
-    suite.assert_found("place_order", "Can I order a grinder with express delivery?")
-    suite.assert_found("place_order", "I'll take three mugs, sent to my home")
-    suite.assert_found("place_order", "A caller wants to purchase the kettle")
-    suite.assert_found("place_order", "Ring up these items for her")
-    suite.assert_found("place_order", "We're out of beans at home, get me another bag")
+    suite.assert_found("place_order", "check out these items with my promo code")
+    suite.assert_found("place_order", "put in a new order for this customer")
+    suite.assert_found("place_order", "can I purchase this with express delivery?")
+    suite.assert_found(
+        "place_order", "a client is on the phone wanting to buy a grinder"
+    )
+    suite.assert_found("place_order", "ring these up and charge the customer")
+    suite.assert_found("place_order", "order this for me with standard shipping")
     suite.assert_found("place_order", "我要买两包咖啡豆")
     suite.assert_found("place_order", "帮这位顾客下个单")
-    suite.assert_found("place_order", "用我的优惠券结账")
-    suite.assert_found("place_order", "来一台磨豆机，要加急配送")
-    suite.assert_found("place_order", "拍三个杯子寄到我家")
+    suite.assert_found("place_order", "这几件商品用优惠券结账")
+    suite.assert_found("place_order", "能买一个磨豆机走加急配送吗")
+    suite.assert_found("place_order", "就要这三个杯子了，寄到我家")
 
 
 def test_calling_query_order() -> None:
@@ -255,7 +272,7 @@ def test_calling_query_order() -> None:
 
 
 def test_finding_query_order() -> None:
-    suite.assert_found("query_order", "What's happening with order 10482?", within=8)
+    suite.assert_found("query_order", "Give me the rundown on ORD-73104", within=8)
     suite.assert_found(
         "query_order",
         (
@@ -263,14 +280,15 @@ def test_finding_query_order() -> None:
             "order number."
         ),
     )
-    suite.assert_found("query_order", "What's the status of my order?")
-    suite.assert_found("query_order", "Has my purchase shipped yet?")
-    suite.assert_found("query_order", "Show what was in this order")
-    suite.assert_found("query_order", "How much did I pay for that purchase?")
-    suite.assert_found("query_order", "Which address is this order going to?")
-    suite.assert_found("query_order", "Pull up the details for this order number")
-    suite.assert_found("query_order", "查一下我的订单状态")
+    suite.assert_found("query_order", "what's happening with my order?")
+    suite.assert_found("query_order", "has my purchase shipped yet?")
+    suite.assert_found("query_order", "how much did I pay for that purchase?")
+    suite.assert_found("query_order", "which address is this purchase going to?")
+    suite.assert_found(
+        "query_order", "why was this one cancelled? here's the confirmation number"
+    )
+    suite.assert_found("query_order", "帮我查一下这个订单的状态")
     suite.assert_found("query_order", "我买的东西发货了吗")
     suite.assert_found("query_order", "这一单都买了些什么")
-    suite.assert_found("query_order", "这个订单付了多少钱")
-    suite.assert_found("query_order", "按订单号看看详情")
+    suite.assert_found("query_order", "这笔订单付了多少钱")
+    suite.assert_found("query_order", "下单好几天没动静，看看怎么回事")

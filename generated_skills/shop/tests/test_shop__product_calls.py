@@ -25,27 +25,33 @@ def test_calling_adjust_stock() -> None:
 
 
 def test_finding_adjust_stock() -> None:
-    suite.assert_found("adjust_stock", "Log a restock of 24 units for P-305", within=8)
+    suite.assert_found(
+        "adjust_stock", "Book in 36 more of PRD-118 as a restock", within=8
+    )
     suite.assert_found(
         "adjust_stock",
         (
-            "The user wants to adjust one product's stock, adding or removing "
-            "units after a restock, damage or recount."
+            "The user wants to add or remove one product's stock for a supplier "
+            "delivery, damaged goods or a miscount."
         ),
     )
-    suite.assert_found("adjust_stock", "Add 50 bags of beans to inventory")
-    suite.assert_found("adjust_stock", "The supplier just delivered more kettles")
-    suite.assert_found("adjust_stock", "Write off three broken mugs")
-    suite.assert_found("adjust_stock", "Our shelf count is two short of the system")
-    suite.assert_found("adjust_stock", "How do I correct an inventory miscount?")
-    suite.assert_found("adjust_stock", "Book in the new pallet of grinders")
-    suite.assert_found("adjust_stock", "Adjust the stock down by five")
-    suite.assert_found("adjust_stock", "Some cups got smashed in the warehouse")
-    suite.assert_found("adjust_stock", "新到五十包咖啡豆，登记入库")
-    suite.assert_found("adjust_stock", "仓库摔坏了三个杯子，报损一下")
-    suite.assert_found("adjust_stock", "盘点少了两件，改一下库存")
-    suite.assert_found("adjust_stock", "供应商补货到了，把数量加上")
-    suite.assert_found("adjust_stock", "把这件商品的库存减五个")
+    suite.assert_found("adjust_stock", "the supplier just dropped off fifty more bags")
+    suite.assert_found("adjust_stock", "write off three broken mugs")
+    suite.assert_found("adjust_stock", "add twenty units to inventory")
+    suite.assert_found(
+        "adjust_stock", "our shelf count is two short, correct the system"
+    )
+    suite.assert_found("adjust_stock", "can you log a restock for this SKU?")
+    suite.assert_found("adjust_stock", "deduct the water-damaged ones from stock")
+    suite.assert_found("adjust_stock", "how do I fix a wrong inventory quantity?")
+    suite.assert_found(
+        "adjust_stock", "bump up the on-hand number after today's recount"
+    )
+    suite.assert_found("adjust_stock", "供应商到了五十件货，登记入库")
+    suite.assert_found("adjust_stock", "摔坏了三个杯子，帮我报损")
+    suite.assert_found("adjust_stock", "盘点发现少了两件，改一下数量")
+    suite.assert_found("adjust_stock", "给这款商品加二十个库存")
+    suite.assert_found("adjust_stock", "库存数记错了，能更正吗")
 
 
 def test_calling_check_stock() -> None:
@@ -56,23 +62,27 @@ def test_calling_check_stock() -> None:
 
 
 def test_finding_check_stock() -> None:
+    suite.assert_found("check_stock", "Any PRD-230 still on the shelves?", within=8)
     suite.assert_found(
         "check_stock",
-        "The user wants to check how many units of one product are in stock.",
+        (
+            "The user wants to check whether one product is in stock or sold "
+            "out, and how many units are left."
+        ),
     )
-    suite.assert_found("check_stock", "Is this in stock?")
-    suite.assert_found("check_stock", "How many mugs are left?")
-    suite.assert_found("check_stock", "Has the grinder sold out?")
+    suite.assert_found("check_stock", "is this item available right now?")
+    suite.assert_found("check_stock", "how many do we have left?")
+    suite.assert_found("check_stock", "is that grinder sold out?")
+    suite.assert_found("check_stock", "check the inventory level for this SKU")
     suite.assert_found("check_stock", "I need twenty of these, do you have enough?")
-    suite.assert_found("check_stock", "Check the inventory on this item")
-    suite.assert_found("check_stock", "Is that kettle available right now?")
-    suite.assert_found("check_stock", "Are we running low on these beans?")
-    suite.assert_found("check_stock", "Tell me the quantity on hand")
+    suite.assert_found("check_stock", "are the mugs back in stock?")
+    suite.assert_found("check_stock", "tell me the quantity on hand")
+    suite.assert_found("check_stock", "looks like we might be running low on this one")
     suite.assert_found("check_stock", "这个还有货吗")
-    suite.assert_found("check_stock", "杯子还剩多少个")
-    suite.assert_found("check_stock", "这款是不是卖完了")
-    suite.assert_found("check_stock", "查一下这件商品的库存")
-    suite.assert_found("check_stock", "我要二十件，现货够不够")
+    suite.assert_found("check_stock", "查一下这款还剩多少件")
+    suite.assert_found("check_stock", "这个杯子是不是卖光了")
+    suite.assert_found("check_stock", "我想要二十个，库存够不够")
+    suite.assert_found("check_stock", "看看这件商品有没有现货")
 
 
 def test_calling_get_product() -> None:
@@ -83,26 +93,27 @@ def test_calling_get_product() -> None:
 
 
 def test_finding_get_product() -> None:
-    suite.assert_found("get_product", "Tell me about product P-118", within=8)
+    suite.assert_found(
+        "get_product", "What exactly is PRD-412 and what does it go for?", within=8
+    )
     suite.assert_found(
         "get_product",
         (
-            "The user wants to get one product's details: what it is, its price "
-            "and its weight."
+            "The user wants to get one product's details by its ID: what it is, "
+            "costs and weighs."
         ),
     )
-    suite.assert_found("get_product", "How much does this item cost?")
-    suite.assert_found("get_product", "What does this grinder weigh?")
-    suite.assert_found("get_product", "Show the details for this product")
-    suite.assert_found("get_product", "I have a SKU and don't know what it is")
-    suite.assert_found("get_product", "Which category is this item in?")
-    suite.assert_found("get_product", "Give me the specs on that kettle")
-    suite.assert_found("get_product", "Price check on this one, please")
-    suite.assert_found("get_product", "Open the listing for this item number")
-    suite.assert_found("get_product", "这个商品多少钱")
-    suite.assert_found("get_product", "这台磨豆机有多重")
-    suite.assert_found("get_product", "看一下这件商品的详情")
-    suite.assert_found("get_product", "这个货号是什么东西")
+    suite.assert_found("get_product", "how much does this item cost?")
+    suite.assert_found("get_product", "tell me more about this product")
+    suite.assert_found("get_product", "how heavy is this one?")
+    suite.assert_found("get_product", "what item does this SKU refer to?")
+    suite.assert_found("get_product", "open the listing for this article number")
+    suite.assert_found("get_product", "which category is this item in?")
+    suite.assert_found("get_product", "a shopper is asking the price of this one")
+    suite.assert_found("get_product", "这件商品多少钱")
+    suite.assert_found("get_product", "看一下这个产品的详情")
+    suite.assert_found("get_product", "这个东西有多重")
+    suite.assert_found("get_product", "这个货号对应的是什么")
     suite.assert_found("get_product", "这款属于哪个分类")
 
 
@@ -117,7 +128,9 @@ def test_calling_list_products() -> None:
 
 def test_finding_list_products() -> None:
     suite.assert_found(
-        "list_products", "Find anything called espresso under coffee", within=8
+        "list_products",
+        "Look through the equipment section for anything called dripper",
+        within=8,
     )
     suite.assert_found(
         "list_products",
@@ -126,16 +139,15 @@ def test_finding_list_products() -> None:
             "category, with prices."
         ),
     )
-    suite.assert_found("list_products", "What do you sell?")
-    suite.assert_found("list_products", "Show me your coffees and their prices")
-    suite.assert_found("list_products", "Do you carry grinders?")
-    suite.assert_found("list_products", "I'm looking for a mug as a gift")
-    suite.assert_found("list_products", "Browse the tableware section")
-    suite.assert_found("list_products", "Search the catalog for kettles")
-    suite.assert_found("list_products", "What brewing equipment can I choose from?")
-    suite.assert_found("list_products", "Let me see the full price list")
+    suite.assert_found("list_products", "what do you sell?")
+    suite.assert_found("list_products", "do you carry any grinders?")
+    suite.assert_found("list_products", "I'm shopping for some new mugs")
+    suite.assert_found("list_products", "browse the brewing equipment range")
+    suite.assert_found("list_products", "search the catalog for a kettle")
+    suite.assert_found("list_products", "give me a price list for your tableware")
+    suite.assert_found("list_products", "find items with espresso in the name")
     suite.assert_found("list_products", "你们店都卖些什么")
-    suite.assert_found("list_products", "看看有哪些咖啡豆")
-    suite.assert_found("list_products", "有没有卖磨豆机的")
+    suite.assert_found("list_products", "看看有哪些咖啡")
     suite.assert_found("list_products", "搜一下手冲壶")
-    suite.assert_found("list_products", "把餐具类的商品和价格列出来")
+    suite.assert_found("list_products", "我想挑几个杯子，有什么款式")
+    suite.assert_found("list_products", "把餐具类商品和价格列出来")

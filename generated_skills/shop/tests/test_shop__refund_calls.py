@@ -28,28 +28,31 @@ def test_calling_create_refund() -> None:
 def test_finding_create_refund() -> None:
     suite.assert_found(
         "create_refund",
-        "Send 1200 cents back on order 10601 for a chipped mug",
+        ("Send 1250 cents back to the buyer of ORD-55812, reason: scratched lid"),
         within=8,
     )
     suite.assert_found(
         "create_refund",
-        ("The user wants to refund a customer some or all of the money for one order."),
+        (
+            "The user wants to refund a customer some or all of their money for "
+            "one order."
+        ),
     )
     suite.assert_found("create_refund", "I want my money back")
-    suite.assert_found("create_refund", "Refund this order in full")
+    suite.assert_found("create_refund", "refund this order in full")
+    suite.assert_found("create_refund", "can we pay the buyer back ten dollars?")
+    suite.assert_found("create_refund", "we overcharged her, give back the difference")
+    suite.assert_found("create_refund", "reimburse him for the chipped cup")
+    suite.assert_found("create_refund", "issue a partial refund for the late delivery")
     suite.assert_found(
-        "create_refund", "Give the customer $5 back for the late delivery"
+        "create_refund", "the purchase was cancelled, now repay the customer"
     )
-    suite.assert_found("create_refund", "Can I get a partial refund?")
-    suite.assert_found("create_refund", "We overcharged her, pay back the difference")
-    suite.assert_found("create_refund", "The return arrived, so reimburse the buyer")
-    suite.assert_found("create_refund", "My order was cancelled, now repay me")
-    suite.assert_found("create_refund", "Reverse the charge on this purchase")
-    suite.assert_found("create_refund", "我要退款")
-    suite.assert_found("create_refund", "把这单的钱全退给顾客")
-    suite.assert_found("create_refund", "能先退一部分钱吗")
-    suite.assert_found("create_refund", "多收了十块，把差价退回去")
-    suite.assert_found("create_refund", "退货收到了，把钱退给买家吧")
+    suite.assert_found("create_refund", "reverse the charge on this sale")
+    suite.assert_found("create_refund", "把钱退给我")
+    suite.assert_found("create_refund", "给这个订单全额退款")
+    suite.assert_found("create_refund", "能先退顾客十块钱吗")
+    suite.assert_found("create_refund", "多收了买家的钱，把差价退回去")
+    suite.assert_found("create_refund", "订单已经取消了，把货款退还给他")
 
 
 def test_calling_get_refund() -> None:
@@ -60,23 +63,30 @@ def test_calling_get_refund() -> None:
 
 
 def test_finding_get_refund() -> None:
-    suite.assert_found("get_refund", "Tell me about refund RF-88", within=8)
+    suite.assert_found("get_refund", "What's the story behind REF-80231?", within=8)
     suite.assert_found(
         "get_refund",
-        ("The user wants to get one refund's amount, date and reason by its ID."),
+        (
+            "The user wants to get one refund by its ID: how much it was, and "
+            "when and why it was paid."
+        ),
     )
-    suite.assert_found("get_refund", "How much was this refund for?")
-    suite.assert_found("get_refund", "When was that reimbursement paid?")
-    suite.assert_found("get_refund", "Look up this refund number")
-    suite.assert_found("get_refund", "Why did we make this particular repayment?")
-    suite.assert_found("get_refund", "I have a refund reference and need the details")
-    suite.assert_found("get_refund", "Which order does this refund belong to?")
-    suite.assert_found("get_refund", "Show the reason recorded on that refund")
-    suite.assert_found("get_refund", "Open the record for this one payback")
+    suite.assert_found("get_refund", "how much was this refund for?")
+    suite.assert_found("get_refund", "when was that reimbursement paid?")
+    suite.assert_found("get_refund", "why did we make this particular repayment?")
+    suite.assert_found("get_refund", "look up this refund number")
+    suite.assert_found("get_refund", "which order does this reimbursement belong to?")
+    suite.assert_found(
+        "get_refund", "I have a money-back reference and need the details"
+    )
+    suite.assert_found("get_refund", "open the record for that one repayment")
+    suite.assert_found(
+        "get_refund", "a buyer is querying the amount on this reimbursement ID"
+    )
     suite.assert_found("get_refund", "这笔退款退了多少钱")
     suite.assert_found("get_refund", "按退款单号查一下详情")
     suite.assert_found("get_refund", "那笔钱是什么时候退的")
-    suite.assert_found("get_refund", "这笔退款的原因是什么")
+    suite.assert_found("get_refund", "这笔款当时为什么退")
     suite.assert_found("get_refund", "这个退款编号对应哪个订单")
 
 
@@ -91,27 +101,23 @@ def test_calling_list_refunds() -> None:
 
 def test_finding_list_refunds() -> None:
     suite.assert_found(
-        "list_refunds", "Every repayment made against order 10622, please", within=8
-    )
-    suite.assert_found(
         "list_refunds",
         (
-            "The user wants to list refunds already paid, for one order or "
-            "across the shop."
+            "The user wants to list the refunds already paid back, for one order "
+            "or across the whole shop."
         ),
     )
-    suite.assert_found("list_refunds", "Show all the refunds we've paid")
-    suite.assert_found("list_refunds", "Has this order been refunded already?")
-    suite.assert_found("list_refunds", "What money have we given back to customers?")
+    suite.assert_found("list_refunds", "what money have we paid back to customers?")
+    suite.assert_found("list_refunds", "I'm doing the books and need every repayment")
     suite.assert_found(
-        "list_refunds", "I'm doing the books and need every reimbursement"
+        "list_refunds", "did we already give this buyer's money back for that order?"
     )
-    suite.assert_found("list_refunds", "List the refunds on this purchase")
-    suite.assert_found("list_refunds", "Did we pay this order back twice?")
-    suite.assert_found("list_refunds", "Pull up the shop's refund history")
-    suite.assert_found("list_refunds", "How much has gone back on this order so far?")
+    suite.assert_found("list_refunds", "how many times was this sale credited back?")
+    suite.assert_found(
+        "list_refunds", "go through past reimbursements with their amounts and reasons"
+    )
     suite.assert_found("list_refunds", "看看店里所有的退款记录")
-    suite.assert_found("list_refunds", "这个订单退过款吗")
-    suite.assert_found("list_refunds", "这单一共退了几笔钱")
-    suite.assert_found("list_refunds", "对账要用，把退款明细列出来")
-    suite.assert_found("list_refunds", "我们都给顾客退过哪些钱")
+    suite.assert_found("list_refunds", "这个订单退过钱没有")
+    suite.assert_found("list_refunds", "我们都给顾客退了哪些钱")
+    suite.assert_found("list_refunds", "要对账，把退款流水列出来")
+    suite.assert_found("list_refunds", "这一单前后退过几次款")

@@ -17,29 +17,30 @@ def test_calling_get_return() -> None:
 
 
 def test_finding_get_return() -> None:
-    suite.assert_found("get_return", "Any news on return RT-52?", within=8)
+    suite.assert_found("get_return", "Any news on RET-62045?", within=8)
     suite.assert_found(
         "get_return",
         (
-            "The user wants to check on one return, to see whether the goods "
-            "have reached the shop."
+            "The user wants to check on one return and see whether the goods "
+            "sent back have reached the shop."
         ),
     )
-    suite.assert_found("get_return", "Did you receive what I sent back?")
-    suite.assert_found("get_return", "Check the status of my return")
-    suite.assert_found("get_return", "Has the returned grinder reached the warehouse?")
-    suite.assert_found("get_return", "I mailed it back last week and heard nothing")
-    suite.assert_found("get_return", "Look up this RMA number")
+    suite.assert_found("get_return", "did you get the stuff I sent back?")
+    suite.assert_found("get_return", "what's the status of my return?")
+    suite.assert_found("get_return", "look up this RMA number")
     suite.assert_found(
-        "get_return", "What reason did the customer give on this return?"
+        "get_return", "have the customer's returned goods reached us yet?"
     )
-    suite.assert_found("get_return", "When was this return opened?")
-    suite.assert_found("get_return", "Are those goods back with us yet?")
-    suite.assert_found("get_return", "我退的货你们收到了吗")
+    suite.assert_found("get_return", "I mailed it back last week and heard nothing")
+    suite.assert_found("get_return", "when was this send-back request opened?")
+    suite.assert_found(
+        "get_return", "see if the warehouse received the items coming back"
+    )
+    suite.assert_found("get_return", "我寄回去的东西你们收到了吗")
     suite.assert_found("get_return", "查一下退货进度")
-    suite.assert_found("get_return", "寄回去的东西到仓库没有")
-    suite.assert_found("get_return", "这个退货单现在是什么状态")
-    suite.assert_found("get_return", "上周退回去的，怎么还没消息")
+    suite.assert_found("get_return", "顾客退的货到店了没有")
+    suite.assert_found("get_return", "退回去一周了还没消息")
+    suite.assert_found("get_return", "看看这张退货单的状态和原因")
 
 
 def test_calling_request_return() -> None:
@@ -63,26 +64,31 @@ def test_calling_request_return() -> None:
 
 def test_finding_request_return() -> None:
     suite.assert_found(
-        "request_return", "Order 10644 came damaged and needs to go back", within=8
+        "request_return",
+        (
+            "ORD-41190 turned up damaged and needs to go back, add the comment: "
+            "carafe is cracked"
+        ),
+        within=8,
     )
     suite.assert_found(
         "request_return",
         (
-            "The user wants to request a return of a whole delivered order that "
-            "is damaged, wrong or unwanted."
+            "The user wants to request a return, sending back a whole delivered "
+            "order that is damaged, wrong or unwanted."
         ),
     )
-    suite.assert_found("request_return", "My grinder arrived broken")
-    suite.assert_found("request_return", "Start a return for this order")
+    suite.assert_found("request_return", "you delivered the wrong item")
+    suite.assert_found("request_return", "start a return for this purchase")
     suite.assert_found(
-        "request_return", "It came yesterday but I don't want it anymore"
+        "request_return", "it came yesterday but I don't want it anymore"
     )
-    suite.assert_found("request_return", "How do I return what was delivered?")
+    suite.assert_found("request_return", "open an RMA for this delivered order")
     suite.assert_found(
-        "request_return", "The mugs showed up cracked, please take them back"
+        "request_return", "the buyer got the goods and wants to mail them back"
     )
-    suite.assert_found("request_return", "我要退货")
-    suite.assert_found("request_return", "收到的杯子是碎的，想寄回去")
-    suite.assert_found("request_return", "发错东西了，怎么退回")
-    suite.assert_found("request_return", "货到了但不想要了")
-    suite.assert_found("request_return", "帮顾客申请整单退货")
+    suite.assert_found("request_return", "我要申请退货")
+    suite.assert_found("request_return", "收到的东西是坏的，想寄回去")
+    suite.assert_found("request_return", "你们发错货了，我要退回")
+    suite.assert_found("request_return", "货到了但不想要了，怎么退")
+    suite.assert_found("request_return", "帮顾客把已签收的这单办个退货")

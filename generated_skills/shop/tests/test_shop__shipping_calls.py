@@ -18,30 +18,32 @@ def test_calling_quote_shipping() -> None:
 
 def test_finding_quote_shipping() -> None:
     suite.assert_found(
-        "quote_shipping", "Price up sending 1500 grams by express", within=8
+        "quote_shipping", "Price up an 1800 gram parcel going express", within=8
     )
     suite.assert_found(
         "quote_shipping",
         (
-            "The user wants a quote of shipping cost and delivery time for a "
+            "The user wants a quote of the shipping cost and delivery time for a "
             "parcel of a given weight."
         ),
     )
-    suite.assert_found("quote_shipping", "How much is delivery?")
-    suite.assert_found("quote_shipping", "What's the postage on a two kilo box?")
-    suite.assert_found("quote_shipping", "How many days does standard shipping take?")
-    suite.assert_found("quote_shipping", "Quote me express for 500 grams")
+    suite.assert_found("quote_shipping", "how much is delivery?")
+    suite.assert_found("quote_shipping", "what's the postage for a two kilo box?")
+    suite.assert_found("quote_shipping", "how many days does standard shipping take?")
+    suite.assert_found("quote_shipping", "estimate the express fee for this weight")
     suite.assert_found(
-        "quote_shipping", "I need it fast, what would that cost to send?"
+        "quote_shipping", "I need it fast, what would rush delivery cost?"
     )
-    suite.assert_found("quote_shipping", "Estimate the freight charge before I buy")
-    suite.assert_found("quote_shipping", "Work out the delivery fee for this weight")
-    suite.assert_found("quote_shipping", "What are your rates for a heavy parcel?")
+    suite.assert_found("quote_shipping", "give me a shipping quote for 500 grams")
+    suite.assert_found("quote_shipping", "work out the mailing charge before I buy")
+    suite.assert_found(
+        "quote_shipping", "what would you charge to send something this heavy?"
+    )
     suite.assert_found("quote_shipping", "运费要多少钱")
     suite.assert_found("quote_shipping", "两公斤的包裹邮费怎么算")
     suite.assert_found("quote_shipping", "普通配送一般几天能到")
-    suite.assert_found("quote_shipping", "寄加急要花多少")
-    suite.assert_found("quote_shipping", "下单前帮我估一下快递费")
+    suite.assert_found("quote_shipping", "我急着要，加急得花多少钱")
+    suite.assert_found("quote_shipping", "帮我估一下五百克的快递费")
 
 
 def test_calling_ship_order() -> None:
@@ -54,28 +56,29 @@ def test_calling_ship_order() -> None:
 
 
 def test_finding_ship_order() -> None:
-    suite.assert_found("ship_order", "Send order 10671 off via postal", within=8)
+    suite.assert_found(
+        "ship_order", "Release ORD-88342 to the postal carrier", within=8
+    )
     suite.assert_found(
         "ship_order",
         (
-            "The user wants to ship one paid order by handing it to a carrier "
-            "and getting a tracking number."
+            "The user wants to ship one paid order, handing it to a carrier and "
+            "getting its tracking number."
         ),
     )
-    suite.assert_found("ship_order", "Dispatch it by courier")
-    suite.assert_found("ship_order", "The box is packed and ready to go out")
-    suite.assert_found("ship_order", "Mark this purchase as sent")
-    suite.assert_found("ship_order", "Can we send this one out by freight?")
-    suite.assert_found(
-        "ship_order", "Fulfill the order and give me its tracking number"
-    )
-    suite.assert_found("ship_order", "Hand this parcel over to the postal service")
-    suite.assert_found("ship_order", "Get this paid order out the door")
-    suite.assert_found("ship_order", "把这个订单发货")
-    suite.assert_found("ship_order", "打包好了，交给快递吧")
-    suite.assert_found("ship_order", "这单走邮政寄出去")
+    suite.assert_found("ship_order", "send this order out today")
+    suite.assert_found("ship_order", "dispatch the package by courier")
+    suite.assert_found("ship_order", "it's packed and paid, ready to go")
+    suite.assert_found("ship_order", "mark this purchase as shipped")
+    suite.assert_found("ship_order", "can you hand this one to the freight carrier?")
+    suite.assert_found("ship_order", "fulfill this sale and give me a tracking number")
+    suite.assert_found("ship_order", "put the customer's parcel in the post")
+    suite.assert_found("ship_order", "get this box out the door")
+    suite.assert_found("ship_order", "给这个订单发货")
+    suite.assert_found("ship_order", "这单打包好了，交给快递吧")
+    suite.assert_found("ship_order", "能走邮政把这单寄出去吗")
     suite.assert_found("ship_order", "安排出库并生成运单号")
-    suite.assert_found("ship_order", "这单已付款，用货运发走")
+    suite.assert_found("ship_order", "顾客已经付款了，走货运发出去")
 
 
 def test_calling_track_shipment() -> None:
@@ -86,25 +89,27 @@ def test_calling_track_shipment() -> None:
 
 
 def test_finding_track_shipment() -> None:
+    suite.assert_found("track_shipment", "How far has TRK-771204 got?", within=8)
     suite.assert_found("track_shipment", "when will my delivery come")
     suite.assert_found(
         "track_shipment",
         (
-            "The user wants to track one shipment by tracking number, to see "
-            "where the parcel is."
+            "The user wants to track one parcel by tracking number, seeing where "
+            "it is and whether it has arrived."
         ),
     )
-    suite.assert_found("track_shipment", "Where is my package?")
-    suite.assert_found("track_shipment", "Has the box been delivered yet?")
-    suite.assert_found("track_shipment", "My delivery still hasn't turned up")
+    suite.assert_found("track_shipment", "where is my package?")
+    suite.assert_found("track_shipment", "has the parcel been delivered yet?")
+    suite.assert_found("track_shipment", "trace this tracking number for me")
     suite.assert_found(
-        "track_shipment", "Show the latest scans for this tracking number"
+        "track_shipment", "my box was sent days ago and still isn't here"
     )
-    suite.assert_found("track_shipment", "Which carrier has my package?")
-    suite.assert_found("track_shipment", "Is my shipment still in transit?")
-    suite.assert_found("track_shipment", "Follow this parcel's journey so far")
+    suite.assert_found("track_shipment", "show the latest carrier scans")
+    suite.assert_found("track_shipment", "which carrier has my shipment right now?")
+    suite.assert_found("track_shipment", "is my delivery still in transit?")
+    suite.assert_found("track_shipment", "follow this consignment's journey so far")
     suite.assert_found("track_shipment", "我的快递到哪了")
-    suite.assert_found("track_shipment", "查一下物流信息")
-    suite.assert_found("track_shipment", "这个运单号签收了吗")
-    suite.assert_found("track_shipment", "包裹怎么还没送到")
-    suite.assert_found("track_shipment", "看看这个快递单号的轨迹")
+    suite.assert_found("track_shipment", "用运单号查一下物流")
+    suite.assert_found("track_shipment", "包裹送到了没有")
+    suite.assert_found("track_shipment", "寄出好几天了还没收到件")
+    suite.assert_found("track_shipment", "看看这个件的最新运输轨迹")
