@@ -79,9 +79,7 @@ def answer_to(text, drafts):
 
 
 def model(drafts=GOOD, check=APPROVAL):
-    return speaking(
-        lambda prompt: answer_to(prompt.text, drafts) if prompt.task == "SkillDrafts" else check
-    )
+    return speaking(lambda prompt: answer_to(prompt.text, drafts) if prompt.task == "SkillDrafts" else check)
 
 
 def draft(package, server, *options, skills=tuple(GOOD), llm="scripted"):
