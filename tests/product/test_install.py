@@ -116,7 +116,8 @@ def test_a_generated_wheel_installs_type_checks_serves_and_passes_its_tests(exte
     run(Path(sys.executable).with_name("skillgen"), *generate, cwd=tmp_path)
     shutil.copytree(extended_shop / "custom", project / "custom")
     (project / ".gitignore").write_text("*.pem\n*.json\n")
-    secrets = [".env", "notes.txt", "custom/.env", "custom/key.pem"]
+    (tmp_path / ".gitignore").write_text("*.key\n")
+    secrets = [".env", "notes.txt", "custom/.env", "custom/key.pem", "custom/tls.key"]
     for name in secrets:
         (project / name).write_text("secret")
     elsewhere.mkdir()

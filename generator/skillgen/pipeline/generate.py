@@ -142,7 +142,11 @@ class Generation:
             **dict(plan.history),
             files=hashes,
         )
-        starters = {OVERRIDES_FILE: fill(OVERRIDES_FILE, skill=plan.skills[0]), ".gitattributes": fill("gitattributes")}
+        starters = {
+            OVERRIDES_FILE: fill(OVERRIDES_FILE, skill=plan.skills[0]),
+            ".gitattributes": fill("gitattributes"),
+            ".gitignore": fill("gitignore"),
+        }
         if self.is_project:
             starters[PROJECT_FILE] = project_starter(self.name)
         replacing = {DRAFTS_FILE: self._drafts_text(stored)} if stored != self.stored_drafts else {}

@@ -123,11 +123,18 @@ def test_derived_files_are_marked_and_reviewed_ones_are_not(clone):
     calls = {"test_notes__notes_calls.py", "test_notes__pins_calls.py"}
     assert unmarked == skills | calls | {
         ".gitattributes",
+        ".gitignore",
         "README.md",
         "__init__.py",
         "_api.py",
         "overrides.yaml",
     }
+
+
+def test_compiled_files_are_not_committed(clone):
+    (module,) = clone.git("ls-files", "out/*/_api.py").split()
+    compiled = module.replace("_api.py", "__pycache__/_api.cpython-311.pyc")
+    assert clone.git("check-ignore", "--verbose", compiled).startswith(module.replace("_api.py", ".gitignore:"))
 
 
 def test_the_pre_commit_hook_stops_a_stale_package(clone, tmp_path):
