@@ -1,12 +1,12 @@
 """The settings that a package's README lists, and the credential that it leads with."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from skillgen.emit.literals import code_span, markdown
-from skillgen.plan.model import Plan
+from skillgen.plan.model import Plan, SkillPlan
 from skillgen_runtime.contract import Scheme
 from skillgen_runtime.language import env_name
 
@@ -39,15 +39,20 @@ class Setting(NamedTuple):
 
 
 class ReadmeSettings(NamedTuple):
-    """`sign_in` is the credential to set, which may have several parts. `others` are the alternatives to it."""
+    """`sign_in` is the credential to set, which may have several parts. `others` are the alternatives to it.
+
+    `also_needed` has the variables of each further credential, with the skills that need it in place of `sign_in`.
+    """
 
     sign_in: list[Setting]
     address: list[Setting]
     others: list[Setting]
+    also_needed: dict[tuple[str, ...], list[str]]
 
 
 def settings_of(plan: Plan) -> ReadmeSettings:
-    leading, sign_in, others = _leading_schemes(plan), [], []
+    ranked, sign_in, others = _ranked_alternatives(plan), [], []
+    leading = ranked[0] if ranked else ()
     for name, scheme in plan.schemes.items():
         option = f"credentials[{name!r}]"
         is_fallback = name == plan.fallback_scheme
@@ -59,15 +64,28 @@ def settings_of(plan: Plan) -> ReadmeSettings:
             others.append(Setting(scheme.env, option, meaning))
         for key, text in _detail_meanings(scheme).items():
             others.append(Setting(env_name(scheme.env, key), f"{option}[{key!r}]", text))
-    return ReadmeSettings(sign_in, list(_address_settings(plan)), others)
+    return ReadmeSettings(sign_in, list(_address_settings(plan)), others, _also_needed(plan, ranked))
 
 
-def _leading_schemes(plan: Plan) -> tuple[str, ...]:
-    """The alternative that most skills accept. Of equals, a token in a header comes before a password or a query."""
-    counts: Counter[tuple[str, ...]] = Counter()
+def _also_needed(plan: Plan, ranked: list[tuple[str, ...]]) -> dict[tuple[str, ...], list[str]]:
+    needed = defaultdict(list)
     for skill in plan.skills:
-        declared = {tuple(sorted(option)) for option in skill.auth or () if option}
-        counts.update(declared or {(field["name"],) for field in skill.policy.credentials})
+        accepted = _alternatives(skill)
+        is_optional = not all(skill.auth or ())
+        if accepted and not is_optional and not any(set(names) <= set(ranked[0]) for names in accepted):
+            best = min(accepted, key=ranked.index)
+            needed[tuple(plan.schemes[name].env for name in best)].append(skill.name)
+    return needed
+
+
+def _alternatives(skill: SkillPlan) -> set[tuple[str, ...]]:
+    declared = {tuple(sorted(option)) for option in skill.auth or () if option}
+    return declared or {(field["name"],) for field in skill.policy.credentials}
+
+
+def _ranked_alternatives(plan: Plan) -> list[tuple[str, ...]]:
+    """First the one that most skills accept. Of equals, a token in a header comes before a password or a query."""
+    counts = Counter(names for skill in plan.skills for names in _alternatives(skill))
 
     def rank(names: tuple[str, ...]) -> tuple[object, ...]:
         schemes = [plan.schemes[name] for name in names]
@@ -76,7 +94,7 @@ def _leading_schemes(plan: Plan) -> tuple[str, ...]:
         kind = max(_KINDS_BY_PREFERENCE.index(one.kind) for one in schemes)
         return -counts[names], not signs_in, len(names), kind, names
 
-    return min(counts, key=rank, default=())
+    return sorted(counts, key=rank)
 
 
 def _address_settings(plan: Plan) -> Iterator[Setting]:

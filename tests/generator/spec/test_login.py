@@ -85,6 +85,19 @@ def test_the_readme_leads_with_one_credential(tmp_path):
     assert readme.index("DEMO_BASE_URL") < readme.index("DEMO_BASIC")
 
 
+def test_the_readme_names_the_skills_that_need_another_credential(tmp_path):
+    schemes = {name: {"type": "apiKey", "in": "header", "name": name} for name in ("Token", "Key")}
+    token, key = {"Token": []}, {"Key": []}
+    needs = {"cats": [token], "dogs": [token], "fish": [token], "owls": [key, token], "bees": [key, {}], "rats": [key]}
+    paths = {
+        f"/{noun}": {"get": {"operationId": f"list_{noun}", "security": security, "responses": {"200": {}}}}
+        for noun, security in needs.items()
+    }
+    source = SOURCE | {"components": {"securitySchemes": schemes}, "paths": paths}
+    readme = (generate(source, tmp_path) / "README.md").read_text()
+    assert "To sign in, set `DEMO_TOKEN`.\nFor `list_rats`, set `DEMO_KEY`.\n\n" in readme
+
+
 def test_diff_logs_in_at_one_origin(server, other_server, tmp_path):
     server.answer(guarded({"/old.json": SOURCE, "/new.json": SOURCE}))
     other_server.answer(Reply(body=SOURCE))
