@@ -69,7 +69,8 @@ def make_app(wanted: str = "") -> typer.Typer:
     app = typer.Typer(help=about, no_args_is_help=True, pretty_exceptions_enable=False, callback=_options)
     known = [(name, panel) for panel, commands in _PANELS.items() for name in commands]
     for name, panel in [one for one in known if one[0] == wanted] or known:
-        app.command(name, rich_help_panel=panel)(handling_errors()(_PANELS[panel][name]))
+        settings = {"allow_extra_args": name == "call"}  # `call` refuses them itself, and points to --args
+        app.command(name, rich_help_panel=panel, context_settings=settings)(handling_errors()(_PANELS[panel][name]))
     return app
 
 

@@ -97,6 +97,7 @@ def show(package: options.PackageFolder, skill: options.SkillName, as_json: opti
 
 
 def call(
+    invocation: typer.Context,
     package: options.PackageFolder,
     skill: options.SkillName,
     args: Annotated[
@@ -128,6 +129,8 @@ def call(
     from skillgen_runtime.contract.result import as_text, model_text
     from skillgen_runtime.contract.view.fields import take_fields
 
+    if invocation.args:
+        refuse("""Give the skill's arguments with --args, as in: --args '{"name": "value"}'.""")
     if fields and not for_model:
         refuse("--fields needs --for-model.")
     arguments = read_arguments(args)

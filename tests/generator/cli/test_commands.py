@@ -104,3 +104,8 @@ def test_a_package_given_for_a_document_points_to_update(shop):
 
 def test_list_takes_read_only_as_serve_does(shop):
     assert cli("list", shop, "--read-only").stdout == cli("list", shop, "--effect", "read").stdout != ""
+
+
+def test_arguments_without_their_option_are_pointed_to_it(shop):
+    result = cli("call", shop, "query_order", '{"order_id": "ORD-1001"}')
+    assert (result.exit_code, result.stdout) == (2, "") and "with --args" in result.stderr
