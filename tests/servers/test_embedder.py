@@ -82,7 +82,8 @@ def test_offline_without_the_model_says_so(shop, tmp_path):
 def test_a_worse_use_when_fails_eval_and_the_generated_suite(shop_copy, tmp_path):
     shutil.copytree(ROOT / "generated_skills/shop/custom", shop_copy / "custom")
     cli("eval", shop_copy, "--save-baseline")
-    write(shop_copy / "overrides.yaml", {"skills": {"list_orders": {"use_when": "Use when asked where a parcel is."}}})
+    worse = "Use when asked where my parcel is. Use when a parcel is late. Use when asked where a parcel has got to."
+    write(shop_copy / "overrides.yaml", {"skills": {"quote_shipping": {"use_when": worse}}})
     generate(SPECS / "shop.yaml", tmp_path, name="shop")
     result = cli("eval", shop_copy, "--json")
     assert (result.exit_code, json.loads(result.stdout)["baseline"]["embedders"][0]) == (1, MODEL)
