@@ -118,13 +118,14 @@ def test_a_generated_wheel_installs_type_checks_serves_and_passes_its_tests(exte
     (project / ".gitignore").write_text("*.pem\n*.json\n")
     (tmp_path / ".gitignore").write_text("*.key\n")
     secrets = [".env", "notes.txt", "custom/.env", "custom/key.pem", "custom/tls.key"]
-    for name in secrets:
-        (project / name).write_text("secret")
+    for name in (*secrets, "custom/data.txt"):
+        (project / name).write_text("text")
     elsewhere.mkdir()
     programs = install(f"{as_wheel(project, tmp_path)}[mcp,tests]", elsewhere)
     shutil.rmtree(project)
     (installed,) = programs.parent.glob("lib/*/site-packages/shop")
     assert [name for name in secrets if (installed / name).exists()] == []
+    assert (installed / "custom/data.txt").exists()
     assert not list(installed.parent.glob("*skillgen*"))
 
     python = programs / "python"
