@@ -292,9 +292,14 @@ def test_a_jwt_must_be_for_this_server_and_names_the_user(shop, server, other_se
         (["--http", "--issuer", "https://a.example"], "go together"),
         (["--issuer", "https://a.example"], "need --http"),
         (["--base-url", "nowhere"], "base URL"),
-        (["--port", "99999"], "Cannot listen"),
+        (["--port", "99999"], "65535"),
     ],
 )
 def test_bad_options_are_refused(shop, options, words):
     result = cli("serve", shop, *options)
     assert (result.exit_code, result.stdout) == (2, "") and words in result.stderr
+
+
+def test_a_port_in_use_is_refused(shop, server):
+    result = cli("serve", shop, "--port", server.address.rpartition(":")[2])
+    assert (result.exit_code, result.stdout) == (2, "") and "Cannot listen" in result.stderr
