@@ -75,7 +75,7 @@ class Bench:
             lambda: self.anew(SKILLGEN, "from-openapi", self.document, "--out", "out", "--name", "api"),
             lambda: self.anew(*client, allow=1),  # it exits 1 when it leaves an operation out
         )
-        show("Fresh generation, wall", fresh.wall, "s", "openapi-python-client", peer.wall, 0.6)
+        show("Fresh generation, wall", fresh.wall, "s", "openapi-python-client", peer.wall, 0.5)
         show("  its memory", fresh.megabytes, "MB", "the limit", 600, 1)
         update = partial(self.run, SKILLGEN, "update", self.package)
         same, peer = medians(
@@ -91,7 +91,7 @@ class Bench:
             return update()
 
         show(
-            "Update, one change, CPU", medians(self.runs, after_a_change)[0].cpu, "s", "our generation", fresh.cpu, 0.2
+            "Update, one change, CPU", medians(self.runs, after_a_change)[0].cpu, "s", "our generation", fresh.cpu, 0.25
         )
 
     def reads(self) -> list[dict[str, Any]]:
@@ -115,7 +115,7 @@ class Bench:
             peer = (self.peers / "python", "-c", FASTMCP, self.document, url, self.operation(entry)["operationId"])
             ours, floor = medians(self.runs * 5, lambda: self.run(*call), lambda: self.run(PYTHON, "-c", FLOOR))
             (fastmcp,) = medians(self.runs, lambda: self.run(*peer, dumped(wire).decode()))
-            show("Start to first result, CPU", ours.cpu, "s", "FastMCP", fastmcp.cpu, 0.15)
+            show("Start to first result, CPU", ours.cpu, "s", "FastMCP", fastmcp.cpu, 0.05)
             show("", ours.cpu, "s", "four imports and a client", floor.cpu, 1.9)
             show("  its memory", ours.megabytes, "MB", "the limit", 100, 1)
             self.warm(entry, given, url)
@@ -140,7 +140,7 @@ class Bench:
             partial(timed, lambda: skills.call(entry["name"], given).status == "success"),
             partial(timed, lambda: client.get(address, headers=headers).json() is not None),
         )
-        show("A warm call, CPU", ours.cpu, "ms", "bare httpx2", bare.cpu, 1.5)
+        show("A warm call, CPU", ours.cpu, "ms", "bare httpx2", bare.cpu, 1.35)
 
     def helping(self) -> None:
         commands = (SKILLGEN, "--help"), (PYTHON, "-c", ONE_COMMAND, "--help")
