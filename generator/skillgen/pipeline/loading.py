@@ -30,12 +30,9 @@ class LoadedDocument:
     digests: Sequence[str]
 
     @cached_property
-    def _content_key(self) -> str:
+    def content_key(self) -> str:
         skipped = [found.code for found in self.diagnostics if found.severity == "error"]
         return cache_key(self.bundled.source, self.bundled.public_address, skipped)
-
-    def cache_keys(self, options: Options) -> list[str]:
-        return [self._content_key, *file_keys(options, self.digests)]
 
 
 def login_for(spec: str, header_variables: Mapping[str, str], login_variable: str) -> Login:
@@ -59,7 +56,9 @@ def load_document(request: Options, report: Diagnostics) -> LoadedDocument:
         report=report,
     )
     postgrest.locate(bundled.source, bundled.public_address)
-    self_contained = bundled.is_one_file and not report.found and digests == file_digests(request)
+    # Any other diagnostic may be about a file that is missing, and that file may come.
+    is_sound = all(found.code == "not-served" for found in report.found)
+    self_contained = bundled.is_one_file and is_sound and digests == file_digests(request)
     return LoadedDocument(bundled, report.found, digests if self_contained else ())
 
 
@@ -79,11 +78,12 @@ def file_keys(options: Options, digests: Sequence[str]) -> list[str]:
 def record_run(
     cache: BuildCache, loaded: LoadedDocument, options: Options, edits: Mapping[str, bytes], report: Diagnostics
 ) -> None:
-    """Records that the package follows from this document and these `edits`, with the later stages' diagnostics."""
+    """Records that the package follows from this document and these `edits`, with the diagnostics to repeat."""
     from_loading = set(loaded.diagnostics)
     later = [found for found in report.found if found not in from_loading]
-    for key in loaded.cache_keys(options):
-        cache.keep(_run_key(key, edits), (loaded.bundled.name, later))
+    cache.keep(_run_key(loaded.content_key, edits), (loaded.bundled.name, later))
+    for key in file_keys(options, loaded.digests):  # a run that finds this one does not load the document
+        cache.keep(_run_key(key, edits), (loaded.bundled.name, report.found))
 
 
 def replay_run(

@@ -69,7 +69,7 @@ class UpdateRequest:
         keys = file_keys(self.options, file_digests(self.request))
         if replay_run(self.cache, keys, self.snapshot.edits, self.request.spec, self.report):
             return True
-        keys = self.loaded.cache_keys(self.options)
+        keys = [self.loaded.content_key]
         return replay_run(self.cache, keys, read_edits(self.package), self.loaded.bundled.name, self.report)
 
 

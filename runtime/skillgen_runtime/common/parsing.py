@@ -193,12 +193,16 @@ def _normalise(value: Any, name: str, depth: int) -> Any:
         return [
             _normalise(item, name, depth + 1) for item in (sorted(value, key=str) if isinstance(value, set) else value)
         ]
-    found = {
-        _normalise(key, name, 0) if isinstance(key, str) else _key(key, name): _normalise(item, name, depth + 1)
-        for key, item in value.items()
-    }
-    sources: Any = found.get("<<") if isinstance(found.get("<<"), list) else [found.get("<<")]
-    if "<<" in found and sources and all(isinstance(source, dict) for source in sources):
+    found = {}
+    for key, item in value.items():  # most keys and values are ASCII, and a call for each would double the time
+        key = key if type(key) is str and key.isascii() else _key(key, name)
+        found[key] = item if type(item) is str and item.isascii() else _normalise(item, name, depth + 1)
+    return _merged(found) if "<<" in found else found
+
+
+def _merged(found: dict[str, Any]) -> dict[str, Any]:
+    sources = found["<<"] if isinstance(found["<<"], list) else [found["<<"]]
+    if sources and all(isinstance(source, dict) for source in sources):
         del found["<<"]
         for source in sources:
             found = {key: item for key, item in source.items() if key not in found} | found
@@ -206,6 +210,8 @@ def _normalise(value: Any, name: str, depth: int) -> Any:
 
 
 def _key(key: Any, name: str) -> str:
+    if isinstance(key, str):
+        return key.encode(errors="replace").decode()
     return json.dumps(_normalise(key, name, 0) if isinstance(key, int) else key, default=str)
 
 

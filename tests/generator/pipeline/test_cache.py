@@ -108,10 +108,14 @@ def test_a_new_package_is_known_to_be_up_to_date(here, monkeypatch):
 
 def test_a_single_file_is_not_parsed_until_it_or_an_overlay_changes(here, monkeypatch):
     paths = {"/notes": {"get": PATHS["/notes"]["get"], "post": operation("addNote")}}
-    generate(document(paths), here, "--overlay", "overlay.json")
+    generate(document(paths, webhooks={"noteAdded": {}}), here, "--overlay", "overlay.json")
     read = calls(monkeypatch, loading, "read_bundle")
     status, _, warnings = update("--check")
-    assert (status, read) == (0, []) and warnings.startswith("warning[bad-example] openapi.json#/paths")
+    assert (status, read) == (0, [])
+    assert [line.partition(":")[0] for line in warnings.splitlines()] == [
+        "warning[not-served] openapi.json#/webhooks",
+        "warning[bad-example] openapi.json#/paths/~1notes/get",
+    ]
     for file, old, new in (("overlay.json", "week", "year"), ("openapi.json", "limit", "count")):
         edit(here / file, old, new)
         assert update("--check")[0] == 1
