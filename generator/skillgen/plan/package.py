@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
 
+from skillgen.plan.errors import plan_errors
 from skillgen.plan.examples import Examples
 from skillgen.plan.identity.names import resource_of
 from skillgen.plan.identity.naming import Naming, SkillIdentity
@@ -14,7 +15,7 @@ from skillgen.plan.memo_keys import SchemaDigests
 from skillgen.plan.model import Outline, Plan, RequestPlan, RoutingPlan, SkillPlan, WordingPlan
 from skillgen.plan.override_errors import override_place
 from skillgen.plan.paging import PagingRules
-from skillgen.plan.replies import plan_errors, plan_reply, reply_fields
+from skillgen.plan.replies import plan_reply, reply_fields
 from skillgen.plan.request.arguments import plan_request
 from skillgen.plan.request.reserved import with_reserved
 from skillgen.plan.request.row_filters import with_required_filter
@@ -25,7 +26,7 @@ from skillgen.plan.safety.policies import Policies
 from skillgen.plan.safety.secrets import Secrets
 from skillgen.plan.safety.signs import Signs, as_success
 from skillgen.plan.schemas import SchemaView
-from skillgen.plan.wording.arguments import describe_arguments
+from skillgen.plan.wording.arguments import ArgumentDescriber
 from skillgen.plan.wording.cases import starter_cases, unservable_cases
 from skillgen.plan.wording.deprecation import find_successor
 from skillgen.plan.wording.descriptions import describe_skill
@@ -80,6 +81,7 @@ class _Planner:
         hidden = (field.name for fields in self._credentials.values() for field in fields)
         self._schemes, self._fallback = plan_schemes(document, env_name(name), hidden)
         self._examples = Examples(self._inputs.schemas, self._outputs.schemas, self._language)
+        self._arguments = ArgumentDescriber(document, self._inputs, self._overrides, self._language)
         self._keys: dict[str, str] = {}
         self._memo, self._retired = memo, dict(naming.retired)
         self._input_digests = SchemaDigests(self._inputs.schemas, memo)
@@ -253,7 +255,7 @@ class _Planner:
             owner=override.owner or self._overrides.owner,
             hosts=hosts_of(server or self._server),
             server=None if server == self._server else server,
-            request=describe_arguments(outline, texts.suppliers, self._language),
+            request=self._arguments.describe(outline, texts.suppliers),
             routing=texts.routing,
             cases=texts.cases,
             auth=outline.auth,

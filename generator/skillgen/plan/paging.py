@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from skillgen.plan.identity.names import segments
 from skillgen.plan.model import Outline
 from skillgen_runtime.common.media import kind_of
 from skillgen_runtime.contract.paging_fields import PagingField, PagingFields
 from skillgen_runtime.language import paging as names
 from skillgen_runtime.language.paging import fits, plain_name
+from skillgen_runtime.language.words import singular, split
 from skillgen_runtime.schema import Schema, types_in
 from skillgen_runtime.schema.flatten import flatten, without_null
 
@@ -16,9 +18,14 @@ _MAX_DEPTH = 3
 # For arguments whose names say nothing.
 _DESCRIBED_AS = {
     "cursor": re.compile(r"(?i)\b(pagination|paging|continuation|page) (token|cursor|key|marker)|\bnext page\b"),
-    "page": re.compile(r"(?i)^(the )?((results? )?page (number|index)|(number|index) of the page)\b"),
+    "page": re.compile(
+        r"(?i)^(the )?((results? )?page (number|index)|(number|index) of the page)\b|\bnumber of pages to skip"
+    ),
     "offset": re.compile(r"(?i)^(the )?(number of \w+ to skip|(pagination|paging|results?) offset)\b"),
 }
+_PAGE = rf"{names.PAGE}|skippages|(paginate|pagination|paging|(query)?options)page(number)?"
+_OFFSET = rf"{names.OFFSET}|(paginate|pagination|paging)offset|recordindex"
+_OPAQUE = re.compile(r"(?i)\b(token|cursor|opaque)\b|\b(field|returned|value) .*\bresponse\b")
 
 
 class _ReplyField(NamedTuple):
@@ -54,10 +61,12 @@ class PagingRules:
             return True
         arguments = self._arguments(outline)
         is_record = any(field.path == "id" for field in reply)
+        if _is_one_record(outline, reply):
+            return True
         values = [field for field in reply if not {"array", "boolean"} & {*types_in(field.schema)}]
         if is_record:  # its `next_run` or its link to a neighbour is no page
             values = [field for field in values if field.fits(names.NEXT) and not field.fits(names.NEXT_LINK)]
-        rule = _by_cursor(arguments, values) or _by_link(values)
+        rule = _by_cursor(arguments, values) or _by_opaque_offset(arguments, values) or _by_link(values)
         if not rule and "link" in outline.reply.headers and not is_record:
             rule = {"header": "Link"}
         if not rule and (rule := _by_count(arguments)):
@@ -81,6 +90,21 @@ class PagingRules:
             for name, inner in flat["properties"].items():
                 if "." not in name:
                     yield from self._fields(inner, f"{path}.{name}" if path else name, depth + 1)
+
+
+def _is_one_record(outline: Outline, reply: list[_ReplyField]) -> bool:
+    """Whether the reply is a single thing, whose lists are its own fields and say nothing of pages."""
+    if outline.reply.is_list or not outline.reply.subject_fields:
+        return False
+    if any(fits(f"{names.TOTAL}|{names.PAGES}|{names.MORE}|{names.ECHOED_PAGE}", field.name) for field in reply):
+        return False
+    parts = segments(outline.entry)
+    if len(parts) < 2 or "{" not in parts[-1]:
+        return False
+    noun = "".join(map(singular, split(parts[-2])))
+    own_ids = {"id", "gid", "uuid", f"{noun}id"}
+    is_identified = any(plain_name(name) in own_ids for name in outline.reply.subject_fields)
+    return is_identified and not any(field.is_list and fits(names.ITEMS, field.name) for field in reply)
 
 
 def _named(arguments: list[PagingField], pattern: str) -> PagingField | None:
@@ -113,6 +137,22 @@ def _by_cursor(arguments: list[PagingField], values: list[_ReplyField]) -> dict[
     return {"cursor": cursor.place, "next": found[0].path} if found else None
 
 
+def _is_opaque(field: PagingField) -> bool:
+    """Whether a page or an offset is a token from the last reply, which cannot be counted up."""
+    return "string" in types_in(field.schema) and bool(_OPAQUE.search(field.schema.get("description", "")))
+
+
+def _by_opaque_offset(arguments: list[PagingField], values: list[_ReplyField]) -> dict[str, str] | None:
+    """Such a token comes from the reply's field that its description names, or that is named for the next page."""
+    position = _named(arguments, f"{names.OFFSET}|{names.PAGE}")
+    if not position or not _is_opaque(position):
+        return None
+    mentioned = {*map(plain_name, position.schema["description"].split())} - {position.name}
+    found = [one for one in values if one.fits(f".*next(page)?{position.name}")]
+    found += [one for one in values if one.name in mentioned and fits(".*(key|token|cursor|marker)", one.name)]
+    return {"cursor": position.place, "next": found[0].path} if found else None
+
+
 def _by_link(values: list[_ReplyField]) -> dict[str, str] | None:
     for field in values:
         is_url = field.schema.get("format") in ("uri", "url", "uri-reference")
@@ -124,12 +164,12 @@ def _by_link(values: list[_ReplyField]) -> dict[str, str] | None:
 def _by_count(arguments: list[PagingField]) -> dict[str, str] | None:
     start = _named(arguments, names.START) if _named(arguments, names.SIZE) else None
     found = {
-        "page": _named(arguments, names.PAGE),
-        "offset": _named(arguments, names.OFFSET) or (start if start and "integer" in types_in(start.schema) else None),
+        "page": _named(arguments, _PAGE),
+        "offset": _named(arguments, _OFFSET) or (start if start and "integer" in types_in(start.schema) else None),
     }
     if not any(found.values()):
         found = {kind: _described(arguments, kind) for kind in found}
-    return next(({kind: field.place} for kind, field in found.items() if field), None)
+    return next(({kind: field.place} for kind, field in found.items() if field and not _is_opaque(field)), None)
 
 
 def _counted_list(lists: list[_ReplyField], values: list[_ReplyField]) -> dict[str, str]:

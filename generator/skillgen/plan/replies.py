@@ -1,4 +1,4 @@
-"""What an operation answers: its success replies and its errors."""
+"""What an operation answers when it succeeds."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -6,43 +6,16 @@ from typing import Any, NamedTuple, cast
 
 from openapi_pydantic import Example, Header, MediaType, Parameter, Response
 
-from skillgen.plan.identity.names import bare_path, creates_resource, names_a_thing
 from skillgen.plan.model import ReplyPlan
 from skillgen.plan.schemas import SchemaView
-from skillgen.plan.wording.phrases import say
 from skillgen.spec.normalise import Document, OperationEntry
-from skillgen.support.prose import brief
 from skillgen_runtime.common.media import base_type, kind_of
-from skillgen_runtime.contract import Failure, code_for
 from skillgen_runtime.contract.headers import COOKIE_HEADERS, is_always_kept
 from skillgen_runtime.contract.view.masking import is_secret_name
-from skillgen_runtime.language import Language
-from skillgen_runtime.language.words import PREPOSITIONS, singular, split, wordset
+from skillgen_runtime.language.words import split, wordset
 from skillgen_runtime.schema import Schema, types_in
 from skillgen_runtime.schema.flatten import NOTES
 
-# A description made only of these says no more than the status does.
-_STOCK_WORDS = wordset(
-    "bad request unauthorized forbidden not found resource conflict gone error errors internal server service "
-    "unavailable too many requests unprocessable entity validation failed response invalid input the was is a an "
-    "api apierror apinotfound apiforbiddenerror apivalidationerror format empty requires authentication unexpected "
-    "rate limit exceeded http status code related to"
-)
-_PLAIN = (401, 429, 500, 502, 503, 504)  # the runtime's own hint says all there is to say
-_MISSING = re.compile(
-    r"(?i)(?:the |an? )?(?:specified |given |requested )?([a-z][a-z, ]*?)(?: with [\w ]+?)? "
-    r"(?:(?:was |is |were )?not found|does(?: not|n't) exist|(?:could not|cannot) be found)\b"
-)
-_NO_SUCH = re.compile(
-    r"(?i)(?:there is )?(?:no such|no|unknown|(?:could not|cannot|unable to) find(?: the| an?)?) "
-    r"([a-z][a-z ]*?)(?: (?:with|by|for|named|matching|matches|exists?|found|is|was|were)\b|\.|$)"
-)
-_LEAD_IN = re.compile(r"(?i)^(404\W*)?(not found\W+(?=\w))?((returned )?(if|when) )?")
-_ANY_THING = _STOCK_WORDS - {"api", "service", "server"} | wordset(
-    "object item record data page result url path route endpoint id identifier name key entity element "
-    "specified given requested information content match matching value"
-)
-_NOT_NOUNS = PREPOSITIONS | wordset("if when it this that either one no any such returned")
 _ERROR_FIELDS = wordset("code message error errors status detail details description type title fields reason")
 _MAX_ENVELOPES = 3
 _ENVELOPE = re.compile(
@@ -246,59 +219,3 @@ def _form(content_type: str, flat: Schema) -> str:
 
 def _preference(content: _ReplyMedia) -> tuple[int, bool]:
     return ("json", "any", "text", "file").index(content.form), base_type(content.content_type) != "application/json"
-
-
-def plan_errors(
-    entry: OperationEntry, name: str, resource: Sequence[str], label: str, *, reads: bool, language: Language
-) -> dict[int, Failure]:
-    """Each declared error, and "not found" for whatever a path names, whether declared or not."""
-    responses = responses_of(entry)
-    statuses = {int(status) for status in responses if status.isdigit() and status >= "400"}
-    errors = {}
-    path = bare_path(entry)
-    has_placeholder = "{" in path + entry.path.partition("?")[2]
-    is_named = ("{" in path or reads) and names_a_thing(entry, resource) and not creates_resource(entry, name, resource)
-    creates = entry.method == "POST" and "201" in responses  # then the conflict may lie with the new thing
-    for status in sorted(statuses | ({404} if has_placeholder else set())):
-        text = brief(responses[str(status)].description, 200) if status in statuses and status not in _PLAIN else ""
-        meaning = "" if text.isascii() and set(split(text)) <= _STOCK_WORDS | {str(status), *resource} else text
-        code, phrase = code_for(status, reads=reads), None
-        thing = label
-        missing = _other_missing_things(text, resource, path) if code == "NOT_FOUND" else []
-        missing = [one for one in missing if not (reads and _is_listed(one, path))]
-        # At /films/{id} only a film can be missing. A description that says otherwise was copied from elsewhere.
-        if missing and not (reads and is_named and re.fullmatch(r"/\w+/\{id\}", path)):
-            if len(missing) == 1:  # of several, any may be the one
-                code, phrase = "_".join([*split(missing[0]), code]).upper(), "not found"
-                thing = missing[0] if language == "en" else ""
-        elif code == "NOT_FOUND" and is_named:
-            code, phrase = "_".join([*resource, code]).upper(), "not found"
-        elif code == "CONFLICT" and has_placeholder and is_named and not creates:
-            phrase = "conflict"
-        message = say(phrase, language, label=thing) if phrase and thing else None  # or the runtime's general one
-        errors[status] = Failure(code, message, meaning=meaning)
-    return errors
-
-
-def _is_listed(thing: str, path: str) -> bool:
-    """Whether the path lists such things, and so asks for none in particular."""
-    last = path.rstrip("/").rpartition("/")[2]
-    noun = "".join(split(last)[-1:])
-    return "{" not in last and noun != singular(noun) == split(thing)[-1]
-
-
-def _other_missing_things(text: str, resource: Sequence[str], path: str) -> list[str]:
-    """What a 404's description says is missing, unless the resource is among those things."""
-    text = _LEAD_IN.sub("", text)
-    found = _NO_SUCH.match(text) or _MISSING.match(text)
-    if not found or resource[-1] in map(singular, split(found[1])):
-        return []
-    vague = _ANY_THING | ({"api", "service", "server"} - {*map(singular, split(path))})
-    things = []
-    for part in re.split(r",? or |,? and |, ", found[1]):
-        words = [word for word in part.split() if word.lower() not in ("id", "name", "username")]
-        if not 0 < len(words) < 3 or any(singular(word.lower()) in vague | _NOT_NOUNS for word in words):
-            return []
-        *first, last = [word if word.isupper() else word.lower() for word in words]
-        things.append(" ".join([*first, singular(last)]))
-    return things

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import takewhile
 from typing import Any, NamedTuple, cast
 from urllib.parse import unquote
 
@@ -10,12 +11,14 @@ from openapi_pydantic import Link
 from skillgen.plan.identity.names import last_segment, path_pattern, segments
 from skillgen.plan.model import Outline
 from skillgen.plan.replies import responses_of
-from skillgen_runtime.language.words import head_noun, plural, singular, split, wordset
+from skillgen_runtime.language.words import VERBS, head_noun, plural, singular, split, wordset
 from skillgen_runtime.schema import DEFS, Schema
 
 _ID_WORDS = wordset("id gid sid uuid uri arn number no code key sha")
 _SEARCH_WORDS = wordset("q query search keyword term text name")
 _WRAPPERS = wordset("items data results object response reply full compact")
+# The user knows a zip code or a phone number, and needs no skill to look it up.
+_COMMON_KNOWLEDGE = wordset("uri phone mobile zip postal post country state currency language area api card")
 _MAX_SUPPLIERS = 3
 _MAX_CANDIDATES = 200
 _REPLY_DEPTH = 3
@@ -50,7 +53,7 @@ def find_suppliers(outlines: Sequence[Outline], outputs: Mapping[str, Schema]) -
         yielded, path = _yields(outline, outputs), path_pattern(segments(outline.entry))
         for noun, models in yielded.items():
             suppliers[noun].append(_Supplier(_score(outline), outline, models, path))
-        if outline.many and path:
+        if outline.many and path and not outline.entry.path.endswith(("~", "@", "-")):  # /users/~ is the caller
             models = frozenset(name for found in yielded.values() for name in found or ())
             collections[path] = _Supplier(_score(outline) + 1, outline, models, path)
     for listed in suppliers.values():
@@ -94,16 +97,41 @@ def _is_sure(supplier: Outline, outline: Outline, argument: str, noun: str, pare
         return False
     if outline.name.startswith(("create_", "add_")) and split(argument) == ["id"] and "{" not in outline.entry.path:
         return False  # the new thing's own
+    arg = outline.request.arguments[argument]
+    thing, words = _thing(arg.name or ""), split(arg.name or "")
+    if any(supplier.request.arguments[name].name == arg.name for name in supplier.request.wanted) and thing:
+        return False  # it needs the very value
     if parent and (supplier is parent.outline or not finds_by_name(supplier)):
-        return supplier is parent.outline
-    if split(argument)[-1:] != ["id"] and len(split(argument)) > 1 and argument in supplier.reply.subject_fields:
-        return True
-    arg, nouns = outline.request.arguments[argument], supplier.identity.id.split("_")[1:]
-    thing = _thing(arg.name or "")
-    if arg.location == "path" and not _is_named_for(outline, [singular(word) for word in nouns if word != "all"]):
+        return supplier is parent.outline and _holds(supplier, arg.name or "")
+    if words[-1] in ("uri", "code", "number", "no", "key") and _COMMON_KNOWLEDGE.intersection(thing or words):
+        return False
+    if words[-1] != "id" and len(words) > 1 and argument in supplier.reply.subject_fields:
+        return supplier.entry.method == "GET" and supplier.many and _is_named_for(supplier, thing[-1:])
+    nouns = [singular(word) for word in supplier.identity.id.split("_")[1:] if word != "all"]
+    if arg.location == "path" and not _is_named_for(outline, nouns):
         return False  # it lists some other kind, such as flagged items
-    is_named = head_noun(nouns) == noun
+    own = {*thing, *map(singular, split(f"{outline.name} {outline.entry.path}"))}
+    if not own.issuperset(takewhile(lambda word: word != noun, nouns)) and not _lists_by_path(supplier, thing):
+        return False
+    is_named = head_noun(nouns) == noun and "batch" not in nouns
     return is_named and (supplier.many or finds_by_name(supplier)) and _is_named_for(supplier, thing)
+
+
+def _holds(collection: Outline, placeholder: str) -> bool:
+    """Whether the placeholder below a list identifies one of its items, unlike that in /reports/{customer_id}."""
+    last = last_segment(collection.entry)
+    thing, named = _thing(placeholder), "".join(map(singular, split(f"{collection.name} {last}")))
+    if "{" in last:
+        return bool(thing) and thing[-1] in map(singular, split(collection.identity.id))
+    if last in VERBS:
+        return False
+    if not thing or split(placeholder)[-1] not in ("id", "uuid") or placeholder in collection.reply.subject_fields:
+        return True
+    return any(word in named or word in ("item", "resource", "name") for word in thing)
+
+
+def _lists_by_path(supplier: Outline, thing: list[str]) -> bool:
+    return [*map(singular, split(last_segment(supplier.entry)))] == thing
 
 
 def _lists(supplier: _Supplier, thing: list[str]) -> bool:
