@@ -58,7 +58,7 @@ _KEY_WORDS = ID_WORDS | wordset("uid hash index login serial")
 _PEOPLE = wordset("user party person")
 _NOT_THINGS = _NOT_NOUNS | wordset(
     "info information detail details list all data current latest result results search query lookup status stats "
-    "total unique global external history id ids name"
+    "total unique global external history id ids name exists"
 )
 _IDENTIFIER = "id|uuid|guid|identifier|key|slug|name"
 _IDENTIFIES = re.compile(

@@ -14,6 +14,7 @@ TEXTS = {
     "example": ("A mix, such as:\n```\nclay=3\n```\nParts add up.", "A mix, such as: clay=3. Parts add up."),
     "link": ("A filter. [Syntax](https://kiln.test/f_1_2)", "A filter. Syntax (https://kiln.test/f_1_2)."),
     "dead_link": ("Who may fire it. [learn more about roles](/docs/roles)", "Who may fire it."),
+    "code": ("Matches `[a-z]([0-9])*` or `a_b_c`.", "Matches [a-z]([0-9])* or a_b_c."),
     "tags": ("<remarks>Hours to cool.</remarks>", "Hours to cool."),
     "placeholder": ("Automatically added", None),
     "unfilled": ("Base URL for the the", None),

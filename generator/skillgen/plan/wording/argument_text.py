@@ -5,7 +5,7 @@ from functools import cache
 
 from skillgen.support.prose import clip, finish, join, one_line, sentences
 
-_MAX_TEXT, _MAX_LISTING_TEXT = 900, 2400
+_MAX_TEXT, _MAX_LISTING_TEXT = 1200, 3600
 _MAX_EXAMPLE, _MAX_SHORT_ITEM = 200, 40
 _LISTS_VALUES = re.compile(
     r"(?im)\b(allowed|available|valid|possible|supported|accepted) (\w+ )?(values|options|types|fields)\b|\bone of\b"
@@ -16,6 +16,8 @@ _PLACEHOLDER = re.compile(
 )
 _LAYOUT_TAG = re.compile(r"(?i)</?(section|remarks|para|article|center|label|nobr|blockquote|pre)\b[^<>]*>|(?m:^ *> ?)")
 _CODE_BLOCK = re.compile(r"(?s)\s*```(?:\w*\n)?(.*?)```")
+_CODE_SPANS = re.compile(r"`([^`\n]+)`( +(?=`))?")
+_AS_ENTITIES = {ord(mark): f"&#{ord(mark)};" for mark in "[*_<|"}
 _HTML_ITEM = re.compile(r"(?is)\s*<li\b[^<>]*>\s*((?:(?!</?[uo]l\b|<li\b).)*?)\s*</li>")
 _TABLE = re.compile(r"(?m)^.*\|.*\n[ |:]*-[ |:-]*\n((?:.*\|.*(?:\n|\Z))+)")
 _LIST = re.compile(r"(?m)(:?)\s*((?:^ *[*+-] +.*(?:\n+|\Z)){2,})")
@@ -24,7 +26,7 @@ _LINK = re.compile(
     r"|<a\s[^<>]*?href=[\"']?(?P<href>[^\"'\s<>]*)[^<>]*>(?P<inner>.*?)</a>"
 )
 _MARKED_LINK = re.compile(r"⟦(\d+)⟧")
-_POINTS = re.compile(r"(?i)\b(see|here|refer|read|visit|check out|consult|found|listed|described|documented)\b")
+_POINTS = re.compile(r"(?i)\b(see|here|refer|read|visit|check out|consult|found|listed|documented|tutorials?)\b")
 _ONLY_POINTS = re.compile(
     r"(?i)\W*((to )?(learn|read|find out) more|for (more|further|additional) (info|detail)|for (information|details)"
     r"|more (info|details?)\b|see also|(please )?(see|refer to|read|visit|check out) .* for (more|further|details))"
@@ -63,8 +65,9 @@ def plain_sentences(written: str) -> tuple[str, ...]:
         return f"{text}⟦{len(links) - 1}⟧"
 
     text = written[:8000].replace("\r\n", "\n").replace("⟦", "[")
-    if "\n" in text or "<" in text or "](" in text:
-        text = _LINK.sub(mark, _CODE_BLOCK.sub(_example, _LAYOUT_TAG.sub("", text)))
+    if any(sign in text for sign in ("\n", "<", "`", "](")):
+        text = _CODE_SPANS.sub(_literal, _CODE_BLOCK.sub(_example, _LAYOUT_TAG.sub("", text)))
+        text = _LINK.sub(mark, text)
         text = _LIST.sub(_short_list, _TABLE.sub(_rows, _HTML_ITEM.sub(r"\n- \1\n", text)))
     found = (_with_links(sentence, links) for sentence in sentences(text))
     return tuple(sentence if sentence.endswith(".)") else finish(sentence) for sentence in found if sentence)
@@ -72,7 +75,12 @@ def plain_sentences(written: str) -> tuple[str, ...]:
 
 def _example(block: re.Match[str]) -> str:
     code = one_line(block[1])
-    return f" {code}\n\n" if len(code) <= _MAX_EXAMPLE else " …\n\n"
+    return f" {code.translate(_AS_ENTITIES)}\n\n" if len(code) <= _MAX_EXAMPLE else " …\n\n"
+
+
+def _literal(span: re.Match[str]) -> str:
+    """Code that is safe from being read as markup. Values that stand side by side get a comma."""
+    return span[1].translate(_AS_ENTITIES) + (", " if span[2] else "")
 
 
 def _rows(table: re.Match[str]) -> str:

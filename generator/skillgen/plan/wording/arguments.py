@@ -35,6 +35,7 @@ _USUAL_MEANINGS = {
 _EMPTY_WORDS = wordset("the a an of s object value field parameter param string property required optional enumeration")
 _LABEL = re.compile(r"(?i)^\(?(?P<word>required|optional)[.)] +(?=(?-i:[A-Z]))")
 _BROKEN = re.compile(r"(?i)\A[^.]{0,60}\b(the|of|for) (the|an)\.\Z")  # a template that was never filled in
+_OPENING_LIMITS = (900, 300)  # where planning a request cuts the text of a choice, and of any other argument
 _MAX_TERSE_TEXT = 40  # a longer text needs no help from the operation's description
 
 
@@ -81,7 +82,7 @@ def _uncut(text: str, written: str) -> str:
     """The description with all of the document's text in place of its opening. What planning added stays."""
     if not text:
         return argument_text(written)
-    for limit in (900, 300):
+    for limit in _OPENING_LIMITS:
         if (opening := brief(written, limit)) and text.startswith(opening):
             return join([argument_text(written), text.removeprefix(opening).strip()])
     return text
