@@ -22,7 +22,7 @@ _ROUTING = (
     "tokenizers>=1,<2",
     "tqdm>=4.66",
 )
-_SCRIPTS = ("pydantic-monty>=1.7,<2",)
+_SCRIPTS = ("cryptography>=42", "pydantic-monty>=1.7,<2")
 LIBRARIES = {
     "routing": _ROUTING,
     "models": ("instructor>=1.18", "py-rust-stemmers>=0.1.5", "yaml-rs>=0.1"),

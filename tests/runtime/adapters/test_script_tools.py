@@ -124,6 +124,22 @@ def test_an_approval_must_show_the_paused_call_and_serves_once(shop, server):
     assert call("approve_script_call", paused)["status"] == "failed" and len(server.seen) == 3
 
 
+def test_another_process_resumes_a_script_from_a_state_that_shows_neither_code_nor_token(shop, server, tmp_path):
+    from skillgen_runtime.adapters.offer import AgentTools
+
+    def call(name, arguments):
+        with load(shop, base_url=server.url, state=tmp_path / "state.sqlite") as skills:
+            tools = AgentTools(skills, None, "code", None, None, None)
+            return json.loads(tools.call(name, arguments, confirmed=True).text)
+
+    paused = call("run_write_script", {"code": f"phrase = 'öffne dich, sesame-4711'\n{CODE}, phrase"})["data"]
+    stored = b"".join(file.read_bytes() for file in tmp_path.glob("state.sqlite*"))
+    assert b"paused:" in stored and b"sesame-4711" not in stored and paused["pause"].encode() not in stored
+    assert call("approve_script_call", paused | {"pause": "0" * 32})["error_code"] == "INVALID_ARGUMENTS"
+    assert call("approve_script_call", paused | {"always": True})["data"] == [7, "öffne dich, sesame-4711"]
+    assert [seen.path for seen in server.seen] == SENT
+
+
 @pytest.mark.parametrize("strict", [False, True])
 def test_provider_tools_search_and_run_scripts_only_in_code_mode(shop, server, strict):
     skills = load(shop, base_url=server.url)

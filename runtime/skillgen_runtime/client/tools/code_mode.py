@@ -1,9 +1,8 @@
 """Code mode's tools, answered for a provider's SDK or an agent framework."""
 
-import secrets
-import time
 from typing import Any
 
+from skillgen_runtime.client.scripts import pausing
 from skillgen_runtime.client.scripts.approval import Paused
 from skillgen_runtime.client.scripts.runner import resume_script, run_script
 from skillgen_runtime.client.tools.fixed import DESCRIBE, RUN_WRITE, SEARCH, FixedTools
@@ -32,8 +31,10 @@ _APPROVE_SCHEMA = {
     "required": ["pause", "skill", "arguments"],
 }
 _PAUSED = f"The script is paused before a destructive call. To go on, call {APPROVE} with exactly what data holds."
-_NOT_PAUSED = "No script is paused at that call, so nothing was sent. A pause serves once, for ten minutes."
-_PAUSE_SECONDS = 600
+_NOT_PAUSED = (
+    "No script is paused at that call, so nothing was sent. "
+    f"A pause serves once, for {pausing.KEPT_SECONDS // 60} minutes."
+)
 
 
 class CodeMode:
@@ -79,39 +80,34 @@ class CodeMode:
         return (yield from self._settle(outcome, code, options))
 
     def _resume(self, given: dict[str, Any], *, confirmed: bool, **options: Any) -> Flow[ToolReply]:
-        key = _key(given, options.get("user"))
-        record = yield from blocking(lambda: self._dispatcher.host.state.get(key))
-        if not record:
+        state, token = self._dispatcher.host.state, given["pause"]
+        question = _question(given, options.get("user"))
+        script = yield from blocking(lambda: pausing.script_of(state, token, question))
+        if not script:
             raise Refusal("INVALID_ARGUMENTS", _NOT_PAUSED)
         if not confirmed:
             unconfirmed = self._toolbox.refusal("CONFIRMATION_REQUIRED", "The person must approve this call.")
             return ToolReply(unconfirmed, needs_approval=True)
-        options |= {"request_id": record["request_id"]}
+        options |= {"request_id": script["request_id"]}
         outcome = yield from resume_script(
             self._dispatcher,
-            record["token"],
+            token,
             "always" if given.get("always") else True,
-            record["code"],
+            script["code"],
             self._fixed.script_options(RUN_WRITE, pause=True, **options),
         )
-        yield from self._dispatcher.host.state.changing(key, lambda _: (None, None), essential=False)
-        return (yield from self._settle(outcome, record["code"], options))
+        yield from blocking(lambda: pausing.discard_script(state, token, question))
+        return (yield from self._settle(outcome, script["code"], options))
 
     def _settle(self, outcome: Result | Paused, code: str, options: dict[str, Any]) -> Flow[ToolReply]:
         if isinstance(outcome, Result):
             return ToolReply(outcome.for_model())
-        call = {"pause": secrets.token_hex(4), "skill": outcome.skill, "arguments": outcome.arguments}
-        record = {
-            "token": outcome.token,
-            "code": code,
-            "request_id": options["request_id"],
-            "until": time.time() + _PAUSE_SECONDS,
-        }
-        key = _key(call, options.get("user"))
-        yield from self._dispatcher.host.state.changing(key, lambda _: (record, None), essential=True)
+        call = {"pause": outcome.token, "skill": outcome.skill, "arguments": outcome.arguments}
+        script, question = {"code": code, "request_id": options["request_id"]}, _question(call, options.get("user"))
+        yield from blocking(lambda: pausing.store_script(self._dispatcher.host.state, outcome.token, question, script))
         return ToolReply(outcome.result.for_model().model_copy(update={"data": call, "hint": _PAUSED}))
 
 
-def _key(call: dict[str, Any], user: str | None) -> str:
+def _question(call: dict[str, Any], user: str | None) -> str:
     """A pause is found only by the very call that it is for, so the person sees what will be sent."""
-    return f"script-approval:{digest(call['pause'], call['skill'], as_floats(call['arguments']), user)}"
+    return digest(call["skill"], as_floats(call["arguments"]), user)
