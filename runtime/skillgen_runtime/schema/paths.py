@@ -1,6 +1,6 @@
 """Dotted paths into a reply, and conditions on what they find. A path goes through lists, and "." is the whole."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -55,16 +55,3 @@ def schema_of(condition: Any) -> Any:
 @lru_cache(maxsize=1024)
 def _compiled(condition: str) -> Validator:
     return compile_schema(schema_of(jsonio.loads(condition)))
-
-
-def keep_paths(data: Any, paths: Iterable[list[str]]) -> Any:
-    """The data with nothing but what the paths lead to."""
-    paths = list(paths)
-    if not all(paths):
-        return data
-    if isinstance(data, list):
-        return [keep_paths(item, paths) for item in data]
-    if not isinstance(data, dict):
-        return data
-    inner = {key: [path[1:] for path in paths if path[0] == key] for key in data}
-    return {key: keep_paths(data[key], found) for key, found in inner.items() if found}

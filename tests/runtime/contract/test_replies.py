@@ -76,8 +76,18 @@ def test_secrets_are_masked_for_a_model(package, server):
 
 def test_an_override_chooses_the_fields(opened, package, server):
     server.answer(Reply(200, {"name": "a", "bio": "b", "shoe": 44, "token": "t", "teams": [{"id": 1, "x": 2}]}))
-    shown = opened(package).call("get_profile").for_model()
-    assert shown.data == {"name": "a", "shoe": "***", "token": "t", "teams": [{"id": 1}]}
+    result = opened(package).call("get_profile")
+    shown = result.for_model()
+    assert shown.data == {"name": "a", "shoe": "***", "token": "t", "teams": [{"id": 1, "…": "cut"}], "…": "cut"}
+    assert result.for_model(fields=["bio"]).hint.endswith("It has: name, shoe, token, teams.")
+
+
+def test_a_record_that_an_override_narrowed_is_not_written_back(opened, package, server):
+    server.answer(Reply(200, {"name": "a", "teams": [{"id": 1, "x": 2}, {"id": 2}]}))
+    skills = opened(package)
+    narrowed, whole = skills.call("get_profile").for_model().data["teams"]
+    assert whole == {"id": 2}
+    assert "only a part of the real record" in skills.call("add_small", narrowed).hint and server.only
 
 
 def test_a_model_is_told_of_a_file_without_its_bytes(opened, package, server):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from skillgen_runtime.contract.view.records import Field, along, find_rows, is_record, prune, replaced
+from skillgen_runtime.contract.view.records import TRIM_KEY, Field, along, find_rows, is_record, prune, replaced
 from skillgen_runtime.language import nearest
 from skillgen_runtime.schema import Schema
 
@@ -66,9 +66,9 @@ def select(data: Any, names: list[str]) -> tuple[Any, str]:
             unknown.append(name)
     note = "" if _is_empty_list(data) else _unknown_note(unknown, inner)
     if beside:
-        return _only(data, beside | {(*start, *field) for field in wanted}), note
+        return only(data, beside | {(*start, *field) for field in wanted}), note
     if wanted:
-        return replaced(data, start, _only(along(data, start)[-1], wanted)), note
+        return replaced(data, start, only(along(data, start)[-1], wanted)), note
     return None, note
 
 
@@ -114,7 +114,8 @@ def _find(name: str, places: dict[str, Field]) -> Field | None:
     return _find(name.removeprefix("data."), places) if name.startswith("data.") else None
 
 
-def _only(value: Any, wanted: set[Field]) -> Any:
+def only(value: Any, wanted: set[Field]) -> Any:
+    """The value with nothing but these fields, and the mark in each object that lost one."""
     on_the_way = {field[:end] for field in wanted for end in range(len(field))}
 
     def unwanted(field: Field, _: dict[str, Any]) -> bool:
@@ -126,7 +127,7 @@ def _only(value: Any, wanted: set[Field]) -> Any:
 def _unknown_note(unknown: list[str], places: dict[str, Field]) -> str:
     if not unknown:
         return ""
-    known = [name for name in places if not name.endswith(".")]
+    known = [name for name in places if not name.endswith((".", TRIM_KEY))]
     notes = [
         f"The reply has no field {name[:60]!r}.{nearest(name, known)[:150]}" for name in unknown[:_MAX_UNKNOWN_NAMED]
     ]

@@ -9,7 +9,7 @@ from skillgen_runtime.common.values import map_leaves
 from skillgen_runtime.contract.envelope import Envelope
 from skillgen_runtime.contract.models import is_download
 from skillgen_runtime.contract.policy import CallPolicy
-from skillgen_runtime.contract.view.fields import WHOLE, read_fields, select
+from skillgen_runtime.contract.view.fields import WHOLE, only, read_fields, select
 from skillgen_runtime.contract.view.list_writers import ListWriters
 from skillgen_runtime.contract.view.marks import label_masks
 from skillgen_runtime.contract.view.masking import Masker
@@ -17,7 +17,7 @@ from skillgen_runtime.contract.view.records import along, find_rows, is_record, 
 from skillgen_runtime.contract.view.trimming import RowTrimmer
 from skillgen_runtime.contract.view.truncation import CUT_MARK, Truncator, size
 from skillgen_runtime.contract.view.writes import compact_writes, trim_written
-from skillgen_runtime.schema.paths import keep_paths, steps_of
+from skillgen_runtime.schema.paths import steps_of
 
 E = TypeVar("E", bound=Envelope)
 
@@ -88,7 +88,7 @@ class ModelView:
         return label_masks(data, masked) if is_download(data) else self._kept(label_masks(data, masked))
 
     def _kept(self, data: Any) -> Any:
-        return keep_paths(data, map(steps_of, self.policy.keep)) if self.policy.keep else data
+        return only(data, {tuple(steps_of(path)) for path in self.policy.keep}) if self.policy.keep else data
 
     def _safe(self, result: E, wrote: bool) -> tuple[E, list[str]]:
         """A copy with no secrets, in which all but `data` is bounded, and notes on what it lacks."""
