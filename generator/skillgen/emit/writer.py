@@ -21,6 +21,11 @@ _AT_FDCWD, _RENAME_EXCHANGE = -100, 2
 _Copier = Callable[[str | Path, str | Path], None]
 
 
+def is_in_cache(name: str) -> bool:
+    """Whether a file, by its path with slashes, lies in the cache of Python or of a tool."""
+    return any(folder in _CACHES for folder in name.split("/")[:-1])
+
+
 def write_package(package: Path, contents: Contents, snapshot: Snapshot) -> None:
     """Replaces the package, keeping the user's files. Raises ChangedMeanwhile if it has changed since `snapshot`.
 

@@ -80,13 +80,6 @@ class GitLab:
         return Reply(200, body, dict(message_from_bytes(head)))
 
 
-@pytest.fixture(scope="module")
-def template(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as monkeypatch:
-        isolate(monkeypatch)
-        return Clone(tmp_path_factory.mktemp("clone")).start().folder
-
-
 @pytest.fixture
 def lab(tmp_path, server, template, monkeypatch):
     isolate(monkeypatch)

@@ -66,13 +66,6 @@ class GitHub:
         return git(self.bare, "show", f"{BRANCH}:out/notes/{name}")
 
 
-@pytest.fixture(scope="module")
-def template(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as monkeypatch:
-        isolate(monkeypatch)
-        return Clone(tmp_path_factory.mktemp("clone")).start().folder
-
-
 @pytest.fixture
 def hub(tmp_path, server, template, monkeypatch):
     isolate(monkeypatch)
@@ -209,6 +202,20 @@ def test_a_persons_work_on_the_branch_is_kept(clone, clone_of, hub, how):
     clone.reword("List notes")
     clone.update("--pr")
     assert [pull["state"] for pull in hub.pulls] == ["open"]
+
+
+def test_a_committed_cache_is_no_edit_and_no_reason_for_a_pull_request(clone_of, hub):
+    clone = clone_of("clone")
+    cache = write(clone.package / "__pycache__" / "__init__.cpython-39.pyc", "old")
+    clone.git("add", "--force", cache)
+    clone.git("commit", "--message", "Add a cache")
+    clone.git("push")
+    write(cache, "new")
+    clone.update("--pr")
+    assert hub.pulls == []
+    clone.reword()
+    clone.update("--pr")
+    assert "Edits to" not in hub.pulls[0]["body"] and not any(name.endswith(".pyc") for name in hub.files())
 
 
 def test_an_override_that_went_with_the_update_is_not_dropped_by_a_run_without_it(clone, clone_of, hub):

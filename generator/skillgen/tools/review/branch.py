@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from skillgen.emit.writer import is_in_cache
 from skillgen.project.manifest import FILE_NAME
 from skillgen.support.diagnostics import InputError
 from skillgen.tools.review.git import Git, Remote
@@ -82,7 +83,8 @@ class Branch:
         fork = self.git.run_or_empty("merge-base", self.start, self.tip)  # a shallow clone may not know
         if not trailer or self._digest(fork or trailer[1], self.tip) != trailer[2]:
             return True
-        dropped = (self.git.prefix + name for name in json.loads(trailer[3]) if name not in edits)
+        names = (name for name in json.loads(trailer[3]) if not is_in_cache(name))
+        dropped = (self.git.prefix + name for name in names if name not in edits)
         return any(self.git.object_at(f"{self.tip}:{n}") != self.git.object_at(f"{self.start}:{n}") for n in dropped)
 
     def commit(self, tree: str, title: str, edits: Sequence[str]) -> str:

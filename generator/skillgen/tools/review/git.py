@@ -7,6 +7,7 @@ import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from skillgen.emit.writer import is_in_cache
 from skillgen.support.diagnostics import InputError
 from skillgen.tools.review.address import Address
 from skillgen.tools.review.secrets import environment_without_tokens, masked
@@ -89,19 +90,20 @@ class Git:
         return self.run_or_empty("rev-parse", "--verify", "--quiet", name)
 
     def files(self, commit: str | None = None) -> set[str]:
-        """The folder's files in a commit, or in the user's index, relative to the folder."""
+        """The folder's files in a commit, or in the user's index, relative to the folder. Caches are left out."""
         command = ("ls-tree", "-r", "--name-only", "-z", commit) if commit else ("ls-files", "-z")
         found = self.run(*command, "--", self.prefix or ".", variables={"GIT_LITERAL_PATHSPECS": "1"})
-        return {name.removeprefix(self.prefix) for name in found.split("\0") if name}
+        names = (name.removeprefix(self.prefix) for name in found.split("\0"))
+        return {name for name in names if name and not is_in_cache(name)}
 
     def ignored(self, names: set[str]) -> set[str]:
         found = self.run("check-ignore", "-z", "--stdin", stdin=self._listed(names), ok_statuses=(0, 1))
         return {name.removeprefix(self.prefix) for name in found.split("\0") if name}
 
     def changed(self, old: str, new: str) -> set[str]:
-        """The folder's files that differ between two trees."""
+        """The folder's files that differ between two trees, other than caches."""
         found = self.run("diff-tree", "-r", "-z", "--name-only", f"{old}:{self.prefix}", f"{new}:{self.prefix}")
-        return set(filter(None, found.split("\0")))
+        return {name for name in found.split("\0") if name and not is_in_cache(name)}
 
     def tree(self, base: str, folder: Path, names: set[str], removed: set[str]) -> str:
         """The base's tree with these files of `folder` in the package's place, converted as `git add` would."""
