@@ -3,6 +3,8 @@
 import math
 from collections import Counter, defaultdict
 
+from made_traces import SKILLS
+
 
 def chosen(records, filters, start, end):
     """The records that pass the filters, by kind. Both ends of the time are included."""
@@ -15,7 +17,9 @@ def chosen(records, filters, start, end):
         if not misses:
             kinds[one["kind"]].append(one)
         label, other = _confusion(one)
-        if label and (not misses or (misses == {"skill"} and other == filters["skill"])):
+        own = {"skill": other, "package": SKILLS[other][0]} if other else {}
+        other_fits = all(filters.get(name, value) == value for name, value in own.items())
+        if label and (not misses or (misses <= own.keys() and other_fits)):
             kinds["pair"].append(label)
     return kinds
 

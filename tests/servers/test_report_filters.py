@@ -61,6 +61,15 @@ def test_every_panel_follows_the_filter(page, tmp_path, name, value):
     assert [panel for panel in panels if "canary" not in page.text(panel)] == ([] if name == "side" else ["#refusals"])
 
 
+@pytest.mark.parametrize("other", ["pay", "bank.pay"])
+def test_a_pair_across_two_packages_belongs_to_each_of_its_skills(page, tmp_path, other):
+    route = record("route", 0, request="x", status="ambiguous", skill="shop.get_a", alternative=other)
+    page.open(report(tmp_path, [route, call(0), call(1, package="bank", skill="pay"), call(2, package="bank")]))
+    for package, skill, is_shown in (("shop", "get_a", True), ("bank", "pay", True), ("bank", "get_a", False)):
+        page.follow(package=package, skill=skill)
+        assert ("pay" in page.text("#pairs")) == is_shown
+
+
 def test_an_ordinary_deploy_can_be_filtered_by_version(page, tmp_path):
     old = [call(number) for number in range(5)]
     page.open(report(tmp_path, old + [call(number, "TIMEOUT", version="2.0.0") for number in range(5, 8)]))

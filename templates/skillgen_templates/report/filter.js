@@ -31,6 +31,14 @@ function askedTime(range) {
   return { from: from ? from * 1000 : -Infinity, to: until ? until * 1000 - 1 : Infinity };
 }
 
+// A name that does not give its package means the skill in the record's own package, if there is one.
+function packageOf(name, own) {
+  if (name.includes(".")) return name.slice(0, name.lastIndexOf("."));
+  if (name === own.skill) return own.package;
+  const packages = SERIES.filter((series) => series.skill === name && series.package).map((series) => series.package);
+  return packages.includes(own.package) ? own.package : (packages[0] ?? own.package);
+}
+
 function select(given) {
   const asked = askedTime(given.range) ?? askedTime("");
   const spans = asked.from > asked.to ? [] : SPANS.filter((span) => span.last >= asked.from && span.first <= asked.to);
@@ -40,9 +48,12 @@ function select(given) {
 
   const facets = FACETS.filter((name) => given[name]);
   const isNamed = (name) => name === given.skill || name?.endsWith(`.${given.skill}`);
-  // A confused pair belongs to both of its skills.
+  const isSide = (name, row) =>
+    name && (!given.skill || isNamed(name)) && (!given.package || packageOf(name, row.series) === given.package);
+  // A confused pair belongs to both of its skills, and to the package of each.
   const fits = (row, facet) =>
-    row.series[facet] === given[facet] || (facet === "skill" && (isNamed(row.a) || isNamed(row.b)));
+    row.series[facet] === given[facet] ||
+    (["package", "skill"].includes(facet) && (isSide(row.a, row) || isSide(row.b, row)));
   const isChosen = (row) => facets.every((facet) => fits(row, facet));
   const admits = (row) => row.span.first >= from && row.span.last <= to && isChosen(row);
 
