@@ -226,7 +226,8 @@ def update(
         refuse("--report needs a file outside the package.")
 
     from skillgen.cli.views import packages as view
-    from skillgen.tools.updating import is_up_to_date, prepare_update, start_update
+    from skillgen.pipeline.update_request import request_update
+    from skillgen.tools.updating import check_package, is_up_to_date, prepare_update
 
     overlays = None if overlay is None else list(filter(None, overlay))
     login = login_options(spec_header, spec_login)
@@ -234,7 +235,8 @@ def update(
     files, changes, proposal = [], [], None
     with diagnostics() as report, progress() as stage:
         stage("Reading")
-        pending = start_update(package, spec=spec, overlays=overlays, login=login, force=force, report=report)
+        check_package(package)
+        pending = request_update(package, spec=spec, overlays=overlays, login=login, force=force, report=report)
         if pr or report_file or not is_up_to_date(pending):
             with prepare_update(pending, force=force, stage=stage) as found:
                 files, changes = found.files, found.changes

@@ -1,12 +1,12 @@
 """Opens and updates a package, with the checks that need it loaded. Imports wait, so that no change costs little."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from skillgen.emit.writer import recover
-from skillgen.pipeline.update_request import UpdateRequest, request_update
+from skillgen.pipeline.update_request import UpdateRequest
 from skillgen.project.manifest import FILE_NAME, Manifest
 from skillgen.support.diagnostics import Diagnostics
 from skillgen_runtime.common.errors import LoadError
@@ -25,20 +25,11 @@ def open_package(package: Path, report: Diagnostics) -> "Generation":
     return from_package(package, _load(package).name, report)
 
 
-def start_update(
-    package: Path,
-    *,
-    spec: str | None,
-    overlays: Sequence[str] | None,
-    login: Mapping[str, Any],
-    force: bool,
-    report: Diagnostics,
-) -> UpdateRequest:
-    """Reads the package that is to be updated. Raises InputError or LoadError."""
+def check_package(package: Path) -> None:
+    """Recovers a package from an interrupted write, so that it can be updated. Raises LoadError if it is no package."""
     recover(package)
     if not (package / FILE_NAME).is_file():
-        _load(package)  # refuses what is no package at all, in the words of every other command
-    return request_update(package, spec=spec, overlays=overlays, login=login, force=force, report=report)
+        _load(package)  # refuses in the words of every other command
 
 
 def is_up_to_date(pending: UpdateRequest) -> bool:

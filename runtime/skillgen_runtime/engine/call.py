@@ -215,8 +215,12 @@ class Call(NamedTuple):
 
     @property
     def how_to_settle(self) -> str:
-        readers = " or ".join(self.policy.settled_by) or "a read skill"
-        return f"The change may have happened. Do not repeat it; check with {readers} first."
+        return how_to_settle(self.policy.settled_by)
+
+
+def how_to_settle(readers: Sequence[str] = ()) -> str:
+    """The hint for a write of unknown outcome. `readers` are the skills that can tell."""
+    return f"The change may have happened. Do not repeat it; check with {' or '.join(readers) or 'a read skill'} first."
 
 
 def state_is_down(error: Exception) -> Refusal:

@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections.abc import Collection
 
+ALL_ITEMS = "all_items"  # the one function of a script that is no skill
 _CLIENT_MEMBERS = ("close", "skills", "with_options")
 
 
@@ -17,7 +18,7 @@ def methods_of(skills: Collection[str]) -> dict[str, str]:
 def functions_of(skills: Collection[str]) -> dict[str, str]:
     """Maps the name of each function in a script to its skill. A package's name is joined on by two underscores."""
     joined = {name if name.replace(".", "__") in skills else name.replace(".", "__"): name for name in skills}
-    reserved = {*dir(builtins), "all_items"}
+    reserved = {*dir(builtins), ALL_ITEMS}
     return {function: joined[name] for function, name in _identifiers(joined, reserved).items()}
 
 

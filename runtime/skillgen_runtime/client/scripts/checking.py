@@ -18,24 +18,25 @@ from skillgen_runtime.client.scripts.names import ScriptNames
 from skillgen_runtime.client.tools.signatures import Signatures
 from skillgen_runtime.common.errors import Refusal
 from skillgen_runtime.language import nearest
+from skillgen_runtime.language.identifiers import ALL_ITEMS
 from skillgen_runtime.language.text import clip
 
 Checkout = Callable[[], AbstractContextManager[MontySession]]
 
-ALL_ITEMS = "all_items"
 _MAX_PROBLEMS, _MAX_SENTENCE = 6, 500
 _MODULES = "base64, collections, csv, datetime, decimal, functools, hashlib, itertools, json, math, re, statistics"
 _JSON_ATTRIBUTES = {name for kind in (dict, list, str, int, float) for name in dir(kind)}
 _passed_probes: set[str] = set()  # bounded, since the sandbox has only so many names
 
 
-def check_script(code: str, names: ScriptNames, checkout: Checkout, *, read_only: bool = False) -> None:
-    """Raises a Refusal that says how to mend the script. None of it is run. `checkout` opens a sandbox."""
-    code = code.removeprefix("\ufeff")
+def check_script(code: str, names: ScriptNames, checkout: Checkout, *, read_only: bool = False) -> str:
+    """Returns the respelled script, or raises a Refusal that says how to mend it. `checkout` opens a sandbox."""
     with checkout() as session:
         _check_syntax(code, session)
-        if tree := syntax.parse(respell(code)):
+        respelled = respell(code)
+        if tree := syntax.parse(respelled):
             _ScriptChecker(tree, names, session, read_only).check()
+    return respelled
 
 
 def _check_syntax(code: str, session: MontySession) -> None:

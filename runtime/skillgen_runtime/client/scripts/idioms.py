@@ -22,7 +22,6 @@ _TYPES = ("str", "bytes", "list", "dict", "set")
 
 def respell(code: str) -> str:
     """The script as the sandbox should run it. Every line keeps its number."""
-    code = code.removeprefix("\ufeff")
     tree = syntax.parse(code)
     if not tree:
         return code

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from skillgen_runtime.contract import Result, failure
+from skillgen_runtime.engine.call import how_to_settle
 from skillgen_runtime.language import Language
 
 _MAX_NOTES = 5
@@ -44,7 +45,7 @@ class Report:
         """Adds the writes to a script's result. One of unknown outcome fails it, even if the script caught that."""
         unknown = self.unknown_write
         if unknown and result.error_code != "OUTCOME_UNKNOWN":
-            hint = f"A call of {unknown['skill']} may have happened. Do not repeat it; check with a read skill first."
+            hint = f"A call of {unknown['skill']} has no known outcome. {how_to_settle()}"
             hint += f" Later the script ended with {result.error_code}: {result.hint}" if result.error_code else ""
             data, result = result.data, failure("OUTCOME_UNKNOWN", language, hint, write_id=unknown.get("write_id"))
             result.data = data

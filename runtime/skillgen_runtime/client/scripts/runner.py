@@ -33,6 +33,7 @@ from skillgen_runtime.engine.call import state_is_down
 from skillgen_runtime.engine.steps.once import Twin
 from skillgen_runtime.engine.steps.signers import deployment_of
 from skillgen_runtime.language import nearest
+from skillgen_runtime.language.identifiers import ALL_ITEMS
 from skillgen_runtime.state.backend import StateError
 from skillgen_runtime.state.store import Record
 from skillgen_runtime.tracing.spans import new_trace_id
@@ -52,7 +53,6 @@ __all__ = ["ScriptOptions", "resume_script", "run_script"]
 
 MAX_CODE = 100_000
 MAX_SLEEP_SECONDS = 60
-_ALL_ITEMS = "all_items"
 _DECLINED = "The person did not confirm this call, so it was not sent. Do not try it again unless they ask."
 _SPENT = "That confirmation is spent, too old, or for another script, so the script did not go on."
 _MAY_HAVE_WRITTEN = "The script may have written before it paused. Check with a read before you run it again."
@@ -109,7 +109,7 @@ class ScriptRun:
         self._state, self._language = dispatcher.host.state, variant.registry.language
         self._names = dispatcher.resource(NamesCache).get(variant.registry, options.offered)
         self._pool = dispatcher.resource(WorkerPool)
-        self._sandbox = Sandbox(self._pool, {*self._names.skills, _ALL_ITEMS})
+        self._sandbox = Sandbox(self._pool, {*self._names.skills, ALL_ITEMS})
         makes_id = options.by_model and options.request_id is None and not options.read_only
         request_id = secrets.token_hex(6) if makes_id else options.request_id
         self._report = Report(options.trace_id or new_trace_id(), request_id, is_id_made_up=makes_id)
@@ -139,7 +139,7 @@ class ScriptRun:
 
     def start(self) -> Flow[Result | Paused]:
         try:
-            yield from blocking(self._check)
+            code = yield from blocking(self._check)
         except Refusal as refusal:
             facts = {"user": self._options.user, "request_id": self._options.request_id}
             facts["trace_id"] = self._report.trace_id
@@ -152,7 +152,7 @@ class ScriptRun:
             self._started, self._seed = journal.started, journal.seed
             if journal.is_rerun:
                 self._report.note(_rerun_note(journal.started))
-        return (yield from self._execute())
+        return (yield from self._execute(code))
 
     def resume(self, token: str, approval: Approval) -> Flow[Result | Paused]:
         self._report.note(_MAY_HAVE_WRITTEN)  # until the stored report takes this one's place
@@ -167,14 +167,16 @@ class ScriptRun:
         self._answers, self._approved = stored["answers"], stored["approved"]
         self._asked = token, stored["trail"]
         self._take(approval, stored["skill"], Twin(*stored["twin"]) if stored.get("twin") else None)
-        return (yield from self._execute())
+        code = yield from blocking(lambda: respell(self._source))
+        return (yield from self._execute(code))
 
-    def _check(self) -> None:
+    def _check(self) -> str:
+        """Returns the script as the sandbox is to run it."""
         if not isinstance(self._code, str) or not self._code.strip():
             raise Refusal("INVALID_SCRIPT", "A script is Python code, given as text.")
         if len(self._code) > MAX_CODE:
             raise Refusal("INVALID_SCRIPT", f"A script may have {MAX_CODE:,} characters.")
-        check_script(self._source, self._names, self._pool.checkout, read_only=self._options.read_only)
+        return check_script(self._source, self._names, self._pool.checkout, read_only=self._options.read_only)
 
     @property
     def _source(self) -> str:
@@ -182,11 +184,11 @@ class ScriptRun:
         code = self._code.removeprefix("\ufeff")
         return textwrap.dedent(code) if code.lstrip("\r\n").startswith((" ", "\t")) else code
 
-    def _execute(self) -> Flow[Result | Paused]:
+    def _execute(self, code: str) -> Flow[Result | Paused]:
         calls = SkillCalls(self._dispatcher, self._variant, self._options, self._report, self._journal, self._used)
         failures: dict[str, Record] = {}
         earlier = self._answers[::-1]
-        event = yield from blocking(lambda: self._sandbox.start(respell(self._source), self._started, self._seed))
+        event = yield from blocking(lambda: self._sandbox.start(code, self._started, self._seed))
         while isinstance(event, FunctionCall):
             if self._options.pause or self._asked:
                 self._trail = digest(self._trail, *event)
@@ -242,7 +244,7 @@ class ScriptRun:
             try:
                 return (
                     yield from self._send(
-                        calls, skill, arguments, every_row=call.name == _ALL_ITEMS, confirmed=confirmed
+                        calls, skill, arguments, every_row=call.name == ALL_ITEMS, confirmed=confirmed
                     )
                 )
             except Unanswered as question:
@@ -266,7 +268,7 @@ class ScriptRun:
     def _resolve(self, call: FunctionCall) -> tuple[str, Record]:
         """Finds the skill and the arguments that a call stands for."""
         function, positional = call.name, call.positional
-        if function == _ALL_ITEMS and positional:
+        if function == ALL_ITEMS and positional:
             function, positional = str(positional[0]), positional[1:]
         if function not in self._names.skills:
             suggestion = nearest(function[:80], self._names.skills)
