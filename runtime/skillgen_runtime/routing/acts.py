@@ -24,6 +24,17 @@ _ACTS = {
     "update": wordset("update edit change modify set rename replace adjust make put switch fix"),
 }
 _ENDING_ACTS = {"delete", "cancel"}
+# Other words for a skill's own verb. They hold one way only: who says "cancel" has not asked to kill.
+_SYNONYMS = {
+    "cancel": wordset("kill"),
+    "revoke": wordset("kill invalidate"),
+    "disable": wordset("deactivate turn_off switch_off"),
+    "deactivate": wordset("disable turn_off switch_off"),
+    "enable": wordset("activate turn_on switch_on"),
+    "activate": wordset("enable turn_on switch_on"),
+    "detach": wordset("unlink disconnect"),
+    "resume": wordset("unpause"),
+}
 _CJK_ACTS = {"delete": "删|移除|移出|去掉|清[除空理掉]|削除|消して|消去", "cancel": "取消|撤销|取り消|キャンセル"}
 _CJK_NEGATED = re.compile(r"(别|不要|不用|不想|勿)[^，。,了]*|[^、。]*(ないで|せず)")
 _NEGATED = re.compile(r"\b(not|never|without|don['’]?t|instead of|rather than|no need to)\b.*")
@@ -79,10 +90,15 @@ def _is_paraphrase(request: str, skill: SearchEntry) -> bool:
 
 
 def _own_verbs(skill: SearchEntry) -> set[str]:
-    """The first word of its name and of its summary, or else a verb inside its name, as in bulk_delete_messages."""
+    """The first word of its name and of its summary, with their synonyms.
+
+    If they name no act, a verb inside its name counts too, as in bulk_delete_messages.
+    """
     name = skill.name.split("_")
     verbs = {name[0], *(word.removesuffix("s") for word in fold(skill.headline).split()[:1])}
-    return verbs if _acts(verbs) else verbs | {word for word in name if _acts({word}) & _ENDING_ACTS}
+    if not _acts(verbs):
+        verbs |= {word for word in name if _acts({word}) & _ENDING_ACTS}
+    return verbs.union(*(_SYNONYMS.get(verb, ()) for verb in verbs))
 
 
 def _acts(verbs: set[str]) -> set[str]:
@@ -130,6 +146,6 @@ def _verbs_in(clause: list[str], own: set[str]) -> Iterator[str]:
         if position and clause[position - 1] in _BEFORE_NOUNS:
             continue
         phrasal = (f"{word}_{later}" for later in clause[position + 1 :])
-        yield from (verb for verb in phrasal if _acts({verb}))
+        yield from (verb for verb in phrasal if verb in own or _acts({verb}))
         if word in own or _acts({word}) or intent.is_verb(word):
             yield word
