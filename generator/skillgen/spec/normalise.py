@@ -5,7 +5,7 @@ Schemas stay outside those objects, which would round their 64-bit bounds: each 
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, cast
 from urllib.parse import unquote, urljoin
 
@@ -18,6 +18,7 @@ from skillgen.spec.load import public_url
 from skillgen.spec.patches import Patches
 from skillgen.spec.quirks import Quirks, is_wildcard
 from skillgen.spec.select import METHODS
+from skillgen.spec.shape import Shape, ShapeReader
 from skillgen.spec.values import Json, as_list, as_mapping, one_or_many
 from skillgen.support.diagnostics import Diagnostics, InputError
 from skillgen.support.prose import says_deprecated
@@ -42,6 +43,7 @@ class OperationEntry:
 
     `path` is an OpenAPI template, and `key` has the path as the document wrote it.
     `row_filters` are the query parameters of a write that would change every row if it had none of them.
+    `shape` is empty for a GET and a DELETE, whose effects do not depend on it.
     """
 
     key: str
@@ -50,6 +52,7 @@ class OperationEntry:
     place: str
     operation: Operation
     row_filters: tuple[str, ...] = ()
+    shape: Shape = field(default_factory=Shape)
 
 
 @dataclass(frozen=True)
@@ -114,6 +117,10 @@ class _Normaliser:
         schemas = self._shared_schemas(self._source.get("definitions") or components.get("schemas", {}))
         patches = Patches(schemas)
         self._inline |= {key: patches.of(self._inline[key]) for key in self._patches}
+        shapes = ShapeReader(schemas, self._inline)
+        entries = [
+            one if one.method in ("GET", "DELETE") else replace(one, shape=shapes.of(one.operation)) for one in entries
+        ]
         schemes = self._source.get("securityDefinitions") or components.get("securitySchemes", {})
         tags = map(as_mapping, as_list(self._source.get("tags")))
         return Document(

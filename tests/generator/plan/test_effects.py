@@ -45,6 +45,14 @@ READS = [
     ("GET /files/{id}", "file_download", None, "Starts the download of a file."),
     ("GET /reports/{id}", None, "Run a report"),
     ("GET /members/prune", "preview_prune_members"),
+    ("GET /pages/{n}", None, "Generate a page containing some links"),
+    ("GET /trends", None, "Generate the trends report"),
+    ("GET /scraper", "scrapeProductCopy"),
+    ("POST /routes", None, "Automatically find a route"),
+    ("POST /beacons", None, None, "Given some sightings, returns details of the beacons."),
+    ("POST /cards/about", None, "Provides full information on a card"),
+    ("POST /vat/check/{country}", None, "Returns a verification result"),
+    ("POST /plates", "recognizePlate", None, "Send a photo to have its number plate read."),
     ("GET /zh/c", None, "删除记录列表"),
 ]
 WRITES = [
@@ -93,6 +101,11 @@ WRITES = [
     ("POST /legacy", None, None, "Note: This endpoint is closed to new callers."),
     ("POST /posts", None, None, "Post a message to a group that you have access to."),
     ("POST /pdfs/merge", None, "Merge PDF files"),
+    ("POST /auth/token", None, "Login and get bearer token"),
+    ("PUT /hosting/gzip", None, "Enable/disable GZIP compression"),
+    ("POST /payments/{id}/notes", None, "Add a note to a payment"),
+    ("POST /hooks", None, "Create a webhook subscription"),
+    ("POST /firms/{id}/screening", None, "Run checks", "Looks into the ownership of the firm."),
     ("POST /consulta", None, "Agendar consulta"),
     ("POST /es/b", None, "Buscar o crear una etiqueta"),
     ("POST /zh/d", None, "创建列表"),
@@ -139,6 +152,9 @@ DESTRUCTIVE = [
     ("POST /addresses/{id}/actions", None, "Perform an action on an address"),
     ("PATCH /people/{id}/seating", None, None, "Modify the role of a person."),
     ("POST /periods/end", None, "Ledger - Void a period"),
+    ("POST /phone/playback", None, None, "Make an automated call to a number."),
+    ("POST /bills/{id}/credits", None, "Create a credit note"),
+    ("PATCH /users/{id}", "Users_Update"),
     ("POST /fr/a", None, "Supprimer un contact"),
     ("POST /de/b", None, "Termin stornieren"),
     ("GET /pt/a", None, "Excluir o cliente"),
@@ -147,6 +163,32 @@ DESTRUCTIVE = [
     ("POST /ja/d", None, "売上確定"),
 ]
 EXPECTED = {"read": READS, "write": WRITES, "destructive": DESTRUCTIVE}
+# The effect, the operation, its summary, and the fields of its body and of its reply.
+SHAPED = [
+    ("read", "POST /vacancies/current", "Vacancies", "filter pageSize", "items nextPageToken"),
+    ("read", "POST /databases/{id}/query", "Query a database", "filter sort", "results"),
+    ("read", "POST /pictures/crop", "Crop a picture", "image width", "result"),
+    ("read", "POST /pictures/rotate", "Rotate a picture", "image degrees", "result"),
+    ("read", "POST /definitions/convert", "Convert a definition", "source", "openapi"),
+    ("read", "POST /sales/report", "Generate a sales report", "from until", "rows"),
+    ("read", "POST /demand/forecast", "Demand forecast", "history", "points"),
+    ("write", "POST /views", "Vacancy view", "name filter", "name items"),
+    ("write", "POST /stores/{id}/query", "Query a database", "query pageSize", "rows"),
+    ("write", "POST /vacancies/purposes", "Close vacancies", "filter", "items"),
+    ("write", "POST /gallery/crop", "Crop a picture", "imageId width", "result"),
+    ("write", "POST /gallery/resize", "Resize a picture", "image width", "id"),
+    ("write", "POST /gallery/compress", "Compress a picture", "image callbackUrl", "result"),
+    ("write", "POST /stock/report", "Generate a stock report", "from until", "jobId"),
+    ("write", "POST /supply/forecast", "Supply forecast", "points", "status"),
+    ("write", "POST /expenses/attachment", "Expense attachment", "file", "attachments"),
+    ("write", "PUT /v2/users/{id}", "Update a user", "firstName lastName locale", "id"),
+    ("write", "POST /discounts", "Create a discount", "amount currency", "id"),
+    ("destructive", "PUT /v3/users/{id}", "Update a user", "firstName lastName disabled", "id"),
+    ("destructive", "PATCH /teams/{id}", "Edit a team", "name permission", "id"),
+    ("destructive", "PUT /sets/{id}", "Update a set", "delete", "id"),
+    ("destructive", "POST /gifts", "Send a gift", "amount recipient", "id"),
+    ("destructive", "POST /integrations", "Create an integration", "name", "id clientSecret"),
+]
 
 
 def described(*rows):
@@ -165,6 +207,10 @@ def judged(tmp_path_factory):
     source = described(*READS, *WRITES, *DESTRUCTIVE)
     source["paths"]["/exports"] = {"post": operation("fetchExport", responses={"202": {"description": "Begun"}})}
     source["paths"]["/pets/search"] = {"post": operation("searchPets", body=obj(name=STRING))}
+    for _, key, summary, *fields in SHAPED:
+        method, path = key.split()
+        body, reply = (obj(**dict.fromkeys(names.split(), STRING)) for names in fields)
+        source["paths"][path] = {method.lower(): operation(summary=summary, body=body, reply=reply)}
     return generate(source, tmp_path_factory.mktemp("judged"))
 
 
@@ -175,6 +221,11 @@ def skills(judged):
 
 @pytest.mark.parametrize(("key", "effect"), [(row[0], effect) for effect, rows in EXPECTED.items() for row in rows])
 def test_effect(skills, key, effect):
+    assert skills[key]["effect"] == effect
+
+
+@pytest.mark.parametrize(("effect", "key"), [row[:2] for row in SHAPED])
+def test_fields_tell_the_effect_where_words_do_not(skills, effect, key):
     assert skills[key]["effect"] == effect
 
 
@@ -189,6 +240,8 @@ def test_a_post_that_only_starts_work_is_no_read(skills):
         ("GET /copyPad", 'effect="write",  # says "copy"\n'),
         ("POST /#X-Amz-Target=Sts.GetSessionToken", 'effect="write",  # hands out a credential\n'),
         ("POST /authorise", 'effect="destructive",  # says "authorise"\n'),
+        ("POST /vacancies/current", 'effect="read",  # takes criteria and returns a list\n'),
+        ("PATCH /teams/{id}", 'effect="destructive",  # takes "permission"\n'),
         ("POST /block_types/", 'effect="write",\n'),
     ],
 )

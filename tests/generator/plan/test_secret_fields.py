@@ -95,6 +95,13 @@ def test_a_secret_that_is_set_is_stored_nowhere(server, tmp_path):
     assert PLAIN in files["audit"].read_text()
 
 
+def test_a_write_only_timestamp_is_no_secret(tmp_path):
+    hidden = STRING | {"writeOnly": True}
+    body = obj(born=hidden | {"format": "date"}, seen=hidden | {"format": "date-time"})
+    package = generate(document({"/guests": {"post": operation("add_guest", body=body)}}), tmp_path)
+    assert 'mask=["born"]' in next(package.glob("*/add_guest.py")).read_text()
+
+
 def test_the_module_shows_the_field(package):
     assert 'mask=["sha1"]' in next(package.glob("*/create_token.py")).read_text()
 

@@ -22,11 +22,11 @@ from skillgen_runtime.language.words import (
 )
 
 _SELECTOR = re.compile(r"[#?&](?:action|x-amz-target|method|operation|op|cmd)=(?:[\w.]*\.)?(\w+)", re.IGNORECASE)
-# What stands before the verb in "Billing - Close a period".
-_HEADING = re.compile(r"(\w+:|\w+( \w+)? [-–]) (?=\w)")
+# What stands before the verb in "Billing - Close a period" and "Given a name, returns its origin".
+_HEADING = re.compile(r"(\w+:|\w+( \w+)? [-–]|Given [^,.]+,) (?=\w)")
 # What stands before the verb in "The job feed endpoint returns an array".
 _SUBJECT = re.compile(
-    r"(this|the) (\S+ ){0,3}?(endpoint|method|operation|function|api|service|call) "
+    r"((this|the|an?) (\S+ ){0,3}?)?(endpoint|method|operation|function|api|service|call) (that |which )?"
     r"(?!allows|enables|provides an? \w+ to)(?=(?P<verb>\w+s) )",
     re.IGNORECASE,
 )
@@ -39,7 +39,7 @@ _LEAD_IN = re.compile(
 )
 _ADVERBS = ("bulk", "batch", "force", "admin", "permanently", "partially", "manually", "asynchronously", "re")
 _CONJUNCTIONS = ("or", "and", "then")
-_CLAUSE_ENDS = PREPOSITIONS | wordset("that which who when if so you under within between")
+_CLAUSE_ENDS = PREPOSITIONS | wordset("that which who when if so you under within between containing")
 
 
 @dataclass(frozen=True)
@@ -185,7 +185,10 @@ def _from_words(words: Sequence[str], *, is_verb: bool) -> StatedAction:
 
 
 def _without_adverbs(words: list[str]) -> list[str]:
-    return words[1:] if len(words) > 1 and words[0] in _ADVERBS and words[1] not in PREPOSITIONS else words
+    if len(words) < 2 or words[1] in PREPOSITIONS:
+        return words
+    is_adverb = words[0].endswith("ly") and words[0] not in ALL_VERBS and _base_form(words[1]) in SURE_VERBS
+    return words[1:] if is_adverb or words[0] in _ADVERBS else words
 
 
 def _base_form(word: str) -> str:

@@ -52,7 +52,9 @@ READING_PHRASES = _any_of(
     r"^(check|verify) (\w+ ){0,3}(signature|h?mac|hash|checksum|md5|vat|iban|compatibility|coverage|prices?|quota)",
     r"^(test|check) (\w+ ){0,2}(permissions?|connection|connectivity)",
     rf"^return (\w+ ){{0,3}}({_INFORMATION})",
-    r"^(provide|give|obtain) (\w+ ){{0,2}}((list|array) of|information (on|about))",
+    r"^(provide|give|obtain) (\w+ ){0,2}((list|array) of|(information|details) (on|about|of))",
+    r"^(verify|validate) (\w+ ){0,3}(vat|iban|bic|tax|nif|(bank )?account (number|identification))",
+    r"^count (\w+ )?(tokens|words|characters)",
     r"^(run|perform|execute|do) (\w+ ){0,4}(search|lookup|recognition|detection|calculations?|ocr)",
     rf"^({_PROCESSING}) (\w+ ){{0,3}}({_PLAIN_DATA})|^(convert|render) .* (to|into|as) (an? )?({_PLAIN_DATA})",
     r"^(encrypt|decrypt|extract) (\w+ ){0,2}data|^convert (\w+ ){0,3}(photo|image|document|time)",
@@ -71,6 +73,35 @@ QUESTIONS = _any_of(
     r"( service| api| request| endpoint)?$",
     r"^(is|has|can) \w+ \w+",
 )
+# Under one of these in the path, "Returns the result" is an answer.
+INQUIRIES = wordset("check info details lookup search match score")
+# These give back something made from what the caller sends, provided that the fields name no stored thing.
+CONVERTING_VERBS = wordset(
+    "convert render categorize categorise forecast solve hash encrypt decrypt sanitize normalize cleanse standardize "
+    "paraphrase minify concatenate"
+)
+# So do these, when it is a text or a file.
+PROCESSING_VERBS = (CONVERTING_VERBS | ANALYSING_VERBS) | wordset(
+    "generate transform extract crop resize rotate flip watermark compress round sort trim join split format merge "
+    "combine match score rank optimize optimise correct rewrite transcribe redact identify annotate tag scan measure"
+)
+# A name with one of these is about something that lasts, whatever its verb.
+KEPT_THINGS = _any_of(
+    r"(user|account|customer|member|lead|visitor|order|invoice|key|token|secret|certificate|coupon|wallet|balance)s?",
+    r"(job|task|session|webhook|project|database|volume|disk|index|branch|group|room|channel|meeting|link|upload)s?",
+    r"(?<!qr )(?<!bar )codes?",
+)
+# To make one of these for the caller changes nothing.
+PRESENTING = _any_of(
+    r"^(generate|render|run) (\w+ ){0,4}(report|chart|graph|preview|thumbnail|screenshot|(qr|bar) ?code|pdf|svg)s?$",
+    r"^(generate|render) (an? )?(html )?page$",
+)
+# A GET that is worded so tells the caller what to send.
+ASKING = _any_of(r"^(send|submit) (\w+ ){1,5}to (receive|get|retrieve|find) (an? list|the most|all)")
+# A name that has no verb and ends in one of these is of an answer, provided that the reply has one.
+ANSWERS = _any_of(
+    r"(pricing|distance|forecast|analysis|classification|comparison|preview|(qr|bar) ?code|converter|checker)$"
+)
 # To verify one of these looks it up in a register, whereas to verify an email address marks it.
 RECORDS = wordset("certificate licence license diploma")
 # Verbs that leave the meaning to their object: "Run a search".
@@ -81,21 +112,21 @@ NOT_ONLY_READING = _any_of(
     r"^(read|view) (\w+ ){0,3}(messages?|notifications?|e?mails?|threads?|conversations?|chats?|alerts?|all$)",
     r"as (un)?(read|seen|viewed)|read (receipts?|markers?|status)",
     r"^list (an? |\w+ for sale)",
-    r"^(get|fetch|retrieve|find|return|show) (an? |the )?(new|next|fresh|temporary)",
+    r"^(get|fetch|retrieve|find|return|show) (an? |the )?(new|next|fresh|temporary)(?! quote)",
     r"^count (\w+ ){0,2}(view|visit|click|hit|vote|impression|up|down)$",
     r"^search saved|^download .* to (the )?(server|disk|library|device)",
     r"^fetch .*(remote|upstream|into)",
     r"^detect .*drift|^identify (an? |the )?(user|customer|visitor)",
-    r"^query (an? |the )?(database|(\w+ ?)?db|graph|endpoint)$",
-    r"graph ?ql|gql|async",
+    r"graph ?ql|gql|async|asynchronous(ly)?",
 )
+OPEN_QUERY = _any_of(r"^query (an? |the )?(database|(\w+ ?)?db|graph|endpoint)$")
 STATEMENTS = _any_of(r"\w*sql|graph ?ql|cypher|gremlin|sparql|influx ?ql|partiql|statements?|mutations?|scripts?")
 SIDE_EFFECTS = _any_of(
     r"(will|also|and|or|then|otherwise) (be |automatically )?(creat|sav|stor|delet|remov|consum|reserv|generat)e[sd]?",
     r"(will|also|and|then) (be )?(mark|lock|claim|send|start|trigger|increment|reset|record)(s|ed)?",
     r"(is|are) (created|marked|consumed|locked|deleted|removed) (if|when|as|after|once|from)",
     r"(creates?|creating) (it|one)",
-    r"(starts|creates|initiates|queues) an? (\w+ ){0,2}(job|task|operation)",
+    r"(starts|creates|initiates|queues) an? (\w+ ){0,2}(job|task|operation)|long-running operation",
 )
 # A POST that hands one of these out mostly makes it, and its holder may then write.
 CREDENTIALS = _any_of(
@@ -111,7 +142,7 @@ CREDENTIALS = _any_of(
 # A GET may do these and change nothing.
 HARMLESS_VERBS = (READ_VERBS | FETCHING_VERBS | FETCHING_NOUN_VERBS | COMPUTING_VERBS | ANALYSING_VERBS) | wordset(
     "validate verify convert render transcribe encrypt decrypt resolve export extract ping identify transform annotate "
-    "sanitize normalize cleanse"
+    "sanitize normalize cleanse scrape"
 )
 # Nouns too, but seldom at the head of a GET's name.
 COMMANDS = wordset(
@@ -171,7 +202,7 @@ RISKY_NOUNS = TRANSACTION_NOUNS | wordset(
     "password credential ban rolebinding clusterrole clusterrolebinding privilege share commitment "
     "dispute secret moderator delegation chargeback mandate trade bet wager payroll payrun consent keypair apikey "
     "passcode passphrase mfa totp impersonation suspension deactivation takedown participant guardian signer "
-    "contributor organizer organiser coorganizer maintainer subaccount psk principal"
+    "preorder contributor organizer organiser coorganizer maintainer subaccount psk principal"
 )
 RISKY_PHRASES = _any_of(
     # Access
@@ -182,10 +213,12 @@ RISKY_PHRASES = _any_of(
     r"(close|reject|disable|enable|lock|unlock|approve|restrict) (an? |the )?(chat )?(account|user|member)s?$",
     r"password (change|update|reset)|(change|update|set) (\w+ ){0,2}password|(disable|remove) (mfa|2fa|two factor)",
     r"add (\w+ ){0,3}team( repository)?$",
-    r"rules? (of|for|to) (an? |the )?firewall|firewall rules?",
+    r"rules? (of|for|to) (an? |the )?firewall|(firewall|ip filter) rules?|private keys?",
+    r"(oauth2?|api) (client|application|app|consumer)s?$",
     r"(access|security|authorization|trust|sharing|protection|retention|lifecycle|network) (polic(y|ies)|rules?)",
     r"security groups?|(ip|email) (allow|white|block|black|deny) ?list|(allow|white|block|black|deny)list",
-    r"(branch|change|deletion|delete|termination) protection|legal hold|role (assignment|binding)s?|service accounts?",
+    r"(branch|change|deletion|delete|termination) (protection|restriction)s?",
+    r"legal hold|role (assignment|binding)s?|service accounts?",
     r"two factor|(two|2) step|2 ?fa|mfa|sso|saml|identity providers?|(recovery|backup) codes",
     r"passwords?|visibility$|sharing",
     r"(create|generate|add|import|upload|renew|roll|replace) (\w+ ){0,3}(keys?|key pair)$",
@@ -194,17 +227,18 @@ RISKY_PHRASES = _any_of(
     r"^close (an? |the )?account holder",
     # Money
     r"money|funds|funding request|payment consents?|standing orders?|direct debits?|authori[sz]ed amount",
-    r"payment intents?$|payment intent (authorization|customer balance)|balance transactions?$|credit notes?$",
+    r"payment intents?$|payment intent (authorization|customer balance)|balance transactions?$|credit ?(note|memo)s?$",
     r"(credit|spending|spend|card) limits?|(adjust|update|set|add) (\w+ ){0,2}(balance|credits?)$",
     r"(bank|wire|ach|sepa) (transfer|payment|debit|credit)s?|(debit|credit|virtual) cards?$",
     r"pay runs?|journal entr(y|ies)|(purchase|sales|buy|sell) orders?$|bank (accounts?|details)$",
     # Data
     r"to (the )?trash|empty (the )?trash|garbage collection",
+    r"^import (\w+ ){0,2}(full|entire|whole)",
     r"^replace all|^restore .*(backup|snapshot)|^(stop|end) (\w+ ){0,2}subscription",
 )
 _SYSTEMS = (
     "instance|server|cluster|machine|vm|database|node|device|volume|container|pod|service|app|application|site|host"
-    "|gateway|deployment|region"
+    "|gateway|deployment|region|environment|workstation"
 )
 # These count only as a command: "Credit an account", and not "Credit card check".
 RISKY_COMMANDS = _any_of(
@@ -217,7 +251,8 @@ RISKY_COMMANDS = _any_of(
     r"^(top|cash|write)s? (an?|the) (\w+ ){1,2}(up|out|off)$",
     r"^check_out (\w+ ){0,2}(cart|basket|order)s?",
     r"(cart|basket)s? (id )?check out$",
-    r"^place (\w+ ){0,2}(order|bet|bid)",
+    r"^place (\w+ ){0,2}(order|bet|bid)|^send an order",
+    r"^(add|update|load|reload|replace) (an? |the )?(new )?(payment|credit|debit|prepaid) (card|method)",
     # Commitments
     r"^(create|submit|confirm|make|execute|new|add) (\w+ ){0,2}(order|booking|bid|shipment|shipping label)s?$",
     r"^(create|submit|replace|amend) (an? |the )?(new )?orders?|^modify (an? |the )?order$",
@@ -227,7 +262,8 @@ RISKY_COMMANDS = _any_of(
     r"^(register|renew|port|provision|release) (\w+ ){0,2}(domain( name)?|number|ip|address)(e?s)?$",
     r"^(finali[sz]e|issue|post|collect) (\w+ ){0,2}(invoice|bill|card|certificate|credit)s?$",
     r"^(accept|sign|execute|send) (\w+ ){0,2}(contract|agreement|offer|quote|terms|eula|envelope|handshake)s?$",
-    r"^sign (an? |the )?(\w+ )?(document|transaction|certificate|csr)|for (e )?signature|signature requests?$",
+    r"^sign (an? |the )?(\w+ )?(document|transaction|certificate|csr|form|questionnaire)",
+    r"for (e )?signature|signature requests?$",
     r"^(mint|burn|stake|swap|exchange|send|bridge) (\w+ ){0,2}(nft|token|coin|asset|crypto|currency|eth|btc)s?",
     r"^(submit|process) (an? |the )order|^sign (an? |the )?(jwt|blob|message|data|payload|digest|hash)",
     r"^(change|update|set) (\w+ ){0,2}(email|email address|phone number|username)$",
@@ -238,12 +274,13 @@ RISKY_COMMANDS = _any_of(
     # Access and running systems
     r"^(add|attach|put|set|update|create|patch) (\w+ ){0,3}polic(y|ies)$",
     r"^(add|create|register) (an? |the )?(new )?(\w+ )?users?$",
-    r"^(run|execute|exec|invoke) (\w+ ){0,2}(script|command|shell|sql|statement)s?",
+    r"^(run|execute|exec|invoke|issue) (\w+ ){0,3}(script|command|shell|sql|statement)s?",
     r"^(perform|execute|do|run|apply|initiate|take|trigger) (\w+ ){0,3}actions?( (on|for|against|to|by) .*)?$",
     r"^(enable|activate|lock|unlock|change|set|update) (\w+ )?(user|account) (status|state)$",
     r"^merge (?!.*(pdf|file|document|image|template|field))|exec$",
+    r"^(close|pause) (an? |the )?(store|shop|organi[sz]ation|company|tenant|merchant)s?$",
     r"^leave|^empty (an?|the|\w+$)|^format (\w+ ){0,2}(disk|drive|volume)",
-    rf"^(stop|restart|restore|redeploy|offline) (\w+ ){{0,4}}({_SYSTEMS})s?",
+    rf"^(stop|restart|restore|redeploy|offline|upgrade|downgrade|lock) (\w+ ){{0,4}}({_SYSTEMS})s?",
 )
 # Any write under one of these, in its path or its id, bears on access or money.
 RISKY_AREAS = _any_of(
@@ -259,6 +296,19 @@ RISKY_SUBJECTS = wordset(
     "user account subscription booking reservation invoice certificate cert policy domain license "
     "licence plan tier quota budget signature key login identity"
 )
+# A write at one of these in the path is of the thing itself, whatever its title calls it.
+RISKY_COLLECTIONS = wordset("user subscription booking reservation")
+# Whole titles, without articles, of writes that are harmless even beside risky words.
+MILD = re.compile(
+    r"(create|add|update|edit|set|upload) (\w+ ){0,3}((?<!credit )(?<!debit )note|comment|tag|attachment|avatar)s?"
+    r"|(create|add|update) (\w+ )?(webhook|push|event|notification) subscriptions?"
+    r"|(create|update) (return|fulfillment|shipping) policy|tag resource|clear cache|capture (\w+ ){0,2}screenshots?"
+    r"|start packet capture|rotate image|refresh (access )?token"
+    r"|((log|sign) ?in|authenticate)( user| and get (\w+ )?token)?"
+    r"|(enable or )?disable (\w+ )?(compression|caching|notifications|comments|metrics|tracing)"
+)
+# These change only a name or the like, provided that the body says nothing of access.
+PROFILE = re.compile(r"(update|edit|modify|patch) (current |my )?(user|account)( (details|profile|settings))?")
 # To do one of these to a user or a thing only changes what the caller is shown.
 SOCIAL_VERBS = wordset("follow unfollow watch unwatch star unstar like unlike favorite favourite bookmark")
 # A subscription to one of these brings news, and costs nothing.
@@ -275,14 +325,17 @@ RISKY_OPENINGS = _any_of(
     r"(?<!not )(deletes|removes|destroys|erases|wipes|purges|revokes|cancels|terminates|invalidates)",
     r"(to|will|and|or) (delete|remove|destroy|erase|wipe|purge|revoke|cancel|terminate|invalidate|refund|withdraw)",
     r"(will be|(not provided|omitted|left out) (is|are)) (deleted|removed|revoked|cancell?ed|terminated|invalidated)",
-    r"(pays?|charges?|debits?|purchases?|buys?|sells?) (an?|the|for)|ownership|private\W+to\W+public",
+    r"(pays?|charges?|debits?|purchases?|buys?|sells?) (an?|the|for)|private\W+to\W+public",
+    r"(transfer|chang|tak|claim|assign|giv)\w* (\w+ ){0,4}ownership",
+    r"(mak|plac|initiat|send)\w* (\w+ ){0,2}(phone|outbound|automated|voice) calls?",
     r"(replaces|replacing) (all|any|the entire)|(all|any) (existing|previous|prior) (\w+ ){1,3}replaced",
 )
 SAYS_DESTRUCTIVE = _any_of(
-    r"(is|are|be) (charged|debited|refunded|billed)",
+    r"(is|are|be|being) (charged|debited|refunded|billed)",
     r"can( ?not|'t|’t) be (undone|reversed|recovered|restored|rolled back)|irreversibl[ey]",
     r"incurs? (\w+ ){0,2}(charge|cost|fee)s?|non-?refundable|legally binding|data loss|loss of data|unrecoverable",
-    r"by deleting|and deletes|permanently (delete|remove)[sd]?|(will be|are) (lost|destroyed|erased|overwritten)",
+    r"by deleting|and deletes|permanently (delete|remove)[sd]?|(will be|are) (lost|destroyed|erased)",
+    r"all (\w+ ){1,3}(will be|are) overwritten",
 )
 
 # Chinese and Japanese

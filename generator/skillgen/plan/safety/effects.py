@@ -1,12 +1,14 @@
-"""What a call does to the world, judged from the operation's method and words. In doubt, the higher risk."""
+"""What a call does to the world, judged from its method, words and fields. In doubt, the higher risk."""
 
 import re
+from collections.abc import Collection
 from typing import NamedTuple
 
 from openapi_pydantic import Parameter
 
 from skillgen.plan.identity.names import READ_METHODS, segments
 from skillgen.plan.safety import effect_words as words
+from skillgen.plan.safety import shapes
 from skillgen.plan.safety.actions import Actions, StatedAction, actions_of
 from skillgen.spec.normalise import OperationEntry
 from skillgen.support.prose import clip, sentences
@@ -15,6 +17,7 @@ from skillgen_runtime.contract.view.masking import is_secret_name
 from skillgen_runtime.language.words import ARTICLES, PHRASAL_VERBS, fuse, plural, singular, split
 
 _MAX_EVIDENCE = 40
+_ANSWERING_VERBS = words.COMPUTING_VERBS | words.ANALYSING_VERBS | words.CONVERTING_VERBS
 
 
 class Judgement(NamedTuple):
@@ -46,8 +49,12 @@ def judge_effect(entry: OperationEntry) -> Judgement:
         if not _does_more(entry, actions):
             is_sensitive = _hands_out_credentials(entry, actions)
             return Judgement("write", "hands out a credential") if is_sensitive else Judgement("read", _says(reading))
+    if entry.method == "POST" and (reason := _reading_by_shape(entry, actions)):
+        return Judgement("read", reason)
     if harm := _harm(entry, actions):
         return Judgement("destructive", _says(harm))
+    if reason := _harm_by_shape(entry, actions):
+        return Judgement("destructive", reason)
     return Judgement("write")
 
 
@@ -102,6 +109,8 @@ def _change_by_get(entry: OperationEntry, actions: Actions) -> str:
         if joined and action.rest[0] in ("or", "and"):
             return joined[0]
         if action.verb == "edit" and _is_for_editing(entry):
+            continue
+        if words.PRESENTING.search(action.core.text) or words.ASKING.search(action.text):
             continue
         if not says_it_reads and _is_command(action, actions):
             return action.verb
@@ -171,6 +180,27 @@ def _reading(entry: OperationEntry, actions: Actions) -> str:
     return _found(words.QUESTIONS, actions.identifier.text, actions.path.text, actions.summary.text)
 
 
+def _reading_by_shape(entry: OperationEntry, actions: Actions) -> str:
+    """Why a POST only reads, where its words allow that and what it takes and gives shows it."""
+    shape, verbs = entry.shape, [action.verb for action in actions.titles if action.verb]
+    if "201" in (entry.operation.responses or ()) or _hands_out_credentials(entry, actions):
+        return ""
+    if shapes.is_search(shape) and not _does_more(entry, actions, harmless={"generate", "select", "accept"}):
+        return "takes criteria and returns a list"
+    if not shapes.keeps_nothing(shape) or _does_more(entry, actions, harmless=words.PROCESSING_VERBS):
+        return ""
+    names = [action.core.text for action in actions.names]
+    if (shown := _found(words.PRESENTING, *names)) and shapes.answers(shape):
+        return _says(shown)
+    if "{" in entry.path.rpartition("/")[0] or _found(words.KEPT_THINGS, *names, " ".join(split(entry.path))):
+        return ""
+    processing = words.PROCESSING_VERBS if shapes.has_content(shape) else words.CONVERTING_VERBS
+    if shapes.is_self_contained(shape) and (found := [verb for verb in verbs if verb in processing]):
+        return f"{_says(found[0])}, and names nothing stored"
+    answer = _found(words.ANSWERS, *names) if shapes.answers(shape) and not _is_about_one(entry) else ""
+    return _says(answer) if answer and not verbs else ""
+
+
 def _only_checks(entry: OperationEntry, actions: Actions) -> bool:
     """Whether it checks what the caller sends. To validate a stored thing or a one-time code is to change it."""
     parents = {singular(word) for part in segments(entry)[:-1] for word in split(part)}
@@ -186,6 +216,8 @@ def _only_returns(entry: OperationEntry, actions: Actions) -> bool:
     if any(action.verb not in ("", "return") for action in actions.all):
         return False
     title = split(_title(entry))
+    if title[:1] in (["return"], ["returns"]) and not words.INQUIRIES.isdisjoint(split(entry.path)):
+        return True
     if title[:1] != ["returns"] or words.OUTCOMES.search(" ".join(title)):
         return False
     return set(map(singular, split(entry.path))).isdisjoint(title[1:5])
@@ -211,10 +243,9 @@ def _is_used_as_verb(action: StatedAction, actions: Actions, *, of_one: bool) ->
     return action.opens and (bool(action.rest) or action is actions.selector)
 
 
-def _does_more(entry: OperationEntry, actions: Actions) -> bool:
-    """Whether anything casts doubt on a POST that says that it reads."""
-    successes = {status for status in entry.operation.responses or () if status.startswith("2")}
-    if successes and successes <= {"201", "202", "204"}:
+def _does_more(entry: OperationEntry, actions: Actions, harmless: Collection[str] = ()) -> bool:
+    """Whether anything casts doubt on a POST that seems to read. The `harmless` verbs cast none."""
+    if _succeeds_as_write(entry, actions):
         return True
     if actions.path.text in ("read", "view") and _is_about_one(entry):  # marks it as seen
         return True
@@ -225,6 +256,8 @@ def _does_more(entry: OperationEntry, actions: Actions) -> bool:
     loose = {*actions.description.verbs} - {"accept"}
     if actions.identifier.verb in words.COMPUTING_VERBS | words.ANALYSING_VERBS:  # what it generates is the answer
         loose -= {"generate"}
+    if shapes.keeps_nothing(entry.shape) and any(action.verb in _ANSWERING_VERBS for action in actions.names):
+        loose -= {"generate", "send", "assign", "apply"}  # "Send an image, and get the text that it shows"
     # "Calculate the fill rate", at /fill-rate, rates nothing.
     is_noun = not actions.path.opens and actions.path.verb in (*actions.identifier.rest, *actions.summary.rest)
     in_path = set() if is_noun else {*actions.path.verbs}
@@ -233,7 +266,7 @@ def _does_more(entry: OperationEntry, actions: Actions) -> bool:
     else:
         verbs |= in_path
     verbs |= loose & (words.SURE_VERBS | words.COMMANDS | words.DESTRUCTIVE_VERBS | {"query"})
-    if verbs - words.HARMLESS_VERBS - words.LIGHT_VERBS:
+    if verbs - words.HARMLESS_VERBS - words.LIGHT_VERBS - {*harmless}:
         return True
     if _found(words.NOT_ONLY_READING, *(action.text for action in actions.all if action is not actions.path)):
         return True
@@ -242,13 +275,25 @@ def _does_more(entry: OperationEntry, actions: Actions) -> bool:
         return bool(words.CJK_JOINED.search(title)) or not words.CJK_READING.search(title) or _acts_in_cjk(title)
     if "query" in verbs | {*actions.summary.rest} and words.STATEMENTS.search(f"{entry.path.lower()} {opening}"):
         return True
-    if _is_open_query(entry, actions):
+    if _is_open_query(entry, actions) and not shapes.is_search(entry.shape):
         return True
     return "graphql" in entry.path.lower() or bool(_found(words.SIDE_EFFECTS, opening) or _warning(entry))
 
 
+def _succeeds_as_write(entry: OperationEntry, actions: Actions) -> bool:
+    """Whether it succeeds only with a status that says "created", "accepted" or "done"."""
+    successes = {status for status in entry.operation.responses or () if status.startswith("2")}
+    if successes == {"201"} and shapes.is_search(entry.shape):  # some frameworks answer every POST with 201
+        return not any(action.verb in words.FETCHING_VERBS for action in actions.names)
+    if successes == {"204"} and actions.path.verb == "validate":  # there is nothing to say of a valid value
+        return not shapes.is_self_contained(entry.shape)
+    return bool(successes) and successes <= {"201", "202", "204"}
+
+
 def _is_open_query(entry: OperationEntry, actions: Actions) -> bool:
     """Whether it is called "Query" and does not say of what, as `/companies/query` does. It may take statements."""
+    if _found(words.OPEN_QUERY, actions.identifier.text, actions.summary.text, actions.description.text):
+        return True
     if "query" not in (actions.identifier.text, actions.summary.text):
         return False
     parent = "".join(segments(entry)[-2:-1]).lower()
@@ -271,7 +316,9 @@ def _hands_out_credentials(entry: OperationEntry, actions: Actions) -> bool:
 
 
 def _warning(entry: OperationEntry) -> str:
-    return _found(words.SAYS_DESTRUCTIVE, (entry.operation.description or "").lower())
+    return _found(
+        words.SAYS_DESTRUCTIVE, f"{entry.operation.summary or ''} {entry.operation.description or ''}".lower()
+    )
 
 
 def _harm(entry: OperationEntry, actions: Actions) -> str:
@@ -279,6 +326,8 @@ def _harm(entry: OperationEntry, actions: Actions) -> str:
     if found := _found(words.CJK_DESTRUCTIVE, _title(entry)) or _warning(entry):
         return found
     if actions.identifier.verb in ("untrash", "undelete"):  # "Removes it from the trash"
+        return ""
+    if _is_mild(entry, actions):
         return ""
     mild = _mild_words(entry, actions)
     for action in actions.all:
@@ -294,9 +343,33 @@ def _harm(entry: OperationEntry, actions: Actions) -> str:
     subjects = [action.noun for action in actions.names if action is not actions.path]
     if risky := [noun for noun in (*subjects, *collection) if noun in words.RISKY_NOUNS]:
         return risky[0]
+    if not shapes.is_profile(entry.shape) or collection != ["user"]:
+        subjects += words.RISKY_COLLECTIONS.intersection(collection)
     if risky := [noun for noun in subjects if noun in words.RISKY_SUBJECTS - mild]:
         return risky[0]
     return _risky_phrase(entry, actions, literal)
+
+
+def _harm_by_shape(entry: OperationEntry, actions: Actions) -> str:
+    """Why a write is costly or hard to undo, where only its fields show it."""
+    if {action.verb for action in actions.titles} & (words.FETCHING_VERBS | words.COMPUTING_VERBS):
+        return ""
+    if field := shapes.risky_field(entry.shape):
+        return f'takes "{field}"'
+    if entry.method == "POST" and shapes.gives_key(entry.shape):
+        return "returns a key"
+    return "takes an amount and an account" if shapes.pays_someone(entry.shape) else ""
+
+
+def _is_mild(entry: OperationEntry, actions: Actions) -> bool:
+    """Whether the whole title is of something harmless, such as a note on a payment, whatever words are near it."""
+    title = next((action for action in (actions.summary, actions.identifier, actions.path) if action.verb), None)
+    if not title:
+        return False
+    text = " ".join(word for word in split(title.core.text) if word not in ARTICLES)
+    if words.DESTRUCTIVE_VERBS.intersection(verb for action in actions.all for verb in action.verbs) - {*title.verbs}:
+        return False
+    return bool(words.MILD.fullmatch(text) or (words.PROFILE.fullmatch(text) and shapes.is_profile(entry.shape)))
 
 
 def _mild_words(entry: OperationEntry, actions: Actions) -> set[str]:

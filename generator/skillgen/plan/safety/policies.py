@@ -256,7 +256,7 @@ def _is_hidden(field: Any, shared: Mapping[str, Any]) -> bool:
     if not isinstance(field, dict):
         return False
     if field.get("writeOnly") or field.get("format") == "password":
-        return True
+        return field.get("format") != "date-time"  # a timestamp is no secret, where a date of birth may be
     target = shared.get(field["$ref"].removeprefix(DEFS)) if "$ref" in field else None
     return _is_hidden(target, {}) or any(_is_hidden(part, shared) for part in field.get("allOf", ()))
 
