@@ -18,7 +18,7 @@ from skillgen.spec.load import public_url
 from skillgen.spec.patches import Patches
 from skillgen.spec.quirks import Quirks, is_wildcard
 from skillgen.spec.select import METHODS
-from skillgen.spec.shape import Shape, ShapeReader
+from skillgen.spec.shape import OperationShape, ShapeReader
 from skillgen.spec.values import Json, as_list, as_mapping, one_or_many
 from skillgen.support.diagnostics import Diagnostics, InputError
 from skillgen.support.prose import says_deprecated
@@ -52,7 +52,7 @@ class OperationEntry:
     place: str
     operation: Operation
     row_filters: tuple[str, ...] = ()
-    shape: Shape = field(default_factory=Shape)
+    shape: OperationShape = field(default_factory=OperationShape)
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ _WRAPPERS = ("data", "attributes", "properties")
 
 
 @dataclass(frozen=True)
-class Shape:
+class OperationShape:
     """The fields of the request's body, of its query and of the successful reply, as lower-case words: "page size"."""
 
     body: tuple[str, ...] = ()
@@ -34,14 +34,14 @@ class ShapeReader:
     def __init__(self, shared: Mapping[str, Any], inline: Mapping[str, Any]) -> None:
         self._shared, self._inline = shared, inline
 
-    def of(self, operation: Operation) -> Shape:
+    def of(self, operation: Operation) -> OperationShape:
         body = operation.requestBody.content if isinstance(operation.requestBody, RequestBody) else {}
         successes = (found for status, found in (operation.responses or {}).items() if status.startswith("2"))
         content = next((found.content for found in successes if isinstance(found, Response) and found.content), {})
         parameters = [one for one in operation.parameters or () if isinstance(one, Parameter)]
         try:
             reply = self._first_schema(content.values())
-            return Shape(
+            return OperationShape(
                 body=_in_words(self._fields(self._first_schema(body.values()), hidden="readOnly")),
                 query=_in_words(one.name for one in parameters if one.param_in.value == "query"),
                 reply=_in_words(self._fields(reply, hidden="writeOnly")),
@@ -49,7 +49,7 @@ class ShapeReader:
                 replies_with_file=any(map(_FILE.match, content)),
             )
         except RecursionError:  # planning reports a schema that nests this deeply
-            return Shape()
+            return OperationShape()
 
     def _flat(self, schema: Any) -> Schema:
         return flatten(without_null(flatten(schema, self._shared)), self._shared)

@@ -145,6 +145,8 @@ def _own_part(name: str, separator: str) -> list[str]:
 def _from_name(words: Sequence[str], stated: Sequence[str]) -> StatedAction:
     """The verb may stand anywhere in a name. It is the surest candidate, and the other words are its object."""
     words = _without_adverbs(fuse(in_english(words)))
+    if words[:1] in (["is"], ["has"]) and words[-1] not in SURE_VERBS:  # hasUserSetPassword sets nothing
+        return StatedAction("", tuple(words))
     ends = [word for word in (*words[:1], *words[-1:]) if word in ALL_VERBS]
     if len(words) > 1 and not PLAIN_VERBS.isdisjoint(stated):  # "Create a block type" at /block_types blocks nothing
         ends = []
@@ -185,7 +187,7 @@ def _from_words(words: Sequence[str], *, is_verb: bool) -> StatedAction:
 
 
 def _without_adverbs(words: list[str]) -> list[str]:
-    if len(words) < 2 or words[1] in PREPOSITIONS:
+    if len(words) < 2 or words[1] in PREPOSITIONS or is_command(words):
         return words
     is_adverb = words[0].endswith("ly") and words[0] not in ALL_VERBS and _base_form(words[1]) in SURE_VERBS
     return words[1:] if is_adverb or words[0] in _ADVERBS else words

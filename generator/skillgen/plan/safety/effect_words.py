@@ -279,6 +279,7 @@ RISKY_COMMANDS = _any_of(
     r"^(enable|activate|lock|unlock|change|set|update) (\w+ )?(user|account) (status|state)$",
     r"^merge (?!.*(pdf|file|document|image|template|field))|exec$",
     r"^(close|pause) (an? |the )?(store|shop|organi[sz]ation|company|tenant|merchant)s?$",
+    r"^force (an? )?(logout|log_out|sign_out)",
     r"^leave|^empty (an?|the|\w+$)|^format (\w+ ){0,2}(disk|drive|volume)",
     rf"^(stop|restart|restore|redeploy|offline|upgrade|downgrade|lock) (\w+ ){{0,4}}({_SYSTEMS})s?",
 )

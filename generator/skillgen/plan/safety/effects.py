@@ -245,7 +245,7 @@ def _is_used_as_verb(action: StatedAction, actions: Actions, *, of_one: bool) ->
 
 def _does_more(entry: OperationEntry, actions: Actions, harmless: Collection[str] = ()) -> bool:
     """Whether anything casts doubt on a POST that seems to read. The `harmless` verbs cast none."""
-    if _succeeds_as_write(entry, actions):
+    if _succeeds_as_write(entry, actions) or shapes.starts_job(entry.shape):
         return True
     if actions.path.text in ("read", "view") and _is_about_one(entry):  # marks it as seen
         return True

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from skillgen.spec.shape import Shape
+from skillgen.spec.shape import OperationShape
 from skillgen_runtime.language.words import wordset
 
 _PAGING = re.compile(r"page( (size|token|number|index))?|per page|next token|max results|cursor|offset|pagination")
@@ -15,6 +15,7 @@ _CONTENT = re.compile(
 )
 _REFERENCE = re.compile(r"(?!(request|model|template|language|correlation|client|app) )(\w+ )*(ids?|arn|uuid|guid)")
 _RECEIPT = re.compile(r"(?!(request|correlation|trace) )(\w+ )*(id|arn|token)|done|job|task|created( \w+)?")
+_JOB = re.compile(r"(job|task|batch|operation) id")
 _DESTINATION = re.compile(
     r"(\w+ )*(callback|webhook|destination|bucket|recipients?|folder|save|store|persist)( \w+)*|output config"
 )
@@ -37,7 +38,7 @@ _PARTY = re.compile(
 _ACKNOWLEDGEMENTS = wordset("status success ok code message msg error errors")
 
 
-def is_search(shape: Shape) -> bool:
+def is_search(shape: OperationShape) -> bool:
     """Whether it takes criteria or paging, and gives a list of results. A query may be a statement that writes."""
     if _echoes(shape) or _named(_DESTINATION, shape.body) or _named(_STATEMENT, shape.sent):
         return False
@@ -46,46 +47,51 @@ def is_search(shape: Shape) -> bool:
     return bool(asks and lists)
 
 
-def keeps_nothing(shape: Shape) -> bool:
+def starts_job(shape: OperationShape) -> bool:
+    """Whether the reply is little more than the id of a job, which the caller did not send."""
+    return len(shape.reply) <= 3 and bool(_named(_JOB, {*shape.reply} - {*shape.sent}))
+
+
+def keeps_nothing(shape: OperationShape) -> bool:
     """Whether nothing suggests that a thing is stored, or that the result goes anywhere but to the caller."""
     return not (_named(_RECEIPT, shape.reply) or _named(_DESTINATION, shape.sent) or _echoes(shape))
 
 
-def is_self_contained(shape: Shape) -> bool:
+def is_self_contained(shape: OperationShape) -> bool:
     """Whether it is sent what it works on, and no id of a stored thing, no money and nobody's address."""
     others = any(_named(pattern, shape.sent) for pattern in (_REFERENCE, _AMOUNT, _ADDRESSEE))
     return bool(shape.sent) and not others
 
 
-def has_content(shape: Shape) -> bool:
+def has_content(shape: OperationShape) -> bool:
     """Whether it takes or gives a text or a file."""
     return shape.replies_with_file or bool(_named(_CONTENT, shape.sent))
 
 
-def answers(shape: Shape) -> bool:
+def answers(shape: OperationShape) -> bool:
     """Whether the reply holds more than word of success."""
     return shape.replies_with_file or shape.replies_with_list or bool({*shape.reply} - _ACKNOWLEDGEMENTS)
 
 
-def risky_field(shape: Shape) -> str:
+def risky_field(shape: OperationShape) -> str:
     return _named(_RISKY, shape.body)
 
 
-def gives_key(shape: Shape) -> bool:
+def gives_key(shape: OperationShape) -> bool:
     """Whether the reply has a lasting credential that the caller did not send."""
     return bool(_named(_KEY, {*shape.reply} - {*shape.sent}))
 
 
-def pays_someone(shape: Shape) -> bool:
+def pays_someone(shape: OperationShape) -> bool:
     return bool(_named(_AMOUNT, shape.sent) and _named(_PARTY, shape.sent))
 
 
-def is_profile(shape: Shape) -> bool:
+def is_profile(shape: OperationShape) -> bool:
     """Whether the body is known, and says nothing of whether a user may get in or of what they may do."""
     return len(shape.body) > 2 and not risky_field(shape) and not _named(_STANDING, shape.sent)
 
 
-def _echoes(shape: Shape) -> bool:
+def _echoes(shape: OperationShape) -> bool:
     return any(name in shape.body and name in shape.reply for name in ("name", "title"))
 
 
