@@ -107,6 +107,7 @@ WRITES = [
     ("POST /payments/{id}/notes", None, "Add a note to a payment"),
     ("POST /hooks", None, "Create a webhook subscription"),
     ("POST /firms/{id}/screening", None, "Run checks", "Looks into the ownership of the firm."),
+    ("PUT /orders/{id}/address", None, "Send an order to another address"),
     ("POST /consulta", None, "Agendar consulta"),
     ("POST /es/b", None, "Buscar o crear una etiqueta"),
     ("POST /zh/d", None, "创建列表"),

@@ -251,7 +251,7 @@ RISKY_COMMANDS = _any_of(
     r"^(top|cash|write)s? (an?|the) (\w+ ){1,2}(up|out|off)$",
     r"^check_out (\w+ ){0,2}(cart|basket|order)s?",
     r"(cart|basket)s? (id )?check out$",
-    r"^place (\w+ ){0,2}(order|bet|bid)|^send an order",
+    r"^place (\w+ ){0,2}(order|bet|bid)",
     r"^(add|update|load|reload|replace) (an? |the )?(new )?(payment|credit|debit|prepaid) (card|method)",
     # Commitments
     r"^(create|submit|confirm|make|execute|new|add) (\w+ ){0,2}(order|booking|bid|shipment|shipping label)s?$",
