@@ -110,7 +110,8 @@ def _location(arg: Arg) -> str:
     if arg.location == "body":
         return "the whole body" if arg.name is None else f"the body field {arg.name}"
     name = (arg.name or "").lower() if arg.location == "header" else arg.name
-    return "part of the path" if arg.location == "path" else f"the {arg.location} parameter {name}"
+    own = "part of the path" if arg.location == "path" else f"the {arg.location} parameter {name}"
+    return " and ".join([own, *map(_location, arg.copies)])
 
 
 def _style(one: Arg | Part, schema: Mapping[str, object]) -> str:

@@ -92,12 +92,14 @@ def _request(skill: SkillPlan, operation: Operation, arguments: Json) -> Code:
     places, body = skill.request.places or skill.request.arguments, skill.request.body
     positions = {(one.location, one.name): index for index, one in enumerate(operation.parameters)}
     values, fields = {}, {}
-    for name, value in arguments.items():
-        place = places[name]
+    for place, value in ((one, arguments[name]) for name in arguments for one in (places[name], *places[name].copies)):
         if place.location == "body":
             fields[place.name] = value
         else:
             values[positions[place.location, place.name or ""]] = Segments(value) if place.multi_segment else value
+    for field in skill.policy.credentials:
+        if field["in"] == "path":  # the test has no credential, so the placeholder stays
+            values[positions["path", field["name"]]] = f"{{{field['name']}}}"
     expected = expected_request(operation, values)
     parts = _given(query=_grouped(expected.query), headers=expected.headers, cookies=_grouped(expected.cookies))
     if body and (fields or (body.required and all(place.name is not None for place in places.values()))):

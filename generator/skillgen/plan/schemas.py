@@ -1,5 +1,6 @@
 """The document's schemas as a request or a reply sees them."""
 
+import re
 from collections.abc import Iterable, Mapping
 from itertools import permutations
 from typing import Any
@@ -21,6 +22,8 @@ _RESERVED = wordset("input output field any literal decimal rootmodel none true 
 _RESERVED |= {*map(str.lower, RUNTIME_NAMES)}
 _MAX_MERGED = 6  # references expanded inside one another; past it they stay references, so no schema blows up
 _MAX_INLINED_ENUM = 40
+# A default of "now", as it stood when the document was written out.
+_MOMENT = re.compile(r"20\d\d-\d\d-\d\d[T ]\d\d:\d\d:\d\d\.(?!0+(?!\d)|9+(?!\d))\d+(Z|[+-][\d:]+)?")
 
 
 class ClassNames:
@@ -197,7 +200,7 @@ class SchemaView:
         dropped = ("title", "description", "examples", "discriminator", "xml", "readOnly", "writeOnly", "$comment")
         kept = {key: value for key, value in seen.items() if key not in dropped and value != [] or key == "const"}
         if self._request:
-            kept = _with_plain_format(kept)
+            kept = _without_misleading(_with_plain_format(kept))
         if seen.get("writeOnly"):
             kept["writeOnly"] = True
         if self._request and "required" in kept:  # in the order of the fields, which is how a class states it
@@ -217,6 +220,17 @@ def _with_plain_format(schema: Schema) -> Schema:
     if is_whole and schema.get("type") == "number":
         schema = schema | {"type": "integer"}
     return {key: value for key, value in schema.items() if key != "format" or value not in types_in(schema)}
+
+
+def _without_misleading(schema: Schema) -> Schema:
+    """Less a default that cannot be the server's, and the rules for text on a number, where they check nothing."""
+    default, dropped = schema.get("default"), set()
+    is_moment = isinstance(default, str) and _MOMENT.fullmatch(default)
+    if is_moment or ("default" in schema and default not in schema.get("enum", [default])):
+        dropped.add("default")
+    if schema.get("type") in ("integer", "number", "boolean"):
+        dropped |= {"minLength", "maxLength", "pattern"}
+    return {key: value for key, value in schema.items() if key not in dropped} if dropped else schema
 
 
 def _unwrap(schema: Schema) -> Schema:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
+from functools import cached_property
 from typing import Any, Literal
 
 Location = Literal["path", "query", "querystring", "header", "cookie", "body"]
@@ -13,7 +14,8 @@ class Arg:
 
     `style` and `explode` default as in OpenAPI. With `content_type`, the value is written as that media type,
     and `parts` says how the fields of a form are. `inner_delimiter` joins the inner arrays of an array of arrays.
-    With `multi_segment`, the slashes of a path value are sent as slashes.
+    With `multi_segment`, the slashes of a path value are sent as slashes. `also_in_query` and `also_in_body` name a
+    parameter and a field that get the same value.
     """
 
     location: Location
@@ -26,6 +28,14 @@ class Arg:
     content_type: str | None = None
     parts: Mapping[str, "Part"] = field(default_factory=dict)
     inner_delimiter: str | None = None
+    also_in_query: str | None = None
+    also_in_body: str | None = None
+
+    @cached_property
+    def copies(self) -> list["Arg"]:
+        """The other places that the value goes to."""
+        others = (Arg("query", self.also_in_query), Arg("body", self.also_in_body))
+        return [other for other in others if other.name]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -38,6 +38,7 @@ _STAMP = re.compile(
     r"(date |time )?(last )?(created?|creation|updated?|modified|modification) (at|on|date|time|timestamp|date time)"
     r"|(date |last |date last )(created|updated|modified)"
 )
+_PLAIN_DATE = re.compile(r"(?is)(?!.*\bhh).*\byyyy-mm-dd\b")
 _AUTHOR = re.compile(r"(last )?(created|updated|modified) by( user)?( id| name| email)?")
 
 
@@ -58,6 +59,11 @@ def says_output_only(name: str, description: str) -> bool:
 
 def says_ignored_when_new(description: str) -> bool:
     return bool(_IGNORED_WHEN_NEW.search(description)) and not may_be_given(description)
+
+
+def says_plain_date(description: str) -> bool:
+    """Whether the description asks for a date with no time, whatever the schema's format is."""
+    return bool(_PLAIN_DATE.match(description))
 
 
 def may_be_given(description: str) -> bool:

@@ -28,7 +28,8 @@ _IN_HEADERS: dict[Kind, str] = {
     "protocol": (
         r"\w*(request|correlation|trace|span|interaction)id|\w*trace(span|context)|b3\w*|baggage|\w*[cx]srf\w*"
         r"|\w*signature|nonce|(ms|ocp)?date|contentmd5|digest"
-        r"|useragent|acceptencoding|acceptcharset|connection|requestedwith|httpmethod(override)?"
+        r"|\w*(useragent|acceptencoding|acceptcharset)|connection|requestedwith|httpmethod(override)?"
+        r"|fapi(authdate|customer\w+)|psu(accept(language)?|httpmethod|ip(address|port)|deviceid|geolocation)"
     ),
 }
 # Elsewhere these may well be data. Their descriptions tell.

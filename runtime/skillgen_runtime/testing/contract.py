@@ -22,14 +22,15 @@ from skillgen_runtime.contract.inner_fields import (
     without_field,
 )
 from skillgen_runtime.handlers.http.endpoint import Endpoint
-from skillgen_runtime.language.fields import may_be_set_by_server, says_required
+from skillgen_runtime.language.fields import may_be_set_by_server, says_plain_date, says_required
 from skillgen_runtime.language.plumbing import plumbing_kind
+from skillgen_runtime.language.words import split
 from skillgen_runtime.schema import compile_schema
 from skillgen_runtime.schema.file_paths import looks_like_path, paths_for_base64
 from skillgen_runtime.testing.probes import Probes
 from skillgen_runtime.testing.readings import is_postgrest
 from skillgen_runtime.testing.translation import SchemaTranslator
-from skillgen_runtime.testing.wire import check_body_credential, check_credential, declared_type
+from skillgen_runtime.testing.wire import check_body_credential, check_credential, declared_type, segments
 
 _AWKWARD = "a b&c=d/é+1%"
 
@@ -48,13 +49,19 @@ class OperationRules:
         inner = {name for name, pin in spec.policy.pins.items() if "path" in pin}
         hidden = {path[0] for path in spec.policy.hidden if len(path) == 1}
         names = {(arg.location, arg.name): name for name, arg in endpoint.arguments.items() if name not in inner}
+        self._copies: dict[str, str] = {}  # a made-up argument for each second place, with the one that fills it
+        for name, arg in endpoint.arguments.items():
+            for copy in arg.copies:
+                assert split(copy.name or "") == split(arg.name or ""), f"{copy.name} does not repeat {arg.name}"
+                names[copy.location, copy.name] = f"{name} in {copy.location}"
+                self._copies[f"{name} in {copy.location}"] = name
         self._hidden_parameters: set[int] = set()
         self._positions: dict[str, int] = {}
         self._schemas: dict[str, Any] = {}
         self._signed_parameters: set[int] = set()
         for index, parameter in enumerate(operation.parameters):
             name = names.pop((parameter.location, parameter.name), None)  # type: ignore[arg-type]
-            if not name and parameter.location != "path" and parameter.name in self._schemes:
+            if not name and parameter.name in self._schemes:
                 self._signed_parameters.add(index)
                 continue
             if not name and parameter.name in hidden:
@@ -81,7 +88,8 @@ class OperationRules:
             self._needs_body = not probes.sampler.fits(translator.read(self._body, wide=False), {})
         self._is_file = bool(body and body.file)
         self._uploads = self._is_file or bool(body and any(part.file for part in body.parts.values()))
-        self._file_urls = [name for name, part in body.parts.items() if part.or_url] if body else []
+        parts = body.parts if body else {}
+        self._file_urls = [name for name, part in parts.items() if part.or_url or (part.file and name == "file")]
         self._is_json = kind_of(body.content_type if body else "") == "json"
         properties = translator.properties(self._body)
         self._signed_fields = sorted(properties.keys() & self._schemes.keys() - {*self._fields.values()})
@@ -116,7 +124,9 @@ class OperationRules:
 
     def check_credential(self, request: httpx2.Request, name: str, secret: str) -> None:
         for parameter in (self._operation.parameters[index] for index in self._signed_parameters):
-            if parameter.name == name:
+            if parameter.name == name and parameter.location == "path":
+                assert secret in segments(request), "the credential is not in the path"
+            elif parameter.name == name:
                 check_credential(request, {"type": "apiKey", "in": parameter.location, "name": name}, secret)
         if name in self._signed_fields:
             check_body_credential(request, name, secret)
@@ -124,10 +134,13 @@ class OperationRules:
     def split(self, arguments: Json) -> tuple[dict[int, Any], Any]:
         """The value of each parameter by its position, and the body."""
         arguments = dict(with_inner_pins(arguments | self._pinned, self._policy.pins))
+        arguments |= {copy: arguments[name] for copy, name in self._copies.items() if name in arguments}
         fields = {wire: arguments[name] for name, wire in self._fields.items() if name in arguments}
         has_body = fields or (self._needs_body and None not in self._fields.values())
         values = {index: arguments[name] for name, index in self._positions.items() if name in arguments}
         values |= {self._positions[name]: Segments(arguments[name]) for name in self._spanning & arguments.keys()}
+        signed = {index: self._operation.parameters[index] for index in self._signed_parameters}
+        values |= {index: f"{{{one.name}}}" for index, one in signed.items() if one.location == "path"}
         return values, fields.get(None, fields) if has_body else NO_BODY
 
     def verdict(self, arguments: Json) -> bool | None:
@@ -196,6 +209,8 @@ class OperationRules:
         found = []
         for wide in (False, True):
             properties = {str(at): self._translator.read(one.schema, wide=wide) for at, one in parameters.items()}
+            for at in (str(at) for at, one in parameters.items() if wide and says_plain_date(one.description)):
+                properties[at] = {"anyOf": [properties[at], {"type": "string", "format": "date"}]}
             if self._is_file:
                 body = wide or {"type": "string"}
             else:
@@ -267,5 +282,5 @@ class OperationRules:
 
     @cached_property
     def _narrow(self) -> dict[str, Any]:
-        free = {name: schema for name, schema in self._schemas.items() if name not in self._pinned}
+        free = {name: schema for name, schema in self._schemas.items() if name not in self._pinned | self._copies}
         return {name: self._translator.read(schema, wide=False) for name, schema in free.items()}

@@ -197,3 +197,46 @@ def test_an_override_corrects_the_guess_and_update_reports_it(tmp_path):
     result = cli("update", package)
     assert [list(skill["arguments"]) for skill in listing(package).values()] == [[], ["X_Device_Token"]]
     assert "The credential token is no argument" in result.output and "unused-override" not in result.output
+
+
+def test_a_token_in_the_path_comes_from_the_host_and_is_shown_nowhere(tmp_path, server, opened, caplog):
+    in_path = [parameter(name, "path", required=True) for name in ("AccessToken", "id")]
+    paths = {f"/{name}/{{AccessToken}}/{{id}}": getting(f"get_{name}", *in_path) for name in ("map", "road", "town")}
+    paths["/tokens/{AccessToken}/{id}"] = getting("get_token", *in_path)
+    package = generate(document(paths), tmp_path)
+    assert {name for name, skill in listing(package).items() if "AccessToken" in skill["arguments"]} == {"get_token"}
+    assert failing_tests(package) == {}
+
+    caplog.set_level(logging.DEBUG)
+    server.answer(Reply(404, {"message": f"Refused {SECRET}"}), Reply(404))
+    skills = opened(package, credentials={"AccessToken": SECRET}, trace=tmp_path / "trace")
+    result = skills.call("get_map", {"id": "{AccessToken}"})
+    skills.close()
+    assert server.only.path == "/map/k-12%203%26456/%7BAccessToken%7D"
+    assert "k-12" not in result.model_dump_json() + caplog.text + (tmp_path / "trace").read_text()
+    assert "DEMO_ACCESS_TOKEN" in opened(package).call("get_map", {"id": "1"}).hint
+
+    server.answer(Reply(200, {"items": [{"id": 1}], "next": "/map/t-123456789/1?after=1"}), Reply(200, {"items": []}))
+    skills = opened(package, credentials={"AccessToken": "t-123456789"})
+    first = skills.call("get_map", {"id": "1"})
+    skills.call("get_map", first.meta.next_page)
+    assert server.seen[-1].target == "/map/t-123456789/1?after=1" and "t-123" not in first.model_dump_json()
+
+
+def test_a_header_that_says_who_calls_is_a_setting(tmp_path, server, opened):
+    texts = {"X-App-Id": "", "X-Customer-Id": "Issued by Acme.", "X-Account-Id": "The account to report on."}
+    shared = [parameter(name, "header", required=True, description=text) for name, text in texts.items()]
+    paths = {f"/{name}": getting(f"get_{name}", *shared) for name in ("map", "road", "town")}
+    package = generate(document(paths), tmp_path)
+    server.answer(Reply(400))
+    result = opened(package, credentials={"X-App-Id": "app-1"}).call("get_map", {"X_Account_Id": "7"})
+    assert (server.only.headers["X-App-Id"], server.only.headers["X-Account-Id"]) == ("app-1", "7")
+    assert "X-Customer-Id" in result.hint and "X-App-Id" not in result.hint
+
+
+def test_an_api_with_no_scheme_has_its_key_in_every_body(tmp_path):
+    session = STRING | {"description": "The id of the authorized session."}
+    body = obj(key=STRING, apiKey_2=STRING, sid=session, uid=STRING)
+    paths = {f"/{name}": posting(f"send_{name}{name}", "application/json", body) for name in "abcdefghijklmno"}
+    skills = listing(generate(document(paths), tmp_path))
+    assert {tuple(skill["arguments"]) for skill in skills.values()} == {("uid",)}

@@ -14,11 +14,21 @@ from skillgen.plan.model import RequestPlan
 from skillgen.plan.money import mark_money
 from skillgen.plan.override_errors import bad_override
 from skillgen.plan.replies import example_values
-from skillgen.plan.request.bodies import can_write, is_structured, plan_body, plan_body_xml, plan_part, typed_parts
+from skillgen.plan.request.bodies import (
+    can_write,
+    is_stray_body,
+    is_structured,
+    plan_body,
+    plan_body_xml,
+    plan_part,
+    requires_fields,
+    typed_parts,
+)
 from skillgen.plan.request.fields import BodyFields, is_required
 from skillgen.plan.request.paths import spans_segments
 from skillgen.plan.request.pins import without_arguments
 from skillgen.plan.request.plumbing import overridden_names, without_plumbing
+from skillgen.plan.request.repeats import is_repeated_in_body, is_repeated_in_query
 from skillgen.plan.request.rules import body_rules, names_only, rules_of
 from skillgen.plan.schemas import SchemaView
 from skillgen.project.history import place_of
@@ -31,6 +41,7 @@ from skillgen_runtime.common.media import kind_of
 from skillgen_runtime.contract import Arg, Body
 from skillgen_runtime.contract.idempotency import KEY_NAMES, shorten_key
 from skillgen_runtime.contract.wire import Location
+from skillgen_runtime.language.fields import says_plain_date
 from skillgen_runtime.language.words import split
 from skillgen_runtime.schema import DEFS, Schema, compile_schema, types_in
 from skillgen_runtime.schema.flatten import NOTES
@@ -77,8 +88,8 @@ def plan_request(
     ]
     unwritable = list(_unwritable_parameters(slots, view))
     declared, body, flat, examples = cast(RequestBody | None, entry.operation.requestBody), None, None, []
-    is_implied, server_set = False, []
-    if declared:
+    is_implied, server_set, record_fields = False, [], []
+    if declared and not is_stray_body(declared, entry, document, view):
         body, schema, media = plan_body(declared, document, view)
         body = replace(body, xml=plan_body_xml(body, schema, view))
         unwritable += _unwritable_body(body, document.schema(media.media_type_schema), view)
@@ -93,7 +104,7 @@ def plan_request(
                 {key: one[key] for key in one if key not in filled} for one in examples if isinstance(one, dict)
             ]
         # Authors often leave `required` off a body whose fields they do require.
-        is_implied = "required" not in declared.model_fields_set and not body.file and bool(flat.get("required"))
+        is_implied = "required" not in declared.model_fields_set and not body.file and requires_fields(flat, view)
         is_implied |= "required" not in declared.model_fields_set and _only_uploads(body, flat, skill)
         body = replace(body, required=body.required or is_implied)
         if is_whole:
@@ -113,10 +124,16 @@ def plan_request(
                 for key, inner in fields.items()
             ]
             body = body if fields or body.required else None
+            may_add = body and (body.required or not (needed or "required" in declared.model_fields_set))
+            record_fields = [key for key in described.of_the_record() if may_add and key not in server_set]
     for problem in unwritable:
         remedy = "If the API takes another media type, name it in an overlay (--overlay)."
         report.warn("unwritable-media-type", entry.place, f"In {entry.key}, {problem}.", remedy)
 
+    kept = overridden_names(skill, overrides)
+    slots = _without_repeats(slots, record_fields, entry, view, _places_that_stay(slots, skill, kept))
+    if flat and (copied := {slot.arg.also_in_body for slot in slots if slot.arg.also_in_body}):
+        flat = _without(flat, copied)
     keyed = next((slot.arg for slot in slots if writes and _is_idempotency_key(slot, view)), None)
     slots = [
         replace(slot, required=False, required_in_prose=False, description=_KEY_DESCRIPTION)
@@ -131,7 +148,6 @@ def plan_request(
     named = dict(zip(first_names, slots, strict=True))
     by_place = {(slot.arg.location, slot.arg.name): name for name, slot in named.items()}
     in_body = {wire: name for (location, wire), name in by_place.items() if location == "body" and wire is not None}
-    kept = overridden_names(skill, overrides)
     unsent = [in_body.pop(key) for key in server_set if kept.isdisjoint({key, in_body[key], first_names[in_body[key]]})]
     properties = {name: _property(slot, view) for name, slot in named.items()}
     descriptions, undescribed = {}, []
@@ -154,6 +170,7 @@ def plan_request(
         if flat and isinstance(example, dict)
     ]
     placeholders = re.findall(r"\{([^{}]+)\}", entry.path.partition("#")[0])
+    placeholders = [name for name in placeholders if ("path", name) in by_place]
     asked = {*required, *wanted, *(name for name, slot in named.items() if slot.arg.location == "path")}
     request = RequestPlan(
         schema=root | {"additionalProperties": False},
@@ -172,6 +189,39 @@ def plan_request(
     )
     request = without_arguments(request, {}, unsent)
     return without_plumbing(request, entry, document, view, skill, overrides)
+
+
+def _without_repeats(
+    slots: Sequence[_Argument], record_fields: Sequence[str], entry: OperationEntry, view: SchemaView, kept: set[str]
+) -> list[_Argument]:
+    """The arguments, with each that repeats one of the path merged into it. Those in the `kept` places stay."""
+    found = list(slots)
+    in_path = {tuple(split(slot.arg.name or "")): n for n, slot in enumerate(slots) if slot.arg.location == "path"}
+    merged = set()
+    for index, slot in enumerate(slots):
+        arg, at = slot.arg, in_path.get(tuple(split(slot.arg.name or "")))
+        if at is None or found[at].arg.copies or place_of(arg.location, arg.name) in kept:
+            continue
+        own = found[at]
+        schemas = _described(own, view), _described(slot, view)
+        if arg == Arg("query", arg.name) and slot.required and is_repeated_in_query(*schemas):
+            found[at] = replace(slot, arg=replace(own.arg, also_in_query=arg.name))
+            merged.add(index)
+        elif arg.location == "body" and arg.name in record_fields and is_repeated_in_body(own.arg, *schemas, entry):
+            found[at] = replace(own, arg=replace(own.arg, also_in_body=arg.name))
+            merged.add(index)
+    return [slot for index, slot in enumerate(found) if index not in merged]
+
+
+def _places_that_stay(slots: Sequence[_Argument], skill: SkillIdentity, overridden: set[str]) -> set[str]:
+    """Those that had an argument before, since programs give it, and those of a name that an override speaks of."""
+    spoken_of = {re.sub("^(body|query) ", "", " ".join(split(name))) for name in overridden}
+    named = (slot.arg for slot in slots if spoken_of and " ".join(split(slot.arg.name or "")) in spoken_of)
+    return {*skill.arguments, *(place_of(arg.location, arg.name) for arg in named)}
+
+
+def _described(slot: _Argument, view: SchemaView) -> Schema:
+    return view.flat(slot.schema) | ({"description": slot.description} if slot.description else {})
 
 
 def _only_uploads(body: Body, flat: Schema, skill: SkillIdentity) -> bool:
@@ -238,7 +288,12 @@ def _parameter(parameter: Parameter, path: str, document: Document, view: Schema
             multi_segment=location == "path" and spans_segments(parameter, view.flat(schema), path, document.version),
             inner_delimiter=(parameter.model_extra or {})["x-inner-delimiter"],
         )
-    in_prose = not parameter.deprecated and is_required(parameter.name, parameter.description, view.flat(schema))
+    flat = view.flat(schema)
+    if flat.get("format") == "date-time" and says_plain_date(parameter.description or ""):
+        notes = {key: flat[key] for key in ("description", "default", "deprecated") if key in flat}
+        moment = {key: value for key, value in flat.items() if key not in NOTES}
+        schema, examples = notes | {"anyOf": [{"type": "string", "format": "date"}, moment]}, []
+    in_prose = not parameter.deprecated and is_required(parameter.name, parameter.description, flat)
     return _Argument(arg, schema, parameter.required, parameter.description, examples, parameter.deprecated, in_prose)
 
 

@@ -1,14 +1,16 @@
 """Which media type a request body is sent as, and how its fields are written."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from openapi_pydantic import MediaType, RequestBody
 
+from skillgen.plan.replies import example_values
 from skillgen.plan.request.file_urls import with_file_urls
 from skillgen.plan.request.xml import plan_xml
 from skillgen.plan.schemas import SchemaView
-from skillgen.spec.normalise import Document
+from skillgen.spec.normalise import Document, OperationEntry
 from skillgen_runtime.common.media import base_type, kind_of, table_delimiter
 from skillgen_runtime.contract import Body, Part, Xml
 from skillgen_runtime.schema import Schema, types_in
@@ -17,6 +19,7 @@ from skillgen_runtime.schema.flatten import NOTES
 _PREFERENCE = ("json", "form", "multipart", "lines", "yaml", "xml", "text", "binary")
 # Only a merge patch says that its fields may be left out.
 _BEST_JSON = {"application/merge-patch+json": 0, "application/json": 1}
+_SAYS_FILE = re.compile(r"(?is)(?!.*\b(base ?64|url|path)\b)(the |a )?(binary (file|data)|file to (be )?upload)")
 _ANY_TYPE = ("*/*", "application/*")
 
 
@@ -50,6 +53,27 @@ def plan_body(declared: RequestBody, document: Document, view: SchemaView) -> tu
         schema = flat | {"type": "string" if kind in ("text", "xml") else "object"}
     parts = {name: part for name, part in parts.items() if part != Part()}
     return Body(content_type, required=declared.required, parts=parts), schema, media
+
+
+def is_stray_body(declared: RequestBody, entry: OperationEntry, document: Document, view: SchemaView) -> bool:
+    """Whether a GET has an optional body of which nothing is said, as tools that export a collection leave one."""
+    if entry.method not in ("GET", "HEAD") or declared.required or declared.description:
+        return False
+    for media in declared.content.values():
+        flat = view.flat(document.schema(media.media_type_schema))
+        if any(flat[key] for key in flat.keys() - {"type"}) or any(example_values(media)):
+            return False
+    return True
+
+
+def requires_fields(flat: Schema, view: SchemaView, depth: int = 3) -> bool:
+    """Whether the object, each of its alternatives, or each item of the list has required fields."""
+    inner = (
+        [flat["items"]] if types_in(flat) == ["array"] and "items" in flat else flat.get("oneOf") or flat.get("anyOf")
+    )
+    if flat.get("required") or not (inner and depth):
+        return bool(flat.get("required"))
+    return all(requires_fields(view.visible(view.flat(one)), view, depth - 1) for one in inner)
 
 
 def plan_body_xml(body: Body, schema: Any, view: SchemaView) -> Xml | None:
@@ -161,6 +185,11 @@ def _is_binary(flat: Schema) -> bool:
     return (flat.get("format") == "binary" or raw) and not {"array", "object"} & {*types_in(flat)}
 
 
+def _is_described_as_file(flat: Schema) -> bool:
+    is_plain_text = _is_string(flat) and not flat.keys() - {"type", *NOTES}
+    return is_plain_text and bool(_SAYS_FILE.match(flat.get("description", "")))
+
+
 def _as_file(flat: Schema, view: SchemaView) -> Schema:
     return view.file | {key: flat[key] for key in ("description", "readOnly", "deprecated") if key in flat}
 
@@ -185,7 +214,8 @@ def _mark_files(
     def field(name: str, inner: Any, level: int = 0) -> Any:
         flat = view.flat(inner)
         untyped_file = not flat.keys() - {*NOTES, "contentMediaType"} and names_file(name, flat)
-        if _is_binary(flat) or untyped_file or (flat.get("contentEncoding") == "binary"):
+        described_file = name == "file" and _is_described_as_file(flat)
+        if _is_binary(flat) or untyped_file or described_file or (flat.get("contentEncoding") == "binary"):
             found.add(name)
             return _as_file(flat, view)
         if level > 2:

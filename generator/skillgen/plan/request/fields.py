@@ -37,6 +37,7 @@ class BodyFields:
         self._optional = {
             name: view.flat(inner) for name, inner in flat.get("properties", {}).items() if dumps(name) not in rules
         }
+        self._flat = flat
         self._in_path = [split(name) for name in re.findall(r"\{([^{}]+)\}", entry.path)]
 
     def required(self) -> list[str]:
@@ -72,6 +73,12 @@ class BodyFields:
                 is_set = name == "_links"
             found += [name] if is_set else []
         return found
+
+    def of_the_record(self) -> list[str]:
+        """The fields that belong in every call: a PUT's or the required ones, if the document names the body's type."""
+        if not _components(self._schema) or rules_of(self._flat):
+            return []
+        return list(self._flat.get("properties" if self._entry.method == "PUT" else "required", ()))
 
     def _is_output_only(self, name: str) -> bool:
         return prose.says_output_only(name, self._optional[name].get("description", ""))

@@ -26,11 +26,13 @@ from skillgen_runtime.language.words import singular, split, wordset
 from skillgen_runtime.schema import types_in
 
 MIN_OPERATIONS_OF_A_HABIT = 3
+MIN_OPERATIONS_THAT_ALL_SHARE = 15  # a store of keys and values has fewer
 
 # Names are matched as their words run together, without the X of a header.
 _POSSIBLE_NAME = re.compile(r"\w*(token|key|secret|auth|authori[sz]ation|authentication)|jwt|appid|clientid")
 _PLAIN_NAME = re.compile(
     r"api(key|token|secret)|(access|auth\w*|bearer|private|oauth|security)token|(auth|subscription)key|tokenauth"
+    r"|oauthconsumerkey"
 )
 _USUAL_NAME = re.compile(r"app(key|secret)|accesskey|authori[sz]ation|authentication")
 _HEADER_NAME = re.compile(r"auth|\w*(token|secret|ation|(api|app|application|access|auth|secret|subscription)key)")
@@ -81,6 +83,12 @@ _IS_ISSUED = re.compile(
     r"(?i)\b(provided|issued|assigned|granted) to you\b|\b(o?auth (login|user)|authentication|credentials?)\b"
     r"|^\W*your ((api|app|application|developer|client|partner|account|secret|private) )?(id|key|password|login|user)"
 )
+# A header that names the calling program is fixed for a host. One that names an account is if the API issued it.
+_PROGRAM_HEADER = re.compile(r"\w*(app|application|developer|partner)id")
+_ACCOUNT_HEADER = re.compile(r"\w*(customer|account|client|merchant|tenant)id")
+_IS_FIXED = re.compile(r"(?i)\b(issued|assigned|provided) (by|to you)\b|\bnever changes?\b|\byour ([\w-]+ )?app")
+_SESSION = re.compile(r"[su]id|session(id)?")
+_IS_A_LOGIN = re.compile(r"(?i)(?=.*\bsession\b).*\b(authori[sz]ed|authenticated|log ?in)\b")
 _IS_A_THING = re.compile(r"(?i)\b(address|symbol|ticker|contract|currency|card|payment|page|paging|device|push)\b")
 
 _LOGIN = re.compile(r"log(in|on)|signin|auth|authenticate|authentication")
@@ -125,7 +133,7 @@ def _run_together(name: str) -> str:
 
 @cache
 def _may_be_credential(name: str) -> bool:
-    patterns = (_POSSIBLE_NAME, _PASSWORD, _USER, _CALLER_ID)
+    patterns = (_POSSIBLE_NAME, _PASSWORD, _USER, _CALLER_ID, _ACCOUNT_HEADER, _SESSION)
     return _names_a_secret(name) or any(pattern.fullmatch(_run_together(name)) for pattern in patterns)
 
 
@@ -196,7 +204,10 @@ def _fields(entry: OperationEntry, document: Document, view: SchemaView, *, any_
             continue
         schema, location = view.flat(document.schema(parameter.param_schema)), parameter.param_in.value
         whole = parameter.content or (parameter.model_extra or {})["x-querystring"]
-        if location != "path" and not whole and _takes_text(schema):
+        is_inside_segment = location == "path" and f"{{{parameter.name}}}" not in re.split("[?#]", entry.path)[0].split(
+            "/"
+        )
+        if not is_inside_segment and not whole and _takes_text(schema):
             description = parameter.description or schema.get("description", "")
             yield TextField(location, parameter.name, description, parameter.required, "enum" in schema)
     if not (declared := cast(RequestBody | None, entry.operation.requestBody)):
@@ -240,6 +251,12 @@ class _Rules:
         self._habits = {kind for kind, count in counts.items() if count >= least}
         usages = Counter(field.usage for fields in operations for field in fields)
         self._usual = {usage for usage, count in usages.items() if count >= least}
+        required = Counter(field.word for fields in operations for field in fields if field.required)
+        self._mostly_required = {word for word, count in required.items() if count >= least}
+        taken = Counter(word for fields in operations for word in {field.word for field in fields})
+        self._mostly_taken = {word for word, count in taken.items() if count >= least}
+        everywhere = max(MIN_OPERATIONS_THAT_ALL_SHARE, len(operations))
+        self._always_taken = {word for word, count in taken.items() if count >= everywhere}
         self._of_schemes = {_run_together(one.name) for one in document.security_schemes.values() if one.name}
         self._schemes = document.security_schemes
         self._own_words = _NO_OWNER | {*split(document.title), *document.title.lower().split()}
@@ -253,7 +270,11 @@ class _Rules:
         word = field.word
         if field.is_choice or _OTHER_KIND.search(snake(field.name)):
             return False
+        if field.location == "path":
+            return self._is_token_in_path(field, entry)
         if self._is_shared_secret(field, siblings) or self._is_shared_identity(field, siblings):
+            return True
+        if self._is_identity_header(field) or self._is_only_way_in(field):
             return True
         if field.location == "header" and re.fullmatch(r"(api|auth)(user|username|email)", word):
             return any(other.location == "header" and _PLAIN_NAME.fullmatch(other.word) for other in siblings)
@@ -288,6 +309,33 @@ class _Rules:
             return False
         is_bare = named and not _NAMES_A_CREDENTIAL.sub("", summary).strip(" .。")
         return field.location != "body" or (is_bare and not entry.operation.security)
+
+    def _is_token_in_path(self, field: TextField, entry: OperationEntry) -> bool:
+        """A path mostly names what is acted on, so only an API that has no other way to sign in has its token there."""
+        holder = singular("".join(split(entry.path.partition(f"/{{{field.name}}}")[0].rpartition("/")[2])))
+        if self._schemes or field.word not in self._mostly_taken or holder.endswith(("key", "token")):
+            return False
+        is_token = _PLAIN_NAME.fullmatch(field.word) and not _IS_DATA.search(field.summary)
+        return bool(is_token) and not self._has_other_owner(field)
+
+    def _is_identity_header(self, field: TextField) -> bool:
+        """Whether most operations require this header, to say which program or account calls."""
+        if field.location != "header" or not field.required or field.word not in self._mostly_required:
+            return False
+        if _IS_FIXED.search(field.description):
+            return bool(_PROGRAM_HEADER.fullmatch(field.word) or _ACCOUNT_HEADER.fullmatch(field.word))
+        return bool(_PROGRAM_HEADER.fullmatch(field.word)) and _run_together(field.summary) in ("", field.word)
+
+    def _is_only_way_in(self, field: TextField) -> bool:
+        """In an API with no scheme: a key or a login's session that most operations take, or a `key` that all do."""
+        if self._schemes or _IS_DATA.search(field.summary):
+            return False
+        if field.word == "key":
+            return field.location == "body" and field.word in self._always_taken and not field.summary
+        if _SESSION.fullmatch(field.word):
+            return field.word in self._mostly_taken and any(map(_IS_A_LOGIN.match, self._descriptions[field.word]))
+        is_numbered_key = re.fullmatch(r"api(key|secret)[a-z]?\d", field.word)
+        return bool(is_numbered_key) and field.word in self._mostly_taken
 
     def _is_shared(self, field: TextField) -> bool:
         """Whether most operations take the field, and nothing says that it is what they act on."""

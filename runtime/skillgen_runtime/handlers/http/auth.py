@@ -19,7 +19,7 @@ from skillgen_runtime.contract.view.masking import is_secret_name
 from skillgen_runtime.engine.call import Call
 from skillgen_runtime.engine.transport.clients import tls_advice
 from skillgen_runtime.engine.transport.request import UnsignedRequest
-from skillgen_runtime.handlers.http.logs import secret_parameters
+from skillgen_runtime.handlers.http.logs import secret_parameters, secret_segments
 from skillgen_runtime.handlers.http.operation import Requirement
 from skillgen_runtime.handlers.http.signed_bodies import add_field
 from skillgen_runtime.handlers.http.styles import escape
@@ -164,6 +164,10 @@ class Signer:
             secret_parameters.add(name)
             self._pairs[f"{escape(name)}={escape(secret)}"] = f"{escape(name)}={MASK}"
             draft.query = _with_pair(draft.query, escape(name), escape(secret))
+        elif location == "path":
+            secret_segments.add(hash(secret))
+            self._pairs |= {f"/{escape(secret)}": f"/{MASK}"} if len(secret) >= MIN_SECRET_LENGTH else {}
+            draft.url = draft.url.replace(f"{{{name}}}", escape(secret))
         elif location == "header":
             draft.headers[name] = secret
         elif ";" in secret:
@@ -209,6 +213,15 @@ class Signer:
         if not names:
             return "The document says that this operation needs no credential, so none was sent."
         return f"Check the credential in {listed}." if sent else f"No credential was sent. Set {listed}."
+
+    def unfilled_advice(self, status: int) -> str:
+        """Without a header that says who calls, an API may answer 400. Without a part of its path, it answers 404."""
+        held = [field for field, _ in self._held_fields()]
+        places = ("path",) if status == 404 else ("path", "header") if status in (400, 401, 403) else ()
+        fields = (field for field in self._call.policy.credentials if field["in"] in places and field not in held)
+        names = [field["name"] for field in fields if "instead_of" not in field]
+        settings = (f"{self._settings.api.schemes[name].env} (credentials[{name!r}])" for name in names)
+        return f"Not set, and so not sent: {', '.join(settings)}." if names else ""
 
     def redact(self, value: Any) -> Any:
         """The value without any credential that the API echoed."""

@@ -2,6 +2,7 @@
 
 import logging
 import re
+from urllib.parse import unquote
 
 import httpx2
 
@@ -11,15 +12,21 @@ from skillgen_runtime.contract.view.masking import is_secret_name
 secret_parameters: set[str] = set()
 """The query parameters in which a credential has been sent."""
 
+secret_segments: set[int] = set()
+"""The hash of each credential that has been sent as a segment of a path."""
+
 _CONNECTION_LOGGERS = ("connection", "http11", "http2", "proxy", "socks")
 _BYTES = r"""b(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
 _HEADER = re.compile(rf"(\({_BYTES}, ){_BYTES}\)")
 
 
 def _mask_url(record: logging.LogRecord) -> bool:
-    """httpx2 logs each URL, and a credential may be in its query or before its host."""
+    """httpx2 logs each URL, and a credential may be in its path, in its query or before its host."""
 
     def masked(url: httpx2.URL) -> httpx2.URL:
+        if secret_segments:
+            segments = url.raw_path.decode().partition("?")[0].split("/")
+            url = url.copy_with(path="/".join(MASK if hash(unquote(s)) in secret_segments else s for s in segments))
         for name in set(url.params):
             url = url.copy_set_param(name, MASK) if name in secret_parameters or is_secret_name(name) else url
         return url.copy_with(username=MASK, password="") if url.userinfo else url

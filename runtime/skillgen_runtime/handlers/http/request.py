@@ -31,6 +31,7 @@ def build_request(endpoint: HttpOperation, call: Call) -> UnsignedRequest:
     settings = call.settings
     arguments = with_inner_pins(call.arguments, call.policy.pins)
     given = [(name, endpoint.arguments[name], value) for name, value in arguments.items()]
+    given += [(name, copy, value) for name, arg, value in given for copy in arg.copies]
     if call.idempotency_key and (name := call.policy.idempotency_key) and call.arguments.get(name) is None:
         key = shorten_key(call.idempotency_key, _max_length(call.spec.input_schema, name) or len(call.idempotency_key))
         given.append((name, endpoint.arguments.get(name) or Arg("header", name), key))
@@ -39,6 +40,9 @@ def build_request(endpoint: HttpOperation, call: Call) -> UnsignedRequest:
         for name, arg, value in given
         if arg.location == "path"
     }
+    for field in call.policy.credentials:
+        if field["in"] == "path":  # the signer fills it; no argument can forge it, since braces are escaped
+            in_path[field["name"]] = f"{{{field['name']}}}"
     template, _, fixed = endpoint.path.partition("#")[0].partition("?")
     start, _, last = template.rpartition("/{")
     if last.endswith("}") and last[:-1] not in in_path and _PLACEHOLDER.fullmatch(f"{{{last}"):  # it is optional

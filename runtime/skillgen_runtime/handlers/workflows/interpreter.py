@@ -15,7 +15,10 @@ from skillgen_runtime.schema import from_text
 
 
 class Bound(NamedTuple):
-    """A target's skill. `arguments` and `schemes` go by the parameter's position, and `fields` by the body's keys."""
+    """A target's skill. `arguments` and `schemes` go by the parameter's position, and `fields` by the body's keys.
+
+    A field that repeats a value of the path has an empty name.
+    """
 
     spec: SkillSpec
     arguments: Mapping[int, str]
@@ -83,7 +86,7 @@ class _Interpreter:
             given[bound.fields[None]] = body
         elif isinstance(body, dict):
             named = {bound.fields.get(key, key): item for key, item in body.items()}
-            given |= {key: item for key, item in named.items() if key not in bound.spec.policy.pins}
+            given |= {key: item for key, item in named.items() if key and key not in bound.spec.policy.pins}
         elif body is not MISSING:
             raise Refusal("INVALID_ARGUMENTS", f"The body of the step {name} is not an object.")
         arguments = {key: _fitted(value, known.get(key, {})) for key, value in given.items() if value is not MISSING}

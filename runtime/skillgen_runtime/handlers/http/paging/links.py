@@ -93,6 +93,9 @@ class NextLink:
         """The link's path past the base URL: empty for the call's own, and None for one that is not to be followed."""
         own, path = urlsplit(self._context.own.url), as_sent(self._url.path)
         own_path = "/" + self._context.own.path.lstrip("/")
+        if "{" in own_path:  # the place of a credential, which only the operation's own path has
+            masked = unquote(re.sub(r"\{[^{}]+\}", MASK, own_path)).rstrip("/")
+            return "" if redact(unquote(path), self._context.secrets).rstrip("/").endswith(masked) else None
         base = own.path.removesuffix(own_path)
         plain, own_plain = (unquote(one).rstrip("/") for one in (path, own_path))
         if plain == unquote(own.path).rstrip("/") or plain == own_plain:
