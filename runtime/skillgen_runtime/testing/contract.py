@@ -71,6 +71,9 @@ class OperationRules:
                 continue
             assert name, f"no argument is sent as the {parameter.location} parameter {parameter.name!r}"
             self._positions[name], self._schemas[name] = index, parameter.schema
+        for copy, name in self._copies.items():
+            if copy in self._positions and self._schemas[name] == {"type": "string"}:  # any value is text in a path
+                self._schemas[name] = self._schemas[copy]
         self._spanning = {name for name, arg in endpoint.arguments.items() if arg.multi_segment}
         for name in self._spanning:
             assert operation.parameters[self._positions[name]].may_span, f"{name} is one segment in the document"
@@ -206,9 +209,11 @@ class OperationRules:
         parameters = {at: one for at, one in enumerate(self._operation.parameters) if at not in left_out}
         required = [str(index) for index, parameter in parameters.items() if parameter.required]
         required += ["body"] if self._needs_body else []
+        schemas = {at: one.schema for at, one in parameters.items()}
+        schemas |= {at: self._schemas[name] for name, at in self._positions.items()}
         found = []
         for wide in (False, True):
-            properties = {str(at): self._translator.read(one.schema, wide=wide) for at, one in parameters.items()}
+            properties = {str(at): self._translator.read(schema, wide=wide) for at, schema in schemas.items()}
             for at in (str(at) for at, one in parameters.items() if wide and says_plain_date(one.description)):
                 properties[at] = {"anyOf": [properties[at], {"type": "string", "format": "date"}]}
             if self._is_file:

@@ -36,6 +36,13 @@ PATHS = {
         ),
         "delete": operation("delete_zone", in_path("zoneName"), parameter("zone_name", required=True)),
     },
+    "/jobs/{jobId}": {
+        "get": operation(
+            "get_job",
+            in_path("jobId", description="Automatically added"),
+            typed("job_id", {"type": "integer"}, required=True),
+        )
+    },
     "/rules": {
         "post": operation("create_rule", requestBody=body({"oneOf": [obj("a", a=STRING), obj("b", b=STRING)]})),
         "put": operation("replace_rule", requestBody=body({"anyOf": [obj("a", a=STRING), obj(b=STRING)]})),
