@@ -129,7 +129,7 @@ def test_a_setting_is_no_output(name, text):
 def test_creating_asks_for_what_is_required_and_not_for_what_the_server_sets(skills):
     assert arguments(skills, "create_hive") == ({"label", "yard", "required"}, {"label"})
     assert arguments(skills, "create_yard") == ({"id", "created_at"}, set())
-    kept = {"id", "body_id", "label", "yard", "required", "etag"}
+    kept = {"id", "label", "yard", "required", "etag"}
     assert arguments(skills, "update_hive") == (kept, {"id"})
 
 
