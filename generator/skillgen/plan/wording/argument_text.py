@@ -5,6 +5,7 @@ from functools import cache
 
 from skillgen.support.prose import clip, finish, join, one_line, sentences
 
+MAX_WRITTEN = 8000  # no more of a text is read, which bounds the patterns' time
 _MAX_TEXT, _MAX_LISTING_TEXT = 1200, 3600
 _MAX_EXAMPLE, _MAX_SHORT_ITEM = 200, 40
 _LISTS_VALUES = re.compile(
@@ -20,7 +21,7 @@ _CODE_SPANS = re.compile(r"`([^`\n]+)`( +(?=`))?")
 _AS_ENTITIES = {ord(mark): f"&#{ord(mark)};" for mark in "[*_<|"}
 _HTML_ITEM = re.compile(r"(?is)\s*<li\b[^<>]*>\s*((?:(?!</?[uo]l\b|<li\b).)*?)\s*</li>")
 _TABLE = re.compile(r"(?m)^.*\|.*\n[ |:]*-[ |:-]*\n((?:.*\|.*(?:\n|\Z))+)")
-_LIST = re.compile(r"(?m)(:?)\s*((?:^ *[*+-] +.*(?:\n+|\Z)){2,})")
+_LIST = re.compile(r"(?m)(:?)\s{0,20}((?:^ *[*+-] +.*(?:\n+|\Z)){2,})")
 _LINK = re.compile(
     r"(?is)(?<!!)\[(?P<text>[^\[\]]*)\]\((?P<url>[^()\s]*)[^()]*\)"
     r"|<a\s[^<>]*?href=[\"']?(?P<href>[^\"'\s<>]*)[^<>]*>(?P<inner>.*?)</a>"
@@ -64,7 +65,7 @@ def plain_sentences(written: str) -> tuple[str, ...]:
             text = text[:1].upper() + text[1:]  # it opens a sentence
         return f"{text}⟦{len(links) - 1}⟧"
 
-    text = written[:8000].replace("\r\n", "\n").replace("⟦", "[")
+    text = written[:MAX_WRITTEN].replace("\r\n", "\n").replace("⟦", "[")
     if any(sign in text for sign in ("\n", "<", "`", "](")):
         text = _CODE_SPANS.sub(_literal, _CODE_BLOCK.sub(_example, _LAYOUT_TAG.sub("", text)))
         text = _LINK.sub(mark, text)

@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from skillgen.plan.wording.argument_text import argument_text, plain_sentences
+from skillgen.plan.wording.argument_text import MAX_WRITTEN, argument_text, plain_sentences
 from skillgen.support.prose import join
 from skillgen_runtime.language.words import singular, split
 
@@ -33,6 +33,7 @@ _VALUES = re.compile(
 def definitions(description: str) -> dict[str, str]:
     """The entries of a list or a table of parameters, by name. A list of the reply's fields has none."""
     found: dict[str, str] = {}
+    description = description[:MAX_WRITTEN].replace("\r\n", "\n")
     if reply := _ABOUT_REPLY.search(description):
         request = _ABOUT_REQUEST.search(description, reply.start())
         description = description[: reply.start()] + (description[request.start() :] if request else "")
