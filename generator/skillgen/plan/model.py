@@ -75,8 +75,13 @@ class Outline:
 
 @dataclass(frozen=True, kw_only=True)
 class WordingPlan:
-    """A description and its parts. `rule` is the part of `use_when` that says which arguments are alternatives."""
+    """A description and its parts. `rule` is the part of `use_when` that says which arguments are alternatives.
 
+    `headline` is the skill's title. `opening` is what `summary` opens with: the headline, or a fuller sentence.
+    """
+
+    headline: str
+    opening: str
     summary: str
     use_when: str
     rule: str

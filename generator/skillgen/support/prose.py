@@ -116,7 +116,7 @@ def finish(sentence: str) -> str:
     sentence = sentence.rstrip(" ,;，；")
     if not sentence or sentence.endswith((".", "!", "?", "。", "！", "？", "…", ":", "：")):
         return sentence
-    return sentence + ("。" if CJK.search(sentence) else ".")
+    return sentence + ("。" if 8 * len(CJK.findall(sentence)) > len(sentence) else ".")
 
 
 def join(parts: Iterable[str]) -> str:

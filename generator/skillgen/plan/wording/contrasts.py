@@ -4,10 +4,11 @@ import re
 from collections.abc import Sequence
 
 from skillgen.plan.model import Outline
-from skillgen.plan.wording.headlines import headline, terms_of
+from skillgen.plan.wording.headlines import GETTING, headline, terms_of
 from skillgen.plan.wording.phrases import say
 from skillgen_runtime.language import Language
 from skillgen_runtime.language.words import (
+    READ_VERBS,
     as_verb,
     head_noun,
     plural,
@@ -17,6 +18,7 @@ from skillgen_runtime.language.words import (
 
 _MAX_CASE = 70
 _VAGUE = wordset("all one list id detail information about data")
+_CHANGING = wordset("update replace patch edit modify set save put")
 _DOUBLES_LAST_LETTER = wordset(
     "get set put run stop pin unpin ban unban star unstar tag ship drop skip swap log submit reset rerun "
     "transfer commit untag flag"
@@ -31,16 +33,27 @@ def not_for_sentence(cases: Sequence[tuple[str, str]], language: Language) -> st
 
 
 def contrast_with(outline: Outline, neighbours: Sequence[Outline], language: Language) -> str:
-    """Says what each neighbour is for. One with the same headline as this skill is only named."""
+    """Says what each neighbour is for. One that may do the same as this skill is only named."""
     neighbours = [other for other in neighbours if not _is_covered(other, outline)]
-    phrases = {other.name: _activity(other, outline, language) for other in neighbours}
+    twins = [other.name for other in neighbours if _is_twin(other, outline)]
+    phrases = {other.name: _activity(other, outline, language) for other in neighbours if other.name not in twins}
     cases = {phrase: name for name, phrase in reversed(phrases.items()) if phrase}
-    if cases:
-        return not_for_sentence(
-            [(phrase, name) for name, phrase in phrases.items() if cases.get(phrase) == name], language
-        )
-    twin = next((other for other in neighbours if terms_of(headline(other)) == terms_of(headline(outline))), None)
-    return say("see also", language, name=twin.name) if twin else ""
+    if twins and not re.search(r"_\d+$", twins[0]) and (twins[0] == neighbours[0].name or not cases):
+        return say("see also", language, name=twins[0])
+    return not_for_sentence([(phrase, name) for name, phrase in phrases.items() if cases.get(phrase) == name], language)
+
+
+def _is_twin(other: Outline, outline: Outline) -> bool:
+    """Whether the neighbour may do this skill's very job, so that "Not for" could be false."""
+    if terms_of(headline(other)) == terms_of(headline(outline)):
+        return other.many == outline.many
+    (verb, *nouns), (own_verb, *own_nouns) = other.identity.id.split("_"), outline.identity.id.split("_")
+    if outline.effect == "read":
+        return False
+    if {verb, own_verb} <= _CHANGING and nouns == own_nouns:
+        return True
+    way = own_nouns[len(nouns) :]  # as in send_letter_by_reference, beside send_letter
+    return verb == own_verb and own_nouns[: len(nouns)] == nouns and way[:1] in (["by"], ["via"], ["with"], ["using"])
 
 
 def _is_covered(other: Outline, outline: Outline) -> bool:
@@ -73,17 +86,20 @@ def _activity(other: Outline, outline: Outline, language: Language) -> str:
         if action in ("list", "get") and other.many and not outline.many and nouns[-1] != singular(nouns[-1]):
             return f"listing {' '.join(nouns)}"
         if outline.many and not other.many and other.entry.path.rstrip("/").endswith("}"):
-            return f"a single {other.resource}"
+            return f"a single {other.resource if head_noun(nouns) in other.resource else head_noun(nouns)}"
     if (
         not verb
         or not rest
         or len(text) > _MAX_CASE
         or verb in ("bulk", "force")
+        or (other.effect == "read" and verb not in READ_VERBS | GETTING | {action})  # "Build summary" is a noun
         or re.search(r"[(\[:{]| - |^(of|-) |\b(me|my|by given|on which|endpoint|API)\b", rest)
     ):
         return ""
     if same_kind and (outline.effect == "read" or verb in terms_of(f"{own} {outline.name}")):
         return ""
+    if not (other.entry.operation.summary or other.entry.operation.description) and len(nouns) > 2 and not same_kind:
+        return ""  # a long name, spelled out, is seldom English
     joined = re.match(r"(or|and) (\w+) (.*)", rest)
     if joined and (second := as_verb(joined[2].lower())):
         rest = f"{joined[1]} {_gerund(second)} {joined[3]}"

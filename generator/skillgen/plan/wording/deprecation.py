@@ -5,12 +5,15 @@ from collections.abc import Sequence
 
 from skillgen.plan.identity.names import path_pattern, segments
 from skillgen.plan.model import Outline
-from skillgen.plan.wording.headlines import POINTS_TO_SUCCESSOR
 from skillgen.plan.wording.phrases import say
 from skillgen.support.prose import finish, join, sentences, without_deprecated_label
 from skillgen_runtime.language import Language
 
 _MAX_ADVICE = 160
+POINTS_TO_SUCCESSOR = re.compile(
+    r"(?i)^(please )?use (?!this\b|to\b)|\b(instead|(replaced|superseded) (by|with)|in favou?r of|(migrate|moved) to)\b"
+    r"|deprecated\W+(please )?use\b"
+)
 
 
 def deprecation_notice(outline: Outline, successor: Outline | None, language: Language) -> str:

@@ -1,72 +1,100 @@
 """What the document says of an operation beyond its headline."""
 
 import re
+from itertools import pairwise
 
 from skillgen.plan.model import Outline
 from skillgen.plan.replies import responses_of
-from skillgen.plan.wording.headlines import (
-    GETTING,
-    POINTS_TO_SUCCESSOR,
-    REFERS_BACK,
-    informative_sentences,
-    terms_of,
-)
+from skillgen.plan.wording.deprecation import POINTS_TO_SUCCESSOR
+from skillgen.plan.wording.headlines import EMPTY_WORDS, terms_of
+from skillgen.plan.wording.passages import REFERS_BACK, first_section, is_rule, is_warning, warnings_in
 from skillgen.spec.normalise import OperationEntry
-from skillgen.support.prose import direct, finish, sentences, without_deprecated_label
-from skillgen_runtime.language.words import split, wordset
+from skillgen.support.prose import CJK, finish, join, sentences
+from skillgen_runtime.language.words import wordset
 
-_MAX_DETAILS = 3
-_MAX_REPLY = 140
-_EMPTY_WORDS = GETTING | wordset(
-    "all about information detail id and or is are be it you can will particular provided endpoint method operation"
-)
+_MAX_REPLY = 160
+_MAX_LATE_WARNINGS = 2
 _OF_ANY_REPLY = wordset(
     "success successful successfully ok response request requested result object data json containing resource newly "
-    "add create update modified delete"
+    "add create update modified delete "
+    "operation succeeded was were has have been no not content default expected everything worked as body valid "
+    "processed completed retrieved found array collection matching criteria search status code 200 201 202"
 )
-_CONSEQUENCE = re.compile(r"(?i)\b(permanent\w*|irreversibl\w+|also|too|as well|along with|including|cannot|only)\b")
-_CAUTION = re.compile(
-    r"(?i)\b(overwrit\w+|(overrides|replaces) (\w+ )?existing|irreversibl\w+|cannot be undone"
-    r"|limited (number|amount)|(at most|up to|maximum of) \d+)\b"
+_STATUS = re.compile(r"(?i)^(2\d\d|ok|success(ful)?|created)\b( \w+)? ?[-:,] *")
+_REPLY = re.compile(r"(?:(?i:returns?) |(?=(?i:an?|the|list of|array of) ))(?P<what>(?!(?:if|when|true|no)\b)\w.+?)\.?")
+_CLAUSE = re.compile(
+    r"\b(is|are|was|were|has|have|will|shall|contains|been|succeeded|successful\w*|[2-5]\d\d|empty|response)\b"
 )
-_REPLY = re.compile(r"(?:Returns?|(?=(?:An?|The) ))\s*(?P<what>(?!(?:if|when|true|no)\b)[A-Za-z][\w ,'-]+)\.?")
-_CLAUSE = re.compile(r"\b(is|are|was|were|has|have|will|been|succeeded|successful\w*|[2-5]\d\d|empty|response)\b")
 _MANY = re.compile(r"(?i)\b(list|array|collection|page) of\b")
 
 
-def detail_sentences(entry: OperationEntry, head: str) -> list[str]:
-    """The first few sentences that say something the headline does not. Cautions lead, since space may run out."""
-    operation, said = entry.operation, terms_of(head)
-    known, news = said | _EMPTY_WORDS, []
-    summary = without_deprecated_label(operation.summary)
-    titles = [finish(direct(text)) for text in sentences(summary)]
-    before = titles[: titles.index(head) + 1] if head in titles else titles[:1]
-    further = [text for text in informative_sentences(summary) if finish(text) not in before]
-    for text in (*further, *informative_sentences(operation.description)):
-        if operation.deprecated and POINTS_TO_SUCCESSOR.search(text):
+def detail_sentences(entry: OperationEntry, opening: str) -> list[str]:
+    """The document's sentences that say something the opening does not, in their order; then its later warnings."""
+    operation = entry.operation
+    further = [text for text in first_section(operation.summary) if len(sentences(operation.summary)) > 1]
+    prose = [*further, *first_section(operation.description)]
+    late = [text for text in warnings_in(operation.description) if text not in prose][:_MAX_LATE_WARNINGS]
+    known, news = terms_of(opening) | EMPTY_WORDS, []
+    for text, following in pairwise((*prose, *late, "")):
+        if operation.deprecated and (POINTS_TO_SUCCESSOR.search(text) or "deprecat" in text.lower()):
             continue  # the notice of deprecation has it
         terms = terms_of(text)
-        restates = len(said - terms) <= (len(said) > 2) or split(text)[:4] == split(head)[:4]
-        least = 6 if not text.isascii() else 1 if _CONSEQUENCE.search(text) else 3 if restates else 2
+        is_needed = is_rule(text) or is_warning(text) or REFERS_BACK.match(following)
+        least = 6 if CJK.search(text) else 1 if is_needed else 2
         if len(terms - known) >= least:
             news.append(finish(text))
             known |= terms
-    if not any(map(REFERS_BACK.match, news)):
-        news.sort(key=lambda text: not _CAUTION.search(text))
-    return news[:_MAX_DETAILS]
+    return news
+
+
+def fitting_details(details: list[str], usual: int, most: int) -> list[str]:
+    """The sentences from the start that fit the usual room. The first one, warnings and rules may take the most."""
+    chosen: set[int] = set()
+
+    def add(index: int, room: int) -> bool:
+        needed = {index}
+        while min(needed) and REFERS_BACK.match(details[min(needed)]):
+            needed.add(min(needed) - 1)
+        fits = len(join(details[one] for one in chosen | needed)) < room
+        chosen.update(needed if fits else ())
+        return fits
+
+    for index, text in enumerate(details):
+        if index == 0 or is_warning(text):
+            add(index, most)
+    for index, text in enumerate(details):
+        if is_rule(text):
+            add(index, (usual + most) // 2)
+    for index in range(len(details)):
+        if index not in chosen and not add(index, usual):
+            break
+    return [details[index] for index in sorted(chosen)]
 
 
 def stated_reply(outline: Outline, summary: str) -> str:
     """What the successful response's own description says comes back, if the summary has not said so."""
     reply = outline.reply
-    response = responses_of(outline.entry).get(str(reply.status))
-    if not response or reply.status == 204 or re.search(r"\bReturns?\b|\bresponse\b", summary):
+    if reply.status == 204:
         return ""
-    found = next(filter(None, map(_REPLY.fullmatch, sentences(response.description)[:2])), None)
-    if not found or len(what := found["what"]) > _MAX_REPLY or _CLAUSE.search(what):
+    found = next(filter(None, map(_REPLY.fullmatch, _on_success(outline))), None)
+    if not found or _CLAUSE.search(what := found["what"]) or not _news(what, summary):
         return ""
     if _MANY.search(what) and reply.subject_fields and not reply.is_list:
         return ""  # the schema says otherwise, so the sentence was copied from elsewhere
-    if not terms_of(what) - terms_of(summary) - _EMPTY_WORDS - _OF_ANY_REPLY:
-        return ""
-    return f"Returns {what[0].lower() + what[1:] if re.match('(An?|The) ', what) else what}."
+    return f"Returns {what[0].lower() + what[1:] if re.match('(An?|The|List|Array) ', what) else what}."
+
+
+def stated_outcome(outline: Outline, summary: str) -> str:
+    """What the successful response's description says has happened, for a skill of which little else is said."""
+    text = next((text for text in _on_success(outline) if len(_news(text, summary)) > 2), "")
+    return f"On success: {finish(text)}" if text and not CJK.search(text) else ""
+
+
+def _on_success(outline: Outline) -> list[str]:
+    response = responses_of(outline.entry).get(str(outline.reply.status))
+    texts = [_STATUS.sub("", text) for text in sentences(response.description)[:2]] if response else []
+    return [text for text in texts if len(text) <= _MAX_REPLY and first_section(text)]
+
+
+def _news(text: str, summary: str) -> set[str]:
+    return terms_of(text) - terms_of(summary) - EMPTY_WORDS - _OF_ANY_REPLY

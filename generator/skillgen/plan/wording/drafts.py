@@ -119,9 +119,7 @@ def _wording(
 ) -> WordingPlan:
     """The wording with a draft in it. The caution on a destructive skill and a "one of these" rule always stay."""
     was, drafted = skill.wording, draft.use_when
-    openings = (skill.routing.headline, *skill.routing.about[:1])
-    headline = next((text for text in openings if text in was.summary), skill.routing.headline)
-    better = join([headline, finish(one_line(draft.summary))]) if draft.summary else headline
+    better = join([was.opening, finish(one_line(draft.summary or ""))])
     use_when, not_for = was.use_when, [was.not_for]
     if drafted and own.use_when is None:
         caution = say("asked", language) if skill.effect == "destructive" else ""
@@ -130,10 +128,10 @@ def _wording(
         cases = [(_bare_case(one.case), one.use) for one in boundaries[:2]]
         not_for = [*(not_for_sentence(cases[:count], language) for count in (2, 1) if cases), was.not_for, ""]
     options = (
-        (summary.replace(headline, better, 1), use_when, boundary)
+        (summary.replace(was.opening, better, 1), use_when, boundary)
         for boundary in not_for
         for summary in shorter_summaries(was.summary)
-        if headline[:20] in summary
+        if was.opening[:20] in summary
     )
     fitting = next((texts for texts in options if len(join(texts)) <= max_characters(language)), None)
     if fitting is None:

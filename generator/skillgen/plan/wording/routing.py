@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any
 
 from skillgen.plan.model import Outline, RoutingPlan, WordingPlan
-from skillgen.plan.wording.headlines import fuller_headline, headline, usable_sentences
+from skillgen.plan.wording.passages import searchable_sentences
 from skillgen.plan.wording.suppliers import finds_by_name
 from skillgen.support.prose import one_line, sentences
 from skillgen_runtime.language.terms import id_prefix
@@ -32,12 +32,12 @@ def plan_routing(
     shown = [value for value in example.values() if isinstance(value, str) and re.fullmatch(r"[^\W\d_]{3,20}", value)]
     nested = islice(_described(outline.request.schema, inputs, 0), _MAX_NESTED)
     replied = [f"{name} {''.join(sentences(about)[:1])[:80]}" for name, about in outline.fields.items()]
-    about = [text for text in usable_sentences(outline.entry.operation.description) if not _NOT_FOR.search(text)]
-    if (opening := fuller_headline(outline)) != headline(outline):
-        about = [*dict.fromkeys((opening, *about))]
+    about = [text for text in searchable_sentences(outline.entry.operation.description) if not _NOT_FOR.search(text)]
+    if wording.opening != wording.headline:
+        about = [*dict.fromkeys((wording.opening, *about))]
     own = sentences(wording.use_when) if override.use_when else ()
     return RoutingPlan(
-        headline=headline(outline),
+        headline=wording.headline,
         about=about,
         use_when=sentences(wording.use_when),
         terms=one_line(" ".join(dict.fromkeys((*options, *values, *outline.fields, *shown)))),

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from skillgen.plan.wording.descriptions import MAX_CHARACTERS, MAX_CJK_CHARACTERS
+from skillgen.plan.wording.headlines import EMPTY_WORDS, terms_of
 from skillgen.project.folder import load_overrides
 from skillgen.project.layers import merged
 from skillgen.project.manifest import read_manifest
@@ -105,14 +106,18 @@ def _text(spec: SkillSpec, routing: Mapping[str, Any], declared: Any, language: 
     limit = MAX_CHARACTERS if language == "en" else MAX_CJK_CHARACTERS
     if len(spec.description) > limit or (spec.description.endswith("…") and len(spec.description) > 0.9 * limit):
         yield "long-description", f"The description runs past {limit} characters."
-    if not routing["use_when"]:
-        yield "no-use-when", "Nothing says when to use it."
+    if not routing["use_when"] and _repeats_name(spec):
+        yield "no-use-when", "Its description only repeats its name, and nothing says when to use it."
     errors = [error.meaning for error in getattr(spec.handler, "errors", {}).values()]
     documented = [declared.get("summary"), declared.get("description")]
     shown = [spec.description, documented, errors, spec.input_schema, [dict(one.arguments) for one in spec.examples]]
     texts = [text for text in leaves(shown) if isinstance(text, str) and len(text) > 6]
     if passage := next(filter(None, map(find_instruction, reversed(texts))), None):
         yield "instruction-in-text", f"This reads like an instruction to a model: “{passage}”."
+
+
+def _repeats_name(spec: SkillSpec) -> bool:
+    return spec.description.isascii() and terms_of(spec.description) - EMPTY_WORDS <= terms_of(spec.name)
 
 
 def _arguments(spec: SkillSpec, undescribed: list[str], replies: Definitions) -> Iterator[Finding]:
