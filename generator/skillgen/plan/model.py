@@ -34,7 +34,6 @@ class RequestPlan:
     hidden: Sequence[Sequence[str]] = ()  # as `CallPolicy` has them
     override_keys: Sequence[str] = ()  # the keys of `arguments` that pin or hide something here, or describe a field
     required_before_pins: Sequence[str] = ()  # what the document itself requires, pinned or not
-    written: Mapping[str, str] = field(default_factory=dict)  # `descriptions` uncut, but for those that are overridden
 
 
 @dataclass(frozen=True, kw_only=True)

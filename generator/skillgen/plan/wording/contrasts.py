@@ -84,7 +84,7 @@ def _activity(other: Outline, outline: Outline, language: Language) -> str:
         and (same_kind or len(nouns) == 1)
     ):
         if action in ("list", "get") and other.many and not outline.many and nouns[-1] != singular(nouns[-1]):
-            return f"listing {' '.join(nouns)}"
+            return "" if re.search(r"\b(list|array) of\b", own) else f"listing {' '.join(nouns)}"
         if outline.many and not other.many and other.entry.path.rstrip("/").endswith("}"):
             return f"a single {other.resource if head_noun(nouns) in other.resource else head_noun(nouns)}"
     if (

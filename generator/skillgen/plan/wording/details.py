@@ -31,7 +31,10 @@ _MANY = re.compile(r"(?i)\b(list|array|collection|page) of\b")
 def detail_sentences(entry: OperationEntry, opening: str) -> list[str]:
     """The document's sentences that say something the opening does not, in their order; then its later warnings."""
     operation = entry.operation
-    further = [text for text in first_section(operation.summary) if len(sentences(operation.summary)) > 1]
+    further = list(first_section(operation.summary))
+    if len(sentences(operation.summary)) == 1:  # a title that the opening has replaced must have much to add
+        further = [text for text in further if len(terms_of(text) - terms_of(opening) - EMPTY_WORDS) > 2]
+        further = [text for text in further if not text.istitle() and " - " not in text]
     prose = [*further, *first_section(operation.description)]
     late = [text for text in warnings_in(operation.description) if text not in prose][:_MAX_LATE_WARNINGS]
     known, news = terms_of(opening) | EMPTY_WORDS, []

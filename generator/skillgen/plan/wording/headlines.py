@@ -126,7 +126,8 @@ def _openings(description: str | None) -> list[str]:
 
 
 def _is_command(text: str) -> bool:
-    return bool(CJK.search(text)) or _opens_with_verb(text)
+    is_participle = re.match(r"\w+[^e]ed ", text)  # "Published articles" publishes nothing
+    return bool(CJK.search(text)) or (_opens_with_verb(text) and not is_participle)
 
 
 def _is_caption(text: str) -> bool:

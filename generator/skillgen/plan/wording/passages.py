@@ -143,7 +143,9 @@ def _is_noise(sentence: str) -> bool:
 
 
 def _is_aside(sentence: str) -> bool:
-    """Whether a sentence is about HTTP or the vendor, which only an opening sentence or a warning may be."""
+    """Whether a later sentence is about HTTP or the vendor, or is a loose item of a list."""
+    if re.match(r"(by|to|with|for|in|from|and|or|an?|the) ", sentence):
+        return True
     return bool(_METHOD.search(sentence) or (_OF_THE_VENDOR.search(sentence) and not is_warning(sentence)))
 
 
