@@ -4,7 +4,7 @@ import re
 from functools import cache
 
 from skillgen.plan.model import Outline
-from skillgen.plan.wording.passages import HTTP, REFERS_BACK, SALES_TALK, first_section, plain
+from skillgen.plan.wording.passages import HTTP, METHOD, REFERS_BACK, SALES_TALK, first_section, plain
 from skillgen.support.prose import CJK, finish, says_deprecated, sentences, without_deprecated_label
 from skillgen_runtime.language.words import (
     ARTICLES,
@@ -26,12 +26,16 @@ _OTHER_VERBS = wordset(
     "obtain determine indicate specify provide use enumerate compute simulate invoke analyze analyse extract detect "
     "load"
 )
-_NOT_AN_OPENING = re.compile(r"(?i)\W*(note|requires?|deprecated|use |warning|important|(un)?less |only )")
+_NOT_AN_OPENING = re.compile(
+    r"(?i)\W*(note|requires?|deprecated|use |warning|important|unless |only |(update|tip|new)\W*:)"
+)
 _NOTE = re.compile(r"(?i)^\W*(note|warning|important|tip|beta|new) ?[:!]|\?$")
-_LABEL = re.compile(r"^(\[[^\]]{1,20}\]|TODO:?) +(?=\w)")
-_METHOD = re.compile(r"^(GET|POST|PUT|PATCH|DELETE)(?= [A-Za-z]+\b(?!/))")
+_LABEL = re.compile(r"^(\[[A-Za-z]+\]|TODO:?) +(?=\w)")
+_FIRST_METHOD = re.compile(r"^(GET|POST|PUT|PATCH|DELETE)(?= [A-Za-z]+\b(?!/))")
 _ENDPOINT_FOR = re.compile(r"(?i)^(\w+ )?endpoint for ")
-_CLAUSE = re.compile(r"(?i)\b(is|are|was|be|has|have|can|will|may|must|should|not|no|only|if|this|you|todo)\b")
+_CLAUSE = re.compile(
+    r"(?i)\b(is|are|was|be|has|have|can|will|may|must|should|not|no|only|if|this|you|todo|endpoints?|represents)\b"
+)
 _TELLS_OF_THE_CALL = re.compile(
     r"(?i)\bthis (api|method|call|operation|endpoint|service) (can be used|to|(?!is|has|does|requires|needs)\w+s)\b"
 )
@@ -89,14 +93,19 @@ def _headline(summary: str | None, description: str | None, name: str) -> str:
     verb = name.partition("_")[0]
     titles = _titles(_after_notes(summary, verb))
     openings = _openings(_after_notes(description, verb))
+    # A title such as "Handle GET for tides" is the last resort.
+    titles, last = ([], titles) if METHOD.search(summary or "") and openings else (titles, [])
     commands = [text for text in titles if _is_command(text) or _first_word(text) == verb]
-    commands += filter(_is_command, openings)
-    captions = [_ENDPOINT_FOR.sub("", text) for text in openings if _is_caption(text)]
-    if _METHOD.match(summary or ""):  # such a title is the last resort
-        commands.sort(key=titles.__contains__)
+    # A title that is a phrase is kept where the description leaves out a word of it that the name has too.
+    phrase = "".join(text for text in titles if len(split(text)) > 3 and text[1:].islower())
+    needed = (terms_of(phrase) & terms_of(name)) - EMPTY_WORDS
+    commands += [text for text in openings if _is_command(text) and needed <= terms_of(text)]
+    captions = list(filter(_is_caption, (_ENDPOINT_FOR.sub("", text) for text in openings)))
     told = filter(_TELLS_OF_THE_CALL.search, openings)
-    text = next(iter((*commands, *titles, *captions, *told)), name.replace("_", " ").capitalize())
-    is_short_caption = text in captions and len(split(text)) < 6 and not re.match(r"\w+(ing|ed) ", text)
+    text = next(iter((*commands, *titles, *captions, *told, *last)), name.replace("_", " ").capitalize())
+    is_short_caption = (
+        text in captions and text not in titles and len(split(text)) < 6 and not re.match(r"\w+(ing|ed) ", text)
+    )
     is_name = text in titles and text not in commands and set() < terms_of(text) <= terms_of(name)
     is_bare = (is_name or is_short_caption) and not _opens_with_verb(text)
     if is_bare and verb in ("get", "list", "export") and not terms_of(text) & GETTING:
@@ -112,7 +121,7 @@ def _titles(summary: str | None) -> list[str]:
     text = "".join(sentences(summary)[:1])
     if _FUNCTION_NAME.fullmatch(text) or re.fullmatch(r"(By|From|With|For)( \w+){1,3}", text):
         return []
-    text = _METHOD.sub(lambda found: found[0].capitalize(), text)
+    text = _FIRST_METHOD.sub(lambda found: found[0].capitalize(), text)
     text = plain(_LABEL.sub("", text)).rstrip(":：")
     return [text] if (" " in text or not text.isascii()) and not HTTP.search(text) else []
 

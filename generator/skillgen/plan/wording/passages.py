@@ -9,23 +9,24 @@ from skillgen_runtime.language.words import split
 _MAX_SENTENCES = 12
 _MAX_LIST = 300
 HTTP = re.compile(
-    r"^(GET|POST|PUT|PATCH|DELETE|HEAD)\b|://|\.(com|org|io|net)/|(?<![\w)])/[\w{]"
+    r"^(GET|POST|PUT|PATCH|DELETE|HEAD)\b|://|\.(com|org|io|net)/|(?<![\w)}])/[\w{]"
     r"|\b[1-5]\d\d (OK|[A-Z][a-z]+ [A-Z]|Created|status|response|error)|HTTP (error )?[1-5]\d\d|redirect URL"
     r"|(?i:\b(status code|(request|response) header|(returns?|receive|with|status of) (an? )?[2-5]\d\d\b"
     r"|(wrap|nest) (\w+ ){0,2}(param\w*|attributes|fields) (in|under)))|\[\w+\]\[\w+\]"
 )
-_METHOD = re.compile(r"\b(GET|POST|PUT|PATCH|DELETE|HEAD|HTTP)\b")
+METHOD = re.compile(r"\b(GET|POST|PUT|PATCH|DELETE|HEAD|HTTP)\b")
 REFERS_BACK = re.compile(
     r"(It|Its|This(?! (?i:api|endpoint|method|call|operation|action|request))|They|These|Those|That|Both|Such|Then"
     r"|The value|Otherwise|However|Instead|If (so|not|it)|For (example|instance)|Or|And|But|So|Thus|Therefore|Each of"
-    r"|Also|In (this|that) case|In addition|Additionally|Alternatively|Doing (so|this))\b"
+    r"|Also|In (this|that|the) (case|example)|In addition|Additionally|Alternatively|Doing (so|this))\b"
 )
 # What a sentence points to is lost with its link, table or picture.
 _POINTS_AWAY = re.compile(
-    r"(?i)\b(for (more|further|additional|full|details|information)|(learn|read|find out) more|click|refer to"
+    r"(?i)\b(for (more|further|additional|full|details|information)|(learn|read|find out) (more|about|how)"
     r"|more (info\w*|details)|documentation|docs|(see|shown|listed|described|it) (below|above)|tutorials?"
     r"|(the|this|our) (\w+ ){0,3}guide|this article|(next|subsequent|previous) section"
-    r"|this (link|page)|check out (the|our))\b|(^|[,;(-] ?|please )(see|visit|read the|consult)\b"
+    r"|click|refer to|this (link|page)|check out (the|our))\b"
+    r"|(^|[,;(-] ?|please )(see(?! (wh|how|if|all|your))|visit|read the|consult)\b"
     r"|\b(here|below|above)\W*$|\b(the following|as follows)\b(?!.*: )|参照|参见|详见"
 )
 # The runtime signs in, waits and turns pages, so none of this is the caller's concern.
@@ -65,7 +66,7 @@ _CALL_OUT = re.compile(r"^ *> ?", re.MULTILINE)
 _LEFT_OVER = re.compile(r"\\(?=[-*.])|__(?=\S)|(?<=\S)__| ?\((?:[Ss]ee|https?:)[^()]*\)|^[^\w\"'(\[$@{<]+")
 _REFERENCE_LINK = re.compile(r"(?<!\w)\[([^\[\]]+)\]\[[^\[\]]*\]")
 _LEAD_IN = re.compile(
-    r"(?i)^(by passing in [\w ]+, you can|here you can|(call|you can use) this (\w+ )?to|to(?= [^,]+$)"
+    r"(?i)^(\w+ endpoint: )?(by passing in [\w ]+, you can|here you can|(call|you can use) this (\w+ )?to|to(?= [^,]+$)"
     r"|(?-i:GET|HEAD|POST|PUT) to|(?-i:([A-Z][a-z]+){2,}) (can be|is) used to"
     r"|this (api )?\w+ (to|is to|helps you( to)?)|this \S+ (api|endpoint|method) will"
     r"|(this|this (GET|POST|PUT|DELETE)[- ]\w+|the \w+ \w+ endpoint)(?= (returns|gets|lists|creates|deletes) )) "
@@ -100,12 +101,12 @@ def first_section(prose: str | None) -> tuple[str, ...]:
     is_dropped = False
     for sentence in sentences(_with_lists_inline(start))[:_MAX_SENTENCES]:
         sentence = _tidied(sentence) if kept else plain(sentence)
-        is_dangling = is_dropped and REFERS_BACK.match(sentence)
+        is_dangling = is_dropped and (REFERS_BACK.match(sentence) or _OF_THE_VENDOR.match(sentence))
         is_dropped = bool(_is_noise(sentence) or is_dangling or (kept and _is_aside(sentence)))
         if not is_dropped:
             kept.append(sentence)
-        elif sentence.endswith((":", "：")) or sentence.startswith("Prerequisite"):
-            break  # what follows are the items of a list
+        elif sentence.endswith((":", "：", "?")) or sentence.startswith("Prerequisite"):
+            break  # what follows are the items of a list, or the answer to a question
     return tuple(kept)
 
 
@@ -127,7 +128,7 @@ def searchable_sentences(description: str | None) -> tuple[str, ...]:
     for text in map(direct, sentences(description)[:4]):
         if text.endswith((":", "：")) or text.startswith("Prerequisite"):
             break
-        is_irrelevant = any(pattern.search(text) for pattern in (HTTP, _METHOD, _POINTS_AWAY, _HANDLED, _INCIDENTAL))
+        is_irrelevant = any(pattern.search(text) for pattern in (HTTP, METHOD, _POINTS_AWAY, _HANDLED, _INCIDENTAL))
         is_dropped = not _is_whole(text) or is_irrelevant or (is_dropped and bool(REFERS_BACK.match(text)))
         kept += [] if is_dropped else [text]
     return tuple(kept)
@@ -146,7 +147,7 @@ def _is_aside(sentence: str) -> bool:
     """Whether a later sentence is about HTTP or the vendor, or is a loose item of a list."""
     if re.match(r"(by|to|with|for|in|from|and|or|an?|the) ", sentence):
         return True
-    return bool(_METHOD.search(sentence) or (_OF_THE_VENDOR.search(sentence) and not is_warning(sentence)))
+    return bool(METHOD.search(sentence) or (_OF_THE_VENDOR.search(sentence) and not is_warning(sentence)))
 
 
 def _tidied(sentence: str) -> str:
