@@ -26,7 +26,7 @@ _POINTS_AWAY = re.compile(
     r"|more (info\w*|details)|documentation|docs|(see|shown|listed|described|it) (below|above)|tutorials?"
     r"|(the|this|our) (\w+ ){0,3}guide|this article|(next|subsequent|previous) section"
     r"|click|refer to|this (link|page)|check out (the|our))\b"
-    r"|(^|[,;(-] ?|please )(see(?! (wh|how|if|all|your))|visit|read the|consult)\b"
+    r"|(^|[,;(-] ?|please )(see(?! (wh|how|if|all|your|one|an? |every))|visit|read the|consult)\b"
     r"|\b(here|below|above)\W*$|\b(the following|as follows)\b(?!.*: )|参照|参见|详见"
 )
 # The runtime signs in, waits and turns pages, so none of this is the caller's concern.
@@ -75,7 +75,7 @@ _LEAD_IN = re.compile(
 _INCIDENTAL = re.compile(
     r"(?i)\b(endpoints?|api|parameters?|responses?|paginat\w+|must (be|have)|empty|(?-i:JSON)|headers?|payload|oauth\w*"
     r"|scopes?|access tokens?|request body|query (param|string)|comma.separated|following|below|above|here|guide"
-    r"|to use this)\b|^\W*note"
+    r"|to use this|(?<= )see)\b|^\W*note"
 )
 
 
