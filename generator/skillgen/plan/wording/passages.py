@@ -153,7 +153,7 @@ def _is_aside(sentence: str) -> bool:
 def _tidied(sentence: str) -> str:
     text = _LEFT_OVER.sub("", _REFERENCE_LINK.sub(r"\1", sentence))
     if text.count('"') == 1 or (text.count('"') == 2 and text[0] == text[-1] == '"'):
-        text = text.replace('"', "")
+        text = text.strip('"')
     return text.strip()
 
 
