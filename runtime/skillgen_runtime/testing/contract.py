@@ -71,9 +71,9 @@ class OperationRules:
                 continue
             assert name, f"no argument is sent as the {parameter.location} parameter {parameter.name!r}"
             self._positions[name], self._schemas[name] = index, parameter.schema
-        for copy, name in self._copies.items():
-            if copy in self._positions and self._schemas[name] == {"type": "string"}:  # any value is text in a path
-                self._schemas[name] = self._schemas[copy]
+        for second, name in self._copies.items():
+            if second in self._positions and self._schemas[name] == {"type": "string"}:  # any value is text in a path
+                self._schemas[name] = self._schemas[second]
         self._spanning = {name for name, arg in endpoint.arguments.items() if arg.multi_segment}
         for name in self._spanning:
             assert operation.parameters[self._positions[name]].may_span, f"{name} is one segment in the document"
