@@ -91,8 +91,9 @@ def references(schema: str, inner: str, parameter: str, item: str, own_id: str) 
 
 
 def paths(template: str, value: str, other: str, style: str, _: str) -> None:
-    for entry in read({"paths": {template: {"get": {}}}}).entries:
-        name = clashes.assign_names([entry], {}, set())[entry.key]
+    document = read({"paths": {template: {"get": {}}}})
+    for entry in document.entries:
+        name = clashes.assign_names(document, {}, set())[entry.key]
         assert names.PORTABLE.fullmatch(name) and names.PORTABLE.fullmatch(names.namespace_of(entry)), "a bad name"
         names.resource_of(entry, name)
         holders = [cast(Any, one).name for one in entry.operation.parameters or ()]

@@ -270,7 +270,7 @@ def open_generation(
     previous = snapshot.manifest
     overrides, drafts = load_overrides(package, snapshot.edits), load_drafts(package, snapshot.edits)
     history = previous.history if previous else History()
-    naming = name_skills(document.entries, history, overrides, report, is_whole=is_whole)
+    naming = name_skills(document, history, overrides, report, is_whole=is_whole)
     if not naming.skills:
         raise InputError("no-operations", package / OVERRIDES_FILE, "Every skill is excluded.", "Exclude less.")
     if naming.excluded:
@@ -312,7 +312,7 @@ def plan_pair(
         bundled = read_bundle(spec, include, exclude, overlays, follow_remote_refs, login=login, report=report)
         source, document = bundled.normalised(report)
         _check_operations_left(len(document.entries), spec, report, strict=False)
-        naming = name_skills(document.entries, history, Overrides(), report)
+        naming = name_skills(document, history, Overrides(), report)
         return Planned(plan_package(document, "api", naming, report, lambda: None, BuildCache()), document, source)
 
     old = planned(old_spec, History())

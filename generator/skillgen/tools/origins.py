@@ -38,7 +38,7 @@ def layers_by_name(folder: Path, manifest: Manifest, overrides: Overrides) -> di
         entries = overrides_by_id(overrides, set(names))
         return {names[key]: [Layer(override_place("skills", key), entries[key])] for key in names.keys() & entries}
     document = normalise(Package(folder).read("source.json"), "source.json", None, Diagnostics())
-    naming = name_skills(document.entries, manifest.history, overrides, Diagnostics())
+    naming = name_skills(document, manifest.history, overrides, Diagnostics())
     return {manifest.skills[key].name: skill.layers for key, skill in naming.skills.items() if key in manifest.skills}
 
 

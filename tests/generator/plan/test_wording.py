@@ -15,7 +15,7 @@ NAMES = [
     ("POST /#Action=AddLabel", "POST_AddLabel", None, "add_label"),
     ("GET /#Action=AddLabel", "GET_AddLabel", None, "add_label_via_query"),
     ("GET /getDraft", "getDraftUsingGET", None, "get_draft"),
-    ("POST /getDraft", "getDraftUsingPOST", None, "get_draft_via_body"),
+    ("POST /getDraft", "getDraftUsingPOST", None, "query_draft"),
     ("PUT /vaults/{vaultName}", "Vaults_CreateOrUpdate", None, "create_or_update_vault"),
     ("DELETE /v2/{name}", "farm.projects.barns.stalls.delete", None, "delete_stall"),
     ("GET /v2/{parent}/stalls", "farm.projects.barns.stalls.list", None, "list_stalls"),

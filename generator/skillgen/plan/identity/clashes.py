@@ -8,7 +8,6 @@ from itertools import count
 from openapi_pydantic import Parameter
 
 from skillgen.plan.identity.compounds import split_compounds
-from skillgen.plan.identity.from_id import bare_id
 from skillgen.plan.identity.names import (
     EXTENSION,
     ID_WORDS,
@@ -18,15 +17,17 @@ from skillgen.plan.identity.names import (
     collections_of,
     segments,
 )
-from skillgen.plan.identity.spelling import spell
-from skillgen.spec.normalise import OperationEntry
+from skillgen.plan.identity.respelling import bare_id
+from skillgen.plan.identity.spelling import spell_all
+from skillgen.plan.identity.verbs import plural_noun
+from skillgen.spec.normalise import Document, OperationEntry
 from skillgen.support.module_names import is_reserved
+from skillgen.support.prose import opening
 from skillgen_runtime.language.words import (
     ARTICLES,
     PREPOSITIONS,
     READ_VERBS,
     as_verb,
-    plural,
     shorten,
     singular,
     split,
@@ -42,13 +43,14 @@ _JOINING_VERBS = wordset("associate compare connect link merge replace share syn
 Words = list[str]
 
 
-def assign_names(entries: Sequence[OperationEntry], given: Mapping[str, str], reserved: set[str]) -> dict[str, str]:
+def assign_names(document: Document, given: Mapping[str, str], reserved: set[str]) -> dict[str, str]:
     """A name for each operation. One that was given earlier is kept."""
+    entries = document.entries
     holders = {given.get(entry.key, ""): entry.key for entry in reversed(entries)}
     names = {key: name for name, key in holders.items() if PORTABLE.fullmatch(name)}
-    echoes = [entry.method for entry in entries if split(bare_id(entry))[:1] == [entry.method.lower()]]
-    use_id = len(echoes) <= 0.9 * len(entries) or "POST" not in echoes  # or else the ids only repeat method and path
-    words = {entry.key: spell(entry, use_id=use_id) for entry in entries}
+    if len(names) == len(entries):
+        return names
+    words = spell_all(document)
     short = {entry.key: _without_aside(entry, words[entry.key]) for entry in entries}
     uses = Counter(map(tuple, short.values()))
     words |= {key: found for key, found in short.items() if uses[tuple(found)] == 1}
@@ -89,7 +91,7 @@ def _options(entry: OperationEntry, words: Words) -> Iterator[str]:
         yield shorten([*words, "deprecated"], _MAX_LENGTH)
     yield shorten(_with_owners(words, _owners(entry)), _MAX_LENGTH)
     required = [found.name for found in operation.parameters or () if isinstance(found, Parameter) and found.required]
-    for text in (re.sub(r"\{[^{}]*\}", "", entry.path), *(operation.tags or ())[:1], operation.summary or ""):
+    for text in (re.sub(r"\{[^{}]*\}", "", entry.path), *(operation.tags or ())[:1], opening(operation.summary)):
         yield shorten(_with_owners(words, [singular(word) for word in split(text) if not as_verb(word)]), _MAX_LENGTH)
     for name in (name for name in reversed(required) if not {*split(name)} <= {*words}):
         yield shorten([*words, "and" if "by" in words else "by", *split(name)], _MAX_LENGTH)
@@ -101,10 +103,12 @@ def _by_method(entry: OperationEntry, words: Words, rivals: Sequence[OperationEn
     """One action under two methods. The method that suits its verb keeps the plain name."""
     action = entry.path.rpartition("#")[2]
     others = {one.method for one in rivals if one.path.rpartition("#")[2] == action} - {entry.method}
+    if others and words[0] in READ_VERBS and entry.method in ("PUT", "PATCH"):
+        return [entry.method.lower(), *words[1:]]
     if entry.method == "PUT" and others & {"PATCH", "POST"}:
         return ["replace", *words[1:]]
     if entry.method == "POST" and "GET" in others and words[0] in READ_VERBS:
-        return [*words, "via", "body"]
+        return [*words, "via", "body"] if entry.operation.requestBody else ["query", *words[1:]]
     if entry.method == "GET" and "POST" in others and words[0] not in READ_VERBS:
         return [*words, "via", "query"]
     if entry.method == "DELETE" and others and words[0] not in ("delete", "remove"):
@@ -116,7 +120,7 @@ def _by_number(entry: OperationEntry, words: Words, rivals: Sequence[OperationEn
     """A collection and one of its members."""
     members = {one.path.rstrip("/").rpartition("/{")[0] for one in rivals if one.path.rstrip("/").endswith("}")}
     if entry.method in READ_METHODS and entry.path.rstrip("/") in members and not PREPOSITIONS & {*words}:
-        return ["list" if entry.method == "GET" else words[0], *words[1:-1], plural(words[-1])]
+        return ["list" if entry.method == "GET" else words[0], *words[1:-1], plural_noun(words[-1])]
     return words
 
 
@@ -138,7 +142,7 @@ def _by_version(entry: OperationEntry, words: Words, rivals: Sequence[OperationE
 
 def _by_wording(entry: OperationEntry, words: Words, rivals: Sequence[OperationEntry]) -> Words:
     def wording(one: OperationEntry) -> Words:
-        text = " ".join((*re.split(r"[?#]", one.path)[1:], one.path.rpartition(".")[2], one.operation.summary or ""))
+        text = " ".join((*re.split(r"[?#]", one.path)[1:], one.path.rpartition(".")[2], opening(one.operation.summary)))
         return [
             word for word in split(f"{text} {bare_id(one)}") if word not in _EMPTY | {"true"} and not word.isdigit()
         ]

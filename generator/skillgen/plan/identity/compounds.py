@@ -10,11 +10,13 @@ _USUAL_PARTS = wordset("list info data status detail stat count history summary 
 _LEADING_VERB = re.compile(
     r"(get|create|delete|update|remove|verify|validate|send|search|cancel|fetch)(?!d|e[dr]|ing|t[eiy]|l[ael]|r)([a-z]{3,})"
 )
-_WHOLE_WORDS = wordset(
+WHOLE_WORDS = wordset(
     "metadata database dataset datasource datacenter username password webhook whitelist blacklist allowlist blocklist "
     "denylist playlist checklist wishlist watchlist waitlist workflow workspace namespace timestamp timezone hostname "
     "filename keyword checkout endpoint dashboard download feedback notebook marketplace timeline timesheet "
-    "timeseries background blockchain bookmark lifecycle screenshot snapshot realtime geojson"
+    "timeseries background blockchain bookmark lifecycle screenshot snapshot realtime geojson "
+    "setup setting settlement callback payload upload timeout lookup backup network framework airport passport "
+    "overview sandbox inbox mailbox barcode postcode gateway firewall frontend backend runtime template"
 )
 _MIN_LENGTH, _MAX_LENGTH = 7, 40
 
@@ -30,12 +32,12 @@ def split_compounds(entry: OperationEntry, text: str) -> list[str]:
     spelled = _singulars(" ".join([entry.operation.operationId or "", *(entry.operation.tags or ())]))
     words = []
     for word in split(text):
-        if not _MIN_LENGTH <= len(word) <= _MAX_LENGTH or singular(word) in prose or singular(word) in _WHOLE_WORDS:
+        if not _MIN_LENGTH <= len(word) <= _MAX_LENGTH or singular(word) in prose or singular(word) in WHOLE_WORDS:
             words.append(word)
             continue
         known = prose | spelled
         verb = _LEADING_VERB.fullmatch(word)
-        words += _parts(word, known) or ([verb[1], *(_parts(verb[2], known) or [verb[2]])] if verb else [word])
+        words += parts_of(word, known) or ([verb[1], *(parts_of(verb[2], known) or [verb[2]])] if verb else [word])
     return words
 
 
@@ -44,7 +46,7 @@ def _singulars(text: str) -> frozenset[str]:
     return frozenset(map(singular, split(text)))
 
 
-def _parts(word: str, known: frozenset[str]) -> list[str]:
+def parts_of(word: str, known: frozenset[str]) -> list[str]:
     """The fewest known words, two at least, that spell this one. Empty if there are none."""
 
     def is_known(part: str) -> bool:

@@ -2,18 +2,20 @@
 
 import re
 
-from skillgen.plan.identity.compounds import prose_words
 from skillgen.plan.identity.from_path import as_modifier, name_from_path, nouns_for, path_words
-from skillgen.plan.identity.from_summary import name_from_summary
-from skillgen.plan.identity.names import READ_METHODS, VERSION, collections_of, last_segment
+from skillgen.plan.identity.names import READ_METHODS, VERSION, last_segment
 from skillgen.plan.identity.verbs import (
+    ACTION_VERBS,
     CATCH_ALL_GROUPS,
+    COMPUTING,
     FILLERS,
-    METHODS,
+    OFTEN_NOUNS,
     ONE_THING,
     OTHER_VERBS,
     VERB_ENDING,
     commanded,
+    creates,
+    plural_noun,
     says_list,
     stated,
     summary_verb,
@@ -39,41 +41,27 @@ _VAGUE = wordset("all one many")
 _EXPORT_FORMATS = wordset("json jsonl xml csv xlsx pdf")
 
 
-def bare_id(entry: OperationEntry) -> str:
-    """The operationId, less what a framework added to it."""
-    text = (entry.operation.operationId or "").replace("re-run", "rerun")
-    route = re.sub(r"\W", "_", entry.path)
-    text = re.sub(f"{route}_({METHODS})$", "", text)  # FastAPI
-    text = re.sub(rf"Using{entry.method}(_?\d+)?$|_\d$|\(\d+\)$", "", text)  # Springfox and springdoc
-    text = re.sub(r"Controller(?=[_.])|(?<=[a-z])Api(?=_)|(?<=[a-z])Async$", "", text)  # NestJS and ASP.NET
-    text = re.sub(rf"^{entry.method}_(?=[A-Z][a-z])", "", text)  # AWS, which has each action under two methods
-    text = re.sub(r"(?i)partial(ly)?[-_ ]?(?=update)|(?<=update)[-_ ]?partial$", "", text)  # Django REST framework
-    text = re.sub(rf"_+\d(?=_({METHODS})$)", "", text)
-    numbered = re.fullmatch(r"[a-z]{4,}\d", "".join(split(text)[-1:]))
-    if numbered and numbered[0] not in {"oauth2", *split(entry.path), *prose_words(entry)}:
-        text = text[:-1]  # it only made the id unique
-    if collections := collections_of(entry):
-        action = text.rpartition(".")[2]
-        first, *rest = split(action) or [""]
-        if rest == ["default"]:
-            return f"{action}_{collections[-1]}"
-        return action if len(rest) > (first == "batch") else f"{collections[-1]}.{action}"
-    return text
-
-
 def name_from_id(entry: OperationEntry) -> list[str]:
     """The operationId with its verb moved to the front."""
-    text = bare_id(entry)
+    text = entry.operation.operationId or ""
     words = words_of(entry, text)
+    if words[-1:] == ["new"] and entry.method == "POST" and VERBS.isdisjoint(words):
+        words[-1] = "create"
     spells_path = "{" in entry.path and split(text) == split(f"{entry.method} {entry.path}")
+    if entry.method == "POST" and "post" in words and "post" not in (summary_verb(entry), *map(singular, split(entry.path))):
+        words = [word for word in words if word != "post"]
+        has_verb = not (VERBS - READ_VERBS).isdisjoint(words) or words == split(last_segment(entry))
+        if not has_verb or summary_verb(entry) not in (None, *words):
+            return []
     if not words or spells_path:
         return []
     own = re.split(r"[/.]|(?<=[a-z])_(?=[A-Z])" if text.count("_") < 2 else r"[/.]", text)[-1]
-    at = _verb_position(entry, words, len(words) - len(words_of(entry, own)))
+    at = _verb_position(entry, words, len(words) - len([word for word in words_of(entry, own) if word in words]))
     if at is None:
-        return name_from_summary(entry) or ([name_from_path(entry)[0], *words] if len(words) > 1 else [])
+        return []
     at += words[at] == "get" and words[at + 1 : at + 2] in (["search"], ["list"], ["find"]) and at + 2 < len(words)
     before, verb, after = words[:at], words[at], words[at + 1 :]
+    after = after[1:] if verb == "list" and after[:1] == ["of"] else after
     before = [word for word in before if word not in ("get", "id", "api") and not VERSION.fullmatch(word)]
     after = [word for word in after if word not in FILLERS and not VERSION.fullmatch(word)]
     if verb == "post" and summary_verb(entry) != "post" and "post" not in split(entry.path):
@@ -85,7 +73,7 @@ def name_from_id(entry: OperationEntry) -> list[str]:
         verb, after = "_".join([verb, *after[:2]]), after[2:]
     if before[-1:] in (["batch"], ["bulk"]):
         return [before[-1], verb, *(after or before[:-1])]
-    if verb in ("get", "find") and after in (["all"], ["one"], ["list"]):
+    if verb in ("get", "find") and after in (["all"], ["one"], ["list"]) and "lists" not in split(entry.path):
         verb, after = "get" if after == ["one"] else "list", []
     ending = "".join(split(last_segment(entry))[-1:])
     names_many = before[-1:] == [ending] != [singular(ending)] and "{" not in last_segment(entry)
@@ -101,9 +89,12 @@ def name_from_id(entry: OperationEntry) -> list[str]:
             return [verb, *after]
         if not nouns and after and after[0] in PREPOSITIONS:
             return [verb, *after]
-        *rest, noun = nouns or nouns_for(entry, verb)
+        nouns = nouns or nouns_for(entry, verb)
+        if not nouns:
+            return [verb]
+        *rest, noun = nouns
         if verb in ("list", "count") or {"all", "many"} & set(after):
-            noun = plural(noun)
+            noun = plural_noun(noun)
         elif verb != "search" and [verb, *after[:1]] != ["get", "for"] and not noun.endswith(("settings", "stats")):
             noun = singular(noun)
         return [verb, *map(as_modifier, rest), noun, *(word for word in after if word not in _VAGUE)]
@@ -116,14 +107,32 @@ def name_from_id(entry: OperationEntry) -> list[str]:
     return [verb, *after[:every], *context, *after[every:]]
 
 
+def name_from_id_nouns(entry: OperationEntry) -> list[str]:
+    """An operationId that has no verb, after the verb that the path gives."""
+    words = words_of(entry, entry.operation.operationId or "")
+    if len(words) < 2 or entry.method.lower() in words:
+        return []
+    verb = name_from_path(entry)[0]
+    return [verb, *(word for word in words if word != verb)]
+
+
 def _verb_position(entry: OperationEntry, words: list[str], start: int) -> int | None:
     """The index of the verb among an id's words. Its own part begins at `start`, after any group such as `issues/`."""
     reads = entry.method in READ_METHODS
     verbs = VERBS | PHRASAL_VERBS | (READ_VERBS if reads else NOUN_VERBS - {"bulk", "force"} | OTHER_VERBS)
+    verbs |= (COMPUTING - OFTEN_NOUNS) & {*words[start : start + 1]}
     verbs |= {"export"} if summary_verb(entry) == "export" or words[-1] in _EXPORT_FORMATS else set()
+    if entry.method not in READ_METHODS and words[0] != "list" and summary_verb(entry) not in READ_VERBS:
+        verbs -= {"list"}  # what a write changes
+    if entry.method in ("PUT", "PATCH", "DELETE") and words[0] not in READ_VERBS:
+        verbs -= READ_VERBS
+    if reads and words[-1] in ("retrieve", "get") and words[start : start + 1] == split(last_segment(entry)) and words[0] not in COMPUTING:
+        return len(words) - 1  # in register_retrieve, the first word is only the path's
     possible = [index for index, word in enumerate(words) if word in verbs]
     sure = [index for index in possible if words[index] in VERBS]
     in_summary = [index for index in possible if words[index] == summary_verb(entry)]
+    if not possible and words[start:] and words[start] in ACTION_VERBS and not reads and not creates(entry):
+        return start
     if (said := commanded(entry)) in words[start:]:
         at = words.index(said, start)
         if at == start or not sure:

@@ -4,18 +4,24 @@ import re
 from collections.abc import Sequence
 from itertools import dropwhile, pairwise, takewhile
 
-from skillgen.plan.identity.compounds import prose_words
 from skillgen.plan.identity.names import EXTENSION, READ_METHODS, last_segment, segments
 from skillgen.plan.identity.verbs import (
+    ACTION_VERBS,
     CATCH_ALL_GROUPS,
     CLAUSE_WORDS,
+    CREATING,
     GETTING,
     ONE_THING,
     OTHER_VERBS,
     VERB_ENDING,
     commanded,
+    creates,
+    plural_noun,
+    says_list,
     stated,
+    told_verb,
     summary_verb,
+    without_participle,
     words_of,
 )
 from skillgen.spec.normalise import OperationEntry
@@ -37,8 +43,6 @@ from skillgen_runtime.language.words import (
 
 _METHOD_VERBS = {"POST": "create", "PUT": "update", "PATCH": "update", "HEAD": "check", "OPTIONS": "describe"}
 _MAX_PATH_NOUNS = 2
-_CREATING = wordset("create creation add new register make insert save store post submit")
-_POSTING_VERBS = wordset("check upload import export start stop run trigger sync merge copy transfer mark parse invite")
 _SESSION_VERBS = {
     "login": "log_in",
     "logout": "log_out",
@@ -54,6 +58,15 @@ _TOOLS = {
     "checker": "check",
     "parser": "parse",
     "translator": "translate",
+    "analysis": "analyze",
+    "calculation": "calculate",
+    "classification": "classify",
+    "conversion": "convert",
+    "detection": "detect",
+    "extraction": "extract",
+    "generation": "generate",
+    "recognition": "recognize",
+    "validation": "validate",
 }
 
 
@@ -72,7 +85,9 @@ def name_from_path(entry: OperationEntry) -> list[str]:
         verbs &= VERBS
     if len(tail) > len(split(last)):  # in /loginlink, so is "login"
         verbs &= VERBS
-    verbs |= {commanded(entry)}
+    verbs |= {commanded(entry), told_verb(entry) or ""}
+    if entry.method == "POST" and not creates(entry) and tail and singular(tail[-1]) == tail[-1]:
+        verbs |= ACTION_VERBS
     if entry.method == "POST" and segments(entry)[-2:-1] == ["actions"]:
         verbs |= {*tail[:1]}
     if entry.method == "POST" and len(tail) == 1 and re.fullmatch(r"un(?!i|der)[a-z]+(?<!s)(?<!ed)(?<!ble)", tail[0]):
@@ -84,18 +99,13 @@ def name_from_path(entry: OperationEntry) -> list[str]:
         return words
     if verb := next((word for word in candidates if word in verbs and (len(words) > 1 or word in VERBS)), None):
         words = [word for word in path_words(entry, len(tail) == 1) if word not in (verb, "action")]
-        words = [*words[:-1], plural(words[-1])] if words and verb in ("list", "search") else words
+        words = [*words[:-1], plural_noun(words[-1])] if words and verb in ("list", "search") else words
         return [verb, *words]
     if entry.method == "GET":
         verb = "list" if tail and singular(tail[-1]) != tail[-1] and tail[-1] not in ONE_THING else "get"
     else:
         verb = _METHOD_VERBS.get(entry.method, split(entry.method)[0])
-        said = summary_verb(entry)
-        if entry.method == "POST" and said in (VERBS - {"add", "edit", "modify"}):
-            verb = str(said)
-        elif entry.method == "POST" and (one or said in ("change", "edit", "modify")):
-            verb = "update"
-        elif entry.method == "POST":
+        if entry.method == "POST":
             verb = _posting_verb(entry, tail)
         words = [*words[:-1], singular(words[-1])] if words and verb == "create" else words
     return [verb, *(words or split(entry.path.partition("#")[2] or entry.path) or ["root"])]
@@ -106,6 +116,9 @@ def _named_action(entry: OperationEntry) -> list[str]:
     *_, parent, last = ["", "", *(EXTENSION.sub("", part).lower() for part in segments(entry))]
     if last in _SESSION_VERBS and parent in ("", "auth", "authentication", "oauth") and entry.method == "POST":
         return [_SESSION_VERBS[last]]
+    *things, tool = ["", *split(last_segment(entry))]
+    if entry.method == "POST" and tool in _TOOLS and things[1:] and not creates(entry):
+        return [_TOOLS[tool], *things[1:]]
     if not parent or "{" in parent + last:
         return []
     nouns = [word for word in path_words(entry) if word != last]
@@ -114,8 +127,10 @@ def _named_action(entry: OperationEntry) -> list[str]:
         return ["search", *owners, plural(noun)]
     if entry.method == "GET" and parent == "search" and plural(last) == last:
         return ["search", *path_words(entry)[1:]]
-    if entry.method != "POST" or "201" in (entry.operation.responses or ()) or _CREATING & prose_words(entry):
+    if entry.method != "POST" or creates(entry):
         return []
+    if last == "searches":
+        return ["search", *nouns]
     if last in _TOOLS:
         return [_TOOLS[last], *nouns]
     return [last, *nouns] if last.isalpha() and last.isascii() and VERB_ENDING.search(last) else []
@@ -123,21 +138,23 @@ def _named_action(entry: OperationEntry) -> list[str]:
 
 def _posting_verb(entry: OperationEntry, tail: Sequence[str]) -> str:
     """What a POST does whose path has no verb. It creates only where nothing speaks against that."""
-    summary, first = entry.operation.summary or "", opening(entry.operation.description)
-    clauses = [split(clause) for text in (summary, first) for clause in re.split(r" - |[,:] ", text)[:2]]
-    verbs = [as_verb(words[0]) or singular(words[0]) for words in clauses if len(words) > 1]
-    if "201" in (entry.operation.responses or ()) or _CREATING & {*verbs} or "create" in split(first):
+    said = told_verb(entry)
+    if said in GETTING:
+        return "list" if said == "list" or says_list(entry) else "get"
+    is_aside = said not in VERBS and (creates(entry) or said != summary_verb(entry) and said not in OTHER_VERBS)
+    if said in ("change", "edit", "modify"):
+        return "update"
+    if said and said not in CREATING | {"post"} and said not in map(singular, tail) and not is_aside:
+        return said
+    if creates(entry):
         return "create"
-    for verb in verbs:
-        if verb in GETTING:
-            return "list" if verb == "list" else "get"
-        if verb in VERBS | OTHER_VERBS | _POSTING_VERBS and verb not in map(singular, tail):
-            return verb
     if tail and tail[-1] in ONE_THING:
         return "get" if tail[-1] in ("info", "details") else "submit"
+    parent = "".join(segments(entry)[-2:-1])
+    if not tail and not said and "{" not in parent and singular(parent) != parent:
+        return "update"  # a member of a collection
     is_collection = bool(tail) and singular(tail[-1]) != tail[-1]
-    is_unexplained = not (summary or first) or _CREATING & prose_words(entry)
-    return "create" if is_collection or is_unexplained else "submit"
+    return "create" if is_collection or (tail and not stated(entry)) else "submit"
 
 
 def path_words(entry: OperationEntry, extra: int = 0) -> list[str]:
@@ -157,7 +174,7 @@ def as_modifier(word: str) -> str:
 
 def nouns_for(entry: OperationEntry, verb: str) -> list[str]:
     """What a bare verb acts on: what the path names, or else the description, or else the tag."""
-    if in_path := [word for word in path_words(entry) if word not in (verb, *split(verb))]:
+    if in_path := [word for word in path_words(entry) if word not in (verb, "get", *split(verb))]:
         return in_path
     said = stated(entry)
     for text in (said.partition(",")[0], said, opening(entry.operation.description).partition(",")[0]):
@@ -167,6 +184,6 @@ def nouns_for(entry: OperationEntry, verb: str) -> list[str]:
         rest = list(dropwhile(lambda word: word in PREPOSITIONS, rest))
         phrase = takewhile(lambda word: word not in PREPOSITIONS | CLAUSE_WORDS, rest)
         if nouns := [word for word in phrase if word not in ARTICLES]:
-            return nouns[-3:]
+            return without_participle(nouns)[-3:]
     tag = split("".join((entry.operation.tags or ())[:1]))
-    return [word for word in tag if word not in CATCH_ALL_GROUPS | {verb, "default", "api"}][:3] or ["item"]
+    return [word for word in tag if word not in CATCH_ALL_GROUPS | {verb, "default", "api"}][:3]

@@ -11,7 +11,7 @@ from skillgen.plan.override_rules import RuleMatcher, override_of
 from skillgen.project.history import History, SkillRecord, kept_arguments, recognise, signature_of
 from skillgen.project.layers import Layer
 from skillgen.project.overrides import Overrides, SkillOverride
-from skillgen.spec.normalise import OperationEntry
+from skillgen.spec.normalise import Document, OperationEntry
 from skillgen.support.diagnostics import Diagnostics, InputError
 from skillgen.support.module_names import is_namespace
 from skillgen_runtime.common.pointers import pointer
@@ -57,7 +57,7 @@ class Naming:
 
 
 def name_skills(
-    entries: Sequence[OperationEntry],
+    document: Document,
     history: History,
     overrides: Overrides,
     report: Diagnostics,
@@ -65,6 +65,7 @@ def name_skills(
     is_whole: bool = True,
 ) -> Naming:
     """`is_whole` is false for a package's own copy of its document, which lacks the operations that are left out."""
+    entries = document.entries
     known, old_keys = history.retired | history.skills, recognise(entries, history)
     past = {key: known[old] for key, old in old_keys.items()}
     retired = {key: known[key] for key in known.keys() - set(old_keys.values())}
@@ -72,7 +73,7 @@ def name_skills(
     if history.skills:
         taken.update(own.name for own in overrides.skills.values() if own.name)
         taken.update(rule.set.name for rule in overrides.rules if rule.set.name)
-    ids = assign_names(entries, {key: given.id for key, given in past.items()}, taken)
+    ids = assign_names(document, {key: given.id for key, given in past.items()}, taken)
     entries_by_id = overrides_by_id(overrides, set(ids.values()))
 
     skills, excluded, matched = {}, set(), set[str]()

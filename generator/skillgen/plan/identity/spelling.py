@@ -1,85 +1,108 @@
-"""The words of a skill's name: from the operationId, else the summary, else the method and path."""
+"""The words of each skill's name. The id, the summary, the path and the description each offer one, and the best wins."""
 
-import re
-from itertools import pairwise, takewhile
+from collections import Counter
+from itertools import pairwise
 
-from skillgen.plan.identity.from_id import name_from_id
-from skillgen.plan.identity.from_path import name_from_path, nouns_for, path_words
-from skillgen.plan.identity.from_summary import name_from_summary
-from skillgen.plan.identity.names import VERSION, last_segment
-from skillgen.plan.identity.verbs import FILLERS, GETTING, says_list, summary_verb
-from skillgen.spec.normalise import OperationEntry
-from skillgen_runtime.language.words import (
-    PREPOSITIONS,
-    READ_VERBS,
-    VERBS,
-    plural,
-    singular,
-    split,
-    wordset,
-)
+from skillgen.plan.identity.from_id import name_from_id, name_from_id_nouns
+from skillgen.plan.identity.from_path import name_from_path
+from skillgen.plan.identity.from_summary import name_from_sentence
+from skillgen.plan.identity.names import READ_METHODS
+from skillgen.plan.identity.reply_counts import returns_many
+from skillgen.plan.identity.respelling import respell
+from skillgen.plan.identity.tidying import tidy
+from skillgen.plan.identity.verbs import CLAUSE_WORDS, GENERIC_VERBS, GETTING, OTHER_VERBS, creates, stated, summary_verb, told_verb, verbs_as_nouns
+from skillgen.spec.normalise import Document, OperationEntry
+from skillgen_runtime.language.words import PREPOSITIONS, READ_VERBS, VERBS, singular, split, wordset
 
-_MAX_WORDS = 8
-_FETCHING = wordset("get fetch retrieve receive obtain")
-_LEADING_ADJECTIVES = wordset("active latest recent current popular upcoming pending available random featured")
-
-
-def spell(entry: OperationEntry, *, use_id: bool) -> list[str]:
-    """A verb and a noun for the operation, whatever others are called."""
-    from_id = name_from_id(entry) if use_id else []
-    words = from_id or name_from_summary(entry) or name_from_path(entry)
-    words = words if words[0][0].isalpha() else name_from_path(entry)
-    if _only_gets(entry) and words[0] in VERBS - READ_VERBS:
-        words = name_from_summary(entry) or ["list" if says_list(entry) else "get", *words[1:]]
-    words = _tidy(entry, words)
-    if len(words) <= _MAX_WORDS:
-        return words
-    said = name_from_summary(entry)
-    return _tidy(entry, said if said[:1] == words[:1] else _shortened(words))
+# What a candidate costs for its source, and for each fault. The cheapest is taken.
+_FROM_ID, _FROM_SUMMARY, _FROM_ID_NOUNS, _FROM_PATH, _FROM_DESCRIPTION = 0, 3, 7, 8, 10
+_SERIOUS, _DOUBTFUL, _REPETITION, _SLIGHT = 12, 6, 4, 3
+_EASY_LENGTH = 6
+_STRAY = (VERBS | OTHER_VERBS) - wordset("list set search flag scan split print forward estimate pay")
+_NOT_IN_NAMES = (CLAUSE_WORDS - {"and", "or", "associated", "matching", "based"}) | wordset("than it you we be nbsp")
+_NO_THING = PREPOSITIONS | wordset("all item one new it json result response data info resource object request api root batch bulk")
 
 
-def _only_gets(entry: OperationEntry) -> bool:
-    """Whether a GET says that it gets or lists, whatever verb its id or path has."""
-    if entry.method != "GET" or "#" in entry.path:
-        return False
-    return says_list(entry) or summary_verb(entry) in GETTING - {"return"}
+def spell_all(document: Document) -> dict[str, list[str]]:
+    """A verb and a noun for each operation, whatever the others are called."""
+    entries = respell(document.entries)
+    echoes = [one.method for one in entries if split(one.operation.operationId or "")[:1] == [one.method.lower()]]
+    use_id = len(echoes) <= 0.9 * len(entries) or "POST" not in echoes  # or else the ids only repeat method and path
+    summaries = Counter(entry.operation.summary for entry in entries)
+    return {
+        entry.key: _best(
+            entry,
+            many=returns_many(document, entry),
+            id_cost=_FROM_ID if use_id else _FROM_PATH + 1,
+            summary_cost=_FROM_SUMMARY + _SLIGHT * (summaries[entry.operation.summary] > 2),
+        )
+        for entry in entries
+    }
 
 
-def _shortened(words: list[str]) -> list[str]:
-    """A long name up to its first preposition, or else its verb and last words."""
-    phrase = [*words[:2], *takewhile(lambda word: word not in PREPOSITIONS, words[2:])]
-    return phrase if len(phrase) <= _MAX_WORDS else [phrase[0], *phrase[-4:]]
-
-
-def _tidy(entry: OperationEntry, words: list[str]) -> list[str]:
-    """The words without articles, versions and method names."""
-    verb, *rest = words
-    rest = ["by" if word == "using" else word for word in rest if word not in FILLERS and not VERSION.fullmatch(word)]
-    if entry.method.lower() in rest[1:] and entry.method.lower() not in map(singular, split(entry.path)):
-        rest.remove(entry.method.lower())
-    if (
-        rest
-        and verb in ("get", "set", "search", "update", "delete")
-        and re.fullmatch(verb + r"(?!t|ed|es|up)\w*", rest[0])
+def _best(entry: OperationEntry, *, many: bool | None, id_cost: int, summary_cost: int) -> list[str]:
+    from_id = name_from_id(entry)
+    best: tuple[float, list[str]] = (float("inf"), [])
+    for cost, source in (
+        (id_cost, lambda: from_id),
+        (summary_cost, lambda: name_from_sentence(entry, entry.operation.summary)),
+        (_FROM_ID_NOUNS + id_cost, lambda: [] if from_id else name_from_id_nouns(entry)),
+        (_FROM_PATH, lambda: name_from_path(entry)),
+        (_FROM_DESCRIPTION, lambda: name_from_sentence(entry, entry.operation.description)),
     ):
-        rest = [*filter(None, [rest[0].removeprefix(verb)]), *rest[1:]]  # getuser
-    if verb in ("get", "list") and len(rest) > 1 and rest[0] in _FETCHING - {*split(entry.path)}:
-        rest = rest[1:]  # a second verb for the same act
-    if len(rest) > 1 and rest[-1] == "json" and rest[-2] not in PREPOSITIONS and entry.path.endswith(".json"):
-        rest.pop()
-    if verb == "list" and len(rest) > 1 and rest[-1] == "index" and "index" not in entry.path:
-        rest = rest[:-1] if singular(rest[-2]) != rest[-2] else rest  # Rails calls every list that
-    is_list = entry.method == "GET" and verb in READ_VERBS and says_list(entry) and not PREPOSITIONS & {*rest}
-    if is_list and rest and split(last_segment(entry))[-1:] == [plural(rest[-1])]:
-        rest[-1] = plural(rest[-1])
-    if verb in READ_VERBS and rest[:2] == ["list", "of"]:
-        verb, rest = "list", rest[2:]
-    if verb == "list" and len(rest) > 1 and rest[0] in ("of", "all"):
-        rest = rest[1:]
-    if len(rest) > 1 and rest[-1] in _LEADING_ADJECTIVES and verb in ("get", "list") and rest == path_words(entry):
-        rest = [rest[-1], *rest[:-1]]
-    rest = list(takewhile(lambda word: word not in ("that", "which"), rest))
-    rest = [word for word, following in pairwise([*rest, ""]) if singular(word) != singular(following)]
-    while rest and rest[-1] in ("of", "for", "by", "with", "or", "and"):
-        rest.pop()
-    return [verb, *rest] if rest or "_" in verb else [verb, *nouns_for(entry, verb)]
+        if cost < best[0] and (found := source()):
+            words = tidy(entry, found, many=many)
+            if (total := cost + _faults(entry, words)) < best[0]:
+                best = total, words
+    return best[1]
+
+
+def _faults(entry: OperationEntry, words: list[str]) -> int:
+    """How badly a name is formed, and how little the operation bears it out."""
+    verb, *rest = words
+    operation = entry.operation
+    prose = {*map(singular, split(f"{operation.summary} {operation.description}"))}
+    code = {*map(singular, split(f"{operation.operationId} {entry.path}"))}
+    nouns = {*map(singular, rest)} - _NO_THING
+    cost = _SLIGHT * max(0, len(words) - _EASY_LENGTH)
+    cost += _SERIOUS * (not verb[0].isalpha() or not _NOT_IN_NAMES.isdisjoint(rest))
+    cost += _REPETITION * (sum(singular(word) in nouns for word in rest) > len(nouns))
+    cost += _SERIOUS * _has_stray_verb(entry, words)
+    cost += _DOUBTFUL * any(len(word) == 1 and word.isalpha() for word in rest)
+    if not nouns and "_" not in verb:
+        cost += _SLIGHT if {*map(singular, rest)} & code - PREPOSITIONS else _SERIOUS
+    elif rest and rest[0] in PREPOSITIONS and verb in READ_VERBS | {"create", "update", "delete"}:
+        cost += _DOUBTFUL
+    elif len(nouns) == 1 and len(split(stated(entry))) > _EASY_LENGTH and not _share_a_word(nouns, code):
+        cost += _DOUBTFUL  # one word of a long sentence, and not the one that matters
+    elif nouns and not (_share_a_word(nouns, code) and (len(prose) < 3 or _share_a_word(nouns, prose))):
+        cost += _SLIGHT
+    return cost + _verb_fault(entry, verb, prose | code)
+
+
+def _share_a_word(first: set[str], second: set[str]) -> bool:
+    """Whether two sets have a word in common, going by how words begin, so that "config" is "configuration"."""
+    return not {word[:5] for word in first}.isdisjoint(word[:5] for word in second)
+
+
+def _has_stray_verb(entry: OperationEntry, words: list[str]) -> bool:
+    """Whether the name has a second verb. One that the operation uses as a noun is none."""
+    as_nouns = verbs_as_nouns(entry)
+    stray = _STRAY if words[0] in GENERIC_VERBS else GENERIC_VERBS - {"list", "post"}
+    return any(
+        word in stray and word not in as_nouns and before not in ("to", "or", "and", "as", "for", "batch", "bulk")
+        for before, word in pairwise(words)
+    )
+
+
+def _verb_fault(entry: OperationEntry, verb: str, own_words: set[str]) -> int:
+    """What a verb costs that comes from the method alone, and more if the operation states another."""
+    said = told_verb(entry)
+    if entry.method in READ_METHODS:
+        is_contradicted = (said in VERBS or said == summary_verb(entry)) and said not in (None, *READ_VERBS, *GETTING) and verb in ("get", "list")
+        return _DOUBTFUL * (is_contradicted and verb not in own_words)
+    if verb in own_words or verb == said or entry.method != "POST":
+        return 0
+    if verb == "submit":
+        return _DOUBTFUL
+    return _DOUBTFUL * (verb == "create" and not creates(entry) and bool(said))
