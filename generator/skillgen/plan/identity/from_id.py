@@ -48,7 +48,11 @@ def name_from_id(entry: OperationEntry) -> list[str]:
     if words[-1:] == ["new"] and entry.method == "POST" and VERBS.isdisjoint(words):
         words[-1] = "create"
     spells_path = "{" in entry.path and split(text) == split(f"{entry.method} {entry.path}")
-    if entry.method == "POST" and "post" in words and "post" not in (summary_verb(entry), *map(singular, split(entry.path))):
+    if (
+        entry.method == "POST"
+        and "post" in words
+        and "post" not in (summary_verb(entry), *map(singular, split(entry.path)))
+    ):
         words = [word for word in words if word != "post"]
         has_verb = not (VERBS - READ_VERBS).isdisjoint(words) or words == split(last_segment(entry))
         if not has_verb or summary_verb(entry) not in (None, *words):
@@ -126,7 +130,12 @@ def _verb_position(entry: OperationEntry, words: list[str], start: int) -> int |
         verbs -= {"list"}  # what a write changes
     if entry.method in ("PUT", "PATCH", "DELETE") and words[0] not in READ_VERBS:
         verbs -= READ_VERBS
-    if reads and words[-1] in ("retrieve", "get") and words[start : start + 1] == split(last_segment(entry)) and words[0] not in COMPUTING:
+    if (
+        reads
+        and words[-1] in ("retrieve", "get")
+        and words[start : start + 1] == split(last_segment(entry))
+        and words[0] not in COMPUTING
+    ):
         return len(words) - 1  # in register_retrieve, the first word is only the path's
     possible = [index for index, word in enumerate(words) if word in verbs]
     sure = [index for index in possible if words[index] in VERBS]

@@ -19,8 +19,8 @@ from skillgen.plan.identity.verbs import (
     plural_noun,
     says_list,
     stated,
-    told_verb,
     summary_verb,
+    told_verb,
     without_participle,
     words_of,
 )
@@ -38,7 +38,6 @@ from skillgen_runtime.language.words import (
     plural,
     singular,
     split,
-    wordset,
 )
 
 _METHOD_VERBS = {"POST": "create", "PUT": "update", "PATCH": "update", "HEAD": "check", "OPTIONS": "describe"}
@@ -169,7 +168,7 @@ def path_words(entry: OperationEntry, extra: int = 0) -> list[str]:
 
 def as_modifier(word: str) -> str:
     """A noun as it stands before another: an issue comment, but a sales invoice."""
-    return word if word in ("sales", "goods", "savings", "settings", "statistics") else singular(word)
+    return word if word in ("sales", "goods", "savings", "settings", "statistics", "stats") else singular(word)
 
 
 def nouns_for(entry: OperationEntry, verb: str) -> list[str]:

@@ -16,13 +16,16 @@ _LIST_OF = re.compile(r"(?i)\b(pag\w+ |full |complete |simple |json )?(list(ing)
 _AMOUNT = re.compile(r"(?i)\b(one or more|up to \d+|the (contents?|value) of) ")
 _DIGIT_WORD = re.compile(r"\b\d[A-Z]+")  # 3DS is one word
 _METHOD = re.compile(rf"\b({METHODS.upper()})\b")
-_EMPTY = ARTICLES | wordset("particular certain some any provided selected requested desired likely various beta")
+_EMPTY = ARTICLES | wordset(
+    "particular certain some any supplied provided selected requested desired likely various beta"
+)
 _PHRASE_ENDS = (
     PREPOSITIONS
     | CLAUSE_WORDS
     | wordset(
-        "about after against before between during over per through under without where whether what how than has have "
-        "can will you we it they including containing belonging having only found sent available identified"
+        "about after against around before between during over per through under without where whether what how "
+        "than has have can will you we it they including containing belonging having "
+        "only found sent available identified"
     )
 )
 
@@ -43,13 +46,17 @@ def name_from_sentence(entry: OperationEntry, text: str | None) -> list[str]:
         rest = list(dropwhile(lambda word: word in ("for", "through", "of"), rest))
     if verb in ("get", "retrieve", "fetch", "show", "read") and (lists or rest[:1] == ["all"]):
         verb = "list"
-    if verb in READ_VERBS and rest[:1] == ["all"]:
+    if verb in READ_VERBS and rest[:1] in (["all"], ["one"]):
         rest = rest[1:]
     if len(rest) > _MAX_WHOLE or (_PHRASE_ENDS - PREPOSITIONS - {"and", "or"}) & {*rest[1:]}:
         rest = _object_of(rest)
         if len(rest) == 1 and singular(rest[0]) in map(singular, path_words(entry)[-1:]):
             rest = [*path_words(entry)[:-1], *rest]  # the path says whose it is
-    if not rest or rest[0].isdigit() or rest[0] in _PHRASE_ENDS - PREPOSITIONS - {"available", "associated", "matching"}:
+    if (
+        not rest
+        or rest[0].isdigit()
+        or rest[0] in _PHRASE_ENDS - PREPOSITIONS - {"available", "associated", "matching"}
+    ):
         return []
     # "Get an action for a server" gives get_server_action.
     owned = re.fullmatch(r"(\w+(?: \w+)?) (?:for|of) (\w+(?: \w+)?)", " ".join(rest).removeprefix("all "))

@@ -18,13 +18,16 @@ from skillgen_runtime.language.words import singular, split, wordset
 _LONG_WORD = re.compile(r"[A-Za-z][a-z]{4,39}")
 _PLACEHOLDER = re.compile(r"(\{[^{}]*\})")
 # A letter that belongs to the next word, as in mRNA, GZip and e-mail.
-_INITIAL = re.compile(r"(?<![A-Za-z\d'’])(?:[b-uw-z][A-Z]{2,}(?![a-z])|[ei][A-Z](?=[a-z])|[eE]-[A-Za-z])|(?<![A-Z])[EG][A-Z](?=[a-z])")
+_INITIAL = re.compile(
+    r"(?<![A-Za-z\d'’])(?:[b-uw-z][A-Z]{2,}(?![a-z])|[ei][A-Z](?=[a-z])|[eE]-[A-Za-z])|(?<![A-Z])[EG][A-Z](?=[a-z])"
+)
 _METHOD_SUFFIX = re.compile(r"(?<=[A-Z])(?=(GET|POST|PUT|PATCH|DELETE)$)")
 _ASIDE = re.compile(r"\[[^][]*\]|\([^()]*\)|<[^<>]*>")
 _LEAD_IN = re.compile(
-    r"(?i)^(?:(?:an? |the |this )?(?:api |batch )?(?:endpoint|api|call|method|operation|service|request) (?:to|for|that)"
-    r"|used? (?:to|for)|(?:allows?|enables?|lets) (?:\w+ ){1,4}?to|provides? the ability to|handles? [A-Z]+ requests? for"
-    r"|(?:\w{3,}ly (?:or |and )?)+(?<!apply )(?<!supply )(?<!reply )(?=\w))\s*"
+    r"(?i)^(?:(?:an? |the |this )?(?:api |batch )?(?:endpoint|api|call|method|operation|service|request)"
+    r" (?:to|for|that)"
+    r"|used? (?:to|for)|(?:allows?|enables?|lets) (?:\w+ ){1,4}?to|provides? the ability to"
+    r"|handles? [A-Z]+ requests? for|(?:\w{3,}ly (?:or |and )?)+(?<!apply )(?<!supply )(?<!reply )(?=\w))\s*"
 )
 _LEADING_VERB = re.compile(
     r"(get|create|delete|update|remove|verify|validate|send|search|cancel(?!l)|fetch|set(?!up|t[il]))(?!d$|e[dr]s?$|ing|t[eiy](?:ng|r|)s?$|rs?$|able)([a-z]{3,})"
@@ -57,7 +60,9 @@ def respell(entries: Sequence[OperationEntry]) -> list[OperationEntry]:
         if singular(lower) in WHOLE_WORDS or is_verb(singular(lower)):
             return word
         parts = parts_of(lower, known)
-        is_phrase = bool(parts) and (parts[-1] in ("list", "id", "all") or "by" in parts[1:] or parts[0] in ("get", "set"))
+        is_phrase = bool(parts) and (
+            parts[-1] in ("list", "id", "all") or "by" in parts[1:] or parts[0] in ("get", "set")
+        )
         is_whole = singular(lower) in prose and singular(lower) not in pairs
         if parts and (is_phrase or (not is_whole and max(map(len, parts)) > 3)):
             return "-".join([word[: len(parts[0])], *parts[1:]])

@@ -1,6 +1,7 @@
-"""The words of each skill's name. The id, the summary, the path and the description each offer one, and the best wins."""
+"""The words of each skill's name: the best of those that its id, summary, path and description offer."""
 
 from collections import Counter
+from collections.abc import Callable
 from itertools import pairwise
 
 from skillgen.plan.identity.from_id import name_from_id, name_from_id_nouns
@@ -9,8 +10,18 @@ from skillgen.plan.identity.from_summary import name_from_sentence
 from skillgen.plan.identity.names import READ_METHODS
 from skillgen.plan.identity.reply_counts import returns_many
 from skillgen.plan.identity.respelling import respell
-from skillgen.plan.identity.tidying import tidy
-from skillgen.plan.identity.verbs import CLAUSE_WORDS, GENERIC_VERBS, GETTING, OTHER_VERBS, creates, stated, summary_verb, told_verb, verbs_as_nouns
+from skillgen.plan.identity.tidying import only_gets, tidy
+from skillgen.plan.identity.verbs import (
+    CLAUSE_WORDS,
+    GENERIC_VERBS,
+    GETTING,
+    OTHER_VERBS,
+    creates,
+    stated,
+    summary_verb,
+    told_verb,
+    verbs_as_nouns,
+)
 from skillgen.spec.normalise import Document, OperationEntry
 from skillgen_runtime.language.words import PREPOSITIONS, READ_VERBS, VERBS, singular, split, wordset
 
@@ -19,8 +30,10 @@ _FROM_ID, _FROM_SUMMARY, _FROM_ID_NOUNS, _FROM_PATH, _FROM_DESCRIPTION = 0, 3, 7
 _SERIOUS, _DOUBTFUL, _REPETITION, _SLIGHT = 12, 6, 4, 3
 _EASY_LENGTH = 6
 _STRAY = (VERBS | OTHER_VERBS) - wordset("list set search flag scan split print forward estimate pay")
-_NOT_IN_NAMES = (CLAUSE_WORDS - {"and", "or", "associated", "matching", "based"}) | wordset("than it you we be nbsp")
-_NO_THING = PREPOSITIONS | wordset("all item one new it json result response data info resource object request api root batch bulk")
+_NOT_IN_NAMES = (CLAUSE_WORDS - {"and", "or", "is", "associated", "matching", "based"}) | wordset("than you we be nbsp")
+_NO_THING = PREPOSITIONS | wordset(
+    "all item one new it json result response data info resource object request api root batch bulk"
+)
 
 
 def spell_all(document: Document) -> dict[str, list[str]]:
@@ -43,13 +56,14 @@ def spell_all(document: Document) -> dict[str, list[str]]:
 def _best(entry: OperationEntry, *, many: bool | None, id_cost: int, summary_cost: int) -> list[str]:
     from_id = name_from_id(entry)
     best: tuple[float, list[str]] = (float("inf"), [])
-    for cost, source in (
-        (id_cost, lambda: from_id),
+    sources: list[tuple[int, Callable[[], list[str]]]] = [
+        (id_cost + _DOUBTFUL * only_gets(entry, "".join(from_id[:1])), lambda: from_id),
         (summary_cost, lambda: name_from_sentence(entry, entry.operation.summary)),
         (_FROM_ID_NOUNS + id_cost, lambda: [] if from_id else name_from_id_nouns(entry)),
         (_FROM_PATH, lambda: name_from_path(entry)),
         (_FROM_DESCRIPTION, lambda: name_from_sentence(entry, entry.operation.description)),
-    ):
+    ]
+    for cost, source in sources:
         if cost < best[0] and (found := source()):
             words = tidy(entry, found, many=many)
             if (total := cost + _faults(entry, words)) < best[0]:
@@ -67,6 +81,7 @@ def _faults(entry: OperationEntry, words: list[str]) -> int:
     cost = _SLIGHT * max(0, len(words) - _EASY_LENGTH)
     cost += _SERIOUS * (not verb[0].isalpha() or not _NOT_IN_NAMES.isdisjoint(rest))
     cost += _REPETITION * (sum(singular(word) in nouns for word in rest) > len(nouns))
+    cost += _SERIOUS * ("is" in rest and verb != "check")
     cost += _SERIOUS * _has_stray_verb(entry, words)
     cost += _DOUBTFUL * any(len(word) == 1 and word.isalpha() for word in rest)
     if not nouns and "_" not in verb:
@@ -99,7 +114,11 @@ def _verb_fault(entry: OperationEntry, verb: str, own_words: set[str]) -> int:
     """What a verb costs that comes from the method alone, and more if the operation states another."""
     said = told_verb(entry)
     if entry.method in READ_METHODS:
-        is_contradicted = (said in VERBS or said == summary_verb(entry)) and said not in (None, *READ_VERBS, *GETTING) and verb in ("get", "list")
+        is_contradicted = (
+            (said in VERBS or said == summary_verb(entry))
+            and said not in (None, *READ_VERBS, *GETTING)
+            and verb in ("get", "list")
+        )
         return _DOUBTFUL * (is_contradicted and verb not in own_words)
     if verb in own_words or verb == said or entry.method != "POST":
         return 0

@@ -27,7 +27,9 @@ from skillgen_runtime.language.words import PREPOSITIONS, READ_VERBS, VERBS, plu
 _MAX_WORDS = 8
 _FETCHING = wordset("get fetch retrieve receive obtain")
 _SHORT_WORDS = PREPOSITIONS | wordset("id ip is or up")
-_SELDOM_VERBS = wordset("list set flag scan split print forward estimate view track quote watch test preview query")
+_SELDOM_VERBS = wordset(
+    "list set flag scan split print forward estimate view track quote watch test preview query check"
+)
 
 
 def tidy(entry: OperationEntry, words: list[str], *, many: bool | None) -> list[str]:
@@ -44,14 +46,13 @@ def tidy(entry: OperationEntry, words: list[str], *, many: bool | None) -> list[
     while verb == "list" and len(rest) > 1 and rest[0] in ("of", "all"):
         rest = rest[1:]
     if verb in READ_VERBS and len(rest) > 1 and rest[-1] == "all" and rest[-2] not in PREPOSITIONS:
-        rest = ["all", *rest[:-1]]
-    is_from_path = verb in ("get", "list") and len(rest) > 1 and is_adjective(rest[-1]) and rest == path_words(entry)
-    if is_from_path or (verb == "list" and len(rest) == 2 and is_adjective(rest[-1])):
-        rest = [rest[-1], *rest[:-2], _as_in_path(entry, rest[-2])]
+        rest = ["all", *rest[:-2], plural(rest[-2]) if plural(rest[-2]) in split(entry.path) else rest[-2]]
+    if verb in ("get", "list") and len(rest) > 1 and is_adjective(rest[-1]):
+        rest = _with_adjective_first(entry, rest)
     rest = list(takewhile(lambda word: word not in ("that", "which"), rest))
     rest = [word for word, following in pairwise([*rest, ""]) if singular(word) != singular(following)]
-    if verb == "create" and len(rest) > 1 and rest[0] == "new":
-        rest = rest[1:]
+    if verb == "create" and "new" in rest[:-1]:
+        rest.remove("new")
     if len(rest) >= _MAX_WORDS:
         rest = [rest[0], *takewhile(lambda word: word not in PREPOSITIONS, rest[1:])]
         rest = rest if len(rest) < _MAX_WORDS else rest[-4:]
@@ -60,17 +61,26 @@ def tidy(entry: OperationEntry, words: list[str], *, many: bool | None) -> list[
     if not rest and "_" not in verb:
         rest = nouns_for(entry, verb) or (["item"] if verb in GENERIC_VERBS else [])
     if verb not in GENERIC_VERBS:
-        rest = [word for word in rest if not _is_form_of(verb, word)]
+        pairs = pairwise([*rest, ""])  # in "stop watch", at /stopwatch, the word is part of a noun
+        rest = [word for word, then in pairs if not _is_form_of(verb, word) or (then and word + then in entry.path)]
     if "by" in rest[1:] and not _may_take(entry, rest[rest.index("by") + 1 :]):
         rest = rest[: rest.index("by")]
     return _in_number(entry, verb, rest, many=many) if rest else [verb]
+
+
+def only_gets(entry: OperationEntry, verb: str) -> bool:
+    """Whether a GET says that it gets or lists, though this verb says that it changes something."""
+    changes = verb in VERBS and verb not in COMPUTING
+    return changes and entry.method == "GET" and "#" not in entry.path and summary_verb(entry) in GETTING
 
 
 def _with_letters_joined(entry: OperationEntry, words: list[str]) -> list[str]:
     """The words, with a letter or two joined to its neighbour where the path has them as one: "appD" at /appd."""
     joined = words[:1]
     for word in words[1:]:
-        is_fragment = (len(word) == 1 or (len(joined[-1]) <= 2 and len(word) <= 3)) and _SHORT_WORDS.isdisjoint((word, joined[-1]))
+        is_fragment = (len(word) == 1 or (len(joined[-1]) <= 2 and len(word) <= 3)) and _SHORT_WORDS.isdisjoint(
+            (word, joined[-1])
+        )
         if is_fragment and joined[-1] + word in entry.path:
             joined[-1] += word
         else:
@@ -81,18 +91,22 @@ def _with_letters_joined(entry: OperationEntry, words: list[str]) -> list[str]:
 def _with_one_verb(entry: OperationEntry, verb: str, rest: list[str]) -> tuple[str, list[str]]:
     """The verb that says most, and the other words without a second one."""
     said, in_path, method = summary_verb(entry), split(entry.path), entry.method.lower()
-    if entry.method == "GET" and "#" not in entry.path and verb in VERBS - COMPUTING and said in GETTING:
+    if only_gets(entry, verb):
         verb = "list" if says_list(entry) else "get"
     if len(rest) > 1 and method in rest and method not in map(singular, in_path if method != "get" else ()):
         rest = [word for word in rest if word != method]
-    if len(rest) > 1 and rest[-1] in ("read", "create", "update") and not {rest[-1], "as"} & {*map(singular, in_path), *rest[-2:-1]}:
+    if (
+        len(rest) > 1
+        and rest[-1] in ("read", "create", "update")
+        and not {rest[-1], "as"} & {*map(singular, in_path), *rest[-2:-1]}
+    ):
         rest = rest if rest[-1] in split(stated(entry))[1:] else rest[:-1]  # Django REST framework adds these
     if verb in ("get", "list") and len(rest) > 1 and rest[0] in _FETCHING - {*in_path}:
         rest = rest[1:]
     if verb == "get" and len(rest) > 1 and rest[0] == said == "list":
         return "list", rest[1:]
-    if verb in ("get", "list") and len(rest) > 1 and (rest[0] in ("is", "has") or rest[-1] in ("exist", "exists")):
-        return "check", ["exists" if word == "exist" else word for word in rest if word != "is"]
+    if verb in ("get", "list") and len(rest) > 1 and ({"is", "has"} & {*rest[:-1]} or rest[-1] in ("exist", "exists")):
+        return "check", ["exists" if word == "exist" else word for word in rest[rest[0] == "is" :]]
     if verb not in GENERIC_VERBS or verb == "delete" or not rest or PREPOSITIONS & {*rest[:-2]}:
         return verb, rest
     actions = COMPUTING if entry.method in READ_METHODS else VERBS | OTHER_VERBS
@@ -100,6 +114,8 @@ def _with_one_verb(entry: OperationEntry, verb: str, rest: list[str]) -> tuple[s
         return verb, rest
     candidates = [rest[-1]] if rest[0] in OFTEN_NOUNS - {said} else [rest[0], rest[-1]]
     for word in candidates:
+        if plural(word) in in_path or rest == ["count"]:
+            continue
         if (word == said and word not in GENERIC_VERBS) or word in actions - _SELDOM_VERBS - verbs_as_nouns(entry):
             return word, [one for one in rest if one != word]
     return verb, rest
@@ -120,8 +136,12 @@ def _is_form_of(verb: str, word: str) -> bool:
     return word.startswith(stem) and word.removeprefix(stem) in ("", "e", "s", "es", "ing", "ion", "ation")
 
 
-def _as_in_path(entry: OperationEntry, noun: str) -> str:
-    return plural(noun) if plural(noun) in split(entry.path) and "{" not in entry.path else noun
+def _with_adjective_first(entry: OperationEntry, words: list[str]) -> list[str]:
+    """/orders/cancelled gives cancelled orders, but /user/starred is no starred user."""
+    *owners, noun, adjective = words
+    if split(" ".join(segments(entry)[-2:]))[-2:] == [plural(noun), adjective]:
+        return [adjective, *owners, plural(noun)]
+    return [adjective, *owners, noun] if words == path_words(entry) and not adjective.endswith("ed") else words
 
 
 def _in_number(entry: OperationEntry, verb: str, rest: list[str], *, many: bool | None) -> list[str]:
@@ -139,7 +159,13 @@ def _in_number(entry: OperationEntry, verb: str, rest: list[str], *, many: bool 
     ends_in_placeholder = "{" in last_segment(entry)
     is_identified = singular(noun) in split(" ".join(re.findall(r"\{(.*?)\}", entry.path)))
     follows_collection = ends_in_placeholder and plural(noun) in split(segments(entry)[-2:][0])
-    if ends_in_placeholder and singular(noun) in last or follows_collection and not _says_many(entry) or "one" in before:
+    if (
+        ends_in_placeholder
+        and singular(noun) in last
+        or follows_collection
+        and not _says_many(entry)
+        or "one" in before
+    ):
         is_named = singular(noun) in last or {*last} <= ID_WORDS or singular(noun) == noun
         is_one = is_named and not many and not _says_many(entry)
         if is_one and (verb == "list" or (verb == "get" and last == [singular(noun), "id"])):

@@ -32,7 +32,7 @@ OTHER_VERBS = wordset(
     "transform categorize determine propose refuse resubscribe reschedule enrich geocode anonymize tokenize optimize "
     "normalize annotate combine compose deliver distribute embed enqueue dequeue ingest introduce reassess reconcile "
     "recommend restrict retract unhide unmark unset unfreeze unfavorite unlike unpair unmount unload unblacklist "
-    "acquire assess examine explain locate reinstall relaunch reconnect recreate reissue speak decide begin"
+    "acquire adopt assess examine explain locate reinstall relaunch reconnect recreate reissue speak decide begin"
 )
 # Verbs where they open a phrase, and often nouns elsewhere.
 ACTION_VERBS = wordset(
@@ -59,9 +59,13 @@ ONE_THING = wordset("settings stats statistics details info status")  # read who
 CREATING = wordset("create creation add new register make insert save store")
 _ALL_VERBS = VERBS | NOUN_VERBS | PHRASAL_VERBS | OTHER_VERBS | ACTION_VERBS | COMPUTING
 # These open many a noun phrase: a download link, search results.
-OFTEN_NOUNS = wordset("download export query search check count ping lookup test preview estimate track quote view watch")
+OFTEN_NOUNS = wordset(
+    "download export query search check count ping lookup test preview estimate track quote view watch"
+)
 _GIVING = wordset("return provide give obtain")
-_NOT_VERBS = PREPOSITIONS | wordset("if is are was has whether when only all given what about after before not and or bulk allow let below")
+_NOT_VERBS = PREPOSITIONS | wordset(
+    "if is are was has whether when only all given what about after before not and or bulk allow let below"
+)
 _PARTICLES = frozenset(verb.partition("_")[2] for verb in PHRASAL_VERBS)
 _DETERMINERS = wordset("a an the all your one this")
 _CLAUSE_BREAK = re.compile(r" [-–|] |[,:] ")
