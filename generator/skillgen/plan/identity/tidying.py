@@ -62,7 +62,9 @@ def tidy(entry: OperationEntry, words: list[str], *, many: bool | None) -> list[
         rest = nouns_for(entry, verb) or (["item"] if verb in GENERIC_VERBS else [])
     if verb not in GENERIC_VERBS:
         pairs = pairwise([*rest, ""])  # in "stop watch", at /stopwatch, the word is part of a noun
-        rest = [word for word, then in pairs if not _is_form_of(verb, word) or (then and word + then in entry.path)]
+        rest = [
+            word for word, then in pairs if not _is_form_of(verb, word) or (then and f"{word}-{then}" in entry.path)
+        ]
     if "by" in rest[1:] and not _may_take(entry, rest[rest.index("by") + 1 :]):
         rest = rest[: rest.index("by")]
     return _in_number(entry, verb, rest, many=many) if rest else [verb]
@@ -173,7 +175,7 @@ def _in_number(entry: OperationEntry, verb: str, rest: list[str], *, many: bool 
         return [verb, *rest]
     if verb == "list" and many is False and ends_in_placeholder and singular(noun) == noun:
         return ["get", *rest]
-    is_many = many or (many is None and (_says_many(entry) or last[-1:] == [plural(noun)]))
+    is_many = many or (many is None and _says_many(entry))
     is_many = verb in ("list", "search") or (is_many and not is_identified and entry.method in ("GET", "POST"))
     has_plural = any(singular(word) != word for word in before) and last[-1:] != [plural(noun)]
     if is_many and noun not in ONE_THING and plural(noun) in own and not has_plural:
