@@ -116,7 +116,7 @@ def _with_one_verb(entry: OperationEntry, verb: str, rest: list[str]) -> tuple[s
         return verb, rest
     candidates = [rest[-1]] if rest[0] in OFTEN_NOUNS - {said} else [rest[0], rest[-1]]
     for word in candidates:
-        if plural(word) in in_path or rest == ["count"]:
+        if plural(word) in in_path or rest in (["count"], ["export"], ["download"]):
             continue
         if (word == said and word not in GENERIC_VERBS) or word in actions - _SELDOM_VERBS - verbs_as_nouns(entry):
             return word, [one for one in rest if one != word]
