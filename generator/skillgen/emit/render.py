@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 from skillgen.emit.classes import render_classes
@@ -19,7 +19,7 @@ from skillgen.plan.lists import may_list
 from skillgen.plan.model import Plan, SkillPlan
 from skillgen.project.overrides import SCHEMA_FILE, Overrides
 from skillgen.support.build_cache import BuildCache
-from skillgen.support.parallel import in_background, map_batches
+from skillgen.support.parallel import MIN_BATCH, in_background, map_batches
 from skillgen_runtime.contract import Arg
 from skillgen_runtime.contract.formats import CASES_FORMAT, CATALOG_FORMAT, DRAFTED_FILE
 from skillgen_runtime.language import env_name
@@ -40,18 +40,25 @@ def render_package(
     fresh = [module for module in modules if module.key not in cache]
     models = [model for module in fresh for model in module.models]
     render = partial(render_classes, models, cache.find(_FIELD_SOURCES) or {})
+    is_small = len(modules) < MIN_BATCH and not cache.is_on  # starting ruff is then most of its work, so it starts once
     with in_background([render], len(fresh)) as (rendered,):
-        files = formatted(_package_files(plan, source))
+        texts = _package_files(plan, source)
+        files = {} if is_small else formatted(texts)
         sources, field_sources = rendered()
     cache.keep(_FIELD_SOURCES, field_sources)
     source_of = dict(zip(map(id, models), sources, strict=True))
 
+    def texts_of(module: Module) -> dict[str, str]:
+        return module.write([source_of[id(model)] for model in module.models])
+
     def write(batch: Sequence[Module]) -> list[dict[str, bytes]]:
-        written = [module.write([source_of[id(model)] for model in module.models]) for module in batch]
+        written = list(map(texts_of, batch))
         done = formatted({name: text for own in written for name, text in own.items()})
         return [{name: done[name] for name in own} for own in written]
 
     stage("Writing modules")
+    if is_small:
+        return formatted(texts | {name: text for module in modules for name, text in texts_of(module).items()})
     # Skills take longer than models, so each batch gets some of both.
     mixed = [module for start in range(12) for module in modules[start::12]]
     for own in cache.each(mixed, lambda module: module.key, partial(map_batches, write)):
@@ -75,12 +82,17 @@ def _package_files(plan: Plan, source: Mapping[str, Any]) -> dict[str, str]:
         "routing.json": as_json(routing_of(plan)),
         "evals/starter.jsonl": _cases([*(case for skill in plan.skills for case in skill.cases), *plan.unservable]),
         **({DRAFTED_FILE: _cases(drafted)} if drafted else {}),
-        SCHEMA_FILE: as_json({"$schema": _DIALECT} | Overrides.model_json_schema()),
+        SCHEMA_FILE: _overrides_schema(),
         "source.json": as_json(source),
         "models/__init__.py": "",
         "models/inputs.json": as_json(plan.inputs),
         "models/outputs.json": as_json(plan.outputs),
     }
+
+
+@lru_cache
+def _overrides_schema() -> str:
+    return as_json({"$schema": _DIALECT} | Overrides.model_json_schema())
 
 
 def _cases(cases: Iterable[Mapping[str, object]]) -> str:
