@@ -54,9 +54,9 @@ def convert(schema: Schema, dialect: ProviderDialect) -> tuple[Schema, list[str]
     rules = {key: value for key, value in schema.items() if key not in _SHAPE | _DROPPED}
     root = {"type": "object", "additionalProperties": False} | {key: schema[key] for key in schema if key in _SHAPE}
     for levels in range(dialect.levels, 0, -1):
-        for described_levels in (levels, 2)[: 1 + (levels > 2)]:
-            walk = _SchemaWalker(schema.get("$defs", {}), dialect, levels, described_levels)
-            with suppress(_OverBudget):
+        with suppress(_OverBudget):  # too many nodes, which fewer words would not mend
+            for described_levels in (levels, 2)[: 1 + (levels > 2)]:
+                walk = _SchemaWalker(schema.get("$defs", {}), dialect, levels, described_levels)
                 found = walk.node(root, 0, ())
                 if levels == 1 or len(jsonio.dumps(found)) <= BUDGET:
                     return found, in_words(rules)
