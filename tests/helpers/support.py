@@ -7,10 +7,11 @@ import runpy
 import shutil
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 
 import pytest
-from typer.testing import CliRunner
+import typer.testing
 
 from skillgen.cli import make_app
 from skillgen_runtime.testing import Suite
@@ -20,12 +21,15 @@ SPECS = ROOT / "specs"
 SKILLGEN = [sys.executable, "-c", "from skillgen.cli import main; main()"]
 STRING, INTEGER = {"type": "string"}, {"type": "integer"}
 
+# Typer's runner would build the command and its options' validators for every run, which takes longer than most runs.
+_app = cache(make_app)
+typer.testing._get_command = cache(typer.main.get_command)
+
 
 def cli(*arguments, stdin=None):
     """The command, in this process. What would be a traceback is raised."""
-    return CliRunner().invoke(
-        make_app(str(arguments[0]) if arguments else ""), list(map(str, arguments)), input=stdin, catch_exceptions=False
-    )
+    app = _app(str(arguments[0]) if arguments else "")
+    return typer.testing.CliRunner().invoke(app, list(map(str, arguments)), input=stdin, catch_exceptions=False)
 
 
 def run(*command, cwd=None, **environment):
