@@ -21,7 +21,11 @@ CASES = {
     "POST /barrels/{id}": ("seal_barrel", operation(None, description="Seal the barrel.")),
     "POST /LeakDetection": ("detect_leak", operation(None, summary="Leak service")),
     "POST /lanterns/state": ("enable_or_disable_lantern", operation(None, summary="Enable/disable a lantern")),
+    "GET /berths/candelete": ("check_berths_can_delete", operation("Berths_CanDelete")),
+    "GET /tugs/is-free": ("check_tug_is_free", operation(None)),
     # Summaries
+    "GET /crates/status/new": ("list_crates_marked_as_new", operation(None, summary="List crates marked as new")),
+    "GET /charts/deleted": ("list_deleted_charts", operation("listDeleted")),
     "GET /wind": ("infer_wind_speed", operation(None, summary="[BETA] Infer the wind speed")),
     "PUT /flag": ("update_flag", operation(None, summary='Update flag&nbsp; <i class="icon lock"></i>')),
     "GET /cargo": ("get_cargo", operation(None, summary="Get the cargo that is in the hold if there is any")),

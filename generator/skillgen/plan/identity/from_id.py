@@ -68,6 +68,8 @@ def name_from_id(entry: OperationEntry) -> list[str]:
     after = after[1:] if verb == "list" and after[:1] == ["of"] else after
     before = [word for word in before if word not in ("get", "id", "api") and not VERSION.fullmatch(word)]
     after = [word for word in after if word not in FILLERS and not VERSION.fullmatch(word)]
+    if before[-1:] == ["can"] and entry.method in READ_METHODS:
+        return ["check", *before, verb, *after]
     if verb == "post" and summary_verb(entry) != "post" and "post" not in split(entry.path):
         return []
     if verb in ("put", "patch") and verb == entry.method.lower():

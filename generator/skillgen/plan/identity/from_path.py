@@ -115,6 +115,13 @@ def _named_action(entry: OperationEntry) -> list[str]:
     *_, parent, last = ["", "", *(EXTENSION.sub("", part).lower() for part in segments(entry))]
     if last in _SESSION_VERBS and parent in ("", "auth", "authentication", "oauth") and entry.method == "POST":
         return [_SESSION_VERBS[last]]
+    question = split(last_segment(entry))
+    if entry.method == "GET" and len(question) > 1 and question[0] in ("is", "has", "can"):
+        return [
+            "check",
+            *(singular(word) for word in split(parent) if "{" not in parent and word not in question),
+            *question,
+        ]
     *things, tool = ["", *split(last_segment(entry))]
     if entry.method == "POST" and tool in _TOOLS and things[1:] and not creates(entry):
         return [_TOOLS[tool], *things[1:]]

@@ -1,7 +1,7 @@
 """A name from a sentence: an operation's summary, or the first of its description."""
 
 import re
-from itertools import dropwhile
+from itertools import dropwhile, pairwise
 
 from skillgen.plan.identity.from_path import path_words
 from skillgen.plan.identity.verbs import CLAUSE_WORDS, METHODS, PARTICIPLE, command_in, without_participle, words_of
@@ -39,7 +39,11 @@ def name_from_sentence(entry: OperationEntry, text: str | None) -> list[str]:
     first, _, clause = re.sub(r"^(\w+) ?/ ?", r"\1 or ", clause).partition(" ")
     clause, lists = _LIST_OF.subn("", _AMOUNT.sub("", _ABOUT.sub("", clause)))
     rest = words_of(entry, f"{first} {clause}")[1:]
-    rest = [word for word in rest if word not in _EMPTY - {"that"}]
+    rest = [
+        word
+        for before, word in pairwise(["", *rest])
+        if word not in _EMPTY or word == "that" or (before, word) == ("as", "new")
+    ]
     if len(rest) > 2 and rest[0] in ("or", "and"):
         verb, rest = f"{verb}_{rest[0]}_{singular(rest[1])}", rest[2:]
     if verb in READ_VERBS:

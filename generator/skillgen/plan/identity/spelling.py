@@ -29,6 +29,7 @@ from skillgen_runtime.language.words import PREPOSITIONS, READ_VERBS, VERBS, sin
 _FROM_ID, _FROM_SUMMARY, _FROM_ID_NOUNS, _FROM_PATH, _FROM_DESCRIPTION = 0, 3, 7, 8, 10
 _SERIOUS, _DOUBTFUL, _REPETITION, _SLIGHT = 12, 6, 4, 3
 _EASY_LENGTH = 6
+_NEED_NO_NOUN = wordset("ping login logout")
 _STRAY = (VERBS | OTHER_VERBS) - wordset("list set search flag scan split print forward estimate pay")
 _NOT_IN_NAMES = (CLAUSE_WORDS - {"and", "or", "is", "associated", "matching", "based"}) | wordset("than you we be nbsp")
 _NO_THING = PREPOSITIONS | wordset(
@@ -84,7 +85,7 @@ def _faults(entry: OperationEntry, words: list[str]) -> int:
     cost += _SERIOUS * ("is" in rest and verb != "check")
     cost += _SERIOUS * _has_stray_verb(entry, words)
     cost += _DOUBTFUL * any(len(word) == 1 and word.isalpha() for word in rest)
-    if not nouns and "_" not in verb:
+    if not nouns and "_" not in verb and verb not in _NEED_NO_NOUN:
         cost += _SLIGHT if {*map(singular, rest)} & code - PREPOSITIONS else _SERIOUS
     elif rest and rest[0] in PREPOSITIONS and verb in READ_VERBS | {"create", "update", "delete"}:
         cost += _DOUBTFUL
@@ -105,7 +106,9 @@ def _has_stray_verb(entry: OperationEntry, words: list[str]) -> bool:
     as_nouns = verbs_as_nouns(entry)
     stray = _STRAY if words[0] in GENERIC_VERBS else GENERIC_VERBS - {"list", "post"}
     return any(
-        word in stray and word not in as_nouns and before not in ("to", "or", "and", "as", "for", "batch", "bulk")
+        word in stray
+        and word not in as_nouns
+        and before not in ("to", "or", "and", "as", "can", "for", "batch", "bulk")
         for before, word in pairwise(words)
     )
 

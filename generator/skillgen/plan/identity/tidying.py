@@ -25,7 +25,7 @@ from skillgen.spec.normalise import OperationEntry
 from skillgen_runtime.language.words import PREPOSITIONS, READ_VERBS, VERBS, plural, singular, split, wordset
 
 _MAX_WORDS = 8
-_FETCHING = wordset("get fetch retrieve receive obtain")
+_FETCHING = wordset("get fetch retrieve receive obtain see")
 _SHORT_WORDS = PREPOSITIONS | wordset("id ip is or up")
 _SELDOM_VERBS = wordset(
     "list set flag scan split print forward estimate view track quote watch test preview query check"
@@ -58,6 +58,8 @@ def tidy(entry: OperationEntry, words: list[str], *, many: bool | None) -> list[
         rest = rest if len(rest) < _MAX_WORDS else rest[-4:]
     while rest and rest[-1] in ("of", "for", "by", "with", "or", "and"):
         rest.pop()
+    if len(rest) == 1 and is_adjective(rest[0]) and verb in READ_VERBS:
+        rest += [word for word in split(" ".join(segments(entry)[-2:-1])) if singular(word) != word]
     if not rest and "_" not in verb:
         rest = nouns_for(entry, verb) or (["item"] if verb in GENERIC_VERBS else [])
     if verb not in GENERIC_VERBS:
@@ -111,7 +113,7 @@ def _with_one_verb(entry: OperationEntry, verb: str, rest: list[str]) -> tuple[s
         return "check", ["exists" if word == "exist" else word for word in rest[rest[0] == "is" :]]
     if verb not in GENERIC_VERBS or verb == "delete" or not rest or PREPOSITIONS & {*rest[:-2]}:
         return verb, rest
-    actions = COMPUTING if entry.method in READ_METHODS else VERBS | OTHER_VERBS
+    actions = COMPUTING | {"logout"} if entry.method in READ_METHODS else VERBS | OTHER_VERBS
     if said in GENERIC_VERBS - GETTING and verb in split(stated(entry)):
         return verb, rest
     candidates = [rest[-1]] if rest[0] in OFTEN_NOUNS - {said} else [rest[0], rest[-1]]
@@ -134,6 +136,8 @@ def _may_take(entry: OperationEntry, words: list[str]) -> bool:
 
 def _is_form_of(verb: str, word: str) -> bool:
     """Whether a word only says the verb again, as "detection" does after "detect"."""
+    if (verb, word) in (("login", "in"), ("logout", "out")):
+        return True
     stem = verb.removesuffix("e")
     return word.startswith(stem) and word.removeprefix(stem) in ("", "e", "s", "es", "ing", "ion", "ation")
 
