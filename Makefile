@@ -60,7 +60,7 @@ lint: $(INSTALLED)
 servers: $(GITEA) $(ETCD) $(JUPYTER) $(FASTAPI) $(REDIS) $(PRISM) $(MCP_CLIENT) $(ACTIONLINT) $(FIREFOX) $(AXE)
 
 test-servers: $(INSTALLED) servers
-	$(BIN)/pytest -n auto --dist loadfile -m servers -rfEs
+	$(BIN)/pytest -n auto --dist loadgroup -m servers -rfEs tests/servers
 
 bench: $(INSTALLED) $(PEERS)
 	@test -n "$(DOCUMENT)" || { echo "Name an OpenAPI document in JSON: make bench DOCUMENT=github.json" >&2; exit 1; }

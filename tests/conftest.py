@@ -18,6 +18,11 @@ from support import ROOT, SPECS, generate  # noqa: E402
 gc.set_threshold(50_000)
 
 
+def pytest_itemcollected(item):
+    if item.get_closest_marker("servers"):
+        assert item.path.is_relative_to(ROOT / "tests/servers"), "`make test-servers` looks in tests/servers alone"
+
+
 def pytest_collection_finish():
     gc.collect()
     gc.freeze()  # the modules and the tests live until the end
@@ -28,6 +33,7 @@ def _own_state_folder(tmp_path_factory):
     """Fixtures that outlive one test must not use the developer's state either."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
+        patch.setenv("SKILLGEN_CACHE", str(tmp_path_factory.getbasetemp() / "cache"))
         yield
 
 
@@ -41,7 +47,7 @@ def _own_environment(monkeypatch, tmp_path_factory):
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.getbasetemp() / "state" / uuid.uuid4().hex))
     monkeypatch.setenv("SKILLGEN_CACHE", str(tmp_path_factory.getbasetemp() / "cache"))
     # A pytest that a test starts has no use for the plugins that the agent frameworks bring.
-    monkeypatch.setenv("PYTEST_ADDOPTS", "-p no:anyio -p no:huggingface_hub -p no:langsmith_plugin -p no:typeguard")
+    monkeypatch.setenv("PYTEST_ADDOPTS", "--disable-plugin-autoload -p hypothesispytest")
     # Nor need it work out Hypothesis's tables of characters again, which takes seconds in each new folder.
     monkeypatch.setenv("HYPOTHESIS_STORAGE_DIRECTORY", str(ROOT / ".hypothesis"))
     direct = ",".join(filter(None, ["127.0.0.1", os.environ.get("no_proxy") or os.environ.get("NO_PROXY")]))

@@ -1,4 +1,4 @@
-"""The browsers and the sample page, which the report's tests share."""
+"""What several files share: Gitea and its package, and the browsers and their sample page."""
 
 import sys
 from contextlib import ExitStack
@@ -6,8 +6,28 @@ from functools import cache
 
 import pytest
 
+from gitea import running_gitea
 from serving import ROOT, run
-from support import cli, write
+from support import SKILLGEN, cli, write
+
+
+def pytest_itemcollected(item):
+    """Files whose names begin alike, such as test_gitea*.py, go to one worker, so their fixtures are made once."""
+    item.add_marker(pytest.mark.xdist_group(item.path.stem.split("_")[1]))
+
+
+@pytest.fixture(scope="session")
+def gitea():
+    with running_gitea() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def gitea_package(gitea, tmp_path_factory):
+    """From a process of its own, which shares out the work on so large a document."""
+    out = tmp_path_factory.mktemp("gitea")
+    run(*SKILLGEN, "from-openapi", f"{gitea.url}/swagger.v1.json", "--out", out, "--name", "served", "--strict")
+    return out / "served"
 
 
 @pytest.fixture(scope="session")

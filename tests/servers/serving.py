@@ -4,13 +4,15 @@ import json
 import os
 import socket
 import subprocess
-import sys
 import time
 from contextlib import contextmanager
 from pathlib import Path
+from unittest import mock
 
 import httpx2
 import pytest
+
+from support import cli
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -34,7 +36,9 @@ def run(*command, **options):
 
 
 def skillgen(*arguments):
-    return run(Path(sys.executable).with_name("skillgen"), *arguments)
+    result = cli(*arguments)
+    assert result.exit_code == 0, result.output
+    return result.stdout
 
 
 def generate(document, out):
@@ -50,11 +54,9 @@ def names_by_operation(package):
 
 def verify(package, url, *options, **environment):
     """The report's rows by operation, or else the message with which `verify` stopped."""
-    command = [Path(sys.executable).with_name("skillgen"), "verify", package, "--base-url", url, "--rate", "1000"]
-    done = subprocess.run(
-        [*command, "--json", *options], capture_output=True, text=True, env=os.environ | environment, check=False
-    )
-    return done.stderr if done.returncode == 2 else {row["operation"]: row for row in json.loads(done.stdout)}
+    with mock.patch.dict(os.environ, environment):
+        done = cli("verify", package, "--base-url", url, "--rate", "1000", "--json", *options)
+    return done.stderr if done.exit_code == 2 else {row["operation"]: row for row in json.loads(done.stdout)}
 
 
 def data(result, http_status=200):

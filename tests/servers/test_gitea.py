@@ -8,9 +8,9 @@ import shutil
 import httpx2
 import pytest
 
-from gitea import USER, running_gitea
+from gitea import USER
 from mcp_clients import on_stdio, talk
-from serving import ROOT, data, generate, names_by_operation, refusal, skillgen, verify
+from serving import ROOT, data, names_by_operation, refusal, skillgen, verify
 from skillgen_runtime import load
 
 pytestmark = pytest.mark.servers
@@ -20,14 +20,8 @@ ISSUE = REPO + "/issues/{index}"
 
 
 @pytest.fixture(scope="module")
-def gitea():
-    with running_gitea() as server:
-        yield server
-
-
-@pytest.fixture(scope="module")
-def package(gitea, tmp_path_factory):
-    return generate(f"{gitea.url}/swagger.v1.json", tmp_path_factory.mktemp("gitea"))
+def package(gitea_package):
+    return gitea_package
 
 
 @pytest.fixture(scope="module")

@@ -12,7 +12,7 @@ import httpx2
 import pytest
 
 from clones import HOSTILE, Clone, fail_package_tests, isolate, skip_package_tests
-from gitea import USER, running_gitea
+from gitea import USER
 from serving import ROOT, run, tool
 from support import write
 
@@ -20,12 +20,6 @@ pytestmark = pytest.mark.servers
 
 OUR_TAGS = {"p", "h2", "h3", "ul", "li", "strong", "code", "details", "summary", "pre", "div", "span"}
 OUR_TAGS |= {"table", "thead", "tbody", "tr", "th", "td"}
-
-
-@pytest.fixture(scope="module")
-def gitea():
-    with running_gitea() as server:
-        yield server
 
 
 @pytest.fixture

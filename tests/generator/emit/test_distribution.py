@@ -1,4 +1,4 @@
-"""`--project`, installed packages and `--fail-on`. A wheel is built and used in tests/product/test_install.py."""
+"""`--project`, installed packages and `--fail-on`. A wheel is built and used in tests/servers/test_install.py."""
 
 import json
 import sys
