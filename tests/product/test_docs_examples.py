@@ -318,9 +318,13 @@ def test_a_page_works_as_written(page, reader, error_codes):
         if page.startswith("docs/reference/"):
             reader.names = readers_names(skills)
         for block in blocks(page):
-            if block.kind is None:
-                continue
             error_codes.clear()
             reader.follow(block)
             if block.kind == "python" and "def test_" not in block.text:
                 assert [code for code in error_codes if code and code not in block.text] == [], block.text
+
+
+def test_every_block_is_run_or_cannot_be():
+    every = [block for page in PAGES for block in blocks(page)]
+    unrun = [one for one in every if one.kind not in CANNOT_RUN and not hasattr(Reader, f"follow_{one.kind}")]
+    assert [f"{one.page}:{one.line}" for one in unrun] == [], "docs/contributing.md lists the kinds of block."
