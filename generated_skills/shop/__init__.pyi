@@ -49,7 +49,7 @@ class Client(SkillClient):
         GET /coupons/{coupon_code} (read)
 
         Args:
-            coupon_code: The discount code the customer was given. Get it from list_orders.
+            coupon_code: The discount code the customer was given.
         """
     def issue_coupon(
         self, *, discount_cents: int, customer_id: str = ..., email: str = ...
@@ -68,7 +68,7 @@ class Client(SkillClient):
         DELETE /coupons/{coupon_code} (destructive)
 
         Args:
-            coupon_code: The discount code the customer was given. Get it from list_orders.
+            coupon_code: The discount code the customer was given.
         """
     def get_customer(self, *, customer_id: str) -> TypedResult[CustomerOutput]:
         """Get a customer and their total spend. See one customer's contact details and how much they have spent with the shop. Returns fields such as name, email, phone and total_spent_cents. Use when the user wants to get one customer's contact details and total spend with the shop, by customer ID. Not for searching customers by name or spend (use list_customers).
@@ -81,7 +81,7 @@ class Client(SkillClient):
     def list_customers(
         self, *, query: str = ..., min_spent_cents: int = ...
     ) -> TypedResult[ListCustomersReplyOutput]:
-        """Search customers. Returns a list of items with fields such as customer_id, name, email and phone. Use when the user wants to search or list the shop's customers, by name or by minimum total spend. Not for one customer's details by their ID (use get_customer) or finding orders from a phone number (use find_orders_by_phone).
+        """Search customers. Find customers by name, email or phone number, or see who has spent the most. Returns a list of items with fields such as customer_id, name, email and phone. Use when the user wants to search or list the shop's customers, by name or by minimum total spend. Not for one customer's details by their ID (use get_customer) or finding orders from a phone number (use find_orders_by_phone).
 
         GET /customers (read)
 
@@ -167,7 +167,7 @@ class Client(SkillClient):
             shipping_method: How fast the parcel travels.
         """
     def query_order(self, *, order_id: str) -> TypedResult[OrderOutput]:
-        """Look up an order's status and details. See what was ordered, what was paid and whether the order has shipped, by its order number. Returns fields such as status, items, address and cancel_reason. Use when the user wants to look up one order's status and details by its order number. Not for where a parcel is (use track_shipment) or a lost order number (use find_orders_by_phone).
+        """Look up an order's status and details. See what was ordered, what was paid and whether the order has shipped, by its order number. To see where the parcel is, track the shipment. Returns fields such as status, items, address and cancel_reason. Use when the user wants to look up one order's status and details by its order number. Not for where a parcel is (use track_shipment) or a lost order number (use find_orders_by_phone).
 
         GET /orders/{order_id} (read)
 
@@ -199,7 +199,7 @@ class Client(SkillClient):
             product_id: The product's id, as shown in the catalog. Get it from list_products.
         """
     def get_product(self, *, product_id: str) -> TypedResult[ProductOutput]:
-        """Get a product's details. See what one product is, what it costs and what it weighs. Returns fields such as name, category, price_cents and weight_grams. Use when the user wants to get one product's details by its ID: what it is, costs and weighs. Not for searching the catalog by name or category (use list_products) or whether a product is available (use check_stock).
+        """Get a product's details. See what one product is, what it costs and what it weighs. To see how many are left, check its stock. Returns fields such as name, category, price_cents and weight_grams. Use when the user wants to get one product's details by its ID: what it is, costs and weighs. Not for searching the catalog by name or category (use list_products) or whether a product is available (use check_stock).
 
         GET /products/{product_id} (read)
 
@@ -311,7 +311,7 @@ class Client(SkillClient):
         GET /shipments/{tracking_number} (read)
 
         Args:
-            tracking_number: The parcel's tracking number, shown on the order once it ships. It is not the order number. Get it from list_orders or query_order.
+            tracking_number: The parcel's tracking number, shown on the order once it ships. It is not the order number. Get it from query_order.
         """
 
 class AsyncClient(AsyncSkillClient):
@@ -321,7 +321,7 @@ class AsyncClient(AsyncSkillClient):
         GET /coupons/{coupon_code} (read)
 
         Args:
-            coupon_code: The discount code the customer was given. Get it from list_orders.
+            coupon_code: The discount code the customer was given.
         """
     async def issue_coupon(
         self, *, discount_cents: int, customer_id: str = ..., email: str = ...
@@ -340,7 +340,7 @@ class AsyncClient(AsyncSkillClient):
         DELETE /coupons/{coupon_code} (destructive)
 
         Args:
-            coupon_code: The discount code the customer was given. Get it from list_orders.
+            coupon_code: The discount code the customer was given.
         """
     async def get_customer(self, *, customer_id: str) -> TypedResult[CustomerOutput]:
         """Get a customer and their total spend. See one customer's contact details and how much they have spent with the shop. Returns fields such as name, email, phone and total_spent_cents. Use when the user wants to get one customer's contact details and total spend with the shop, by customer ID. Not for searching customers by name or spend (use list_customers).
@@ -353,7 +353,7 @@ class AsyncClient(AsyncSkillClient):
     async def list_customers(
         self, *, query: str = ..., min_spent_cents: int = ...
     ) -> TypedResult[ListCustomersReplyOutput]:
-        """Search customers. Returns a list of items with fields such as customer_id, name, email and phone. Use when the user wants to search or list the shop's customers, by name or by minimum total spend. Not for one customer's details by their ID (use get_customer) or finding orders from a phone number (use find_orders_by_phone).
+        """Search customers. Find customers by name, email or phone number, or see who has spent the most. Returns a list of items with fields such as customer_id, name, email and phone. Use when the user wants to search or list the shop's customers, by name or by minimum total spend. Not for one customer's details by their ID (use get_customer) or finding orders from a phone number (use find_orders_by_phone).
 
         GET /customers (read)
 
@@ -439,7 +439,7 @@ class AsyncClient(AsyncSkillClient):
             shipping_method: How fast the parcel travels.
         """
     async def query_order(self, *, order_id: str) -> TypedResult[OrderOutput]:
-        """Look up an order's status and details. See what was ordered, what was paid and whether the order has shipped, by its order number. Returns fields such as status, items, address and cancel_reason. Use when the user wants to look up one order's status and details by its order number. Not for where a parcel is (use track_shipment) or a lost order number (use find_orders_by_phone).
+        """Look up an order's status and details. See what was ordered, what was paid and whether the order has shipped, by its order number. To see where the parcel is, track the shipment. Returns fields such as status, items, address and cancel_reason. Use when the user wants to look up one order's status and details by its order number. Not for where a parcel is (use track_shipment) or a lost order number (use find_orders_by_phone).
 
         GET /orders/{order_id} (read)
 
@@ -471,7 +471,7 @@ class AsyncClient(AsyncSkillClient):
             product_id: The product's id, as shown in the catalog. Get it from list_products.
         """
     async def get_product(self, *, product_id: str) -> TypedResult[ProductOutput]:
-        """Get a product's details. See what one product is, what it costs and what it weighs. Returns fields such as name, category, price_cents and weight_grams. Use when the user wants to get one product's details by its ID: what it is, costs and weighs. Not for searching the catalog by name or category (use list_products) or whether a product is available (use check_stock).
+        """Get a product's details. See what one product is, what it costs and what it weighs. To see how many are left, check its stock. Returns fields such as name, category, price_cents and weight_grams. Use when the user wants to get one product's details by its ID: what it is, costs and weighs. Not for searching the catalog by name or category (use list_products) or whether a product is available (use check_stock).
 
         GET /products/{product_id} (read)
 
@@ -585,5 +585,5 @@ class AsyncClient(AsyncSkillClient):
         GET /shipments/{tracking_number} (read)
 
         Args:
-            tracking_number: The parcel's tracking number, shown on the order once it ships. It is not the order number. Get it from list_orders or query_order.
+            tracking_number: The parcel's tracking number, shown on the order once it ships. It is not the order number. Get it from query_order.
         """

@@ -17,7 +17,7 @@ class Input(InputModel):
     coupon_code: Annotated[
         str, InPath(), With(pattern="^CPN-[0-9]{4,8}$", examples=["CPN-5001"])
     ]
-    """The discount code the customer was given. Get it from list_orders."""
+    """The discount code the customer was given."""
 
 
 SKILL = SkillSpec(

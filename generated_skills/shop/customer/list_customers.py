@@ -27,7 +27,8 @@ class Input(InputModel):
 SKILL = SkillSpec(
     name="list_customers",
     description=(
-        "Search customers. Returns a list of items with fields such as customer_id, "
+        "Search customers. Find customers by name, email or phone number, or see who "
+        "has spent the most. Returns a list of items with fields such as customer_id, "
         "name, email and phone. Use when the user wants to search or list the shop's "
         "customers, by name or by minimum total spend. Not for one customer's details "
         "by their ID (use get_customer) or finding orders from a phone number (use "

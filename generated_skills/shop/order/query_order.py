@@ -24,10 +24,11 @@ SKILL = SkillSpec(
     name="query_order",
     description=(
         "Look up an order's status and details. See what was ordered, what was paid "
-        "and whether the order has shipped, by its order number. Returns fields such "
-        "as status, items, address and cancel_reason. Use when the user wants to look "
-        "up one order's status and details by its order number. Not for where a parcel "
-        "is (use track_shipment) or a lost order number (use find_orders_by_phone)."
+        "and whether the order has shipped, by its order number. To see where the "
+        "parcel is, track the shipment. Returns fields such as status, items, address "
+        "and cancel_reason. Use when the user wants to look up one order's status and "
+        "details by its order number. Not for where a parcel is (use track_shipment) "
+        "or a lost order number (use find_orders_by_phone)."
     ),
     effect="read",
     namespace="order",

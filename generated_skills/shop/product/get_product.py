@@ -24,10 +24,11 @@ SKILL = SkillSpec(
     name="get_product",
     description=(
         "Get a product's details. See what one product is, what it costs and what it "
-        "weighs. Returns fields such as name, category, price_cents and weight_grams. "
-        "Use when the user wants to get one product's details by its ID: what it is, "
-        "costs and weighs. Not for searching the catalog by name or category (use "
-        "list_products) or whether a product is available (use check_stock)."
+        "weighs. To see how many are left, check its stock. Returns fields such as "
+        "name, category, price_cents and weight_grams. Use when the user wants to get "
+        "one product's details by its ID: what it is, costs and weighs. Not for "
+        "searching the catalog by name or category (use list_products) or whether a "
+        "product is available (use check_stock)."
     ),
     effect="read",
     namespace="product",

@@ -18,7 +18,7 @@ class Input(InputModel):
         str, InPath(), With(pattern="^TRK-[0-9]{4,8}$", examples=["TRK-7001"])
     ]
     """The parcel's tracking number, shown on the order once it ships. It is not the
-    order number. Get it from list_orders or query_order."""
+    order number. Get it from query_order."""
 
 
 SKILL = SkillSpec(
