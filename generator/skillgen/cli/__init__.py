@@ -47,6 +47,7 @@ _PANELS: dict[str, dict[str, Callable[..., None]]] = {
     },
 }
 _LONG_LIVED = ("serve", "chat")
+_GENERATING = ("from-openapi", "update", "diff")
 
 
 def _version(asked: bool) -> None:
@@ -81,7 +82,8 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that clean-up runs
     command = "".join(sys.argv[1:2])
     if command not in _LONG_LIVED:
-        gc.set_threshold(200_000)  # what a short command makes mostly lives until it ends
+        # What a short command makes mostly lives until it ends, and a generation makes millions of objects.
+        gc.set_threshold(5_000_000 if command in _GENERATING else 200_000)
     try:
         make_app(command)()
     finally:

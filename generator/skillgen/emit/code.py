@@ -54,7 +54,7 @@ def modules_of(plan: Plan, cache: BuildCache, skill_keys: Mapping[str, str]) -> 
     located = {reply: (module_of[name], name) for reply, name in reply_classes.items()}
     yield Module(cache.key("client", skill_keys, located), (), lambda _: client_files(plan, located))
 
-    inputs = input_sources(plan)
+    inputs = input_sources(plan, cache, skill_keys)
     for module, source in inputs.shared.items():
         yield Module(cache.key("models", "inputs", module, source), (), partial(_input_files, module, source))
     shared = shared_by(plan)

@@ -1,6 +1,7 @@
 """A document's descriptions as the docstrings of an input class."""
 
 import re
+from functools import cache
 from typing import Any
 
 from skillgen.support.prose import CJK
@@ -16,6 +17,11 @@ def docstring_of(schema: Any, indent: int) -> tuple[str, Any]:
     text = schema.get("description") if isinstance(schema, dict) else None
     if not text or not isinstance(text, str) or "\n " in text:
         return "", schema
+    return _docstring(text, indent), {key: value for key, value in schema.items() if key != "description"}
+
+
+@cache
+def _docstring(text: str, indent: int) -> str:
     escaped = "".join(one if one.isprintable() and one != "\\" else repr(one)[1:-1] for one in text)
     escaped = re.sub(r'^"|"(?="|$)', r'\\"', escaped)
     escaped = re.sub(r"^ | $", r"\\x20", escaped)  # a formatter would strip it
@@ -25,7 +31,7 @@ def docstring_of(schema: Any, indent: int) -> tuple[str, Any]:
             lines[-1] += f" {word}"
         else:
             lines.append(" " * indent + word)
-    return "\n".join(lines) + "\n", {key: value for key, value in schema.items() if key != "description"}
+    return "\n".join(lines) + "\n"
 
 
 def _width(text: str) -> int:

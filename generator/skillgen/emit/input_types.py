@@ -37,26 +37,10 @@ _PLACES = {"querystring": "InQueryString"}
 
 
 @dataclass(frozen=True)
-class InputField:
-    """A field of `Input`. `hint` is its type without markers, and `classes` the generated names in that.
-
-    Each of those has its module among the shared inputs, or None if it is in the skill's own.
-    """
-
-    name: str
-    python_name: str
-    hint: str
-    required: bool
-    description: str
-    classes: Mapping[str, str | None]
-
-
-@dataclass(frozen=True)
 class _Type:
     """An annotation. `said` has the keywords that it stands for, and `kind` the `type` that it implies."""
 
     source: str
-    hint: str
     said: frozenset[str] = frozenset()
     kind: Any = None
     names: tuple[str, ...] = ()
@@ -68,7 +52,7 @@ class _Type:
         return f"Annotated[{', '.join((self.source, *self.markers))}]" if self.markers else self.source
 
 
-_ANY = _Type("Any", "Any")
+_ANY = _Type("Any")
 
 
 @dataclass
@@ -83,7 +67,6 @@ class Statement:
     circular: frozenset[str] = frozenset()
     classes: list[str] = field(default_factory=list)
     alias: str = ""
-    arguments: list[InputField] = field(default_factory=list)
     uses: set[str] = field(default_factory=set)
     _alias_name: str | None = None
 
@@ -126,11 +109,6 @@ class Statement:
             markers += [call("Field", alias=key)] if names[key] != key else []
             annotation = replace(one, markers=(*markers, *one.markers)).annotation
             lines.append(f"    {names[key]}: {annotation}{'' if key in needed else ' = OMITTED'}\n{texts[key][0]}")
-            if places:
-                text = properties[key].get("description", "") if isinstance(properties[key], dict) else ""
-                self.arguments.append(
-                    InputField(key, names[key], one.hint, key in needed, text, dict.fromkeys(one.names))
-                )
         own = [key for key in properties if key in needed]
         if own and required[: len(own)] == own and len(needed) == len(required):
             rules = {key: value for key, value in rules.items() if key != "required"}
@@ -169,12 +147,11 @@ class Statement:
         if name in self.circular:
             return _ANY
         if name == FILE:
-            return _Type("FileLike", "FileLike", frozenset({"$ref"}))
+            return _Type("FileLike", frozenset({"$ref"}))
         self.uses.add(name)
         if is_class(self.shared[name]) and "null" in types_in(self.shared[name]):
-            source = f"{name} | None"
-            return _Type(source, source, frozenset({"$ref"}), None, (name,), (call("As", "$ref"),))
-        return _Type(name, name, frozenset({"$ref"}), None, (name,))
+            return _Type(f"{name} | None", frozenset({"$ref"}), None, (name,), (call("As", "$ref"),))
+        return _Type(name, frozenset({"$ref"}), None, (name,))
 
     def _alternatives(self, key: str, branches: Sequence[Schema], place: tuple[str, ...], level: int) -> _Type:
         several = sum(bool(one.keys() & {"properties", "items"}) for one in branches) > 1
@@ -204,22 +181,21 @@ class Statement:
             about, _ = docstring_of(schema, 4)
             self._add_class(f"{name}(Model)", (name,), schema, rules, level, about=about)
             said = frozenset({"properties", *rules, *(["description"] if about else [])})
-            return _Type(name, name, said, kind, (name,))
+            return _Type(name, said, kind, (name,))
         name, simple = next(
             (name, simple)
             for name, simple in SIMPLE_TYPES.items()
             if simple.get("type") == kind and simple.get("format") in (None, schema.get("format"))
         )
-        hint = "DateTimeLike" if kind == "string" and schema.get("format") == "date-time-local" else name
-        return _Type(
-            hint, hint, frozenset(simple), kind
-        )  # a local time's format stands beside it, and replaces this one
+        # A local time's format stands beside it, and replaces this one.
+        is_local_time = kind == "string" and schema.get("format") == "date-time-local"
+        return _Type("DateTimeLike" if is_local_time else name, frozenset(simple), kind)
 
     def _container(self, form: str, kind: str, key: str, inner: Any, place: tuple[str, ...], level: int) -> _Type:
         if not inner or inner is True:
-            return _Type(form.format("Any"), form.format("Any"), kind=kind)
+            return _Type(form.format("Any"), kind=kind)
         item = self._type(inner, place, level + 1)
-        return _Type(form.format(item.annotation), form.format(item.hint), frozenset({key}), kind, item.names)
+        return _Type(form.format(item.annotation), frozenset({key}), kind, item.names)
 
     def _with(self, rules: Schema) -> str:
         written = map_leaves(self._with_references(rules), _exact)
@@ -254,7 +230,7 @@ def _literal_type(schema: Schema) -> _Type | None:
         return None
     source = f"Literal[{', '.join(map(repr, named))}]" + (" | None" if nullable else "")
     markers = (call("As", key),) if key == "const" or nullable else ()
-    return _Type(source, source, frozenset({key}), literal_schema(values)["type"], markers=markers)
+    return _Type(source, frozenset({key}), literal_schema(values)["type"], markers=markers)
 
 
 def _is_typed(schema: Any) -> bool:
@@ -270,9 +246,8 @@ def _exact(value: Any) -> Any:
 
 
 def _joined(members: Sequence[_Type]) -> _Type:
-    hints = dict.fromkeys(one.hint for one in members)
     names = tuple(dict.fromkeys(name for one in members for name in one.names))
-    return _Type(" | ".join(one.annotation for one in members), " | ".join(hints), names=names)
+    return _Type(" | ".join(one.annotation for one in members), names=names)
 
 
 def _place_markers(name: str, arg: Arg) -> list[str]:

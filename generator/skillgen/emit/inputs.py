@@ -2,13 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import NamedTuple
 
-from skillgen.emit.input_types import InputField, Statement, is_class
+from skillgen.emit.input_types import Statement, is_class
 from skillgen.emit.model_classes import ModelClass
 from skillgen.emit.modules import module_of_each, postorder
-from skillgen.plan.model import Plan
+from skillgen.plan.model import Plan, SkillPlan
 from skillgen.plan.schemas import FILE, ClassNames
+from skillgen.support.build_cache import BuildCache
 from skillgen_runtime.schema import Schema, references
 
 
@@ -18,7 +20,6 @@ class InputSource:
 
     source: str
     imports: Mapping[str, list[str]]
-    arguments: Sequence[InputField] = ()
 
 
 @dataclass(frozen=True)
@@ -29,18 +30,33 @@ class InputSources:
     shared: Mapping[str, InputSource]
 
 
-def input_sources(plan: Plan) -> InputSources:
-    names = ClassNames(plan.inputs)
-    skills = {skill.name: Statement(plan.inputs, names.apart()) for skill in plan.skills}
-    for skill in plan.skills:
-        skills[skill.name].add_input(skill.request.schema, skill.request.arguments)
-    shared = _shared_statements(plan.inputs, {name for one in skills.values() for name in one.uses}, names)
+class _Written(NamedTuple):
+    """What a statement has come to, in a form that the cache can keep."""
+
+    classes: list[str]
+    alias: str
+    uses: set[str]
+
+
+def input_sources(plan: Plan, cache: BuildCache, skill_keys: Mapping[str, str]) -> InputSources:
+    names, taken = ClassNames(plan.inputs), cache.key(list(plan.inputs))
+
+    def write(skill: SkillPlan) -> _Written:
+        statement = Statement(plan.inputs, names.apart())
+        statement.add_input(skill.request.schema, skill.request.arguments)
+        return _Written(statement.classes, statement.alias, statement.uses)
+
+    def key(skill: SkillPlan) -> str:
+        return cache.key("input", skill_keys[skill.id], taken)
+
+    own = cache.each(plan.skills, key, lambda fresh: list(map(write, fresh)))
+    shared = _shared_statements(plan.inputs, {name for one in own for name in one.uses}, names)
     module_of = module_of_each({name: ModelClass(name, name, uses=sorted(one.uses)) for name, one in shared.items()})
     members = defaultdict(list)
     for name, statement in shared.items():
         members[module_of[name]].append(statement)
     return InputSources(
-        {name: _source([statement], module_of) for name, statement in skills.items()},
+        {skill.name: _source([one], module_of) for skill, one in zip(plan.skills, own, strict=True)},
         {module: _source(statements, module_of, module) for module, statements in members.items()},
     )
 
@@ -59,15 +75,12 @@ def _shared_statements(schemas: Mapping[str, Schema], used: Iterable[str], names
     return statements
 
 
-def _source(statements: Sequence[Statement], module_of: Mapping[str, str], own: str | None = None) -> InputSource:
+def _source(
+    statements: Sequence[Statement | _Written], module_of: Mapping[str, str], own: str | None = None
+) -> InputSource:
     imports: dict[str, list[str]] = {}
     for module, name in sorted({(module_of[name], name) for one in statements for name in one.uses}):
         if module != own:
             imports.setdefault(module, []).append(name)
     parts = [source for one in statements for source in one.classes] + [one.alias for one in statements if one.alias]
-    arguments = [
-        replace(argument, classes={name: module_of.get(name) for name in argument.classes})
-        for one in statements
-        for argument in one.arguments
-    ]
-    return InputSource("\n\n".join(parts), imports, arguments)
+    return InputSource("\n\n".join(parts), imports)

@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 from functools import cache
 
 from skillgen.plan.override_errors import override_place
-from skillgen.plan.safety.effects import decide_effect
+from skillgen.plan.safety.effects import decide_effect, judge_effect
 from skillgen.project.layers import Layer, merged, rule_layer, settings_of, winners
 from skillgen.project.overrides import Overrides, SkillOverride
 from skillgen.spec.normalise import OperationEntry
@@ -55,7 +55,7 @@ class RuleMatcher:
         return usual if EFFECTS.index(effect) < EFFECTS.index(usual) else None
 
     def _usual_effect(self, entry: OperationEntry) -> Effect:
-        return decide_effect(entry, chosen=None, least=self._overrides.effect).effect
+        return decide_effect(judge_effect(entry), chosen=None, least=self._overrides.effect).effect
 
     def report_unused(self, kept: Iterable[Sequence[Layer]], report: Diagnostics) -> None:
         """`kept` has the layers of each skill that is not left out."""

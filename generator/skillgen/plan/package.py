@@ -21,14 +21,14 @@ from skillgen.plan.request.reserved import with_reserved
 from skillgen.plan.request.row_filters import with_required_filter
 from skillgen.plan.request.security import plan_auth, plan_schemes, plan_server
 from skillgen.plan.safety.credentials import find_credentials, placed
-from skillgen.plan.safety.effects import decide_effect
+from skillgen.plan.safety.effects import Judgement, decide_effect, judge_effect
 from skillgen.plan.safety.policies import Policies
 from skillgen.plan.safety.secrets import Secrets
 from skillgen.plan.safety.signs import Signs, as_success
 from skillgen.plan.schemas import SchemaView
 from skillgen.plan.wording.arguments import ArgumentDescriber
 from skillgen.plan.wording.cases import starter_cases, unservable_cases
-from skillgen.plan.wording.deprecation import find_successor
+from skillgen.plan.wording.deprecation import Successors
 from skillgen.plan.wording.descriptions import describe_skill
 from skillgen.plan.wording.neighbours import find_neighbours
 from skillgen.plan.wording.phrases import label_of
@@ -47,6 +47,7 @@ from skillgen_runtime.schema import Definitions, map_children, types_in
 from skillgen_runtime.schema.flatten import NOTES
 from skillgen_runtime.schema.samples import Sampler
 
+T = TypeVar("T")
 R = TypeVar("R")
 
 
@@ -54,7 +55,7 @@ class _Texts(NamedTuple):
     wording: WordingPlan
     routing: RoutingPlan
     cases: Sequence[Mapping[str, object]]
-    suppliers: Mapping[str, Sequence[str]]
+    request: RequestPlan
 
 
 def plan_package(
@@ -82,6 +83,7 @@ class _Planner:
         self._schemes, self._fallback = plan_schemes(document, env_name(name), hidden)
         self._examples = Examples(self._inputs.schemas, self._outputs.schemas, self._language)
         self._arguments = ArgumentDescriber(document, self._inputs, self._overrides, self._language)
+        self._entry_keys = {one.key: memo.key(vars(one) | {"place": None}) for one in document.entries}
         self._keys: dict[str, str] = {}
         self._memo, self._retired = memo, dict(naming.retired)
         self._input_digests = SchemaDigests(self._inputs.schemas, memo)
@@ -125,10 +127,11 @@ class _Planner:
 
     def _outlines(self, advance: Callable[[], None]) -> list[Outline]:
         """The outline of each skill, with its examples."""
-        bare = []
-        for entry in self._document.entries:
+        bare, entries = [], self._document.entries
+        effects = self._for_each(entries, lambda one: self._memo.key("effect", self._entry_keys[one.key]), judge_effect)
+        for entry, judged in zip(entries, effects, strict=True):
             try:
-                bare.append(self._outline(entry, self._naming.skills[entry.key]))
+                bare.append(self._outline(entry, self._naming.skills[entry.key], judged))
             except RecursionError:
                 self._skip_too_deep(entry)
             advance()
@@ -150,10 +153,8 @@ class _Planner:
             outlines.append(replace(outline, request=request, examples=checked.examples))
         return outlines
 
-    def _for_each(
-        self, items: Sequence[Outline], key: Callable[[Outline], str], work: Callable[[Outline], R]
-    ) -> list[R]:
-        """A result for each outline: the one kept under its key, or else one made on any free core."""
+    def _for_each(self, items: Sequence[T], key: Callable[[T], str], work: Callable[[T], R]) -> list[R]:
+        """A result for each item: the one kept under its key, or else one made on any free core."""
         return self._memo.each(items, key, lambda fresh: map_batches(lambda share: list(map(work, share)), fresh))
 
     def _skip_too_deep(self, entry: OperationEntry) -> None:
@@ -161,9 +162,9 @@ class _Planner:
         self._report.skip(entry.key, problem)
         self._retired |= {entry.key: past} if (past := self._naming.skills[entry.key].past) else {}
 
-    def _outline(self, entry: OperationEntry, identity: SkillIdentity) -> Outline:
+    def _outline(self, entry: OperationEntry, identity: SkillIdentity, judged: Judgement) -> Outline:
         name, override = identity.id, self._overrides.of(identity.name)  # guesses go by the id, so renaming is safe
-        effect, effect_reason = decide_effect(entry, chosen=override.effect, least=self._overrides.effect)
+        effect, effect_reason = decide_effect(judged, chosen=override.effect, least=self._overrides.effect)
         auth = plan_auth(entry, self._schemes, self._report)
         used = [self._schemes[scheme] for option in auth or () for scheme in option]
         signed: set[tuple[str, str]] = {(scheme.kind, scheme.name.lower()) for scheme in used}
@@ -204,21 +205,23 @@ class _Planner:
 
     def _key(self, outline: Outline) -> str:
         """A digest of an outline, less its history, its wording and its place, which has the document's name."""
-        own = vars(outline) | {"entry": vars(outline.entry) | {"place": None}, "identity": None, "override": None}
+        own = vars(outline) | {"entry": self._entry_keys[outline.entry.key], "identity": None, "override": None}
         return self._memo.key(own, self._language, self._input_digests.of(outline.request.schema))
 
     def _texts(self, outlines: Sequence[Outline]) -> list[_Texts]:
         neighbours, suppliers = find_neighbours(outlines), find_suppliers(outlines, self._outputs.schemas)
-        successors = {one.name: find_successor(one, outlines) for one in outlines}
+        successors = Successors(outlines)
 
         def key(one: Outline) -> str:
-            keys = [other and self._keys[other.name] for other in (one, successors[one.name], *neighbours[one.name])]
-            return self._memo.key("words", keys, suppliers[one.name], one.override, one.examples[0].arguments)
+            keys = [other and self._keys[other.name] for other in (one, successors.of(one), *neighbours[one.name])]
+            arguments = [*self._arguments.written(one).items()], self._overrides.arguments, one.examples[0].arguments
+            return self._memo.key("words", keys, suppliers[one.name], one.override, arguments)
 
         def texts(one: Outline) -> _Texts:
-            wording = describe_skill(one, neighbours[one.name], successors[one.name], self._language)
+            wording = describe_skill(one, neighbours[one.name], successors.of(one), self._language)
             routing = plan_routing(one, wording, self._inputs.schemas, suppliers[one.name].likely)
-            return _Texts(wording, routing, starter_cases(one, self._language), suppliers[one.name].sure)
+            request = self._arguments.describe(one, suppliers[one.name].sure)
+            return _Texts(wording, routing, starter_cases(one, self._language), request)
 
         return self._for_each(outlines, key, texts)
 
@@ -255,7 +258,7 @@ class _Planner:
             owner=override.owner or self._overrides.owner,
             hosts=hosts_of(server or self._server),
             server=None if server == self._server else server,
-            request=self._arguments.describe(outline, texts.suppliers),
+            request=texts.request,
             routing=texts.routing,
             cases=texts.cases,
             auth=outline.auth,

@@ -138,7 +138,7 @@ class OverrideRule(Documented):
     """Any keys of a skill's entry."""
 
 
-_NO_SKILL_OVERRIDE, _NO_ARGUMENT_OVERRIDE = SkillOverride(), ArgumentOverride()
+NO_SKILL_OVERRIDE, _NO_ARGUMENT_OVERRIDE = SkillOverride(), ArgumentOverride()
 
 
 class Overrides(PolicyKeys):
@@ -183,7 +183,7 @@ class Overrides(PolicyKeys):
         return short_digest(json.dumps(used, sort_keys=True), 6)
 
     def of(self, name: str) -> SkillOverride:
-        return self.skills.get(name) or _NO_SKILL_OVERRIDE
+        return self.skills.get(name) or NO_SKILL_OVERRIDE
 
     def argument(self, skill: str, first_name: str, name: str | None = None) -> ArgumentOverride:
         """An argument's name and description, from the skill's overrides or else from the package's."""

@@ -15,7 +15,7 @@ from skillgen.spec.values import as_list, as_mapping, one_or_many
 from skillgen.support.diagnostics import Diagnostics
 from skillgen_runtime.common.pointers import pointer
 from skillgen_runtime.schema import DEFS, Schema, type_of, types_in
-from skillgen_runtime.schema.core import LISTS, MAPS, ONE, usable_pattern
+from skillgen_runtime.schema.core import HOLDERS, LISTS, MAPS, ONE, usable_pattern
 
 _TYPES = {name: name for name in ("string", "integer", "number", "boolean", "array", "object", "null")} | {
     "file": "string",
@@ -29,7 +29,6 @@ _TEXTS = ("title", "description", "format", "contentEncoding", "contentMediaType
 _FLAGS = ("readOnly", "writeOnly", "deprecated", "uniqueItems")
 _NUMBERS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf")
 _COUNTS = frozenset(f"{end}{what}" for what in ("Length", "Items", "Properties", "Contains") for end in ("min", "max"))
-_HOLDERS = frozenset((*ONE, *LISTS, *MAPS))
 
 
 def with_null(schema: Any) -> Any:
@@ -83,7 +82,9 @@ class Dialect:
         return with_null(schema) if any(map(_is_nullable, notes)) else schema
 
     def _types(self, source: Schema, schema: Schema, place: str) -> None:
-        declared = source.get("type") or []
+        declared = source.get("type")
+        if not declared:
+            return
         names = [str(name).lower().replace("none", "null") for name in one_or_many(declared)]
         if not set(names) <= _TYPES.keys():
             self._warn(place, f"The type {declared} is unknown and is ignored.", "Use a JSON type.")
@@ -122,7 +123,7 @@ class Dialect:
         if isinstance(source.get("items"), list):  # the older way to write a tuple
             source = source | {"prefixItems": source["items"], "items": source.get("additionalItems")}
         for key, value in source.items():
-            if key not in _HOLDERS:
+            if key not in HOLDERS:
                 continue
             if key in ONE and value is not None:
                 schema[key] = value if isinstance(value, bool) else self.convert(value, pointer(place, key))

@@ -12,6 +12,7 @@ from skillgen_runtime.schema.core import usable_pattern
 _LITERAL = re.compile(r"(?P<mark>[/#~@%!])(?P<inside>.+)(?P=mark)(?P<flags>[dgimsuvyD]*)", re.DOTALL)
 _JAVA_TIME = re.compile(r"[yu]{4}-MM-dd('T'|T| )HH:mm")
 _LOCAL_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?([+-]\d{4})?(?![\d:.Zz+-])")
+_HOLDS_LOCAL_TIME = re.compile(_LOCAL_TIME.pattern.removeprefix(r"\d{4}"))  # a search for a fixed start is quicker
 _LOCAL_SAMPLES = [
     f"2030-01-31{gap}09:30{seconds}"
     for gap in "T "
@@ -68,7 +69,7 @@ class Quirks:
 
     def learn(self, schema: Any, examples: list[Any]) -> None:
         """Notes each `date-time` inside the schema for which these examples have a time without an offset."""
-        if not examples or not _LOCAL_TIME.search(json.dumps(examples)):
+        if not examples or not _HOLDS_LOCAL_TIME.search(json.dumps(examples)):
             return
         pending, seen = [(schema, example) for example in examples], set()
         while pending:

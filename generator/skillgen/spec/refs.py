@@ -12,7 +12,7 @@ from skillgen_runtime.common.pointers import pointer, unescape
 MAX_CHAINED = 100
 
 
-@dataclass(frozen=True)
+@dataclass(unsafe_hash=True, slots=True)  # one is made for each value, and a frozen one takes thrice as long
 class Node:
     """A value and where it stands: a file's URI and a JSON pointer."""
 

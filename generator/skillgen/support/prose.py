@@ -14,23 +14,24 @@ _BLOCKS = "p|br|div|ul|ol|li|tr|td|th|table|tbody|thead|blockquote|hr|details|su
 _UNFINISHED = "a|an|the|of|for|to|in|on|by|with|from|and|or|is|are|your|this|that"
 _OPENERS = "This|These|It|If|You|When|There"
 _LINE_OPENERS = f"{_OPENERS}|The|An?|Use|Note|Returns?|Only|Must|Can|For|To|All|Each|See|Please|Defaults?|Requires?"
+# Each pattern follows the marks of which a match has one, since it is far quicker to look for those.
 _MARKUP = [
-    (re.compile(pattern, re.DOTALL | re.MULTILINE | re.IGNORECASE), replacement)
-    for pattern, replacement in (
-        (r"<(?!hr |br )((\w+)(?: \w+){1,3})>(?!.*</\2>)", r"&lt;\1&gt;"),  # a placeholder, such as <Table code>
+    (marks, re.compile(pattern, re.DOTALL | re.MULTILINE | re.IGNORECASE), replacement)
+    for marks, pattern, replacement in (
+        ("<", r"<(?!hr |br )((\w+)(?: \w+){1,3})>(?!.*</\2>)", r"&lt;\1&gt;"),  # a placeholder, such as <Table code>
         # A short line before a capital was ended on purpose, and not wrapped.
-        (rf"^(?![^\n]*\b(?:{_UNFINISHED}) *$)([^\n]{{1,55}}[a-z]) *\n(?= *(?-i:[A-Z][a-z]+ [a-z\d]))", r"\1\n\n"),
-        (r"(?:(?<=[^\s,:])  |\\)\n(?= *(?-i:[A-Z][a-z]))", "\n\n"),  # Markdown's hard break
-        (rf"(?<![,:])\n(?= *(?-i:(?:{_LINE_OPENERS}) [a-z`]))", "\n\n"),
-        (r"```.*?(```|\Z)|<(pre|h[1-6]|script|style|table)\b.*?(</\2>|\Z)|<!--.*?-->", "\n\n"),
-        (r"^ *(>|#{1,6} |\|)[^\n]*", "\n"),  # call-outs, headings and tables
-        (rf"</?({_BLOCKS})\b[^<>]*>", "\n\n"),
-        (rf"</?({_TAGS})(\s[^<>]*)?/?>", ""),
-        (r"!?\[([^\[\]]*)\]\([^()]*(\([^()]*\)[^()]*)?\)", r"\1"),
-        (r"\n(?= *\w+( \w+)?: )", "\n\n"),  # a labelled line, such as "Scopes: read"
-        (r"^ *([*+-]|\d+\.) +", "\n"),
-        (r"\*\*|`|(?<!\w)[*_](?=\w[^*_\n]*[*_](?!\w))([^*_\n]+)[*_]", r"\1"),
-        (r"\\(?=_)", ""),
+        ("\n", rf"^(?![^\n]*\b(?:{_UNFINISHED}) *$)([^\n]{{1,55}}[a-z]) *\n(?= *(?-i:[A-Z][a-z]+ [a-z\d]))", r"\1\n\n"),
+        ("\n", r"(?:(?<=[^\s,:])  |\\)\n(?= *(?-i:[A-Z][a-z]))", "\n\n"),  # Markdown's hard break
+        ("\n", rf"(?<![,:])\n(?= *(?-i:(?:{_LINE_OPENERS}) [a-z`]))", "\n\n"),
+        (("```", "<"), r"```.*?(```|\Z)|<(pre|h[1-6]|script|style|table)\b.*?(</\2>|\Z)|<!--.*?-->", "\n\n"),
+        (">#|", r"^ *(>|#{1,6} |\|)[^\n]*", "\n"),  # call-outs, headings and tables
+        ("<", rf"</?({_BLOCKS})\b[^<>]*>", "\n\n"),
+        ("<", rf"</?({_TAGS})(\s[^<>]*)?/?>", ""),
+        ("[", r"!?\[([^\[\]]*)\]\([^()]*(\([^()]*\)[^()]*)?\)", r"\1"),
+        ("\n", r"\n(?= *\w+( \w+)?: )", "\n\n"),  # a labelled line, such as "Scopes: read"
+        (" ", r"^ *([*+-]|\d+\.) +", "\n"),
+        ("*`_", r"\*\*|`|(?<!\w)[*_](?=\w[^*_\n]*[*_](?!\w))([^*_\n]+)[*_]", r"\1"),
+        ("\\", r"\\(?=_)", ""),
     )
 ]
 _SENTENCE_END = re.compile(
@@ -84,8 +85,9 @@ def language_of(texts: Iterable[str]) -> Language:
 def sentences(text: str | None) -> tuple[str, ...]:
     text = (text or "")[:4000].replace("\r\n", "\n")
     if re.search(r"[<>`*_\[|#\n]", text):
-        for pattern, replacement in _MARKUP:
-            text = pattern.sub(replacement, text)
+        for marks, pattern, replacement in _MARKUP:
+            if any(map(text.__contains__, marks)):
+                text = pattern.sub(replacement, text)
     blocks = (one_line(html.unescape(block) if ";" in block else block) for block in re.split(r"\n\s*\n", text))
     return tuple(found.strip() for block in blocks for found in _SENTENCE_END.split(block) if re.search(r"\w", found))
 
@@ -120,7 +122,8 @@ def finish(sentence: str) -> str:
 
 
 def join(parts: Iterable[str]) -> str:
-    return re.sub(r"(?<=[。！？]) ", "", " ".join(filter(None, parts)))
+    text = " ".join(filter(None, parts))
+    return text if text.isascii() else re.sub(r"(?<=[。！？]) ", "", text)
 
 
 def clip(text: str, limit: int) -> str:

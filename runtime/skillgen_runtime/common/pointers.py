@@ -5,7 +5,9 @@ from typing import Any
 
 def pointer(base: str, *steps: object) -> str:
     """Extends a pointer by these keys or indexes."""
-    return base + "".join("/" + str(step).replace("~", "~0").replace("/", "~1") for step in steps)
+    for step in steps:
+        base += "/" + str(step).replace("~", "~0").replace("/", "~1")
+    return base
 
 
 def unescape(step: str) -> str:

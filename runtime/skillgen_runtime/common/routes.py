@@ -31,6 +31,7 @@ _SPELLINGS = {
     rf"(?<=/)[:$]{_NAME}<(?P<rule>[^<>]+)>": r"{\g<name>:\g<rule>}",  # Fiber and Play
     rf"(?<=/):{_NAME}[\\:]:": r"{\g<name>}:",  # an escaped colon, in Express and Fastify
 }
+_OPENS_A_SPELLING = r"[(\[:$]|\{[{/.]"  # each of those has one, and most paths have none
 _OPTIONAL_END = re.compile(r"/(?:\{(\w+)(?::[\w:()]+)?\?\}|:(\w+)\?)$")
 _IN_BRACES = re.compile(r"\s*(?P<before>\*{0,2}|\+)(?P<name>\w[\w.-]*?)\s*(?P<after>[*+]\d*|\.{3}|\??|[:=<].*)")
 
@@ -84,7 +85,7 @@ def _respelled(path: str, declared: Collection[str]) -> str:
     def rewrite(usual: str, found: re.Match[str]) -> str:
         return found.expand(usual) if found["name"] in declared else found[0]
 
-    for spelling, usual in _SPELLINGS.items():
+    for spelling, usual in _SPELLINGS.items() if re.search(_OPENS_A_SPELLING, path) else ():
         path = re.sub(spelling, partial(rewrite, usual), path)
     for name in declared:
         if name in ("*", "wildcard") and path.endswith("/*") and f"{{{name}}}" not in path:  # Fastify

@@ -26,6 +26,7 @@ ONE = (
 )
 LISTS = ("allOf", "anyOf", "oneOf", "prefixItems")
 MAPS = ("properties", "patternProperties", "dependentSchemas")
+HOLDERS = frozenset((*ONE, *LISTS, *MAPS))
 
 # Documents use the other format names loosely ("duration" for "5s", "time" for "10:00"), so those only inform.
 CHECKED_FORMATS = frozenset({"date", "date-time", "email", "ipv4", "ipv6", "uri", "uuid"})
@@ -47,7 +48,7 @@ _FORMATS = _UNCHECKED | {"date-time-local": _is_real_day}
 
 
 def children(schema: Any) -> Iterator[Any]:
-    if isinstance(schema, dict):
+    if isinstance(schema, dict) and not HOLDERS.isdisjoint(schema):
         for key, value in schema.items():
             if key in ONE:
                 yield value
@@ -61,6 +62,8 @@ def map_children(schema: Schema, change: Callable[[Any], Any]) -> Schema:
     """A copy of the schema with `change` applied to each schema directly inside it."""
     copy = dict(schema)
     for key, value in schema.items():
+        if key not in HOLDERS:
+            continue
         if key in ONE:
             copy[key] = change(value)
         elif key in LISTS:

@@ -15,6 +15,7 @@ from skillgen_runtime.schema.flatten import NOTES, flatten
 _MAX_ITEMS = 200
 _MAX_STEPS = 20_000
 _MAX_CHARACTERS = 20_000  # of JSON; what is required can multiply at each level
+_MAX_VALIDATORS = 200  # one for a large API can hold megabytes
 _IMPLIED_TYPES = {
     "object": ("properties", "required", "additionalProperties", "minProperties"),
     "array": ("items", "prefixItems", "minItems"),
@@ -36,11 +37,11 @@ class Sampler:
     def fits(self, schema: Any, value: Any) -> bool:
         rules = {key: schema[key] for key in schema if key not in NOTES} if isinstance(schema, dict) else schema
         key = jsonio.dumps(rules)
-        if key not in self._validators:
-            if len(self._validators) > 200:  # one for a large API can hold megabytes
-                self._validators.clear()
-            self._validators[key] = compile_schema(self._shared.attach(rules))
-        return self._validators[key].is_valid(value)
+        validator = self._validators.pop(key, None) or compile_schema(self._shared.attach(rules))
+        self._validators[key] = validator
+        if len(self._validators) > _MAX_VALIDATORS:
+            del self._validators[next(iter(self._validators))]  # the one that was used longest ago
+        return validator.is_valid(value)
 
     def sample(self, schema: Any, name: str = "", extras: int = 0) -> Any:
         """A plausible value for something called `name`. An object has what it must, and up to `extras` fields."""

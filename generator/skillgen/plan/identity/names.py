@@ -3,6 +3,7 @@
 import keyword
 import re
 from collections.abc import Sequence
+from functools import cache
 from itertools import pairwise
 
 from openapi_pydantic import Parameter
@@ -34,13 +35,23 @@ _FORMAT_SUFFIX = re.compile(
 
 def bare_path(entry: OperationEntry) -> str:
     """The path without its query and a suffix such as `.{format}`, which identifies nothing."""
-    return _FORMAT_SUFFIX.sub("", re.split(r"[?#]", entry.path)[0])
+    return _bare(entry.path)
+
+
+@cache
+def _bare(path: str) -> str:
+    return _FORMAT_SUFFIX.sub("", re.split(r"[?#]", path)[0])
 
 
 def segments(entry: OperationEntry) -> list[str]:
     """The path's segments, without versions and the like."""
-    found = re.split(r"/|(?<=\}):", bare_path(entry))
-    return [part for part in found if "{" in part or not all(map(_BOILERPLATE.fullmatch, split(part)))]
+    return list(_segments(entry.path))
+
+
+@cache
+def _segments(path: str) -> tuple[str, ...]:
+    found = re.split(r"/|(?<=\}):", _bare(path))
+    return tuple(part for part in found if "{" in part or not all(map(_BOILERPLATE.fullmatch, split(part))))
 
 
 def path_pattern(parts: Sequence[str]) -> tuple[str, ...]:

@@ -10,7 +10,7 @@ from skillgen.plan.override_errors import bad_override, override_place
 from skillgen.plan.override_rules import RuleMatcher, override_of
 from skillgen.project.history import History, SkillRecord, kept_arguments, recognise, signature_of
 from skillgen.project.layers import Layer
-from skillgen.project.overrides import Overrides, SkillOverride
+from skillgen.project.overrides import NO_SKILL_OVERRIDE, Overrides, SkillOverride
 from skillgen.spec.normalise import Document, OperationEntry
 from skillgen.support.diagnostics import Diagnostics, InputError
 from skillgen.support.module_names import is_namespace
@@ -38,7 +38,7 @@ class SkillIdentity:
     @property
     def entry(self) -> SkillOverride:
         """The skill's own entry, without what the rules add."""
-        return next((layer.values for layer in self.layers if layer.rule is None), SkillOverride())
+        return next((layer.values for layer in self.layers if layer.rule is None), NO_SKILL_OVERRIDE)
 
     def place_of(self, key: str) -> str:
         """Where the overrides last set this key for the skill."""

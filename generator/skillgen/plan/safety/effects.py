@@ -27,9 +27,8 @@ class Judgement(NamedTuple):
     reason: str = ""
 
 
-def decide_effect(entry: OperationEntry, *, chosen: Effect | None, least: Effect | None) -> Judgement:
+def decide_effect(judged: Judgement, *, chosen: Effect | None, least: Effect | None) -> Judgement:
     """`chosen` is the skill's override, and `least` the package's, which can only raise an effect."""
-    judged = judge_effect(entry)
     effect = chosen or riskiest(judged.effect, least or "read")
     return judged if effect == judged.effect else Judgement(effect, "set in overrides.yaml")
 

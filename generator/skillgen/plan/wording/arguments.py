@@ -48,7 +48,7 @@ class ArgumentDescriber:
     def describe(self, outline: Outline, suppliers: Mapping[str, Sequence[str]]) -> RequestPlan:
         """An identifier's description also says which skill gives it."""
         request, language, properties = outline.request, self._language, {}
-        written = self._written(outline)
+        written = self.written(outline)
         for name, schema in request.schema["properties"].items():
             text, arg = schema.get("description", ""), request.arguments[name]
             first = request.first_names.get(name, name)
@@ -63,7 +63,7 @@ class ArgumentDescriber:
                 del properties[name]["description"]
         return replace(request, schema=request.schema | {"properties": properties})
 
-    def _written(self, outline: Outline) -> dict[tuple[str, str | None], str | None]:
+    def written(self, outline: Outline) -> dict[tuple[str, str | None], str | None]:
         """The document's own text for each place on the wire."""
         operation, found = outline.entry.operation, dict[tuple[str, str | None], str | None]()
         for one in cast(list[Parameter], operation.parameters or ()):

@@ -1,6 +1,7 @@
 """What a deprecated skill says of itself, and the skill that takes its place."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 
 from skillgen.plan.identity.names import path_pattern, segments
@@ -24,22 +25,34 @@ def deprecation_notice(outline: Outline, successor: Outline | None, language: La
     return join([say("deprecated", language), advice if len(advice) <= _MAX_ADVICE and "://" not in advice else ""])
 
 
-def find_successor(outline: Outline, others: Sequence[Outline]) -> Outline | None:
-    """The one live skill whose path or operationId the advice names; with no advice, the same route's other version."""
-    entry = outline.entry
-    if not entry.operation.deprecated:
-        return None
-    live = [other for other in others if not other.entry.operation.deprecated]
-    advice = _advice(outline)
-    paths = {_shape(path) for path in re.findall(r"(?<![\w/])/[\w{}/.:-]*[\w}]", advice)}
-    identifiers = set(re.findall(r"\b\w+(?:[A-Z_./-]\w+)+", advice))
-    found = [one for one in live if _shape(one.entry.path) in paths or one.entry.operation.operationId in identifiers]
-    if len(found) != 1:
-        methods = re.findall(r"\b(GET|POST|PUT|PATCH|DELETE)\b", advice) or [entry.method]
-        found = [one for one in found if one.entry.method in methods]
-    if not advice:
-        found = [one for one in live if one.entry.method == entry.method and _route(one) == _route(outline)]
-    return found[0] if len(found) == 1 else None
+class Successors:
+    """Finds the skills that take the place of deprecated ones."""
+
+    def __init__(self, outlines: Sequence[Outline]) -> None:
+        self._live: defaultdict[tuple[str, object], list[Outline]] = defaultdict(list)
+        for one in (one for one in outlines if not one.entry.operation.deprecated):
+            for key in (
+                ("path", _shape(one.entry.path)),
+                ("id", one.entry.operation.operationId),
+                ("route", _route(one)),
+            ):
+                self._live[key].append(one)
+
+    def of(self, outline: Outline) -> Outline | None:
+        """The one live skill whose path or id the advice names; with no advice, the same route's other version."""
+        if not outline.entry.operation.deprecated:
+            return None
+        advice = _advice(outline)
+        found = self._named_in(advice) if advice else self._live["route", _route(outline)]
+        if len(found) != 1 or not advice:
+            methods = re.findall(r"\b(GET|POST|PUT|PATCH|DELETE)\b", advice) or [outline.entry.method]
+            found = [one for one in found if one.entry.method in methods]
+        return found[0] if len(found) == 1 else None
+
+    def _named_in(self, advice: str) -> list[Outline]:
+        paths = [("path", _shape(path)) for path in re.findall(r"(?<![\w/])/[\w{}/.:-]*[\w}]", advice)]
+        identifiers = [("id", name) for name in re.findall(r"\b\w+(?:[A-Z_./-]\w+)+", advice)]
+        return list({one.name: one for key in (*paths, *identifiers) for one in self._live[key]}.values())
 
 
 def _advice(outline: Outline) -> str:

@@ -99,5 +99,5 @@ def _on_success(outline: Outline) -> list[str]:
     return [text for text in texts if len(text) <= _MAX_REPLY and first_section(text)]
 
 
-def _news(text: str, summary: str) -> set[str]:
+def _news(text: str, summary: str) -> frozenset[str]:
     return terms_of(text) - terms_of(summary) - EMPTY_WORDS - _OF_ANY_REPLY

@@ -169,6 +169,7 @@ def _opens_with_verb(text: str) -> bool:
     return bool(is_known or third_person or (is_command(words) and words[0] not in _NOT_VERBS))
 
 
-def terms_of(text: str) -> set[str]:
+@cache
+def terms_of(text: str) -> frozenset[str]:
     words = {as_verb(found) or singular(found) for found in split(text)} - ARTICLES - PREPOSITIONS
-    return words | set(CJK.findall(text))
+    return frozenset((*words, *CJK.findall(text)))

@@ -26,6 +26,7 @@ class _Profile:
         self.outline, words = outline, outline.identity.id.split("_")
         verb = "delete" if head_noun(words) in _SYNONYMS["delete"] else words[0]
         self.actions = {action for action, verbs in _SYNONYMS.items() if verb in verbs}
+        self.action = re.sub("_via_(body|query)$", "", outline.identity.id)  # the same under any HTTP method
         self.noun = head_noun(words[1:])
         self.words = {singular(word) for word in words[1:]} - PREPOSITIONS - ARTICLES
         self.path = path_pattern(segments(outline.entry))
@@ -41,10 +42,6 @@ class _Profile:
         return self.noun == other.noun or (
             self.owner == other.owner and "delete" in self.actions and "{}" not in (*self.path[-1:], *other.path[-1:])
         )
-
-    def is_same_action(self, other: "_Profile") -> bool:
-        """Whether the other is this skill, or this skill under another HTTP method."""
-        return len({re.sub("_via_(body|query)$", "", one.outline.identity.id) for one in (self, other)}) == 1
 
     def likeness(self, other: "_Profile") -> float:
         shared = len(self.words & other.words) / len(self.words | other.words or {""})
@@ -70,7 +67,7 @@ def find_neighbours(outlines: Sequence[Outline]) -> dict[str, list[Outline]]:
     found = {}
     for profile in profiles:
         near = {other.outline.name: other for key in profile.keys for other in groups[key][:_MAX_COMPARED]}
-        scores = {name: profile.likeness(other) for name, other in near.items() if not profile.is_same_action(other)}
+        scores = {name: profile.likeness(other) for name, other in near.items() if other.action != profile.action}
         ranked = zip(sorted(scores, key=lambda name: (-scores[name], name)), _MIN_LIKENESS, strict=False)
         found[profile.outline.name] = [near[name].outline for name, least in ranked if scores[name] >= least]
     return found

@@ -79,6 +79,7 @@ _INCIDENTAL = re.compile(
 )
 
 
+@cache
 def is_warning(sentence: str) -> bool:
     return bool(_WARNING.search(sentence))
 
@@ -128,18 +129,23 @@ def searchable_sentences(description: str | None) -> tuple[str, ...]:
     for text in map(direct, sentences(description)[:4]):
         if text.endswith((":", "：")) or text.startswith("Prerequisite"):
             break
-        is_irrelevant = any(pattern.search(text) for pattern in (HTTP, METHOD, _POINTS_AWAY, _HANDLED, _INCIDENTAL))
-        is_dropped = not _is_whole(text) or is_irrelevant or (is_dropped and bool(REFERS_BACK.match(text)))
+        is_dropped = not _is_whole(text) or _is_irrelevant(text) or (is_dropped and bool(REFERS_BACK.match(text)))
         kept += [] if is_dropped else [text]
     return tuple(kept)
+
+
+@cache
+def _is_irrelevant(sentence: str) -> bool:
+    return any(pattern.search(sentence) for pattern in (_INCIDENTAL, HTTP, METHOD, _POINTS_AWAY, _HANDLED))
 
 
 def _is_whole(sentence: str) -> bool:
     return len(split(sentence)) > 2 and " " in sentence or len(CJK.findall(sentence)) > 4
 
 
+@cache
 def _is_noise(sentence: str) -> bool:
-    patterns = (HTTP, _POINTS_AWAY, _HANDLED, SALES_TALK, _FRAGMENT)
+    patterns = (_HANDLED, _POINTS_AWAY, HTTP, SALES_TALK, _FRAGMENT)
     return not _is_whole(sentence) or any(one.search(sentence) for one in patterns) or says_deprecated(sentence)
 
 
@@ -150,6 +156,7 @@ def _is_aside(sentence: str) -> bool:
     return bool(METHOD.search(sentence) or (_OF_THE_VENDOR.search(sentence) and not is_warning(sentence)))
 
 
+@cache
 def _tidied(sentence: str) -> str:
     text = _LEFT_OVER.sub("", _REFERENCE_LINK.sub(r"\1", sentence))
     if text.count('"') == 1 or (text.count('"') == 2 and text[0] == text[-1] == '"'):
