@@ -7,7 +7,7 @@ import os
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -135,7 +135,7 @@ class Generation:
         hashes = {name: file_hash(files[name]) for name in sorted(files)}
         manifest = Manifest(
             version=self._distribution_version(hashes, changes),
-            tools={name: version(name) for name in ("openapi-skillgen", "datamodel-code-generator", "ruff")},
+            tools=_tool_versions(),
             options=self.options,
             overrides=self.stored_overrides.fingerprint(),
             drafts=stored.fingerprint(),
@@ -202,6 +202,11 @@ class Generation:
         before = read_contracts(self.package, damaged, None if "source.json" in damaged else planned, same)
         others = replace(plan, skills=[skill for skill in plan.skills if skill.id not in same])
         return compare(before, contracts_of(others), self.naming.excluded) if before else []
+
+
+@lru_cache
+def _tool_versions() -> dict[str, str]:
+    return {name: version(name) for name in ("openapi-skillgen", "datamodel-code-generator", "ruff")}
 
 
 def by_ids(plan: Plan, drafts: Drafts) -> Drafts:
