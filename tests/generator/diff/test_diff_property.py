@@ -9,11 +9,11 @@ import os
 import random
 import re
 from collections import Counter, defaultdict
+from unittest import mock
 
 import pytest
 
-from skillgen.pipeline.generate import plan_pair
-from skillgen.support.diagnostics import Diagnostics
+from skillgen.tools import comparing
 from skillgen_runtime.schema import Definitions, children, compile_schema, types_in
 from support import STRING, cli, document, obj, operation, parameter, ref, write
 
@@ -240,9 +240,11 @@ def play(seed, folder):
     before, after = ({key: pair[side] for key, pair in pairs.items()} for side in (0, 1))
     files = [str(write(folder / f"{name}.json", assemble(each))) for name, each in (("old", before), ("new", after))]
     changes = defaultdict(list)
-    for change in json.loads(cli("diff", *files, "--json").stdout):
+    with mock.patch.object(comparing, "changes_between", wraps=comparing.changes_between) as compared:
+        reply = cli("diff", *files, "--json")
+    for change in json.loads(reply.stdout):
         changes[change["operation"].removeprefix("POST /")].append(change)
-    old, new = (planned.plan for planned in plan_pair(*files, report=Diagnostics()))
+    old, new = (planned.plan for planned in compared.call_args.args[:2])  # planning again takes seconds
     schemas = [
         {one.path[1:]: Definitions(plan.inputs).attach(one.request.schema) for one in plan.skills}
         for plan in (old, new)
