@@ -42,7 +42,7 @@ def render_package(
     render = partial(render_classes, models, cache.find(_FIELD_SOURCES) or {})
     is_small = len(modules) < MIN_BATCH and not cache.is_on  # starting ruff is then most of its work, so it starts once
     with in_background([render], len(fresh)) as (rendered,):
-        texts = _package_files(plan, source)
+        texts = _package_files(plan, source, cache, skill_keys)
         files = {} if is_small else formatted(texts)
         sources, field_sources = rendered()
     cache.keep(_FIELD_SOURCES, field_sources)
@@ -66,7 +66,9 @@ def render_package(
     return files
 
 
-def _package_files(plan: Plan, source: Mapping[str, Any]) -> dict[str, str]:
+def _package_files(
+    plan: Plan, source: Mapping[str, Any], cache: BuildCache, skill_keys: Mapping[str, str]
+) -> dict[str, str]:
     """The files that belong to no single skill or model."""
     namespaces = defaultdict(list)
     for skill in plan.skills:
@@ -77,7 +79,7 @@ def _package_files(plan: Plan, source: Mapping[str, Any]) -> dict[str, str]:
         "__init__.py": fill("__init__.py", plan=plan),
         "_api.py": fill("_api.py", plan=plan, shared=shared_by(plan), variables=list(server_variables(plan))),
         "README.md": fill("README.md", plan=plan, namespaces=namespaces, settings=settings_of(plan), live=live),
-        **render_tests(plan, source, live),
+        **render_tests(plan, source, live, cache, skill_keys),
         "catalog.json": as_json(catalog_of(plan)),
         "routing.json": as_json(routing_of(plan)),
         "evals/starter.jsonl": _cases([*(case for skill in plan.skills for case in skill.cases), *plan.unservable]),

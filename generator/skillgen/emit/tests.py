@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from skillgen.emit.literals import Code, call, literal
 from skillgen.emit.templates import fill
 from skillgen.plan.model import Plan, SkillPlan
+from skillgen.support.build_cache import BuildCache
 from skillgen_runtime.common import jsonio
 from skillgen_runtime.contract.document.encoder import Pairs, Segments, expected_request
 from skillgen_runtime.contract.document.reader import Json, Operation, Source
@@ -40,15 +41,27 @@ class SkillTests(NamedTuple):
     searches: list[Code]
 
 
-def render_tests(plan: Plan, source: Mapping[str, Any], live: str) -> dict[str, str]:
+def render_tests(
+    plan: Plan, source: Mapping[str, Any], live: str, cache: BuildCache, skill_keys: Mapping[str, str]
+) -> dict[str, str]:
     """pytest wants the names of test files to differ between packages, so each has the package's name."""
     document, sampler = Source(dict(source)), Sampler(Definitions(plan.inputs))
     drafted, namespaces = defaultdict(list), defaultdict(list)
     for case in (case for skill in plan.skills for case in skill.drafted_cases if case["skill"]):
         drafted[case["skill"]].append(case)
-    for skill in plan.skills:
+    shared = cache.key({**source, "paths": None}, plan.inputs)  # all that a path or a pin can refer to
+
+    def key(skill: SkillPlan) -> str:
+        item = source["paths"][skill.operation.partition(" ")[2]]
+        return cache.key("tests", skill_keys[skill.id], drafted.get(skill.name, []), item, shared)
+
+    def tests_of(skill: SkillPlan) -> SkillTests:
         test = _call_test(skill, document, sampler) if skill.examples[0].http_status else None
-        namespaces[skill.namespace].append(SkillTests(skill.name, test, _searches(skill, drafted.get(skill.name, []))))
+        return SkillTests(skill.name, test, _searches(skill, drafted.get(skill.name, [])))
+
+    written = cache.each(plan.skills, key, lambda fresh: list(map(tests_of, fresh)))
+    for skill, tests in zip(plan.skills, written, strict=True):
+        namespaces[skill.namespace].append(tests)
     files = {f"tests/test_{plan.name}__{key}_calls.py": fill("calls.py", tests=own) for key, own in namespaces.items()}
     return files | {f"tests/test_{plan.name}_skills.py": fill("tests.py", plan=plan, drafted=bool(drafted), live=live)}
 
