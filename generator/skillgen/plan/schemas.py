@@ -22,6 +22,7 @@ _RESERVED = wordset("input output field any literal decimal rootmodel none true 
 _RESERVED |= {*map(str.lower, RUNTIME_NAMES)}
 _MAX_MERGED = 6  # references expanded inside one another; past it they stay references, so no schema blows up
 _MAX_INLINED_ENUM = 40
+_COMBINING = wordset("$ref allOf anyOf oneOf")
 # A default of "now", as it stood when the document was written out.
 _MOMENT = re.compile(r"20\d\d-\d\d-\d\d[T ]\d\d:\d\d:\d\d\.(?!0+(?!\d)|9+(?!\d))\d+(Z|[+-][\d:]+)?")
 
@@ -84,6 +85,8 @@ class SchemaView:
 
     def flat(self, schema: Any) -> Schema:
         """The top level of a source schema, looking through a nullable wrapper."""
+        if isinstance(schema, dict) and _COMBINING.isdisjoint(schema):
+            return schema
         return flatten(without_null(flatten(schema, self._source)), self._source)
 
     def visible(self, flat: Schema) -> Schema:

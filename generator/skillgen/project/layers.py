@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from skillgen.project.overrides import FILE_NAME, ArgumentOverride, Overrides, SkillOverride
+from skillgen.project.overrides import FILE_NAME, NO_SKILL_OVERRIDE, ArgumentOverride, Overrides, SkillOverride
 from skillgen_runtime.common.pointers import pointer
 
 _ADDING_LISTS = ("mask", "unmask", "waive")
@@ -25,8 +25,8 @@ def rule_layer(overrides: Overrides, index: int) -> Layer:
 
 def merged(layers: Sequence[Layer]) -> SkillOverride:
     """A later value replaces an earlier one. Mappings merge key by key, and `mask`, `unmask` and `waive` add up."""
-    if len(layers) == 1:
-        return layers[0].values
+    if len(layers) <= 1:
+        return layers[0].values if layers else NO_SKILL_OVERRIDE
     found: dict[str, Any] = {}
     for layer in layers:
         for key, value in _given(layer.values).items():

@@ -4,8 +4,11 @@ Schemas stay outside those objects, which would round their 64-bit bounds: each 
 """
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import takewhile
 from typing import Any, cast
 from urllib.parse import unquote, urljoin
 
@@ -68,6 +71,17 @@ class Document:
 
     def schema(self, reference: object) -> Any:
         return self.inline[reference.ref] if isinstance(reference, Reference) else {}
+
+    def entries_under(self, path: str) -> Iterator[OperationEntry]:
+        """The operations whose paths start with this text."""
+        ordered = self._by_path
+        start = bisect_left(ordered, path, key=lambda entry: entry.path)
+        following = (ordered[index] for index in range(start, len(ordered)))
+        return takewhile(lambda entry: entry.path.startswith(path), following)
+
+    @cached_property
+    def _by_path(self) -> list[OperationEntry]:
+        return sorted(self.entries, key=lambda entry: entry.path)
 
 
 def normalise(source: Json, name: str, fetched_from: str | None, report: Diagnostics) -> Document:

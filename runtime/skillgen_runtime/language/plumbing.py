@@ -1,6 +1,7 @@
 """What APIs call their plumbing: parameters that serve the protocol, and say nothing of what a user wants."""
 
 import re
+from functools import lru_cache
 from typing import Literal
 
 from skillgen_runtime.language.words import split
@@ -43,6 +44,7 @@ _IN_PATHS: dict[Kind, str] = {
 }
 
 
+@lru_cache(maxsize=4096)
 def plumbing_kind(location: str, name: str) -> Kind | None:
     """The kind of plumbing that a parameter of this name may be. Its schema and description decide whether it is."""
     words = split(name)

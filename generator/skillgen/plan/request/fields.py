@@ -91,7 +91,7 @@ class BodyFields:
     def _is_in_reply(self) -> bool:
         """Whether the body is the whole record, as this operation or a read of the same path returns it."""
         own, path = _components(self._schema), self._entry.path.rstrip("/")
-        near = (one for one in self._document.entries if own and one.path.startswith(path))
+        near = self._document.entries_under(path) if own else ()
         replies = (reply for one in near for reply in (one.operation.responses or {}).values())
         return any(own & _components(schema) for reply in replies for schema in self._schemas(reply))
 
