@@ -18,6 +18,7 @@ _LINE_OPENERS = f"{_OPENERS}|The|An?|Use|Note|Returns?|Only|Must|Can|For|To|All|
 _MARKUP = [
     (marks, re.compile(pattern, re.DOTALL | re.MULTILINE | re.IGNORECASE), replacement)
     for marks, pattern, replacement in (
+        ("<", r"(?<=\w )<(\w+ ?/?)>(?= (tags?|elements?)\b(?!.*</\1>))", r"&lt;\1&gt;"),  # "with a <br/> tag"
         ("<", r"<(?!hr |br )((\w+)(?: \w+){1,3})>(?!.*</\2>)", r"&lt;\1&gt;"),  # a placeholder, such as <Table code>
         # A short line before a capital was ended on purpose, and not wrapped.
         ("\n", rf"^(?![^\n]*\b(?:{_UNFINISHED}) *$)([^\n]{{1,55}}[a-z]) *\n(?= *(?-i:[A-Z][a-z]+ [a-z\d]))", r"\1\n\n"),
@@ -36,7 +37,8 @@ _MARKUP = [
 ]
 _SENTENCE_END = re.compile(
     r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\b(?:vs|ex|eg|ie)\.)(?<!\bincl\.)\s+(?=[^a-z])|(?<=[。！？])|(?<=[!?])\."
-    rf"|(?<=[a-z]{{2}}\.)(?=(?:{_LINE_OPENERS}) [a-z])|(?<=[a-z]{{3}}) (?=(?:{_OPENERS}) [a-z])"  # a lost line break
+    rf"|(?<=[a-z]{{2}}\.)(?=(?:{_LINE_OPENERS}) [a-z])"  # a lost line break
+    rf"|(?<=[a-z]{{3}})(?<!\b(?:for|the|and|are))(?<!\b(?:from|with|your)) (?=(?:{_OPENERS}) [a-z])"
 )
 
 _POINTS_AWAY = re.compile(r"(Learn|Read) more|For (more )?(information|details)|See (also|here|the .*(doc|guide))")

@@ -23,6 +23,10 @@ CASES = {
     "POST /lanterns/state": ("enable_or_disable_lantern", operation(None, summary="Enable/disable a lantern")),
     "GET /berths/candelete": ("check_berths_can_delete", operation("Berths_CanDelete")),
     "GET /tugs/is-free": ("check_tug_is_free", operation(None)),
+    "POST /passes/void": ("revoke_pass", operation("getPassRevocation", summary="Revoke a pass")),
+    "POST /crew/provokelogin": ("provoke_login", operation("provokeLogin")),
+    "POST /maps/{id}": ("update_map_or_create_copy", operation(None, summary="Updates the map or creates a copy")),
+    "GET /{islandName}": ("get_island", operation(None)),
     # Summaries
     "GET /crates/status/new": ("list_crates_marked_as_new", operation(None, summary="List crates marked as new")),
     "GET /charts/deleted": ("list_deleted_charts", operation("listDeleted")),
@@ -61,3 +65,9 @@ def names(tmp_path_factory):
 
 def test_the_best_formed_name_is_chosen(names):
     assert names == {key: name for key, (name, _) in CASES.items()}
+
+
+def test_an_ending_that_most_ids_share_is_left_out(tmp_path):
+    things = ("sails", "ropes", "nets", "buoys")
+    paths = {f"/{thing}": {"get": operation(f"list {thing} id")} for thing in things}
+    assert set(listing(generate(document(paths), tmp_path))) == {f"list_{thing}" for thing in things}

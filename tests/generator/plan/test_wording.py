@@ -97,10 +97,10 @@ def test_not_found_names_the_resource(named, name, code):
 
 @pytest.fixture(scope="module")
 def lamps(tmp_path_factory):
-    lamp, identifier = obj(id=STRING, name=STRING, hue=STRING), parameter("id", "path")
+    lamp, identifier = obj(id=STRING, name=STRING, color=STRING), parameter("id", "path")
     page = obj(total=INTEGER, lamps={"type": "array", "items": lamp})
-    filters = [parameter(name) for name in ("name", "hue", "skip")]
-    fields = obj(name=STRING | {"description": "The name."}, hue=STRING | {"description": "colour of its light"})
+    filters = [parameter(name) for name in ("name", "color", "skip")]
+    fields = obj(name=STRING | {"description": "The name."}, color=STRING | {"description": "colour of its light"})
     paths = {
         "/lamps": {"get": operation("listLamps", *filters, summary="List lamps", reply=page)},
         "/lamps/{id}": {
@@ -115,13 +115,13 @@ def lamps(tmp_path_factory):
 
 def test_a_description_says_what_comes_back_and_which_neighbour_to_use(lamps):
     assert lamps["list_lamps"]["description"] == (
-        "List lamps. Each item has the fields id, name and hue. Use when you need to find them by name or hue. "
+        "List lamps. Each item has the fields id, name and color. Use when you need to find them by name or color. "
         "Not for a single lamp (use get_lamp)."
     )
     assert lamps["get_lamp"]["description"] == (
-        "Get lamp. Returns fields such as name and hue. Not for listing lamps (use list_lamps)."
+        "Get lamp. Returns fields such as name and color. Not for listing lamps (use list_lamps)."
     )
-    assert lamps["update_lamp"]["description"] == "Updates a lamp. Use when the user wants to change the name or hue."
+    assert lamps["update_lamp"]["description"] == "Updates a lamp. Use when the user wants to change the name or color."
 
 
 def test_a_skill_is_not_said_to_be_unfit_for_what_it_does(lamps):
@@ -132,11 +132,11 @@ def test_an_argument_with_nothing_to_say_has_no_description(lamps):
     def descriptions(name):
         return {key: found.get("description") for key, found in lamps[name]["input_schema"]["properties"].items()}
 
-    assert descriptions("list_lamps") == {"name": None, "hue": None, "skip": "How many results to skip."}
+    assert descriptions("list_lamps") == {"name": None, "color": None, "skip": "How many results to skip."}
     assert descriptions("update_lamp") == {
         "id": "The lamp's id. Get it from list_lamps.",
         "name": None,
-        "hue": "Colour of its light.",
+        "color": "Colour of its light.",
     }
 
 
@@ -167,6 +167,9 @@ def harbour(tmp_path_factory):
     fields = obj(
         motto=STRING | {"description": "Words on the flag\nMaximum of 256 characters."},
         mark=STRING | {"description": "Written as <Table code> and a number, issued by the\nHarbour office."},
+        title=STRING,
+        notes=STRING,
+        modified_date=STRING,
         limit=INTEGER,
         orderby=STRING,
         created=STRING,
@@ -228,7 +231,7 @@ def test_an_unknown_thing_is_plainly_not_found(harbour):
 
 
 def test_paging_and_timestamps_are_not_said_to_be_editable(harbour):
-    assert listing(harbour)["update_flag"]["description"].endswith("change the mark or motto.")
+    assert listing(harbour)["update_flag"]["description"].endswith("change fields such as title or notes.")
 
 
 def test_line_breaks_and_placeholders_keep_their_meaning(harbour):

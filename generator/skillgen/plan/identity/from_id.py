@@ -153,7 +153,10 @@ def _verb_position(entry: OperationEntry, words: list[str], start: int) -> int |
     closing = VERBS if words[0] in VERBS - {"post"} else VERBS | OTHER_VERBS  # in setScan, a scan is a thing
     if not reads and words[-1:] == split(last_segment(entry)) and words[-1] in closing and not in_summary:
         return len(words) - 1
-    leading = [start] if start in possible and (start or words[0] in VERBS or not (sure or in_summary)) else []
+    has_rival = bool(in_summary) or any(
+        words[index] not in ("login", "logout") for index in sure
+    )  # those are nouns too
+    leading = [start] if start in possible and (start or words[0] in VERBS or not has_rival) else []
     usual = [index for index in (len(words) - 1, 1) if index in possible]
     found = [*leading, *in_summary, *(index for index in sure if index >= start), *sure]
     grouped = (

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import dropwhile, pairwise, takewhile
 
-from skillgen.plan.identity.names import EXTENSION, READ_METHODS, last_segment, segments
+from skillgen.plan.identity.names import EXTENSION, READ_METHODS, bare_path, last_segment, segments
 from skillgen.plan.identity.verbs import (
     ACTION_VERBS,
     CATCH_ALL_GROUPS,
@@ -107,7 +107,8 @@ def name_from_path(entry: OperationEntry) -> list[str]:
         if entry.method == "POST":
             verb = _posting_verb(entry, tail)
         words = [*words[:-1], singular(words[-1])] if words and verb == "create" else words
-    return [verb, *(words or split(entry.path.partition("#")[2] or entry.path) or ["root"])]
+    named = split(entry.path.partition("#")[2] or re.sub(r"(?<=[a-z])_?(Id|Name|_id|_name)\}", "}", bare_path(entry)))
+    return [verb, *(words or named or ["root"])]
 
 
 def _named_action(entry: OperationEntry) -> list[str]:

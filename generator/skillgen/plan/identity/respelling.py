@@ -1,6 +1,7 @@
 """An operation's id, path and summary with their words set apart, and without what is no part of a name."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
@@ -15,6 +16,7 @@ from skillgen.spec.normalise import OperationEntry
 from skillgen.support.prose import opening
 from skillgen_runtime.language.words import singular, split, wordset
 
+_MIN_SHARED = 4
 _LONG_WORD = re.compile(r"[A-Za-z][a-z]{4,39}")
 _PLACEHOLDER = re.compile(r"(\{[^{}]*\})")
 # A letter that belongs to the next word, as in mRNA, GZip and e-mail.
@@ -72,16 +74,30 @@ def respell(entries: Sequence[OperationEntry]) -> list[OperationEntry]:
     def spaced(text: str) -> str:
         return _LONG_WORD.sub(lambda found: apart(found[0]), _with_initials(text))
 
+    ids = [spaced(_METHOD_SUFFIX.sub("_", bare_id(entry))) for entry in entries]
     respelled = []
-    for entry in entries:
+    for entry, operation_id in zip(entries, _without_shared_ending(ids, entries), strict=True):
         texts = {
-            "operationId": spaced(_METHOD_SUFFIX.sub("_", bare_id(entry))),
+            "operationId": operation_id,
             "summary": _plain(entry.operation.summary, entry),
             "description": _plain(entry.operation.description, entry),
         }
         path = "".join(part if "{" in part else spaced(part) for part in _PLACEHOLDER.split(entry.path))
         respelled.append(replace(entry, path=path, operation=entry.operation.model_copy(update=texts)))
     return respelled
+
+
+def _without_shared_ending(ids: list[str], entries: Sequence[OperationEntry]) -> list[str]:
+    """The ids without a last word that most of them have, though their paths and summaries do not."""
+    endings = Counter[str]()
+    for words, entry in zip(map(split, ids), entries, strict=True):
+        is_telling = len(words) < 2 or "by" in words or is_verb(words[-1]) or words[-1] == entry.method.lower()
+        if not is_telling and words[-1][:4] not in f"{entry.path} {stated(entry)}".lower():
+            endings[words[-1]] += 1
+    for word, count in endings.most_common(1):
+        if count >= _MIN_SHARED and count > len(ids) / 2:
+            return [re.sub(rf"(?i)[\W_]*{word}\W*$", "", text) if split(text)[-1:] == [word] else text for text in ids]
+    return ids
 
 
 def _with_initials(text: str) -> str:

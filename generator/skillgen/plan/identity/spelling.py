@@ -5,7 +5,7 @@ from collections.abc import Callable
 from itertools import pairwise
 
 from skillgen.plan.identity.from_id import name_from_id, name_from_id_nouns
-from skillgen.plan.identity.from_path import name_from_path
+from skillgen.plan.identity.from_path import name_from_path, path_words
 from skillgen.plan.identity.from_summary import name_from_sentence
 from skillgen.plan.identity.names import READ_METHODS
 from skillgen.plan.identity.reply_counts import returns_many
@@ -17,6 +17,7 @@ from skillgen.plan.identity.verbs import (
     GETTING,
     OTHER_VERBS,
     creates,
+    is_preflight,
     stated,
     summary_verb,
     told_verb,
@@ -30,6 +31,8 @@ _FROM_ID, _FROM_SUMMARY, _FROM_ID_NOUNS, _FROM_PATH, _FROM_DESCRIPTION = 0, 3, 7
 _SERIOUS, _DOUBTFUL, _REPETITION, _SLIGHT = 12, 6, 4, 3
 _EASY_LENGTH = 6
 _NEED_NO_NOUN = wordset("ping login logout")
+_REMOVING = wordset("delete remove revoke destroy erase purge terminate")
+_HARMLESS = READ_VERBS | GETTING | {"create", "add", "submit"}
 _STRAY = (VERBS | OTHER_VERBS) - wordset("list set search flag scan split print forward estimate pay")
 _NOT_IN_NAMES = (CLAUSE_WORDS - {"and", "or", "is", "associated", "matching", "based"}) | wordset("than you we be nbsp")
 _NO_THING = PREPOSITIONS | wordset(
@@ -55,6 +58,8 @@ def spell_all(document: Document) -> dict[str, list[str]]:
 
 
 def _best(entry: OperationEntry, *, many: bool | None, id_cost: int, summary_cost: int) -> list[str]:
+    if is_preflight(entry):
+        return ["get", "allowed", "methods", "for", *(path_words(entry) or ["root"])]
     from_id = name_from_id(entry)
     best: tuple[float, list[str]] = (float("inf"), [])
     sources: list[tuple[int, Callable[[], list[str]]]] = [
@@ -116,6 +121,8 @@ def _has_stray_verb(entry: OperationEntry, words: list[str]) -> bool:
 def _verb_fault(entry: OperationEntry, verb: str, own_words: set[str]) -> int:
     """What a verb costs that comes from the method alone, and more if the operation states another."""
     said = told_verb(entry)
+    if said in _REMOVING and verb in _HARMLESS and entry.operation.summary and said == summary_verb(entry):
+        return _SERIOUS
     if entry.method in READ_METHODS:
         is_contradicted = (
             (said in VERBS or said == summary_verb(entry))

@@ -37,6 +37,9 @@ def tidy(entry: OperationEntry, words: list[str], *, many: bool | None) -> list[
     rest = ["by" if word == "using" else word for word in rest if word not in FILLERS and not VERSION.fullmatch(word)]
     rest = _with_letters_joined(entry, rest)
     verb, rest = _with_one_verb(entry, verb, rest)
+    if "or" in rest[:-2] and entry.method not in READ_METHODS:  # "updates an app or creates a version"
+        at = rest.index("or") + 1
+        rest[at] = singular(rest[at]) if singular(rest[at]) in VERBS - _SELDOM_VERBS else rest[at]
     if len(rest) > 1 and rest[-1] == "json" and rest[-2] not in PREPOSITIONS and entry.path.endswith(".json"):
         rest.pop()
     if verb == "list" and len(rest) > 1 and rest[-1] == "index" and "index" not in entry.path:

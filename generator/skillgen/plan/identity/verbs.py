@@ -32,7 +32,8 @@ OTHER_VERBS = wordset(
     "transform categorize determine propose refuse resubscribe reschedule enrich geocode anonymize tokenize optimize "
     "normalize annotate combine compose deliver distribute embed enqueue dequeue ingest introduce reassess reconcile "
     "recommend restrict retract unhide unmark unset unfreeze unfavorite unlike unpair unmount unload unblacklist "
-    "acquire adopt assess examine explain locate reinstall relaunch reconnect recreate reissue speak decide begin"
+    "acquire adopt assess examine explain locate reinstall relaunch reconnect recreate reissue speak decide begin "
+    "provoke"
 )
 # Verbs where they open a phrase, and often nouns elsewhere.
 ACTION_VERBS = wordset(
@@ -69,6 +70,7 @@ _NOT_VERBS = PREPOSITIONS | wordset(
 _PARTICLES = frozenset(verb.partition("_")[2] for verb in PHRASAL_VERBS)
 _DETERMINERS = wordset("a an the all your one this")
 _CLAUSE_BREAK = re.compile(r" [-–|] |[,:] ")
+_PREFLIGHT = re.compile(r"(?i)\b(cors|pre-?flight|cross.origin)\b")
 _SAYS_LIST = re.compile(r"(?i)lists? |\w+ (an? |the )?(\w+ )?(list|array|collection) of ")
 
 
@@ -94,6 +96,11 @@ def without_participle(words: list[str]) -> list[str]:
 
 def stated(entry: OperationEntry) -> str:
     return entry.operation.summary or entry.operation.description or ""
+
+
+def is_preflight(entry: OperationEntry) -> bool:
+    """Whether this is an OPTIONS request that the document gives no job of its own."""
+    return entry.method == "OPTIONS" and (not summary_verb(entry) or bool(_PREFLIGHT.search(stated(entry))))
 
 
 def says_list(entry: OperationEntry) -> bool:

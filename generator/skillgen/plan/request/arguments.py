@@ -49,7 +49,7 @@ from skillgen_runtime.schema.flatten import NOTES
 _KEY_DESCRIPTION = "Leave this out: the host sends a key that makes a repeat safe."
 _PORTABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}")
 _SYMBOLS = {"<=": "_lte", ">=": "_gte", "!=": "_ne", "<": "_lt", ">": "_gt", "+": "plus_", "ß": "ss"}
-_MAX_TEXT, _MAX_ENUM_TEXT = 300, 900
+MAX_OPENING, MAX_CHOICE_OPENING = 300, 900  # of an argument's text
 _LISTS_VALUES = re.compile(r"(?i)\b(allowed|available|valid|possible|supported|accepted) (values|options)\b|\bone of\b")
 _SAMPLE_KEY, _MIN_KEY_LENGTH = "0123abcd-4567-4def-89ab-0123456789ab", 20
 _NOT_FLAT = {"maxProperties", "discriminator", "patternProperties", "propertyNames", "enum", "const"}
@@ -320,7 +320,7 @@ def _property(slot: _Argument, view: SchemaView) -> Schema:
     return marked
 
 
-def _summary(slot: _Argument, view: SchemaView, limit: int = _MAX_TEXT) -> str:
+def _summary(slot: _Argument, view: SchemaView, limit: int = MAX_OPENING) -> str:
     return brief(slot.description, limit) or brief(view.flat(slot.schema).get("description"), limit)
 
 
@@ -329,7 +329,7 @@ def _with_meanings(summary: str, slot: _Argument, view: SchemaView) -> str:
     flat = view.flat(slot.schema)
     lists_values = _LISTS_VALUES.search(slot.description or flat.get("description", ""))
     if summary and (lists_values or "enum" in view.flat(flat.get("items", flat))):
-        summary = _summary(slot, view, _MAX_ENUM_TEXT)
+        summary = _summary(slot, view, MAX_CHOICE_OPENING)
     return join([summary, flat.get("$comment", "")])
 
 

@@ -52,7 +52,7 @@ class Policies:
         self._document, self._naming, self._report, self._paging_rules = document, naming, report, paging_rules
         self._by_name = {one.identity.id: one for one in outlines} | {one.name: one for one in outlines}
         self._reads: defaultdict[tuple[str, ...], list[Outline]] = defaultdict(list)
-        for one in (one for one in outlines if one.effect == "read" and one.entry.method != "HEAD"):
+        for one in (one for one in outlines if one.effect == "read" and one.entry.method not in ("HEAD", "OPTIONS")):
             *parents, last = _shape(one) or ("",)
             family, dot, verb = last.rpartition(".")  # conversations.list reads what conversations.create makes
             self._reads[(*parents, family) if dot and verb in ("list", "info", "get") else _shape(one)].append(one)

@@ -9,6 +9,7 @@ from openapi_pydantic import Parameter, RequestBody
 
 from skillgen.plan.errors import identified_thing
 from skillgen.plan.model import Outline, RequestPlan
+from skillgen.plan.request.arguments import MAX_CHOICE_OPENING, MAX_OPENING
 from skillgen.plan.schemas import SchemaView
 from skillgen.plan.wording.argument_text import argument_text
 from skillgen.plan.wording.mentions import definitions, listed_values, rules_about
@@ -35,7 +36,6 @@ _USUAL_MEANINGS = {
 _EMPTY_WORDS = wordset("the a an of s object value field parameter param string property required optional enumeration")
 _LABEL = re.compile(r"(?i)^\(?(?P<word>required|optional)[.)] +(?=(?-i:[A-Z]))")
 _BROKEN = re.compile(r"(?i)\A[^.]{0,60}\b(the|of|for) (the|an)\.\Z")  # a template that was never filled in
-_OPENING_LIMITS = (900, 300)  # where planning a request cuts the text of a choice, and of any other argument
 _MAX_TERSE_TEXT = 40  # a longer text needs no help from the operation's description
 
 
@@ -82,7 +82,7 @@ def _uncut(text: str, written: str) -> str:
     """The description with all of the document's text in place of its opening. What planning added stays."""
     if not text:
         return argument_text(written)
-    for limit in _OPENING_LIMITS:
+    for limit in (MAX_CHOICE_OPENING, MAX_OPENING):
         if (opening := brief(written, limit)) and text.startswith(opening):
             return join([argument_text(written), text.removeprefix(opening).strip()])
     return text

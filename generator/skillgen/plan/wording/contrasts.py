@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from skillgen.plan.model import Outline
 from skillgen.plan.wording.headlines import GETTING, headline, terms_of
+from skillgen.plan.wording.passages import first_section
 from skillgen.plan.wording.phrases import say
 from skillgen_runtime.language import Language
 from skillgen_runtime.language.words import (
@@ -33,13 +34,17 @@ def not_for_sentence(cases: Sequence[tuple[str, str]], language: Language) -> st
 
 
 def contrast_with(outline: Outline, neighbours: Sequence[Outline], language: Language) -> str:
-    """Says what each neighbour is for. One that may do the same as this skill is only named."""
-    neighbours = [other for other in neighbours if not _is_covered(other, outline)]
-    twins = [other.name for other in neighbours if _is_twin(other, outline)]
-    phrases = {other.name: _activity(other, outline, language) for other in neighbours if other.name not in twins}
+    """Says what each neighbour is for. Of one that may do the same as this skill, that could be false."""
+    for other in neighbours:
+        is_pair = (outline.entry.method, other.entry.method) == (
+            "PUT",
+            "PATCH",
+        ) and other.entry.path == outline.entry.path
+        if is_pair and {one.identity.id.partition("_")[0] for one in (outline, other)} <= _CHANGING:
+            return say("in part", language, name=other.name)
+    neighbours = [other for other in neighbours if not (_is_covered(other, outline) or _is_twin(other, outline))]
+    phrases = {other.name: _activity(other, outline, language) for other in neighbours}
     cases = {phrase: name for name, phrase in reversed(phrases.items()) if phrase}
-    if twins and not re.search(r"_\d+$", twins[0]) and (twins[0] == neighbours[0].name or not cases):
-        return say("see also", language, name=twins[0])
     return not_for_sentence([(phrase, name) for name, phrase in phrases.items() if cases.get(phrase) == name], language)
 
 
@@ -48,22 +53,33 @@ def _is_twin(other: Outline, outline: Outline) -> bool:
     if terms_of(headline(other)) == terms_of(headline(outline)):
         return other.many == outline.many
     (verb, *nouns), (own_verb, *own_nouns) = other.identity.id.split("_"), outline.identity.id.split("_")
-    if outline.effect == "read":
+    if other.many != outline.many and outline.effect == "read":
         return False
-    if {verb, own_verb} <= _CHANGING and nouns == own_nouns:
+    if {verb, own_verb} <= _CHANGING and (nouns == own_nouns or other.entry.path == outline.entry.path):
+        return True
+    if nouns[:2] == ["or", own_verb] or own_nouns[:2] == ["or", verb]:  # create_or_update_pot, beside update_pot
         return True
     way = own_nouns[len(nouns) :]  # as in send_letter_by_reference, beside send_letter
     return verb == own_verb and own_nouns[: len(nouns)] == nouns and way[:1] in (["by"], ["via"], ["with"], ["using"])
 
 
 def _is_covered(other: Outline, outline: Outline) -> bool:
-    """Whether an argument does the neighbour's job, as `map_id` of list_spots does that of list_map_spots."""
+    """Whether this skill gives what the neighbour does, or has an argument for it, as list_spots may have `map_id`."""
     (verb, *nouns), (own_verb, *own_nouns) = other.identity.id.split("_"), outline.identity.id.split("_")
     if outline.effect == "read":
         is_same_act = other.many and outline.many and head_noun(nouns) == head_noun(own_nouns)
     else:
         is_same_act = verb == own_verb == "update" and other.entry.path.startswith(outline.entry.path)
     extra = terms_of(" ".join(nouns)) - terms_of(" ".join(own_nouns)) - _VAGUE
+    if (
+        outline.effect == "read"
+        and verb == own_verb
+        and extra
+        and other.entry.path.startswith(f"{outline.entry.path}/")
+    ):
+        opening = "".join(first_section(outline.entry.operation.description)[:1])
+        if "{" not in other.entry.path.removeprefix(outline.entry.path) and extra <= terms_of(opening):
+            return True
     options = (name for name, arg in outline.request.arguments.items() if arg.location != "path")
     return is_same_act and bool(extra) and any(extra == terms_of(name) - _VAGUE for name in options)
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from skillgen.plan.model import Outline, WordingPlan
 from skillgen.plan.wording.contrasts import contrast_with
 from skillgen.plan.wording.deprecation import deprecation_notice
-from skillgen.plan.wording.details import detail_sentences, fitting_details, stated_outcome, stated_reply
+from skillgen.plan.wording.details import detail_sentences, fitting_details, stated_reply
 from skillgen.plan.wording.fields import returns_sentence, rule_sentence, use_when_sentence
 from skillgen.plan.wording.headlines import EMPTY_WORDS, headline, opening_of, terms_of
 from skillgen.plan.wording.phrases import say
@@ -75,7 +75,7 @@ def _reply_sentence(outline: Outline, opening: str, details: str, language: Lang
     stated = "" if opening.startswith("Return") else stated_reply(outline, said)
     is_bare = terms_of(said) - EMPTY_WORDS <= terms_of(outline.name)
     if (is_bare or outline.reply.output == "Download") and language == "en":
-        return stated or fields or (stated_outcome(outline, said) if is_bare else "")
+        return stated or fields
     return fields or stated
 
 

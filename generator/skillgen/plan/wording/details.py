@@ -3,11 +3,12 @@
 import re
 from itertools import pairwise
 
+from skillgen.plan.identity.verbs import is_preflight
 from skillgen.plan.model import Outline
 from skillgen.plan.replies import responses_of
 from skillgen.plan.wording.deprecation import POINTS_TO_SUCCESSOR
 from skillgen.plan.wording.headlines import EMPTY_WORDS, terms_of
-from skillgen.plan.wording.passages import REFERS_BACK, first_section, is_rule, is_warning, warnings_in
+from skillgen.plan.wording.passages import REFERS_BACK, first_section, is_rule, is_warning, plain, warnings_in
 from skillgen.spec.normalise import OperationEntry
 from skillgen.support.prose import CJK, finish, join, sentences
 from skillgen_runtime.language.words import wordset
@@ -25,18 +26,23 @@ _REPLY = re.compile(r"(?:(?i:returns?) |(?=(?i:an?|the|list of|array of) ))(?P<w
 _CLAUSE = re.compile(
     r"\b(is|are|was|were|has|have|will|shall|contains|been|succeeded|successful\w*|[2-5]\d\d|empty|response)\b"
 )
+_GOES_ON = re.compile(r"\b(also|too|latter|former|otherwise|(this|that) case)\b")
 _MANY = re.compile(r"(?i)\b(list|array|collection|page) of\b")
 
 
 def detail_sentences(entry: OperationEntry, opening: str) -> list[str]:
     """The document's sentences that say something the opening does not, in their order; then its later warnings."""
+    if is_preflight(entry):
+        return []
     operation = entry.operation
     further = list(first_section(operation.summary))
     if len(sentences(operation.summary)) == 1:  # a title that the opening has replaced must have much to add
         further = [text for text in further if len(terms_of(text) - terms_of(opening) - EMPTY_WORDS) > 2]
         further = [text for text in further if not text.istitle() and " - " not in text]
     prose = [*further, *first_section(operation.description)]
-    late = [text for text in warnings_in(operation.description) if text not in prose][:_MAX_LATE_WARNINGS]
+    late = [text for text in warnings_in(operation.description) if plain(text) not in map(plain, prose)][
+        :_MAX_LATE_WARNINGS
+    ]
     known, news = terms_of(opening) | EMPTY_WORDS, []
     for text, following in pairwise((*prose, *late, "")):
         if operation.deprecated and (POINTS_TO_SUCCESSOR.search(text) or "deprecat" in text.lower()):
@@ -56,7 +62,7 @@ def fitting_details(details: list[str], usual: int, most: int) -> list[str]:
 
     def add(index: int, room: int) -> bool:
         needed = {index}
-        while min(needed) and REFERS_BACK.match(details[min(needed)]):
+        while min(needed) and _needs_previous(details[min(needed)]):
             needed.add(min(needed) - 1)
         fits = len(join(details[one] for one in chosen | needed)) < room
         chosen.update(needed if fits else ())
@@ -74,6 +80,10 @@ def fitting_details(details: list[str], usual: int, most: int) -> list[str]:
     return [details[index] for index in sorted(chosen)]
 
 
+def _needs_previous(sentence: str) -> bool:
+    return bool(REFERS_BACK.match(sentence) or (_GOES_ON.search(sentence) and not is_warning(sentence)))
+
+
 def stated_reply(outline: Outline, summary: str) -> str:
     """What the successful response's own description says comes back, if the summary has not said so."""
     reply = outline.reply
@@ -84,13 +94,10 @@ def stated_reply(outline: Outline, summary: str) -> str:
         return ""
     if _MANY.search(what) and reply.subject_fields and not reply.is_list:
         return ""  # the schema says otherwise, so the sentence was copied from elsewhere
+    if _MANY.search(what) and terms_of(what).isdisjoint(terms_of(f"{summary} {outline.name} {outline.entry.path}")):
+        return ""  # a list of something else, so it was copied too
+    what = re.sub(r"^(?=[Ll]ist of )[Ll]", "a l", what)
     return f"Returns {what[0].lower() + what[1:] if re.match('(An?|The|List|Array) ', what) else what}."
-
-
-def stated_outcome(outline: Outline, summary: str) -> str:
-    """What the successful response's description says has happened, for a skill of which little else is said."""
-    text = next((text for text in _on_success(outline) if len(_news(text, summary)) > 2), "")
-    return f"On success: {finish(text)}" if text and not CJK.search(text) else ""
 
 
 def _on_success(outline: Outline) -> list[str]:

@@ -9,7 +9,6 @@ from skillgen_runtime.contract.view.masking import is_secret_name
 from skillgen_runtime.language import Language
 from skillgen_runtime.language.words import (
     PREPOSITIONS,
-    VERBS,
     singular,
     split,
     wordset,
@@ -26,19 +25,26 @@ _TECHNICAL = re.compile(
     r"|code|msg|success|data|resource_type|.*_at|meta|errors?(_.*)?|warnings?|properties|attributes|body|headers?"
     r"|results?|response.*|successful|pagination|relationships|schema|took|infos?|default|entry|references"
 )
-_NOT_EDITABLE = re.compile(
-    r"dry_run|force|limit|offset|cursor|page(_size|_token)?|per_page|(order|sort)_?by|sort(_?order)?|(only_)?fields|timestamp"
-    r"|(date_|last_?)?(created|updated?|modified)(_(on|date|time))?"
+# What a user would ask to change or to find things by. Most other names mean nothing outside their own API.
+_EVERYDAY = wordset(
+    "name title subject description summary text content message comment note label tag category type status state "
+    "priority reason amount price quantity currency discount budget email phone address street city country region "
+    "location language timezone color colour username surname author owner assignee member role customer team "
+    "project milestone plan year date"
+)
+_FIXED_FIELDS = re.compile(
+    r"(?i)\b(immutable|mutable|read.only|only\b[^.]*\b(can|may) be|(cannot|can.t|not) be (chang|updat|modif|edit))"
 )
 _USUAL = wordset(
-    "q query search keyword text name title subject status state description amount total price quantity email items"
+    "q query search keyword text name title subject status state description amount total price quantity email items "
+    "code content data"
 )
-_OBSCURE = wordset("html raw can has is allow enable enabled request response subtype")
+_OBSCURE = wordset(
+    "html raw can has is allow enable enabled request response subtype created modified updated deleted locked "
+    "encoding extra extras"
+)
 _FILTERS = re.compile(r"(?i)\bfilter|^(only|limit to|restrict)|\b(return|show|list|include) only")
-_NOT_CRITERIA = wordset(
-    "filter filters filtering view where since until before after min max gt gte lt lte contains not is only "
-    "and or lat lon lng latitude longitude"
-)
+_NOT_CRITERIA = PREPOSITIONS | wordset("filter min max not is has only created updated modified new old")
 _SEARCH_TEXTS = wordset("q query search keyword")
 _QUERY_LANGUAGE = re.compile(r"(?i)\b(syntax|expression|query language|json|\w*ql|lucene|odata)\b")
 _CHANGE_VERBS = wordset("update edit modify change patch set replace")
@@ -51,13 +57,16 @@ def returns_sentence(outline: Outline, head: str, language: Language) -> str:
         return "" if head.startswith("Return") else say("returns file", language)
     given = {arg.name for arg in outline.request.arguments.values() if arg.location == "path"}
     names = [name for name in reply.subject_fields if is_sayable(name) and not name.startswith(("_", "@", "$"))]
-    telling = _prominent([name for name in names if name not in given and not _is_technical(name)])
+    kept = ("code", "data") if reply.is_list else ()  # elsewhere, these belong to a wrapper
+    telling = _prominent([name for name in names if name not in given and (name in kept or not _is_technical(name))])
     telling = [name for name in telling if not _PAGING.fullmatch("_".join(split(name))) and not _is_credential(name)]
     own = {*map(singular, split(outline.name))}
     identifiers = [name for name in names if _is_identifier(name) and {*split(name)[:-1]} <= own and name not in given]
-    shown = list(dict.fromkeys([*sorted(identifiers, key=len)[:1], *telling]))[:_MAX_FIELDS]
+    # What the skill is named for comes first, even if it is a credential.
+    purpose = [name for name in names if name not in given and split(name) == outline.identity.id.split("_")[1:]]
+    shown = list(dict.fromkeys([*purpose, *sorted(identifiers, key=len)[:1], *telling]))[:_MAX_FIELDS]
     shown = names if len(names) == 1 and _is_credential(names[0]) else shown  # it is all that the call is for
-    if set(shown) <= {"message", "status", "detail"} or len(shown) < min(2, len(names)):
+    if set(shown) <= {"message", "status", "detail", "code", "data"} or len(shown) < min(2, len(names)):
         return ""
     if len(shown) < len(names) and not (identifiers or _USUAL & {word for name in shown for word in split(name)}):
         return ""  # a few obscure fields tell nothing of the rest
@@ -98,33 +107,36 @@ def use_when_sentence(outline: Outline, language: Language) -> str:
     elif outline.effect == "write" and outline.name.partition("_")[0] in _CHANGE_VERBS:
         # Without a placeholder in the path, what is required may only say which thing is meant.
         usable = [name for name in usable if request.identifier or name not in request.wanted]
+        usable = [name for name in usable if request.arguments[name].location == "body" and not _is_technical(name)]
         kind, names = "change", [name for name in usable if _is_editable(name, outline)]
+        names = [] if _FIXED_FIELDS.search(outline.entry.operation.description or "") else names
+    names = [name for name in names if _is_everyday(name) or (kind == "filter" and name in _SEARCH_TEXTS)]
     labels = list(dict.fromkeys(_label(name, outline, language) for name in _prominent(names)))
     is_search = labels == ["keyword"] and outline.identity.id.startswith(("search", "find", "list"))
     labels = labels if len(labels) > 1 or language != "en" or is_search else []
     labels = [] if outline.entry.operation.deprecated else labels  # nothing should recommend it
-    kind += " some" if kind == "change" and len(labels) > _MAX_FIELDS else ""
+    kind += " some" if kind == "change" and len(usable) > len(labels[:_MAX_FIELDS]) else ""
     situation = say(kind, language, fields=series(labels[:_MAX_FIELDS], "or", language)) if labels else ""
     return join(
         [say("asked", language) if outline.effect == "destructive" else situation, rule_sentence(outline, language)]
     )
 
 
+def _is_everyday(name: str) -> bool:
+    words = split(name)
+    return 0 < len(words) < 3 and singular(words[-1]) in _EVERYDAY and _NOT_CRITERIA.isdisjoint(words)
+
+
 def _is_editable(name: str, outline: Outline) -> bool:
-    if outline.request.arguments[name].location != "body" or _is_technical(name):
-        return False
+    schema = outline.request.schema["properties"][name]
     is_wrapper = split(name) == outline.resource.split()
-    is_flag = outline.request.schema["properties"][name].get("type") == "boolean"  # "change the active" is no English
-    is_flag = is_flag and bool(re.search(r"^(is|has|can|allow|enable|use)_|(ed|ive|ble|ic)$", "_".join(split(name))))
-    return not (is_wrapper or is_flag or name in VERBS or _NOT_EDITABLE.fullmatch("_".join(split(name))))
+    return not (is_wrapper or schema.get("type") == "boolean" or _FIXED_FIELDS.search(schema.get("description") or ""))
 
 
 def _is_filter(name: str, outline: Outline) -> bool:
     """Whether an optional argument narrows a list: it is a field of the items, or the document says that it does."""
     schema, words = outline.request.schema["properties"][name], split(name)
     if name in outline.request.wanted or _PAGING.fullmatch("_".join(words)) or schema.get("type") == "boolean":
-        return False
-    if {*words} & (PREPOSITIONS | _NOT_CRITERIA) or len(words) > 3:
         return False
     is_field = words in map(split, outline.reply.subject_fields)
     description = schema.get("description") or ""

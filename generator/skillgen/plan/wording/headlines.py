@@ -3,6 +3,7 @@
 import re
 from functools import cache
 
+from skillgen.plan.identity.verbs import is_preflight
 from skillgen.plan.model import Outline
 from skillgen.plan.wording.passages import HTTP, METHOD, REFERS_BACK, SALES_TALK, first_section, plain
 from skillgen.support.prose import CJK, finish, says_deprecated, sentences, without_deprecated_label
@@ -18,6 +19,7 @@ from skillgen_runtime.language.words import (
 
 _MAX_HEADLINE, _MAX_OPENING = 200, 300
 _MAX_SENTENCES = 5
+_PREFLIGHT = "Send an OPTIONS request, which only asks what HTTP methods and headers are allowed."
 _NOT_VERBS = PREPOSITIONS | wordset("if when once given after before while")
 _FUNCTION_NAME = re.compile(
     r"(?!Get|Create|Update|Delete)([A-Z]\w+ ){1,3}(Get|Put|Patch)( V\d)?"
@@ -53,6 +55,8 @@ EMPTY_WORDS = GETTING | wordset(
 
 def headline(outline: Outline) -> str:
     """The summary; else the description's opening, if that says what is done; else the name, spelled out."""
+    if is_preflight(outline.entry):
+        return _PREFLIGHT
     operation = outline.entry.operation
     return _headline(
         without_deprecated_label(operation.summary), without_deprecated_label(operation.description), outline.name
@@ -63,9 +67,11 @@ def opening_of(outline: Outline) -> str:
     """What a description opens with: the document's first sentence if that makes the headline needless."""
     head = headline(outline)
     text = "".join(first_section(outline.entry.operation.description)[:1])
-    if len(text) > _MAX_OPENING or CJK.search(text) or _NOT_AN_OPENING.match(text):
+    if head == _PREFLIGHT or len(text) > _MAX_OPENING or CJK.search(text) or _NOT_AN_OPENING.match(text):
         return head
     if text.lower().startswith(head.lower().rstrip(".") + " ") and not _STATEMENT.match(text):
+        return finish(text)
+    if head.count(" ") > 2 and f", {head.lower().rstrip('.')} " in text.lower():  # "Given a key, get ..."
         return finish(text)
     verbs = {_first_word(text), _first_word(head)}
     has_same_verb = "" not in verbs and (len(verbs) == 1 or verbs <= GETTING | {"find"})

@@ -59,12 +59,12 @@ class _Profile:
 
 def find_neighbours(outlines: Sequence[Outline]) -> dict[str, list[Outline]]:
     """Each skill's neighbours, closest first. A read is only mistaken for a read, and a write for a write."""
-    profiles = [_Profile(outline) for outline in outlines]
+    profiles = [_Profile(outline) for outline in outlines if outline.entry.method != "OPTIONS"]
     groups = defaultdict(list)
     for profile in (profile for profile in profiles if not profile.outline.entry.operation.deprecated):
         for key in profile.keys:
             groups[key].append(profile)
-    found = {}
+    found: dict[str, list[Outline]] = {outline.name: [] for outline in outlines}
     for profile in profiles:
         near = {other.outline.name: other for key in profile.keys for other in groups[key][:_MAX_COMPARED]}
         scores = {name: profile.likeness(other) for name, other in near.items() if other.action != profile.action}

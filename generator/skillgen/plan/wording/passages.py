@@ -57,7 +57,10 @@ _WARNING = re.compile(
 )
 _RULE = re.compile(r"(?i)\b(must|required|requires|cannot|can.t|only|not|unless|instead|either|also|too)\b|^\W*note")
 _FIRST_HEADING = re.compile(r"\A(#{1,6} [^\n]*|<h[1-6].*?</h[1-6]>)\s*")
-_NEXT_SECTION = re.compile(r"\n *(?:#{1,6} |```|\||<h[1-6])|<h[1-6]|<table")
+_NEXT_SECTION = re.compile(
+    r"\n *(?:#{1,6} |```|\||<h[1-6])|<h[1-6]|<table"
+    r"|(?<=[.!])\n\n(?=\w[^\n.:]{0,50}\w *\n+ *[*+-] )"  # a list under a bare title
+)
 _LIST = re.compile(r":[*_ ]*\n\s*?((?: *(?:[*+-]|\d+\.) +[^\n]+(?:\n+|\Z))+)")
 _BULLET = re.compile(r"^ *(?:[*+-]|\d+\.) +", re.MULTILINE)
 _HTML_ITEM = re.compile(r"\s*<li\b[^<>]*>\s*(?:<p>)?")

@@ -45,7 +45,11 @@ _PHRASES = {
     "use when": ("Use when: {text}", "适用于：{text}", "用途：{text}"),
     "not for": ("Not for {text}", "不适用于：{text}", "対象外：{text}"),
     "instead": ("{case} (use {name})", "{case}（请用 {name}）", "{case}（{name} を使用）"),
-    "see also": ("See also {name}.", "另见 {name}。", "{name} も参照。"),
+    "in part": (
+        "To change only some fields, use {name}.",
+        "只修改部分字段时请用 {name}。",
+        "一部の項目だけを変更するには {name} を使います。",
+    ),
     "supplied": ("Get it from {names}.", "可用 {names} 查到。", "{names} で取得できます。"),
     "deprecated": ("Deprecated.", "已弃用。", "非推奨。"),
     "successor": ("Use {name} instead.", "请改用 {name}。", "代わりに {name} を使います。"),

@@ -49,7 +49,9 @@ def find_suppliers(outlines: Sequence[Outline], outputs: Mapping[str, Schema]) -
     needs = {outline.name: dict(_needs(outline)) for outline in outlines}
     suppliers: defaultdict[str, list[_Supplier]] = defaultdict(list)
     collections = {}
-    for outline in (found for found in outlines if found.effect == "read" and found.entry.method != "HEAD"):
+    for outline in (
+        found for found in outlines if found.effect == "read" and found.entry.method not in ("HEAD", "OPTIONS")
+    ):
         yielded, path = _yields(outline, outputs), path_pattern(segments(outline.entry))
         for noun, models in yielded.items():
             suppliers[noun].append(_Supplier(_score(outline), outline, models, path))
