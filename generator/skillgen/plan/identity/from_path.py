@@ -107,7 +107,8 @@ def name_from_path(entry: OperationEntry) -> list[str]:
         if entry.method == "POST":
             verb = _posting_verb(entry, tail)
         words = [*words[:-1], singular(words[-1])] if words and verb == "create" else words
-    named = split(entry.path.partition("#")[2] or re.sub(r"(?<=[a-z])_?(Id|Name|_id|_name)\}", "}", bare_path(entry)))
+    path = entry.path if "?" in entry.path else bare_path(entry)  # a query may be all that tells operations apart
+    named = split(entry.path.partition("#")[2] or re.sub(r"(?<=[a-z])_?(Id|Name|_id|_name)\}", "}", path))
     return [verb, *(words or named or ["root"])]
 
 
