@@ -42,6 +42,8 @@ _NO_SUCH = re.compile(
     r"(?i)(?:there is )?(?:no such|no|unknown|(?:could not|cannot|unable to) find(?: the| an?)?) "
     r"([a-z][a-z ]*?)(?: (?:with|by|for|named|matching|matches|exists?|found|is|was|were)\b|\.|$)"
 )
+_STATE = re.compile(r"(?i)\b(state|status|(is|was|been) already|already been|not yet|no longer|locked)\b")
+_EXISTS = re.compile(r"(?i)^(?!.*\bor\b).*\b(already (exists?|in use|taken)|exists already)\b")
 _LEAD_IN = re.compile(r"(?i)^(404\W*)?(not found\W+(?=\w))?((returned )?(if|when) )?")
 _ANY_THING = _STOCK_WORDS - {"api", "service", "server"} | wordset(
     "object item record data page result url path route endpoint id identifier name key entity element "
@@ -99,11 +101,18 @@ def plan_errors(
                 thing = missing[0] if language == "en" else ""
         elif code == "NOT_FOUND" and is_named:
             code, phrase = "_".join([*resource, code]).upper(), "not found"
-        elif code == "CONFLICT" and has_placeholder and is_named and not creates:
+        elif code == "CONFLICT" and has_placeholder and is_named and not creates and _is_about_state(meaning):
             phrase = "conflict"
         message = say(phrase, language, label=thing) if phrase and thing else None  # or the runtime's general one
+        if code == "CONFLICT" and _EXISTS.search(meaning) and not reads and entry.method != "DELETE":
+            message = say("exists", language)
         errors[status] = Failure(code, message, meaning=meaning)
     return errors
+
+
+def _is_about_state(meaning: str) -> bool:
+    """Whether a conflict may be blamed on the thing's own state. Only English can be told to say otherwise."""
+    return not (meaning and meaning.isascii()) or bool(_STATE.search(meaning))
 
 
 def identified_thing(entry: OperationEntry, resource: Sequence[str]) -> list[str]:
@@ -210,7 +219,7 @@ def _is_listed(thing: str, path: str) -> bool:
 
 def _other_missing_things(text: str, resource: Sequence[str], path: str) -> list[str]:
     """What a 404's description says is missing, unless the resource is among those things."""
-    text = _LEAD_IN.sub("", text)
+    text = re.sub(r"(?<=[a-z])(Id|ID|_id)\b", " id", _LEAD_IN.sub("", text)).replace("and/or", "or")
     found = _NO_SUCH.match(text) or _MISSING.match(text)
     if not found or resource[-1] in map(singular, split(found[1])):
         return []

@@ -21,7 +21,10 @@ _DESCRIBED_AS = {
     "page": re.compile(
         r"(?i)^(the )?((results? )?page (number|index)|(number|index) of the page)\b|\bnumber of pages to skip"
     ),
-    "offset": re.compile(r"(?i)^(the )?(number of \w+ to skip|(pagination|paging|results?) offset)\b"),
+    "offset": re.compile(
+        r"(?i)^(the )?(number of \w+ to skip|(pagination|paging|results?) offset"
+        r"|offset (in|into|of|from) (\w+ ){0,3}(results?|list))\b"
+    ),
 }
 _PAGE = rf"{names.PAGE}|skippages|(paginate|pagination|paging|(query)?options)page(number)?"
 _OFFSET = rf"{names.OFFSET}|(paginate|pagination|paging)offset|recordindex"
@@ -61,7 +64,7 @@ class PagingRules:
             return True
         arguments = self._arguments(outline)
         is_record = any(field.path == "id" for field in reply)
-        if _is_one_record(outline, reply):
+        if _is_one_record(outline, arguments, reply):
             return True
         values = [field for field in reply if not {"array", "boolean"} & {*types_in(field.schema)}]
         if is_record:  # its `next_run` or its link to a neighbour is no page
@@ -92,17 +95,19 @@ class PagingRules:
                     yield from self._fields(inner, f"{path}.{name}" if path else name, depth + 1)
 
 
-def _is_one_record(outline: Outline, reply: list[_ReplyField]) -> bool:
+def _is_one_record(outline: Outline, arguments: list[PagingField], reply: list[_ReplyField]) -> bool:
     """Whether the reply is a single thing, whose lists are its own fields and say nothing of pages."""
     if outline.reply.is_list or not outline.reply.subject_fields:
         return False
-    if any(fits(f"{names.TOTAL}|{names.PAGES}|{names.MORE}|{names.ECHOED_PAGE}", field.name) for field in reply):
+    counts = f"{names.TOTAL}|{names.PAGES}|{names.MORE}|{names.ECHOED_PAGE}"
+    # With no argument for a page, the counts belong to an envelope that the API's lists use too.
+    if _named(arguments, f"{names.SIZE}|{names.MAYBE_POSITION}") and any(fits(counts, field.name) for field in reply):
         return False
     parts = segments(outline.entry)
     if len(parts) < 2 or "{" not in parts[-1]:
         return False
     noun = "".join(map(singular, split(parts[-2])))
-    own_ids = {"id", "gid", "uuid", f"{noun}id"}
+    own_ids = {"id", "gid", "uuid", f"{noun}id", plain_name(parts[-1]).removesuffix("id") + "id"}
     is_identified = any(plain_name(name) in own_ids for name in outline.reply.subject_fields)
     return is_identified and not any(field.is_list and fits(names.ITEMS, field.name) for field in reply)
 
@@ -112,7 +117,8 @@ def _named(arguments: list[PagingField], pattern: str) -> PagingField | None:
 
 
 def _described(arguments: list[PagingField], kind: str) -> PagingField | None:
-    others = (field for field in arguments if not fits(f"{names.SIZE}|{names.POSITION}|.*prev.*", field.name))
+    known = names.BEFORE if kind == "offset" else names.POSITION  # a `marker` may be described as an offset
+    others = (field for field in arguments if not fits(f"{names.SIZE}|{known}|.*prev.*", field.name))
     found = [field for field in others if _DESCRIBED_AS[kind].search(field.schema.get("description", ""))]
     wants_number = kind != "cursor"
     return next((field for field in found if ("integer" in types_in(field.schema)) == wants_number), None)

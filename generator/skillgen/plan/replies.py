@@ -57,7 +57,7 @@ def plan_reply(entry: OperationEntry, name: str, document: Document, view: Schem
     redirects = sorted(status for status in responses if status[0] == "3")
     statuses = successes or (["default"] if "default" in responses and not redirects else [])
     chosen = {
-        status: min(_contents(responses[status], document, view), key=_preference)
+        status: _as_path_asks(min(_contents(responses[status], document, view), key=_preference), entry, document, view)
         for status in statuses
         if responses[status].content and status != "204" and entry.method != "HEAD"
     }
@@ -92,6 +92,17 @@ def plan_reply(entry: OperationEntry, name: str, document: Document, view: Schem
         headers=sorted(headers),
         secret_headers=sorted(name for name, header in headers.items() if _is_secret(name, header)),
     )
+
+
+def _as_path_asks(media: _ReplyMedia, entry: OperationEntry, document: Document, view: SchemaView) -> _ReplyMedia:
+    """A reply with fields is JSON if the path can only end in `.json`, whatever media type it is listed under."""
+    if media.form == "json" or not view.flat(media.schema).keys() & {"properties", "items"}:
+        return media
+    path = entry.path
+    for parameter in cast(list[Parameter], entry.operation.parameters):
+        if len(values := view.flat(document.schema(parameter.param_schema)).get("enum", ())) == 1:
+            path = path.replace(f"{{{parameter.name}}}", str(values[0]))
+    return media._replace(content_type="application/json", form="json") if path.endswith(".json") else media
 
 
 def _is_error(flat: Schema) -> bool:

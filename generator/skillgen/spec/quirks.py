@@ -40,7 +40,7 @@ class Quirks:
         if schema is self._unknown_type and schema == {"type": "object", "properties": {}}:
             return {"type": ["number", "string", "boolean", "array", "object"]}
         shown = self._local_times.get(id(schema))
-        schema = _with_implied_type(schema)
+        schema = _with_type_of_format(_with_implied_type(schema))
         if isinstance(schema.get("pattern"), str):
             schema = schema | {"pattern": _without_delimiters(schema["pattern"], examples_of(schema))}
         if schema.get("format") == "date-time":
@@ -141,6 +141,14 @@ def _with_implied_type(schema: Json) -> Json:
         return schema
     implied = "array" if schema.get("items") else "string" if schema.get("format") in _TEXT_FORMATS else None
     return schema | {"type": [implied, *one_or_many(schema["type"])]} if implied else schema
+
+
+def _with_type_of_format(schema: Json) -> Json:
+    """A `byte` with numeric bounds is .NET's small integer, not base64. A number with the format `string` is text."""
+    if schema.get("type") == "string" and schema.get("format") == "byte" and schema.keys() & {"minimum", "maximum"}:
+        return schema | {"type": "integer", "format": "uint8"}
+    is_text = schema.get("format") == "string" and schema.get("type") in ("number", "integer")
+    return schema | {"type": "string"} if is_text else schema
 
 
 def _matches(pattern: str, value: Any) -> bool:

@@ -1,6 +1,7 @@
 """What APIs call their plumbing: parameters that serve the protocol, and say nothing of what a user wants."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Literal
 
@@ -42,6 +43,18 @@ _IN_PATHS: dict[Kind, str] = {
     "version": r"(api)?version",
     "selector": r"(response|output)?format|ext|\w*extension|(content|media)type|fmt|output",
 }
+_TOKEN_FIELD = re.compile(r"(?i)(\w+\.)?(IsCancellationRequested|CanBeCanceled|WaitHandle(\..*)?)")
+
+
+def is_cancellation_token(fields: Iterable[str]) -> bool:
+    """Whether these are the fields of .NET's CancellationToken, which the server gives to its own handler."""
+    return {name.lower() for name in fields} - {"none", "waithandle"} == {"iscancellationrequested", "canbecanceled"}
+
+
+def cancellation_parameters(names: Iterable[str]) -> list[str]:
+    """The parameters that each stand for a field of that token. Alone, `canBeCanceled` is a filter."""
+    found = list(filter(_TOKEN_FIELD.fullmatch, names))
+    return found if len(found) > 1 else []
 
 
 @lru_cache(maxsize=4096)

@@ -35,7 +35,8 @@ def without_null(schema: Schema) -> Schema:
     for key in ("anyOf", "oneOf"):
         others = [branch for branch in schema.get(key, ()) if not _is_null(branch)]
         if len(others) == 1 and "allOf" not in schema:
-            return {"allOf": others, **{name: value for name, value in schema.items() if name != key}}
+            only = without_null(others[0]) if isinstance(others[0], dict) else others[0]
+            return {"allOf": [only], **{name: value for name, value in schema.items() if name != key}}
     return schema
 
 

@@ -23,7 +23,7 @@ from skillgen_runtime.contract.inner_fields import (
 )
 from skillgen_runtime.handlers.http.endpoint import Endpoint
 from skillgen_runtime.language.fields import may_be_set_by_server, says_plain_date, says_required
-from skillgen_runtime.language.plumbing import plumbing_kind
+from skillgen_runtime.language.plumbing import cancellation_parameters, plumbing_kind
 from skillgen_runtime.language.words import split
 from skillgen_runtime.schema import compile_schema
 from skillgen_runtime.schema.file_paths import looks_like_path, paths_for_base64
@@ -59,6 +59,7 @@ class OperationRules:
         self._positions: dict[str, int] = {}
         self._schemas: dict[str, Any] = {}
         self._signed_parameters: set[int] = set()
+        leaked = cancellation_parameters(one.name for one in operation.parameters)
         for index, parameter in enumerate(operation.parameters):
             name = names.pop((parameter.location, parameter.name), None)  # type: ignore[arg-type]
             if not name and parameter.name in self._schemes:
@@ -68,6 +69,8 @@ class OperationRules:
                 self._hidden_parameters.add(index)
                 continue
             if not name and not parameter.required and plumbing_kind(parameter.location, parameter.name):
+                continue
+            if not name and (parameter.name in leaked or translator.is_cancellation_token(parameter.schema)):
                 continue
             assert name, f"no argument is sent as the {parameter.location} parameter {parameter.name!r}"
             self._positions[name], self._schemas[name] = index, parameter.schema
@@ -82,11 +85,12 @@ class OperationRules:
         assert not unknown, f"the document has no parameter for {unknown}"
 
         body = endpoint.body
-        declared = declared_type(operation, body.content_type) if body else next(iter(operation.bodies), None)
+        offered = [name for name, one in operation.bodies.items() if not translator.is_cancellation_token(one.schema)]
+        declared = declared_type(operation, body.content_type) if body else next(iter(offered), None)
         assert declared or not (body or self._fields), "the document offers no body of that content type"
         self._body = operation.bodies[declared].schema if declared else None
         self._content_type = declared or ""
-        self._needs_body = bool(operation.body_required and operation.bodies)
+        self._needs_body = bool(operation.body_required and offered)
         if operation.body_required is None and body and body.required:  # a fair reading, if an empty body will not do
             self._needs_body = not probes.sampler.fits(translator.read(self._body, wide=False), {})
         self._is_file = bool(body and body.file)

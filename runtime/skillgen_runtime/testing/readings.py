@@ -10,6 +10,14 @@ _WHOLE_OBJECT_RULES = ("required", "minProperties", "maxProperties", "dependentR
 _CONDITIONS = ("not", "if", "then", "else")
 
 
+def retyped(raw: Json) -> Json:
+    """The schema with the type that its format shows to be meant."""
+    written = raw.get("type"), raw.get("format")
+    if written == ("string", "byte") and raw.keys() & {"minimum", "maximum"}:
+        return raw | {"type": "integer", "format": "uint8"}
+    return raw | {"type": "string"} if written in (("number", "string"), ("integer", "string")) else raw
+
+
 def widest(raw: Json) -> Json:
     """One schema of the document, less the rules that its author may not have meant."""
     doubtful = set()

@@ -10,6 +10,7 @@ from typing import Any
 
 from skillgen_runtime.common import jsonio
 from skillgen_runtime.contract.document.reader import Json, Source, listed, mapping
+from skillgen_runtime.language import plumbing
 from skillgen_runtime.schema import DEFS, Definitions, Schema, map_children, type_of
 from skillgen_runtime.schema.core import WHOLE_FORMATS, usable_pattern
 from skillgen_runtime.testing import readings
@@ -99,6 +100,10 @@ class SchemaTranslator(dict[str, Any]):
         absent = self._absent_in(members)
         return {name: found for name, found in _declared(members) if name not in absent}
 
+    def is_cancellation_token(self, raw: Any) -> bool:
+        members = [member for _, member in self._ancestry(self._without_null(raw), ())]
+        return plumbing.is_cancellation_token(name for name, _ in _declared(members))
+
     def required(self, raw: Any) -> list[Any]:
         members = self._ancestry(self._without_null(raw), ())
         return [name for _, member in members for name in listed(member.get("required"))]
@@ -113,7 +118,7 @@ class SchemaTranslator(dict[str, Any]):
             for key in ("anyOf", "oneOf"):
                 real = [one for one in listed(member.get(key)) if mapping(one).get("type", "") not in _NULL_TYPES]
                 if len(real) == 1:
-                    return {"allOf": [raw, real[0]]}
+                    return {"allOf": [raw, real[0] if _name(real[0]) else self._without_null(real[0])]}
         return raw
 
     def _absent_in(self, members: list[Json]) -> set[str]:
@@ -151,6 +156,7 @@ class SchemaTranslator(dict[str, Any]):
 
     def _own(self, raw: Json, wide: bool, within: tuple[str, ...]) -> Schema:
         """One schema's own rules, apart from its properties and what it inherits."""
+        raw = readings.retyped(raw)
         declared = raw.get("type") or []
         names = declared if isinstance(declared, list) else [declared]
         types = list(dict.fromkeys(str(name).replace("None", "null") for name in names))

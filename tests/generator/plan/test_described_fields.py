@@ -158,7 +158,7 @@ def test_values_keep_their_meanings(skills):
 
 
 def test_an_argument_is_offered_once_under_a_plain_name(skills):
-    assert arguments(skills, "search_swarms")[0] == {"maxResults", "count", "since", "tags", "seen"}
+    assert arguments(skills, "search_swarms")[0] == {"maxResults", "hmac", "count", "since", "tags", "seen"}
     assert arguments(skills, "search_bees")[0] == {"q"}
     assert arguments(skills, "get_file")[0] == {"path"}
 

@@ -42,6 +42,7 @@ from skillgen_runtime.contract import Arg, Body
 from skillgen_runtime.contract.idempotency import KEY_NAMES, shorten_key
 from skillgen_runtime.contract.wire import Location
 from skillgen_runtime.language.fields import says_plain_date
+from skillgen_runtime.language.plumbing import cancellation_parameters, is_cancellation_token
 from skillgen_runtime.language.words import split
 from skillgen_runtime.schema import DEFS, Schema, compile_schema, types_in
 from skillgen_runtime.schema.flatten import NOTES
@@ -86,6 +87,7 @@ def plan_request(
         for found in parameters
         if (found.param_in.value, found.name.lower()) not in signed
     ]
+    slots = _without_cancellation_token(slots, view)
     unwritable = list(_unwritable_parameters(slots, view))
     declared, body, flat, examples = cast(RequestBody | None, entry.operation.requestBody), None, None, []
     is_implied, server_set, record_fields = False, [], []
@@ -145,7 +147,7 @@ def plan_request(
         flat = flat | {"required": [name for name in flat.get("required", ()) if name != keyed.name]}
     firsts = _argument_names(slots, skill.arguments)
     first_names = _overridden(firsts, skill, overrides)
-    named = dict(zip(first_names, slots, strict=True))
+    named = dict(sorted(zip(first_names, slots, strict=True), key=lambda pair: _reading_order(pair[1], body)))
     by_place = {(slot.arg.location, slot.arg.name): name for name, slot in named.items()}
     in_body = {wire: name for (location, wire), name in by_place.items() if location == "body" and wire is not None}
     unsent = [in_body.pop(key) for key in server_set if kept.isdisjoint({key, in_body[key], first_names[in_body[key]]})]
@@ -189,6 +191,19 @@ def plan_request(
     )
     request = without_arguments(request, {}, unsent)
     return without_plumbing(request, entry, document, view, skill, overrides)
+
+
+def _without_cancellation_token(slots: Sequence[_Argument], view: SchemaView) -> list[_Argument]:
+    """The token may be one parameter, or one for each of its fields."""
+    leaked = cancellation_parameters(slot.arg.name or "" for slot in slots)
+    others = (slot for slot in slots if slot.arg.name not in leaked)
+    return [slot for slot in others if not is_cancellation_token(view.flat(slot.schema).get("properties", ()))]
+
+
+def _reading_order(slot: _Argument, body: Body | None) -> tuple[bool, bool]:
+    """What is required comes first. Files stay last, where servers that stream an upload need them."""
+    part = body.parts.get(slot.arg.name or "") if body and slot.arg.location == "body" else None
+    return bool(part and part.file), not (slot.required or slot.required_in_prose or slot.arg.location == "path")
 
 
 def _without_repeats(

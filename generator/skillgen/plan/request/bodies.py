@@ -13,6 +13,7 @@ from skillgen.plan.schemas import SchemaView
 from skillgen.spec.normalise import Document, OperationEntry
 from skillgen_runtime.common.media import base_type, kind_of, table_delimiter
 from skillgen_runtime.contract import Body, Part, Xml
+from skillgen_runtime.language.plumbing import is_cancellation_token
 from skillgen_runtime.schema import Schema, types_in
 from skillgen_runtime.schema.flatten import NOTES
 
@@ -20,6 +21,7 @@ _PREFERENCE = ("json", "form", "multipart", "lines", "yaml", "xml", "text", "bin
 # Only a merge patch says that its fields may be left out.
 _BEST_JSON = {"application/merge-patch+json": 0, "application/json": 1}
 _SAYS_FILE = re.compile(r"(?is)(?!.*\b(base ?64|url|path)\b)(the |a )?(binary (file|data)|file to (be )?upload)")
+_DIGEST = re.compile(r"(?i)hmac|hash|checksum")
 _ANY_TYPE = ("*/*", "application/*")
 
 
@@ -56,7 +58,10 @@ def plan_body(declared: RequestBody, document: Document, view: SchemaView) -> tu
 
 
 def is_stray_body(declared: RequestBody, entry: OperationEntry, document: Document, view: SchemaView) -> bool:
-    """Whether a GET has an optional body of which nothing is said, as tools that export a collection leave one."""
+    """Whether the body is a cancellation token, or a GET's optional one of which nothing is said."""
+    schemas = (view.flat(document.schema(media.media_type_schema)) for media in declared.content.values())
+    if any(is_cancellation_token(flat.get("properties", ())) for flat in schemas):
+        return True
     if entry.method not in ("GET", "HEAD") or declared.required or declared.description:
         return False
     for media in declared.content.values():
@@ -213,6 +218,8 @@ def _mark_files(
 
     def field(name: str, inner: Any, level: int = 0) -> Any:
         flat = view.flat(inner)
+        if _DIGEST.fullmatch(name) and flat.get("format") == "binary":
+            return {key: flat[key] for key in flat if key != "format"}
         untyped_file = not flat.keys() - {*NOTES, "contentMediaType"} and names_file(name, flat)
         described_file = name == "file" and _is_described_as_file(flat)
         if _is_binary(flat) or untyped_file or described_file or (flat.get("contentEncoding") == "binary"):
@@ -240,4 +247,4 @@ def _mark_files(
                 _mark_files(branch, media, found, view, depth + 1, untyped_is_file=untyped_is_file)
                 for branch in flat[key]
             ]
-    return flat | changed if found else schema
+    return flat | changed if found or any(map(_DIGEST.fullmatch, flat.get("properties", ()))) else schema

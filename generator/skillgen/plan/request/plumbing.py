@@ -100,8 +100,9 @@ def overridden_names(skill: SkillIdentity, overrides: Overrides) -> set[str]:
 
 
 def _may_leave(kind: Kind, arg: Arg) -> bool:
-    """In a path or a body, a version or a callback is more often data."""
-    return arg.location not in ("body", "path") or kind == "protocol"
+    """In a path or a body, a version or a callback is more often data, and only the caller can give a signature."""
+    is_signature = _DESCRIBED_AS.get(" ".join(split(arg.name or ""))) is _SIGNS_THE_REQUEST
+    return arg.location not in ("body", "path") or (kind == "protocol" and not is_signature)
 
 
 def _is_in_body(arg: Arg, request: RequestPlan) -> bool:

@@ -257,6 +257,12 @@ class _Rules:
         self._mostly_taken = {word for word, count in taken.items() if count >= least}
         everywhere = max(MIN_OPERATIONS_THAT_ALL_SHARE, len(operations))
         self._always_taken = {word for word, count in taken.items() if count >= everywhere}
+        # The API has a header for its key, and the operations that lack it take a `key` instead.
+        with_header = [
+            own for own in operations if any((one.word, one.location) == ("apikey", "header") for one in own)
+        ]
+        if with_header and not any(field.word == "key" for field in chain.from_iterable(with_header)):
+            self._always_taken |= self._mostly_taken & {"key"}
         self._of_schemes = {_run_together(one.name) for one in document.security_schemes.values() if one.name}
         self._schemes = document.security_schemes
         self._own_words = _NO_OWNER | {*split(document.title), *document.title.lower().split()}

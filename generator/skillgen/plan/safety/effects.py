@@ -17,6 +17,7 @@ from skillgen_runtime.contract.view.masking import is_secret_name
 from skillgen_runtime.language.words import ARTICLES, PHRASAL_VERBS, fuse, plural, singular, split
 
 _MAX_EVIDENCE = 40
+_UPSERT = re.compile(r"^(upsert|create or update)")
 _ANSWERING_VERBS = words.COMPUTING_VERBS | words.ANALYSING_VERBS | words.CONVERTING_VERBS
 
 
@@ -368,6 +369,8 @@ def _is_mild(entry: OperationEntry, actions: Actions) -> bool:
     text = " ".join(word for word in split(title.core.text) if word not in ARTICLES)
     if words.DESTRUCTIVE_VERBS.intersection(verb for action in actions.all for verb in action.verbs) - {*title.verbs}:
         return False
+    if shapes.only_describes(entry.shape) and words.PROFILE.fullmatch(_UPSERT.sub("update", text)):
+        return True
     return bool(words.MILD.fullmatch(text) or (words.PROFILE.fullmatch(text) and shapes.is_profile(entry.shape)))
 
 

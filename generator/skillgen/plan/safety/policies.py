@@ -22,7 +22,8 @@ from skillgen_runtime.contract import CallPolicy, Security
 from skillgen_runtime.contract.view.masking import is_secret_name
 from skillgen_runtime.language import nearest
 from skillgen_runtime.language.money import MONEY_VERBS, TRADED_AMOUNTS, TRANSACTION_NOUNS
-from skillgen_runtime.language.words import fuse, head_noun, singular, split, wordset
+from skillgen_runtime.language.paging import plain_name
+from skillgen_runtime.language.words import fuse, head_noun, plural, singular, split, wordset
 from skillgen_runtime.schema import DEFS, children, references
 from skillgen_runtime.schema.flatten import flatten
 
@@ -113,8 +114,10 @@ class Policies:
         shape, found = _shape(outline), list[Outline]()
         while shape and not found:
             found = self._reads.get(shape, []) or self._reads.get((*shape, "{}"), [])
+            if found and all(_needs_new_id(one, outline) for one in found):  # /notes may list what /note makes
+                found = [*found, *self._reads.get((*shape[:-1], plural(shape[-1])), ())]
             shape = (*shape[:-1], *filter(None, shape[-1].rpartition(".")[:1]))
-        found = [one for one in found if _shows_result(one, outline)]
+        found = [one for one in found if _shows_result(one, outline) and not _needs_new_id(one, outline)]
         # /things and /v2/things have one shape, and may hold different things.
         found = [one for one in found if _versions(one) == _versions(outline)] or found
         found = sorted(found, key=lambda one: (one.entry.operation.deprecated, one.name))
@@ -209,6 +212,21 @@ def _argument(outline: Outline, name: str) -> str | None:
 
 def _shape(outline: Outline) -> tuple[str, ...]:
     return tuple("{}" if "{" in part else part for part in segments(outline.entry))
+
+
+def _needs_new_id(read: Outline, write: Outline) -> bool:
+    """Whether the read asks for an id that only the write's reply would have told."""
+    if write.entry.method != "POST":
+        return False
+    own_ids = {"id", "uuid", f"{read.resource.rpartition(' ')[2]}id", plain_name(f"{read.resource}id")}
+    needed = own_ids & _outside_path(read) & {*map(plain_name, read.request.schema.get("required", ()))}
+    if _shape(read).count("{}") > _shape(write).count("{}"):
+        needed.add(plain_name(read.request.identifier or ""))
+    return any(name.endswith("id") for name in needed) and _outside_path(write).isdisjoint(needed | own_ids)
+
+
+def _outside_path(outline: Outline) -> set[str]:
+    return {plain_name(name) for name, arg in outline.request.arguments.items() if arg.location != "path"}
 
 
 def _shows_result(read: Outline, write: Outline) -> bool:

@@ -29,6 +29,9 @@ _RISKY = re.compile(
 _STANDING = re.compile(
     r"(\w+ )*(password|role|status|state|(de)?activ\w+|(en|dis)abled?|\w*locked|suspended|groups?|plan|owner)( \w+)?"
 )
+_DESCRIPTIVE = re.compile(
+    r"(display|first|last|full|nick) ?name|identification|properties|traits|bio|avatar|locale|language|time ?zone"
+)
 _KEY = re.compile(r"(api|access|secret|private) key|(client|api|app|consumer) secret")
 _AMOUNT = re.compile(r"(\w+ )?amount( \w+)?")
 _PARTY = re.compile(
@@ -89,6 +92,11 @@ def pays_someone(shape: OperationShape) -> bool:
 def is_profile(shape: OperationShape) -> bool:
     """Whether the body is known, and says nothing of whether a user may get in or of what they may do."""
     return len(shape.body) > 2 and not risky_field(shape) and not _named(_STANDING, shape.sent)
+
+
+def only_describes(shape: OperationShape) -> bool:
+    """Whether the body has nothing but facts about someone, such as a display name."""
+    return bool(shape.body) and all(map(_DESCRIPTIVE.fullmatch, shape.body)) and not _named(_STANDING, shape.query)
 
 
 def _echoes(shape: OperationShape) -> bool:

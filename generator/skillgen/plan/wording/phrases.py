@@ -54,6 +54,11 @@ _PHRASES = {
     "deprecated": ("Deprecated.", "已弃用。", "非推奨。"),
     "successor": ("Use {name} instead.", "请改用 {name}。", "代わりに {name} を使います。"),
     "not found": ("I could not find that {label}.", "没有找到该{label}。", "該当する{label}が見つかりませんでした。"),
+    "exists": (
+        "That already exists, or is already in use.",
+        "该内容已存在或已被使用。",
+        "すでに存在するか、使用されています。",
+    ),
     "conflict": (
         "That cannot be done to this {label} as it stands now.",
         "该{label}当前的状态不允许这项操作。",

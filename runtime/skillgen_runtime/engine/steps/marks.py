@@ -18,8 +18,8 @@ _FAULTS = {
 }
 _ADVICE = (
     "Nothing was sent, since that would destroy the real value. Do not just remove the mark: leave the field out if "
-    'the API keeps what is not given, read it again with fields ["*"], or else '
-    "ask the user for the whole value."
+    'the API keeps what is not given. Reading with fields ["*"] undoes only what was cut for length or by `fields`. '
+    "A secret or a field that the host withholds stays hidden, so ask the user for it."
 )
 
 

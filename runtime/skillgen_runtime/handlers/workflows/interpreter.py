@@ -15,10 +15,7 @@ from skillgen_runtime.schema import from_text
 
 
 class Bound(NamedTuple):
-    """A target's skill. `arguments` and `schemes` go by the parameter's position, and `fields` by the body's keys.
-
-    A field that repeats a value of the path has an empty name.
-    """
+    """A target's skill. `arguments` and `schemes` go by the parameter's position, and `fields` by the body's keys."""
 
     spec: SkillSpec
     arguments: Mapping[int, str]
@@ -81,15 +78,19 @@ class _Interpreter:
         self._check_found(name, target, reads=bound.spec.effect == "read")
         values = [evaluate(one.value, self._scope) for one in target.parameters]
         body, known = self._body(target), bound.spec.input_schema["properties"]
-        given = {argument: values[number] for number, argument in bound.arguments.items()}
+        given = [(argument, values[number]) for number, argument in bound.arguments.items()]
         if None in bound.fields:
-            given[bound.fields[None]] = body
+            given.append((bound.fields[None], body))
         elif isinstance(body, dict):
             named = {bound.fields.get(key, key): item for key, item in body.items()}
-            given |= {key: item for key, item in named.items() if key and key not in bound.spec.policy.pins}
+            given += [(key, item) for key, item in named.items() if key not in bound.spec.policy.pins]
         elif body is not MISSING:
             raise Refusal("INVALID_ARGUMENTS", f"The body of the step {name} is not an object.")
-        arguments = {key: _fitted(value, known.get(key, {})) for key, value in given.items() if value is not MISSING}
+        arguments: dict[str, Any] = {}
+        for key, value in ((key, _fitted(value, known.get(key, {}))) for key, value in given if value is not MISSING):
+            if arguments.setdefault(key, value) != value:
+                hint = f"The step {name} gives two values for {key}, but {bound.spec.name} sends one to both places."
+                raise Refusal("INVALID_ARGUMENTS", hint)
         request: dict[str, Any] = {"body": body}
         for one, value in zip(target.parameters, values, strict=True):
             wire_name = one.name.lower() if one.location == "header" else one.name

@@ -97,8 +97,7 @@ class Stored(Unbound):
         spec = resolve(target.workflow or self._skill_of(target.operation or ""))
         known = spec.input_schema["properties"]
         wire = spec.handler.arguments if isinstance(spec.handler, Endpoint) else {}
-        places = {_key(arg.location, arg.name): name for name, arg in wire.items()}
-        places |= {_key(copy.location, copy.name): "" for arg in wire.values() for copy in arg.copies}
+        places = {_key(one.location, one.name): name for name, arg in wire.items() for one in (arg, *arg.copies)}
         places = places or {(None, name): name for name in known}
         arguments, schemes = {}, {}
         for number, one in enumerate(target.parameters):
@@ -110,7 +109,7 @@ class Stored(Unbound):
                 raise ValueError(
                     f"{spec.name} has no {one.location or 'input'} {one.name!r}.{nearest(one.name, others)}"
                 )
-            elif name in known:  # else a pin or the path gives its value
+            elif name in known:  # else a pin gives its value
                 arguments[number] = name
         fields = {wire_name: name for (location, wire_name), name in places.items() if location == "body"}
         given = {*arguments.values(), *(fields.get(key) for key in _body_keys(target, fields, spec.name))}
