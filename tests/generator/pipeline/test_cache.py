@@ -5,19 +5,23 @@ import shutil
 
 import pytest
 
-from skillgen.emit import cache, code
+from skillgen.emit import cache, code, input_types, tests
 from skillgen.pipeline import generate as generating
 from skillgen.pipeline import loading
+from skillgen.plan import package
 from skillgen.plan.examples import Examples
+from skillgen.plan.wording.arguments import ArgumentDescriber
 from support import INTEGER, STRING, cli, document, edit, generate, obj, operation, parameter, snapshot, write
 
 NOTE = {"$ref": "parts.json#/Note"}
+TAG = STRING | {"description": "It files the note under a heading of your choice. " * 8 + "It has six letters."}
 PATHS = {
     "/notes": {
         "get": operation("listNotes", parameter("limit", schema=INTEGER, example="many"), summary="List notes"),
-        "post": operation("addNote", body=obj(note=NOTE), summary="Add a note"),
+        "post": operation("addNote", body=obj(note=NOTE, tag=TAG, place=obj(city=STRING)), summary="Add a note"),
     },
     "/notes/{note_id}": {"get": operation("getNote", parameter("note_id", "path"), reply=NOTE, summary="Get a note")},
+    "/trips": {"post": operation("addTrip", body=obj(goal={"$ref": "parts.json#/Goal"}))},
     "/broken": {"get": operation("broken", parameter("a b", "header"))},
 }
 OVERLAY = {
@@ -32,6 +36,9 @@ EDITS = {
     "a neighbour": lambda at: edit(at / "openapi.json", "List notes", "Browse notes"),
     "a referenced file": lambda at: edit(at / "parts.json", '"first"', '"second"'),
     "an inner schema": lambda at: edit(at / "parts.json", '"integer"', '"boolean"'),
+    "an effect": lambda at: edit(at / "openapi.json", "Add a note", "Permanently erase all notes"),
+    "the end of a long text": lambda at: edit(at / "openapi.json", "six letters", "ten letters"),
+    "a schema that takes a class's name": lambda at: edit(at / "openapi.json", "#/Goal", "#/Place"),
     "the server": lambda at: edit(at / "openapi.json", "127.0.0.1:1", "127.0.0.1:2"),
     "an overlay": lambda at: edit(at / "overlay.json", "week", "month"),
     "overrides": lambda at: write(at / "out/demo/overrides.yaml", {"skills": {"get_note": {"use_when": "Always."}}}),
@@ -48,7 +55,8 @@ def made(tmp_path_factory):
     """A folder with a document, its package and its cache."""
     folder = tmp_path_factory.mktemp("cached")
     note = obj("id", id=STRING | {"examples": ["first"]}, author={"$ref": "#/Author"})
-    write(folder / "parts.json", {"Note": note, "Author": obj("age", age=INTEGER)})
+    places = dict.fromkeys(("Goal", "Place"), obj(name=STRING))
+    write(folder / "parts.json", {"Note": note, "Author": obj("age", age=INTEGER), **places})
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(cache, "MIN_PATHS", 0)
         patch.setattr(cache, "user_state_path", lambda name: folder / "state" / name)
@@ -124,9 +132,25 @@ def test_a_single_file_is_not_parsed_until_it_or_an_overlay_changes(here, monkey
 
 def test_only_the_changed_skill_is_made_again_wherever_the_document_is(here, monkeypatch):
     edit(shutil.copy(here / "openapi.json", here / "newer.json"), '"limit"', '"most"')
-    shown, written = calls(monkeypatch, Examples, "of"), calls(monkeypatch, code, "_skill_files")
+    steps = (
+        (package, "judge_effect"),
+        (Examples, "of"),
+        (ArgumentDescriber, "describe"),
+        (input_types.Statement, "add_input"),
+    )
+    done, written = [calls(monkeypatch, *step) for step in steps], calls(monkeypatch, code, "_skill_files")
     assert update("--spec", "newer.json")[0] == 0
-    assert (len(shown), [skill.name for skill, *_ in written]) == (1, ["list_notes"])
+    assert list(map(len, done)) == [1, 1, 2, 1]  # its neighbour is worded again too
+    assert [skill.name for skill, *_ in written] == ["list_notes"]
+
+
+def test_a_skills_test_follows_the_document_even_where_the_skill_does_not(here, monkeypatch):
+    written = calls(monkeypatch, tests, "_call_test")
+    edit(here / "openapi.json", '"summary": "Get a note"', '"x-team": "a", "summary": "Get a note"')
+    assert (update()[0], [skill.name for skill, *_ in written]) == (0, ["get_note"])
+    written.clear()
+    edit(here / "parts.json", '"examples"', '"x-team": "a", "examples"')
+    assert (update()[0], len(written)) == (0, 4)
 
 
 @pytest.mark.parametrize("fault", ["cut", "altered", "unwritable", "other code", "forged", "another user's"])
