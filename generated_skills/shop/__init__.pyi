@@ -224,8 +224,8 @@ class Client(SkillClient):
         self,
         *,
         order_id: str,
-        Idempotency_Key: str = ...,
         amount_cents: int,
+        Idempotency_Key: str = ...,
         reason: str = ...,
     ) -> TypedResult[RefundOutput]:
         """Refund money to a customer. Give a customer some or all of their money back for an order, whatever its status. This cannot be undone, and it neither cancels the order nor starts a return. Returns fields such as refund_id, reason and amount_cents. Use when the user wants to refund a customer some or all of their money for one order. Use only when the user has clearly asked for it. Not for sending delivered goods back (use request_return) or seeing refunds already paid (use list_refunds).
@@ -234,8 +234,8 @@ class Client(SkillClient):
 
         Args:
             order_id: The number of the order the goods were bought in. Get it from list_orders.
-            Idempotency_Key: Leave this out: the host sends a key that makes a repeat safe.
             amount_cents: The amount in cents, so 1250 is $12.50. At most the order's refundable_cents.
+            Idempotency_Key: Leave this out: the host sends a key that makes a repeat safe.
             reason: Why the money is being paid back.
         """
     def get_refund(self, *, refund_id: str) -> TypedResult[RefundOutput]:
@@ -496,8 +496,8 @@ class AsyncClient(AsyncSkillClient):
         self,
         *,
         order_id: str,
-        Idempotency_Key: str = ...,
         amount_cents: int,
+        Idempotency_Key: str = ...,
         reason: str = ...,
     ) -> TypedResult[RefundOutput]:
         """Refund money to a customer. Give a customer some or all of their money back for an order, whatever its status. This cannot be undone, and it neither cancels the order nor starts a return. Returns fields such as refund_id, reason and amount_cents. Use when the user wants to refund a customer some or all of their money for one order. Use only when the user has clearly asked for it. Not for sending delivered goods back (use request_return) or seeing refunds already paid (use list_refunds).
@@ -506,8 +506,8 @@ class AsyncClient(AsyncSkillClient):
 
         Args:
             order_id: The number of the order the goods were bought in. Get it from list_orders.
-            Idempotency_Key: Leave this out: the host sends a key that makes a repeat safe.
             amount_cents: The amount in cents, so 1250 is $12.50. At most the order's refundable_cents.
+            Idempotency_Key: Leave this out: the host sends a key that makes a repeat safe.
             reason: Why the money is being paid back.
         """
     async def get_refund(self, *, refund_id: str) -> TypedResult[RefundOutput]:

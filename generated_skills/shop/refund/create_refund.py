@@ -27,14 +27,14 @@ class Input(InputModel):
         str, InPath(), With(pattern="^ORD-[0-9]{4,8}$", examples=["ORD-1003"])
     ]
     """The number of the order the goods were bought in. Get it from list_orders."""
+    amount_cents: Annotated[int, With(minimum=1)]
+    """The amount in cents, so 1250 is $12.50. At most the order's refundable_cents."""
     Idempotency_Key: Annotated[
         str,
         InHeader("Idempotency-Key"),
         With(pattern="^[A-Za-z0-9_.:-]{1,128}$", examples=["refund-ord-1003-a"]),
     ] = OMITTED
     """Leave this out: the host sends a key that makes a repeat safe."""
-    amount_cents: Annotated[int, With(minimum=1)]
-    """The amount in cents, so 1250 is $12.50. At most the order's refundable_cents."""
     reason: Annotated[str, With(minLength=1, maxLength=200)] = OMITTED
     """Why the money is being paid back."""
 
