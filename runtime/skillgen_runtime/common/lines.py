@@ -17,14 +17,14 @@ def open_for_lines(path: str | os.PathLike[str]) -> int:
     return os.open(path, _FLAGS | (os.O_RDWR if readable else os.O_WRONLY), 0o600)
 
 
-def write_line(descriptor: int, line: bytes) -> None:
+def write_line(descriptor: int, line: bytes, *, after_whole_line: bool = False) -> None:
     """Add `line`, which ends in a newline, on a line of its own. Raises OSError unless all of it was written.
 
-    Threads that share one descriptor must take turns.
+    Threads that share one descriptor must take turns. `after_whole_line` spares the look at the file's end.
     """
     _set_lock(descriptor, held=True)
     try:
-        data = b"\n" + line if _ends_in_mid_line(descriptor) else line
+        data = b"\n" + line if not after_whole_line and _ends_in_mid_line(descriptor) else line
         if os.write(descriptor, data) < len(data):
             raise OSError(errno.ENOSPC, "only a part of a line was written")
     finally:

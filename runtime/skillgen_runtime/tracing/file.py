@@ -58,10 +58,7 @@ class TraceFile:
         with self._lock:
             try:
                 descriptor, size = self._current()
-                if size != self._own_end:
-                    write_line(descriptor, line)
-                elif os.write(descriptor, line) < len(line):  # the last line is ours and whole, so needs no look
-                    raise OSError(0, "only a part of a line was written")
+                write_line(descriptor, line, after_whole_line=size == self._own_end)
                 self._own_end = size + len(line)
                 self._failing = False
             except OSError as error:
