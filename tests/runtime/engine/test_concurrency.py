@@ -4,6 +4,7 @@ import asyncio
 import gc
 import threading
 import time
+import weakref
 
 from loopback import Reply
 from skillgen_runtime import load
@@ -59,7 +60,8 @@ def test_calls_leave_no_objects_behind(shop, server):
             skills.call("ship_order", SHIPPING, request_id=f"id-{number}")
         server.answer(Reply())
         gc.collect()
-        return len(gc.get_objects())
+        # sqlite3 keeps a dead reference to each of its last cursors, up to 200.
+        return sum(not (type(one) is weakref.ref and one() is None) for one in gc.get_objects())
 
     with load(shop, base_url=server.url) as skills:
         before = objects_after(range(20))
