@@ -97,7 +97,9 @@ def bind_validator(model: type[BaseModel], validator: Validator, *, generated: b
 class ReplyModel(Model):
     """An object in a reply. The text beneath each field is its description."""
 
-    model_config = ConfigDict(use_attribute_docstrings=True)
+
+# Set in the class's body, this would have Pydantic search all modules for the class's source at every start.
+ReplyModel.model_config["use_attribute_docstrings"] = True
 
 
 class FileContent(Model):

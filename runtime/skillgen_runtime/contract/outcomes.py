@@ -261,7 +261,7 @@ def failure(code: str, language: Language, hint: str | None = None, **meta: Any)
 
 def success(data: Any, language: Language, *, reads: bool, **meta: Any) -> Result:
     message = (READ_DONE if reads else WRITE_DONE)[language]
-    result = Result(status="success", data=data, user_message=message, meta=Meta(**meta))
+    result = Result.model_validate({"status": "success", "data": data, "user_message": message, "meta": meta})
     if meta.get("http_status") == 202:
         mark_accepted(result, language, result.meta.headers)
     return result

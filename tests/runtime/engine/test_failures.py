@@ -238,8 +238,6 @@ def test_healthy_calls_leave_the_store_alone_and_still_count(package, server, tm
 @pytest.mark.parametrize(
     ("name", "value"),
     [
-        ("SSL_CERT_FILE", "no-such-file.pem"),
-        ("SSL_CERT_FILE", __file__),
         ("ALL_PROXY", "socks4://me:hunter22@127.0.0.1:1"),
         ("https_proxy", "http://me:hunter22@127.0.0.1:port"),
         ("http_proxy", "127.0.0.1:99999"),

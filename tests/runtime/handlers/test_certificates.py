@@ -11,6 +11,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from loopback import Reply
+from skillgen_runtime import load
 from support import document, generate, operation
 
 PEM = serialization.Encoding.PEM
@@ -71,3 +72,20 @@ def test_trust_is_not_offered_where_it_would_not_help(opened, package, secure, m
     monkeypatch.setenv("SSL_CERT_FILE", authority)
     result = opened(package, base_url=url).call("add_thing")
     assert result.error_code == "NOT_CONFIGURED" and words in result.hint and "SSL_CERT_FILE" not in result.hint
+
+
+@pytest.mark.parametrize("file", ["no-such-file.pem", __file__])
+def test_a_certificate_file_that_cannot_be_read_is_named(opened, package, secure, monkeypatch, file):
+    url, authority = secure()
+    skills = opened(package, base_url=url, credentials={"oauth": "ready"})
+    monkeypatch.setenv("SSL_CERT_FILE", file)
+    result = skills.call("add_thing", request_id="a")
+    assert result.error_code == "NOT_CONFIGURED" and "Check the file in SSL_CERT_FILE" in result.hint
+    monkeypatch.setenv("SSL_CERT_FILE", authority)
+    assert not skills.unsettled() and skills.call("add_thing", request_id="a").status == "success"
+
+
+def test_plain_http_reads_no_certificates(package, server, monkeypatch):
+    monkeypatch.setenv("SSL_CERT_FILE", "no-such-file.pem")
+    with load(package, base_url=server.url, credentials={"oauth": "ready"}) as skills:
+        assert skills.call("add_thing").status == "success"

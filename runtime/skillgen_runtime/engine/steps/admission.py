@@ -64,12 +64,13 @@ def read_strict(call: Call, proceed: Next) -> Flow[Result]:
     A model also writes null for what it leaves out, but a program's null is meant, and is refused.
     """
     given, schema, strict = call.arguments, call.spec.input_schema, call.caller.strict
-    if (strict or not call.spec.validator.passes(given)) and isinstance(given, Mapping):
+    if not isinstance(given, Mapping):
+        return proceed(call)
+    surely = strict or given.keys() == schema["properties"].keys()
+    if strict or ((surely or call.caller.by_model) and not call.spec.validator.passes(given)):
         from skillgen_runtime.schema.providers.strict import restore
 
-        surely = strict or given.keys() == schema["properties"].keys()
-        if surely or call.caller.by_model:
-            call = call._replace(arguments=restore(given, schema, surely=surely))
+        call = call._replace(arguments=restore(given, schema, surely=surely))
     return proceed(call)
 
 

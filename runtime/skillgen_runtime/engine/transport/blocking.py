@@ -3,8 +3,8 @@
 import threading
 import time
 from contextvars import copy_context
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import httpx2
 
@@ -20,14 +20,18 @@ if TYPE_CHECKING:
 _LIMITS = httpx2.Limits(max_connections=None, max_keepalive_connections=20)
 
 
+class _OwnClient(NamedTuple):
+    client: httpx2.Client
+    is_direct: bool
+
+
 class Transport:
     """Owns the HTTP clients, each made on first use. A program that awaits nothing never imports asyncio."""
 
     def __init__(self, **client_options: Any) -> None:
         self._options = {"limits": _LIMITS, **client_options}
         self._lock = threading.Lock()
-        self._client: httpx2.Client | None = None
-        self._keeps_deadlines = False
+        self._by_scheme: dict[str, _OwnClient] = {}
 
     def drive(self, flow: Flow[T]) -> T:
         answer: Any = None
@@ -48,11 +52,14 @@ class Transport:
         if isinstance(action, Send):
             if isinstance(action.client, httpx2.AsyncClient):
                 return Refusal("NOT_CONFIGURED", "The host's HTTP client is async, so only acall can use it.")
+            if action.client:
+                return RoundTrip(action).run(action.client, is_direct=False)
+            scheme = action.request.url.scheme
             try:
-                client = action.client or self._client or self._sync_client()
+                client, is_direct = self._by_scheme.get(scheme) or self._own_client(scheme)
             except Refusal as refusal:
                 return refusal
-            return RoundTrip(action).run(client, keeps_deadlines=self._keeps_deadlines and not action.client)
+            return RoundTrip(action).run(client, is_direct=is_direct)
         action.run() if isinstance(action, Invoke) else time.sleep(max(0, action.seconds))
         return None
 
@@ -83,20 +90,21 @@ class Transport:
 
     def close(self) -> None:
         with self._lock:
-            client, self._client = self._client, None
-        if client:
+            opened, self._by_scheme = self._by_scheme, {}
+        for client, _ in opened.values():
             client.close()
 
-    def _sync_client(self) -> httpx2.Client:
+    def _own_client(self, scheme: str) -> _OwnClient:
         with self._lock:
-            if not self._client:
+            if scheme not in self._by_scheme:
                 # Through a proxy or a given transport, a thread keeps to the deadline in place of the sockets.
-                self._keeps_deadlines = self._options.keys() == {"limits"} and not uses_proxy()
-                self._client = make_client(_direct_client if self._keeps_deadlines else httpx2.Client, self._options)
-            return self._client
+                is_direct = self._options.keys() == {"limits"} and not uses_proxy()
+                client = make_client(partial(_direct_client, scheme) if is_direct else httpx2.Client, self._options)
+                self._by_scheme[scheme] = _OwnClient(client, is_direct)
+            return self._by_scheme[scheme]
 
 
-def _direct_client(limits: httpx2.Limits) -> httpx2.Client:
-    from skillgen_runtime.engine.transport.sockets import DeadlineTransport  # it imports httpcore2, which is slow
+def _direct_client(scheme: str, limits: httpx2.Limits) -> httpx2.Client:
+    from skillgen_runtime.engine.transport.sockets import DirectClient  # it imports httpcore2, which is slow
 
-    return httpx2.Client(transport=DeadlineTransport(limits))
+    return DirectClient(scheme, limits)

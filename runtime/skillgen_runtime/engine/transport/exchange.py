@@ -43,6 +43,18 @@ def in_thread(function: Callable[[], T]) -> Future[T]:
     return future
 
 
+class _PlainReply(httpx2.Response):
+    """A reply whose content came unencoded, and so is read past httpx2's decoders."""
+
+    content = b""
+
+    def __init__(self, unread: httpx2.Response) -> None:
+        assert isinstance(unread.stream, httpx2.SyncByteStream)
+        self.content = b"".join(unread.stream)
+        super().__init__(unread.status_code, stream=httpx2.ByteStream(self.content), request=unread.request)
+        self.headers = unread.headers
+
+
 class RoundTrip:
     """Sends a request once, and gives the reply with its content read, or the error."""
 
@@ -53,13 +65,14 @@ class RoundTrip:
         self._chunks: list[bytes] = []
         self._room, self._cut = send.max_bytes, ""
 
-    def run(self, client: httpx2.Client, *, keeps_deadlines: bool) -> httpx2.Response | Exception:
+    def run(self, client: httpx2.Client, *, is_direct: bool) -> httpx2.Response | Exception:
+        """A direct client's sockets keep to the deadline. Any other client runs in a thread that can be left behind."""
         if client.is_closed:
             return Refusal("NOT_CONFIGURED", _CLOSED)
         if (left := self._prepare(client)) < _MIN_SECONDS:
             return httpx2.PoolTimeout("no time was left")
         try:
-            self._read(client) if keeps_deadlines else in_thread(lambda: self._read(client)).result(left)
+            self._read(client) if is_direct else in_thread(lambda: self._read(client)).result(left)
         except Exception as error:  # noqa: BLE001 - the host's client may raise anything
             return self._finish(error)
         return self._whole or self._finish(None)
@@ -96,8 +109,7 @@ class RoundTrip:
         response = client.send(self._request, stream=True, follow_redirects=False)
         try:
             if self._is_plain(response):
-                response.read()
-                self._whole = response
+                self._whole = response if response.is_stream_consumed else _PlainReply(response)
             elif self._begin(response):
                 all(map(self._take, response.iter_bytes()))
         finally:

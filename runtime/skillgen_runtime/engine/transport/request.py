@@ -25,9 +25,15 @@ class UnsignedRequest:
         if self.cookies:
             given = [headers.pop(name) for name in list(headers) if name.lower() == "cookie"]
             headers["Cookie"] = "; ".join(filter(None, (*given, *self.cookies)))
-        url = self.url + ("?" + "&".join(self.query) if self.query else "")
         encoded = {name.lower().encode(): value.encode() for name, value in headers.items()}
         try:
-            return httpx2.Request(self.method, url, headers=encoded, content=self.content)
+            url = httpx2.URL(self.url + ("?" + "&".join(self.query) if self.query else ""))
         except httpx2.InvalidURL:
             raise Refusal("INVALID_ARGUMENTS", "The arguments are too long for a URL. Shorten them.") from None
+        host = url.netloc
+        if self.method != "GET" or self.content is not None or b"host" in encoded or b"%" in host:  # an IPv6 zone
+            return httpx2.Request(self.method, url, headers=encoded, content=self.content)
+        # Given a stream, httpx2 works out no headers, and a plain GET lacks only its Host.
+        request = httpx2.Request("GET", url, headers={b"Host": host, **encoded}, stream=httpx2.ByteStream(b""))
+        request.read()
+        return request

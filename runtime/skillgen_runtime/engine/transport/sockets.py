@@ -1,5 +1,6 @@
-"""A blocking HTTP transport whose sockets keep to a deadline. An httpx2 timeout bounds each read, and not their sum."""
+"""A blocking HTTP client whose sockets keep to a deadline. An httpx2 timeout bounds each read, and not their sum."""
 
+import logging
 import time
 from collections.abc import Iterator
 from typing import Any
@@ -17,14 +18,33 @@ _ERRORS = (
     httpcore2.ProtocolError,
     httpcore2.UnsupportedProtocol,
 )
+_HTTPX_LOG = logging.getLogger("httpx2")
 
 
-class DeadlineTransport(httpx2.BaseTransport):
-    """Connects directly, through no proxy. httpx2's own transport takes no network backend."""
+class DirectClient(httpx2.Client):
+    """Connects through no proxy, to URLs of one scheme. Only for `https` does it read the certificates."""
 
-    def __init__(self, limits: httpx2.Limits) -> None:
+    def __init__(self, scheme: str, limits: httpx2.Limits) -> None:
+        self._direct = _DeadlineTransport(scheme, limits)
+        super().__init__(transport=self._direct)
+
+    def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
+        """Streams the reply. With no hooks, auth or mounts to apply, most requests can go straight to the transport."""
+        if request.url.userinfo or _HTTPX_LOG.isEnabledFor(logging.INFO):
+            return super().send(request, **options)
+        response = self._direct.handle_request(request)
+        if not 300 <= response.status_code < 400:
+            return response
+        # Only a client works out where a redirect leads.
+        return httpx2.Client(transport=httpx2.MockTransport(lambda _: response)).send(request, **options)
+
+
+class _DeadlineTransport(httpx2.BaseTransport):
+    """httpx2's own transport takes no network backend."""
+
+    def __init__(self, scheme: str, limits: httpx2.Limits) -> None:
         self._pool = httpcore2.ConnectionPool(
-            ssl_context=httpx2.create_ssl_context(),
+            ssl_context=httpx2.create_ssl_context() if scheme == "https" else None,
             max_connections=limits.max_connections,
             max_keepalive_connections=limits.max_keepalive_connections,
             keepalive_expiry=limits.keepalive_expiry,
@@ -45,7 +65,11 @@ class DeadlineTransport(httpx2.BaseTransport):
         except _ERRORS as error:
             raise _translated(error) from error
         return httpx2.Response(
-            reply.status, headers=reply.headers, stream=_ReplyStream(reply), extensions=reply.extensions
+            reply.status,
+            headers=reply.headers,
+            stream=_ReplyStream(reply),
+            request=request,
+            extensions=reply.extensions,
         )
 
     def close(self) -> None:

@@ -180,11 +180,11 @@ class Signer:
         call, settings, pins = self._call, self._settings, self._call.policy.pins
         for secret in settings.secrets():
             self._remember(secret)
-        if not (pins or settings.http_client or draft.query or "@" in draft.url):
+        has_secret_query = any(is_secret_name(pair.partition("=")[0]) for pair in draft.query)
+        if not (pins or settings.http_client or draft.base_query or has_secret_query or "@" in draft.url):
             return
         models_own = {(places[name].name or "").lower() for name in call.arguments if name not in pins}
         found = [*sent.headers.items()] if pins or settings.http_client or "@" in draft.url else []
-        has_secret_query = any(is_secret_name(pair.partition("=")[0]) for pair in draft.query)
         if settings.http_client or pins or draft.base_query or has_secret_query:
             found += sent.url.params.multi_items()
         hosts_own = [(name, value) for name, value in found if name.lower() not in models_own]

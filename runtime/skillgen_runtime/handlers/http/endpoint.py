@@ -143,14 +143,13 @@ class Endpoint(HttpOperation, BaseHandler):
             draft = replace(draft, url=url, query=kept)
         return response
 
-    def _headers(self, response: httpx2.Response, signer: Signer) -> dict[str, str]:
-        headers = kept_headers(response, self.headers)
-        return {name: signer.redact(value) for name, value in headers.items()}
+    def _headers(self, received: Mapping[str, str], signer: Signer) -> dict[str, str]:
+        return {name: signer.redact(value) for name, value in kept_headers(received, self.headers).items()}
 
     def _success(self, call: Call, response: httpx2.Response, signer: Signer) -> Result:
         status, cut = response.status_code, response.extensions.get(CUT)
-        content_type = response.headers.get("Content-Type", "")
-        headers = self._headers(response, signer)
+        received = dict(response.headers.items())  # httpx2 searches and decodes them anew at each look
+        content_type, headers = received.get("content-type", ""), self._headers(received, signer)
         if cut == "size" and not is_event_stream(content_type):
             return self._too_large(call, status, headers)
         key = next(filter(self.replies.__contains__, (str(status), "2XX", "default")), None)
@@ -184,9 +183,7 @@ class Endpoint(HttpOperation, BaseHandler):
             warnings.append(f"Lines that are not JSON are left out: line {numbers}{more_lines}.")
         data = signer.redact_links(data, content.text)
         context, continued = partial(self._link_context, call), call.continuation is not None
-        page = find_next_page(
-            call.spec, call.arguments, response.headers, data, continued=continued, link_context=context
-        )
+        page = find_next_page(call.spec, call.arguments, received, data, continued=continued, link_context=context)
         call.progress.next_page_hint = page.next_page_hint
         if page.truncated:
             warnings.append("This is likely not the whole list, and the next page's arguments could not be worked out.")
@@ -262,7 +259,7 @@ class Endpoint(HttpOperation, BaseHandler):
         expected = (call.reads and status in (303, 304)) or str(status) in self.replies or "3XX" in self.replies
         if expected and (call.reads or status not in (301, 307, 308)):
             data = {"location": location} if location else None
-            headers = self._headers(response, signer)
+            headers = self._headers(response.headers, signer)
             return success(data, self.api.language, reads=call.reads, http_status=status, headers=headers)
         hint = f"The API redirected to {(location or 'nowhere').partition('?')[0][:200]}, which was not followed."
         if call.reads or status in (301, 307, 308):
@@ -302,7 +299,7 @@ class Endpoint(HttpOperation, BaseHandler):
         meta = {"http_status": status, "api_code": own_code, "retry_after": api_errors.retry_after(response)}
         result = api_errors.outcome(call, code, hint, **meta)
         result.data = api_errors.readable(content) if is_json else None
-        result.meta.headers = self._headers(response, signer)
+        result.meta.headers = self._headers(response.headers, signer)
         if declared and own_code not in call.policy.api_errors:
             result.error_code, result.user_message = declared.code, declared.user_message or result.user_message
         return result

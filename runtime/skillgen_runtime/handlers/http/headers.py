@@ -1,16 +1,13 @@
 """The reply headers that a result keeps."""
 
-from collections.abc import Collection
-
-import httpx2
+from collections.abc import Collection, Mapping
 
 from skillgen_runtime.contract.headers import COOKIE_HEADERS, is_always_kept
 
 
-def kept_headers(response: httpx2.Response, declared: Collection[str]) -> dict[str, str]:
-    names = (raw.decode("latin-1").lower() for raw, _ in response.headers.raw)
+def kept_headers(headers: Mapping[str, str], declared: Collection[str]) -> dict[str, str]:
     return {
-        name: response.headers[name]
-        for name in names
+        name: value
+        for name, value in headers.items()
         if is_always_kept(name) or (name in declared and name not in COOKIE_HEADERS)
     }

@@ -69,6 +69,8 @@ def joined(arg: Arg, value: Any, encode: Escape) -> str:
 def pairs(name: str, rule: Arg | Part, value: Any, encode: Escape, encode_key: Escape) -> list[tuple[str, str]]:
     """The name and value pairs of a query parameter, cookie or form field."""
     style = rule.style or "form"
+    if type(value) in (str, int) and style != "deepObject":
+        return [(encode_key(name), encode(str(value)))]
     explode = style in ("form", "cookie") if rule.explode is None else rule.explode
     if style == "deepObject":
         return [(encode_key(key), encode(as_text(item))) for key, item in _deep(name, value)]

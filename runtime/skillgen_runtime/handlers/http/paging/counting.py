@@ -1,6 +1,7 @@
 """Following a page number or an offset."""
 
 import re
+from functools import lru_cache
 from typing import Any
 
 from skillgen_runtime.contract.continuation import NextPageHint
@@ -66,6 +67,7 @@ def _after_empty_offset(field: PagingField, size: int | None, page: Page, given:
     return NextPage(field.write(given, here + size)) if here + size < (page.total or 0) else END
 
 
+@lru_cache(maxsize=1024)
 def _documented_first(field: PagingField) -> int | None:
     found = _DOCUMENTED_FIRST.search(field.schema.get("description", ""))
     word = found and next(filter(None, found.groups())).lower()

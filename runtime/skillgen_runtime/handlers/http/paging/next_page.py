@@ -3,8 +3,6 @@
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
-import httpx2
-
 from skillgen_runtime.contract import SkillSpec
 from skillgen_runtime.contract.paging_fields import PagingFields, fields_of
 from skillgen_runtime.handlers.http.paging.outcome import END, NextPage
@@ -18,7 +16,7 @@ if TYPE_CHECKING:
 def find_next_page(
     spec: SkillSpec,
     arguments: Mapping[str, Any],
-    headers: httpx2.Headers,
+    headers: Mapping[str, str],
     data: Any,
     *,
     continued: bool,
@@ -28,11 +26,12 @@ def find_next_page(
     if spec.policy.paging is False or spec.effect == "destructive":
         return END
     fields, page = fields_of(spec), Page(data, headers, spec.policy.paging)
-    if not (continued or "Link" in headers or _may_be_a_page(spec, fields, page)):
+    if not (continued or "link" in headers or _may_be_a_page(spec, fields, page)):
         return END
     from skillgen_runtime.handlers.http.paging.following import page_after
 
-    return page_after(spec, arguments, page, continued, link_context)._replace(total=_total(page))
+    found, total = page_after(spec, arguments, page, continued, link_context), _total(page)
+    return found if total is None else found._replace(total=total)
 
 
 def _total(page: Page) -> int | None:

@@ -1,11 +1,9 @@
 """What a reply says of itself as a page of a list: its rows, and the signs around them."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
-
-import httpx2
 
 from skillgen_runtime.common.digests import digest
 from skillgen_runtime.handlers.http.paging.layout import (
@@ -31,12 +29,14 @@ _OF_A_BILL = r"currency(code)?|subtotal|tax|quantity|qty"
 
 
 class Page:
-    """A reply, read as a page. `rule` is the skill's `paging`."""
+    """A reply, read as a page. `headers` are by lower-case name, and `rule` is the skill's `paging`."""
 
-    def __init__(self, data: Any, headers: httpx2.Headers | None = None, rule: Mapping[str, str] | bool = True) -> None:
+    def __init__(
+        self, data: Any, headers: Mapping[str, str] | None = None, rule: Mapping[str, str] | bool = True
+    ) -> None:
         self.data = from_xml(data) if isinstance(data, str) else data
-        self._headers = httpx2.Headers() if headers is None else headers
-        self.rule = rule if isinstance(rule, Mapping) else {}
+        self._headers = headers or {}
+        self.rule = {} if isinstance(rule, bool) else rule
         self.may_guess = not self.rule or self.rule.get("else") == "guess"
 
     @cached_property
@@ -69,7 +69,7 @@ class Page:
         """
         if not isinstance(self.data, dict | list | str):
             return False
-        if any(is_sign(name.decode("latin-1")) for name, _ in self._headers.raw):
+        if any(map(is_sign, self._headers)):
             return True
         keys = keys_in(self.data) if isinstance(self.data, dict) else []
         signs = list(filter(is_sign, keys))
@@ -80,6 +80,11 @@ class Page:
         return not totalled.isdisjoint(map(plain_name, keys))
 
     @property
+    def is_bare(self) -> bool:
+        """Whether no field or paging header stands around the rows."""
+        return not self._around
+
+    @property
     def is_record(self) -> bool:
         """Whether the reply is one thing, whose lists and totals are its own fields."""
         return id_of(self.data) is not None and "jsonrpc" not in self.data
@@ -88,7 +93,7 @@ class Page:
     def header_links(self) -> dict[str, str]:
         """The first address of each relation in the Link headers."""
         found: dict[str, str] = {}
-        for url, parameters in _LINK.findall(self._headers.get("Link", "")):
+        for url, parameters in _LINK.findall(self._headers.get("link", "")):
             relations = [value for name, value in _LINK_PARAMETER.findall(parameters) if name.lower() == "rel"]
             for relation in "".join(relations[:1]).strip("\"' ").lower().split():
                 found.setdefault(relation, url.strip())
@@ -165,15 +170,15 @@ class Page:
         return self.number("size") if own is None and self.number("number") is not None else own
 
     def value(self, pattern: str, kind: type) -> Any:
-        return next((one for one in self._values(pattern) if type(one) is kind), None)
+        return next((one for one in self._values(pattern) if type(one) is kind), None) if self._around else None
 
     def number(self, pattern: str) -> int | None:
-        return first_number(*self._values(pattern))
+        return first_number(*self._values(pattern)) if self._around else None
 
-    def _values(self, pattern: str) -> Iterator[Any]:
+    def _values(self, pattern: str) -> list[Any]:
         """Of the fields at the top of the reply or beside its rows, and of its headers."""
         holder = self._list.path.removesuffix(self._list.name) if self._list else ""
-        return (one.value for one in self._around if fits(pattern, one.path.removeprefix(holder)))
+        return [one.value for one in self._around if fits(pattern, one.path.removeprefix(holder))]
 
     @property
     def _is_bill(self) -> bool:
@@ -185,7 +190,7 @@ class Page:
 
     @cached_property
     def _range(self) -> re.Match[str] | None:
-        return _RANGE.fullmatch(self._headers.get("Content-Range", "").strip())
+        return _RANGE.fullmatch(self._headers.get("content-range", "").strip())
 
     @cached_property
     def _body(self) -> list[Leaf]:
@@ -203,6 +208,8 @@ class Page:
     @cached_property
     def _list(self) -> Leaf | None:
         """The reply's likeliest list."""
+        if not self._body:
+            return None
         paths = {one.path for one in self._around}
 
         def likelihood(one: Leaf) -> tuple[bool, bool, bool, int]:

@@ -142,7 +142,7 @@ class StyleFinder:
     def _by_row(self) -> Iterator[Style]:
         """A cursor under a plain name, or the id of the row at the page's edge."""
         page, rows = self.page, self.page.rows
-        if not rows:
+        if not rows or (page.is_bare and not page.more):
             return
         after, before = self.fields.named(names.AFTER), self.fields.named(names.BEFORE)
         if cursor := next(self._plain_cursors(), None):
