@@ -21,7 +21,7 @@ USER = {"client_id": "app", "refresh_token": "refresh-0"}
 @pytest.fixture(scope="module")
 def package(tmp_path_factory):
     paths = {f"/{name}": {"get": operation(f"get_{name}", security=[{name: ["read"]}])} for name in FLOWS}
-    paths["/user"]["post"] = operation("add_thing", security=[{"user": ["write"]}])
+    paths["/things"] = {"post": operation("add_thing", security=[{"user": ["write"]}])}
     schemes = {name: {"type": "oauth2", "flows": flows} for name, flows in FLOWS.items()}
     return generate(document(paths, components={"securitySchemes": schemes}), tmp_path_factory.mktemp("tokens"))
 

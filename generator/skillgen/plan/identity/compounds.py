@@ -16,7 +16,7 @@ WHOLE_WORDS = wordset(
     "filename keyword checkout endpoint dashboard download feedback notebook marketplace timeline timesheet "
     "timeseries background blockchain bookmark lifecycle screenshot snapshot realtime geojson "
     "setup setting settlement callback payload upload timeout lookup backup network framework airport passport "
-    "overview sandbox inbox mailbox barcode postcode gateway firewall frontend backend runtime template"
+    "overview sandbox inbox mailbox barcode postcode gateway firewall frontend backend runtime template openid"
 )
 _MIN_LENGTH, _MAX_LENGTH = 7, 40
 
