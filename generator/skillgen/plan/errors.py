@@ -20,7 +20,7 @@ from skillgen.plan.identity.names import (
 from skillgen.plan.replies import responses_of
 from skillgen.plan.wording.phrases import say
 from skillgen.spec.normalise import OperationEntry
-from skillgen.support.prose import brief
+from skillgen.support.prose import brief, sentences
 from skillgen_runtime.contract import Failure, code_for
 from skillgen_runtime.language import Language
 from skillgen_runtime.language.words import ARTICLES, PREPOSITIONS, VERBS, plural, singular, split, wordset
@@ -94,6 +94,7 @@ def plan_errors(
         thing = label
         missing = _other_missing_things(text, resource, path) if code == "NOT_FOUND" else []
         missing = [one for one in missing if not (reads and _is_listed(one, path))]
+        missing = [] if is_named and _deletes_only(entry, resource, missing) else missing
         # At /films/{id} only a film can be missing. A description that says otherwise was copied from elsewhere.
         if missing and not (reads and is_named and re.fullmatch(r"/\w+/\{id\}", path)):
             if len(missing) == 1:  # of several, any may be the one
@@ -108,6 +109,14 @@ def plan_errors(
             message = say("exists", language)
         errors[status] = Failure(code, message, meaning=meaning)
     return errors
+
+
+def _deletes_only(entry: OperationEntry, resource: Sequence[str], missing: Sequence[str]) -> bool:
+    """Whether a DELETE's summary and path agree on one thing, and lack what is said to be missing."""
+    if not missing or entry.method != "DELETE" or entry.path.count("{") != 1:
+        return False
+    said = {*map(singular, split(entry.operation.summary or ""))}
+    return resource[-1] in said and {*said, *split(entry.path)}.isdisjoint(split(" ".join(missing)))
 
 
 def _is_about_state(meaning: str) -> bool:
@@ -218,14 +227,21 @@ def _is_listed(thing: str, path: str) -> bool:
 
 
 def _other_missing_things(text: str, resource: Sequence[str], path: str) -> list[str]:
-    """What a 404's description says is missing, unless the resource is among those things."""
-    text = re.sub(r"(?<=[a-z])(Id|ID|_id)\b", " id", _LEAD_IN.sub("", text)).replace("and/or", "or")
-    found = _NO_SUCH.match(text) or _MISSING.match(text)
-    if not found or resource[-1] in map(singular, split(found[1])):
-        return []
+    """What a 404's description says is missing, unless that is only the resource."""
+    text = re.sub(r"(?<=[a-z])(Id|ID|_id)\b", " id", text).replace("and/or", "or")
+    stated = (_LEAD_IN.sub("", sentence) for sentence in sentences(text))
+    subjects = [found[1] for one in stated if (found := _NO_SUCH.match(one) or _MISSING.match(one))]
+    things = list(dict.fromkeys(thing for subject in subjects for thing in _things_in(subject, path)))
+    has_other = any(resource[-1] not in split(thing) for thing in things)
+    has_own = resource[-1] in map(singular, split(" ".join(subjects)))
+    return things if not has_own or (has_other and len(things) > 1) else []
+
+
+def _things_in(subject: str, path: str) -> list[str]:
+    """The things that a phrase such as "kiln or shelf" names, or none if any of them is vague."""
     vague = _ANY_THING | ({"api", "service", "server"} - {*map(singular, split(path))})
     things = []
-    for part in re.split(r",? or |,? and |, ", found[1]):
+    for part in re.split(r",? or |,? and |, ", subject):
         words = [word for word in part.split() if word.lower() not in ("id", "name", "username")]
         if not 0 < len(words) < 3 or any(singular(word.lower()) in vague | _NOT_NOUNS for word in words):
             return []

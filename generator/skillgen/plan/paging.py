@@ -169,10 +169,9 @@ def _by_link(values: list[_ReplyField]) -> dict[str, str] | None:
 
 def _by_count(arguments: list[PagingField]) -> dict[str, str] | None:
     start = _named(arguments, names.START) if _named(arguments, names.SIZE) else None
-    found = {
-        "page": _named(arguments, _PAGE),
-        "offset": _named(arguments, _OFFSET) or (start if start and "integer" in types_in(start.schema) else None),
-    }
+    is_number = start and {"integer", "number"} & {*types_in(start.schema)}
+    start = start if start and is_number and names.counts_rows(start.schema.get("description", "")) else None
+    found = {"page": _named(arguments, _PAGE), "offset": _named(arguments, _OFFSET) or start}
     if not any(found.values()):
         found = {kind: _described(arguments, kind) for kind in found}
     return next(({kind: field.place} for kind, field in found.items() if field and not _is_opaque(field)), None)

@@ -10,6 +10,7 @@ from skillgen_runtime.schema import compile_schema, type_of
 from skillgen_runtime.schema.core import usable_pattern
 
 _LITERAL = re.compile(r"(?P<mark>[/#~@%!])(?P<inside>.+)(?P=mark)(?P<flags>[dgimsuvyD]*)", re.DOTALL)
+_DOUBLED_CLASS = re.compile(r"(?<!\\)\\\\[dswDSW](?![A-Za-z:])")
 _JAVA_TIME = re.compile(r"[yu]{4}-MM-dd('T'|T| )HH:mm")
 _LOCAL_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?([+-]\d{4})?(?![\d:.Zz+-])")
 _HOLDS_LOCAL_TIME = re.compile(_LOCAL_TIME.pattern.removeprefix(r"\d{4}"))  # a search for a fixed start is quicker
@@ -42,7 +43,8 @@ class Quirks:
         shown = self._local_times.get(id(schema))
         schema = _with_type_of_format(_with_implied_type(schema))
         if isinstance(schema.get("pattern"), str):
-            schema = schema | {"pattern": _without_delimiters(schema["pattern"], examples_of(schema))}
+            pattern = _escaped_once(schema["pattern"], examples_of(schema))
+            schema = schema | {"pattern": _without_delimiters(pattern, examples_of(schema))}
         if schema.get("format") == "date-time":
             schema = _with_local_time(schema, shown[1] if shown else None)
         if schema.get("format") == "int-or-string" or schema.get("x-kubernetes-int-or-string") is True:
@@ -154,6 +156,13 @@ def _with_type_of_format(schema: Json) -> Json:
 def _matches(pattern: str, value: Any) -> bool:
     usable = usable_pattern(pattern)
     return usable is not None and isinstance(value, str) and compile_schema({"pattern": usable}).is_valid(value)
+
+
+def _escaped_once(pattern: str, examples: list[Any]) -> str:
+    """A pattern whose every backslash was doubled on its way into the document, as it was meant."""
+    if not _DOUBLED_CLASS.search(pattern) or "\\" in pattern.replace("\\\\", ""):
+        return pattern
+    return pattern if any(_matches(pattern, one) for one in examples) else pattern.replace("\\\\", "\\")
 
 
 def _without_delimiters(pattern: str, examples: list[Any]) -> str:

@@ -8,6 +8,8 @@ SIZE = r"perpage|pagesize|limit|max(page)?(results|items|size)|size|count|top|fi
 PAGE = r"page|page(number|num|no|index)|current(page)?"
 OFFSET = r"(page)?offset|skip|startat|startindex"
 START = r"start|from"  # an offset only beside a size
+_COUNTING = r"offset|index|skip\w*"
+_TIME = r"date|time|datetime|timestamp|epoch|unix|millis|(milli|micro|nano)?seconds"
 CURSOR = (
     r"(page|next|start)?cursor|(next)?(page|next|continuation|pagination|skip)token|(next)?marker"
     r"|continue|(xms)?continuation|pageinfo|iterator|bookmark|cursormark|scroll(id|param|token)|exclusivestart\w+"
@@ -50,6 +52,12 @@ ANY_SIGN = f".*total.*|{_SIGN}"
 # Without totals of other things than rows, such as `total_weight`.
 FIRM_SIGN = f"{_SIGN}|.*{_TOTAL}|{_AROUND}(count|numfound|(is)?last|{OFFSET}|{CURSOR})"
 ITEMS = r"data|items|results|records|values?|entries|list|rows|content|elements"
+
+
+def counts_rows(description: str) -> bool:
+    """Whether a `start` or a `from` may be an offset. One that is described as a time is none."""
+    words = {*re.findall(r"[a-z]+", description.lower())}
+    return any(fits(_COUNTING, word) for word in words) or not any(fits(_TIME, word) for word in words)
 
 
 def echo_of(name: str) -> str:

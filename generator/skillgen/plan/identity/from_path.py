@@ -156,6 +156,8 @@ def _posting_verb(entry: OperationEntry, tail: Sequence[str]) -> str:
         return said
     if creates(entry):
         return "create"
+    if not said and "update" in split(entry.operation.summary or "")[:3]:  # "Pots: bulk update"
+        return "update"
     if tail and tail[-1] in ONE_THING:
         return "get" if tail[-1] in ("info", "details") else "submit"
     parent = "".join(segments(entry)[-2:-1])

@@ -33,7 +33,7 @@ OTHER_VERBS = wordset(
     "normalize annotate combine compose deliver distribute embed enqueue dequeue ingest introduce reassess reconcile "
     "recommend restrict retract unhide unmark unset unfreeze unfavorite unlike unpair unmount unload unblacklist "
     "acquire adopt assess examine explain locate reinstall relaunch reconnect recreate reissue speak decide begin "
-    "provoke"
+    "provoke overwrite"
 )
 # Verbs where they open a phrase, and often nouns elsewhere.
 ACTION_VERBS = wordset(

@@ -14,13 +14,17 @@ from skillgen.spec.normalise import Document, OperationEntry
 from skillgen_runtime.common.media import base_type, kind_of, table_delimiter
 from skillgen_runtime.contract import Body, Part, Xml
 from skillgen_runtime.language.plumbing import is_cancellation_token
+from skillgen_runtime.language.words import split
 from skillgen_runtime.schema import Schema, types_in
 from skillgen_runtime.schema.flatten import NOTES
 
 _PREFERENCE = ("json", "form", "multipart", "lines", "yaml", "xml", "text", "binary")
 # Only a merge patch says that its fields may be left out.
 _BEST_JSON = {"application/merge-patch+json": 0, "application/json": 1}
-_SAYS_FILE = re.compile(r"(?is)(?!.*\b(base ?64|url|path)\b)(the |a )?(binary (file|data)|file to (be )?upload)")
+_SAYS_FILE = re.compile(r"(?i)^(\S+ ){0,3}(binary (file|data)|file to (be )?upload)|\bfile on (the|your) local\b")
+_SAYS_TEXT = re.compile(
+    r"(?i)\b(base ?64|ur[il]|link|id|identifier|(file)?name|text|string|type|size|path(?!.* local))\b"
+)
 _DIGEST = re.compile(r"(?i)hmac|hash|checksum")
 _ANY_TYPE = ("*/*", "application/*")
 
@@ -190,9 +194,12 @@ def _is_binary(flat: Schema) -> bool:
     return (flat.get("format") == "binary" or raw) and not {"array", "object"} & {*types_in(flat)}
 
 
-def _is_described_as_file(flat: Schema) -> bool:
+def _is_mistyped_file(name: str, flat: Schema) -> bool:
+    """Whether a field that is typed as text is the upload itself, and not a file's name, address or encoded content."""
     is_plain_text = _is_string(flat) and not flat.keys() - {"type", *NOTES}
-    return is_plain_text and bool(_SAYS_FILE.match(flat.get("description", "")))
+    text = flat.get("description", "")
+    is_file = name == "file" or _SAYS_FILE.search(text)
+    return is_plain_text and bool(is_file) and not _SAYS_TEXT.search(f"{' '.join(split(name))} {text}")
 
 
 def _as_file(flat: Schema, view: SchemaView) -> Schema:
@@ -221,8 +228,7 @@ def _mark_files(
         if _DIGEST.fullmatch(name) and flat.get("format") == "binary":
             return {key: flat[key] for key in flat if key != "format"}
         untyped_file = not flat.keys() - {*NOTES, "contentMediaType"} and names_file(name, flat)
-        described_file = name == "file" and _is_described_as_file(flat)
-        if _is_binary(flat) or untyped_file or described_file or (flat.get("contentEncoding") == "binary"):
+        if _is_binary(flat) or untyped_file or _is_mistyped_file(name, flat) or flat.get("contentEncoding") == "binary":
             found.add(name)
             return _as_file(flat, view)
         if level > 2:

@@ -12,7 +12,7 @@ from skillgen.plan.model import Outline, RequestPlan
 from skillgen.plan.request.arguments import MAX_CHOICE_OPENING, MAX_OPENING
 from skillgen.plan.schemas import SchemaView
 from skillgen.plan.wording.argument_text import argument_text
-from skillgen.plan.wording.mentions import definitions, listed_values, rules_about
+from skillgen.plan.wording.mentions import definitions, listed_values, rules_about, rules_of_field
 from skillgen.plan.wording.phrases import say, series
 from skillgen.project.overrides import Overrides
 from skillgen.spec.normalise import Document
@@ -55,6 +55,8 @@ class ArgumentDescriber:
             if not self._overrides.argument(outline.name, first, None if name == first else name).description:
                 text = _uncut(text, written.get((arg.location, arg.name)) or "")
                 text = _with_mentions(_meaning(text, name, outline), name, outline)
+                if not text and arg.location == "body" and arg.name and (whole := written.get(("schema", None))):
+                    text = rules_of_field(arg.name, whole)
                 text = text or (_usual_meaning(name, outline) if language == "en" else "")
             spaced = [one if language == "en" else f" {one} " for one in suppliers.get(name, ())[:2]]
             hint = say("supplied", language, names=series(spaced, "or", language).strip()) if spaced else ""
@@ -73,6 +75,7 @@ class ArgumentDescriber:
         if body and plan and (media := body.content.get(plan.content_type) or next(iter(body.content.values()), None)):
             flat = self._view.flat(self._document.schema(media.media_type_schema))
             found["body", None] = body.description or flat.get("description")
+            found["schema", None] = flat.get("description")
             for key, inner in flat.get("properties", {}).items():
                 found["body", key] = self._view.flat(inner).get("description")
         return found

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from skillgen.plan.model import Outline
-from skillgen.plan.wording.headlines import GETTING, headline, terms_of
+from skillgen.plan.wording.headlines import GETTING, headline, opening_of, terms_of
 from skillgen.plan.wording.passages import first_section
 from skillgen.plan.wording.phrases import say
 from skillgen_runtime.language import Language
@@ -108,9 +108,12 @@ def _activity(other: Outline, outline: Outline, language: Language) -> str:
         or not rest
         or len(text) > _MAX_CASE
         or verb in ("bulk", "force")
+        or (other.effect != "read" and verb == "show")  # the opposite of hiding, which would read as a getter
         or (other.effect == "read" and verb not in READ_VERBS | GETTING | {action})  # "Build summary" is a noun
         or re.search(r"[(\[:{]| - |^(of|-) |\b(me|my|by given|on which|endpoint|API)\b", rest)
     ):
+        return ""
+    if outline.effect != "read" and terms_of(text) <= terms_of(opening_of(outline)) and verb in terms_of(own):
         return ""
     if same_kind and (outline.effect == "read" or verb in terms_of(f"{own} {outline.name}")):
         return ""

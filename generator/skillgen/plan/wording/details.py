@@ -27,6 +27,7 @@ _CLAUSE = re.compile(
     r"\b(is|are|was|were|has|have|will|shall|contains|been|succeeded|successful\w*|[2-5]\d\d|empty|response)\b"
 )
 _GOES_ON = re.compile(r"\b(also|too|latter|former|otherwise|(this|that) case)\b")
+_DELETED = re.compile(r"Deletes? an? (\w+)(?=\.| from )")
 _MANY = re.compile(r"(?i)\b(list|array|collection|page) of\b")
 
 
@@ -48,6 +49,8 @@ def detail_sentences(entry: OperationEntry, opening: str) -> list[str]:
         if operation.deprecated and (POINTS_TO_SUCCESSOR.search(text) or "deprecat" in text.lower()):
             continue  # the notice of deprecation has it
         terms = terms_of(text)
+        if (deleted := _DELETED.search(opening)) and _DELETED.match(text) and not terms_of(deleted[1]) <= terms:
+            continue  # it deletes something else, so it was copied from elsewhere
         is_needed = is_rule(text) or is_warning(text) or REFERS_BACK.match(following)
         least = 6 if CJK.search(text) else 1 if is_needed else 2
         if len(terms - known) >= least:

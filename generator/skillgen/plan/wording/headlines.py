@@ -5,6 +5,7 @@ from functools import cache
 
 from skillgen.plan.identity.verbs import is_preflight
 from skillgen.plan.model import Outline
+from skillgen.plan.replies import responses_of
 from skillgen.plan.wording.passages import HTTP, METHOD, REFERS_BACK, SALES_TALK, first_section, plain
 from skillgen.support.prose import CJK, finish, says_deprecated, sentences, without_deprecated_label
 from skillgen_runtime.language.words import (
@@ -46,6 +47,9 @@ _STATEMENT = re.compile(  # "Schedule entries are per day" opens with its subjec
     r"(?i)\w+( (?!(that|which|who|what|how|where|whether|if|when|you|an?|the|all|they|there|and|or)\b)\w+){0,2}"
     r" (is|are|can|will|may|must)\b"
 )
+_ASKS = re.compile(r"(?i)(?!.*\b(success\w*|ok|response)\b)(get|list|fetch|retrieve|find|search)s? (?!of )\w+ \w")
+_LABELLED = re.compile(r"\w+ \w+: ")  # "Sends events: pot.deleted" is a remark
+_SCOPE = re.compile(r" (?:for|of|in) (.+)")
 GETTING = wordset("get return list retrieve fetch show read")
 EMPTY_WORDS = GETTING | wordset(
     "all about information info detail id and or is are be it you can will particular provided endpoint method "
@@ -58,9 +62,15 @@ def headline(outline: Outline) -> str:
     if is_preflight(outline.entry):
         return _PREFLIGHT
     operation = outline.entry.operation
-    return _headline(
-        without_deprecated_label(operation.summary), without_deprecated_label(operation.description), outline.name
-    )
+    description = operation.description or (None if operation.summary else _told_by_response(outline))
+    return _headline(without_deprecated_label(operation.summary), without_deprecated_label(description), outline.name)
+
+
+def _told_by_response(outline: Outline) -> str | None:
+    """The successful response's text, where that is written as a summary: "Get the cards of this rarity"."""
+    response = responses_of(outline.entry).get(str(outline.reply.status))
+    text = response.description if response and outline.effect == "read" else None
+    return text if text and _ASKS.match(text) else None
 
 
 def opening_of(outline: Outline) -> str:
@@ -78,12 +88,14 @@ def opening_of(outline: Outline) -> str:
     is_known = as_verb(_first_word(text)) or _first_word(text) in _OTHER_VERBS or is_command(split(text))
     is_action = _opens_with_verb(text) and bool(is_known)  # "Chapters help viewers" only looks like one
     is_action = is_action or (has_same_verb and _first_word(head) == outline.identity.id.split("_")[0])
-    if not is_action or _STATEMENT.match(text):
+    if not is_action or _STATEMENT.match(text) or (_LABELLED.match(text) and not has_same_verb):
         return head
     said, told = terms_of(head) - EMPTY_WORDS - {"find"}, terms_of(text) - EMPTY_WORDS
     is_fuller = said < told or (said == told and head.istitle())
     # The same verb and most of the same words make a second sentence an echo of the first.
     is_echo = has_same_verb and len(said - told) == 1 <= len(said & told) and len(told - said) > 1
+    if is_echo and (scope := _SCOPE.search(head)):  # "List pots for Kiln", at /kilns/{id}/pots
+        is_echo = (terms_of(scope[1]) - told).isdisjoint(terms_of(outline.entry.path.rpartition("}/")[0]))
     keeps_verb = _first_word(head) not in GETTING or outline.effect == "read" or _first_word(text) in GETTING
     return finish(text) if (is_fuller or is_echo) and keeps_verb else head
 
@@ -103,7 +115,7 @@ def _headline(summary: str | None, description: str | None, name: str) -> str:
     titles, last = ([], titles) if METHOD.search(summary or "") and openings else (titles, [])
     commands = [text for text in titles if _is_command(text) or _first_word(text) == verb]
     # A title that is a phrase is kept where the description leaves out a word of it that the name has too.
-    phrase = "".join(text for text in titles if len(split(text)) > 3 and text[1:].islower())
+    phrase = "".join(text for text in titles if len(split(text)) > 3 and _without_status(text)[1:].islower())
     needed = (terms_of(phrase) & terms_of(name)) - EMPTY_WORDS
     commands += [text for text in openings if _is_command(text) and needed <= terms_of(text)]
     captions = list(filter(_is_caption, (_ENDPOINT_FOR.sub("", text) for text in openings)))
@@ -120,6 +132,11 @@ def _headline(summary: str | None, description: str | None, name: str) -> str:
     if len(text) > _MAX_HEADLINE:
         text = re.split(r"; | [-–—] |, (?=which|including|such as|so |but )", text)[0]
     return finish(text[:1].upper() + text[1:])
+
+
+def _without_status(title: str) -> str:
+    """The title after a label in capitals, as in "IN PREVIEW - Fire a kiln"."""
+    return re.sub(r"^[A-Z ]+ [-–] ", "", title)
 
 
 def _titles(summary: str | None) -> list[str]:

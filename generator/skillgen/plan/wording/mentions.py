@@ -21,7 +21,7 @@ _ABOUT_REQUEST = re.compile(r"(?im)^.*\b(request|param\w*|arguments?|input|body)
 _QUOTED = re.compile(r"`(\w+)`|\*\*(\w+)\*\*|(?<!/)\{(\w+)\}|[\"'](\w+)[\"'] (?:param|field|arg)")
 _RULE = re.compile(
     r"(?i)\b(must|has to|mandatory|required if|either|between|one of|limited to|at (least|most)|defaults? (to|is)"
-    r"|(allowed|valid|possible|supported|accepted) (\w+ ){0,2}(values|types|are))\b"
+    r"|precedence|(allowed|valid|possible|supported|accepted) (\w+ ){0,2}(values|types|are))\b"
 )
 _ALLOWED = "allowed|available|valid|possible|supported|accepted"
 _VALUES = re.compile(
@@ -46,7 +46,16 @@ def rules_about(name: str, description: str) -> str:
     """The sentences that quote the argument's name and state a rule, such as "The `key` must be unique"."""
     if name not in _quoted_names(description):
         return ""
-    mention = re.compile(rf"(?<![\w/])(?<!/\{{){re.escape(name)}(?!\w)")
+    return _rules(re.compile(rf"(?<![\w/])(?<!/\{{){re.escape(name)}(?!\w)"), description)
+
+
+def rules_of_field(name: str, description: str) -> str:
+    """The rules about a field in its object's description. A name that is a plain word must open the sentence."""
+    mention = rf"(?i)^{name} (can|must) " if name.isalpha() and name.islower() else rf"\b{re.escape(name)}\b"
+    return _rules(re.compile(mention), description)
+
+
+def _rules(mention: re.Pattern[str], description: str) -> str:
     stated = [one for one in plain_sentences(description) if len(one) <= _MAX_SENTENCE and not one.endswith(":")]
     return join([one for one in stated if mention.search(one) and _RULE.search(one)][:_MAX_RULES])
 

@@ -46,7 +46,7 @@ SALES_TALK = re.compile(
     r"|contact (us|support|sales)|sign up for|new in version|need only supply)\b"
 )
 _FRAGMENT = re.compile(
-    r"^[(\[*]|^[^(\[]*\)|\([^)]*$|[{\[]\s*[\"'\[{]|</?\w+>.*</|^(E\.g|G\.|v\d+:)|[:：?]$| = "
+    r"^[(\[*]|^[^(\[]*\)|\([^)]*$|[{\[]\s*[\"'\[{]|</?\w+>.*</|^(E\.g|G\.|v\d+:)|[:：?]$|(?<!\b[2-5]\d\d) = "
     r"|\b(e\.g|i\.e|are|is|the|of|and|or|includes?)\.?$"
 )
 _WARNING = re.compile(
@@ -55,6 +55,7 @@ _WARNING = re.compile(
     r"|(will|are|is) (also )?(be )?(also )?(deleted|removed|lost|charged|billed|cancell?ed|revoked)|charges?|fees?"
     r"|no longer|asynchronous\w*|at least one|limited (number|amount|to)|(at most|up to|maximum of|more than) \d+)\b"
 )
+_SPECIAL_CASE = re.compile(r"""\b(order of|takes?) precedence\b|^If the \w+( \w+)? is (set to )?["']\w+["'], """)
 _RULE = re.compile(r"(?i)\b(must|required|requires|cannot|can.t|only|not|unless|instead|either|also|too)\b|^\W*note")
 _FIRST_HEADING = re.compile(r"\A(#{1,6} [^\n]*|<h[1-6].*?</h[1-6]>)\s*")
 _NEXT_SECTION = re.compile(
@@ -84,7 +85,7 @@ _INCIDENTAL = re.compile(
 
 @cache
 def is_warning(sentence: str) -> bool:
-    return bool(_WARNING.search(sentence))
+    return bool(_WARNING.search(sentence) or _SPECIAL_CASE.search(sentence))
 
 
 def is_rule(sentence: str) -> bool:
@@ -115,13 +116,15 @@ def first_section(prose: str | None) -> tuple[str, ...]:
 
 
 def warnings_in(prose: str | None) -> list[str]:
-    """The warnings that stand by themselves anywhere in the prose, call-outs included."""
-    found = map(_tidied, sentences(_CALL_OUT.sub("", prose or "")))
+    """The warnings and special cases that stand by themselves anywhere in the prose, call-outs included."""
+    prose = _CALL_OUT.sub("", prose or "")
+    found = map(_tidied, sentences(_with_lists_inline(prose) if "precedence:" in prose else prose))
     found_warnings = (text for text in found if is_warning(text) and text[0].isupper() and len(split(text)) > 4)
     return [
         text
         for text in found_warnings
-        if not (_is_noise(text) or _is_aside(text) or REFERS_BACK.match(text) or ": " in text[12:])
+        if not (_is_noise(text) or _is_aside(text) or REFERS_BACK.match(text))
+        and (": " not in text[12:] or "precedence: " in text)
     ]
 
 

@@ -101,6 +101,12 @@ def _is_sure(supplier: Outline, outline: Outline, argument: str, noun: str, pare
         return False  # the new thing's own
     arg = outline.request.arguments[argument]
     thing, words = _thing(arg.name or ""), split(arg.name or "")
+    if (
+        arg.location == "body"
+        and outline.entry.method == "POST"
+        and outline.identity.id == "_".join(["create", *thing])
+    ):
+        return False  # the new thing's own, too
     if any(supplier.request.arguments[name].name == arg.name for name in supplier.request.wanted) and thing:
         return False  # it needs the very value
     if parent and (supplier is parent.outline or not finds_by_name(supplier)):

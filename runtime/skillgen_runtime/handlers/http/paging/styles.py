@@ -179,6 +179,7 @@ class StyleFinder:
         if cursor and cursor.read(self.given) is not None:  # a walk by cursor ends where the cursors do
             return
         start = fields.named(names.START) if fields.named(names.SIZE) else None
+        start = start if start and names.counts_rows(start.schema.get("description", "")) else None
         number = fields.page_number(rule)
         offset = fields.argument(rule.get("offset")) or fields.named(names.OFFSET) or start
         number, offset = (one if one and self._is_number(one) else None for one in (number, offset))
