@@ -159,7 +159,7 @@ def test_arguments_read_in_a_natural_order(tmp_path):
     body = obj("weight", zone=STRING, colour={"enum": ["10x", None, "2x"]}, weight=INTEGER, name=STRING)
     package = generate(document({"/{shelf}/{bin}": {"put": operation("updateBin", *parameters, body=body)}}), tmp_path)
     properties = listing(package)["update_bin"]["input_schema"]["properties"]
-    assert " ".join(properties) == "shelf bin start_date end_date tag trace name weight colour zone"
+    assert " ".join(properties) == "shelf bin weight start_date end_date tag trace name colour zone"
     assert properties["colour"]["enum"] == ["2x", "10x", None]
 
 
