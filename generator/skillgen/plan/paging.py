@@ -28,7 +28,7 @@ _DESCRIBED_AS = {
 }
 _PAGE = rf"{names.PAGE}|skippages|(paginate|pagination|paging|(query)?options)page(number)?"
 _OFFSET = rf"{names.OFFSET}|(paginate|pagination|paging)offset|recordindex"
-_OPAQUE = re.compile(r"(?i)\b(token|cursor|opaque)\b|\b(field|returned|value) .*\bresponse\b")
+_OPAQUE = re.compile(r"(?i)\b(token|cursor|opaque)\b|\b(field|returned|value) .{0,200}\bresponse\b")
 
 
 class _ReplyField(NamedTuple):

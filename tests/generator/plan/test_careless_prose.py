@@ -2,6 +2,7 @@
 
 import pytest
 
+from loopback import Reply
 from support import INTEGER, STRING, document, generate, obj, operation, parameter
 
 ID = parameter("id", "path")
@@ -67,6 +68,7 @@ PATHS = {
     "/kilns/{id}/probes/{probe}": {
         "get": answering("get_probe", "404", "Kiln was not found\nProbe was not found", ID, parameter("probe", "path"))
     },
+    "/orders": {"get": operation("list_orders", description="List __open__ orders by created__gte.")},
     "/colours/{id}": {"get": answering("get_colour", "200", "Get the glazes that have this colour", ID)},
 }
 
@@ -92,6 +94,12 @@ def test_a_start_is_an_offset_unless_it_is_a_time(package):
     assert '"offset": "start"' in pots and '"offset"' not in events
 
 
+def test_a_full_page_is_not_followed_by_counting_up_a_time(skills, server):
+    server.answer(Reply(200, [{"id": "a"}, {"id": "b"}]))
+    pages = list(skills.pages("list_events", {"limit": 2, "start": 1_700_000_000}))
+    assert len(pages) == len(server.seen) == 1
+
+
 def test_a_pattern_that_was_escaped_twice_is_read_as_it_was_meant(skills):
     fields = skills["create_firing"].input_schema["properties"]
     assert (fields["cone"]["pattern"], fields["drive"]["pattern"]) == (r"^\d+$", r"^\\data")
@@ -102,6 +110,7 @@ def test_a_pattern_that_was_escaped_twice_is_read_as_it_was_meant(skills):
     [
         ("delete_rack", "IN PREVIEW - Delete a rack. Use only"),
         ("delete_kiln", "Delete kiln."),
+        ("list_orders", "List open orders by created__gte."),
         ("list_kiln_clay_bodies", "List ClayBodies for Kiln."),
         ("get_colour", "Get the glazes that have this colour."),
         ("overwrite_kiln_tags", "Overwrite kiln tags."),

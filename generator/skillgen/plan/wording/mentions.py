@@ -9,13 +9,13 @@ from skillgen_runtime.language.words import singular, split
 
 _MAX_SENTENCE = 400
 _MAX_RULES = 2
-_NAME = r"[`*_{]*(?P<name>[A-Za-z$][\w.\[\]-]*?)[`*_}]*"
+_NAME = r"[`*_{]*(?P<name>[A-Za-z$][\w.\[\]-]{0,80}?)[`*_}]{0,6}"
 # "- radius: in metres", with the lines indented below it, or a table's row.
 _ITEM = re.compile(
     rf"(?m)^(?P<indent> *)(?:[*+-] +|<li>|(?=[`*_])){_NAME}(?: *\([^()\n]*\))?(?: *:[*_]*| +[-–—]) +"
     r"(?P<text>\S.*(?:\n(?P=indent) +\S.*)*)"
 )
-_ROW = re.compile(rf"(?m)^ *\| *{_NAME} *\|(?:.*\|)?(?P<text>[^|\n]*\w [^|\n]*)\| *$")
+_ROW = re.compile(rf"(?m)^ *\| *{_NAME} *\|(?:.*\|)?(?P<text>(?=[^|\n]*\w )[^|\n]*+)\| *$")
 _ABOUT_REPLY = re.compile(r"(?im)^.*\b(response|returns?|returned|output)\b.*:[*_ ]*$")
 _ABOUT_REQUEST = re.compile(r"(?im)^.*\b(request|param\w*|arguments?|input|body)\b.*$")
 _QUOTED = re.compile(r"`(\w+)`|\*\*(\w+)\*\*|(?<!/)\{(\w+)\}|[\"'](\w+)[\"'] (?:param|field|arg)")

@@ -62,12 +62,12 @@ _NEXT_SECTION = re.compile(
     r"\n *(?:#{1,6} |```|\||<h[1-6])|<h[1-6]|<table"
     r"|(?<=[.!])\n\n(?=\w[^\n.:]{0,50}\w *\n+ *[*+-] )"  # a list under a bare title
 )
-_LIST = re.compile(r":[*_ ]*\n\s*?((?: *(?:[*+-]|\d+\.) +[^\n]+(?:\n+|\Z))+)")
+_LIST = re.compile(r":[*_ ]*\n(?:[ \t]*\n)*((?: *(?:[*+-]|\d+\.) +[^\n]+(?:\n+|\Z))+)")
 _BULLET = re.compile(r"^ *(?:[*+-]|\d+\.) +", re.MULTILINE)
 _HTML_ITEM = re.compile(r"\s*<li\b[^<>]*>\s*(?:<p>)?")
 _HTML_LIST = re.compile(r"(?:</p>\s*)?<[uo]l\b[^<>]*>|(?:</p>\s*)?</li>")
 _CALL_OUT = re.compile(r"^ *> ?", re.MULTILINE)
-_LEFT_OVER = re.compile(r"\\(?=[-*.])|__(?=\S)|(?<=\S)__| ?\((?:[Ss]ee|https?:)[^()]*\)|^[^\w\"'(\[$@{<]+")
+_LEFT_OVER = re.compile(r"\\(?=[-*.])|(?<!\w)__(?=\S)|(?<=\S)__(?!\w)| ?\((?:[Ss]ee|https?:)[^()]*\)|^[^\w\"'(\[$@{<]+")
 _REFERENCE_LINK = re.compile(r"(?<!\w)\[([^\[\]]+)\]\[[^\[\]]*\]")
 _LEAD_IN = re.compile(
     r"(?i)^(\w+ endpoint: )?(by passing in [\w ]+, you can|here you can|(call|you can use) this (\w+ )?to|to(?= [^,]+$)"
