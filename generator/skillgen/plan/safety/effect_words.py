@@ -83,7 +83,12 @@ CONVERTING_VERBS = wordset(
 # So do these, when it is a text or a file.
 PROCESSING_VERBS = (CONVERTING_VERBS | ANALYSING_VERBS) | wordset(
     "generate transform extract crop resize rotate flip watermark compress round sort trim join split format merge "
-    "combine match score rank optimize optimise correct rewrite transcribe redact identify annotate tag scan measure"
+    "combine match score rank optimize optimise correct rewrite transcribe identify annotate measure"
+)
+# What those verbs work on when they only give something back: "Join strings", and not "Join a cluster".
+CONTENT = _any_of(
+    _PLAIN_DATA,
+    r"(image|picture|photo|pdf|document|definition|description|article|number|collection|(qr|bar) ?code)s?|audio|hash",
 )
 # A name with one of these is about something that lasts, whatever its verb.
 KEPT_THINGS = _any_of(
@@ -301,7 +306,8 @@ RISKY_SUBJECTS = wordset(
 RISKY_COLLECTIONS = wordset("user subscription booking reservation")
 # Whole titles, without articles, of writes that are harmless even beside risky words.
 MILD = re.compile(
-    r"(create|add|update|edit|set|upload) (\w+ ){0,3}((?<!credit )(?<!debit )note|comment|tag|attachment|avatar)s?"
+    r"(create( or update)?|add|update|edit|set|upload) ((?!(and|or|credit|debit|policy|role) )\w+ ){0,3}"
+    r"(note|comment|tag|attachment|avatar)s?"
     r"|(create|add|update) (\w+ )?(webhook|push|event|notification) subscriptions?"
     r"|(create|update) (return|fulfillment|shipping) policy|tag resource|clear cache|capture (\w+ ){0,2}screenshots?"
     r"|start packet capture|rotate image|refresh (access )?token"

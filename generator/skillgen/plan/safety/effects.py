@@ -185,7 +185,8 @@ def _reading_by_shape(entry: OperationEntry, actions: Actions) -> str:
     shape, verbs = entry.shape, [action.verb for action in actions.titles if action.verb]
     if "201" in (entry.operation.responses or ()) or _hands_out_credentials(entry, actions):
         return ""
-    if shapes.is_search(shape) and not _does_more(entry, actions, harmless={"generate", "select", "accept"}):
+    asks = not words.FETCHING_NOUN_VERBS.isdisjoint(verbs) or shapes.is_paged_search(shape)
+    if asks and shapes.is_search(shape) and not _does_more(entry, actions, harmless={"select"}):
         return "takes criteria and returns a list"
     if not shapes.keeps_nothing(shape) or _does_more(entry, actions, harmless=words.PROCESSING_VERBS):
         return ""
@@ -195,10 +196,20 @@ def _reading_by_shape(entry: OperationEntry, actions: Actions) -> str:
     if "{" in entry.path.rpartition("/")[0] or _found(words.KEPT_THINGS, *names, " ".join(split(entry.path))):
         return ""
     processing = words.PROCESSING_VERBS if shapes.has_content(shape) else words.CONVERTING_VERBS
-    if shapes.is_self_contained(shape) and (found := [verb for verb in verbs if verb in processing]):
+    found = [verb for verb in verbs if verb in processing]
+    if found and shapes.is_self_contained(shape) and _gives_content(entry, actions):
         return f"{_says(found[0])}, and names nothing stored"
     answer = _found(words.ANSWERS, *names) if shapes.answers(shape) and not _is_about_one(entry) else ""
     return _says(answer) if answer and not verbs else ""
+
+
+def _gives_content(entry: OperationEntry, actions: Actions) -> bool:
+    """Whether the reply is a file, or the operation is said to work on content and does more than acknowledge it."""
+    shape = entry.shape
+    if shape.replies_with_file:
+        return True
+    only_acknowledges = shape.reply and not shapes.answers(shape)
+    return not only_acknowledges and bool(_found(words.CONTENT, *(action.text for action in actions.titles)))
 
 
 def _only_checks(entry: OperationEntry, actions: Actions) -> bool:
@@ -327,7 +338,8 @@ def _harm(entry: OperationEntry, actions: Actions) -> str:
         return found
     if actions.identifier.verb in ("untrash", "undelete"):  # "Removes it from the trash"
         return ""
-    if _is_mild(entry, actions):
+    literal = next((part for part in reversed(segments(entry)) if "{" not in part), "")
+    if _is_mild(entry, actions) and not _found(words.RISKY_PHRASES, " ".join(split(literal))):
         return ""
     mild = _mild_words(entry, actions)
     for action in actions.all:
@@ -336,7 +348,6 @@ def _harm(entry: OperationEntry, actions: Actions) -> str:
     named = (*actions.identifier.rest, *actions.path.rest, *(() if actions.summary.verb else actions.summary.rest[-1:]))
     if verbs := [word for word in named if word in words.DESTRUCTIVE_VERBS - words.DESTRUCTIVE_OR_NOUN]:
         return verbs[0]
-    literal = next((part for part in reversed(segments(entry)) if "{" not in part), "")
     if joined := words.RUN_TOGETHER.match(literal.lower()):
         return joined[0]
     collection = fuse(map(singular, split(literal)))[-1:]

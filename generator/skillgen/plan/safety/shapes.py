@@ -9,11 +9,14 @@ from skillgen_runtime.language.words import wordset
 _PAGING = re.compile(r"page( (size|token|number|index))?|per page|next token|max results|cursor|offset|pagination")
 _CRITERIA = re.compile(r"filters?|(\w+ )?criteria|keywords?|where|search( \w+)?|sort( \w+)?")
 _STATEMENT = re.compile(r"q|quer(y|ies)|(\w+ )?(sql|statement|command|script)s?")
-_RESULTS = re.compile(r"(\w+ )?(results|hits|matches)|items|records|rows|total count|next( \w+)*|has more|cursor")
+_LEADS_ON = re.compile(r"total count|next( \w+)*|has more|cursor")
+_RESULTS = re.compile(rf"(\w+ )?(results|hits|matches)|items|records|rows|{_LEADS_ON.pattern}")
 _CONTENT = re.compile(
     r"(\w+ )?(texts?|inputs?|contents?|html|markdown|images?|photo|audio|file|string|sentences?|base64)( \w+)?|url"
 )
-_REFERENCE = re.compile(r"(?!(request|model|template|language|correlation|client|app) )(\w+ )*(ids?|arn|uuid|guid)")
+_REFERENCE = re.compile(
+    r"(?!(request|model|template|language|correlation|client|app) )(\w+ )*(ids?|arn|uuid|guid|paths?|dir|directory)"
+)
 _RECEIPT = re.compile(r"(?!(request|correlation|trace) )(\w+ )*(id|arn|token)|done|job|task|created( \w+)?")
 _JOB = re.compile(r"(job|task|batch|operation) id")
 _DESTINATION = re.compile(
@@ -27,7 +30,8 @@ _RISKY = re.compile(
     r"|(credit )?card (number|token)|credit card( id)?|cvv|cvc|payment token|delete|purge|destroy"
 )
 _STANDING = re.compile(
-    r"(\w+ )*(password|role|status|state|(de)?activ\w+|(en|dis)abled?|\w*locked|suspended|groups?|plan|owner)( \w+)?"
+    r"(\w+ )*(password|role|status|state|(de)?activ\w+|(en|dis)abled?|\w*locked|suspended|groups?|plan|owner"
+    r"|staff|admin|banned|verified|scopes?|mfa|tier|quota|balance|credits?|bank|iban|account number)( \w+)?"
 )
 _DESCRIPTIVE = re.compile(
     r"(display|first|last|full|nick) ?name|identification|properties|traits|bio|avatar|locale|language|time ?zone"
@@ -48,6 +52,11 @@ def is_search(shape: OperationShape) -> bool:
     asks = _named(_PAGING, shape.sent) or _named(_CRITERIA, shape.body)
     lists = shape.replies_with_list or _named(_RESULTS, shape.reply)
     return bool(asks and lists)
+
+
+def is_paged_search(shape: OperationShape) -> bool:
+    """Whether it takes both criteria and a page, and leads on to the next. A bulk change takes only criteria."""
+    return bool(_named(_CRITERIA, shape.body) and _named(_PAGING, shape.sent) and _named(_LEADS_ON, shape.reply))
 
 
 def starts_job(shape: OperationShape) -> bool:
@@ -72,8 +81,9 @@ def has_content(shape: OperationShape) -> bool:
 
 
 def answers(shape: OperationShape) -> bool:
-    """Whether the reply holds more than word of success."""
-    return shape.replies_with_file or shape.replies_with_list or bool({*shape.reply} - _ACKNOWLEDGEMENTS)
+    """Whether the reply holds more than word of success and what was sent."""
+    news = {*shape.reply} - _ACKNOWLEDGEMENTS - {*shape.body}
+    return shape.replies_with_file or shape.replies_with_list or bool(news)
 
 
 def risky_field(shape: OperationShape) -> str:
@@ -90,7 +100,7 @@ def pays_someone(shape: OperationShape) -> bool:
 
 
 def is_profile(shape: OperationShape) -> bool:
-    """Whether the body is known, and says nothing of whether a user may get in or of what they may do."""
+    """Whether the body is known, and says nothing of whether a user may get in, of their rights or of their money."""
     return len(shape.body) > 2 and not risky_field(shape) and not _named(_STANDING, shape.sent)
 
 
