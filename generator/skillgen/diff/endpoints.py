@@ -51,10 +51,10 @@ def _address(server: Server | None) -> tuple[str, str]:
 
 
 def _route(contract: SkillContract, base: str) -> tuple[str, str]:
-    """The request line, with each placeholder named after the argument that fills it."""
+    """The request line, with each placeholder named after the argument or the credential that fills it."""
     method, _, path = contract.operation.partition(" ")
     names = {arg.name: name for name, arg in contract.arguments.items() if arg.location == "path"}
-    path = _PLACEHOLDER.sub(lambda found: f"{{{names.get(found[1])}}}", path.partition("#")[0])
+    path = _PLACEHOLDER.sub(lambda found: f"{{{names.get(found[1], found[1])}}}", path.partition("#")[0])
     return method, re.sub(r"^(\w+://[^/]+|<base URL>)", "", base) + path
 
 

@@ -60,6 +60,7 @@ class Settings:
     tokens: dict[Any, Grant] = field(default_factory=dict, repr=False)
     rollout: CanaryTally | None = None
     is_canary: bool = False
+    is_mocked: bool = False  # no real API answers, so a path may keep the placeholder of a credential
     load_id: str = field(default_factory=lambda: os.urandom(16).hex(), repr=False)  # the same in each copy
 
     def __post_init__(self) -> None:

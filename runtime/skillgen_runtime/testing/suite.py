@@ -295,7 +295,9 @@ class Suite:
 
     def _skills(self, name: str, engine: Engine, credentials: Json | None = None) -> Skills:
         base_url = None if self._operation(name).base_url() else _STAND_IN
-        settings = Settings(api=self._package.api, base_url=base_url, credentials=credentials or {}, environ={})
+        settings = Settings(
+            api=self._package.api, base_url=base_url, credentials=credentials or {}, environ={}, is_mocked=True
+        )
         return Skills({self._package: settings}, engine)
 
     def _context(self, name: str) -> Json:

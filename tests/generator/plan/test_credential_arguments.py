@@ -214,13 +214,30 @@ def test_a_token_in_the_path_comes_from_the_host_and_is_shown_nowhere(tmp_path, 
     skills.close()
     assert server.only.path == "/map/k-12%203%26456/%7BAccessToken%7D"
     assert "k-12" not in result.model_dump_json() + caplog.text + (tmp_path / "trace").read_text()
-    assert "DEMO_ACCESS_TOKEN" in opened(package).call("get_map", {"id": "1"}).hint
+    unset = opened(package).call("get_map", {"id": "1"})
+    assert unset.error_code == "NOT_CONFIGURED" and "DEMO_ACCESS_TOKEN" in unset.hint and len(server.seen) == 1
 
     server.answer(Reply(200, {"items": [{"id": 1}], "next": "/map/t-123456789/1?after=1"}), Reply(200, {"items": []}))
     skills = opened(package, credentials={"AccessToken": "t-123456789"})
     first = skills.call("get_map", {"id": "1"})
     skills.call("get_map", first.meta.next_page)
     assert server.seen[-1].target == "/map/t-123456789/1?after=1" and "t-123" not in first.model_dump_json()
+
+
+def test_update_says_that_a_part_of_the_path_has_become_a_credential(tmp_path):
+    source = document({"/{key}/map": getting("get_map", parameter("key", "path", required=True))})
+    package = generate(source, tmp_path)
+    write(package / "overrides.yaml", {"arguments": {"key": {"credential": True}}})
+    output = cli("update", package).output
+    assert "The credential key is no argument" in output and "fill the path" not in output
+
+
+def test_an_id_that_is_named_like_the_session_stays_an_argument(tmp_path):
+    session = parameter("uid", description="The session that the login gave.")
+    paths = {f"/{name}": getting(f"get_{name}", session) for name in ("map", "road", "town")}
+    paths["/ban"] = getting("get_ban", parameter("uid", description="The banned user."))
+    skills = listing(generate(document(paths), tmp_path))
+    assert {name for name, skill in skills.items() if "uid" in skill["arguments"]} == {"get_ban"}
 
 
 def test_a_header_that_says_who_calls_is_a_setting(tmp_path, server, opened):

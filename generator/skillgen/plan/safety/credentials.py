@@ -199,14 +199,13 @@ def _fields(entry: OperationEntry, document: Document, view: SchemaView, *, any_
     def matters(name: str) -> bool:
         return any_name or _run_together(name) == "granttype" or _may_be_credential(name)
 
+    steps = re.split("[?#]", entry.path)[0].split("/")
     for parameter in cast(list[Parameter], entry.operation.parameters):
         if not matters(parameter.name):
             continue
         schema, location = view.flat(document.schema(parameter.param_schema)), parameter.param_in.value
         whole = parameter.content or (parameter.model_extra or {})["x-querystring"]
-        is_inside_segment = location == "path" and f"{{{parameter.name}}}" not in re.split("[?#]", entry.path)[0].split(
-            "/"
-        )
+        is_inside_segment = location == "path" and f"{{{parameter.name}}}" not in steps
         if not is_inside_segment and not whole and _takes_text(schema):
             description = parameter.description or schema.get("description", "")
             yield TextField(location, parameter.name, description, parameter.required, "enum" in schema)
@@ -339,6 +338,8 @@ class _Rules:
         if field.word == "key":
             return field.location == "body" and field.word in self._always_taken and not field.summary
         if _SESSION.fullmatch(field.word):
+            if field.description and "session" not in field.description.lower():  # such as the uid of a user to ban
+                return False
             return field.word in self._mostly_taken and any(map(_IS_A_LOGIN.match, self._descriptions[field.word]))
         is_numbered_key = re.fullmatch(r"api(key|secret)[a-z]?\d", field.word)
         return bool(is_numbered_key) and field.word in self._mostly_taken

@@ -30,7 +30,9 @@ class RecordedNames:
         packages = [Package(folder) for folder in folders]
         if len({package.name for package in packages}) < len(packages):
             raise LoadError("Give no two packages with the same name.")
-        self.packages = {one: Settings(api=one.api, base_url="http://replay.invalid", environ={}) for one in packages}
+        self.packages = {
+            one: Settings(api=one.api, base_url="http://replay.invalid", environ={}, is_mocked=True) for one in packages
+        }
         self.directory, self.renames = Registry(self.packages), {one: Renames.of(one) for one in packages}
         self._renamed = [one for one in packages if one.name not in recorded]
         self.absent = [] if self._renamed else sorted({*recorded} - {one.name for one in packages})

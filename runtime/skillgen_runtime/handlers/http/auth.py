@@ -83,6 +83,8 @@ class Signer:
         return bool(self._options or self._call.policy.credentials) and not (self._chosen or self._held_fields())
 
     def sign(self, draft: UnsignedRequest) -> Flow[httpx2.Request]:
+        if "{" in draft.url and not self._settings.is_mocked and (unset := self._unset_in("path")):
+            raise Refusal("NOT_CONFIGURED", f"The path needs a credential, so nothing was sent. Set {unset}.")
         draft = UnsignedRequest(draft.method, draft.url, draft.query, dict(draft.headers), draft.cookies, draft.content)
         aws = None
         for name, scopes in self._chosen.items():
@@ -214,14 +216,17 @@ class Signer:
             return "The document says that this operation needs no credential, so none was sent."
         return f"Check the credential in {listed}." if sent else f"No credential was sent. Set {listed}."
 
-    def unfilled_advice(self, status: int) -> str:
-        """Without a header that says who calls, an API may answer 400. Without a part of its path, it answers 404."""
+    def unfilled_advice(self) -> str:
+        """Without a header that says who calls, an API may answer 400."""
+        unset = self._unset_in("header")
+        return f"Not set, and so not sent: {unset}." if unset else ""
+
+    def _unset_in(self, location: str) -> str:
+        """The settings for this part of the request that the host has not given."""
         held = [field for field, _ in self._held_fields()]
-        places = ("path",) if status == 404 else ("path", "header") if status in (400, 401, 403) else ()
-        fields = (field for field in self._call.policy.credentials if field["in"] in places and field not in held)
+        fields = (field for field in self._call.policy.credentials if field["in"] == location and field not in held)
         names = [field["name"] for field in fields if "instead_of" not in field]
-        settings = (f"{self._settings.api.schemes[name].env} (credentials[{name!r}])" for name in names)
-        return f"Not set, and so not sent: {', '.join(settings)}." if names else ""
+        return ", ".join(f"{self._settings.api.schemes[name].env} (credentials[{name!r}])" for name in names)
 
     def redact(self, value: Any) -> Any:
         """The value without any credential that the API echoed."""

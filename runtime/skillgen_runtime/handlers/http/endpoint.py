@@ -292,7 +292,7 @@ class Endpoint(HttpOperation, BaseHandler):
             f"The API answered {status}{label}" + (f": {message}" if message else "."),
             declared.meaning if declared and not message else "",
             signer.advice() if status == 401 or (status == 403 and signer.lacks_credential) else "",
-            "" if status in (401, 403) and signer.lacks_credential else signer.unfilled_advice(status),
+            signer.unfilled_advice() if status == 400 or (status in (401, 403) and not signer.lacks_credential) else "",
             self._body_advice(call) if status in (400, 415, 422) else "",
         ]
         hint = " ".join(map(api_errors.sentence, filter(None, sentences)))

@@ -117,7 +117,7 @@ def _by_example(package: Package, name: str, arguments: dict[str, Any]) -> Resul
     status, data = (example.http_status or 200, example.result.data) if example else (200, None)
     content = b"" if data is None else jsonio.dumps(data).encode()
     reply = httpx2.Response(status, content=content, headers={"Content-Type": "application/json"})
-    settings = Settings(api=package.api, base_url=_NOWHERE, environ={})
+    settings = Settings(api=package.api, base_url=_NOWHERE, environ={}, is_mocked=True)
     transport = Transport(transport=httpx2.MockTransport(lambda _: reply), trust_env=False)
     with Skills({package: settings}, Engine.bare(transport)) as one:
         return one.call(name, arguments, confirmed=True)
