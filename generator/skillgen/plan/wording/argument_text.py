@@ -16,10 +16,10 @@ _PLACEHOLDER = re.compile(
     r"(?i)\W*(automatically added|an enumeration|no description( \w+)?|todo|tbd|n/?a|none|null|undefined|string)\W*"
 )
 _LAYOUT_TAG = re.compile(r"(?i)</?(section|remarks|para|article|center|label|nobr|blockquote|pre)\b[^<>]*>|(?m:^ *> ?)")
-_CODE_BLOCK = re.compile(r"(?s)\s*```(?:\w*\n)?(.*?)```")
+_CODE_BLOCK = re.compile(r"(?s)(?:(?<!\s)\s+)?```(?:\w*\n)?(.*?)```")
 _CODE_SPANS = re.compile(r"`([^`\n]+)`( +(?=`))?")
 _AS_ENTITIES = {ord(mark): f"&#{ord(mark)};" for mark in "[*_<|"}
-_HTML_ITEM = re.compile(r"(?is)\s*<li\b[^<>]*>\s*((?:(?!</?[uo]l\b|<li\b).)*?)\s*</li>")
+_HTML_ITEM = re.compile(r"(?is)(?:(?<!\s)\s+)?<li\b[^<>]*>\s*+((?:(?!</?[uo]l\b|<li\b).)*?)(?<!\s)\s*</li>")
 _TABLE = re.compile(r"(?m)^.*\|.*\n[ |:]*-[ |:-]*\n((?:.*\|.*(?:\n|\Z))+)")
 _LIST = re.compile(r"(?m)(:?)\s{0,20}((?:^ *[*+-] +.*(?:\n+|\Z)){2,})")
 _LINK = re.compile(
