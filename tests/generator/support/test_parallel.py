@@ -53,7 +53,7 @@ parallel.map_batches(work, range(3))
 def test_the_package_is_the_same(shop, tmp_path):
     command = ("from-openapi", SPECS / "shop.yaml", "--out", tmp_path, "--name", "shop")
     result = run(sys.executable, "-c", f"{SHARING}from skillgen.cli import main; main()", *command)
-    assert result.returncode == 0 and result.stdout.endswith("forks 7\n"), result.stderr
+    assert result.returncode == 0 and result.stdout.endswith("forks 9\n"), result.stderr
     shared, alone = snapshot(tmp_path / "shop"), snapshot(shop)
     del shared["manifest.json"], alone["manifest.json"]  # it has the way to the document
     assert shared == alone
