@@ -34,6 +34,9 @@ PATHS = {
     },
     "/events": {"get": starting("list_events", "The window's beginning, in microseconds.")},
     "/firings": {"post": operation("create_firing", body=FIRING | {"description": FIRING_RULES})},
+    "/glazes": {"get": operation("list_glazes", summary="List glazes", description="Studio Glaze Schema")},
+    "/colours": {"get": operation("list_colours", description="__This call is deprecated. Use `GET /glazes`.__")},
+    "/accounts/{id}/closeall": {"post": operation("", ID, summary="Close all positions by account")},
     "/racks/{id}": {
         "delete": answering(
             "delete_rack",
@@ -136,3 +139,12 @@ def test_the_key_of_a_new_record_is_not_looked_up(skills):
 def test_a_404_names_only_what_is_sure_to_be_missing(skills):
     codes = [skills[name].handler.errors[404].code for name in ("delete_rack", "get_probe")]
     assert codes == ["RACK_NOT_FOUND", "NOT_FOUND"]
+
+
+def test_a_types_label_and_the_marks_of_bold_text_are_left_out(skills):
+    assert skills["list_glazes"].description == "List glazes."
+    assert "list_glazes" in skills["list_colours"].description and "__" not in skills["list_colours"].description
+
+
+def test_closing_positions_is_destructive_whatever_they_are_chosen_by(skills):
+    assert skills["close_all_positions_by_account"].effect == "destructive"

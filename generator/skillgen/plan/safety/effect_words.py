@@ -274,7 +274,7 @@ RISKY_COMMANDS = _any_of(
     r"^(change|update|set) (\w+ ){0,2}(email|email address|phone number|username)$",
     r"^(submit|file|lodge|transmit) (\w+ ){0,3}(document|invoice|return|filing|declaration|claim)s?( for delivery)?$",
     r"^send (\w+ ){0,2}invoices?$|^create (\w+ ){0,2}(document|invoice|tax|claim) submissions?$",
-    r"^(close|open|exercise) (\w+ ){0,2}(position|option)s?$",
+    r"^(close|open|exercise) (\w+ ){0,2}(position|option)s?( (by|for|in|of) .*)?$",
     r"^(send|launch) (an? |the )?(\w+ )?(campaign|fax|letter|postcard|check|cheque)s?$",
     # Access and running systems
     r"^(add|attach|put|set|update|create|patch) (\w+ ){0,3}polic(y|ies)$",

@@ -58,7 +58,8 @@ class Successors:
 def _advice(outline: Outline) -> str:
     operation = outline.entry.operation
     texts = (without_deprecated_label(text) for text in (operation.summary, operation.description))
-    return next((one for text in texts for one in sentences(text) if POINTS_TO_SUCCESSOR.search(one)), "")
+    advice = next((one for text in texts for one in sentences(text) if POINTS_TO_SUCCESSOR.search(one)), "")
+    return advice.strip("_")  # the marks of bold text, which may have begun a sentence earlier
 
 
 def _shape(path: str) -> tuple[str, ...]:

@@ -4,7 +4,7 @@ import re
 from functools import cache
 
 from skillgen.support.prose import CJK, direct, says_deprecated, sentences, without_deprecated_label
-from skillgen_runtime.language.words import split
+from skillgen_runtime.language.words import is_command, split
 
 _MAX_SENTENCES = 12
 _MAX_LIST = 300
@@ -49,6 +49,7 @@ _FRAGMENT = re.compile(
     r"^[(\[*]|^[^(\[]*\)|\([^)]*$|[{\[]\s*[\"'\[{]|</?\w+>.*</|^(E\.g|G\.|v\d+:)|[:：?]$|(?<!\b[2-5]\d\d) = "
     r"|\b(e\.g|i\.e|are|is|the|of|and|or|includes?)\.?$"
 )
+_TYPE_LABEL = re.compile(r"([A-Z]\w* )+(Schema|Model|Resource|Object)\.?")
 _WARNING = re.compile(
     r"(?i)^\W*(warning|caution|important|attention)\b|\b(overwrit\w+|(overrides|replaces) (\w+ )?existing"
     r"|irreversibl\w+|permanent\w*|(cannot|can.t|not) be (undone|reversed|recovered|restored)|invalidat\w+"
@@ -151,6 +152,8 @@ def _is_whole(sentence: str) -> bool:
 
 @cache
 def _is_noise(sentence: str) -> bool:
+    if _TYPE_LABEL.fullmatch(sentence) and not is_command(split(sentence)):
+        return True
     patterns = (_HANDLED, _POINTS_AWAY, HTTP, SALES_TALK, _FRAGMENT)
     return not _is_whole(sentence) or any(one.search(sentence) for one in patterns) or says_deprecated(sentence)
 
