@@ -1,4 +1,4 @@
-"""Compare each stage's cost on a very large document with its cost on a tenth of it. Exits 1 on a ratio over 12.
+"""Compare each stage's cost on a very large document with its cost on a tenth of it. Exits 1 on a ratio over 11.
 
     python benchmarks/scale.py DOCUMENT... [--keep FOLDER] [--stages lint,serve]
 
@@ -24,7 +24,7 @@ from measuring import Cost, measure
 
 SKILLGEN = Path(sys.executable).with_name("skillgen")
 CLIENT = Path(__file__).resolve().with_name("stdio_client.py")
-TIMES, MAX_RATIO = 10, 12
+TIMES, MAX_RATIO = 10, 11
 STAGES = ("generate", "update", "diff", "lint", "load", "index", "search", "serve")
 REQUESTS = ["list the users", "delete a file", "who is in this team", "change the settings", "what happened lately"]
 LOAD = """
